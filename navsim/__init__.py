@@ -1,0 +1,1 @@
+"""The world that ticks: crowds, traffic, episodes and recordings."""

@@ -1,0 +1,1 @@
+"""Reads OpenSCENARIO files and plays their storyboards."""

@@ -1,0 +1,1 @@
+"""Routes on rasters and on roads."""

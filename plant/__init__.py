@@ -1,0 +1,1 @@
+"""Vehicle descriptions, the energy model, governors, tyres, powertrains and dynamics."""

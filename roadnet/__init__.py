@@ -1,0 +1,1 @@
+"""One lane graph for every road format."""

@@ -1,0 +1,1 @@
+"""The front doors: the gRPC server and client, and the navsim command."""

@@ -1,0 +1,1 @@
+"""SUMO networks and demand, and the link to a live SUMO."""

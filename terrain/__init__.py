@@ -1,0 +1,1 @@
+"""Height rasters, coordinate frames, the planes and sampling."""
