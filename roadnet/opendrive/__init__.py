@@ -1,0 +1,1 @@
+"""OpenDRIVE maps: the reader, road coordinates for kernels, and the bridge to the lane graph."""

@@ -1,0 +1,139 @@
+"""A road map as OpenDRIVE sees it: reference lines with lanes beside them.
+
+s runs along a road's reference line and t to its left. Profiles are those of `cubics`.
+"""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from navcore.arrays import Floats
+from roadnet.opendrive import cubics
+
+START, END = 0, 1
+"""The two ends of a road or a lane, by s."""
+
+DRIVING_TYPES = frozenset(
+    {"driving", "entry", "exit", "onramp", "offramp", "connectingramp", "bidirectional"}
+    | {"mwyentry", "mwyexit", "sliplane", "bus", "taxi", "hov"}
+)
+PAVED_TYPES = DRIVING_TYPES | {"restricted", "stop", "shoulder", "parking"}
+
+
+@dataclass(eq=False)
+class Lane:
+    """One lane within one lane section."""
+
+    id: int
+    type: str
+    """In lower case."""
+    inner: Floats
+    outer: Floats
+    """The t of its two borders."""
+    with_s: bool
+    """Whether traffic runs towards greater s."""
+    two_way: bool = False
+    inner_height: Floats = field(default_factory=cubics.constant)
+    outer_height: Floats = field(default_factory=cubics.constant)
+    links: tuple[list[int], list[int]] = field(default_factory=lambda: ([], []))
+    """The ids of the lanes that it names at its START and its END."""
+    speed_limit_mps: float | None = None
+    friction: float | None = None
+    access: list[tuple[bool, str]] = field(default_factory=list)
+    """Rules as (allowed, kind of road user)."""
+
+    def width_m(self, s_m: float) -> float:
+        return float(abs(cubics.values(self.outer, s_m) - cubics.values(self.inner, s_m))[0])
+
+    def centre_m(self, s_m: float) -> float:
+        return float(cubics.values(self.outer, s_m)[0] + cubics.values(self.inner, s_m)[0]) / 2
+
+
+@dataclass(eq=False)
+class Section:
+    start_m: float
+    end_m: float
+    lanes: dict[int, Lane]
+
+    def station_m(self, end: int) -> float:
+        return self.end_m if end == END else self.start_m
+
+
+class RoadLink(NamedTuple):
+    """What one end of a road touches."""
+
+    is_junction: bool
+    id: str
+    end: int | None
+    """The other road's end, where the file gives it."""
+
+
+class Signal(NamedTuple):
+    """A traffic light or a sign, on the road that it governs."""
+
+    id: str
+    s_m: float
+    type: str
+    dynamic: bool
+    with_s: bool | None
+    """The direction of the traffic that it faces; None for both."""
+    lanes: tuple[tuple[int, int], ...]
+    """Ranges of the lane ids for which it is valid; none for all."""
+
+
+@dataclass(eq=False)
+class Road:
+    id: str
+    length_m: float
+    x: Floats
+    y: Floats
+    """The reference line; both profiles have the same pieces."""
+    sections: list[Section]
+    name: str = ""
+    junction: str | None = None
+    elevation: Floats = field(default_factory=cubics.constant)
+    superelevation: Floats = field(default_factory=cubics.constant)
+    links: tuple[RoadLink | None, RoadLink | None] = (None, None)
+    types: list[tuple[float, str, float | None]] = field(default_factory=list)
+    """From each s on, the kind of road and its speed limit in m/s."""
+    signals: list[Signal] = field(default_factory=list)
+    structures: list[tuple[str, float, float]] = field(default_factory=list)
+    """Each "tunnel" or "bridge", with the s of its start and end."""
+
+    def section_at(self, end: int) -> int:
+        return len(self.sections) - 1 if end == END else 0
+
+    def point(self, s_m: float) -> complex:
+        return complex(cubics.values(self.x, s_m)[0], cubics.values(self.y, s_m)[0])
+
+    def tangent(self, s_m: float) -> complex:
+        return complex(cubics.slopes(self.x, s_m)[0], cubics.slopes(self.y, s_m)[0])
+
+
+class Connection(NamedTuple):
+    incoming: str
+    outgoing: str
+    """The connecting road, or in a direct junction the linked road."""
+    outgoing_end: int | None
+    lanes: list[tuple[int, int]]
+
+
+@dataclass
+class Junction:
+    id: str
+    connections: list[Connection]
+    priorities: list[tuple[str, str]] = field(default_factory=list)
+    """Pairs of connecting roads, the one with the right of way first."""
+    controllers: list[str] = field(default_factory=list)
+    """In the order in which they show green."""
+
+
+@dataclass
+class RoadMap:
+    roads: dict[str, Road] = field(default_factory=dict)
+    junctions: dict[str, Junction] = field(default_factory=dict)
+    controllers: dict[str, list[str]] = field(default_factory=dict)
+    """The signals that switch together."""
+    projection: str = ""
+    offset: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    """The x, y and heading of the file's origin in the projection."""
+    left_hand: bool = False
