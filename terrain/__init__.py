@@ -1,1 +1,27 @@
 """Height rasters, coordinate frames, the planes and sampling."""
+
+from typing import TYPE_CHECKING
+
+from navcore.imports import lazy_exports
+
+if TYPE_CHECKING:
+    from terrain.frame import Frame
+    from terrain.heights import Terrain
+    from terrain.options import TerrainOptions
+    from terrain.planes import Planes
+    from terrain.raster.reader import read_terrain
+    from terrain.surface import Surface
+
+__all__ = ["Frame", "Planes", "Surface", "Terrain", "TerrainOptions", "read_terrain"]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "frame": ["Frame"],
+        "heights": ["Terrain"],
+        "options": ["TerrainOptions"],
+        "planes": ["Planes"],
+        "raster.reader": ["read_terrain"],
+        "surface": ["Surface"],
+    },
+)

@@ -1,0 +1,150 @@
+"""Lays tiles onto one grid, a strip at a time, so that reading needs little extra memory."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from affine import Affine
+from rasterio.warp import Resampling, reproject
+
+from navcore.arrays import Float32s
+from navcore.jobs import current_job
+from terrain.geodesy import parse_crs, transformer
+from terrain.grid import apply_affine
+from terrain.raster.tile import Tile
+
+STRIP_CELLS = 1 << 22
+ALIGNMENT_CELLS = 1e-3
+_PLAIN_METRES = "EPSG:3857"  # GDAL wants a system; with the same on both sides, any will do
+
+
+@dataclass(frozen=True)
+class Block:
+    """A rectangle of cells; it may reach past the tile whose rows and columns it counts in."""
+
+    rows: range
+    cols: range
+
+    @classmethod
+    def around(cls, rows: np.ndarray, cols: np.ndarray, margin: int = 0) -> "Block":
+        """The cells that hold these positions, which count from the first cell's corner."""
+
+        def span(values: np.ndarray) -> range:
+            values = values[np.isfinite(values)].clip(-1e15, 1e15)
+            if not values.size:
+                return range(0)
+            first = math.floor(values.min() + ALIGNMENT_CELLS)
+            return range(first - margin, math.ceil(values.max() - ALIGNMENT_CELLS) + margin)
+
+        return cls(span(rows), span(cols))
+
+    @classmethod
+    def whole(cls, tile: Tile) -> "Block":
+        return cls(range(tile.shape[0]), range(tile.shape[1]))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self.rows), len(self.cols)
+
+    @property
+    def size(self) -> int:
+        return len(self.rows) * len(self.cols)
+
+    def __and__(self, other: "Block") -> "Block":
+        rows, cols = (
+            range(max(a.start, b.start), min(a.stop, b.stop))
+            for a, b in ((self.rows, other.rows), (self.cols, other.cols))
+        )
+        return Block(rows, cols)
+
+    def __or__(self, other: "Block") -> "Block":
+        rows, cols = (
+            range(min(a.start, b.start), max(a.stop, b.stop))
+            for a, b in ((self.rows, other.rows), (self.cols, other.cols))
+        )
+        return Block(rows, cols)
+
+    def within(self, outer: "Block") -> tuple[slice, slice]:
+        return (
+            slice(self.rows.start - outer.rows.start, self.rows.stop - outer.rows.start),
+            slice(self.cols.start - outer.cols.start, self.cols.stop - outer.cols.start),
+        )
+
+    def transform(self, tile: Tile) -> Affine:
+        return tile.transform @ Affine.translation(self.cols.start, self.rows.start)
+
+    def seen_from(self, own: Tile, other: Tile, margin: int = 0) -> "Block":
+        """The cells of `other` that cover this block of `own`."""
+        edge = np.linspace(0, 1, 17)
+        across, down = np.meshgrid(edge * len(self.cols), edge * len(self.rows))
+        x, y = apply_affine(self.transform(own), across, down)
+        if own.crs and other.crs and not _same_crs(own, other):
+            x, y = transformer(own.crs, other.crs).transform(x, y)
+        cols, rows = apply_affine(~other.transform, x, y)
+        return Block.around(rows, cols, margin)
+
+
+def read_mosaic(tiles: list[Tile], block: Block, factor: int) -> Float32s:
+    """`block` of the first tile's grid, averaged over `factor` by `factor` cells.
+
+    Where tiles overlap, the earlier one's heights stand and the later one fills its voids.
+    """
+    base, job = tiles[0], current_job()
+    extents = [Block.whole(tile).seen_from(tile, base) for tile in tiles]
+    rows, cols = len(block.rows) // factor, len(block.cols) // factor
+    heights = np.empty((rows, cols), np.float32)
+    strip_rows = max(1, STRIP_CELLS // (len(block.cols) * factor))
+    for first in range(0, rows, strip_rows):
+        job.check()
+        last = min(first + strip_rows, rows)
+        strip = Block(block.rows[first * factor : last * factor], block.cols[: cols * factor])
+        cells = np.full(strip.shape, np.nan, np.float32)
+        for tile, extent in zip(tiles, extents, strict=True):
+            if (part := strip & extent).size:
+                target = cells[part.within(strip)]
+                np.copyto(target, _read_part(tile, base, part), where=np.isnan(target))
+        heights[first:last] = cells if factor == 1 else _block_means(cells, factor)
+        job.progress("Reading heights", last, rows)
+    return heights
+
+
+def _read_part(tile: Tile, base: Tile, part: Block) -> Float32s:
+    if _is_aligned(tile, base):
+        own = part.seen_from(base, tile)
+        return tile.read(own.rows, own.cols)
+    own = part.seen_from(base, tile, margin=2) & Block.whole(tile)
+    warped = np.full(part.shape, np.nan, np.float32)
+    if own.size:
+        reproject(
+            tile.read(own.rows, own.cols),
+            warped,
+            src_transform=own.transform(tile),
+            src_crs=tile.crs or _PLAIN_METRES,
+            src_nodata=np.nan,
+            dst_transform=part.transform(base),
+            dst_crs=base.crs or _PLAIN_METRES,
+            dst_nodata=np.nan,
+            resampling=Resampling.bilinear,
+        )
+    return warped
+
+
+def _same_crs(a: Tile, b: Tile) -> bool:
+    if a.crs is None or b.crs is None or a.crs == b.crs:
+        return a.crs == b.crs
+    return parse_crs(a.crs).equals(parse_crs(b.crs), ignore_axis_order=True)
+
+
+def _is_aligned(tile: Tile, base: Tile) -> bool:
+    """Whether the tile's cells are cells of the base grid."""
+    corners = np.array([[0, tile.shape[1], 0], [0, 0, tile.shape[0]]])
+    shifts = np.array(apply_affine(~base.transform @ tile.transform, *corners)) - corners
+    return _same_crs(tile, base) and abs(shifts - shifts[:, :1].round()).max() < ALIGNMENT_CELLS
+
+
+def _block_means(cells: Float32s, factor: int) -> Float32s:
+    """A block that is mostly void stays one."""
+    blocks = cells.reshape(cells.shape[0] // factor, factor, -1, factor)
+    counts = np.count_nonzero(~np.isnan(blocks), axis=(1, 3))
+    means = np.nansum(blocks, axis=(1, 3), dtype=np.float64) / counts.clip(1)
+    return np.where(2 * counts > factor * factor, means, np.nan).astype(np.float32)
