@@ -1,0 +1,303 @@
+"""The one episode interface, behind which crowds, traffic and scenarios all run.
+
+The public methods keep the clock, the hash and the journal of commands. A kind of episode fills
+in the underscored ones; recordings, replay and the service then work on it as on any other.
+"""
+
+import inspect
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from navcore.arrays import Floats, Records
+from navcore.errors import InputError, suggest
+from navcore.files import PathLike
+from navcore.jobs import current_job
+from navcore.table_output import Columns
+from navsim.entities import Entity
+from navsim.hashing import hash_tick
+from terrain.frame import Frame
+
+if TYPE_CHECKING:
+    from roadnet.graph import LaneGraph
+
+    from navsim.loading import Source
+    from terrain.heights import Terrain
+
+Arrays = dict[str, np.ndarray]
+Observer = Callable[["Episode"], None]
+
+
+@dataclass(frozen=True)
+class Command:
+    """Something done to an episode from outside, before the step that leaves `tick`."""
+
+    tick: int
+    name: str
+    arguments: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a picture of the episode shows besides its entities."""
+
+    terrain: "Terrain | None" = None
+    roads: "LaneGraph | None" = None
+    routes: Mapping[int, Floats] = field(default_factory=dict)
+    """By entity: [points, 3] in the world frame."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A moment of an episode, which one opened from the same inputs can go back to."""
+
+    tick: int
+    hash: str
+    commands: tuple[Command, ...]
+    arrays: Arrays | None
+    """None where the moment is reached by running the commands again."""
+
+
+class Episode(ABC):
+    """A world that ticks. It starts itself on first use; `reset` starts it again."""
+
+    kind: ClassVar[str]
+
+    def __init__(
+        self, frame: Frame, dt_s: float, duration_s: float, seed: int, begin_s: float = 0.0
+    ) -> None:
+        self.frame = frame
+        self.dt_s = dt_s
+        self.duration_s = duration_s
+        """It ends then at the latest; may be infinite."""
+        self.seed = seed
+        self.begin_s = begin_s
+        self.source: Source | None = None
+        """The files and options that `open_episode` made it from."""
+        self.tick = 0
+        self.commands: list[Command] = []
+        self._started = False
+        self._vehicle_ticks = 0
+        self._hash = np.uint64(0)
+        self._checks = np.zeros(0, np.uint16)
+        self._current: Records
+
+    # What a kind of episode provides.
+
+    @abstractmethod
+    def _reset(self) -> None:
+        """Build the state of tick 0 from the inputs and the seed, undoing every command."""
+
+    @abstractmethod
+    def _advance(self) -> int:
+        """Move from `time_s` on by one tick, and return how many vehicles were under way."""
+
+    @abstractmethod
+    def _finished(self) -> bool:
+        """Whether nothing is left to happen, whatever the duration."""
+
+    @abstractmethod
+    def _states(self) -> Records:
+        """`EntityState` of those in the scene, contiguous. Called once a tick: reuse a buffer."""
+
+    @abstractmethod
+    def _entities(self) -> list[Entity]:
+        """All that have been in the scene, by id. The list may grow, and is not copied."""
+
+    @abstractmethod
+    def _totals(self) -> dict[str, Any]:
+        """`collisions`, `distance_km`, `energy_kj` and this kind's own figures, as JSON values."""
+
+    @abstractmethod
+    def _vehicles(self) -> Columns:
+        """Statistics with a row for each vehicle, beginning with `name`."""
+
+    def _commands(self) -> Mapping[str, Callable[..., None]]:
+        """Handlers by name; "set" takes `values`. One that raises must have changed nothing."""
+        return {}
+
+    def _reports(self) -> Mapping[str, Callable[[Path], None]]:
+        """Writers of this kind's own output files, by name."""
+        return {}
+
+    def _save(self) -> Arrays | None:
+        """Copies of all mutable state, for `_load`. With None, `restore` reruns instead."""
+        return None
+
+    def _load(self, arrays: Arrays) -> None:
+        """The inverse of `_save`, called on a started episode."""
+        raise InputError(f"the snapshot is not of a {self.kind} episode")
+
+    def scene(self) -> Scene:
+        return Scene()
+
+    def close(self) -> None:  # noqa: B027 (most kinds hold nothing to release)
+        """Release whatever runs outside this process."""
+
+    # The interface.
+
+    def reset(self) -> None:
+        self._started = False
+        self.tick, self._vehicle_ticks, self.commands = 0, 0, []
+        self._hash = np.uint64(0)
+        self._reset()
+        self._started = True
+        self._observe()
+
+    def step(self, ticks: int = 1) -> None:
+        """Advance by `ticks`, or until the episode is done."""
+        job = current_job()
+        for _ in range(ticks):
+            if self.done:
+                return
+            job.check()
+            self._vehicle_ticks += int(self._advance())
+            self.tick += 1
+            self._observe()
+
+    def run(self, observers: Iterable[Observer] = ()) -> dict[str, Any]:
+        """Step to the end and return `stats()`. Observers see this tick and every later one."""
+        observers, job = list(observers), current_job()
+        self._start()
+        while True:
+            for observer in observers:
+                observer(self)
+            if self.done:
+                return self.stats()
+            self.step()
+            if job.on_progress:
+                job.progress("Running", self.tick * self.dt_s, self.duration_s)
+
+    @property
+    def time_s(self) -> float:
+        return round(self.begin_s + self.tick * self.dt_s, 9)
+
+    @property
+    def done(self) -> bool:
+        self._start()
+        return (self.tick + 1e-6) * self.dt_s >= self.duration_s or self._finished()
+
+    @property
+    def hash(self) -> str:
+        """Of every state so far: equal hashes mean equal runs, bit for bit."""
+        self._start()
+        return f"{int(self._hash):016x}"
+
+    @property
+    def entities(self) -> list[Entity]:
+        self._start()
+        return self._entities()
+
+    def state(self) -> Records:
+        """`EntityState` of each entity in the scene. Copy it to keep it past the next step."""
+        self._start()
+        return self._current
+
+    def checks(self) -> np.ndarray:
+        """A short hash for each row of `state()`."""
+        return self._checks[: len(self.state())]
+
+    def stats(self) -> dict[str, Any]:
+        """Figures for the whole episode so far."""
+        self._start()
+        totals = self._totals()
+        distance_km = totals["distance_km"]
+        return {
+            "kind": self.kind,
+            "ticks": self.tick,
+            "vehicle_ticks": self._vehicle_ticks,
+            "end_time_s": self.time_s,
+            **totals,
+            "energy_kj_per_km": totals["energy_kj"] / distance_km if distance_km else None,
+            "hash": self.hash,
+        }
+
+    def vehicle_stats(self) -> Columns:
+        """A table with a row for each vehicle."""
+        self._start()
+        return self._vehicles()
+
+    def command(self, name: str, /, **arguments: Any) -> None:
+        """Act on the episode between ticks. The command is journalled, so arguments are JSON."""
+        self._start()
+        handlers = self._commands()
+        if name not in handlers:
+            remedy = suggest(name, handlers) if handlers else "it takes none"
+            raise InputError(f"a {self.kind} episode has no command '{name}'; {remedy}")
+        plain = _as_json(name, handlers[name], arguments)
+        handlers[name](**plain)
+        self.commands.append(Command(self.tick, name, plain))
+
+    def set(self, values: Mapping[str, Any]) -> None:
+        """Change knobs by dotted key. An invalid value is refused and changes nothing."""
+        self.command("set", values=dict(values))
+
+    def report_names(self) -> list[str]:
+        return list(self._reports())
+
+    def write_report(self, name: str, path: PathLike) -> None:
+        self._start()
+        if name not in self._reports():
+            raise InputError(f"a {self.kind} episode has no '{name}' report; leave it out")
+        self._reports()[name](Path(path))
+
+    def snapshot(self) -> Snapshot:
+        self._start()
+        arrays = self._save()
+        if arrays is not None:
+            arrays = {**arrays, _VEHICLE_TICKS: np.array(self._vehicle_ticks)}
+        return Snapshot(self.tick, self.hash, tuple(self.commands), arrays)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        if snapshot.arrays is None:
+            self._rerun(snapshot)
+            return
+        self._start()
+        arrays = {name: array.copy() for name, array in snapshot.arrays.items()}
+        self._vehicle_ticks = int(arrays.pop(_VEHICLE_TICKS))
+        self.tick, self.commands = snapshot.tick, list(snapshot.commands)
+        self._load(arrays)
+        self._observe()
+        self._hash = np.uint64(int(snapshot.hash, 16))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _start(self) -> None:
+        if not self._started:
+            self.reset()
+
+    def _observe(self) -> None:
+        self._current = self._states()
+        if len(self._checks) < len(self._current):
+            self._checks = np.zeros(2 * len(self._current), np.uint16)
+        self._hash = np.uint64(hash_tick(self._current, self._hash, self._checks))
+
+    def _rerun(self, snapshot: Snapshot) -> None:
+        self.reset()
+        for command in snapshot.commands:
+            self.step(command.tick - self.tick)
+            self.command(command.name, **command.arguments)
+        self.step(snapshot.tick - self.tick)
+        if self.hash != snapshot.hash:
+            raise InputError("the snapshot is of another episode; open the one it was taken from")
+
+
+_VEHICLE_TICKS = "episode.vehicle_ticks"
+
+
+def _as_json(name: str, handler: Callable[..., None], arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments as a replay will see them, so that the run and its replay cannot differ."""
+    try:
+        inspect.signature(handler).bind(**arguments)
+        return json.loads(json.dumps(arguments, allow_nan=False, default=lambda a: a.tolist()))
+    except (TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"command '{name}': {error}; give plain, finite values") from None
