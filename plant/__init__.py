@@ -1,1 +1,14 @@
-"""Vehicle descriptions, the energy model, governors, tyres, powertrains and dynamics."""
+"""Vehicles, the energy model, the governors, and the plants that move vehicles."""
+
+from typing import TYPE_CHECKING
+
+from navcore.imports import lazy_exports
+
+if TYPE_CHECKING:
+    from plant.plants import Plants
+    from plant.vehicle import PRESETS, Vehicle, load_vehicle
+
+__all__ = ["PRESETS", "Plants", "Vehicle", "load_vehicle"]
+__getattr__ = lazy_exports(
+    __name__, {"plants": ["Plants"], "vehicle": ["PRESETS", "Vehicle", "load_vehicle"]}
+)

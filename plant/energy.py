@@ -1,0 +1,254 @@
+"""The one energy model: road loads, what the vehicle can pull, and the ledger.
+
+Every function works in kernels and in plain Python. `plant.energy_setup` builds the records from
+a `Vehicle`. Speeds are along the ground; `run_m` and `length_m` are horizontal.
+"""
+
+import math
+from typing import Annotated
+
+from navcore.arrays import Float32s, Floats, Record
+from navcore.jit import formula
+from plant.constants import ROAD_GRIP
+from plant.powertrain import (
+    CURVE_POINTS,
+    Powertrain,
+    battery_power_w,
+    fuel_power_w,
+    internal_loss_w,
+    motor_input_w,
+    regen_limit_n,
+    sampled,
+)
+
+LOSS_SPEEDS, LOSS_FORCES = 64, 32
+REGEN_GRIP_USE = 0.7
+"""Recovery may use this share of the driven wheels' grip; friction brakes do the rest."""
+SLIP_GROWTH = 0.42
+"""A Magic Formula tyre slips 1 / (1 - SLIP_GROWTH · use²) times as much as a linear one."""
+
+
+class EnergyModel(Record):
+    """The fixed numbers of one vehicle type."""
+
+    mass_kg: float
+    inertial_mass_kg: float  # with the wheels' spin
+    weight_n: float
+    rolling: float  # C_rr on firm ground
+    rolling_n_per_mps: float
+    drag_n_per_mps2: float
+    brake_force_n: float
+    driven_share: float  # of the load, at rest
+    driven_shift: float  # load gained by the driven wheels for each newton of forward pull
+    slip_stiffness: float  # force over load, per unit of slip
+    cornering_stiffness: float
+    max_speed_mps: float
+    per_max_speed: float
+    per_launch_force: float
+    start_j: float
+    train: Powertrain
+    pull_n: Annotated[Floats, CURVE_POINTS]  # in the strongest gear, by speed
+    # `internal_loss_w` in the gear of `choose_gear`, by the square roots of speed and force.
+    engine_loss_w: Annotated[Float32s, LOSS_SPEEDS, LOSS_FORCES]
+
+
+class Ledger(Record):
+    """Where the energy went. `source_j` is the sum of the nine entries that follow it."""
+
+    source_j: float  # what left the battery or tank, net of recovery
+    rolling_j: float
+    drag_j: float
+    climb_j: float  # potential energy gained
+    kinetic_j: float  # kinetic energy gained; on `full` also that held in the springs
+    braking_j: float  # lost in the friction brakes or the engine
+    slip_j: float  # lost in the tyres' slip
+    damper_j: float  # NaN for a plant without suspension
+    powertrain_j: float  # lost between source and wheels, either way
+    accessories_j: float
+
+    recovered_j: float  # what braking sent back to the battery's terminals
+    wheel_positive_j: float
+    wheel_negative_j: float
+    stored_j: float  # left in the battery or tank; negative where a plan needs more than there is
+
+
+class MoveCost(Record):
+    """The model at one speed, with constant efficiencies: what a search minimises."""
+
+    speed_mps: float
+    weight_n: float
+    rolling: float
+    drag_n: float
+    drive_efficiency: float
+    regen_efficiency: float  # 0 for an engine
+    regen_force_n: float
+    overhead_w: float  # accessories and the losses that go with time
+
+
+@formula
+def drag_force_n(model: EnergyModel, speed_mps: float) -> float:
+    """The resistance that grows with speed, as a magnitude."""
+    speed = abs(speed_mps)
+    return (model.drag_n_per_mps2 * speed + model.rolling_n_per_mps) * speed
+
+
+@formula
+def available_force_n(model: EnergyModel, speed_mps: float) -> float:
+    """What the powertrain pulls in its strongest gear, whatever the grip."""
+    return sampled(model.pull_n, abs(speed_mps) * model.per_max_speed)
+
+
+@formula
+def traction_limit_n(model: EnergyModel, normal_n: float, grip: float, direction: float) -> float:
+    """What the driven wheels grip, pushing forwards (`direction` 1) or backwards (-1)."""
+    kept = 1.0 - grip * direction * model.driven_shift
+    return grip * normal_n * model.driven_share / max(kept, model.driven_share)
+
+
+@formula
+def max_accel_mps2(
+    model: EnergyModel, speed_mps: float, grade: float, rolling: float, grip: float
+) -> float:
+    """The most that power and grip allow up a grade; negative where it cannot hold its speed."""
+    normal_n = model.weight_n / math.sqrt(1.0 + grade**2)
+    pull_n = min(available_force_n(model, speed_mps), traction_limit_n(model, normal_n, grip, 1.0))
+    resistance_n = normal_n * (rolling + grade) + drag_force_n(model, speed_mps)
+    return (pull_n - resistance_n) / model.inertial_mass_kg
+
+
+@formula
+def slip_ratio(force_n: float, load_n: float, stiffness: float, grip: float) -> float:
+    """The slip (or slip angle) at which tyres under `load_n` give `force_n`, as a magnitude."""
+    share = min(abs(force_n) / load_n, grip)
+    return share * grip**2 / (stiffness * (grip**2 - SLIP_GROWTH * share**2))
+
+
+@formula
+def cornering_drag_n(
+    model: EnergyModel, lateral_mps2: float, normal_n: float, grip: float
+) -> float:
+    """The drag of tyres that hold `lateral_mps2`, in a curve or across a slope."""
+    side_n = abs(model.mass_kg * lateral_mps2)
+    return min(side_n, grip * normal_n) * slip_ratio(
+        side_n, normal_n, model.cornering_stiffness, grip
+    )
+
+
+@formula
+def steady_loss_w(model: EnergyModel, speed_mps: float, force_n: float) -> float:
+    """`internal_loss_w` in the gear that the gearbox settles on."""
+    if model.train.electric:
+        return internal_loss_w(model.train, 0, speed_mps, force_n)
+    row = math.sqrt(min(1.0, abs(speed_mps) * model.per_max_speed)) * (LOSS_SPEEDS - 1)
+    column = math.sqrt(min(1.0, max(0.0, force_n * model.per_launch_force))) * (LOSS_FORCES - 1)
+    i, j = min(int(row), LOSS_SPEEDS - 2), min(int(column), LOSS_FORCES - 2)
+    table = model.engine_loss_w
+    slower = float(table[i, j]) + (column - j) * float(table[i, j + 1] - table[i, j])
+    faster = float(table[i + 1, j]) + (column - j) * float(table[i + 1, j + 1] - table[i + 1, j])
+    return slower + (row - i) * (faster - slower)
+
+
+@formula
+def draw(train: Powertrain, ledger: Ledger, dt_s: float, wheel_w: float, loss_w: float) -> None:
+    """Book the source's side of a step in which the powertrain gives the wheels `wheel_w`."""
+    if train.electric:
+        motor_w = motor_input_w(train, wheel_w, loss_w)
+        source_w = battery_power_w(train, motor_w + train.accessories_w)
+        ledger.recovered_j -= min(motor_w, 0.0) * dt_s
+        delivered_w = wheel_w
+    else:
+        source_w = fuel_power_w(train, wheel_w, loss_w)
+        delivered_w = max(wheel_w, 0.0)
+        ledger.braking_j += (delivered_w - wheel_w) * dt_s
+    ledger.source_j += source_w * dt_s
+    ledger.stored_j -= source_w * dt_s
+    ledger.accessories_j += train.accessories_w * dt_s
+    ledger.powertrain_j += (source_w - train.accessories_w - delivered_w) * dt_s
+
+
+@formula
+def book_wheel_work(ledger: Ledger, work_j: float) -> None:
+    ledger.wheel_positive_j += max(work_j, 0.0)
+    ledger.wheel_negative_j += min(work_j, 0.0)
+
+
+@formula
+def spend(
+    model: EnergyModel,
+    ledger: Ledger,
+    dt_s: float,
+    run_m: float,
+    rise_m: float,
+    from_mps: float,
+    to_mps: float,
+) -> None:
+    """Book one straight step on a firm road. `dt_s` must be above 0."""
+    spend_on_ground(
+        model, ledger, dt_s, run_m, rise_m, from_mps, to_mps, model.rolling, ROAD_GRIP, 0.0
+    )
+
+
+@formula
+def spend_on_ground(
+    model: EnergyModel,
+    ledger: Ledger,
+    dt_s: float,
+    run_m: float,
+    rise_m: float,
+    from_mps: float,
+    to_mps: float,
+    rolling: float,
+    grip: float,
+    lateral_mps2: float,
+) -> None:
+    """Book one step of a motion that is given, whether or not the vehicle can make it.
+
+    `lateral_mps2` is what the tyres hold sideways: v² κ + g_cross.
+    """
+    path_m = math.sqrt(run_m**2 + rise_m**2)
+    per_path = 1.0 / max(path_m, 1e-12)
+    speed_mps = path_m / dt_s
+    normal_n = model.weight_n * max(abs(run_m) * per_path, 0.1)
+
+    rolling_j = rolling * model.weight_n * abs(run_m)
+    drag_j = drag_force_n(model, speed_mps) * path_m
+    climb_j = model.weight_n * rise_m
+    kinetic_j = 0.5 * model.inertial_mass_kg * (to_mps**2 - from_mps**2)
+    cornering_j = cornering_drag_n(model, lateral_mps2, normal_n, grip) * path_m
+    work_j = rolling_j + drag_j + climb_j + kinetic_j + cornering_j
+    book_wheel_work(ledger, work_j)
+
+    force_n = work_j * per_path
+    driven_n = model.driven_share * normal_n + model.driven_shift * force_n
+    pulling_n = max(driven_n, 0.1 * normal_n) if force_n > 0.0 else normal_n
+    slip_j = abs(work_j) * slip_ratio(force_n, pulling_n, model.slip_stiffness, grip)
+    hub_j = work_j + slip_j
+
+    train = model.train
+    powered_j = hub_j
+    if train.electric and hub_j < 0.0:
+        room_w = (train.capacity_j - ledger.stored_j) / dt_s
+        regen_n = min(regen_limit_n(train, speed_mps, room_w), REGEN_GRIP_USE * grip * driven_n)
+        powered_j = max(hub_j, -max(regen_n, 0.0) * path_m)
+    loss_w = steady_loss_w(model, speed_mps, force_n if powered_j > 0.0 else powered_j * per_path)
+    draw(train, ledger, dt_s, powered_j / dt_s, loss_w)
+
+    ledger.rolling_j += rolling_j
+    ledger.drag_j += drag_j
+    ledger.climb_j += climb_j
+    ledger.kinetic_j += kinetic_j
+    ledger.slip_j += cornering_j + slip_j
+    ledger.braking_j += powered_j - hub_j
+
+
+@formula
+def move_energy_j(cost: MoveCost, length_m: float, rise_m: float, rolling: float) -> float:
+    """What a straight move takes from the source: convex in (length, rise), and never less
+    than `regen_efficiency · weight_n · rise_m`."""
+    path_m = math.sqrt(length_m**2 + rise_m**2)
+    work_j = cost.weight_n * (rolling * length_m + rise_m) + cost.drag_n * path_m
+    if work_j > 0.0:
+        work_j /= cost.drive_efficiency
+    else:
+        work_j = max(work_j, -cost.regen_force_n * path_m) * cost.regen_efficiency
+    return work_j + cost.overhead_w * path_m / cost.speed_mps

@@ -1,0 +1,203 @@
+"""Builds the energy model's records from a vehicle, and reads ledgers."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Floats, Record, Records
+from navcore.jit import kernel
+from plant.constants import AIR_DENSITY_KGPM3, OFF_ROAD_GRIP, RPM
+from plant.energy import (
+    LOSS_FORCES,
+    LOSS_SPEEDS,
+    REGEN_GRIP_USE,
+    EnergyModel,
+    Ledger,
+    MoveCost,
+    drag_force_n,
+    spend_on_ground,
+    traction_limit_n,
+)
+from plant.powertrain import (
+    CURVE_POINTS,
+    Powertrain,
+    choose_gear,
+    gear_force_n,
+    internal_loss_w,
+    regen_limit_n,
+)
+from plant.vehicle import Vehicle
+from plant.vehicle.parts import Battery, Engine, Motor, curve_at
+
+TYPICAL_GRADE = 0.08
+"""The climb and the descent that a search's constant efficiencies are fitted to."""
+_UNIT = np.linspace(0.0, 1.0, CURVE_POINTS)
+
+
+def blank(kind: type[Record]) -> Any:
+    """One zeroed record whose fields are attributes in Python too, as they are in kernels."""
+    return kind.zeros(1).view(np.recarray)[0]
+
+
+def energy_model(vehicle: Vehicle, air_density_kgpm3: float = AIR_DENSITY_KGPM3) -> EnergyModel:
+    model = blank(EnergyModel)
+    tyres = vehicle.tyres
+    model.mass_kg = vehicle.mass_kg
+    model.inertial_mass_kg = vehicle.mass_kg + 4 * tyres.spin_inertia_kgm2 / tyres.radius_m**2
+    model.weight_n = vehicle.weight_n
+    model.rolling = vehicle.rolling_coefficient
+    model.rolling_n_per_mps = vehicle.rolling_n_per_mps
+    drag_area_m2 = vehicle.drag_coefficient * vehicle.frontal_area_m2
+    model.drag_n_per_mps2 = 0.5 * air_density_kgpm3 * drag_area_m2
+    model.brake_force_n = vehicle.brake_force_n
+    model.driven_share, model.driven_shift = vehicle.driven_load
+    model.slip_stiffness = tyres.slip_stiffness
+    rear = vehicle.rear_load_share
+    compliance = 1 - rear + rear / tyres.rear_stiffness_ratio
+    model.cornering_stiffness = tyres.cornering_stiffness / compliance
+    model.max_speed_mps = vehicle.max_speed_mps
+    model.per_max_speed = 1 / vehicle.max_speed_mps
+    model.per_launch_force = 1 / vehicle.launch_force_n
+    model.start_j = vehicle.charge * vehicle.capacity_j
+    _set_powertrain(model.train, vehicle)
+    _tabulate(model)
+    return model
+
+
+def energy_models(
+    vehicles: Sequence[Vehicle], air_density_kgpm3: float = AIR_DENSITY_KGPM3
+) -> Records:
+    """An array with the `EnergyModel` of each vehicle."""
+    models = EnergyModel.zeros(len(vehicles))
+    for index, vehicle in enumerate(vehicles):
+        models[index] = energy_model(vehicle, air_density_kgpm3)
+    return models
+
+
+def new_ledger(model: EnergyModel) -> Ledger:
+    """An empty ledger for a motion that `spend` books, with the charge of the start."""
+    ledger = blank(Ledger)
+    ledger.stored_j, ledger.damper_j = model.start_j, math.nan
+    return ledger
+
+
+def ledger_kj(ledgers: Any) -> dict[str, float]:
+    """The entries of a ledger, or the sums over an array of them, in kJ.
+
+    An entry that none of them models is left out.
+    """
+    columns = {name: np.atleast_1d(ledgers[name]) for name in Ledger.dtype.names or ()}
+    return {
+        name.removesuffix("_j") + "_kj": float(np.nansum(column)) / 1000
+        for name, column in columns.items()
+        if not (len(column) and np.isnan(column).all())
+    }
+
+
+def move_cost(model: EnergyModel, speed_mps: float, grip: float = OFF_ROAD_GRIP) -> MoveCost:
+    """Constant efficiencies that match the model on the flat and on a typical grade either way."""
+    cost = blank(MoveCost)
+    cost.speed_mps, cost.weight_n, cost.rolling = speed_mps, model.weight_n, model.rolling
+    cost.drag_n = drag_force_n(model, speed_mps)
+    flat_wheel_w, flat_w = _steady_powers_w(model, speed_mps, 0.0, grip)
+    up_wheel_w, up_w = _steady_powers_w(model, speed_mps, TYPICAL_GRADE, grip)
+    # The bounds keep the cost convex where an odd efficiency curve makes the fit meaningless.
+    least_overhead_w = model.train.accessories_w
+    per_wheel_w = (up_w - flat_w) / (up_wheel_w - flat_wheel_w)
+    per_wheel_w = max(min(per_wheel_w, (flat_w - least_overhead_w) / flat_wheel_w), 1.0)
+    cost.drive_efficiency = 1 / per_wheel_w
+    cost.overhead_w = max(flat_w - per_wheel_w * flat_wheel_w, least_overhead_w)
+    if model.train.electric:
+        gripped_n = traction_limit_n(model, model.weight_n, REGEN_GRIP_USE * grip, -1.0)
+        cost.regen_force_n = min(regen_limit_n(model.train, speed_mps, math.inf), gripped_n)
+        braking_n = min(TYPICAL_GRADE * model.weight_n, cost.regen_force_n)
+        descent = (braking_n + flat_wheel_w / speed_mps) / model.weight_n
+        _, down_w = _steady_powers_w(model, speed_mps, -descent, grip)
+        recovered = (cost.overhead_w - down_w) / max(braking_n * speed_mps, 1e-9)
+        cost.regen_efficiency = min(max(recovered, 0.0), 1.0) if braking_n else 0.0
+    return cost
+
+
+def _steady_powers_w(
+    model: EnergyModel, speed_mps: float, grade: float, grip: float
+) -> tuple[float, float]:
+    """At the wheels and at the source, with an empty battery."""
+    ledger = blank(Ledger)
+    run_m = speed_mps / math.hypot(1, grade)
+    spend_on_ground(
+        model, ledger, 1.0, run_m, run_m * grade, speed_mps, speed_mps, model.rolling, grip, 0.0
+    )
+    return ledger.wheel_positive_j + ledger.wheel_negative_j, ledger.source_j
+
+
+def _set_powertrain(train: Powertrain, vehicle: Vehicle) -> None:
+    line = vehicle.driveline
+    ratios = np.array([*line.gears, line.reverse_gear]) * line.final_drive
+    train.top_gear = len(line.gears) - 1
+    train.reduction_per_m[: len(ratios)] = ratios / vehicle.tyres.radius_m
+    train.driveline_efficiency = line.efficiency
+    train.accessories_w = vehicle.accessories_w
+    train.capacity_j = vehicle.capacity_j
+    train.per_rated_w = 1 / vehicle.power_w
+    if vehicle.engine:
+        _set_engine(train, vehicle.engine)
+    elif vehicle.motor and vehicle.battery:
+        _set_motor(train, vehicle.motor, vehicle.battery)
+
+
+def _set_engine(train: Powertrain, engine: Engine) -> None:
+    limit_rps, stall_rps = engine.torque_curve[-1][0] * RPM, engine.stall_rpm * RPM
+    train.loss_factor[:] = 1 / curve_at(engine.efficiency, _UNIT**2)
+    train.per_limit_rps = 1 / limit_rps
+    train.friction_nm[:] = curve_at(engine.friction_curve, _UNIT * limit_rps / RPM)
+    train.idle_rps = engine.torque_curve[0][0] * RPM
+    idle_friction_nm = curve_at(engine.friction_curve, engine.torque_curve[0][0])
+    train.idle_friction_w = float(idle_friction_nm) * train.idle_rps
+    train.upshift_rps = engine.upshift_rpm * RPM
+    train.pump_nm_per_rps2 = float(engine.torque_nm(stall_rps)) / stall_rps**2
+    train.stall_ratio, train.coupling_ratio = engine.stall_ratio, engine.coupling_ratio
+    train.shaft_torque_nm[:] = _full_load_nm(engine, train.pump_nm_per_rps2, _UNIT * limit_rps)
+    train.shaft_torque_nm[-1] = 0.0  # the rev limiter
+
+
+def _full_load_nm(engine: Engine, pump_nm_per_rps2: float, shaft_rps: Floats) -> Floats:
+    """The inverse of `engine_speed_rps`: the engine holds its stall speed until coupling."""
+    engine_rps = np.linspace(engine.stall_rpm * RPM, shaft_rps[-1], 4 * CURVE_POINTS)
+    torque_nm = engine.torque_nm(engine_rps)
+    filled = np.minimum(torque_nm / (pump_nm_per_rps2 * engine_rps**2), 1.0)
+    turbine_rps = np.maximum.accumulate(engine_rps * (1 - filled * (1 - engine.coupling_ratio)))
+    stall_nm = engine.stall_ratio * torque_nm[0]
+    return np.interp(shaft_rps, np.r_[0.0, turbine_rps], np.r_[stall_nm, torque_nm])
+
+
+def _set_motor(train: Powertrain, motor: Motor, battery: Battery) -> None:
+    efficiency = curve_at(motor.efficiency, _UNIT**2)
+    train.electric = True
+    train.loss_factor[:] = 1 / efficiency
+    train.motor_torque_nm = motor.torque_nm
+    spare_w = battery.max_discharge_w - train.accessories_w - motor.stall_loss_w
+    shaft_w = _UNIT**2 * motor.power_w
+    train.motor_power_w = np.interp(spare_w, np.maximum.accumulate(shaft_w / efficiency), shaft_w)
+    train.stall_loss_w_per_nm2 = motor.stall_loss_w / motor.torque_nm**2
+    train.regen_efficiency[:] = curve_at(motor.regen_efficiency or motor.efficiency, _UNIT**2)
+    charging_w = min(battery.max_charge_w / train.regen_efficiency.max(), motor.power_w)
+    train.regen_power_w = charging_w / train.driveline_efficiency
+    train.regen_force_n = motor.regen_share * motor.torque_nm * train.reduction_per_m[0]
+    train.battery_efficiency = battery.efficiency
+
+
+@kernel
+def _tabulate(model: EnergyModel) -> None:
+    train = model.train
+    for point in range(CURVE_POINTS):
+        speed_mps = model.max_speed_mps * point / (CURVE_POINTS - 1)
+        strongest = choose_gear(train, speed_mps, math.inf)
+        model.pull_n[point] = gear_force_n(train, strongest, speed_mps)
+    for row in range(LOSS_SPEEDS):
+        speed_mps = model.max_speed_mps * (row / (LOSS_SPEEDS - 1)) ** 2
+        for column in range(LOSS_FORCES):
+            force_n = (column / (LOSS_FORCES - 1)) ** 2 / model.per_launch_force
+            gear = choose_gear(train, speed_mps, force_n)
+            model.engine_loss_w[row, column] = internal_loss_w(train, gear, speed_mps, force_n)

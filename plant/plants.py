@@ -1,0 +1,268 @@
+"""The one plant interface: a batch of vehicles of any types, each on any kind of plant."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navcore.arrays import Floats, Ints, Record, Records
+from navcore.errors import InputError, suggest
+from navcore.jit import kernel
+from navcore.limits import Limit
+from navcore.threads import run_ranges
+from plant import contact
+from plant.constants import OFF_ROAD_GRIP
+from plant.energy import Ledger
+from plant.energy_setup import blank, energy_model
+from plant.kinematic import step_kinematic
+from plant.records import (
+    KINEMATIC,
+    PLANT_KINDS,
+    STATUSES,
+    WHEELS,
+    Command,
+    Fleet,
+    Plane,
+    PlantModel,
+    State,
+)
+from plant.vehicle import Vehicle, VehicleLike, load_vehicle
+from terrain.heights import level_ground
+from terrain.records import Ground
+
+MAX_VEHICLES = Limit("plant_vehicles", 5_000_000, "vehicles in one batch of plants")
+MAX_GRIP = 5.0
+MAX_STEP_S = 60.0
+KINEMATIC_GRAIN, DYNAMIC_GRAIN = 1024, 16
+"""The fewest vehicles that are worth a thread."""
+
+
+def plant_kind(name: str) -> int:
+    """The index of a plant's name in `PLANT_KINDS`."""
+    if name.lower() not in PLANT_KINDS:
+        raise InputError(f"plant '{name}' is unknown; {suggest(name, PLANT_KINDS)}")
+    return PLANT_KINDS.index(name.lower())
+
+
+class Plants:
+    """Vehicles in numbered slots. Write `commands`, call `step`, read `states` and `ledgers`.
+
+    The ground is a raster (`Terrain.ground(surface)`), level by default. With `planes=True` the
+    caller fills `planes[slot, wheel]` before each step instead. `grip` holds wherever the ground
+    gives none. `add` may move the arrays, so read `fleet` again after it.
+    """
+
+    def __init__(
+        self, ground: Ground | None = None, *, planes: bool = False, grip: float = OFF_ROAD_GRIP
+    ) -> None:
+        if not 0 < grip <= MAX_GRIP:
+            raise InputError(f"grip is {grip}; give a friction coefficient up to {MAX_GRIP:g}")
+        self.ground = level_ground() if ground is None else ground
+        self.vehicles: list[Vehicle] = []
+        self._grip = grip
+        self._has_planes = planes
+        self._indices: dict[str, int] = {}
+        self._kinds: set[int] = set()
+        self._free: list[int] = []
+        self._count = 0
+        self._models = PlantModel.zeros(0)
+        self._stores: dict[str, Records] = {}
+        for name, kind in (("states", State), ("commands", Command), ("ledgers", Ledger)):
+            self._add_store(name, kind)
+        if planes:
+            self._add_store("planes", Plane, WHEELS)
+        self._resize(0)
+
+    def __len__(self) -> int:
+        """The number of slots, in use or not."""
+        return self._count
+
+    @property
+    def states(self) -> Records:
+        return self.fleet.states
+
+    @property
+    def commands(self) -> Records:
+        return self.fleet.commands
+
+    @property
+    def ledgers(self) -> Records:
+        return self.fleet.ledgers
+
+    @property
+    def planes(self) -> Records:
+        return self.fleet.planes
+
+    def vehicle_index(self, vehicle: VehicleLike) -> int:
+        """A vehicle type's row in `fleet.models`, which is added if it is new."""
+        vehicle = load_vehicle(vehicle)
+        for index, known in enumerate(self.vehicles):
+            if known is vehicle:
+                return index
+        key = vehicle.model_dump_json()
+        if key not in self._indices:
+            self._indices[key] = len(self.vehicles)
+            self.vehicles.append(vehicle)
+            self._models = _grown(self._models, len(self.vehicles))
+            self._models[-1] = _plant_model(vehicle, self._grip)
+            self._resize(self._count)
+        return self._indices[key]
+
+    def add(
+        self,
+        vehicle: VehicleLike,
+        plant: str = "kinematic",
+        x_m: ArrayLike = 0.0,
+        y_m: ArrayLike = 0.0,
+        heading_rad: ArrayLike = 0.0,
+        speed_mps: ArrayLike = 0.0,
+    ) -> Ints:
+        """Start one vehicle for each pose (of the rear axle), and give their slots."""
+        kind, index = plant_kind(plant), self.vehicle_index(vehicle)
+        poses = _poses(x_m, y_m, heading_rad, speed_mps)
+        self._use(kind)
+        slots = self._take_slots(len(poses))
+        self.states["kind"][slots], self.states["vehicle"][slots] = kind, index
+        if self._has_planes:
+            self.planes[slots] = Plane.one(grip=math.nan, rolling=math.nan)
+        _start_all(self.fleet, self.ground, slots, poses)
+        return slots
+
+    def place(
+        self, slot: int, x_m: float, y_m: float, heading_rad: float, speed_mps: float = 0.0
+    ) -> None:
+        """Move a vehicle by hand, keeping its ledger."""
+        pose = _poses(x_m, y_m, heading_rad, speed_mps)[0]
+        contact.place(self.fleet, self.ground, self._checked(slot), *pose)
+
+    def restart(
+        self, slot: int, x_m: float, y_m: float, heading_rad: float, speed_mps: float = 0.0
+    ) -> None:
+        """Begin a new journey, with a clear ledger and the charge of the start."""
+        pose = _poses(x_m, y_m, heading_rad, speed_mps)[0]
+        contact.start(self.fleet, self.ground, self._checked(slot), *pose)
+
+    def remove(self, slot: int) -> None:
+        """Stop stepping a vehicle, and let `add` reuse its slot."""
+        self.states["active"][self._checked(slot)] = False
+        if slot not in self._free:
+            self._free.append(int(slot))
+
+    def step(self, dt_s: float) -> None:
+        """Advance every active vehicle, on all threads."""
+        if not 0 < dt_s <= MAX_STEP_S:
+            raise InputError(f"the step is {dt_s} s; give one above 0 and up to {MAX_STEP_S:g} s")
+        run_ranges(lambda first, stop: self.step_range(dt_s, first, stop), self._count, self.grain)
+
+    def step_range(self, dt_s: float, first: int, stop: int) -> None:
+        """Advance the slots from `first` up to `stop` on this thread. Threads may do so at once
+        for ranges that do not overlap."""
+        first, stop = max(first, 0), min(stop, self._count)
+        if KINEMATIC in self._kinds:
+            step_kinematic(self.fleet, self.ground, float(dt_s), first, stop)
+
+    @property
+    def grain(self) -> int:
+        """The fewest slots that are worth a thread."""
+        return KINEMATIC_GRAIN if self._kinds <= {KINEMATIC} else DYNAMIC_GRAIN
+
+    def report(self, slot: int) -> dict[str, Any]:
+        """A vehicle's state as plain data, without the quantities that its plant lacks."""
+        state = self.states[self._checked(slot)]
+        values = dict(zip(State.dtype.names or (), state.item(), strict=True))
+        values.update(
+            vehicle=self.vehicles[values["vehicle"]].name,
+            plant=PLANT_KINDS[values.pop("kind")],
+            status=STATUSES[values["status"]],
+        )
+        return {name: value for name, value in values.items() if value == value}
+
+    def save(self) -> dict[str, Any]:
+        """Copies of all that changes, as arrays, for `restore`."""
+        saved = {name: store[: self._count].copy() for name, store in self._stores.items()}
+        return {**saved, "free": np.array(self._free, np.int64)}
+
+    def restore(self, saved: Mapping[str, Any]) -> None:
+        """Go back to a `save` of this batch, or of one that was given the same vehicle types."""
+        states = saved["states"]
+        if len(states) and not 0 <= states["vehicle"].min() <= states["vehicle"].max() < len(
+            self.vehicles
+        ):
+            raise InputError("the saved state has vehicle types that this batch lacks; add them")
+        for kind in np.unique(states["kind"]):
+            self._use(int(kind))
+        self._resize(len(states))
+        for name in self._stores.keys() & saved.keys():
+            self._stores[name][: self._count] = saved[name]
+        self._free = saved["free"].tolist()
+
+    def _use(self, kind: int) -> None:
+        if kind != KINEMATIC:
+            raise InputError(f"the {PLANT_KINDS[kind]} plant is not available; use kinematic")
+        self._kinds.add(kind)
+
+    def _checked(self, slot: int) -> int:
+        if not 0 <= slot < self._count:
+            raise InputError(f"there is no slot {slot}; this batch has {self._count}")
+        return int(slot)
+
+    def _add_store(self, name: str, kind: type[Record], *shape: int) -> None:
+        capacity = len(self._stores.get("states", ()))
+        self._stores[name] = kind.zeros((capacity, *shape))
+
+    def _take_slots(self, count: int) -> Ints:
+        reused = [self._free.pop() for _ in range(min(count, len(self._free)))]
+        before = self._count
+        self._resize(before + count - len(reused))
+        return np.r_[np.array(reused, np.int64), np.arange(before, self._count)]
+
+    def _resize(self, count: int) -> None:
+        MAX_VEHICLES.check(count, "plants")
+        if count > len(self._stores["states"]):
+            capacity = max(count, 2 * len(self._stores["states"]))
+            self._stores = {name: _grown(store, capacity) for name, store in self._stores.items()}
+        self._count = count
+        rows = {name: store[:count] for name, store in self._stores.items()}
+        planes = rows.get("planes", Plane.zeros((0, WHEELS)))
+        self.fleet = Fleet(self._models, rows["states"], rows["commands"], rows["ledgers"], planes)
+
+
+def _grown(array: Records, rows: int) -> Records:
+    grown = np.zeros((rows, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+def _poses(*columns: ArrayLike) -> Floats:
+    try:
+        arrays = np.broadcast_arrays(*(np.asarray(column, float) for column in columns))
+    except (TypeError, ValueError):
+        raise InputError(
+            "x, y, heading and speed must be numbers, or lists of one length"
+        ) from None
+    poses = np.column_stack([array.ravel() for array in arrays])
+    if not np.isfinite(poses).all():
+        raise InputError("a vehicle's x, y, heading or speed is not a finite number; check them")
+    return poses
+
+
+def _plant_model(vehicle: Vehicle, grip: float) -> PlantModel:
+    model = blank(PlantModel)
+    for name in (
+        "wheelbase_m", "track_m", "length_m", "width_m", "centre_ahead_m", "max_steer_rad",
+        "max_steer_rate_rps",
+    ):  # fmt: skip
+        model[name] = getattr(vehicle, name)
+    model.cg_ahead_m = (1 - vehicle.rear_load_share) * vehicle.wheelbase_m
+    model.cg_height_m = vehicle.laden_cg_height_m
+    model.default_grip = grip
+    model.energy = energy_model(vehicle)
+    return model
+
+
+@kernel
+def _start_all(fleet: Fleet, ground: Ground, slots: Ints, poses: Floats) -> None:
+    for i, slot in enumerate(slots):
+        contact.start(fleet, ground, slot, poses[i, 0], poses[i, 1], poses[i, 2], poses[i, 3])

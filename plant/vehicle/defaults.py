@@ -1,0 +1,218 @@
+"""Completes a short description, from the preset that it extends or by rules of thumb.
+
+This runs before validation, on whatever the user wrote. A value that cannot be used is left in
+place for validation to name, and a harmless one stands in for it here.
+"""
+
+import math
+from typing import Any
+
+from pydantic import BaseModel
+
+from navcore.errors import suggest
+from plant.constants import AIR_DENSITY_KGPM3, GRAVITY_MPS2, RPM
+from plant.vehicle.files import PRESETS, preset_data
+from plant.vehicle.parts import peak_power_w
+
+RIDE_FREQUENCY_HZ = 1.4
+DAMPING_RATIO = 0.4
+TYRE_DEFLECTION = 0.05
+"""At rest, as a share of the radius."""
+LAUNCH_G = 0.55
+"""What first gear pulls, as a share of the weight."""
+
+# Shares of the rated speed and of the torque there.
+_TORQUE_SHAPE = ((0.125, 0.7), (0.3, 1.0), (0.65, 1.15), (1.0, 1.0), (1.08, 0.0))
+_RATED_RPM = 6000.0
+_GEARS = (4.2, 2.5, 1.65, 1.2, 0.9, 0.7)
+_MOTOR_EFFICIENCY = ((0.0, 0.8), (0.05, 0.88), (0.2, 0.93), (0.5, 0.94), (1.0, 0.92))
+_MOTOR_BASE_RPS = 400.0
+
+
+class _Section:
+    """One mapping of the description, which takes defaults for the keys that it lacks."""
+
+    def __init__(self, values: dict[Any, Any]) -> None:
+        self.values = values
+
+    def __contains__(self, key: str) -> bool:
+        return self.values.get(key) is not None
+
+    def part(self, key: str) -> "_Section":
+        if self.values.get(key) is None:
+            self.values[key] = {}
+        found = self.values[key]
+        return _Section(found if isinstance(found, dict) else {})
+
+    def given(self, key: str, stand_in: float, low: float = 1e-6, high: float = 1e9) -> float:
+        try:
+            value = float(self.values[key])
+        except (KeyError, TypeError, ValueError, OverflowError):
+            return stand_in
+        return value if low <= value <= high else stand_in
+
+    def fill(self, key: str, default: float, low: float = 1e-6, high: float = 1e9) -> float:
+        default = min(max(default, low), high)
+        self.values.setdefault(key, default)
+        return self.given(key, default, low, high)
+
+    def pairs(self, key: str) -> tuple[tuple[float, float], ...]:
+        try:
+            points = tuple((float(x), float(y)) for x, y in self.values[key])
+        except (KeyError, TypeError, ValueError, OverflowError):
+            return ()
+        return points if all(0 <= value <= 1e6 for point in points for value in point) else ()
+
+
+def completed(data: dict[Any, Any]) -> dict[Any, Any]:
+    """A copy of `data` with every derived number in place."""
+    top = _Section(_extended(_lowered(data, depth=2)))
+    if ("engine" in top) == ("motor" in top):
+        raise ValueError(
+            "give one powertrain: 'engine: {power_w: ...}' or 'motor: {power_w: ...}', "
+            "or start from a preset with 'extends: sedan'"
+        )
+    mass = top.given("curb_mass_kg", 1500.0, 0.5, 2e5)
+    _fill_body(top, mass)
+    radius = _fill_running_gear(top, mass)
+    fill_powertrain = _fill_engine if "engine" in top else _fill_motor
+    _fill_speeds(top, mass, fill_powertrain(top, mass, radius))
+    return top.values
+
+
+def _lowered(data: Any, depth: int) -> Any:
+    if isinstance(data, BaseModel):
+        data = data.model_dump()
+    if not isinstance(data, dict) or depth == 0:
+        return data
+    lowered = {str(key).lower(): _lowered(value, depth - 1) for key, value in data.items()}
+    if len(lowered) < len(data):
+        raise ValueError("a key is given twice, in different letter case")
+    return lowered
+
+
+def _extended(data: dict[str, Any]) -> dict[str, Any]:
+    name = data.pop("extends", None)
+    if name is None:
+        return data
+    if str(name).lower() not in PRESETS:
+        raise ValueError(f"extends: '{name}' is not a preset; {suggest(str(name), PRESETS)}")
+    merged = _lowered(preset_data(str(name).lower()), depth=2)
+    own, other = ("engine", "motor") if "engine" in merged else ("motor", "engine")
+    if data.get(other) is not None:
+        drive = merged["driveline"]["drive"]
+        merged.update({own: None, "battery": None, "driveline": {"drive": drive}})
+    elif "torque_curve" in _Section(dict(data)).part("engine"):
+        for key in ("power_w", "stall_rpm", "upshift_rpm"):
+            merged["engine"].pop(key, None)
+    for key, value in data.items():
+        both = isinstance(value, dict) and isinstance(merged.get(key), dict)
+        merged[key] = {**merged[key], **value} if both else value
+    return merged
+
+
+def _fill_body(top: _Section, mass: float) -> None:
+    typical_length = 4.5 * (mass / 1500) ** (1 / 3)
+    wheelbase = top.fill("wheelbase_m", 0.6 * top.given("length_m", typical_length), 0.1, 15)
+    length = top.fill("length_m", wheelbase / 0.6, 0.1, 30)
+    typical_width = min(0.4 * length, 2.55)
+    track = top.fill("track_m", 0.85 * top.given("width_m", typical_width), 0.05, 8)
+    width = top.fill("width_m", track / 0.85, 0.05, 10)
+    height = top.fill(
+        "height_m", max(0.9 * width, 2 * top.given("cg_height_m", 0.0, high=5)), 0.02, 10
+    )
+    cg_height = top.fill("cg_height_m", 0.38 * height, 0.01, 5)
+    to_front = top.fill("cg_to_front_axle_m", 0.47 * wheelbase, 0.01, 15)
+    top.fill("rear_overhang_m", (length - wheelbase) / 2, 0, 15)
+    top.fill("payload_height_m", 1.3 * cg_height, 0.01, 8)
+    top.fill("payload_to_front_axle_m", 0.75 * wheelbase, 0, 30)
+    top.fill("frontal_area_m2", 0.83 * width * height, 0.001, 60)
+    yaw = top.fill("yaw_inertia_kgm2", mass * to_front * max(wheelbase - to_front, 0.1 * wheelbase))
+    top.fill("pitch_inertia_kgm2", 0.9 * yaw)
+    top.fill("roll_inertia_kgm2", mass * (width**2 + height**2) / 18)
+    top.fill("accessories_w", 0.3 * mass, 0, 1e6)
+
+
+def _fill_running_gear(top: _Section, mass: float) -> float:
+    wheelbase = top.given("wheelbase_m", 2.7, 0.1, 15)
+    rear_share = min(max(top.given("cg_to_front_axle_m", 1.3) / wheelbase, 0.1), 0.9)
+    tyres, springs, brakes = top.part("tyres"), top.part("suspension"), top.part("brakes")
+    radius = tyres.fill("radius_m", 0.2 * top.given("track_m", 1.5, 0.05, 8), 0.01, 2.5)
+    unsprung = springs.fill("unsprung_mass_kg", 0.028 * mass, high=5e4)
+    tyres.fill("spin_inertia_kgm2", 0.25 * unsprung * radius**2, high=1e5)
+    tyres.fill("vertical_rate_npm", mass * GRAVITY_MPS2 / 4 / (TYRE_DEFLECTION * radius), 10)
+    tyres.fill("relaxation_m", radius, 0.005, 5)
+    travel = springs.fill("travel_m", 0.35 * radius, 0.002, 1)
+    # A small vehicle has little travel, and must be sprung more stiffly to stay off its stops.
+    frequency = max(math.tau * RIDE_FREQUENCY_HZ, math.sqrt(GRAVITY_MPS2 / (1.5 * travel)))
+    for axle, share, braking in (("front", 1 - rear_share, 0.75), ("rear", rear_share, 0.45)):
+        corner = share * mass / 2
+        rate = springs.fill(f"{axle}_rate_npm", corner * frequency**2, 1)
+        springs.fill(f"{axle}_damping_nspm", 2 * DAMPING_RATIO * math.sqrt(rate * corner), high=1e8)
+        springs.fill(f"{axle}_anti_roll_npm", 0.5 * rate, 0)
+        laden = top.given("gross_mass_kg", 1.3 * mass, mass, 4e5)
+        brakes.fill(f"{axle}_torque_nm", braking * laden * GRAVITY_MPS2 * radius / 2, 0, 1e7)
+    return radius
+
+
+def _fill_gears(
+    top: _Section, gears: tuple[float, ...], wanted_reduction: float
+) -> tuple[float, float]:
+    """Fill the driveline so that first gear has this overall reduction; gives first and top's."""
+    driveline = top.part("driveline")
+    try:
+        given = [float(gear) for gear in driveline.values.setdefault("gears", gears)]
+    except (TypeError, ValueError, OverflowError):
+        given = []
+    ratios = given if given and all(0.1 <= gear <= 100 for gear in given) else gears
+    driveline.fill("reverse_gear", ratios[0], 0.1, 100)
+    final = driveline.fill("final_drive", wanted_reduction / ratios[0], 0.1, 500)
+    return ratios[0] * final, ratios[-1] * final
+
+
+def _fill_engine(top: _Section, mass: float, radius: float) -> float:
+    engine = top.part("engine")
+    curve = engine.pairs("torque_curve")
+    if len(curve) > 1 and peak_power_w(curve) > 0:
+        engine.fill("power_w", peak_power_w(curve), 50, 1e7)
+    power = engine.given("power_w", 60 * mass, 50, 1e7)
+    if len(curve) < 2 or peak_power_w(curve) == 0:
+        rated_nm = power / (_RATED_RPM * RPM)
+        curve = tuple((speed * _RATED_RPM, torque * rated_nm) for speed, torque in _TORQUE_SHAPE)
+        engine.values.setdefault("torque_curve", curve)
+    idle, limit = curve[0][0], curve[-1][0]
+    peak_nm = max(torque for _, torque in curve) * power / peak_power_w(curve)
+    engine.fill("upshift_rpm", idle + 0.1 * (limit - idle), 100, 2e4)
+    engine.fill("stall_rpm", idle + 0.25 * (limit - idle), 100, 2e4)
+    engine.fill("tank_l", mass / 30, high=1e5)
+    # A measured efficiency curve has the friction in it already.
+    friction_nm = 0.0 if "efficiency" in engine else 0.09 * peak_nm
+    engine.values.setdefault("friction_curve", ((750.0, friction_nm), (6000.0, 2 * friction_nm)))
+    engine.values.setdefault("efficiency", ((0.0, 0.39),))
+    launch = LAUNCH_G * mass * GRAVITY_MPS2 * radius / peak_nm
+    _, top_gear = _fill_gears(top, _GEARS, launch)
+    return min(_drag_limited_mps(top, power), 0.9 * limit * RPM * radius / top_gear)
+
+
+def _fill_motor(top: _Section, mass: float, radius: float) -> float:
+    motor, battery = top.part("motor"), top.part("battery")
+    power = motor.given("power_w", 60 * mass, 1, 1e7)
+    torque = motor.fill("torque_nm", power / _MOTOR_BASE_RPS, high=1e6)
+    motor.values.setdefault("efficiency", _MOTOR_EFFICIENCY)
+    battery.fill("capacity_kwh", mass / 30, high=1e4)
+    battery.fill("max_discharge_w", 1.25 * power + top.given("accessories_w", 0.0), 1, 1e8)
+    battery.fill("max_charge_w", 0.7 * power, 0, 1e8)
+    _fill_gears(top, (1.0,), LAUNCH_G * mass * GRAVITY_MPS2 * radius / torque)
+    return _drag_limited_mps(top, power)
+
+
+def _drag_limited_mps(top: _Section, power_w: float) -> float:
+    area = top.given("drag_coefficient", 0.35) * top.given("frontal_area_m2", 2.2)
+    return (0.7 * power_w / (AIR_DENSITY_KGPM3 * area / 2)) ** (1 / 3)
+
+
+def _fill_speeds(top: _Section, mass: float, reachable_mps: float) -> None:
+    fastest = top.fill("max_speed_mps", min(reachable_mps, 55.0), 0.1, 120)
+    by_size = 4 * math.sqrt(top.given("wheelbase_m", 2.7, 0.1, 15))
+    top.part("driving").fill("cruise_speed_mps", min(6.0, by_size, fastest), 0.05, 120)
+    top.values.setdefault("road_class", "truck" if mass > 5000 else "passenger")

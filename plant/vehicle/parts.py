@@ -1,0 +1,181 @@
+"""The sections of a vehicle description. `plant.vehicle.defaults` fills what a file leaves out."""
+
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import AfterValidator, Field, model_validator
+
+from navcore.arrays import Floats
+from navcore.knobs import Settings, knob
+from plant.constants import RPM
+
+MAX_GEARS = 18
+MAX_CURVE_POINTS = 200
+MAX_TYRE_COEFFICIENTS = 500
+
+Points = tuple[tuple[float, float], ...]
+
+
+def _check_curve(points: Points) -> Points:
+    if not 1 <= len(points) <= MAX_CURVE_POINTS:
+        raise ValueError(f"give from 1 to {MAX_CURVE_POINTS} pairs [x, y]")
+    if any(after[0] <= before[0] for before, after in pairwise(points)):
+        raise ValueError("the first numbers of the pairs must rise; sort them")
+    if not all(0 <= value <= 1e6 for point in points for value in point):
+        raise ValueError("its numbers must lie between 0 and a million")
+    return points
+
+
+def _check_efficiency(points: Points) -> Points:
+    if points[-1][0] > 1 or not all(0.02 <= value <= 1 for _, value in points):
+        raise ValueError("give [share of rated power, efficiency] as fractions, not per cent")
+    return points
+
+
+Curve = Annotated[Points, AfterValidator(_check_curve)]
+EfficiencyCurve = Annotated[Curve, AfterValidator(_check_efficiency)]
+Ratio = Annotated[float, Field(ge=0.1, le=100)]
+
+
+def curve_at(points: Points, x: float | Floats) -> Floats:
+    """A curve's value: linear between its points and level beyond them."""
+    xs, ys = np.array(points).T
+    return np.asarray(np.interp(x, xs, ys))
+
+
+class Driving(Settings):
+    """How planners and the navigator drive the vehicle. Plants are limited by physics alone."""
+
+    cruise_speed_mps: float = knob(..., "m/s", "The default speed off road.", ge=0.05, le=120)
+    max_accel_mps2: float = knob(2.0, "m/s²", "Net acceleration.", ge=0.05, le=20)
+    max_decel_mps2: float = knob(2.0, "m/s²", "Net deceleration on the flat.", ge=0.05, le=20)
+    max_lateral_mps2: float = knob(3.0, "m/s²", "Cornering on the flat.", ge=0.05, le=20)
+
+
+class Tyres(Settings):
+    """A generic Magic Formula tyre, or the one in a `.tir` file."""
+
+    radius_m: float = knob(..., "m", "Rolling radius.", ge=0.01, le=2.5)
+    spin_inertia_kgm2: float = knob(..., "kg m²", "Of one wheel about its axle.", gt=0, le=1e5)
+    vertical_rate_npm: float = knob(..., "N/m", "Vertical stiffness of one tyre.", ge=10, le=1e9)
+    relaxation_m: float = knob(..., "m", "Distance rolled to build up force.", ge=0.005, le=5)
+    slip_stiffness: float = knob(20.0, "", "Force over load, per unit of slip.", ge=2, le=80)
+    cornering_stiffness: float = knob(14.0, "1/rad", "Side force over load.", ge=2, le=80)
+    rear_stiffness_ratio: float = knob(
+        1.2, "", "Rear cornering stiffness over the front's; above 1 understeers.", ge=0.3, le=3
+    )
+    load_sensitivity: float = knob(
+        0.08, "", "Share of grip lost when the load doubles.", ge=0, le=0.4
+    )
+    file: str | None = knob(None, "", "A .tir file, relative to the vehicle's file.")
+    coefficients: dict[str, float] | None = knob(
+        None,
+        "",
+        "Magic Formula coefficients by their .tir names, in SI units; filled from `file`.",
+        max_length=MAX_TYRE_COEFFICIENTS,
+    )
+
+
+class Suspension(Settings):
+    """Rates are those of one wheel, measured at the wheel."""
+
+    front_rate_npm: float = knob(..., "N/m", "Front spring.", ge=1, le=1e9)
+    rear_rate_npm: float = knob(..., "N/m", "Rear spring.", ge=1, le=1e9)
+    front_damping_nspm: float = knob(..., "N s/m", "Front damper.", gt=0, le=1e8)
+    rear_damping_nspm: float = knob(..., "N s/m", "Rear damper.", gt=0, le=1e8)
+    front_anti_roll_npm: float = knob(
+        ..., "N/m", "Front bar, per metre between left and right travel.", ge=0, le=1e9
+    )
+    rear_anti_roll_npm: float = knob(..., "N/m", "Rear bar, likewise.", ge=0, le=1e9)
+    travel_m: float = knob(..., "m", "From rest to either stop.", ge=0.002, le=1)
+    unsprung_mass_kg: float = knob(..., "kg", "Of one corner.", gt=0, le=5e4)
+
+
+class Brakes(Settings):
+    front_torque_nm: float = knob(..., "N m", "At each front wheel.", ge=0, le=1e7)
+    rear_torque_nm: float = knob(..., "N m", "At each rear wheel.", ge=0, le=1e7)
+    anti_lock: bool = knob(True, "", "Whether wheels are kept from locking under the pedal.")
+
+    @model_validator(mode="after")
+    def _some_brake(self) -> Self:
+        if self.front_torque_nm + self.rear_torque_nm == 0:
+            raise ValueError("front_torque_nm and rear_torque_nm are both 0; give one a torque")
+        return self
+
+
+class Driveline(Settings):
+    drive: Literal["front", "rear", "all"] = knob("rear", "", "The driven wheels.")
+    efficiency: float = knob(0.9, "", "From the gearbox's input to the wheels.", ge=0.3, le=1)
+    gears: tuple[Ratio, ...] = knob(
+        ..., "", "Forward reductions, first gear first.", min_length=1, max_length=MAX_GEARS
+    )
+    reverse_gear: float = knob(..., "", "The reverse reduction.", ge=0.1, le=100)
+    final_drive: float = knob(..., "", "All other reductions, multiplied.", ge=0.1, le=500)
+    limited_slip: bool = knob(True, "", "Whether torque goes to the wheels that carry the load.")
+
+    @model_validator(mode="after")
+    def _gears_fall(self) -> Self:
+        if any(after >= before for before, after in pairwise(self.gears)):
+            raise ValueError("gears must fall from first gear to top; sort them")
+        return self
+
+
+class Engine(Settings):
+    """A combustion engine behind a torque converter, or a clutch (a stall ratio of 1)."""
+
+    power_w: float = knob(..., "W", "Peak power; the torque curve is scaled to it.", ge=50, le=1e7)
+    torque_curve: Curve = knob(..., "rpm, N m", "Full-load torque, from idle to the limiter.")
+    friction_curve: Curve = knob(..., "rpm, N m", "Friction that `efficiency` leaves out.")
+    efficiency: EfficiencyCurve = knob(
+        ..., "", "Work over fuel energy, by share of peak power; friction counts as work."
+    )
+    upshift_rpm: float = knob(..., "rpm", "Least speed at which a gear is held.", ge=100, le=2e4)
+    stall_ratio: float = knob(2.0, "", "The converter's torque ratio at rest.", ge=1, le=4)
+    stall_rpm: float = knob(..., "rpm", "Engine speed at rest and full load.", ge=100, le=2e4)
+    coupling_ratio: float = knob(
+        0.88, "", "Speed ratio at which the converter stops multiplying.", ge=0.6, le=0.995
+    )
+    tank_l: float = knob(..., "L", "Tank size.", gt=0, le=1e5)
+    fuel_j_per_l: float = knob(32.0e6, "J/L", "Energy in the fuel.", ge=1e6, le=5e7)
+
+    @model_validator(mode="after")
+    def _speeds_fit(self) -> Self:
+        idle, limit = self.torque_curve[0][0], self.torque_curve[-1][0]
+        if idle < 50 or limit <= idle or min(nm for _, nm in self.torque_curve[:-1]) <= 0:
+            raise ValueError(
+                "torque_curve needs two or more [rpm, N m] pairs from idle speed up, "
+                "with torque above 0 in all but the last"
+            )
+        for name in ("stall_rpm", "upshift_rpm"):
+            if not idle <= getattr(self, name) < limit:
+                raise ValueError(f"{name} must lie on the torque curve, {idle:g} to {limit:g} rpm")
+        return self
+
+    def torque_nm(self, speed_rps: float | Floats) -> Floats:
+        """Full-load torque at an engine speed in rad/s."""
+        scale = self.power_w / peak_power_w(self.torque_curve)
+        return scale * curve_at(self.torque_curve, speed_rps / RPM)
+
+
+def peak_power_w(torque_curve: Points) -> float:
+    """The highest power at any of a torque curve's points."""
+    return max(rpm * RPM * torque_nm for rpm, torque_nm in torque_curve)
+
+
+class Motor(Settings):
+    power_w: float = knob(..., "W", "Peak power.", ge=1, le=1e7)
+    torque_nm: float = knob(..., "N m", "Peak torque.", gt=0, le=1e6)
+    efficiency: EfficiencyCurve = knob(..., "", "Motor and inverter, by share of peak power.")
+    regen_efficiency: EfficiencyCurve | None = knob(None, "", "While braking, if it differs.")
+    stall_loss_w: float = knob(
+        0.0, "W", "Further loss at peak torque, which goes with torque squared.", ge=0, le=1e6
+    )
+    regen_share: float = knob(1.0, "", "Braking torque over peak torque.", ge=0, le=1)
+
+
+class Battery(Settings):
+    capacity_kwh: float = knob(..., "kWh", "Usable energy.", gt=0, le=1e4)
+    efficiency: float = knob(0.985, "", "Each way.", ge=0.5, le=1)
+    max_discharge_w: float = knob(..., "W", "At the terminals.", ge=1, le=1e8)
+    max_charge_w: float = knob(..., "W", "At the terminals.", ge=0, le=1e8)
