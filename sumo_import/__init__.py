@@ -1,1 +1,11 @@
-"""SUMO networks and demand, and the link to a live SUMO."""
+"""Reads SUMO networks and demand, writes them back, and links to a running SUMO."""
+
+from typing import TYPE_CHECKING
+
+from navcore.imports import lazy_exports
+
+if TYPE_CHECKING:
+    from sumo_import.network.reader import read_network
+
+__all__ = ["read_network"]
+__getattr__ = lazy_exports(__name__, {"network.reader": ["read_network"]})

@@ -1,0 +1,100 @@
+"""Finds the lane nearest to a point, through a grid of the lanes' segments."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Bools, Floats, Int32s, Records
+from navcore.jit import kernel, stage
+from roadnet.geometry import LanePlace, project_on_segment
+from roadnet.runs import gather_runs, run_rows
+from roadnet.tables import NONE
+
+_MIN_CELL_M = 30.0
+_SAMPLES_PER_CELL = 2
+"""A segment is filed under the cells of samples along it, so it may stray a little from them."""
+_STRAY_CELLS = 0.5 / _SAMPLES_PER_CELL
+
+
+class LaneGrid(NamedTuple):
+    west_m: float
+    south_m: float
+    cell_m: float
+    columns: int
+    rows: int
+    first_entry: Int32s
+    """Per cell, and one more: where its entries begin."""
+    segment: Int32s
+    """Per entry, the row of the segment's first point."""
+    lane: Int32s
+
+
+def build_grid(lanes: Records, points: Records) -> LaneGrid:
+    lane, segment = gather_runs(lanes["first_point"], lanes["point_count"] - 1)
+    x_m, y_m = points["x_m"] - points["x_m"].min(), points["y_m"] - points["y_m"].min()
+    east_m, north_m = x_m[segment + 1] - x_m[segment], y_m[segment + 1] - y_m[segment]
+    length_m = np.hypot(east_m, north_m)
+    # Neither cells nor samples may greatly outnumber the segments.
+    spread_m = math.sqrt(x_m.max() * y_m.max() / len(segment))
+    extent_m = max(x_m.max(), y_m.max()) / len(segment)
+    cell_m = float(max(_MIN_CELL_M, spread_m, extent_m, length_m.mean()))
+    columns, rows = int(x_m.max() / cell_m) + 1, int(y_m.max() / cell_m) + 1
+
+    samples = np.ceil(length_m * _SAMPLES_PER_CELL / cell_m).astype(np.int64) + (length_m == 0)
+    owner, place = run_rows(samples)
+    share = (place + 0.5) / samples[owner]
+    column = ((x_m[segment[owner]] + share * east_m[owner]) / cell_m).astype(np.int64)
+    row = ((y_m[segment[owner]] + share * north_m[owner]) / cell_m).astype(np.int64)
+    cell = row * columns + column
+    fresh = (place == 0) | (np.diff(cell, prepend=NONE) != 0)
+    cell, owner = cell[fresh], owner[fresh]
+    owner = owner[np.argsort(cell, kind="stable")]
+    first_entry = np.append(0, np.cumsum(np.bincount(cell, minlength=columns * rows)))
+    return LaneGrid(
+        float(points["x_m"].min()),
+        float(points["y_m"].min()),
+        cell_m,
+        columns,
+        rows,
+        first_entry.astype(np.int32),
+        segment[owner].astype(np.int32),
+        lane[owner].astype(np.int32),
+    )
+
+
+@stage
+def nearest_lane(
+    grid: LaneGrid, points: Records, usable: Bools, x_m: float, y_m: float, within_m: float
+) -> LanePlace:
+    """The nearest place on a lane that `usable` marks; its lane is NONE if none is within reach."""
+    column = int(min(max((x_m - grid.west_m) / grid.cell_m, 0.0), grid.columns - 1.0))
+    row = int(min(max((y_m - grid.south_m) / grid.cell_m, 0.0), grid.rows - 1.0))
+    best = LanePlace(NONE, 0.0, 0.0, within_m)
+    for ring in range(max(grid.columns, grid.rows)):
+        if (ring - 1 - _STRAY_CELLS) * grid.cell_m > best.distance_m:
+            break
+        for r in range(max(row - ring, 0), min(row + ring + 1, grid.rows)):
+            stride = 1 if abs(r - row) == ring else 2 * ring
+            for c in range(column - ring, column + ring + 1, stride):
+                if not 0 <= c < grid.columns:
+                    continue
+                cell = r * grid.columns + c
+                for entry in range(grid.first_entry[cell], grid.first_entry[cell + 1]):
+                    lane = grid.lane[entry]
+                    if usable[lane]:
+                        place = project_on_segment(points, lane, grid.segment[entry], x_m, y_m)
+                        if place.distance_m < best.distance_m:
+                            best = place
+    return best
+
+
+@kernel
+def fill_nearest(
+    grid: LaneGrid, points: Records, usable: Bools, xy_m: Floats, within_m: float, places: Floats
+) -> None:
+    """Write one `LanePlace` per row of `places`."""
+    for row in range(len(xy_m)):
+        place = nearest_lane(grid, points, usable, xy_m[row, 0], xy_m[row, 1], within_m)
+        places[row, 0], places[row, 1] = place.lane, place.s_m
+        places[row, 2], places[row, 3] = place.left_m, place.distance_m

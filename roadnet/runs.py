@@ -1,0 +1,36 @@
+"""Arithmetic on runs: consecutive rows of a table that belong to one row of another."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navcore.arrays import Floats, Ints
+
+Counts = NDArray[np.integer[Any]]
+
+
+def run_starts(counts: Counts) -> Ints:
+    """The first row of each run, for runs laid end to end."""
+    return np.cumsum(counts, dtype=np.int64) - counts
+
+
+def run_rows(counts: Counts) -> tuple[Ints, Ints]:
+    """For each row of runs laid end to end: its run, and its place in that run."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - run_starts(counts)[run]
+
+
+def gather_runs(first: Counts, counts: Counts) -> tuple[Ints, Ints]:
+    """The rows of the runs that begin at `first`, with the run of each: (run, row)."""
+    run, place = run_rows(counts)
+    return run, first[run] + place
+
+
+def distances_along(x_m: Floats, y_m: Floats, counts: Counts) -> Floats:
+    """Each vertex's distance from the start of its polyline, for polylines laid end to end."""
+    first = run_starts(counts)
+    steps = np.hypot(np.diff(x_m, prepend=0.0), np.diff(y_m, prepend=0.0))
+    steps[first] = 0.0
+    total = np.cumsum(steps)
+    return total - np.repeat(total[first], counts)
