@@ -13,6 +13,7 @@ from navcore.arrays import Bools, Floats, Int32s, Ints, Records
 from navcore.errors import InputError
 from roadnet.classes import IGNORING, admits
 from roadnet.geometry import LanePlace, LanePose, fill_poses
+from roadnet.heights.report import HeightReport
 from roadnet.nearest import LaneGrid, build_grid, fill_nearest
 from roadnet.runs import Counts, run_starts
 from roadnet.shapes import make_points, orient_pointlike_lanes
@@ -60,6 +61,8 @@ class LaneGraph:
     class_speeds_mps: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
     """By edge type and vehicle class: limits that stand in for the lanes' own."""
     forbidden_paths: Sequence[ForbiddenPath] = ()
+    height_report: HeightReport | None = None
+    """Set by draping and smoothing."""
 
     def __repr__(self) -> str:
         return f"<LaneGraph {self.source}: {len(self.edges)} edges, {len(self.lanes)} lanes>"

@@ -4,9 +4,8 @@ import math
 import re
 from collections.abc import Mapping
 
-from terrain.frame import Frame
-
 from navcore.errors import InputError
+from terrain.frame import Frame
 
 NO_PROJECTION = "!"
 _GRID_FILES = re.compile(r"\+geoidgrids=\S+")

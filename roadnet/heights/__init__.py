@@ -1,0 +1,1 @@
+"""Gives roads believable heights, from a raster or from noisy heights of their own."""

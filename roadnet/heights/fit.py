@@ -1,0 +1,119 @@
+"""Fits road profiles to noisy heights: one smoothing spline over the whole web of stations.
+
+The profile minimises, integrated along the roads,
+
+    (z - measured)² + L⁴ (change of grade per metre)² + (k L)² (grade beyond the usual)²
+
+for a smoothing length L. An even grade is therefore kept exactly, and waves shorter than about
+2 pi L go. Heights far off the profile count less, as they are a cliff or a roof beside the road.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import splu
+from scipy.spatial import KDTree
+
+from navcore.arrays import Bools, Floats, Ints
+from navcore.jobs import current_job
+from roadnet.heights.spines import Spines
+
+_STEEPNESS_REACH = 8.0
+"""k: over how many smoothing lengths a stretch that is too steep may be spread."""
+_STRUCTURE_STIFFNESS = 1e4
+"""Makes tunnels and bridges all but straight."""
+_TENSION_M2 = 1e-2
+"""Too weak to bend measured profiles; makes the rest straight, and level beyond the last height."""
+_OUTLIER_PER_LENGTH = 0.1
+"""A height counts less once it is off by this share of the smoothing length."""
+_LINK_GRADE = 0.25
+_MAX_ROUNDS = 12
+_SETTLED_PER_LENGTH = 2e-3
+
+
+class ProfileFit:
+    """`measured_m` is per station, NaN where unknown; `on_structure` is per step."""
+
+    def __init__(self, spines: Spines, measured_m: Floats, on_structure: Bools) -> None:
+        self.spines, self.on_structure = spines, on_structure
+        self.count = len(measured_m)
+        self.road_m = station_lengths_m(spines, ~on_structure) * np.isfinite(measured_m)
+        self.weights_m, self.target_m = self._anchored(measured_m)
+        self.ends = np.vstack([spines.step_ends, spines.link_ends])
+        self.run_m = np.append(spines.step_m, spines.link_m)
+        self.grades = self._grade_operator(self.ends, self.run_m)
+
+    def solve(self, smoothing_m: float, usual_grade: Floats | None = None) -> Floats:
+        """Heights of the stations. Without `usual_grade` (per step), a plain spline."""
+        stiffness = self._stiffness(smoothing_m)
+        heights_m = _solve(stiffness + sparse.diags(self.weights_m), self.weights_m * self.target_m)
+        if usual_grade is None:
+            return heights_m
+        usual_grade = np.append(usual_grade, np.full(len(self.spines.link_m), _LINK_GRADE))
+        for _ in range(_MAX_ROUNDS):
+            current_job().check()
+            off = np.abs(heights_m - self.target_m) / (_OUTLIER_PER_LENGTH * smoothing_m)
+            weights_m = self.weights_m / np.maximum(off, 1.0)
+            grade = self.grades @ heights_m
+            pull = (
+                (np.abs(grade) > usual_grade) * self.run_m * (_STEEPNESS_REACH * smoothing_m) ** 2
+            )
+            matrix = stiffness + sparse.diags(weights_m) + _gram(self.grades, pull)
+            loads = weights_m * self.target_m + self.grades.T @ (
+                pull * np.sign(grade) * usual_grade
+            )
+            previous_m, heights_m = heights_m, _solve(matrix, loads)
+            if np.abs(heights_m - previous_m).max() < _SETTLED_PER_LENGTH * smoothing_m:
+                break
+        return heights_m
+
+    def rms_error_m(self, heights_m: Floats) -> float:
+        squares = self.road_m @ (heights_m - self.target_m) ** 2
+        return float(np.sqrt(squares / self.road_m.sum())) if self.road_m.any() else 0.0
+
+    def _anchored(self, measured_m: Floats) -> tuple[Floats, Floats]:
+        """Weights and targets, with each part that has no height held at the nearest known one."""
+        spines, weights_m, target_m = self.spines, self.road_m.copy(), np.nan_to_num(measured_m)
+        web = sparse.coo_array((spines.step_m, tuple(spines.step_ends.T)), (self.count, self.count))
+        part = connected_components(web, directed=False)[1]
+        adrift = np.unique(part, return_index=True)[1][np.bincount(part, weights_m) == 0]
+        known = np.flatnonzero(np.isfinite(measured_m))
+        if len(adrift):
+            nearest = KDTree(spines.xyz_m[known, :2]).query(spines.xyz_m[adrift, :2])[1]
+            weights_m[adrift], target_m[adrift] = 1.0, measured_m[known[nearest]]
+        return weights_m, target_m
+
+    def _grade_operator(self, ends: Ints, run_m: Floats) -> sparse.csr_array:
+        return _two_per_row(ends, np.column_stack([-1 / run_m, 1 / run_m]), self.count)
+
+    def _stiffness(self, smoothing_m: float) -> sparse.csr_array:
+        spines = self.spines
+        change = _two_per_row(spines.bends, spines.bend_signs * [-1, 1], len(self.run_m))
+        supported = self.on_structure | (self.road_m[spines.step_ends] > 0).all(axis=1)
+        factor = np.where(self.on_structure[spines.bends].all(axis=1), _STRUCTURE_STIFFNESS, 1.0)
+        factor *= supported[spines.bends].all(axis=1)
+        bending = factor * smoothing_m**4 / spines.step_m[spines.bends].mean(axis=1)
+        return _gram(change @ self.grades, bending) + _gram(self.grades, _TENSION_M2 * self.run_m)
+
+
+def station_lengths_m(spines: Spines, counted: Bools) -> Floats:
+    """The length of road that each station stands for, over the counted steps."""
+    halves_m = np.repeat(spines.step_m * counted / 2, 2)
+    return np.bincount(spines.step_ends.ravel(), halves_m, len(spines.xyz_m)).astype(np.float64)
+
+
+def _two_per_row(columns: Ints, values: Floats, width: int) -> sparse.csr_array:
+    rows = np.repeat(np.arange(len(columns)), 2)
+    return sparse.csr_array((values.ravel(), (rows, columns.ravel())), (len(columns), width))
+
+
+def _gram(operator: sparse.csr_array, weights: Floats) -> sparse.csr_array:
+    return operator.T @ operator.multiply(weights[:, None])
+
+
+def _solve(matrix: sparse.csr_array, loads: Floats) -> Floats:
+    # The matrix is positive definite, so it needs no pivoting.
+    factors = splu(
+        matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True}
+    )
+    return factors.solve(loads)

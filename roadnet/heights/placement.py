@@ -1,0 +1,71 @@
+"""Lays a road network's world frame over a raster, whatever their coordinate systems."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navcore.arrays import Floats
+from navcore.errors import InputError, warn
+from roadnet.graph import LaneGraph
+from terrain.frame import Frame
+from terrain.geodesy import Pair
+from terrain.heights import Terrain
+
+_PROBES = 20_000
+
+
+@dataclass(frozen=True)
+class Placement:
+    frame: Frame
+    """The network's."""
+    terrain: Terrain
+    shift: tuple[float, float] | None = None
+    """If either has no coordinate system: the network's coordinates less the raster's."""
+
+    @classmethod
+    def find(cls, graph: LaneGraph, terrain: Terrain) -> "Placement":
+        """Raises if no part of the network lies on the raster."""
+        frame, raster_crs = graph.frame, terrain.frame.crs
+        if frame.crs and raster_crs:
+            choices = [cls(frame, terrain)]
+        else:
+            choices = [cls(frame, terrain, (0.0, 0.0)), cls(frame, terrain, frame.offset)]
+        probes = graph.points[:: 1 + len(graph.points) // _PROBES]
+        places = [choice.to_raster(probes["x_m"], probes["y_m"]) for choice in choices]
+        covered = [terrain.grid.covers(*place).sum() for place in places]
+        best = choices[int(np.argmax(covered))]
+        lacking = terrain.name if frame.crs else graph.source
+        if not max(covered):
+            west, south, east, north = terrain.grid.bounds
+            x, y = places[0]
+            remedy = "give a raster of that area" if best.shift is None else (
+                f"{lacking} has no coordinate system, so both must use the same coordinates"
+            )  # fmt: skip
+            raise InputError(
+                f"{terrain.name}: covers no part of {graph.source}. The raster spans x {west:.8g} "
+                f"to {east:.8g} and y {south:.8g} to {north:.8g}, and the roads x {x.min():.8g} to "
+                f"{x.max():.8g} and y {y.min():.8g} to {y.max():.8g}; {remedy}"
+            )
+        if bool(frame.crs) != bool(raster_crs):
+            warn(f"{lacking}: has no coordinate system; taking roads and raster to share one")
+        return best
+
+    def to_raster(self, x_m: ArrayLike, y_m: ArrayLike) -> Pair:
+        """From the network's world frame to the raster's map coordinates."""
+        x, y = self.frame.to_map(x_m, y_m)
+        if self.shift is not None:
+            return x - self.shift[0], y - self.shift[1]
+        assert self.frame.crs
+        offset = self.frame.offset
+        return self.terrain.frame.crs_to_map(x - offset[0], y - offset[1], self.frame.crs)
+
+    def from_raster(self, map_x: ArrayLike, map_y: ArrayLike) -> Pair:
+        if self.shift is not None:
+            return self.frame.to_world(np.add(map_x, self.shift[0]), np.add(map_y, self.shift[1]))
+        assert self.terrain.frame.crs
+        return self.frame.to_world(*self.frame.crs_to_map(map_x, map_y, self.terrain.frame.crs))
+
+    def heights_m(self, x_m: ArrayLike, y_m: ArrayLike) -> Floats:
+        """NaN off the raster and beside voids."""
+        return self.terrain.heights_at(*self.to_raster(x_m, y_m))
