@@ -1,5 +1,7 @@
 """Vehicle classes, under SUMO's names, and sets of them as bit masks."""
 
+from typing import Any
+
 from navcore.errors import InputError, suggest
 from navcore.jit import formula
 
@@ -43,7 +45,7 @@ def class_names(mask: int) -> list[str]:
 
 
 @formula
-def admits(allowed: int, vehicle_class: int) -> bool:
+def admits(allowed: Any, vehicle_class: int) -> Any:
     """Whether a lane's or link's `allowed` admits the class. NumPy arrays work too."""
     return (allowed & vehicle_class) == vehicle_class
 

@@ -131,8 +131,7 @@ class LaneGraph:
     def usable_lanes(self, vehicle_class: int = IGNORING, internal: bool = False) -> Bools:
         """Marks the lanes of roads, and optionally of junctions, that admit the class."""
         kinds = [EdgeKind.NORMAL, EdgeKind.INTERNAL] if internal else [EdgeKind.NORMAL]
-        allowed: Any = self.lanes["allowed"]
-        return np.isin(self.lane_kinds, kinds) & admits(allowed, vehicle_class)
+        return np.isin(self.lane_kinds, kinds) & admits(self.lanes["allowed"], vehicle_class)
 
     def poses(self, lanes: ArrayLike, s_m: ArrayLike) -> Floats:
         """One row of `LanePose` for each lane and distance along it."""

@@ -1,0 +1,90 @@
+"""Fastest paths from edge to edge, as a traffic simulation needs them for its trips."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from navcore.arrays import Floats, Ints, Records
+from navcore.errors import InputError
+from navcore.jit import kernel
+from navcore.jobs import current_job
+from planners.road.search import (
+    Network,
+    Terminal,
+    Workspace,
+    new_workspace,
+    search,
+    trace,
+    weighted,
+)
+from planners.road.turns import build_turn_graph
+from roadnet.graph import LaneGraph
+from roadnet.streets import via_chains
+from roadnet.tables import NONE
+
+WORTH_LANDMARKS = 200
+"""From this many searches on, building landmarks first is quicker."""
+
+
+class EdgeRouter:
+    """Routes one vehicle class, given as a mask from `roadnet.classes`."""
+
+    def __init__(self, graph: LaneGraph, vehicle_class: int) -> None:
+        self.graph, self.vehicle_class = graph, vehicle_class
+        self.turns = build_turn_graph(graph, vehicle_class)
+        self._via = via_chains(graph, self.turns.turn_link)
+
+    def paths(
+        self,
+        from_edges: ArrayLike,
+        to_edges: ArrayLike,
+        lane_times_s: Floats | None = None,
+        link_times_s: Floats | None = None,
+    ) -> list[Ints | None]:
+        """Each trip's edges, both ends included; None where there is no way for this class.
+
+        Lanes take their length over their limit unless `lane_times_s` is given, where infinity
+        closes one. `link_times_s` adds a delay per entry link.
+        """
+        pairs = np.column_stack([from_edges, to_edges]).astype(np.int64)
+        if ((pairs < 0) | (pairs >= len(self.graph.edges))).any():
+            raise InputError(f"{self.graph.source}: has no such edge; use its `edge_index`")
+        distinct, which = np.unique(pairs, axis=0, return_inverse=True)
+        network = self._network(lane_times_s, link_times_s)
+        if len(distinct) >= WORTH_LANDMARKS:
+            from planners.road.landmarks import landmark_bounds
+
+            network = network._replace(bounds=landmark_bounds(network))
+        space, job = new_workspace(network), current_job()
+        ends, turns = Terminal.zeros(2), np.empty(len(network.bounds), np.int64)
+        found: list[Ints | None] = []
+        for pair in distinct:
+            job.check()
+            ends["edge"] = pair
+            is_open = (self.turns.edge_lane[pair] != NONE).all()
+            count = _find_turns(network, space, ends, turns) if is_open else NONE
+            path = np.append(pair[0], self.turns.turn_to[turns[: max(count, 0)]])
+            found.append(None if count == NONE else path)
+        return [found[index] for index in which.ravel()]
+
+    def _network(self, lane_times_s: Floats | None, link_times_s: Floats | None) -> Network:
+        graph, turns = self.graph, self.turns
+        if lane_times_s is None:
+            with np.errstate(divide="ignore"):
+                lane_times_s = graph.lanes["length_m"] / graph.lane_speeds_mps(self.vehicle_class)
+        owner, via = self._via
+        turn_times_s = np.bincount(owner, lane_times_s[via], len(turns.turn_link)).astype(float)
+        if link_times_s is not None:
+            turn_times_s += link_times_s[turns.turn_link]
+        if not ((lane_times_s >= 0).all() and (turn_times_s >= 0).all()):
+            raise InputError("a travel time is negative or not a number; give times from 0 up")
+        return weighted(turns, lane_times_s[turns.edge_lane], turn_times_s)
+
+
+@kernel
+def _find_turns(network: Network, space: Workspace, ends: Records, turns: Ints) -> int:
+    if ends[0].edge == ends[1].edge:
+        return 0
+    found = search(network, space, ends[:1], ends[1:], math.inf)
+    return NONE if found.target == NONE else trace(space.labels, found.node, turns)[0]

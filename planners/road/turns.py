@@ -1,0 +1,135 @@
+"""Which edges one class of vehicle may drive, and which turns join them.
+
+A search node is an edge together with whatever must be remembered on it: how much of a forbidden
+path has just been driven, and whether a street closed to through traffic is being left or entered.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from navcore.arrays import Int32, Ints, Record, Records
+from roadnet.classes import IGNORING, admits
+from roadnet.graph import LaneGraph
+from roadnet.runs import run_starts
+from roadnet.streets import entry_links
+from roadnet.tables import NONE
+
+
+class EdgeNodes(Record):
+    """The run of nodes that stand for one edge."""
+
+    first: Int32
+    count: Int32
+    start: Int32
+    """The one in which a trip begins."""
+
+
+@dataclass(frozen=True)
+class TurnGraph:
+    edge_lane: Ints
+    """Per edge: the lane that is driven by choice, or NONE if the edge is closed."""
+    turn_link: Ints
+    turn_from: Ints
+    turn_to: Ints
+    """Per turn: the link that is driven by choice, and the two edges."""
+    edge_nodes: Records
+    node_edge: Ints
+    arc_tail: Ints
+    """Ascending."""
+    arc_head: Ints
+    arc_turn: Ints
+
+
+def build_turn_graph(graph: LaneGraph, vehicle_class: int) -> TurnGraph:
+    lanes, links = graph.lanes, graph.links
+    speeds_mps = graph.lane_speeds_mps(vehicle_class)
+    is_open = graph.usable_lanes(vehicle_class) & (speeds_mps > 0)
+    usable = np.flatnonzero(is_open)
+    usable = usable[np.argsort(-speeds_mps[usable], kind="stable")]
+    edges, fastest = np.unique(lanes["edge"][usable], return_index=True)
+    edge_lane = np.full(len(graph.edges), NONE)
+    edge_lane[edges] = usable[fastest]
+
+    link = entry_links(graph)
+    link = link[admits(links["allowed"][link], vehicle_class)]
+    link = link[is_open[links["from_lane"][link]] & is_open[links["to_lane"][link]]]
+    ends = np.stack([links["from_lane"][link], links["to_lane"][link]])
+    before, after = lanes["edge"][ends].astype(np.int64)
+    lane_changes = np.abs(ends - edge_lane[lanes["edge"][ends]]).sum(axis=0)
+    order = np.argsort(lane_changes, kind="stable")
+    chosen = order[np.unique((before << 32 | after)[order], return_index=True)[1]]
+    link, before, after = link[chosen], before[chosen], after[chosen]
+
+    states = _States(edges, before, after)
+    if vehicle_class != IGNORING:
+        states.forbid(
+            [path.edges for path in graph.forbidden_paths if path.classes & vehicle_class]
+        )
+        states.close_to_through_traffic(np.flatnonzero(graph.edges["destination_only"]))
+    return TurnGraph(edge_lane, link, before, after, *states.pack(len(graph.edges)))
+
+
+class _States:
+    """The nodes and arcs while they are being multiplied. Node i begins as `edges[i]`."""
+
+    def __init__(self, edges: Ints, before: Ints, after: Ints) -> None:
+        self.edges = self.node_edge = edges
+        self.start = np.arange(len(edges))
+        self.tail, self.head = np.searchsorted(edges, before), np.searchsorted(edges, after)
+        self.turn = np.arange(len(before))
+
+    def forbid(self, paths: list[tuple[int, ...]]) -> None:
+        """Add a node for each beginning of a forbidden path, and leave out its last arc."""
+        open_edges = set(self.edges.tolist()) if paths else set()
+        forbidden = {path for path in paths if open_edges.issuperset(path)}
+        begun = sorted({path[:size] for path in forbidden for size in range(2, len(path))})
+        node_of = {prefix: len(self.edges) + index for index, prefix in enumerate(begun)}
+
+        def arcs_from(edge: int) -> range:
+            node = np.searchsorted(self.edges, edge)
+            return range(*np.searchsorted(self.tail, [node, node + 1]))
+
+        added, head = [], self.head.copy()
+        for prefix in begun:
+            for arc in arcs_from(prefix[-1]):
+                driven = (*prefix, int(self.edges[self.head[arc]]))
+                endings = [driven[skip:] for skip in range(len(prefix))]
+                if forbidden.isdisjoint(endings):
+                    remembered = (node_of[ending] for ending in endings if ending in node_of)
+                    added.append((node_of[prefix], next(remembered, self.head[arc]), arc))
+            for arc in arcs_from(prefix[0]):
+                if prefix[1:] == (self.edges[self.head[arc]],):
+                    head[arc] = node_of[prefix]
+        self.head = head
+        last_edges = np.array([prefix[-1] for prefix in begun], np.int64)
+        self._add(last_edges, *np.array(added, np.int64).reshape(-1, 3).T)
+
+    def close_to_through_traffic(self, edges: Ints) -> None:
+        """Such edges lead only to each other, except in copies that only a trip's start reaches."""
+        closed = np.isin(self.node_edge, edges)
+        copy = np.where(closed, len(closed) + np.cumsum(closed) - 1, np.arange(len(closed)))
+        leaving = closed[self.tail]
+        added = copy[self.tail[leaving]], copy[self.head[leaving]], self.turn[leaving]
+        kept = ~leaving | closed[self.head]
+        self.tail, self.head, self.turn = self.tail[kept], self.head[kept], self.turn[kept]
+        self.start = copy[self.start]
+        self._add(self.node_edge[closed], *added)
+
+    def _add(self, node_edge: Ints, tail: Ints, head: Ints, turn: Ints) -> None:
+        self.node_edge = np.append(self.node_edge, node_edge)
+        self.tail, self.head = np.append(self.tail, tail), np.append(self.head, head)
+        self.turn = np.append(self.turn, turn)
+
+    def pack(self, edge_count: int) -> tuple[Records, Ints, Ints, Ints, Ints]:
+        """Renumber the nodes in order of their edges."""
+        order = np.argsort(self.node_edge, kind="stable")
+        number = np.argsort(order)
+        edge_nodes = EdgeNodes.zeros(edge_count)
+        edge_nodes["count"] = np.bincount(self.node_edge, minlength=edge_count)
+        edge_nodes["first"] = run_starts(edge_nodes["count"])
+        edge_nodes["start"] = NONE
+        edge_nodes["start"][self.edges] = number[self.start]
+        arcs = np.argsort(number[self.tail], kind="stable")
+        tail, head = number[self.tail[arcs]], number[self.head[arcs]]
+        return edge_nodes, self.node_edge[order], tail, head, self.turn[arcs]
