@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
+    from terrain.export import write_planes
     from terrain.frame import Frame
     from terrain.heights import Terrain
     from terrain.options import TerrainOptions
@@ -12,11 +13,20 @@ if TYPE_CHECKING:
     from terrain.raster.reader import read_terrain
     from terrain.surface import Surface
 
-__all__ = ["Frame", "Planes", "Surface", "Terrain", "TerrainOptions", "read_terrain"]
+__all__ = [
+    "Frame",
+    "Planes",
+    "Surface",
+    "Terrain",
+    "TerrainOptions",
+    "read_terrain",
+    "write_planes",
+]
 
 __getattr__ = lazy_exports(
     __name__,
     {
+        "export": ["write_planes"],
         "frame": ["Frame"],
         "heights": ["Terrain"],
         "options": ["TerrainOptions"],

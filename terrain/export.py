@@ -1,0 +1,61 @@
+"""The planes as a GeoTIFF for GIS tools, or as a picture."""
+
+from pathlib import Path
+
+import numpy as np
+
+from navcore.errors import InputError
+from navcore.files import PathLike
+from terrain.planes import Planes
+from terrain.raster.writer import write_geotiff
+
+PLANE_NAMES = ("slope", "grade_cost", "infeasible", "slope_x", "slope_y")
+
+
+def plane_named(planes: Planes, name: str) -> np.ndarray:
+    if name in ("slope_x", "slope_y"):
+        return planes.gradient[("slope_x", "slope_y").index(name)]
+    return planes.terrain.heights_m if name == "height" else getattr(planes, name)
+
+
+def write_planes(planes: Planes, path: PathLike) -> None:
+    """Write a `.tif` with a band for each of `PLANE_NAMES`, or a `.png` of them."""
+    suffix = Path(path).suffix.lower()
+    if suffix in (".tif", ".tiff"):
+        bands = {name: plane_named(planes, name) for name in PLANE_NAMES}
+        write_geotiff(path, planes.terrain.grid, bands)
+    elif suffix == ".png":
+        _write_picture(planes, path)
+    else:
+        raise InputError(f"{path}: planes cannot be written as '{suffix}'; use .tif or .png")
+
+
+def _write_picture(planes: Planes, path: PathLike) -> None:
+    from matplotlib.colors import ListedColormap
+    from matplotlib.figure import Figure
+
+    from terrain.relief import draw_plane, draw_relief, frame_axes, save_figure
+
+    terrain, grid = planes.terrain, planes.terrain.grid
+    figure = Figure(figsize=(13, 10), layout="compressed")
+    height, slope, cost, infeasible = figure.subplots(2, 2, sharex=True, sharey=True).flat
+    steepest = min(planes.slope_limit, float(np.nanmax(planes.slope)))
+    scales = {
+        height: ("Height (m)", draw_relief(height, terrain)),
+        slope: ("Slope (rise over run)", draw_plane(slope, grid, planes.slope, clim=(0, steepest))),
+        cost: (
+            "Grade cost",
+            draw_plane(cost, grid, planes.grade_cost, cmap="magma_r", clim=(0, 1)),
+        ),
+    }
+    for axes, (title, scale) in scales.items():
+        axes.set_title(title)
+        figure.colorbar(scale, ax=axes)
+    draw_relief(infeasible, terrain)
+    red = ListedColormap(["#00000000", "#d7191c"])
+    draw_plane(infeasible, grid, planes.infeasible, cmap=red, clim=(0, 1), interpolation="nearest")
+    infeasible.set_title(f"Infeasible: slope > {planes.slope_limit:.2f} or no data")
+    for axes in figure.axes[:4]:
+        frame_axes(axes, terrain.frame, grid.bounds)
+        axes.label_outer()
+    save_figure(figure, path)
