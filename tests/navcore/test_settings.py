@@ -1,0 +1,63 @@
+import pytest
+
+from navcore import InputError, LimitError
+from navcore.knobs import Knob, Settings, knob
+from navcore.yaml_files import parse_yaml
+
+
+class Body(Settings):
+    mass_kg: float = knob(1000.0, "kg", "Mass.", gt=0)
+    name: str = "car"
+
+
+class Fleet(Settings):
+    body: Body = Body(name="van")
+    others: tuple[Body, ...] = ()
+    seed: int = 0
+
+
+def test_yaml_scalars_mean_what_they_look_like():
+    fleet = parse_yaml("Seed: 010\nbody: {mass_kg: 1e3, name: no}", "f.yaml", Fleet)
+    assert (fleet.seed, fleet.body.mass_kg, fleet.body.name) == (10, 1000, "no")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("seed: 1\nbody:\n  mas_kg: 3", "line 3: body.mas_kg: unknown key; did you mean 'mass_kg'"),
+        ("others:\n- {}\n- mass_kg: -1", "line 3: others.1.mass_kg: should be greater than 0"),
+        ("body:\n  mass_kg: 1,5", "decimal point"),
+        ("body:\n  mass_kg: nan", "finite"),
+        ("seed: 1\nseed: 2", "line 2: 'seed' is given twice"),
+        ("body:\n\tname: x", "not tabs"),
+        ("seed: !!python/object:os.system x", "not valid YAML"),
+        ("seed: !!int x", "not valid YAML"),
+        ("a: &a [*a]", "contains itself"),
+        ("- 1", "no 'key: value'"),
+    ],
+)
+def test_yaml_errors_name_the_line_and_key(text, message):
+    with pytest.raises(InputError, match=message):
+        parse_yaml(text, "f.yaml", Fleet)
+
+
+def test_yaml_bombs_are_refused():
+    levels = [f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]" for n in range(12)]
+    for text in ("\n".join(["a0: &a0 [x]", *levels]), "a: " + "[" * 50 + "]" * 50):
+        with pytest.raises(LimitError):
+            parse_yaml(text, "f.yaml", Fleet)
+
+
+def test_dotted_keys_change_a_copy():
+    fleet = Fleet(others=[{"name": "a"}])
+    changed = fleet.with_values({"body.mass_kg": "5", "others.0.mass_kg": 7})
+    assert changed.body == Body(mass_kg=5, name="van")
+    assert changed.others == (Body(mass_kg=7, name="a"),)
+    for bad in ({"body.mass_kg": 0}, {"body.mass": 1}, {"others.1.name": "b"}, {"seed.x": 1}):
+        with pytest.raises(InputError):
+            fleet.with_values(bad)
+    assert fleet == Fleet(others=[{"name": "a"}])
+
+
+def test_knobs_describe_themselves():
+    assert next(Fleet.knobs()) == Knob("body.mass_kg", "Mass.", "kg", "> 0", 1000.0)
