@@ -1,0 +1,1 @@
+"""Crowds: fleets that follow their routes over terrain without touching."""

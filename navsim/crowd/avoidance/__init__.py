@@ -1,0 +1,1 @@
+"""How vehicles keep apart: claims on the ground ahead, and manoeuvres round one another."""

@@ -1,0 +1,1 @@
+"""What vehicles know of the ground: blocked cells, forces and sensing."""

@@ -1,0 +1,1 @@
+"""Paths as vehicles drive them: their knots, their speeds and the follower."""

@@ -1,0 +1,182 @@
+"""A path as a run of knots, close enough together that straight pieces describe it."""
+
+import math
+
+from navcore.arrays import Float32, Record, Records
+from navcore.jit import inline, kernel, stage
+from plant.trig import clamp, wrapped
+
+LONGEST_PIECE_M = 4.0
+MOST_TURN_RAD = 0.06
+"""Within one piece. A corner 4 m from the axle then strays about 0.1 m from the piece's box."""
+SHORTEST_PIECE_M = 1e-3
+
+
+class Knot(Record):
+    """Where the rear axle's centre passes. A piece is the way from a knot to the next one."""
+
+    x_m: float
+    y_m: float
+    s_m: float  # horizontal distance along the path, which also grows while reversing
+    z_m: Float32
+    heading_rad: Float32  # of the body; continuous along the path, so not within ±π
+    cos: Float32  # the body's direction along the piece
+    sin: Float32
+    speed_mps: Float32  # never negative; its square is linear between knots
+    brake_mps2: Float32  # the deceleration that the ground under the piece is sure to allow
+    narrow_m: Float32  # how much farther the way is too narrow for two vehicles
+    reverse: bool  # the piece is driven backwards
+
+
+@inline
+def piece_at(knots: Records, start: int, first: int, last: int, s_m: float) -> int:
+    """The piece between the knots `first` and `last` that holds `s_m`, sought from `start`."""
+    piece = start
+    while piece + 1 < last and knots[piece + 1].s_m <= s_m:
+        piece += 1
+    while piece > first and knots[piece].s_m > s_m:
+        piece -= 1
+    return piece
+
+
+@inline
+def share_of(knots: Records, piece: int, s_m: float) -> float:
+    """How far along its piece `s_m` lies, from 0 to 1."""
+    start_m = knots[piece].s_m
+    return clamp((s_m - start_m) / (knots[piece + 1].s_m - start_m), 0.0, 1.0)
+
+
+@inline
+def position_at(knots: Records, piece: int, s_m: float) -> tuple[float, float]:
+    knot = knots[piece]
+    ahead_m = knot.s_m - s_m if knot.reverse else s_m - knot.s_m
+    return knot.x_m + ahead_m * knot.cos, knot.y_m + ahead_m * knot.sin
+
+
+@inline
+def heading_at(knots: Records, piece: int, s_m: float) -> float:
+    start_rad = knots[piece].heading_rad * 1.0
+    return start_rad + share_of(knots, piece, s_m) * (knots[piece + 1].heading_rad - start_rad)
+
+
+@inline
+def squared_speed_at(knots: Records, piece: int, s_m: float) -> float:
+    start, end = (knots[piece].speed_mps * 1.0) ** 2, (knots[piece + 1].speed_mps * 1.0) ** 2
+    return start + share_of(knots, piece, s_m) * (end - start)
+
+
+@inline
+def curvature_of(knots: Records, piece: int) -> float:
+    """The change of heading for each metre driven."""
+    knot, following = knots[piece], knots[piece + 1]
+    return (following.heading_rad - knot.heading_rad) / (following.s_m - knot.s_m)
+
+
+@inline
+def run_end(knots: Records, piece: int, last: int) -> int:
+    """The knot at which the vehicle next changes direction, or else the last one."""
+    end = piece + 1
+    while end < last and knots[end].reverse == knots[piece].reverse:
+        end += 1
+    return end
+
+
+@inline
+def hermite(
+    x_m: float, y_m: float, leave_rad: float, arrive_rad: float, share: float
+) -> tuple[float, float, float]:
+    """A point and the direction on a smooth curve from the origin to (x, y).
+
+    The tangents' length makes it very nearly a circle where the directions allow one.
+    """
+    chord_rad = math.atan2(y_m, x_m)
+    bend_rad = 0.25 * (abs(wrapped(leave_rad - chord_rad)) + abs(wrapped(arrive_rad - chord_rad)))
+    scale_m = math.hypot(x_m, y_m) / max(math.cos(bend_rad) ** 2, 0.25)
+    leave_x, leave_y = scale_m * math.cos(leave_rad), scale_m * math.sin(leave_rad)
+    arrive_x, arrive_y = scale_m * math.cos(arrive_rad), scale_m * math.sin(arrive_rad)
+    t, u = share, 1.0 - share
+    by_leave, by_end, by_arrive = t * u * u, t * t * (3.0 - 2.0 * t), -t * t * u
+    rate_leave, rate_end, rate_arrive = u * (1.0 - 3.0 * t), 6.0 * t * u, t * (3.0 * t - 2.0)
+    return (
+        by_leave * leave_x + by_end * x_m + by_arrive * arrive_x,
+        by_leave * leave_y + by_end * y_m + by_arrive * arrive_y,
+        math.atan2(
+            rate_leave * leave_y + rate_end * y_m + rate_arrive * arrive_y,
+            rate_leave * leave_x + rate_end * x_m + rate_arrive * arrive_x,
+        ),
+    )
+
+
+@stage
+def _pieces_between(knot: Knot, following: Knot) -> int:
+    east_m, north_m = following.x_m - knot.x_m, following.y_m - knot.y_m
+    length_m = math.hypot(east_m, north_m)
+    if length_m < SHORTEST_PIECE_M:
+        return 0
+    body_rad = math.atan2(north_m, east_m) + math.pi * knot.reverse
+    turn_rad = abs(wrapped(knot.heading_rad - body_rad))
+    turn_rad += abs(wrapped(following.heading_rad - body_rad))
+    wanted = max(turn_rad / MOST_TURN_RAD, length_m / LONGEST_PIECE_M)
+    return max(1, min(math.ceil(wanted - 1e-3), int(length_m / (50 * SHORTEST_PIECE_M))))
+
+
+@kernel
+def _count_refined(coarse: Records) -> int:
+    count = 1
+    for i in range(len(coarse) - 1):
+        count += _pieces_between(coarse[i], coarse[i + 1])
+    return count
+
+
+@kernel
+def _refine(coarse: Records, knots: Records) -> None:
+    count = 0
+    for i in range(len(coarse) - 1):
+        knot, following = coarse[i], coarse[i + 1]
+        pieces, about_rad = _pieces_between(knot, following), math.pi * knot.reverse
+        for piece in range(pieces):
+            knots[count] = knot
+            out, share = knots[count], piece / pieces
+            count += 1
+            if piece:
+                east_m, north_m, way_rad = hermite(
+                    following.x_m - knot.x_m, following.y_m - knot.y_m,
+                    knot.heading_rad + about_rad, following.heading_rad + about_rad, share,
+                )  # fmt: skip
+                out.x_m, out.y_m = knot.x_m + east_m, knot.y_m + north_m
+                out.heading_rad = way_rad - about_rad
+                out.z_m += share * (following.z_m - knot.z_m)
+                gain = following.speed_mps**2 - knot.speed_mps**2
+                out.speed_mps = math.sqrt(max(knot.speed_mps**2 + share * gain, 0.0))
+    knots[count] = coarse[len(coarse) - 1]
+
+
+@kernel
+def measure(knots: Records) -> None:
+    """Derive distances and directions from the positions, and make the headings continuous."""
+    for i in range(len(knots) - 1):
+        knot, following = knots[i], knots[i + 1]
+        east_m, north_m = following.x_m - knot.x_m, following.y_m - knot.y_m
+        length_m = math.sqrt(east_m**2 + north_m**2)
+        if length_m > 0.0:
+            forward_m = -length_m if knot.reverse else length_m
+            knot.cos, knot.sin = east_m / forward_m, north_m / forward_m
+        else:
+            knot.cos, knot.sin = math.cos(knot.heading_rad), math.sin(knot.heading_rad)
+        following.s_m = knot.s_m + max(length_m, 1e-6)
+        following.heading_rad = knot.heading_rad + wrapped(following.heading_rad - knot.heading_rad)
+        following.cos, following.sin = knot.cos, knot.sin
+
+
+def refined(coarse: Records) -> Records:
+    """Knots on a smooth curve through these, which give position, heading, speed and direction.
+
+    There are at least two, and distances go on from that of the first.
+    """
+    knots = Knot.zeros(_count_refined(coarse))
+    _refine(coarse, knots)
+    if len(knots) == 1:
+        knots = knots.repeat(2)
+    knots["s_m"][0] = coarse["s_m"][0]
+    measure(knots)
+    return knots
