@@ -56,8 +56,8 @@ class Handling(Record):
     """How a vehicle is driven."""
 
     look_ahead_s: float
-    goal_gain: float  # β, in 1/s
-    damping: float  # γ, in 1/s; at β the vehicle holds its path's speed
+    goal_gain: float  # beta, in 1/s
+    damping: float  # gamma, in 1/s; equal to beta, the vehicle holds its path's speed
     accel_mps2: float
     decel_mps2: float
 
