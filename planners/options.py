@@ -1,0 +1,67 @@
+"""What a route is asked for."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from navcore.knobs import Settings, knob
+
+Objective = Literal["energy", "time", "distance", "climb"]
+COST_UNITS = {"energy": "kJ", "time": "s", "distance": "m", "climb": "m"}
+
+
+class RouteOptions(Settings):
+    """The same for every trip of a router. A value left out is the vehicle's own."""
+
+    objective: Objective = knob("energy", "", "What the route has least of.")
+    time_weight_kw: float = knob(
+        0.0, "kJ/s", "Blends time into `energy`: the kJ that one second is worth.", ge=0, le=1e6
+    )
+    limits: Literal["slope", "heading", "none"] = knob(
+        "slope", "", "What blocks: steep ground, ground too steep for the heading, or only voids."
+    )
+    grid_path: bool = knob(
+        False, "", "The plain optimal path between cell centres, with no snapping or shaping."
+    )
+    coarse: bool = knob(
+        False, "", "Search from coarse to fine: much faster on a large raster, but approximate."
+    )
+    compare: bool = knob(False, "", "Also say what the route saves against the shortest one.")
+
+    speed_mps: float | None = knob(None, "m/s", "The cruise speed.", ge=0.1, le=120)
+    c_rr: float | None = knob(None, "", "The rolling coefficient.", ge=0.0005, le=0.5)
+    payload_kg: float | None = knob(None, "kg", "The load carried.", ge=0, le=2e5)
+    charge: float | None = knob(
+        None, "", "How full the battery or tank is at the start; 1 is full.", ge=0, le=1
+    )
+    reserve: float = knob(0.0, "", "The charge that must be left all along the route.", ge=0, le=1)
+
+    grip: float | None = knob(
+        None, "", "The friction coefficient: 0.7 off road and 0.9 on roads.", ge=0.05, le=2
+    )
+    tip_margin: float = knob(
+        0.8, "", "The share of the static stability factor that a slope may use.", ge=0.05, le=1
+    )
+    risk_weight: float = knob(
+        4.0, "", "A metre at risk r costs as much as weight · r more level metres.", ge=0, le=1000
+    )
+    clearance_m: float = knob(
+        0.4, "m", "The gap kept between the vehicle's body and blocked cells.", ge=0, le=20
+    )
+    snap_m: float | None = knob(
+        None,
+        "m",
+        "How far an end may move to usable ground (20 by default), or to a road.",
+        ge=0,
+        le=1e5,
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.time_weight_kw and self.objective != "energy":
+            raise ValueError("time_weight_kw blends time into energy; use the objective 'energy'")
+        return self
+
+    @property
+    def cost_unit(self) -> str:
+        return COST_UNITS[self.objective]

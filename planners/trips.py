@@ -1,0 +1,148 @@
+"""Trips, and the tables that list them."""
+
+import itertools
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navcore.errors import InputError, warn
+from navcore.files import PathLike
+from navcore.limits import Limit
+from navcore.tables import Table, column_key, read_table
+
+Point = tuple[float, float]
+Coordinates = Literal["map", "lonlat", "latlon"]
+
+MAX_TRIPS = Limit("trips", 1_000_000, "trips in a batch")
+MAX_VIAS = Limit("vias", 1000, "via points in a trip")
+
+_ENDS = {"from": ("from", "start", "origin"), "to": ("to", "goal", "end", "dest", "destination")}
+_DEGREES = {"x": ("lon", "lng", "long", "longitude"), "y": ("lat", "latitude")}
+_AXES = {"x": ("x", "easting", *_DEGREES["x"]), "y": ("y", "northing", *_DEGREES["y"])}
+_ALIASES = {
+    f"{end}_{axis}": [
+        spelling
+        for name, word in itertools.product(names, words)
+        for spelling in (f"{word}_{name}", f"{name}_{word}")
+    ]
+    for (end, words), (axis, names) in itertools.product(_ENDS.items(), _AXES.items())
+}
+_REQUIRED = ("from_x", "from_y", "to_x", "to_y")
+_NAMES = ("name", "trip", "trip_id", "id")
+
+
+@dataclass(frozen=True)
+class Trip:
+    """Where to go. Headings count counter-clockwise from the map's x axis; None leaves one free."""
+
+    start: Point
+    goal: Point
+    vias: tuple[Point, ...] = ()
+    start_heading_rad: float | None = None
+    goal_heading_rad: float | None = None
+    name: str = ""
+    coordinates: Coordinates = "map"
+
+    def stops(self) -> list[tuple[str, Point]]:
+        """The points in order, each with the words by which a message names it."""
+        vias = [(f"via point {number}", via) for number, via in enumerate(self.vias, start=1)]
+        return [("the start", self.start), *vias, ("the goal", self.goal)]
+
+    def check(self) -> None:
+        MAX_VIAS.check(len(self.vias), "the trip", "split it")
+        for label, point in self.stops():
+            check_point(point, label)
+        for heading in (self.start_heading_rad, self.goal_heading_rad):
+            if heading is not None and not math.isfinite(heading):
+                raise InputError(f"a heading is {heading}; give a finite angle in radians")
+        if self.coordinates not in ("map", "lonlat", "latlon"):
+            raise InputError(f"coordinates is '{self.coordinates}'; use map, lonlat or latlon")
+
+
+def check_point(point: Point, label: str) -> None:
+    try:
+        x, y = point
+        finite = math.isfinite(x) and math.isfinite(y)
+    except (TypeError, ValueError):
+        finite = False
+    if not finite:
+        raise InputError(f"{label} is {str(point)[:60]}; give a pair of finite numbers")
+
+
+def read_trips(path: PathLike, coordinates: Coordinates = "map") -> list[Trip]:
+    """The trips of a table with the columns `from_x,from_y,to_x,to_y`.
+
+    Optional columns are `name`, `via1_x,via1_y` and so on, and `from_heading_rad` and
+    `to_heading_rad` or the compass's `from_bearing_deg` and `to_bearing_deg`. Columns named
+    for longitude and latitude (`from_lon`) are read as such, whatever `coordinates` says.
+    """
+    table = read_table(path, _REQUIRED, _ALIASES)
+    MAX_TRIPS.check(len(table), path, "split the table")
+    if not len(table):
+        raise InputError(f"{path}: has no trips below its header; add one a row")
+    if _is_in_degrees(table):
+        coordinates = "lonlat"
+    from_x, from_y, to_x, to_y = (table.numbers(column).tolist() for column in _REQUIRED)
+    names = next((table.texts(name) for name in _NAMES if name in table), [""] * len(table))
+    vias, leaving, arriving = _vias(table), _headings(table, "from"), _headings(table, "to")
+    return [
+        Trip(
+            (from_x[row], from_y[row]),
+            (to_x[row], to_y[row]),
+            vias[row],
+            leaving[row],
+            arriving[row],
+            names[row],
+            coordinates,
+        )
+        for row in range(len(table))
+    ]
+
+
+def _is_in_degrees(table: Table) -> bool:
+    def is_plain(end: str, axis: str) -> bool:
+        plain = [name for name in _AXES[axis] if name not in _DEGREES[axis]]
+        pairs = itertools.product(_ENDS[end], plain)
+        return any({word + name, name + word} & keys for word, name in pairs)
+
+    keys = set(map(column_key, table.header))
+    kinds = {is_plain(end, axis) for end in _ENDS for axis in _AXES}
+    if len(kinds) > 1:
+        raise InputError(f"{table.name}: mixes x and y with longitude and latitude; use one kind")
+    return kinds == {False}
+
+
+def _vias(table: Table) -> list[tuple[Point, ...]]:
+    def column(stem: str, axis: str) -> str | None:
+        return next((f"{stem}_{name}" for name in _AXES[axis] if f"{stem}_{name}" in table), None)
+
+    vias: list[tuple[Point, ...]] = [()] * len(table)
+    for number in range(len(table.header)):
+        stem = f"via{number or ''}"
+        x_name, y_name = column(stem, "x"), column(stem, "y")
+        if not (x_name or y_name):
+            continue
+        x = table.numbers(x_name or f"{stem}_x", blank=math.nan)
+        y = table.numbers(y_name or f"{stem}_y", blank=math.nan)
+        for row in np.flatnonzero(~np.isnan(x) | ~np.isnan(y)).tolist():
+            if math.isnan(x[row] + y[row]):
+                raise InputError(f"{table.where(row)}: {stem} has only one coordinate; give both")
+            vias[row] += ((float(x[row]), float(y[row])),)
+    return vias
+
+
+def _headings(table: Table, end: str) -> list[float | None]:
+    angles: Floats = np.full(len(table), math.nan)
+    if f"{end}_heading_rad" in table:
+        angles = table.numbers(f"{end}_heading_rad", blank=math.nan)
+    elif f"{end}_bearing_deg" in table:
+        angles = np.radians(90 - table.numbers(f"{end}_bearing_deg", blank=math.nan))
+    elif any(f"{end}_{name}" in table for name in ("heading", "heading_deg", "bearing")):
+        warn(
+            f"{table.name}: the '{end}' heading is not used, as its convention is unclear; "
+            f"name the column {end}_heading_rad or {end}_bearing_deg"
+        )
+    return [None if math.isnan(angle) else angle for angle in angles.tolist()]
