@@ -3,6 +3,7 @@
 from typing import Any
 
 from navcore.errors import InputError, suggest
+from roadnet.opendrive.joints import find_joints
 from roadnet.opendrive.model import Road, RoadMap
 from roadnet.opendrive.packing import pack
 from roadnet.opendrive.surface import place, snap
@@ -19,7 +20,8 @@ class Atlas:
 
     def __init__(self, road_map: RoadMap) -> None:
         self.map = road_map
-        self.tables = pack(road_map)
+        self.joints = find_joints(road_map)
+        self.tables = pack(road_map, self.joints)
         self.roads: list[Road] = list(road_map.roads.values())
         """By row of the tables."""
         self._rows = {name: row for row, name in enumerate(road_map.roads)}
@@ -34,7 +36,10 @@ class Atlas:
     def lane_row(self, road: int, lane_id: int, s_m: float) -> int | None:
         sections = self.roads[road].sections
         number = max(sum(section.start_m <= s_m for section in sections) - 1, 0)
-        ids = sorted(sections[number].lanes)
+        return self.section_lane_row(road, number, lane_id)
+
+    def section_lane_row(self, road: int, number: int, lane_id: int) -> int | None:
+        ids = sorted(self.roads[road].sections[number].lanes)
         if lane_id not in ids:
             return None
         section = self.tables.sections[self.tables.roads[road]["sections"]["first"] + number]
@@ -44,6 +49,9 @@ class Atlas:
         """The `Pose` beside a lane's centre, facing greater s. An s off the road is clamped."""
         pose = new_pose()
         pose["s_m"] = s_m = min(max(s_m, 0.0), self.roads[road].length_m)
+        if self.map.numbers_from_kerb and lane_id >= 0:
+            count = len(self.roads[road].sections[0].lanes)
+            lane_id = -1 - lane_id if self.map.left_hand else lane_id - count
         lane = self.lane_row(road, lane_id, s_m)
         if lane is None:
             raise InputError(

@@ -26,15 +26,24 @@ def rebased(profile: Floats, starts_m: ArrayLike) -> Floats:
 
 
 def values(profile: Floats, s_m: ArrayLike) -> Floats:
-    return rebased(profile, s_m)[:, 1]
+    s = np.atleast_1d(np.asarray(s_m, float))
+    start, a, b, c, d = profile[np.maximum(profile[:, 0].searchsorted(s, "right") - 1, 0)].T
+    u = s - start
+    return a + u * (b + u * (c + u * d))
 
 
-def slopes(profile: Floats, s_m: ArrayLike) -> Floats:
-    return rebased(profile, s_m)[:, 2]
+def at(profile: Floats, s_m: float) -> tuple[float, float]:
+    """The value and the slope at one station."""
+    index = 0 if len(profile) == 1 else max(int(profile[:, 0].searchsorted(s_m, "right")) - 1, 0)
+    s, a, b, c, d = profile[index].tolist()
+    u = s_m - s
+    return a + u * (b + u * (c + u * d)), b + u * (2 * c + 3 * d * u)
 
 
 def added(first: Floats, second: Floats, factor: float, start_m: float, end_m: float) -> Floats:
     """`first + factor * second` between two stations."""
+    if len(first) == len(second) == 1 and first[0, 0] == second[0, 0]:
+        return first + second * [0, factor, factor, factor, factor]
     breaks = np.union1d(first[:, 0], second[:, 0])
     starts = np.append(start_m, breaks[(breaks > start_m) & (breaks < end_m)])
     total = rebased(first, starts)

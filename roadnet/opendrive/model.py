@@ -17,6 +17,7 @@ DRIVING_TYPES = frozenset(
     | {"mwyentry", "mwyexit", "sliplane", "bus", "taxi", "hov"}
 )
 PAVED_TYPES = DRIVING_TYPES | {"restricted", "stop", "shoulder", "parking"}
+_FOOT_AND_CYCLE_LIGHTS = frozenset({"1000002", "1000007", "1000013"})
 
 
 @dataclass(eq=False)
@@ -42,10 +43,10 @@ class Lane:
     """Rules as (allowed, kind of road user)."""
 
     def width_m(self, s_m: float) -> float:
-        return float(abs(cubics.values(self.outer, s_m) - cubics.values(self.inner, s_m))[0])
+        return abs(cubics.at(self.outer, s_m)[0] - cubics.at(self.inner, s_m)[0])
 
     def centre_m(self, s_m: float) -> float:
-        return float(cubics.values(self.outer, s_m)[0] + cubics.values(self.inner, s_m)[0]) / 2
+        return (cubics.at(self.outer, s_m)[0] + cubics.at(self.inner, s_m)[0]) / 2
 
 
 @dataclass(eq=False)
@@ -79,6 +80,15 @@ class Signal(NamedTuple):
     lanes: tuple[tuple[int, int], ...]
     """Ranges of the lane ids for which it is valid; none for all."""
 
+    @property
+    def is_traffic_light(self) -> bool:
+        """Whether it shows red and green to vehicles."""
+        return self.dynamic and self.type not in _FOOT_AND_CYCLE_LIGHTS
+
+    def governs(self, lane: Lane, with_s: bool) -> bool:
+        in_range = not self.lanes or any(low <= lane.id <= high for low, high in self.lanes)
+        return in_range and self.with_s in (None, with_s)
+
 
 @dataclass(eq=False)
 class Road:
@@ -103,10 +113,10 @@ class Road:
         return len(self.sections) - 1 if end == END else 0
 
     def point(self, s_m: float) -> complex:
-        return complex(cubics.values(self.x, s_m)[0], cubics.values(self.y, s_m)[0])
+        return complex(cubics.at(self.x, s_m)[0], cubics.at(self.y, s_m)[0])
 
     def tangent(self, s_m: float) -> complex:
-        return complex(cubics.slopes(self.x, s_m)[0], cubics.slopes(self.y, s_m)[0])
+        return complex(cubics.at(self.x, s_m)[1], cubics.at(self.y, s_m)[1])
 
 
 class Connection(NamedTuple):
@@ -129,6 +139,7 @@ class Junction:
 
 @dataclass
 class RoadMap:
+    source: str = ""
     roads: dict[str, Road] = field(default_factory=dict)
     junctions: dict[str, Junction] = field(default_factory=dict)
     controllers: dict[str, list[str]] = field(default_factory=dict)
@@ -137,3 +148,5 @@ class RoadMap:
     offset: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """The x, y and heading of the file's origin in the projection."""
     left_hand: bool = False
+    numbers_from_kerb: bool = False
+    """All lanes are right ones, so ids from 0 up are free to mean SUMO's lane indices."""

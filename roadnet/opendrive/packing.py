@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from roadnet.opendrive import cubics
-from roadnet.opendrive.joints import Face, Tip, find_joints, opposite, road_face
+from roadnet.opendrive.joints import Face, Tip, opposite, road_face
 from roadnet.opendrive.model import DRIVING_TYPES, END, PAVED_TYPES, START, Lane, Road, RoadMap
 from roadnet.opendrive.tables import (
     LaneRow,
@@ -25,11 +25,12 @@ from roadnet.opendrive.tables import (
 _PATCH_M = 12.0
 _REMEMBERED_SEARCHES = 4099
 _NARROWEST_M = 0.05
+_SHARES = np.linspace(0, 1, 9)
 
 
-def pack(road_map: RoadMap) -> Roads:
+def pack(road_map: RoadMap, joints: dict[Tip, list[Tip]]) -> Roads:
     """Rows follow the order of `road_map.roads`."""
-    return _Packer(road_map).tables()
+    return _Packer(road_map, joints).tables()
 
 
 def new_search(roads: Roads) -> Search:
@@ -40,9 +41,9 @@ def new_search(roads: Roads) -> Search:
 
 
 class _Packer:
-    def __init__(self, road_map: RoadMap) -> None:
+    def __init__(self, road_map: RoadMap, joints: dict[Tip, list[Tip]]) -> None:
         self._map = road_map
-        self._joints = find_joints(road_map)
+        self._joints = joints
         self._road_rows = {road: row for row, road in enumerate(road_map.roads.values())}
         ordered = (
             section.lanes[lane_id]
@@ -172,7 +173,7 @@ def _patches(road: Road, row: int) -> Records:
 def _half_width_m(road: Road) -> float:
     widest = 0.0
     for section in road.sections:
-        s = np.linspace(section.start_m, section.end_m, 9)
+        s = section.start_m + _SHARES * (section.end_m - section.start_m)
         for lane_id in {min(section.lanes), max(section.lanes)} if section.lanes else ():
             lane = section.lanes[lane_id]
             widest = max(

@@ -30,7 +30,7 @@ from roadnet.opendrive.model import (
     RoadMap,
     Signal,
 )
-from roadnet.opendrive.sections import read_sections
+from roadnet.opendrive.sections import cut, read_sections
 
 MAX_ROAD_M = Limit("opendrive_road_m", 1_000_000, "metres in one road")
 MAX_MAP_KM = Limit("opendrive_map_km", 20_000, "kilometres of road")
@@ -46,7 +46,7 @@ def read_road_map(path: PathLike) -> RoadMap:
     root = strip_namespaces(read_xml(path))
     if root.tag != "OpenDRIVE":
         raise InputError(f"{place(root)}: is not an OpenDRIVE map; name an .xodr file")
-    road_map = RoadMap(controllers=_controllers(root))
+    road_map = RoadMap(str(path), controllers=_controllers(root))
     _read_header(root, road_map)
     _read_roads(root, road_map)
     for element in root.findall("junction"):
@@ -94,7 +94,7 @@ def _road(element: Element, signals: dict[str, Element]) -> Road:
         raise InputError(f"{place(element)}: the length is negative; correct it")
     MAX_ROAD_M.check(length_m, place(element))
     junction = (element.get("junction") or "-1").strip()
-    return Road(
+    road = Road(
         text(element, "id"),
         length_m,
         *_reference_line(element),
@@ -115,6 +115,9 @@ def _road(element: Element, signals: dict[str, Element]) -> Road:
             for each in element.findall(f"objects/{tag}")
         ],
     )
+    changes = [s for s, _, _ in road.types] + [s for _, *ends in road.structures for s in ends]
+    road.sections = cut(road.sections, changes)
+    return road
 
 
 def _reference_line(road: Element) -> tuple[Floats, Floats]:

@@ -12,6 +12,7 @@ from roadnet.opendrive.attributes import number, profile, speed_mps, whole, word
 from roadnet.opendrive.model import END, Lane, Section
 
 _SIDES = {"left": 1, "right": -1}
+_SHORTEST_CUT_M = 1.0
 
 
 def read_sections(road: Element, length_m: float, left_hand: bool) -> list[Section]:
@@ -35,8 +36,24 @@ def read_sections(road: Element, length_m: float, left_hand: bool) -> list[Secti
     return sections
 
 
+def cut(sections: list[Section], stations_m: list[float]) -> list[Section]:
+    """Begin a new section at each station, such as where a tunnel or a speed limit does."""
+    pieces = []
+    for section in sections:
+        for s_m in sorted(stations_m):
+            if section.start_m + _SHORTEST_CUT_M < s_m < section.end_m - _SHORTEST_CUT_M:
+                rest = Section(s_m, section.end_m, {})
+                for sign in _SIDES.values():
+                    _carry_over(section, rest, sign)
+                section.end_m = s_m
+                pieces.append(section)
+                section = rest
+        pieces.append(section)
+    return pieces
+
+
 def _carry_over(previous: Section, section: Section, sign: int) -> None:
-    """Continue the side that a one-sided section leaves as it was."""
+    """Continue the lanes of one side unchanged."""
     for lane in previous.lanes.values():
         if lane.id * sign > 0:
             section.lanes[lane.id] = replace(lane, links=([lane.id], list(lane.links[END])))

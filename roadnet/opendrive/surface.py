@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.arrays import Records
+from navcore.arrays import Floats, Records
 from navcore.jit import formula, inline, kernel, stage
 from roadnet.opendrive.tables import NO_ROAD, LaneRow, Pose, Roads, Span
 
@@ -223,3 +223,12 @@ def gradient(roads: Roads, pose: Pose) -> tuple[float, float]:
     bearing = pose.heading_rad - pose.yaw_rad
     east, north = math.cos(bearing), math.sin(bearing)
     return along * east - across * north, along * north + across * east
+
+
+@kernel
+def trace_lane(roads: Roads, pose: Pose, stations_m: Floats, xyz_m: Floats) -> None:
+    """Fill `xyz_m` with the points of a pose's lane at these stations."""
+    for row in range(len(stations_m)):
+        pose.s_m = stations_m[row]
+        place(roads, pose)
+        xyz_m[row, 0], xyz_m[row, 1], xyz_m[row, 2] = pose.x_m, pose.y_m, pose.z_m

@@ -1,0 +1,40 @@
+"""Gives a road map the heights that draping its lane graph on a raster finds."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from navcore.arrays import Floats
+from roadnet.graph import LaneGraph
+from roadnet.heights.draping import drape
+from roadnet.opendrive import cubics
+from roadnet.opendrive.atlas import Atlas
+from roadnet.opendrive.model import Road
+from roadnet.opendrive.to_graph import lane_graph
+from terrain.heights import Terrain
+
+_KNOT_SPACING_M = 5.0
+
+
+def drape_atlas(atlas: Atlas, terrain: Terrain) -> tuple[Atlas, LaneGraph]:
+    """The map with new elevations, and its draped graph. Superelevation and lane heights stay."""
+    graph, traces = lane_graph(atlas)
+    graph = drape(graph, terrain)
+    samples: dict[Road, dict[int, tuple[Floats, Floats]]] = defaultdict(dict)
+    for trace in traces:
+        z_m = graph.poses(trace.lane, trace.lane_m)[:, 2]
+        samples[trace.stretch.road][trace.stretch.number] = (trace.stations_m, z_m)
+    roads = {}
+    for road in atlas.roads:
+        knots = np.linspace(0, max(road.length_m, 1e-3), int(road.length_m / _KNOT_SPACING_M) + 2)
+        if road in samples:
+            s_m, z_m = map(np.concatenate, zip(*samples[road].values(), strict=True))
+            heights = np.interp(knots, np.sort(s_m), z_m[np.argsort(s_m)])
+        else:  # a footpath, say, is as high as the road nearest to it
+            xy_m = np.column_stack([cubics.values(road.x, knots), cubics.values(road.y, knots)])
+            places = graph.nearest_lanes(xy_m)
+            heights = graph.poses(places[:, 0].astype(np.int64), places[:, 1])[:, 2]
+        elevation = cubics.through(knots, heights, np.gradient(heights, knots))
+        roads[road.id] = replace(road, elevation=elevation)
+    return Atlas(replace(atlas.map, roads=roads)), graph
