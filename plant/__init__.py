@@ -6,9 +6,15 @@ from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
     from plant.plants import Plants
+    from plant.tyres.tyre import Tyre
     from plant.vehicle import PRESETS, Vehicle, load_vehicle
 
-__all__ = ["PRESETS", "Plants", "Vehicle", "load_vehicle"]
+__all__ = ["PRESETS", "Plants", "Tyre", "Vehicle", "load_vehicle"]
 __getattr__ = lazy_exports(
-    __name__, {"plants": ["Plants"], "vehicle": ["PRESETS", "Vehicle", "load_vehicle"]}
+    __name__,
+    {
+        "plants": ["Plants"],
+        "tyres.tyre": ["Tyre"],
+        "vehicle": ["PRESETS", "Vehicle", "load_vehicle"],
+    },
 )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from navcore.jit import inline, kernel, stage
 from plant.governors import gravity_on_slope
-from plant.records import FULL, KINEMATIC, OK, PLANAR, Command, Fleet, PlantModel, State
+from plant.records import DIVERGED, FULL, KINEMATIC, OK, PLANAR, Command, Fleet, PlantModel, State
 from plant.trig import arctan, clamp, sincos, wrapped
 from terrain.records import Ground
 from terrain.sampling import given_or, height_at, surface_at
@@ -64,7 +64,8 @@ def axle_patch(
 
 @inline
 def rest_on_ground(fleet: Fleet, ground: Ground, slot: int) -> None:
-    """Give a vehicle the height and attitude of the ground under its axles."""
+    """Give a vehicle the height and attitude of the ground under its axles. Ground that is not
+    a number stops it."""
     state = fleet.states[slot]
     model = fleet.models[state.vehicle]
     cos, sin, wheelbase = state.cos_heading, state.sin_heading, model.wheelbase_m
@@ -74,11 +75,20 @@ def rest_on_ground(fleet: Fleet, ground: Ground, slot: int) -> None:
     mean = mean_patch(front, rear)
     slope_along = (front.z_m - rear.z_m) / wheelbase
     slope_left = mean.slope_y * cos - mean.slope_x * sin
+    if not math.isfinite(slope_along + slope_left + mean.grip + mean.rolling):
+        halt(state, DIVERGED)
+        return
     g_along, g_cross, g_normal = gravity_on_slope(slope_along, slope_left)
     state.z_m, state.cg_z_m = rear.z_m, rear.z_m + slope_along * model.cg_ahead_m
     state.pitch_rad, state.roll_rad = -arctan(slope_along), arctan(g_cross / g_normal)
     state.g_along_mps2, state.g_cross_mps2, state.g_normal_mps2 = g_along, g_cross, g_normal
     state.grip, state.rolling = mean.grip, mean.rolling
+
+
+@inline
+def halt(state: State, status: int) -> None:
+    state.status = status
+    state.speed_mps = state.side_speed_mps = state.yaw_rate_rps = state.accel_mps2 = 0.0
 
 
 @inline
@@ -116,6 +126,7 @@ def place(
     state.x_m, state.y_m, state.speed_mps = x_m, y_m, speed_mps
     turn_to(state, heading_rad)
     state.steer_rad = state.yaw_rate_rps = state.accel_mps2 = state.side_speed_mps = 0.0
+    state.run_m = state.rise_m = 0.0
     state.tire_use = math.nan if state.kind == KINEMATIC else 0.0
     state.load_transfer = 0.0 if state.kind >= PLANAR else math.nan
     state.status, state.placed = OK, True

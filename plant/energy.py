@@ -24,7 +24,7 @@ from plant.powertrain import (
 LOSS_SPEEDS, LOSS_FORCES = 64, 32
 REGEN_GRIP_USE = 0.7
 """Recovery may use this share of the driven wheels' grip; friction brakes do the rest."""
-SLIP_GROWTH = 0.42
+SLIP_GROWTH = 0.45
 """A Magic Formula tyre slips 1 / (1 - SLIP_GROWTH · use²) times as much as a linear one."""
 
 
@@ -119,8 +119,9 @@ def max_accel_mps2(
 @formula
 def slip_ratio(force_n: float, load_n: float, stiffness: float, grip: float) -> float:
     """The slip (or slip angle) at which tyres under `load_n` give `force_n`, as a magnitude."""
-    share = min(abs(force_n) / load_n, grip)
-    return share * grip**2 / (stiffness * (grip**2 - SLIP_GROWTH * share**2))
+    peak_n = grip * load_n
+    used_n = min(abs(force_n), peak_n)
+    return used_n * peak_n * grip / (stiffness * (peak_n**2 - SLIP_GROWTH * used_n**2) + 1e-30)
 
 
 @formula
@@ -207,7 +208,8 @@ def spend_on_ground(
     """
     path_m = math.sqrt(run_m**2 + rise_m**2)
     per_path = 1.0 / max(path_m, 1e-12)
-    speed_mps = path_m / dt_s
+    per_dt = 1.0 / dt_s
+    speed_mps = path_m * per_dt
     normal_n = model.weight_n * max(abs(run_m) * per_path, 0.1)
 
     rolling_j = rolling * model.weight_n * abs(run_m)
@@ -227,11 +229,11 @@ def spend_on_ground(
     train = model.train
     powered_j = hub_j
     if train.electric and hub_j < 0.0:
-        room_w = (train.capacity_j - ledger.stored_j) / dt_s
+        room_w = (train.capacity_j - ledger.stored_j) * per_dt
         regen_n = min(regen_limit_n(train, speed_mps, room_w), REGEN_GRIP_USE * grip * driven_n)
         powered_j = max(hub_j, -max(regen_n, 0.0) * path_m)
     loss_w = steady_loss_w(model, speed_mps, force_n if powered_j > 0.0 else powered_j * per_path)
-    draw(train, ledger, dt_s, powered_j / dt_s, loss_w)
+    draw(train, ledger, dt_s, powered_j * per_dt, loss_w)
 
     ledger.rolling_j += rolling_j
     ledger.drag_j += drag_j

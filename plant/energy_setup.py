@@ -28,6 +28,7 @@ from plant.powertrain import (
     internal_loss_w,
     regen_limit_n,
 )
+from plant.tyres.tyre import Tyre
 from plant.vehicle import Vehicle
 from plant.vehicle.parts import Battery, Engine, Motor, curve_at
 
@@ -53,10 +54,7 @@ def energy_model(vehicle: Vehicle, air_density_kgpm3: float = AIR_DENSITY_KGPM3)
     model.drag_n_per_mps2 = 0.5 * air_density_kgpm3 * drag_area_m2
     model.brake_force_n = vehicle.brake_force_n
     model.driven_share, model.driven_shift = vehicle.driven_load
-    model.slip_stiffness = tyres.slip_stiffness
-    rear = vehicle.rear_load_share
-    compliance = 1 - rear + rear / tyres.rear_stiffness_ratio
-    model.cornering_stiffness = tyres.cornering_stiffness / compliance
+    model.slip_stiffness, model.cornering_stiffness = _tyre_stiffnesses(vehicle)
     model.max_speed_mps = vehicle.max_speed_mps
     model.per_max_speed = 1 / vehicle.max_speed_mps
     model.per_launch_force = 1 / vehicle.launch_force_n
@@ -130,6 +128,14 @@ def _steady_powers_w(
         model, ledger, 1.0, run_m, run_m * grade, speed_mps, speed_mps, model.rolling, grip, 0.0
     )
     return ledger.wheel_positive_j + ledger.wheel_negative_j, ledger.source_j
+
+
+def _tyre_stiffnesses(vehicle: Vehicle) -> tuple[float, float]:
+    tyres, rear = vehicle.tyres, vehicle.rear_load_share
+    if tyres.coefficients:
+        return Tyre(tyres.coefficients).stiffnesses(vehicle.weight_n / 4)
+    compliance = 1 - rear + rear / tyres.rear_stiffness_ratio
+    return tyres.slip_stiffness, tyres.cornering_stiffness / compliance
 
 
 def _set_powertrain(train: Powertrain, vehicle: Vehicle) -> None:

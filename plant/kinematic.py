@@ -4,7 +4,7 @@ import math
 
 from navcore.jit import inline, kernel
 from plant.constants import GRAVITY_MPS2
-from plant.contact import is_usable, rest_on_ground, steered, turn_to
+from plant.contact import halt, is_usable, rest_on_ground, steered, turn_to
 from plant.energy import (
     EnergyModel,
     available_force_n,
@@ -12,47 +12,78 @@ from plant.energy import (
     spend_on_ground,
     traction_limit_n,
 )
-from plant.records import DIVERGED, EMPTY, KINEMATIC, OK, Command, Fleet, PlantModel, State
+from plant.records import (
+    DIVERGED,
+    EMPTY,
+    EMPTY_DECEL_MPS2,
+    KINEMATIC,
+    OK,
+    Command,
+    Fleet,
+    PlantModel,
+    State,
+)
 from plant.trig import clamp, cosine, sine
 from terrain.records import Ground
 
-EMPTY_DECEL_MPS2 = 2.0
-"""How hard a vehicle brakes once its tank or battery is empty."""
+BLOCK = 64
 
 
 @kernel
 def step_kinematic(fleet: Fleet, ground: Ground, dt_s: float, first: int, stop: int) -> None:
-    for slot in range(first, stop):
-        state = fleet.states[slot]
-        if state.kind != KINEMATIC or not state.active:
-            continue
-        if state.status == OK or state.speed_mps != 0.0:
-            _step(fleet, ground, slot, dt_s)
+    # Each stage is one long chain of dependent arithmetic. In a loop of its own, the processor
+    # overlaps the chains of neighbouring vehicles; blocks keep their records in the cache.
+    for begin in range(first, stop, BLOCK):
+        block = range(begin, min(begin + BLOCK, stop))
+        for slot in block:
+            if _is_due(fleet.states[slot]):
+                _move(fleet, ground, slot, dt_s)
+        for slot in block:
+            if _is_due(fleet.states[slot]):
+                _climb(fleet, ground, slot)
+        for slot in block:
+            if _is_due(fleet.states[slot]):
+                _book(fleet, slot, dt_s)
 
 
 @inline
-def _step(fleet: Fleet, ground: Ground, slot: int, dt_s: float) -> None:
-    state, command, ledger = fleet.states[slot], fleet.commands[slot], fleet.ledgers[slot]
+def _is_due(state: State) -> bool:
+    moving = state.speed_mps != 0.0 or state.accel_mps2 != 0.0
+    return state.kind == KINEMATIC and state.active and (state.status == OK or moving)
+
+
+@inline
+def _move(fleet: Fleet, ground: Ground, slot: int, dt_s: float) -> None:
+    state, command = fleet.states[slot], fleet.commands[slot]
     model = fleet.models[state.vehicle]
     if len(fleet.planes):  # the caller may have changed them since the last step
-        rest_on_ground(fleet, ground, slot)
-    before_mps, before_z_m = state.speed_mps, state.cg_z_m
-    if not (is_usable(command) and math.isfinite(before_z_m + before_mps + state.grip)):
-        state.status, state.speed_mps = DIVERGED, 0.0
+        _climb(fleet, ground, slot)
+    if state.status == DIVERGED or not is_usable(command):
+        halt(state, DIVERGED)
         return
-
-    after_mps = _next_speed(model.energy, state, command, dt_s)
+    before_mps, after_mps = state.speed_mps, _next_speed(model.energy, state, command, dt_s)
     state.steer_rad = steered(model, state.steer_rad, command, dt_s)
-    run_m = _advance(model, state, 0.5 * (before_mps + after_mps), dt_s)
-    state.speed_mps, state.accel_mps2 = after_mps, (after_mps - before_mps) / dt_s
+    _advance(model, state, 0.5 * (before_mps + after_mps), dt_s)
+    state.speed_mps, state.accel_mps2 = after_mps, (after_mps - before_mps) * (1.0 / dt_s)
     state.placed = False
-    lateral_mps2 = after_mps * state.yaw_rate_rps + state.g_cross_mps2
-    rest_on_ground(fleet, ground, slot)
 
-    rise_m = state.cg_z_m - before_z_m
+
+@inline
+def _climb(fleet: Fleet, ground: Ground, slot: int) -> None:
+    state = fleet.states[slot]
+    before_m = state.cg_z_m
+    rest_on_ground(fleet, ground, slot)
+    state.rise_m = state.cg_z_m - before_m
+
+
+@inline
+def _book(fleet: Fleet, slot: int, dt_s: float) -> None:
+    state, ledger = fleet.states[slot], fleet.ledgers[slot]
+    before_mps = state.speed_mps - state.accel_mps2 * dt_s
+    lateral_mps2 = state.speed_mps * state.yaw_rate_rps + state.g_cross_mps2
     spend_on_ground(
-        model.energy, ledger, dt_s, run_m, rise_m, before_mps, after_mps,
-        state.rolling, state.grip, lateral_mps2,
+        fleet.models[state.vehicle].energy, ledger, dt_s, state.run_m, state.rise_m,
+        before_mps, state.speed_mps, state.rolling, state.grip, lateral_mps2,
     )  # fmt: skip
     if ledger.stored_j <= 0.0:
         state.status = EMPTY
@@ -95,8 +126,8 @@ def _after_friction(speed: float, friction: float) -> float:
 
 
 @inline
-def _advance(model: PlantModel, state: State, speed_mps: float, dt_s: float) -> float:
-    """Move along an arc, and give the horizontal distance."""
+def _advance(model: PlantModel, state: State, speed_mps: float, dt_s: float) -> None:
+    """Move along an arc."""
     level = math.sqrt(1.0 - (state.g_along_mps2 * (1.0 / GRAVITY_MPS2)) ** 2)
     run_m = speed_mps * dt_s * level
     turn = run_m * sine(state.steer_rad) / (cosine(state.steer_rad) * model.wheelbase_m)
@@ -106,6 +137,6 @@ def _advance(model: PlantModel, state: State, speed_mps: float, dt_s: float) -> 
     chord_m = run_m * (0.5 + turn * turn * (1 / 24 + turn * turn * (1 / 240)))
     state.x_m += chord_m * (cos + state.cos_heading)
     state.y_m += chord_m * (sin + state.sin_heading)
-    state.yaw_rate_rps = turn / dt_s
-    state.distance_m += abs(run_m)
-    return abs(run_m)
+    state.yaw_rate_rps = turn * (1.0 / dt_s)
+    state.run_m = abs(run_m)
+    state.distance_m += state.run_m

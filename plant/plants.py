@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,7 @@ from navcore.limits import Limit
 from navcore.threads import run_ranges
 from plant import contact
 from plant.constants import OFF_ROAD_GRIP
+from plant.dynamics.roughness import roughness_tile
 from plant.energy import Ledger
 from plant.energy_setup import blank, energy_model
 from plant.kinematic import step_kinematic
@@ -27,14 +28,20 @@ from plant.records import (
     Plane,
     PlantModel,
     State,
+    grown,
 )
 from plant.vehicle import Vehicle, VehicleLike, load_vehicle
 from terrain.heights import level_ground
 from terrain.records import Ground
 
+if TYPE_CHECKING:
+    from plant.dynamics.batch import DynamicBatch
+    from plant.dynamics.records import Dynamics
+
 MAX_VEHICLES = Limit("plant_vehicles", 5_000_000, "vehicles in one batch of plants")
 MAX_GRIP = 5.0
 MAX_STEP_S = 60.0
+SUBSTEP_S, SHORTEST_SUBSTEP_S = 0.005, 1e-5
 KINEMATIC_GRAIN, DYNAMIC_GRAIN = 1024, 16
 """The fewest vehicles that are worth a thread."""
 
@@ -52,17 +59,32 @@ class Plants:
     The ground is a raster (`Terrain.ground(surface)`), level by default. With `planes=True` the
     caller fills `planes[slot, wheel]` before each step instead. `grip` holds wherever the ground
     gives none. `add` may move the arrays, so read `fleet` again after it.
+
+    Dynamic plants split a step into substeps of `substep_s`, or shorter ones where a vehicle
+    needs them. `roughness` adds bumps of an ISO 8608 class, "a" to "h", which `full` feels.
     """
 
     def __init__(
-        self, ground: Ground | None = None, *, planes: bool = False, grip: float = OFF_ROAD_GRIP
+        self,
+        ground: Ground | None = None,
+        *,
+        planes: bool = False,
+        grip: float = OFF_ROAD_GRIP,
+        substep_s: float = SUBSTEP_S,
+        roughness: str | None = None,
+        seed: int = 0,
     ) -> None:
         if not 0 < grip <= MAX_GRIP:
             raise InputError(f"grip is {grip}; give a friction coefficient up to {MAX_GRIP:g}")
+        if not substep_s >= SHORTEST_SUBSTEP_S:
+            raise InputError(f"substep_s is {substep_s}; give {SHORTEST_SUBSTEP_S:g} s or more")
         self.ground = level_ground() if ground is None else ground
         self.vehicles: list[Vehicle] = []
         self._grip = grip
         self._has_planes = planes
+        self._substep_s = substep_s
+        self._roughness_m = None if roughness is None else roughness_tile(roughness, seed)
+        self._dynamic: DynamicBatch | None = None
         self._indices: dict[str, int] = {}
         self._kinds: set[int] = set()
         self._free: list[int] = []
@@ -105,7 +127,7 @@ class Plants:
         if key not in self._indices:
             self._indices[key] = len(self.vehicles)
             self.vehicles.append(vehicle)
-            self._models = _grown(self._models, len(self.vehicles))
+            self._models = grown(self._models, len(self.vehicles))
             self._models[-1] = _plant_model(vehicle, self._grip)
             self._resize(self._count)
         return self._indices[key]
@@ -162,6 +184,30 @@ class Plants:
         first, stop = max(first, 0), min(stop, self._count)
         if KINEMATIC in self._kinds:
             step_kinematic(self.fleet, self.ground, float(dt_s), first, stop)
+        if self._dynamic:
+            self._dynamic.step(self.fleet, self.ground, self._kinds, float(dt_s), first, stop)
+
+    @property
+    def dynamics(self) -> "Dynamics":
+        """What `step_planar` and `step_full` take beside `fleet`, for kernels that call them."""
+        if self._dynamic is None:
+            raise InputError("no vehicle is on a dynamic plant; use bicycle, planar or full")
+        return self._dynamic.arrays
+
+    def substep_s(self, slot: int) -> float:
+        """The longest substep of a vehicle's plant; infinite for the kinematic one."""
+        state = self.states[self._checked(slot)]
+        if state["kind"] == KINEMATIC:
+            return math.inf
+        return float(self.dynamics.chassis["substep_s"][state["vehicle"], state["kind"]])
+
+    def wheels(self, slot: int) -> Records:
+        """A dynamic plant's `Wheel` records (load, forces, slip, spin, travel), to be read."""
+        state = self.states[self._checked(slot)]
+        if state["kind"] == KINEMATIC:
+            raise InputError("the kinematic plant has no wheels; use bicycle, planar or full")
+        count = self.dynamics.chassis["wheels"][state["vehicle"], state["kind"]]
+        return self.dynamics.bodies["wheels"][slot, :count]
 
     @property
     def grain(self) -> int:
@@ -199,9 +245,14 @@ class Plants:
         self._free = saved["free"].tolist()
 
     def _use(self, kind: int) -> None:
-        if kind != KINEMATIC:
-            raise InputError(f"the {PLANT_KINDS[kind]} plant is not available; use kinematic")
         self._kinds.add(kind)
+        if kind != KINEMATIC and self._dynamic is None:
+            from plant.dynamics.batch import DynamicBatch
+
+            self._dynamic = DynamicBatch(self._substep_s, self._roughness_m)
+            for name, record in DynamicBatch.STORES:
+                self._add_store(name, record)
+            self._resize(self._count)
 
     def _checked(self, slot: int) -> int:
         if not 0 <= slot < self._count:
@@ -222,17 +273,13 @@ class Plants:
         MAX_VEHICLES.check(count, "plants")
         if count > len(self._stores["states"]):
             capacity = max(count, 2 * len(self._stores["states"]))
-            self._stores = {name: _grown(store, capacity) for name, store in self._stores.items()}
+            self._stores = {name: grown(store, capacity) for name, store in self._stores.items()}
         self._count = count
         rows = {name: store[:count] for name, store in self._stores.items()}
         planes = rows.get("planes", Plane.zeros((0, WHEELS)))
         self.fleet = Fleet(self._models, rows["states"], rows["commands"], rows["ledgers"], planes)
-
-
-def _grown(array: Records, rows: int) -> Records:
-    grown = np.zeros((rows, *array.shape[1:]), array.dtype)
-    grown[: len(array)] = array
-    return grown
+        if self._dynamic:
+            self._dynamic.attach(self.vehicles, rows)
 
 
 def _poses(*columns: ArrayLike) -> Floats:

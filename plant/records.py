@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from navcore.arrays import Int8, Int32, Record, Records
 from plant.energy import EnergyModel
 
@@ -10,6 +12,8 @@ KINEMATIC, BICYCLE, PLANAR, FULL = range(4)
 
 STATUSES = ("ok", "empty", "rolled_over", "diverged")
 OK, EMPTY, ROLLED_OVER, DIVERGED = range(4)
+EMPTY_DECEL_MPS2 = 2.0
+"""How hard a vehicle brakes once its tank or battery is empty."""
 
 WHEELS = 4
 """Front left, front right, rear left, rear right."""
@@ -44,6 +48,8 @@ class State(Record):
     grip: float  # of the ground under the vehicle
     rolling: float  # its C_rr
     cg_z_m: float  # the level whose rise is booked as climbing
+    run_m: float  # of the last step, horizontally
+    rise_m: float  # of the last step
     distance_m: float  # horizontal, since the vehicle was started
     tire_use: float  # the most used tyre's combined slip over its peak; 0 below 2 m/s
     load_transfer: float  # |left - right| / total load
@@ -107,3 +113,10 @@ class Fleet(NamedTuple):
     ledgers: Records
     planes: Records
     """`Plane` [slots, WHEELS] where the caller gives the ground; otherwise it has no rows."""
+
+
+def grown(array: Records, rows: int) -> Records:
+    """A copy with zeroed rows added. `np.concatenate` would drop the records' alignment."""
+    larger = np.zeros((rows, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

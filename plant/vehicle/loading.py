@@ -3,10 +3,11 @@
 from functools import cache
 from pathlib import Path
 
-from navcore.errors import NotFoundError, suggest
+from navcore.errors import InputError, NotFoundError, suggest
 from navcore.files import PathLike
 from navcore.inputs import locate
 from navcore.yaml_files import read_yaml
+from plant.tyres.tir import read_tir
 from plant.vehicle.description import Vehicle
 from plant.vehicle.files import PRESETS, preset_data
 
@@ -14,13 +15,22 @@ VehicleLike = Vehicle | PathLike
 """A vehicle, a preset's name or the path of a YAML file."""
 
 
-def load_vehicle(source: VehicleLike, folder: PathLike = ".") -> Vehicle:
-    """A preset or a YAML file, which may be relative to `folder`. A `Vehicle` passes through."""
+def load_vehicle(source: VehicleLike, folder: PathLike | None = None) -> Vehicle:
+    """A preset or a YAML file, which may be relative to `folder`.
+
+    A `Vehicle` passes through. If it still names a tyre file, that is read only from a `folder`
+    that is given, so that a vehicle received as data opens no file.
+    """
     if isinstance(source, Vehicle):
-        return source
+        if folder is None and source.tyres.file is not None:
+            raise InputError(
+                f"{source.name}: tyres.file has not been read; load the vehicle from its YAML "
+                "file, or call load_vehicle(vehicle, folder)"
+            )
+        return _with_tyre_file(source, Path(folder or "."))
     if isinstance(source, str) and source.strip().lower() in PRESETS:
         return _preset(source.strip().lower())
-    path = Path(folder) / source
+    path = Path(folder or ".") / source
     if not path.suffix and not locate(path).is_file():
         raise NotFoundError(
             f"vehicle '{source}' is neither a preset nor a file; {suggest(str(source), PRESETS)}"
@@ -28,8 +38,16 @@ def load_vehicle(source: VehicleLike, folder: PathLike = ".") -> Vehicle:
     vehicle = read_yaml(path, Vehicle)
     if vehicle.name in ("vehicle", *PRESETS):
         vehicle = vehicle.model_copy(update={"name": path.stem[:100]})
-        vehicle.model_fields_set.add("name")
-    return vehicle
+    return _with_tyre_file(vehicle, path.parent)
+
+
+def _with_tyre_file(vehicle: Vehicle, folder: Path) -> Vehicle:
+    """The vehicle with its `.tir` file's coefficients in place of the file's name."""
+    if vehicle.tyres.file is None:
+        return vehicle
+    path = folder / vehicle.tyres.file.replace("\\", "/")
+    values = {"tyres.file": None, "tyres.coefficients": read_tir(path)}
+    return vehicle.with_values(values, str(path))
 
 
 @cache

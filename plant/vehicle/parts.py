@@ -9,10 +9,10 @@ from pydantic import AfterValidator, Field, model_validator
 from navcore.arrays import Floats
 from navcore.knobs import Settings, knob
 from plant.constants import RPM
+from plant.tyres.coefficients import find_fault
 
 MAX_GEARS = 18
 MAX_CURVE_POINTS = 200
-MAX_TYRE_COEFFICIENTS = 500
 
 Points = tuple[tuple[float, float], ...]
 
@@ -73,8 +73,13 @@ class Tyres(Settings):
         None,
         "",
         "Magic Formula coefficients by their .tir names, in SI units; filled from `file`.",
-        max_length=MAX_TYRE_COEFFICIENTS,
     )
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if self.coefficients is not None and (fault := find_fault(self.coefficients)):
+            raise ValueError("coefficients: {} {}".format(*fault))
+        return self
 
 
 class Suspension(Settings):
@@ -112,7 +117,6 @@ class Driveline(Settings):
     )
     reverse_gear: float = knob(..., "", "The reverse reduction.", ge=0.1, le=100)
     final_drive: float = knob(..., "", "All other reductions, multiplied.", ge=0.1, le=500)
-    limited_slip: bool = knob(True, "", "Whether torque goes to the wheels that carry the load.")
 
     @model_validator(mode="after")
     def _gears_fall(self) -> Self:

@@ -1,0 +1,1 @@
+"""The dynamic plants: `bicycle`, `planar` and `full`."""

@@ -1,0 +1,219 @@
+"""From a command to the drive and brake force at each wheel, through the gearbox."""
+
+import math
+
+from navcore.jit import inline, stage
+from plant.dynamics.records import Body, Chassis, Corner, Wheel
+from plant.dynamics.wheels import PEAK_SLIP
+from plant.energy import (
+    REGEN_GRIP_USE,
+    EnergyModel,
+    Ledger,
+    available_force_n,
+    book_wheel_work,
+    drag_force_n,
+    draw,
+)
+from plant.powertrain import choose_gear, gear_force_n, internal_loss_w, regen_limit_n
+from plant.records import EMPTY_DECEL_MPS2, OK, Command, State
+from plant.trig import clamp
+
+FORCE_LAG_S = 0.08
+"""Of the engine, the motor and the brakes."""
+SHIFT_INTERVAL_S = 0.25
+SPEED_GAIN_PER_S = 3.0
+MAX_SPEED_ERROR_MPS = 0.25
+"""The driver makes up no more than this, so that it does not wind up at the vehicle's limits."""
+STANDSTILL_MPS = 0.05
+WRONG_WAY_MPS = 0.3
+GOVERNOR_BAND_MPS = 0.3
+
+USABLE_GRIP = 0.985
+LEAST_SPARE_BRAKING, LEAST_SPARE_DRIVING = 0.5, 0.25
+"""Traction control and anti-lock brakes put steering first, but leave these shares of the peak."""
+SLIP_ALLOWANCE_MPS = 0.5
+"""They cut in at the peak's slip plus this much slip speed."""
+
+
+@stage
+def drive(
+    energy: EnergyModel,
+    chassis: Chassis,
+    state: State,
+    command: Command,
+    body: Body,
+    ledger: Ledger,
+    dt_s: float,
+) -> None:
+    """Set each wheel's `drive_n`, `brake_n` and `regen_n`."""
+    direction = -1.0 if command.reverse else 1.0
+    pedals = command.pedals and state.status == OK
+    speed = direction * body.speed_mps
+    parked = False
+    body.holding_n = 0.0
+    if pedals:
+        body.tracked_mps = body.speed_mps
+        throttle = clamp(command.throttle, 0.0, 1.0)
+        throttle *= clamp((energy.max_speed_mps - speed) * (1.0 / GOVERNOR_BAND_MPS), 0.0, 1.0)
+        wanted_n = throttle * available_force_n(energy, speed)
+    else:
+        accel = command.accel_mps2 if state.status == OK else -EMPTY_DECEL_MPS2
+        wanted_n = _force_for(energy, state, body, accel, direction, dt_s)
+        parked = accel <= 0.0 and abs(speed) < STANDSTILL_MPS
+        if speed > -WRONG_WAY_MPS:
+            body.holding_n = energy.brake_force_n / chassis.wheels
+    if parked:
+        wanted_n, body.tracked_mps = 0.0, 0.0
+    wanted_n = clamp(wanted_n, -energy.brake_force_n, energy.pull_n[0])
+    body.force_n += (wanted_n - body.force_n) * (dt_s / (FORCE_LAG_S + dt_s))
+
+    shaft_mps = _driven_speed(chassis, body)
+    _shift(energy, body, command.reverse, shaft_mps, wanted_n, dt_s)
+    pull_n = 0.0
+    if body.force_n > 0.0 and state.status == OK:
+        pull_n = min(body.force_n, gear_force_n(energy.train, body.gear, shaft_mps))
+    _share_drive(chassis, body, direction * pull_n, not pedals)
+
+    braking_n = clamp(command.brake, 0.0, 1.0) * energy.brake_force_n if pedals else -body.force_n
+    if parked:
+        _park(energy, chassis, body)
+    elif braking_n > 0.0:
+        regen_n = 0.0
+        if energy.train.electric:
+            room_w = (energy.train.capacity_j - ledger.stored_j) / dt_s
+            regen_n = min(braking_n, regen_limit_n(energy.train, shaft_mps, room_w))
+        _share_braking(energy, chassis, body, braking_n, regen_n, pedals)
+
+
+@inline
+def _force_for(
+    energy: EnergyModel, state: State, body: Body, accel: float, direction: float, dt_s: float
+) -> float:
+    """Gravity and the road load are fed forward; feedback on speed takes up the rest."""
+    speed = direction * body.speed_mps
+    gravity_n = direction * energy.mass_kg * body.g_along_mps2
+    resistance_n = drag_force_n(energy, speed) + state.rolling * energy.mass_kg * body.g_normal_mps2
+    if speed < -WRONG_WAY_MPS:
+        body.tracked_mps = body.speed_mps
+        return min(resistance_n - gravity_n - energy.inertial_mass_kg * abs(accel), 0.0)
+    accel = min(accel, SPEED_GAIN_PER_S * (energy.max_speed_mps - speed))
+    error = direction * body.tracked_mps + accel * dt_s - speed
+    error = clamp(error, -MAX_SPEED_ERROR_MPS, MAX_SPEED_ERROR_MPS)
+    body.tracked_mps = direction * max(speed + error, 0.0)
+    return energy.inertial_mass_kg * (accel + SPEED_GAIN_PER_S * error) + gravity_n + resistance_n
+
+
+@inline
+def _driven_speed(chassis: Chassis, body: Body) -> float:
+    total = count = 0.0
+    for i in range(chassis.wheels):
+        total += chassis.corners[i].driven * body.wheels[i].rim_mps
+        count += chassis.corners[i].driven
+    return total / count
+
+
+@inline
+def _shift(
+    energy: EnergyModel, body: Body, reverse: bool, speed_mps: float, force_n: float, dt_s: float
+) -> None:
+    body.shift_in_s -= dt_s
+    if reverse:
+        body.gear, body.shift_in_s = energy.train.top_gear + 1, 0.0
+    elif body.shift_in_s <= 0.0:
+        body.gear = choose_gear(energy.train, speed_mps, max(force_n, 0.0))
+        body.shift_in_s = SHIFT_INTERVAL_S
+
+
+@inline
+def _spare_n(corner: Corner, wheel: Wheel, least_share: float) -> float:
+    """What a tyre can add along the wheel without sliding, cut back if it slides already."""
+    left = (USABLE_GRIP * wheel.peak_n) ** 2 - wheel.force_y_n**2
+    spare_n = math.sqrt(max(left, (least_share * wheel.peak_n) ** 2))
+    allowed = PEAK_SLIP * wheel.grip * abs(wheel.along_mps)
+    allowed += SLIP_ALLOWANCE_MPS * corner.stiffness_x
+    slipping = abs(wheel.slip_mps) * corner.stiffness_x
+    return spare_n * allowed / slipping if slipping > allowed else spare_n
+
+
+@inline
+def _share_drive(chassis: Chassis, body: Body, pull_n: float, controlled: bool) -> None:
+    """Limited-slip differentials send torque to the wheels that can use it."""
+    total_n = 1e-9
+    for i in range(chassis.wheels):
+        corner, wheel = chassis.corners[i], body.wheels[i]
+        wheel.spare_n = wheel.brake_n = wheel.regen_n = 0.0
+        if pull_n != 0.0 and corner.driven > 0.0:
+            spare_n = _spare_n(corner, wheel, LEAST_SPARE_DRIVING)
+            wheel.spare_n = spare_n
+            total_n += spare_n
+    share = pull_n / total_n
+    if controlled:
+        share = clamp(share, -1.0, 1.0)
+    for i in range(chassis.wheels):
+        body.wheels[i].drive_n = share * body.wheels[i].spare_n
+
+
+@inline
+def _park(energy: EnergyModel, chassis: Chassis, body: Body) -> None:
+    total_n = 1e-9
+    for i in range(chassis.wheels):
+        total_n += body.wheels[i].load_n
+    for i in range(chassis.wheels):
+        body.wheels[i].brake_n = energy.brake_force_n * body.wheels[i].load_n / total_n
+
+
+@stage
+def _share_braking(
+    energy: EnergyModel,
+    chassis: Chassis,
+    body: Body,
+    braking_n: float,
+    regen_n: float,
+    pedals: bool,
+) -> None:
+    """The motor brakes first. The pedal shares the rest by the brakes' sizes, and the
+    acceleration driver by the grip that each wheel has left."""
+    regen_room_n = spare_n = 1e-9
+    for i in range(chassis.wheels):
+        corner, wheel = chassis.corners[i], body.wheels[i]
+        wheel.spare_n = _spare_n(corner, wheel, LEAST_SPARE_BRAKING)
+        wheel.regen_n = corner.driven * min(wheel.spare_n, REGEN_GRIP_USE * wheel.peak_n)
+        regen_room_n += wheel.regen_n
+        spare_n += wheel.spare_n
+    regen_n = min(regen_n, regen_room_n)
+    regen_share = regen_n / regen_room_n
+    friction_share = (braking_n - regen_n) / (
+        energy.brake_force_n if pedals else max(spare_n - regen_n, 1e-9)
+    )
+    for i in range(chassis.wheels):
+        wheel = body.wheels[i]
+        wheel.regen_n *= regen_share
+        weight_n = chassis.corners[i].brake_n if pedals else wheel.spare_n - wheel.regen_n
+        wheel.brake_n = wheel.regen_n + friction_share * weight_n
+        if chassis.anti_lock or not pedals:
+            wheel.brake_n = min(wheel.brake_n, wheel.spare_n)
+
+
+@stage
+def book_powertrain(
+    energy: EnergyModel,
+    chassis: Chassis,
+    body: Body,
+    ledger: Ledger,
+    powers_w: tuple[float, float, float],
+    dt_s: float,
+) -> None:
+    """Book what `roll_wheels` found that the drive and the brakes did."""
+    drive_w, brake_w, regen_w = powers_w
+    train = energy.train
+    force_n = 0.0
+    for i in range(chassis.wheels):
+        force_n += abs(body.wheels[i].drive_n) - body.wheels[i].regen_n
+    if train.electric:
+        wheel_w = max(drive_w, 0.0) - regen_w
+    else:  # braking cuts the fuel only once the throttle is closed
+        wheel_w = drive_w if drive_w > 0.0 else -max(brake_w, 0.0)
+    loss_w = internal_loss_w(train, body.gear, _driven_speed(chassis, body), force_n)
+    draw(train, ledger, dt_s, wheel_w, loss_w)
+    ledger.braking_j += (wheel_w - drive_w + brake_w) * dt_s
+    book_wheel_work(ledger, (drive_w - brake_w) * dt_s)

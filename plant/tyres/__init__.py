@@ -1,0 +1,1 @@
+"""Magic Formula tyres, and the `.tir` files that describe them."""
