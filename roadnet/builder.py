@@ -2,13 +2,14 @@
 
 import math
 from array import array
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from navcore.arrays import Floats, Int32s, Record, Records
-from navcore.errors import InputError
+from navcore.errors import InputError, warn
 from navcore.limits import Limit
 from roadnet import wiring
 from roadnet.classes import ALL_CLASSES
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 MAX_LANES = Limit("lanes", 20_000_000, "lanes in a road network")
 DEFAULT_LANE_WIDTH_M = 3.2
+_MAX_KINDS_LISTED = 20
 _MAX_COORDINATE_M = 1e8
 """Beyond any place on Earth in any projection."""
 
@@ -99,18 +101,19 @@ class GraphBuilder:
         name: str = "",
         type: str = "",
         structure: int = Structure.GROUND,
-        destination_only: bool = False,
+        destination_only: int = 0,
+        max_mass_kg: float = math.inf,
+        max_height_m: float = math.inf,
     ) -> int:
         """Its lanes must be added next. Its junctions may be added before or after it."""
-        self._edges.append((kind, priority, structure, destination_only))
+        self._edges.append((structure, kind, priority, destination_only, max_mass_kg, max_height_m))
         self._edge_texts.append((from_junction, to_junction, name, type, self.line))
         self._first_lanes.append(len(self._lanes))
         return self._register(self.edge_index, id, "edge")
 
     def set_structure(self, structure: Structure) -> None:
         """Put the latest edge in a tunnel or on a bridge."""
-        kind, priority, _, destination_only = self._edges[-1]
-        self._edges[-1] = (kind, priority, structure, destination_only)
+        self._edges[-1] = (structure, *self._edges[-1][1:])
 
     def add_lane(
         self,
@@ -225,7 +228,8 @@ class GraphBuilder:
         return row
 
     def _pack_edges(self) -> Records:
-        edges = _pack(Edge, "kind priority structure destination_only", self._edges)
+        fields = "structure kind priority destination_only max_mass_kg max_height_m"
+        edges = _pack(Edge, fields, self._edges)
         edges["first_lane"] = self._first_lanes
         edges["lane_count"] = np.diff(self._first_lanes, append=len(self._lanes))
         edges["roundabout"][self._roundabout_edges] = True
@@ -306,6 +310,15 @@ class GraphBuilder:
         wiring.name_unknown_turns(tables)
         wiring.mark_waiting_points(tables)
         wiring.number_requests(tables)
+
+
+def warn_of_skipped(source: str, skipped: Counter[str]) -> None:
+    """One warning for all that a reader did not understand, with how often each came."""
+    if skipped:
+        listed = [f"{what} ({count})" for what, count in skipped.most_common()]
+        if len(listed) > _MAX_KINDS_LISTED:
+            listed[_MAX_KINDS_LISTED:] = [f"and {len(listed) - _MAX_KINDS_LISTED} rarer kinds"]
+        warn(f"{source}: not understood, and left out: {', '.join(listed)}")
 
 
 def _pack(record: type[Record], fields: str, rows: list[tuple[Any, ...]]) -> Records:

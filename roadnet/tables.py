@@ -99,6 +99,10 @@ class Junction(Record):
 class Edge(Record):
     """One direction of a road between two junctions."""
 
+    destination_only: int
+    """The classes that may not drive through, but only start or end here."""
+    max_mass_kg: Float32
+    max_height_m: Float32
     from_junction: Int32
     to_junction: Int32
     """For an edge inside a junction, both ends are that junction."""
@@ -108,8 +112,6 @@ class Edge(Record):
     kind: Int8
     structure: Int8
     roundabout: bool
-    destination_only: bool
-    """Closed to through traffic."""
 
 
 class Lane(Record):

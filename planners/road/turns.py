@@ -66,7 +66,9 @@ def build_turn_graph(graph: LaneGraph, vehicle_class: int) -> TurnGraph:
         states.forbid(
             [path.edges for path in graph.forbidden_paths if path.classes & vehicle_class]
         )
-        states.close_to_through_traffic(np.flatnonzero(graph.edges["destination_only"]))
+        states.close_to_through_traffic(
+            np.flatnonzero(graph.edges["destination_only"] & vehicle_class)
+        )
     return TurnGraph(edge_lane, link, before, after, *states.pack(len(graph.edges)))
 
 

@@ -19,9 +19,8 @@ from terrain.heights import Terrain
 
 SMOOTHING_RANGE_M = (4.0, 120.0)
 _SMOOTHING_PER_CELL = 0.8
-_PROBE_SMOOTHING_M = 10.0
-_SMOOTHING_PER_ROUGHNESS = 30.0
-"""Metres of smoothing per metre that the heights stray from a spline of `_PROBE_SMOOTHING_M`."""
+_SMOOTHING_PER_NOISE = 12.0
+"""Metres of smoothing per metre RMS by which a first fit has to move the heights."""
 _SPACING_RANGE_M = (5.0, 20.0)
 _MAX_STATIONS = 2_000_000
 
@@ -35,7 +34,7 @@ USUAL_GRADES = {
 """By road class: the grade beyond which a coarse raster is more likely wrong than right."""
 USUAL_MINOR_GRADE = 0.20
 
-_CLIFF_M = 3.0
+_CLIFF_M, _CLIFF_GRADE = 3.0, 1.0
 _STEEPEST_LISTED = 10
 _WARNED_FRACTION = 0.001
 
@@ -74,7 +73,7 @@ def _without_missing_heights(graph: LaneGraph) -> LaneGraph:
     """SUMO writes 0 for an unknown height. Where cliffs show that, 0 becomes NaN throughout."""
     points, junctions = graph.points.copy(), graph.junctions.copy()
     rise_m = np.abs(np.diff(points["z_m"], append=0.0))
-    cliff = (rise_m > _CLIFF_M) & (np.abs(points["grade"]) > 1.0)
+    cliff = (rise_m > _CLIFF_M) & (np.abs(points["grade"]) > _CLIFF_GRADE)
     cliff[lane_ends(graph)[1]] = False
     is_zero = points["z_m"] == 0
     if not (cliff & (is_zero | np.roll(is_zero, -1))).any():
@@ -100,10 +99,9 @@ def _fitted(
         raise InputError(f"{source}: has only voids under {graph.source}; give another raster")
     on_structure = graph.edges["structure"][spines.step_edge] != Structure.GROUND
     fit = ProfileFit(spines, measured_m, on_structure)
-    if smoothing_m is None:
-        noise_m = _SMOOTHING_PER_ROUGHNESS * fit.rms_error_m(fit.solve(_PROBE_SMOOTHING_M))
-        smoothing_m = float(np.clip(max(least_m, noise_m), *SMOOTHING_RANGE_M))
-    heights_m = fit.solve(smoothing_m, _usual_grades(graph)[spines.step_edge])
+    heights_m, smoothing_m = _profile(
+        fit, _usual_grades(graph)[spines.step_edge], least_m, smoothing_m
+    )
     draped = with_station_heights(graph, spines, heights_m)
 
     ground_m = station_lengths_m(spines, ~on_structure)
@@ -124,6 +122,20 @@ def _fitted(
         source, covered, void, outside, structure, smoothing_m, change_m, steepest
     )
     return replace(draped, height_report=report)
+
+
+def _profile(
+    fit: ProfileFit, usual_grade: Floats, least_m: float, asked_m: float | None
+) -> tuple[Floats, float]:
+    """The stations' heights, and the smoothing length that was used."""
+    if fit.is_evenly_steep(usual_grade):
+        usual_grade = np.full_like(usual_grade, _CLIFF_GRADE)
+    smoothing_m = asked_m or float(np.clip(least_m, *SMOOTHING_RANGE_M))
+    heights_m = fit.solve(smoothing_m, usual_grade)
+    needed_m = min(_SMOOTHING_PER_NOISE * fit.rms_error_m(heights_m), SMOOTHING_RANGE_M[1])
+    if asked_m or needed_m <= smoothing_m:
+        return heights_m, smoothing_m
+    return fit.solve(needed_m, usual_grade), needed_m
 
 
 def _usual_grades(graph: LaneGraph) -> Floats:

@@ -18,7 +18,7 @@ from navcore.arrays import Bools, Floats, Ints
 from navcore.jobs import current_job
 from roadnet.heights.spines import Spines
 
-_STEEPNESS_REACH = 8.0
+_STEEPNESS_REACH = 6.0
 """k: over how many smoothing lengths a stretch that is too steep may be spread."""
 _STRUCTURE_STIFFNESS = 1e4
 """Makes tunnels and bridges all but straight."""
@@ -27,8 +27,12 @@ _TENSION_M2 = 1e-2
 _OUTLIER_PER_LENGTH = 0.1
 """A height counts less once it is off by this share of the smoothing length."""
 _LINK_GRADE = 0.25
-_MAX_ROUNDS = 12
-_SETTLED_PER_LENGTH = 2e-3
+_TOLERATED = 1.1
+_MAX_ROUNDS = 25
+_SETTLED_PER_LENGTH = 5e-3
+_EVEN_PER_M = 0.002
+"""A change of grade per metre that noisy heights seldom stay below."""
+_EVEN_SHARE = 0.75
 
 
 class ProfileFit:
@@ -43,29 +47,40 @@ class ProfileFit:
         self.run_m = np.append(spines.step_m, spines.link_m)
         self.grades = self._grade_operator(self.ends, self.run_m)
 
-    def solve(self, smoothing_m: float, usual_grade: Floats | None = None) -> Floats:
-        """Heights of the stations. Without `usual_grade` (per step), a plain spline."""
+    def solve(self, smoothing_m: float, usual_grade: Floats) -> Floats:
+        """The stations' heights; `usual_grade` is per step."""
         stiffness = self._stiffness(smoothing_m)
         heights_m = _solve(stiffness + sparse.diags(self.weights_m), self.weights_m * self.target_m)
-        if usual_grade is None:
-            return heights_m
-        usual_grade = np.append(usual_grade, np.full(len(self.spines.link_m), _LINK_GRADE))
+        across = np.full(len(self.spines.link_m), max(_LINK_GRADE, usual_grade.max(initial=0.0)))
+        usual_grade = np.append(usual_grade, across)
+        held, change_m = np.zeros(len(usual_grade), np.bool_), np.inf
         for _ in range(_MAX_ROUNDS):
             current_job().check()
+            grade = self.grades @ heights_m
+            runaway = ~held & (np.abs(grade) > _TOLERATED * usual_grade)
+            if change_m < _SETTLED_PER_LENGTH * smoothing_m and not runaway.any():
+                break
+            # A step stays held once it was too steep, or the rounds could swing for ever.
+            held |= np.abs(grade) > usual_grade
+            pull = held * self.run_m * (_STEEPNESS_REACH * smoothing_m) ** 2
             off = np.abs(heights_m - self.target_m) / (_OUTLIER_PER_LENGTH * smoothing_m)
             weights_m = self.weights_m / np.maximum(off, 1.0)
-            grade = self.grades @ heights_m
-            pull = (
-                (np.abs(grade) > usual_grade) * self.run_m * (_STEEPNESS_REACH * smoothing_m) ** 2
-            )
             matrix = stiffness + sparse.diags(weights_m) + _gram(self.grades, pull)
-            loads = weights_m * self.target_m + self.grades.T @ (
-                pull * np.sign(grade) * usual_grade
-            )
+            wanted = grade.clip(-usual_grade, usual_grade)
+            loads = weights_m * self.target_m + self.grades.T @ (pull * wanted)
             previous_m, heights_m = heights_m, _solve(matrix, loads)
-            if np.abs(heights_m - previous_m).max() < _SETTLED_PER_LENGTH * smoothing_m:
-                break
+            change_m = np.abs(heights_m - previous_m).max()
         return heights_m
+
+    def is_evenly_steep(self, usual_grade: Floats) -> bool:
+        """Whether the heights' unusually steep parts are even ramps, which noise does not make."""
+        spines = self.spines
+        grade = (self.grades @ self.target_m)[spines.bends] * spines.bend_signs
+        steep = (np.abs(grade) > usual_grade[spines.bends]).any(axis=1)
+        steep &= (self.road_m[spines.step_ends[spines.bends]] > 0).all(axis=(1, 2))
+        run_m = spines.step_m[spines.bends[steep]].mean(axis=1)
+        even = np.abs(grade[steep, 1] - grade[steep, 0]) < _EVEN_PER_M * run_m
+        return bool(run_m @ even > _EVEN_SHARE * run_m.sum())
 
     def rms_error_m(self, heights_m: Floats) -> float:
         squares = self.road_m @ (heights_m - self.target_m) ** 2

@@ -74,12 +74,15 @@ def build_spines(graph: LaneGraph, spacing_m: float) -> Spines:
     stations = len(junctions) + np.arange(len(owner))
     first = run_starts(intervals + 1)
     ends = graph.edges["from_junction"][edge], graph.edges["to_junction"][edge]
+    has_internal_lanes = np.zeros(len(junctions), np.bool_)
+    has_internal_lanes[graph.links["junction"][graph.links["via_lane"] != NONE]] = True
     spokes_m = []
     for junction, row, point in zip(
         ends, (first, first + intervals), lane_ends(graph), strict=True
     ):
         spoke_m = _gap_along_m(graph, point[lane[edge]], centres_m[junction])
-        merged = spoke_m < _NEGLIGIBLE_M
+        # Without internal lanes a vehicle goes straight from one lane's end to the next's start.
+        merged = (spoke_m < _NEGLIGIBLE_M) | ~has_internal_lanes[junction]
         stations[row[merged]] = junction[merged]
         centres_m[junction[merged], 2] = xyz_m[row[merged], 2]
         spokes_m.append(np.maximum(spoke_m, _NEGLIGIBLE_M))

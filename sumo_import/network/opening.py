@@ -1,14 +1,28 @@
 """Opens a road network of any format, with heights that are fit to drive on."""
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from navcore.files import PathLike
-from roadnet.graph import LaneGraph
-from sumo_import.network.reader import read_network
 
 if TYPE_CHECKING:
+    from roadnet.graph import LaneGraph
     from terrain.heights import Terrain
+
+_FORMATS = {
+    ".osm": "osm",
+    ".pbf": "osm",
+    ".osm.xml": "osm",
+    ".xodr": "opendrive",
+    ".xml": "sumo",
+}
+
+
+def network_format(path: PathLike) -> str | None:
+    """The format that a file's name stands for; None if it is not that of a road network."""
+    name = Path(path).name.lower().removesuffix(".gz").removesuffix(".bz2")
+    return next((format for suffix, format in _FORMATS.items() if name.endswith(suffix)), None)
 
 
 def open_network(
@@ -17,13 +31,15 @@ def open_network(
     additional: Iterable[PathLike] = (),
     begin_s: float = 0.0,
     smoothing_m: float | None = None,
-) -> LaneGraph:
-    """Read a network and drape it on `dem`, or without one smooth the heights that it has.
+) -> "LaneGraph":
+    """Read a SUMO, OpenStreetMap or OpenDRIVE network and drape it on `dem`.
 
-    `additional` and `begin_s` are as for `read_network`.
+    Without a `dem`, the network's own heights are smoothed; those of OpenDRIVE are designed
+    curves already, and stay. `additional` and `begin_s` are as for `read_network`.
     """
-    graph = read_network(path, additional, begin_s)
-    if dem is None and not graph.has_heights:
+    graph = _read(path, additional, begin_s)
+    is_designed = graph.format == "opendrive" and smoothing_m is None
+    if dem is None and (is_designed or not graph.has_heights):
         return graph
     from roadnet.heights.draping import drape, smooth_heights
 
@@ -33,3 +49,19 @@ def open_network(
     from terrain.raster.reader import read_terrain
 
     return drape(graph, dem if isinstance(dem, Terrain) else read_terrain(dem), smoothing_m)
+
+
+def _read(path: PathLike, additional: Iterable[PathLike], begin_s: float) -> "LaneGraph":
+    format = network_format(path)
+    if format == "osm":
+        from roadnet.osm.reader import read_osm
+
+        return read_osm(path)
+    if format == "opendrive":
+        from roadnet.opendrive.to_graph import read_opendrive
+        from roadnet.right_of_way import with_right_of_way
+
+        return with_right_of_way(read_opendrive(path))
+    from sumo_import.network.reader import read_network
+
+    return read_network(path, additional, begin_s)

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from xml.parsers import expat
 
-from navcore.errors import InputError, warn
+from navcore.errors import InputError
 from navcore.files import PathLike
 from navcore.xml_files import xml_chunks
-from roadnet.builder import DEFAULT_LANE_WIDTH_M, GraphBuilder
+from roadnet.builder import DEFAULT_LANE_WIDTH_M, GraphBuilder, warn_of_skipped
 from roadnet.classes import ALL_CLASSES, CLASS_BITS
 from roadnet.graph import LaneGraph
 from roadnet.tables import NONE, EdgeKind, JunctionKind, LinkState, Structure, Turn
@@ -33,7 +33,6 @@ _STATES = {chr(state): state.value for state in LinkState} | {"t": LinkState.OFF
 _TRUE = frozenset(("1", "true", "True", "TRUE", "yes", "on", "x"))
 _STRUCTURES = {"tunnel": Structure.TUNNEL, "bridge": Structure.BRIDGE}
 _MAX_INDEX = 1 << 30
-_MAX_KINDS_LISTED = 12
 
 # Prohibitions are already part of the junctions' requests.
 _HARMLESS = ("prohibition", "meso", "lanes", "cedge")
@@ -106,10 +105,7 @@ class _NetworkReader:
         frame = read_location(self.location, str(self.path))
         graph = self.requests.apply(self.builder.build(frame, self.left_hand))
         self.check_signals_exist(graph)
-        if self.skipped:
-            counts = self.skipped.most_common(_MAX_KINDS_LISTED)
-            listed = ", ".join(f"{what} ({count})" for what, count in counts)
-            warn(f"{self.path}: not understood, and left out: {listed}")
+        warn_of_skipped(graph.source, self.skipped)
         return graph
 
     def refuse_entity(self, *_: object) -> None:

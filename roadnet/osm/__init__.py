@@ -1,0 +1,1 @@
+"""Reads OpenStreetMap extracts into the lane graph."""
