@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -41,6 +41,20 @@ def atomic_write(path: PathLike, *, durable: bool = True) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def check_output(
+    path: PathLike, suffixes: Sequence[str] = (), inputs: Iterable[PathLike] = ()
+) -> None:
+    """Refuse, before the work, a path that cannot be written or that would destroy an input."""
+    target = Path(path)
+    if suffixes and not target.name.lower().endswith(tuple(suffixes)):
+        raise InputError(f"{path}: cannot be written in that format; use {', '.join(suffixes)}")
+    if any(target.resolve() == Path(other).resolve() for other in inputs):
+        raise InputError(f"{path}: is also an input, and would be lost; choose another name")
+    folder = next(folder for folder in target.absolute().parents if folder.exists())
+    if target.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise InputError(f"{path}: cannot be written; choose another place")
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -7,13 +7,14 @@ anything outside itself.
 
 import codecs
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-from navcore.errors import InputError, NotFoundError
+from navcore.errors import InputError, NavsimError, NotFoundError
 from navcore.files import PathLike
 from navcore.limits import Limit
 
@@ -21,20 +22,27 @@ from navcore.limits import Limit
 @dataclass(frozen=True)
 class _Confinement:
     root: Path
-    origin: Path | None
+    working_folder: str | None
 
 
 _confinement: ContextVar[_Confinement | None] = ContextVar("confinement", default=None)
-_tracked: ContextVar[tuple[set[Path], ...]] = ContextVar("tracked", default=())
+_tracked: ContextVar[tuple[dict[str, Path], ...]] = ContextVar("tracked", default=())
 
 
 @contextmanager
-def confined_to(root: Path, origin: Path | None = None) -> Iterator[None]:
-    """Refuse inputs outside `root`. Absolute paths under `origin`, where the files came from,
-    are taken to mean their copies."""
-    token = _confinement.set(_Confinement(root.resolve(), origin))
+def confined_to(root: Path, working_folder: str | None = None) -> Iterator[None]:
+    """Refuse inputs outside `root`, and keep `root` itself out of error messages.
+
+    With a `working_folder`, the bundle mirrors the disk that it came from: absolute paths start
+    at `root`, and relative ones at that folder within it.
+    """
+    root = root.resolve()
+    token = _confinement.set(_Confinement(root, working_folder))
     try:
         yield
+    except NavsimError as error:
+        error.args = (without_root(str(error)),)
+        raise
     finally:
         _confinement.reset(token)
 
@@ -44,15 +52,38 @@ def is_confined() -> bool:
     return _confinement.get() is not None
 
 
+def without_root(message: str) -> str:
+    """A message with the paths in it as the bundle's sender knows them."""
+    confinement = _confinement.get()
+    if confinement is None:
+        return message
+    mirrored = confinement.working_folder is not None
+    return message.replace(f"{confinement.root}{os.sep}", os.sep * mirrored)
+
+
 @contextmanager
-def track_inputs() -> Iterator[set[Path]]:
-    """Collect the absolute path of every file that is read within the block."""
-    files: set[Path] = set()
+def track_inputs() -> Iterator[dict[str, Path]]:
+    """Collect every file that is read within the block, by its `bundle_name`."""
+    files: dict[str, Path] = {}
     token = _tracked.set((*_tracked.get(), files))
     try:
         yield files
     finally:
         _tracked.reset(token)
+
+
+def bundle_name(path: PathLike) -> str:
+    """Where a file goes in a bundle: its whole path, so that references between files hold."""
+    confinement = _confinement.get()
+    if confinement:
+        return locate(path).relative_to(confinement.root).as_posix()
+    return _without_anchor(_normalised(Path(path).absolute()))
+
+
+def working_folder() -> str | None:
+    """The `bundle_name` of the folder that relative paths start from."""
+    confinement = _confinement.get()
+    return confinement.working_folder if confinement else bundle_name(".")
 
 
 def locate(path: PathLike) -> Path:
@@ -62,11 +93,11 @@ def locate(path: PathLike) -> Path:
     confinement = _confinement.get()
     if confinement is None:
         return Path(path)
-    found = _absolute(path)
-    root, origin = confinement.root, confinement.origin
-    if origin and not found.is_relative_to(root) and found.is_relative_to(origin):
-        found = root / found.relative_to(origin)
-    if not found.resolve().is_relative_to(root):
+    root, folder = confinement.root, confinement.working_folder
+    found = _normalised(root / (folder or "") / path)
+    if folder is not None and not Path(root, path).is_relative_to(root):
+        found = root / _without_anchor(found)
+    if not Path(os.path.realpath(found)).is_relative_to(root) or not found.is_relative_to(root):
         raise InputError(f"{Path(path).name}: lies outside the bundle; put the file inside it")
     return found
 
@@ -83,13 +114,17 @@ def input_path(path: PathLike, what: str = "file") -> Path:
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from None
     for files in _tracked.get():
-        files.add(_absolute(found))
+        files[bundle_name(found)] = found.absolute()
     return found
 
 
-def _absolute(path: PathLike) -> Path:
+def _normalised(path: Path) -> Path:
     # Links are kept: a copy must lie where the file that names it expects it.
-    return Path(os.path.normpath(Path(path).absolute()))
+    return Path(os.path.normpath(path))
+
+
+def _without_anchor(path: Path) -> str:
+    return Path(re.sub(r"\W", "", path.drive), *path.parts[1:]).as_posix()
 
 
 def read_text(path: PathLike, limit: Limit, what: str = "file") -> str:

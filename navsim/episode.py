@@ -18,15 +18,15 @@ from navcore.arrays import Floats, Records
 from navcore.errors import InputError, suggest
 from navcore.files import PathLike
 from navcore.jobs import current_job
+from navcore.plain import json_ready
 from navcore.table_output import Columns
 from navsim.entities import Entity
 from navsim.hashing import hash_tick
 from terrain.frame import Frame
 
 if TYPE_CHECKING:
-    from roadnet.graph import LaneGraph
-
     from navsim.loading import Source
+    from roadnet.graph import LaneGraph
     from terrain.heights import Terrain
 
 Arrays = dict[str, np.ndarray]
@@ -205,7 +205,7 @@ class Episode(ABC):
     def stats(self) -> dict[str, Any]:
         """Figures for the whole episode so far."""
         self._start()
-        totals = self._totals()
+        totals = json_ready(self._totals())
         distance_km = totals["distance_km"]
         return {
             "kind": self.kind,

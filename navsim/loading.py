@@ -1,6 +1,7 @@
 """Opens an episode file of any kind."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -8,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from navcore.errors import InputError
 from navcore.files import PathLike
-from navcore.inputs import input_path, track_inputs
+from navcore.inputs import bundle_name, confined_to, input_path, track_inputs, working_folder
+from navcore.knobs import Settings
 from navsim.options import EpisodeOptions
 
 if TYPE_CHECKING:
@@ -18,15 +20,24 @@ Loader = Callable[[Path, EpisodeOptions], "Episode"]
 LOADER_GROUP = "navsim.episodes"
 
 
+class Recipe(Settings):
+    """How to open an episode from a bundle of its files."""
+
+    entry: str
+    """The episode file's name in the bundle."""
+    loader: str | None = None
+    options: EpisodeOptions = EpisodeOptions()
+    working_folder: str | None = None
+    """See `navcore.inputs.confined_to`."""
+
+
 @dataclass(frozen=True)
 class Source:
     """All that it takes to open an episode again."""
 
-    path: Path
-    loader: str
-    options: EpisodeOptions
-    files: frozenset[Path]
-    """Every file that the loader read."""
+    recipe: Recipe
+    files: Mapping[str, Path]
+    """Every file that the loader read, by its name in a bundle."""
 
 
 def open_episode(
@@ -45,8 +56,23 @@ def open_episode(
         found = input_path(path, "episode file")
         loader = loader or found.suffix.lower().removeprefix(".")
         episode = _find_loader(loader, path)(found, options)
-    episode.source = Source(found.absolute(), loader, options, frozenset(files))
+    recipe = Recipe(
+        entry=bundle_name(found), loader=loader, options=options, working_folder=working_folder()
+    )
+    episode.source = Source(recipe, files)
     return episode
+
+
+@contextmanager
+def open_bundled(root: Path, recipe: Recipe) -> Iterator["Episode"]:
+    """An episode from someone else's files, which can reach nothing outside `root`."""
+    with (
+        confined_to(root, recipe.working_folder),
+        open_episode(
+            root.resolve() / recipe.entry, recipe.options, loader=recipe.loader
+        ) as episode,
+    ):
+        yield episode
 
 
 def _find_loader(name: str, path: PathLike) -> Loader:

@@ -128,7 +128,7 @@ class Frame:
         if read(b, a, coordinates):
             names = "x and y" if coordinates == "map" and not self.in_degrees else _DEGREES
             remedy = f"{names} look swapped: try {b:.10g},{a:.10g}"
-        elif coordinates == "map" and self._is_on_earth():
+        elif coordinates == "map" and self.is_on_earth:
             kinds: tuple[Coordinates, ...] = ("lonlat", "latlon")
             remedy = next((f"for {_DEGREES} add --{k}" for k in kinds if read(a, b, k)), remedy)
         raise InputError(
@@ -136,7 +136,9 @@ class Frame:
             f"{east:.10g} and y {south:.10g} to {north:.10g}; {remedy}"
         )
 
-    def _is_on_earth(self) -> bool:
+    @property
+    def is_on_earth(self) -> bool:
+        """Whether it has longitudes and latitudes, unlike a site grid or a map of Mars."""
         try:
             return bool(transformer(WGS84, self._known_crs()))
         except InputError:

@@ -8,6 +8,7 @@ from rasterio.errors import RasterioError
 
 from navcore.files import PathLike, atomic_write
 from terrain.grid import Grid
+from terrain.heights import Terrain
 
 
 def write_geotiff(
@@ -42,3 +43,8 @@ def write_geotiff(
                     out.set_band_unit(band, unit)
         except RasterioError as error:
             raise OSError(str(error)) from None
+
+
+def write_terrain(terrain: Terrain, path: PathLike) -> None:
+    """Heights in metres, as `read_terrain` reads them back."""
+    write_geotiff(path, terrain.grid, {"height": terrain.heights_m}, unit="m")

@@ -29,8 +29,12 @@ def test_a_bundle_reaches_nothing_outside_itself(tmp_path):
     for file in (tmp_path / "secret", bundle / "map"):
         file.touch()
     (bundle / "link").symlink_to(tmp_path / "secret")
-    with confined_to(bundle, origin=tmp_path / "elsewhere"):
-        assert input_path(tmp_path / "elsewhere/map") == bundle / "map"
+    with confined_to(bundle, working_folder="home"):
+        assert input_path("/map") == input_path("../map") == bundle / "map"
+        for path in (bundle / "../secret", tmp_path / "secret", "../../secret"):
+            with pytest.raises(InputError, match=r"outside the bundle|no such file"):
+                input_path(path)
+    with confined_to(bundle):
         for path in (bundle / "../secret", tmp_path / "secret", bundle / "link"):
             with pytest.raises(InputError, match="outside the bundle"):
                 input_path(path)

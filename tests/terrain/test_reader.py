@@ -188,7 +188,7 @@ def test_without_a_system_cells_are_metres_unless_they_look_like_degrees(write_r
 def test_side_files_are_inputs_and_a_received_vrt_is_refused(write_raster, tmp_path):
     with track_inputs() as files:
         read_terrain(write_raster(RAMP, "dem.asc", driver="AAIGrid"))
-    assert {"dem.asc", "dem.prj"} <= {file.name for file in files}
+    assert {"dem.asc", "dem.prj"} <= {file.name for file in files.values()}
     rasterio.shutil.copy(write_raster(RAMP), tmp_path / "v.tif", driver="VRT")
     assert read_terrain(tmp_path / "v.tif").height_range_m == (100, 207)
     with confined_to(tmp_path), pytest.raises(InputError, match="not a raster"):

@@ -1,0 +1,67 @@
+"""Bundles: a set of files sent as named pieces, over gRPC or inside a recording."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
+
+from navcore.errors import InputError
+from navcore.limits import Limit
+
+MAX_BYTES = Limit("bundle_bytes", 4 << 30, "bytes in an upload or in a recording's inputs")
+MAX_FILES = Limit("bundle_files", 20_000, "files in an upload or in a recording's inputs")
+MAX_NAME_LENGTH = 1024
+PIECE_BYTES = 1 << 20
+
+Piece = tuple[str, bytes]
+"""A file's name in the bundle, and the next of its bytes."""
+
+
+def pieces_of(files: Mapping[str, Path]) -> Iterator[Piece]:
+    """Each file in order; an empty one still gives a piece."""
+    for name, path in sorted(files.items()):
+        with path.open("rb") as file:
+            yield name, file.read(PIECE_BYTES)
+            while data := file.read(PIECE_BYTES):
+                yield name, data
+
+
+def content_digest(pieces: Iterable[Piece], description: str = "") -> str:
+    """A hash of the names and content, however they are cut up or ordered, and of `description`."""
+    digests: dict[str, hashlib._Hash] = {}
+    for name, data in pieces:
+        digests.setdefault(name, hashlib.sha256()).update(data)
+    listing = sorted((name, digest.hexdigest()) for name, digest in digests.items())
+    return hashlib.sha256(json.dumps([description, listing]).encode()).hexdigest()
+
+
+def unpack(pieces: Iterable[Piece], root: Path) -> Iterator[Piece]:
+    """Write the pieces under `root`, within the limits, and pass each on."""
+    names: set[str] = set()
+    total = 0
+    for name, data in pieces:
+        names.add(name)
+        total += len(data)
+        MAX_FILES.check(len(names), name[:80])
+        MAX_BYTES.check(total, name[:80])
+        path = root / member_name(name)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("ab") as file:
+                file.write(data)
+        except OSError as error:
+            raise InputError(f"{name[:80]}: cannot be stored ({error.strerror})") from None
+        yield name, data
+
+
+def member_name(name: str) -> str:
+    """`name`, if it is a plain relative path that stays within its bundle on any system."""
+    path = PurePosixPath(name)
+    is_plain = path.as_posix() == name and path.parts and not path.is_absolute()
+    escapes = ".." in path.parts or name[1:2] == ":" or "\\" in name or "\0" in name
+    if not is_plain or escapes or len(name) > MAX_NAME_LENGTH:
+        raise InputError(
+            f"{name[:80]!r} is not a name inside the bundle; "
+            "use a relative path with forward slashes and no '..'"
+        )
+    return name

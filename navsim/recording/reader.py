@@ -1,0 +1,164 @@
+"""Reads a recording, a block at a time."""
+
+import tempfile
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Floats, Int32s, Records
+from navcore.bundles import unpack
+from navcore.errors import InputError, NavsimError
+from navcore.files import PathLike
+from navcore.inputs import confined_to, input_path
+from navsim.entities import CHANNEL_UNITS, Entity, EntityState
+from navsim.episode import Command, Episode, Scene
+from navsim.loading import Recipe, open_bundled
+from navsim.recording.blocks import Block, damaged, read_blocks
+from navsim.recording.recorder import TERRAIN_FILE
+from terrain.frame import Frame
+
+
+@dataclass(frozen=True)
+class RecordedFrame:
+    tick: int
+    time_s: float
+    states: Records
+    """`EntityState`."""
+
+
+@dataclass(frozen=True)
+class RecordedTick:
+    tick: int
+    hash: str
+    ids: Int32s
+    checks: np.ndarray
+
+
+class Recording:
+    """Opening one checks the whole file for damage."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path = input_path(path, "recording")
+        self.entities: list[Entity] = []
+        self.commands: list[Command] = []
+        self.routes: dict[int, Floats] = {}
+        """As planned at the start, by entity: [points, 3] in the world frame."""
+        self.stats: dict[str, Any] | None = None
+        self.last_tick = -1
+        blocks = read_blocks(self.path, (b"HEAD", b"PATH", b"TICK", b"DONE"))
+        with self._well_formed():
+            self._take_header(next(blocks, None))
+            for block in blocks:
+                self._take(block)
+        if self.last_tick < 0:
+            raise InputError(f"{path}: the recording ends before its first tick; record it again")
+
+    @property
+    def complete(self) -> bool:
+        """False if the run was killed or failed; what it had recorded is still there."""
+        return self.stats is not None
+
+    def frames(self) -> Iterator[RecordedFrame]:
+        with self._well_formed():
+            for block in read_blocks(self.path, (b"TICK",)):
+                for tick, part in _parts(block, "frame_ticks", "frame_counts"):
+                    states = EntityState.zeros(part.stop - part.start)
+                    for name in ("id", *CHANNEL_UNITS):
+                        states[name] = block.arrays[name][part]
+                    yield RecordedFrame(tick, round(self.begin_s + tick * self.dt_s, 9), states)
+
+    def ticks(self) -> Iterator[RecordedTick]:
+        with self._well_formed():
+            for block in read_blocks(self.path, (b"TICK",)):
+                arrays = block.arrays
+                for index, (tick, part) in enumerate(_parts(block, "ticks", "counts")):
+                    ids = np.cumsum(arrays["id_steps"][part], dtype=np.int32)
+                    digest = f"{arrays['hashes'][index]:016x}"
+                    yield RecordedTick(tick, digest, ids, arrays["checks"][part])
+
+    @contextmanager
+    def open_episode(self) -> Iterator[Episode]:
+        """The episode at its start, from the inputs in the recording alone."""
+        if self._recipe is None:
+            raise InputError(
+                f"{self.path}: its episode was built from Python objects, so it can be drawn but "
+                "not run again; record an episode that `open_episode` read from a file"
+            )
+        with self._unpacked() as root, open_bundled(root, self._recipe) as episode:
+            yield episode
+
+    def scene(self) -> Scene:
+        """The terrain, roads and routes to draw the frames on."""
+        from terrain.raster.reader import read_terrain
+
+        if self._recipe:
+            with self.open_episode() as episode:
+                scene = episode.scene()
+            return Scene(scene.terrain, scene.roads, self.routes)
+        with self._unpacked() as root, confined_to(root):
+            if not (root / TERRAIN_FILE).exists():
+                return Scene(routes=self.routes)
+            return Scene(
+                read_terrain(TERRAIN_FILE, crs=self.frame.crs or "local"), None, self.routes
+            )
+
+    @contextmanager
+    def _unpacked(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(prefix="navsim-") as folder:
+            blocks = read_blocks(self.path, (b"FILE",))
+            pieces = ((block.fields["name"], block.arrays["data"].tobytes()) for block in blocks)
+            with self._well_formed():
+                deque(unpack(pieces, Path(folder)), maxlen=0)
+            yield Path(folder)
+
+    def _take_header(self, block: Block | None) -> None:
+        if block is None or block.tag != b"HEAD":
+            raise damaged(self.path, "its start")
+        self.header = fields = block.fields
+        self.kind: str = fields["kind"]
+        self.seed: int = fields["seed"]
+        self.dt_s, self.begin_s = float(fields["dt_s"]), float(fields["begin_s"])
+        self.channels: dict[str, str] = fields["channels"]
+        """Units by name. `Entity.absent` says which ones an entity's plant did not model."""
+        self.frame = Frame(**_with_tuples(fields["frame"]))
+        self._recipe = fields["recipe"] and Recipe.checked(fields["recipe"], str(self.path))
+
+    def _take(self, block: Block) -> None:
+        if block.tag == b"DONE":
+            self.stats = block.fields
+        elif block.tag == b"PATH":
+            points = block.arrays["points"]
+            self.routes.update((i, points[part]) for i, part in _parts(block, "ids", "counts"))
+        else:
+            self.entities += [Entity(**_with_tuples(e)) for e in block.fields["entities"]]
+            self.commands += [Command(**command) for command in block.fields["commands"]]
+            self.last_tick = int(block.arrays.get("ticks", [self.last_tick])[-1])
+
+    @contextmanager
+    def _well_formed(self) -> Iterator[None]:
+        """Checksums catch accidents; this catches a file that another program wrote wrongly."""
+        try:
+            yield
+        except NavsimError:
+            raise
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise damaged(self.path, f"a block's content ({error!r})") from None
+
+
+def _parts(block: Block, keys: str, counts: str) -> Iterator[tuple[int, slice]]:
+    """Each key, with its share of the block's concatenated arrays."""
+    if keys in block.arrays:
+        start = 0
+        for key, count in zip(block.arrays[keys], block.arrays[counts], strict=True):
+            yield int(key), slice(start, start := start + int(count))
+
+
+def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()
+    }
