@@ -1,1 +1,36 @@
 """Routes on rasters and on roads."""
+
+from typing import TYPE_CHECKING
+
+from navcore.imports import lazy_exports
+
+if TYPE_CHECKING:
+    from planners.coverage import Matrix, Reach
+    from planners.offroad.router import TerrainRouter
+    from planners.options import RouteOptions
+    from planners.route import Route
+    from planners.router import Router
+    from planners.trips import Trip, read_trips
+
+__all__ = [
+    "Matrix",
+    "Reach",
+    "Route",
+    "RouteOptions",
+    "Router",
+    "TerrainRouter",
+    "Trip",
+    "read_trips",
+]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "coverage": ["Matrix", "Reach"],
+        "offroad.router": ["TerrainRouter"],
+        "options": ["RouteOptions"],
+        "route": ["Route"],
+        "router": ["Router"],
+        "trips": ["Trip", "read_trips"],
+    },
+)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navcore.arrays import Record, Records
-from navcore.jit import inline, kernel
+from navcore.jit import inline, kernel, stage
 from planners.route import PathPoint, Route
 from plant.energy import EnergyModel, Ledger, max_accel_mps2, spend_on_ground
 from plant.energy_setup import energy_model, ledger_kj, new_ledger
@@ -172,7 +172,15 @@ def profile_path(
     model: EnergyModel, style: Style, points: Records, path: Records, ledger: Ledger, relief: Relief
 ) -> None:
     """Fill `path` (`PathPoint`), a new `ledger` and a zeroed `relief` from `Waypoint`s."""
-    _limit_speeds(style, points, path)
+    limit_speeds(style, points, path)
+    drive_points(model, style, points, path, ledger, relief)
+
+
+@stage
+def drive_points(
+    model: EnergyModel, style: Style, points: Records, path: Records, ledger: Ledger, relief: Relief
+) -> None:
+    """From the first point's speed forwards, within the limits that `path` holds."""
     time_s = 0.0
     for i in range(len(points)):
         point, out = points[i], path[i]
@@ -211,8 +219,8 @@ def _braking(style: Style, point: Waypoint, g_along: float) -> float:
     return stopping_decel(scaled_by_grip(style.decel_mps2, grip), g_along)
 
 
-@inline
-def _limit_speeds(style: Style, points: Records, path: Records) -> None:
+@stage
+def limit_speeds(style: Style, points: Records, path: Records) -> None:
     """From the end backwards: the speed at each point from which all later limits can be kept."""
     last = len(points) - 1
     for i in range(last, -1, -1):

@@ -58,6 +58,8 @@ class Route:
     ledger_kj: dict[str, float] = field(default_factory=dict, repr=False)
     shortest: dict[str, float] = field(default_factory=dict, repr=False)
     """With the option `compare`: the shortest route's figures, and what this one saves."""
+    driven: dict[str, Any] = field(default_factory=dict, repr=False)
+    """What happened when a plant drove it, if one did."""
     ways: tuple[str, ...] = field(default=(), repr=False)
     """On roads, the ids of the edges driven."""
     frame: Frame = field(default=Frame(), repr=False)
@@ -94,5 +96,6 @@ class Route:
             "notes": list(self.notes),
             "ledger": self.ledger_kj,
             "shortest": self.shortest,
+            "driven": self.driven,
         }
         return {"status": self.status, **figures, **{k: v for k, v in optional.items() if v}}

@@ -118,10 +118,10 @@ class Router(ABC):
                     self._built[key] = build()
         return cast(T, self._built[key])
 
-    def _answer(self, trip: Trip) -> Route:
+    def _answer(self, trip: Trip, plan: Callable[[Trip], Route] | None = None) -> Route:
         try:
             trip.check()
-            route = self._within_reserve(trip)
+            route = self._within_reserve(trip, (plan or self._plan)(trip))
             shortest = self._savings(trip, route) if self.options.compare else {}
             return replace(route, name=trip.name, shortest=shortest)
         except InputError as error:
@@ -129,9 +129,9 @@ class Router(ABC):
         except NoRouteError as error:
             return Route("unreachable", str(error), trip.name, frame=self.frame)
 
-    def _within_reserve(self, trip: Trip) -> Route:
+    def _within_reserve(self, trip: Trip, best: Route) -> Route:
         """The best route, or else the first thriftier one along which the reserve holds."""
-        reserve, best = self.options.reserve, self._plan(trip)
+        reserve = self.options.reserve
         if best.lowest_charge >= reserve or not self._minds_charge:
             return best
         if self.vehicle.charge < reserve:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -62,6 +62,12 @@ class Trip:
             raise InputError(f"coordinates is '{self.coordinates}'; use map, lonlat or latlon")
 
 
+class Places(NamedTuple):
+    points: list[Point]
+    names: list[str]
+    coordinates: Coordinates
+
+
 def check_point(point: Point, label: str) -> None:
     try:
         x, y = point
@@ -100,6 +106,19 @@ def read_trips(path: PathLike, coordinates: Coordinates = "map") -> list[Trip]:
         )
         for row in range(len(table))
     ]
+
+
+def read_points(path: PathLike, coordinates: Coordinates = "map") -> Places:
+    """The points of a table with the columns `x,y` (or `lon,lat`), and optionally `name`."""
+    table = read_table(path, ("x", "y"), _AXES)
+    if not len(table):
+        raise InputError(f"{path}: has no points below its header; add one a row")
+    if not {"x", "easting"} & set(map(column_key, table.header)):
+        coordinates = "lonlat"
+    points = list(zip(table.numbers("x").tolist(), table.numbers("y").tolist(), strict=True))
+    numbers = [str(row + 1) for row in range(len(table))]
+    names = next((table.texts(name) for name in _NAMES if name in table), numbers)
+    return Places(points, names, coordinates)
 
 
 def _is_in_degrees(table: Table) -> bool:

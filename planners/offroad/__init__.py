@@ -1,0 +1,1 @@
+"""Routes over a height raster."""

@@ -1,0 +1,218 @@
+"""Where a vehicle may go: blocked cells, allowed moves, and the room that its body needs."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from navcore.arrays import Bools, Bytes, Float32s, Floats, Int32s, Records
+from navcore.jit import inline, kernel
+from navcore.threads import map_items
+from planners.offroad.limits import heading_allowed, slope_limits, vehicle_planes
+from planners.offroad.search.masks import label_regions, open_moves
+from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP
+from planners.options import RouteOptions
+from plant.constants import OFF_ROAD_GRIP
+from plant.vehicle import Vehicle
+from terrain.heights import Terrain
+from terrain.landcover import highest_in_cells
+from terrain.planes import BLOCK_CELLS, Planes
+from terrain.stencils import slope_rows
+from terrain.surface import Surface
+
+NO_ROOM, TIGHT, ROOMY = range(3)
+SPARE_WIDTHS = 0.6
+"""With less than this many vehicle widths to spare on a side, there is no room to steer."""
+SLIDING_SHARE = 0.9
+"""Ground that takes more than this share of the grip leaves too little to drive with."""
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    """Each plane is built when first asked for."""
+
+    terrain: Terrain
+    vehicle: Vehicle
+    options: RouteOptions
+    surface: Surface
+    obstacles: Bools | None = field(repr=False)
+
+    def adding(self, obstacles: Bools) -> "Access":
+        """With more cells blocked, sharing the work that does not depend on them."""
+        both = obstacles if self.obstacles is None else obstacles | self.obstacles
+        access = replace(self, obstacles=both)
+        vars(access).update(impassable=self.impassable, planes=self.planes, limits=self.limits)
+        return access
+
+    @property
+    def grip(self) -> float:
+        return self.options.grip or OFF_ROAD_GRIP
+
+    @cached_property
+    def planes(self) -> Planes:
+        return vehicle_planes(self.terrain, self.vehicle, self.grip, self.options.tip_margin)
+
+    @cached_property
+    def classes(self) -> Records:
+        """The surface's classes, with the vehicle's values where they give none."""
+        classes = self.surface.classes.copy()
+        own = {"grip": self.grip, "rolling_coefficient": self.vehicle.rolling_coefficient}
+        for name, value in own.items():
+            classes[name][np.isnan(classes[name])] = value
+        return classes
+
+    @cached_property
+    def limits(self) -> Records:
+        """`SlopeLimits` by surface class."""
+        options = self.options
+        return slope_limits(self.vehicle, self.classes, options.limits, options.tip_margin)
+
+    @cached_property
+    def strictest_classes(self) -> Bytes:
+        """For each cell, the surface class in it that allows the least slope."""
+        order = np.lexsort((-self.limits["climb"], -self.limits["cell"]))
+        return highest_in_cells(self.surface, self.terrain.grid, order)
+
+    @cached_property
+    def impassable(self) -> Bools:
+        """Voids, closed ground, and cells that are too steep for any heading."""
+        limits = self.limits["cell"].astype(np.float32)
+        if len(limits) == 1:
+            return self.planes.build(lambda x, y: ~(np.sqrt(x * x + y * y) <= limits[0]), bool)
+        slope = self.planes.build(lambda x, y: np.sqrt(x * x + y * y), np.float32)
+        return ~(slope <= limits[self.strictest_classes])
+
+    @cached_property
+    def blocked(self) -> Bools:
+        """The cells that no part of the vehicle may touch."""
+        return self.impassable if self.obstacles is None else self.impassable | self.obstacles
+
+    @cached_property
+    def regions(self) -> Int32s:
+        """Labels the cells that would be joined if the vehicle had no width."""
+        return label_regions(self.moves(~self.blocked))
+
+    @property
+    def half_width_m(self) -> float:
+        """Of the body and its clearance."""
+        return self.vehicle.width_m / 2 + self.options.clearance_m
+
+    @cached_property
+    def room(self) -> Bytes:
+        """NO_ROOM, TIGHT or ROOMY for a vehicle that passes through the centre of each cell."""
+        row_m, col_m = self.terrain.grid.cell_size_m
+        roomy_m = self.half_width_m + SPARE_WIDTHS * self.vehicle.width_m
+        gaps = (
+            np.maximum(np.arange(min(math.ceil(roomy_m / size_m) + 1, count)) - 0.5, 0) * size_m
+            for size_m, count in zip((row_m, col_m), self.blocked.shape, strict=True)
+        )
+        distance_m = np.hypot(*np.meshgrid(*gaps, indexing="ij"))
+        stamp = np.digitize(distance_m, [self.half_width_m, roomy_m]).astype(np.uint8)
+        room = np.full(self.blocked.shape, ROOMY, np.uint8)
+        _stamp_blocked(self.blocked, stamp, room)
+        return room
+
+    def awkward(self) -> Bools:
+        """Cells to keep off if there is a choice: tight ones, and those where the ground under
+        the wheels, which Horn's slope averages, is steep enough to slide on."""
+        awkward = self.room == TIGHT
+        if self.options.limits != "none":
+            row_m, col_m = np.multiply(self.terrain.grid.cell_size_m, self.planes.stride).tolist()
+            _mark_sliding(
+                self.terrain.filled_heights_m, self.planes.stride, (row_m, col_m),
+                self.strictest_classes, SLIDING_SHARE * self.limits["total"], awkward,
+            )  # fmt: skip
+        return awkward
+
+    def moves(self, free: Bools) -> Bytes:
+        """The mask of moves among `free` cells that the limits allow."""
+        moves = open_moves(free)
+        if self.options.limits != "heading":
+            return moves
+        heights, steps = self.terrain.heights_m, self.terrain.grid.steps
+        allowed, classes = np.zeros_like(moves), self.strictest_classes
+        block_rows = max(1, BLOCK_CELLS // heights.shape[1])
+
+        def fill(first: int) -> None:
+            block = slice(first, first + block_rows)
+            east, north = np.empty((2, *heights[block].shape), np.float32)
+            slope_rows(heights, steps, self.planes.stride, first, east, north)
+            _allow_headings(east, north, steps[block], classes[block], self.limits, allowed[block])
+
+        map_items(fill, range(0, len(heights), block_rows))
+        _keep_allowed(allowed, moves)
+        return moves
+
+
+@kernel
+def _stamp_blocked(blocked: Bools, stamp: Bytes, room: Bytes) -> None:
+    """Lower `room` around each blocked cell; `stamp` is one quadrant of the pattern."""
+    rows, cols = blocked.shape
+    for row in range(rows):
+        for col in range(cols):
+            if not blocked[row, col]:
+                continue
+            room[row, col] = NO_ROOM
+            if _is_enclosed(blocked, row, col):
+                continue
+            for r in range(max(row - len(stamp) + 1, 0), min(row + len(stamp), rows)):
+                for c in range(max(col - stamp.shape[1] + 1, 0), min(col + stamp.shape[1], cols)):
+                    room[r, c] = min(room[r, c], stamp[abs(r - row), abs(c - col)])
+
+
+@inline
+def _is_enclosed(blocked: Bools, row: int, col: int) -> bool:
+    last_row, last_col = blocked.shape[0] - 1, blocked.shape[1] - 1
+    up_and_down = blocked[max(row - 1, 0), col] and blocked[min(row + 1, last_row), col]
+    return up_and_down and blocked[row, max(col - 1, 0)] and blocked[row, min(col + 1, last_col)]
+
+
+@kernel
+def _mark_sliding(
+    heights: Float32s,
+    stride: tuple[int, int],
+    span_m: tuple[float, float],
+    classes: Bytes,
+    limits: Floats,
+    awkward: Bools,
+) -> None:
+    rows, cols = heights.shape
+    for row in range(rows):
+        above, below = heights[max(row - stride[0], 0)], heights[min(row + stride[0], rows - 1)]
+        for col in range(cols):
+            z_m = heights[row, col]
+            left = heights[row, max(col - stride[1], 0)]
+            right = heights[row, min(col + stride[1], cols - 1)]
+            down = max(abs(above[col] - z_m), abs(below[col] - z_m)) / span_m[0]
+            across = max(abs(left - z_m), abs(right - z_m)) / span_m[1]
+            awkward[row, col] |= down**2 + across**2 > limits[classes[row, col]] ** 2
+
+
+@kernel
+def _allow_headings(
+    east: Float32s, north: Float32s, steps: Records, classes: Bytes, limits: Records, allowed: Bytes
+) -> None:
+    """Set bit k where a vehicle in the cell may face along move k."""
+    for row in range(east.shape[0]):
+        step = steps[row]
+        for k in range(MOVES):
+            x_m = ROW_STEP[k] * step.row_x_m + COL_STEP[k] * step.col_x_m
+            y_m = ROW_STEP[k] * step.row_y_m + COL_STEP[k] * step.col_y_m
+            cos, sin = x_m / math.hypot(x_m, y_m), y_m / math.hypot(x_m, y_m)
+            for col in range(east.shape[1]):
+                along = east[row, col] * cos + north[row, col] * sin
+                side = north[row, col] * cos - east[row, col] * sin
+                allowed[row, col] |= heading_allowed(limits[classes[row, col]], along, side) << k
+
+
+@kernel
+def _keep_allowed(allowed: Bytes, moves: Bytes) -> None:
+    """Keep the moves whose heading is allowed in both of their cells."""
+    for row in range(moves.shape[0]):
+        for col in range(moves.shape[1]):
+            kept = moves[row, col] & allowed[row, col]
+            for k in range(MOVES):
+                if (kept >> k) & 1 and not (allowed[row + ROW_STEP[k], col + COL_STEP[k]] >> k) & 1:
+                    kept ^= 1 << k
+            moves[row, col] = kept

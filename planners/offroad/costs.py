@@ -1,0 +1,47 @@
+"""What a metre costs by objective, grade and kind of ground."""
+
+import math
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navcore.jit import kernel
+from planners.offroad.search.rates import GRADES
+from planners.options import RouteOptions
+from planners.profile import Profiler, held_speed_mps
+from plant.energy import EnergyModel, MoveCost, drag_force_n, move_energy_j
+from plant.energy_setup import move_cost
+from terrain.records import SurfaceClass
+
+
+def cost_per_metre(profiler: Profiler, options: RouteOptions, ground: SurfaceClass) -> Floats:
+    """The cost of a horizontal metre at each of `GRADES`, on ground whose values are all given."""
+    if options.objective == "distance":
+        costs = np.ones_like(GRADES)
+    elif options.objective == "climb":
+        costs = 1 + np.maximum(GRADES, 0) / ground.rolling_coefficient
+    else:
+        energy_j, time_s = np.empty((2, len(GRADES)))
+        efficiencies = move_cost(profiler.model, profiler.cruise_mps, profiler.style["grip"])
+        _steady_driving(profiler.model, efficiencies, ground, GRADES, energy_j, time_s)
+        is_time = options.objective == "time"
+        costs = time_s if is_time else energy_j / 1000 + options.time_weight_kw * time_s
+    return costs + options.risk_weight * ground.risk * costs[len(GRADES) // 2]
+
+
+@kernel
+def _steady_driving(
+    model: EnergyModel,
+    cost: MoveCost,
+    ground: SurfaceClass,
+    grades: Floats,
+    energy_j: Floats,
+    time_s: Floats,
+) -> None:
+    """At the cruise speed, or what the vehicle can hold, with the cruise speed's efficiencies."""
+    top_mps, rolling = min(cost.speed_mps, ground.speed_limit_mps), ground.rolling_coefficient
+    for i, grade in enumerate(grades):
+        cost.speed_mps = held_speed_mps(model, top_mps, grade, rolling, ground.grip)
+        cost.drag_n = drag_force_n(model, cost.speed_mps)
+        energy_j[i] = move_energy_j(cost, 1.0, grade, rolling)
+        time_s[i] = math.sqrt(1.0 + grade**2) / cost.speed_mps

@@ -1,0 +1,198 @@
+"""Where a trip's points meet the graph, and the words for why they do not."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Bools, Floats, Int32s, Ints
+from navcore.errors import InputError, NoRouteError
+from planners.offroad.access import Access
+from planners.offroad.search.graph import Place
+from planners.offroad.search.masks import label_regions, open_moves
+from planners.trips import Coordinates, Point, check_point
+from terrain.stencils import slope_rows
+
+DEFAULT_SNAP_M = 20.0
+FIRST_LOOK_CELLS = 16
+
+
+class End(NamedTuple):
+    """A stop of a trip, in the world frame."""
+
+    label: str
+    x_m: float
+    y_m: float
+    place: Place
+    moved_m: float = 0.0
+
+
+class Candidates(NamedTuple):
+    """Cells near a point, nearest first, each with its nearest spot that holds the vehicle."""
+
+    rows: Ints
+    cols: Ints
+    x_m: Floats
+    y_m: Floats
+    distance_m: Floats
+
+    def end(self, label: str, index: int) -> End:
+        row, col, x_m, y_m, distance_m = (column[index].item() for column in self)
+        return End(label, x_m, y_m, (row, col), distance_m)
+
+
+class Ends:
+    """Finds ends among the `usable` cells, which `regions` labels by what is joined."""
+
+    def __init__(self, access: Access, usable: Bools, regions: Int32s, snaps: bool) -> None:
+        self._access, self._usable, self._regions = access, usable, regions
+        self._grid = access.terrain.grid
+        asked_m = access.options.snap_m
+        self.snap_m = (DEFAULT_SNAP_M if asked_m is None else asked_m) if snaps else 0.0
+        self._snaps = snaps
+
+    def asked(self, label: str, point: Point, coordinates: Coordinates) -> End:
+        """The point as it was given, if it is on the map."""
+        check_point(point, label)
+        try:
+            map_x, map_y = self._grid.locate(point, coordinates)
+        except InputError as error:
+            raise InputError(f"{label}: {error}") from None
+        x_m, y_m = self._grid.frame.to_world(map_x, map_y)
+        return End(label, float(x_m), float(y_m), self._grid.cell_holding(map_x, map_y))
+
+    def nearest(self, end: End) -> End:
+        """The end itself, or the usable spot to which it snaps."""
+        return end if self._usable[end.place] else self._candidates(end).end(end.label, 0)
+
+    def joined(self, stops: list[End]) -> list[End]:
+        """The stops, moved as little as possible so that all lie in one region."""
+        regions = {self._regions[stop.place] for stop in stops}
+        if len(regions) == 1 and all(self._usable[stop.place] for stop in stops):
+            return stops
+        candidates = [self._candidates(stop) for stop in stops]
+        nearest = []  # for each stop: the first candidate of each region
+        for near in candidates:
+            labels, first = np.unique(self._regions[near.rows, near.cols], return_index=True)
+            nearest.append(dict(zip(labels.tolist(), first.tolist(), strict=True)))
+        shared = set(nearest[0])
+        for index, options in enumerate(nearest):
+            if not (shared := shared & options.keys()):
+                before, after = (candidates[i].end(stops[i].label, 0) for i in (0, index))
+                raise self.unreachable(before, after)
+        choices = (
+            [
+                near.end(stop.label, first[region])
+                for stop, near, first in zip(stops, candidates, nearest, strict=True)
+            ]
+            for region in sorted(shared)
+        )
+        return min(choices, key=lambda ends: sum(end.moved_m for end in ends))
+
+    def unreachable(self, start: End, goal: End) -> NoRouteError:
+        """Says what lies between two ends."""
+        opening = f"{goal.label} cannot be reached from {start.label}"
+        if self._regions[start.place] == self._regions[goal.place]:
+            return NoRouteError(
+                f"{opening}: every way there is too steep for the vehicle in its direction of "
+                "travel; lighten it or move an end"
+            )
+        if self._snaps and self._access.regions[start.place] == self._access.regions[goal.place]:
+            return NoRouteError(
+                f"{opening}: every way there has a gap narrower than the "
+                f"{2 * self._access.half_width_m:.1f} m that the vehicle and its clearance need; "
+                "take a narrower vehicle or less clearance"
+            )
+        barrier = self._barrier(start.place, goal.place)
+        return NoRouteError(
+            f"{opening}: on the direct way, at {self.named(*self._grid.to_world(*barrier))}, lies "
+            f"{self._cause(barrier)}, and no way leads round; move an end{self._other_remedy()}"
+        )
+
+    def named(self, x_m: Floats | float, y_m: Floats | float) -> str:
+        """A point as users write it, to about a centimetre."""
+        digits = 7 if self._grid.frame.in_degrees else 2
+        return ",".join(
+            f"{round(float(v), digits):.12g}" for v in self._grid.frame.to_map(x_m, y_m)
+        )
+
+    def _barrier(self, start: Place, goal: Place) -> Place:
+        """The first blocked cell on the straight line after it last leaves the start's region."""
+        count = 2 * max(abs(goal[0] - start[0]), abs(goal[1] - start[1])) + 1
+        rows, cols = np.round(np.linspace(start, goal, count)).astype(int).T
+        last = np.flatnonzero(self._regions[rows, cols] == self._regions[start])[-1]
+        # A diagonal step is also barred by the cells beside it.
+        beside = zip(rows[last + 1 :].tolist(), cols[last:].tolist(), strict=False)
+        line = zip(rows[last + 1 :].tolist(), cols[last + 1 :].tolist(), strict=True)
+        places = [place for pair in zip(line, beside, strict=True) for place in pair]
+        return next((place for place in places if self._access.blocked[place]), places[0])
+
+    def _cause(self, place: Place) -> str:
+        access = self._access
+        limit = access.limits["cell"][access.strictest_classes[place]]
+        if math.isnan(access.terrain.heights_m[place]):
+            return "a void in the heights"
+        if access.obstacles is not None and access.obstacles[place]:
+            return "an obstacle or a no-go area"
+        if limit < 0:
+            return "closed ground"
+        east, north = np.empty((2, 1, self._grid.shape[1]), np.float32)
+        heights, stride = access.terrain.heights_m, access.planes.stride
+        slope_rows(heights, self._grid.steps, stride, place[0], east, north)
+        slope = math.hypot(east[0, place[1]], north[0, place[1]])
+        if access.blocked[place]:
+            return f"ground of slope {slope:.2f}, past the vehicle's limit of {limit:.2f}"
+        if self._usable[place]:
+            return f"ground of slope {slope:.2f}, too steep for that direction of travel"
+        return "ground too close to blocked cells for the vehicle's width"
+
+    def _other_remedy(self) -> str:
+        return ", or try --limits heading" if self._access.options.limits == "slope" else ""
+
+    def _candidates(self, end: End) -> Candidates:
+        reach = math.ceil(self.snap_m / min(self._grid.cell_size_m)) + 1 if self.snap_m else 0
+        near = self._around(end, reach, stay_joined=not self._access.blocked[end.place])
+        count = int(np.searchsorted(near.distance_m, self.snap_m, side="right"))
+        if count:
+            return Candidates(*(column[:count] for column in near))  # type: ignore[arg-type]
+        reach = max(reach, FIRST_LOOK_CELLS)
+        while not len(near.rows) and reach < 8 * max(self._grid.shape):
+            near, reach = self._around(end, reach, stay_joined=False), 4 * reach
+        opening = f"{end.label} {self.named(end.x_m, end.y_m)} is on {self._cause(end.place)}"
+        if not len(near.rows):
+            raise InputError(f"{opening}, and no cell of the map is usable; check its height unit")
+        reach = math.ceil(near.distance_m[0] / min(self._grid.cell_size_m)) + 1
+        spot = self._around(end, reach, stay_joined=False).end(end.label, 0)
+        remedy = f", or raise --snap from {self.snap_m:g} m" if self._snaps else ""
+        raise InputError(
+            f"{opening}; the nearest feasible point is {self.named(spot.x_m, spot.y_m)}, "
+            f"{spot.moved_m:.1f} m away; move it there{remedy}"
+        )
+
+    def _around(self, end: End, reach: int, stay_joined: bool) -> Candidates:
+        """Usable cells within `reach` cells. A point on free ground snaps across no barrier."""
+        top, left = max(end.place[0] - reach, 0), max(end.place[1] - reach, 0)
+        window = slice(top, end.place[0] + reach + 1), slice(left, end.place[1] + reach + 1)
+        usable = self._usable[window]
+        if stay_joined:
+            local = label_regions(open_moves(~self._access.blocked[window]))
+            usable = usable & (local == local[end.place[0] - top, end.place[1] - left])
+        rows, cols = np.nonzero(usable)
+        rows, cols = rows + top, cols + left
+        body_m = self._access.vehicle.length_m + self._access.options.clearance_m
+        spot = [
+            centres + np.clip(at - centres, -play, play)
+            for centres, at, size_m in zip(
+                (rows, cols),
+                self._grid.to_cell(end.x_m, end.y_m),
+                self._grid.cell_size_m,
+                strict=True,
+            )
+            for play in [max(0.5 - body_m / size_m, 0.0)]
+        ]
+        x_m, y_m = self._grid.to_world(*spot)
+        own = (rows == end.place[0]) & (cols == end.place[1])
+        x_m[own], y_m[own] = end.x_m, end.y_m
+        distance_m = np.hypot(x_m - end.x_m, y_m - end.y_m)
+        order = np.argsort(distance_m, kind="stable")
+        return Candidates(rows[order], cols[order], x_m[order], y_m[order], distance_m[order])

@@ -1,0 +1,246 @@
+"""Routes, matrices and reach over a height raster."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from navcore.arrays import Bools, Floats, Records
+from navcore.errors import InputError, NoRouteError
+from navcore.threads import map_items
+from planners.coverage import Matrix, Reach
+from planners.offroad.access import NO_ROOM, Access
+from planners.offroad.ends import End, Ends
+from planners.offroad.graphs import Pricing
+from planners.offroad.reach import costs_within, outline
+from planners.offroad.search.graph import CellGraph, CellPath, Place
+from planners.offroad.search.landmarks import load_or_build
+from planners.options import RouteOptions
+from planners.profile import Profiler, waypoints
+from planners.route import Route
+from planners.router import Router
+from planners.trips import Coordinates, Point, Trip
+from plant.vehicle import VehicleLike
+from terrain.heights import Terrain
+from terrain.planes import Planes
+from terrain.polygons import Area, touched_cells
+from terrain.surface import Surface
+
+Obstacles = Bools | Sequence[Any]
+"""A plane of the terrain's shape, or `Area`s or shapely geometries in map coordinates."""
+
+_ACCESS_OPTIONS = ("limits", "grip", "tip_margin", "clearance_m", "snap_m")
+
+
+class TerrainRouter(Router):
+    """Plans over the cells of a terrain. Nothing is built until the first question."""
+
+    def __init__(
+        self,
+        terrain: Terrain,
+        vehicle: VehicleLike = "hmmwv",
+        options: RouteOptions | None = None,
+        surface: Surface | None = None,
+        obstacles: Obstacles = (),
+    ) -> None:
+        super().__init__(terrain.frame, vehicle, options)
+        self.terrain, self.surface = terrain, surface or Surface.uniform()
+        self.access = Access(
+            terrain, self.vehicle, self.options, self.surface, self._as_cells(obstacles)
+        )
+        self.grip = self.access.grip
+
+    @property
+    def planes(self) -> Planes:
+        return self.access.planes
+
+    @property
+    def blocked(self) -> Bools:
+        """The cells that no part of the vehicle may touch, for these limits and obstacles."""
+        return self._once("blocked", lambda: self.access.blocked)
+
+    def avoiding(self, obstacles: Obstacles) -> Self:
+        """A router that also keeps clear of these. It shares this one's slopes, costs and index."""
+        cells = self._as_cells(obstacles)
+        if cells is None:
+            return self
+        router = self._sibling(self.options)
+        router.access = self.access.adding(cells)
+        router._built.update(profiler=self._profiler, pricing=self._pricing)
+        if self._built.get("prepared"):  # blocking more cells lowers no cost, so its bounds hold
+            router._graph.landmarks = self._graph.landmarks
+        return router
+
+    def routes_to(self, trips: Sequence[Trip]) -> list[Route]:
+        """As `routes`, with one search for all the trips that share a goal, such as a depot."""
+        starts: dict[Place, list[Place]] = defaultdict(list)
+        for trip in trips:
+            with suppress(InputError, NoRouteError):  # planning it will say why
+                *_, last_stop, goal = self._stops(trip)
+                starts[goal.place].append(last_stop.place)
+
+        def search(goal: Place) -> dict[tuple[Place, Place], CellPath | None]:
+            with self._graph.flood(goal, starts[goal], backward=True) as flood:
+                return {(start, goal): flood.path(start) for start in starts[goal]}
+
+        shared = [goal for goal, places in starts.items() if len(places) > 1]
+        known = {leg: path for paths in map_items(search, shared) for leg, path in paths.items()}
+        answer = partial(self._answer, plan=partial(self._plan, known=known))
+        return map_items(answer, trips, "Planning routes")
+
+    def prepare(self) -> None:
+        def attach() -> bool:
+            self._graph.landmarks = load_or_build(self._graph, self.terrain.name)
+            return True
+
+        self._once("prepared", attach)
+
+    def waypoints(self, trip: Trip) -> tuple[Records, float]:
+        """A route's `Waypoint`s before profiling, and its cost, to join it with other legs."""
+        points, details = self._course(trip, {})
+        return points, details["cost"]
+
+    def _sibling(self, options: RouteOptions) -> Self:
+        obstacles = () if self.access.obstacles is None else self.access.obstacles
+        router = type(self)(self.terrain, self.vehicle, options, self.surface, obstacles)
+        same = all(getattr(options, k) == getattr(self.options, k) for k in _ACCESS_OPTIONS)
+        if same and router.vehicle == self.vehicle:
+            router.access = self.access
+        return router
+
+    def _plan(
+        self, trip: Trip, known: dict[tuple[Place, Place], CellPath | None] | None = None
+    ) -> Route:
+        points, details = self._course(trip, known or {})
+        return self._profiler.route(points, self.frame, **details)
+
+    def _course(
+        self, trip: Trip, known: dict[tuple[Place, Place], CellPath | None]
+    ) -> tuple[Records, dict[str, Any]]:
+        """The waypoints, and the fields of `Route` that only planning knows."""
+        stops = self._stops(trip)
+
+        def guide(start: End, goal: End, closed: Sequence[Place] = ()) -> Any:
+            path = None if closed else known.get((start.place, goal.place))
+            path = path or self._graph.path(start.place, goal.place, closed)
+            if path is None and not closed:
+                raise self._ends.unreachable(start, goal)
+            return path
+
+        paths = [guide(start, goal) for start, goal in itertools.pairwise(stops)]
+        details = {"cost": sum(map(self._pricing.cost, paths))}
+        return self._cell_centres(paths), details
+
+    def _cell_centres(self, paths: list[CellPath]) -> Records:
+        rows, cols = (
+            np.concatenate([legs[0][:1], *(leg[1:] for leg in legs)])
+            for legs in zip(*paths, strict=True)
+        )
+        points = waypoints(
+            *self.terrain.grid.to_world(rows, cols), self.terrain.heights_m[rows, cols]
+        )
+        points["curvature_per_m"] = 0.0  # the zigzag is the grid's, and no vehicle would follow it
+        if not self.frame.nominal:
+            points["distance_m"][1:] = np.cumsum(self._graph.runs_m(CellPath(rows, cols)))
+        if len(self.surface.classes) > 1:
+            ground = self._pricing.classes[self._pricing.kinds[rows, cols]]
+            points["rolling"], points["grip"] = ground["rolling_coefficient"], ground["grip"]
+            points["stretch_limit_mps"] = ground["speed_limit_mps"]
+        return points
+
+    def _stops(self, trip: Trip) -> list[End]:
+        trip.check()
+        asked = [self._ends.asked(label, point, trip.coordinates) for label, point in trip.stops()]
+        return self._ends.joined(asked)
+
+    def _matrix(
+        self, origins: Sequence[Point], destinations: Sequence[Point], coordinates: Coordinates
+    ) -> Matrix:
+        problems: list[str] = []
+
+        def places(points: Sequence[Point], role: str) -> dict[int, Place]:
+            found = {}
+            for index, point in enumerate(points):
+                try:
+                    found[index] = self._exact_end(f"{role} {index + 1}", point, coordinates).place
+                except InputError as error:
+                    problems.append(str(error))
+            return found
+
+        starts, goals = places(origins, "origin"), places(destinations, "destination")
+        backward = len(goals) < len(starts)
+        sources, targets = (goals, starts) if backward else (starts, goals)
+        wanted = list(targets.values())
+
+        def costs(source: Place) -> Floats:
+            with self._exact_graph.flood(source, wanted, backward) as flood:
+                return flood.costs[tuple(np.transpose(wanted))]
+
+        cost = np.full((len(origins), len(destinations)), np.nan)
+        if sources and targets:
+            block = np.array(map_items(costs, list(sources.values()), "Filling the matrix"))
+            cost[np.ix_(list(starts), list(goals))] = block.T if backward else block
+        return Matrix(cost, self.options.cost_unit, tuple(problems))
+
+    def _reach(
+        self, origin: Point, budget: float, round_trip: bool, coordinates: Coordinates
+    ) -> Reach:
+        end, grid = self._exact_end("the origin", origin, coordinates), self.terrain.grid
+        search = partial(costs_within, self._exact_graph, budget=budget, round_trip=round_trip)
+        [cost] = map_items(search, [end.place])
+        map_x, map_y = map(float, self.frame.to_map(end.x_m, end.y_m))
+        area, unit = outline(grid, ~np.isnan(cost)), self.options.cost_unit
+        return Reach((map_x, map_y), budget, unit, round_trip, self.frame, area, cost, grid)
+
+    def _exact_end(self, label: str, point: Point, coordinates: Coordinates) -> End:
+        ends = self._exact_ends
+        return ends.nearest(ends.asked(label, point, coordinates))
+
+    def _as_cells(self, obstacles: Obstacles) -> Bools | None:
+        shape = self.terrain.grid.shape
+        if isinstance(obstacles, np.ndarray) and obstacles.dtype != object:
+            if obstacles.shape != shape:
+                raise InputError(f"obstacles has shape {obstacles.shape}; the terrain's is {shape}")
+            return np.array(obstacles, bool, order="C")
+        geometries = [item.geometry if isinstance(item, Area) else item for item in obstacles]
+        return touched_cells(self.terrain.grid, geometries) if geometries else None
+
+    @property
+    def _profiler(self) -> Profiler:
+        cruise_mps = self.vehicle.driving.cruise_speed_mps
+        return self._once("profiler", lambda: Profiler(self.vehicle, cruise_mps, self.grip))
+
+    @property
+    def _pricing(self) -> Pricing:
+        return self._once("pricing", lambda: Pricing(self.access, self._profiler, self.options))
+
+    @property
+    def _exact_graph(self) -> CellGraph:
+        return self._once("exact graph", lambda: self._pricing.exact_graph(self.access))
+
+    @property
+    def _graph(self) -> CellGraph:
+        """The one that routes are searched on."""
+        if self.options.grid_path:
+            return self._exact_graph
+        return self._once("guide graph", lambda: self._pricing.guide_graph(self.access))
+
+    @property
+    def _exact_ends(self) -> Ends:
+        def build() -> Ends:
+            snaps = not self.options.grid_path
+            return Ends(self.access, ~self.blocked, self._exact_graph.regions, snaps)
+
+        return self._once("exact ends", build)
+
+    @property
+    def _ends(self) -> Ends:
+        def build() -> Ends:
+            regions = self._graph.regions
+            return Ends(self.access, self.access.room != NO_ROOM, regions, snaps=True)
+
+        return self._exact_ends if self.options.grid_path else self._once("ends", build)

@@ -1,0 +1,233 @@
+"""The graph of a raster's cells: paths and floods over it, from any number of threads."""
+
+import hashlib
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from navcore.arrays import Bools, Bytes, Float32s, Floats, Ints, Records
+from navcore.jobs import current_job
+from navcore.limits import Limit
+from planners.offroad.search.astar import QUEUE_FULL, load_cells, search, trace
+from planners.offroad.search.masks import label_regions
+from planners.offroad.search.rates import Rates
+from planners.offroad.search.records import (
+    BUCKETS,
+    COL_STEP,
+    LANDMARKS,
+    MOVES,
+    ROW_STEP,
+    TILE_SHIFT,
+    Bucket,
+    Cell,
+    Costs,
+    Entry,
+    Move,
+    Query,
+    Rate,
+    Workspace,
+)
+
+Place = tuple[int, int]
+"""A row and a column."""
+
+MAX_WORKSPACE_BYTES = Limit("search_bytes", 6 << 30, "bytes of search space for one router")
+BUCKET_CELLS = 0.5
+"""A bucket is as wide as the cost of this many level cells."""
+TOLERANCE_CELLS = 1e-10
+FIRST_QUEUE_ENTRIES = 1 << 20
+_EVERYWHERE = np.ones((1, 1), bool)
+_NO_SHIFT = 62
+_NO_MARKS = np.zeros((0, LANDMARKS), np.uint16)
+
+
+class CellPath(NamedTuple):
+    rows: Ints
+    cols: Ints
+
+
+class Landmarks(NamedTuple):
+    marks: NDArray[np.uint16]
+    quantum: float
+
+
+class Corridor(NamedTuple):
+    """Confines a search to blocks of 2 ** `shift` cells a side."""
+
+    blocks: Bools
+    shift: int
+
+
+def move_lengths(steps: Records) -> Records:
+    """`Move` [rows + 2, MOVES] from `Grid.steps`. A move is as long one way as the other."""
+    steps = np.concatenate([steps[:1], steps, steps[-1:]])
+    moves, rows = Move.zeros((len(steps), MOVES)), np.arange(len(steps))
+    for k, (d_row, d_col) in enumerate(zip(ROW_STEP, COL_STEP, strict=True)):
+        east, north = (d_row * steps[f"row_{a}_m"] + d_col * steps[f"col_{a}_m"] for a in "xy")
+        run_m = np.hypot(east, north)
+        moves["run_m"][:, k] = (run_m + run_m[np.clip(rows + d_row, 0, len(rows) - 1)]) / 2
+    moves["per_run"] = 1 / moves["run_m"]
+    return moves
+
+
+class CellGraph:
+    """`moves` says which moves may be made, and `rates` what they cost on each kind of cell."""
+
+    def __init__(
+        self, heights_m: Float32s, steps: Records, moves: Bytes, kinds: Bytes, rates: Rates
+    ) -> None:
+        self.heights_m, self.steps, self.moves = heights_m, steps, moves
+        self.kinds, self.rates = kinds, rates
+        self.lengths = move_lengths(steps)
+        self.regions = label_regions(moves)
+        self.landmarks = Landmarks(_NO_MARKS, 0.0)
+        self.shape = heights_m.shape
+        self._blank_query = self._common_query()
+        self._idle: list[Workspace] = []
+        # On a very large raster, threads take turns rather than run out of memory.
+        fit = MAX_WORKSPACE_BYTES.value // (heights_m.size * Cell.dtype.itemsize)
+        self._turns = threading.Semaphore(max(fit, 1))
+
+    def path(
+        self,
+        start: Place,
+        goal: Place,
+        closed: Sequence[Place] = (),
+        corridor: Corridor | None = None,
+    ) -> CellPath | None:
+        """The cheapest path, if there is one that leaves no `closed` cell."""
+        if self.regions[start] != self.regions[goal]:
+            return None
+        query = self._query(start)
+        query["aim_row"], query["aim_col"] = goal[0] + 1, goal[1] + 1
+        query["aim_z_m"], query["lines"] = self.heights_m[goal], self.rates.lines
+        landmarks = self.landmarks
+        query["mark_quantum"] = landmarks.quantum
+        blocks, query["corridor_shift"] = corridor or (_EVERYWHERE, _NO_SHIFT)
+        costs = Costs(self.lengths, self.rates.table, landmarks.marks, blocks, self.index([goal]))
+        with self._searched(costs, query, closed) as flood:
+            return flood.path(goal)
+
+    @contextmanager
+    def flood(
+        self, source: Place, targets: Sequence[Place] = (), backward: bool = False, **limits: float
+    ) -> Iterator["Flood"]:
+        """Costs from the source (or to it) until all `targets` are final, or else everywhere.
+
+        `limits` are `ceiling`, `floor` and `last_key` of `Query`.
+        """
+        rates = self.rates.reversed if backward else self.rates
+        query = self._query(source)
+        query["backward"], query["aim_z_m"] = backward, self.heights_m[source]
+        query["potential"] = rates.potential
+        query["lines"] = np.array((0.0, rates.potential), Rate.dtype)
+        for name, value in limits.items():
+            query[name] = value
+        joined = [place for place in targets if self.regions[place] == self.regions[source]]
+        indices = self.index(joined or ([source] if targets else []))
+        costs = Costs(self.lengths, rates.table, _NO_MARKS, _EVERYWHERE, indices)
+        with self._searched(costs, query) as flood:
+            yield flood
+
+    def runs_m(self, path: CellPath) -> Floats:
+        """The length of each move."""
+        around = 3 * (np.diff(path.rows) + 1) + np.diff(path.cols) + 1
+        return self.lengths["run_m"][path.rows[:-1] + 1, around - (around > MOVES // 2)]
+
+    def index(self, places: Sequence[Place]) -> Ints:
+        """Positions in a workspace, which has a border."""
+        width = self.shape[1] + 2
+        return np.array([(row + 1) * width + col + 1 for row, col in places], np.int64)
+
+    def digest(self) -> str:
+        """A hash of all that costs depend on."""
+        digest = hashlib.sha256(repr(self.shape).encode())
+        for part in (self.heights_m, self.moves, self.kinds, self.lengths, self.rates.table):
+            digest.update(part.view(np.uint8).data)
+        return digest.hexdigest()
+
+    def _common_query(self) -> Records:
+        least_m = self.lengths["run_m"].min(axis=0)
+        diagonal_m = min(least_m[0], least_m[2])
+        row_m, col_m = min(least_m[1], diagonal_m), min(least_m[3], diagonal_m)
+        cell_cost = self.rates.level * float(np.median(self.lengths["run_m"][:, [1, 3]]))
+        query = Query.one(
+            ceiling=math.inf,
+            floor=-math.inf,
+            last_key=math.inf,
+            bucket_width=BUCKET_CELLS * cell_cost,
+            tolerance=TOLERANCE_CELLS * cell_cost,
+            corridor_shift=_NO_SHIFT,
+            row_m=row_m,
+            col_m=col_m,
+            diagonal_saving_m=max(row_m + col_m - diagonal_m, 0.0),
+            potential=self.rates.potential,
+        )
+        return np.array([query], Query.dtype)
+
+    def _query(self, source: Place) -> Any:
+        query = self._blank_query.copy()[0]
+        query["source"] = self.index([source])[0]
+        return query
+
+    @contextmanager
+    def _searched(
+        self, costs: Costs, query: Any, closed: Sequence[Place] = ()
+    ) -> Iterator["Flood"]:
+        job, shut = current_job(), self.index(closed)
+        with self._turns:
+            work = self._workspace()
+            masks = work.cells["moves"]
+            kept, masks[shut] = masks[shut], 0
+            try:
+                while search(costs, work, query, job.flag) == QUEUE_FULL:
+                    work = work._replace(entries=np.empty(4 * len(work.entries), Entry.dtype))
+                job.check()
+                yield Flood(self, costs, work, query)
+            finally:
+                masks[shut] = kept
+                self._idle.append(work)
+
+    def _workspace(self) -> Workspace:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            rows, cols = self.shape
+        cells = Cell.zeros((rows + 2, cols + 2))
+        load_cells(self.heights_m, self.moves, self.kinds, cells)
+        touched = np.zeros(((rows >> TILE_SHIFT) + 2, (cols >> TILE_SHIFT) + 2), bool)
+        entries = np.empty(FIRST_QUEUE_ENTRIES, Entry.dtype)
+        return Workspace(cells.ravel(), cols + 2, entries, Bucket.zeros(BUCKETS), touched)
+
+
+@dataclass(frozen=True)
+class Flood:
+    """A finished search. It is valid only within the block that made it."""
+
+    graph: CellGraph
+    _costs: Costs
+    _work: Workspace
+    _query: Any
+
+    @property
+    def costs(self) -> Floats:
+        """[rows, cols], infinite where the search did not get."""
+        return self._work.cells["cost"].reshape(-1, self._work.width)[1:-1, 1:-1]
+
+    def path(self, end: Place) -> CellPath | None:
+        """Between the source and `end`, in the direction of travel."""
+        if not math.isfinite(self.costs[end]):
+            return None
+        cells = np.empty(4 * sum(self.graph.shape), np.int64)
+        last = int(self.graph.index([end])[0])
+        while (count := trace(self._costs, self._work, self._query, last, cells)) > len(cells):
+            cells = np.empty(count, np.int64)
+        cells = cells[:count] if self._query["backward"] else cells[:count][::-1]
+        rows, cols = np.divmod(cells, self._work.width)
+        return CellPath(rows - 1, cols - 1)

@@ -1,0 +1,98 @@
+"""The index behind `prepare`: costs from and to a few far cells, which bound all others."""
+
+import math
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from navcore.errors import InputError, warn
+from navcore.files import atomic_write, cache_folder
+from navcore.limits import Limit
+from navcore.threads import map_items
+from planners.offroad.search.graph import CellGraph, Landmarks, Place
+from planners.offroad.search.records import LANDMARKS
+
+FORMAT_VERSION = 1
+MAX_INDEXED_CELLS = Limit("indexed_cells", 70_000_000, "cells to prepare an index for")
+MAX_CACHE_BYTES = Limit("index_cache_bytes", 4 << 30, "bytes of cached route indexes")
+TOP_MARK = np.iinfo(np.uint16).max
+SURVEY_SIDE = 512
+
+
+def load_or_build(graph: CellGraph, name: str) -> Landmarks:
+    """From the user's cache if a graph with the same content was prepared before."""
+    MAX_INDEXED_CELLS.check(graph.heights_m.size, name, "route without --prepare, or with --coarse")
+    path = cache_folder("routes") / f"landmarks-v{FORMAT_VERSION}-{graph.digest()[:32]}.npz"
+    # The archive's checksum finds a damaged file, which is then rebuilt.
+    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        with path.open("rb") as file, np.load(file) as stored:
+            found = Landmarks(stored["marks"], float(stored["quantum"]))
+        if found.marks.shape == _shape(graph) and found.marks.dtype == np.uint16:
+            with suppress(OSError):
+                path.touch()
+            return found
+    landmarks = build(graph)
+    try:
+        with atomic_write(path, durable=False) as scratch:
+            np.savez(scratch, marks=landmarks.marks, quantum=landmarks.quantum)
+        _trim(path.parent)
+    except InputError as error:
+        warn(f"the index is not cached: {error}")
+    return landmarks
+
+
+def build(graph: CellGraph) -> Landmarks:
+    rows, cols = graph.shape
+    marks = np.zeros((rows + 2, cols + 2, LANDMARKS), np.uint16)
+    potential, places = graph.rates.potential, _rim(graph)
+
+    def fill(index: int) -> float:
+        """Each table spans its own range at first, as the widest is not known yet."""
+        backward = index % 2 == 1
+        with graph.flood(places[index], backward=backward) as flood:
+            values = np.negative(flood.costs) if backward else flood.costs.copy()
+        values -= np.multiply(np.nan_to_num(graph.heights_m), potential, dtype=float)
+        reached = np.isfinite(values)
+        values -= values.min(where=reached, initial=math.inf)
+        quantum = max(float(values.max(where=reached, initial=0.0)), 1e-9) / (TOP_MARK - 1)
+        marks[1:-1, 1:-1, index] = np.clip(np.divide(values, quantum, out=values), 0, TOP_MARK)
+        return quantum
+
+    quanta = map_items(fill, range(LANDMARKS), "Preparing the index")
+    scales = (np.array(quanta) / max(quanta)).astype(np.float32)
+    for row in marks:
+        row[:] = row * scales
+    return Landmarks(marks.reshape(_shape(graph)), max(quanta))
+
+
+def _shape(graph: CellGraph) -> tuple[int, int]:
+    return (graph.shape[0] + 2) * (graph.shape[1] + 2), LANDMARKS
+
+
+def _rim(graph: CellGraph) -> list[Place]:
+    """Cells all round the edge of the largest region."""
+    step = math.ceil(max(graph.shape) / SURVEY_SIDE)
+    labels = graph.regions[::step, ::step]
+    found, counts = np.unique(labels, return_counts=True)
+    rows, cols = np.nonzero(labels == found[counts.argmax()])
+    down, across = ((at - at.min()) / max(np.ptp(at), 1) * 2 - 1 for at in (rows, cols))
+    places = []
+    for index in range(LANDMARKS):
+        angle = math.tau * (index // 2) / (LANDMARKS // 2)
+        aim = np.array([math.sin(angle), math.cos(angle)])
+        aim /= abs(aim).max()
+        nearest = np.argmin((down - aim[0]) ** 2 + (across - aim[1]) ** 2)
+        places.append((int(rows[nearest]) * step, int(cols[nearest]) * step))
+    return places
+
+
+def _trim(folder: Path) -> None:
+    """Drop the indexes that were used longest ago, but never the newest."""
+    with suppress(OSError):
+        files = sorted(folder.glob("landmarks-*.npz"), key=lambda file: -file.stat().st_mtime)
+        sizes = np.cumsum([file.stat().st_size for file in files])
+        for file, total in zip(files[1:], sizes[1:], strict=True):
+            if total > MAX_CACHE_BYTES.value:
+                file.unlink()

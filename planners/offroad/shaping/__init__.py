@@ -1,0 +1,1 @@
+"""From a path of cells to a curve that the vehicle can drive."""

@@ -1,0 +1,237 @@
+"""Areas and obstacles from GeoJSON, and the cells that they touch."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Bools
+from navcore.errors import InputError, warn
+from navcore.files import PathLike
+from navcore.inputs import read_text
+from navcore.limits import Limit
+from terrain.geodesy import WGS84, parse_crs
+from terrain.grid import Grid
+
+MAX_BYTES = Limit("geojson_bytes", 256 << 20, "bytes in a GeoJSON file")
+MAX_FEATURES = Limit("geojson_features", 1_000_000, "features in a GeoJSON file")
+PIECES_PER_SIDE = 32
+"""A straight edge is cut into this many before it is projected, as it then bends."""
+INSET_CELLS = 1e-6
+LISTED = 5
+
+
+@dataclass(frozen=True)
+class Area:
+    geometry: Any
+    """A valid shapely geometry in map coordinates."""
+    properties: dict[str, Any] = field(default_factory=dict)
+    where: str = "area"
+    """How a message names it."""
+
+
+def read_areas(path: PathLike, grid: Grid) -> list[Area]:
+    """The features of a GeoJSON file, in the map coordinates of `grid`.
+
+    They are in the system that the file names; otherwise in longitude and latitude, or in the
+    map's own coordinates if only that puts them on the map. A `radius_m` property widens a
+    point or a line. Invalid polygons are repaired, with a warning.
+    """
+    import shapely
+
+    document = _load(path)
+    areas = [_area(feature, where) for feature, where in _features(document, str(path))]
+    if empty := [area.where for area in areas if area.geometry.is_empty]:
+        warn(f"{_listed(empty)}: has no geometry and is left out")
+    areas = [area for area in areas if not area.geometry.is_empty]
+    if not areas:
+        warn(f"{path}: holds no features")
+        return []
+    drawn = np.array([area.geometry for area in areas], object)
+    if broken := np.flatnonzero(~shapely.is_valid(drawn)).tolist():
+        reason = shapely.is_valid_reason(drawn[broken[0]])
+        warn(f"{_listed([areas[i].where for i in broken])}: is invalid ({reason}) and was repaired")
+    placed = _on_map(drawn, _named_crs(document, path), grid, path)
+    return [
+        Area(_widened(_repaired(geometry), area, grid), area.properties, area.where)
+        for geometry, area in zip(placed, areas, strict=True)
+    ]
+
+
+def touched_cells(grid: Grid, geometries: Iterable[Any]) -> Bools:
+    """The cells that any of the shapely geometries reaches into, however thin it is."""
+    touched = np.zeros(grid.shape, np.uint8)
+    burn(grid, [(geometry, 1) for geometry in geometries], touched, whole_cells=True)
+    return touched.view(bool)
+
+
+def burn(grid: Grid, shapes: list[tuple[Any, int]], plane: np.ndarray, whole_cells: bool) -> None:
+    """Write each geometry's value into the cells that it touches, or whose centres it holds."""
+    import shapely
+    from rasterio.features import rasterize
+
+    def to_cells(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        row, col = grid.map_to_cell(x, y)
+        return col + 0.5, row + 0.5
+
+    # Clipping spares GDAL coordinates that overflow its integers.
+    extent = shapely.box(-1, -1, grid.shape[1] + 1, grid.shape[0] + 1)
+    pieces = []
+    for geometry, value in shapes:
+        if not isinstance(geometry, shapely.Geometry):
+            raise InputError(f"{str(geometry)[:60]} is not a shapely geometry")
+        in_cells = _repaired(shapely.transform(geometry, to_cells, interleaved=False))
+        for part in _parts(in_cells & extent):
+            pieces.append((_inset(part), value))
+    if pieces:
+        rasterize(pieces, out=plane, all_touched=whole_cells)
+
+
+def _inset(part: Any) -> Any:
+    """A polygon whose edge lies on a cell boundary does not touch the cell beyond it."""
+    if part.geom_type != "Polygon":
+        return part
+    inset = part.buffer(-INSET_CELLS, join_style="mitre")
+    is_intact = inset.geom_type == "Polygon" and math.isclose(
+        inset.length, part.length, abs_tol=0.1
+    )
+    return inset if is_intact and not inset.is_empty else part
+
+
+def _parts(geometry: Any) -> Iterator[Any]:
+    if hasattr(geometry, "geoms"):
+        for part in geometry.geoms:
+            yield from _parts(part)
+    elif not geometry.is_empty:
+        yield geometry
+
+
+def _repaired(geometry: Any) -> Any:
+    """Overlapping rings and parts are merged, and collapsed ones stay as lines."""
+    import shapely
+
+    if geometry.is_valid:
+        return geometry
+    solid = shapely.make_valid(geometry, method="structure")
+    return shapely.union_all([solid, shapely.make_valid(geometry)])
+
+
+def _load(path: PathLike) -> Any:
+    text = read_text(path, MAX_BYTES, "GeoJSON file")
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InputError(f"{path}, {place}: is not JSON ({error.msg}); export it again") from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{path}: is nested too deeply or has endless numbers") from None
+
+
+def _features(document: Any, name: str) -> Iterator[tuple[dict[str, Any], str]]:
+    is_collection = isinstance(document, dict) and "features" in document
+    items = document["features"] if is_collection else document
+    items = items if isinstance(items, list) else [items]
+    MAX_FEATURES.check(len(items), name, "merge or clip them")
+    for number, item in enumerate(items, start=1):
+        where = f"{name}, feature {number}"
+        if not isinstance(item, dict) or "type" not in item:
+            raise InputError(f"{where}: is not a GeoJSON feature or geometry; export it as GeoJSON")
+        yield (item if "geometry" in item else {"geometry": item}), where
+
+
+def _area(feature: dict[str, Any], where: str) -> Area:
+    import shapely
+    from shapely.geometry import shape
+
+    given = feature.get("properties")
+    properties = {str(k).lower(): v for k, v in given.items()} if isinstance(given, dict) else {}
+    if properties.get("name"):
+        where += f" ('{str(properties['name'])[:40]}')"
+    try:
+        with np.errstate(invalid="ignore"):
+            geometry = shape(feature["geometry"]) if feature["geometry"] else shapely.Point()
+    except (
+        shapely.errors.ShapelyError, ArithmeticError, AttributeError, LookupError, RecursionError,
+        TypeError, ValueError,
+    ) as error:  # fmt: skip
+        raise InputError(f"{where}: its geometry cannot be read ({error}); redraw it") from None
+    if not np.isfinite(shapely.get_coordinates(geometry)).all():
+        raise InputError(f"{where}: has coordinates that are not finite numbers; redraw it")
+    return Area(shapely.force_2d(geometry), properties, where)
+
+
+def _named_crs(document: Any, path: PathLike) -> str | None:
+    if not isinstance(document, dict) or not document.get("crs"):
+        return None
+    try:
+        return parse_crs(str(document["crs"]["properties"]["name"])).to_wkt()
+    except (LookupError, TypeError, InputError):
+        raise InputError(
+            f"{path}: its 'crs' names no known system; export it in longitude and latitude"
+        ) from None
+
+
+def _on_map(drawn: np.ndarray, crs: str | None, grid: Grid, path: PathLike) -> np.ndarray:
+    import shapely
+
+    frame, extent = grid.frame, shapely.box(*grid.bounds)
+
+    def projected(geometries: np.ndarray, source: str) -> np.ndarray:
+        west, south, east, north = shapely.bounds(geometries).T
+        piece = np.maximum(np.hypot(east - west, north - south), 1e-9) / PIECES_PER_SIDE
+        can_split = shapely.is_valid(geometries)
+        dense = geometries.copy()
+        dense[can_split] = shapely.segmentize(geometries[can_split], piece[can_split])
+        return shapely.transform(
+            dense, lambda x, y: frame.crs_to_map(x, y, source), interleaved=False
+        )
+
+    def meets_map(geometries: np.ndarray) -> bool:
+        finite = np.isfinite(shapely.get_coordinates(geometries)).all()
+        return bool(finite and shapely.intersects(shapely.envelope(geometries), extent).any())
+
+    is_placed = frame.is_on_earth
+    readings = [projected(drawn, crs or WGS84)] if is_placed else []
+    readings += [drawn] if crs is None or not is_placed else []
+    for geometries in readings:
+        if meets_map(geometries):
+            return geometries
+    swapped = shapely.transform(drawn, lambda xy: xy[:, ::-1])
+    is_swapped = meets_map(projected(swapped, crs or WGS84) if is_placed else swapped)
+    remedy = "swap them: GeoJSON has longitude first" if is_swapped else "check its coordinates"
+    raise InputError(f"{path}: none of its features lies on the map; {remedy}")
+
+
+def _widened(geometry: Any, area: Area, grid: Grid) -> Any:
+    import shapely
+
+    radius_m = number_property(area, "radius_m", 0, 1e6)
+    if not radius_m:
+        return geometry
+    on_ground = shapely.transform(geometry, grid.frame.to_world, interleaved=False)
+    return shapely.transform(on_ground.buffer(radius_m), grid.frame.to_map, interleaved=False)
+
+
+def number_property(area: Area, name: str, least: float, most: float) -> float | None:
+    """A feature's numeric property, if it has one."""
+    value = area.properties.get(name)
+    if value is None or value == "":
+        return None
+    try:
+        number = float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not least <= number <= most:
+        raise InputError(
+            f"{area.where}: {name} is {str(value)[:40]}; give a number from {least:g} to {most:g}"
+        )
+    return number
+
+
+def _listed(places: list[str]) -> str:
+    others = [place.rpartition(", feature ")[2] for place in places[1:LISTED]]
+    more = f" and {len(places) - LISTED} more" if len(places) > LISTED else ""
+    return ", ".join([places[0], *others]) + more
