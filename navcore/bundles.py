@@ -26,13 +26,13 @@ def pieces_of(files: Mapping[str, Path]) -> Iterator[Piece]:
                 yield name, data
 
 
-def content_digest(pieces: Iterable[Piece], description: str = "") -> str:
-    """A hash of the names and content, however they are cut up or ordered, and of `description`."""
+def content_digest(pieces: Iterable[Piece]) -> str:
+    """A hash of the names and content, however they are cut up or ordered."""
     digests: dict[str, hashlib._Hash] = {}
     for name, data in pieces:
         digests.setdefault(name, hashlib.sha256()).update(data)
     listing = sorted((name, digest.hexdigest()) for name, digest in digests.items())
-    return hashlib.sha256(json.dumps([description, listing]).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(listing).encode()).hexdigest()
 
 
 def unpack(pieces: Iterable[Piece], root: Path) -> Iterator[Piece]:

@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-from navcore.errors import InputError, NavsimError, NotFoundError
+from navcore.errors import InputError, NavsimError, NotFoundError, collect_warnings, warn
 from navcore.files import PathLike
 from navcore.limits import Limit
 
@@ -31,34 +31,32 @@ _tracked: ContextVar[tuple[dict[str, Path], ...]] = ContextVar("tracked", defaul
 
 @contextmanager
 def confined_to(root: Path, working_folder: str | None = None) -> Iterator[None]:
-    """Refuse inputs outside `root`, and keep `root` itself out of error messages.
+    """Refuse inputs outside `root`, and keep `root` itself out of errors and warnings.
 
     With a `working_folder`, the bundle mirrors the disk that it came from: absolute paths start
     at `root`, and relative ones at that folder within it.
     """
     root = root.resolve()
+
+    def as_sent(message: str) -> str:
+        return message.replace(f"{root}{os.sep}", "" if working_folder is None else os.sep)
+
     token = _confinement.set(_Confinement(root, working_folder))
     try:
-        yield
+        with collect_warnings() as warnings:
+            yield
     except NavsimError as error:
-        error.args = (without_root(str(error)),)
+        error.args = (as_sent(str(error)),)
         raise
     finally:
         _confinement.reset(token)
+        for warning in warnings:
+            warn(as_sent(warning))
 
 
 def is_confined() -> bool:
     """Whether inputs come from someone else, and so must neither name files nor run code."""
     return _confinement.get() is not None
-
-
-def without_root(message: str) -> str:
-    """A message with the paths in it as the bundle's sender knows them."""
-    confinement = _confinement.get()
-    if confinement is None:
-        return message
-    mirrored = confinement.working_folder is not None
-    return message.replace(f"{confinement.root}{os.sep}", os.sep * mirrored)
 
 
 @contextmanager

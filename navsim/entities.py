@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from navcore.arrays import Float32, Int32, Record
+from navcore.arrays import Float32, Int32, Record, Records
 
 
 class EntityState(Record):
@@ -63,3 +63,15 @@ class Entity:
     """From the position in `EntityState` forward to the centre of the box."""
     absent: tuple[str, ...] = ()
     """The channels that its plant does not model."""
+
+
+@dataclass(frozen=True)
+class EpisodeFrame:
+    """One tick as it was recorded or streamed."""
+
+    tick: int
+    time_s: float
+    states: Records
+    """`EntityState`."""
+    signals: tuple[str, ...] = ()
+    """See `Episode.signals`."""

@@ -7,7 +7,7 @@ in the underscored ones; recordings, replay and the service then work on it as o
 import inspect
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -20,7 +20,7 @@ from navcore.files import PathLike
 from navcore.jobs import current_job
 from navcore.plain import json_ready
 from navcore.table_output import Columns
-from navsim.entities import Entity
+from navsim.entities import Entity, EpisodeFrame
 from navsim.hashing import hash_tick
 from terrain.frame import Frame
 
@@ -136,6 +136,10 @@ class Episode(ABC):
     def scene(self) -> Scene:
         return Scene()
 
+    def signals(self) -> list[str]:
+        """What each of the lane graph's signals shows now: SUMO's letter for each of its links."""
+        return []
+
     def close(self) -> None:  # noqa: B027 (most kinds hold nothing to release)
         """Release whatever runs outside this process."""
 
@@ -162,16 +166,21 @@ class Episode(ABC):
 
     def run(self, observers: Iterable[Observer] = ()) -> dict[str, Any]:
         """Step to the end and return `stats()`. Observers see this tick and every later one."""
-        observers, job = list(observers), current_job()
-        self._start()
-        while True:
+        observers = list(observers)
+        for _ in self.ticks():
             for observer in observers:
                 observer(self)
-            if self.done:
-                return self.stats()
+        return self.stats()
+
+    def ticks(self) -> Iterator[int]:
+        """Step to the end, pausing at this tick and at every later one."""
+        job = current_job()
+        self._start()
+        yield self.tick
+        while not self.done:
             self.step()
-            if job.on_progress:
-                job.progress("Running", self.tick * self.dt_s, self.duration_s)
+            job.progress("Running", self.tick * self.dt_s, self.duration_s)
+            yield self.tick
 
     @property
     def time_s(self) -> float:
@@ -197,6 +206,10 @@ class Episode(ABC):
         """`EntityState` of each entity in the scene. Copy it to keep it past the next step."""
         self._start()
         return self._current
+
+    def current_frame(self) -> EpisodeFrame:
+        """This tick, as a copy that later steps leave alone."""
+        return EpisodeFrame(self.tick, self.time_s, self.state().copy(), tuple(self.signals()))
 
     def checks(self) -> np.ndarray:
         """A short hash for each row of `state()`."""

@@ -1,1 +1,25 @@
 """The front doors: the gRPC server and client, and the navsim command."""
+
+from typing import TYPE_CHECKING
+
+from navcore.imports import lazy_exports
+
+if TYPE_CHECKING:
+    from service.client.calls import ServerError
+    from service.client.connection import Client
+    from service.map_spec import MapSpec
+    from service.maps import Query, open_map
+    from service.server.app import Server
+
+__all__ = ["Client", "MapSpec", "Query", "Server", "ServerError", "open_map"]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "client.calls": ["ServerError"],
+        "client.connection": ["Client"],
+        "map_spec": ["MapSpec"],
+        "maps": ["Query", "open_map"],
+        "server.app": ["Server"],
+    },
+)

@@ -1,10 +1,11 @@
 """The planes as a GeoTIFF for GIS tools, or as a picture."""
 
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from navcore.errors import InputError
+from navcore.errors import InputError, suggest
 from navcore.files import PathLike
 from terrain.planes import Planes
 from terrain.raster.writer import write_geotiff
@@ -12,18 +13,27 @@ from terrain.raster.writer import write_geotiff
 PLANE_NAMES = ("slope", "grade_cost", "infeasible", "slope_x", "slope_y")
 
 
-def plane_named(planes: Planes, name: str) -> np.ndarray:
-    if name in ("slope_x", "slope_y"):
-        return planes.gradient[("slope_x", "slope_y").index(name)]
-    return planes.terrain.heights_m if name == "height" else getattr(planes, name)
+def named_planes(planes: Planes, names: Sequence[str] = ()) -> dict[str, np.ndarray]:
+    """The planes with these names, of "height" and `PLANE_NAMES`; by default the latter."""
+    makers: dict[str, Callable[[], np.ndarray]] = {
+        "height": lambda: planes.terrain.heights_m,
+        "slope": lambda: planes.slope,
+        "grade_cost": lambda: planes.grade_cost,
+        "infeasible": lambda: planes.infeasible,
+        "slope_x": lambda: planes.gradient[0],
+        "slope_y": lambda: planes.gradient[1],
+    }
+    for name in names:
+        if name not in makers:
+            raise InputError(f"there is no plane '{name[:40]}'; {suggest(name, makers)}")
+    return {name: makers[name]() for name in names or PLANE_NAMES}
 
 
 def write_planes(planes: Planes, path: PathLike) -> None:
     """Write a `.tif` with a band for each of `PLANE_NAMES`, or a `.png` of them."""
     suffix = Path(path).suffix.lower()
     if suffix in (".tif", ".tiff"):
-        bands = {name: plane_named(planes, name) for name in PLANE_NAMES}
-        write_geotiff(path, planes.terrain.grid, bands)
+        write_geotiff(path, planes.terrain.grid, named_planes(planes))
     elif suffix == ".png":
         _write_picture(planes, path)
     else:

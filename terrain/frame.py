@@ -59,6 +59,11 @@ class Frame:
         return cls(crs, map_x=map_x, map_y=map_y, nominal=False, distortion=distortion)
 
     @property
+    def is_identity(self) -> bool:
+        """Whether world coordinates are the map's."""
+        return (self.map_x, self.map_y) == (Frame.map_x, Frame.map_y)
+
+    @property
     def in_degrees(self) -> bool:
         return self.crs is not None and parse_crs(self.crs).is_geographic
 

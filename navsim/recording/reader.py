@@ -10,25 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from navcore.arrays import Floats, Int32s, Records
+from navcore.arrays import Floats, Int32s
 from navcore.bundles import unpack
 from navcore.errors import InputError, NavsimError
 from navcore.files import PathLike
 from navcore.inputs import confined_to, input_path
-from navsim.entities import CHANNEL_UNITS, Entity, EntityState
+from navsim.entities import CHANNEL_UNITS, Entity, EntityState, EpisodeFrame
 from navsim.episode import Command, Episode, Scene
 from navsim.loading import Recipe, open_bundled
 from navsim.recording.blocks import Block, damaged, read_blocks
 from navsim.recording.recorder import TERRAIN_FILE
 from terrain.frame import Frame
-
-
-@dataclass(frozen=True)
-class RecordedFrame:
-    tick: int
-    time_s: float
-    states: Records
-    """`EntityState`."""
 
 
 @dataclass(frozen=True)
@@ -63,14 +55,16 @@ class Recording:
         """False if the run was killed or failed; what it had recorded is still there."""
         return self.stats is not None
 
-    def frames(self) -> Iterator[RecordedFrame]:
+    def frames(self) -> Iterator[EpisodeFrame]:
         with self._well_formed():
             for block in read_blocks(self.path, (b"TICK",)):
-                for tick, part in _parts(block, "frame_ticks", "frame_counts"):
+                parts = _parts(block, "frame_ticks", "frame_counts")
+                for (tick, part), signals in zip(parts, block.fields["signals"], strict=True):
                     states = EntityState.zeros(part.stop - part.start)
                     for name in ("id", *CHANNEL_UNITS):
                         states[name] = block.arrays[name][part]
-                    yield RecordedFrame(tick, round(self.begin_s + tick * self.dt_s, 9), states)
+                    time_s = round(self.begin_s + tick * self.dt_s, 9)
+                    yield EpisodeFrame(tick, time_s, states, tuple(signals))
 
     def ticks(self) -> Iterator[RecordedTick]:
         with self._well_formed():

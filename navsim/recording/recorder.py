@@ -42,6 +42,7 @@ class Recorder:
         self._last_tick = self._last_frame = -1
         self._entities_written = self._commands_written = self._pending_bytes = 0
         self._pending: defaultdict[str, list[np.ndarray]] = defaultdict(list)
+        self._signals: list[list[str]] = []
         self._flushed_at = time.monotonic()
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -129,6 +130,7 @@ class Recorder:
     def _keep_frame(self) -> None:
         states = self._episode.state()
         self._last_frame = self._episode.tick
+        self._signals.append(list(self._episode.signals()))
         self._keep(
             frame_ticks=np.array([self._last_frame]),
             frame_counts=np.array([len(states)]),
@@ -143,12 +145,17 @@ class Recorder:
     def _flush(self) -> None:
         entities = self._episode.entities[self._entities_written :]
         commands = self._episode.commands[self._commands_written :]
-        fields = {"entities": [vars(e) for e in entities], "commands": [vars(c) for c in commands]}
+        fields = {
+            "entities": [vars(e) for e in entities],
+            "commands": [vars(c) for c in commands],
+            "signals": self._signals,
+        }
         arrays = {name: np.concatenate(parts) for name, parts in self._pending.items()}
         self._write(Block(b"TICK", fields, arrays))
         self._entities_written += len(entities)
         self._commands_written += len(commands)
         self._pending.clear()
+        self._signals.clear()
         self._pending_bytes, self._flushed_at = 0, time.monotonic()
 
     def _write(self, block: Block) -> None:
