@@ -63,7 +63,7 @@ def run() -> Iterator[Figure]:
     for kind in PLANT_KINDS:
         plants = fleet_on(terrain, kind)
         rounds = [(peer_seconds(), substep_seconds(plants)) for _ in range(ROUNDS)]
-        peer, ours = np.min(rounds, axis=0)
+        peer, ours = np.min(rounds, axis=0).tolist()
         substep_s = min(plants.substep_s(0), TICK_S)
         detail = (
             f"{ours * 1e6:.3f} against {peer * 1e6:.1f} microseconds; substep {substep_s * 1e3:g} "

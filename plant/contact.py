@@ -51,7 +51,7 @@ def mean_patch(a: Patch, b: Patch) -> Patch:
     )
 
 
-@stage
+@inline
 def axle_patch(
     fleet: Fleet, ground: Ground, model: PlantModel, slot: int, left: int, x_m: float, y_m: float
 ) -> Patch:
@@ -63,9 +63,8 @@ def axle_patch(
 
 
 @inline
-def rest_on_ground(fleet: Fleet, ground: Ground, slot: int) -> None:
-    """Give a vehicle the height and attitude of the ground under its axles. Ground that is not
-    a number stops it."""
+def feel_ground(fleet: Fleet, ground: Ground, slot: int) -> None:
+    """Take the height, slopes and surface under a vehicle's axles. NaN there stops it."""
     state = fleet.states[slot]
     model = fleet.models[state.vehicle]
     cos, sin, wheelbase = state.cos_heading, state.sin_heading, model.wheelbase_m
@@ -73,16 +72,31 @@ def rest_on_ground(fleet: Fleet, ground: Ground, slot: int) -> None:
     front_x, front_y = state.x_m + wheelbase * cos, state.y_m + wheelbase * sin
     front = axle_patch(fleet, ground, model, slot, FRONT_LEFT, front_x, front_y)
     mean = mean_patch(front, rear)
-    slope_along = (front.z_m - rear.z_m) / wheelbase
+    slope_along = (front.z_m - rear.z_m) * (1.0 / wheelbase)
     slope_left = mean.slope_y * cos - mean.slope_x * sin
     if not math.isfinite(slope_along + slope_left + mean.grip + mean.rolling):
         halt(state, DIVERGED)
         return
-    g_along, g_cross, g_normal = gravity_on_slope(slope_along, slope_left)
-    state.z_m, state.cg_z_m = rear.z_m, rear.z_m + slope_along * model.cg_ahead_m
-    state.pitch_rad, state.roll_rad = -arctan(slope_along), arctan(g_cross / g_normal)
-    state.g_along_mps2, state.g_cross_mps2, state.g_normal_mps2 = g_along, g_cross, g_normal
+    cg_z_m = rear.z_m + slope_along * model.cg_ahead_m
+    state.z_m, state.cg_z_m, state.rise_m = rear.z_m, cg_z_m, cg_z_m - state.cg_z_m
+    state.slope_along, state.slope_left = slope_along, slope_left
     state.grip, state.rolling = mean.grip, mean.rolling
+
+
+@inline
+def lean_with_ground(state: State) -> None:
+    """The attitude and gravity's pull that follow from the slopes."""
+    slope_along, slope_left = state.slope_along, state.slope_left
+    gravity = gravity_on_slope(slope_along, slope_left)
+    state.g_along_mps2, state.g_cross_mps2, state.g_normal_mps2 = gravity
+    state.pitch_rad = -arctan(slope_along)
+    state.roll_rad = arctan(slope_left * (1.0 / math.sqrt(1.0 + slope_along**2)))
+
+
+@stage
+def stand(fleet: Fleet, ground: Ground, slot: int) -> None:
+    feel_ground(fleet, ground, slot)
+    lean_with_ground(fleet.states[slot])
 
 
 @inline
@@ -126,11 +140,11 @@ def place(
     state.x_m, state.y_m, state.speed_mps = x_m, y_m, speed_mps
     turn_to(state, heading_rad)
     state.steer_rad = state.yaw_rate_rps = state.accel_mps2 = state.side_speed_mps = 0.0
-    state.run_m = state.rise_m = 0.0
     state.tire_use = math.nan if state.kind == KINEMATIC else 0.0
     state.load_transfer = 0.0 if state.kind >= PLANAR else math.nan
     state.status, state.placed = OK, True
-    rest_on_ground(fleet, ground, slot)
+    stand(fleet, ground, slot)
+    state.run_m = state.rise_m = 0.0
 
 
 @kernel

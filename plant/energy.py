@@ -7,7 +7,7 @@ a `Vehicle`. Speeds are along the ground; `run_m` and `length_m` are horizontal.
 import math
 from typing import Annotated
 
-from navcore.arrays import Float32s, Floats, Record
+from navcore.arrays import Floats, Record
 from navcore.jit import formula
 from plant.constants import ROAD_GRIP
 from plant.powertrain import (
@@ -19,9 +19,9 @@ from plant.powertrain import (
     motor_input_w,
     regen_limit_n,
     sampled,
+    tabled_loss_w,
 )
 
-LOSS_SPEEDS, LOSS_FORCES = 64, 32
 REGEN_GRIP_USE = 0.7
 """Recovery may use this share of the driven wheels' grip; friction brakes do the rest."""
 SLIP_GROWTH = 0.45
@@ -43,13 +43,9 @@ class EnergyModel(Record):
     slip_stiffness: float  # force over load, per unit of slip
     cornering_stiffness: float
     max_speed_mps: float
-    per_max_speed: float
-    per_launch_force: float
     start_j: float
     train: Powertrain
     pull_n: Annotated[Floats, CURVE_POINTS]  # in the strongest gear, by speed
-    # `internal_loss_w` in the gear of `choose_gear`, by the square roots of speed and force.
-    engine_loss_w: Annotated[Float32s, LOSS_SPEEDS, LOSS_FORCES]
 
 
 class Ledger(Record):
@@ -95,7 +91,7 @@ def drag_force_n(model: EnergyModel, speed_mps: float) -> float:
 @formula
 def available_force_n(model: EnergyModel, speed_mps: float) -> float:
     """What the powertrain pulls in its strongest gear, whatever the grip."""
-    return sampled(model.pull_n, abs(speed_mps) * model.per_max_speed)
+    return sampled(model.pull_n, abs(speed_mps) * model.train.per_max_speed)
 
 
 @formula
@@ -140,13 +136,7 @@ def steady_loss_w(model: EnergyModel, speed_mps: float, force_n: float) -> float
     """`internal_loss_w` in the gear that the gearbox settles on."""
     if model.train.electric:
         return internal_loss_w(model.train, 0, speed_mps, force_n)
-    row = math.sqrt(min(1.0, abs(speed_mps) * model.per_max_speed)) * (LOSS_SPEEDS - 1)
-    column = math.sqrt(min(1.0, max(0.0, force_n * model.per_launch_force))) * (LOSS_FORCES - 1)
-    i, j = min(int(row), LOSS_SPEEDS - 2), min(int(column), LOSS_FORCES - 2)
-    table = model.engine_loss_w
-    slower = float(table[i, j]) + (column - j) * float(table[i, j + 1] - table[i, j])
-    faster = float(table[i + 1, j]) + (column - j) * float(table[i + 1, j + 1] - table[i + 1, j])
-    return slower + (row - i) * (faster - slower)
+    return tabled_loss_w(model.train, speed_mps, max(force_n, 0.0))
 
 
 @formula
@@ -217,22 +207,24 @@ def spend_on_ground(
     climb_j = model.weight_n * rise_m
     kinetic_j = 0.5 * model.inertial_mass_kg * (to_mps**2 - from_mps**2)
     cornering_j = cornering_drag_n(model, lateral_mps2, normal_n, grip) * path_m
-    work_j = rolling_j + drag_j + climb_j + kinetic_j + cornering_j
+    straight_j = rolling_j + drag_j + climb_j + kinetic_j
+    work_j = straight_j + cornering_j
     book_wheel_work(ledger, work_j)
 
-    force_n = work_j * per_path
+    force_n = straight_j * per_path
     driven_n = model.driven_share * normal_n + model.driven_shift * force_n
     pulling_n = max(driven_n, 0.1 * normal_n) if force_n > 0.0 else normal_n
     slip_j = abs(work_j) * slip_ratio(force_n, pulling_n, model.slip_stiffness, grip)
     hub_j = work_j + slip_j
 
     train = model.train
-    powered_j = hub_j
+    powered_j, powered_n = hub_j, work_j * per_path
     if train.electric and hub_j < 0.0:
         room_w = (train.capacity_j - ledger.stored_j) * per_dt
         regen_n = min(regen_limit_n(train, speed_mps, room_w), REGEN_GRIP_USE * grip * driven_n)
         powered_j = max(hub_j, -max(regen_n, 0.0) * path_m)
-    loss_w = steady_loss_w(model, speed_mps, force_n if powered_j > 0.0 else powered_j * per_path)
+        powered_n = powered_j * per_path
+    loss_w = steady_loss_w(model, speed_mps, powered_n)
     draw(train, ledger, dt_s, powered_j * per_dt, loss_w)
 
     ledger.rolling_j += rolling_j
@@ -252,5 +244,5 @@ def move_energy_j(cost: MoveCost, length_m: float, rise_m: float, rolling: float
     if work_j > 0.0:
         work_j /= cost.drive_efficiency
     else:
-        work_j = max(work_j, -cost.regen_force_n * path_m) * cost.regen_efficiency
+        work_j = max(work_j, -cost.regen_force_n * length_m) * cost.regen_efficiency
     return work_j + cost.overhead_w * path_m / cost.speed_mps

@@ -10,8 +10,6 @@ from navcore.arrays import Floats, Record, Records
 from navcore.jit import kernel
 from plant.constants import AIR_DENSITY_KGPM3, OFF_ROAD_GRIP, RPM
 from plant.energy import (
-    LOSS_FORCES,
-    LOSS_SPEEDS,
     REGEN_GRIP_USE,
     EnergyModel,
     Ledger,
@@ -22,6 +20,8 @@ from plant.energy import (
 )
 from plant.powertrain import (
     CURVE_POINTS,
+    TABLE_FORCES,
+    TABLE_SPEEDS,
     Powertrain,
     choose_gear,
     gear_force_n,
@@ -30,7 +30,7 @@ from plant.powertrain import (
 )
 from plant.tyres.tyre import Tyre
 from plant.vehicle import Vehicle
-from plant.vehicle.parts import Battery, Engine, Motor, curve_at
+from plant.vehicle.parts import Battery, EfficiencyMap, Engine, Motor, curve_at
 
 TYPICAL_GRADE = 0.08
 """The climb and the descent that a search's constant efficiencies are fitted to."""
@@ -56,8 +56,6 @@ def energy_model(vehicle: Vehicle, air_density_kgpm3: float = AIR_DENSITY_KGPM3)
     model.driven_share, model.driven_shift = vehicle.driven_load
     model.slip_stiffness, model.cornering_stiffness = _tyre_stiffnesses(vehicle)
     model.max_speed_mps = vehicle.max_speed_mps
-    model.per_max_speed = 1 / vehicle.max_speed_mps
-    model.per_launch_force = 1 / vehicle.launch_force_n
     model.start_j = vehicle.charge * vehicle.capacity_j
     _set_powertrain(model.train, vehicle)
     _tabulate(model)
@@ -147,6 +145,8 @@ def _set_powertrain(train: Powertrain, vehicle: Vehicle) -> None:
     train.accessories_w = vehicle.accessories_w
     train.capacity_j = vehicle.capacity_j
     train.per_rated_w = 1 / vehicle.power_w
+    train.per_max_speed = 1 / vehicle.max_speed_mps
+    train.per_launch_force = 1 / vehicle.launch_force_n
     if vehicle.engine:
         _set_engine(train, vehicle.engine)
     elif vehicle.motor and vehicle.battery:
@@ -179,19 +179,40 @@ def _full_load_nm(engine: Engine, pump_nm_per_rps2: float, shaft_rps: Floats) ->
 
 
 def _set_motor(train: Powertrain, motor: Motor, battery: Battery) -> None:
-    efficiency = curve_at(motor.efficiency, _UNIT**2)
-    train.electric = True
-    train.loss_factor[:] = 1 / efficiency
+    train.electric, train.has_map = True, motor.efficiency_map is not None
+    if motor.efficiency_map:
+        shaft_w, input_w = _set_motor_map(train, motor.efficiency_map, motor.torque_nm)
+        train.loss_factor[:] = train.regen_efficiency[:] = 1.0
+    else:
+        train.loss_factor[:] = 1 / curve_at(motor.efficiency, _UNIT**2)
+        train.regen_efficiency[:] = curve_at(motor.regen_efficiency or motor.efficiency, _UNIT**2)
+        shaft_w = _UNIT**2 * motor.power_w
+        input_w = shaft_w * train.loss_factor
+    # The limit is on power alone, so it must suit the least efficient point that reaches it.
+    spare_w = max(battery.max_discharge_w - train.accessories_w - motor.stall_loss_w, 0.0)
+    over = input_w > spare_w
+    by_battery_w = shaft_w[over] * spare_w / input_w[over]
     train.motor_torque_nm = motor.torque_nm
-    spare_w = battery.max_discharge_w - train.accessories_w - motor.stall_loss_w
-    shaft_w = _UNIT**2 * motor.power_w
-    train.motor_power_w = np.interp(spare_w, np.maximum.accumulate(shaft_w / efficiency), shaft_w)
-    train.stall_loss_w_per_nm2 = motor.stall_loss_w / motor.torque_nm**2
-    train.regen_efficiency[:] = curve_at(motor.regen_efficiency or motor.efficiency, _UNIT**2)
+    train.motor_power_w = np.min(by_battery_w, initial=motor.power_w)
+    peak_n = motor.torque_nm * train.reduction_per_m[0]
+    train.stall_loss_w_per_n2 = motor.stall_loss_w / peak_n**2
     charging_w = min(battery.max_charge_w / train.regen_efficiency.max(), motor.power_w)
     train.regen_power_w = charging_w / train.driveline_efficiency
-    train.regen_force_n = motor.regen_share * motor.torque_nm * train.reduction_per_m[0]
+    train.regen_force_n = motor.regen_share * peak_n
     train.battery_efficiency = battery.efficiency
+
+
+def _set_motor_map(
+    train: Powertrain, measured: EfficiencyMap, peak_nm: float
+) -> tuple[Floats, Floats]:
+    """Fill the loss table, and give the shaft's and the input's power at its points."""
+    top_rps = train.reduction_per_m[0] / train.per_max_speed
+    speed_rps = np.linspace(0, 1, TABLE_SPEEDS) ** 2 * top_rps
+    torque_nm = np.linspace(0, 1, TABLE_FORCES) ** 2 * peak_nm
+    shaft_w = np.outer(speed_rps, torque_nm)
+    input_w = shaft_w / measured.at(speed_rps / RPM, torque_nm)
+    train.loss_table_w[:] = input_w - shaft_w
+    return shaft_w, input_w
 
 
 @kernel
@@ -201,9 +222,11 @@ def _tabulate(model: EnergyModel) -> None:
         speed_mps = model.max_speed_mps * point / (CURVE_POINTS - 1)
         strongest = choose_gear(train, speed_mps, math.inf)
         model.pull_n[point] = gear_force_n(train, strongest, speed_mps)
-    for row in range(LOSS_SPEEDS):
-        speed_mps = model.max_speed_mps * (row / (LOSS_SPEEDS - 1)) ** 2
-        for column in range(LOSS_FORCES):
-            force_n = (column / (LOSS_FORCES - 1)) ** 2 / model.per_launch_force
+    if train.electric:
+        return
+    for row in range(TABLE_SPEEDS):
+        speed_mps = model.max_speed_mps * (row / (TABLE_SPEEDS - 1)) ** 2
+        for column in range(TABLE_FORCES):
+            force_n = (column / (TABLE_FORCES - 1)) ** 2 / train.per_launch_force
             gear = choose_gear(train, speed_mps, force_n)
-            model.engine_loss_w[row, column] = internal_loss_w(train, gear, speed_mps, force_n)
+            train.loss_table_w[row, column] = internal_loss_w(train, gear, speed_mps, force_n)

@@ -3,8 +3,7 @@
 import math
 
 from navcore.jit import inline, kernel
-from plant.constants import GRAVITY_MPS2
-from plant.contact import halt, is_usable, rest_on_ground, steered, turn_to
+from plant.contact import feel_ground, halt, is_usable, lean_with_ground, stand, steered, turn_to
 from plant.energy import (
     EnergyModel,
     available_force_n,
@@ -33,47 +32,48 @@ BLOCK = 64
 def step_kinematic(fleet: Fleet, ground: Ground, dt_s: float, first: int, stop: int) -> None:
     # Each stage is one long chain of dependent arithmetic. In a loop of its own, the processor
     # overlaps the chains of neighbouring vehicles; blocks keep their records in the cache.
+    states = fleet.states
     for begin in range(first, stop, BLOCK):
         block = range(begin, min(begin + BLOCK, stop))
         for slot in block:
-            if _is_due(fleet.states[slot]):
-                _move(fleet, ground, slot, dt_s)
+            if _is_due(states[slot]):
+                _obey(fleet, ground, slot, dt_s)
         for slot in block:
-            if _is_due(fleet.states[slot]):
-                _climb(fleet, ground, slot)
+            if _is_due(states[slot]):
+                _advance(fleet.models[states[slot].vehicle], states[slot], dt_s)
         for slot in block:
-            if _is_due(fleet.states[slot]):
+            if _is_due(states[slot]):
+                feel_ground(fleet, ground, slot)
+        for slot in block:
+            if _is_due(states[slot]):
+                lean_with_ground(states[slot])
+        for slot in block:
+            if _is_due(states[slot]):
                 _book(fleet, slot, dt_s)
 
 
 @inline
 def _is_due(state: State) -> bool:
-    moving = state.speed_mps != 0.0 or state.accel_mps2 != 0.0
-    return state.kind == KINEMATIC and state.active and (state.status == OK or moving)
+    if state.kind != KINEMATIC or not state.active:
+        return False
+    return state.status == OK or state.speed_mps != 0.0 or state.accel_mps2 != 0.0
 
 
 @inline
-def _move(fleet: Fleet, ground: Ground, slot: int, dt_s: float) -> None:
+def _obey(fleet: Fleet, ground: Ground, slot: int, dt_s: float) -> None:
+    """Take up the commanded speed and steering, and find the step's horizontal length."""
     state, command = fleet.states[slot], fleet.commands[slot]
     model = fleet.models[state.vehicle]
     if len(fleet.planes):  # the caller may have changed them since the last step
-        _climb(fleet, ground, slot)
+        stand(fleet, ground, slot)
     if state.status == DIVERGED or not is_usable(command):
         halt(state, DIVERGED)
         return
     before_mps, after_mps = state.speed_mps, _next_speed(model.energy, state, command, dt_s)
-    state.steer_rad = steered(model, state.steer_rad, command, dt_s)
-    _advance(model, state, 0.5 * (before_mps + after_mps), dt_s)
     state.speed_mps, state.accel_mps2 = after_mps, (after_mps - before_mps) * (1.0 / dt_s)
-    state.placed = False
-
-
-@inline
-def _climb(fleet: Fleet, ground: Ground, slot: int) -> None:
-    state = fleet.states[slot]
-    before_m = state.cg_z_m
-    rest_on_ground(fleet, ground, slot)
-    state.rise_m = state.cg_z_m - before_m
+    state.steer_rad = steered(model, state.steer_rad, command, dt_s)
+    level_s = dt_s / math.sqrt(1.0 + state.slope_along**2)
+    state.run_m, state.placed = 0.5 * (before_mps + after_mps) * level_s, False
 
 
 @inline
@@ -116,7 +116,8 @@ def _next_speed(energy: EnergyModel, state: State, command: Command, dt_s: float
         wanted = min(speed + abs(accel) * dt_s, energy.max_speed_mps if accel > 0.0 else 0.0)
     pulling = _after_friction(coasting + gain * min(pull_n, traction_n), rolling)
     braked = _after_friction(coasting, rolling + gain * min(energy.brake_force_n, grip_n))
-    return direction * clamp(wanted, min(pulling, braked), max(pulling, braked))
+    slowest = min(braked, _after_friction(coasting, rolling))
+    return direction * clamp(wanted, slowest, max(pulling, braked))
 
 
 @inline
@@ -126,10 +127,9 @@ def _after_friction(speed: float, friction: float) -> float:
 
 
 @inline
-def _advance(model: PlantModel, state: State, speed_mps: float, dt_s: float) -> None:
+def _advance(model: PlantModel, state: State, dt_s: float) -> None:
     """Move along an arc."""
-    level = math.sqrt(1.0 - (state.g_along_mps2 * (1.0 / GRAVITY_MPS2)) ** 2)
-    run_m = speed_mps * dt_s * level
+    run_m = state.run_m
     turn = run_m * sine(state.steer_rad) / (cosine(state.steer_rad) * model.wheelbase_m)
     cos, sin = state.cos_heading, state.sin_heading
     turn_to(state, state.heading_rad + turn)
@@ -138,5 +138,4 @@ def _advance(model: PlantModel, state: State, speed_mps: float, dt_s: float) -> 
     state.x_m += chord_m * (cos + state.cos_heading)
     state.y_m += chord_m * (sin + state.sin_heading)
     state.yaw_rate_rps = turn * (1.0 / dt_s)
-    state.run_m = abs(run_m)
-    state.distance_m += state.run_m
+    state.distance_m += abs(run_m)

@@ -7,12 +7,13 @@ follow at once from the road speed, the gear and the torque.
 import math
 from typing import Annotated
 
-from navcore.arrays import Floats, Record
+from navcore.arrays import Float32s, Floats, Record
 from navcore.jit import formula
 
 GEAR_SLOTS = 19
 """Forward gears, and reverse after the last of them."""
 CURVE_POINTS = 128
+TABLE_SPEEDS, TABLE_FORCES = 64, 32
 TORQUE_RESERVE = 0.9
 """A gear is held while the demand stays below this share of what it can pull."""
 
@@ -27,6 +28,11 @@ class Powertrain(Record):
     accessories_w: float
     capacity_j: float
     per_rated_w: float
+    per_max_speed: float
+    per_launch_force: float
+    # By the square roots of the shares of top speed and launch force. For an engine it is
+    # `internal_loss_w` in the gear of `choose_gear`, and for a motor the loss in its map.
+    loss_table_w: Annotated[Float32s, TABLE_SPEEDS, TABLE_FORCES]
     loss_factor: Annotated[Floats, CURVE_POINTS]  # 1 / efficiency, by sqrt(share of rated power)
 
     # Combustion
@@ -41,9 +47,10 @@ class Powertrain(Record):
     coupling_ratio: float
 
     # Electric
+    has_map: bool
     motor_torque_nm: float
     motor_power_w: float  # within the battery's limit
-    stall_loss_w_per_nm2: float
+    stall_loss_w_per_n2: float
     regen_efficiency: Annotated[Floats, CURVE_POINTS]  # by sqrt(share of rated power)
     regen_force_n: float
     regen_power_w: float  # at the wheels
@@ -51,12 +58,28 @@ class Powertrain(Record):
 
 
 @formula
+def _below(place: float, points: int) -> int:
+    """The index of the interval that holds `place`. Even NaN gives one that exists."""
+    return max(min(int(place), points - 2), 0)
+
+
+@formula
 def sampled(curve: Floats, position: float) -> float:
     """An evenly sampled curve's value at `position`, from 0 to 1; level beyond 1."""
-    # The bound comes first so that NaN gives an index inside the curve.
     place = min(1.0, position) * (CURVE_POINTS - 1)
-    index = min(int(place), CURVE_POINTS - 2)
+    index = _below(place, CURVE_POINTS)
     return curve[index] + (place - index) * (curve[index + 1] - curve[index])
+
+
+@formula
+def tabled_loss_w(train: Powertrain, speed_mps: float, force_n: float) -> float:
+    row = math.sqrt(min(1.0, abs(speed_mps) * train.per_max_speed)) * (TABLE_SPEEDS - 1)
+    column = math.sqrt(min(1.0, abs(force_n) * train.per_launch_force)) * (TABLE_FORCES - 1)
+    i, j = _below(row, TABLE_SPEEDS), _below(column, TABLE_FORCES)
+    table = train.loss_table_w
+    slower = float(table[i, j]) + (column - j) * float(table[i, j + 1] - table[i, j])
+    faster = float(table[i + 1, j]) + (column - j) * float(table[i + 1, j + 1] - table[i + 1, j])
+    return slower + (row - i) * (faster - slower)
 
 
 @formula
@@ -101,10 +124,11 @@ def engine_speed_rps(train: Powertrain, shaft_rps: float, shaft_nm: float) -> fl
 
 @formula
 def internal_loss_w(train: Powertrain, gear: int, speed_mps: float, force_n: float) -> float:
-    """An engine's friction and its converter's slip, or a motor's loss to torque."""
-    reduction = train.reduction_per_m[gear]
+    """An engine's friction and its converter's slip, or what a motor loses beside its curve."""
     if train.electric:
-        return train.stall_loss_w_per_nm2 * (force_n / reduction) ** 2
+        mapped_w = tabled_loss_w(train, speed_mps, force_n) if train.has_map else 0.0
+        return mapped_w + train.stall_loss_w_per_n2 * force_n**2
+    reduction = train.reduction_per_m[gear]
     shaft_rps = abs(speed_mps) * reduction
     shaft_nm = max(force_n, 0.0) / (reduction * train.driveline_efficiency)
     engine_rps = engine_speed_rps(train, shaft_rps, shaft_nm)
@@ -122,7 +146,7 @@ def loss_factor(train: Powertrain, power_w: float) -> float:
 @formula
 def shaft_power_w(train: Powertrain, wheel_w: float) -> float:
     efficiency = train.driveline_efficiency
-    return wheel_w / efficiency if wheel_w > 0.0 else wheel_w * efficiency
+    return wheel_w * (1.0 / efficiency if wheel_w > 0.0 else efficiency)
 
 
 @formula
@@ -146,7 +170,7 @@ def motor_input_w(train: Powertrain, wheel_w: float, loss_w: float) -> float:
 @formula
 def battery_power_w(train: Powertrain, terminal_w: float) -> float:
     efficiency = train.battery_efficiency
-    return terminal_w / efficiency if terminal_w > 0.0 else terminal_w * efficiency
+    return terminal_w * (1.0 / efficiency if terminal_w > 0.0 else efficiency)
 
 
 @formula

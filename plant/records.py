@@ -42,13 +42,15 @@ class State(Record):
     side_speed_mps: float  # of the rear axle, to the left
     pitch_rad: float
     roll_rad: float
+    slope_along: float  # of the ground under the wheels, rising ahead
+    slope_left: float
     g_along_mps2: float  # gravity's pull towards the tail: negative facing downhill
     g_cross_mps2: float  # its pull towards the right
     g_normal_mps2: float  # its pull into the ground
     grip: float  # of the ground under the vehicle
     rolling: float  # its C_rr
     cg_z_m: float  # the level whose rise is booked as climbing
-    run_m: float  # of the last step, horizontally
+    run_m: float  # of the last step, horizontally; negative in reverse
     rise_m: float  # of the last step
     distance_m: float  # horizontal, since the vehicle was started
     tire_use: float  # the most used tyre's combined slip over its peak; 0 below 2 m/s

@@ -3,12 +3,13 @@
 import math
 
 from navcore.jit import inline, stage
-from plant.contact import Patch, halt, is_usable
+from plant.contact import Patch, halt, is_usable, stand
 from plant.dynamics.records import Body, Chassis, Dynamics, Wheel
 from plant.dynamics.wheels import LEAST_GRIP
 from plant.energy import Ledger, drag_force_n
 from plant.governors import gravity_on_slope
 from plant.records import DIVERGED, EMPTY, OK, Fleet, PlantModel, State
+from terrain.records import Ground
 
 TIRE_USE_FROM_MPS = 2.0
 DIVERGED_MPS = 500.0
@@ -16,11 +17,13 @@ STOPPED_MPS = 0.01
 
 
 @inline
-def is_due(fleet: Fleet, slot: int) -> bool:
+def is_due(fleet: Fleet, ground: Ground, slot: int) -> bool:
     """Whether a vehicle is to be stepped. One with an unusable command is stopped here."""
     state = fleet.states[slot]
     if not state.active or state.status > EMPTY or (state.status == EMPTY and state.speed_mps == 0):
         return False
+    if state.placed:  # planes may have been given since
+        stand(fleet, ground, slot)
     if not is_usable(fleet.commands[slot]):
         halt(state, DIVERGED)
     return state.status != DIVERGED
@@ -56,9 +59,7 @@ def set_rolling(model: PlantModel, chassis: Chassis, state: State, body: Body) -
     body.tyre_x_n, body.tyre_y_n = ahead_n, energy.mass_kg * state.g_cross_mps2
     resistance_n = drag_force_n(energy, speed) + state.rolling * energy.weight_n
     body.force_n = 0.0 if speed == 0.0 else resistance_n + math.copysign(1.0, speed) * ahead_n
-    feel_slope(
-        body, -math.tan(state.pitch_rad), math.tan(state.roll_rad) / math.cos(state.pitch_rad)
-    )
+    feel_slope(body, state.slope_along, state.slope_left)
     for i in range(chassis.wheels):
         corner, wheel = chassis.corners[i], body.wheels[i]
         wheel.rim_mps, wheel.cos_steer, wheel.sin_steer = speed, 1.0, 0.0
@@ -113,15 +114,17 @@ def publish(
     `position_m` is the rear axle's x and y, and the new `cg_z_m`.
     """
     x_m, y_m, cg_z_m = position_m
-    state.run_m = math.sqrt((x_m - state.x_m) ** 2 + (y_m - state.y_m) ** 2)
+    run_m = math.sqrt((x_m - state.x_m) ** 2 + (y_m - state.y_m) ** 2)
+    state.run_m = math.copysign(run_m, body.speed_mps)
     state.rise_m = cg_z_m - state.cg_z_m
     state.x_m, state.y_m, state.cg_z_m = x_m, y_m, cg_z_m
-    state.distance_m += state.run_m
+    state.distance_m += run_m
     ledger.climb_j += model.energy.weight_n * state.rise_m
     state.accel_mps2 = (body.speed_mps - state.speed_mps) / dt_s
     state.speed_mps, state.steer_rad = body.speed_mps, body.steer_rad
     state.yaw_rate_rps = body.spin_rps[2]
     state.g_along_mps2, state.g_cross_mps2 = body.g_along_mps2, body.g_cross_mps2
+    state.slope_along, state.slope_left = body.slope_along, body.slope_left
     state.g_normal_mps2 = body.g_normal_mps2
 
     grip = rolling = use = rear_z_m = load_n = lean_n = 0.0

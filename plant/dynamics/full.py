@@ -55,7 +55,7 @@ def step_full(
 ) -> None:
     for slot in range(first, stop):
         state = fleet.states[slot]
-        if not (state.kind == FULL and is_due(fleet, slot)):
+        if not (state.kind == FULL and is_due(fleet, ground, slot)):
             continue
         model, chassis = fleet.models[state.vehicle], dynamics.chassis[state.vehicle, FULL]
         command, body, ledger = fleet.commands[slot], dynamics.bodies[slot], fleet.ledgers[slot]

@@ -45,7 +45,7 @@ def step_planar(
 ) -> None:
     for slot in range(first, stop):
         state = fleet.states[slot]
-        if not (BICYCLE <= state.kind <= PLANAR and is_due(fleet, slot)):
+        if not (BICYCLE <= state.kind <= PLANAR and is_due(fleet, ground, slot)):
             continue
         model, chassis = fleet.models[state.vehicle], dynamics.chassis[state.vehicle, state.kind]
         command, body, ledger = fleet.commands[slot], dynamics.bodies[slot], fleet.ledgers[slot]

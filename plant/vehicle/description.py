@@ -7,6 +7,7 @@ from pydantic import model_validator
 
 from navcore.knobs import Settings, knob
 from plant.constants import GRAVITY_MPS2, OFF_ROAD_GRIP, RPM, TIP_MARGIN
+from plant.vehicle.checks import contradictions
 from plant.vehicle.defaults import completed
 from plant.vehicle.parts import (
     Battery,
@@ -89,68 +90,9 @@ class Vehicle(Settings):
 
     @model_validator(mode="after")
     def _plausible(self) -> Self:
-        for impossible, message in self._contradictions():
-            if impossible:
-                raise ValueError(message)
+        if contradiction := next(contradictions(self), None):
+            raise ValueError(contradiction)
         return self
-
-    def _contradictions(self) -> list[tuple[bool, str]]:
-        """Each way in which numbers that are fine alone may fail to make a vehicle."""
-        room_kg = (self.gross_mass_kg or math.inf) - self.curb_mass_kg
-        source = "engine" if self.engine else "motor"
-        return [
-            (room_kg < 0, "gross_mass_kg is less than curb_mass_kg; raise it"),
-            (
-                self.payload_kg > room_kg,
-                f"payload_kg is past the {room_kg:g} kg that gross_mass_kg leaves; lower it",
-            ),
-            (
-                self.wheelbase_m + self.rear_overhang_m > self.length_m * (1 + 1e-9),
-                "wheelbase_m and rear_overhang_m add up to more than length_m; check all three",
-            ),
-            (self.track_m > self.width_m, "track_m is more than width_m; check both"),
-            (self.cg_height_m >= self.height_m, "cg_height_m is above height_m; check both"),
-            (
-                not 0.05 <= self.cg_to_front_axle_m / self.wheelbase_m <= 0.95,
-                "cg_to_front_axle_m must lie well between the axles; check it and wheelbase_m",
-            ),
-            (
-                self.rear_load_share > 0.95,
-                "the payload lifts the front axle; lower payload_to_front_axle_m",
-            ),
-            (
-                2 * self.tyres.radius_m > self.wheelbase_m,
-                "tyres.radius_m is so large that the wheels overlap; check it and wheelbase_m",
-            ),
-            (
-                8 * self.suspension.unsprung_mass_kg > self.curb_mass_kg,
-                "suspension.unsprung_mass_kg, four times, is over half of curb_mass_kg; lower it",
-            ),
-            (
-                self.weight_n / 4 > 0.5 * self.tyres.radius_m * self.tyres.vertical_rate_npm,
-                "tyres.vertical_rate_npm is too soft to carry the vehicle; it is in N/m",
-            ),
-            (
-                self.power_w < 0.2 * self.mass_kg,
-                f"{source}.power_w is too little to move this mass; it is in watts, not kW",
-            ),
-            (
-                self.accessories_w > self.power_w / 2,
-                f"accessories_w is over half of {source}.power_w; lower it",
-            ),
-            (
-                self.launch_force_n < 2 * self.rolling_coefficient * self.weight_n,
-                "first gear cannot move the vehicle; check driveline.final_drive and the torque",
-            ),
-            (
-                self.engine is not None and self.battery is not None,
-                "battery goes with a motor, not with an engine; remove it",
-            ),
-            (
-                self.motor is not None and len(self.driveline.gears) > 1,
-                "driveline.gears: a motor has one gear; keep one",
-            ),
-        ]
 
     def with_payload(self, payload_kg: float) -> Self:
         return self.with_values({"payload_kg": payload_kg}, self.name)

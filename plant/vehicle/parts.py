@@ -11,6 +11,7 @@ from navcore.knobs import Settings, knob
 from plant.constants import RPM
 from plant.tyres.coefficients import find_fault
 
+LEAST_EFFICIENCY = 0.02
 MAX_GEARS = 18
 MAX_CURVE_POINTS = 200
 
@@ -28,7 +29,7 @@ def _check_curve(points: Points) -> Points:
 
 
 def _check_efficiency(points: Points) -> Points:
-    if points[-1][0] > 1 or not all(0.02 <= value <= 1 for _, value in points):
+    if points[-1][0] > 1 or not all(LEAST_EFFICIENCY <= value <= 1 for _, value in points):
         raise ValueError("give [share of rated power, efficiency] as fractions, not per cent")
     return points
 
@@ -167,10 +168,40 @@ def peak_power_w(torque_curve: Points) -> float:
     return max(rpm * RPM * torque_nm for rpm, torque_nm in torque_curve)
 
 
+class EfficiencyMap(Settings):
+    """A motor's measured efficiency, which holds for braking too. Level beyond its edges."""
+
+    rpm: tuple[float, ...] = knob(..., "rpm", "One for each row.", max_length=MAX_CURVE_POINTS)
+    torque_nm: tuple[float, ...] = knob(
+        ..., "N m", "One for each column.", max_length=MAX_CURVE_POINTS
+    )
+    values: tuple[tuple[float, ...], ...] = knob(..., "", "Efficiencies, as fractions.")
+
+    @model_validator(mode="after")
+    def _is_a_table(self) -> Self:
+        for name in ("rpm", "torque_nm"):
+            axis = getattr(self, name)
+            if not axis or any(after <= before for before, after in pairwise(axis)):
+                raise ValueError(f"{name} must be a list of rising numbers; sort it")
+        if [len(row) for row in self.values] != [len(self.torque_nm)] * len(self.rpm):
+            raise ValueError("values needs a row for each rpm, with a number for each torque_nm")
+        if not all(LEAST_EFFICIENCY <= value <= 1 for row in self.values for value in row):
+            raise ValueError(f"values must be fractions from {LEAST_EFFICIENCY} to 1, not per cent")
+        return self
+
+    def at(self, rpm: Floats, torque_nm: Floats) -> Floats:
+        """The table at other speeds (rows) and torques (columns)."""
+        rows = np.array([np.interp(torque_nm, self.torque_nm, row) for row in self.values])
+        return np.column_stack([np.interp(rpm, self.rpm, column) for column in rows.T])
+
+
 class Motor(Settings):
     power_w: float = knob(..., "W", "Peak power.", ge=1, le=1e7)
     torque_nm: float = knob(..., "N m", "Peak torque.", gt=0, le=1e6)
     efficiency: EfficiencyCurve = knob(..., "", "Motor and inverter, by share of peak power.")
+    efficiency_map: EfficiencyMap | None = knob(
+        None, "", "By speed and torque; it replaces the two curves."
+    )
     regen_efficiency: EfficiencyCurve | None = knob(None, "", "While braking, if it differs.")
     stall_loss_w: float = knob(
         0.0, "W", "Further loss at peak torque, which goes with torque squared.", ge=0, le=1e6
