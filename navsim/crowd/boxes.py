@@ -3,8 +3,12 @@
 import math
 from typing import NamedTuple
 
+from navcore.arrays import Floats
 from navcore.jit import inline
 from plant.records import PlantModel, State
+
+CORNER_SPEED = 2.0
+"""No corner of a body moves faster than this many times its rear axle."""
 
 
 class Box(NamedTuple):
@@ -27,6 +31,12 @@ class Shape(NamedTuple):
 @inline
 def shape_of(model: PlantModel) -> Shape:
     return Shape(model.centre_ahead_m, 0.5 * model.length_m, 0.5 * model.width_m)
+
+
+@inline
+def swing_m(shape: Shape) -> float:
+    """From the rear axle to the farthest corner."""
+    return math.sqrt((abs(shape.centre_ahead_m) + shape.half_length_m) ** 2 + shape.half_width_m**2)
 
 
 @inline
@@ -78,19 +88,28 @@ def separation_m(a: Box, b: Box) -> float:
 
 
 @inline
-def _entry_m(east_m: float, north_m: float, axis: tuple[float, float], a: Box, b: Box) -> float:
-    """How far `a` goes along itself until its shadow on this axis meets that of `b`."""
-    apart_m, rate = east_m * axis[0] + north_m * axis[1], a.cos * axis[0] + a.sin * axis[1]
-    open_m = abs(apart_m) - reach_m(a, axis[0], axis[1]) - reach_m(b, axis[0], axis[1])
-    return open_m / max(abs(rate), 1e-9) if open_m > 0.0 else 0.0
+def _entry_m(a: Box, b: Box, gap_m: float, east: float, north: float) -> float:
+    """How far `a` goes along itself until its shadow on this axis is `gap_m` from that of `b`."""
+    apart_m = abs((b.x_m - a.x_m) * east + (b.y_m - a.y_m) * north)
+    open_m = apart_m - reach_m(a, east, north) - reach_m(b, east, north) - gap_m
+    return max(open_m, 0.0) / max(abs(a.cos * east + a.sin * north), 1e-9)
 
 
 @inline
-def travel_to_touch_m(a: Box, b: Box) -> float:
-    """How far `a` goes, forwards or back, before it touches `b`, given that it will."""
-    east_m, north_m = b.x_m - a.x_m, b.y_m - a.y_m
+def travel_to_m(a: Box, b: Box, gap_m: float) -> float:
+    """How far `a` goes, forwards or back, to come within `gap_m` of `b`, given that it will."""
     return max(
-        _entry_m(east_m, north_m, (a.cos, a.sin), a, b),
-        _entry_m(east_m, north_m, (b.cos, b.sin), a, b),
-        _entry_m(east_m, north_m, (-b.sin, b.cos), a, b),
+        _entry_m(a, b, gap_m, a.cos, a.sin),
+        _entry_m(a, b, gap_m, b.cos, b.sin),
+        _entry_m(a, b, gap_m, -b.sin, b.cos),
     )
+
+
+@inline
+def stored_box(fields: Floats) -> Box:
+    return Box(fields[0], fields[1], fields[2], fields[3], fields[4], fields[5])
+
+
+@inline
+def store_box(fields: Floats, box: Box) -> None:
+    fields[0], fields[1], fields[2], fields[3], fields[4], fields[5] = box

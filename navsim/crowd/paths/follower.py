@@ -39,6 +39,8 @@ CREEP_MPS = 0.3
 """A planned stop along the way is passed at this speed, so that no profile can stall a vehicle."""
 THERE_M = 0.05
 """Closer than this to where it must stop, a vehicle just brakes."""
+ENDED_M = 0.15
+STANDING_MPS = 0.1
 
 
 class Follower(Record):
@@ -210,6 +212,11 @@ def left_in_run_m(follower: Follower, knots: Records) -> float:
 
 
 @inline
+def has_ended_run(follower: Follower, knots: Records, state: State) -> bool:
+    return left_in_run_m(follower, knots) < ENDED_M and abs(state.speed_mps) < STANDING_MPS
+
+
+@inline
 def follow(
     follower: Follower,
     knots: Records,
@@ -219,8 +226,7 @@ def follow(
     command: Command,
     dt_s: float,
 ) -> None:
-    """Command one tick along the run, at its speeds, to a stop at its end."""
-    locate(follower, knots, state)
+    """Command one tick along the run, at its speeds, to a stop at its end. `locate` first."""
     ahead_m = look_ahead_m(model, state, handling.look_ahead_s, dt_s)
     command.steer_rad = steer_along(follower, knots, model, state, ahead_m, 0.0, dt_s)
     accel = min(

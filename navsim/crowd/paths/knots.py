@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.arrays import Float32, Record, Records
+from navcore.arrays import Float32, Int8, Record, Records
 from navcore.jit import inline, kernel, stage
 from plant.trig import clamp, wrapped
 
@@ -10,6 +10,9 @@ LONGEST_PIECE_M = 4.0
 MOST_TURN_RAD = 0.06
 """Within one piece. A corner 4 m from the axle then strays about 0.1 m from the piece's box."""
 SHORTEST_PIECE_M = 1e-3
+
+ONWARD, STOP, REFUGE = range(3)
+"""A vehicle halts at a stop of its trip, and at a refuge where it lets others by."""
 
 
 class Knot(Record):
@@ -25,6 +28,8 @@ class Knot(Record):
     speed_mps: Float32  # never negative; its square is linear between knots
     brake_mps2: Float32  # the deceleration that the ground under the piece is sure to allow
     narrow_m: Float32  # how much farther the way is too narrow for two vehicles
+    dwell_s: Float32  # at a stop
+    halt: Int8
     reverse: bool  # the piece is driven backwards
 
 
@@ -74,11 +79,19 @@ def curvature_of(knots: Records, piece: int) -> float:
 
 @inline
 def run_end(knots: Records, piece: int, last: int) -> int:
-    """The knot at which the vehicle next changes direction, or else the last one."""
+    """The knot at which the vehicle next halts or changes direction, or else the last one."""
     end = piece + 1
-    while end < last and knots[end].reverse == knots[piece].reverse:
+    while end < last and knots[end].reverse == knots[piece].reverse and not knots[end].halt:
         end += 1
     return end
+
+
+@inline
+def next_halt(knots: Records, after: int, last: int) -> int:
+    halt = after + 1
+    while halt < last and not knots[halt].halt:
+        halt += 1
+    return halt
 
 
 @inline
@@ -144,7 +157,7 @@ def _refine(coarse: Records, knots: Records) -> None:
                     knot.heading_rad + about_rad, following.heading_rad + about_rad, share,
                 )  # fmt: skip
                 out.x_m, out.y_m = knot.x_m + east_m, knot.y_m + north_m
-                out.heading_rad = way_rad - about_rad
+                out.heading_rad, out.halt = way_rad - about_rad, ONWARD
                 out.z_m += share * (following.z_m - knot.z_m)
                 gain = following.speed_mps**2 - knot.speed_mps**2
                 out.speed_mps = math.sqrt(max(knot.speed_mps**2 + share * gain, 0.0))
