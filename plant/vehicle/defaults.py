@@ -27,6 +27,7 @@ _RATED_RPM = 6000.0
 _GEARS = (4.2, 2.5, 1.65, 1.2, 0.9, 0.7)
 _MOTOR_EFFICIENCY = ((0.0, 0.8), (0.05, 0.88), (0.2, 0.93), (0.5, 0.94), (1.0, 0.92))
 _MOTOR_BASE_RPS = 400.0
+_SPELLINGS = {"fwd": "front", "rwd": "rear", "awd": "all", "4wd": "all", "4x4": "all", "1": 1}
 
 
 class _Section:
@@ -72,6 +73,7 @@ def completed(data: dict[Any, Any]) -> dict[Any, Any]:
             "give one powertrain: 'engine: {power_w: ...}' or 'motor: {power_w: ...}', "
             "or start from a preset with 'extends: sedan'"
         )
+    _tidy_words(top)
     mass = top.given("curb_mass_kg", 1500.0, 0.5, 2e5)
     _fill_body(top, mass)
     radius = _fill_running_gear(top, mass)
@@ -109,6 +111,12 @@ def _extended(data: dict[str, Any]) -> dict[str, Any]:
         both = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = {**merged[key], **value} if both else value
     return merged
+
+
+def _tidy_words(top: _Section) -> None:
+    for section, key in ((top, "road_class"), (top, "version"), (top.part("driveline"), "drive")):
+        if isinstance(word := section.values.get(key), str):
+            section.values[key] = _SPELLINGS.get(word.lower(), word.lower())
 
 
 def _fill_body(top: _Section, mass: float) -> None:

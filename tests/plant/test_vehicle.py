@@ -73,6 +73,18 @@ def test_a_file_extends_a_preset(tmp_path):
     assert mine.launch_force_n == pytest.approx(2 * hmmwv.launch_force_n)
 
 
+def test_words_may_be_spelt_as_people_do(tmp_path):
+    mine = from_text(
+        tmp_path, "version: '1'\nextends: Sedan\nroad_class: Taxi\ndriveline: {drive: AWD}"
+    )
+    assert (mine.road_class, mine.driveline.drive) == ("taxi", "all")
+
+
+def test_the_manual_lists_every_key():
+    manual = (Path(__file__).parents[2] / "docs" / "vehicles.md").read_text()
+    assert [knob.key for knob in Vehicle.knobs() if f"`{knob.key}`" not in manual] == []
+
+
 def test_an_extension_may_change_the_powertrain(tmp_path):
     electric = from_text(tmp_path, "extends: hmmwv\nmotor: {power_w: 150000}\n")
     assert electric.is_electric
