@@ -7,12 +7,13 @@ place for validation to name, and a harmless one stands in for it here.
 import math
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from navcore.errors import suggest
 from plant.constants import AIR_DENSITY_KGPM3, GRAVITY_MPS2, RPM
 from plant.vehicle.files import PRESETS, preset_data
 from plant.vehicle.parts import peak_power_w
+from plant.vehicle.road_load import KG_PER_LB, RoadLoad
 
 RIDE_FREQUENCY_HZ = 1.4
 DAMPING_RATIO = 0.4
@@ -24,9 +25,16 @@ LAUNCH_G = 0.55
 # Shares of the rated speed and of the torque there.
 _TORQUE_SHAPE = ((0.125, 0.7), (0.3, 1.0), (0.65, 1.15), (1.0, 1.0), (1.08, 0.0))
 _RATED_RPM = 6000.0
-_GEARS = (4.2, 2.5, 1.65, 1.2, 0.9, 0.7)
-_MOTOR_EFFICIENCY = ((0.0, 0.8), (0.05, 0.88), (0.2, 0.93), (0.5, 0.94), (1.0, 0.92))
 _MOTOR_BASE_RPS = 400.0
+
+# One set for each kind of powertrain, chosen against the EPA's tests: see docs/validation.md.
+_GEARS = (4.7, 2.9, 1.9, 1.4, 1.05, 0.8, 0.62, 0.5)
+_INDICATED_EFFICIENCY = 0.42
+_IDLE_FRICTION_SHARE = 0.08  # of peak torque
+_LOCK_UP_RATIO = 0.97
+_MOTOR_EFFICIENCY = ((0.0, 0.86), (0.02, 0.91), (0.1, 0.94), (0.5, 0.95), (1.0, 0.93))
+_ACCESSORIES_W_PER_KG = {"engine": 0.3, "motor": 0.15}
+_COASTED_DRIVELINE_EFFICIENCY = 0.96  # a coast-down has measured its spin losses already
 _SPELLINGS = {"fwd": "front", "rwd": "rear", "awd": "all", "4wd": "all", "4x4": "all", "1": 1}
 
 
@@ -67,7 +75,9 @@ class _Section:
 
 def completed(data: dict[Any, Any]) -> dict[Any, Any]:
     """A copy of `data` with every derived number in place."""
-    top = _Section(_extended(_lowered(data, depth=2)))
+    own = _lowered(data, depth=2)
+    road_load = _take_road_load(own)
+    top = _Section(_extended(own))
     if ("engine" in top) == ("motor" in top):
         raise ValueError(
             "give one powertrain: 'engine: {power_w: ...}' or 'motor: {power_w: ...}', "
@@ -76,10 +86,30 @@ def completed(data: dict[Any, Any]) -> dict[Any, Any]:
     _tidy_words(top)
     mass = top.given("curb_mass_kg", 1500.0, 0.5, 2e5)
     _fill_body(top, mass)
+    if road_load:
+        top.values.update(road_load.resistances(mass, top.given("frontal_area_m2", 2.2)))
+        top.part("driveline").fill("efficiency", _COASTED_DRIVELINE_EFFICIENCY)
     radius = _fill_running_gear(top, mass)
     fill_powertrain = _fill_engine if "engine" in top else _fill_motor
     _fill_speeds(top, mass, fill_powertrain(top, mass, radius))
     return top.values
+
+
+def _take_road_load(data: dict[str, Any]) -> RoadLoad | None:
+    """Like `extends`, it is spent in completing, so that the keys it sets can be changed later."""
+    try:
+        road_load = RoadLoad.model_validate(data.get("road_load"))
+    except ValidationError:
+        return None
+    del data["road_load"]
+    mass = (
+        {"curb_mass_kg": road_load.test_weight_lb * KG_PER_LB} if road_load.test_weight_lb else {}
+    )
+    for key in (*mass, *road_load.resistances(1.0, 1.0)):
+        if key in data:
+            raise ValueError(f"road_load sets {key}, which is also given; keep one of them")
+    data.update(mass)
+    return road_load
 
 
 def _lowered(data: Any, depth: int) -> Any:
@@ -138,7 +168,8 @@ def _fill_body(top: _Section, mass: float) -> None:
     yaw = top.fill("yaw_inertia_kgm2", mass * to_front * max(wheelbase - to_front, 0.1 * wheelbase))
     top.fill("pitch_inertia_kgm2", 0.9 * yaw)
     top.fill("roll_inertia_kgm2", mass * (width**2 + height**2) / 18)
-    top.fill("accessories_w", 0.3 * mass, 0, 1e6)
+    source = "engine" if "engine" in top else "motor"
+    top.fill("accessories_w", _ACCESSORIES_W_PER_KG[source] * mass, 0, 1e6)
 
 
 def _fill_running_gear(top: _Section, mass: float) -> float:
@@ -194,9 +225,10 @@ def _fill_engine(top: _Section, mass: float, radius: float) -> float:
     engine.fill("stall_rpm", idle + 0.25 * (limit - idle), 100, 2e4)
     engine.fill("tank_l", mass / 30, high=1e5)
     # A measured efficiency curve has the friction in it already.
-    friction_nm = 0.0 if "efficiency" in engine else 0.09 * peak_nm
+    friction_nm = 0.0 if "efficiency" in engine else _IDLE_FRICTION_SHARE * peak_nm
     engine.values.setdefault("friction_curve", ((750.0, friction_nm), (6000.0, 2 * friction_nm)))
-    engine.values.setdefault("efficiency", ((0.0, 0.39),))
+    engine.values.setdefault("efficiency", ((0.0, _INDICATED_EFFICIENCY),))
+    engine.fill("coupling_ratio", _LOCK_UP_RATIO)
     launch = LAUNCH_G * mass * GRAVITY_MPS2 * radius / peak_nm
     _, top_gear = _fill_gears(top, _GEARS, launch)
     return min(_drag_limited_mps(top, power), 0.9 * limit * RPM * radius / top_gear)

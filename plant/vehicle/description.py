@@ -19,6 +19,7 @@ from plant.vehicle.parts import (
     Suspension,
     Tyres,
 )
+from plant.vehicle.road_load import RoadLoad
 
 BRAKING_RESERVE = 0.03
 """The braking, as a share of the load, that must be left on the steepest descent."""
@@ -72,6 +73,7 @@ class Vehicle(Settings):
     rolling_n_per_mps: float = knob(
         0.0, "N s/m", "Resistance that goes with speed (a coast-down's B).", ge=-50, le=1000
     )
+    road_load: RoadLoad | None = knob(None, "", "A coast-down, which sets rolling and drag.")
     accessories_w: float = knob(..., "W", "Drawn all the time.", ge=0, le=1e6)
 
     driving: Driving
@@ -114,6 +116,10 @@ class Vehicle(Settings):
             return self.engine.tank_l * self.engine.fuel_j_per_l
         assert self.battery is not None
         return self.battery.capacity_kwh * JOULES_PER_KWH
+
+    def fuel_l(self, energy_kj: float) -> float:
+        """The fuel that holds this energy; NaN for an electric vehicle."""
+        return energy_kj * 1000 / self.engine.fuel_j_per_l if self.engine else math.nan
 
     @property
     def mass_kg(self) -> float:

@@ -139,7 +139,7 @@ class Engine(Settings):
     stall_ratio: float = knob(2.0, "", "The converter's torque ratio at rest.", ge=1, le=4)
     stall_rpm: float = knob(..., "rpm", "Engine speed at rest and full load.", ge=100, le=2e4)
     coupling_ratio: float = knob(
-        0.88, "", "Speed ratio at which the converter stops multiplying.", ge=0.6, le=0.995
+        ..., "", "Speed ratio at which the converter stops multiplying.", ge=0.6, le=0.995
     )
     tank_l: float = knob(..., "L", "Tank size.", gt=0, le=1e5)
     fuel_j_per_l: float = knob(32.0e6, "J/L", "Energy in the fuel.", ge=1e6, le=5e7)
@@ -212,5 +212,6 @@ class Motor(Settings):
 class Battery(Settings):
     capacity_kwh: float = knob(..., "kWh", "Usable energy.", gt=0, le=1e4)
     efficiency: float = knob(0.985, "", "Each way.", ge=0.5, le=1)
+    charger_efficiency: float = knob(0.9, "", "From the socket into the battery.", ge=0.5, le=1)
     max_discharge_w: float = knob(..., "W", "At the terminals.", ge=1, le=1e8)
     max_charge_w: float = knob(..., "W", "At the terminals.", ge=0, le=1e8)
