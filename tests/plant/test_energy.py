@@ -134,12 +134,16 @@ def test_descending_never_overfills_the_battery(kind):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_battery_limits_power_both_ways(kind):
-    limits = {"battery.max_charge_w": 10e3, "battery.max_discharge_w": 30e3}
+    limits = {
+        "battery.max_charge_w": 10e3,
+        "battery.max_discharge_w": 30e3,
+        "motor.stall_loss_w": 0,
+    }
     vehicle = load_vehicle("ev-van").with_values(limits)
     down, up = (on_slope(vehicle, kind, 0.15, heading, 10.0) for heading in (math.pi, 0.0))
     run(down, 10), run(up, 10, accel_mps2=2.0)
     assert 8.5e3 < down.ledgers["recovered_j"][0] / 10 <= 10e3
-    assert 26e3 < up.ledgers["source_j"][0] * 0.985 / 10 <= 30e3
+    assert 28e3 < up.ledgers["source_j"][0] * 0.985 / 10 <= 30e3
 
 
 @pytest.mark.parametrize("kind", KINDS)
