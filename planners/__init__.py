@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from planners.coverage import Matrix, Reach
     from planners.offroad.router import TerrainRouter
     from planners.options import RouteOptions
+    from planners.road.router import RoadRouter
     from planners.route import Route
     from planners.router import Router
     from planners.trips import Trip, read_trips
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Matrix",
     "Reach",
+    "RoadRouter",
     "Route",
     "RouteOptions",
     "Router",
@@ -29,6 +31,7 @@ __getattr__ = lazy_exports(
         "coverage": ["Matrix", "Reach"],
         "offroad.router": ["TerrainRouter"],
         "options": ["RouteOptions"],
+        "road.router": ["RoadRouter"],
         "route": ["Route"],
         "router": ["Router"],
         "trips": ["Trip", "read_trips"],

@@ -97,6 +97,12 @@ class LaneGraph:
         """Each lane's `EdgeKind`."""
         return self.edges["kind"][self.lanes["edge"]].astype(np.int64)
 
+    @cached_property
+    def bounds_m(self) -> tuple[float, float, float, float]:
+        """West, south, east and north, in the world frame."""
+        x_m, y_m = self.points["x_m"], self.points["y_m"]
+        return float(x_m.min()), float(y_m.min()), float(x_m.max()), float(y_m.max())
+
     def edge_lanes(self, edge: int) -> range:
         return _run(self.edges[edge], "first_lane", "lane_count")
 

@@ -9,7 +9,7 @@ from navcore.arrays import Floats, Ints, Records
 from navcore.errors import InputError
 from navcore.jit import kernel
 from navcore.jobs import current_job
-from planners.road.search import (
+from planners.road.search.astar import (
     Network,
     Terminal,
     Workspace,
@@ -18,7 +18,7 @@ from planners.road.search import (
     trace,
     weighted,
 )
-from planners.road.turns import build_turn_graph
+from planners.road.search.turns import build_turn_graph
 from roadnet.graph import LaneGraph
 from roadnet.streets import via_chains
 from roadnet.tables import NONE
@@ -53,7 +53,7 @@ class EdgeRouter:
         distinct, which = np.unique(pairs, axis=0, return_inverse=True)
         network = self._network(lane_times_s, link_times_s)
         if len(distinct) >= WORTH_LANDMARKS:
-            from planners.road.landmarks import landmark_bounds
+            from planners.road.search.landmarks import landmark_bounds
 
             network = network._replace(bounds=landmark_bounds(network))
         space, job = new_workspace(network), current_job()

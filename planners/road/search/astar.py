@@ -11,7 +11,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Int32, Int32s, Ints, Record, Records
 from navcore.jit import inline, stage
-from planners.road.turns import TurnGraph
+from planners.road.search.turns import TurnGraph
 from roadnet.tables import NONE
 
 FAR = 1e300
@@ -95,14 +95,14 @@ def weighted(turns: TurnGraph, edge_costs: Floats, turn_costs: Floats) -> Networ
 
 
 def new_workspace(network: Network) -> Workspace:
-    nodes, active = len(network.bounds), min(network.bounds.shape[1], _ACTIVE_BOUNDS)
+    nodes = len(network.bounds)
     return Workspace(
         Label.zeros(nodes),
         Entry.zeros(nodes),
         np.zeros(1, np.int64),
-        np.zeros(active, np.int64),
-        np.zeros(active),
-        np.zeros(active),
+        np.zeros(_ACTIVE_BOUNDS, np.int64),
+        np.zeros(_ACTIVE_BOUNDS),
+        np.zeros(_ACTIVE_BOUNDS),
     )
 
 
@@ -201,7 +201,7 @@ def _label(network: Network, space: Workspace, node: int) -> Label:
         label.search, label.cost = space.searches[0], math.inf
         label.slot = label.target = NONE
         bound = 0.0
-        for place in range(len(space.columns)):
+        for place in range(min(_ACTIVE_BOUNDS, network.bounds.shape[1])):
             bound = max(
                 bound, network.bounds[node, space.columns[place]] - space.goal_bounds[place]
             )

@@ -1,14 +1,21 @@
 """Bounds on the remaining cost, from the costs to and from a few far-flung nodes."""
 
+import hashlib
+import zipfile
+from contextlib import suppress
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from navcore.arrays import Floats, Ints
+from navcore.errors import InputError, warn
+from navcore.files import atomic_write, cache_folder
 from navcore.jobs import current_job
-from planners.road.search import FAR, Network
+from planners.road.search.astar import FAR, Network
 
 LANDMARKS = 16
+_CACHE_VERSION = 1
 
 
 def arc_matrix(network: Network) -> sparse.csr_array:
@@ -23,6 +30,26 @@ def core_nodes(matrix: sparse.csr_array) -> Ints:
     """The largest set of nodes that all reach each other, or if there is no loop, any node."""
     part = connected_components(matrix, connection="strong")[1]
     return np.flatnonzero(part == np.bincount(part).argmax())
+
+
+def cached_bounds(network: Network) -> Floats:
+    """As `landmark_bounds`, through a file in the cache folder that is named after the costs."""
+    digest = hashlib.sha256(f"{_CACHE_VERSION} {LANDMARKS}".encode())
+    for array in (network.first_arc, network.arcs["head"], network.arcs["cost"]):
+        digest.update(array.tobytes())
+    path = cache_folder("road-landmarks") / f"{digest.hexdigest()}.npz"
+    with (
+        suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
+        np.load(path) as file,
+    ):
+        return file["bounds"]  # the archive's checksum has vouched for it
+    bounds = landmark_bounds(network)
+    try:
+        with atomic_write(path, durable=False) as scratch:
+            np.savez(scratch, bounds=bounds)
+    except InputError as error:
+        warn(f"the index is not kept for next time: {error}")
+    return bounds
 
 
 def landmark_bounds(network: Network) -> Floats:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navcore.arrays import Int32, Ints, Record, Records
+from navcore.arrays import Bools, Int32, Ints, Record, Records
 from roadnet.classes import IGNORING, admits
 from roadnet.graph import LaneGraph
 from roadnet.runs import run_starts
@@ -41,10 +41,15 @@ class TurnGraph:
     arc_turn: Ints
 
 
-def build_turn_graph(graph: LaneGraph, vehicle_class: int) -> TurnGraph:
+def build_turn_graph(
+    graph: LaneGraph, vehicle_class: int, closed: Bools | None = None, passable: Bools | None = None
+) -> TurnGraph:
+    """Edges marked `closed` are left out, and `passable` ones are open to through traffic."""
     lanes, links = graph.lanes, graph.links
     speeds_mps = graph.lane_speeds_mps(vehicle_class)
     is_open = graph.usable_lanes(vehicle_class) & (speeds_mps > 0)
+    if closed is not None:
+        is_open &= ~closed[lanes["edge"]]
     usable = np.flatnonzero(is_open)
     usable = usable[np.argsort(-speeds_mps[usable], kind="stable")]
     edges, fastest = np.unique(lanes["edge"][usable], return_index=True)
@@ -66,8 +71,9 @@ def build_turn_graph(graph: LaneGraph, vehicle_class: int) -> TurnGraph:
         states.forbid(
             [path.edges for path in graph.forbidden_paths if path.classes & vehicle_class]
         )
+        local = (graph.edges["destination_only"] & vehicle_class) != 0
         states.close_to_through_traffic(
-            np.flatnonzero(graph.edges["destination_only"] & vehicle_class)
+            np.flatnonzero(local if passable is None else local & ~passable)
         )
     return TurnGraph(edge_lane, link, before, after, *states.pack(len(graph.edges)))
 

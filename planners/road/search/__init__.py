@@ -1,0 +1,1 @@
+"""Shortest paths over the turns of a lane graph, whatever the costs."""
