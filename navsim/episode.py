@@ -7,7 +7,7 @@ in the underscored ones; recordings, replay and the service then work on it as o
 import inspect
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -50,6 +50,8 @@ class Scene:
     roads: "LaneGraph | None" = None
     routes: Mapping[int, Floats] = field(default_factory=dict)
     """By entity: [points, 3] in the world frame."""
+    obstacles: Sequence[Floats] = ()
+    """Outlines: [points, 2] in the world frame."""
 
 
 @dataclass(frozen=True)

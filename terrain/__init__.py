@@ -8,8 +8,10 @@ if TYPE_CHECKING:
     from terrain.export import write_planes
     from terrain.frame import Frame
     from terrain.heights import Terrain
+    from terrain.landcover import read_surface
     from terrain.options import TerrainOptions
     from terrain.planes import Planes
+    from terrain.polygons import read_areas
     from terrain.raster.reader import read_terrain
     from terrain.surface import Surface
 
@@ -19,6 +21,8 @@ __all__ = [
     "Surface",
     "Terrain",
     "TerrainOptions",
+    "read_areas",
+    "read_surface",
     "read_terrain",
     "write_planes",
 ]
@@ -29,6 +33,8 @@ __getattr__ = lazy_exports(
         "export": ["write_planes"],
         "frame": ["Frame"],
         "heights": ["Terrain"],
+        "landcover": ["read_surface"],
+        "polygons": ["read_areas"],
         "options": ["TerrainOptions"],
         "planes": ["Planes"],
         "raster.reader": ["read_terrain"],

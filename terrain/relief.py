@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 from matplotlib.transforms import Affine2D
 
+from navcore.arrays import Floats
 from navcore.files import PathLike, atomic_write
 from terrain.frame import Bounds, Frame
 from terrain.grid import Grid
@@ -29,14 +30,25 @@ LIGHT_IN_SHADOW = 0.35
 def draw_relief(axes: Axes, terrain: Terrain, bounds: Bounds | None = None) -> ScalarMappable:
     """Draw the terrain, or the part within `bounds`. The result suits `Figure.colorbar`."""
     part = _thinned(terrain, bounds or terrain.grid.bounds)
-    scale = ScalarMappable(Normalize(*part.height_range_m), HEIGHT_COLOURS)
-    colours = scale.to_rgba(np.ma.masked_invalid(part.heights_m))
-    east, north = np.nan_to_num(Planes(part).gradient)
+    east, north = Planes(part).gradient
+    colours = relief_colours(part.heights_m, east, north, part.height_range_m)
+    draw_plane(axes, part.grid, colours, interpolation="bilinear")
+    frame_axes(axes, terrain.frame, bounds or terrain.grid.bounds)
+    return ScalarMappable(Normalize(*part.height_range_m), HEIGHT_COLOURS)
+
+
+def relief_colours(
+    heights_m: np.ndarray,
+    east_slope: np.ndarray,
+    north_slope: np.ndarray,
+    range_m: tuple[float, float],
+) -> Floats:
+    """RGBA from 0 to 1: the height's colour in the sun. Voids are transparent."""
+    colours = HEIGHT_COLOURS(Normalize(*range_m)(np.ma.masked_invalid(heights_m)))
+    east, north = np.nan_to_num(east_slope), np.nan_to_num(north_slope)
     lit = (SUN[2] - SUN[0] * east - SUN[1] * north) / np.sqrt(1 + east**2 + north**2) / SUN[2]
     colours[..., :3] *= (LIGHT_IN_SHADOW + (0.95 - LIGHT_IN_SHADOW) * lit.clip(0))[..., None]
-    draw_plane(axes, part.grid, colours.clip(0, 1), interpolation="bilinear")
-    frame_axes(axes, terrain.frame, bounds or terrain.grid.bounds)
-    return scale
+    return colours.clip(0, 1)
 
 
 def draw_plane(axes: Axes, grid: Grid, plane: np.ndarray, **style: Any) -> AxesImage:

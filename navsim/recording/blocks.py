@@ -9,7 +9,7 @@ import json
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -34,6 +34,8 @@ class Block:
     tag: bytes
     fields: dict[str, Any]
     arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
+    offset: int = 0
+    """Where it was read from."""
 
 
 def write_start(file: BinaryIO) -> None:
@@ -53,10 +55,13 @@ def write_block(file: BinaryIO, block: Block) -> None:
     file.flush()
 
 
-def read_blocks(path: Path, tags: tuple[bytes, ...] | None = None) -> Iterator[Block]:
+def read_blocks(
+    path: Path, tags: tuple[bytes, ...] | None = None, start: int = 0
+) -> Generator[Block, None, None]:
     """The whole blocks with these tags. All blocks that are passed are checked for damage."""
     with path.open("rb") as file:
         _check_start(file.read(_START.size), path)
+        file.seek(max(start, _START.size))
         while True:
             offset, head = file.tell(), file.read(_HEAD.size + _CHECKSUM.size)
             if len(head) < _HEAD.size + _CHECKSUM.size:
@@ -100,7 +105,7 @@ def _decode(tag: bytes, payload: bytes, path: Path, offset: int) -> Block:
                 for name in archive.namelist()
                 if name != _FIELDS
             }
-            return Block(tag, json.loads(archive.read(_FIELDS)), arrays)
+            return Block(tag, json.loads(archive.read(_FIELDS)), arrays, offset)
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, MemoryError, RecursionError):

@@ -3,8 +3,9 @@
 import tempfile
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,8 @@ from navsim.loading import Recipe, open_bundled
 from navsim.recording.blocks import Block, damaged, read_blocks
 from navsim.recording.recorder import TERRAIN_FILE
 from terrain.frame import Frame
+
+BLOCKS_KEPT = 4
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,11 @@ class Recording:
         """As planned at the start, by entity: [points, 3] in the world frame."""
         self.stats: dict[str, Any] | None = None
         self.last_tick = -1
+        self.frame_times_s: list[float] = []
+        self.spans: dict[int, tuple[int, int]] = {}
+        """By entity: the numbers of the first and the last frame that it is in."""
+        self._frame_places: list[tuple[int, int]] = []  # a block's offset, and a place in it
+        self._block_frames = lru_cache(BLOCKS_KEPT)(self._read_block_frames)
         blocks = read_blocks(self.path, (b"HEAD", b"PATH", b"TICK", b"DONE"))
         with self._well_formed():
             self._take_header(next(blocks, None))
@@ -55,16 +63,18 @@ class Recording:
         """False if the run was killed or failed; what it had recorded is still there."""
         return self.stats is not None
 
+    def time_at(self, tick: int) -> float:
+        return round(self.begin_s + tick * self.dt_s, 9)
+
     def frames(self) -> Iterator[EpisodeFrame]:
         with self._well_formed():
             for block in read_blocks(self.path, (b"TICK",)):
-                parts = _parts(block, "frame_ticks", "frame_counts")
-                for (tick, part), signals in zip(parts, block.fields["signals"], strict=True):
-                    states = EntityState.zeros(part.stop - part.start)
-                    for name in ("id", *CHANNEL_UNITS):
-                        states[name] = block.arrays[name][part]
-                    time_s = round(self.begin_s + tick * self.dt_s, 9)
-                    yield EpisodeFrame(tick, time_s, states, tuple(signals))
+                yield from self._frames_of(block)
+
+    def frame_at(self, number: int) -> EpisodeFrame:
+        """The frame at `frame_times_s[number]`, at the cost of one block. Leave it unchanged."""
+        offset, place = self._frame_places[number]
+        return self._block_frames(offset)[place]
 
     def ticks(self) -> Iterator[RecordedTick]:
         with self._well_formed():
@@ -92,8 +102,7 @@ class Recording:
 
         if self._recipe:
             with self.open_episode() as episode:
-                scene = episode.scene()
-            return Scene(scene.terrain, scene.roads, self.routes)
+                return replace(episode.scene(), routes=self.routes)
         with self._unpacked() as root, confined_to(root):
             if not (root / TERRAIN_FILE).exists():
                 return Scene(routes=self.routes)
@@ -132,6 +141,32 @@ class Recording:
             self.entities += [Entity(**_with_tuples(e)) for e in block.fields["entities"]]
             self.commands += [Command(**command) for command in block.fields["commands"]]
             self.last_tick = int(block.arrays.get("ticks", [self.last_tick])[-1])
+            self._index(block)
+
+    def _index(self, block: Block) -> None:
+        for place, (tick, _) in enumerate(_parts(block, "frame_ticks", "frame_counts")):
+            self.frame_times_s.append(self.time_at(tick))
+            self._frame_places.append((block.offset, place))
+        if len(counts := block.arrays.get("frame_counts", ())):
+            frame_count, ids = len(self.frame_times_s), block.arrays["id"]
+            numbers = np.repeat(np.arange(frame_count - len(counts), frame_count), counts)
+            seen, firsts = np.unique(ids, return_index=True)
+            lasts = len(ids) - 1 - np.unique(ids[::-1], return_index=True)[1]
+            for entity, first, last in np.c_[seen, numbers[firsts], numbers[lasts]].tolist():
+                self.spans[entity] = self.spans.get(entity, (first,))[0], last
+
+    def _frames_of(self, block: Block) -> Iterator[EpisodeFrame]:
+        parts = _parts(block, "frame_ticks", "frame_counts")
+        for (tick, part), signals in zip(parts, block.fields["signals"], strict=True):
+            states = EntityState.zeros(part.stop - part.start)
+            for name in ("id", *CHANNEL_UNITS):
+                states[name] = block.arrays[name][part]
+            yield EpisodeFrame(tick, self.time_at(tick), states, tuple(signals))
+
+    def _read_block_frames(self, offset: int) -> list[EpisodeFrame]:
+        input_path(self.path, "recording")  # it may have gone since it was opened
+        with self._well_formed(), closing(read_blocks(self.path, (b"TICK",), offset)) as blocks:
+            return list(self._frames_of(next(blocks)))
 
     @contextmanager
     def _well_formed(self) -> Iterator[None]:

@@ -13,11 +13,13 @@ import numpy as np
 from navcore.bundles import pieces_of
 from navcore.errors import InputError
 from navcore.files import PathLike
+from navcore.limits import Limit
 from navsim.entities import CHANNEL_UNITS
 from navsim.episode import Episode
 from navsim.recording.blocks import Block, write_block, write_start
 from navsim.recording.machine import describe_machine
 
+MAX_BYTES = Limit("recording_bytes", 64 << 30, "bytes written to a recording")
 FRAME_INTERVAL_S = 0.5
 FLUSH_BYTES = 4 << 20
 FLUSH_INTERVAL_S = 1.0
@@ -52,7 +54,7 @@ class Recorder:
             raise self._cannot_write(error) from None
         self._write_inputs()
         self(episode)
-        self._flush()
+        self.flush()
 
     def __call__(self, episode: Episode) -> None:
         if episode.tick < self._last_tick:
@@ -72,7 +74,7 @@ class Recorder:
             self._keep_frame()
         overdue = time.monotonic() - self._flushed_at > FLUSH_INTERVAL_S
         if overdue or self._pending_bytes > FLUSH_BYTES:
-            self._flush()
+            self.flush()
 
     def close(self, complete: bool = True) -> None:
         if self._file.closed:
@@ -82,7 +84,7 @@ class Recorder:
                 self(self._episode)
                 if self._last_frame != self._episode.tick:
                     self._keep_frame()
-            self._flush()
+            self.flush()
             if complete:
                 self._write(Block(b"DONE", self._episode.stats()))
 
@@ -142,7 +144,8 @@ class Recorder:
             self._pending[name].append(array)
             self._pending_bytes += array.nbytes
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
+        """Write all that has been observed, so that a copy of the file holds it."""
         entities = self._episode.entities[self._entities_written :]
         commands = self._episode.commands[self._commands_written :]
         fields = {
@@ -152,6 +155,7 @@ class Recorder:
         }
         arrays = {name: np.concatenate(parts) for name, parts in self._pending.items()}
         self._write(Block(b"TICK", fields, arrays))
+        MAX_BYTES.check(self._file.tell(), self._path, "record frames less often")
         self._entities_written += len(entities)
         self._commands_written += len(commands)
         self._pending.clear()

@@ -50,7 +50,7 @@ def _difference(recording: Recording, recorded: RecordedTick, episode: Episode) 
     now = set(zip(episode.state()["id"].tolist(), episode.checks().tolist(), strict=True))
     entities = max(recording.entities, episode.entities, key=len)
     name = entities[min(then ^ now)[0]].name if then != now else None
-    time_s = round(recording.begin_s + recorded.tick * recording.dt_s, 9)
+    time_s = recording.time_at(recorded.tick)
     return Replay(
         False, recording.complete, episode.tick, episode.hash, recorded.tick, time_s, name
     )
