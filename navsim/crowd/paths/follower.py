@@ -17,6 +17,7 @@ from navsim.crowd.paths.knots import (
     squared_speed_at,
 )
 from plant.constants import GRAVITY_MPS2
+from plant.energy import slip_ratio
 from plant.governors import stopping_speed
 from plant.records import KINEMATIC, RESPONSE_LAG_S, Command, PlantModel, State
 from plant.trig import arctan, clamp
@@ -131,8 +132,14 @@ def steer_onto(
     cos_error = state.cos_heading * cos_path + state.sin_heading * sin_path
     sin_error = state.sin_heading * cos_path - state.cos_heading * sin_path
     direction = -1.0 if reverse else 1.0
-    # Tyres slip, so that the axle does not go quite where the body points.
-    sin_error += direction * state.side_speed_mps / max(abs(state.speed_mps), 2.0)
+    if state.kind != KINEMATIC:
+        # Tyres slip, so that the axle does not go quite where the body points. The steady angle
+        # is used: feeding back the measured one makes the steering shimmy near the grip limit.
+        lateral = state.g_cross_mps2 + direction * curvature_per_m * state.speed_mps**2
+        slip = slip_ratio(
+            lateral, state.g_normal_mps2, model.energy.cornering_stiffness, state.grip
+        )
+        sin_error -= direction * math.copysign(slip, lateral)
     curvature_per_m += pursuit_curvature(direction * offset_m, cos_error, sin_error, ahead_m)
     return arctan(direction * curvature_per_m * model.wheelbase_m)
 
