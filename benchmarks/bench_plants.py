@@ -31,7 +31,7 @@ def peer_seconds(calls: int = 2000) -> float:
 
 
 def fleet_on(terrain: Terrain, kind: str) -> Plants:
-    """Diesel and electric vehicles in equal numbers, each turning a circle of its own."""
+    """Diesel and electric vehicles in equal numbers, each on a curve of its own."""
     random = np.random.default_rng(1)
     plants = Plants(terrain.ground())
     for vehicle in ("hmmwv", "ev-van"):
@@ -50,6 +50,7 @@ def substep_seconds(plants: Plants) -> float:
     def drive() -> None:
         plants.restore(start)
         for _ in range(TICKS):
+            plants.commands["steer_rad"] *= 0.98  # as a controller would, it steers in every tick
             plants.step_range(TICK_S, 0, len(plants))
 
     seconds = cpu_seconds(drive)

@@ -26,6 +26,7 @@ from plant.trig import clamp, cosine, sine
 from terrain.records import Ground
 
 BLOCK = 64
+SMALL_TURN_RAD = 0.2
 
 
 @kernel
@@ -133,9 +134,17 @@ def _advance(model: PlantModel, state: State, dt_s: float) -> None:
     turn = run_m * sine(state.steer_rad) / (cosine(state.steer_rad) * model.wheelbase_m)
     cos, sin = state.cos_heading, state.sin_heading
     turn_to(state, state.heading_rad + turn)
-    # The two headings add up to the chord's direction; the series is tan(turn / 2) / turn.
-    chord_m = run_m * (0.5 + turn * turn * (1 / 24 + turn * turn * (1 / 240)))
+    # The two headings add up to the chord's direction.
+    chord_m = run_m * _tan_half_over(turn)
     state.x_m += chord_m * (cos + state.cos_heading)
     state.y_m += chord_m * (sin + state.sin_heading)
     state.yaw_rate_rps = turn * (1.0 / dt_s)
     state.distance_m += abs(run_m)
+
+
+@inline
+def _tan_half_over(turn: float) -> float:
+    """tan(turn / 2) / turn, by its series for the turns of an ordinary tick."""
+    if abs(turn) > SMALL_TURN_RAD:
+        return math.tan(0.5 * turn) / turn
+    return 0.5 + turn * turn * (1 / 24 + turn * turn * (1 / 240))

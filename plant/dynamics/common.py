@@ -52,7 +52,7 @@ def set_rolling(model: PlantModel, chassis: Chassis, state: State, body: Body) -
     """Start the wheels and the driver as if the vehicle had been running steadily."""
     speed = state.speed_mps
     body.speed_mps = body.tracked_mps = speed
-    body.steer_rad = state.steer_rad
+    body.steer_rad = 0.0
     body.gear, body.shift_in_s = 0, 0.0
     energy = model.energy
     ahead_n = energy.mass_kg * state.g_along_mps2

@@ -8,7 +8,7 @@ import math
 
 from navcore.jit import inline, kernel, stage
 from plant.constants import GRAVITY_MPS2
-from plant.contact import halt, patch_at, steered, turn_to
+from plant.contact import halt, patch_at, turn_to
 from plant.dynamics.common import (
     feel_slope,
     is_due,
@@ -66,8 +66,7 @@ def step_full(
         substep_s, direction = dt_s / count, -1.0 if command.reverse else 1.0
         upright = True
         for _ in range(count):
-            body.steer_rad = steered(model, body.steer_rad, command, substep_s)
-            steer_wheels(model, chassis, body)
+            steer_wheels(model, chassis, body, command, substep_s)
             axes = rotation(body.attitude)
             upright = _touch_ground(fleet, dynamics, ground, slot, axes)
             if not upright:

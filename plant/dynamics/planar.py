@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from navcore.jit import inline, kernel, stage
 from plant.constants import GRAVITY_MPS2
-from plant.contact import patch_at, steered, turn_to
+from plant.contact import patch_at, turn_to
 from plant.dynamics.common import (
     feel_slope,
     is_due,
@@ -55,8 +55,7 @@ def step_planar(
         count = substeps(chassis, dt_s)
         substep_s, direction = dt_s / count, -1.0 if command.reverse else 1.0
         for _ in range(count):
-            body.steer_rad = steered(model, body.steer_rad, command, substep_s)
-            steer_wheels(model, chassis, body)
+            steer_wheels(model, chassis, body, command, substep_s)
             axes = _axes(body)
             _touch_ground(fleet, ground, model, chassis, body, slot, axes)
             _load_wheels(model, chassis, body)
@@ -115,11 +114,12 @@ def _touch_ground(
         rise_ahead_m += patch.z_m if corner.steered else -patch.z_m
         rise_left_m += patch.z_m if corner.y_m > 0.0 else -patch.z_m
         slope_left += patch.slope_y * axes.cos - patch.slope_x * axes.sin
-    slope_along = 2.0 * rise_ahead_m / (chassis.wheels * model.wheelbase_m * axes.x_along)
+    slope_along = rise_ahead_m * (2.0 / (chassis.wheels * model.wheelbase_m * axes.x_along))
     if chassis.wheels == 2:
         slope_left *= 0.5
     else:
-        slope_left = (0.5 * rise_left_m / model.track_m - slope_along * axes.y_along) / axes.y_left
+        rise_left = rise_left_m * (0.5 / model.track_m)
+        slope_left = (rise_left - slope_along * axes.y_along) * (1.0 / axes.y_left)
     feel_slope(body, slope_along, slope_left)
 
 

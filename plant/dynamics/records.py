@@ -78,6 +78,10 @@ class Wheel(Record):
     drive_n: float
     brake_n: float  # with `regen_n`
     regen_n: float
+    felt_x: float  # the slip, with the damping of its change
+    felt_y: float
+    slip_per_mps: float  # what slip speed adds to `slip_x` in this substep
+    secant_n: float  # `force_x_n` over `felt_x`
     use: float  # combined slip over its peak
     squeeze_m: float  # of the tyre, vertically
     normal: Annotated[Floats, 3]  # of the ground, in body axes

@@ -32,11 +32,12 @@ def mixed_fleet(each=10):
     return plants
 
 
-def test_the_kinematic_plant_drives_an_exact_circle():
+@pytest.mark.parametrize("dt_s", [0.25, 5.0])
+def test_the_kinematic_plant_drives_an_exact_circle(dt_s):
     plants = Plants()
     plants.add("hmmwv", speed_mps=5.0)
     plants.states["steer_rad"] = 0.3
-    state = run(plants, 30, dt_s=0.25, steer_rad=0.3)
+    state = run(plants, 30, dt_s, steer_rad=0.3)
     radius = 3.3 / math.tan(0.3)
     angle = 150 / radius
     expected = (radius * math.sin(angle), radius * (1 - math.cos(angle)), 150)
