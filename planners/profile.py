@@ -139,7 +139,6 @@ def finished_route(path: Records, ledger: Any, relief: Any, frame: Frame, **deta
         length_m=float(end["distance_m"]),
         climb_m=climb_m,
         descent_m=descent_m,
-        max_grade=max_grade,
         time_s=float(end["time_s"]),
         energy_kj=entries["source_kj"],
         recovered_kj=entries["recovered_kj"],
@@ -148,7 +147,7 @@ def finished_route(path: Records, ledger: Any, relief: Any, frame: Frame, **deta
         ledger_kj=entries,
         frame=frame,
         path=path,
-        **{"start_snap_m": 0.0, "goal_snap_m": 0.0, **details},
+        **{"max_grade": max_grade, "start_snap_m": 0.0, "goal_snap_m": 0.0, **details},
     )
 
 

@@ -24,7 +24,12 @@ class End(NamedTuple):
     x_m: float
     y_m: float
     place: Place
-    moved_m: float = 0.0
+    asked_m: tuple[float, float]
+    """Where it lay before it snapped."""
+
+    @property
+    def moved_m(self) -> float:
+        return math.dist(self.asked_m, (self.x_m, self.y_m))
 
 
 class Candidates(NamedTuple):
@@ -36,9 +41,9 @@ class Candidates(NamedTuple):
     y_m: Floats
     distance_m: Floats
 
-    def end(self, label: str, index: int) -> End:
-        row, col, x_m, y_m, distance_m = (column[index].item() for column in self)
-        return End(label, x_m, y_m, (row, col), distance_m)
+    def end(self, asked: End, index: int) -> End:
+        row, col, x_m, y_m, _ = (column[index].item() for column in self)
+        return asked._replace(x_m=x_m, y_m=y_m, place=(row, col))
 
 
 class Ends:
@@ -58,12 +63,12 @@ class Ends:
             map_x, map_y = self._grid.locate(point, coordinates)
         except InputError as error:
             raise InputError(f"{label}: {error}") from None
-        x_m, y_m = self._grid.frame.to_world(map_x, map_y)
-        return End(label, float(x_m), float(y_m), self._grid.cell_holding(map_x, map_y))
+        x_m, y_m = map(float, self._grid.frame.to_world(map_x, map_y))
+        return End(label, x_m, y_m, self._grid.cell_holding(map_x, map_y), (x_m, y_m))
 
     def nearest(self, end: End) -> End:
         """The end itself, or the usable spot to which it snaps."""
-        return end if self._usable[end.place] else self._candidates(end).end(end.label, 0)
+        return end if self._usable[end.place] else self._candidates(end).end(end, 0)
 
     def joined(self, stops: list[End]) -> list[End]:
         """The stops, moved as little as possible so that all lie in one region."""
@@ -78,11 +83,11 @@ class Ends:
         shared = set(nearest[0])
         for index, options in enumerate(nearest):
             if not (shared := shared & options.keys()):
-                before, after = (candidates[i].end(stops[i].label, 0) for i in (0, index))
+                before, after = (candidates[i].end(stops[i], 0) for i in (0, index))
                 raise self.unreachable(before, after)
         choices = (
             [
-                near.end(stop.label, first[region])
+                near.end(stop, first[region])
                 for stop, near, first in zip(stops, candidates, nearest, strict=True)
             ]
             for region in sorted(shared)
@@ -162,7 +167,7 @@ class Ends:
         if not len(near.rows):
             raise InputError(f"{opening}, and no cell of the map is usable; check its height unit")
         reach = math.ceil(near.distance_m[0] / min(self._grid.cell_size_m)) + 1
-        spot = self._around(end, reach, stay_joined=False).end(end.label, 0)
+        spot = self._around(end, reach, stay_joined=False).end(end, 0)
         remedy = f", or raise --snap from {self.snap_m:g} m" if self._snaps else ""
         raise InputError(
             f"{opening}; the nearest feasible point is {self.named(spot.x_m, spot.y_m)}, "

@@ -1,6 +1,7 @@
 """Routes, matrices and reach over a height raster."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +20,8 @@ from planners.offroad.graphs import Pricing
 from planners.offroad.reach import costs_within, outline
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.landmarks import load_or_build
+from planners.offroad.shaping.finish import finished
+from planners.offroad.shaping.shaper import Guide, Shaper
 from planners.options import RouteOptions
 from planners.profile import Profiler, waypoints
 from planners.route import Route
@@ -131,9 +134,26 @@ class TerrainRouter(Router):
                 raise self._ends.unreachable(start, goal)
             return path
 
+        if not self.options.grid_path:
+            return self._shaped(trip, stops, guide)
         paths = [guide(start, goal) for start, goal in itertools.pairwise(stops)]
-        details = {"cost": sum(map(self._pricing.cost, paths))}
-        return self._cell_centres(paths), details
+        return self._cell_centres(paths), {"cost": sum(map(self._pricing.cost, paths))}
+
+    def _shaped(self, trip: Trip, stops: list[End], guide: Guide) -> tuple[Records, dict[str, Any]]:
+        shaper = self._shaper
+        legs = shaper.legs(stops, (trip.start_heading_rad, trip.goal_heading_rad), guide)
+        poses = np.concatenate([legs[0].poses[:1], *(leg.poses[1:] for leg in legs)])
+        points, max_grade = finished(shaper.scene, poses, self._profiler.cruise_mps)
+        start_snap_m, goal_snap_m = (
+            math.dist(stop.asked_m, poses[index].item()[:2])
+            for index, stop in ((0, stops[0]), (-1, stops[-1]))
+        )
+        return points, {
+            "cost": sum(self._pricing.cost(leg.guide) for leg in legs),
+            "max_grade": max_grade,
+            "start_snap_m": round(start_snap_m, 6),
+            "goal_snap_m": round(goal_snap_m, 6),
+        }
 
     def _cell_centres(self, paths: list[CellPath]) -> Records:
         rows, cols = (
@@ -228,6 +248,11 @@ class TerrainRouter(Router):
         if self.options.grid_path:
             return self._exact_graph
         return self._once("guide graph", lambda: self._pricing.guide_graph(self.access))
+
+    @property
+    def _shaper(self) -> Shaper:
+        rates = self._pricing.by_class
+        return self._once("shaper", lambda: Shaper(self.access, self._graph, rates, self._ends))
 
     @property
     def _exact_ends(self) -> Ends:

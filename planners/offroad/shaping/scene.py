@@ -1,0 +1,186 @@
+"""The vehicle and its surroundings as the shaping kernels see them, and whether a pose fits."""
+
+import math
+from typing import NamedTuple
+
+from navcore.arrays import Bools, Bytes, Floats, Record, Records
+from navcore.jit import inline, kernel, stage
+from planners.offroad.limits import heading_allowed
+from planners.offroad.search.records import rate_at
+from terrain.records import Ground
+from terrain.sampling import cell_at, cell_rates, height_at, nearest_cell, on_raster
+
+GRADE_MARGIN = 1.03
+"""Grades count this much steeper, which leaves a little pull and a little braking."""
+GROUND_SHARE = 0.25
+"""Manoeuvres count this share of what a step costs beyond its length. In full, a small bump would
+make their search try every way round it; the smoothing that follows minds the full cost."""
+SWING_M = 0.2
+"""How far the nose may swing sideways between two checked poses, in a car-sized vehicle."""
+
+
+class Pose(Record):
+    """Of the rear axle's centre."""
+
+    x_m: float
+    y_m: float
+    heading_rad: float
+    curvature_per_m: float
+
+
+class Body(Record):
+    wheelbase_m: float
+    half_track_m: float
+    centre_ahead_m: float
+    half_length_m: float
+    half_width_m: float
+    clearance_m: float
+    max_curvature_per_m: float
+    easy_curvature_per_m: float  # what needs no slowing from the cruise speed
+    steer_rate_rps: float
+    cell_m: float  # the shorter side of a cell
+    longest_step_m: float  # between two checked poses
+    per_level: float  # turns a cost into level metres
+    coasting_grade: float  # where the cost over grade has its kink
+    kink: float  # half of the change of slope there, in level metres per metre of rise
+
+
+class Scene(NamedTuple):
+    ground: Ground
+    blocked: Bools
+    room: Bytes
+    limits: Records
+    """`SlopeLimits` by surface class."""
+    rates: Records
+    """`Rate` [surface classes, GRADE_BINS]."""
+    body: Body
+
+
+@inline
+def class_at(ground: Ground, x_m: float, y_m: float) -> int:
+    if len(ground.classes) == 1:
+        return 0
+    row, col = cell_at(ground.surface_cells, x_m, y_m)
+    return ground.surface[nearest_cell(ground.surface.shape, row, col)] + 0
+
+
+@stage
+def ground_at(ground: Ground, x_m: float, y_m: float) -> tuple[float, float, float]:
+    """`height_at`, compiled once."""
+    return height_at(ground, x_m, y_m)
+
+
+@inline
+def cost_of(rates: Records, kind: int, run_m: float, rise_m: float) -> float:
+    rate = rate_at(rates, kind, rise_m / run_m)
+    return rate.per_run * run_m + rate.per_rise * rise_m
+
+
+@inline
+def manoeuvre_cost(scene: Scene, kind: int, run_m: float, rise_m: float) -> float:
+    cost = cost_of(scene.rates, kind, run_m, rise_m) * scene.body.per_level
+    return run_m + GROUND_SHARE * (cost - run_m)
+
+
+@inline
+def check_step_m(body: Body, curvature_per_m: float) -> float:
+    swing = abs(curvature_per_m) * (body.centre_ahead_m + body.half_length_m)
+    return min(body.longest_step_m, SWING_M * min(body.half_width_m, 1.0) / max(swing, 1e-9))
+
+
+@stage
+def touches_blocked(
+    scene: Scene, x_m: float, y_m: float, cos: float, sin: float, ahead_m: float, aside_m: float
+) -> bool:
+    """Whether a rectangle, given by its centre, direction and half sides, meets a blocked cell."""
+    cells, blocked = scene.ground.cells, scene.blocked
+    row, col = cell_at(cells, x_m, y_m)
+    row_x, row_y, col_x, col_y = cell_rates(cells, x_m, y_m)
+    # Among the cells it is a parallelogram with these half sides.
+    long_row, long_col = (
+        ahead_m * (row_x * cos + row_y * sin),
+        ahead_m * (col_x * cos + col_y * sin),
+    )
+    wide_row, wide_col = (
+        aside_m * (row_y * cos - row_x * sin),
+        aside_m * (col_y * cos - col_x * sin),
+    )
+    rows, cols = abs(long_row) + abs(wide_row), abs(long_col) + abs(wide_col)
+    top, left = nearest_cell(blocked.shape, row - rows, col - cols)
+    bottom, right = nearest_cell(blocked.shape, row + rows, col + cols)
+    area = abs(long_row * wide_col - long_col * wide_row)
+    for r in range(top, bottom + 1):
+        for c in range(left, right + 1):
+            if blocked[r, c]:
+                beside = abs((r - row) * long_col - (c - col) * long_row)
+                beyond = abs((r - row) * wide_col - (c - col) * wide_row)
+                if beside < area + 0.5 * (abs(long_row) + abs(long_col)) and beyond < area + 0.5 * (
+                    abs(wide_row) + abs(wide_col)
+                ):
+                    return True
+    return False
+
+
+@stage
+def attitude(
+    scene: Scene, x_m: float, y_m: float, cos: float, sin: float
+) -> tuple[float, float, float]:
+    """The height under the rear axle, and the rise over run ahead and to the left."""
+    body, ground = scene.body, scene.ground
+    ahead_x, ahead_y = body.wheelbase_m * cos, body.wheelbase_m * sin
+    rear, rear_x, rear_y = ground_at(ground, x_m, y_m)
+    front, front_x, front_y = ground_at(ground, x_m + ahead_x, y_m + ahead_y)
+    side = 0.5 * ((rear_y + front_y) * cos - (rear_x + front_x) * sin)
+    if (
+        body.cell_m < body.wheelbase_m
+    ):  # the wheels may stand on other cells than the axles' centres
+        left_x, left_y, side = -body.half_track_m * sin, body.half_track_m * cos, 0.0
+        for wheel in range(4):
+            axle, hand = wheel >> 1, 1 - 2 * (wheel & 1)
+            at_x, at_y = x_m + axle * ahead_x + hand * left_x, y_m + axle * ahead_y + hand * left_y
+            side += hand * ground_at(ground, at_x, at_y)[0] / (4 * body.half_track_m)
+    return rear, (front - rear) / body.wheelbase_m, side
+
+
+@stage
+def height_if_fits(scene: Scene, x_m: float, y_m: float, heading_rad: float, gap_m: float) -> float:
+    """The height under a pose that keeps `gap_m` clear and is within all limits; else NaN."""
+    body, cos, sin = scene.body, math.cos(heading_rad), math.sin(heading_rad)
+    if not on_raster(scene.blocked.shape, *cell_at(scene.ground.cells, x_m, y_m)):
+        return math.nan
+    z_m, along, side = attitude(scene, x_m, y_m, cos, sin)
+    centre_x, centre_y = x_m + body.centre_ahead_m * cos, y_m + body.centre_ahead_m * sin
+    limits = scene.limits[class_at(scene.ground, centre_x, centre_y)]
+    if not heading_allowed(limits, GRADE_MARGIN * along, side):
+        return math.nan
+    if along**2 + side**2 > limits.total**2:
+        return math.nan
+    ahead_m, aside_m = body.half_length_m + gap_m, body.half_width_m + gap_m
+    return (
+        math.nan if touches_blocked(scene, centre_x, centre_y, cos, sin, ahead_m, aside_m) else z_m
+    )
+
+
+@kernel
+def check_poses(scene: Scene, poses: Records, gap_m: float, fits: Bools) -> None:
+    body = scene.body
+    for i in range(len(poses)):
+        pose = poses[i]
+        z_m = height_if_fits(scene, pose.x_m, pose.y_m, pose.heading_rad, gap_m)
+        fits[i] = abs(pose.curvature_per_m) <= body.max_curvature_per_m and not math.isnan(z_m)
+
+
+@kernel
+def price_poses(scene: Scene, poses: Records, spent: Floats) -> None:
+    """What a manoeuvre would count from the first pose to each."""
+    total = before_z_m = 0.0
+    for i in range(len(poses)):
+        pose, before = poses[i], poses[max(i - 1, 0)]
+        run_m = math.sqrt((pose.x_m - before.x_m) ** 2 + (pose.y_m - before.y_m) ** 2)
+        z_m, kind = (
+            ground_at(scene.ground, pose.x_m, pose.y_m)[0],
+            class_at(scene.ground, pose.x_m, pose.y_m),
+        )
+        if run_m > 0.0:
+            total += manoeuvre_cost(scene, kind, run_m, z_m - before_z_m)
+        spent[i], before_z_m = total, z_m

@@ -1,0 +1,156 @@
+"""Turns a trip's stops into one drivable curve: guide, straighten, relax, check and repair."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Records
+from navcore.errors import NoRouteError
+from planners.offroad.access import Access
+from planners.offroad.ends import End, Ends
+from planners.offroad.search.graph import CellGraph, CellPath, Place
+from planners.offroad.search.rates import Rates
+from planners.offroad.shaping.band import relaxed
+from planners.offroad.shaping.curves import spline_poses
+from planners.offroad.shaping.repair import KNOT_RADII, Repair, StuckError, Terminal
+from planners.offroad.shaping.scene import Body, Pose, Scene
+from planners.offroad.shaping.straighten import straightened
+
+LOCK_SHARE = 0.9
+"""Of the tightest turn; the rest is the driver's, for corrections."""
+WIDEST_EASY_RADII = 5.0
+KNOTS_PER_CELL = 3
+CHECKS_PER_CELL = 15
+REPLANS = 12
+VIA_HEADINGS = (None, *(turn * math.tau / 8 for turn in range(8)))
+SAME_PLACE_M = 1e-3
+
+Guide = Callable[[End, End, Sequence[Place]], CellPath | None]
+"""Finds a path of cells between two ends that avoids some places."""
+
+
+class Leg(NamedTuple):
+    poses: Records
+    guide: CellPath
+
+
+class Shaper:
+    """Holds nothing of any one trip, so threads may share it."""
+
+    def __init__(self, access: Access, graph: CellGraph, rates: Rates, ends: Ends) -> None:
+        self._graph, self._ends, self._grid = graph, ends, access.terrain.grid
+        ground = access.terrain.ground(access.surface)._replace(classes=access.classes)
+        body = _body(access, rates)
+        self.scene = Scene(ground, access.blocked, access.room, access.limits, rates.table, body)
+        self._radius_m = 1 / float(body.max_curvature_per_m)
+        self._spacing_m = max(KNOT_RADII * self._radius_m, float(body.cell_m) / KNOTS_PER_CELL)
+
+    def legs(
+        self, stops: list[End], headings: tuple[float | None, float | None], guide: Guide
+    ) -> list[Leg]:
+        """Each leg sets out as the one before arrives. If it cannot, that one arrives otherwise."""
+        last = len(stops) - 1
+
+        def leg(index: int, before: list[Leg], arrival: float | None) -> Leg:
+            start = self._terminal(stops[index - 1], headings[0])
+            if before:
+                x_m, y_m, heading_rad, _ = before[-1].poses[-1].item()
+                start = Terminal(x_m, y_m, heading_rad, 0.0)
+            goal = self._terminal(stops[index], headings[1] if index == last else arrival)
+            return self._leg(stops[index - 1], stops[index], start, goal, guide)
+
+        legs = [leg(1, [], None)]
+        for index in range(2, last + 1):
+            failure = None
+            for arrival in VIA_HEADINGS:
+                try:
+                    earlier = (
+                        legs
+                        if arrival is None
+                        else [*legs[:-1], leg(index - 1, legs[:-1], arrival)]
+                    )
+                    legs = [*earlier, leg(index, earlier, None)]
+                    break
+                except NoRouteError as error:
+                    failure = failure or error
+            else:
+                raise NoRouteError(str(failure))
+        return legs
+
+    def _terminal(self, end: End, heading_rad: float | None) -> Terminal:
+        return Terminal(end.x_m, end.y_m, heading_rad, max(self._ends.snap_m - end.moved_m, 0.0))
+
+    def _leg(self, first: End, last: End, start: Terminal, goal: Terminal, guide: Guide) -> Leg:
+        closed: list[Place] = []
+        where = (start.x_m, start.y_m)
+        for _ in range(REPLANS):
+            path = guide(first, last, closed)
+            if path is None:
+                break
+            try:
+                return Leg(
+                    Repair(self.scene, self._curve(path, start, goal), start, goal).run(), path
+                )
+            except StuckError as stuck:
+                where = stuck.poses[len(stuck.poses) // 2].item()[:2]
+                if not (more := self._cells_near(path, stuck.poses)):
+                    break
+                closed += more
+        raise NoRouteError(
+            f"{last.label} cannot be reached from {first.label}: near {self._ends.named(*where)} "
+            f"the vehicle, which turns on a radius of {self._radius_m:.1f} m and does not reverse, "
+            "finds no way within its limits; move an end, or leave its heading free"
+        )
+
+    def _curve(self, path: CellPath, start: Terminal, goal: Terminal) -> Records:
+        inner = np.column_stack(self._grid.to_world(path.rows[1:-1], path.cols[1:-1]))
+        line = np.vstack([start[:2], inner, goal[:2]])
+        if len(line) == 2 and math.dist(*line) < SAME_PLACE_M:
+            heading_rad = next((h for h in (start[2], goal[2]) if h is not None), 0.0)
+            return np.array([(start.x_m, start.y_m, heading_rad, 0.0)], Pose.dtype)
+        line = straightened(self.scene, self._graph.kinds, self._graph.rates.table, line)
+        return spline_poses(self.scene.body, relaxed(self.scene, line, self._spacing_m))
+
+    def _cells_near(self, path: CellPath, poses: Records) -> list[Place]:
+        """The cells to keep the next guide out of, where this one could not be followed."""
+        rows, cols = self._grid.to_cell(poses["x_m"], poses["y_m"])
+        middle = len(poses) // 2
+        inner = np.column_stack(path)[1:-1]
+        if not len(inner):
+            return []
+        centre = inner[np.hypot(inner[:, 0] - rows[middle], inner[:, 1] - cols[middle]).argmin()]
+        reach = int(0.4 * self._radius_m / float(self.scene.body.cell_m))
+        square = centre + np.argwhere(np.ones((2 * reach + 1,) * 2)) - reach
+        keep = ((square >= 0) & (square < self._grid.shape)).all(axis=1)
+        for end in np.column_stack(path)[[0, -1]]:
+            keep &= abs(square - end).max(axis=1) > reach
+        return [(row, col) for row, col in square[keep].tolist()]
+
+
+def _body(access: Access, rates: Rates) -> Body:
+    vehicle, cell_m = access.vehicle, min(access.terrain.grid.cell_size_m)
+    tightest = LOCK_SHARE / vehicle.turning_radius_m
+    easy = vehicle.driving.max_lateral_mps2 / vehicle.driving.cruise_speed_mps**2
+    (down_run, down_rise), (level_run, level_rise) = rates.lines[:2].tolist()
+    kink = max(level_rise - down_rise, 1e-9 * rates.level)
+    body = Body.one(
+        wheelbase_m=vehicle.wheelbase_m,
+        half_track_m=vehicle.track_m / 2,
+        centre_ahead_m=vehicle.centre_ahead_m,
+        half_length_m=vehicle.length_m / 2,
+        half_width_m=vehicle.width_m / 2,
+        clearance_m=access.options.clearance_m,
+        max_curvature_per_m=tightest,
+        easy_curvature_per_m=min(max(easy, tightest / WIDEST_EASY_RADII), tightest / 2),
+        steer_rate_rps=vehicle.max_steer_rate_rps,
+        cell_m=cell_m,
+        longest_step_m=min(
+            max(vehicle.wheelbase_m / 3, cell_m / CHECKS_PER_CELL), vehicle.length_m
+        ),
+        per_level=1 / rates.level,
+        coasting_grade=(down_run - level_run) / kink,
+        kink=kink / (2 * rates.level),
+    )
+    return np.array([body], Body.dtype).view(np.recarray)[0]  # fields as attributes here too
