@@ -3,16 +3,19 @@
 from dataclasses import dataclass
 
 import numpy as np
+from affine import Affine
 from numpy.typing import ArrayLike
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
 from roadnet.graph import LaneGraph
-from terrain.frame import Frame
+from terrain.frame import Bounds, Frame
 from terrain.geodesy import Pair
+from terrain.grid import Grid
 from terrain.heights import Terrain
 
 _PROBES = 20_000
+_PICTURE_CELLS = 700
 
 
 @dataclass(frozen=True)
@@ -69,3 +72,12 @@ class Placement:
     def heights_m(self, x_m: ArrayLike, y_m: ArrayLike) -> Floats:
         """NaN off the raster and beside voids."""
         return self.terrain.heights_at(*self.to_raster(x_m, y_m))
+
+    def seen_from_network(self, bounds: Bounds) -> Terrain:
+        """The raster within `bounds`, resampled into the network's map coordinates to be drawn."""
+        west, south, east, north = bounds
+        size = (east - west) / _PICTURE_CELLS, (north - south) / _PICTURE_CELLS
+        transform = Affine(size[0], 0, west, 0, -size[1], north)
+        grid = Grid((_PICTURE_CELLS, _PICTURE_CELLS), transform, self.frame)
+        heights_m = self.heights_m(*grid.to_world(*np.indices(grid.shape)))
+        return Terrain(heights_m.astype(np.float32), grid, self.terrain.name)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 from navcore.errors import InputError
 from terrain.frame import Frame
@@ -21,16 +22,15 @@ def read_location(attributes: Mapping[str, str], source: str) -> Frame:
     if not math.isfinite(x + y):
         raise InputError(f"{source}: <location> has the netOffset '{text[:60]}'; write it as x,y")
     projection = _GRID_FILES.sub("", attributes.get("projParameter", NO_PROJECTION)).strip()
-    if projection == "UTM" and (zone := _utm_zone(attributes.get("origBoundary", ""))):
-        projection = f"+proj=utm +zone={zone} +datum=WGS84 +units=m"
+    if projection == "UTM":  # old networks leave the zone to their first longitude
+        with suppress(ValueError):
+            projection = utm_projection(float(attributes.get("origBoundary", "").split(",")[0]))
     is_known = projection not in ("", NO_PROJECTION, "-", "UTM", "DHDN", "DHDN_UTM")
     return Frame(projection if is_known else None, (x, y))
 
 
-def _utm_zone(boundary: str) -> int | None:
-    """Old networks say only "UTM", and leave the zone to their first longitude."""
-    try:
-        longitude = float(boundary.split(",")[0])
-    except ValueError:
-        return None
-    return int((longitude + 180) // 6) + 1 if -180 <= longitude < 180 else None
+def utm_projection(longitude: float, south: bool = False) -> str:
+    if not -180 <= longitude < 180:
+        raise ValueError(f"{longitude} is not a longitude")
+    zone = f"+zone={int((longitude + 180) // 6) + 1}{' +south' * south}"
+    return f"+proj=utm {zone} +ellps=WGS84 +datum=WGS84 +units=m +no_defs"

@@ -1,0 +1,94 @@
+"""Writes planned routes as a SUMO `.rou.xml[.gz]`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from navcore.errors import InputError, NoRouteError, warn
+from navcore.files import PathLike
+from planners.route import Route
+from plant.vehicle import Vehicle
+from roadnet.graph import LaneGraph
+from sumo_import.network.conversion import edge_names
+from sumo_import.network.output import element, sumo_ids, xml_output
+
+HEADWAY_S = 2.0
+"""Between departures, in the order of the trips."""
+_ROUNDING_M = 0.01
+
+
+def write_sumo_routes(
+    path: PathLike, routes: Sequence[Route], graph: LaneGraph, vehicle: Vehicle
+) -> None:
+    """For the network as it was read, if it is SUMO's, or else as `write_network` writes it."""
+    ids = sumo_ids([route.name or str(number) for number, route in enumerate(routes, start=1)])
+    names, (type_id,) = edge_names(graph), sumo_ids([vehicle.name])
+    edges = [_edges(graph, route) for route in routes]
+    kept = [row for row, own in enumerate(edges) if own]
+    if not kept:
+        raise NoRouteError(f"{path}: no trip has a route on roads, so there is nothing to write")
+    if len(kept) < len(routes):
+        warn(
+            f"{path}: {len(routes) - len(kept)} of {len(routes)} trips have no unbroken route on "
+            "roads, and are left out"
+        )
+    with xml_output(path, "routes", {}) as write:
+        write(element("vType", {"id": type_id, **_type_attributes(vehicle)}))
+        for order, row in enumerate(kept):
+            route, own = routes[row], edges[row]
+            on_road = route.path[route.path["on_road"]]
+            attributes = {
+                "id": ids[row],
+                "type": type_id,
+                "depart": order * HEADWAY_S,
+                "departLane": "best",
+                "departPos": _position_m(graph, own[0], on_road[0]),
+                "arrivalPos": _position_m(graph, own[-1], on_road[-1]),
+            }
+            figures = (
+                element("param", {"key": f"navsim.{name}", "value": getattr(route, name)})
+                for name in ("energy_kj", "time_s", "length_m")
+            )
+            way = element("route", {"edges": " ".join(names[edge] for edge in own)})
+            write(element("vehicle", attributes, way, *figures))
+
+
+def _edges(graph: LaneGraph, route: Route) -> list[int]:
+    """Empty for a route that has no road, or that leaves the roads and comes back."""
+    if (
+        not route.ok
+        or np.count_nonzero(np.diff(route.path["on_road"], prepend=False, append=False)) != 2
+    ):
+        return []
+    try:
+        return [graph.edge_index[id] for id in route.ways]
+    except KeyError as missing:
+        raise InputError(
+            f"{graph.source}: has no edge {missing}; the routes are for another network"
+        ) from None
+
+
+def _position_m(graph: LaneGraph, edge: int, point: Any) -> float:
+    own = np.zeros(len(graph.lanes), np.bool_)
+    own[graph.edge_lanes(edge)] = True
+    place = graph.nearest_lane(point["x_m"], point["y_m"], own)
+    assert place is not None
+    return max(min(place.s_m, float(graph.lanes["length_m"][own].min()) - _ROUNDING_M), 0.0)
+
+
+def _type_attributes(vehicle: Vehicle) -> dict[str, object]:
+    driving = vehicle.driving
+    sizes = {
+        "length": vehicle.length_m,
+        "width": vehicle.width_m,
+        "height": vehicle.height_m,
+        "mass": vehicle.mass_kg,
+        "maxSpeed": vehicle.max_speed_mps,
+        "accel": driving.max_accel_mps2,
+        "decel": driving.max_decel_mps2,
+    }
+    return {
+        "vClass": vehicle.road_class,
+        **{key: float(size) for key, size in sizes.items()},
+    }
