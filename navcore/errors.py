@@ -2,7 +2,7 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -46,11 +46,12 @@ class NavsimWarning(UserWarning):
 
 
 _collected: ContextVar[list[str] | None] = ContextVar("warnings", default=None)
+_reword: ContextVar[Callable[[str], str]] = ContextVar("reword", default=str)
 
 
 def warn(message: str) -> None:
     """Tell the user of an assumption or of something left out."""
-    collected = _collected.get()
+    collected, message = _collected.get(), _reword.get()(message)
     if collected is None:
         warnings.warn(message, NavsimWarning, stacklevel=3)
     elif message not in collected:
@@ -66,6 +67,15 @@ def collect_warnings() -> Iterator[list[str]]:
         yield collected
     finally:
         _collected.reset(token)
+
+
+@contextmanager
+def reworded_warnings(reword: Callable[[str], str]) -> Iterator[None]:
+    token = _reword.set(reword)
+    try:
+        yield
+    finally:
+        _reword.reset(token)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
-from navcore.errors import InputError, NavsimError, NotFoundError, collect_warnings, warn
+from navcore.errors import InputError, NavsimError, NotFoundError, reworded_warnings
 from navcore.files import PathLike
 from navcore.limits import Limit
 
@@ -36,22 +36,24 @@ def confined_to(root: Path, working_folder: str | None = None) -> Iterator[None]
     With a `working_folder`, the bundle mirrors the disk that it came from: absolute paths start
     at `root`, and relative ones at that folder within it.
     """
-    root = root.resolve()
-
-    def as_sent(message: str) -> str:
-        return message.replace(f"{root}{os.sep}", "" if working_folder is None else os.sep)
-
-    token = _confinement.set(_Confinement(root, working_folder))
+    token = _confinement.set(_Confinement(root.resolve(), working_folder))
     try:
-        with collect_warnings() as warnings:
+        with reworded_warnings(as_sent):
             yield
     except NavsimError as error:
         error.args = (as_sent(str(error)),)
         raise
     finally:
         _confinement.reset(token)
-        for warning in warnings:
-            warn(as_sent(warning))
+
+
+def as_sent(message: str) -> str:
+    """A message with the paths in it as the bundle's sender knows them."""
+    confinement = _confinement.get()
+    if confinement is None:
+        return message
+    is_mirror = confinement.working_folder is not None
+    return message.replace(f"{confinement.root}{os.sep}", os.sep if is_mirror else "")
 
 
 def is_confined() -> bool:

@@ -108,7 +108,13 @@ def _range(field: Any) -> str:
         for rule in field.metadata
         if hasattr(rule, name)
     ]
-    return ", ".join(bounds or [arg for arg in get_args(field.annotation) if isinstance(arg, str)])
+    return ", ".join(bounds or _choices(field.annotation))
+
+
+def _choices(annotation: Any) -> list[str]:
+    if isinstance(annotation, str):
+        return [annotation]
+    return [choice for argument in get_args(annotation) for choice in _choices(argument)]
 
 
 def _replaced(data: Any, current: Any, keys: list[str], value: Any, where: str) -> Any:

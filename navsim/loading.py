@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
-from navcore.errors import InputError
+from navcore.errors import InputError, collect_warnings
 from navcore.files import PathLike
 from navcore.inputs import bundle_name, confined_to, input_path, track_inputs, working_folder
 from navcore.knobs import Settings
@@ -61,6 +61,14 @@ def open_episode(
     )
     episode.source = Source(recipe, files)
     return episode
+
+
+def episode_source(
+    path: PathLike, options: EpisodeOptions | None = None, loader: str | None = None
+) -> Source:
+    """The files behind an episode, to send elsewhere. Warnings are left to whoever opens it."""
+    with collect_warnings(), open_episode(path, options, loader=loader) as episode:
+        return cast(Source, episode.source)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ class TerrainOptions(Settings):
         None, "", f"The coordinate system, in place of the file's; '{NO_CRS}' means plain metres."
     )
     window: tuple[float, float, float, float] | None = knob(
-        None, "map units", "Read only this part: west, south, east, north."
+        None, "map units", "Read only this part: west,south,east,north."
     )
     cell_size_m: float | None = knob(
         None, "m", "Average whole blocks of cells into cells of about this size.", gt=0, le=1e6

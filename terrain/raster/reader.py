@@ -15,6 +15,7 @@ from navcore.errors import InputError, warn
 from navcore.files import PathLike
 from navcore.inputs import locate
 from navcore.limits import Limit
+from navcore.reuse import reusable
 from terrain.frame import Bounds
 from terrain.grid import Grid, apply_affine, raster_bounds
 from terrain.heights import MAX_CELLS, Terrain
@@ -31,6 +32,7 @@ TILE_SUFFIXES = (
 HEIGHTS_ON_EARTH_M = (-11_100, 8_900)
 
 
+@reusable
 def read_terrain(
     source: PathLike | Sequence[PathLike], options: TerrainOptions | None = None, **changes: Any
 ) -> Terrain:

@@ -1,0 +1,71 @@
+"""Lets many runs in one process share the maps that they read."""
+
+import functools
+import os
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from navcore.errors import collect_warnings, warn
+from navcore.inputs import input_path, track_inputs
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+MOST_KEPT = 16
+
+
+@dataclass(frozen=True)
+class _Kept:
+    value: Any
+    files: tuple[Path, ...]
+    warnings: tuple[str, ...]
+
+
+_kept: ContextVar[dict[Hashable, _Kept] | None] = ContextVar("kept", default=None)
+
+
+@contextmanager
+def reusing() -> Iterator[None]:
+    """Within the block, a `reusable` reader reads once for each set of arguments."""
+    token = _kept.set({})
+    try:
+        yield
+    finally:
+        _kept.reset(token)
+
+
+def reusable(read: Callable[P, T]) -> Callable[P, T]:
+    """Mark a reader whose result nobody changes. A reuse notes the same inputs and warnings."""
+
+    @functools.wraps(read)
+    def read_once(*args: P.args, **kwargs: P.kwargs) -> T:
+        store = _kept.get()
+        if store is None:
+            return read(*args, **kwargs)
+        key = read, _frozen(args), _frozen(kwargs)
+        kept = store.pop(key, None)
+        if kept is None:
+            with track_inputs() as files, collect_warnings() as warnings:
+                kept = _Kept(read(*args, **kwargs), tuple(files.values()), tuple(warnings))
+        store[key] = kept
+        if len(store) > MOST_KEPT:
+            del store[next(iter(store))]
+        for path in kept.files:
+            input_path(path)
+        for message in kept.warnings:
+            warn(message)
+        return kept.value
+
+    return read_once
+
+
+def _frozen(value: Any) -> Hashable:
+    if isinstance(value, dict):
+        return tuple((key, _frozen(item)) for key, item in value.items())
+    if isinstance(value, list | tuple):
+        return tuple(map(_frozen, value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
