@@ -15,6 +15,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/generate_grpc.py --check
+
+generate: $(VENV)/installed-dev
+	$(BIN)/python scripts/generate_grpc.py
 
 # Long checks on the real data in NAVSIM_TEST_DATA.
 validate: $(VENV)/installed-dev

@@ -1,0 +1,35 @@
+"""The `navsim` command. Its modules import lazily, so that `--help` loads no Numba or GDAL."""
+
+import typer
+
+from service.cli import coverage, replay, roads, route, run, serve, terrain, tyre
+from service.cli.command import as_command, show_version
+
+COMMANDS = (
+    terrain.terrain,
+    roads.roads,
+    route.route,
+    coverage.matrix,
+    coverage.reach,
+    run.run,
+    run.cosim,
+    replay.replay,
+    tyre.tyre,
+    serve.serve,
+)
+
+app = typer.Typer(
+    help="Terrain-aware fleet navigation: least-energy routes, vehicle dynamics and traffic.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.callback()(show_version)
+for _command in COMMANDS:
+    app.command()(as_command(_command))
+
+
+def main() -> None:
+    app(prog_name="navsim")

@@ -1,0 +1,46 @@
+"""Picks the writer for an output file, and opens the map only for those that need it."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from navcore.files import PathLike
+from planners.coverage import Reach
+from planners.export import ROUTE_SUFFIXES, write_reach, write_routes
+from planners.route import Route
+from service.map_spec import MapSpec
+from service.maps import Map, Query
+from sumo_import.network.saving import save_network
+
+SUMO_ROUTES = (".rou.xml", ".rou.xml.gz")
+SUMO_NETWORK = (".net.xml", ".net.xml.gz")
+
+
+def route_suffixes(spec: MapSpec) -> tuple[str, ...]:
+    return (*ROUTE_SUFFIXES, *SUMO_ROUTES, *SUMO_NETWORK) if spec.is_network else ROUTE_SUFFIXES
+
+
+def export_routes(
+    path: PathLike, routes: Sequence[Route], query: Query, local: Callable[[], Map]
+) -> None:
+    if _ends_with(path, SUMO_NETWORK):
+        save_network(path, local().network())
+    elif _ends_with(path, SUMO_ROUTES):
+        from sumo_import.network.routes import write_sumo_routes
+
+        chart = local()
+        write_sumo_routes(path, routes, chart.network(), chart.router(query).vehicle)
+    elif _ends_with(path, (".png",)):
+        from roadnet.export import road_lines
+
+        chart = local()
+        write_routes(path, routes, chart.terrain, road_lines(chart.roads) if chart.roads else ())
+    else:
+        write_routes(path, routes)
+
+
+def export_reach(path: PathLike, reach: Reach, local: Callable[[], Map]) -> None:
+    write_reach(path, reach, local().terrain if _ends_with(path, (".png",)) else None)
+
+
+def _ends_with(path: PathLike, suffixes: tuple[str, ...]) -> bool:
+    return Path(path).name.lower().endswith(suffixes)

@@ -1,0 +1,1 @@
+"""Episodes that run on by themselves while callers come and go."""

@@ -1,0 +1,263 @@
+"""One live episode, on a thread of its own.
+
+Only that thread touches the episode. Other threads hand it work, which it does between ticks.
+"""
+
+import functools
+import logging
+import math
+import queue
+import shutil
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, ExitStack, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from navcore.errors import InputError, NavsimError, NotFoundError, collect_warnings, warn
+from navcore.inputs import as_sent
+from navcore.jobs import Job, current_job
+from navcore.limits import Limit
+from navsim.episode import Episode, Snapshot
+from navsim.recording.recorder import Recorder
+from service.live.board import FrameBoard
+
+T = TypeVar("T")
+
+MAX_SNAPSHOTS = Limit("snapshots", 32, "snapshots of one live episode")
+SLICE_S = 0.05
+"""The longest that stepping keeps other callers waiting, and that they wait unaware of a cancel."""
+MOST_LAG_S = 0.25
+"""A paced run that falls further behind than this goes on from there rather than racing."""
+
+log = logging.getLogger("navsim.server")
+
+
+@dataclass(frozen=True)
+class Status:
+    state: str
+    """One of paused, running, done and failed."""
+    tick: int
+    time_s: float
+    hash: str
+    error: str = ""
+
+
+class Runner:
+    """`opening` is entered on the runner's thread, and left when it closes."""
+
+    def __init__(
+        self,
+        opening: AbstractContextManager[Episode],
+        recording: Path | None = None,
+        record_interval_s: float = 0.5,
+    ) -> None:
+        self.board = FrameBoard()
+        self.status = Status("paused", 0, 0.0, "")
+        self.before_tick: list[Callable[[Episode], None]] = []
+        """Called on the runner's thread; change the list only within `call`."""
+        self._recording, self._record_interval_s = recording, record_interval_s
+        self._recorder: Recorder | None = None
+        self._snapshots: list[Snapshot] = []
+        self._tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._job, self._stack = Job(), ExitStack()
+        self._pace: float | None = None  # None while paused
+        self._due = 0.0
+        self._error, self._open = "", True
+        self.episode: Episode
+        """From other threads, read only what never changes: `kind`, `dt_s`, `frame`."""
+        self._thread = threading.Thread(target=self._loop, name="navsim-episode", daemon=True)
+        self._thread.start()
+        try:
+            self._submit(lambda: self._begin(opening))
+        except BaseException:
+            self.abandon()
+            raise
+
+    def call(self, work: Callable[[Episode], T]) -> T:
+        """Do `work` between two ticks. Its result, error and warnings reach the caller."""
+        return self._submit(lambda: work(self.episode))
+
+    def pause(self) -> None:
+        self._submit(lambda: self._set_pace(None))
+
+    def resume(self, pace: float = 0.0) -> None:
+        """Run at `pace` simulated seconds to a real one; 0 is as fast as it can."""
+        if not (pace == 0 or 1e-3 <= pace < math.inf):
+            raise InputError(f"pace is {pace}; give 0 for full speed, or at least 0.001")
+        self._submit(lambda: self._set_pace(pace))
+
+    def step(self, ticks: int = 1) -> None:
+        """Pause, and advance by `ticks` or to the end."""
+        while ticks := self._submit(functools.partial(self._step_a_while, ticks)):
+            current_job().check()
+
+    def advance(self) -> None:
+        """One tick, with the hooks, the recording and the watchers. Only within `call`."""
+        if self._error:
+            raise NavsimError(f"the episode has failed ({self._error}); reset it")
+        if self.episode.done:
+            return
+        try:
+            for hook in list(self.before_tick):
+                hook(self.episode)
+            self.episode.step()
+            if self._recorder:
+                self._recorder(self.episode)
+        except Exception as error:
+            self._fail(error)
+            raise
+        self.board.advance()
+        self._publish(resting=False)
+
+    def reset(self) -> None:
+        self._submit(lambda: self._rewind(self.episode.reset))
+
+    def snapshot(self) -> int:
+        def take(episode: Episode) -> int:
+            MAX_SNAPSHOTS.check(len(self._snapshots) + 1, "snapshot")
+            self._snapshots.append(episode.snapshot())
+            return len(self._snapshots)
+
+        return self.call(take)
+
+    def restore(self, snapshot_id: int) -> None:
+        if not 1 <= snapshot_id <= len(self._snapshots):
+            raise NotFoundError(f"the episode has no snapshot {snapshot_id}; take one first")
+        snapshot = self._snapshots[snapshot_id - 1]
+        self._submit(lambda: self._rewind(lambda: self.episode.restore(snapshot)))
+
+    def copy_recording(self, path: Path, only_now: bool = False) -> None:
+        def copy(episode: Episode) -> None:
+            if self._recorder and self._recording and not only_now:
+                self._recorder.flush()
+                shutil.copyfile(self._recording, path)
+            else:
+                Recorder(episode, path).close(complete=False)
+
+        self.call(copy)
+
+    def close(self) -> dict[str, Any]:
+        """Finish the recording, stop the thread, and return the statistics."""
+
+        def finish(episode: Episode) -> dict[str, Any]:
+            self._open = False
+            if self._recorder:
+                self._recorder.close(complete=not self._error)
+            return episode.stats()
+
+        try:
+            return self.call(finish)
+        finally:
+            self.abandon()
+
+    def abandon(self) -> None:
+        """Stop at once, whatever it is doing."""
+        self._open = False
+        self._job.cancel()
+        self._tasks.put(lambda: None)
+        self._thread.join()
+
+    def _submit(self, work: Callable[[], T]) -> T:
+        future: Future[T] = Future()
+        warnings: list[str] = []
+
+        def task() -> None:
+            if future.set_running_or_notify_cancel():
+                self._perform(work, future, warnings)
+
+        self._tasks.put(task)
+        try:
+            while not wait([future], SLICE_S).done:
+                current_job().check()
+                if not self._thread.is_alive() and not future.done():
+                    raise NotFoundError("the episode has been closed")
+        finally:
+            future.cancel()
+        for warning in warnings:
+            warn(warning)
+        return future.result()
+
+    def _perform(self, work: Callable[[], T], future: Future[T], warnings: list[str]) -> None:
+        try:
+            with collect_warnings() as raised:
+                result = work()
+            warnings += raised
+            self._publish(resting=self._pace is None)
+            future.set_result(result)
+        except Exception as error:
+            if isinstance(error, NavsimError):
+                error.args = (as_sent(str(error)),)
+            future.set_exception(error)
+
+    def _loop(self) -> None:
+        with self._job.active(), self._stack:
+            self._stack.callback(self.board.close)
+            while self._open:
+                wait_s = None if self._pace is None else max(0.0, self._due - time.monotonic())
+                try:
+                    self._tasks.get(timeout=wait_s)()
+                except queue.Empty:
+                    self._run_one()
+            if self._recorder:
+                self._recorder.close(complete=False)
+
+    def _run_one(self) -> None:
+        if self._pace:
+            self._due = max(self._due, time.monotonic() - MOST_LAG_S)
+            self._due += self.episode.dt_s / self._pace
+        with suppress(Exception), collect_warnings():  # `advance` puts a failure in the status
+            self.advance()
+            if self.episode.done:
+                self._pace = None
+            # A slow pace leaves time to copy the frame for a watcher that comes between ticks.
+            if self._pace is None or self._due - time.monotonic() > SLICE_S / 5:
+                self._publish(resting=True)
+
+    def _begin(self, opening: AbstractContextManager[Episode]) -> None:
+        self.episode = self._stack.enter_context(opening)
+        self._rewind(self.episode.reset)
+
+    def _rewind(self, go_back: Callable[[], None]) -> None:
+        self._pace, self._error = None, ""
+        if self._recorder:
+            self._recorder.close(complete=False)
+        try:
+            go_back()
+            if self._recording:
+                self._recorder = Recorder(self.episode, self._recording, self._record_interval_s)
+        except Exception as error:
+            self._fail(error)
+            raise
+        self.board.advance(rewound=True)
+
+    def _set_pace(self, pace: float | None) -> None:
+        self._pace = None if self._error or self.episode.done else pace
+        self._due = time.monotonic()
+
+    def _step_a_while(self, ticks: int) -> int:
+        """Returns how many ticks are left."""
+        self._pace, until = None, time.monotonic() + SLICE_S
+        while ticks > 0 and time.monotonic() < until:
+            self.advance()
+            ticks = 0 if self.episode.done else ticks - 1
+        return max(ticks, 0)
+
+    def _fail(self, error: Exception) -> None:
+        known = isinstance(error, NavsimError)
+        if not known:
+            log.error("an episode failed", exc_info=error)
+        self._pace = None
+        self._error = as_sent(str(error)) if known else "an internal error; the log has the cause"
+        self.status = replace(self.status, state="failed", error=self._error)
+
+    def _publish(self, resting: bool) -> None:
+        if self._error:
+            return
+        episode = self.episode
+        state = "done" if episode.done else "paused" if self._pace is None else "running"
+        self.status = Status(state, episode.tick, episode.time_s, episode.hash)
+        self.board.post(episode, state, resting)

@@ -1,0 +1,37 @@
+"""How a server is set up."""
+
+import os
+from typing import Any, Self
+
+from pydantic import field_validator, model_validator
+
+from navcore.knobs import Settings, knob
+
+
+class ServerOptions(Settings):
+    host: str = knob("127.0.0.1", "HOST", "The address to listen on.")
+    port: int = knob(50051, "N", "The port; 0 takes a free one.", ge=0, le=65535)
+    data_dir: str | None = knob(None, "DIR", "Where uploads and recordings are kept.")
+    tls_cert: str | None = knob(None, "FILE", "The server's certificate chain, as PEM.")
+    tls_key: str | None = knob(None, "FILE", "The certificate's private key, as PEM.")
+    token_file: str | None = knob(None, "FILE", "Bearer tokens, one a line; calls then need one.")
+    insecure: bool = knob(False, "", "Allow an address other than loopback without TLS and tokens.")
+    metrics_port: int | None = knob(
+        None, "N", "Serve Prometheus metrics over plain HTTP on this port.", ge=0, le=65535
+    )
+    metrics_host: str = knob("127.0.0.1", "HOST", "The address of the metrics.")
+    idle_timeout_s: float = knob(
+        1800.0, "s", "Close a live episode that no call has named for this long.", ge=0.05, le=1e7
+    )
+    drain_s: float = knob(30.0, "s", "How long calls may go on after SIGTERM.", ge=0, le=1e5)
+
+    @field_validator("data_dir", "tls_cert", "tls_key", "token_file", mode="before")
+    @classmethod
+    def _path(cls, value: Any) -> Any:
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    @model_validator(mode="after")
+    def _paired(self) -> Self:
+        if (self.tls_cert is None) != (self.tls_key is None):
+            raise ValueError("--tls-cert and --tls-key go together; give both")
+        return self

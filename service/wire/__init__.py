@@ -1,0 +1,1 @@
+"""Translates between our types and their gRPC messages, for the server and the client."""
