@@ -85,10 +85,18 @@ def read_trips(path: PathLike, coordinates: Coordinates = "map") -> list[Trip]:
     `to_heading_rad` or the compass's `from_bearing_deg` and `to_bearing_deg`. Columns named
     for longitude and latitude (`from_lon`) are read as such, whatever `coordinates` says.
     """
+    return trips_in(read_trip_table(path), coordinates)
+
+
+def read_trip_table(path: PathLike) -> Table:
     table = read_table(path, _REQUIRED, _ALIASES)
     MAX_TRIPS.check(len(table), path, "split the table")
     if not len(table):
         raise InputError(f"{path}: has no trips below its header; add one a row")
+    return table
+
+
+def trips_in(table: Table, coordinates: Coordinates = "map") -> list[Trip]:
     if _is_in_degrees(table):
         coordinates = "lonlat"
     from_x, from_y, to_x, to_y = (table.numbers(column).tolist() for column in _REQUIRED)

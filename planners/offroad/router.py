@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from navcore.arrays import Bools, Floats, Records
 from navcore.errors import InputError, NoRouteError
@@ -20,8 +21,9 @@ from planners.offroad.graphs import Pricing
 from planners.offroad.reach import costs_within, outline
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.landmarks import load_or_build
+from planners.offroad.shaping.curves import line_poses
 from planners.offroad.shaping.finish import finished
-from planners.offroad.shaping.shaper import Guide, Shaper
+from planners.offroad.shaping.shaper import Guide, Shaper, scene_for
 from planners.options import RouteOptions
 from planners.profile import Profiler, waypoints
 from planners.route import Route
@@ -106,6 +108,16 @@ class TerrainRouter(Router):
         """A route's `Waypoint`s before profiling, and its cost, to join it with other legs."""
         points, details = self._course(trip, {})
         return points, details["cost"]
+
+    def route_along(self, x_m: ArrayLike, y_m: ArrayLike) -> Route:
+        """The profile of a given world-frame line, whether or not the vehicle can drive it."""
+        scene = self._once("scene", lambda: scene_for(self.access, self._pricing.by_class))
+        line = np.column_stack([x_m, y_m]).astype(float)
+        if not (len(line) and np.isfinite(line).all()):
+            raise InputError("the line needs at least one point, and finite coordinates")
+        poses = line_poses(scene.body, line)
+        points, max_grade = finished(scene, poses, self._profiler.cruise_mps)
+        return self._profiler.route(points, self.frame, max_grade=max_grade)
 
     def _sibling(self, options: RouteOptions) -> Self:
         obstacles = () if self.access.obstacles is None else self.access.obstacles

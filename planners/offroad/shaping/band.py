@@ -89,6 +89,7 @@ def _relax(
             if i:
                 _add_bending(scene.body, knots, i)
                 _add_barrier(scene, knots, i, spacing_m)
+                _add_edges(scene, knots[i])
         _solve(knots, fixed)
         _move(knots, fixed)
         reach_m *= shrink
@@ -218,6 +219,23 @@ def _add_barrier(scene: Scene, knots: Records, i: int, spacing_m: float) -> None
         pull = weight * (gap_m - keep_off_m) + shyness * (gap_m - shy_m)
         sway = gain * (1 / 6 - swing), gain * 4 / 6, gain * (1 / 6 + swing)
         _add(knots, i, sway[0], sway[1], sway[2], pull, weight + shyness)
+
+
+@inline
+def _add_edges(scene: Scene, knot: Knot) -> None:
+    """Past its outer cells a raster continues level, which must not lure the line off it."""
+    cells, (rows, cols) = scene.ground.cells, scene.blocked.shape
+    row, col = cell_at(cells, knot.x_m, knot.y_m)
+    row_x, row_y, col_x, col_y = cell_rates(cells, knot.x_m, knot.y_m)
+    weight = BARRIER * scene.body.cell_m**2
+    for at, count, per_m in (
+        (row, rows, row_x * knot.left_x + row_y * knot.left_y),
+        (col, cols, col_x * knot.left_x + col_y * knot.left_y),
+    ):
+        outside = at - min(max(at, 0.0), count - 1.0)
+        if outside:
+            knot.step_m -= weight * outside * per_m
+            knot.diagonal += weight * per_m**2
 
 
 @stage

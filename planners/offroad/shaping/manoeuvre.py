@@ -106,7 +106,7 @@ def _search(scene: Scene, seeds: Gates, exits: Gates, frontier: Frontier, flag: 
         count, waiting = count + 1, _push(frontier, waiting, count)
 
     best = NONE
-    while waiting and count + len(TURNS) < len(nodes) and not is_cancelled(flag):
+    while waiting and count + len(TURNS) + 2 < len(nodes) and not is_cancelled(flag):
         index, waiting = _pop(frontier, waiting)
         node = nodes[index]
         if best != NONE and node.key >= nodes[best].key:
@@ -114,10 +114,14 @@ def _search(scene: Scene, seeds: Gates, exits: Gates, frontier: Frontier, flag: 
         if node.parent >= 0 and not _is_new(frontier, node.arc):
             continue
         gap_m = _gap_m(scene, seeds, frontier, node)
-        if _try_exit(scene, exits, frontier, index, count, gap_m) and (
-            best == NONE or nodes[count].key < nodes[best].key
-        ):
-            best, count = count, count + 1
+        # The most promising exit may be out of reach, so the others get their turns too.
+        for way_out in (_nearest_exit(scene, exits, node)[0], index % len(exits.poses)):
+            end = nodes[count]
+            end.parent, end.exit = index, way_out
+            if _try_exit(
+                scene, exits, frontier, end, math.inf if best == NONE else nodes[best].key, gap_m
+            ):
+                best, count = count, count + 1
         for turn in TURNS:
             if _try_step(scene, frontier, index, count, turn * TURN_RAD, gap_m):
                 child = nodes[count]
@@ -185,12 +189,10 @@ def _try_step(
 
 @stage
 def _try_exit(
-    scene: Scene, exits: Gates, frontier: Frontier, index: int, slot: int, gap_m: float
+    scene: Scene, exits: Gates, frontier: Frontier, end: Node, to_beat: float, gap_m: float
 ) -> bool:
-    """Write into `slot` the end of a direct curve to the best exit, if that can be driven."""
-    node, end = frontier.nodes[index], frontier.nodes[slot]
-    end.exit, end.parent = _nearest_exit(scene, exits, node)[0], index
-    pose = exits.poses[end.exit]
+    """Price the direct curve from `end`'s parent to its exit; whether it is the best so far."""
+    node, pose = frontier.nodes[end.parent], exits.poses[end.exit]
     if math.hypot(pose.x_m - node.arc.x_m, pose.y_m - node.arc.y_m) > JOIN_STEPS * frontier.step_m:
         return False
     join(node.arc, pose, 1 / scene.body.max_curvature_per_m, frontier.arcs)
@@ -200,7 +202,7 @@ def _try_exit(
         end.key += cost
         if math.isnan(cost):
             return False
-    return True
+    return end.key < to_beat
 
 
 @stage

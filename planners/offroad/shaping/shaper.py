@@ -41,9 +41,8 @@ class Shaper:
 
     def __init__(self, access: Access, graph: CellGraph, rates: Rates, ends: Ends) -> None:
         self._graph, self._ends, self._grid = graph, ends, access.terrain.grid
-        ground = access.terrain.ground(access.surface)._replace(classes=access.classes)
-        body = _body(access, rates)
-        self.scene = Scene(ground, access.blocked, access.room, access.limits, rates.table, body)
+        self.scene = scene_for(access, rates)
+        body = self.scene.body
         self._radius_m = 1 / float(body.max_curvature_per_m)
         self._spacing_m = max(KNOT_RADII * self._radius_m, float(body.cell_m) / KNOTS_PER_CELL)
 
@@ -127,6 +126,13 @@ class Shaper:
         for end in np.column_stack(path)[[0, -1]]:
             keep &= abs(square - end).max(axis=1) > reach
         return [(row, col) for row, col in square[keep].tolist()]
+
+
+def scene_for(access: Access, rates: Rates) -> Scene:
+    """`rates` are by surface class."""
+    ground = access.terrain.ground(access.surface)._replace(classes=access.classes)
+    body = _body(access, rates)
+    return Scene(ground, access.blocked, access.room, access.limits, rates.table, body)
 
 
 def _body(access: Access, rates: Rates) -> Body:
