@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
-from planners.road.course import Course, course_edges, rounded
+from planners.road.course import Course, course_edges
 from planners.road.driving import LEDGER_FIELDS
 from planners.road.engine import Engine, RoadModel
+from planners.road.rounding import rounded
 from planners.route import Route
 from planners.trips import Coordinates
 from terrain.frame import Frame
@@ -103,7 +104,10 @@ class BatchRoute(Route):
         batch, row, _ = self._origin
         points = batch.model.waypoints(batch.course(row))
         points["point_limit_mps"][[0, -1]] = 0.0
-        return rounded(batch.model.profiler.route(points, self.frame).path)
+        return rounded(
+            batch.model.profiler.route(points, self.frame).path,
+            batch.model.vehicle.turning_radius_m,
+        )
 
     @cached_property
     def ways(self) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ CORNER_ROOM_M = 6.0
 """Over a corner's angle, this is how far to either side it is rounded, cutting about 1 m."""
 CORNER_REACHES_M = (24.0, 16.0, 11.0, 7.0, 4.5, 3.0)
 FINEST_STEP_M = 1.5
-_STEP_PER_REACH = 0.4
+_STEP_PER_REACH = 0.3
 _MOST_STEPS_ON_A_LANE = 20_000
 
 GIVE_WAY_MPS = 4.5

@@ -13,10 +13,10 @@ from navcore.threads import map_items
 from planners.coverage import Matrix, Reach
 from planners.options import RouteOptions
 from planners.road.batch import Batch, world_points
-from planners.road.course import rounded
 from planners.road.engine import Engine, RoadModel
 from planners.road.itinerary import Itinerary
 from planners.road.paths import WORTH_LANDMARKS
+from planners.road.rounding import rounded
 from planners.road.stops import Stops
 from planners.route import Route
 from planners.router import Router
@@ -148,7 +148,7 @@ class RoadRouter(Router):
         ]
         itinerary = Itinerary(self._stops, stops, (trip.start_heading_rad, trip.goal_heading_rad))
         route = self._model.profiler.route(itinerary.waypoints(), self.frame, **itinerary.details())
-        return replace(route, path=rounded(route.path))
+        return replace(route, path=rounded(route.path, self.vehicle.turning_radius_m))
 
     def _matrix(
         self, origins: Sequence[Point], destinations: Sequence[Point], coordinates: Coordinates
