@@ -40,7 +40,10 @@ _SHARED = [
 
 
 def as_command(function: Callable[..., Report | None]) -> Callable[..., None]:
-    """A function for typer. Arguments that are groups of flags are spread out; see `expand`."""
+    """A function for typer. Arguments that are groups of flags are spread out; see `expand`.
+
+    A command that prints before it ends may declare `as_json`, to be told of `--json`.
+    """
     parameters, gather = expand(function)
 
     @functools.wraps(function)
@@ -48,7 +51,7 @@ def as_command(function: Callable[..., Report | None]) -> Callable[..., None]:
         try:
             set_threads(threads)
             with reporting():
-                report = function(**gather(flags))
+                report = function(**gather({**flags, "as_json": as_json}))
         except NavsimError as error:
             tell(f"error: {error}")
             raise typer.Exit(error.exit_status) from None
@@ -62,7 +65,7 @@ def as_command(function: Callable[..., Report | None]) -> Callable[..., None]:
             _print(json.dumps(json_ready(report.data)) if as_json else report.text)
             raise typer.Exit(report.exit_status)
 
-    every = [*parameters, *_SHARED]
+    every = [*(parameter for parameter in parameters if parameter.name != "as_json"), *_SHARED]
     vars(command)["__signature__"] = Signature(every)
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in every}
     del command.__wrapped__

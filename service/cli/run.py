@@ -18,8 +18,7 @@ def _file(description: str) -> Any:
 
 
 @dataclass(frozen=True)
-class EpisodeFlags:
-    dem_options: TerrainOptions
+class RunFlags:
     seed: Annotated[int | None, Option(metavar="N", help="The seed of everything random.")] = None
     dt: Annotated[float | None, Option(metavar="s", help="The length of a tick.")] = None
     duration: Annotated[float | None, Option(metavar="s", help="Stop after this long.")] = None
@@ -27,7 +26,6 @@ class EpisodeFlags:
         str | None,
         Option(metavar="P", help="kinematic, bicycle, planar, full, or for scenarios scripted."),
     ] = None
-    dem: Annotated[str | None, _file("Heights to drape the roads on.")] = None
     values: Annotated[
         list[str] | None,
         Option(
@@ -40,18 +38,28 @@ class EpisodeFlags:
         bool, Option("--no-controllers", help="Leave a scenario's controllers out.")
     ] = False
 
-    def options(self) -> EpisodeOptions:
+    def options(self, dem: str | None, dem_options: TerrainOptions) -> EpisodeOptions:
         fields = {
             "seed": self.seed,
             "dt_s": self.dt,
             "duration_s": self.duration,
             "plant": self.plant,
-            "dem": self.dem,
-            "dem_options": self.dem_options,
+            "dem": dem,
+            "dem_options": dem_options,
             "controllers": not self.no_controllers,
             "values": dict(map(_assignment, self.values or ())),
         }
         return EpisodeOptions.checked(fields, "options")
+
+
+@dataclass(frozen=True)
+class EpisodeFlags:
+    run: RunFlags
+    dem_options: TerrainOptions
+    dem: Annotated[str | None, _file("Heights to drape the roads on.")] = None
+
+    def options(self) -> EpisodeOptions:
+        return self.run.options(self.dem, self.dem_options)
 
 
 def _assignment(text: str) -> tuple[str, str]:

@@ -48,7 +48,7 @@ class Server:
             self._episodes = Registry(store, options.idle_timeout_s)
             cleanup.callback(self._episodes.shut_down)
             self._grpc = self._new_grpc_server(cleanup)
-            self._names = self._add_services(store)
+            self.service_names = self._add_services(store)
             self._set_health(health_pb2.HealthCheckResponse.NOT_SERVING)
             self.metrics_address = self._expose_metrics(cleanup)
             self.address = self._bind()
@@ -110,7 +110,7 @@ class Server:
         return names
 
     def _set_health(self, status: int) -> None:
-        for name in ("", *self._names):
+        for name in ("", *self.service_names):
             self._health.set(name, status)
 
     def _expose_metrics(self, cleanup: ExitStack) -> str | None:
