@@ -1,0 +1,245 @@
+"""Counts contacts and red-light violations from where the vehicles are.
+
+Nothing here reads the queues, claims, tickets or zone bounds by which drivers avoid them. A body is
+the stretch of track from a vehicle's tail to its front, as wide as the vehicle.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Int32, Int32s, Record, Records
+from navcore.jit import inline, kernel, stage
+from navsim.crowd.boxes import Box, separation_m
+from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track, wide
+from navsim.traffic.rules.signals import Signals
+from navsim.traffic.setup.tracks import CELL_M
+from roadnet.geometry import lane_pose, project_on_segment
+from roadnet.tables import LinkState
+
+TOLERANCE_M = 0.01
+SAMPLE_M = 0.5
+BEND_M = 1.0
+"""How far a body that bends with its track may lie outside its straight box."""
+HEADROOM_M = 3.0
+MAX_CONTACTS = 1 << 14
+
+
+class Piece(Record):
+    """The part of a body that lies on one track."""
+
+    from_m: float
+    to_m: float
+    tail_m: float
+    """Where the whole body begins, measured on this track."""
+    car: Int32
+    track: Int32
+    next: Int32
+    """In the same cell."""
+    cell: Int32
+
+
+class Search(NamedTuple):
+    cells: Int32s
+    """The first piece of each stretch of lane, and of each junction."""
+    pieces: Records
+    contacts: Int32s
+    """[MAX_CONTACTS, 2]"""
+    counts: Int32s
+    """Of pieces, and of contacts."""
+
+
+class Audit:
+    def __init__(self, cell_count: int) -> None:
+        self.collisions = 0
+        self.red_light_violations = 0
+        self.touching: set[tuple[int, int]] = set()
+        """The pairs in contact now. A guest without a car is -2 less its key."""
+        self._search = Search(
+            np.full(cell_count, NONE, np.int32),
+            Piece.zeros(256),
+            np.zeros((MAX_CONTACTS, 2), np.int32),
+            np.zeros(2, np.int32),
+        )
+
+    def count_contacts(self, sim: Sim, points: Records, guests: Records) -> None:
+        while not _find_contacts(sim, points, self._search):
+            self._search = self._search._replace(pieces=Piece.zeros(2 * len(self._search.pieces)))
+        if len(guests):
+            _find_guest_contacts(sim, guests, self._search)
+        count = self._search.counts[1]
+        if count or self.touching:
+            touching = {(min(pair), max(pair)) for pair in self._search.contacts[:count].tolist()}
+            self.collisions += len(touching - self.touching)
+            self.touching = touching
+
+    def count_violations(self, signals: Signals, tracks: Records, crossed: Int32s) -> None:
+        self.red_light_violations += _count_red(signals, tracks, crossed)
+
+
+@kernel
+def _count_red(signals: Signals, tracks: Records, crossed: Int32s) -> int:
+    count = 0
+    for index in crossed:
+        passage = tracks[index]
+        light = signals.shown[
+            signals.controllers[passage.signal].first_light + passage.signal_index
+        ]
+        count += light == LinkState.RED or light == LinkState.RED_YELLOW
+    return count
+
+
+@kernel
+def _find_contacts(sim: Sim, points: Records, search: Search) -> bool:
+    """Returns False if the pieces ran out."""
+    search.counts[0], search.counts[1] = 0, 0
+    for row in range(sim.run[0].active_count):
+        car = sim.cars[sim.active[row]]
+        if car.status != Status.DRIVING or car.has_plant:
+            continue
+        _file(sim, points, search, car, sim.tracks[car.track], car.pos_m)
+        index = car.oldest_visit if car.pos_m < car.length_m else NONE
+        while index != NONE and sim.visits[index].line_m < car.odometer_m:
+            visit = sim.visits[index]
+            passage, past_m = sim.tracks[visit.passage], car.odometer_m - visit.line_m
+            lane = sim.tracks[passage.from_lane]
+            _file(sim, points, search, car, lane, lane.length_m + past_m)
+            if passage.index != car.track:
+                _file(sim, points, search, car, passage, past_m)
+            index = visit.next
+    for row in range(search.counts[0]):
+        search.cells[search.pieces[row].cell] = NONE
+    return search.counts[0] < len(search.pieces)
+
+
+@inline
+def _file(
+    sim: Sim, points: Records, search: Search, car: Car, track: Track, front_m: float
+) -> None:
+    """File what the body has on a track, and compare it with the pieces filed there before."""
+    tail_m = front_m - car.length_m
+    from_m, to_m = max(tail_m, 0.0), min(front_m, track.length_m)
+    if from_m >= to_m:
+        return
+    first, last = (int(from_m / CELL_M), int(to_m / CELL_M)) if track.to_lane == NONE else (0, 0)
+    for cell in range(track.first_cell + first, track.first_cell + last + 1):
+        if search.counts[0] == len(search.pieces):
+            return
+        piece = search.pieces[search.counts[0]]
+        piece.from_m, piece.to_m, piece.tail_m = from_m, to_m, tail_m
+        piece.car, piece.track, piece.cell = car.index, track.index, cell
+        piece.next, search.cells[cell] = search.cells[cell], search.counts[0]
+        search.counts[0] += 1
+        index = piece.next
+        while index != NONE:
+            other = search.pieces[index]
+            if other.track == piece.track:
+                touches = min(to_m, other.to_m) - max(from_m, other.from_m) > TOLERANCE_M
+            else:
+                touches = _are_foes(sim, track, other.track) and _meet(sim, points, piece, other)
+            if touches and other.car != piece.car:
+                _note(search, wide(piece.car), wide(other.car))
+            index = other.next
+
+
+@inline
+def _note(search: Search, first: int, second: int) -> None:
+    if search.counts[1] < len(search.contacts):
+        search.contacts[search.counts[1], 0], search.contacts[search.counts[1], 1] = first, second
+        search.counts[1] += 1
+
+
+@inline
+def _are_foes(sim: Sim, passage: Track, other: int) -> bool:
+    """Passages that the network does not call foes may be drawn close, or on two levels."""
+    for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
+        if sim.zones[row].other == other:
+            return True
+    return False
+
+
+@inline
+def box_of(sim: Sim, car: Car) -> Box:
+    cos, sin, half_m = math.cos(car.heading_rad), math.sin(car.heading_rad), 0.5 * car.length_m
+    half_width_m = 0.5 * sim.drivers[car.driver].width_m
+    return Box(car.x_m - half_m * cos, car.y_m - half_m * sin, cos, sin, half_m, half_width_m)
+
+
+@inline
+def _spine(sim: Sim, piece: Piece) -> tuple[float, float, float]:
+    """The line and the radius that give the piece, with the body's corners rounded."""
+    car = sim.cars[piece.car]
+    radius_m = 0.5 * min(sim.drivers[car.driver].width_m, car.length_m)
+    from_m = max(piece.from_m, piece.tail_m + radius_m)
+    return from_m, min(piece.to_m, piece.tail_m + car.length_m - radius_m), radius_m
+
+
+@stage
+def _meet(sim: Sim, points: Records, piece: Piece, other: Piece) -> bool:
+    """Whether bodies on two passages overlap."""
+    if separation_m(box_of(sim, sim.cars[piece.car]), box_of(sim, sim.cars[other.car])) > BEND_M:
+        return False
+    from_m, to_m, radius_m = _spine(sim, piece)
+    other_from_m, other_to_m, other_radius_m = _spine(sim, other)
+    if from_m > to_m or other_from_m > other_to_m:
+        return False
+    track, steps = sim.tracks[other.track], int((to_m - from_m) / SAMPLE_M) + 1
+    for step in range(steps + 1):
+        here = lane_pose(sim.tracks, points, piece.track, from_m + (to_m - from_m) * step / steps)
+        for segment in range(track.first_point, track.first_point + track.point_count - 1):
+            s_m = project_on_segment(points, other.track, segment, here.x_m, here.y_m).s_m
+            there = lane_pose(
+                sim.tracks, points, other.track, min(max(s_m, other_from_m), other_to_m)
+            )
+            apart_m = math.hypot(there.x_m - here.x_m, there.y_m - here.y_m)
+            if apart_m < radius_m + other_radius_m - TOLERANCE_M:
+                return True
+    return False
+
+
+@kernel
+def _find_guest_contacts(sim: Sim, guests: Records, search: Search) -> None:
+    """Guests go where they like, so their true boxes are compared with every vehicle near."""
+    for row in range(len(guests)):
+        guest = guests[row]
+        box, name = _guest_box(guests, row), _guest_name(guests, row)
+        for place in range(sim.run[0].active_count):
+            car = sim.cars[sim.active[place]]
+            near_m = guest.length_m + guest.width_m + car.length_m
+            if abs(car.x_m - guest.x_m) > near_m or abs(car.y_m - guest.y_m) > near_m:
+                continue
+            if car.status != Status.DRIVING or car.has_plant:
+                continue
+            is_level = not abs(car.z_m - guest.z_m) > HEADROOM_M and _may_meet(sim, name, car)
+            if is_level and separation_m(box, box_of(sim, car)) < -TOLERANCE_M:
+                _note(search, name, wide(car.index))
+        # Two guests from outside are their owner's business.
+        for other in range(len(guests) if guest.has_car else 0):
+            is_level = not abs(guests[other].z_m - guest.z_m) > HEADROOM_M
+            if other != row and is_level and separation_m(box, _guest_box(guests, other)) < 0.0:
+                _note(search, name, _guest_name(guests, other))
+
+
+@inline
+def _guest_name(guests: Records, row: int) -> int:
+    return guests[row].car if guests[row].has_car else -2 - guests[row].key
+
+
+@inline
+def _guest_box(guests: Records, row: int) -> Box:
+    guest = guests[row]
+    cos, sin = math.cos(guest.heading_rad), math.sin(guest.heading_rad)
+    return Box(guest.x_m, guest.y_m, cos, sin, 0.5 * guest.length_m, 0.5 * guest.width_m)
+
+
+@inline
+def _may_meet(sim: Sim, name: int, car: Car) -> bool:
+    """A network without heights shows a bridge only in that the two roads share no junction."""
+    if name < 0 or sim.cars[name].status != Status.DRIVING:
+        return True
+    own, other = sim.tracks[sim.cars[name].track], sim.tracks[car.track]
+    for junction in (own.start_junction, own.junction):
+        if junction == other.start_junction or junction == other.junction:
+            return True
+    return False

@@ -1,0 +1,128 @@
+"""The commands that a traffic simulation takes from outside. One that raises changes nothing."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from navcore.errors import InputError, suggest
+from navcore.knobs import Settings, knob
+from navsim.traffic.rules.records import NONE, Status
+from navsim.traffic.setup.tables import apply_options
+from navsim.traffic.simulation import Traffic
+from roadnet.graph import LaneGraph
+
+if TYPE_CHECKING:
+    from navsim.traffic.fleet.driving import FleetDriver
+
+LIVE_KNOBS = (
+    "teleport_after_s", "remove_stuck", "impatient_after_s", "max_depart_delay_s", "max_vehicles",
+    "overtake_kerbside",
+)  # fmt: skip
+
+
+class Control(Settings):
+    steer_rad: float = knob(0.0, "rad", "The front wheels' angle, positive to the left.")
+    accel_mps2: float | None = knob(None, "m/s²", "The net acceleration; negative brakes.")
+    throttle: float | None = knob(None, "", "Or else the pedals.", ge=0, le=1)
+    brake: float | None = knob(None, "", "Or else the pedals.", ge=0, le=1)
+    reverse: bool = knob(False, "", "Drive backwards.")
+
+
+class SpeedOrder(Settings):
+    speed_mps: float | None = knob(None, "m/s", "None lets the driver choose.", ge=0, le=200)
+
+
+class RouteOrder(Settings):
+    edges: list[str] | None = knob(None, "", "From the edge that it is on.", min_length=1)
+    to: str | None = knob(None, "", "Or else an edge to go to by the fastest way.")
+
+    def indices(self, graph: LaneGraph) -> list[int]:
+        if (self.edges is None) == (self.to is None):
+            raise InputError("set_route: give either edges or to")
+        for name in (names := self.edges or [str(self.to)]):
+            if name not in graph.edge_index or name.startswith(":"):
+                raise InputError(f"set_route: '{name[:80]}' is not a road of {graph.source}")
+        return [graph.edge_index[name] for name in names]
+
+
+class Commands:
+    def __init__(self, traffic: Traffic, fleet: "FleetDriver | None") -> None:
+        self._traffic, self._fleet = traffic, fleet
+
+    def by_name(self) -> dict[str, Callable[..., None]]:
+        names = ("set", "control", "release", "set_speed", "set_route", "set_signal")
+        return {name: getattr(self, name) for name in names}
+
+    @cached_property
+    def cars(self) -> dict[str, int]:
+        return {departure.name: car for car, departure in enumerate(self._traffic.departures)}
+
+    def set(self, values: Mapping[str, Any]) -> None:
+        options = self._traffic.options.with_values(values)
+        for key in sorted(values.keys() - set(LIVE_KNOBS)):
+            raise InputError(f"{key} cannot change during a run; give it when opening the episode")
+        self._traffic.options = options
+        apply_options(self._traffic.sim.run, options)
+
+    def control(self, entity: str, **values: Any) -> None:
+        order = Control.checked(values, "control")
+        pedals = order.throttle is not None or order.brake is not None
+        if pedals and order.accel_mps2 is not None:
+            raise InputError("control: give accel_mps2, or throttle and brake, but not both")
+        command = {name: value or 0 for name, value in order.model_dump().items()}
+        self._fleet_of(entity).control(self._car(entity), pedals=pedals, **command)
+
+    def release(self, entity: str) -> None:
+        """End both control and a set speed."""
+        car = self._car(entity)
+        if self._traffic.sim.cars["status"][car] == Status.STEERED:
+            self._fleet_of(entity).release(car)
+        self._traffic.sim.cars["ordered_mps"][car] = NONE
+
+    def set_speed(self, entity: str, speed_mps: float | None) -> None:
+        """The driver holds this speed, whatever the limit, as far as that is safe."""
+        order = SpeedOrder.checked({"speed_mps": speed_mps}, "set_speed")
+        ordered_mps = NONE if order.speed_mps is None else order.speed_mps
+        self._traffic.sim.cars["ordered_mps"][self._car(entity)] = ordered_mps
+
+    def set_route(self, entity: str, **values: Any) -> None:
+        traffic, order = self._traffic, RouteOrder.checked(values, "set_route")
+        car, edges = self._car(entity), order.indices(traffic.graph)
+        if traffic.sim.cars["status"][car] != Status.DRIVING:
+            raise InputError(f"set_route: '{entity}' is not driving on a route just now")
+        bound = traffic.bound_edges(car)
+        if order.to is not None:
+            waypoints = traffic.routing.onward(car, edges[0])
+            if not (edges := traffic.routing.fastest({car: waypoints})[car] or []):
+                failure = traffic.routing.describe_failure(car, waypoints)
+                raise InputError(f"set_route: '{entity}' {failure}; choose another edge")
+        elif edges[: len(bound)] != bound:
+            names = " ".join(traffic.graph.edge_ids[edge] for edge in bound)
+            raise InputError(
+                f"set_route: '{entity}' can no longer turn off {names}; begin with that"
+            )
+        traffic.change_route(car, edges)
+        traffic.routing.keep(car)
+
+    def set_signal(self, signal: str, state: str | None = None, phase: int | None = None) -> None:
+        """Hold a `state`, or run the program on from a `phase`."""
+        known, lights = self._traffic.graph.signal_index, self._traffic.lights
+        if not isinstance(signal, str) or signal not in known:
+            raise InputError(f"there is no signal '{signal}'; {suggest(str(signal), known)}")
+        if isinstance(state, str) and phase is None:
+            lights.set_state(known[signal], state)
+        elif isinstance(phase, int) and state is None:
+            lights.set_phase(known[signal], phase)
+        else:
+            raise InputError("set_signal: give either a state of letters or a phase's number")
+
+    def _car(self, entity: str) -> int:
+        if not isinstance(entity, str) or entity not in self.cars:
+            raise InputError(f"there is no vehicle '{entity}'; {suggest(str(entity), self.cars)}")
+        return self.cars[entity]
+
+    def _fleet_of(self, entity: str) -> "FleetDriver":
+        if self._fleet is None:
+            self._car(entity)
+            raise InputError(f"'{entity}' has no plant to control; use set_speed or set_route")
+        return self._fleet

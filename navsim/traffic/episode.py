@@ -1,0 +1,121 @@
+"""Traffic as an episode."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from navcore.arrays import Records
+from navcore.table_output import Columns, write_table
+from navsim.entities import Entity
+from navsim.episode import Episode, Scene
+from navsim.traffic.commands import Commands
+from navsim.traffic.demand import Demand
+from navsim.traffic.options import TrafficOptions
+from navsim.traffic.results import edge_table
+from navsim.traffic.simulation import Traffic
+from roadnet.graph import LaneGraph
+
+if TYPE_CHECKING:
+    from navsim.traffic.fleet.description import FleetGroup
+    from navsim.traffic.fleet.driving import FleetDriver
+    from planners.route import Route
+    from terrain.heights import Terrain
+
+
+class TrafficEpisode(Episode):
+    """A demand, and perhaps a fleet, on a lane graph. It ends when all have arrived."""
+
+    kind = "traffic"
+
+    def __init__(
+        self,
+        graph: LaneGraph,
+        demand: Demand,
+        options: TrafficOptions | None = None,
+        *,
+        dt_s: float = 1.0,
+        duration_s: float = float("inf"),
+        seed: int = 0,
+        begin_s: float = 0.0,
+        fleet: Sequence["FleetGroup"] = (),
+        terrain: "Terrain | None" = None,
+    ) -> None:
+        super().__init__(graph.frame, dt_s, duration_s, seed, begin_s)
+        self.graph, self.demand, self.options = graph, demand, options or TrafficOptions()
+        self.traffic: Traffic
+        self.fleet: FleetDriver | None = None
+        self._groups, self._terrain = fleet, terrain
+        self._planned: dict[str, Route] = {}
+        self._handlers: Commands
+
+    def scene(self) -> Scene:
+        entities = self._entities() if self._started and self._planned else []
+        paths = {
+            index: np.column_stack([route.path[name] for name in ("x_m", "y_m", "z_m")])
+            for index, entity in enumerate(entities)
+            if (route := self._planned.get(entity.name))
+        }
+        return Scene(self._terrain, self.graph, paths)
+
+    def signals(self) -> list[str]:
+        self._start()
+        return [self.traffic.lights.state(signal) for signal in range(len(self.graph.signals))]
+
+    def _reset(self) -> None:
+        self._plan_fleet()
+        self.traffic = Traffic(
+            self.graph,
+            self.demand,
+            self.options,
+            dt_s=self.dt_s,
+            seed=self.seed,
+            begin_s=self.begin_s,
+            end_s=self.begin_s + self.duration_s,
+        )
+        if self._planned:
+            from navsim.traffic.fleet.driving import FleetDriver
+
+            self.fleet = FleetDriver(self.traffic)
+        self._handlers = Commands(self.traffic, self.fleet)
+
+    def _plan_fleet(self) -> None:
+        if self._groups:
+            from navsim.traffic.fleet.description import plan_fleet
+
+            forgives = self.options.ignore_route_errors
+            journeys, self._planned = plan_fleet(
+                self._groups, self.graph, self.begin_s, self.dt_s, forgives
+            )
+            self.demand, self._groups = self.demand.with_journeys(journeys), ()
+
+    def _advance(self) -> int:
+        under_way = len(self.traffic.active)
+        (self.fleet or self.traffic).step()
+        return under_way
+
+    def _finished(self) -> bool:
+        return self.traffic.finished
+
+    def _states(self) -> Records:
+        return (self.fleet or self.traffic).states()
+
+    def _entities(self) -> list[Entity]:
+        return self.traffic.entities()
+
+    def _totals(self) -> dict[str, Any]:
+        totals = self.traffic.totals()
+        if self.fleet:
+            planned_kj = sum(route.energy_kj for route in self._planned.values())
+            totals |= {**self.fleet.totals(), "planned_energy_kj": planned_kj}
+        return totals
+
+    def _vehicles(self) -> Columns:
+        return self.traffic.vehicle_table()
+
+    def _commands(self) -> Mapping[str, Callable[..., None]]:
+        return self._handlers.by_name()
+
+    def _reports(self) -> Mapping[str, Callable[[Path], None]]:
+        return {"edges": lambda path: write_table(path, edge_table(self.traffic))}

@@ -1,0 +1,1 @@
+"""Fleet vehicles: our own, on plants and energy routes, among the traffic."""

@@ -1,0 +1,193 @@
+"""Runs the plants of the fleet vehicles in a traffic simulation."""
+
+import math
+
+import numpy as np
+
+from navcore.arrays import Ints, Records
+from navcore.errors import InputError
+from navsim.traffic.fleet.autopilot import Crew, Pilot, board, command_plants, hand_over, mind_ways
+from navsim.traffic.guests import Guest
+from navsim.traffic.rules.outside import lift_car, return_car
+from navsim.traffic.rules.records import Status
+from navsim.traffic.simulation import NO_GUESTS, Traffic
+from plant.constants import ROAD_GRIP
+from plant.plants import Plants
+from plant.records import DIVERGED, OK, ROLLED_OVER
+
+COMMAND_PERIOD_S = 0.1
+ON_ROUTE_M = 8.0
+"""A vehicle that is released this near to its route takes it up again."""
+_CHANNELS = ("heading_rad", "speed_mps", "pitch_rad", "roll_rad", "steer_rad", "tire_use")
+
+
+class FleetDriver:
+    """Steps a `Traffic` whose demand has journeys with a plant. Each has a slot of its own."""
+
+    def __init__(self, traffic: Traffic) -> None:
+        self.traffic, graph = traffic, traffic.graph
+        self.cars = np.flatnonzero(traffic.sim.cars["has_plant"])
+        self.plants = Plants(planes=True, grip=ROAD_GRIP, seed=traffic.seed)
+        pilots = Pilot.zeros(len(self.cars))
+        pilots["car"] = self.cars
+        for pilot in pilots:
+            departure = traffic.departures[pilot["car"]]
+            vehicle = departure.type.vehicle
+            self.plants.add(vehicle, str(departure.journey.plant))
+            pilot["front_m"] = vehicle.centre_ahead_m + vehicle.length_m / 2
+            pilot["lateral_mps2"] = vehicle.driving.max_lateral_mps2
+        self.plants.states["active"] = False
+        usable = graph.usable_lanes(internal=True)
+        self._crew = Crew(pilots, traffic.books.points, graph.grid, usable)
+        self._before_m = np.zeros(len(self.cars))
+        self._teleports = np.full(len(self.cars), -1)
+        """By slot: the car's count when it last boarded."""
+        self._board()
+        traffic.place_guests(np.concatenate([traffic.guests, self.bodies()], dtype=Guest.dtype))
+
+    def step(self, guests: Records = NO_GUESTS) -> None:
+        self.drive()
+        self.settle(guests)
+
+    def drive(self) -> None:
+        """The first half of a tick: all drivers decide, and the plants move."""
+        traffic, plants = self.traffic, self.plants
+        mind_ways(traffic.sim, self._crew, plants.fleet)
+        traffic.plan()
+        self._before_m = plants.states["distance_m"].copy()
+        count = math.ceil(traffic.dt_s / COMMAND_PERIOD_S - 1e-9)
+        for left in range(count if len(self.slots) else 0, 0, -1):
+            substep_s = traffic.dt_s / count
+            command_plants(traffic.sim, self._crew, plants.fleet, substep_s, left * substep_s)
+            plants.step(substep_s)
+
+    def settle(self, guests: Records) -> None:
+        """The second half: the traffic moves, and learns where the plants and the guests are."""
+        if len(slots := self.slots):
+            hand_over(self.traffic.sim, self._crew, self.plants.fleet)
+            self._book(slots, (self.plants.states["distance_m"] - self._before_m)[slots])
+            guests = np.concatenate([guests, self.bodies()], dtype=Guest.dtype)
+        self.traffic.move(guests)
+        self._board()
+
+    @property
+    def slots(self) -> Ints:
+        """Those of the vehicles on the road."""
+        return np.flatnonzero(self.plants.states["active"])
+
+    def bodies(self) -> Records:
+        """A `Guest` for each vehicle on the road."""
+        slots = self.slots
+        states, guests = self.plants.states[slots], Guest.zeros(len(slots))
+        models = self.plants.fleet.models
+        ahead_m = models["centre_ahead_m"][states["vehicle"]]
+        guests["x_m"], guests["y_m"], guests["z_m"] = _ahead(states, ahead_m)
+        guests["heading_rad"], guests["speed_mps"] = states["heading_rad"], states["speed_mps"]
+        for name in ("length_m", "width_m"):
+            guests[name] = models[name][states["vehicle"]]
+        guests["car"], guests["has_car"] = self.cars[slots], True
+        return guests
+
+    def states(self) -> Records:
+        """`Traffic.states`, with the fleet vehicles where their plants have them."""
+        shown, slots = self.traffic.states(), self.slots
+        rows = shown["id"].searchsorted(self.traffic.sim.cars["entity"][self.cars[slots]])
+        states = self.plants.states[slots]
+        front = _ahead(states, self._crew.pilots["front_m"][slots])
+        shown["x_m"][rows], shown["y_m"][rows], shown["z_m"][rows] = front
+        for name in (*_CHANNELS, "load_transfer"):
+            shown[name][rows] = states[name]
+        return shown
+
+    def totals(self) -> dict[str, float]:
+        cars, status = self.traffic.sim.cars[self.cars], self.plants.states["status"]
+        return {
+            "fleet_vehicles": len(cars),
+            "fleet_arrived": int((cars["status"] == Status.ARRIVED).sum()),
+            "fleet_distance_km": float(cars["distance_m"].sum()) / 1000,
+            "fleet_energy_kj": float(self.traffic.books.ledgers["source_j"][self.cars].sum())
+            / 1000,
+            "rollovers": int((status == ROLLED_OVER).sum()),
+            "diverged": int((status == DIVERGED).sum()),
+        }
+
+    def control(self, car: int, **command: float | bool) -> None:
+        """Take a vehicle off its route, and hold this `Command` until the next."""
+        slot, sim = self._slot(car), self.traffic.sim
+        if sim.cars["status"][car] == Status.DRIVING:
+            lift_car(sim, car)
+            sim.cars["status"][car] = Status.STEERED
+            self.traffic.place_guests(self.traffic.guests)
+        for name, value in command.items():
+            self.plants.commands[name][slot] = value
+
+    def release(self, car: int) -> None:
+        """Have a steered vehicle rejoin its route, or else take the fastest way to its goal."""
+        traffic, graph, slot = self.traffic, self.traffic.graph, self._slot(car)
+        if traffic.sim.cars["status"][car] != Status.STEERED:
+            return
+        state, edges = self.plants.states[slot], traffic.routes.edges_left(car)
+        x_m, y_m, _ = map(float, _ahead(state, self._crew.pilots["front_m"][slot]))
+        usable = graph.usable_lanes(traffic.departures[car].type.vehicle_class)
+        on_route = usable & np.isin(graph.lanes["edge"], edges)
+        place = graph.nearest_lane(x_m, y_m, on_route, ON_ROUTE_M)
+        place = place or graph.nearest_lane(x_m, y_m, usable)
+        assert place is not None  # it departed on a lane that admits it
+        edge = int(graph.lanes["edge"][place.lane])
+        if edge in edges:
+            route = edges[edges.index(edge) :]
+        elif not (route := traffic.routing.fastest({car: [(edge,), (edges[-1],)]})[car] or []):
+            raise InputError(
+                f"'{traffic.departures[car].name}' has no route to its goal from edge "
+                f"'{graph.edge_ids[edge]}'; steer it onto another road first"
+            )
+        traffic.routes.assign(car, route, [])
+        traffic.sim.cars["speed_mps"][car] = max(state["speed_mps"], 0.0)
+        return_car(traffic.sim, traffic.books, car, place.lane, place.s_m)
+        board(traffic.sim, self._crew, self.plants.fleet, slot)
+        traffic.place_guests(traffic.guests)
+
+    def _slot(self, car: int) -> int:
+        slot = int(self.cars.searchsorted(car))
+        if slot == len(self.cars) or self.cars[slot] != car:
+            name = self.traffic.departures[car].name
+            raise InputError(f"'{name}' has no plant to control; use set_speed or set_route")
+        if not self.plants.states["active"][slot]:
+            name = self.traffic.departures[car].name
+            raise InputError(f"'{name}' is not on the road; command it while it is")
+        return slot
+
+    def _book(self, slots: Ints, driven_m: Records) -> None:
+        """Copy the plants' ledgers, and give up vehicles that are empty or have rolled over."""
+        sim, books, cars = self.traffic.sim, self.traffic.books, self.cars[slots]
+        spent_j = self.plants.ledgers["source_j"][slots] - books.ledgers["source_j"][cars]
+        np.add.at(books.tallies["energy_j"], sim.cars["track"][cars], spent_j)
+        books.ledgers[cars] = self.plants.ledgers[slots]
+        sim.cars["distance_m"][cars] += driven_m * (sim.cars["status"][cars] == Status.STEERED)
+        states = self.plants.states
+        for slot in slots[(states["status"][slots] != OK) & (states["speed_mps"][slots] == 0)]:
+            car = int(self.cars[slot])
+            if sim.cars["status"][car] == Status.DRIVING:
+                lift_car(sim, car)
+            sim.cars["status"][car], states["active"][slot] = Status.DROPPED, False
+
+    def _board(self) -> None:
+        """Start the plants of cars that got onto the road, and stop those of cars that left it."""
+        sim, plants = self.traffic.sim, self.plants
+        status, teleports = sim.cars["status"][self.cars], self.traffic.books.trips["teleports"]
+        is_driving = status == Status.DRIVING
+        for slot in np.flatnonzero(is_driving & (self._teleports != teleports[self.cars])).tolist():
+            car, begin = (
+                self.cars[slot],
+                plants.restart if self._teleports[slot] < 0 else plants.place,
+            )
+            begin(slot, *board(sim, self._crew, plants.fleet, slot), sim.cars["speed_mps"][car])
+            self._teleports[slot] = teleports[car]
+        plants.states["active"] = is_driving | (status == Status.STEERED)
+
+
+def _ahead(states: Records, ahead_m: Records) -> tuple[Records, Records, Records]:
+    """The point on the ground that lies this far ahead of the rear axle."""
+    x_m = states["x_m"] + ahead_m * states["cos_heading"]
+    y_m = states["y_m"] + ahead_m * states["sin_heading"]
+    return x_m, y_m, states["z_m"] + ahead_m * states["slope_along"]

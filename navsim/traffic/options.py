@@ -1,0 +1,37 @@
+"""The settings of a traffic simulation."""
+
+from navcore.knobs import Settings, knob
+
+
+class Rerouting(Settings):
+    """Trips take the fastest way by the speeds lately driven, and may reconsider it."""
+
+    share: float = knob(0.0, "", "Of vehicles with a given route, those who replan.", ge=0, le=1)
+    period_s: float = knob(0.0, "s", "How often a route is reconsidered; 0 is never.", ge=0)
+    memory_s: float = knob(180.0, "s", "How long speeds are averaged; 0 keeps the limits.", ge=0)
+
+
+class TrafficOptions(Settings):
+    fleet: str | None = knob(None, "", "A YAML file of fleet vehicles, which drive on plants.")
+    vehicles: dict[str, str] = knob(
+        {}, "", "By vehicle type or class: the preset or vehicle file that gives power and energy."
+    )
+    flat: bool = knob(False, "", "Set all heights to 0, to compare with.")
+    scale: float = knob(1.0, "", "Multiplies the demand.", ge=0, le=1000)
+    teleport_after_s: float = knob(
+        300.0, "s", "A vehicle that stands this long is moved on; 0 or less is never."
+    )
+    remove_stuck: bool = knob(False, "", "Remove such a vehicle instead.")
+    impatient_after_s: float = knob(
+        180.0, "s", "By then a waiting driver takes any gap that is safe; 0 or less is never."
+    )
+    max_depart_delay_s: float = knob(
+        -1.0, "s", "A vehicle that cannot depart for this long is dropped; below 0 is never."
+    )
+    max_vehicles: int = knob(-1, "", "Departures wait while this many run; below 0 is no limit.")
+    ignore_route_errors: bool = knob(
+        False, "", "Drop trips that have no route, and teleport over a gap in a given one."
+    )
+    overtake_kerbside: bool = knob(False, "", "Allow overtaking on the kerb side at speed.")
+    signals_off: bool = knob(False, "", "Switch off all traffic lights.")
+    rerouting: Rerouting = Rerouting()

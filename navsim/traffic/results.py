@@ -1,0 +1,128 @@
+"""What a traffic simulation has come to: in total, by trip and by edge."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from navcore.arrays import Floats, Records
+from navcore.table_output import Columns
+from navsim.traffic.rules.records import NONE, Status
+from plant.energy_setup import ledger_kj
+from plant.vehicle import Vehicle
+from roadnet.classes import CLASS_BITS
+from roadnet.tables import EdgeKind
+
+if TYPE_CHECKING:
+    from navsim.traffic.simulation import Traffic
+
+_STATUS_NAMES = np.array([status.name.lower() for status in Status])
+
+
+def fuel_j_per_l(vehicle: Vehicle) -> float:
+    return vehicle.engine.fuel_j_per_l if vehicle.engine else np.nan
+
+
+def totals(traffic: "Traffic") -> dict[str, Any]:
+    """Means are over the vehicles that have arrived, bicycles left out."""
+    count, run = len(traffic.departures), traffic.sim.run[0]
+    cars, trips = traffic.sim.cars[:count], traffic.books.trips
+    has_arrived = cars["status"] == Status.ARRIVED
+    classes = traffic.sim.drivers["vehicle_class"][cars["driver"]]
+    counted = has_arrived & (classes != CLASS_BITS["bicycle"])
+
+    def mean(values: Floats) -> float | None:
+        return float(values[counted].mean()) if counted.any() else None
+
+    ledger = ledger_kj(traffic.books.ledgers[cars["entity"] != NONE])
+    return {
+        "inserted": int(run["inserted"]),
+        "arrived": int(has_arrived.sum()),
+        "running": int(run["active_count"]),
+        "waiting": int((cars["status"][traffic.queued] == Status.WAITING).sum()),
+        "dropped": int((cars["status"] == Status.DROPPED).sum()),
+        "mean_duration_s": mean(trips["arrived_s"] - trips["departed_s"]),
+        "mean_route_length_m": mean(cars["distance_m"] + trips["skipped_m"]),
+        "mean_time_loss_s": mean(cars["lost_s"]),
+        "mean_waiting_s": mean(cars["waiting_s"]),
+        "mean_depart_delay_s": mean(trips["departed_s"] - trips["due_s"]),
+        "teleports": int(run["teleports"]),
+        "collisions": traffic.audit.collisions,
+        "red_light_violations": traffic.audit.red_light_violations,
+        "emergency_stops": int(run["emergency_stops"]),
+        "lane_changes": int(run["lane_changes"]),
+        "distance_km": float(cars["distance_m"].sum()) / 1000,
+        "energy_kj": float(traffic.books.ledgers["source_j"].sum()) / 1000,
+        "ledger": ledger,
+    }
+
+
+def trip_table(traffic: "Traffic") -> Columns:
+    """A row for each vehicle that has departed, in that order."""
+    entity = traffic.sim.cars["entity"][: len(traffic.departures)]
+    order = np.flatnonzero(entity != NONE)
+    order = order[np.argsort(entity[order])]
+    cars, trips = traffic.sim.cars[order], traffic.books.trips[order]
+    departures, ledgers = [traffic.departures[car] for car in order], traffic.books.ledgers[order]
+    has_arrived, lane_ids = cars["status"] == Status.ARRIVED, traffic.graph.lane_ids
+    return {
+        "name": [item.name for item in departures],
+        "type": [item.type.name for item in departures],
+        "plant": [item.journey.plant or "traffic" for item in departures],
+        "status": _STATUS_NAMES[cars["status"]].tolist(),
+        "arrived": has_arrived,
+        "depart_s": trips["departed_s"],
+        "depart_delay_s": trips["departed_s"] - trips["due_s"],
+        "depart_lane": [lane_ids[lane] for lane in trips["depart_lane"]],
+        "depart_pos_m": trips["depart_pos_m"],
+        "depart_speed_mps": trips["depart_speed_mps"],
+        "arrival_s": trips["arrived_s"],
+        "arrival_lane": [
+            lane_ids[lane] if is_there else None
+            for lane, is_there in zip(trips["arrival_lane"], has_arrived, strict=True)
+        ],
+        "arrival_pos_m": np.where(
+            has_arrived, np.minimum(cars["pos_m"], cars["arrival_m"]), np.nan
+        ),
+        "arrival_speed_mps": np.where(has_arrived, cars["speed_mps"], np.nan),
+        "duration_s": np.nan_to_num(trips["arrived_s"], nan=traffic.time_s) - trips["departed_s"],
+        "distance_m": cars["distance_m"],
+        "route_length_m": cars["distance_m"] + trips["skipped_m"],
+        "waiting_s": cars["waiting_s"],
+        "halts": cars["halt_count"],
+        "stop_s": trips["dwelt_s"],
+        "time_loss_s": cars["lost_s"],
+        "teleports": trips["teleports"],
+        "reroutes": trips["reroutes"],
+        "speed_factor": cars["speed_factor"],
+        "energy_kj": ledgers["source_j"] / 1000,
+        "fuel_l": ledgers["source_j"] / [fuel_j_per_l(item.type.vehicle) for item in departures],
+        "recovered_kj": ledgers["recovered_j"] / 1000,
+        "climb_kj": ledgers["climb_j"] / 1000,
+    }
+
+
+def edge_table(traffic: "Traffic") -> Columns:
+    """A row for each edge. The way across a junction counts for the edge that leads into it."""
+    graph, tracks, tallies = traffic.graph, traffic.sim.tracks, traffic.books.tallies
+    roads = np.flatnonzero(graph.edges["kind"] == EdgeKind.NORMAL)
+
+    def total(values: Floats) -> Records:
+        return np.bincount(tracks["edge"], values, len(graph.edges))[roads]
+
+    seconds, metres = total(tallies["seconds"]), total(tallies["metres"])
+    energy_kj = total(tallies["energy_j"]) / 1000
+    lanes = graph.lanes[graph.edges["first_lane"][roads]]
+    z_m, first = graph.points["z_m"], lanes["first_point"]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return {
+            "edge": [graph.edge_ids[edge] for edge in roads.tolist()],
+            "length_m": lanes["length_m"],
+            "rise_m": z_m[first + lanes["point_count"] - 1] - z_m[first],
+            "entered": total(tallies["entered"] * (tracks["to_lane"] == NONE)).astype(np.int64),
+            "vehicle_seconds": seconds,
+            "distance_km": metres / 1000,
+            "mean_speed_mps": metres / seconds,
+            "waiting_s": total(tallies["waiting_s"]),
+            "energy_kj": energy_kj,
+            "energy_kj_per_km": np.where(metres > 0, energy_kj * 1000 / metres, np.nan),
+        }

@@ -1,0 +1,192 @@
+"""Finds the routes of trips shortly before they depart, by the speeds lately driven."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import pairwise, product
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navsim.traffic.rules.records import NONE, Status
+from roadnet.classes import class_names
+from roadnet.tables import LinkState, Turn
+
+if TYPE_CHECKING:
+    from navsim.traffic.simulation import Traffic
+    from planners.road.paths import EdgeRouter
+
+Waypoints = Sequence[Sequence[int]]
+
+BATCH_S = 10.0
+"""Speeds are sampled, and the trips due meanwhile are routed together, this often."""
+WAITING_PERIOD_S = 60.0
+"""A trip that cannot depart is routed again this often."""
+GIVING_WAY_S, U_TURN_S = 1.5, 5.0
+LEAST_SPEED_MPS = 0.1
+_MINOR = [LinkState.MINOR, LinkState.EQUAL, LinkState.STOP, LinkState.ALLWAY_STOP]
+
+
+class Routing:
+    def __init__(self, traffic: "Traffic") -> None:
+        self._traffic, graph = traffic, traffic.graph
+        share, random = traffic.options.rerouting.share, np.random.default_rng((traffic.seed, 2))
+        is_trip = np.array([not item.itinerary.edges for item in traffic.departures], bool)
+        self._replans = is_trip | (random.random(len(is_trip)) < share)
+        self._replans &= ~traffic.sim.cars["has_plant"][: len(is_trip)]
+        self._routed_s = np.zeros(len(is_trip))
+        self._next_s, self._next_car = -math.inf, 0
+        self._routers: dict[int, EdgeRouter] = {}
+        self._limits_mps = graph.lanes["speed_mps"][graph.edges["first_lane"]]
+        self._speeds_mps = self._limits_mps.copy()
+        links = graph.links
+        self._link_times_s = np.where(
+            links["turn"] == Turn.U_TURN, U_TURN_S, GIVING_WAY_S * np.isin(links["state"], _MINOR)
+        ) * (links["via_lane"] != NONE)
+        for car in np.flatnonzero(~is_trip).tolist():
+            traffic.routes.start(car, traffic.departures[car].itinerary.edges)
+
+    def keep(self, car: int) -> None:
+        """Leave the car on the route that it has."""
+        self._replans[car] = False
+
+    def update(self, time_s: float) -> None:
+        """Call it each tick, before the cars that are due join the queue."""
+        if time_s < self._next_s:
+            return
+        traffic = self._traffic
+        self._next_s = time_s + BATCH_S if self._replans.any() else math.inf
+        self._sample_speeds()
+        due = int(np.searchsorted(traffic.due_s, time_s + BATCH_S + traffic.dt_s, "right"))
+        waiting = traffic.queued[traffic.sim.cars["status"][traffic.queued] == Status.WAITING]
+        waiting = waiting[time_s - self._routed_s[waiting] >= WAITING_PERIOD_S]
+        starting = np.r_[waiting, np.arange(self._next_car, due)].astype(np.int64)
+        starting = starting[self._replans[starting]]
+        self._next_car, self._routed_s[starting] = due, time_s
+        wanted = {car: self._waypoints(car) for car in starting.tolist()}
+        for car, edges in self.fastest(wanted).items():
+            if edges is None:
+                traffic.routes.refuse(car, self.describe_failure(car, wanted[car]))
+            else:
+                traffic.routes.start(car, edges)
+        if period_s := traffic.options.rerouting.period_s:
+            self._reconsider(time_s, period_s)
+
+    def fastest(self, wanted: dict[int, Waypoints]) -> dict[int, list[int] | None]:
+        """For each car, the edges that pass its waypoints in order, or None."""
+        groups = defaultdict(list)
+        for car in wanted:
+            kind = self._traffic.departures[car].type
+            groups[kind.vehicle_class, min(kind.max_speed_mps, kind.desired_speed_mps)].append(car)
+        found: dict[int, list[int] | None] = {}
+        for (vehicle_class, top_mps), cars in groups.items():
+            times_s = self._lane_times_s(vehicle_class, top_mps)
+            paths = self._paths(vehicle_class, times_s, (wanted[car] for car in cars))
+            found |= {car: self._join(wanted[car], paths, times_s) for car in cars}
+        return found
+
+    def describe_failure(self, car: int, waypoints: Waypoints) -> str:
+        ids = [f"'{self._traffic.graph.edge_ids[edges[0]]}'" for edges in waypoints]
+        name = " ".join(class_names(self._traffic.departures[car].type.vehicle_class))
+        return f"has no route from edge {' to '.join(ids[:8])}" + f" for {name}" * bool(name)
+
+    def onward(self, car: int, goal: int) -> Waypoints:
+        """The waypoints of a car under way: the edges that it is bound to, its stops, a goal."""
+        edges = self._traffic.graph.lanes["edge"]
+        stops = [int(edges[stop.lane]) for stop in self._traffic.routes.stops_left(car)]
+        return [(edge,) for edge in (*self._traffic.bound_edges(car), *stops, goal)]
+
+    def _reconsider(self, time_s: float, period_s: float) -> None:
+        traffic = self._traffic
+        cars = traffic.active
+        is_due = self._replans[cars] & (time_s - self._routed_s[cars] >= period_s)
+        cars = cars[is_due & (traffic.sim.cars["status"][cars] == Status.DRIVING)]
+        self._routed_s[cars] = time_s
+        wanted: dict[int, Waypoints] = {}
+        old = {car: traffic.routes.edges_left(car) for car in cars.tolist()}
+        for car, edges in old.items():
+            vias = [edge for (edge, *_) in self._waypoints(car)[1:-1] if edge in edges]
+            has_stops = traffic.sim.cars["stop"][car] != NONE
+            if not (vias and has_stops):  # their order among each other is no longer known
+                *start, goal = self.onward(car, edges[-1])
+                bound = traffic.bound_edges(car)
+                wanted[car] = [*start, *((edge,) for edge in vias if edge not in bound), goal]
+        for car, found in self.fastest(wanted).items():
+            if found is not None and found != old[car]:
+                traffic.change_route(car, found)
+
+    def _waypoints(self, car: int) -> Waypoints:
+        departure = self._traffic.departures[car]
+        if edges := departure.itinerary.edges:
+            lanes = self._traffic.graph.lanes
+            stops = (int(lanes["edge"][stop.lane]) for stop in departure.stops)
+            return [(edge,) for edge in (edges[0], *stops, edges[-1])]
+        return departure.itinerary.waypoints
+
+    def _sample_speeds(self) -> None:
+        """An average that forgets, as old on average as a moving one over `memory_s`."""
+        traffic, memory_s = self._traffic, self._traffic.options.rerouting.memory_s
+        if memory_s == 0:
+            return
+        cars, tracks = traffic.sim.cars, traffic.sim.tracks
+        active = traffic.active[cars["status"][traffic.active] == Status.DRIVING]
+        active = active[tracks["to_lane"][cars["track"][active]] == NONE]
+        edges, size = tracks["edge"][cars["track"][active]], len(self._speeds_mps)
+        counts = np.bincount(edges, minlength=size)
+        means_mps = np.bincount(edges, cars["speed_mps"][active], size) / np.maximum(counts, 1)
+        now_mps = np.where(counts > 0, means_mps, self._limits_mps)
+        self._speeds_mps += min(2 * BATCH_S / (memory_s + BATCH_S), 1) * (
+            now_mps - self._speeds_mps
+        )
+
+    def _lane_times_s(self, vehicle_class: int, top_mps: float) -> Floats:
+        graph = self._traffic.graph
+        speeds_mps = np.minimum(self._speeds_mps[graph.lanes["edge"]], top_mps)
+        if graph.class_speeds_mps:
+            speeds_mps = np.minimum(speeds_mps, graph.lane_speeds_mps(vehicle_class))
+        return graph.lanes["length_m"] / np.maximum(speeds_mps, LEAST_SPEED_MPS)
+
+    def _paths(
+        self, vehicle_class: int, times_s: Floats, all_waypoints: Iterable[Waypoints]
+    ) -> dict[tuple[int, int], list[int]]:
+        from planners.road.paths import EdgeRouter
+
+        if vehicle_class not in self._routers:
+            self._routers[vehicle_class] = EdgeRouter(self._traffic.graph, vehicle_class)
+        pairs = [
+            pair
+            for waypoints in all_waypoints
+            for sources, targets in pairwise(waypoints)
+            for pair in product(sources, targets)
+        ]
+        if not pairs:
+            return {}
+        sources, targets = zip(*pairs, strict=True)
+        found = self._routers[vehicle_class].paths(sources, targets, times_s, self._link_times_s)
+        return {
+            pair: path.tolist() for pair, path in zip(pairs, found, strict=True) if path is not None
+        }
+
+    def _join(
+        self, waypoints: Waypoints, paths: dict[tuple[int, int], list[int]], times_s: Floats
+    ) -> list[int] | None:
+        """The quickest chain of paths through one edge of each waypoint."""
+        first_lanes = self._traffic.graph.edges["first_lane"]
+        best = {edge: [edge] for edge in waypoints[0]}
+        for targets in waypoints[1:]:
+            reached = {}
+            for target in targets:
+                chains = [
+                    chain + paths[end, target][1:] if end != target else chain
+                    for end, chain in best.items()
+                    if end == target or (end, target) in paths
+                ]
+                if len(chains) > 1:
+                    chains.sort(key=lambda chain: times_s[first_lanes[chain]].sum())
+                if chains:
+                    reached[target] = chains[0]
+            best = reached
+        if len(best) > 1:
+            return min(best.values(), key=lambda chain: times_s[first_lanes[chain]].sum())
+        return next(iter(best.values()), None)

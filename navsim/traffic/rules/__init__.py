@@ -1,0 +1,1 @@
+"""The kernels: how drivers follow, give way, change lanes, enter and leave."""

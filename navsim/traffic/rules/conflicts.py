@@ -1,0 +1,78 @@
+"""Keeps bodies apart inside junctions, whoever has the right of way.
+
+A vehicle *claims* a zone from when it can no longer stop short of it until its tail is out. Nobody
+reaches into a zone that another claims. Of two that have passed their gates and claim nothing yet,
+the lower ticket goes first, so that they cannot end up waiting for each other.
+"""
+
+from navcore.jit import inline, stage
+from navsim.traffic.rules.driving import (
+    following_speed,
+    halt_within,
+    halting_speed,
+    slow_to,
+)
+from navsim.traffic.rules.records import (
+    HALTING_MPS,
+    LINE,
+    NONE,
+    STOP_MARGIN_M,
+    Car,
+    Hold,
+    Meeting,
+    Sim,
+    Visit,
+    Zone,
+)
+
+
+@stage
+def avoid_conflicts(sim: Sim, car: Car, visit: Visit) -> None:
+    passage = sim.tracks[visit.passage]
+    pos_m = car.odometer_m - visit.line_m
+    for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
+        zone = sim.zones[row]
+        if sim.holders[zone.other] == 0 or pos_m >= zone.end_m:
+            continue
+        index = sim.tracks[zone.other].first_visit
+        while index != NONE:
+            other = sim.visits[index]
+            foe = sim.cars[other.car]
+            if other.ticket[LINE] and foe.index != car.index and foe.owner != car.index:
+                _avoid(sim, car, visit, zone, foe, other)
+            index = other.after
+
+
+@inline
+def _avoid(sim: Sim, car: Car, visit: Visit, zone: Zone, foe: Car, other: Visit) -> None:
+    pos_m, foe_pos_m = car.odometer_m - visit.line_m, foe.odometer_m - other.line_m
+    if foe_pos_m - foe.length_m >= zone.other_end_m:
+        return
+    # How far the foe's front is ahead, measured from the lane that the two share.
+    lead_m = foe_pos_m - pos_m
+    if zone.meeting == Meeting.MERGE:
+        lead_m += zone.end_m - zone.other_end_m
+    claims = car.reach_m - visit.line_m > zone.start_m
+    foe_claims = foe.reach_m - other.line_m > zone.other_start_m
+    can_follow = zone.meeting != Meeting.CROSS and foe_claims and lead_m > 0.0
+    behind_mps = following_speed(sim, car, foe, lead_m - foe.length_m) if can_follow else 0.0
+    if claims or zone.meeting == Meeting.DIVERGE:
+        if can_follow and foe_pos_m > 0.0:
+            slow_to(car, behind_mps, Hold.LEADER)
+        elif can_follow and zone.meeting == Meeting.MERGE:
+            slow_to(car, behind_mps, Hold.CROSSING_TRAFFIC)
+        return
+    is_stuck = foe.speed_mps < HALTING_MPS and foe.hold != Hold.CROSSING_TRAFFIC
+    ticket, foe_ticket = visit.ticket[zone.gate], other.ticket[zone.other_gate]
+    if not foe_claims and (is_stuck or foe_ticket == 0 or 0 < ticket < foe_ticket):
+        return
+    driver, dt_s = sim.drivers[car.driver], sim.run[0].dt_s
+    free_m = zone.start_m - pos_m
+    if is_stuck and visit.ticket[LINE] == 0 and zone.gate == LINE:
+        free_m = -pos_m  # better to wait outside, in nobody's way
+    free_m = max(free_m - STOP_MARGIN_M, min(car.reach_m - car.odometer_m, free_m))
+    hold = Hold.JAM if is_stuck else Hold.CROSSING_TRAFFIC
+    if lead_m > foe.length_m and behind_mps > halting_speed(car, driver, free_m, dt_s):
+        slow_to(car, behind_mps, hold)
+    else:
+        halt_within(car, driver, free_m, dt_s, hold)

@@ -1,0 +1,93 @@
+"""Works out, backwards along a route, which lanes lead on and how far."""
+
+from navcore.arrays import Records
+from navcore.jit import inline, kernel
+from navsim.traffic.rules.records import FAR_M, NONE, Choice, Leg, Track, wide
+from roadnet.classes import admits
+
+
+@kernel
+def choose_lanes(
+    tracks: Records, legs: Records, choices: Records, first: int, stop: int, vehicle_class: int
+) -> int:
+    """Fill the choices of one route. Returns its first leg that does not lead on, or NONE."""
+    broken = NONE
+    for row in range(stop - 1, first - 1, -1):
+        leg = legs[row]
+        leads_on = False
+        for place in range(leg.lane_count):
+            lane, choice = tracks[leg.first_lane + place], choices[leg.first_choice + place]
+            choice.passage, choice.beyond_m, choice.changes = NONE, 0.0, 0
+            if not admits(lane.allowed, vehicle_class):
+                choice.beyond_m = -1.0
+            elif leg.last:
+                leads_on, is_goal = True, leg.goal_lane == NONE or leg.goal_lane == lane.index
+                choice.beyond_m = FAR_M if is_goal else 0.0
+            else:
+                _choose_passage(tracks, choices, lane, choice, legs[row + 1], vehicle_class)
+                leads_on |= choice.passage != NONE
+        _point_to_best(tracks, choices, leg, vehicle_class)
+        broken = broken if leads_on else row
+    return broken
+
+
+@inline
+def _is_better(beyond_m: float, changes: int, than: Choice) -> bool:
+    return beyond_m > than.beyond_m or (beyond_m == than.beyond_m and changes < than.changes)
+
+
+@inline
+def _choose_passage(
+    tracks: Records, choices: Records, lane: Track, choice: Choice, onward: Leg, vehicle_class: int
+) -> None:
+    for row in range(lane.first_exit, lane.first_exit + lane.exit_count):
+        passage = tracks[row]
+        place = passage.to_lane - onward.first_lane
+        if not (0 <= place < onward.lane_count and admits(passage.allowed, vehicle_class)):
+            continue
+        after = choices[onward.first_choice + place]
+        # All lanes count as long as the first, so that equally good ones tie exactly.
+        beyond_m = min(tracks[onward.first_lane].length_m + after.beyond_m, FAR_M)
+        changes = wide(after.changes)
+        if onward.goal_lane != NONE and not onward.last and onward.goal_lane != passage.to_lane:
+            beyond_m, changes = onward.goal_m, abs(onward.goal_lane - passage.to_lane)
+        elif onward.goal_lane != NONE and not onward.last:
+            beyond_m, changes = max(beyond_m, tracks[onward.first_lane].length_m + 1.0), 0
+        elif after.beyond_m == 0.0 and after.offset == 0:
+            beyond_m = 0.0  # a trap: it neither leads on nor allows a change
+        if choice.passage == NONE or _is_better(beyond_m, changes, choice):
+            choice.passage, choice.beyond_m, choice.changes = row, beyond_m, changes
+
+
+@inline
+def _point_to_best(tracks: Records, choices: Records, leg: Leg, vehicle_class: int) -> None:
+    for place in range(leg.lane_count):
+        choice = choices[leg.first_choice + place]
+        best, offset = choice, 0
+        for step in (-1, 1):
+            other = place
+            while 0 <= other + step < leg.lane_count:
+                lane = tracks[leg.first_lane + other]
+                other += step
+                there = choices[leg.first_choice + other]
+                may_change = admits(lane.change_up if step > 0 else lane.change_down, vehicle_class)
+                if there.beyond_m < 0.0 or not may_change:
+                    break
+                leads_on = there.passage != NONE and best.passage == NONE
+                is_nearer = abs(other - place) < abs(offset) and not _is_better(
+                    best.beyond_m, wide(best.changes), there
+                )
+                if (
+                    leads_on
+                    or is_nearer
+                    or (
+                        there.beyond_m > 0.0
+                        and _is_better(there.beyond_m, wide(there.changes), best)
+                    )
+                ):
+                    best, offset = there, other - place
+        choice.offset = offset
+    for place in range(leg.lane_count):
+        choice = choices[leg.first_choice + place]
+        if choice.passage == NONE:
+            choice.changes = abs(choice.offset)

@@ -1,0 +1,196 @@
+"""Moves every vehicle by its planned speed, keeps its books, and ends stops and journeys."""
+
+import math
+
+from navcore.arrays import Int32s
+from navcore.jit import inline, kernel, stage
+from navsim.traffic.rules.driving import leaver_tail, speed_limit
+from navsim.traffic.rules.places import feel_grade, locate
+from navsim.traffic.rules.records import (
+    HALTING_MPS,
+    NONE,
+    STOP_MARGIN_M,
+    Books,
+    Car,
+    Hold,
+    Sim,
+    Status,
+    Track,
+)
+from navsim.traffic.rules.ways import forget_way, free_visit, join, leave, take_off
+from plant.energy import spend
+
+AT_STOP_M = 1.0
+"""A vehicle that stands this near to a stop's end is at the stop."""
+
+
+@kernel
+def move_cars(sim: Sim, books: Books, crossed: Int32s) -> int:
+    """Lists in `crossed` each signalled passage that a vehicle entered, and returns the count."""
+    run = sim.run[0]
+    count = 0
+    # Every car moves before any changes track, so that each joins its new queue in order.
+    for row in range(run.active_count):
+        car = sim.cars[sim.active[row]]
+        if car.status == Status.DRIVING:
+            if not car.has_plant:
+                car.moved_m = car.next_speed_mps * run.dt_s
+            car.pos_m += car.moved_m
+            car.odometer_m += car.moved_m
+    kept = 0
+    for row in range(run.active_count):
+        car = sim.cars[sim.active[row]]
+        if car.status == Status.DRIVING:
+            count = _advance(sim, books, car, crossed, count)
+            _keep_books(sim, books, car)
+            if car.stop != NONE or car.standing_s > 0.0 or sim.legs[car.leg].last:
+                _check_progress(sim, books, car)
+        if car.status != Status.ARRIVED and car.status != Status.DROPPED:
+            sim.active[kept] = car.index
+            kept += 1
+    run.active_count = kept
+    return count
+
+
+@inline
+def _advance(sim: Sim, books: Books, car: Car, crossed: Int32s, count: int) -> int:
+    track = sim.tracks[car.track]
+    _detect(sim, car, track)
+    while car.pos_m > track.length_m and car.visit != NONE:
+        leave(sim.cars, car, track)
+        if track.leaver == NONE or car.pos_m - car.length_m <= leaver_tail(sim, track) + 1e-6:
+            track.leaver, track.leaver_start_m = car.index, car.odometer_m - car.pos_m
+        car.pos_m -= track.length_m
+        if track.to_lane == NONE:
+            track = sim.tracks[sim.visits[car.visit].passage]
+            if track.signal != NONE and count < len(crossed):
+                crossed[count] = track.index
+                count += 1
+        else:
+            track = sim.tracks[track.to_lane]
+            car.visit, car.leg = sim.visits[car.visit].next, car.leg + 1
+            _detect(sim, car, track)
+        join(sim.cars, car, track)
+        books.tallies[track.index].entered += 1
+    while car.oldest_visit != car.visit:
+        visit = sim.visits[car.oldest_visit]
+        if car.odometer_m - car.length_m < visit.line_m + sim.tracks[visit.passage].length_m:
+            break
+        car.oldest_visit = free_visit(sim, car.oldest_visit)
+    return count
+
+
+@inline
+def _detect(sim: Sim, car: Car, track: Track) -> None:
+    """Note when the car's body was last over the lane's detector."""
+    past_m = car.pos_m - car.length_m - track.detector_to_m
+    if car.pos_m >= track.detector_from_m and past_m <= car.moved_m:
+        run = sim.run[0]
+        ago_s = run.dt_s * past_m / car.moved_m if past_m > 0.0 else 0.0
+        track.detected_s = max(track.detected_s, run.time_s - ago_s)
+
+
+@inline
+def _keep_books(sim: Sim, books: Books, car: Car) -> None:
+    dt_s, tally, ledger = sim.run[0].dt_s, books.tallies[car.track], books.ledgers[car.index]
+    from_mps, from_z_m, from_j = car.speed_mps, car.z_m, ledger.source_j
+    car.speed_mps = car.next_speed_mps
+    if car.moved_m > 0.0:
+        locate(sim, books, car)
+    feel_grade(sim, books, car)
+    if not car.has_plant:
+        model = books.models[sim.drivers[car.driver].model]
+        spend(model, ledger, dt_s, car.moved_m, car.z_m - from_z_m, from_mps, car.speed_mps)
+    car.distance_m += car.moved_m
+    tally.seconds += dt_s
+    tally.metres += car.moved_m
+    tally.energy_j += ledger.source_j - from_j
+    if car.dwell_until_s > -math.inf:
+        books.trips[car.index].dwelt_s += dt_s
+        return
+    limit_mps = max(speed_limit(sim, car, sim.tracks[car.track]), HALTING_MPS)
+    car.lost_s += dt_s * max(1.0 - car.speed_mps / limit_mps, 0.0)
+    if car.speed_mps < HALTING_MPS:
+        car.halt_count += car.standing_s == 0.0
+        car.standing_s += dt_s
+        car.waiting_s += dt_s
+        tally.waiting_s += dt_s
+    else:
+        car.standing_s = 0.0
+
+
+@stage
+def _check_progress(sim: Sim, books: Books, car: Car) -> None:
+    run, trip = sim.run[0], books.trips[car.index]
+    on_lane = sim.tracks[car.track].to_lane == NONE
+    if car.dwell_until_s > -math.inf:
+        if run.time_s >= car.dwell_until_s:
+            end_stop(sim, car)
+            forget_way(sim, car)
+    elif car.stop != NONE and on_lane and _is_at_stop(sim, car):
+        halt = sim.halts[car.stop]
+        car.dwell_until_s = max(run.time_s + halt.duration_s - run.dt_s, halt.until_s - run.dt_s)
+        car.standing_s = 0.0
+        if halt.parking:
+            _queue_up(sim, books, car, Status.PARKED)
+    elif car.stop == NONE and on_lane and sim.legs[car.leg].last and car.pos_m >= car.arrival_m:
+        # What was driven past the end does not belong to the route.
+        car.distance_m -= min(max(car.pos_m - car.arrival_m - STOP_MARGIN_M, 0.0), car.moved_m)
+        take_off(sim, car)
+        car.status, trip.arrived_s, trip.arrival_lane = Status.ARRIVED, run.time_s, car.track
+    elif car.standing_s > run.teleport_after_s and _is_stuck(sim, car):
+        _teleport(sim, books, car)
+
+
+@inline
+def _is_at_stop(sim: Sim, car: Car) -> bool:
+    halt = sim.halts[car.stop]
+    if halt.leg != car.leg or halt.lane != car.track or car.speed_mps >= HALTING_MPS:
+        return False
+    if car.pos_m >= halt.end_m - AT_STOP_M:
+        return True
+    # A long stop has room for a second vehicle behind the first.
+    fits = car.pos_m - 0.5 * car.length_m >= halt.start_m
+    return fits and car.ahead != NONE and car.hold == Hold.LEADER
+
+
+@inline
+def _is_stuck(sim: Sim, car: Car) -> bool:
+    """Only the head of a queue is taken out, and never one who waits by order."""
+    if car.ordered_mps == 0.0:
+        return False
+    if car.ahead == NONE:
+        return True
+    leader = sim.cars[car.ahead]
+    return car.hold != Hold.LEADER or leader.dwell_until_s > -math.inf
+
+
+@inline
+def end_stop(sim: Sim, car: Car) -> None:
+    car.stop = NONE if sim.halts[car.stop].last else car.stop + 1
+    car.dwell_until_s = -math.inf
+
+
+@inline
+def _queue_up(sim: Sim, books: Books, car: Car, status: Status) -> None:
+    run = sim.run[0]
+    take_off(sim, car)
+    car.status, car.speed_mps = status, 0.0
+    books.queue[run.queue_count] = car.index
+    run.queue_count += 1
+
+
+@inline
+def _teleport(sim: Sim, books: Books, car: Car) -> None:
+    """The last resort: lift the car out, to enter again on the next edge that has room."""
+    run, trip = sim.run[0], books.trips[car.index]
+    run.teleports += 1
+    trip.teleports += 1
+    car.standing_s = 0.0
+    if run.remove_stuck:
+        take_off(sim, car)
+        car.status = Status.DROPPED
+        return
+    trip.skipped_m += max(sim.tracks[car.track].length_m - car.pos_m, 0.0)
+    trip.hop_at_s = -math.inf
+    _queue_up(sim, books, car, Status.TELEPORTING)

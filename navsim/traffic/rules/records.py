@@ -1,0 +1,433 @@
+"""The tables of a traffic simulation.
+
+Vehicles drive on *tracks*: the lanes of the graph, under their own indices, and after them one
+*passage* for each way across a junction. A vehicle's position is its front bumper. It keeps a
+*visit* to each passage that it is nearing or still covers, which is how others learn of it. Places
+along its way are held as readings of its odometer, so that they need no updating as it moves.
+"""
+
+from enum import IntEnum
+from typing import Annotated, NamedTuple
+
+from navcore.arrays import Floats, Int8, Int32, Int32s, Record, Records
+from navcore.jit import formula
+
+NONE = -1
+HALTING_MPS = 0.1
+"""Below this a vehicle counts as standing."""
+FAR_M = 3000.0
+"""Drivers choose their lanes for no more of the route than this."""
+STOP_MARGIN_M = 0.1
+LINE, INSIDE = 0, 1
+"""A passage's two gates: the stop line, and the point inside where a turn waits for a gap."""
+
+
+@formula
+def wide(index: int) -> int:
+    """A table's narrow index as a plain one, so that a helper is compiled once for both."""
+    return index + 0
+
+
+class Status(IntEnum):
+    WAITING = 0
+    """Not yet on the road."""
+    DRIVING = 1
+    PARKED = 2
+    TELEPORTING = 3
+    ARRIVED = 4
+    DROPPED = 5
+    """Given up: it had no route, or waited too long."""
+    STEERED = 6
+    """Off its route under outside control; others see it as a guest."""
+    PROXY = 7
+    """Stands on one track for the part of a guest that covers it."""
+
+
+class Hold(IntEnum):
+    """What set a vehicle's speed."""
+
+    FREE = 0
+    LEADER = 1
+    LIGHT = 2
+    GIVING_WAY = 3
+    CROSSING_TRAFFIC = 4
+    """A moving vehicle that was first at a conflict."""
+    JAM = 5
+    WALL = 6
+    """A scheduled stop, or a lane that does not lead on."""
+
+
+class Meeting(IntEnum):
+    CROSS = 0
+    MERGE = 1
+    DIVERGE = 2
+
+
+class LaneRule(IntEnum):
+    """How the lane to depart on is chosen."""
+
+    GIVEN = 0
+    FIRST = 1
+    RANDOM = 2
+    FREE = 3
+    ALLOWED = 4
+    BEST = 5
+    BEST_PROB = 6
+
+
+class PlaceRule(IntEnum):
+    GIVEN = 0
+    BASE = 1
+    RANDOM = 2
+    FREE = 3
+    RANDOM_FREE = 4
+    LAST = 5
+    STOP = 6
+
+
+class SpeedRule(IntEnum):
+    GIVEN = 0
+    RANDOM = 1
+    MAX = 2
+    DESIRED = 3
+    LIMIT = 4
+    LAST = 5
+    AVG = 6
+
+
+class Run(Record):
+    """The clock, the settings and the counters."""
+
+    time_s: float
+    """The end of the tick in hand."""
+    dt_s: float
+    tick: int
+    seed: int
+    teleport_after_s: float
+    impatient_after_s: float
+    max_depart_delay_s: float
+    max_vehicles: int
+    remove_stuck: bool
+    overtake_kerbside: bool
+    kerb_side: float
+    """1 where the kerb is on the left, and otherwise -1."""
+
+    active_count: int
+    queue_count: int
+    free_visit: int
+    free_visit_count: int
+    tickets: int
+    inserted: int
+    teleports: int
+    emergency_stops: int
+    lane_changes: int
+
+
+class Track(Record):
+    length_m: float
+    speed_mps: float
+    first: Int32
+    """The vehicle furthest on whose front is here."""
+    last: Int32
+    leaver: Int32
+    """The latest vehicle to drive off the end; its tail may still be here."""
+    count: Int32
+    leaver_start_m: float
+    """The leaver's odometer at this track's start."""
+    index: Int32
+    edge: Int32
+    """For a passage, the edge that it leaves."""
+    to_lane: Int32
+    """NONE for a lane."""
+    first_visit: Int32
+    first_conflict: Int32
+    conflict_count: Int32
+    first_point: Int32
+    point_count: Int32
+    light: Int8
+    """A `LinkState`: the colour now, or the standing right of way."""
+    keep_clear: bool
+    gives_way_at_line: bool
+    block_signal: bool
+    """Lets a train pass only if the line is empty up to the next such signal."""
+    on_signalled_railway: bool
+    acceleration: bool
+    signal: Int32
+    red_at_s: float
+    """When the light will turn red, if that is known."""
+    line_offset_m: float
+    """How far before the passage drivers halt."""
+    inside_m: float
+    """Where the INSIDE gate is; infinite if there is none."""
+    visibility_m: float
+    detector_from_m: float
+    detector_to_m: float
+    detected_s: float
+    signal_index: Int32
+    junction: Int32
+    """For a lane, the one at its end."""
+    start_junction: Int32
+    straight_exit: Int32
+    """The passage that a guest is expected to take, or NONE."""
+    first_cell: Int32
+    """Where the search for contacts files the bodies on this track."""
+    from_lane: Int32
+    first_exit: Int32
+    """The passages that leave a lane are a run."""
+    exit_count: Int32
+    first_feeder: Int32
+    """The passages that end on a lane are chained by `next_feeder`."""
+    next_feeder: Int32
+    refusals: Int32
+    """How many departures failed here in `refused_tick`."""
+    refused_tick: int
+    allowed: int
+    change_up: int
+    """The classes that may change to the next lane away from the kerb."""
+    change_down: int
+    width_m: float
+
+
+class Zone(Record):
+    """Where a passage meets another. Bodies can touch only between `start_m` and `end_m`."""
+
+    other: Int32
+    meeting: Int8
+    yields: bool
+    gate: Int8
+    """The last gate before the zone."""
+    other_gate: Int8
+    start_m: float
+    """Infinite where the two never come close."""
+    end_m: float
+    other_start_m: float
+    other_end_m: float
+
+
+class Driver(Record):
+    """What all vehicles of a type share."""
+
+    min_gap_m: float
+    accel_mps2: float
+    decel_mps2: float
+    emergency_mps2: float
+    headway_s: float
+    reaction_s: float
+    """Allowed for when braking for a fixed point: a tick, and more with a plant."""
+    dawdle: float
+    max_speed_mps: float
+    desired_speed_mps: float
+    vehicle_class: int
+    speed_row: Int32
+    """In `Sim.class_speeds_mps`, if this class has limits of its own."""
+    model: Int32
+    intelligent: bool
+    """Follows by the Intelligent Driver Model."""
+    on_rails: bool
+    """A train, which obeys block signals. A tram drives on sight."""
+    width_m: float
+    time_gap_s: float
+    impatience: float
+    strategic: float
+    speed_gain: float
+    keep_kerbside: float
+    assertive: float
+
+
+class Car(Record):
+    """One vehicle of any kind. What others read of it comes first, within one cache line."""
+
+    pos_m: float
+    speed_mps: float
+    length_m: float
+    odometer_m: float
+    reach_m: float
+    """The odometer at which it would stand if it braked from now on."""
+    driver: Int32
+    track: Int32
+    ahead: Int32
+    behind: Int32
+    index: Int32
+    status: Int8
+    hold: Int8
+    has_plant: bool
+    way_closed: bool
+    """Its way is known up to a wall or to its arrival."""
+
+    next_speed_mps: float
+    halt_m: float
+    """The odometer of the nearest point that it has decided to stop at, this tick."""
+    wall_m: float
+    way_end_m: float
+    """The odometer at the end of `way_lane`, the last lane that it has planned for."""
+    speed_factor: float
+    pull_mps2: float
+    """The acceleration that power and grade leave."""
+    brake_mps2: float
+    """The deceleration that it plans with on this grade."""
+    advice_mps: float
+    """A speed to slow to, so that a lane change can happen."""
+    ordered_mps: float
+    """Set from outside; negative for none."""
+    standing_s: float
+    leg: Int32
+    visit: Int32
+    """Of the passage that it is on, or else of the next."""
+    oldest_visit: Int32
+    newest_visit: Int32
+    way_lane: Int32
+    way_leg: Int32
+    waiting_visit: Int32
+    """Where it gives way, while `hold` says so."""
+    stop: Int32
+    """Its next stop, or NONE."""
+    segment: Int32
+    entity: Int32
+    owner: Int32
+    """Of a proxy: the car that it stands for, or NONE."""
+    neighbour: Int32
+    """A vehicle lately found on the next lane, where the next search begins."""
+    dwell_until_s: float
+    """Infinitely early unless it is at a stop."""
+    usual_speed_mps: float
+    """Falls slowly, so that a queue does not shorten the driver's view."""
+    outward_wish: float
+    inward_wish: float
+    kerbside_wish: float
+    blocked_change: int
+    """The direction of an urgent change that failed in the last tick, or 0."""
+
+    x_m: float
+    y_m: float
+    z_m: float
+    heading_rad: float
+    grade: float
+    moved_m: float
+    """In the last tick. For a car with a plant it is written before `move`."""
+    arrival_m: float
+    distance_m: float
+    waiting_s: float
+    lost_s: float
+    halt_count: int
+
+
+class Visit(Record):
+    line_m: float
+    """The car's odometer at the passage's start."""
+    ticket: Annotated[Int32s, 2]
+    """By gate: its turn, drawn once it can no longer stop there; 0 before that."""
+    car: Int32
+    passage: Int32
+    next: Int32
+    """The car's next visit, or the next free one."""
+    before: Int32
+    after: Int32
+    """Both chain the visits of the passage."""
+    halted_s: float
+    """When the car came to a stand at the line; infinite if it has not."""
+
+
+class Leg(Record):
+    """One edge of a route. A route is a run of legs."""
+
+    edge: Int32
+    first_lane: Int32
+    lane_count: Int32
+    first_choice: Int32
+    goal_lane: Int32
+    """The lane of a stop or of the arrival on this edge, or NONE."""
+    last: bool
+    goal_m: float
+
+
+class Choice(Record):
+    """What one lane of a leg is good for."""
+
+    beyond_m: float
+    """How far the route goes on past the lane's end without a change; negative if it is barred."""
+    passage: Int32
+    offset: Int8
+    """The changes to the nearest of the best lanes; positive away from the kerb."""
+    changes: Int8
+    """Those that are due where the lane stops leading on."""
+
+
+class Halt(Record):
+    """A stop of one vehicle."""
+
+    start_m: float
+    end_m: float
+    duration_s: float
+    until_s: float
+    leg: Int32
+    lane: Int32
+    parking: bool
+    last: bool
+
+
+class Trip(Record):
+    """How a car departs, and what became of it."""
+
+    due_s: float
+    depart_pos_m: float
+    depart_speed_mps: float
+    """Both are wishes before the departure, and facts after it."""
+    depart_lane: Int32
+    arrival_lane: Int32
+    lane_rule: Int8
+    place_rule: Int8
+    speed_rule: Int8
+    departed_s: float
+    arrived_s: float
+    """Both are NaN until it happens."""
+    dwelt_s: float
+    skipped_m: float
+    """Passed over by teleporting."""
+    hop_at_s: float
+    """When a teleporting car gives up on the edge that it is trying."""
+    teleports: Int32
+    reroutes: Int32
+
+
+class Tally(Record):
+    """What was driven on one track."""
+
+    entered: int
+    seconds: float
+    metres: float
+    waiting_s: float
+    energy_j: float
+
+
+class Sim(NamedTuple):
+    run: Records
+    """One `Run`."""
+    tracks: Records
+    zones: Records
+    holders: Int32s
+    """By track: how many visits hold a ticket. Apart from `tracks`, since it is read so often."""
+    class_speeds_mps: Floats
+    """[rows, tracks]"""
+    drivers: Records
+    cars: Records
+    visits: Records
+    legs: Records
+    choices: Records
+    halts: Records
+    active: Int32s
+    """The cars that have departed and not arrived."""
+
+
+class Books(NamedTuple):
+    """What moving, entering and leaving need besides `Sim`."""
+
+    points: Records
+    trips: Records
+    """By car."""
+    ledgers: Records
+    """By car."""
+    models: Records
+    tallies: Records
+    """By track."""
+    queue: Int32s
+    """The cars that want to get onto the road, oldest first."""

@@ -1,0 +1,1 @@
+"""Turns a lane graph and a demand into the tables that the kernels read."""

@@ -1,0 +1,109 @@
+"""Fills the tables of drivers, cars and trips, and grows those that run short."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import fields
+
+import numpy as np
+
+from navcore.arrays import Floats, Records
+from navsim.traffic.demand import Ends, VehicleType
+from navsim.traffic.options import TrafficOptions
+from navsim.traffic.rules.records import NONE, Car, Driver, Trip
+from navsim.traffic.setup.departures import Departure
+from navsim.traffic.setup.tracks import TRAINS, Roads, class_speeds
+from plant.energy import Ledger
+from plant.energy_setup import energy_models
+from roadnet.graph import LaneGraph
+
+_SHARED_FIELDS = [
+    field.name for field in fields(VehicleType) if field.name in Driver.__annotations__
+]
+_LINKS = (
+    "track", "ahead", "behind", "leg", "visit", "oldest_visit", "newest_visit", "waiting_visit",
+    "stop", "entity", "owner", "neighbour",
+)  # fmt: skip
+
+
+def grown(table: Records, rows: int) -> Records:
+    """A copy with at least that many rows. The new ones are zero."""
+    longer = np.zeros(max(rows, 2 * len(table)), table.dtype)
+    longer[: len(table)] = table
+    return longer
+
+
+def apply_options(run: Records, options: TrafficOptions) -> None:
+    run["teleport_after_s"] = options.teleport_after_s if options.teleport_after_s > 0 else math.inf
+    impatient_s, delay_s = options.impatient_after_s, options.max_depart_delay_s
+    run["impatient_after_s"] = impatient_s if impatient_s > 0 else math.inf
+    run["max_depart_delay_s"] = delay_s if delay_s >= 0 else math.inf
+    most = np.iinfo(np.int64).max
+    run["max_vehicles"] = min(options.max_vehicles, most) if options.max_vehicles >= 0 else most
+    run["remove_stuck"], run["overtake_kerbside"] = options.remove_stuck, options.overtake_kerbside
+
+
+def make_drivers(
+    types: Sequence[VehicleType], graph: LaneGraph, roads: Roads, dt_s: float
+) -> tuple[Records, Records, Floats]:
+    """The drivers, their energy models, and the limits of the classes that have their own."""
+    drivers = Driver.zeros(len(types))
+    for name in _SHARED_FIELDS:
+        drivers[name] = [getattr(kind, name) for kind in types]
+    # One who holds a speed for a whole tick cannot follow any closer than that.
+    drivers["reaction_s"] += dt_s
+    drivers["headway_s"] = np.maximum(drivers["headway_s"], drivers["reaction_s"])
+    drivers["emergency_mps2"] = np.maximum(drivers["emergency_mps2"], drivers["decel_mps2"])
+    drivers["on_rails"] = drivers["vehicle_class"] & TRAINS != 0
+
+    vehicles = {id(kind.vehicle): kind.vehicle for kind in types}
+    rows = {key: row for row, key in enumerate(vehicles)}
+    drivers["model"] = [rows[id(kind.vehicle)] for kind in types]
+
+    drivers["speed_row"] = NONE
+    limits: list[Floats] = []
+    for vehicle_class in np.unique(drivers["vehicle_class"]).tolist():
+        if (speeds_mps := class_speeds(graph, roads, vehicle_class)) is not None:
+            drivers["speed_row"][drivers["vehicle_class"] == vehicle_class] = len(limits)
+            limits.append(speeds_mps)
+    models = energy_models(list(vehicles.values()))
+    return drivers, models, np.array(limits).reshape(len(limits), len(roads.tracks))
+
+
+def blank_cars(first: int, count: int, drivers: Records, driver: int | list[int]) -> Records:
+    cars = Car.zeros(count)
+    for name in _LINKS:
+        cars[name] = NONE
+    cars["index"], cars["driver"] = np.arange(first, first + count), driver
+    cars["advice_mps"], cars["dwell_until_s"], cars["ordered_mps"] = math.inf, -math.inf, NONE
+    cars["speed_factor"], cars["brake_mps2"] = 1.0, drivers["decel_mps2"][cars["driver"]]
+    return cars
+
+
+def make_cars(
+    departures: Sequence[Departure], types: Sequence[VehicleType], drivers: Records
+) -> Records:
+    row = {id(kind): index for index, kind in enumerate(types)}
+    cars = blank_cars(0, len(departures), drivers, [row[id(item.type)] for item in departures])
+    cars["length_m"] = np.array([kind.length_m for kind in types])[cars["driver"]]
+    cars["speed_factor"] = [item.speed_factor for item in departures]
+    cars["has_plant"] = [item.journey.plant is not None for item in departures]
+    return cars
+
+
+def make_trips(departures: Sequence[Departure]) -> Records:
+    trips = Trip.zeros(len(departures))
+    ends = np.array([item.journey.ends for item in departures], float)
+    column = dict(zip(Ends._fields, ends.reshape(-1, len(Ends._fields)).T, strict=True))
+    for name in ("lane_rule", "place_rule", "speed_rule"):
+        trips[name] = column[name]
+    trips["depart_pos_m"], trips["depart_speed_mps"] = column["place_m"], column["speed_mps"]
+    trips["due_s"] = [item.due_s for item in departures]
+    trips["departed_s"] = trips["arrived_s"] = math.nan
+    return trips
+
+
+def make_ledgers(cars: Records, drivers: Records, models: Records) -> Records:
+    ledgers = Ledger.zeros(len(cars))
+    ledgers["stored_j"] = models["start_j"][drivers["model"][cars["driver"]]]
+    ledgers["damper_j"] = math.nan
+    return ledgers

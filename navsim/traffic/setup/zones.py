@@ -1,0 +1,121 @@
+"""Finds where the passages of each junction come close, and who gives way there."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from navcore.arrays import Bools, Floats, Ints, Records
+from navcore.jit import kernel
+from navsim.traffic.demand import VehicleType
+from navsim.traffic.rules.records import INSIDE, LINE, NONE, Meeting, Zone
+from navsim.traffic.setup.tracks import RAILS, Roads
+from roadnet.geometry import lane_pose, project_on_lane
+from roadnet.graph import LaneGraph
+from roadnet.runs import gather_runs, run_starts
+from roadnet.tables import JunctionKind
+
+SAMPLE_M = 0.5
+
+
+def build_zones(graph: LaneGraph, roads: Roads, types: Iterable[VehicleType]) -> Records:
+    """The zones of all passages, wide enough for these types. Also sets the passages' gates."""
+    passages = roads.tracks[len(graph.lanes) :]
+    width_m = np.zeros(len(passages))
+    for vehicle_class, type_m in {(kind.vehicle_class, kind.width_m) for kind in types}:
+        is_admitted = passages["allowed"] & vehicle_class == vehicle_class
+        width_m[is_admitted] = np.maximum(width_m[is_admitted], type_m)
+    own, other, yields = _pairs(graph, roads, passages, width_m > 0)
+    mirror = np.searchsorted(own * len(passages) + other, other * len(passages) + own)
+
+    zones = Zone.zeros(len(own))
+    zones["other"], zones["yields"] = passages["index"][other], yields
+    zones["meeting"][passages["to_lane"][own] == passages["to_lane"][other]] = Meeting.MERGE
+    zones["meeting"][passages["from_lane"][own] == passages["from_lane"][other]] = Meeting.DIVERGE
+    clearance_m = 0.5 * (width_m[own] + width_m[other])
+    _measure(roads.tracks, roads.points, own + len(graph.lanes), clearance_m, zones)
+    is_apart = np.isinf(zones["start_m"]) | np.isinf(zones["start_m"][mirror])
+    zones["start_m"][is_apart], zones["end_m"][is_apart] = math.inf, -math.inf
+    zones["other_start_m"], zones["other_end_m"] = zones["start_m"][mirror], zones["end_m"][mirror]
+
+    is_watched = _watched(graph, roads, passages, own, other) & yields
+    zones["gate"] = np.where(is_watched, INSIDE, LINE)
+    zones["other_gate"] = zones["gate"][mirror]
+    np.minimum.at(passages["inside_m"], own[is_watched], zones["start_m"][is_watched])
+    passages["conflict_count"] = np.bincount(own, minlength=len(passages))
+    passages["first_conflict"] = run_starts(passages["conflict_count"])
+    has_foes = np.bincount(own, zones["meeting"] != Meeting.DIVERGE, len(passages)) > 0
+    passages["keep_clear"] &= has_foes
+    yields_at_line = np.bincount(own, yields & ~is_watched, len(passages)) > 0
+    passages["gives_way_at_line"] = np.isinf(passages["inside_m"]) | (
+        yields_at_line & (passages["signal"] == NONE)
+    )
+    return zones
+
+
+def _pairs(
+    graph: LaneGraph, roads: Roads, passages: Records, is_used: Bools
+) -> tuple[Ints, Ints, Bools]:
+    """Both orders of each pair that the network calls foes or that shares a lane, sorted."""
+    count, links = len(passages), graph.links[roads.links]
+    passage_of = np.full(len(graph.links), NONE)
+    passage_of[roads.links] = np.arange(count)
+    own, rows = gather_runs(links["first_conflict"], links["conflict_count"])
+    other = passage_of[graph.conflicts["link"][rows]]
+    is_known = other != NONE
+    own, other, yields = own[is_known], other[is_known], graph.conflicts["yields"][rows][is_known]
+    yielding = (own * count + other)[yields]
+
+    at_crossing = graph.junctions["kind"][passages["junction"]] == JunctionKind.RAIL_CROSSING
+    crossing = np.where(at_crossing, passages["junction"], NONE - np.arange(count))
+    groups = [_sharing(key) for key in (passages["from_lane"], passages["to_lane"], crossing)]
+    keys = np.unique(np.concatenate([own * count + other, other * count + own, *groups]))
+    own, other = np.divmod(keys, max(count, 1))
+    is_kept = (own != other) & is_used[own] & is_used[other]
+    own, other = own[is_kept], other[is_kept]
+    on_rails = passages["allowed"] & ~RAILS == 0
+    yields = np.where(
+        at_crossing[own], on_rails[other] & ~on_rails[own], np.isin(keys[is_kept], yielding)
+    )
+    return own, other, yields
+
+
+def _sharing(key: Ints) -> Ints:
+    """Each pair of rows with equal keys, as row · count + row."""
+    order = np.argsort(key, kind="stable")
+    first = np.searchsorted(key[order], key, "left")
+    own, rows = gather_runs(first, np.searchsorted(key[order], key, "right") - first)
+    return own * len(key) + order[rows]
+
+
+def _watched(graph: LaneGraph, roads: Roads, passages: Records, own: Ints, other: Ints) -> Bools:
+    """Whether the other passage leaves a lane that is watched from the own one's waiting point."""
+    inner = graph.links[graph.links["waiting_point"] != NONE]
+    points = graph.junctions[inner["waiting_point"]]
+    link, rows = gather_runs(points["first_incoming"], points["incoming_count"])
+    lane_count = len(graph.lanes)
+    track = roads.lane_track[inner["from_lane"]].astype(np.int64)
+    watched = (track[link] - lane_count) * lane_count + graph.junction_lanes[rows]
+    return np.isin(own * lane_count + passages["from_lane"][other], watched)
+
+
+@kernel
+def _measure(
+    tracks: Records, points: Records, own: Ints, clearance_m: Floats, zones: Records
+) -> None:
+    """Set each zone to the stretch of its passage within the clearance of the other's line."""
+    for row in range(len(zones)):
+        zone, length_m = zones[row], tracks[own[row]].length_m
+        start_m, end_m = math.inf, -math.inf
+        steps = int(length_m / SAMPLE_M) + 1
+        for step in range(steps + 1):
+            s_m = length_m * step / steps
+            pose = lane_pose(tracks, points, own[row], s_m)
+            place = project_on_lane(tracks, points, zone.other, pose.x_m, pose.y_m)
+            if place.distance_m < clearance_m[row] or length_m == 0.0:
+                start_m, end_m = min(start_m, s_m - SAMPLE_M), s_m + SAMPLE_M
+        if zone.meeting == Meeting.MERGE:
+            start_m, end_m = min(start_m, length_m), length_m
+        elif zone.meeting == Meeting.DIVERGE:
+            start_m, end_m = 0.0, max(end_m, 0.0)
+        zone.start_m, zone.end_m = max(start_m, 0.0), min(end_m, length_m)

@@ -1,0 +1,255 @@
+"""Traffic on a lane graph, tick by tick."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Int32s, Records
+from navcore.table_output import Columns
+from navsim.entities import Entity, EntityState
+from navsim.traffic import results
+from navsim.traffic.audit import Audit
+from navsim.traffic.demand import Demand, VehicleType
+from navsim.traffic.guests import PROXIES_PER_GUEST, Guest, Proxies, lay_proxies, lift_proxies
+from navsim.traffic.lights import Lights
+from navsim.traffic.options import TrafficOptions
+from navsim.traffic.routes import RouteBook
+from navsim.traffic.routing import Routing
+from navsim.traffic.rules.entering import enter_road
+from navsim.traffic.rules.lane_changes import change_lanes
+from navsim.traffic.rules.motion import move_cars
+from navsim.traffic.rules.outside import fill_states, renew_way
+from navsim.traffic.rules.records import (
+    NONE,
+    Books,
+    Choice,
+    Halt,
+    Leg,
+    Run,
+    Sim,
+    Status,
+    Tally,
+    Visit,
+)
+from navsim.traffic.rules.speeds import plan_speeds
+from navsim.traffic.setup import tables
+from navsim.traffic.setup.departures import draw_departures
+from navsim.traffic.setup.tracks import build_roads
+from navsim.traffic.setup.zones import build_zones
+from plant.vehicle import load_vehicle
+from roadnet.graph import LaneGraph
+
+NO_GUESTS = Guest.zeros(0)
+SPARE_VISITS, SPARE_VISITS_PER_CAR = 1024, 2
+_TOLERANCE_S = 1e-6
+_ABSENT = ("roll_rad", "steer_rad", "tire_use", "load_transfer")
+
+
+class Traffic:
+    """A run from `begin_s`. Cars are numbered in the order in which they are due.
+
+    A tick is `plan`, in which drivers choose their speeds, and `move`; whatever is moved from
+    outside goes between the two. `step` does both.
+    """
+
+    def __init__(
+        self,
+        graph: LaneGraph,
+        demand: Demand,
+        options: TrafficOptions | None = None,
+        *,
+        dt_s: float = 1.0,
+        seed: int = 0,
+        begin_s: float = 0.0,
+        end_s: float = math.inf,
+        guests: Records = NO_GUESTS,
+    ) -> None:
+        self.graph, self.options = graph, options or TrafficOptions()
+        self.dt_s, self.seed, self.begin_s, self.time_s = dt_s, seed, begin_s, begin_s
+        self.departures = draw_departures(demand, seed, begin_s, end_s, self.options.scale)
+        self.warned: set[str] = set()
+        self.roads = build_roads(graph)
+        self.sim, self.books = self._build_tables(demand)
+        self.due_s = self.books.trips["due_s"].copy()
+        self.lights = Lights(graph, self.roads.tracks, begin_s, dt_s, self.options.signals_off)
+        self.audit = Audit(self.roads.cell_count)
+        self.routes = RouteBook(self)
+        self.routing = Routing(self)
+        self._run = self.sim.run[0]
+        self._next_due = 0
+        self.guests, self._laid_count = NO_GUESTS, 0
+        self._crossed = np.zeros(len(self.departures) + SPARE_VISITS, np.int32)
+        self._states = EntityState.zeros(len(self.departures))
+        self._entities: list[Entity] = []
+        self.lights.switch(begin_s)
+        self._top_up_visits()
+        self.place_guests(guests)
+        self._admit()
+
+    def step(self, guests: Records = NO_GUESTS) -> None:
+        """Advance by a tick. `guests` are `Guest` records, as they are at its end."""
+        self.plan()
+        self.move(guests)
+
+    def plan(self) -> None:
+        self._run["tick"] += 1
+        self._run["time_s"] = self.time_s = round(self.begin_s + self.tick * self.dt_s, 9)
+        self._top_up_visits()
+        self.lights.switch(self.time_s)
+        plan_speeds(self.sim)
+
+    def move(self, guests: Records = NO_GUESTS) -> None:
+        self.place_guests(NO_GUESTS)
+        if count := move_cars(self.sim, self.books, self._crossed):
+            self.audit.count_violations(self.lights.tables, self.sim.tracks, self._crossed[:count])
+        self.place_guests(guests)
+        change_lanes(self.sim, self.books)
+        self._admit()
+        if len(guests) and guests["has_car"].any():
+            self.place_guests(guests)  # their cars may have changed lanes
+        self.audit.count_contacts(self.sim, self.books.points, guests)
+
+    def place_guests(self, guests: Records) -> None:
+        """Replace all guests by these."""
+        first = len(self.departures)
+        if self._laid_count:
+            lift_proxies(self.sim, np.arange(first, first + self._laid_count, dtype=np.int32))
+        self.guests, self._laid_count = guests, 0
+        if len(guests) == 0:
+            return
+        missing = first + PROXIES_PER_GUEST * len(guests) - len(self.sim.cars)
+        if missing > 0:
+            self._add_proxies(2 * missing)
+        rows = np.arange(first, len(self.sim.cars), dtype=np.int32)
+        proxies = Proxies(self.graph.grid, self.roads.lane_track, self.books.points, rows)
+        self._laid_count = lay_proxies(self.sim, proxies, guests)
+
+    @property
+    def tick(self) -> int:
+        return int(self._run["tick"])
+
+    @property
+    def active(self) -> Int32s:
+        """The cars that have departed and not arrived."""
+        return self.sim.active[: self._run["active_count"]]
+
+    @property
+    def queued(self) -> Int32s:
+        """The cars that are due but off the road."""
+        return self.books.queue[: self._run["queue_count"]]
+
+    @property
+    def finished(self) -> bool:
+        is_empty = self._run["active_count"] == 0 and self._run["queue_count"] == 0
+        return bool(is_empty and self._next_due == len(self.departures))
+
+    def states(self) -> Records:
+        """`EntityState` of the cars in the scene, in a buffer that the next call reuses."""
+        return self._states[: fill_states(self.sim, self.books, self._states)]
+
+    def entities(self) -> list[Entity]:
+        """The cars that have departed, in that order."""
+        known = len(self._entities)
+        if known < self._run["inserted"]:
+            ids = self.sim.cars["entity"][: self._next_due]
+            fresh = np.flatnonzero(ids >= known)
+            self._entities += map(self._entity, fresh[np.argsort(ids[fresh])].tolist())
+        return self._entities
+
+    def totals(self) -> dict[str, Any]:
+        return results.totals(self)
+
+    def vehicle_table(self) -> Columns:
+        return results.trip_table(self)
+
+    def bound_edges(self, car: int) -> list[int]:
+        """The start of a driving car's route that it is too late to change."""
+        row, visits = self.sim.cars[car], self.sim.visits
+        count, visit = 1, row["visit"]
+        while visit != NONE and visits["ticket"][visit].any():
+            count, visit = count + 1, visits["next"][visit]
+        return self.sim.legs["edge"][row["leg"] : row["leg"] + count].tolist()
+
+    def change_route(self, car: int, edges: Sequence[int]) -> None:
+        """Give a driving car a route that begins with its `bound_edges`."""
+        self.routes.assign(car, edges, self.routes.stops_left(car))
+        self.books.trips["reroutes"][car] += 1
+        renew_way(self.sim, car)
+
+    def _build_tables(self, demand: Demand) -> tuple[Sim, Books]:
+        graph, roads, count = self.graph, self.roads, len(self.departures)
+        kinds = {id(kind): kind for journey in demand.journeys for kind in journey.types.items}
+        types = [*kinds.values(), VehicleType("guest", load_vehicle("sedan"))]
+        drivers, models, limits = tables.make_drivers(types, graph, roads, self.dt_s)
+        run = Run.zeros(1)
+        run["time_s"], run["dt_s"], run["seed"] = self.begin_s, self.dt_s, self.seed
+        run["kerb_side"], run["free_visit"] = 1.0 if graph.left_hand else -1.0, NONE
+        tables.apply_options(run, self.options)
+        cars = tables.make_cars(self.departures, types, drivers)
+        sim = Sim(
+            run=run,
+            tracks=roads.tracks,
+            zones=build_zones(graph, roads, types),
+            holders=np.zeros(len(roads.tracks), np.int32),
+            class_speeds_mps=limits,
+            drivers=drivers,
+            cars=cars,
+            visits=Visit.zeros(0),
+            legs=Leg.zeros(0),
+            choices=Choice.zeros(0),
+            halts=Halt.zeros(0),
+            active=np.zeros(count, np.int32),
+        )
+        books = Books(
+            points=roads.points,
+            trips=tables.make_trips(self.departures),
+            ledgers=tables.make_ledgers(cars, drivers, models),
+            models=models,
+            tallies=Tally.zeros(len(roads.tracks)),
+            queue=np.zeros(count, np.int32),
+        )
+        return sim, books
+
+    def _admit(self) -> None:
+        """Queue the cars that have fallen due, and let on whoever fits."""
+        self.routing.update(self.time_s)
+        first, now_s = self._next_due, self.time_s + _TOLERANCE_S
+        if first < len(self.due_s) and self.due_s[first] <= now_s:
+            self._next_due = int(self.due_s.searchsorted(now_s, "right"))
+            cars = first + np.flatnonzero(
+                self.sim.cars["status"][first : self._next_due] == Status.WAITING
+            )
+            self.books.queue[self._run["queue_count"] :][: len(cars)] = cars
+            self._run["queue_count"] += len(cars)
+        if self._run["queue_count"]:
+            self._top_up_visits()
+            enter_road(self.sim, self.books)
+
+    def _top_up_visits(self) -> None:
+        """Kernels cannot allocate. A car that found no visit free would brake for nothing."""
+        run, old = self._run, len(self.sim.visits)
+        cars = run["active_count"] + run["queue_count"] + self._laid_count
+        wanted = SPARE_VISITS + SPARE_VISITS_PER_CAR * cars
+        if run["free_visit_count"] < wanted:
+            visits = tables.grown(self.sim.visits, old + wanted)
+            visits["next"][old:] = np.r_[old + 1 : len(visits), run["free_visit"]]
+            run["free_visit"] = old
+            run["free_visit_count"] += len(visits) - old
+            self.sim = self.sim._replace(visits=visits)
+
+    def _add_proxies(self, count: int) -> None:
+        cars, drivers = self.sim.cars, self.sim.drivers
+        added = tables.blank_cars(len(cars), count, drivers, len(drivers) - 1)
+        added["status"] = Status.PROXY
+        self.sim = self.sim._replace(cars=np.concatenate([cars, added], dtype=cars.dtype))
+
+    def _entity(self, car: int) -> Entity:
+        departure = self.departures[car]
+        kind, plant = departure.type, departure.journey.plant
+        size_m = kind.length_m, kind.width_m, kind.height_m
+        absent = () if plant else _ABSENT
+        return Entity(
+            departure.name, kind.name, plant or "traffic", *size_m, -size_m[0] / 2, absent
+        )

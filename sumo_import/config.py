@@ -1,0 +1,160 @@
+"""Reads a `.sumocfg`."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+from navcore.errors import InputError, NotFoundError, warn
+from navcore.files import PathLike
+from navcore.inputs import input_path, locate
+from navcore.xml_files import read_xml
+from navsim.traffic.options import TrafficOptions
+from sumo_import.demand.attributes import parse_flag, parse_float
+from sumo_import.network.programs import describe, parse_time
+
+T = TypeVar("T")
+
+DEFAULT_SEED = 23423
+"""SUMO's own."""
+_SYNONYMS = {
+    "n": "net-file", "net": "net-file", "r": "route-files", "routes": "route-files",
+    "a": "additional-files", "additional": "additional-files", "b": "begin", "e": "end",
+    "srand": "seed", "carfollow.model": "default.carfollowmodel",
+    "device.routing.period": "device.rerouting.period",
+    "device.routing.probability": "device.rerouting.probability",
+}  # fmt: skip
+KNOBS: dict[str, tuple[str, Callable[[str], Any]]] = {
+    "scale": ("scale", parse_float),
+    "time-to-teleport": ("teleport_after_s", parse_time),
+    "time-to-teleport.remove": ("remove_stuck", parse_flag),
+    "time-to-impatience": ("impatient_after_s", parse_time),
+    "max-depart-delay": ("max_depart_delay_s", parse_time),
+    "max-num-vehicles": ("max_vehicles", int),
+    "ignore-route-errors": ("ignore_route_errors", parse_flag),
+    "lanechange.overtake-right": ("overtake_kerbside", parse_flag),
+    "tls.all-off": ("signals_off", parse_flag),
+    "device.rerouting.period": ("rerouting.period_s", parse_time),
+    "device.rerouting.probability": ("rerouting.share", lambda text: max(parse_float(text), 0.0)),
+}
+_UNDERSTOOD = re.compile(
+    r"net-file|route-files|additional-files|begin|end|step-length|seed|route-steps"
+    r"|default\.(departspeed|departlane|speeddev|carfollowmodel|emergencydecel)"
+    r"|device\.rerouting\.(adaptation-(steps|interval)|threads)|routing-algorithm|threads"
+)
+_NOT_ABOUT_DRIVING = re.compile(
+    r".*(output|log|dump|validation|warnings|gui|precision|statistics|collision\.|save-).*|verbose"
+    r"|tripinfo.*|summary.*|vehroute.*|start|quit-on-end|delay|game.*|window-.*|breakpoints"
+    r"|print-options|human-readable-time|write-.*|remote-port|num-clients|language|time-to-.*"
+    r"|device\.(fcd|emissions|tripinfo|ssm|battery)\..*|pedestrian\..*|person.*|tls\.actuated\.show.*"
+)
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    values: Mapping[str, str]
+    """Every option by its long name, as written."""
+
+    def get(self, name: str, parse: Callable[[str], T], default: T) -> T:
+        if name not in self.values:
+            return default
+        try:
+            return parse(self.values[name])
+        except ValueError as error:
+            raise InputError(f"{self.path}: <{name}>: {describe(error)}") from None
+
+    def files(self, name: str) -> list[Path]:
+        """The files that an option lists, each of which exists."""
+        text = self.values.get(name, "")
+        names = [part.strip() for part in re.split("[,;]", text) if part.strip()]
+        if len(names) == 1 and not locate(beside(self.path, names[0])).exists():
+            parts = names[0].split()  # old files separate the names by spaces
+            names = parts if all(".xml" in part for part in parts) else names
+        try:
+            return [input_path(beside(self.path, part)) for part in names]
+        except NotFoundError as error:
+            raise NotFoundError(f"{self.path}: <{name}>: {error}") from None
+
+    @property
+    def network(self) -> Path:
+        files = self.files("net-file")
+        if len(files) != 1:
+            raise InputError(f"{self.path}: names {len(files)} networks; give one as <net-file>")
+        return files[0]
+
+    @property
+    def route_files(self) -> list[Path]:
+        return self.files("route-files")
+
+    @property
+    def additional_files(self) -> list[Path]:
+        return self.files("additional-files")
+
+    @property
+    def begin_s(self) -> float:
+        return self.get("begin", parse_time, 0.0)
+
+    @property
+    def end_s(self) -> float:
+        end_s = self.get("end", parse_time, -1.0)
+        if 0 <= end_s < self.begin_s:
+            raise InputError(f"{self.path}: <end> lies before <begin>; correct one of them")
+        return math.inf if end_s < 0 else end_s
+
+    @property
+    def dt_s(self) -> float:
+        dt_s = self.get("step-length", parse_time, 1.0)
+        if not 1e-3 <= dt_s <= 60:
+            raise InputError(f"{self.path}: <step-length> is {dt_s:g}; give 0.001 to 60 seconds")
+        return dt_s
+
+    @property
+    def seed(self) -> int:
+        return self.get("seed", int, DEFAULT_SEED) % 2**63
+
+    @property
+    def options(self) -> TrafficOptions:
+        """The knobs that the file sets."""
+        values = {
+            knob: self.get(name, parse, None)
+            for name, (knob, parse) in KNOBS.items()
+            if name in self.values
+        }
+        steps = self.get("device.rerouting.adaptation-steps", int, 180)
+        interval_s = self.get("device.rerouting.adaptation-interval", parse_time, 1.0)
+        values["rerouting.memory_s"] = max(steps, 1) * interval_s
+        return TrafficOptions().with_values(values, str(self.path))
+
+    def warn_of_unused(self) -> None:
+        """Name the options that would change how SUMO drives, but change nothing here."""
+        unused = [
+            name[:60]
+            for name in self.values
+            if not (
+                name in KNOBS or _UNDERSTOOD.fullmatch(name) or _NOT_ABOUT_DRIVING.fullmatch(name)
+            )
+        ]
+        if unused:
+            warn(f"{self.path}: options that are not simulated: {', '.join(unused[:20])}")
+
+
+def read_config(path: PathLike) -> Config:
+    root = read_xml(path)
+    if not str(root.tag).lower().endswith("configuration") and root.tag != "input":
+        raise InputError(f"{path}: begins with <{root.tag}>, not <configuration>; name a .sumocfg")
+    values = {}
+    for element in root.iterdescendants():
+        value = element.get("value", element.get("v", "" if len(element) else element.text or ""))
+        if value.strip():
+            values[_SYNONYMS.get(str(element.tag), str(element.tag))] = value.strip()
+    return Config(input_path(path), values)
+
+
+def beside(owner: Path, name: str) -> Path:
+    """A file that another names, perhaps with Windows' separators or a URL's escapes."""
+    written = owner.parent / name
+    return written if locate(written).exists() else owner.parent / unquote(name).replace("\\", "/")

@@ -1,0 +1,1 @@
+"""Reads SUMO's vehicle types, routes, vehicles, trips, flows and stops."""

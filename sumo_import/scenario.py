@@ -1,0 +1,80 @@
+"""What native runs and co-simulations both read of a SUMO scenario."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from navcore.inputs import is_confined, locate
+from navsim.options import EpisodeOptions
+from navsim.traffic.options import TrafficOptions
+from plant.vehicle import Vehicle, load_vehicle
+from roadnet.graph import LaneGraph
+from sumo_import.config import Config
+from sumo_import.network.opening import open_network
+
+if TYPE_CHECKING:
+    from navsim.traffic.fleet.description import FleetGroup
+    from terrain.heights import Terrain
+
+Options = TypeVar("Options", bound=TrafficOptions)
+
+_IN_FLEET_FILE = re.compile(r"fleet\..+")
+
+
+@dataclass(frozen=True)
+class Scenario(Generic[Options]):
+    graph: LaneGraph
+    options: Options
+    vehicles: Mapping[str, Vehicle]
+    """By type or class."""
+    clock: dict[str, Any]
+    """`dt_s`, `duration_s`, `seed` and `begin_s`."""
+    fleet: "list[FleetGroup]"
+    terrain: "Terrain | None"
+
+
+def read_scenario(config: Config, options: EpisodeOptions, defaults: Options) -> Scenario[Options]:
+    """Keys of `options.values` that begin with `fleet.` change the fleet file, the rest knobs."""
+    _pin_files(options.values, config.path.parent)
+    has_fleet = bool(options.values.get("fleet"))
+    in_fleet = {k: v for k, v in options.values.items() if has_fleet and _IN_FLEET_FILE.match(k)}
+    settings = defaults.with_values({k: v for k, v in options.values.items() if k not in in_fleet})
+    duration_s = config.end_s - config.begin_s
+    clock = {
+        "dt_s": options.dt_s or config.dt_s,
+        "duration_s": duration_s if options.duration_s is None else options.duration_s,
+        "seed": config.seed if options.seed is None else options.seed,
+        "begin_s": config.begin_s,
+    }
+    terrain = None
+    if options.dem is not None:
+        from terrain.raster.reader import read_terrain
+
+        terrain = read_terrain(options.dem, options.dem_options)
+    graph = open_network(config.network, terrain, config.additional_files, config.begin_s)
+    if settings.flat:
+        graph, terrain = graph.flattened(), None
+    fleet = []
+    if settings.fleet:
+        from navsim.traffic.fleet.description import read_fleet
+
+        fleet = read_fleet(config.path.parent / settings.fleet, graph, in_fleet, options.plant)
+    vehicles = {
+        key: load_vehicle(name, config.path.parent) for key, name in settings.vehicles.items()
+    }
+    return Scenario(graph, settings, vehicles, clock, fleet, terrain)
+
+
+def _pin_files(values: dict[str, Any], folder: Path) -> None:
+    """A file is looked for beside the scenario, and then in the working folder.
+
+    There its name is made absolute in place, so that a recording finds it from anywhere.
+    """
+    for key, name in values.items():
+        names_file = key == "fleet" or key.startswith("vehicles.")
+        if is_confined() or not (names_file and isinstance(name, str)):
+            continue
+        if not locate(folder / name).is_file() and locate(name).is_file():
+            values[key] = str(Path(name).absolute())
