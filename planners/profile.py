@@ -27,6 +27,9 @@ CRAWL_MPS = 0.5
 """The speed assumed on a grade that the vehicle cannot hold, so that every path has a time."""
 CHANGE_STEP_M = 2.0
 """While the speed changes, it is integrated in steps no longer than this."""
+PULLING_GRIP = 0.85
+"""The share of the grip used to gather speed, so that the tyres keep some to steer with."""
+LEAST_ACCEL_MPS2 = 0.1
 SHORTEST_STRETCH_M = 1e-6
 BISECTIONS = 20
 _ENTRIES = list(ledger_kj(Ledger.zeros(1)))
@@ -258,12 +261,17 @@ def _drive(
     if point.curvature_per_m * following.curvature_per_m > 0.0 and path_m < 2 * CHANGE_STEP_M:
         top_mps = min(top_mps, max(speed, end_limit_mps, CRAWL_MPS))  # no spurts within a curve
 
+    grip_left = math.sqrt(max((PULLING_GRIP * grip) ** 2 - point.side_slope**2, 0.0))
+
     left_m, time_s = path_m, 0.0
     while left_m > 0.0:
         accel = min(
             scaled_by_grip(style.accel_mps2, grip),
             max_accel_mps2(model, speed, grade, rolling, grip),
         )
+        if accel > LEAST_ACCEL_MPS2:
+            spared = max_accel_mps2(model, speed, grade, rolling, grip_left)
+            accel = min(accel, max(spared, LEAST_ACCEL_MPS2))
         step_m = min(left_m, CHANGE_STEP_M, left_m if speed else 0.5 * left_m)
         if speed == top_mps and accel >= 0.0:  # cruise up to the braking point in one step
             step_m = max(step_m, left_m - max(speed**2 - end_limit_mps**2, 0.0) / (2.0 * decel))

@@ -19,8 +19,8 @@ from terrain.records import CellMap, SurfaceClass
 from terrain.sampling import cell_at, nearest_cell, world_at
 from terrain.surface import Surface, plain_classes
 
-MOST_CLASSES = 127
-"""A class is stored in a byte, of which planners take one bit."""
+MOST_CLASSES = 85
+"""A class is stored in a byte, in which planners keep three variants of each."""
 MAX_REFINED_CELLS = Limit("surface_cells", 64_000_000, "cells in a refined surface layer")
 AREA_CELL_M = 0.5
 """Areas are drawn on cells of about this size, as far as the limit above allows."""

@@ -9,7 +9,7 @@ import numpy as np
 from navcore.arrays import Bools, Bytes, Float32s, Floats, Int32s, Records
 from navcore.jit import inline, kernel
 from navcore.threads import map_items
-from planners.offroad.limits import heading_allowed, slope_limits, vehicle_planes
+from planners.offroad.limits import SLIDING_SHARE, heading_allowed, slope_limits, vehicle_planes
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP
 from planners.options import RouteOptions
@@ -22,10 +22,9 @@ from terrain.stencils import slope_rows
 from terrain.surface import Surface
 
 NO_ROOM, TIGHT, ROOMY = range(3)
+EASY, CRAMPED, SLIDING = range(3)
 SPARE_WIDTHS = 0.6
 """With less than this many vehicle widths to spare on a side, there is no room to steer."""
-SLIDING_SHARE = 0.9
-"""Ground that takes more than this share of the grip leaves too little to drive with."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,10 +112,10 @@ class Access:
         _stamp_blocked(self.blocked, stamp, room)
         return room
 
-    def awkward(self) -> Bools:
-        """Cells to keep off if there is a choice: tight ones, and those where the ground under
-        the wheels, which Horn's slope averages, is steep enough to slide on."""
-        awkward = self.room == TIGHT
+    def awkwardness(self) -> Bytes:
+        """EASY, CRAMPED where there is little room, or SLIDING where the ground under the wheels,
+        which Horn's slope averages, takes most of the grip."""
+        awkward = (self.room == TIGHT).view(np.uint8)
         if self.options.limits != "none":
             row_m, col_m = np.multiply(self.terrain.grid.cell_size_m, self.planes.stride).tolist()
             _mark_sliding(
@@ -175,7 +174,7 @@ def _mark_sliding(
     span_m: tuple[float, float],
     classes: Bytes,
     limits: Floats,
-    awkward: Bools,
+    awkward: Bytes,
 ) -> None:
     rows, cols = heights.shape
     for row in range(rows):
@@ -186,7 +185,8 @@ def _mark_sliding(
             right = heights[row, min(col + stride[1], cols - 1)]
             down = max(abs(above[col] - z_m), abs(below[col] - z_m)) / span_m[0]
             across = max(abs(left - z_m), abs(right - z_m)) / span_m[1]
-            awkward[row, col] |= down**2 + across**2 > limits[classes[row, col]] ** 2
+            if down**2 + across**2 > limits[classes[row, col]] ** 2:
+                awkward[row, col] = SLIDING
 
 
 @kernel

@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Bytes, Floats
 from navcore.errors import InputError
-from planners.offroad.access import NO_ROOM, Access
+from planners.offroad.access import CRAMPED, EASY, NO_ROOM, SLIDING, Access
 from planners.offroad.costs import cost_per_metre
 from planners.offroad.search.astar import path_cost
 from planners.offroad.search.graph import CellGraph, CellPath, move_lengths
@@ -15,10 +15,10 @@ from planners.options import RouteOptions
 from planners.profile import Profiler
 from terrain.landcover import MOST_CLASSES, highest_in_cells
 
-AWKWARD_FACTOR = 2.0
-"""A metre on an awkward cell costs the guide as much as this many more level metres."""
+AWKWARD_FACTORS = {EASY: 0.0, CRAMPED: 2.0, SLIDING: 20.0}
+"""A metre on such a cell costs the guide as much as this many more level metres."""
 STEEP_FACTOR = 12.0
-STEEP_RAMP = (0.9, 1.05)
+STEEP_RAMP = (0.85, 1.0)
 """Between these shares of a grade limit, a move takes on STEEP_FACTOR more level metres."""
 
 
@@ -61,8 +61,8 @@ class Pricing:
         what would be hard to drive."""
         plain = self.rates.per_metre + self._steepness_surcharge()
         level = self.rates.per_metre[:, len(GRADES) // 2, None]
-        rates = Rates(np.concatenate([plain, plain + AWKWARD_FACTOR * level]))
-        kinds = access.awkward().view(np.uint8)
+        rates = Rates(np.concatenate([plain + more * level for more in AWKWARD_FACTORS.values()]))
+        kinds = access.awkwardness()
         kinds *= len(plain)
         kinds += self.kinds
         terrain, moves = access.terrain, access.moves(access.room != NO_ROOM)

@@ -2,14 +2,20 @@
 
 import math
 
+import numpy as np
+
 from navcore.arrays import Record, Records
 from navcore.jit import formula
 from plant.constants import OFF_ROAD_GRIP, TIP_MARGIN
+from plant.energy import EnergyModel, traction_limit_n
 from plant.vehicle import Vehicle
 from terrain.heights import Terrain
 from terrain.planes import Planes
 
 LEAST_SLOPE_LIMIT = 1e-6
+SLIDING_SHARE = 0.85
+PULLING_SHARE = 0.92
+"""Of the grip and of the steepest climb: up to these the `full` plant follows any curve."""
 
 
 class SlopeLimits(Record):
@@ -20,6 +26,7 @@ class SlopeLimits(Record):
     descent: float
     side: float
     total: float  # what the tyres hold
+    traction: float  # what they hold uphill, which is less where only some wheels drive
 
 
 def vehicle_planes(
@@ -37,10 +44,28 @@ def slope_limits(vehicle: Vehicle, classes: Records, mode: str, tip_margin: floa
         climb = vehicle.max_climb_grade(grip, rolling)
         descent, side = vehicle.max_descent_grade(grip, rolling), vehicle.tip_limit(tip_margin)
         cell = min(climb, descent, side) if mode == "slope" else grip
-        limits[index] = math.inf if mode == "none" else (cell, climb, descent, side, grip)
+        limits[index] = math.inf if mode == "none" else (cell, climb, descent, side, grip, grip)
         if speed_limit_mps <= 0 or risk >= 1:
             limits[index]["cell"] = -1.0
     return limits
+
+
+def with_margins(limits: Records, model: EnergyModel) -> Records:
+    """Limits that leave a driver enough grip and pull to correct the course and to set off."""
+    careful = limits.copy()
+    for index in np.flatnonzero(np.isfinite(limits["total"])):
+        careful["traction"][index] = traction_limit_n(model, 1.0, limits["total"][index], 1.0)
+    careful["total"] *= SLIDING_SHARE
+    for name in ("climb", "traction"):
+        careful[name] = np.minimum(PULLING_SHARE * careful[name], careful["total"])
+    return careful
+
+
+@formula
+def holds(limits: SlopeLimits, along: float, side: float) -> bool:
+    """Whether the tyres' grip does for both slopes together."""
+    lengthwise = limits.traction if along > 0.0 else limits.total
+    return (along / lengthwise) ** 2 + (side / limits.total) ** 2 <= 1.0
 
 
 @formula

@@ -160,7 +160,10 @@ class TerrainRouter(Router):
             math.dist(stop.asked_m, poses[index].item()[:2])
             for index, stop in ((0, stops[0]), (-1, stops[-1]))
         )
+        bold_m = sum(leg.bold_m for leg in legs)
+        note = f"for about {bold_m:.0f} m the route leaves little margin to the vehicle's limits"
         return points, {
+            "notes": (note,) if bold_m else (),
             "cost": sum(self._pricing.cost(leg.guide) for leg in legs),
             "max_grade": max_grade,
             "start_snap_m": round(start_snap_m, 6),
@@ -263,8 +266,11 @@ class TerrainRouter(Router):
 
     @property
     def _shaper(self) -> Shaper:
-        rates = self._pricing.by_class
-        return self._once("shaper", lambda: Shaper(self.access, self._graph, rates, self._ends))
+        def build() -> Shaper:
+            rates, model = self._pricing.by_class, self._profiler.model
+            return Shaper(self.access, self._graph, rates, self._ends, model)
+
+        return self._once("shaper", build)
 
     @property
     def _exact_ends(self) -> Ends:

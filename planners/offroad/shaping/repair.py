@@ -9,7 +9,7 @@ from navcore.arrays import Bools, Floats, Ints, Records
 from planners.offroad.shaping import manoeuvre
 from planners.offroad.shaping.band import relaxed
 from planners.offroad.shaping.curves import arc_poses, distances_m, spline_poses
-from planners.offroad.shaping.manoeuvre import SHORTEST_STEP_RADII, Gates, Manoeuvre
+from planners.offroad.shaping.manoeuvre import SHORTEST_STEP_RADII, Gates
 from planners.offroad.shaping.scene import Pose, Scene, check_poses, price_poses
 
 KNOT_RADII = 0.36
@@ -25,6 +25,7 @@ FREE_HEADINGS = np.arange(16) * math.tau / 16
 DETOUR_PER_SNAP = 4.0
 """Metres of manoeuvre that it is worth to bring an end one metre nearer to where it was asked."""
 POLISH_RADII = 3.0
+SAME_HEADING_RAD = 1e-6
 
 
 class Terminal(NamedTuple):
@@ -51,44 +52,64 @@ def fitting(scene: Scene, poses: Records, gap_m: float) -> Bools:
 
 
 class Repair:
-    """Works along one leg from its start; `done` is the part that is sound."""
+    """Works along one leg from its start; `done` is the part that is sound.
 
-    def __init__(self, scene: Scene, poses: Records, start: Terminal, goal: Terminal) -> None:
-        self.scene, self.start, self.goal, self.poses = scene, start, goal, poses
-        self.radius_m = 1 / float(scene.body.max_curvature_per_m)
-        self.clearance_m = float(scene.body.clearance_m)
-        self.fits, self.along_m = fitting(scene, poses, self.clearance_m), distances_m(poses)
-        for index, end in ((0, start), (-1, goal)):
-            if end.heading_rad is not None:
-                turn = math.remainder(poses["heading_rad"][index] - end.heading_rad, math.tau)
-                self.fits[index] &= abs(turn) < 1e-6
-        self.done = poses[:0]
+    It keeps within the `careful` scene's limits, and goes up to the `bold` one's only on a
+    stretch where that fails. `bold_m` says for how many metres.
+    """
+
+    def __init__(
+        self, careful: Scene, bold: Scene, poses: Records, start: Terminal, goal: Terminal
+    ) -> None:
+        self.careful, self.bold, self.scene = careful, bold, careful
+        self.start, self.goal, self.poses = start, goal, poses
+        self.radius_m = 1 / float(careful.body.max_curvature_per_m)
+        self.clearance_m = float(careful.body.clearance_m)
+        self.fits, self.along_m = np.empty(len(poses), bool), distances_m(poses)
+        self._judge(0, len(poses))
+        self.done, self.bold_m = poses[:0], 0.0
 
     def run(self) -> Records:
-        at, count = 0, len(self.poses)
+        at, count, bold_until = 0, len(self.poses), -1
         while at < count:
             bad = at + np.flatnonzero(~self.fits[at:])
-            self.done = np.concatenate([self.done, self.poses[at : bad[0] if len(bad) else count]])
+            first = int(bad[0]) if len(bad) else count
+            self.done, at = np.concatenate([self.done, self.poses[at:first]]), first
             if not len(bad):
                 break
             gaps = np.flatnonzero(np.diff(self.along_m[bad]) > SOUND_RADII * self.radius_m)
-            at = self._bridge(int(bad[0]), int(bad[gaps[0] if len(gaps) else -1]))
+            last = int(bad[gaps[0] if len(gaps) else -1])
+            self.scene = self.bold if first <= bold_until else self.careful
+            if (resume := self._bridge(first, last)) is not None:
+                at = resume
+            elif self.scene is self.bold:
+                raise StuckError(self.poses[bad[bad <= last]])
+            else:
+                self.scene, bold_until = self.bold, last
+                self.bold_m += max(self.along_m[last] - self.along_m[first], 1.0)
+                self._judge(first, last + 1)
         return self.done
 
-    def _bridge(self, first: int, last: int) -> int:
+    def _judge(self, first: int, stop: int) -> None:
+        self.fits[first:stop] = fitting(self.scene, self.poses[first:stop], self.clearance_m)
+        for index, end in ((0, self.start), (-1, self.goal)):
+            if end.heading_rad is not None:
+                turn = math.remainder(self.poses["heading_rad"][index] - end.heading_rad, math.tau)
+                self.fits[index] &= abs(turn) < SAME_HEADING_RAD
+
+    def _bridge(self, first: int, last: int) -> int | None:
         """Extend `done` past the bad poses from `first` to `last`; gives where to go on from."""
         seeds, kept, gap_m = self._seeds(last)
         exits, onward = self._exits(first, last)
-        span_m = self.along_m[last] - self.along_m[first]
-        step_m = float(np.clip(span_m / STEPS_PER_SPAN / self.radius_m, SHORTEST_STEP_RADII, 1))
-        step_m *= self.radius_m
+        if not (len(seeds.poses) and len(exits.poses)):
+            return None
+        span_radii = (self.along_m[last] - self.along_m[first]) / self.radius_m
+        step_radii = float(np.clip(span_radii / STEPS_PER_SPAN, SHORTEST_STEP_RADII, 1))
         least, per_step, most = MOST_NODES
-        nodes = min(least + int(per_step * span_m / step_m), most)
-        found: Manoeuvre | None = None
-        if len(seeds.poses) and len(exits.poses):
-            found = manoeuvre.find(self.scene, seeds, exits, step_m, nodes, gap_m)
+        nodes = min(least + int(per_step * span_radii / step_radii), most)
+        found = manoeuvre.find(self.scene, seeds, exits, step_radii * self.radius_m, nodes, gap_m)
         if found is None:
-            raise StuckError(self.poses[first : last + 1][~self.fits[first : last + 1]])
+            return None
         patch = np.concatenate([arc_poses(self.scene.body, found.arcs), exits.poses[[found.exit]]])
         return self._splice(self.done[: kept[found.seed]], patch, int(onward[found.exit]))
 

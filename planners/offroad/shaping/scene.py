@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from navcore.arrays import Bools, Bytes, Floats, Record, Records
 from navcore.jit import inline, kernel, stage
-from planners.offroad.limits import heading_allowed
+from planners.offroad.limits import heading_allowed, holds
 from planners.offroad.search.records import rate_at
 from terrain.records import Ground
 from terrain.sampling import cell_at, cell_rates, height_at, nearest_cell, on_raster
@@ -153,7 +153,7 @@ def height_if_fits(scene: Scene, x_m: float, y_m: float, heading_rad: float, gap
     limits = scene.limits[class_at(scene.ground, centre_x, centre_y)]
     if not heading_allowed(limits, GRADE_MARGIN * along, side):
         return math.nan
-    if along**2 + side**2 > limits.total**2:
+    if not holds(limits, along, side):
         return math.nan
     ahead_m, aside_m = body.half_length_m + gap_m, body.half_width_m + gap_m
     return (

@@ -10,6 +10,7 @@ from navcore.arrays import Records
 from navcore.errors import NoRouteError
 from planners.offroad.access import Access
 from planners.offroad.ends import End, Ends
+from planners.offroad.limits import with_margins
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.rates import Rates
 from planners.offroad.shaping.band import relaxed
@@ -17,6 +18,7 @@ from planners.offroad.shaping.curves import spline_poses
 from planners.offroad.shaping.repair import KNOT_RADII, Repair, StuckError, Terminal
 from planners.offroad.shaping.scene import Body, Pose, Scene
 from planners.offroad.shaping.straighten import straightened
+from plant.energy import EnergyModel
 
 LOCK_SHARE = 0.9
 """Of the tightest turn; the rest is the driver's, for corrections."""
@@ -34,14 +36,19 @@ Guide = Callable[[End, End, Sequence[Place]], CellPath | None]
 class Leg(NamedTuple):
     poses: Records
     guide: CellPath
+    bold_m: float
+    """How much of it leaves no margin to the vehicle's limits."""
 
 
 class Shaper:
     """Holds nothing of any one trip, so threads may share it."""
 
-    def __init__(self, access: Access, graph: CellGraph, rates: Rates, ends: Ends) -> None:
+    def __init__(
+        self, access: Access, graph: CellGraph, rates: Rates, ends: Ends, model: EnergyModel
+    ) -> None:
         self._graph, self._ends, self._grid = graph, ends, access.terrain.grid
         self.scene = scene_for(access, rates)
+        self._careful = self.scene._replace(limits=with_margins(access.limits, model))
         body = self.scene.body
         self._radius_m = 1 / float(body.max_curvature_per_m)
         self._spacing_m = max(KNOT_RADII * self._radius_m, float(body.cell_m) / KNOTS_PER_CELL)
@@ -88,10 +95,9 @@ class Shaper:
             path = guide(first, last, closed)
             if path is None:
                 break
+            repair = Repair(self._careful, self.scene, self._curve(path, start, goal), start, goal)
             try:
-                return Leg(
-                    Repair(self.scene, self._curve(path, start, goal), start, goal).run(), path
-                )
+                return Leg(repair.run(), path, repair.bold_m)
             except StuckError as stuck:
                 where = stuck.poses[len(stuck.poses) // 2].item()[:2]
                 if not (more := self._cells_near(path, stuck.poses)):
