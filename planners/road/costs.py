@@ -29,6 +29,7 @@ from roadnet.graph import LaneGraph
 from roadnet.streets import lane_ends, via_chains
 
 _PIECES_PER_TASK = 4096
+_NEIGHBOURS_AHEAD = 4
 _LEAST_ACCEL_MPS2 = 0.1
 _SHORTEST_GRADED_M = 1e-3
 
@@ -84,16 +85,28 @@ def measure_efforts(roads: Roads, turns: TurnGraph, profiler: Profiler) -> Effor
     for_all(_limit_pieces, edge, roads.edges)
     for_all(_limit_pieces, turn, roads.turns)
 
-    through_mps = np.sqrt(roads.turns["entry_mps2"])
-    coming_mps = np.minimum(through_mps, roads.speeds_mps[turns.edge_lane[turns.turn_from]])
-    going_mps = np.minimum(through_mps, np.sqrt(roads.edges["entry_mps2"][turns.turn_to]))
-    ends = Ends.zeros(len(roads.edges))
-    np.maximum.at(ends["entry_mps"], turns.turn_to, coming_mps)
-    np.maximum.at(ends["exit_mps"], turns.turn_from, going_mps)
+    ends = _best_end_speeds(roads, turns, profiler.style["accel_mps2"])
     efforts = Efforts(Effort.zeros(len(roads.points)), Effort.zeros(len(turn)))
     for_all(_drive_edges, edge, ends, efforts.points)
     for_all(_drive_turns, turn, turns.turn_from, ends, efforts.turns)
     return efforts
+
+
+def _best_end_speeds(roads: Roads, turns: TurnGraph, accel_mps2: float) -> Records:
+    """Each edge's `Ends` after its fastest way in, and before its fastest way out."""
+    edges, top_mps2 = roads.edges, roads.speeds_mps[turns.edge_lane] ** 2
+    leaving_mps2, entering_mps2 = top_mps2, edges["entry_mps2"]
+    for _ in range(_NEIGHBOURS_AHEAD):
+        entry_mps2, exit_mps2 = np.zeros((2, len(edges)))
+        coming_mps2 = leaving_mps2[turns.turn_from] + 2 * accel_mps2 * roads.turns["length_m"]
+        going_mps2 = entering_mps2[turns.turn_to] + roads.turns["braking_mps2"]
+        np.maximum.at(entry_mps2, turns.turn_to, np.minimum(roads.turns["entry_mps2"], coming_mps2))
+        np.maximum.at(exit_mps2, turns.turn_from, np.minimum(roads.turns["entry_mps2"], going_mps2))
+        leaving_mps2 = np.minimum(top_mps2, entry_mps2 + 2 * accel_mps2 * edges["length_m"])
+        entering_mps2 = np.minimum(edges["entry_mps2"], exit_mps2 + edges["braking_mps2"])
+    ends = Ends.zeros(len(edges))
+    ends["entry_mps"], ends["exit_mps"] = np.sqrt(entry_mps2), np.sqrt(exit_mps2)
+    return ends
 
 
 def price(

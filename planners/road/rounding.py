@@ -18,11 +18,12 @@ _ROUNDING_S = 0.75
 """Corners and lane changes are rounded twice over the distance driven in this time, either way."""
 _ROUNDING_RANGE_M = (3.5, 20.0)
 _SAME_POINT_M = 0.2
-_STEERING_USED = 0.75
+_STEERING_USED, _STEERING_TOLERATED = 0.65, 0.75
 """Of full lock; the rest is left for corrections."""
 _SWING_RADII = 3.0
 """A turn that is too tight swings out over this many turning radii before and after it."""
 _WIDENINGS = 6
+_EASING_M = 3.0
 
 
 def rounded(path: Records, turning_radius_m: float) -> Records:
@@ -49,22 +50,23 @@ def _widened(along_m: Floats, places: Places, on_road: np.ndarray, radius_m: flo
 
     That displaces all that follows; the displacement is taken back gradually on either side.
     """
-    swing_m = _SWING_RADII * radius_m * on_road
+    is_widened, swing_m = False, _SWING_RADII * radius_m * on_road
     run_m = np.diff(along_m)
     most_rad = np.where(on_road[1:-1], (run_m[1:] + run_m[:-1]) / 2 / radius_m, math.inf)
     for _ in range(_WIDENINGS):
         steps = np.diff(places)
         turns_rad = np.angle(steps[1:] * steps[:-1].conj())
-        if (np.abs(turns_rad) <= most_rad * math.sqrt(_STEERING_USED)).all():
+        if (np.abs(turns_rad) <= most_rad * _STEERING_TOLERATED).all():
             break
-        changes_rad = np.zeros(len(steps))
+        is_widened, changes_rad = True, np.zeros(len(steps))
         _spread_turns(turns_rad, most_rad * _STEERING_USED, changes_rad)
         turned_rad = np.cumsum(changes_rad)
         # Rounding has shortened a tight turn's steps; they get their stated lengths back.
         wanted = run_m * np.exp(1j * (np.angle(steps) + turned_rad))
         shifts = np.append(0j, np.cumsum(np.where(abs(turned_rad) > 1e-6, wanted - steps, 0)))
         places = places + (shifts - _smoothed(along_m, swing_m, shifts))
-    return places
+    # The wheel takes time to turn, so the arcs need eased ends.
+    return _smoothed(along_m, _EASING_M * on_road, places) if is_widened else places
 
 
 @kernel
