@@ -89,7 +89,7 @@ class Engine:
         self.costs = costs = price(
             model.graph, model.turns, model.efforts, model.vehicle, options, model.grip
         )
-        self.network = weighted(model.turns, costs.edges, costs.turns)
+        self.plain = self.network = weighted(model.turns, costs.edges, costs.turns)
         totals = costs.tallies[lane_ends(model.graph)[1][model.turns.edge_lane]]
         self.pricing = Pricing(totals, costs.potential_per_m)
         self._spaces: list[Workspace] = []
@@ -99,10 +99,9 @@ class Engine:
         return self.network.bounds.shape[1] > 0
 
     def prepare(self, cached: bool) -> None:
-        from planners.road.search.landmarks import cached_bounds, landmark_bounds
+        from planners.road.search.landmarks import with_cached_landmarks, with_landmarks
 
-        bounds = (cached_bounds if cached else landmark_bounds)(self.network)
-        self.network = self.network._replace(bounds=bounds)
+        self.network = (with_cached_landmarks if cached else with_landmarks)(self.plain)
 
     @cached_property
     def core_lanes(self) -> Bools:
@@ -160,9 +159,7 @@ class Engine:
                 costs[row : row + _ROWS_PER_TASK],
             )
             with self._searcher(starts) as searcher:
-                fill_costs(
-                    self.network, self.pricing, searcher, own, goals, rows, current_job().flag
-                )
+                fill_costs(self.plain, self.pricing, searcher, own, goals, rows, current_job().flag)
 
         tasks = range(0, len(costs), _ROWS_PER_TASK)
         map_items(fill, tasks, "Filling the matrix" if len(tasks) > 1 else "")

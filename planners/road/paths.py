@@ -23,7 +23,7 @@ from roadnet.graph import LaneGraph
 from roadnet.streets import via_chains
 from roadnet.tables import NONE
 
-WORTH_LANDMARKS = 200
+WORTH_LANDMARKS = 400
 """From this many searches on, building landmarks first is quicker."""
 
 
@@ -53,9 +53,9 @@ class EdgeRouter:
         distinct, which = np.unique(pairs, axis=0, return_inverse=True)
         network = self._network(lane_times_s, link_times_s)
         if len(distinct) >= WORTH_LANDMARKS:
-            from planners.road.search.landmarks import landmark_bounds
+            from planners.road.search.landmarks import with_landmarks
 
-            network = network._replace(bounds=landmark_bounds(network))
+            network = with_landmarks(network)
         space, job = new_workspace(network), current_job()
         ends, turns = Terminal.zeros(2), np.empty(len(network.bounds), np.int64)
         found: list[Ints | None] = []

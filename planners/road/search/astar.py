@@ -14,10 +14,10 @@ from navcore.jit import inline, stage
 from planners.road.search.turns import TurnGraph
 from roadnet.tables import NONE
 
-FAR = 1e300
-"""Stands for "no way" in the landmarks' table, where infinities would subtract to NaN."""
-_ACTIVE_BOUNDS = 6
-"""Of the landmarks' bounds, a search uses only those that are best at its start."""
+BOUND_STEPS = 1 << 28
+"""The landmarks' table counts in whole steps, up to this many, so that its rows compare in SIMD."""
+NO_WAY = 4 * BOUND_STEPS
+LANDMARKS = 32
 _HEAP_FANOUT = 4
 
 
@@ -35,8 +35,9 @@ class Network(NamedTuple):
     first_arc: Int32s
     arcs: Records
     turn_costs: Floats
-    bounds: Floats
-    """[nodes, k]: in each column, the way from u to v costs at least bounds[u] - bounds[v]."""
+    bounds: Int32s
+    """[nodes, k]: by each column, the way from u to v takes more than bounds[u] - bounds[v] - 1."""
+    bound_step: float
 
 
 class Terminal(Record):
@@ -72,9 +73,7 @@ class Workspace(NamedTuple):
     heap: Records
     searches: Ints
     """One number: how many searches have run."""
-    columns: Ints
-    goal_bounds: Floats
-    gains: Floats
+    goal_bounds: Int32s
 
 
 class Found(NamedTuple):
@@ -91,19 +90,15 @@ def weighted(turns: TurnGraph, edge_costs: Floats, turn_costs: Floats) -> Networ
     arcs["cost"] = edge_costs[turns.node_edge[turns.arc_tail]] + turn_costs[turns.arc_turn]
     nodes = len(turns.node_edge)
     first_arc = np.searchsorted(turns.arc_tail, np.arange(nodes + 1)).astype(np.int32)
-    return Network(turns.edge_nodes, first_arc, arcs, turn_costs, np.empty((nodes, 0)))
+    return Network(
+        turns.edge_nodes, first_arc, arcs, turn_costs, np.empty((nodes, 0), np.int32), 1.0
+    )
 
 
 def new_workspace(network: Network) -> Workspace:
     nodes = len(network.bounds)
-    return Workspace(
-        Label.zeros(nodes),
-        Entry.zeros(nodes),
-        np.zeros(1, np.int64),
-        np.zeros(_ACTIVE_BOUNDS, np.int64),
-        np.zeros(_ACTIVE_BOUNDS),
-        np.zeros(_ACTIVE_BOUNDS),
-    )
+    goal_bounds = np.zeros(2 * LANDMARKS, np.int32)
+    return Workspace(Label.zeros(nodes), Entry.zeros(nodes), np.zeros(1, np.int64), goal_bounds)
 
 
 @stage
@@ -112,11 +107,11 @@ def search(
 ) -> Found:
     """The cheapest way, of at least one turn, from a source to a target, if it is below `limit`.
 
-    Without targets, it labels every node that is within the limit.
+    Without targets and landmarks, it labels every node that is within the limit.
     """
     space.searches[0] += 1
     labels, heap, arcs = space.labels, space.heap, network.arcs
-    _choose_bounds(network, space, sources, targets)
+    _aim(network, targets, space.goal_bounds)
     _mark_targets(network, space, targets)
     size = len(heap[:0])  # a literal 0 would have every helper compiled twice
     for source in range(len(sources)):
@@ -162,26 +157,16 @@ def trace(labels: Records, node: int, turns: Ints) -> tuple[int, int]:
 
 
 @inline
-def _choose_bounds(network: Network, space: Workspace, sources: Records, targets: Records) -> None:
-    """Keep the columns that promise most, each with its value at the goal."""
-    gains, bounds = space.gains, network.bounds
-    for place in range(len(gains)):
-        gains[place], space.columns[place], space.goal_bounds[place] = -math.inf, 0, FAR
-    if len(sources) == 0 or len(targets) == 0:
-        return
-    start = network.edge_nodes[sources[0].edge].start
-    for column in range(bounds.shape[1]):
-        at_goal = -FAR
-        for target in targets:
-            run = network.edge_nodes[target.edge]
-            for node in range(run.first, run.first + run.count):
-                at_goal = max(at_goal, bounds[node, column] - target.cost)
-        worst = 0
-        for place in range(len(gains)):
-            worst = place if gains[place] < gains[worst] else worst
-        if bounds[start, column] - at_goal > gains[worst]:
-            gains[worst] = bounds[start, column] - at_goal
-            space.columns[worst], space.goal_bounds[worst] = column, at_goal
+def _aim(network: Network, targets: Records, goal_bounds: Int32s) -> None:
+    """The landmarks' row of a node that lies behind all the targets."""
+    for column in range(network.bounds.shape[1]):
+        goal_bounds[column] = -NO_WAY - BOUND_STEPS
+    for target in targets:
+        steps = int(min(target.cost / network.bound_step, BOUND_STEPS / 2))
+        run = network.edge_nodes[target.edge]
+        for node in range(run.first, run.first + run.count):
+            for column in range(network.bounds.shape[1]):
+                goal_bounds[column] = max(goal_bounds[column], network.bounds[node, column] - steps)
 
 
 @inline
@@ -200,12 +185,10 @@ def _label(network: Network, space: Workspace, node: int) -> Label:
     if label.search != space.searches[0]:
         label.search, label.cost = space.searches[0], math.inf
         label.slot = label.target = NONE
-        bound = 0.0
-        for place in range(min(_ACTIVE_BOUNDS, network.bounds.shape[1])):
-            bound = max(
-                bound, network.bounds[node, space.columns[place]] - space.goal_bounds[place]
-            )
-        label.bound = bound
+        row, steps = network.bounds[node], np.int32(1)
+        for column in range(len(row)):
+            steps = max(steps, np.int32(row[column] - space.goal_bounds[column]))
+        label.bound = network.bound_step * int(steps - 1) if steps < NO_WAY // 2 else math.inf
     return label
 
 
@@ -215,7 +198,7 @@ def _relax(
 ) -> int:
     """Offer a way to an arc's head. Returns the heap's new size."""
     label = _label(network, space, arc.head + 0)
-    if cost >= label.cost or label.bound >= FAR / 2:
+    if cost >= label.cost or label.bound == math.inf:
         return size
     label.cost, label.parent, label.turn = cost, parent, arc.turn
     heap, key = space.heap, cost + label.bound

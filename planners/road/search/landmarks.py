@@ -8,13 +8,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from navcore.arrays import Floats, Ints
+from navcore.arrays import Ints
 from navcore.errors import InputError, warn
 from navcore.files import atomic_write, cache_folder
 from navcore.jobs import current_job
-from planners.road.search.astar import FAR, Network
+from planners.road.search.astar import BOUND_STEPS, LANDMARKS, NO_WAY, Network
 
-LANDMARKS = 16
 _CACHE_VERSION = 1
 
 
@@ -32,8 +31,8 @@ def core_nodes(matrix: sparse.csr_array) -> Ints:
     return np.flatnonzero(part == np.bincount(part).argmax())
 
 
-def cached_bounds(network: Network) -> Floats:
-    """As `landmark_bounds`, through a file in the cache folder that is named after the costs."""
+def with_cached_landmarks(network: Network) -> Network:
+    """As `with_landmarks`, through a file in the cache folder that is named after the costs."""
     digest = hashlib.sha256(f"{_CACHE_VERSION} {LANDMARKS}".encode())
     for array in (network.first_arc, network.arcs["head"], network.arcs["cost"]):
         digest.update(array.tobytes())
@@ -42,29 +41,33 @@ def cached_bounds(network: Network) -> Floats:
         suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
         np.load(path) as file,
     ):
-        return file["bounds"]  # the archive's checksum has vouched for it
-    bounds = landmark_bounds(network)
+        # The archive's checksum vouches for the content.
+        return network._replace(bounds=file["bounds"], bound_step=float(file["step"]))
+    network = with_landmarks(network)
     try:
         with atomic_write(path, durable=False) as scratch:
-            np.savez(scratch, bounds=bounds)
+            np.savez(scratch, bounds=network.bounds, step=network.bound_step)
     except InputError as error:
         warn(f"the index is not kept for next time: {error}")
-    return bounds
+    return network
 
 
-def landmark_bounds(network: Network) -> Floats:
-    """The table for `Network.bounds`. Each landmark is the farthest from those before it."""
+def with_landmarks(network: Network) -> Network:
+    """The network with its table of bounds. Each landmark is the farthest from those before it."""
     forward = arc_matrix(network)
-    bounds = np.empty((forward.shape[0], 2 * LANDMARKS))
-    if not len(bounds):
-        return bounds
+    if not forward.nnz:
+        return network
     backward, core = forward.T.tocsr(), core_nodes(forward)
+    # No shortest way costs more than all arcs together.
+    step = max(forward.data.sum() / BOUND_STEPS, np.finfo(float).tiny)
+    bounds = np.empty((forward.shape[0], 2 * LANDMARKS), np.int32)
     apart = dijkstra(forward, indices=core[0])[core]
     for count in range(LANDMARKS):
         current_job().check()
         landmark = core[apart.argmax()]
         there, back = dijkstra(backward, indices=landmark), dijkstra(forward, indices=landmark)
-        bounds[:, 2 * count], bounds[:, 2 * count + 1] = there, -back
+        bounds[:, 2 * count] = np.minimum(there / step, NO_WAY)
+        bounds[:, 2 * count + 1] = -np.minimum(back / step, NO_WAY)
         round_trip = (there + back)[core]
         apart = np.minimum(apart, round_trip) if count else round_trip
-    return bounds.clip(-FAR, FAR)
+    return network._replace(bounds=bounds, bound_step=float(step))
