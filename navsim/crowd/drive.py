@@ -10,10 +10,14 @@ import numpy as np
 from navcore.arrays import Records
 from navcore.jobs import current_job
 from navcore.threads import map_items
+from navsim.crowd.knobs import ARRIVE_M
+from navsim.crowd.maps.atlas import heading_limits
 from navsim.crowd.paths.building import route_knots
 from navsim.crowd.paths.follower import LOOK_AHEAD_S, SPEED_GAIN_PER_S, Handling
-from navsim.crowd.solo import ARRIVE_M, LOST_M, Course, Hazards, Outcome, drive_alone
+from navsim.crowd.records import BREAKDOWNS
+from navsim.crowd.solo import LOST_M, Course, Hazards, Outcome, drive_alone
 from planners.offroad.limits import SlopeLimits
+from planners.offroad.router import TerrainRouter
 from planners.route import Route
 from planners.router import Router
 from plant.constants import ROAD_GRIP
@@ -24,9 +28,6 @@ from plant.records import BICYCLE, FULL, OK, PLANAR, ROLLED_OVER
 STEP_S = 0.05
 TIME_ALLOWED, SPARE_TIME_S = 4.0, 120.0
 """A vehicle gets this many times its planned time, and this much more."""
-
-BREAKDOWNS = ("", "its tank or battery is empty", "it rolled over", "its dynamics diverged")
-"""By `State.status`."""
 
 
 @dataclass(frozen=True)
@@ -92,14 +93,9 @@ def drive_routes(
 
 
 def _hazards(router: Router) -> Hazards:
-    from planners.offroad.router import TerrainRouter
-
-    gradient = np.zeros((2, 0, 0), np.float32)
     if not isinstance(router, TerrainRouter):
-        return Hazards(np.zeros((0, 0), np.uint8), gradient, SlopeLimits.zeros(1))
-    if router.options.limits == "heading":
-        gradient = router.planes.gradient
-    return Hazards((~router.blocked).view(np.uint8), gradient, router.access.limits)
+        return Hazards(np.zeros((0, 0), np.uint8), SlopeLimits.zeros(0))
+    return Hazards((~router.blocked).view(np.uint8), heading_limits(router))
 
 
 def _plants(router: Any, on_raster: bool) -> Plants:

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from navcore.arrays import Bytes, Float32s, Record, Records
+from navcore.arrays import Bytes, Record, Records
 from navcore.intrinsics import is_cancelled
 from navcore.jit import inline, kernel, stage
 from navsim.crowd.boxes import footprint
@@ -28,7 +28,6 @@ from plant.records import KINEMATIC, OK, WHEELS, Fleet
 from terrain.records import Ground
 from terrain.sampling import given_or
 
-ARRIVE_M = 2.0
 LOST_M = 15.0
 STUCK_S, STUCK_M = 30.0, 0.5
 """A vehicle is stuck if it gains less than this distance in this time."""
@@ -51,7 +50,6 @@ class Hazards(NamedTuple):
     """What makes a tick infeasible. On roads these have no rows."""
 
     room: Bytes
-    gradient: Float32s
     limits: Records
 
 
@@ -129,7 +127,7 @@ def _is_infeasible(hazards: Hazards, fleet: Fleet, ground: Ground, slot: int) ->
     body = footprint(fleet.models[state.vehicle], state)
     if gap_within(hazards.room, ground.cells, body, 0.0).size_m < 0.0:
         return True
-    return faces_too_steep(ground, hazards.gradient, hazards.limits, body, state.speed_mps < 0.0)
+    return faces_too_steep(ground, hazards.limits, state)
 
 
 @inline

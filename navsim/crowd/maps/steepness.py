@@ -1,25 +1,57 @@
-"""Ground that is too steep only for some headings."""
+"""Ground that is too steep only for some headings.
 
-from navcore.arrays import Float32s, Records
+`limits` has the `SlopeLimits` of each surface class, or no rows where the heading is ignored.
+"""
+
+import math
+
+from navcore.arrays import Records
 from navcore.jit import inline
-from navsim.crowd.boxes import Box
-from planners.offroad.limits import heading_allowed
+from navsim.crowd.boxes import Box, Shape
+from planners.offroad.limits import SlopeLimits, heading_allowed
+from plant.constants import GRAVITY_MPS2
+from plant.records import State
 from terrain.records import Ground
-from terrain.sampling import cell_at, nearest_cell
+from terrain.sampling import cell_at, height_at, nearest_cell
 
 
 @inline
-def faces_too_steep(
-    ground: Ground, gradient: Float32s, limits: Records, body: Box, reverse: bool
-) -> bool:
-    """Whether the slope under the middle of a body is past its limits, the way that it travels.
+def _limits_at(ground: Ground, limits: Records, x_m: float, y_m: float) -> SlopeLimits:
+    cell = nearest_cell(ground.surface.shape, *cell_at(ground.surface_cells, x_m, y_m))
+    return limits[ground.surface[cell]]
 
-    `gradient` is `Planes.gradient`, or has no rows where the limits ignore the heading.
-    """
-    if gradient.shape[1] == 0:
+
+@inline
+def faces_too_steep(ground: Ground, limits: Records, state: State) -> bool:
+    """Whether the ground under a vehicle's wheels is past its limits."""
+    if len(limits) == 0:
         return False
-    row, col = nearest_cell(gradient.shape[1:], *cell_at(ground.cells, body.x_m, body.y_m))
-    east, north = gradient[0, row, col], gradient[1, row, col]
-    along, side = east * body.cos + north * body.sin, north * body.cos - east * body.sin
-    at = nearest_cell(ground.surface.shape, *cell_at(ground.surface_cells, body.x_m, body.y_m))
-    return not heading_allowed(limits[ground.surface[at]], -along if reverse else along, side)
+    level = math.sqrt(GRAVITY_MPS2**2 - state.g_along_mps2**2)
+    along = state.g_along_mps2 / level
+    side = state.g_cross_mps2 / state.g_normal_mps2 * GRAVITY_MPS2 / level
+    return not heading_allowed(_limits_at(ground, limits, state.x_m, state.y_m), along, side)
+
+
+@inline
+def slopes_under(
+    ground: Ground, x_m: float, y_m: float, cos: float, sin: float, wheelbase_m: float
+) -> tuple[float, float]:
+    """The rise over run ahead and to the left, for a vehicle with its rear axle here."""
+    rear = height_at(ground, x_m, y_m)
+    front = height_at(ground, x_m + wheelbase_m * cos, y_m + wheelbase_m * sin)
+    left = 0.5 * ((rear[2] + front[2]) * cos - (rear[1] + front[1]) * sin)
+    return (front[0] - rear[0]) / wheelbase_m, left
+
+
+@inline
+def would_face_too_steep(
+    ground: Ground, limits: Records, shape: Shape, wheelbase_m: float, body: Box
+) -> bool:
+    if len(limits) == 0:
+        return False
+    x_m, y_m = (
+        body.x_m - shape.centre_ahead_m * body.cos,
+        body.y_m - shape.centre_ahead_m * body.sin,
+    )
+    along, side = slopes_under(ground, x_m, y_m, body.cos, body.sin, wheelbase_m)
+    return not heading_allowed(_limits_at(ground, limits, x_m, y_m), along, side)

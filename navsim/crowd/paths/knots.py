@@ -1,6 +1,9 @@
 """A path as a run of knots, close enough together that straight pieces describe it."""
 
 import math
+from collections.abc import Sequence
+
+import numpy as np
 
 from navcore.arrays import Float32, Int8, Record, Records
 from navcore.jit import inline, kernel, stage
@@ -191,5 +194,13 @@ def refined(coarse: Records) -> Records:
     if len(knots) == 1:
         knots = knots.repeat(2)
     knots["s_m"][0] = coarse["s_m"][0]
+    measure(knots)
+    return knots
+
+
+def joined(parts: Sequence[Records], start_m: float = 0.0) -> Records:
+    """Runs of knots as one path, measured anew."""
+    knots = np.concatenate(parts, dtype=Knot.dtype)
+    knots["s_m"][0] = start_m
     measure(knots)
     return knots

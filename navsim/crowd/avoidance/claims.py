@@ -1,0 +1,305 @@
+"""Extends claims so that they never overlap, and so that vehicles do not wait in a ring.
+
+`bid` runs on all threads against the claims of the last round. It settles every vehicle whose
+extension concerns nobody else, and `grant` then settles the rest one by one, in order.
+
+A vehicle *hinders* another if its claim ends in the other's way. It may not begin to hinder one
+that, directly or through others, hinders it. That one rule makes vehicles give way at crossings,
+merge in order and wait outside a narrow passage for those who are in it.
+"""
+
+import math
+
+from navcore.arrays import Int32s, Records
+from navcore.jit import inline, kernel, stage
+from navsim.crowd.avoidance.index import overlapping
+from navsim.crowd.avoidance.records import (
+    MOST_HINDERED,
+    MOST_WATCHED,
+    Claim,
+    Roll,
+    Traffic,
+    Watch,
+)
+from navsim.crowd.avoidance.sweeps import first_box, first_crossing_m, first_touch_m, stretch_of
+from navsim.crowd.boxes import CORNER_SPEED, Box, radius_m, separation_m, stored_box
+from navsim.crowd.paths.knots import piece_at, position_at
+from navsim.crowd.records import DRIVING, NOBODY, World
+from plant.governors import stopping_distance
+from plant.records import Fleet
+
+WATCH_SLACK_M = 1.0
+"""What two vehicles may close in a round beyond what their speeds say."""
+MOST_RETREATS = 4
+"""How often an extension is shortened to keep out of others' ways, before it is dropped."""
+MOST_VISITS = 512
+
+
+@kernel
+def bid(world: World, traffic: Traffic, found: Int32s, first: int, stop: int) -> None:
+    before, after = (
+        traffic.hindered[~world.clock.round & 1],
+        traffic.hindered[world.clock.round & 1],
+    )
+    for i in range(first, stop):
+        claim = traffic.claims[i]
+        claim.contested, claim.offer_m, claim.waits_for = False, claim.held_m, NOBODY
+        after[i].count = traffic.watches[i].count = 0
+        if not (claim.present or claim.entering):
+            continue
+        near = found[: _neighbours(world, traffic, i, found)]
+        _watch(world, traffic, i, near)
+        if not world.tuning.avoid:
+            claim.offer_m, claim.contested = claim.wanted_m, claim.entering
+        elif claim.entering:
+            claim.contested = _may_enter(world, traffic.claims, claim, near)
+        else:
+            _offer(world, traffic.claims, claim, near)
+            _list_hindered(world, traffic.claims, claim, near, after[i])
+            for j in after[i].ids[: after[i].count]:
+                if not _is_on(before[i], j) and not _hinders(world, claim, traffic.claims[j]):
+                    claim.contested = True
+
+
+@kernel
+def grant(world: World, fleet: Fleet, traffic: Traffic, found: Int32s, visits: Int32s) -> None:
+    claims, rolls = traffic.claims, traffic.hindered[world.clock.round & 1]
+    waiting = 0
+    for i in range(len(claims)):
+        if claims[i].contested:
+            visits[MOST_VISITS + waiting] = i
+            waiting += 1
+        else:
+            claims[i].held_m = claims[i].offer_m
+    contested = visits[MOST_VISITS : MOST_VISITS + waiting]
+    for i in contested:  # until its turn, each hinders those that it did before
+        rolls[i] = traffic.hindered[~world.clock.round & 1, i]
+    for i in contested:
+        claim = claims[i]
+        near = found[: _neighbours(world, traffic, i, found)]
+        if claim.entering:
+            if world.tuning.avoid and not _may_enter(world, claims, claim, near):
+                continue
+            _enter(world, fleet, claim, i)
+        if world.tuning.avoid:
+            _offer(world, claims, claim, near)
+            _keep_out_of_rings(world, traffic, i, near, visits)
+        claim.held_m = claim.offer_m
+
+
+@stage
+def _neighbours(world: World, traffic: Traffic, i: int, found: Int32s) -> int:
+    """Those whose spans come near the body, the claim or the wanted extension."""
+    claims, knots = traffic.claims, world.knots
+    claim = claims[i]
+    body = stored_box(claim.body)
+    near_m = max(2.0 * world.tuning.margin_m + WATCH_SLACK_M, world.tallies[i].least_clearance_m)
+    near_m += radius_m(body) + claim.half_width_m - body.half_width_m
+    east_m = north_m = 0.0
+    length_m = claim.probe_m - claim.from_m
+    if length_m > 0.0:
+        piece = piece_at(knots, claim.held_piece, claim.from_piece, claim.last, claim.probe_m)
+        x_m, y_m = position_at(knots, piece, claim.probe_m)
+        east_m = x_m + claim.centre_ahead_m * knots[piece].cos - body.x_m
+        north_m = y_m + claim.centre_ahead_m * knots[piece].sin - body.y_m
+    # A curve lies within the ellipse that has its ends for foci.
+    chord_m = math.sqrt(east_m**2 + north_m**2)
+    near_m += 0.5 * math.sqrt(max(length_m**2 - chord_m**2, 0.0))
+    cos, sin = (east_m / chord_m, north_m / chord_m) if chord_m > 0.0 else (1.0, 0.0)
+    x_m, y_m = body.x_m + 0.5 * east_m, body.y_m + 0.5 * north_m
+    wide_m, high_m = 0.5 * abs(east_m) + near_m, 0.5 * abs(north_m) + near_m
+    count = overlapping(traffic.grid, x_m - wide_m, y_m - high_m, x_m + wide_m, y_m + high_m, found)
+    line, kept = Box(x_m, y_m, cos, sin, 0.5 * chord_m, 0.0), 0
+    for j in found[:count]:
+        found[kept] = j
+        kept += (j != i) & (separation_m(line, stored_box(claims[j].span)) < near_m)
+    return kept
+
+
+@stage
+def _watch(world: World, traffic: Traffic, i: int, near: Int32s) -> None:
+    """Note the least clearance, and the vehicles that this one could touch within the round."""
+    claim, tally, watch = traffic.claims[i], world.tallies[i], traffic.watches[i]
+    body = stored_box(claim.body)
+    for j in near:
+        other = traffic.claims[j]
+        apart_m = separation_m(body, stored_box(other.body))
+        closing_m = CORNER_SPEED * (claim.speed_mps + other.speed_mps) * world.clock.round_s
+        if j > i and apart_m < closing_m + WATCH_SLACK_M:
+            _add_watched(traffic.claims, body, watch, j, apart_m)
+        if claim.present and other.present and _is_bare(claim) and _is_bare(other):
+            tally.least_clearance_m = min(tally.least_clearance_m, max(apart_m, 0.0))
+
+
+@inline
+def _is_bare(claim: Claim) -> bool:
+    """Whether `body` is just the footprint."""
+    return stored_box(claim.body).half_length_m == claim.half_length_m
+
+
+@stage
+def _add_watched(claims: Records, body: Box, watch: Watch, j: int, apart_m: float) -> None:
+    """A full list keeps the nearest."""
+    if watch.count < MOST_WATCHED:
+        watch.ids[watch.count] = j
+        watch.count += 1
+        return
+    farthest = NOBODY
+    for place in range(MOST_WATCHED):
+        size_m = separation_m(body, stored_box(claims[watch.ids[place]].body))
+        if size_m > apart_m:
+            farthest, apart_m = place, size_m
+    if farthest != NOBODY:
+        watch.ids[farthest] = j
+
+
+@stage
+def _meeting_m(world: World, claim: Claim, to_m: float, other: Claim) -> float:
+    """Where an extension up to `to_m` first comes too close to what the other holds."""
+    mine, gap_m = stretch_of(claim, claim.held_m, to_m), 2.0 * world.tuning.margin_m
+    theirs = stretch_of(other, other.from_m, other.held_m)
+    return min(
+        first_touch_m(world.knots, mine, stored_box(other.body), gap_m),
+        first_crossing_m(world.knots, mine, theirs, gap_m),
+    )
+
+
+@stage
+def _offer(world: World, claims: Records, claim: Claim, near: Int32s) -> None:
+    """As much of what it wants as keeps a gap from all that others hold."""
+    claim.offer_m, claim.waits_for = claim.wanted_m, NOBODY
+    if claim.wanted_m == claim.held_m:
+        return
+    tuning, knots = world.tuning, world.knots
+    tip = first_box(knots, stretch_of(claim, claim.held_m, claim.held_m))
+    mine_m = CORNER_SPEED * (claim.probe_m - claim.held_m) + 2.0 * tuning.margin_m
+    for j in near:
+        other = claims[j]
+        theirs_m = CORNER_SPEED * (other.wanted_m - other.from_m) + tuning.stray_m
+        if separation_m(tip, stored_box(other.body)) > mine_m + theirs_m:
+            continue
+        limit_m = math.inf
+        if other.present:
+            limit_m = _meeting_m(world, claim, claim.probe_m, other) - tuning.gap_m
+        if limit_m < claim.offer_m:
+            claim.offer_m, claim.waits_for = max(limit_m, claim.held_m), j
+        if other.present and claim.offer_m > claim.held_m and not claim.contested:
+            mine = stretch_of(claim, claim.held_m, claim.offer_m)
+            theirs = stretch_of(other, other.held_m, other.wanted_m)
+            claim.contested = (
+                first_crossing_m(knots, mine, theirs, 2.0 * tuning.margin_m) < math.inf
+            )
+
+
+@inline
+def _box_at(knots: Records, claim: Claim, s_m: float) -> Box:
+    if s_m == claim.from_m:
+        return stored_box(claim.body)
+    return first_box(knots, stretch_of(claim, s_m, s_m))
+
+
+@inline
+def _is_in_way(world: World, box: Box, other: Claim) -> bool:
+    way = stretch_of(other, other.held_m, other.horizon_m)
+    return first_touch_m(world.knots, way, box, 2.0 * world.tuning.margin_m) < math.inf
+
+
+@stage
+def _hinders(world: World, claim: Claim, other: Claim) -> bool:
+    return _is_in_way(world, _box_at(world.knots, claim, claim.held_m), other)
+
+
+@stage
+def _list_hindered(world: World, claims: Records, claim: Claim, near: Int32s, roll: Roll) -> None:
+    """Those whom it would hinder with its offer."""
+    end, count = _box_at(world.knots, claim, claim.offer_m), 0
+    for j in near:
+        if count < MOST_HINDERED and claims[j].present and _is_in_way(world, end, claims[j]):
+            roll.ids[count] = j
+            count += 1
+    roll.count = count
+
+
+@inline
+def _is_on(roll: Roll, vehicle: int) -> bool:
+    listed = False
+    for place in range(roll.count):
+        listed |= roll.ids[place] == vehicle
+    return listed
+
+
+@stage
+def _keep_out_of_rings(
+    world: World, traffic: Traffic, i: int, near: Int32s, visits: Int32s
+) -> None:
+    """Shorten the offer until it hinders nobody anew who hinders this vehicle."""
+    claims, rolls, tuning = traffic.claims, traffic.hindered[world.clock.round & 1], world.tuning
+    claim, roll = claims[i], rolls[i]
+    for retreat in range(MOST_RETREATS + 1):
+        _list_hindered(world, claims, claim, near, roll)
+        offered_m = claim.offer_m
+        for j in roll.ids[: roll.count if offered_m > claim.held_m else 0]:
+            other = claims[j]
+            if not _hinders(world, claim, other) and _leads_to(rolls, j, i, visits):
+                mine = stretch_of(claim, claim.held_m, offered_m)
+                way = stretch_of(other, other.held_m, other.horizon_m)
+                entry_m = first_crossing_m(world.knots, mine, way, 2.0 * tuning.margin_m)
+                if entry_m == math.inf or retreat + 1 >= MOST_RETREATS:
+                    entry_m = claim.held_m
+                claim.offer_m = max(min(claim.offer_m, entry_m - tuning.gap_m), claim.held_m)
+                claim.waits_for = j
+        if claim.offer_m == offered_m:
+            return
+
+
+@stage
+def _leads_to(rolls: Records, start: int, end: int, visits: Int32s) -> bool:
+    """Whether `start` hinders `end`, directly or through others."""
+    visits[0], count, done = start, 1, 0
+    while done < count:
+        roll = rolls[visits[done]]
+        done += 1
+        for j in roll.ids[: roll.count]:
+            if j == end:
+                return True
+            known = False
+            for place in range(count):
+                known |= visits[place] == j
+            if not known and count < MOST_VISITS:
+                visits[count] = j
+                count += 1
+    return False
+
+
+@stage
+def _may_enter(world: World, claims: Records, claim: Claim, near: Int32s) -> bool:
+    """Whether nobody holds the ground where it starts, or needs to stop if it starts moving."""
+    body, gap_m = stored_box(claim.body), 2.0 * world.tuning.margin_m
+    stop_m = _entry_stop_m(world, claim)
+    for j in near:
+        other = claims[j]
+        if not other.present:
+            continue
+        piece_m = first_touch_m(
+            world.knots, stretch_of(other, other.from_m, other.held_m), body, gap_m
+        )
+        if (
+            separation_m(body, stored_box(other.body)) < gap_m
+            or min(piece_m, _meeting_m(world, claim, stop_m, other)) < math.inf
+        ):
+            claim.waits_for = j
+            return False
+    return True
+
+
+@inline
+def _entry_stop_m(world: World, claim: Claim) -> float:
+    needed_m = stopping_distance(claim.speed_mps, claim.brake_mps2, world.clock.round_s)
+    return min(claim.from_m + needed_m, claim.wanted_m)
+
+
+@inline
+def _enter(world: World, fleet: Fleet, claim: Claim, i: int) -> None:
+    world.agents[i].phase, fleet.states[i].active = DRIVING, True
+    claim.present, claim.entering, claim.held_m = True, False, _entry_stop_m(world, claim)
+    world.tallies[i].start_s = claim.moved_s = claim.gained_s = world.clock.time_s

@@ -1,0 +1,78 @@
+"""Claims on the ground ahead, and who stands in whose way."""
+
+from typing import Annotated, NamedTuple
+
+from navcore.arrays import Floats, Int8, Int32, Int32s, Record, Records
+from navsim.crowd.avoidance.index import Index
+
+MOST_HINDERED = 63
+MOST_WATCHED = 10
+
+CONTENT, MEETING, PASSING, OVERTAKING, STALLED, WALLED, LOST, HOPELESS = range(8)
+"""What a vehicle needs that takes a search. A later one overrides an earlier one."""
+
+
+class Claim(Record):
+    """The ground that a vehicle holds: its body, and what that sweeps up to `held_m`.
+
+    Claims never overlap and a vehicle can always stop within its own, so vehicles do not touch.
+    Beyond the claim, up to `horizon_m`, lies its *way*. Distances are along its path; for one
+    that follows no path, all are equal and `body` covers its stopping distance.
+    """
+
+    held_m: float
+    brake_mps2: float  # what it can count on up to `wanted_m`
+    from_m: float
+    wanted_m: float
+    horizon_m: float
+    centre_ahead_m: float
+    half_length_m: float
+    half_width_m: float  # with its error in tracking
+    from_piece: int
+    held_piece: int
+    last: int
+    speed_mps: float
+    present: bool
+    entering: bool
+    is_surveyed: bool  # the horizon and the span are those of its present path
+    contested: bool  # its offer depends on what others get
+    need: Int8
+    waits_for: Int32  # who cut its claim short
+    body: Annotated[Floats, 6]  # a `Box`
+    span: Annotated[Floats, 6]  # a `Box` around the body, the claim and the way
+
+    offer_m: float
+    probe_m: float  # how far it looks, to stop a gap short of others
+    other: Int32  # whom `need` is about
+    failures: Int32  # of searches, since it last got nearer to its goal
+    jams: Int32
+    retry_s: float  # no search before this
+    moved_s: float  # when it, or one that it waits for, last moved
+    gained_s: float  # when one of them last got nearer to its goal
+    least_left_m: float
+
+
+class Roll(Record):
+    """Some vehicles."""
+
+    count: Int32
+    ids: Annotated[Int32s, MOST_HINDERED]
+
+
+class Watch(Record):
+    """The vehicles with higher numbers that one could touch within this round."""
+
+    count: Int32
+    touching: Int32
+    ids: Annotated[Int32s, MOST_WATCHED]
+    touched: Annotated[Int32s, MOST_WATCHED]  # in the last step
+    newly_touched: Annotated[Int32s, MOST_WATCHED]
+
+
+class Traffic(NamedTuple):
+    claims: Records
+    hindered: Records
+    """`Roll` [2, vehicles]: in whose way each claim ends; for even and for odd rounds."""
+    watches: Records
+    grid: Index
+    """Of the spans."""

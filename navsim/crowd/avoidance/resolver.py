@@ -1,0 +1,221 @@
+"""Decides who goes round, who backs out and who replans, when waiting will not do."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from navcore.jobs import current_job
+from navsim.crowd.avoidance.manoeuvres import QUICK, THOROUGH, Manoeuvre, Manoeuvrer
+from navsim.crowd.avoidance.records import (
+    CONTENT,
+    HOPELESS,
+    LOST,
+    MEETING,
+    OVERTAKING,
+    PASSING,
+    STALLED,
+    WALLED,
+)
+from navsim.crowd.paths.follower import STANDING_MPS
+from navsim.crowd.paths.knots import REFUGE
+from navsim.crowd.records import DRIVING, NOBODY, PARKED, STRANDED
+from navsim.crowd.simulation import Simulation
+
+SETTLE_S = 0.5
+"""After a manoeuvre is found, before that vehicle may ask for another."""
+RETRY_S = 1.0
+MOST_BACKOFF = 8
+CHEAP_RADII = 2.0
+"""A detour that costs less than this is taken without asking what the other's would cost."""
+MOST_RING = 8
+QUEUE_PATIENCES = 3.0
+"""Those behind a jam wait this much longer than those in it, before they go round."""
+NEAR_PATH_RADII = 6.0
+PASSING_LENGTHS = 4.0
+
+
+class Resolver:
+    """`replan` gives a vehicle a new route round the known obstacles and those vehicles, and
+    says whether it could. `give_up` strands one, with the cause."""
+
+    def __init__(
+        self,
+        simulation: Simulation,
+        replan: Callable[[int, Sequence[int]], bool],
+        give_up: Callable[[int], None],
+    ) -> None:
+        self._sim, self._replan, self._give_up = simulation, replan, give_up
+
+    @cached_property
+    def manoeuvrer(self) -> Manoeuvrer:
+        return Manoeuvrer(self._sim)
+
+    def __call__(self, needy: Sequence[int]) -> None:
+        claims = self._sim.traffic.claims
+        remedies = {
+            MEETING: self._meet,
+            PASSING: self._pass,
+            OVERTAKING: self._overtake,
+            STALLED: self._break_jam,
+            WALLED: self._leave_wall,
+            LOST: self._return,
+        }
+        for i in needy:
+            current_job().check()
+            need, claims["need"][i] = int(claims["need"][i]), CONTENT
+            if need == HOPELESS:
+                self._give_up(i)
+            elif self._is_free(i) and not remedies[need](i, int(claims["other"][i])):
+                self._defer(i)
+
+    def _is_free(self, i: int) -> bool:
+        sim = self._sim
+        return (
+            sim.world.agents["phase"][i] == DRIVING
+            and sim.traffic.claims["retry_s"][i] <= sim.time_s
+        )
+
+    def _defer(self, i: int) -> None:
+        claim = self._sim.traffic.claims[i]
+        claim["failures"] += 1
+        claim["retry_s"] = self._sim.time_s + RETRY_S * min(claim["failures"], MOST_BACKOFF)
+
+    def _take(self, *choices: Manoeuvre | None) -> bool:
+        """Carry out the cheapest, if there is one."""
+        found = [choice for choice in choices if choice]
+        if not found:
+            return False
+        best, sim = min(found, key=lambda choice: choice.cost_m), self._sim
+        self.manoeuvrer.carry_out(best)
+        claim = sim.traffic.claims[best.vehicle]
+        claim["retry_s"], claim["moved_s"] = sim.time_s + SETTLE_S, sim.time_s
+        sim.world.tallies["manoeuvres"][best.vehicle] += 1
+        return True
+
+    def _meet(self, i: int, j: int) -> bool:
+        """Each is in the other's way. One goes round the other, or else makes way for it."""
+        pairs = [(i, j), (j, i)]
+        pairs = [pair for pair in pairs if not self._is_retreating(pair[0])] or pairs
+        pairs = [pair for pair in pairs if self._sim.world.agents["phase"][pair[0]] == DRIVING]
+        detours = []
+        for vehicle, rival in pairs:
+            detours.append(found := self.manoeuvrer.detour(vehicle, QUICK, rival))
+            if found and found.cost_m < CHEAP_RADII * self._radius_m(vehicle):
+                break
+        if self._take(*detours):
+            return True
+        if not self._are_opposed(i, j):
+            return False
+        return self._make_way(pairs, QUICK, pushing=len(pairs) == 1)
+
+    def _make_way(self, pairs: Sequence[tuple[int, int]], budget: int, pushing: bool) -> bool:
+        """The first of one pair gets out of the second's way; with `pushing`, even if that asks
+        the same of those behind it."""
+        return any(
+            self._take(*(self.manoeuvrer.refuge(i, rival, budget, push) for i, rival in pairs))
+            for push in ((False, True) if pushing else (False,))
+        )
+
+    def _pass(self, i: int, standing: int) -> bool:
+        if self._take(self.manoeuvrer.detour(i, QUICK, standing)):
+            return True
+        return self._is_there_for_good(standing) and self._replan(i, [standing])
+
+    def _overtake(self, i: int, slower: int) -> bool:
+        """Rejoin where it will have gained the length of both claims, and some."""
+        sim = self._sim
+        mine, theirs = sim.traffic.claims[i], sim.traffic.claims[slower]
+        cruise_mps = sim.world.kinds["cruise_mps"][sim.fleet.states["vehicle"][i]]
+        if self._are_opposed(i, slower) or sim.world.agents["route_from_m"][i] > mine["from_m"]:
+            return False
+        gain_m = theirs["held_m"] - theirs["from_m"] + mine["held_m"] - mine["from_m"]
+        gain_m += PASSING_LENGTHS * (mine["half_length_m"] + theirs["half_length_m"])
+        ahead_m = gain_m * cruise_mps / max(cruise_mps - theirs["speed_mps"], STANDING_MPS)
+        if mine["held_m"] + ahead_m >= sim.world.knots["s_m"][sim.world.agents["halt"][i]]:
+            return False
+        found = self.manoeuvrer.detour(
+            i,
+            QUICK,
+            slower,
+            beyond_m=mine["held_m"] + ahead_m,
+            overtaking=True,
+            rival_way_m=ahead_m,
+        )
+        return bool(found and found.cost_m < ahead_m and self._take(found))
+
+    def _break_jam(self, i: int, blocker: int) -> bool:
+        """Nothing that this vehicle waits for has moved for a while."""
+        sim = self._sim
+        ring, claim = self._ring_through(i), sim.traffic.claims[i]
+        if not ring:
+            waited = (sim.time_s - claim["moved_s"]) / sim.tuning["patience_s"]
+            if blocker != NOBODY and self._is_there_for_good(blocker):
+                detour = self.manoeuvrer.detour(i, THOROUGH, blocker)
+                return self._take(detour) or self._replan(i, [blocker])
+            if waited < QUEUE_PATIENCES:
+                return True
+            return self._take(self.manoeuvrer.detour(i, QUICK))
+        pairs = list(zip(ring, [*ring[1:], ring[0]], strict=True))[:MOST_RING]
+        # Where going round has not helped, making way gets its turn first.
+        claim["jams"] += 1
+        steps = [
+            lambda: self._take(*(self.manoeuvrer.detour(member, THOROUGH) for member, _ in pairs)),
+            lambda: self._make_way(pairs, THOROUGH, pushing=True),
+        ]
+        broken = any(step() for step in (steps if claim["jams"] % 3 else steps[::-1]))
+        for member in ring:
+            sim.traffic.claims["retry_s"][member] = sim.time_s + RETRY_S
+        return broken
+
+    def _ring_through(self, i: int) -> list[int]:
+        """The shortest ring of vehicles, beginning with this one, that each hinder the next."""
+        sim = self._sim
+        rolls, driving = (
+            sim.traffic.hindered[sim.clock["round"] & 1],
+            sim.world.agents["phase"] == DRIVING,
+        )
+        chains, frontier = {i: [i]}, [i]
+        for vehicle in frontier:
+            for other in rolls["ids"][vehicle, : rolls["count"][vehicle]].tolist():
+                if other == i:
+                    return chains[vehicle]
+                if other not in chains and driving[other]:
+                    chains[other] = [*chains[vehicle], other]
+                    frontier.append(other)
+        return []
+
+    def _leave_wall(self, i: int, _: int) -> bool:
+        return self._replan(i, [])
+
+    def _return(self, i: int, _: int) -> bool:
+        """To the nearest point of the route that is still ahead, or by a new route if it is far."""
+        sim, manoeuvrer = self._sim, self.manoeuvrer
+        kept = manoeuvrer.kept(i)
+        assert kept is not None
+        route = manoeuvrer.route_ahead(i, kept["s_m"][0])
+        leg = route[: np.argmax(np.r_[route["halt"][:-1], 1] > 0) + 1]
+        away_m = np.hypot(leg["x_m"] - kept["x_m"], leg["y_m"] - kept["y_m"])
+        range_m = NEAR_PATH_RADII * self._radius_m(i)
+        if away_m.min() > range_m and self._replan(i, []):
+            return True
+        # Of a route that loops, take the first part that comes close.
+        nearest = int(np.argmax(away_m <= away_m.min() + sim.tuning["stray_m"]))
+        return self._take(manoeuvrer.onto(i, kept, route[nearest:])) or self._replan(i, [])
+
+    def _is_retreating(self, i: int) -> bool:
+        world = self._sim.world
+        return world.knots["halt"][world.agents["halt"][i]] == REFUGE
+
+    def _is_there_for_good(self, i: int) -> bool:
+        return self._sim.world.agents["phase"][i] in (STRANDED, PARKED)
+
+    def _are_opposed(self, i: int, j: int) -> bool:
+        sim = self._sim
+        ends = sim.world.knots[sim.traffic.claims["held_piece"][[i, j]]]
+        headings_rad = ends["heading_rad"] + math.pi * ends["reverse"]
+        return math.cos(headings_rad[0] - headings_rad[1]) < 0
+
+    def _radius_m(self, i: int) -> float:
+        return self._sim.world.kinds["turning_radius_m"][self._sim.fleet.states["vehicle"][i]]

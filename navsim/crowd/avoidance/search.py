@@ -1,0 +1,330 @@
+"""Hybrid A*: a manoeuvre, forwards and backwards, that joins a path or reaches a refuge."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Floats, Int32, Int32s, Ints, Record, Records
+from navcore.jit import inline, kernel, stage
+from navsim.crowd.avoidance.surroundings import (
+    LANE,
+    SHUNNED,
+    SOLID,
+    Request,
+    Surroundings,
+    Target,
+    worst_patch,
+)
+from navsim.crowd.boxes import Box, Shape, swept
+from navsim.crowd.maps.forces import grade_cost_at, wall_gap
+from navsim.crowd.maps.steepness import would_face_too_steep
+from navsim.crowd.paths.knots import hermite
+from navsim.crowd.records import Kind, Maps, Tuning
+from plant.trig import arctan, sincos, wrapped
+from terrain.sampling import cell_at, on_raster, surface_at
+
+USED_LOCK = 0.88
+MOVES = (
+    (0.0, 1.0),
+    (0.28, 1.0),
+    (-0.28, 1.0),
+    (1.0, 1.0),
+    (-1.0, 1.0),
+    (0.0, -1.0),
+    (1.0, -1.0),
+    (-1.0, -1.0),
+)
+"""The share of `USED_LOCK`, and the direction."""
+STEP_RADII = 0.33
+CELL_STEPS, HEADING_CELL_RAD = 0.5, 0.08
+"""Poses in the same cell count as one."""
+GREED = 1.4
+JOIN_RADII = 4.0
+WALL_GAP_M, ROOMY_M = 0.3, 1.0
+
+# Costs, in metres of plain driving: for each metre, or else in turning radii.
+PATCH_COSTS = (math.inf, 12.0, 3.0, 2.0, 0.0)
+REVERSING, TIGHT, ON_WALL, LEFT_SIDE = 1.5, 0.5, 10.0, 0.15
+TURNING, TURNING_AT_SPEED = 0.3, 1.5
+CUSP_RADII, STEERING_RADII = 1.5, 0.08
+FORCE_PER_COST = 400.0
+"""A gain of this size makes a metre at a grade cost or a risk of 1 count double."""
+
+
+class Node(Record):
+    x_m: float
+    y_m: float
+    heading_rad: float
+    cost_m: float
+    steer: float  # of the move that led here
+    wall_m: float  # the gap to the nearest wall
+    parent: Int32
+    patch: Int32  # the worst that the move ended on
+    reverse: bool
+
+
+class Workspace(NamedTuple):
+    nodes: Records
+    ranks: Floats
+    """With `heap`: a binary heap of nodes."""
+    heap: Int32s
+    keys: Ints
+    """With `costs_m`: a hash table of the least cost in each cell. Its size is a power of two."""
+    costs_m: Floats
+
+
+class Problem(NamedTuple):
+    maps: Maps
+    tuning: Tuning
+    kind: Kind
+    shape: Shape
+    request: Request
+    around: Surroundings
+    targets: Records
+
+
+def new_workspace(budget: int) -> Workspace:
+    nodes = len(MOVES) * budget + 1
+    cells = 1 << (2 * nodes).bit_length()
+    return Workspace(
+        Node.zeros(nodes), np.zeros(nodes), np.zeros(nodes, np.int32),
+        np.zeros(cells, np.int64), np.zeros(cells),
+    )  # fmt: skip
+
+
+@kernel
+def search(problem: Problem, work: Workspace) -> tuple[int, int, float]:
+    """The last node, the target that it joins, and the cost beyond that of a straight line.
+
+    The node is -1 if the budget ran out first. Without targets, the node is a refuge.
+    """
+    nodes, targets = work.nodes, problem.targets
+    _begin(problem, work)
+    count, waiting = 1, _push(work, 0, 0, 0.0)
+    best, joined, best_m = -1, -1, math.inf
+    for _ in range(problem.request.budget):
+        if waiting == 0 or work.ranks[0] >= best_m:
+            break
+        current, waiting = work.heap[0], _pop(work, waiting)
+        node = nodes[current]
+        if len(targets) == 0 and node.patch >= LANE and current and node.wall_m > 0.0:
+            return current, -1, node.cost_m
+        target, cost_m = _join(problem, node, best_m)
+        if cost_m < best_m:
+            best, joined, best_m = current, target, cost_m
+        for steer, direction in MOVES:
+            child = nodes[count]
+            _move(problem, node, steer, direction, child)
+            slot = _slot(problem, work, child)
+            if (
+                child.cost_m < work.costs_m[slot]
+                and _price(problem, node, child) < work.costs_m[slot]
+            ):
+                child.parent, work.costs_m[slot] = current, child.cost_m
+                waiting = _push(work, waiting, count, child.cost_m + _estimate_m(problem, child))
+                count += 1
+    return best, joined, best_m - _estimate_m(problem, nodes[0]) / GREED
+
+
+@stage
+def _begin(problem: Problem, work: Workspace) -> None:
+    request, start = problem.request, work.nodes[0]
+    for slot in range(len(work.keys)):
+        work.keys[slot] = 0
+    start.x_m, start.y_m, start.heading_rad = request.x_m, request.y_m, wrapped(request.heading_rad)
+    start.cost_m, start.steer, start.parent, start.reverse = 0.0, 0.0, -1, request.reverse
+    sin, cos = sincos(start.heading_rad)
+    body = swept(problem.shape, start.x_m, start.y_m, cos, sin, 0.0)
+    start.wall_m, start.patch = wall_gap(problem.maps, problem.kind, body, ROOMY_M).size_m, SHUNNED
+
+
+@inline
+def _arc(node: Node, curvature: float, ahead_m: float) -> tuple[float, float, float]:
+    turn_rad = curvature * ahead_m
+    sin, cos = sincos(wrapped(node.heading_rad + 0.5 * turn_rad))
+    chord_m = ahead_m * (1.0 - turn_rad * turn_rad / 24.0)
+    return node.x_m + chord_m * cos, node.y_m + chord_m * sin, wrapped(node.heading_rad + turn_rad)
+
+
+@inline
+def _move(problem: Problem, node: Node, steer: float, direction: float, child: Node) -> None:
+    """The child's pose, and its cost on open ground."""
+    radius_m = problem.kind.turning_radius_m
+    step_m = STEP_RADII * radius_m
+    child.x_m, child.y_m, child.heading_rad = _arc(
+        node, steer * USED_LOCK / radius_m, direction * step_m
+    )
+    child.steer, child.reverse = steer, direction < 0.0
+    turning = TURNING_AT_SPEED if problem.request.moving else TURNING
+    child.cost_m = node.cost_m + step_m * (1.0 + turning * steer**2 + REVERSING * child.reverse)
+    child.cost_m += radius_m * STEERING_RADII * abs(steer - node.steer)
+    if child.reverse != node.reverse and (node.parent >= 0 or problem.request.moving):
+        child.cost_m += radius_m * CUSP_RADII
+
+
+@inline
+def _slot(problem: Problem, work: Workspace, node: Node) -> int:
+    per_m = 1.0 / (CELL_STEPS * STEP_RADII * problem.kind.turning_radius_m)
+    col = math.floor((node.x_m - problem.request.x_m) * per_m) & 0xFFFF
+    row = math.floor((node.y_m - problem.request.y_m) * per_m) & 0xFFFF
+    turn = int((node.heading_rad + 4.0) / HEADING_CELL_RAD)
+    key = ((turn * 2 + node.reverse) << 32) | (row << 16) | col
+    slot, mask = (col + 251 * row + 63_029 * turn) * 2 + node.reverse, len(work.keys) - 1
+    while work.keys[slot & mask] != key:
+        if work.keys[slot & mask] == 0:
+            work.keys[slot & mask], work.costs_m[slot & mask] = key, math.inf
+        else:
+            slot += 7919
+    return slot & mask
+
+
+@stage
+def _price(problem: Problem, node: Node, child: Node) -> float:
+    """Add what the ground and the other vehicles make a move cost, and give the sum."""
+    radius_m, parts = problem.kind.turning_radius_m, 1 + int(2.5 * abs(child.steer) + 0.5)
+    part_m = STEP_RADII * radius_m / parts * (-1.0 if child.reverse else 1.0)
+    curvature, child.wall_m = child.steer * USED_LOCK / radius_m, node.wall_m
+    for part in range(parts):
+        x_m, y_m, heading_rad = _arc(node, curvature, part * part_m)
+        sin, cos = sincos(wrapped(heading_rad + 0.5 * curvature * part_m))
+        sweep = swept(problem.shape, x_m, y_m, cos, sin, part_m)
+        per_m, child.wall_m, child.patch = _toll(problem, sweep, child.reverse, child.wall_m)
+        child.cost_m += per_m * abs(part_m)
+        if per_m == math.inf:
+            break
+    return child.cost_m
+
+
+@stage
+def _toll(problem: Problem, sweep: Box, reverse: bool, wall_m: float) -> tuple[float, float, int]:
+    """The extra cost for each metre, the gap to the walls and the worst patch.
+
+    A body that is already too close to a wall, `wall_m` away, may only get farther from it.
+    """
+    maps, kind, tuning = problem.maps, problem.kind, problem.tuning
+    patch = worst_patch(problem.around, sweep, reverse)
+    if patch == SOLID or (
+        not on_raster(maps.room.shape[1:], *cell_at(maps.ground.cells, sweep.x_m, sweep.y_m))
+        and wall_m > 0.0
+        and _is_leaving(problem, sweep)
+    ):
+        return math.inf, wall_m, patch
+    gap_m = wall_gap(maps, kind, sweep, ROOMY_M).size_m
+    if wall_m >= 0.0 and gap_m < max(min(WALL_GAP_M, wall_m - 0.02), 0.0):
+        return math.inf, gap_m, patch
+    per_m = PATCH_COSTS[patch] + TIGHT * (gap_m < ROOMY_M) + ON_WALL * (gap_m < 0.0)
+    if would_face_too_steep(
+        maps.ground, maps.limits[kind.layer], problem.shape, kind.wheelbase_m, sweep
+    ):
+        return math.inf, gap_m, patch
+    force = tuning.grade_gain * grade_cost_at(maps, kind, sweep.x_m, sweep.y_m) ** 4
+    force += tuning.surface_soft_gain * surface_at(maps.ground, sweep.x_m, sweep.y_m).risk
+    return per_m + force / FORCE_PER_COST + LEFT_SIDE * _is_left(problem, sweep), gap_m, patch
+
+
+@inline
+def _is_leaving(problem: Problem, sweep: Box) -> bool:
+    """A route may end at the very edge, so a body may be off the map close to its start."""
+    away_m = math.hypot(sweep.x_m - problem.request.x_m, sweep.y_m - problem.request.y_m)
+    return away_m > 2.0 * problem.shape.half_length_m
+
+
+@inline
+def _is_left(problem: Problem, sweep: Box) -> bool:
+    """Of the line to the first target. When all keep right, oncoming streams form lanes."""
+    if len(problem.targets) == 0:
+        return False
+    request, target = problem.request, problem.targets[0]
+    east_m, north_m = target.x_m - request.x_m, target.y_m - request.y_m
+    left = east_m * (sweep.y_m - request.y_m) - north_m * (sweep.x_m - request.x_m)
+    return left > sweep.half_width_m * math.hypot(east_m, north_m)
+
+
+@stage
+def _estimate_m(problem: Problem, node: Node) -> float:
+    sin, cos = sincos(node.heading_rad)
+    least_m = math.inf if len(problem.targets) else 0.0
+    for target in problem.targets:
+        east_m, north_m = target.x_m - node.x_m, target.y_m - node.y_m
+        distance_m = math.sqrt(east_m**2 + north_m**2) + 1e-9
+        askew = 1.0 - (east_m * cos + north_m * sin) / distance_m
+        least_m = min(least_m, distance_m + askew * problem.kind.turning_radius_m + target.left_m)
+    return GREED * least_m
+
+
+@inline
+def _bend(node: Node, target: Target, radius_m: float) -> tuple[float, float, float]:
+    """For a cubic to the target: its chord, its sharpest turn as a share of `USED_LOCK`, and
+    the heading in which it arrives."""
+    sin, cos = sincos(node.heading_rad)
+    east_m, north_m = target.x_m - node.x_m, target.y_m - node.y_m
+    ahead_m, left_m = east_m * cos + north_m * sin, north_m * cos - east_m * sin
+    chord_m = math.sqrt(ahead_m**2 + left_m**2)
+    if ahead_m <= abs(left_m) or chord_m > JOIN_RADII * radius_m:
+        return chord_m, math.inf, 0.0
+    leave = -arctan(left_m / ahead_m)
+    chord_rad = node.heading_rad - leave
+    arrive = -leave if math.isnan(target.heading_rad) else wrapped(target.heading_rad - chord_rad)
+    sharpest = max(abs(4.0 * leave + 2.0 * arrive), abs(2.0 * leave + 4.0 * arrive)) / chord_m
+    if abs(arrive) > 0.25 * math.pi:
+        sharpest = math.inf
+    return chord_m, sharpest * radius_m / USED_LOCK, chord_rad + arrive
+
+
+@stage
+def _join(problem: Problem, node: Node, best_m: float) -> tuple[int, float]:
+    """Try a smooth curve to the most promising target; gives it, and the whole cost."""
+    radius_m, chosen, cost_m = problem.kind.turning_radius_m, -1, math.inf
+    turning = TURNING_AT_SPEED if problem.request.moving else TURNING
+    for index in range(len(problem.targets)):
+        target = problem.targets[index]
+        chord_m, steer, _ = _bend(node, target, radius_m)
+        total_m = chord_m * (1.0 + 0.5 * turning * steer**2) + target.left_m
+        if steer <= 1.0 and total_m < cost_m:
+            chosen, cost_m = index, total_m
+    cost_m += node.cost_m + radius_m * CUSP_RADII * node.reverse
+    if cost_m >= best_m:
+        return -1, math.inf
+    target = problem.targets[chosen]
+    chord_m, _, arrive_rad = _bend(node, target, radius_m)
+    parts = math.ceil(3.0 * chord_m / (STEP_RADII * radius_m))
+    east_m, north_m, wall_m = 0.0, 0.0, node.wall_m
+    for part in range(parts):
+        next_east_m, next_north_m, _ = hermite(
+            target.x_m - node.x_m, target.y_m - node.y_m, node.heading_rad, arrive_rad,
+            (part + 1) / parts,
+        )  # fmt: skip
+        part_m = math.hypot(next_east_m - east_m, next_north_m - north_m)
+        cos, sin = (next_east_m - east_m) / part_m, (next_north_m - north_m) / part_m
+        sweep = swept(problem.shape, node.x_m + east_m, node.y_m + north_m, cos, sin, part_m)
+        per_m, wall_m, _ = _toll(problem, sweep, node.parent < -1, wall_m)
+        cost_m += per_m * part_m
+        if cost_m >= best_m:
+            return -1, math.inf
+        east_m, north_m = next_east_m, next_north_m
+    return chosen, cost_m
+
+
+@stage
+def _push(work: Workspace, size: int, node: int, rank: float) -> int:
+    place = size
+    while place and work.ranks[(place - 1) >> 1] > rank:
+        above = (place - 1) >> 1
+        work.ranks[place], work.heap[place], place = work.ranks[above], work.heap[above], above
+    work.ranks[place], work.heap[place] = rank, node
+    return size + 1
+
+
+@stage
+def _pop(work: Workspace, size: int) -> int:
+    size -= 1
+    rank, node, place = work.ranks[size], work.heap[size], 0
+    while 2 * place + 1 < size:
+        below = 2 * place + 1
+        below += below + 1 < size and work.ranks[below + 1] < work.ranks[below]
+        if work.ranks[below] >= rank:
+            break
+        work.ranks[place], work.heap[place], place = work.ranks[below], work.heap[below], below
+    work.ranks[place], work.heap[place] = rank, node
+    return size

@@ -1,0 +1,162 @@
+"""The start of a round: each vehicle says what it holds, what it wants and where it is going."""
+
+import math
+
+from navcore.arrays import Records
+from navcore.jit import inline, kernel, stage
+from navsim.crowd.avoidance.index import clear_bounds, set_bounds
+from navsim.crowd.avoidance.records import Claim, Traffic
+from navsim.crowd.boxes import Box, Shape, shape_of, store_box, swept, swing_m
+from navsim.crowd.paths.knots import REFUGE, piece_at, position_at
+from navsim.crowd.records import (
+    DRIVING,
+    LEAVING,
+    WAITING,
+    Agent,
+    Kind,
+    Maps,
+    World,
+)
+from plant.governors import stopping_decel, stopping_distance
+from plant.records import RESPONSE_LAG_S, Fleet, PlantModel, State
+from terrain.sampling import cell_at, nearest_cell
+
+LAGGING_BRAKE_SHARE = 0.85
+"""A plant that lags plans with this share of its braking, and keeps the rest for its errors."""
+CLAIM_SLACK_M = 0.3
+FREE_ERROR_M = 0.1
+"""A claim widens by as much as the error in tracking exceeds this."""
+HORIZON_STEP = 0.25
+"""The horizon moves on in steps of this share of its length, which saves measuring the span."""
+BEYOND_NARROWS = 0.75
+"""The horizon reaches this share of its length past the end of a narrow passage."""
+LONGEST_WAY_M = 600.0
+
+
+@kernel
+def survey(world: World, fleet: Fleet, maps: Maps, traffic: Traffic, first: int, stop: int) -> None:
+    for i in range(first, stop):
+        agent, claim, state = world.agents[i], traffic.claims[i], fleet.states[i]
+        claim.present = agent.phase < LEAVING
+        claim.entering = agent.phase == WAITING and agent.resume_s <= world.clock.time_s
+        if not (claim.present or claim.entering):
+            clear_bounds(traffic.grid.bounds[i])
+            continue
+        model, kind = fleet.models[state.vehicle], world.kinds[state.vehicle]
+        shape, follower = shape_of(model), agent.follower
+        claim.centre_ahead_m, claim.half_length_m = shape.centre_ahead_m, shape.half_length_m
+        claim.half_width_m, claim.speed_mps = shape.half_width_m, abs(state.speed_mps)
+        claim.from_piece, claim.from_m, claim.last = follower.piece, follower.s_m, agent.last
+        if agent.lost or not (agent.phase == DRIVING or claim.entering):
+            body = _stopping_box(world, kind, model, state)
+            claim.held_piece, claim.is_surveyed = follower.piece, False
+            claim.held_m = claim.wanted_m = claim.probe_m = claim.horizon_m = follower.s_m
+            store_box(claim.body, body)
+            store_box(claim.span, body)
+            set_bounds(traffic.grid.bounds[i], body, 0.0)
+            continue
+
+        body = swept(shape, state.x_m, state.y_m, state.cos_heading, state.sin_heading, 0.0)
+        store_box(claim.body, body)
+        claim.half_width_m += max(abs(follower.offset_m) - FREE_ERROR_M, 0.0)
+        _want(world, agent, claim, kind, state)
+        if world.tuning.shun_unseen:
+            _keep_to_seen(world.knots, maps, claim)
+        if _look_ahead(world, agent, claim, kind):
+            span = _span(world.knots, claim, shape)
+            store_box(claim.span, span)
+            set_bounds(traffic.grid.bounds[i], span, 0.0)
+
+
+@inline
+def _stopping_box(world: World, kind: Kind, model: PlantModel, state: State) -> Box:
+    speed, decel = abs(state.speed_mps), stopping_decel(kind.decel_mps2, state.g_along_mps2)
+    decel = max(decel, 0.5 * kind.decel_mps2)
+    ahead_m = stopping_distance(speed, decel, world.clock.round_s + RESPONSE_LAG_S[state.kind])
+    return swept(
+        shape_of(model), state.x_m, state.y_m, state.cos_heading, state.sin_heading,
+        math.copysign(ahead_m, state.speed_mps),
+    )  # fmt: skip
+
+
+@inline
+def _want(world: World, agent: Agent, claim: Claim, kind: Kind, state: State) -> None:
+    """Enough to speed up for a round and then stop, on the worst ground up to there."""
+    knots, clock, lag_s = world.knots, world.clock, RESPONSE_LAG_S[state.kind]
+    gained = claim.speed_mps + kind.accel_mps2 * (clock.round_s + lag_s)
+    speed = max(min(gained, kind.cruise_mps), claim.speed_mps)
+    delay_s, share = clock.round_s + clock.step_s + lag_s, LAGGING_BRAKE_SHARE if lag_s else 1.0
+    piece, brake, wanted_m = claim.from_piece, math.inf, 0.0
+    claim.held_piece = piece
+    while True:
+        if share * knots[piece].brake_mps2 < brake:
+            brake = share * knots[piece].brake_mps2
+            wanted_m = claim.from_m + stopping_distance(speed, brake, delay_s) + CLAIM_SLACK_M
+        if piece + 1 >= agent.halt or knots[piece + 1].s_m > max(wanted_m, claim.held_m):
+            break
+        piece += 1
+        if knots[piece].s_m <= claim.held_m:
+            claim.held_piece = piece
+    end_m = min(knots[agent.halt].s_m, agent.wall_m)
+    claim.brake_mps2, claim.held_m = brake, max(claim.held_m, claim.from_m)
+    claim.wanted_m = max(min(wanted_m, end_m), claim.held_m)
+    claim.probe_m = max(min(wanted_m + world.tuning.gap_m, end_m), claim.wanted_m)
+
+
+@stage
+def _keep_to_seen(knots: Records, maps: Maps, claim: Claim) -> None:
+    """Want no more than has been seen under the leading end of the body."""
+    s_m, piece = claim.held_m, claim.held_piece
+    while s_m < claim.wanted_m:
+        next_m = min(s_m + claim.half_width_m, claim.wanted_m)
+        piece = piece_at(knots, piece, piece, claim.last, next_m)
+        knot = knots[piece]
+        x_m, y_m = position_at(knots, piece, next_m)
+        end_m = claim.centre_ahead_m + (-1.0 if knot.reverse else 1.0) * claim.half_length_m
+        row, col = cell_at(maps.ground.cells, x_m + end_m * knot.cos, y_m + end_m * knot.sin)
+        if not maps.seen[nearest_cell(maps.seen.shape, row, col)]:
+            claim.wanted_m = s_m
+        s_m = next_m
+
+
+@inline
+def _look_ahead(world: World, agent: Agent, claim: Claim, kind: Kind) -> bool:
+    """Move the horizon on if that is due: through any narrow passage, but not past a halt."""
+    knots, length_m = world.knots, world.tuning.horizon_s * kind.cruise_mps
+    halt = knots[agent.halt]
+    end_m = min(halt.s_m, agent.wall_m, claim.from_m + LONGEST_WAY_M)
+    due_m = claim.probe_m + length_m
+    if claim.is_surveyed and claim.horizon_m >= max(min(due_m, end_m), claim.probe_m):
+        return False
+    claim.is_surveyed = True
+    horizon_m = end_m if halt.halt == REFUGE else due_m + HORIZON_STEP * length_m
+    piece = claim.held_piece
+    while piece < agent.halt and knots[piece].s_m < min(horizon_m, end_m):
+        if knots[piece].narrow_m > 0.0:
+            wide_m = knots[piece].s_m + knots[piece].narrow_m
+            horizon_m = max(horizon_m, wide_m + BEYOND_NARROWS * length_m)
+        piece += 1
+    claim.horizon_m = max(min(horizon_m, end_m), claim.probe_m)
+    return True
+
+
+@stage
+def _span(knots: Records, claim: Claim, shape: Shape) -> Box:
+    """A box along the chord that holds the body anywhere up to the horizon."""
+    first = claim.from_piece
+    last = piece_at(knots, first, first, claim.last, claim.horizon_m) + 1
+    x_m, y_m = knots[first].x_m, knots[first].y_m
+    east_m, north_m = knots[last].x_m - x_m, knots[last].y_m - y_m
+    chord_m = math.sqrt(east_m**2 + north_m**2)
+    cos, sin = (east_m / chord_m, north_m / chord_m) if chord_m > 0.0 else (1.0, 0.0)
+    back_m = ahead_m = right_m = left_m = 0.0
+    for index in range(first + 1, last + 1):
+        east_m, north_m = knots[index].x_m - x_m, knots[index].y_m - y_m
+        along_m, across_m = east_m * cos + north_m * sin, north_m * cos - east_m * sin
+        back_m, ahead_m = min(back_m, along_m), max(ahead_m, along_m)
+        right_m, left_m = min(right_m, across_m), max(left_m, across_m)
+    along_m, across_m, swing = 0.5 * (back_m + ahead_m), 0.5 * (right_m + left_m), swing_m(shape)
+    return Box(
+        x_m + along_m * cos - across_m * sin, y_m + along_m * sin + across_m * cos, cos, sin,
+        ahead_m - along_m + swing, left_m - across_m + swing,
+    )  # fmt: skip

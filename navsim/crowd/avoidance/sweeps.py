@@ -1,0 +1,126 @@
+"""Where a body that moves along a path first comes too close to something."""
+
+import math
+from typing import NamedTuple
+
+from navcore.arrays import Records
+from navcore.jit import inline, stage
+from navsim.crowd.avoidance.records import Claim
+from navsim.crowd.boxes import (
+    Box,
+    Shape,
+    radius_m,
+    separation_m,
+    swept,
+    swing_m,
+    travel_to_m,
+)
+from navsim.crowd.paths.knots import piece_at, position_at
+
+PIECE_ERROR_M = 0.1
+"""How much closer a turning body may seem in the next piece of its path."""
+LEAST_GAP_SHARE = 0.4
+
+
+class Stretch(NamedTuple):
+    """Part of a vehicle's path, with the body that moves along it."""
+
+    piece: int
+    """At or before `from_m`."""
+    last: int
+    from_m: float
+    to_m: float
+    centre_ahead_m: float
+    half_length_m: float
+    half_width_m: float
+
+
+@inline
+def stretch_of(claim: Claim, from_m: float, to_m: float) -> Stretch:
+    piece = claim.held_piece if from_m >= claim.held_m else claim.from_piece
+    return Stretch(
+        piece, claim.last, from_m, to_m,
+        claim.centre_ahead_m, claim.half_length_m, claim.half_width_m,
+    )  # fmt: skip
+
+
+@inline
+def _shape(stretch: Stretch) -> Shape:
+    return Shape(stretch.centre_ahead_m, stretch.half_length_m, stretch.half_width_m)
+
+
+@inline
+def piece_box(knots: Records, shape: Shape, piece: int, from_m: float, to_m: float) -> Box:
+    knot = knots[piece]
+    x_m, y_m = position_at(knots, piece, from_m)
+    return swept(
+        shape, x_m, y_m, knot.cos, knot.sin, from_m - to_m if knot.reverse else to_m - from_m
+    )
+
+
+@inline
+def first_box(knots: Records, stretch: Stretch) -> Box:
+    """The body at the start of a stretch."""
+    piece = piece_at(knots, stretch.piece, stretch.piece, stretch.last, stretch.from_m)
+    return piece_box(knots, _shape(stretch), piece, stretch.from_m, stretch.from_m)
+
+
+@inline
+def next_box(knots: Records, stretch: Stretch, piece: int, s_m: float) -> tuple[Box, int, float]:
+    """What the body sweeps from `s_m` to the end of that piece, the piece, and where it ends."""
+    piece = piece_at(knots, piece, piece, stretch.last, s_m)
+    end_m = stretch.to_m if piece + 1 >= stretch.last else min(knots[piece + 1].s_m, stretch.to_m)
+    return piece_box(knots, _shape(stretch), piece, s_m, end_m), piece, end_m
+
+
+@inline
+def eased_gap_m(gap_m: float, apart_m: float) -> float:
+    """The gap to keep from something that is `apart_m` away already.
+
+    Errors in tracking may leave two vehicles closer than they should be. They must still be able
+    to part, so they are only kept from closing in further.
+    """
+    if apart_m >= gap_m:
+        return gap_m
+    return max(apart_m - PIECE_ERROR_M, min(apart_m, LEAST_GAP_SHARE * gap_m) - 1e-3)
+
+
+@stage
+def first_touch_m(knots: Records, stretch: Stretch, box: Box, gap_m: float) -> float:
+    """Where along the stretch the body first comes within `gap_m` of the box; else infinity."""
+    shape, piece, s_m = _shape(stretch), stretch.piece, stretch.from_m
+    near_m = radius_m(box) + swing_m(shape) + gap_m
+    while s_m < stretch.to_m:
+        sweep, piece, end_m = next_box(knots, stretch, piece, s_m)
+        x_m, y_m = position_at(knots, piece, s_m)
+        far_m = math.sqrt((x_m - box.x_m) ** 2 + (y_m - box.y_m) ** 2) - near_m
+        if far_m > end_m - s_m:
+            s_m += far_m
+            continue
+        apart_m = separation_m(sweep, box)
+        if apart_m < gap_m:
+            body = piece_box(knots, shape, piece, s_m, s_m)
+            gap_m = eased_gap_m(gap_m, separation_m(first_box(knots, stretch), box))
+            if apart_m < gap_m:
+                return min(s_m + travel_to_m(body, box, gap_m), end_m)
+        s_m = end_m
+    return math.inf
+
+
+@stage
+def first_crossing_m(knots: Records, mine: Stretch, theirs: Stretch, gap_m: float) -> float:
+    """Where along `mine` the body first comes within `gap_m` of what `theirs` sweeps."""
+    start = first_box(knots, mine)
+    axle_x_m = start.x_m - mine.centre_ahead_m * start.cos
+    axle_y_m = start.y_m - mine.centre_ahead_m * start.sin
+    near_m = mine.to_m - mine.from_m + swing_m(_shape(mine)) + swing_m(_shape(theirs)) + gap_m
+    piece, s_m, touch_m = theirs.piece, theirs.from_m, math.inf
+    while s_m < theirs.to_m:
+        sweep, piece, end_m = next_box(knots, theirs, piece, s_m)
+        x_m, y_m = position_at(knots, piece, s_m)
+        far_m = math.sqrt((x_m - axle_x_m) ** 2 + (y_m - axle_y_m) ** 2) - near_m
+        if far_m > end_m - s_m:
+            s_m += far_m
+        else:
+            touch_m, s_m = min(touch_m, first_touch_m(knots, mine, sweep, gap_m)), end_m
+    return touch_m

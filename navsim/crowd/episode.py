@@ -1,0 +1,201 @@
+"""A crowd as an episode."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Floats, Records
+from navcore.errors import InputError
+from navcore.table_output import Columns
+from navsim.crowd import statistics
+from navsim.crowd.commands import Commands, unique_name
+from navsim.crowd.dispatcher import Member
+from navsim.crowd.knobs import CrowdSettings, RouteKnobs
+from navsim.crowd.maps.atlas import Atlas
+from navsim.crowd.missions import MAX_VEHICLES, Mission, Obstacle, RandomTrips
+from navsim.crowd.net import CoefficientNet
+from navsim.crowd.planning import Journey, Planner, plan_journeys
+from navsim.crowd.random_trips import draw_trips
+from navsim.crowd.run import Run
+from navsim.entities import Entity
+from navsim.episode import Arrays, Episode, Scene
+from navsim.options import EpisodeOptions
+from planners.route import Route
+from planners.trips import Trip
+from plant.vehicle import Vehicle, load_vehicle
+from terrain.heights import Terrain
+from terrain.surface import Surface
+
+Sortie = tuple[Member, Mission, Journey]
+
+
+class Crowd(Episode):
+    """Vehicles that drive their trips over a terrain, and keep clear of one another.
+
+    A bare `Trip` or `Route` among the missions is one for the default vehicle. `settings` may be
+    given by dotted key. Routes are planned when the episode starts, and kept for later resets.
+    """
+
+    kind = "crowd"
+
+    def __init__(
+        self,
+        terrain: Terrain,
+        missions: Sequence[Mission | Trip | Route] = (),
+        settings: CrowdSettings | Mapping[str, Any] | None = None,
+        *,
+        surface: Surface | None = None,
+        obstacles: Sequence[Obstacle] = (),
+        net: CoefficientNet | None = None,
+        dt_s: float = 0.05,
+        duration_s: float = math.inf,
+        seed: int = 0,
+    ) -> None:
+        limit_s = None if duration_s == math.inf else duration_s
+        EpisodeOptions(dt_s=dt_s, duration_s=limit_s, seed=seed)
+        super().__init__(terrain.frame, dt_s, duration_s, seed)
+        if not isinstance(settings, CrowdSettings):
+            settings = CrowdSettings().with_values(settings or {})
+        self.terrain, self._settings, self._obstacles, self._net = terrain, settings, obstacles, net
+        self._missions = [
+            _with_vehicle(m if isinstance(m, Mission) else Mission(m)) for m in missions
+        ]
+        counts = (m.trip.count if isinstance(m.trip, RandomTrips) else 1 for m in self._missions)
+        MAX_VEHICLES.check(sum(counts), "the fleet")
+        for vehicle in {id(m.vehicle): m.vehicle for m in self._missions}.values():
+            settings.applied_to(load_vehicle(vehicle))
+        for own in {None, *(mission.route for mission in self._missions)}:
+            settings.route_options(own)
+        self._atlas = Atlas(terrain, surface)
+        self._sorties: dict[int, list[Sortie]] = {}
+        """By seed."""
+        self._run: Run
+
+    @property
+    def settings(self) -> CrowdSettings:
+        """As they are now."""
+        return self._run.settings if self._started else self._settings
+
+    @property
+    def routes(self) -> list[list[Route]]:
+        """For each vehicle of the missions, the legs that were planned; none if it has no route."""
+        self._start()
+        return [journey.legs for _, _, journey in self._sorties[self.seed]]
+
+    def scene(self) -> Scene:
+        obstacles = self._run.belief.obstacles if self._started else self._obstacles
+        routes = {}
+        for i in range(len(self._run.entities) if self._started else 0):
+            if paths := self._run.paths.get(i, [self._run.sim.path(i)]):
+                columns = (
+                    np.concatenate([path[k] for path in paths]) for k in ("x_m", "y_m", "z_m")
+                )
+                routes[i] = np.column_stack(list(columns))
+        return Scene(self.terrain, routes=routes, obstacles=self._outlines(obstacles))
+
+    def _outlines(self, obstacles: Sequence[Obstacle]) -> list[Floats]:
+        import shapely
+
+        parts = shapely.get_parts([obstacle.geometry for obstacle in obstacles])
+        lines = (shapely.get_coordinates(getattr(part, "exterior", part)) for part in parts)
+        return [np.column_stack(self.frame.to_world(*line.T)) for line in lines]
+
+    def _reset(self) -> None:
+        run = self._run = Run(self._atlas, self._settings, self._obstacles, self._net, self.dt_s)
+        run.register(load_vehicle(mission.vehicle) for mission in self._missions)
+        if self.seed not in self._sorties:
+            self._sorties = {self.seed: self._planned(run)}
+        run.send(self._sorties[self.seed])
+        run.sim.begin(run.dispatcher.resolver)
+
+    def _planned(self, run: Run) -> list[Sortie]:
+        charted_at = cache(run.belief.charted_at)
+        planners: dict[tuple[int, RouteKnobs | None, tuple[int, ...] | None], Planner] = {}
+
+        def planner(mission: Mission, vehicle: Vehicle) -> Planner:
+            obstacles = None if mission.direct else charted_at(mission.depart_s)
+            key = id(vehicle), mission.route, obstacles
+            if key not in planners:
+                effective = run.effective(vehicle)
+                if obstacles is None:
+                    planners[key] = run.dispatcher.direct_planner(effective)
+                else:
+                    router = run.dispatcher.router(effective, mission.route)
+                    cells = run.belief.cells_of(obstacles) if obstacles else ()
+                    planners[key] = router.avoiding(cells).routes_to
+            return planners[key]
+
+        sorties: dict[str, Sortie] = {}
+        for mission in self._each_mission(run):
+            assert not isinstance(mission.trip, RandomTrips)
+            vehicle = load_vehicle(mission.vehicle)
+            name = mission.name or mission.trip.name or f"{vehicle.name}-{len(sorties) + 1}"
+            member = Member(
+                unique_name(name, sorties), vehicle, mission.plant.lower(), mission.route
+            )
+            sorties[member.name] = member, mission, Journey.of(mission.trip, mission.dwells_s)
+        plan_journeys(
+            [(j, planner(m, member.vehicle)) for member, m, j in sorties.values() if j.trips]
+        )
+        return list(sorties.values())
+
+    def _each_mission(self, run: Run) -> Iterator[Mission]:
+        """With random trips drawn. Each draw has its own stream, so that adding a group to a
+        fleet leaves the trips of the earlier ones as they were."""
+        streams = np.random.SeedSequence(self.seed)
+        for mission in self._missions:
+            if not isinstance(mission.trip, RandomTrips):
+                yield mission
+                continue
+            router = run.dispatcher.informed_router(
+                run.effective(load_vehicle(mission.vehicle)), mission.route
+            )
+            trips = draw_trips(mission.trip, router, np.random.default_rng(streams.spawn(1)[0]))
+            for number, trip in enumerate(trips):
+                name = mission.name and f"{mission.name}-{number + 1}"
+                depart_s = mission.depart_s + number * mission.interval_s
+                yield replace(mission, trip=trip, name=name, depart_s=depart_s)
+
+    def _advance(self) -> int:
+        return self._run.advance(self.tick)
+
+    def _finished(self) -> bool:
+        return not self._run.sim.unfinished
+
+    def _states(self) -> Records:
+        return self._run.sim.shown()
+
+    def _entities(self) -> list[Entity]:
+        return self._run.entities
+
+    def _totals(self) -> dict[str, Any]:
+        return statistics.totals(self._run.sim)
+
+    def _vehicles(self) -> Columns:
+        return statistics.vehicle_table(self._run.sim, self._run.dispatcher.members)
+
+    def _commands(self) -> Mapping[str, Callable[..., None]]:
+        return Commands(self._run).by_name()
+
+    def _save(self) -> Arrays:
+        return {**self._run.save(), "terrain": self._terrain_digest()}
+
+    def _load(self, arrays: Arrays) -> None:
+        if not np.array_equal(arrays.get("terrain", ()), self._terrain_digest()):
+            raise InputError("the snapshot is of another episode; open the one it was taken from")
+        self._run = Run.restored(arrays, self._atlas, self._net, self.dt_s)
+        for i, (_, _, journey) in enumerate(self._sorties[self.seed]):
+            self._run.paths[i] = [leg.path for leg in journey.legs]
+
+    def _terrain_digest(self) -> np.ndarray:
+        return np.frombuffer(f"{self.terrain.digest} {self.dt_s!r}".encode(), np.uint8)
+
+
+def _with_vehicle(mission: Mission) -> Mission:
+    if isinstance(mission.vehicle, Vehicle):
+        return mission
+    return replace(mission, vehicle=load_vehicle(mission.vehicle))

@@ -1,0 +1,132 @@
+"""The ground's forces on a vehicle, per unit of mass."""
+
+import math
+
+from navcore.jit import inline, kernel, stage
+from navsim.crowd.boxes import Box, footprint, shape_of, swept
+from navsim.crowd.maps.blocked import Gap, gap_within
+from navsim.crowd.paths.knots import position_at
+from navsim.crowd.records import (
+    DRIVING,
+    FIRST_GROUND_LAYER,
+    KNOWN_OBSTACLES,
+    Kind,
+    Maps,
+    Tuning,
+    World,
+)
+from plant.governors import modulation
+from plant.records import Fleet
+from plant.trig import clamp
+from terrain.sampling import bilinear, cell_at, surface_at
+
+LEAST_GAP_M = 0.25
+"""The barrier grows without bound; it is held at its value here."""
+SIGMOID_WIDTHS = 8.0
+"""The hard barrier's range, in widths of its sigmoid."""
+RISK_ONSET, RISK_WIDTH = 0.7, 0.08
+"""Where the surface's hard force is half grown, and how quickly it grows."""
+MOST_BRAKING_SHARE = 0.7
+"""The barriers never cancel more of the goal's pull, so that they cannot stall a vehicle."""
+
+
+@inline
+def barrier_slope(gap_m: float, range_m: float) -> float:
+    """The derivative of b(d) = -(d - range)² ln(d / range); 0 beyond the range."""
+    gap_m = clamp(gap_m, min(LEAST_GAP_M, range_m), range_m)
+    return -(gap_m - range_m) * (2.0 * math.log(gap_m / range_m) + (gap_m - range_m) / gap_m)
+
+
+@inline
+def _sigmoid(x: float) -> float:
+    return 1.0 / (1.0 + math.exp(-x))
+
+
+@stage
+def wall_gap(maps: Maps, kind: Kind, body: Box, within_m: float) -> Gap:
+    """To the nearest cell that the vehicle takes for a wall."""
+    ground = gap_within(maps.room[kind.wall_layer], maps.ground.cells, body, within_m)
+    obstacle = gap_within(maps.room[KNOWN_OBSTACLES], maps.ground.cells, body, within_m)
+    return ground if ground.size_m < obstacle.size_m else obstacle
+
+
+@stage
+def barrier_force(
+    maps: Maps, kind: Kind, tuning: Tuning, body: Box, gain: float, hard_gain: float
+) -> tuple[float, float]:
+    """East and north: the barrier of the walls, and the hard one of infeasible ground."""
+    wall = wall_gap(maps, kind, body, tuning.barrier_range_m)
+    room = maps.room[FIRST_GROUND_LAYER + kind.layer]
+    steep = gap_within(room, maps.ground.cells, body, tuning.hard_range_m)
+    soft = -gain * barrier_slope(wall.size_m, tuning.barrier_range_m)
+    hard = hard_gain * _sigmoid(SIGMOID_WIDTHS * (0.5 - steep.size_m / tuning.hard_range_m))
+    return soft * wall.east + hard * steep.east, soft * wall.north + hard * steep.north
+
+
+@inline
+def grade_cost_at(maps: Maps, kind: Kind, x_m: float, y_m: float) -> float:
+    return bilinear(maps.grade_cost[kind.layer], *cell_at(maps.ground.cells, x_m, y_m))[0]
+
+
+@stage
+def _costs_at(maps: Maps, kind: Kind, x_m: float, y_m: float) -> tuple[float, float]:
+    return grade_cost_at(maps, kind, x_m, y_m), surface_at(maps.ground, x_m, y_m).risk
+
+
+@stage
+def soft_force(maps: Maps, kind: Kind, tuning: Tuning, body: Box) -> tuple[float, float]:
+    """East and north: the grade force, and the surface's soft and hard forces.
+
+    Gradients are taken over a body's length each way, so that a bump smaller than the vehicle
+    does not turn it.
+    """
+    x_m, y_m, base_m = body.x_m, body.y_m, 2.0 * body.half_length_m
+    west, east = _costs_at(maps, kind, x_m - base_m, y_m), _costs_at(maps, kind, x_m + base_m, y_m)
+    south = _costs_at(maps, kind, x_m, y_m - base_m)
+    north = _costs_at(maps, kind, x_m, y_m + base_m)
+    risk_east, risk_north = east[1] - west[1], north[1] - south[1]
+    per_risk = tuning.surface_soft_gain / (2.0 * base_m)
+    if risk_east != 0.0 or risk_north != 0.0:
+        worst = max(west[1], east[1], south[1], north[1])
+        hard = tuning.surface_hard_gain * _sigmoid((worst - RISK_ONSET) / RISK_WIDTH)
+        per_risk += hard / math.hypot(risk_east, risk_north)
+    per_grade = tuning.grade_gain / (2.0 * base_m)
+    return (
+        -per_grade * (east[0] - west[0]) - per_risk * risk_east,
+        -per_grade * (north[0] - south[0]) - per_risk * risk_north,
+    )
+
+
+@kernel
+def feel_ground(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) -> None:
+    """Renew the force on each vehicle that its path has not already answered.
+
+    A path was shaped by the barriers at their constant gains. What is left acts on a vehicle
+    that is off its path, that is close to tipping, or whose gains the net has changed.
+    """
+    tuning = world.tuning
+    for i in range(first, stop):
+        agent, state, tally = world.agents[i], fleet.states[i], world.tallies[i]
+        if not state.active:
+            continue
+        kind, model = world.kinds[state.vehicle], fleet.models[state.vehicle]
+        body = footprint(model, state)
+        tally.grade_cost = max(tally.grade_cost, grade_cost_at(maps, kind, body.x_m, body.y_m))
+        agent.push_mps2 = agent.shift_m = 0.0
+        if agent.phase != DRIVING or state.distance_m < tally.unforced_until_m:
+            continue
+        piece = agent.follower.piece
+        knot, (x_m, y_m) = world.knots[piece], position_at(world.knots, piece, agent.follower.s_m)
+        planned = swept(shape_of(model), x_m, y_m, state.cos_heading, state.sin_heading, 0.0)
+        hard_gain = tuning.hard_gain * modulation(
+            state.load_transfer, tuning.tip_onset, tuning.tip_gain
+        )
+        felt = barrier_force(maps, kind, tuning, body, agent.barrier_gain, hard_gain)
+        answered = barrier_force(maps, kind, tuning, planned, tuning.barrier_gain, tuning.hard_gain)
+        east, north = felt[0] - answered[0], felt[1] - answered[1]
+        ahead = (east * knot.cos + north * knot.sin) * (-1.0 if knot.reverse else 1.0)
+        pull = agent.goal_gain * max(knot.speed_mps, 0.0)
+        agent.push_mps2 = clamp(ahead, -MOST_BRAKING_SHARE * pull, 0.0)
+        # The goal's pull is a spring, which a steady force stretches this far.
+        shift_m = tuning.steer_share * (north * knot.cos - east * knot.sin) / tuning.goal_gain**2
+        agent.shift_m = clamp(shift_m, -0.5 * tuning.margin_m, 0.5 * tuning.margin_m)

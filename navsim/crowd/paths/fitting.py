@@ -1,0 +1,146 @@
+"""Fits a path to the ground under it: braking, narrow passages, speeds and walls."""
+
+import math
+
+from navcore.arrays import Records
+from navcore.jit import inline, kernel, stage
+from navsim.crowd.avoidance.sweeps import piece_box
+from navsim.crowd.boxes import CORNER_SPEED, Box, Shape, shape_of
+from navsim.crowd.maps.blocked import open_m
+from navsim.crowd.maps.forces import wall_gap
+from navsim.crowd.maps.steepness import slopes_under
+from navsim.crowd.paths.knots import curvature_of, piece_at
+from navsim.crowd.records import (
+    DWELLING,
+    KNOWN_OBSTACLES,
+    WAITING,
+    Kind,
+    Maps,
+    Tuning,
+    World,
+)
+from plant.governors import (
+    approach_speed,
+    cornering_accel,
+    cornering_speed,
+    gravity_on_slope,
+    scaled_by_grip,
+    stopping_decel,
+)
+from plant.records import Fleet, PlantModel
+from terrain.sampling import given_or, surface_at
+
+SURE_GRIP_SHARE = 0.6
+"""A vehicle counts on this share of what grip and gravity leave for braking."""
+STEERING_DISTANCE = 0.6
+"""In wheelbases: the distance within which the wheels must follow a change of curvature."""
+PASSING_SLACK_M = 0.5
+WALL_STEP_M = 0.25
+
+
+@stage
+def _ground_under(
+    maps: Maps, model: PlantModel, knots: Records, index: int
+) -> tuple[float, float, float, float]:
+    """`g_along`, `g_cross`, `g_normal` and the grip."""
+    knot = knots[index]
+    along, left = slopes_under(
+        maps.ground, knot.x_m, knot.y_m, knot.cos * 1.0, knot.sin * 1.0, model.wheelbase_m
+    )
+    grip = given_or(surface_at(maps.ground, knot.x_m, knot.y_m).grip, model.default_grip)
+    g_along, g_cross, g_normal = gravity_on_slope(-along if knot.reverse else along, left)
+    return g_along, g_cross, g_normal, grip
+
+
+@kernel
+def fit_ground(maps: Maps, tuning: Tuning, kind: Kind, model: PlantModel, knots: Records) -> None:
+    """Set `brake_mps2` and `narrow_m`."""
+    shape, last = shape_of(model), len(knots) - 1
+    aside_m = model.width_m + 2.0 * tuning.margin_m + PASSING_SLACK_M
+    for index in range(last, -1, -1):
+        knot = knots[index]
+        g_along, _, g_normal, grip = _ground_under(maps, model, knots, index)
+        planned = stopping_decel(scaled_by_grip(kind.decel_mps2, grip), g_along)
+        sure = min(SURE_GRIP_SHARE * (grip * g_normal + g_along), kind.decel_mps2)
+        knot.brake_mps2 = max(planned, sure)
+        body = piece_box(knots, shape, index, knot.s_m, knot.s_m)
+        knot.narrow_m = 0.0
+        if (
+            index < last
+            and _is_walled(maps, kind, body, aside_m)
+            and _is_walled(maps, kind, body, -aside_m)
+        ):
+            knot.narrow_m = knots[index + 1].narrow_m + knots[index + 1].s_m - knot.s_m
+
+
+@inline
+def _is_walled(maps: Maps, kind: Kind, body: Box, left_m: float) -> bool:
+    """Whether there is a wall between the body and another one beside it."""
+    beside = Box(
+        body.x_m - 0.5 * left_m * body.sin, body.y_m + 0.5 * left_m * body.cos, body.cos, body.sin,
+        body.half_length_m, body.half_width_m + 0.5 * abs(left_m),
+    )  # fmt: skip
+    return wall_gap(maps, kind, beside, 0.0).size_m < 0.0
+
+
+@kernel
+def fit_speeds(
+    maps: Maps, tuning: Tuning, kind: Kind, model: PlantModel, knots: Records, count: int
+) -> None:
+    """Give the first `count` knots the most speed that the governors and the steering allow."""
+    for index in range(count - 1, -1, -1):
+        knot, before = knots[index], max(index - 1, 0)
+        if index == len(knots) - 1 or (
+            index and (knot.halt or knots[before].reverse != knot.reverse)
+        ):
+            knot.speed_mps = 0.0
+            continue
+        g_along, g_cross, _, grip = _ground_under(maps, model, knots, index)
+        curvature, previous = curvature_of(knots, index), curvature_of(knots, before)
+        lateral = cornering_accel(scaled_by_grip(kind.lateral_mps2, grip), g_cross)
+        steering_s = abs(curvature - previous) * model.wheelbase_m / model.max_steer_rate_rps
+        decel = stopping_decel(scaled_by_grip(kind.decel_mps2, grip), g_along)
+        following = knots[index + 1]
+        knot.speed_mps = min(
+            min(kind.cruise_mps, tuning.reverse_mps) if knot.reverse else kind.cruise_mps,
+            surface_at(maps.ground, knot.x_m, knot.y_m).speed_limit_mps,
+            cornering_speed(max(abs(curvature), abs(previous)), lateral),
+            STEERING_DISTANCE * model.wheelbase_m / max(steering_s, 1e-9),
+            approach_speed(following.s_m - knot.s_m, following.speed_mps * 1.0, decel, 0.0),
+        )
+
+
+@kernel
+def find_walls(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) -> None:
+    """Set each vehicle's `wall_m`, a gap short of the first wall before its next halt."""
+    for i in range(first, stop):
+        agent, vehicle = world.agents[i], fleet.states[i].vehicle
+        if agent.phase <= DWELLING or agent.phase == WAITING:
+            follower, shape = agent.follower, shape_of(fleet.models[vehicle])
+            kind = world.kinds[vehicle]
+            wall_m = _first_wall_m(
+                maps, kind, shape, world.knots, follower.piece, agent.last, follower.s_m
+            )
+            agent.wall_m = wall_m - world.tuning.wall_gap_m
+
+
+@stage
+def _first_wall_m(
+    maps: Maps, kind: Kind, shape: Shape, knots: Records, piece: int, last: int, s_m: float
+) -> float:
+    """A wall that the body is on already does not count, so that it can leave."""
+    cells, has_been_free = maps.ground.cells, False
+    while s_m < knots[last].s_m:
+        piece = piece_at(knots, piece, piece, last, s_m)
+        body = piece_box(knots, shape, piece, s_m, s_m)
+        room_m = min(
+            open_m(maps.room[kind.wall_layer], cells, body),
+            open_m(maps.room[KNOWN_OBSTACLES], cells, body),
+        )
+        if room_m < shape.half_width_m:
+            room_m = wall_gap(maps, kind, body, shape.half_width_m).size_m
+        if room_m < 0.0 and has_been_free:
+            return s_m - WALL_STEP_M
+        has_been_free |= room_m >= 0.0
+        s_m += max(room_m / CORNER_SPEED, WALL_STEP_M)
+    return math.inf

@@ -1,0 +1,188 @@
+"""One run of a crowd: everything that changes between its reset and its end."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from navcore.arrays import Records
+from navcore.errors import InputError
+from navsim.crowd.dispatcher import Dispatcher, Member
+from navsim.crowd.knobs import CrowdSettings, RouteKnobs
+from navsim.crowd.maps.atlas import Atlas
+from navsim.crowd.maps.belief import Belief, Evidence
+from navsim.crowd.missions import Mission, Obstacle
+from navsim.crowd.net import CoefficientNet
+from navsim.crowd.planning import Journey
+from navsim.crowd.records import DWELLING, WAITING
+from navsim.crowd.simulation import Simulation
+from navsim.entities import Entity
+from plant.plants import Plants
+from plant.vehicle import Vehicle
+
+FIXED_WHILE_RUNNING = (
+    "length_m", "width_m", "wheelbase_m", "rear_overhang_m", "max_steer_rad", "charge",
+    "is_electric", "capacity_j",
+)  # fmt: skip
+"""Claims and paths were made for this body, and the ledger for this store of energy."""
+
+ABSENT_CHANNELS = {"kinematic": ("tire_use", "load_transfer"), "bicycle": ("load_transfer",)}
+
+
+class Run:
+    def __init__(
+        self,
+        atlas: Atlas,
+        settings: CrowdSettings,
+        obstacles: Sequence[Obstacle],
+        net: CoefficientNet | None,
+        dt_s: float,
+    ) -> None:
+        atlas.maps.seen[:] = 0
+        self.sim = Simulation(atlas, Plants(atlas.maps.ground), net, dt_s)
+        self.belief = Belief(atlas, obstacles, settings.sensing)
+        self.dispatcher = Dispatcher(self.sim, self.belief, settings)
+        self.entities: list[Entity] = []
+        self.slots: dict[str, int] = {}
+        self.paths: dict[int, list[Records]] = {}
+        """By vehicle: the `Route.path` of each leg that was first planned for it."""
+        self._effective: dict[int, tuple[Vehicle, Vehicle]] = {}
+        self.belief.advance(0.0)
+
+    @property
+    def settings(self) -> CrowdSettings:
+        return self.dispatcher.settings
+
+    def effective(self, vehicle: Vehicle) -> Vehicle:
+        """With the `vehicle` knobs applied."""
+        if id(vehicle) not in self._effective:
+            self._effective[id(vehicle)] = vehicle, self.settings.applied_to(vehicle)
+        return self._effective[id(vehicle)][1]
+
+    def register(self, vehicles: Iterable[Vehicle]) -> None:
+        """Build the planes and the kernels' tables for these vehicles too."""
+        for vehicle in _distinct(vehicles):
+            self.sim.plants.vehicle_index(self.effective(vehicle))
+        self.sim.configure(self.settings)
+
+    def send(self, sorties: Sequence[tuple[Member, Mission, Journey]]) -> None:
+        first = len(self.entities)
+        self.dispatcher.send(sorties, self.effective)
+        for i, (_, _, journey) in enumerate(sorties, start=first):
+            self.paths[i] = [leg.path for leg in journey.legs]
+        self._name_from(first)
+        self.sim.recount()
+
+    def _name_from(self, first: int) -> None:
+        plants = self.sim.plants
+        for i, index in enumerate(plants.states["vehicle"][first:].tolist(), start=first):
+            member, vehicle = self.dispatcher.members[i], plants.vehicles[index]
+            sizes_m = vehicle.length_m, vehicle.width_m, vehicle.height_m, vehicle.centre_ahead_m
+            absent = ABSENT_CHANNELS.get(member.plant, ())
+            self.entities.append(Entity(member.name, vehicle.name, member.plant, *sizes_m, absent))
+            self.slots[member.name] = i
+
+    def advance(self, tick: int) -> int:
+        sim = self.sim
+        sim.clock["tick"] = tick
+        changed = self.belief.advance(sim.time_s)
+        if self.belief.sense(sim.world, sim.fleet, tick, sim.time_s) or changed:
+            self.dispatcher.map_changed()
+        return max(sim.step(self.dispatcher.resolver) for _ in range(sim.steps_per_tick))
+
+    def change(self, settings: CrowdSettings) -> None:
+        """Take up new settings, or raise and change nothing."""
+        sim, old, members = self.sim, self.settings, self.dispatcher.members
+        bases = _distinct(member.vehicle for member in members)
+        changed = {id(base): (base, settings.applied_to(base)) for base in bases}
+        for base, vehicle in changed.values():
+            for name in FIXED_WHILE_RUNNING:
+                if getattr(vehicle, name) != getattr(self.effective(base), name):
+                    raise InputError(
+                        f"vehicle: {name} cannot change in a running episode; set it in the file"
+                    )
+        for own in {None, *(member.route for member in members)}:
+            settings.route_options(own)
+
+        self.dispatcher.settings, self._effective = settings, changed
+        self.belief.sensing = settings.sensing
+        if (settings.terrain, settings.route, settings.vehicle) != (
+            old.terrain,
+            old.route,
+            old.vehicle,
+        ):
+            sim.atlas.forget_routers()
+        indices = {key: sim.plants.vehicle_index(vehicle) for key, (_, vehicle) in changed.items()}
+        sim.plants.states["vehicle"] = [indices[id(member.vehicle)] for member in members]
+        sim.configure(settings)
+        if (settings.terrain, settings.vehicle) != (old.terrain, old.vehicle):
+            self._refit_paths()
+        self.belief.invalidate()
+        self.belief.advance(sim.time_s)
+        self.dispatcher.map_changed()
+        sim.retune()
+
+    def _refit_paths(self) -> None:
+        phases = self.sim.world.agents["phase"]
+        for i in np.flatnonzero((phases <= DWELLING) | (phases == WAITING)).tolist():
+            path = self.sim.path(i)
+            self.sim.fit(i, path, len(path))
+
+    def save(self) -> dict[str, np.ndarray]:
+        members, obstacles = self.dispatcher.members, self.belief.obstacles
+        bases = _distinct(member.vehicle for member in members)
+        numbers = {id(base): number for number, base in enumerate(bases)}
+        described = {
+            "settings": self.settings.model_dump(mode="json", exclude_unset=True),
+            "types": [vehicle.model_dump(mode="json") for vehicle in self.sim.plants.vehicles],
+            "bases": [vehicle.model_dump(mode="json", exclude_unset=True) for vehicle in bases],
+            "members": [
+                (
+                    m.name,
+                    numbers[id(m.vehicle)],
+                    m.plant,
+                    m.route and m.route.model_dump(exclude_unset=True),
+                    m.reason,
+                )
+                for m in members
+            ],
+            "obstacles": [(o.geometry.wkb_hex, o.from_s, o.until_s, o.known) for o in obstacles],
+        }
+        plants = {f"plants.{name}": array for name, array in self.sim.plants.save().items()}
+        text = np.frombuffer(json.dumps(described).encode(), np.uint8)
+        belief = {
+            "evidence": self.belief.evidence.copy(),
+            "belief_s": np.array(self.belief.updated_s),
+        }
+        return {**self.sim.save(), **plants, **belief, "text": text}
+
+    @classmethod
+    def restored(
+        cls, arrays: Mapping[str, np.ndarray], atlas: Atlas, net: CoefficientNet | None, dt_s: float
+    ) -> "Run":
+        import shapely
+
+        described, where = json.loads(arrays["text"].tobytes()), "the snapshot"
+        obstacles = [
+            Obstacle(shapely.from_wkb(wkb), *rest) for wkb, *rest in described["obstacles"]
+        ]
+        run = cls(atlas, CrowdSettings.checked(described["settings"], where), obstacles, net, dt_s)
+        sim, bases = run.sim, [Vehicle.checked(data, where) for data in described["bases"]]
+        run.dispatcher.members = [
+            Member(name, bases[base], plant, None if own is None else RouteKnobs(**own), reason)
+            for name, base, plant, own, reason in described["members"]
+        ]
+        for data in described["types"]:
+            sim.plants.vehicle_index(Vehicle.checked(data, where))
+        sim.plants.restore(
+            {k.removeprefix("plants."): a for k, a in arrays.items() if k.startswith("plants.")}
+        )
+        sim.configure(run.settings)
+        sim.load(arrays)
+        run.belief.restore(np.array(arrays["evidence"], Evidence.dtype), float(arrays["belief_s"]))
+        run._name_from(0)
+        return run
+
+
+def _distinct(vehicles: Iterable[Vehicle]) -> list[Vehicle]:
+    return list({id(vehicle): vehicle for vehicle in vehicles}.values())

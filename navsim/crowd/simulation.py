@@ -1,0 +1,299 @@
+"""The arrays of a running crowd, and the order in which the kernels work on them."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Ints, Records
+from navcore.threads import run_ranges
+from navsim.crowd.avoidance.claims import MOST_VISITS, bid, grant
+from navsim.crowd.avoidance.contacts import count_contacts, list_watchers
+from navsim.crowd.avoidance.index import Bounds, filled, new_index
+from navsim.crowd.avoidance.needs import list_needy
+from navsim.crowd.avoidance.records import Claim, Roll, Traffic, Watch
+from navsim.crowd.avoidance.survey import survey
+from navsim.crowd.knobs import CrowdSettings
+from navsim.crowd.maps.atlas import Atlas
+from navsim.crowd.maps.forces import feel_ground
+from navsim.crowd.net import CoefficientNet
+from navsim.crowd.paths.adoption import adopt
+from navsim.crowd.paths.fitting import find_walls, fit_ground, fit_speeds
+from navsim.crowd.paths.knots import Knot
+from navsim.crowd.records import (
+    CLEARANCE_RANGE_M,
+    CONTROLLED,
+    LEAVING,
+    NOBODY,
+    UNROUTED,
+    WAITING,
+    Agent,
+    Clock,
+    Kind,
+    Maps,
+    Tally,
+    Tuning,
+    World,
+)
+from navsim.crowd.tick import command_plants, count_step, pack_shown, show_all
+from navsim.entities import EntityState
+from plant.constants import OFF_ROAD_GRIP
+from plant.plants import Plants
+from plant.records import Fleet, grown
+
+LONGEST_STEP_S = 0.1
+"""A longer tick is split, as no driver could steer with it."""
+CELL_LENGTHS = 4.0
+"""The side of a cell of the neighbour grid, in mean vehicle lengths."""
+ROUND_GRAIN = 256
+
+
+class Simulation:
+    def __init__(
+        self, atlas: Atlas, plants: Plants, net: CoefficientNet | None, dt_s: float
+    ) -> None:
+        self.atlas, self.plants, self._net = atlas, plants, net
+        self.steps_per_tick = math.ceil(dt_s / LONGEST_STEP_S - 1e-9)
+        clock = Clock.one(step_s=dt_s / self.steps_per_tick)
+        self.world = World(
+            Tuning.one(), clock, Kind.zeros(0), Agent.zeros(0), Tally.zeros(0), Knot.zeros(2)
+        )
+        self._knots_used = 2  # the path of those that have none
+        self.unfinished = 0
+        self._set_traffic(Claim.zeros(0), Roll.zeros((2, 0)), Watch.zeros(0), Bounds.zeros(0))
+
+    @property
+    def fleet(self) -> Fleet:
+        return self.plants.fleet
+
+    @property
+    def maps(self) -> Maps:
+        return self.atlas.maps
+
+    @property
+    def tuning(self) -> Any:
+        return self.world.tuning
+
+    @property
+    def clock(self) -> Any:
+        return self.world.clock
+
+    @property
+    def time_s(self) -> float:
+        return float(self.clock["time_s"])
+
+    def configure(self, settings: CrowdSettings) -> None:
+        """Take up the settings, for the vehicle types that the plants have now."""
+        tuning, clock = self.tuning, self.clock
+        for section in (settings.navigator, settings.avoidance, settings.modulators):
+            for name in section.model_dump().keys() & set(Tuning.dtype.names or ()):
+                tuning[name] = getattr(section, name)
+        tuning["surface_soft_gain"] = settings.surface.soft_gain
+        tuning["surface_hard_gain"] = settings.surface.hard_gain
+        tuning["avoid"] = settings.avoidance.enabled
+        tuning["shun_unseen"] = settings.sensing.enabled and settings.sensing.unknown == "blocked"
+        shape = self.atlas.terrain.grid.shape if tuning["shun_unseen"] else (0, 0)
+        if self.maps.seen.shape != shape:
+            self.atlas.maps = self.maps._replace(seen=np.zeros(shape, np.uint8))
+        clock["round_steps"] = max(round(settings.avoidance.period_s / clock["step_s"]), 1)
+        clock["round_s"] = clock["round_steps"] * clock["step_s"]
+        self.fleet.models["default_grip"] = settings.terrain.grip or OFF_ROAD_GRIP
+        self.world = self.world._replace(kinds=self.atlas.kinds(settings, self.plants.vehicles))
+
+    def retune(self, vehicles: slice = slice(None)) -> None:
+        """Drop what these vehicles worked out under earlier settings."""
+        for name in ("goal_gain", "damping", "barrier_gain"):
+            self.world.agents[name][vehicles] = self.tuning[name]
+        self.traffic.claims["is_surveyed"][vehicles] = False
+        self.hasten_round()
+
+    def hasten_round(self) -> None:
+        self.clock["next_round"] = self.clock["step"]
+
+    def add_agents(self) -> slice:
+        """Make rows for the plants' new slots. They are unrouted until given a path."""
+        world, traffic = self.world, self.traffic
+        count, new = len(self.plants), slice(len(world.agents), len(self.plants))
+        agents, tallies = grown(world.agents, count), grown(world.tallies, count)
+        self.world = world._replace(agents=agents, tallies=tallies)
+        hindered = Roll.zeros((2, count))
+        hindered[:, : new.start] = traffic.hindered
+        claims, watches = grown(traffic.claims, count), grown(traffic.watches, count)
+        self._set_traffic(claims, hindered, watches, grown(traffic.grid.bounds, count))
+
+        self.plants.states["active"][new] = False
+        agents["phase"][new], agents["last"][new], agents["wall_m"][new] = UNROUTED, 1, math.inf
+        claims["least_left_m"][new], claims["waits_for"][new] = math.inf, NOBODY
+        for name in ("tire_use", "load_transfer", "start_s", "end_s"):
+            tallies[name][new] = math.nan
+        tallies["least_clearance_m"][new], tallies["infeasible_at"][new] = CLEARANCE_RANGE_M, -1
+        tallies["z_m"][new] = self.plants.states["z_m"][new]
+        self.retune(new)
+        return new
+
+    def _set_traffic(
+        self, claims: Records, hindered: Records, watches: Records, bounds: Records
+    ) -> None:
+        count, lengths_m = len(claims), self.fleet.models["length_m"]
+        cell_m = CELL_LENGTHS * lengths_m[self.fleet.states["vehicle"]].mean() if count else 1.0
+        self.traffic = Traffic(claims, hindered, watches, new_index(bounds, float(cell_m)))
+        self.found = np.zeros(count + 1, np.int32)
+        self._visits = np.zeros(MOST_VISITS + count, np.int32)
+        self._needy = np.zeros(count + 1, np.int32)
+        self._watchers = np.flatnonzero(watches["count"] + watches["touching"]).astype(np.int32)
+        self._view, self._packed = EntityState.zeros(count), EntityState.zeros(count)
+        self._shown = 0
+
+    def fit(self, i: int, knots: Records, own_speeds: int = 0) -> None:
+        """Fit a path to the ground, and work out the speeds of its first `own_speeds` knots."""
+        vehicle, tuning = self.fleet.states["vehicle"][i], self.world.tuning
+        kind, model = self.world.kinds[vehicle], self.fleet.models[vehicle]
+        fit_ground(self.maps, tuning, kind, model, knots)
+        if own_speeds:
+            fit_speeds(self.maps, tuning, kind, model, knots, own_speeds)
+
+    def set_path(
+        self, i: int, knots: Records, route_from_m: float, held_m: float = -math.inf
+    ) -> None:
+        self.reserve(len(knots))
+        first, self._knots_used = self._knots_used, self._knots_used + len(knots)
+        self.world.knots[first : self._knots_used] = knots
+        self.world.agents["route_from_m"][i] = route_from_m
+        adopt(self.world, self.fleet, self.traffic.claims, i, first, self._knots_used - 1, held_m)
+        find_walls(self.world, self.fleet, self.maps, i, i + 1)
+
+    def path(self, i: int) -> Records:
+        """What is left of a vehicle's path, from the piece that it is on."""
+        agent = self.world.agents[i]
+        return self.world.knots[agent["follower"]["piece"] : agent["last"] + 1]
+
+    def reserve(self, knots: int) -> None:
+        """Make room for more knots, by dropping those that no path uses any more."""
+        if self._knots_used + knots <= len(self.world.knots):
+            return
+        agents, claims = self.world.agents, self.traffic.claims
+        followers = agents["follower"]
+        firsts = np.minimum(followers["first"], claims["from_piece"])
+        counts = agents["last"] + 1 - firsts
+        shifts, used = 2 + np.cumsum(counts) - counts - firsts, 2 + int(counts.sum())
+        pool = Knot.zeros(2 * used + knots)
+        pool[2:used] = self.world.knots[np.arange(2, used) - np.repeat(shifts, counts)]
+        for rows, names in (
+            (followers, ("first", "last", "piece")),
+            (agents, ("halt", "last")),
+            (claims, ("from_piece", "held_piece", "last")),
+        ):
+            for name in names:
+                rows[name] += shifts
+        self.world, self._knots_used = self.world._replace(knots=pool), used
+
+    def check_maps(self) -> None:
+        """After the maps have changed: look for walls on every path, and measure afresh."""
+        world, fleet, maps = self.world, self.fleet, self.maps
+        world.tallies["clear_until_m"] = world.tallies["unforced_until_m"] = -math.inf
+        run_ranges(
+            lambda first, stop: find_walls(world, fleet, maps, first, stop), len(world.agents)
+        )
+
+    def renew_claims(self) -> Ints:
+        """One round. Gives the vehicles that need a search."""
+        world, fleet, maps, clock = self.world, self.fleet, self.maps, self.clock
+        clock["round"] += 1
+        clock["next_round"] = clock["step"] + clock["round_steps"]
+        count = len(world.agents)
+
+        def look(first: int, stop: int) -> None:
+            survey(world, fleet, maps, self.traffic, first, stop)
+            if self._net:
+                self._net.set_gains(world, fleet, maps, first, stop)
+            feel_ground(world, fleet, maps, first, stop)
+
+        run_ranges(look, count, ROUND_GRAIN)
+        traffic = self.traffic = self.traffic._replace(grid=filled(self.traffic.grid, count))
+        run_ranges(
+            lambda first, stop: bid(world, traffic, np.empty_like(self.found), first, stop),
+            count,
+            ROUND_GRAIN,
+        )
+        grant(world, fleet, traffic, self.found, self._visits)
+        self._watchers = self.found[: list_watchers(traffic.watches, self.found)].copy()
+        return np.sort(self._needy[: list_needy(world, fleet, traffic, self._needy)])
+
+    def begin(self, resolve: Callable[[Sequence[int]], None]) -> None:
+        """Let those enter that are due at the start, so that the first state shows them."""
+        resolve(self.renew_claims().tolist())
+        count_contacts(self.world, self.fleet, self.traffic, self._watchers)
+        self.recount()
+
+    def step(self, resolve: Callable[[Sequence[int]], None]) -> int:
+        """Gives how many vehicles were under way."""
+        clock = self.clock
+        if clock["step"] >= clock["next_round"]:
+            resolve(self.renew_claims().tolist())
+        world, fleet, maps, step_s = self.world, self.fleet, self.maps, float(clock["step_s"])
+        counts: list[tuple[int, int, int]] = []
+
+        def move(first: int, stop: int) -> None:
+            command_plants(world, fleet, self.traffic.claims, first, stop)
+            self.plants.step_range(step_s, first, stop)
+            counts.append(count_step(world, fleet, maps, self._view, first, stop))
+
+        run_ranges(move, len(world.agents), self.plants.grain)
+        if len(self._watchers):
+            count_contacts(world, fleet, self.traffic, self._watchers)
+        clock["step"] += 1
+        clock["time_s"] = round(int(clock["step"]) * step_s, 9)
+        under_way, self._shown, self.unfinished = map(sum, zip(*counts, strict=True))
+        return under_way
+
+    def recount(self) -> None:
+        """After phases were changed from outside a step."""
+        phases = self.world.agents["phase"]
+        self._shown = int(np.count_nonzero(phases <= LEAVING))
+        self.unfinished = int(np.count_nonzero((phases <= CONTROLLED) | (phases == WAITING)))
+        show_all(self.world, self.fleet, self._view)
+
+    def shown(self) -> Records:
+        """`EntityState` of those in the scene."""
+        if self._shown == len(self._view):
+            return self._view
+        return self._packed[: pack_shown(self._view, self._packed)]
+
+    def save(self) -> dict[str, np.ndarray]:
+        world, traffic = self.world, self.traffic
+        arrays = {
+            "clock": np.array(world.clock),
+            "agents": world.agents,
+            "tallies": world.tallies,
+            "knots": world.knots[: self._knots_used],
+            "claims": traffic.claims,
+            "hindered": traffic.hindered,
+            "watches": traffic.watches,
+            "bounds": traffic.grid.bounds,
+            "seen": self.maps.seen,
+        }
+        return {name: array.copy() for name, array in arrays.items()}
+
+    def load(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """The inverse of `save`, once the plants are restored and the settings taken up."""
+
+        def rows(name: str, like: Records) -> Records:
+            return np.array(arrays[name], like.dtype)
+
+        world, traffic = self.world, self.traffic
+        self.world = world._replace(
+            clock=rows("clock", np.array(world.clock)).reshape(1)[0],
+            agents=rows("agents", world.agents),
+            tallies=rows("tallies", world.tallies),
+            knots=rows("knots", world.knots),
+        )
+        self._knots_used = len(self.world.knots)
+        self._set_traffic(
+            rows("claims", traffic.claims),
+            rows("hindered", traffic.hindered),
+            rows("watches", traffic.watches),
+            rows("bounds", traffic.grid.bounds),
+        )
+        self.atlas.maps = self.maps._replace(seen=rows("seen", self.maps.seen))
+        self.recount()

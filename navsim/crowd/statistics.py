@@ -1,0 +1,128 @@
+"""The figures of a crowd, for each vehicle and for the episode."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navcore.table_output import Columns
+from navsim.crowd.dispatcher import Member
+from navsim.crowd.records import (
+    BREAKDOWNS,
+    CLEARANCE_RANGE_M,
+    CONTROLLED,
+    DWELLING,
+    NOBODY,
+    WAITING,
+)
+from navsim.crowd.simulation import Simulation
+from plant.energy import Ledger
+from plant.energy_setup import ledger_kj
+from plant.records import DIVERGED, EMPTY, OK, ROLLED_OVER
+
+
+def totals(sim: Simulation) -> dict[str, Any]:
+    tallies, states, ledger = sim.world.tallies, sim.fleet.states, ledger_kj(sim.fleet.ledgers)
+    arrived = tallies[tallies["arrived"]]
+    obstacle_contacts = int(tallies["obstacle_contacts"].sum())
+    return {
+        "vehicles": len(tallies),
+        "routed": int(np.count_nonzero(~np.isnan(tallies["planned_time_s"]))),
+        "arrived": len(arrived),
+        "collisions": int(tallies["contacts"].sum()) // 2 + obstacle_contacts,
+        "obstacle_collisions": obstacle_contacts,
+        "rollovers": int(np.count_nonzero(states["status"] == ROLLED_OVER)),
+        "empty": int(np.count_nonzero(states["status"] == EMPTY)),
+        "diverged": int(np.count_nonzero(states["status"] == DIVERGED)),
+        "infeasible_ticks": int(tallies["infeasible_ticks"].sum()),
+        "distance_km": float(states["distance_m"].sum()) / 1000,
+        "climb_m": float(tallies["climb_m"].sum()),
+        "energy_kj": ledger["source_kj"],
+        "planned_energy_kj": float(np.nansum(tallies["planned_energy_kj"])),
+        "mean_time_s": _mean(arrived["end_s"] - arrived["start_s"]),
+        "mean_planned_time_s": _mean(arrived["planned_time_s"]),
+        "least_clearance_m": _extreme(np.fmin, _clearances_m(sim)),
+        "worst_tire_use": _extreme(np.fmax, tallies["tire_use"]),
+        "worst_load_transfer": _extreme(np.fmax, tallies["load_transfer"]),
+        "manoeuvres": int(tallies["manoeuvres"].sum()),
+        "replans": int(tallies["replans"].sum()),
+        "ledger": ledger,
+    }
+
+
+def vehicle_table(sim: Simulation, members: Sequence[Member]) -> Columns:
+    agents, tallies, states = sim.world.agents, sim.world.tallies, sim.fleet.states
+    ledgers, frame, types = sim.fleet.ledgers, sim.atlas.terrain.frame, sim.plants.vehicles
+    from_x, from_y = frame.to_map(tallies["from_x_m"], tallies["from_y_m"])
+    to_x, to_y = frame.to_map(agents["goal_x_m"], agents["goal_y_m"])
+    placed = np.where(np.isnan(tallies["planned_time_s"]), math.nan, 1.0)
+    x, y = frame.to_map(states["x_m"] * placed, states["y_m"] * placed)
+    fuel_j_per_l = np.array([v.engine.fuel_j_per_l if v.engine else math.nan for v in types])
+    capacity_j = np.array([vehicle.capacity_j for vehicle in types])
+    energy_kj, distance_m = ledgers["source_j"] / 1000, states["distance_m"].copy()
+    entries = [name for name in Ledger.dtype.names or () if name not in ("source_j", "stored_j")]
+    return {
+        "name": [member.name for member in members],
+        "vehicle": [member.vehicle.name for member in members],
+        "plant": [member.plant for member in members],
+        "arrived": tallies["arrived"].copy(),
+        "reason": [_reason(sim, members, i) for i in range(len(members))],
+        **{"from_x": from_x, "from_y": from_y, "to_x": to_x, "to_y": to_y, "x": x, "y": y},
+        "start_s": tallies["start_s"].copy(),
+        "time_s": np.nan_to_num(tallies["end_s"], nan=sim.time_s) - tallies["start_s"],
+        "planned_time_s": tallies["planned_time_s"].copy(),
+        "distance_m": distance_m,
+        "climb_m": tallies["climb_m"].copy(),
+        "energy_kj": energy_kj,
+        "planned_energy_kj": tallies["planned_energy_kj"].copy(),
+        "energy_kj_per_km": energy_kj / np.where(distance_m > 0, distance_m / 1000, math.nan),
+        "fuel_l": ledgers["source_j"] / fuel_j_per_l[states["vehicle"]],
+        "charge": ledgers["stored_j"] / capacity_j[states["vehicle"]],
+        **{name.removesuffix("_j") + "_kj": ledgers[name] / 1000 for name in entries},
+        "least_clearance_m": _clearances_m(sim),
+        "contacts": tallies["contacts"] + tallies["obstacle_contacts"],
+        "infeasible_ticks": tallies["infeasible_ticks"].copy(),
+        "worst_grade_cost": tallies["grade_cost"].copy(),
+        "worst_tire_use": tallies["tire_use"].copy(),
+        "worst_load_transfer": tallies["load_transfer"].copy(),
+        **{name: tallies[name].copy() for name in ("stops", "manoeuvres", "replans")},
+    }
+
+
+def _reason(sim: Simulation, members: Sequence[Member], i: int) -> str:
+    if sim.world.tallies["arrived"][i]:
+        return ""
+    agent, status = sim.world.agents[i], sim.fleet.states["status"][i]
+    blocker = sim.traffic.claims["waits_for"][i]
+    if status != OK:
+        return BREAKDOWNS[status]
+    if agent["phase"] == WAITING:
+        taken = blocker != NOBODY
+        return f"its start is taken by {members[blocker].name}" if taken else "it has not departed"
+    if agent["phase"] > CONTROLLED:
+        return members[i].reason
+    doing = "is under way"
+    if agent["phase"] in (DWELLING, CONTROLLED):
+        doing = "is at a stop" if agent["phase"] == DWELLING else "is under outside control"
+    elif agent["wall_m"] < math.inf:
+        doing = "has its way blocked"
+    elif blocker != NOBODY:
+        doing = f"is held up by {members[blocker].name}"
+    return f"it {doing}, with {agent['end_m'] - agent['follower']['s_m']:.0f} m to go"
+
+
+def _clearances_m(sim: Simulation) -> Floats:
+    """NaN for one that nothing came near."""
+    least_m = sim.world.tallies["least_clearance_m"]
+    return np.where(least_m < CLEARANCE_RANGE_M, least_m, math.nan)
+
+
+def _mean(values: Floats) -> float | None:
+    return float(values.mean()) if len(values) else None
+
+
+def _extreme(pick: np.ufunc, values: Floats) -> float | None:
+    value = float(pick.reduce(values, initial=math.nan))
+    return None if math.isnan(value) else value
