@@ -2,7 +2,7 @@
 
 import typer
 
-from service.cli import coverage, replay, roads, route, run, serve, terrain, tyre
+from service.cli import coverage, cycle, replay, roads, route, run, serve, terrain, tyre
 from service.cli.command import as_command, show_version
 
 COMMANDS = (
@@ -14,6 +14,7 @@ COMMANDS = (
     run.run,
     run.cosim,
     replay.replay,
+    cycle.cycle,
     tyre.tyre,
     serve.serve,
 )

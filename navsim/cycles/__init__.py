@@ -1,0 +1,1 @@
+"""Energy over a speed trace or a logged trip."""
