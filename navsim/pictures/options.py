@@ -1,0 +1,37 @@
+"""What a picture is asked to show."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from navcore.knobs import Settings, knob
+
+
+class RenderOptions(Settings):
+    start_s: float | None = knob(None, "s", "Leave out what is earlier on the clock.")
+    end_s: float | None = knob(None, "s", "Leave out what is later; a PNG shows this moment.")
+    align: Literal["clock", "start"] = knob(
+        "clock", "", "Runs keep their own times, or each counts from its start."
+    )
+    window: tuple[float, float, float, float] | None = knob(
+        None, "W,S,E,N", "The part of the map to show, in its own coordinates."
+    )
+    follow: str | None = knob(None, "NAME", "Keep this vehicle in the middle.")
+    span_m: float = knob(150.0, "m", "How wide the view is when following.", ge=5, le=1e6)
+    width: int = knob(900, "px", "The picture's width.", ge=400, le=6000)
+    pace: float | None = knob(
+        None, "", "Simulated seconds in a second of a GIF; by default it lasts up to 10 s.", gt=0
+    )
+    fps: float = knob(10.0, "1/s", "Frames in a second of a GIF.", ge=0.5, le=50)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.start_s is not None and self.end_s is not None and self.start_s > self.end_s:
+            raise ValueError("the start is after the end; swap them")
+        if self.window and self.follow:
+            raise ValueError("a window and a vehicle to follow contradict each other; keep one")
+        if self.window and not (
+            self.window[0] < self.window[2] and self.window[1] < self.window[3]
+        ):
+            raise ValueError("the window is empty; give west, south, east, north in that order")
+        return self
