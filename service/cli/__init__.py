@@ -2,7 +2,19 @@
 
 import typer
 
-from service.cli import coverage, cycle, replay, roads, route, run, serve, terrain, tyre
+from service.cli import (
+    coverage,
+    cycle,
+    render,
+    replay,
+    roads,
+    route,
+    run,
+    serve,
+    terrain,
+    tyre,
+    view,
+)
 from service.cli.command import as_command, show_version
 
 COMMANDS = (
@@ -14,6 +26,8 @@ COMMANDS = (
     run.run,
     run.cosim,
     replay.replay,
+    view.view,
+    render.render,
     cycle.cycle,
     tyre.tyre,
     serve.serve,
