@@ -18,6 +18,7 @@ from navcore.arrays import Floats, Records
 from navcore.errors import InputError, suggest
 from navcore.files import PathLike
 from navcore.jobs import current_job
+from navcore.limits import Limit
 from navcore.plain import json_ready
 from navcore.table_output import Columns
 from navsim.entities import Entity, EpisodeFrame
@@ -26,8 +27,11 @@ from terrain.frame import Frame
 
 if TYPE_CHECKING:
     from navsim.loading import Source
+    from plant.plants import Plants
     from roadnet.graph import LaneGraph
     from terrain.heights import Terrain
+
+MAX_COMMANDS = Limit("commands", 10_000_000, "commands in one run of an episode")
 
 Arrays = dict[str, np.ndarray]
 Observer = Callable[["Episode"], None]
@@ -83,6 +87,8 @@ class Episode(ABC):
         """The files and options that `open_episode` made it from."""
         self.tick = 0
         self.commands: list[Command] = []
+        self.controllers: list[Observer] = []
+        """Called before each step. They act through commands, so a rerun does without them."""
         self._started = False
         self._vehicle_ticks = 0
         self._hash = np.uint64(0)
@@ -138,6 +144,10 @@ class Episode(ABC):
     def scene(self) -> Scene:
         return Scene()
 
+    def plant_of(self, entity: int) -> "tuple[Plants, int] | None":
+        """The batch and the slot that move an entity, if a plant does."""
+        return None
+
     def signals(self) -> list[str]:
         """What each of the lane graph's signals shows now: SUMO's letter for each of its links."""
         return []
@@ -157,14 +167,7 @@ class Episode(ABC):
 
     def step(self, ticks: int = 1) -> None:
         """Advance by `ticks`, or until the episode is done."""
-        job = current_job()
-        for _ in range(ticks):
-            if self.done:
-                return
-            job.check()
-            self._vehicle_ticks += int(self._advance())
-            self.tick += 1
-            self._observe()
+        self._step(ticks, self.controllers)
 
     def run(self, observers: Iterable[Observer] = ()) -> dict[str, Any]:
         """Step to the end and return `stats()`. Observers see this tick and every later one."""
@@ -244,6 +247,7 @@ class Episode(ABC):
         if name not in handlers:
             remedy = suggest(name, handlers) if handlers else "it takes none"
             raise InputError(f"a {self.kind} episode has no command '{name}'; {remedy}")
+        MAX_COMMANDS.check(len(self.commands) + 1, name, "reset the episode")
         plain = _as_json(name, handlers[name], arguments)
         handlers[name](**plain)
         self.commands.append(Command(self.tick, name, plain))
@@ -290,6 +294,18 @@ class Episode(ABC):
         if not self._started:
             self.reset()
 
+    def _step(self, ticks: int, controllers: Sequence[Observer]) -> None:
+        job = current_job()
+        for _ in range(ticks):
+            if self.done:
+                return
+            job.check()
+            for controller in controllers:
+                controller(self)
+            self._vehicle_ticks += int(self._advance())
+            self.tick += 1
+            self._observe()
+
     def _observe(self) -> None:
         self._current = self._states()
         if len(self._checks) < len(self._current):
@@ -299,9 +315,9 @@ class Episode(ABC):
     def _rerun(self, snapshot: Snapshot) -> None:
         self.reset()
         for command in snapshot.commands:
-            self.step(command.tick - self.tick)
+            self._step(command.tick - self.tick, ())
             self.command(command.name, **command.arguments)
-        self.step(snapshot.tick - self.tick)
+        self._step(snapshot.tick - self.tick, ())
         if self.hash != snapshot.hash:
             raise InputError("the snapshot is of another episode; open the one it was taken from")
 

@@ -94,6 +94,7 @@ class Recording:
                 "not run again; record an episode that `open_episode` read from a file"
             )
         with self._unpacked() as root, open_bundled(root, self._recipe) as episode:
+            episode.controllers.clear()  # what they did is among the commands
             yield episode
 
     def scene(self) -> Scene:
