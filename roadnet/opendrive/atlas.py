@@ -33,10 +33,15 @@ class Atlas:
             raise InputError(f"{where}: there is no road '{road_id}'; {remedy}")
         return row
 
+    def lane_id(self, road: int, written: int) -> int:
+        """The id that a file means: on a SUMO network, 0 and up are SUMO's lane indices."""
+        if written < 0 or not self.map.numbers_from_kerb:
+            return written
+        count = len(self.roads[road].sections[0].lanes)
+        return -1 - written if self.map.left_hand else written - count
+
     def lane_row(self, road: int, lane_id: int, s_m: float) -> int | None:
-        sections = self.roads[road].sections
-        number = max(sum(section.start_m <= s_m for section in sections) - 1, 0)
-        return self.section_lane_row(road, number, lane_id)
+        return self.section_lane_row(road, self.roads[road].section_holding(s_m), lane_id)
 
     def section_lane_row(self, road: int, number: int, lane_id: int) -> int | None:
         ids = sorted(self.roads[road].sections[number].lanes)
@@ -49,10 +54,9 @@ class Atlas:
         """The `Pose` beside a lane's centre, facing greater s. An s off the road is clamped."""
         pose = new_pose()
         pose["s_m"] = s_m = min(max(s_m, 0.0), self.roads[road].length_m)
-        if self.map.numbers_from_kerb and lane_id >= 0:
-            count = len(self.roads[road].sections[0].lanes)
-            lane_id = -1 - lane_id if self.map.left_hand else lane_id - count
-        lane = self.lane_row(road, lane_id, s_m)
+        if lane_id == 0 and not self.map.numbers_from_kerb:
+            return self.on_road(road, s_m, self.roads[road].centre_m(s_m) + offset_m)
+        lane = self.lane_row(road, self.lane_id(road, lane_id), s_m)
         if lane is None:
             raise InputError(
                 f"{where}: road '{self.roads[road].id}' has no lane {lane_id} at s = {s_m:g}; "

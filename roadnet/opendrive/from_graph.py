@@ -5,8 +5,6 @@ connecting road named after its first internal lane. The light of a signal's lin
 signal `id:n`, at the start of that road.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from navcore.arrays import Floats
@@ -33,16 +31,10 @@ _ROUNDING_M = 2.5
 _SHORTEST_M = 0.01
 
 
-class Converted(NamedTuple):
-    road_map: RoadMap
-    lanes: dict[Lane, list[int]]
-    """The graph's lanes under each of the map's, in order."""
-
-
-def road_map_of(graph: LaneGraph) -> Converted:
-    converted = Converted(
-        RoadMap(graph.source, left_hand=graph.left_hand, numbers_from_kerb=True), {}
-    )
+def road_map_of(graph: LaneGraph) -> RoadMap:
+    road_map = RoadMap(graph.source, left_hand=graph.left_hand, numbers_from_kerb=True)
+    road_map.projection = graph.frame.crs or ""
+    road_map.offset = (-graph.frame.offset[0], -graph.frame.offset[1], 0.0)
     places: dict[int, tuple[Road, int]] = {}
     for edge in np.flatnonzero(graph.edges["kind"] == EdgeKind.NORMAL).tolist():
         current_job().check()
@@ -51,18 +43,18 @@ def road_map_of(graph: LaneGraph) -> Converted:
         ends = (graph.edges[end][edge] for end in ("from_junction", "to_junction"))
         first, second = (RoadLink(True, graph.junction_ids[end], None) for end in ends)
         road.links = (first, second)
-        converted.road_map.roads[road.id] = road
+        road_map.roads[road.id] = road
         for lane, row in zip(road.sections[0].lanes.values(), rows, strict=True):
-            places[row], converted.lanes[lane] = (road, lane.id), [row]
+            places[row] = (road, lane.id)
     for link, ends_of in enumerate(graph.links[["from_lane", "to_lane"]].tolist()):
         if ends_of[0] in places and ends_of[1] in places:
             current_job().check()
-            _connect(graph, link, places[ends_of[0]], places[ends_of[1]], converted)
-    return converted
+            _connect(graph, link, places[ends_of[0]], places[ends_of[1]], road_map)
+    return road_map
 
 
 def _connect(
-    graph: LaneGraph, link: int, source: tuple[Road, int], target: tuple[Road, int], into: Converted
+    graph: LaneGraph, link: int, source: tuple[Road, int], target: tuple[Road, int], into: RoadMap
 ) -> None:
     record, via = graph.links[link], graph.via_lanes(link)
     before, after = graph.lane_shape(record["from_lane"]), graph.lane_shape(record["to_lane"])
@@ -79,8 +71,8 @@ def _connect(
     if record["signal"] != NONE:
         light = f"{graph.signals[record['signal']].id}:{record['signal_index']}"
         road.signals.append(Signal(light, 0.0, "", True, True, ()))
-    into.road_map.roads[name], into.lanes[lane] = road, via
-    junction = into.road_map.junctions.setdefault(road.junction, Junction(road.junction, []))
+    into.roads[name] = road
+    junction = into.junctions.setdefault(road.junction, Junction(road.junction, []))
     junction.connections.append(Connection(source[0].id, name, START, [(source[1], -1)]))
 
 

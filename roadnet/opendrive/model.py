@@ -3,6 +3,7 @@
 s runs along a road's reference line and t to its left. Profiles are those of `cubics`.
 """
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ DRIVING_TYPES = frozenset(
     {"driving", "entry", "exit", "onramp", "offramp", "connectingramp", "bidirectional"}
     | {"mwyentry", "mwyexit", "sliplane", "bus", "taxi", "hov"}
 )
-PAVED_TYPES = DRIVING_TYPES | {"restricted", "stop", "shoulder", "parking"}
+PAVED_TYPES = DRIVING_TYPES | {"restricted", "stop", "shoulder", "border", "parking"}
 _FOOT_AND_CYCLE_LIGHTS = frozenset({"1000002", "1000007", "1000013"})
 
 
@@ -111,6 +112,14 @@ class Road:
 
     def section_at(self, end: int) -> int:
         return len(self.sections) - 1 if end == END else 0
+
+    def section_holding(self, s_m: float) -> int:
+        return max(bisect_right(self.sections, s_m, key=lambda section: section.start_m) - 1, 0)
+
+    def centre_m(self, s_m: float) -> float:
+        """The t of lane 0, which parts the left lanes from the right ones."""
+        lanes = self.sections[self.section_holding(s_m)].lanes
+        return cubics.at(lanes[min(lanes, key=abs)].inner, s_m)[0]
 
     def point(self, s_m: float) -> complex:
         return complex(cubics.at(self.x, s_m)[0], cubics.at(self.y, s_m)[0])

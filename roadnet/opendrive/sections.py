@@ -32,6 +32,8 @@ def read_sections(road: Element, length_m: float, left_hand: bool) -> list[Secti
                 _carry_over(sections[-1], section, sign)
             else:
                 _read_side(element.findall(f"{side}/lane"), section, sign, centre, left_hand)
+        if not section.lanes:  # a pose needs a lane to refer to, if only one without width
+            section.lanes[-1] = Lane(-1, "none", centre, centre, with_s=not left_hand)
         sections.append(section)
     return sections
 

@@ -1,0 +1,68 @@
+"""What all actions have in common."""
+
+import math
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from openscenario.kernels.records import Axis, Frame, Gap, Shape
+from openscenario.reading.conditions import FRAMES
+from openscenario.reading.nodes import Node
+from openscenario.reading.script import Script
+
+if TYPE_CHECKING:
+    from openscenario.playing.stage import Stage
+
+AT_ONCE = 0.0
+UNTIL_DONE = math.inf
+"""The kernel that runs the action says when it ends."""
+SHAPES = {shape.name.lower(): shape for shape in Shape}
+
+
+class Action:
+    """Fixed once read: all that changes lies on the stage. This one is only recorded."""
+
+    longitudinal = lateral = False
+    """The axes that it takes over from whatever action has them."""
+    needs_entities = False
+    """In Init it waits until the entities have been placed."""
+
+    def __init__(self, node: Node, script: Script) -> None:
+        self.name, self.where = node.tag, node.where
+
+    def start(self, stage: "Stage", entity: int, task: int) -> float:
+        """Returns how many seconds it lasts."""
+        return AT_ONCE
+
+
+class Dynamics(NamedTuple):
+    shape: Shape
+    dimension: str
+    value: float
+
+
+def read_dynamics(node: Node) -> Dynamics:
+    shape = node.choice("dynamicsShape", SHAPES)
+    if shape == Shape.STEP:
+        return Dynamics(shape, "time", 0.0)
+    dimension = node.keyword("dynamicsDimension", ("time", "distance", "rate"))
+    return Dynamics(shape, dimension, abs(node.number("value")))
+
+
+def read_limits(parent: Node) -> tuple[float, ...]:
+    """The fields of `Limits`, from an element's <DynamicConstraints>."""
+    names = ("Speed", "Acceleration", "Deceleration", "AccelerationRate", "DecelerationRate")
+    node = parent.find("DynamicConstraints")
+    return tuple((node.bound(f"max{name}") if node else 0.0) or math.inf for name in names)
+
+
+def read_gap(node: Node, axis: Axis, sides: dict[str, float], usual_side: float) -> Any:
+    """The `Gap` of a longitudinal or lateral distance action."""
+    frame = node.choice("coordinateSystem", FRAMES, Frame.ENTITY)
+    timed, limits = node.has("timeGap"), read_limits(node)
+    return Gap.one(
+        metric=(frame, axis, node.flag("freespace")),
+        limits=limits,
+        size=node.number("timeGap") if timed else node.number("distance", 0.0),
+        side=node.choice("displacement", {**sides, "any": 0.0}, usual_side),
+        timed=timed,
+        rigid=all(map(math.isinf, limits[axis == Axis.LONGITUDINAL : 3])),
+    )

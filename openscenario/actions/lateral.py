@@ -1,0 +1,126 @@
+"""Actions that move an entity across its road."""
+
+import math
+from typing import TYPE_CHECKING
+
+from openscenario.actions.base import AT_ONCE, SHAPES, UNTIL_DONE, Action, read_dynamics, read_gap
+from openscenario.kernels.anchors import lane_beside
+from openscenario.kernels.records import NOBODY, Axis, Course, Lateral, Shape
+from openscenario.kernels.transitions import span_at_rate
+from openscenario.reading.nodes import Node
+from openscenario.reading.script import Script
+from roadnet.opendrive.surface import facing
+from roadnet.opendrive.tables import NO_ROAD
+
+if TYPE_CHECKING:
+    from openscenario.playing.stage import Stage
+
+
+class _Steering(Action):
+    lateral = True
+
+    def _has_road(self, stage: "Stage", entity: int) -> bool:
+        if stage.actors[entity]["pose"]["road"] == NO_ROAD:
+            stage.warn(self, entity, "there is no road network, so it stays as it is")
+        return bool(stage.actors[entity]["pose"]["road"] != NO_ROAD)
+
+
+class ChangeLane(_Steering):
+    def __init__(self, node: Node, script: Script) -> None:
+        super().__init__(node, script)
+        self._dynamics = read_dynamics(node.one("LaneChangeActionDynamics"))
+        self._offset_m = node.number("targetLaneOffset", 0.0)
+        target = node.one("LaneChangeTarget").one("AbsoluteTargetLane", "RelativeTargetLane")
+        self._other = script.roster.one(target) if target.tag == "RelativeTargetLane" else NOBODY
+        self._lane = target.integer("value")
+        by_distance = self._dynamics.dimension == "distance"
+        self._slot = Lateral.one(kind=Course.LANE_CHANGE, other=NOBODY, by_distance=by_distance)
+
+    def start(self, stage: "Stage", entity: int, task: int) -> float:
+        if not self._has_road(stage, entity):
+            return AT_ONCE
+        actor = stage.actors[entity]
+        stage.rebase(entity, self._target(stage, entity))
+        actor["between_lanes"] = True
+        slot = stage.take_course(entity, task, self._slot)
+        start, target = slot["left_m"], facing(actor["pose"]["yaw_rad"]) * self._offset_m
+        shape, dimension, span = self._dynamics
+        if dimension == "rate":
+            span = span_at_rate(shape, target - start, span)
+        slot["transition"] = (start, target, span, 0.0, math.nan, shape)
+        return UNTIL_DONE
+
+    def _target(self, stage: "Stage", entity: int) -> int:
+        atlas, pose = stage.script.atlas, stage.actors[entity]["pose"]
+        lane_id = atlas.lane_id(pose["road"], self._lane)
+        if self._other != NOBODY:
+            other = stage.actors[self._other]
+            own_id = int(atlas.tables.lanes[lane_beside(atlas.tables, other, 0)]["id"])
+            # Count as if there were no lane 0.
+            number = own_id - (own_id > 0) + self._lane * int(facing(other["pose"]["yaw_rad"]))
+            lane_id = number + (number >= 0)
+        road = atlas.roads[pose["road"]]
+        number = road.section_holding(pose["s_m"])
+        lanes = road.sections[number].lanes
+        if lane_id not in lanes:
+            stage.warn(self, entity, f"there is no lane {lane_id} there; taking the nearest")
+            lane_id = min(lanes, key=lambda known: abs(known - lane_id))
+        return atlas.section_lane_row(pose["road"], number, lane_id) or 0
+
+
+class ShiftInLane(_Steering):
+    def __init__(self, node: Node, script: Script) -> None:
+        super().__init__(node, script)
+        dynamics = node.one("LaneOffsetActionDynamics")
+        self._shape = dynamics.choice("dynamicsShape", SHAPES)
+        self._accel_mps2 = dynamics.bound("maxLateralAcc") or math.inf
+        target = node.one("LaneOffsetTarget").one(
+            "AbsoluteTargetLaneOffset", "RelativeTargetLaneOffset"
+        )
+        self._other = script.roster.one(target) if target.tag.startswith("Relative") else NOBODY
+        self._offset_m = target.number("value")
+        # A fixed offset is kept anyway, so only one that follows another entity runs on.
+        continuous = node.flag("continuous", False) and self._other != NOBODY
+        self._slot = Lateral.one(kind=Course.OFFSET, other=self._other, continuous=continuous)
+        self._slot["gap"]["size"] = self._offset_m
+
+    def start(self, stage: "Stage", entity: int, task: int) -> float:
+        if not self._has_road(stage, entity):
+            return AT_ONCE
+        slot, pose = stage.take_course(entity, task, self._slot), stage.actors[entity]["pose"]
+        offset_m = self._offset_m
+        if self._other != NOBODY:
+            other = stage.actors[self._other]["pose"]
+            wanted_t = other["t_m"] + facing(other["yaw_rad"]) * offset_m
+            offset_m = wanted_t - pose["t_m"] + pose["offset_m"]
+        start, target = slot["left_m"], facing(pose["yaw_rad"]) * offset_m
+        # A linear change has no finite acceleration, and takes as long as a cubic one.
+        peak = {Shape.STEP: 0.0, Shape.SINUSOIDAL: math.pi**2 / 2}.get(self._shape, 6.0)
+        span = math.sqrt(peak * abs(target - start) / self._accel_mps2)
+        slot["transition"] = (start, target, span, 0.0, math.nan, self._shape)
+        return UNTIL_DONE
+
+
+class KeepLateralDistance(_Steering):
+    def __init__(self, node: Node, script: Script) -> None:
+        super().__init__(node, script)
+        sides = {"leftToReferencedEntity": -1.0, "rightToReferencedEntity": 1.0}
+        self._slot = Lateral.one(
+            kind=Course.GAP,
+            other=script.roster.one(node),
+            continuous=node.flag("continuous", False),
+            gap=read_gap(node, Axis.LATERAL, sides, 0.0),
+        )
+        script.needs.add("gaps")
+
+    def start(self, stage: "Stage", entity: int, task: int) -> float:
+        if not self._has_road(stage, entity):
+            return AT_ONCE
+        slot, actors = stage.take_course(entity, task, self._slot), stage.actors
+        actors[entity]["between_lanes"] = True
+        gap = slot["gap"]
+        if gap["metric"]["freespace"]:
+            # Widths, not boxes: a box that slants as the entity moves over would push it back.
+            widths = actors["body"]["width_m"][[entity, slot["other"]]]
+            gap["metric"]["freespace"], gap["size"] = False, abs(gap["size"]) + widths.mean()
+        return UNTIL_DONE

@@ -1,0 +1,141 @@
+"""Actions that decide where an entity goes: teleports, routes and trajectories."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navcore.arrays import Records
+from openscenario.actions.base import AT_ONCE, UNTIL_DONE, Action
+from openscenario.kernels.records import NOBODY, Course, Lateral
+from openscenario.reading.nodes import Node
+from openscenario.reading.positions import read_position, world_spot
+from openscenario.reading.routes import read_route
+from openscenario.reading.script import Script
+from openscenario.reading.trajectories import Vertex, read_trajectory
+from roadnet.opendrive.itinerary import find_legs, itinerary_of, lawful_courses
+from roadnet.opendrive.surface import facing
+from roadnet.opendrive.tables import NO_ROAD
+
+if TYPE_CHECKING:
+    from openscenario.playing.stage import Stage
+
+_JUMP_M = 3.0
+"""An entity further than this from where its trajectory begins is teleported there."""
+_RANDOM_ROADS = 2000
+
+
+class Teleport(Action):
+    longitudinal = lateral = True
+
+    def __init__(self, node: Node, script: Script) -> None:
+        super().__init__(node, script)
+        self._position = read_position(node.one("Position"), script)
+
+    def start(self, stage: "Stage", entity: int, task: int) -> float:
+        spot = self._position.spot(stage, bool(stage.actors[entity]["any_lane"]))
+        stage.put(entity, spot)
+        if spot.route:
+            stage.set_route(entity, task, spot.route)
+        return AT_ONCE
+
+
+class AssignRoute(Action):
+    def __init__(self, node: Node, script: Script) -> None:
+        super().__init__(node, script)
+        self._route = read_route(node, script)
+
+    def start(self, stage: "Stage", entity: int, task: int) -> float:
+        stage.set_route(entity, task, self._route.roads(stage))
+        return AT_ONCE
+
+
+class AcquirePosition(Action):
+    def __init__(self, node: Node, script: Script) -> None:
+        super().__init__(node, script)
+        self._position = read_position(node.one("Position"), script)
+
+    def start(self, stage: "Stage", entity: int, task: int) -> float:
+        atlas = stage.script.atlas
+        poses = [stage.actors[entity]["pose"], self._position.spot(stage, False).pose]
+        legs = find_legs(atlas, poses, ["shortest"], self.where)
+        stage.set_route(entity, task, itinerary_of(atlas, legs))
+        return AT_ONCE
+
+
+class RandomRoute(Action):
+    def start(self, stage: "Stage", entity: int, task: int) -> float:
+        atlas, pose = stage.script.atlas, stage.actors[entity]["pose"]
+        if pose["road"] == NO_ROAD:
+            return AT_ONCE
+        courses = [2 * int(pose["road"]) + int(facing(pose["yaw_rad"]) > 0)]
+        while len(courses) < _RANDOM_ROADS:
+            choices = sorted(set(lawful_courses(atlas, courses[-1])))
+            if not choices:
+                break
+            courses.append(choices[stage.random.integers(len(choices))])
+        roads = (course >> 1 for course in courses)
+        stage.set_route(entity, task, tuple(r for r in roads if atlas.roads[r].junction is None))
+        return AT_ONCE
+
+
+class FollowTrajectory(Action):
+    lateral = True
+
+    def __init__(self, node: Node, script: Script) -> None:
+        super().__init__(node, script)
+        self._trajectory = read_trajectory(node, script)
+        self._from_m = node.magnitude("initialDistanceOffset", 0.0)
+        node.all("TrajectoryFollowingMode")
+        timing = node.at("TimeReference/Timing")
+        self.longitudinal = timing is not None and self._trajectory.timed
+        self._absolute, self._offset_s, scale = False, 0.0, 1.0
+        if timing:
+            domain = timing.keyword("domainAbsoluteRelative", ("absolute", "relative"))
+            self._absolute, self._offset_s = domain == "absolute", timing.number("offset", 0.0)
+            scale = timing.number("scale", 1.0)
+            if scale <= 0:
+                raise timing.error(f"the scale is {scale:g}; give one above 0")
+        self._slot = Lateral.one(
+            kind=Course.PATH,
+            other=NOBODY,
+            timed=self.longitudinal,
+            closed=self._trajectory.closed,
+            path_rate=1 / scale,
+        )
+        script.needs.add("trajectories")
+
+    def start(self, stage: "Stage", entity: int, task: int) -> float:
+        actor = stage.actors[entity]
+        pose = actor["pose"]
+        origin = Vertex(pose["x_m"], pose["y_m"], math.nan, pose["heading_rad"])
+        points = self._trajectory.points(stage, origin)
+        if not (self._trajectory.oriented or self.longitudinal) and actor["speed_mps"] < 0:
+            points["heading_rad"] += math.pi  # it backs along the trajectory
+        from_m = min(self._from_m, points["s_m"][-1])
+        row = max(int(points["s_m"].searchsorted(from_m)) - 1, 0)
+        x, y, z, heading, time_s = (
+            float(
+                np.interp(from_m, points["s_m"][row:], points[name][row:])
+                if from_m
+                else points[name][0]
+            )
+            for name in (*Vertex._fields, "time_s")
+        )
+        if math.hypot(x - origin.x_m, y - origin.y_m) > _JUMP_M or stage.time_s == 0:
+            stage.put(entity, world_spot(stage.script.atlas, x, y, z, heading, actor["any_lane"]))
+        slot = stage.take_course(entity, task, self._slot)
+        actor["path"], actor["path_m"] = stage.store_path(task, points), from_m
+        if self.longitudinal:
+            rate = slot["path_rate"]
+            slot["path_s"] = (
+                stage.time_s * rate if self._absolute else time_s
+            ) - self._offset_s * rate
+            stage.set_speed(entity, rate * _first_speed(points[row:]))
+        return UNTIL_DONE
+
+
+def _first_speed(points: Records) -> float:
+    time_s = points["time_s"][1] - points["time_s"][0]
+    speed = (points["s_m"][1] - points["s_m"][0]) / time_s if time_s > 0 else 0.0
+    return math.copysign(speed, math.cos(points["heading_rad"][0] - points["bearing_rad"][0]))

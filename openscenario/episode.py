@@ -1,0 +1,198 @@
+"""A scenario as an episode."""
+
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Records
+from navcore.errors import InputError, suggest, warn
+from navcore.table_output import Columns
+from navsim.entities import Entity
+from navsim.episode import Episode, Scene
+from openscenario import report
+from openscenario.kernels.board import Edge
+from openscenario.playing.drivers import SCRIPTED
+from openscenario.playing.performance import Performance
+from openscenario.reading.conditions import ConditionSpec
+from openscenario.reading.expressions import as_text
+from openscenario.scenario import Scenario
+from plant.energy_setup import ledger_kj
+from plant.records import DIVERGED, ROLLED_OVER
+
+_ABSENT_CHANNELS = {
+    SCRIPTED: ("steer_rad", "tire_use", "load_transfer"),
+    "kinematic": ("tire_use", "load_transfer"),
+    "bicycle": ("load_transfer",),
+}
+
+
+class ScenarioEpisode(Episode):
+    """Besides the usual interface it has `report()`, and the commands `control` and `release`."""
+
+    kind = "scenario"
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        seed: int,
+        is_capped: bool,
+        dead_edges: set[ConditionSpec],
+    ) -> None:
+        super().__init__(scenario.network.frame, scenario.dt_s, scenario.duration_s, seed)
+        self.scenario = scenario
+        self._is_capped, self._dead_edges = is_capped, dead_edges
+        self._own = [
+            Entity(
+                spec.name,
+                vehicle.name if vehicle else spec.category or spec.kind,
+                plant,
+                *spec.body[2:4],
+                spec.height_m,
+                spec.body[0],
+                _ABSENT_CHANNELS.get(plant, ()),
+            )
+            for spec, vehicle, plant in zip(
+                scenario.script.roster.specs, scenario.vehicles, scenario.plants, strict=True
+            )
+        ]
+        self._run: Performance
+
+    def scene(self) -> Scene:
+        return Scene(self.scenario.network.terrain, self.scenario.network.graph)
+
+    def signals(self) -> list[str]:
+        self._start()
+        graph = self.scenario.network.graph
+        return (
+            [self._run.stage.lights.letters(signal.id) for signal in graph.signals] if graph else []
+        )
+
+    def report(self) -> dict[str, Any]:
+        """The timeline, the collisions, and each entity's safety and energy figures."""
+        self._start()
+        return report.build(self.scenario, self._run, self.entities, self.stats())
+
+    def _reset(self) -> None:
+        self._run = Performance(self.scenario, self.seed)
+
+    def _advance(self) -> int:
+        under_way = len(self._run.states)
+        self._run.advance()
+        ended = self._finished()
+        if ended or (self.tick + 1 + 1e-6) * self.dt_s >= self.duration_s:
+            self._warn_at_end(ended)
+        return under_way
+
+    def _finished(self) -> bool:
+        return self._run.director.finished
+
+    def _states(self) -> Records:
+        return self._run.states
+
+    def _entities(self) -> list[Entity]:
+        return self._run.background.entities(self._own) if self._run.background else self._own
+
+    def _totals(self) -> dict[str, Any]:
+        run, count = self._run, len(self._own)
+        physics, exposures = run.drivers.physics, run.monitor.exposures[:count]
+        statuses = physics.plants.states["status"] if physics else np.zeros(0)
+        ending = "time_cap" if self._is_capped else "duration"
+        totals = {
+            "entities": count,
+            "ended_by": "stop_trigger" if self._finished() else ending if self.done else None,
+            "collisions": len(run.monitor.collisions),
+            "least_gap_m": report.finite(exposures["gap"]["value"].min(initial=math.inf)),
+            "least_time_to_collision_s": report.finite(
+                exposures["time_to_collision"]["value"].min(initial=math.inf)
+            ),
+            "shortfalls": len(physics.shortfalls()) if physics else 0,
+            "rollovers": int((statuses == ROLLED_OVER).sum()),
+            "diverged": int((statuses == DIVERGED).sum()),
+            "distance_km": float(run.stage.actors["odometer_m"][:count].sum()) / 1000,
+            "energy_kj": float(run.ledgers["source_j"].sum()) / 1000,
+            "ledger": ledger_kj(run.ledgers),
+        }
+        return totals | ({"background": run.background.totals()} if run.background else {})
+
+    def _vehicles(self) -> Columns:
+        return report.entity_table(self.scenario, self._run)
+
+    def _reports(self) -> Mapping[str, Callable[[Path], None]]:
+        return {
+            "report": lambda path: report.write_json(path, self.report()),
+            "junit": lambda path: report.write_junit(path, [self.report()]),
+        }
+
+    def _commands(self) -> Mapping[str, Callable[..., None]]:
+        return {"control": self._control, "release": self._release, "set": self._set}
+
+    def _control(
+        self,
+        entity: str,
+        steer_rad: float | None = None,
+        accel_mps2: float | None = None,
+        throttle: float | None = None,
+        brake: float | None = None,
+        reverse: bool = False,
+    ) -> None:
+        """Whichever of steering and pedals is left out stays with the script."""
+        row = self._row(entity)
+        given = {
+            "steer_rad": steer_rad,
+            "accel_mps2": accel_mps2,
+            "throttle": throttle,
+            "brake": brake,
+        }
+        command = {name: value for name, value in given.items() if value is not None}
+        if not command or not all(isinstance(value, int | float) for value in command.values()):
+            raise InputError(f"control of '{entity}': give numbers for some of {', '.join(given)}")
+        pedals = [command[name] for name in ("throttle", "brake") if name in command]
+        if pedals and (accel_mps2 is not None or min(pedals) < 0 or max(pedals) > 1):
+            raise InputError(
+                f"control of '{entity}': give accel_mps2, or else throttle and brake from 0 to 1"
+            )
+        self._run.drivers.control(row, {**command, "reverse": bool(reverse)})
+
+    def _release(self, entity: str) -> None:
+        self._run.drivers.release(self._row(entity))
+
+    def _set(self, values: Mapping[str, Any]) -> None:
+        """Change variables, parameters and user-defined values, as conditions see them."""
+        known = self.scenario.script.values
+        for name, value in values.items():
+            if name not in known.named:
+                remedy = suggest(name, known.named) if known.named else "it has none"
+                raise InputError(f"the scenario has no variable or parameter '{name}'; {remedy}")
+            if not isinstance(value, str | int | float):
+                raise InputError(f"'{name}' must be given a number or a text")
+        for name, value in values.items():
+            self._run.stage.values[known.named[name]] = known.encode(as_text(value))
+
+    def _row(self, name: str) -> int:
+        row = self.scenario.script.roster.row(name) if isinstance(name, str) else None
+        if row is None:
+            remedy = suggest(str(name), (entity.name for entity in self._own))
+            raise InputError(f"the scenario has no entity '{name}'; {remedy}")
+        return row
+
+    def _warn_at_end(self, stopped: bool) -> None:
+        storyboard, director = self.scenario.storyboard, self._run.director
+        if self._is_capped and not stopped:
+            cause = "has no stop trigger" if storyboard.root.stop is None else "had not stopped"
+            warn(
+                f"{self.scenario.path}: {cause}, and was ended at {self.duration_s:g} s; "
+                "give a duration for another length"
+            )
+        waiting = ((element, spec) for element, specs in storyboard.triggers for spec in specs)
+        conditions = director.board.conditions
+        stuck = conditions["held_from_first"] & (conditions["edge"] == Edge.RISING)
+        for (element, spec), never_rose in zip(waiting, stuck.tolist(), strict=True):
+            is_late = not stopped if element is storyboard.root else element not in director.started
+            if never_rose and is_late and spec not in self._dead_edges:
+                warn(
+                    f"{spec.node.where}: held from its first test on, so its rising edge never "
+                    "fired; use conditionEdge='none'"
+                )

@@ -1,0 +1,1 @@
+"""What a scenario does in every tick, compiled: testing conditions, running actions, moving."""

@@ -1,0 +1,184 @@
+"""Drives entities that have a plant after what the script wants, within the governors."""
+
+import math
+from enum import IntEnum
+
+from navcore.arrays import Floats, Int8, Int32, Record, Records
+from navcore.jit import inline, kernel
+from navsim.crowd.paths.follower import (
+    LOOK_AHEAD_S,
+    SPEED_GAIN_PER_S,
+    look_ahead_m,
+    steer_onto,
+)
+from openscenario.kernels.probes import probe
+from openscenario.kernels.records import Actor, Cast, Lateral, Longitudinal, World
+from openscenario.kernels.transitions import clamped
+from plant.governors import (
+    approach_speed,
+    cornering_accel,
+    cornering_speed,
+    stopping_decel,
+    stopping_distance,
+)
+from plant.records import RESPONSE_LAG_S, Command, Fleet, PlantModel, State
+from roadnet.opendrive.surface import facing, wrapped
+from roadnet.opendrive.tables import NO_ROAD, Pose
+
+BRAKING_GRIP_USE, CORNERING_GRIP_USE = 0.9, 0.75
+"""The shares of the tyres' grip that the driver counts on."""
+SPEED_SLACK_MPS, OFFSET_SLACK_M = 1.0, 0.5
+"""Further than this from the script, an entity is reported as not following it."""
+_CURVE_PROBES = 16
+_SHORTEST_PROBE_M = 3.0
+_CURVE_DECEL_SHARE = 0.5
+_STOPPED_MPS = 0.05
+
+
+class Cause(IntEnum):
+    """Why an entity is not where, or as fast as, the script wants."""
+
+    NONE = 0
+    BRAKING = 1
+    POWER = 2
+    CORNERING = 3
+    STEERING = 4
+
+
+class Seat(Record):
+    """Ties the plant in the same slot to its entity."""
+
+    entity: Int32
+    static_stability: float
+    hand_steers: bool
+    hand_paces: bool
+    """The command's steering, or its pedals, are set from outside."""
+    cause: Int8
+    speed_error_mps: float
+    offset_error_m: float
+    """The largest since `cause` was last NONE."""
+
+
+@kernel
+def command_plants(
+    world: World, cast: Cast, fleet: Fleet, seats: Records, caps_mps: Floats, scouts: Records
+) -> None:
+    dt = cast.clock.dt_s
+    for slot in range(len(seats)):
+        seat, state, command = seats[slot], fleet.states[slot], fleet.commands[slot]
+        if not state.active:
+            continue
+        actor, pace = cast.actors[seat.entity], cast.longitudinal[seat.entity]
+        model, offset_m, speed_error, corner_mps = fleet.models[state.vehicle], 0.0, 0.0, math.inf
+        if not seat.hand_paces:
+            scouts[0] = actor.pose
+            corner_mps = _cornering_cap(world, actor, seat, state, scouts[0])
+            cap = caps_mps[seat.entity]
+            _pace(actor, pace, state, command, min(corner_mps, cap), dt)
+            speed_error = abs(state.speed_mps) - min(
+                abs(pace.wanted_mps - pace.wanted_mps2 * dt), cap
+            )
+        if not seat.hand_steers:
+            scouts[0] = actor.pose
+            course = cast.lateral[seat.entity]
+            offset_m = _steer(world, actor, course, model, state, command, scouts[0], dt)
+        _judge(seat, speed_error, offset_m, corner_mps < abs(pace.wanted_mps))
+
+
+@inline
+def _braking_limit(actor: Actor, state: State) -> float:
+    most = min(BRAKING_GRIP_USE * state.grip * state.g_normal_mps2, actor.limits.decel_mps2)
+    uphill = state.g_along_mps2 if state.speed_mps >= 0 else -state.g_along_mps2
+    return stopping_decel(most, uphill)
+
+
+@inline
+def _cornering_cap(world: World, actor: Actor, seat: Seat, state: State, scout: Pose) -> float:
+    """The speed from which every curve within braking distance can be taken."""
+    holds = CORNERING_GRIP_USE * min(state.grip, seat.static_stability) * state.g_normal_mps2
+    lateral = cornering_accel(holds, state.g_cross_mps2)
+    decel, lag_s = _CURVE_DECEL_SHARE * _braking_limit(actor, state), 1 / SPEED_GAIN_PER_S
+    range_m = stopping_distance(abs(state.speed_mps) + 1, decel, lag_s)
+    step_m = math.copysign(max(range_m / _CURVE_PROBES, _SHORTEST_PROBE_M), state.speed_mps)
+    cap, heading = math.inf, 0.0
+    for step in range(math.ceil(range_m / abs(step_m)) + 2):
+        probe(world, actor, scout, step * step_m, step_m if step else 0.0)
+        if step:
+            curvature = wrapped(scout.heading_rad - heading) / step_m
+            free_m = (step - 1) * abs(step_m)
+            cap = min(
+                cap, approach_speed(free_m, cornering_speed(curvature, lateral), decel, lag_s)
+            )
+        heading = scout.heading_rad
+    return cap
+
+
+@inline
+def _pace(
+    actor: Actor, pace: Longitudinal, state: State, command: Command, cap_mps: float, dt_s: float
+) -> None:
+    moving = abs(state.speed_mps) > _STOPPED_MPS
+    command.reverse = state.speed_mps < 0 if moving else pace.wanted_mps < 0
+    direction = -1.0 if command.reverse else 1.0
+    speed, wanted = direction * state.speed_mps, direction * pace.wanted_mps
+    ahead = direction * pace.wanted_mps2
+    gain = min(SPEED_GAIN_PER_S, 1 / dt_s)
+    accel = min(ahead + gain * (wanted - ahead * dt_s - speed), 2 * gain * (cap_mps - speed))
+    decel = _braking_limit(actor, state)
+    if wanted <= 0 or cap_mps < _STOPPED_MPS:  # it should be standing by now, so no easing off
+        accel = -decel
+    command.accel_mps2, command.pedals = clamped(accel, -decel, actor.limits.accel_mps2), False
+
+
+@inline
+def _steer(
+    world: World,
+    actor: Actor,
+    course: Lateral,
+    model: PlantModel,
+    state: State,
+    command: Command,
+    scout: Pose,
+    dt_s: float,
+) -> float:
+    """Returns how far the entity is to the left of where it should be."""
+    speed = max(abs(state.speed_mps), 1.0)
+    direction = -1.0 if command.reverse else 1.0
+    probe(world, actor, scout, 0.0, 0.0)
+    heading, offset_m = scout.heading_rad, 0.0
+    if actor.path.stop > actor.path.first:
+        east, north = state.x_m - scout.x_m, state.y_m - scout.y_m
+        offset_m = north * math.cos(heading) - east * math.sin(heading)
+    elif scout.road != NO_ROAD:
+        offset_m = facing(scout.yaw_rad) * scout.offset_m - course.left_m
+        heading += math.atan(direction * course.left_mps / speed)
+    # The plant lags, so it is steered for the curve that it is about to reach.
+    span_m, before = direction * speed * (2 * RESPONSE_LAG_S[state.kind] + dt_s), scout.heading_rad
+    probe(world, actor, scout, span_m, span_m)
+    curvature = wrapped(scout.heading_rad - before) / abs(span_m)
+    curvature += direction * course.left_mps2 / (speed * speed)
+    carrot_m = look_ahead_m(model, state, LOOK_AHEAD_S, dt_s)
+    cos, sin = math.cos(heading), math.sin(heading)
+    command.steer_rad = steer_onto(
+        model, state, offset_m, cos, sin, curvature, carrot_m, command.reverse
+    )
+    return offset_m
+
+
+@inline
+def _judge(seat: Seat, speed_error: float, offset_m: float, is_cornering: bool) -> None:
+    """A shortfall begins past the slack, and ends within half of it."""
+    excess = max(abs(speed_error) / SPEED_SLACK_MPS, abs(offset_m) / OFFSET_SLACK_M)
+    if seat.cause == Cause.NONE and excess > 1:
+        seat.speed_error_mps = seat.offset_error_m = 0.0
+        if abs(speed_error) <= SPEED_SLACK_MPS:
+            seat.cause = Cause.STEERING.value
+        elif speed_error > 0:
+            seat.cause = Cause.BRAKING.value
+        else:
+            seat.cause = Cause.CORNERING.value if is_cornering else Cause.POWER.value
+    elif excess < 0.5:
+        seat.cause = Cause.NONE.value
+    if seat.cause != Cause.NONE:
+        seat.speed_error_mps = max(seat.speed_error_mps, abs(speed_error))
+        seat.offset_error_m = max(seat.offset_error_m, abs(offset_m))

@@ -1,0 +1,94 @@
+"""Gives plants the road under each wheel, and the entities their plants' places."""
+
+import math
+
+from navcore.arrays import Records
+from navcore.jit import inline, kernel
+from openscenario.kernels.driving import Seat
+from openscenario.kernels.paths import project, segment_at
+from openscenario.kernels.records import Actor, Cast, World
+from plant.constants import ROAD_GRIP
+from plant.records import WHEELS, Fleet, State
+from roadnet.opendrive.surface import gradient, locate, place, wrapped
+from roadnet.opendrive.tables import NO_ROAD
+from roadnet.opendrive.travel import advance, along_reference_m
+
+_LEAST_GRIP, _MOST_GRIP = 0.02, 3.0
+_WINDOW_M = 10.0
+"""An entity is looked for this far either way on its trajectory, which may cross itself."""
+
+
+@kernel
+def lay_ground(
+    world: World,
+    cast: Cast,
+    fleet: Fleet,
+    seats: Records,
+    first: int,
+    stop: int,
+    friction_scale: float,
+    scouts: Records,
+) -> None:
+    for slot in range(first, stop):
+        actor, model = cast.actors[seats[slot].entity], fleet.models[fleet.states[slot].vehicle]
+        cos, sin = math.cos(actor.pose.yaw_rad), math.sin(actor.pose.yaw_rad)
+        for wheel in range(WHEELS if actor.present else 0):
+            scouts[0] = actor.pose
+            scout, plane, grip = scouts[0], fleet.planes[slot, wheel], ROAD_GRIP
+            if scout.road != NO_ROAD:
+                ahead = model.wheelbase_m if wheel < 2 else 0.0
+                left = model.track_m * (0.5 - wheel % 2)
+                scout.offset_m += ahead * sin + left * cos
+                advance(world.roads, world.itinerary, scout, ahead * cos - left * sin)
+                friction = world.roads.lanes[scout.lane].friction
+                grip = ROAD_GRIP if math.isnan(friction) else friction
+            plane.x_m, plane.y_m, plane.z_m = scout.x_m, scout.y_m, scout.z_m
+            plane.slope_x, plane.slope_y = gradient(world.roads, scout)
+            plane.grip = min(max(grip * friction_scale, _LEAST_GRIP), _MOST_GRIP)
+
+
+@kernel
+def adopt_states(world: World, cast: Cast, fleet: Fleet, seats: Records) -> None:
+    for slot in range(len(seats)):
+        state, seat = fleet.states[slot], seats[slot]
+        if state.active:
+            actor = cast.actors[seat.entity]
+            _adopt(world, actor, seat, state)
+            if actor.at_road_end:
+                cast.longitudinal[seat.entity].wanted_mps = 0.0
+
+
+@inline
+def _adopt(world: World, actor: Actor, seat: Seat, state: State) -> None:
+    pose, points, path = actor.pose, world.points, actor.path
+    on_path = path.stop > path.first
+    if on_path or seat.hand_steers or pose.road == NO_ROAD:
+        pose.x_m, pose.y_m, pose.heading_rad = state.x_m, state.y_m, state.heading_rad
+        locate(world.roads, pose, pose.z_m, actor.any_lane)
+    else:
+        _follow_on_lane(world, actor, state)
+    if on_path:
+        first = segment_at(points, path, actor.path_m - _WINDOW_M, False)[0]
+        stop = segment_at(points, path, actor.path_m + _WINDOW_M, False)[0] + 2
+        actor.path_m = project(points, first, stop, state.x_m, state.y_m)[0]
+    actor.speed_mps, actor.pitch_rad, actor.roll_rad = (
+        state.speed_mps,
+        state.pitch_rad,
+        state.roll_rad,
+    )
+
+
+@inline
+def _follow_on_lane(world: World, actor: Actor, state: State) -> None:
+    """Find the plant from the lane that the script has it in, which settles any junction."""
+    pose = actor.pose
+    place(world.roads, pose)
+    for _ in range(2):
+        bearing = pose.heading_rad - pose.yaw_rad
+        east, north = state.x_m - pose.x_m, state.y_m - pose.y_m
+        along = east * math.cos(bearing) + north * math.sin(bearing)
+        pose.offset_m += north * math.cos(bearing) - east * math.sin(bearing)
+        ds_m = along_reference_m(along, pose.curvature_per_m, pose.t_m)
+        actor.at_road_end = not advance(world.roads, world.itinerary, pose, ds_m)
+    pose.yaw_rad = wrapped(pose.yaw_rad + state.heading_rad - pose.heading_rad)
+    pose.x_m, pose.y_m, pose.heading_rad = state.x_m, state.y_m, state.heading_rad

@@ -1,0 +1,76 @@
+"""Distances between entities, in each of the standard's coordinate systems."""
+
+import math
+
+from navcore.jit import inline, stage
+from navsim.crowd.boxes import reach_m
+from openscenario.kernels.boxes import box_of, clearance_m, footprint, shrunk
+from openscenario.kernels.paths import project
+from openscenario.kernels.records import TOLERANCE, Actor, Axis, Frame, Metric, World
+from roadnet.opendrive.surface import facing, wrapped
+from roadnet.opendrive.travel import road_offset
+
+
+@stage
+def distance_m(world: World, metric: Metric, own: Actor, other: Actor) -> float:
+    """Positive if the other is ahead or, on the lateral axis, to the left.
+
+    Infinite where no road joins the two and the metric needs one.
+    """
+    ahead, left, along, across = separation(world, metric, own, other)
+    if metric.axis == Axis.LONGITUDINAL:
+        return shrunk(ahead, along)
+    if metric.axis == Axis.LATERAL:
+        return shrunk(left, across)
+    direct = math.hypot(ahead, left)
+    if metric.freespace:
+        direct = clearance_m(footprint(own), footprint(other))
+    return direct if ahead > TOLERANCE else -direct
+
+
+@stage
+def separation(
+    world: World, metric: Metric, own: Actor, other: Actor
+) -> tuple[float, float, float, float]:
+    """How far ahead and to the left the other is, and how much of each their bodies take up.
+
+    For free space it is measured between the boxes' centres, and else between reference points.
+    """
+    frame = Frame.ENTITY.value if metric.axis == Axis.DIRECT else metric.frame
+    ahead, left, own_yaw, other_yaw = _offsets(world, frame, own, other)
+    if not metric.freespace:
+        return ahead, left, 0.0, 0.0
+    a, b = box_of(own, 0.0, 0.0, own_yaw), box_of(other, ahead, left, other_yaw)
+    along = reach_m(a, 1.0, 0.0) + reach_m(b, 1.0, 0.0)
+    return b.x_m - a.x_m, b.y_m - a.y_m, along, reach_m(a, 0.0, 1.0) + reach_m(b, 0.0, 1.0)
+
+
+@inline
+def _offsets(
+    world: World, frame: int, own: Actor, other: Actor
+) -> tuple[float, float, float, float]:
+    """The other's reference point ahead and to the left, and both headings against that axis."""
+    a, b = own.pose, other.pose
+    if frame == Frame.TRAJECTORY and own.path.stop > own.path.first:
+        first, stop = own.path.first, own.path.stop
+        s, left, bearing = project(world.points, first, stop, b.x_m, b.y_m)
+        return s - own.path_m, left, 0.0, b.heading_rad - bearing
+    if frame == Frame.ENTITY or frame == Frame.WORLD:
+        axis = a.heading_rad if frame == Frame.ENTITY else 0.0
+        c, s = math.cos(axis), math.sin(axis)
+        east, north = b.x_m - a.x_m, b.y_m - a.y_m
+        return (
+            east * c + north * s,
+            north * c - east * s,
+            a.heading_rad - axis,
+            b.heading_rad - axis,
+        )
+    ahead, left, sense = road_offset(world.roads, world.search, a, b)
+    forward = facing(a.yaw_rad)
+    own_yaw = a.yaw_rad + (0.0 if forward > 0 else math.pi)
+    other_yaw = b.yaw_rad + (0.0 if sense > 0 else math.pi)
+    if frame == Frame.LANE:
+        # A line beside another is shorter by its offset times the angle turned towards it.
+        turned = wrapped(b.heading_rad - other_yaw - a.heading_rad + own_yaw)
+        ahead -= forward * (a.t_m - a.offset_m) * turned
+    return ahead, left, own_yaw, other_yaw

@@ -1,0 +1,142 @@
+"""Moving entities along their lanes, with lane changes and offsets."""
+
+import math
+
+from navcore.jit import inline, kernel, stage
+from openscenario.kernels.records import (
+    NOBODY,
+    TOLERANCE,
+    Actor,
+    Cast,
+    Course,
+    Lateral,
+    Longitudinal,
+    World,
+)
+from openscenario.kernels.transitions import evaluate, is_over, report_end, speed_seen_by
+from roadnet.opendrive.surface import facing, snap
+from roadnet.opendrive.tables import NO_ROAD
+from roadnet.opendrive.travel import advance, along_reference_m
+
+_STEEPEST_RAD = math.pi / 2 - 1e-6
+"""Any more, and an entity that moves straight sideways would seem to have turned round."""
+
+
+@kernel
+def move(world: World, cast: Cast) -> None:
+    """Advance lane changes and offsets by a tick, and move all that follow a lane ideally."""
+    dt = cast.clock.dt_s
+    for row in range(len(cast.lateral)):
+        actor, slot = cast.actors[row], cast.lateral[row]
+        if not actor.present or actor.tow != NOBODY or slot.kind == Course.PATH:
+            continue
+        distance, is_done = 0.0 if actor.placed else actor.speed_mps * dt, False
+        if slot.kind == Course.LANE_CHANGE:
+            speed = speed_seen_by(actor, slot.task)
+            if abs(speed) < TOLERANCE:
+                continue
+            distance, is_done = _change_lane(slot, speed, dt), is_over(slot.transition)
+        elif slot.kind == Course.OFFSET:
+            is_done = _shift(cast, actor, slot) and not slot.continuous
+        elif slot.kind == Course.GAP:
+            distance = _forward_part(distance, slot.left_mps * dt)
+        if not actor.own_course and (distance != 0 or slot.kind != Course.KEEP):
+            _travel(world, actor, slot, cast.longitudinal[row], distance)
+        if is_done:
+            end_course(world, cast, actor, slot)
+
+
+@inline
+def _travel(world: World, actor: Actor, slot: Lateral, pace: Longitudinal, distance: float) -> None:
+    if slot.kind != Course.KEEP:
+        _veer(actor, slot)
+    was_at_end = actor.at_road_end
+    roll(world, actor, distance)
+    # It keeps its speed for one tick, in which an event may still put it back on the road.
+    if was_at_end and actor.at_road_end and distance != 0:
+        actor.speed_mps = pace.wanted_mps = 0.0
+
+
+@inline
+def _forward_part(step_m: float, aside_m: float) -> float:
+    return math.copysign(math.sqrt(max(step_m * step_m - aside_m * aside_m, 0.0)), step_m)
+
+
+@inline
+def _change_lane(slot: Lateral, speed_mps: float, dt_s: float) -> float:
+    """The speed is that along the slanted path. Returns what is left of it for going forward."""
+    transition, step = slot.transition, abs(speed_mps) * dt_s
+    _, slope, bend = evaluate(transition)
+    if slot.by_distance:
+        forward = step / math.sqrt(1 + slope * slope)
+        pace = abs(speed_mps) / math.sqrt(1 + slope * slope)
+        transition.progress += forward
+    else:
+        pace = 1.0 if abs(slope) <= abs(speed_mps) else abs(speed_mps / slope)
+        forward = _forward_part(step, slope * pace * dt_s)
+        transition.progress += pace * dt_s
+    slot.left_m = evaluate(transition)[0]
+    slot.left_mps, slot.left_mps2 = slope * pace, bend * pace * pace
+    return math.copysign(forward, speed_mps)
+
+
+@inline
+def _shift(cast: Cast, actor: Actor, slot: Lateral) -> bool:
+    """Returns whether the offset has been reached."""
+    transition = slot.transition
+    if slot.continuous and slot.other != NOBODY:
+        own, other = actor.pose, cast.actors[slot.other].pose
+        if own.road == other.road:
+            wanted_t = other.t_m + facing(other.yaw_rad) * slot.gap.size
+            transition.target = facing(own.yaw_rad) * (wanted_t - own.t_m + own.offset_m)
+    slot.left_m, slot.left_mps, slot.left_mps2 = evaluate(transition)
+    was_over = is_over(transition)
+    if was_over:
+        slot.left_mps = slot.left_mps2 = 0.0
+    transition.progress += cast.clock.dt_s
+    return was_over
+
+
+@inline
+def _veer(actor: Actor, slot: Lateral) -> None:
+    """Give an entity the offset that its action wants, heading along its slanted path."""
+    pose, speed = actor.pose, actor.speed_mps
+    slant = 0.0
+    if abs(speed) > TOLERANCE:
+        ratio = slot.left_mps / speed
+        is_along_path = slot.kind != Course.OFFSET
+        slant = math.asin(min(max(ratio, -1.0), 1.0)) if is_along_path else math.atan(ratio)
+    forward = facing(pose.yaw_rad)
+    pose.offset_m = forward * slot.left_m
+    pose.yaw_rad = min(max(slant, -_STEEPEST_RAD), _STEEPEST_RAD) + (
+        0.0 if forward > 0 else math.pi
+    )
+
+
+@stage
+def roll(world: World, actor: Actor, distance_m: float) -> None:
+    """Move an entity the way that it faces along its lane, or straight on where there is none."""
+    pose = actor.pose
+    if pose.road == NO_ROAD:
+        pose.x_m += distance_m * math.cos(pose.heading_rad)
+        pose.y_m += distance_m * math.sin(pose.heading_rad)
+        return
+    ds = along_reference_m(facing(pose.yaw_rad) * distance_m, pose.curvature_per_m, pose.t_m)
+    halted = not advance(world.roads, world.itinerary, pose, ds)
+    actor.at_road_end = halted or (actor.at_road_end and distance_m == 0)
+
+
+@stage
+def end_course(world: World, cast: Cast, actor: Actor, slot: Lateral) -> None:
+    """End a lateral action, leaving the entity parallel to the lane in which it now is."""
+    pose, rejoin = actor.pose, slot.kind == Course.GAP
+    slot.kind, slot.left_mps, slot.left_mps2 = Course.KEEP.value, 0.0, 0.0
+    actor.between_lanes = False
+    report_end(cast, slot.task)
+    if not actor.own_course:
+        forward = facing(pose.yaw_rad)
+        pose.yaw_rad, pose.offset_m = 0.0 if forward > 0 else math.pi, forward * slot.left_m
+        roll(world, actor, 0.0)
+        if rejoin:
+            snap(world.roads, pose, actor.any_lane)
+            slot.left_m = forward * pose.offset_m

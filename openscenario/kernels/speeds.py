@@ -1,0 +1,83 @@
+"""SpeedAction and SpeedProfileAction."""
+
+import math
+
+from navcore.arrays import Records
+from navcore.jit import inline, kernel, stage
+from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Cast, Longitudinal, Pace
+from openscenario.kernels.transitions import (
+    clamped,
+    evaluate,
+    is_over,
+    report_end,
+    span_at_rate,
+    speed_seen_by,
+)
+from roadnet.opendrive.surface import sample
+
+
+@kernel
+def change_speeds(cast: Cast, profiles: Records) -> None:
+    """Advance every speed change and speed profile by a tick."""
+    # Those that follow another's speed go second, so as to see it.
+    for relative in range(2):
+        for row in range(len(cast.longitudinal)):
+            slot = cast.longitudinal[row]
+            if slot.kind == Pace.CHANGE and (slot.other != NOBODY) == relative:
+                _change(cast, cast.actors[row], slot)
+            elif slot.kind == Pace.PROFILE and not relative:
+                _follow_profile(cast, profiles, cast.actors[row], slot)
+
+
+@stage
+def ask_for(
+    actor: Actor, slot: Longitudinal, speed_mps: float, from_mps: float, dt_s: float
+) -> None:
+    """Set the speed that the script wants at the end of the tick."""
+    slot.wanted_mps = speed_mps
+    slot.wanted_mps2 = (speed_mps - from_mps) / dt_s if dt_s > 0 else 0.0
+    if not actor.own_speed:
+        actor.unpaced_mps, actor.paced_by = actor.speed_mps, slot.task
+        actor.speed_mps = speed_mps
+
+
+@inline
+def end_pace(cast: Cast, slot: Longitudinal) -> None:
+    slot.kind = Pace.HOLD.value
+    report_end(cast, slot.task)
+
+
+@inline
+def target_speed(cast: Cast, actor: Actor, slot: Longitudinal) -> float:
+    speed = slot.delta_mps
+    if slot.other != NOBODY:
+        speed += slot.factor * speed_seen_by(cast.actors[slot.other], slot.task)
+    return clamped(speed, -actor.limits.speed_mps, actor.limits.speed_mps)
+
+
+@inline
+def _change(cast: Cast, actor: Actor, slot: Longitudinal) -> None:
+    transition, dt, speed = slot.transition, cast.clock.dt_s, slot.wanted_mps
+    was_over = is_over(transition)
+    transition.target = target_speed(cast, actor, slot)
+    if not (was_over or math.isnan(transition.rate)):
+        change = transition.target - transition.start
+        transition.span = span_at_rate(transition.shape, change, transition.rate)
+    transition.progress += dt
+    ideal = evaluate(transition)[0]
+    reached = speed
+    if dt > 0:
+        limits = actor.limits
+        reached = clamped(ideal, speed - limits.decel_mps2 * dt, speed + limits.accel_mps2 * dt)
+    ask_for(actor, slot, reached, speed, dt)
+    if is_over(transition) and abs(reached - transition.target) < TOLERANCE and not slot.continuous:
+        end_pace(cast, slot)
+
+
+@inline
+def _follow_profile(cast: Cast, profiles: Records, actor: Actor, slot: Longitudinal) -> None:
+    time_s = cast.clock.time_s + cast.clock.dt_s
+    speed = sample(profiles, slot.profile, min(time_s, slot.profile_end_s))[0]
+    ask_for(actor, slot, speed, slot.wanted_mps, cast.clock.dt_s)
+    if time_s > slot.profile_end_s - TOLERANCE:
+        end_pace(cast, slot)

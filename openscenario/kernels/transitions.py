@@ -1,0 +1,59 @@
+"""The four shapes in which a speed or an offset changes, and what running actions share."""
+
+import math
+
+from navcore.jit import formula, inline, stage
+from openscenario.kernels.records import TOLERANCE, Actor, Cast, Shape, Transition
+
+
+@formula
+def peak_slope(shape: int) -> float:
+    """Of the shape that goes from 0 to 1 in unit time."""
+    if shape == Shape.SINUSOIDAL:
+        return math.pi / 2
+    return 1.5 if shape == Shape.CUBIC else 1.0
+
+
+@formula
+def span_at_rate(shape: int, change: float, rate: float) -> float:
+    """How long a change takes whose peak slope is `rate`."""
+    return 0.0 if shape == Shape.STEP else peak_slope(shape) * abs(change) / max(rate, 1e-12)
+
+
+@stage
+def evaluate(transition: Transition) -> tuple[float, float, float]:
+    """The present value, and its first two derivatives by progress."""
+    if transition.span < TOLERANCE:
+        return transition.target, 0.0, 0.0
+    u = min(transition.progress / transition.span, 1.0)
+    share, slope, bend = u, 1.0, 0.0
+    if transition.shape == Shape.SINUSOIDAL:
+        cosine = math.cos(math.pi * u)
+        share, slope = (1 - cosine) / 2, math.pi / 2 * math.sin(math.pi * u)
+        bend = math.pi * math.pi / 2 * cosine
+    elif transition.shape == Shape.CUBIC:
+        share, slope, bend = u * u * (3 - 2 * u), 6 * u * (1 - u), 6 - 12 * u
+    change, span = transition.target - transition.start, transition.span
+    return transition.start + change * share, change * slope / span, change * bend / (span * span)
+
+
+@inline
+def is_over(transition: Transition) -> bool:
+    return transition.progress > transition.span - TOLERANCE
+
+
+@inline
+def report_end(cast: Cast, task: int) -> None:
+    cast.ended[cast.clock.ended_count] = task
+    cast.clock.ended_count += 1
+
+
+@inline
+def speed_seen_by(actor: Actor, task: int) -> float:
+    """Actions run in file order, so a task does not see what a later one does in this tick."""
+    return actor.unpaced_mps if actor.paced_by > task else actor.speed_mps
+
+
+@formula
+def clamped(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)

@@ -1,0 +1,148 @@
+"""Opens an `.xosc` file as an episode."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from navcore.errors import InputError, suggest
+from navsim.options import EpisodeOptions
+from openscenario.distributions import read_distribution
+from openscenario.episode import ScenarioEpisode
+from openscenario.options import PREFIX, ScenarioOptions
+from openscenario.playing.director import pack_board
+from openscenario.playing.drivers import SCRIPTED
+from openscenario.playing.vehicles import has_four_wheels, vehicle_for
+from openscenario.reading.advice import warn_of_broken_constraints, warn_of_dead_edges
+from openscenario.reading.catalogs import Catalogs
+from openscenario.reading.entities import Roster
+from openscenario.reading.expressions import as_text
+from openscenario.reading.files import find_map, named_path
+from openscenario.reading.networks import Network, open_network
+from openscenario.reading.nodes import Node, read_document
+from openscenario.reading.parameters import Scope
+from openscenario.reading.script import Script
+from openscenario.reading.signals import read_signals
+from openscenario.reading.storyboard import Storyboard
+from openscenario.scenario import Scenario
+from plant.records import PLANT_KINDS
+from plant.vehicle import Vehicle
+
+if TYPE_CHECKING:
+    from navsim.traffic.demand import Demand
+
+DT_S = 0.05
+CAP_WITHOUT_STOP_S = 120.0
+"""Where a scenario with no stop trigger ends, unless a duration is given."""
+CAP_S = 3600.0
+"""Where one ends whose stop trigger does not fire."""
+
+
+def load_scenario(path: Path, options: EpisodeOptions) -> ScenarioEpisode:
+    """A parameter distribution file gives the one of its runs that `scenario.run` picks."""
+    settings, overrides = _split_values(options.values, path)
+    element = read_document(path)
+    if element.find("ParameterValueDistribution") is not None:
+        distribution = read_distribution(path, options.seed)
+        overrides = {**distribution.run(settings.run), **overrides}
+        path, element = distribution.scenario, read_document(distribution.scenario)
+    root = Node(element, Scope().nested(element, overrides), set())
+    if element.find("Storyboard") is None:
+        raise root.error("has no <Storyboard>; name a scenario, not a catalog")
+    parameters = {name: each.text or "" for name, each in root.scope.declared().items()}
+    for name in sorted(overrides.keys() - parameters.keys()):
+        remedy = suggest(name, parameters) if parameters else "it declares none"
+        raise InputError(f"{path}: there is no parameter '{name}' to set; {remedy}")
+
+    network = open_network(_map_path(root, path.parent, settings), options, path)
+    script = _script(root, path.parent, network)
+    storyboard = Storyboard(root.one("Storyboard"), script)
+    warn_of_broken_constraints(root, script)
+    dead_edges = warn_of_dead_edges(storyboard, script)
+
+    dt_s, duration_s = options.dt_s or DT_S, options.duration_s
+    if duration_s is None:
+        duration_s = CAP_WITHOUT_STOP_S if storyboard.root.stop is None else CAP_S
+    vehicles, plants = _vehicles_and_plants(script.roster, settings, options.plant, path)
+    board = pack_board(storyboard, dt_s, duration_s / dt_s)
+    demand = _demand(network, settings, path)
+    scenario = Scenario(
+        path, network, script, storyboard, board, parameters, dt_s, duration_s,
+        options.controllers, vehicles, plants, demand,
+    )  # fmt: skip
+    is_capped = options.duration_s is None
+    return ScenarioEpisode(scenario, options.seed or 0, is_capped, dead_edges)
+
+
+def _split_values(values: Mapping[str, Any], path: Path) -> tuple[ScenarioOptions, dict[str, str]]:
+    own, overrides = {}, {}
+    for key, value in values.items():
+        if key.startswith(PREFIX):
+            own[key.removeprefix(PREFIX)] = value
+        elif isinstance(value, str | int | float):
+            overrides[key.removeprefix("$")] = as_text(value)
+        else:
+            raise InputError(f"{path}: parameter '{key}' must be given a number or a text")
+    return ScenarioOptions().with_values(own, PREFIX.rstrip(".")), overrides
+
+
+def _map_path(root: Node, folder: Path, settings: ScenarioOptions) -> Path | None:
+    if settings.map:
+        return named_path(folder, settings.map)
+    logic = root.at("RoadNetwork/LogicFile")
+    return find_map(logic, folder) if logic and logic.text("filepath", "") else None
+
+
+def _script(root: Node, folder: Path, network: Network) -> Script:
+    header = root.one("FileHeader")
+    version = (header.integer("revMajor", 1), header.integer("revMinor", 0))
+    if version[0] > 1:
+        raise header.error(f"is of version {version[0]}; give OpenSCENARIO XML 1.0 to 1.3")
+    catalogs = Catalogs(root.find("CatalogLocations"), folder)
+    roster = Roster(root.find("Entities"), catalogs)
+    signals = read_signals(
+        root.find("RoadNetwork"), network.atlas.map, network.sumo, network.begin_s
+    )
+    left_handed = header.element.get("description", "").startswith("CARLA:")
+    script = Script(network.atlas, catalogs, roster, signals, version, left_handed)
+    if any(spec.trailer is not None for spec in roster.specs):
+        script.needs.add("trailers")
+    values = script.values
+    for name, parameter in root.scope.declared().items():
+        values.named[name] = values.slot(parameter, values.encode(parameter.text or ""))
+    declarations = root.find("VariableDeclarations")
+    for node in declarations.all("VariableDeclaration") if declarations else []:
+        name = node.element.get("name", "").strip().removeprefix("$")
+        values.named[name] = values.slot(("variable", name), values.encode(node.text("value")))
+    return script
+
+
+def _vehicles_and_plants(
+    roster: Roster, settings: ScenarioOptions, plant: str | None, path: Path
+) -> tuple[list[Vehicle | None], list[str]]:
+    names, kinds = [spec.name for spec in roster.specs], (SCRIPTED, *PLANT_KINDS)
+    for name in sorted({*settings.vehicles, *settings.plants} - set(names)):
+        raise InputError(f"{path}: there is no entity '{name}'; {suggest(name, names)}")
+    for name in sorted({plant or SCRIPTED, *settings.plants.values()}):
+        if name.lower() not in kinds:
+            raise InputError(f"{path}: plant '{name}' is unknown; {suggest(name, kinds)}")
+    vehicles, plants = [], []
+    for spec in roster.specs:
+        vehicle = vehicle_for(spec, settings.vehicles.get(spec.name), settings.car, path.parent)
+        usual = plant if plant and has_four_wheels(spec) else SCRIPTED
+        vehicles.append(vehicle)
+        plants.append(settings.plants.get(spec.name, usual).lower() if vehicle else SCRIPTED)
+    return vehicles, plants
+
+
+def _demand(network: Network, settings: ScenarioOptions, path: Path) -> "Demand | None":
+    named = (settings.traffic or "").split(",")
+    files = [named_path(path.parent, name.strip()) for name in named if name.strip()]
+    if config := network.config:
+        files = [*config.additional_files, *config.route_files, *files]
+    if not files:
+        return None
+    if network.sumo is None:
+        raise InputError(f"{path}: background traffic needs a SUMO network; name a .net.xml")
+    from sumo_import.demand.reader import read_demand
+
+    return read_demand(network.sumo, files, network.begin_s, config=config)

@@ -1,0 +1,1 @@
+"""Plays a scenario that has been read: the storyboard, signals, drivers and safety figures."""

@@ -1,0 +1,146 @@
+"""Who drives each entity when it is not the script alone: a plant's driver, the stand-in for a
+controller, or someone outside."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navcore.arrays import Records
+from openscenario.kernels.cruise import Cruise, StopLine, cruise
+from openscenario.kernels.records import NOBODY
+from plant.vehicle import Vehicle, load_vehicle
+from roadnet.opendrive.tables import Pose
+
+if TYPE_CHECKING:
+    from openscenario.playing.physics import Physics
+    from openscenario.playing.stage import Stage
+
+SCRIPTED = "scripted"
+_STAND_IN = "ugv"
+"""The vehicle that carries a pedestrian or an object that is driven from outside."""
+
+
+class Drivers:
+    def __init__(
+        self,
+        stage: "Stage",
+        vehicles: Sequence[Vehicle | None],
+        plants: Sequence[str],
+        controllers: bool,
+        ledgers: Records,
+    ) -> None:
+        self._stage, self._vehicles, self._plants, self._ledgers = stage, vehicles, plants, ledgers
+        self._controllers = controllers
+        specs = stage.script.roster.specs
+        self._assigned = {row for row, spec in enumerate(specs) if spec.controllers}
+        self._engaged = np.zeros(len(specs), np.bool_)
+        self._caps_mps = np.full(len(specs), math.inf)
+        self._scouts = Pose.zeros(1)
+        self._cruise: Cruise | None = None
+        self._overrides: dict[int, dict[str, float]] = {}
+        self._outside: set[int] = set()
+        self._begun = False
+        self.physics: Physics | None = None
+
+    def begin(self) -> None:
+        """Take over from the state that Init has set up."""
+        self._begun = True
+        for entity, plant in enumerate(self._plants):
+            if plant != SCRIPTED:
+                self._seat(entity)
+            if plant != SCRIPTED or self._engaged[entity]:
+                self.moved(entity)
+        for entity in self._overrides:
+            self.override(entity, {})
+
+    def moved(self, entity: int) -> None:
+        """Take note that an entity has been placed, removed or hitched."""
+        if self._begun:
+            if self.physics:
+                self.physics.restart(entity)
+            self._share_out(entity)
+
+    # The scenario's controllers.
+
+    def assign(self, entity: int) -> None:
+        self._assigned.add(entity)
+
+    def activate(self, entity: int, on: bool) -> None:
+        self._engaged[entity] = on and self._controllers and entity in self._assigned
+        if self._engaged[entity] and self._cruise is None:
+            self._cruise = self._new_cruise()
+        if self._begun:
+            self._share_out(entity)
+
+    def override(self, entity: int, inputs: Mapping[str, float]) -> None:
+        """Hold pedals or the steering, or with NaN let go of them."""
+        merged = {**self._overrides.get(entity, {}), **inputs}
+        held = {name: value for name, value in merged.items() if not math.isnan(value)}
+        if not self._controllers or not (held or entity in self._overrides):
+            return
+        self._overrides[entity] = held
+        if self._begun and entity not in self._outside:
+            command = {name: value for name, value in held.items() if "brake" not in name}
+            if held.keys() & {"brake", "parking_brake"}:
+                command["brake"] = max(held.get("brake", 0.0), held.get("parking_brake", 0.0))
+            self._hand(entity, command)
+
+    # Control from outside.
+
+    def control(self, entity: int, command: Mapping[str, float]) -> None:
+        self._outside.add(entity)
+        self._hand(entity, command)
+
+    def release(self, entity: int) -> None:
+        self._outside.discard(entity)
+        self._hand(entity, {})
+        self.override(entity, {})
+
+    # A tick.
+
+    def govern(self) -> None:
+        if self._cruise and self._begun:
+            cruise(self._stage.world, self._stage.cast, self._cruise, self._scouts)
+
+    def drive(self, dt_s: float) -> None:
+        if self.physics:
+            self.physics.step(dt_s, self._caps_mps)
+
+    def _hand(self, entity: int, command: Mapping[str, float]) -> None:
+        if command:
+            self._seat(entity)
+        if self.physics:
+            self.physics.hand(entity, command, keep=self._plants[entity] != SCRIPTED)
+        self._share_out(entity)
+
+    def _seat(self, entity: int) -> None:
+        if self.physics is None:
+            from openscenario.playing.physics import Physics
+
+            self.physics = Physics(self._stage, self._ledgers)
+        plant = "kinematic" if self._plants[entity] == SCRIPTED else self._plants[entity]
+        vehicle = self._vehicles[entity]
+        self.physics.seat(entity, vehicle or load_vehicle(_STAND_IN), plant, vehicle is not None)
+
+    def _share_out(self, entity: int) -> None:
+        actor = self._stage.actors[entity]
+        actor["own_course"] = bool(self.physics and self.physics.drives(entity))
+        actor["own_speed"] = actor["own_course"] or self._engaged[entity]
+        if not actor["own_speed"]:
+            self._stage.longitudinal[entity]["wanted_mps"] = actor["speed_mps"]
+
+    def _new_cruise(self) -> Cruise:
+        atlas, lights = self._stage.script.atlas, self._stage.lights
+        lines = StopLine.zeros((len(atlas.tables.lanes), 2))
+        lines["light"] = NOBODY
+        for row, road in enumerate(atlas.roads):
+            for signal in (signal for signal in road.signals if signal.is_traffic_light):
+                s_m = min(max(signal.s_m, 0.0), road.length_m)
+                for lane in road.sections[road.section_holding(s_m)].lanes.values():
+                    if signal.governs(lane, lane.with_s):
+                        place = (atlas.lane_row(row, lane.id, s_m) or 0, int(lane.with_s))
+                        lines[place] = (s_m, lights.rows[signal.id])
+        nearby = np.zeros(len(self._stage.actors), np.int32)
+        return Cruise(self._engaged, self._caps_mps, lines, lights.stops, nearby)

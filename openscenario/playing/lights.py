@@ -1,0 +1,111 @@
+"""What the traffic signals show while a scenario runs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from navcore.arrays import Floats
+from openscenario.kernels.records import TOLERANCE
+from openscenario.reading.signals import SignalPlan, colour, lights_of
+
+
+class Follower(Protocol):
+    """Background traffic, which must see what the scenario does to the network's signals."""
+
+    def hold_signal(self, name: str, state: str) -> None: ...
+    def resume_signal(self, name: str, phase: int) -> None: ...
+
+
+class Lights:
+    def __init__(self, plan: SignalPlan, values: Floats) -> None:
+        self._plan, self._values = plan, values
+        self.rows = {name: row for row, name in enumerate(sorted(plan.lights))}
+        self.stops = np.zeros(len(self.rows), np.bool_)
+        """By row: whether a light is red or yellow."""
+        self._states: dict[str, str] = {}
+        self._phases: dict[str, int] = {}
+        self._programs = {name: each.program for name, each in plan.controllers.items()}
+        self._changes_s = dict.fromkeys(plan.controllers, -math.inf)
+        self._next_change_s = -math.inf
+        self._held: set[str] = set()
+        """The network's signals whose programs an action has stopped."""
+        self._follower: Follower | None = None
+
+    def hand_over(self, follower: Follower) -> None:
+        """Leave the network's own programs to the traffic, whose detectors may drive them."""
+        self._follower = follower
+        for name in self._plan.from_network:
+            del self._changes_s[name]
+
+    def advance(self, time_s: float) -> None:
+        if time_s + TOLERANCE < self._next_change_s:
+            return
+        for name, change_s in self._changes_s.items():
+            if change_s <= time_s + TOLERANCE and name not in self._held:
+                program = self._programs[name]
+                phase, elapsed_s = program.phase_at(time_s + TOLERANCE)
+                self._changes_s[name] = (
+                    time_s + TOLERANCE - elapsed_s + program.phases[phase].duration_s
+                )
+                self._phases[name] = phase
+                self._show(self._plan.controllers[name].states[phase], tell=True)
+        running = (change_s for name, change_s in self._changes_s.items() if name not in self._held)
+        self._next_change_s = min(running, default=math.inf)
+        self._answer()
+
+    def observe(self, name: str, phase: int, state: str) -> None:
+        """Take over what one of the traffic's signals shows."""
+        if name in self._plan.from_network:
+            self._phases[name] = phase
+            self._show(lights_of(name, state), tell=False)
+            self._answer()
+
+    def begin_phase(self, name: str, phase: int, time_s: float) -> None:
+        program = self._programs[name]
+        before_s = sum(each.duration_s for each in program.phases[:phase])
+        self._programs[name] = replace(program, offset_s=time_s - before_s)
+        self._held.discard(name)
+        if name in self._changes_s:
+            self._changes_s[name] = self._next_change_s = -math.inf
+            self.advance(time_s)
+        elif self._follower:
+            self._follower.resume_signal(name, phase)
+            self.observe(name, phase, program.phases[phase].state)
+
+    def set_states(self, states: Mapping[str, str]) -> None:
+        self._held |= {light.rpartition(":")[0] for light in states} & self._plan.from_network
+        self._show(states, tell=True)
+        self._answer()
+
+    def letters(self, name: str) -> str:
+        """One of the network's signals, as SUMO writes its state."""
+        count = self._plan.links.get(name, 0)
+        return "".join(letter(self._states.get(f"{name}:{n}", "O")) for n in range(count))
+
+    def state(self, light: str) -> str:
+        return self._states.get(light, "off")
+
+    def _show(self, states: Mapping[str, str], tell: bool) -> None:
+        self._states.update(states)
+        for light, state in states.items():
+            if light in self.rows:
+                self.stops[self.rows[light]] = colour(state) in ("red", "yellow")
+        if tell and self._follower:
+            for name in {light.rpartition(":")[0] for light in states} & self._plan.links.keys():
+                self._follower.hold_signal(name, self.letters(name))
+
+    def _answer(self) -> None:
+        for slot, wanted in self._plan.light_questions.items():
+            shown = (colour(self.state(light)) == colour(state) for light, state in wanted)
+            self._values[slot] = all(shown)
+        for slot, (name, phase) in self._plan.phase_questions.items():
+            self._values[slot] = self._phases.get(name) == phase
+
+
+def letter(state: str) -> str:
+    if len(state) == 1 and state in "GgyYrusoO":
+        return state
+    return {"red": "r", "yellow": "y", "green": "g"}.get(colour(state), "O")

@@ -1,0 +1,59 @@
+"""Keeps the safety figures of a run: collisions, least gaps and least times to collision."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Records
+from navcore.limits import Limit
+from openscenario.kernels.records import NOBODY
+from openscenario.kernels.safety import Blip, Exposure, Watch, watch_pairs
+from openscenario.playing.stage import Stage
+
+MAX_CONTACTS = Limit("scenario_contacts", 1_000_000, "pairs of entities in contact at once")
+
+
+class Collision(NamedTuple):
+    time_s: float
+    first: int
+    second: int
+    """Both as in `Episode.entities`."""
+    x_m: float
+    y_m: float
+    relative_speed_mps: float
+
+
+class Monitor:
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        rows = len(stage.actors)
+        self.exposures: Records = Exposure.zeros(rows)
+        self.exposures["gap"] = self.exposures["time_to_collision"] = (math.inf, math.nan, NOBODY)
+        # A background vehicle keeps no figures of its own: it has nothing left to improve on.
+        for measure in ("gap", "time_to_collision"):
+            self.exposures[measure]["value"][len(stage.lateral) :] = 0.0
+        buckets = np.zeros(1 << (2 * len(stage.lateral)).bit_length(), np.int32)
+        self._watch = Watch(self.exposures, Blip.zeros(rows), buckets, np.zeros((16, 2), np.int32))
+        self._ids = stage.actors["id"]
+        self._touching: set[tuple[int, int]] = set()
+        self.collisions: list[Collision] = []
+
+    def look(self) -> None:
+        count = watch_pairs(self._stage.cast, self._watch)
+        if count > len(self._watch.contacts):
+            MAX_CONTACTS.check(count, "the scenario", "place the entities apart")
+            self._watch = self._watch._replace(contacts=np.zeros((2 * count, 2), np.int32))
+            watch_pairs(self._stage.cast, self._watch)
+        if count or self._touching:
+            rows = self._watch.contacts[:count]
+            pairs = {(a, b): row for row, (a, b) in enumerate(self._ids[rows].tolist())}
+            for pair in sorted(pairs.keys() - self._touching):
+                self._record(pair, *rows[pairs[pair]])
+            self._touching = set(pairs)
+
+    def _record(self, pair: tuple[int, int], first: int, second: int) -> None:
+        a, b = self._stage.actors[first], self._stage.actors[second]
+        speed = math.hypot(a["east_mps"] - b["east_mps"], a["north_mps"] - b["north_mps"])
+        x_m, y_m = float(a["pose"]["x_m"]), float(a["pose"]["y_m"])
+        self.collisions.append(Collision(self._stage.time_s, *pair, x_m, y_m, speed))

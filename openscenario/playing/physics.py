@@ -1,0 +1,166 @@
+"""Moves entities with plants, and notes where those could not follow the script."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navcore.arrays import Floats, Records
+from openscenario.kernels.driving import Cause, Seat, command_plants
+from openscenario.kernels.grounding import adopt_states, lay_ground
+from openscenario.kernels.records import NOBODY, Pace
+from plant.constants import ROAD_GRIP
+from plant.plants import Plants
+from plant.records import OK, STATUSES
+from plant.vehicle import Vehicle
+from roadnet.opendrive.surface import facing, snap
+from roadnet.opendrive.tables import NO_ROAD, Pose
+
+if TYPE_CHECKING:
+    from openscenario.playing.stage import Stage
+
+_CAUSES = {
+    Cause.BRAKING: "could not slow down as fast as the script asks",
+    Cause.POWER: "could not gain or hold the script's speed",
+    Cause.CORNERING: "had to slow down for a curve",
+    Cause.STEERING: "could not keep to the script's line",
+}
+
+
+@dataclass
+class Shortfall:
+    """A stretch of time in which an entity did not follow the script."""
+
+    entity: int
+    cause: str
+    description: str
+    from_s: float
+    x_m: float
+    y_m: float
+    to_s: float | None = None
+    speed_error_mps: float = 0.0
+    offset_error_m: float = 0.0
+
+
+class Physics:
+    def __init__(self, stage: "Stage", ledgers: Records) -> None:
+        self._stage, self._ledgers = stage, ledgers
+        self.plants = Plants(planes=True, grip=ROAD_GRIP)
+        self._seats = Seat.zeros(0)
+        self._slots: dict[int, int] = {}
+        self._lent: set[int] = set()
+        """Entities that have a plant only while someone outside drives them, and now do not."""
+        self._metered = np.zeros(0, np.bool_)
+        self._scouts = Pose.zeros(1)
+        self._shortfalls: list[Shortfall] = []
+        self._open: dict[int, Shortfall] = {}
+        self._causes = self._statuses = np.zeros(0, np.int8)
+
+    def seat(self, entity: int, vehicle: Vehicle, plant: str, metered: bool) -> None:
+        """Give an entity a plant, unless it has one. Its energy counts if it is `metered`."""
+        if entity in self._slots and entity not in self._lent:
+            return
+        if entity not in self._slots:
+            self._slots[entity] = int(self.plants.add(vehicle, plant)[0])
+            seat = Seat.one(entity=entity, static_stability=vehicle.static_stability_factor)
+            self._seats = np.append(self._seats, seat).astype(Seat.dtype)
+            self._metered = np.append(self._metered, metered)
+            self._causes, self._statuses = (np.append(a, 0) for a in (self._causes, self._statuses))
+        self._lent.discard(entity)
+        if metered:
+            self.plants.ledgers[self._slots[entity]] = self._ledgers[entity]
+        self.restart(entity)
+
+    def drives(self, entity: int) -> bool:
+        return entity in self._slots and bool(self.plants.states[self._slots[entity]]["active"])
+
+    def restart(self, entity: int) -> None:
+        """Put an entity's plant where the entity is."""
+        if entity not in self._slots:
+            return
+        slot, actor = self._slots[entity], self._stage.actors[entity]
+        free = actor["present"] and actor["tow"] == NOBODY and entity not in self._lent
+        self.plants.states[slot]["active"] = free
+        if free:
+            self._lay_ground(slot, slot + 1)
+            pose = actor["pose"]
+            self.plants.place(
+                slot, pose["x_m"], pose["y_m"], pose["heading_rad"], actor["speed_mps"]
+            )
+
+    def hand(self, entity: int, inputs: Mapping[str, float], keep: bool) -> None:
+        """Set the parts of the command that `inputs` has, and leave the rest to the driver.
+
+        With no inputs, the plant itself is given up unless it is to be kept.
+        """
+        if entity not in self._slots:
+            return
+        slot, actor = self._slots[entity], self._stage.actors[entity]
+        seat, command, pose = self._seats[slot], self.plants.commands[slot], actor["pose"]
+        if seat["hand_steers"] and "steer_rad" not in inputs and pose["road"] != NO_ROAD:
+            snap(self._stage.world.roads, pose, actor["any_lane"])
+            self._stage.lateral[entity]["left_m"] = facing(pose["yaw_rad"]) * pose["offset_m"]
+        if seat["hand_paces"] and self._stage.longitudinal[entity]["kind"] == Pace.HOLD:
+            self._stage.longitudinal[entity]["wanted_mps"] = actor["speed_mps"]
+        command["pedals"] = bool(inputs.keys() & {"throttle", "brake"})
+        seat["hand_steers"] = "steer_rad" in inputs
+        seat["hand_paces"] = command["pedals"] or "accel_mps2" in inputs
+        for name in ("steer_rad", "accel_mps2", "throttle", "brake", "reverse"):
+            command[name] = inputs.get(name, 0)
+        if not (inputs or keep):
+            self._lent.add(entity)
+            self.restart(entity)
+
+    def step(self, dt_s: float, caps_mps: Floats) -> None:
+        stage, fleet, seats = self._stage, self.plants.fleet, self._seats
+        self._lay_ground(0, len(seats))
+        command_plants(stage.world, stage.cast, fleet, seats, caps_mps, self._scouts)
+        self.plants.step(dt_s)
+        adopt_states(stage.world, stage.cast, fleet, seats)
+        booked = self._metered & fleet.states["active"]
+        self._ledgers[seats["entity"][booked]] = fleet.ledgers[booked]
+        self._note_changes()
+
+    def fill_channels(self, states: Records) -> None:
+        """Add what only plants know to the `EntityState` of those in the scene."""
+        active = self.plants.states["active"]
+        rows = states["id"].searchsorted(self._seats["entity"][active])
+        for channel in ("steer_rad", "tire_use", "load_transfer"):
+            states[channel][rows] = self.plants.states[channel][active]
+
+    def shortfalls(self) -> list[Shortfall]:
+        for slot in self._open:
+            self._update(slot)
+        return self._shortfalls
+
+    def _lay_ground(self, first: int, stop: int) -> None:
+        stage, fleet = self._stage, self.plants.fleet
+        lay_ground(
+            stage.world, stage.cast, fleet, self._seats, first, stop, stage.friction_scale,
+            self._scouts,
+        )  # fmt: skip
+
+    def _note_changes(self) -> None:
+        causes, statuses = self._seats["cause"], self.plants.states["status"]
+        for slot in np.flatnonzero(causes != self._causes).tolist():
+            if slot in self._open:
+                self._update(slot)
+                self._open.pop(slot).to_s = self._stage.time_s
+            if cause := Cause(causes[slot]):
+                self._open[slot] = self._begin(slot, cause.name.lower(), _CAUSES[cause])
+        for slot in np.flatnonzero((statuses != self._statuses) & (statuses != OK)).tolist():
+            status = STATUSES[statuses[slot]]
+            self._begin(slot, status, f"stopped: {status.replace('_', ' ')}")
+        self._causes, self._statuses = causes.copy(), statuses.copy()
+
+    def _begin(self, slot: int, cause: str, description: str) -> Shortfall:
+        state, entity = self.plants.states[slot], int(self._seats[slot]["entity"])
+        place = (float(state["x_m"]), float(state["y_m"]))
+        self._shortfalls.append(Shortfall(entity, cause, description, self._stage.time_s, *place))
+        return self._shortfalls[-1]
+
+    def _update(self, slot: int) -> None:
+        shortfall, seat = self._open[slot], self._seats[slot]
+        shortfall.speed_error_mps = float(seat["speed_error_mps"])
+        shortfall.offset_error_m = float(seat["offset_error_m"])

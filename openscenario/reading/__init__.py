@@ -1,0 +1,1 @@
+"""Reads `.xosc` files: parameters, catalogs, entities, positions and the storyboard."""

@@ -1,0 +1,74 @@
+"""What reading a scenario gathers, and what its parts consult while they are read."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from openscenario.kernels.records import NOBODY
+from openscenario.reading.catalogs import Catalogs
+from openscenario.reading.entities import Roster
+from openscenario.reading.expressions import as_value
+from openscenario.reading.nodes import Node
+from roadnet.opendrive.atlas import Atlas
+
+if TYPE_CHECKING:
+    from openscenario.reading.signals import SignalPlan
+
+_FIRST_TEXT_CODE = -1e15
+
+
+class Values:
+    """The numbers that conditions on parameters, variables, signals and the storyboard read."""
+
+    def __init__(self) -> None:
+        self.initial: list[float] = []
+        self.named: dict[str, int] = {}
+        """Where the variables and the top-level parameters are."""
+        self.changing: set[int] = set()
+        """The slots that some action sets."""
+        self._slots: dict[object, int] = {}
+        self._codes: dict[str, float] = {}
+
+    def slot(self, key: object, *initial: float) -> int:
+        """Where the values for `key` begin; they are added if they are new."""
+        if key not in self._slots:
+            self._slots[key] = len(self.initial)
+            self.initial += initial
+        return self._slots[key]
+
+    def known(self, key: object) -> int | None:
+        return self._slots.get(key)
+
+    def encode(self, text: str) -> float:
+        """A number that equal texts share."""
+        value = as_value(text)
+        if isinstance(value, str):
+            return self._codes.setdefault(value, _FIRST_TEXT_CODE - len(self._codes))
+        return float(value)
+
+    def is_text(self, value: float) -> bool:
+        return value <= _FIRST_TEXT_CODE
+
+
+@dataclass
+class Script:
+    atlas: Atlas
+    catalogs: Catalogs
+    roster: Roster
+    signals: "SignalPlan"
+    version: tuple[int, int]
+    left_handed: bool
+    """World positions are CARLA's, with y to the south."""
+    values: Values = field(default_factory=Values)
+    mark_count: int = 0
+    needs: set[str] = field(default_factory=set)
+    """The optional parts of a tick that this scenario uses, so that no other is compiled."""
+    anchored_to: list[int] = field(default_factory=list)
+    """The entities that positions have been given relative to, in the order read."""
+
+    def new_mark(self) -> int:
+        """A row of `Cast.actors` for a position."""
+        self.mark_count += 1
+        return len(self.roster.specs) + self.mark_count - 1
+
+    def optional_entity(self, node: Node, attribute: str = "entityRef") -> int:
+        return self.roster.one(node, attribute) if node.has(attribute) else NOBODY

@@ -1,0 +1,267 @@
+"""Trajectories of every shape. Each is laid out as a dense polyline when it is used."""
+
+import cmath
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Floats, Records
+from navcore.limits import Limit
+from openscenario.kernels.records import PathPoint
+from openscenario.reading.nodes import Node
+from openscenario.reading.positions import (
+    Position,
+    Spot,
+    WorldPoint,
+    read_orientation,
+    read_position,
+    world_spot,
+)
+from openscenario.reading.script import Script
+from roadnet.opendrive.curves import clothoid
+
+if TYPE_CHECKING:
+    from openscenario.playing.stage import Stage
+
+MAX_NURBS_ORDER = Limit("nurbs_order", 20, "as the order of a NURBS")
+
+_SPACING_M = 0.25
+_MOST_SAMPLES = 50_000
+_CORNER_M = 2.0
+"""The heading turns from this far before a polyline's corner to this far after it."""
+
+
+class Vertex(NamedTuple):
+    x_m: float
+    y_m: float
+    z_m: float
+    heading_rad: float
+
+
+class Curve(NamedTuple):
+    """Columns of equal length."""
+
+    s_m: Floats
+    time_s: Floats
+    point: np.ndarray
+    """x + iy."""
+    z_m: Floats
+    heading_rad: Floats
+
+
+Layout = Callable[["Stage", Vertex], Curve]
+"""Takes where the entity is, for a shape that starts from there."""
+
+
+@dataclass(frozen=True)
+class Trajectory:
+    layout: Layout
+    closed: bool
+    timed: bool
+    oriented: bool
+    """The headings are the entity's own, rather than the direction of the curve."""
+
+    def points(self, stage: "Stage", origin: Vertex) -> Records:
+        curve = self.layout(stage, origin)
+        points = PathPoint.zeros(len(curve.s_m))
+        points["s_m"], points["time_s"], points["z_m"] = curve.s_m, curve.time_s, curve.z_m
+        points["x_m"], points["y_m"] = curve.point.real, curve.point.imag
+        points["heading_rad"] = np.unwrap(curve.heading_rad)
+        points["bearing_rad"] = points["heading_rad"]
+        if self.oriented:
+            points["bearing_rad"] = _bearings(curve.point, curve.heading_rad[0])
+        return points
+
+
+def read_trajectory(holder: Node, script: Script) -> Trajectory:
+    with script.catalogs.inline_or_entry(
+        holder.find("TrajectoryRef") or holder, "Trajectory"
+    ) as node:
+        shape = node.one("Shape").one(*_SHAPES)
+        trajectory = _SHAPES[shape.tag](shape, script, node.flag("closed", False))
+        node.refuse_unread()
+    return trajectory
+
+
+def trajectory_position(node: Node, script: Script) -> Position:
+    trajectory, orientation = read_trajectory(node, script), read_orientation(node, script)
+    s_m, t_m = node.number("s"), node.number("t", 0.0)
+
+    def spot(stage: "Stage", any_lane: bool) -> Spot:
+        points = trajectory.points(stage, Vertex(0.0, 0.0, math.nan, 0.0))
+        x, y, z, heading = (
+            float(np.interp(s_m, points["s_m"], points[name])) for name in Vertex._fields
+        )
+        row = np.clip(points["s_m"].searchsorted(s_m, "right") - 1, 0, len(points) - 2)
+        bearing = points["bearing_rad"][row] if trajectory.oriented else heading
+        x, y = x - t_m * math.sin(bearing), y + t_m * math.cos(bearing)
+        heading = orientation.heading_rad + (0.0 if orientation.absolute else heading)
+        return world_spot(script.atlas, x, y, z, heading, any_lane)
+
+    return Position(spot, orientation.stated)
+
+
+def _vertex(position: Position, stage: "Stage") -> Vertex:
+    if isinstance(point := position.spot, WorldPoint):
+        return Vertex(point.x_m, point.y_m, point.z_m, point.heading_rad)
+    pose, z_m, _ = position.spot(stage, False)
+    return Vertex(pose["x_m"], pose["y_m"], z_m, pose["heading_rad"])
+
+
+def _times(stamps: list[float]) -> tuple[Floats, bool]:
+    """The times, and whether there are any. Those left out between others are spread evenly."""
+    times = np.array(stamps)
+    times[0] = np.nan_to_num(times[0])
+    known = np.flatnonzero(~np.isnan(times))
+    if len(known) < 2:
+        return np.zeros(len(times)), False
+    return np.interp(np.arange(len(times)), known, times[known]), True
+
+
+def _bearings(point: np.ndarray, fallback_rad: float) -> Floats:
+    """The direction in which each point is left; where it stands still, the one before."""
+    steps = np.diff(point)
+    moving = np.flatnonzero(np.abs(steps) > 1e-9)
+    if not len(moving):
+        return np.full(len(point), fallback_rad)
+    latest = np.maximum(moving.searchsorted(np.arange(len(point)), "right") - 1, 0)
+    return np.angle(steps[moving[latest]])
+
+
+def _lengths(point: np.ndarray) -> Floats:
+    return np.append(0.0, np.cumsum(np.abs(np.diff(point))))
+
+
+def _polyline(shape: Node, script: Script, closed: bool) -> Trajectory:
+    nodes = shape.all("Vertex")
+    if not nodes:
+        raise shape.error("has no <Vertex>; give it two or more")
+    positions = [read_position(node, script) for node in nodes]
+    times, timed = _times([node.number("time", math.nan) for node in nodes])
+    oriented = np.array([position.oriented for position in positions])
+    order = list(range(len(nodes))) + [0] * ((closed and not timed) or len(nodes) == 1)
+
+    def layout(stage: "Stage", origin: Vertex) -> Curve:
+        x, y, z, heading = np.array([_vertex(position, stage) for position in positions])[order].T
+        point = x + 1j * y
+        bearing = _bearings(point, origin.heading_rad)
+        if oriented.any():
+            heading = np.where(oriented[order], heading, bearing)
+            return Curve(_lengths(point), times[order], point, z, heading)
+        return _with_turns(Curve(_lengths(point), times[order], point, z, np.unwrap(bearing)))
+
+    return Trajectory(layout, closed, timed, bool(oriented.any()))
+
+
+def _with_turns(curve: Curve) -> Curve:
+    """Add a point on either side of each corner, between which the heading turns."""
+    share = np.minimum(_CORNER_M / np.maximum(np.diff(curve.s_m), 1e-9), 0.5)
+    corners = np.arange(len(curve.s_m))
+    rows = np.column_stack([corners[:-1], corners[:-1] + share, corners[1:] - share])
+    rows = np.append(rows.ravel(), corners[-1])
+    leaving = curve.heading_rad
+    at_corner = (leaving + np.append(leaving[0], leaving[:-1])) / 2
+    heading = np.column_stack([at_corner[:-1], leaving[:-1], leaving[:-1]]).ravel()
+    s_m, time_s, point, z_m = (np.interp(rows, corners, column) for column in curve[:4])
+    return Curve(s_m, time_s, point, z_m, np.append(heading, leaving[-1]))
+
+
+class _Segment(NamedTuple):
+    where: str
+    start: Position | None
+    turn_rad: float
+    length_m: float
+    curvatures: tuple[float, float]
+
+
+def _clothoid(shape: Node, script: Script, closed: bool) -> Trajectory:
+    length_m, curvature = shape.magnitude("length"), shape.number("curvature")
+    rate = shape.number("curvaturePrime", shape.number("curvatureDot", 0.0))
+    curvatures = (curvature, curvature + rate * length_m)
+    segment = _Segment(shape.where, read_position(shape, script), 0.0, length_m, curvatures)
+    stamps = [shape.number(name, math.nan) for name in ("startTime", "stopTime")]
+    return _of_segments([segment], *_times(stamps), closed)
+
+
+def _clothoid_spline(shape: Node, script: Script, closed: bool) -> Trajectory:
+    segments, stamps = [], []
+    for node in shape.all("ClothoidSplineSegment") or [shape.one("ClothoidSplineSegment")]:
+        start = node.find("PositionStart", "Position")
+        curvatures = (node.number("curvatureStart"), node.number("curvatureEnd"))
+        position = read_position(start, script) if start else None
+        turn_rad, length_m = node.number("hOffset", 0.0), node.magnitude("length")
+        segments.append(_Segment(node.where, position, turn_rad, length_m, curvatures))
+        stamps.append(node.number("timeStart", math.nan))
+    return _of_segments(segments, *_times([*stamps, shape.number("timeEnd", math.nan)]), closed)
+
+
+def _of_segments(segments: list[_Segment], times: Floats, timed: bool, closed: bool) -> Trajectory:
+    shapes = []
+    for segment in segments:
+        count = math.ceil(segment.length_m / _SPACING_M) if any(segment.curvatures) else 1
+        length_m, count = max(segment.length_m, 1e-9), min(max(count, 1), _MOST_SAMPLES)
+        shapes.append(clothoid(length_m, *segment.curvatures, segment.where, count))
+
+    def layout(stage: "Stage", origin: Vertex) -> Curve:
+        parts, done_m = [], 0.0
+        for number, (segment, knots) in enumerate(zip(segments, shapes, strict=True)):
+            origin = _vertex(segment.start, stage) if segment.start else origin
+            turn = cmath.exp(1j * (origin.heading_rad + segment.turn_rad))
+            point = complex(origin.x_m, origin.y_m) + turn * knots.point
+            heading = np.angle(turn * knots.tangent)
+            time_s = np.linspace(times[number], times[number + 1], len(point))
+            parts.append(
+                (done_m + knots.s_m, time_s, point, np.full(len(point), origin.z_m), heading)
+            )
+            origin = Vertex(point[-1].real, point[-1].imag, origin.z_m, heading[-1])
+            done_m += segment.length_m
+        return Curve(*map(np.concatenate, zip(*parts, strict=True)))
+
+    return Trajectory(layout, closed, timed, False)
+
+
+def _nurbs(shape: Node, script: Script, closed: bool) -> Trajectory:
+    nodes, order = shape.all("ControlPoint"), shape.integer("order")
+    knots = np.array([knot.number("value") for knot in shape.all("Knot")])
+    weights = np.array([node.number("weight", 1.0) for node in nodes])
+    MAX_NURBS_ORDER.check(order, shape.where)
+    if not (2 <= order <= len(nodes) and len(knots) == len(nodes) + order):
+        raise shape.error(
+            f"has order {order}, {len(nodes)} control points and {len(knots)} knots; give an "
+            "order of 2 or more, at least as many points, and as many knots as both together"
+        )
+    if (np.diff(knots) < 0).any() or knots[order - 1] == knots[-order] or (weights <= 0).any():
+        raise shape.error("its knots must rise and its weights be positive; correct them")
+    positions = [read_position(node, script) for node in nodes]
+    times, timed = _times([node.number("time", math.nan) for node in nodes])
+    oriented = all(position.oriented for position in positions)
+
+    def layout(stage: "Stage", origin: Vertex) -> Curve:
+        from scipy.interpolate import BSpline
+
+        x, y, z, heading = np.array([_vertex(position, stage) for position in positions]).T
+        columns = np.column_stack([np.ones(len(x)), x, y, z, np.unwrap(heading)])
+        count = int(np.clip(_lengths(x + 1j * y)[-1] / _SPACING_M, 16 * len(x), _MOST_SAMPLES))
+        along = np.linspace(knots[order - 1], knots[-order], count)
+        weighted = BSpline(knots, columns * weights[:, None], order - 1)(along)
+        x, y, z, heading = (weighted[:, 1:] / weighted[:, :1]).T
+        # A control point's time holds at the mean of the knots around it.
+        time_s = np.interp(
+            along, np.convolve(knots[1:-1], np.ones(order - 1), "valid") / (order - 1), times
+        )
+        point = x + 1j * y
+        heading = heading if oriented else np.angle(np.gradient(point))
+        return Curve(_lengths(point), time_s, point, z, heading)
+
+    return Trajectory(layout, closed, timed, oriented)
+
+
+_SHAPES = {
+    "Polyline": _polyline,
+    "Clothoid": _clothoid,
+    "ClothoidSpline": _clothoid_spline,
+    "Nurbs": _nurbs,
+}

@@ -1,0 +1,170 @@
+"""A run's report, as plain data, JSON and JUnit XML."""
+
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from lxml import etree
+
+from navcore.files import PathLike, write_text
+from navsim.entities import Entity
+from openscenario.kernels.records import NOBODY
+from openscenario.playing.director import Happening
+from openscenario.playing.performance import Performance
+from openscenario.scenario import Scenario
+from plant.energy_setup import ledger_kj
+
+VERSION = 1
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def finite(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None
+
+
+def entity_table(scenario: Scenario, run: Performance) -> dict[str, Any]:
+    """Columns with a row for each entity. NaN marks what does not apply to it."""
+    specs, vehicles = scenario.script.roster.specs, scenario.vehicles
+    exposures, source_j = run.monitor.exposures[: len(specs)], run.ledgers["source_j"]
+    hits = [row for each in run.monitor.collisions for row in (each.first, each.second)]
+    per_litre = [v.engine.fuel_j_per_l if v and v.engine else math.nan for v in vehicles]
+    gap_m, time_s = (exposures[name]["value"] for name in ("gap", "time_to_collision"))
+    return {
+        "name": [spec.name for spec in specs],
+        "category": [spec.category or spec.kind for spec in specs],
+        "vehicle": [vehicle.name if vehicle else None for vehicle in vehicles],
+        "plant": scenario.plants,
+        "distance_m": run.stage.actors["odometer_m"][: len(specs)].copy(),
+        "energy_kj": np.where([v is not None for v in vehicles], source_j / 1000, math.nan),
+        "fuel_l": source_j / np.array(per_litre),
+        "collisions": np.bincount(np.array(hits, np.int64), minlength=len(specs))[: len(specs)],
+        "least_gap_m": np.where(np.isinf(gap_m), math.nan, gap_m),
+        "least_time_to_collision_s": np.where(np.isinf(time_s), math.nan, time_s),
+    }
+
+
+def build(
+    scenario: Scenario, run: Performance, entities: Sequence[Entity], stats: dict[str, Any]
+) -> dict[str, Any]:
+    names = [entity.name for entity in entities]
+    shortfalls = run.drivers.physics.shortfalls() if run.drivers.physics else []
+    return {
+        "version": VERSION,
+        "scenario": scenario.path.name,
+        "parameters": scenario.parameters,
+        "summary": stats,
+        "entities": _entities(scenario, run, names),
+        "collisions": [
+            {
+                "time_s": each.time_s,
+                "entities": [names[each.first], names[each.second]],
+                **{name: getattr(each, name) for name in ("x_m", "y_m", "relative_speed_mps")},
+            }
+            for each in run.monitor.collisions
+        ],
+        "shortfalls": [{**asdict(each), "entity": names[each.entity]} for each in shortfalls],
+        "timeline": [_entry(scenario, each, names) for each in run.director.timeline],
+        "timeline_entries_left_out": run.director.unrecorded,
+    }
+
+
+def _entities(scenario: Scenario, run: Performance, names: list[str]) -> list[dict[str, Any]]:
+    table = {
+        key: column.tolist() if isinstance(column, np.ndarray) else column
+        for key, column in entity_table(scenario, run).items()
+    }
+    rows = []
+    for row, values in enumerate(zip(*table.values(), strict=True)):
+        entry = {
+            key: value if value == value else None for key, value in zip(table, values, strict=True)
+        }
+        for measure in ("gap", "time_to_collision"):
+            _, time_s, other = run.monitor.exposures[row][measure].item()
+            entry[f"least_{measure}_at_s"] = finite(round(time_s, 9))
+            entry[f"least_{measure}_to"] = None if other == NOBODY else names[other]
+        entry["ledger"] = ledger_kj(run.ledgers[row]) if scenario.vehicles[row] else None
+        rows.append(entry)
+    return rows
+
+
+def _entry(scenario: Scenario, happening: Happening, names: list[str]) -> dict[str, Any]:
+    time_s, element, transition = happening
+    entry: dict[str, Any] = {
+        "time_s": time_s,
+        "type": element.kind,
+        "name": element.name,
+        "path": element.path,
+        "transition": transition.removesuffix("Transition"),
+    }
+    if tasks := [scenario.storyboard.tasks[task] for task in element.tasks]:
+        entry["action"] = tasks[0].action.name
+        entry["entities"] = [names[task.entity] for task in tasks if task.entity != NOBODY]
+    return entry
+
+
+def write_json(path: PathLike, report: Mapping[str, Any]) -> None:
+    write_text(path, json.dumps(report, indent=1, allow_nan=False) + "\n")
+
+
+def write_junit(path: PathLike, reports: Sequence[Mapping[str, Any]]) -> None:
+    """A suite for each report. An entity fails by colliding, or by not following the script."""
+    suites = etree.Element("testsuites")
+    for report in reports:
+        suites.append(_suite(report))
+    for count in ("tests", "failures"):
+        suites.set(count, str(sum(int(suite.get(count, 0)) for suite in suites)))
+    body = etree.tostring(suites, encoding="unicode", pretty_print=True)
+    write_text(path, f'<?xml version="1.0" encoding="UTF-8"?>\n{body}')
+
+
+def _add(parent: Any, tag: str, text: str | None = None, **attributes: object) -> Any:
+    plain = {name: _NOT_XML.sub("?", str(value)) for name, value in attributes.items()}
+    element = etree.Element(tag, plain) if parent is None else etree.SubElement(parent, tag, plain)
+    element.text = text and _NOT_XML.sub("?", text)
+    return element
+
+
+def _suite(report: Mapping[str, Any]) -> Any:
+    cases, name = _cases(report), report["scenario"]
+    failures = sum(bool(problems) for problems, _ in cases.values())
+    time_s = report["summary"]["end_time_s"]
+    suite = _add(
+        None, "testsuite", name=name, tests=len(cases), failures=failures, errors=0, time=time_s
+    )
+    properties = _add(suite, "properties")
+    for key, value in report["parameters"].items():
+        _add(properties, "property", name=key, value=value)
+    for title, (problems, figures) in cases.items():
+        case = _add(suite, "testcase", classname=name, name=title)
+        if problems:
+            _add(case, "failure", "\n".join(problems), message=problems[0])
+        if figures:
+            _add(case, "system-out", figures)
+    lines = ("{time_s:.3f} s: {type} {path}: {transition}".format(**e) for e in report["timeline"])
+    _add(suite, "system-out", "\n".join(lines))
+    return suite
+
+
+def _cases(report: Mapping[str, Any]) -> dict[str, tuple[list[str], str]]:
+    """By title: what went wrong, and figures to show."""
+    cases: dict[str, tuple[list[str], str]] = {}
+    for entity in report["entities"]:
+        keys = ("least_gap_m", "least_time_to_collision_s", "distance_m", "energy_kj")
+        figures = ", ".join(f"{key} {entity[key]:.3f}" for key in keys if entity[key] is not None)
+        cases[f"{entity['name']} does not collide"] = ([], figures)
+        if entity["plant"] != "scripted":
+            cases[f"{entity['name']} follows the script"] = ([], "")
+    for each in report["collisions"]:
+        for own, other in (each["entities"], each["entities"][::-1]):
+            problems, _ = cases.get(f"{own} does not collide", ([], ""))
+            problems.append(
+                f"hit {other} at {each['time_s']:g} s and {each['relative_speed_mps']:.1f} m/s"
+            )
+    for each in report["shortfalls"]:
+        problems, _ = cases.setdefault(f"{each['entity']} follows the script", ([], ""))
+        problems.append(f"{each['description']} from {each['from_s']:g} s")
+    return cases

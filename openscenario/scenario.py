@@ -1,0 +1,33 @@
+"""A scenario that has been read and checked, ready to be played any number of times."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from openscenario.kernels.board import Board
+from openscenario.reading.networks import Network
+from openscenario.reading.script import Script
+from openscenario.reading.storyboard import Storyboard
+from plant.vehicle import Vehicle
+
+if TYPE_CHECKING:
+    from navsim.traffic.demand import Demand
+
+
+@dataclass(frozen=True)
+class Scenario:
+    path: Path
+    network: Network
+    script: Script
+    storyboard: Storyboard
+    board: Board
+    parameters: dict[str, str]
+    """The top-level ones, as they were worked out."""
+    dt_s: float
+    duration_s: float
+    controllers: bool
+    vehicles: list[Vehicle | None]
+    plants: list[str]
+    """Both by entity."""
+    demand: "Demand | None"
+    """The background traffic."""
