@@ -190,7 +190,7 @@ class LaneGraph:
 
     def with_conflicts(self, link: Ints, other: Ints, crosses: Bools, yields: Bools) -> "LaneGraph":
         """A copy with this right of way: one item per ordered pair of entry links."""
-        order = np.lexsort((other, link))
+        order = np.argsort(link << 32 | other, kind="stable")
         conflicts = Conflict.zeros(len(order))
         conflicts["link"] = other[order]
         conflicts["crosses"], conflicts["yields"] = crosses[order], yields[order]

@@ -12,12 +12,12 @@ Counts = NDArray[np.integer[Any]]
 
 def run_starts(counts: Counts) -> Ints:
     """The first row of each run, for runs laid end to end."""
-    return np.cumsum(counts, dtype=np.int64) - counts
+    return counts.cumsum(dtype=np.int64) - counts
 
 
 def run_rows(counts: Counts) -> tuple[Ints, Ints]:
     """For each row of runs laid end to end: its run, and its place in that run."""
-    run = np.repeat(np.arange(len(counts)), counts)
+    run = np.arange(len(counts)).repeat(counts)
     return run, np.arange(len(run)) - run_starts(counts)[run]
 
 
@@ -30,7 +30,15 @@ def gather_runs(first: Counts, counts: Counts) -> tuple[Ints, Ints]:
 def distances_along(x_m: Floats, y_m: Floats, counts: Counts) -> Floats:
     """Each vertex's distance from the start of its polyline, for polylines laid end to end."""
     first = run_starts(counts)
-    steps = np.hypot(np.diff(x_m, prepend=0.0), np.diff(y_m, prepend=0.0))
+    steps = np.zeros(len(x_m))
+    steps[1:] = np.hypot(x_m[1:] - x_m[:-1], y_m[1:] - y_m[:-1])
     steps[first] = 0.0
-    total = np.cumsum(steps)
-    return total - np.repeat(total[first], counts)
+    total = steps.cumsum()
+    return total - total[first].repeat(counts)
+
+
+def to_next(values: Floats) -> Floats:
+    """The change from each value to the next; 0 for the last."""
+    changes = np.zeros(len(values))
+    changes[:-1] = values[1:] - values[:-1]
+    return changes

@@ -3,7 +3,7 @@
 import numpy as np
 
 from navcore.arrays import Floats, Records
-from roadnet.runs import Counts, distances_along, run_starts
+from roadnet.runs import Counts, distances_along, run_starts, to_next
 from roadnet.tables import Point
 
 MIN_LANE_LENGTH_M = 0.1
@@ -31,8 +31,8 @@ def make_points(lanes: Records, xyz_m: Floats, counts: Counts) -> Records:
     s_m[last] = length_m
     points["s_m"] = s_m
 
-    run_m = np.diff(s_m, append=0.0)
-    grade = np.diff(xyz_m[:, 2], append=0.0) / np.where(run_m > _SAME_PLACE_M, run_m, np.inf)
+    run_m = to_next(s_m)
+    grade = to_next(xyz_m[:, 2]) / np.where(run_m > _SAME_PLACE_M, run_m, np.inf)
     grade[last] = grade[last - 1]
     points["grade"] = grade
     points["heading_rad"] = _headings(xyz_m, along_m, counts)
@@ -41,8 +41,8 @@ def make_points(lanes: Records, xyz_m: Floats, counts: Counts) -> Records:
 
 def _headings(xyz_m: Floats, along_m: Floats, counts: Counts) -> Floats:
     """A segment without length takes the heading of its lane's nearest proper one."""
-    heading = np.arctan2(np.diff(xyz_m[:, 1], append=0.0), np.diff(xyz_m[:, 0], append=0.0))
-    proper = np.diff(along_m, append=0.0) > _SAME_PLACE_M
+    heading = np.arctan2(to_next(xyz_m[:, 1]), to_next(xyz_m[:, 0]))
+    proper = to_next(along_m) > _SAME_PLACE_M
     row = np.arange(len(heading))
     before = np.maximum.accumulate(np.where(proper, row, -1))
     after = np.minimum.accumulate(np.where(proper, row, len(row) - 1)[::-1])[::-1]
@@ -54,6 +54,8 @@ def orient_pointlike_lanes(lanes: Records, points: Records, links: Records) -> N
     pointlike = np.flatnonzero(
         (lanes["shape_length_m"] <= _SAME_PLACE_M) & (lanes["entry_link"] >= 0)
     )
+    if not len(pointlike):
+        return
     source = links["from_lane"][lanes["entry_link"][pointlike]]
     heading = points["heading_rad"][lanes["first_point"][source] + lanes["point_count"][source] - 1]
     for offset in (0, lanes["point_count"][pointlike] - 1):

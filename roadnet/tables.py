@@ -10,6 +10,7 @@ from typing import NamedTuple
 from navcore.arrays import Float32, Int8, Int32, Int32s, Record, Records
 
 NONE = -1
+DEFAULT_LANE_WIDTH_M = 3.2
 
 
 class EdgeKind(IntEnum):

@@ -88,6 +88,8 @@ def turn_angles_rad(lanes: Records, points: Records, links: Records) -> Floats:
 
 def name_unknown_turns(tables: LaneTables) -> None:
     unknown = np.flatnonzero(tables.links["turn"] == UNKNOWN_TURN)
+    if not len(unknown):
+        return
     angle = turn_angles_rad(tables.lanes, tables.points, tables.links[unknown])
     size, left = np.abs(angle), angle > 0
     tables.links["turn"][unknown] = np.select(

@@ -8,14 +8,15 @@ import math
 import numpy as np
 
 from navcore.files import PathLike
-from roadnet.builder import DEFAULT_LANE_WIDTH_M, GraphBuilder, warn_of_skipped
+from roadnet.assembly import warn_of_skipped
+from roadnet.builder import GraphBuilder
 from roadnet.graph import ForbiddenPath, LaneGraph
 from roadnet.osm.extract import read_extract
 from roadnet.osm.pieces import CentreLines, Piece, cut_ways
 from roadnet.osm.restrictions import Street, Streets, forbidden_sequences
 from roadnet.osm.tags import VEHICLES, Direction
 from roadnet.right_of_way import with_guessed_programs, with_right_of_way
-from roadnet.tables import NONE, JunctionKind, LinkState, Turn
+from roadnet.tables import DEFAULT_LANE_WIDTH_M, NONE, JunctionKind, LinkState, Turn
 from roadnet.wiring import UNKNOWN_TURN
 
 _SIGNS = {"stop": LinkState.STOP, "give_way": LinkState.MINOR}
@@ -90,12 +91,11 @@ class _OsmReader:
             name=piece.way.name,
             type=f"highway.{road.kind}",
             structure=road.structure,
+            roundabout=road.roundabout,
             destination_only=direction.destination_only,
             max_mass_kg=road.max_mass_kg,
             max_height_m=road.max_height_m,
         )
-        if road.roundabout:
-            builder.mark_roundabout(edge)
         # A two-way road's lanes lie on their own side, and a one-way road's about the middle.
         outermost = (
             direction.lanes - 0.5 if road.forward and road.backward else (direction.lanes - 1) / 2
@@ -109,7 +109,7 @@ class _OsmReader:
             lanes.append(
                 builder.add_lane(
                     f"{id}_{lane}",
-                    shape_m[::sense].ravel().tolist(),
+                    shape_m[::sense],
                     direction.speed_mps,
                     allowed=direction.allowed,
                     length_m=self.lines.along_m[rows.stop - 1],

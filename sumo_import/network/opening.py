@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from navcore.files import PathLike
+from navcore.reuse import reusable
 
 if TYPE_CHECKING:
     from roadnet.graph import LaneGraph
@@ -25,6 +26,7 @@ def network_format(path: PathLike) -> str | None:
     return next((format for suffix, format in _FORMATS.items() if name.endswith(suffix)), None)
 
 
+@reusable
 def open_network(
     path: PathLike,
     dem: "PathLike | Sequence[PathLike] | Terrain | None" = None,

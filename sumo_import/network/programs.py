@@ -92,14 +92,16 @@ def with_additional_programs(
         if switches:
             warn(f"{path}: {switches} <WAUT> not understood; each signal keeps its last program")
     graph = replace(graph, signals=signals)
-    check_signal_links(graph)
+    _check_signal_links(graph)
     return graph
 
 
-def check_signal_links(graph: LaneGraph) -> None:
+def _check_signal_links(graph: LaneGraph) -> None:
     needed = np.zeros(len(graph.signals), np.int64)
-    controlled = graph.links[graph.links["signal"] != NONE]
-    np.maximum.at(needed, controlled["signal"], controlled["signal_index"] + 1)
+    controlled = graph.links["signal"] != NONE
+    np.maximum.at(
+        needed, graph.links["signal"][controlled], graph.links["signal_index"][controlled] + 1
+    )
     for signal, count in zip(graph.signals, needed, strict=True):
         if signal.program and len(signal.program.phases[0].state) < count:
             raise InputError(

@@ -1,43 +1,50 @@
 """Streams a SUMO `.net.xml[.gz]` into the lane graph."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterable
-from xml.parsers import expat
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain
+from typing import Any
 
+import numpy as np
+
+from navcore.arrays import Ints, Record, Records
 from navcore.errors import InputError
 from navcore.files import PathLike
-from navcore.xml_files import xml_chunks
-from roadnet.builder import DEFAULT_LANE_WIDTH_M, GraphBuilder, warn_of_skipped
-from roadnet.classes import ALL_CLASSES, CLASS_BITS
+from navcore.reuse import reusable
+from roadnet.assembly import MAX_COORDINATE_M, MAX_LANES, Draft, set_lane_runs, warn_of_skipped
+from roadnet.classes import CLASS_BITS
 from roadnet.graph import LaneGraph
-from roadnet.tables import NONE, EdgeKind, JunctionKind, LinkState, Structure, Turn
-from roadnet.wiring import UNKNOWN_TURN
-from sumo_import.network.location import read_location
-from sumo_import.network.programs import (
-    Attributes,
-    ProgramText,
-    check_signal_links,
-    describe,
-    with_additional_programs,
+from roadnet.runs import run_starts
+from roadnet.signals import Signal
+from roadnet.tables import (
+    DEFAULT_LANE_WIDTH_M,
+    NONE,
+    Edge,
+    EdgeKind,
+    Junction,
+    JunctionKind,
+    Lane,
+    Link,
 )
+from sumo_import.network import vocabulary
+from sumo_import.network.elements import ITEM_SIZE, Items, Rows, batches
+from sumo_import.network.location import read_location
+from sumo_import.network.programs import Attributes, ProgramText, with_additional_programs
 from sumo_import.network.requests import Requests
 
-_EDGE_KINDS = {kind.name.lower(): kind.value for kind in EdgeKind}
-_EDGE_KINDS |= dict.fromkeys(("", "source", "sink"), EdgeKind.NORMAL.value)
-_JUNCTION_KINDS = {kind.name.lower(): kind.value for kind in JunctionKind}
-_JUNCTION_KINDS |= {"none": JunctionKind.UNREGULATED, "unknown": JunctionKind.PRIORITY}
-_TURNS = {chr(turn): turn.value for turn in Turn}
-_TURNS |= {"T": Turn.U_TURN.value, "invalid": UNKNOWN_TURN, "": UNKNOWN_TURN}
-_STATES = {chr(state): state.value for state in LinkState} | {"t": LinkState.OFF_BLINKING.value}
-_TRUE = frozenset(("1", "true", "True", "TRUE", "yes", "on", "x"))
-_STRUCTURES = {"tunnel": Structure.TUNNEL, "bridge": Structure.BRIDGE}
-_MAX_INDEX = 1 << 30
+Params = dict[int, dict[str, str]]
+"""By the `order` of the top-level element that they stand in."""
 
+_PARENTS = ("type", "edge", "tlLogic", "junction", "connection", "roundabout")
 # Prohibitions are already part of the junctions' requests.
 _HARMLESS = ("prohibition", "meso", "lanes", "cedge")
+_RAILWAY = (JunctionKind.RAIL_SIGNAL, JunctionKind.RAIL_CROSSING)
 
 
+@reusable
 def read_network(
     path: PathLike, additional: Iterable[PathLike] = (), begin_s: float = 0.0
 ) -> LaneGraph:
@@ -45,298 +52,317 @@ def read_network(
 
     `begin_s` is the simulation's start, for programs whose offset is "begin".
     """
-    graph = _NetworkReader(path, begin_s).read()
-    check_signal_links(graph)
-    return with_additional_programs(graph, additional, begin_s)
-
-
-def parse_shape(text: str) -> list[float]:
-    """A SUMO shape as x, y, z, x, y, z. A point whose height is 0 is written without it."""
-    points = text.split()
-    commas = text.count(",")
-    if commas == len(points):
-        parts = ",0,".join([*points, ""]).split(",")[:-1]
-    elif commas == 2 * len(points):
-        parts = ",".join(points).split(",")
-    else:
-        parts = ",".join(p if p.count(",") == 2 else p + ",0" for p in points).split(",")
-    if len(parts) != 3 * len(points):
-        raise ValueError("its shape is not a list of x,y or x,y,z points")
-    return list(map(float, parts))
+    reader = _NetworkReader(str(path), begin_s)
+    for batch in batches(path, _PARENTS):
+        reader.read(batch)
+    return with_additional_programs(reader.finish(), additional, begin_s)
 
 
 class _NetworkReader:
-    """One method per element. They raise KeyError for a missing attribute, and ValueError."""
-
-    def __init__(self, path: PathLike, begin_s: float) -> None:
-        self.path, self.begin_s = path, begin_s
-        self.builder = GraphBuilder(str(path), "sumo")
-        self.requests = Requests()
+    def __init__(self, source: str, begin_s: float) -> None:
+        self.source, self.begin_s = source, begin_s
+        self.header: dict[str, Attributes] = {}
         self.skipped: Counter[str] = Counter()
-        self.location: Attributes = {}
-        self.left_hand = False
-        self.permissions: dict[tuple[str | None, str | None], int] = {}
-        self.edge_lanes: dict[str, list[int]] = {}
-        self.programs: list[tuple[int, ProgramText]] = []
-        self.signal_lines: dict[str, int] = {}
-        self.parent = ""
-        """The latest top-level element, which owns any children that follow."""
-        self.parent_id = ""
-        self.handlers: dict[str, Callable[[Attributes], object]] = {"net": self.net}
-        # Expat's callbacks take half the time of building elements, and keep nothing.
-        self.parser = expat.ParserCreate()
-        self.parser.StartElementHandler = self.start
-        self.parser.EntityDeclHandler = self.refuse_entity
+        self.permitted = vocabulary.Permissions(self.skipped)
+        self.index: dict[str, dict[str, int]] = {"edge": {}, "lane": {}, "junction": {}}
+        self.lists: dict[str, list[Any]] = defaultdict(list)
+        """Columns, and parts of tables, as they grow."""
+        self.signals: dict[str, Signal] = {}
+        self.signal_uses: dict[str, InputError] = {}
+        self.class_speeds_mps: dict[str, dict[int, float]] = {}
+        self.requests = Requests()
 
-    def read(self) -> LaneGraph:
-        try:
-            for chunk in xml_chunks(self.path):
-                self.parser.Parse(chunk)
-            self.parser.Parse(b"", True)
-        except expat.ExpatError as error:
-            cause = expat.ErrorString(error.code)
-            problem = f"not well-formed XML ({cause}); the file may be cut short"
-            raise self.builder.error(problem, error.lineno) from None
-        except InputError:
-            raise
-        except (LookupError, ValueError) as error:
-            raise self.builder.error(f"cannot be decoded ({error}); save it as UTF-8") from None
-        self.add_programs()
-        frame = read_location(self.location, str(self.path))
-        graph = self.requests.apply(self.builder.build(frame, self.left_hand))
-        self.check_signals_exist(graph)
-        warn_of_skipped(graph.source, self.skipped)
+    def read(self, batch: dict[str, Items]) -> None:
+        def rows(tag: str) -> Rows:
+            return Rows(self.source, tag, batch.pop(tag, []))
+
+        self.read_header(batch)
+        params, edges, programs = rows("param"), rows("edge"), rows("tlLogic")
+        types, junctions, links = rows("type"), rows("junction"), rows("connection")
+        owned = _params_by_parent(params, [edges, programs, types, junctions, links])
+        self.read_types(types, rows("restriction"))
+        self.read_edges(edges, rows("lane"), rows("stopOffset"), owned)
+        self.read_programs(programs, rows("phase"), owned)
+        self.read_junctions(junctions, rows("request"))
+        if links:
+            self.read_links(links)
+        if roundabouts := rows("roundabout"):
+            self.lists["roundabout"] += self.listed(roundabouts, "edges", "edge")[0].tolist()
+        self.skipped.update(
+            {
+                f"<{tag}>": len(items) // ITEM_SIZE
+                for tag, items in batch.items()
+                if items and tag not in _HARMLESS
+            }
+        )
+
+    def read_header(self, batch: dict[str, Items]) -> None:
+        if not self.header:
+            root = next(iter(batch), "net")
+            if root != "net":
+                raise InputError(
+                    f"{self.source}: begins with <{root}>, not <net>; name a SUMO network"
+                )
+        if batch.get("succ"):
+            raise InputError(f"{self.source}: is older than SUMO 0.13; convert it with netconvert")
+        for tag in ("net", "location"):
+            for attributes in batch.pop(tag, [])[::ITEM_SIZE]:
+                self.header[tag] = attributes
+
+    def read_types(self, types: Rows, restrictions: Rows) -> None:
+        if restrictions:
+            ids, speeds_mps = (
+                types.texts("id"),
+                restrictions.converted(restrictions.texts("speed"), vocabulary.size),
+            )
+            owners = _owners(restrictions, types)
+            for owner, name, speed_mps in zip(
+                owners, restrictions.texts("vClass"), speeds_mps, strict=True
+            ):
+                self.class_speeds_mps.setdefault(ids[owner], {})[self.permitted((name, None))] = (
+                    speed_mps
+                )
+
+    def read_edges(self, rows: Rows, lane_rows: Rows, offsets: Rows, params: Params) -> None:
+        if not (rows or lane_rows):
+            return
+        edges, ids = self.add_table(Edge, rows)
+        edges["kind"] = rows.coded(rows.texts("function", ""), vocabulary.edge_kind)
+        edges["priority"] = rows.wholes("priority", "0")
+        edges["max_mass_kg"] = edges["max_height_m"] = math.inf
+        # As in SUMO, a lane's place in its edge counts: real files have wrong `index` attributes.
+        owner = _owners(lane_rows, rows)
+        edges["lane_count"] = np.bincount(owner, minlength=len(rows))
+        self.lists["first_lane"].append(len(self.index["lane"]) + run_starts(edges["lane_count"]))
+        for row, order in enumerate(rows.order if params else ()):
+            for key, value in params.get(order, {}).items():
+                if key in vocabulary.STRUCTURES and value != "no":
+                    edges["structure"][row] = vocabulary.STRUCTURES[key]
+        for end in ("from", "to"):
+            named = rows.texts(end, None)
+            for row in (edges["kind"] == EdgeKind.NORMAL).nonzero()[0].tolist():
+                if named[row] is None:
+                    raise rows.error(row, f"lacks the attribute '{end}'; add it")
+            self.lists[end] += [
+                name or id[1 : id.rfind("_")] for name, id in zip(named, ids, strict=True)
+            ]
+        self.lists["edge_name"] += rows.texts("name", "")
+        self.lists["edge_type"] += map(sys.intern, rows.texts("type", ""))
+        self.lists["edge_line"] += rows.lines
+        if lane_rows:
+            lanes = self.read_lanes(lane_rows)
+            self.read_stop_offsets(offsets, rows, lane_rows, owner, lanes)
+
+    def read_lanes(self, rows: Rows) -> Records:
+        lanes, _ = self.add_table(Lane, rows)
+        MAX_LANES.check(len(self.index["lane"]), self.source, "cut out the area that you need")
+        xyz_m, lanes["point_count"] = rows.shapes("shape")
+        lanes["speed_mps"] = rows.numbers("maxspeed" if "maxspeed" in rows.keys else "speed")
+        lanes["length_m"], width_m = rows.numbers("length", math.nan), rows.numbers("width", -1.0)
+        lanes["width_m"] = np.where(width_m == -1.0, DEFAULT_LANE_WIDTH_M, width_m)
+        lanes["allowed"] = self.classes(rows, "allow", "disallow")
+        lanes["change_left"] = self.classes(rows, "changeLeft")
+        lanes["change_right"] = self.classes(rows, "changeRight")
+        lanes["acceleration"] = _flags(rows, "acceleration", False)
+        self.lists["xyz"].append(xyz_m)
+        self.lists["lane_line"] += rows.lines
+        return lanes
+
+    def read_stop_offsets(
+        self, rows: Rows, edges: Rows, lane_rows: Rows, lane_edge: Ints, lanes: Records
+    ) -> None:
+        if not rows:
+            return
+        affected = np.broadcast_to(self.classes(rows, "vClasses", "exceptions"), len(rows))
+        affects_cars = affected & CLASS_BITS["passenger"]
+        offsets_m = rows.converted(rows.texts("value"), vocabulary.size)
+        places = zip(
+            _owners(rows, edges), rows.owners(lane_rows), offsets_m, affects_cars, strict=True
+        )
+        for edge, lane, offset_m, applies in places:
+            if applies:
+                is_lanes_own = lane != NONE and lane_edge[lane] == edge
+                lanes["stop_offset_m"][lane if is_lanes_own else lane_edge == edge] = offset_m
+            else:
+                self.skipped["<stopOffset> that cars are exempt from"] += 1
+
+    def read_programs(self, rows: Rows, phases: Rows, params: Params) -> None:
+        if not (rows or phases):
+            return
+        texts = [
+            ProgramText(a, params=params.get(o, {}))
+            for a, o in zip(rows.attributes, rows.order, strict=True)
+        ]
+        owners = (texts[owner] for owner in _owners(phases, rows))
+        phases.each(lambda attributes: next(owners).add_phase(attributes))
+        programs = rows.converted(texts, partial(ProgramText.program, begin_s=self.begin_s))
+        for id, program in zip(rows.texts("id"), programs, strict=True):
+            self.signals[id] = self.signals.get(id, Signal(id)).with_program(program)
+
+    def read_junctions(self, rows: Rows, requests: Rows) -> None:
+        if not (rows or requests):
+            return
+        owner = len(self.index["junction"]) + _owners(requests, rows)
+        self.requests.add(requests, owner)
+        junctions, _ = self.add_table(Junction, rows)
+        place = rows.numbers("x"), rows.numbers("y"), rows.numbers("z", 0.0)
+        for row in (~(np.abs(place).max(axis=0) < MAX_COORDINATE_M)).nonzero()[0][:1]:
+            raise rows.error(row, "has an impossible position; correct it")
+        junctions["x_m"], junctions["y_m"], junctions["z_m"] = place
+        junctions["kind"] = rows.coded(rows.texts("type", "unknown"), vocabulary.junction_kind)
+        for key, count in (("incLanes", "incoming_count"), ("intLanes", "internal_count")):
+            lanes, junctions[count] = self.listed(rows, key, "lane")
+            self.lists[key].append(lanes)
+
+    def read_links(self, rows: Rows) -> None:
+        links = Link.zeros(len(rows))
+        self.lists["connection"].append(links)
+        for key in ("first_lane", "edge"):  # joined once, rather than for every batch
+            if len(self.lists[key]) != 1:
+                self.lists[key] = [self.joined(key, Edge.dtype if key == "edge" else np.int64)]
+        for place, end in enumerate(("from", "to")):
+            edge = rows.references(rows.texts(end), self.index["edge"], "edge")
+            if "lane" in rows.keys:  # before SUMO 0.14
+                index = rows.coded(
+                    rows.texts("lane"), partial(vocabulary.half_of_pair, place=place)
+                )
+            else:
+                index = rows.wholes(f"{end}Lane")
+            count = self.lists["edge"][0]["lane_count"][edge]
+            for row in ((index < 0) | (index >= count)).nonzero()[0][:1]:
+                lane = f"lane {index[row]} of edge '{rows.attributes[row][end]}'"
+                raise rows.error(row, f"names {lane}, which has {count[row]}; correct it")
+            links[f"{end}_lane"] = self.lists["first_lane"][0][edge] + index
+        self.index["lane"][""] = NONE
+        links["via_lane"] = rows.references(rows.texts("via", ""), self.index["lane"], "lane")
+        del self.index["lane"][""]
+        links["turn"] = rows.coded(rows.texts("dir", ""), vocabulary.turn)
+        links["state"] = rows.coded(rows.texts("state", "M"), vocabulary.link_state)
+        links["allowed"] = self.classes(rows, "allow", "disallow")
+        links["keep_clear"], links["always_pass"] = (
+            _flags(rows, "keepClear", True),
+            _flags(rows, "pass", False),
+        )
+        links["cont_pos_m"] = rows.numbers("contPos", math.nan)
+        links["visibility_m"] = rows.numbers("visibility", math.nan)
+        self.read_lights(rows, links)
+
+    def read_lights(self, rows: Rows, links: Records) -> None:
+        links["signal"] = links["signal_index"] = NONE
+        if "tl" not in rows.keys:
+            return
+        names, lights = rows.texts("tl", ""), rows.wholes("linkIndex", "-1")
+        for name in dict.fromkeys(names):
+            if name and name not in self.signals:
+                self.signals[name] = Signal(name)
+                self.signal_uses[name] = rows.error(
+                    names.index(name), f"names signal '{name}', which has no <tlLogic>; add one"
+                )
+        numbers = dict(zip(self.signals, range(len(self.signals)), strict=True)) | {"": NONE}
+        signal = np.where(lights >= 0, rows.references(names, numbers, "signal"), NONE)
+        links["signal"], links["signal_index"] = signal, np.where(signal == NONE, NONE, lights)
+
+    def add_table(self, record: type[Record], rows: Rows) -> tuple[Records, list[str]]:
+        """Zeroed rows for these elements, and their ids, which can be referred to from now on."""
+        index, ids = self.index[rows.tag], rows.texts("id")
+        before = len(index)
+        index.update(zip(ids, range(before, before + len(ids)), strict=True))
+        if len(index) < before + len(ids) or "" in index:
+            seen = {"", *list(index)[:before]}
+            row = next(row for row, id in enumerate(ids) if id in seen or seen.add(id))  # type: ignore[func-returns-value]
+            raise rows.error(row, "has no id of its own; give it one")
+        self.lists[rows.tag].append(record.zeros(len(rows)))
+        return self.lists[rows.tag][-1], ids
+
+    def listed(self, rows: Rows, key: str, what: str) -> tuple[Ints, list[int]]:
+        """The rows that an attribute's ids stand for, and how many each element names."""
+        lists = list(map(str.split, rows.texts(key, "")))
+        counts = list(map(len, lists))
+        return rows.references(
+            list(chain.from_iterable(lists)), self.index[what], what, counts
+        ), counts
+
+    def classes(self, rows: Rows, allow: str, disallow: str = "") -> Ints | int:
+        if allow not in rows.keys and disallow not in rows.keys:
+            return self.permitted((None, None))
+        return rows.coded(
+            list(zip(rows.texts(allow, None), rows.texts(disallow, None), strict=True)),
+            self.permitted,
+        )
+
+    def joined(self, key: str, dtype: Any) -> Any:
+        parts = self.lists[key]
+        return (
+            parts[0]
+            if len(parts) == 1
+            else np.concatenate([np.zeros(0, dtype), *parts], dtype=dtype)
+        )
+
+    def finish(self) -> LaneGraph:
+        lists, junctions, edges = (
+            self.lists,
+            self.joined("junction", Junction.dtype),
+            self.joined("edge", Edge.dtype),
+        )
+        set_lane_runs(junctions)
+        edges["roundabout"][lists["roundabout"]] = True
+        for id, error in self.signal_uses.items():
+            # A railway's signals need no program, and take their junction's name.
+            junction = self.index["junction"].get(id)
+            if not self.signals[id].programs and (
+                junction is None or junctions["kind"][junction] not in _RAILWAY
+            ):
+                raise error
+        graph = Draft(
+            self.source,
+            "sumo",
+            junctions,
+            np.append(self.joined("incLanes", np.int64), self.joined("intLanes", np.int64)).astype(
+                np.int32
+            ),
+            edges,
+            self.joined("lane", Lane.dtype),
+            np.concatenate([np.zeros((0, 3)), *lists.pop("xyz", ())]),
+            self.joined("connection", Link.dtype),
+            self.index["junction"],
+            list(self.index["edge"]),
+            list(self.index["lane"]),
+            (lists["from"], lists["to"]),
+            lists["edge_name"],
+            lists["edge_type"],
+            list(self.signals.values()),
+            lists["edge_line"],
+            lists["lane_line"],
+            self.class_speeds_mps,
+        ).finish(
+            read_location(self.header.get("location", {}), self.source),
+            vocabulary.is_true(self.header["net"].get("lefthand", "")),
+        )
+        graph = self.requests.apply(graph)
+        warn_of_skipped(self.source, self.skipped)
         return graph
 
-    def refuse_entity(self, *_: object) -> None:
-        raise InputError(f"{self.path}: declares XML entities, which are not expanded")
 
-    def start(self, tag: str, attributes: Attributes) -> None:
-        self.builder.line = self.parser.CurrentLineNumber
-        handler = self.handlers.get(tag)
-        if handler is None:
-            self.skip(tag)
-            return
-        try:
-            handler(attributes)
-        except InputError:
-            raise
-        except (KeyError, ValueError) as error:
-            name = f" '{attributes['id']}'" if "id" in attributes else ""
-            raise self.builder.error(f"<{tag}>{name}: {describe(error)}") from None
-
-    def skip(self, tag: str) -> None:
-        if "net" in self.handlers:
-            raise self.builder.error(f"begins with <{tag}>, not <net>; name a SUMO network")
-        if tag == "succ":
-            raise self.builder.error("is older than SUMO 0.13; convert it with netconvert")
-        if tag not in _HARMLESS:
-            self.skipped[f"<{tag}>"] += 1
-
-    def net(self, attributes: Attributes) -> None:
-        self.left_hand = attributes.get("lefthand") in _TRUE
-        self.handlers = {
-            "location": lambda attributes: setattr(self, "location", attributes),
-            "type": self.type,
-            "restriction": self.restriction,
-            "edge": self.edge,
-            "lane": self.lane,
-            "stopOffset": self.stop_offset,
-            "param": self.param,
-            "tlLogic": self.program,
-            "phase": self.phase,
-            "junction": self.junction,
-            "request": self.request,
-            "connection": self.connection,
-            "roundabout": self.roundabout,
-        }
-
-    def require_parent(self, parent: str) -> None:
-        if self.parent != parent:
-            raise ValueError(f"it belongs inside a <{parent}>")
-
-    def type(self, attributes: Attributes) -> None:
-        self.parent, self.parent_id = "type", attributes["id"]
-
-    def restriction(self, attributes: Attributes) -> None:
-        self.require_parent("type")
-        speed_mps = float(attributes["speed"])
-        if not 0 <= speed_mps < math.inf:
-            raise ValueError(f"its speed is {speed_mps}")
-        speeds = self.builder.class_speeds_mps.setdefault(self.parent_id, {})
-        speeds[self.classes(attributes["vClass"])] = speed_mps
-
-    def edge(self, attributes: Attributes) -> None:
-        get = attributes.get
-        self.parent = "edge"
-        self.parent_id = id = attributes["id"]
-        self.edge_lanes[id] = []
-        kind = _choice(_EDGE_KINDS, get("function", ""), "function")
-        if kind == EdgeKind.NORMAL or "from" in attributes:
-            ends = attributes["from"], attributes["to"]
-            priority = _index(get("priority", "0"))
-            self.builder.add_edge(id, *ends, kind, priority, get("name", ""), get("type", ""))
-        else:
-            junction = id[1 : id.rfind("_")]
-            self.builder.add_edge(id, junction, junction, kind)
-
-    def lane(self, attributes: Attributes) -> None:
-        get = attributes.get
-        self.require_parent("edge")
-        # As in SUMO, a lane's place in its edge counts: real files have wrong `index` attributes.
-        lanes = self.edge_lanes[self.parent_id]
-        width_m = float(get("width", -1.0))
-        lanes.append(
-            self.builder.add_lane(
-                attributes["id"],
-                parse_shape(attributes["shape"]),
-                float(get("maxspeed") or attributes["speed"]),
-                DEFAULT_LANE_WIDTH_M if width_m == -1.0 else width_m,
-                self.permitted(get("allow"), get("disallow")),
-                float(get("length", math.nan)),
-                self.permitted(get("changeLeft"), None),
-                self.permitted(get("changeRight"), None),
-                get("acceleration") in _TRUE,
-            )
-        )
-
-    def stop_offset(self, attributes: Attributes) -> None:
-        self.require_parent("edge")
-        offset_m = float(attributes["value"])
-        if not 0 <= offset_m < math.inf:
-            raise ValueError(f"its value is {offset_m}")
-        affected = self.permitted(attributes.get("vClasses"), attributes.get("exceptions"))
-        if affected & CLASS_BITS["passenger"]:
-            self.builder.set_stop_offset(offset_m)
-        else:
-            self.skipped["<stopOffset> that cars are exempt from"] += 1
-
-    def param(self, attributes: Attributes) -> None:
-        key = attributes.get("key", "")
-        if self.parent == "tlLogic":
-            self.programs[-1][1].params[key] = attributes.get("value", "")
-        elif key in _STRUCTURES and self.parent == "edge" and attributes.get("value") != "no":
-            self.builder.set_structure(_STRUCTURES[key])
-
-    def program(self, attributes: Attributes) -> None:
-        self.parent, self.parent_id = "tlLogic", attributes["id"]
-        self.programs.append((self.builder.line, ProgramText(attributes)))
-
-    def phase(self, attributes: Attributes) -> None:
-        self.require_parent("tlLogic")
-        self.programs[-1][1].add_phase(attributes)
-
-    def junction(self, attributes: Attributes) -> None:
-        get = attributes.get
-        self.parent = "junction"
-        self.builder.add_junction(
-            attributes["id"],
-            float(attributes["x"]),
-            float(attributes["y"]),
-            float(get("z", 0.0)),
-            _choice(_JUNCTION_KINDS, get("type", "unknown").lower(), "type"),
-            self.lanes_named(attributes["incLanes"]) if "incLanes" in attributes else None,
-            self.lanes_named(get("intLanes", "")),
-        )
-
-    def request(self, attributes: Attributes) -> None:
-        self.require_parent("junction")
-        response, foes = attributes["response"], attributes["foes"]
-        if len(response) != len(foes):
-            raise ValueError("its response and its foes differ in length")
-        self.requests.junction.append(len(self.builder.junction_index) - 1)
-        self.requests.index.append(_index(attributes["index"]))
-        self.requests.response.append(response)
-        self.requests.foes.append(foes)
-
-    def connection(self, attributes: Attributes) -> None:
-        get = attributes.get
-        self.parent = "connection"
-        if "lane" in attributes:  # before SUMO 0.14
-            from_index, to_index = attributes["lane"].split(":")
-        else:
-            from_index, to_index = attributes["fromLane"], attributes["toLane"]
-        signal = signal_index = NONE
-        if (name := get("tl")) and (signal_index := _index(attributes["linkIndex"])) >= 0:
-            signal = self.builder.add_signal(name)
-            self.signal_lines.setdefault(name, self.builder.line)
-        self.builder.add_link(
-            self.lane_of(attributes["from"], from_index),
-            self.lane_of(attributes["to"], to_index),
-            self.lanes_named(via)[0] if (via := get("via", "").strip()) else NONE,
-            _choice(_TURNS, get("dir", ""), "dir"),
-            _choice(_STATES, get("state", "M"), "state"),
-            signal,
-            signal_index,
-            self.permitted(get("allow"), get("disallow")),
-            get("keepClear", "1") in _TRUE,
-            get("pass") in _TRUE,
-            float(get("contPos", math.nan)),
-            float(get("visibility", math.nan)),
-        )
-
-    def roundabout(self, attributes: Attributes) -> None:
-        self.parent = "roundabout"
-        for id in attributes.get("edges", "").split():
-            self.lane_of(id, "0")
-            self.builder.mark_roundabout(self.builder.edge_index[id])
-
-    def lane_of(self, edge: str, index: str) -> int:
-        lanes = self.edge_lanes.get(edge)
-        if lanes is None:
-            raise ValueError(f"it names edge '{edge}', which is not defined before it")
-        if not 0 <= (place := int(index)) < len(lanes):
-            raise ValueError(f"it names lane {index} of edge '{edge}', which has {len(lanes)}")
-        return lanes[place]
-
-    def lanes_named(self, ids: str) -> list[int]:
-        try:
-            return list(map(self.builder.lane_index.__getitem__, ids.split()))
-        except KeyError as missing:
-            raise ValueError(f"it names lane {missing}, which is not defined before it") from None
-
-    def permitted(self, allow: str | None, disallow: str | None) -> int:
-        mask = self.permissions.get((allow, disallow))
-        if mask is None:
-            mask = self.classes(allow) if allow else ALL_CLASSES & ~self.classes(disallow or "")
-            self.permissions[allow, disallow] = mask
-        return mask
-
-    def classes(self, names: str) -> int:
-        mask = 0
-        for name in names.split():
-            if name not in CLASS_BITS:
-                self.skipped[f"vehicle class '{name[:40]}'"] += 1
-            mask |= CLASS_BITS.get(name, 0)
-        return mask
-
-    def add_programs(self) -> None:
-        for line, text in self.programs:
-            try:
-                self.builder.add_signal(text.attributes["id"], text.program(self.begin_s))
-            except ValueError as error:
-                raise self.builder.error(f"<tlLogic>: {describe(error)}", line) from None
-
-    def check_signals_exist(self, graph: LaneGraph) -> None:
-        """A railway's signals need no program, and take their junction's name."""
-        railway = (JunctionKind.RAIL_SIGNAL, JunctionKind.RAIL_CROSSING)
-        for signal in graph.signals:
-            junction = self.builder.junction_index.get(signal.id)
-            if signal.programs or (
-                junction is not None and graph.junctions["kind"][junction] in railway
-            ):
-                continue
-            problem = f"<connection> names signal '{signal.id}', which has no <tlLogic>; add one"
-            raise self.builder.error(problem, self.signal_lines[signal.id])
+def _params_by_parent(params: Rows, parents: list[Rows]) -> Params:
+    owned: Params = defaultdict(dict)
+    if params:
+        order = np.sort([0, *chain.from_iterable(rows.order for rows in parents)])
+        owners = order[np.searchsorted(order, params.order) - 1].tolist()
+        for owner, key, value in zip(
+            owners, params.texts("key", ""), params.texts("value", ""), strict=True
+        ):
+            owned[owner][key] = value
+    return owned
 
 
-def _choice(choices: dict[str, int], text: str, attribute: str) -> int:
-    if text not in choices:
-        raise ValueError(f"its {attribute} '{text[:40]}' is none that SUMO knows")
-    return choices[text]
+def _owners(children: Rows, parents: Rows) -> Ints:
+    owners = children.owners(parents)
+    if len(owners) and owners[0] == NONE:
+        raise children.error(0, f"belongs inside a <{parents.tag}>; move it there")
+    return owners
 
 
-def _index(text: str) -> int:
-    if abs(value := int(text)) > _MAX_INDEX:
-        raise ValueError(f"{text[:40]} is too large")
-    return value
+def _flags(rows: Rows, key: str, default: bool) -> Ints | bool:
+    if key not in rows.keys:
+        return default
+    return rows.coded(rows.texts(key, str(default)), vocabulary.is_true)

@@ -9,6 +9,7 @@ from navcore.errors import InputError
 from roadnet.graph import LaneGraph
 from roadnet.runs import run_starts
 from roadnet.tables import NONE
+from sumo_import.network.elements import Rows
 
 
 @dataclass
@@ -17,6 +18,16 @@ class Requests:
     index: list[int] = field(default_factory=list)
     response: list[str] = field(default_factory=list)
     foes: list[str] = field(default_factory=list)
+
+    def add(self, rows: Rows, junction: Ints) -> None:
+        response, foes = rows.texts("response"), rows.texts("foes")
+        if list(map(len, response)) != list(map(len, foes)):
+            row = next(row for row, bits in enumerate(foes) if len(bits) != len(response[row]))
+            raise rows.error(row, "has a response and foes of different lengths; correct it")
+        self.junction += junction.tolist()
+        self.index += rows.wholes("index").tolist()
+        self.response += response
+        self.foes += foes
 
     def apply(self, graph: LaneGraph) -> LaneGraph:
         links = graph.links

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from navcore.arrays import Floats
 from navcore.errors import InputError
 from navcore.files import PathLike
 from navcore.xml_files import Element, stream_xml
@@ -12,8 +13,8 @@ from roadnet.graph import LaneGraph
 from roadnet.streets import middle_lanes
 from roadnet.tables import EdgeKind
 from sumo_import.network.conversion import Conversion
+from sumo_import.network.elements import parse_shapes
 from sumo_import.network.output import shape_text, xml_output
-from sumo_import.network.reader import parse_shape
 
 _NET_VERSION = "1.20"
 _MIN_VERTEX_GAP_M = 2.0
@@ -53,7 +54,7 @@ def _with_heights(source: Iterator[Element], graph: LaneGraph) -> Iterator[Eleme
                 z_m = graph.junctions["z_m"][graph.junction_index[element.get("id", "")]]
                 element.set("z", f"{z_m:.3f}")
                 if outline := element.get("shape"):
-                    xy_m = np.reshape(parse_shape(outline), (-1, 3))[:, :2]
+                    xy_m = _points(outline)[:, :2]
                     element.set("shape", shape_text(np.insert(xy_m, 2, z_m, axis=1)))
         except (KeyError, ValueError):
             raise InputError(
@@ -63,10 +64,14 @@ def _with_heights(source: Iterator[Element], graph: LaneGraph) -> Iterator[Eleme
         yield element
 
 
+def _points(shape: str) -> Floats:
+    return parse_shapes([" ".join(shape.split())])[0] if shape.strip() else np.zeros((0, 3))
+
+
 def _lift_centre_line(element: Element, graph: LaneGraph, edge: int, lane: int) -> None:
     """netconvert and netedit rebuild lanes from the edge's own shape, so it needs heights too."""
     ends = graph.junctions[[graph.edges["from_junction"][edge], graph.edges["to_junction"][edge]]]
-    line = np.reshape(parse_shape(element.get("shape", "")), (-1, 3)) @ [1, 1j, 0]
+    line = _points(element.get("shape", "")) @ [1, 1j, 0]
     line = line if len(line) > 1 else ends["x_m"] + 1j * ends["y_m"]
     own_m = np.append(0.0, np.cumsum(np.abs(np.diff(line))))
     shape_m = graph.lane_shape(lane)
