@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from types import NoneType
 from typing import TYPE_CHECKING, Any
 
 from navcore.errors import InputError, suggest
 from navcore.knobs import Settings, knob
+from navsim.control.orders import Order
 from navsim.traffic.rules.records import NONE, Status
 from navsim.traffic.setup.tables import apply_options
 from navsim.traffic.simulation import Traffic
@@ -18,14 +20,6 @@ LIVE_KNOBS = (
     "teleport_after_s", "remove_stuck", "impatient_after_s", "max_depart_delay_s", "max_vehicles",
     "overtake_kerbside",
 )  # fmt: skip
-
-
-class Control(Settings):
-    steer_rad: float = knob(0.0, "rad", "The front wheels' angle, positive to the left.")
-    accel_mps2: float | None = knob(None, "m/s²", "The net acceleration; negative brakes.")
-    throttle: float | None = knob(None, "", "Or else the pedals.", ge=0, le=1)
-    brake: float | None = knob(None, "", "Or else the pedals.", ge=0, le=1)
-    reverse: bool = knob(False, "", "Drive backwards.")
 
 
 class SpeedOrder(Settings):
@@ -45,9 +39,19 @@ class RouteOrder(Settings):
         return [graph.edge_index[name] for name in names]
 
 
+def signal_order(graph: LaneGraph, signal: object, state: object, phase: object) -> int:
+    """Check the arguments of `set_signal`, and give the signal's index."""
+    if not isinstance(signal, str) or signal not in graph.signal_index:
+        remedy = suggest(str(signal), graph.signal_index)
+        raise InputError(f"there is no signal '{signal}'; {remedy}")
+    if (type(state), type(phase)) not in ((str, NoneType), (NoneType, int)):
+        raise InputError("set_signal: give either a state of letters or a phase's number")
+    return graph.signal_index[signal]
+
+
 class Commands:
     def __init__(self, traffic: Traffic, fleet: "FleetDriver | None") -> None:
-        self._traffic, self._fleet = traffic, fleet
+        self.traffic, self._fleet = traffic, fleet
 
     def by_name(self) -> dict[str, Callable[..., None]]:
         names = ("set", "control", "release", "set_speed", "set_route", "set_signal")
@@ -55,38 +59,33 @@ class Commands:
 
     @cached_property
     def cars(self) -> dict[str, int]:
-        return {departure.name: car for car, departure in enumerate(self._traffic.departures)}
+        return {departure.name: car for car, departure in enumerate(self.traffic.departures)}
 
     def set(self, values: Mapping[str, Any]) -> None:
-        options = self._traffic.options.with_values(values)
+        options = self.traffic.options.with_values(values)
         for key in sorted(values.keys() - set(LIVE_KNOBS)):
             raise InputError(f"{key} cannot change during a run; give it when opening the episode")
-        self._traffic.options = options
-        apply_options(self._traffic.sim.run, options)
+        self.traffic.options = options
+        apply_options(self.traffic.sim.run, options)
 
     def control(self, entity: str, **values: Any) -> None:
-        order = Control.checked(values, "control")
-        pedals = order.throttle is not None or order.brake is not None
-        if pedals and order.accel_mps2 is not None:
-            raise InputError("control: give accel_mps2, or throttle and brake, but not both")
-        command = {name: value or 0 for name, value in order.model_dump().items()}
-        self._fleet_of(entity).control(self._car(entity), pedals=pedals, **command)
+        self._fleet_of(entity).control(self._car(entity), Order.checked(values, "control"))
 
     def release(self, entity: str) -> None:
         """End both control and a set speed."""
         car = self._car(entity)
-        if self._traffic.sim.cars["status"][car] == Status.STEERED:
+        if self.traffic.sim.cars["status"][car] == Status.STEERED:
             self._fleet_of(entity).release(car)
-        self._traffic.sim.cars["ordered_mps"][car] = NONE
+        self.traffic.sim.cars["ordered_mps"][car] = NONE
 
     def set_speed(self, entity: str, speed_mps: float | None) -> None:
         """The driver holds this speed, whatever the limit, as far as that is safe."""
         order = SpeedOrder.checked({"speed_mps": speed_mps}, "set_speed")
         ordered_mps = NONE if order.speed_mps is None else order.speed_mps
-        self._traffic.sim.cars["ordered_mps"][self._car(entity)] = ordered_mps
+        self.traffic.sim.cars["ordered_mps"][self._car(entity)] = ordered_mps
 
     def set_route(self, entity: str, **values: Any) -> None:
-        traffic, order = self._traffic, RouteOrder.checked(values, "set_route")
+        traffic, order = self.traffic, RouteOrder.checked(values, "set_route")
         car, edges = self._car(entity), order.indices(traffic.graph)
         if traffic.sim.cars["status"][car] != Status.DRIVING:
             raise InputError(f"set_route: '{entity}' is not driving on a route just now")
@@ -106,15 +105,11 @@ class Commands:
 
     def set_signal(self, signal: str, state: str | None = None, phase: int | None = None) -> None:
         """Hold a `state`, or run the program on from a `phase`."""
-        known, lights = self._traffic.graph.signal_index, self._traffic.lights
-        if not isinstance(signal, str) or signal not in known:
-            raise InputError(f"there is no signal '{signal}'; {suggest(str(signal), known)}")
-        if isinstance(state, str) and phase is None:
-            lights.set_state(known[signal], state)
-        elif isinstance(phase, int) and state is None:
-            lights.set_phase(known[signal], phase)
-        else:
-            raise InputError("set_signal: give either a state of letters or a phase's number")
+        index = signal_order(self.traffic.graph, signal, state, phase)
+        if state is not None:
+            self.traffic.lights.set_state(index, state)
+        elif phase is not None:
+            self.traffic.lights.set_phase(index, phase)
 
     def _car(self, entity: str) -> int:
         if not isinstance(entity, str) or entity not in self.cars:

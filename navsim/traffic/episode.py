@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from navsim.traffic.fleet.description import FleetGroup
     from navsim.traffic.fleet.driving import FleetDriver
     from planners.route import Route
+    from plant.plants import Plants
     from terrain.heights import Terrain
 
 
@@ -58,6 +59,13 @@ class TrafficEpisode(Episode):
             if (route := self._planned.get(entity.name))
         }
         return Scene(self._terrain, self.graph, paths)
+
+    def plant_of(self, entity: int) -> "tuple[Plants, int] | None":
+        self._start()
+        if self.fleet is None or entity < 0:
+            return None
+        slots = np.flatnonzero(self.traffic.sim.cars["entity"][self.fleet.cars] == entity)
+        return (self.fleet.plants, int(slots[0])) if len(slots) else None
 
     def signals(self) -> list[str]:
         self._start()

@@ -61,15 +61,19 @@ class Lights:
         phase = int(self.tables.controllers["phase"][signal])
         return NONE if phase == NONE else phase - self._first_phases[signal]
 
-    def set_state(self, signal: int, state: str, until_s: float = np.inf) -> None:
-        """Show these lights until `set_phase`. Drivers expect a yellow to end at `until_s`."""
-        controller = self.tables.controllers[signal]
-        first, count = controller["first_light"], controller["light_count"]
+    def check_state(self, signal: int, state: str) -> None:
+        count = self.tables.controllers["light_count"][signal]
         if len(state) < count or set(state) - set(LETTERS):
             raise InputError(
                 f"signal '{self._graph.signals[signal].id}' cannot show '{state[:80]}'; "
                 f"give {count} letters out of {LETTERS}"
             )
+
+    def set_state(self, signal: int, state: str, until_s: float = np.inf) -> None:
+        """Show these lights until `set_phase`. Drivers expect a yellow to end at `until_s`."""
+        self.check_state(signal, state)
+        controller = self.tables.controllers[signal]
+        first, count = controller["first_light"], controller["light_count"]
         self.tables.shown[first : first + count] = list(state[:count].encode())
         controller["is_held"], controller["is_changed"] = True, True
         controller["held_until_s"] = until_s

@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.table_output import Columns
-from navsim.traffic.rules.records import NONE, Status
+from navsim.traffic.rules.records import NONE, Status, Tally
 from plant.energy_setup import ledger_kj
 from plant.vehicle import Vehicle
 from roadnet.classes import CLASS_BITS
@@ -101,9 +101,15 @@ def trip_table(traffic: "Traffic") -> Columns:
     }
 
 
-def edge_table(traffic: "Traffic") -> Columns:
-    """A row for each edge. The way across a junction counts for the edge that leads into it."""
-    graph, tracks, tallies = traffic.graph, traffic.sim.tracks, traffic.books.tallies
+def edge_table(traffic: "Traffic", others: Records | None = None) -> Columns:
+    """A row for each edge. The way across a junction counts for the edge that leads into it.
+
+    `others` are the tallies of vehicles that something else drives.
+    """
+    graph, tracks, tallies = traffic.graph, traffic.sim.tracks, traffic.books.tallies.copy()
+    if others is not None:
+        for name in Tally.__annotations__:
+            tallies[name] += others[name]
     roads = np.flatnonzero(graph.edges["kind"] == EdgeKind.NORMAL)
 
     def total(values: Floats) -> Records:

@@ -44,7 +44,7 @@ from roadnet.graph import LaneGraph
 NO_GUESTS = Guest.zeros(0)
 SPARE_VISITS, SPARE_VISITS_PER_CAR = 1024, 2
 _TOLERANCE_S = 1e-6
-_ABSENT = ("roll_rad", "steer_rad", "tire_use", "load_transfer")
+ABSENT_CHANNELS = ("roll_rad", "steer_rad", "tire_use", "load_transfer")
 
 
 class Traffic:
@@ -249,7 +249,7 @@ class Traffic:
         departure = self.departures[car]
         kind, plant = departure.type, departure.journey.plant
         size_m = kind.length_m, kind.width_m, kind.height_m
-        absent = () if plant else _ABSENT
+        absent = () if plant else ABSENT_CHANNELS
         return Entity(
             departure.name, kind.name, plant or "traffic", *size_m, -size_m[0] / 2, absent
         )

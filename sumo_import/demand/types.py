@@ -48,6 +48,10 @@ class Types:
             self.add_type(etree.Element("vType", id=name), Path())
         return named(self._mixes, name, "vehicle type")
 
+    def vehicles(self) -> dict[str, Vehicle]:
+        """By type: what gives its power and energy."""
+        return {name: self._mixes[name].items[0].vehicle for name in self._elements}
+
     def add_type(self, element: Element, folder: Path) -> str:
         name = required(element, "id")
         if name in self._mixes and name not in _BUILT_IN:

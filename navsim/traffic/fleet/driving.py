@@ -6,6 +6,7 @@ import numpy as np
 
 from navcore.arrays import Ints, Records
 from navcore.errors import InputError
+from navsim.control.orders import Order
 from navsim.traffic.fleet.autopilot import Crew, Pilot, board, command_plants, hand_over, mind_ways
 from navsim.traffic.guests import Guest
 from navsim.traffic.rules.outside import lift_car, return_car
@@ -75,6 +76,10 @@ class FleetDriver:
         """Those of the vehicles on the road."""
         return np.flatnonzero(self.plants.states["active"])
 
+    def fronts(self, slots: Ints) -> tuple[Records, Records, Records]:
+        """The x, y and z of front bumpers."""
+        return _ahead(self.plants.states[slots], self._crew.pilots["front_m"][slots])
+
     def bodies(self) -> Records:
         """A `Guest` for each vehicle on the road."""
         slots = self.slots
@@ -93,8 +98,7 @@ class FleetDriver:
         shown, slots = self.traffic.states(), self.slots
         rows = shown["id"].searchsorted(self.traffic.sim.cars["entity"][self.cars[slots]])
         states = self.plants.states[slots]
-        front = _ahead(states, self._crew.pilots["front_m"][slots])
-        shown["x_m"][rows], shown["y_m"][rows], shown["z_m"][rows] = front
+        shown["x_m"][rows], shown["y_m"][rows], shown["z_m"][rows] = self.fronts(slots)
         for name in (*_CHANNELS, "load_transfer"):
             shown[name][rows] = states[name]
         return shown
@@ -111,15 +115,14 @@ class FleetDriver:
             "diverged": int((status == DIVERGED).sum()),
         }
 
-    def control(self, car: int, **command: float | bool) -> None:
-        """Take a vehicle off its route, and hold this `Command` until the next."""
+    def control(self, car: int, order: Order) -> None:
+        """Take a vehicle off its route, and hold this order until the next."""
         slot, sim = self._slot(car), self.traffic.sim
         if sim.cars["status"][car] == Status.DRIVING:
             lift_car(sim, car)
             sim.cars["status"][car] = Status.STEERED
             self.traffic.place_guests(self.traffic.guests)
-        for name, value in command.items():
-            self.plants.commands[name][slot] = value
+        order.write(self.plants.commands[slot])
 
     def release(self, car: int) -> None:
         """Have a steered vehicle rejoin its route, or else take the fastest way to its goal."""

@@ -1,0 +1,1 @@
+"""Co-simulation with a real SUMO, over TraCI."""

@@ -1,0 +1,225 @@
+"""A real SUMO as an episode. It owns its vehicles and the signals, and we own the fleet."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import traci.constants as tc
+
+from navcore.arrays import Records
+from navcore.errors import InputError, warn
+from navcore.table_output import Columns, write_table
+from navsim.entities import Entity, EntityState
+from navsim.episode import Observer
+from navsim.traffic.demand import Demand
+from navsim.traffic.episode import TrafficEpisode
+from navsim.traffic.results import edge_table
+from navsim.traffic.rules.records import Status
+from navsim.traffic.simulation import NO_GUESTS
+from plant.vehicle import Vehicle
+from sumo_import.cosim import results, wire
+from sumo_import.cosim.delegates import Delegates
+from sumo_import.cosim.mirror import OURS, Mirror
+from sumo_import.cosim.options import CosimOptions
+from sumo_import.cosim.orders import Orders
+from sumo_import.cosim.session import Session, SumoLostError
+from sumo_import.cosim.staging import Stage
+from sumo_import.cosim.subscriptions import Report, read_report, subscriptions
+from sumo_import.scenario import Scenario
+from sumo_import.tripinfo import write_tripinfo
+
+if TYPE_CHECKING:
+    from plant.plants import Plants
+
+_COLLISION_FIELDS = 9
+
+
+class Cosimulation(TrafficEpisode):
+    """The state at a time is the one that SUMO's own outputs give that time.
+
+    The inherited traffic holds the fleet alone; SUMO's vehicles are its guests.
+    """
+
+    kind = "cosim"
+
+    def __init__(
+        self,
+        path: Path,
+        scenario: Scenario[CosimOptions],
+        stage: Stage | None,
+        vehicles: Mapping[str, Vehicle],
+        ends_with_scenario: bool,
+    ) -> None:
+        super().__init__(
+            scenario.graph,
+            Demand(),
+            scenario.options,
+            fleet=scenario.fleet,
+            terrain=scenario.terrain,
+            **scenario.clock,
+        )
+        self._path, self._stage, self._chosen = path, stage, vehicles
+        self._sumo, self._ends_with_scenario = scenario.options.sumo, ends_with_scenario
+        self.session = Session(self._sumo, stage, str(path))
+        self.mirror: Mirror
+        self._is_lost = False
+
+    def close(self) -> None:
+        self.session.close()
+
+    def plant_of(self, entity: int) -> "tuple[Plants, int] | None":
+        self._start()
+        return super().plant_of(self._own_ids.index(entity)) if entity in self._own_ids else None
+
+    def run(self, observers: Iterable[Observer] = ()) -> dict[str, Any]:
+        """If an attached SUMO is lost on the way, the run ends there with a warning."""
+        self._start()
+        try:
+            return super().run(observers)
+        except SumoLostError as error:
+            if self._stage is not None:
+                raise
+            warn(f"{error}. The results are those at {self.time_s:g} s")
+            return self.stats()
+
+    def _reset(self) -> None:
+        if self._stage is not None:
+            self.close()
+            self.session = Session(self._sumo, self._stage, str(self._path))
+        elif self.session.has_spoken:
+            raise InputError("an attached SUMO cannot go back; start it again, and attach anew")
+        try:
+            self._begin()
+        except BaseException:
+            self.close()
+            raise
+
+    def _begin(self) -> None:
+        questions = [wire.get(tc.CMD_GET_SIM_VARIABLE, v) for v in (tc.VAR_TIME, tc.VAR_DELTA_T)]
+        questions.append(wire.get(tc.CMD_GET_TL_VARIABLE, tc.TRACI_ID_LIST))
+        now_s, self.dt_s, signal_ids = self.session.values(questions)
+        if self._ends_with_scenario:
+            self.duration_s -= now_s - self.begin_s
+        self.begin_s = now_s
+        known = [id for id in signal_ids if id in self.graph.signal_index]
+        self.session.tell(b"".join(subscriptions(known)), len)
+        super()._reset()
+        self.mirror = Mirror(self.traffic, self._chosen)
+        self._delegates: Delegates | None = None
+        if self.fleet:
+            self._delegates = Delegates(self.fleet)
+            self.mirror.ids |= {item.name.encode(): OURS for item in self.traffic.departures}
+        self._orders = Orders(self.session, self._handlers, self.mirror, self.graph)
+        self._own_ids: list[int] = []
+        self._lights: dict[str, dict[int, Any]] = {}
+        self._colliding: set[frozenset[str]] = set()
+        self._collisions = 0
+        self._is_lost = self._is_midway = False
+        self._hear(*self._step_sumo(), now_s)
+        if self.fleet:
+            self.traffic.place_guests(np.concatenate([self._guests(), self.fleet.bodies()]))
+
+    def _advance(self) -> int:
+        """Nothing that can be seen changes until SUMO has answered in full."""
+        if self._is_midway:
+            raise SumoLostError(f"{self._path}: the last step was cut short; reset the episode")
+        under_way, self._is_midway = len(self._current), True
+        if self.fleet:
+            self.fleet.drive()
+        try:
+            heard = self._step_sumo()
+        except SumoLostError:
+            self._is_lost = True
+            raise
+        self._hear(*heard, round(self.time_s + self.dt_s, 9))
+        if self.fleet:
+            self.fleet.settle(self._guests())
+        self._is_midway = False
+        return under_way
+
+    def _step_sumo(self) -> tuple[Report, dict[bytes, str], list[Any]]:
+        if self._delegates and (commands := self._delegates.commands()):
+            for answer in self.session.tell(b"".join(commands), wire.answers):
+                if answer.error is not None:
+                    warn(f"{self._path}: SUMO could not show a fleet vehicle: {answer.error}")
+        report, collisions = self.session.tell(wire.step(), read_report), []
+        if report.simulation[tc.VAR_COLLIDING_VEHICLES_NUMBER]:
+            (collisions,) = self.session.values(
+                [wire.get(tc.CMD_GET_SIM_VARIABLE, tc.VAR_COLLISIONS)]
+            )
+        return report, self.mirror.ask_about(self.session, report), collisions
+
+    def _hear(
+        self, report: Report, fresh: dict[bytes, str], collisions: list[Any], time_s: float
+    ) -> None:
+        for id, now in report.signals.items():
+            if now != self._lights.get(id):
+                state, until_s = now[tc.TL_RED_YELLOW_GREEN_STATE], now[tc.TL_NEXT_SWITCH]
+                self.traffic.lights.set_state(self.graph.signal_index[id], state, until_s)
+        self._lights = report.signals
+        self.mirror.update(report, fresh, time_s)
+        self._expected = report.simulation[tc.VAR_MIN_EXPECTED_VEHICLES]
+        if self._delegates:
+            self._delegates.forget(report.simulation[tc.VAR_ARRIVED_VEHICLES_IDS])
+        # Contacts of our own vehicles are counted from their true shapes instead.
+        pairs = zip(
+            collisions[1::_COLLISION_FIELDS], collisions[2::_COLLISION_FIELDS], strict=False
+        )
+        colliding = {
+            frozenset(pair)
+            for pair in pairs
+            if all(self.mirror.ids.get(name.encode()) != OURS for name in pair)
+        }
+        self._collisions += len(colliding - self._colliding)
+        self._colliding = colliding
+
+    def _guests(self) -> Records:
+        """SUMO's vehicles near ours, and near where ours are about to get onto the road."""
+        assert self.fleet is not None
+        traffic = self.traffic
+        cars = traffic.sim.cars[self.fleet.cars]
+        is_due = traffic.due_s[self.fleet.cars] <= traffic.time_s + self.dt_s
+        is_off = (cars["status"] == Status.WAITING) | (cars["status"] == Status.TELEPORTING)
+        lanes = traffic.sim.legs["first_lane"][cars["leg"][is_due & is_off]]
+        places_m = traffic.books.trips["depart_pos_m"][self.fleet.cars[is_due & is_off]]
+        x_m, y_m, _ = self.fleet.fronts(self.fleet.slots)
+        if len(lanes):
+            poses = self.graph.poses(
+                lanes, np.minimum(places_m, self.graph.lanes["length_m"][lanes])
+            )
+            x_m, y_m = np.r_[x_m, poses[:, 0]], np.r_[y_m, poses[:, 1]]
+        return self.mirror.guests_near(x_m, y_m) if len(x_m) else NO_GUESTS
+
+    def _finished(self) -> bool:
+        return self._is_lost or (self._expected == 0 and self.traffic.finished)
+
+    def _states(self) -> Records:
+        if not self.fleet:
+            return self.mirror.states
+        self._own_ids += map(self.mirror.add_entity, self.traffic.entities()[len(self._own_ids) :])
+        own = self.fleet.states()
+        own["id"] = np.array(self._own_ids, np.int32)[own["id"]]
+        return np.concatenate([self.mirror.states, own], dtype=EntityState.dtype)
+
+    def _entities(self) -> list[Entity]:
+        return self.mirror.entities
+
+    def _totals(self) -> dict[str, Any]:
+        totals = results.totals(self.mirror, self.traffic, super()._totals())
+        totals["collisions"] += self._collisions
+        return {**totals, "recoveries": self.session.recoveries, "lost": self._is_lost}
+
+    def _vehicles(self) -> Columns:
+        return results.trip_table(self.mirror, self.traffic, self.time_s)
+
+    def _commands(self) -> Mapping[str, Callable[..., None]]:
+        return self._orders.by_name()
+
+    def _reports(self) -> Mapping[str, Callable[[Path], None]]:
+        return {
+            "tripinfo": lambda path: write_tripinfo(path, self._vehicles()),
+            "edges": lambda path: write_table(
+                path, edge_table(self.traffic, self.mirror.tables.tallies)
+            ),
+        }

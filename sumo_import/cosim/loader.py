@@ -1,0 +1,84 @@
+"""Opens a `.sumocfg` as a co-simulation. SUMO starts with the first reset."""
+
+from collections import Counter
+from operator import attrgetter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from navcore.errors import InputError, NavsimError
+from navcore.imports import require_extra
+from navcore.inputs import is_confined
+from navcore.xml_files import Element
+from navsim.options import EpisodeOptions
+from sumo_import.config import KNOBS, read_config
+from sumo_import.cosim.link import find_sumo
+from sumo_import.cosim.options import CosimOptions
+from sumo_import.cosim.staging import Stage
+from sumo_import.demand.types import Types
+from sumo_import.scenario import Scenario, read_scenario
+
+if TYPE_CHECKING:
+    from sumo_import.cosim.episode import Cosimulation
+
+_REACHING_OUT = ("attach", "binary", "arguments", "outputs")
+"""The knobs that connect, run or write, and so must be the user's own."""
+_SUMO_TICK_S = 1e-3
+
+
+def load_cosim(path: Path, options: EpisodeOptions) -> "Cosimulation":
+    require_extra("traci", "sumo", "Co-simulation")
+    from sumo_import.cosim.episode import Cosimulation
+    from sumo_import.cosim.session import parse_address, parse_arguments
+
+    config = read_config(path)
+    defaults = CosimOptions.checked(config.options.model_dump(), str(path))
+    scenario = read_scenario(config, options, defaults)
+    sumo = scenario.options.sumo
+    for name in _REACHING_OUT:
+        if is_confined() and getattr(sumo, name):
+            raise InputError(f"sumo.{name} is refused for files from elsewhere; run them locally")
+    types = Types(config.values, scenario.vehicles, Counter())
+    stage = None
+    if sumo.attach:
+        parse_address(sumo.attach)
+    else:
+        find_sumo(sumo.binary)
+        parse_arguments(sumo.arguments)
+        changes = _changes(scenario, defaults)
+        stage = Stage(config, changes, _outputs(sumo.outputs), lambda *seen: _note(types, *seen))
+    vehicles = {**scenario.vehicles, **types.vehicles()}
+    return Cosimulation(path, scenario, stage, vehicles, options.duration_s is None)
+
+
+def _note(types: Types, element: Element, folder: Path) -> None:
+    """Types are read for their energy alone. What is wrong with one is for SUMO to say."""
+    if element.tag in ("vType", "vTypeDistribution"):
+        for kind in element.iter("vType"):
+            try:
+                types.add_type(kind, folder)
+            except NavsimError:
+                raise
+            except (KeyError, ValueError):
+                continue
+
+
+def _changes(scenario: Scenario[CosimOptions], defaults: CosimOptions) -> dict[str, str]:
+    """SUMO's options for the seed, the tick and the knobs that differ from the file's."""
+    dt_s = scenario.clock["dt_s"]
+    if abs(dt_s / _SUMO_TICK_S - round(dt_s / _SUMO_TICK_S)) > 1e-6:
+        raise InputError(f"the tick is {dt_s} s, but SUMO counts in milliseconds; round it")
+    changes = {"seed": str(scenario.clock["seed"] % 2**31), "step-length": f"{dt_s:.3f}"}
+    for name, (knob, _) in KNOBS.items():
+        if (value := attrgetter(knob)(scenario.options)) != attrgetter(knob)(defaults):
+            changes[name] = str(value).lower()
+    return changes
+
+
+def _outputs(name: str | None) -> Path | None:
+    if name is None:
+        return None
+    try:
+        Path(name).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"sumo.outputs: {name} cannot be made ({error.strerror})") from None
+    return Path(name).absolute()

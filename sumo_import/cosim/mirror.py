@@ -1,0 +1,200 @@
+"""SUMO's vehicles as entities of ours."""
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+import traci.constants as tc
+from numpy.lib.recfunctions import structured_to_unstructured
+
+from navcore.arrays import Records
+from navcore.errors import warn
+from navcore.table_output import Columns
+from navsim.entities import Entity, EntityState
+from navsim.traffic.guests import Guest
+from navsim.traffic.results import fuel_j_per_l
+from navsim.traffic.rules.records import NONE, Tally
+from navsim.traffic.setup.tables import grown
+from navsim.traffic.simulation import ABSENT_CHANNELS, Traffic
+from plant.energy import Ledger
+from plant.energy_setup import energy_models
+from plant.vehicle import Vehicle
+from sumo_import.cosim import wire
+from sumo_import.cosim.books import Mirrored, MirrorTables, mirror_step
+from sumo_import.cosim.session import Session
+from sumo_import.cosim.subscriptions import Report
+from sumo_import.demand.classes import vehicle_for
+
+OURS = -2
+"""In place of an entity: one of our vehicles, which SUMO reports like any other."""
+VIEW_M = 150.0
+"""Our vehicles mind those of SUMO's that are at least this near."""
+_INVALID_BELOW = tc.INVALID_DOUBLE_VALUE + 1
+_OF_TYPES = (tc.VAR_LENGTH, tc.VAR_WIDTH, tc.VAR_HEIGHT, tc.VAR_VEHICLECLASS)
+
+
+class SumoType(NamedTuple):
+    length_m: float
+    width_m: float
+    height_m: float
+    class_name: str
+
+
+class Mirror:
+    """`vehicles` give the energy by type or class. Rows of `tables` for our own stay unused."""
+
+    def __init__(self, traffic: Traffic, vehicles: Mapping[str, Vehicle]) -> None:
+        graph, signals = traffic.graph, traffic.lights.tables
+        self.entities: list[Entity] = []
+        self.ids: dict[bytes, int] = {}
+        """Of the vehicles now in SUMO."""
+        self.red_light_violations = 0
+        self.states = EntityState.zeros(0)
+        self._on_road = np.zeros(0, bool)
+        self.tables = MirrorTables(
+            Mirrored.zeros(0),
+            Ledger.zeros(0),
+            energy_models([]),
+            graph.lanes,
+            graph.points,
+            traffic.roads.tracks,
+            traffic.roads.lane_track,
+            Tally.zeros(len(traffic.roads.tracks)),
+            signals.shown,
+            signals.controllers["first_light"].copy(),
+        )
+        self._graph, self._dt_s, self._chosen = graph, traffic.dt_s, vehicles
+        self._lanes = {id.encode(): lane for id, lane in graph.lane_index.items()} | {b"": NONE}
+        self._types: dict[str, SumoType] = {}
+        self._vehicles: list[Vehicle] = []
+
+    def ask_about(self, session: Session, report: Report) -> dict[bytes, str]:
+        """The types of the vehicles that are new. Asking comes first, as it may fail."""
+        fresh = [name for name in report.names if name not in self.ids]
+        questions = [wire.get(tc.CMD_GET_VEHICLE_VARIABLE, tc.VAR_TYPE, n.decode()) for n in fresh]
+        types = dict(zip(fresh, session.values(questions), strict=True))
+        for name in sorted(set(types.values()) - self._types.keys()):
+            questions = [wire.get(tc.CMD_GET_VEHICLETYPE_VARIABLE, v, name) for v in _OF_TYPES]
+            self._types[name] = SumoType(*session.values(questions))
+        return types
+
+    def update(self, report: Report, fresh: Mapping[bytes, str], time_s: float) -> None:
+        for name, type_name in fresh.items():
+            self._add(name, type_name, time_s)
+        count = len(report.names)
+        ids = np.fromiter(map(self.ids.__getitem__, report.names), np.int64, count)
+        lanes = np.fromiter(map(self._lanes.get, report.lanes, repeat(OURS)), np.int64, count)
+        if (lanes == OURS).any():
+            unknown = report.lanes[int((lanes == OURS).argmax())].decode()
+            warn(f"SUMO has a lane '{unknown}' that {self._graph.source} lacks; check the network")
+        motions = structured_to_unstructured(report.motions, np.float64)
+        is_shown = (ids != OURS) & (motions[:, 0] > _INVALID_BELOW)
+        self.states = EntityState.zeros(int(is_shown.sum()))
+        self.red_light_violations += mirror_step(
+            self.tables,
+            ids[is_shown],
+            np.maximum(lanes[is_shown], NONE),
+            np.ascontiguousarray(motions[is_shown]),
+            self._dt_s,
+            self.states,
+        )
+        self._on_road = lanes[is_shown] >= 0
+        for name in report.simulation[tc.VAR_TELEPORT_STARTING_VEHICLES_IDS]:
+            if (entity := self.ids.get(name.encode(), OURS)) != OURS:
+                self.tables.vehicles["teleports"][entity] += 1
+        for name in report.simulation[tc.VAR_ARRIVED_VEHICLES_IDS]:
+            if self.ids.get(name.encode(), OURS) != OURS:
+                self._arrive(self.tables.vehicles[self.ids.pop(name.encode())], time_s)
+
+    def guests_near(self, x_m: Records, y_m: Records) -> Records:
+        """Those on the road in the cells of these points, and in the cells around them."""
+
+        def cells(x_m: Records, y_m: Records) -> Records:
+            return np.floor(x_m / VIEW_M) + 1j * np.floor(y_m / VIEW_M)
+
+        around = np.add.outer([-1, 0, 1], [-1j, 0, 1j]).ravel()
+        wanted = np.add.outer(cells(x_m, y_m), around)
+        is_near = np.isin(cells(self.states["x_m"], self.states["y_m"]), wanted)
+        states = self.states[is_near & self._on_road]
+        guests, vehicles = Guest.zeros(len(states)), self.tables.vehicles[states["id"]]
+        for name in ("z_m", "heading_rad", "speed_mps"):
+            guests[name] = states[name]
+        guests["length_m"], guests["width_m"] = vehicles["length_m"], vehicles["width_m"]
+        guests["x_m"] = states["x_m"] - 0.5 * guests["length_m"] * np.cos(states["heading_rad"])
+        guests["y_m"] = states["y_m"] - 0.5 * guests["length_m"] * np.sin(states["heading_rad"])
+        guests["key"] = states["id"]
+        return guests
+
+    def add_entity(self, entity: Entity) -> int:
+        self.entities.append(entity)
+        tables, count = self.tables, len(self.entities)
+        if count > len(tables.vehicles):
+            self.tables = tables._replace(
+                vehicles=grown(tables.vehicles, count), ledgers=grown(tables.ledgers, count)
+            )
+        return count - 1
+
+    def table(self, time_s: float) -> Columns:
+        """A row for each of SUMO's vehicles, with the columns that it has of a native run's."""
+        rows = np.flatnonzero(self.tables.vehicles["is_known"])
+        vehicles, ledgers = self.tables.vehicles[rows], self.tables.ledgers[rows]
+        has_arrived = ~np.isnan(vehicles["arrived_s"])
+        fuel = np.array([fuel_j_per_l(vehicle) for vehicle in self._vehicles])[vehicles["model"]]
+        return {
+            "name": [self.entities[row].name for row in rows.tolist()],
+            "type": [self.entities[row].kind for row in rows.tolist()],
+            "plant": ["sumo"] * len(rows),
+            "status": np.where(has_arrived, "arrived", "driving"),
+            "arrived": has_arrived,
+            "depart_s": vehicles["departed_s"],
+            "depart_lane": self._lane_ids(vehicles["depart_lane"]),
+            "depart_pos_m": vehicles["depart_pos_m"],
+            "depart_speed_mps": vehicles["depart_speed_mps"],
+            "arrival_s": vehicles["arrived_s"],
+            "arrival_lane": self._lane_ids(np.where(has_arrived, vehicles["lane"], NONE)),
+            "duration_s": np.nan_to_num(vehicles["arrived_s"], nan=time_s) - vehicles["departed_s"],
+            "distance_m": vehicles["distance_m"],
+            "route_length_m": vehicles["odometer_m"],
+            "waiting_s": vehicles["waiting_s"],
+            "teleports": vehicles["teleports"],
+            "energy_kj": ledgers["source_j"] / 1000,
+            "fuel_l": ledgers["source_j"] / fuel,
+            "recovered_kj": ledgers["recovered_j"] / 1000,
+            "climb_kj": ledgers["climb_j"] / 1000,
+        }
+
+    def _lane_ids(self, lanes: Records) -> Sequence[str | None]:
+        return [None if lane == NONE else self._graph.lane_ids[lane] for lane in lanes.tolist()]
+
+    def _add(self, name: bytes, type_name: str, time_s: float) -> None:
+        kind = self._types[type_name]
+        entity = Entity(
+            name.decode(), type_name, "sumo", *kind[:3], -kind.length_m / 2, ABSENT_CHANNELS
+        )
+        self.ids[name] = index = self.add_entity(entity)
+        # SUMO names a type that was changed for one vehicle "type@vehicle".
+        vehicle = self._chosen.get(type_name.partition("@")[0]) or self._chosen.get(kind.class_name)
+        vehicle = vehicle or vehicle_for(kind.class_name, False, None)
+        model = next((k for k, known in enumerate(self._vehicles) if known is vehicle), NONE)
+        if model == NONE:
+            model = len(self._vehicles)
+            self._vehicles.append(vehicle)
+            self.tables = self.tables._replace(models=energy_models(self._vehicles))
+        self.tables.vehicles[index] = Mirrored.one(
+            length_m=kind.length_m,
+            width_m=kind.width_m,
+            departed_s=time_s,
+            arrived_s=math.nan,
+            model=model,
+            is_bicycle=kind.class_name == "bicycle",
+        )
+        start_j = self.tables.models["start_j"][model]
+        self.tables.ledgers[index] = Ledger.one(stored_j=start_j, damper_j=math.nan)
+
+    def _arrive(self, vehicle: Any, time_s: float) -> None:
+        """SUMO does not show the last step, in which the vehicle drives to its lane's end."""
+        left_m = self._graph.lanes["length_m"][vehicle["lane"]] - vehicle["pos_m"]
+        vehicle["odometer_m"] += max(min(left_m, vehicle["speed_mps"] * self._dt_s), 0.0)
+        vehicle["arrived_s"] = time_s

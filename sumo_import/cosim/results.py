@@ -1,0 +1,57 @@
+"""Joins the results of SUMO's vehicles and of ours."""
+
+from typing import Any
+
+import numpy as np
+
+from navcore.table_output import Columns
+from navsim.traffic.rules.records import NONE, Status
+from navsim.traffic.simulation import Traffic
+from plant.energy_setup import ledger_kj
+from sumo_import.cosim.mirror import Mirror
+
+_ONLY_NATIVE = (
+    "waiting", "dropped", "mean_time_loss_s", "mean_depart_delay_s", "emergency_stops",
+    "lane_changes",
+)  # fmt: skip
+"""What SUMO does not report for its vehicles with each step."""
+
+
+def totals(mirror: Mirror, traffic: Traffic, own: dict[str, Any]) -> dict[str, Any]:
+    """`own` are the totals of the fleet."""
+    is_known = mirror.tables.vehicles["is_known"]
+    vehicles, ledgers = mirror.tables.vehicles[is_known], mirror.tables.ledgers[is_known]
+    has_arrived = ~np.isnan(vehicles["arrived_s"])
+    counted = vehicles[has_arrived & ~vehicles["is_bicycle"]]
+    cars = traffic.sim.cars[: len(traffic.departures)]
+    own_count = int((cars["status"] == Status.ARRIVED).sum())
+    sums = {
+        "inserted": len(vehicles),
+        "arrived": int(has_arrived.sum()),
+        "running": int((~has_arrived).sum()),
+        "teleports": int(vehicles["teleports"].sum()),
+        "red_light_violations": mirror.red_light_violations,
+        "distance_km": float(vehicles["distance_m"].sum()) / 1000,
+        "energy_kj": float(ledgers["source_j"].sum()) / 1000,
+    }
+    means = {
+        "mean_duration_s": counted["arrived_s"] - counted["departed_s"],
+        "mean_route_length_m": counted["odometer_m"],
+        "mean_waiting_s": counted["waiting_s"],
+    }
+    joined = {key: value + sums.get(key, 0) if key in sums else value for key, value in own.items()}
+    for key, values in means.items():
+        total, count = float(values.sum()) + (own[key] or 0.0) * own_count, len(values) + own_count
+        joined[key] = total / count if count else None
+    own_ledgers = traffic.books.ledgers[cars["entity"] != NONE]
+    joined["ledger"] = ledger_kj(np.concatenate([ledgers, own_ledgers]))
+    return {key: value for key, value in joined.items() if key not in _ONLY_NATIVE}
+
+
+def trip_table(mirror: Mirror, traffic: Traffic, time_s: float) -> Columns:
+    """SUMO's vehicles, and then ours."""
+    own = traffic.vehicle_table()
+    return {
+        name: [*np.asarray(values).tolist(), *np.asarray(own[name]).tolist()]
+        for name, values in mirror.table(time_s).items()
+    }

@@ -1,0 +1,150 @@
+"""A conversation with SUMO that outlives its process.
+
+SUMO's saved states do not resume exactly, but a new process that is told the same things gives the
+same replies. So every message that changes something is journalled, with a running hash of the
+replies, and a restart replays the journal and checks the hash.
+"""
+
+import hashlib
+import shlex
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import traci.constants as tc
+
+from navcore.errors import InputError, NavsimError, warn
+from sumo_import.cosim import wire
+from sumo_import.cosim.link import Link, LinkError, find_sumo
+from sumo_import.cosim.options import SumoOptions
+from sumo_import.cosim.staging import Stage
+
+T = TypeVar("T")
+
+# With validation on, SUMO may look for schemas on the web.
+_QUIET = (
+    "--xml-validation=never", "--xml-validation.net=never", "--xml-validation.routes=never",
+    "--no-step-log", "--no-warnings",
+)  # fmt: skip
+
+
+class SumoLostError(NavsimError):
+    """SUMO failed, and cannot be brought back. The episode keeps its last complete state."""
+
+
+def parse_address(address: str) -> tuple[str, int]:
+    host, _, port = address.strip().rpartition(":")
+    if not (port.isdecimal() and 0 < int(port) < 1 << 16):
+        raise InputError(f"sumo.attach: '{address[:80]}' is not an address; write HOST:PORT")
+    return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def parse_arguments(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"sumo.arguments: {str(error).lower()}; correct the quotes") from None
+
+
+class Session:
+    """With a `stage` it starts SUMO, and without one it attaches to `options.attach`."""
+
+    def __init__(self, options: SumoOptions, stage: Stage | None, source: str) -> None:
+        self.options, self._stage, self._source = options, stage, source
+        self.link: Link | None = None
+        self.recoveries = 0
+        self._journal: list[bytes] = []
+        self._digest = b""
+        self.has_spoken = False
+
+    def values(self, questions: Sequence[bytes]) -> list[Any]:
+        """Ask for values, which changes nothing."""
+
+        def read(reply: bytes) -> list[Any]:
+            answers = wire.answers(reply)
+            if len(answers) != len(questions) or any(answer.error for answer in answers):
+                raise ValueError("it did not answer a question")
+            return [answer.value for answer in answers]
+
+        return self._exchange(b"".join(questions), read)[1] if questions else []
+
+    def tell(self, message: bytes, read: Callable[[bytes], T]) -> T:
+        """Send commands. They count as done only once their reply has been read whole."""
+        reply, result = self._exchange(message, read)
+        if self._stage is not None:
+            self._journal.append(message)
+            self._digest = _chain(self._digest, reply)
+        return result
+
+    def close(self) -> None:
+        link, self.link = self.link, None
+        if link is not None:
+            link.close(wire.command(tc.CMD_CLOSE))
+
+    def _exchange(self, message: bytes, read: Callable[[bytes], T]) -> tuple[bytes, T]:
+        while True:
+            is_new = self.link is None
+            link, self.link = self.link or Link(), None
+            try:
+                if is_new:
+                    self._open(link)
+                reply = link.exchange(message, self.options.timeout_s)
+                result = read(reply)
+            except (LinkError, ValueError, IndexError, struct.error) as error:
+                complaint = link.complaint()
+                link.close()
+                if isinstance(error, NavsimError):
+                    raise
+                self._consider_restart(str(error), complaint)
+                continue
+            except BaseException:  # interrupted: the replies are out of step from here on
+                link.close()
+                raise
+            self.link = link
+            return reply, result
+
+    def _open(self, link: Link) -> None:
+        options = self.options
+        if self._stage is None:
+            if self.has_spoken:
+                raise LinkError("the connection was closed")
+            link.connect(*parse_address(str(options.attach)), options.timeout_s)
+        else:
+            program, environment = find_sumo(options.binary)
+            arguments = [program, "-c", str(self._stage.config_path), *_QUIET]
+            arguments += parse_arguments(options.arguments)
+            link.start(arguments, environment, self._stage.folder, options.start_timeout_s)
+        if options.order is not None:
+            link.exchange(wire.set_order(options.order), options.start_timeout_s)
+        # The first reply comes only once the scenario is loaded.
+        link.exchange(wire.get(tc.CMD_GET_SIM_VARIABLE, tc.VAR_TIME), options.start_timeout_s)
+        self.has_spoken, digest = True, b""
+        for message in self._journal:
+            digest = _chain(digest, link.exchange(message, options.timeout_s))
+        if digest != self._digest:
+            raise SumoLostError(
+                f"{self._source}: the restarted SUMO did not repeat the run, so it cannot go on; "
+                "leave out options that make SUMO random, such as --random and --threads"
+            )
+
+    def _consider_restart(self, cause: str, complaint: str | None) -> None:
+        """Raise, unless it is worth starting SUMO again."""
+        if self._stage is None:
+            verb = "was lost" if self.has_spoken else "cannot be reached"
+            remedy = "start it with --remote-port and attach again"
+            raise SumoLostError(f"the SUMO at {self.options.attach} {verb}: {cause}; {remedy}")
+        if complaint is not None:
+            raise InputError(
+                f"{self._source}: SUMO stopped: {self._stage.in_users_terms(complaint)}"
+            )
+        if self.recoveries >= self.options.max_recoveries:
+            raise SumoLostError(
+                f"{self._source}: SUMO failed after {self.recoveries} restarts: {cause}; "
+                "raise sumo.max_recoveries, or sumo.timeout_s if it is only slow"
+            )
+        self.recoveries += 1
+        warn(f"{self._source}: SUMO failed ({cause}); restart {self.recoveries} replays the run")
+
+
+def _chain(digest: bytes, reply: bytes) -> bytes:
+    return hashlib.sha256(digest + reply).digest()
