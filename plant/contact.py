@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from navcore.jit import inline, kernel, stage
+from plant.energy import ride_rolling, unevenness
 from plant.governors import gravity_on_slope
 from plant.records import DIVERGED, FULL, KINEMATIC, OK, PLANAR, Command, Fleet, PlantModel, State
 from plant.trig import arctan, clamp, sincos, wrapped
@@ -81,6 +82,10 @@ def feel_ground(fleet: Fleet, ground: Ground, slot: int) -> None:
     state.z_m, state.cg_z_m, state.rise_m = rear.z_m, cg_z_m, cg_z_m - state.cg_z_m
     state.slope_along, state.slope_left = slope_along, slope_left
     state.grip, state.rolling = mean.grip, mean.rolling
+    if not len(fleet.planes):
+        front_slope = front.slope_x * cos + front.slope_y * sin
+        uneven = unevenness(rear.slope_x * cos + rear.slope_y * sin, front_slope, slope_along)
+        state.rolling += ride_rolling(model.energy, state.speed_mps, uneven)
 
 
 @inline

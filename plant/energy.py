@@ -37,6 +37,7 @@ class EnergyModel(Record):
     rolling: float  # C_rr on firm ground
     rolling_n_per_mps: float
     drag_n_per_mps2: float
+    damping_nspm: float  # of all four dampers
     brake_force_n: float
     driven_share: float  # of the load, at rest
     driven_shift: float  # load gained by the driven wheels for each newton of forward pull
@@ -86,6 +87,18 @@ def drag_force_n(model: EnergyModel, speed_mps: float) -> float:
     """The resistance that grows with speed, as a magnitude."""
     speed = abs(speed_mps)
     return (model.drag_n_per_mps2 * speed + model.rolling_n_per_mps) * speed
+
+
+@formula
+def unevenness(rear_slope: float, front_slope: float, slope_along: float) -> float:
+    """How far the ground's slopes under the axles stray from the line between them, squared."""
+    return 0.5 * ((rear_slope - slope_along) ** 2 + (front_slope - slope_along) ** 2)
+
+
+@formula
+def ride_rolling(model: EnergyModel, speed_mps: float, uneven: float) -> float:
+    """What bumps add to C_rr: the dampers' loss, for all that does not simulate the dampers."""
+    return abs(speed_mps) * uneven * (model.damping_nspm / model.weight_n)
 
 
 @formula

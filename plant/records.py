@@ -48,7 +48,7 @@ class State(Record):
     g_cross_mps2: float  # its pull towards the right
     g_normal_mps2: float  # its pull into the ground
     grip: float  # of the ground under the vehicle
-    rolling: float  # its C_rr
+    rolling: float  # its C_rr; with what bumps add, on a plant without suspension
     cg_z_m: float  # the level whose rise is booked as climbing
     run_m: float  # of the last step, horizontally; negative in reverse
     rise_m: float  # of the last step

@@ -28,7 +28,8 @@ STANDSTILL_MPS = 0.05
 WRONG_WAY_MPS = 0.3
 GOVERNOR_BAND_MPS = 0.3
 
-USABLE_GRIP = 0.985
+USABLE_GRIP, USABLE_SLIP = 0.985, 0.7 * PEAK_SLIP
+"""A share of the peak force, and about the slip at which the tyre gives it."""
 LEAST_SPARE_BRAKING, LEAST_SPARE_DRIVING = 0.5, 0.25
 """Traction control and anti-lock brakes put steering first, but leave these shares of the peak."""
 SLIP_ALLOWANCE_MPS = 0.5
@@ -127,7 +128,10 @@ def _shift(
 @inline
 def _spare_n(corner: Corner, wheel: Wheel, least_share: float) -> float:
     """What a tyre can add along the wheel without sliding, cut back if it slides already."""
-    left = (USABLE_GRIP * wheel.peak_n) ** 2 - wheel.force_y_n**2
+    # A tyre that is pushed along gives up side force, so the slip angle must have a say as well.
+    sliding = abs(wheel.slip_y) * corner.stiffness_y / (USABLE_SLIP * wheel.grip)
+    side_n = max(abs(wheel.force_y_n), sliding * wheel.peak_n)
+    left = (USABLE_GRIP * wheel.peak_n) ** 2 - side_n**2
     spare_n = math.sqrt(max(left, (least_share * wheel.peak_n) ** 2))
     allowed = PEAK_SLIP * wheel.grip * abs(wheel.along_mps)
     allowed += SLIP_ALLOWANCE_MPS * corner.stiffness_x

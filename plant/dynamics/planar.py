@@ -23,7 +23,7 @@ from plant.dynamics.common import (
 from plant.dynamics.driver import book_powertrain, drive
 from plant.dynamics.records import Body, Chassis, Dynamics
 from plant.dynamics.wheels import roll_wheels, set_load, steer_wheels
-from plant.energy import Ledger, drag_force_n
+from plant.energy import Ledger, drag_force_n, ride_rolling, unevenness
 from plant.records import BICYCLE, PLANAR, Fleet, PlantModel, State
 from plant.trig import arctan, clamp, sincos, wrapped
 from terrain.records import Ground
@@ -58,6 +58,8 @@ def step_planar(
             steer_wheels(model, chassis, body, command, substep_s)
             axes = _axes(body)
             _touch_ground(fleet, ground, model, chassis, body, slot, axes)
+            if not len(fleet.planes):
+                _add_ride_loss(model, chassis, body, axes)
             _load_wheels(model, chassis, body)
             drive(model.energy, chassis, state, command, body, ledger, substep_s)
             powers_w = roll_wheels(dynamics.tyres, chassis, body, ledger, direction, substep_s)
@@ -111,6 +113,7 @@ def _touch_ground(
         x_m, y_m = body.position_m[0] + east_m, body.position_m[1] + north_m
         patch = patch_at(fleet, ground, model, slot, corner.plane, x_m, y_m)
         touch(body.wheels[i], patch)
+        body.wheels[i].slope = patch.slope_x * axes.cos + patch.slope_y * axes.sin
         rise_ahead_m += patch.z_m if corner.steered else -patch.z_m
         rise_left_m += patch.z_m if corner.y_m > 0.0 else -patch.z_m
         slope_left += patch.slope_y * axes.cos - patch.slope_x * axes.sin
@@ -121,6 +124,18 @@ def _touch_ground(
         rise_left = rise_left_m * (0.5 / model.track_m)
         slope_left = (rise_left - slope_along * axes.y_along) * (1.0 / axes.y_left)
     feel_slope(body, slope_along, slope_left)
+
+
+@inline
+def _add_ride_loss(model: PlantModel, chassis: Chassis, body: Body, axes: Axes) -> None:
+    """Bumps cost as much as they would in the dampers that these plants lack."""
+    per_run, pairs = 1.0 / (model.wheelbase_m * axes.x_along), chassis.wheels // 2
+    for i in range(pairs):
+        front, rear = body.wheels[i], body.wheels[i + pairs]
+        uneven = unevenness(rear.slope, front.slope, (front.ground_z_m - rear.ground_z_m) * per_run)
+        added = ride_rolling(model.energy, body.speed_mps, uneven)
+        front.rolling += added
+        rear.rolling += added
 
 
 @inline

@@ -68,6 +68,7 @@ class Wheel(Record):
     cos_steer: float
     sin_steer: float
     ground_z_m: float
+    slope: float  # of the ground along the heading; not on `full`
     grip: float
     rolling: float
     load_n: float
