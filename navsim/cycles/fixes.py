@@ -49,7 +49,7 @@ def believable_positions(log: Log) -> Floats:
     """NaN in place of those that are nowhere on Earth, or that the vehicle cannot have reached."""
     assert log.position is not None
     position = log.position.copy()
-    given = np.isfinite(position).all(axis=1)
+    given = np.isfinite(position[:, 0] + position[:, 1])
     good = given.copy()
     if log.in_degrees:
         good &= (np.abs(position) <= (360, 90)).all(axis=1) & position.any(axis=1)

@@ -11,6 +11,7 @@ from service.cli import (
     route,
     run,
     serve,
+    study,
     terrain,
     tyre,
     view,
@@ -29,6 +30,7 @@ COMMANDS = (
     view.view,
     render.render,
     cycle.cycle,
+    study.study,
     tyre.tyre,
     serve.serve,
 )

@@ -1,0 +1,65 @@
+"""Refuses a study before any run starts, and finds the files that its runs will read."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from navcore.errors import InputError, warn
+from navcore.inputs import track_inputs
+from navcore.jobs import current_job
+from navsim.studies.plan import Case, Plan, identity
+from navsim.studies.subjects.opening import open_subject
+
+MOST_FAILURES = 100
+
+_Choice = tuple[str, str]
+
+
+def check_plan(plan: Plan) -> dict[str, Path]:
+    """Open cases until each swept value has been in one that works. Gives the files by bundle name.
+
+    So an unknown key or an impossible value is an error, while values that only clash with each
+    other, such as a heavy load on a small vehicle, cost the rows of that case.
+    """
+    proven: set[_Choice] = set()
+    failures: list[tuple[Case, InputError]] = []
+    with track_inputs() as files:
+        for case in plan.cases:
+            current_job().check()
+            if _choices(case) <= proven or len(failures) >= MOST_FAILURES:
+                continue
+            try:
+                seed = plan.runs[case.index * plan.study.repeats].seed
+                open_subject(plan.study.base, case.settings, plan.folder, seed).close()
+                proven |= _choices(case)
+            except InputError as error:
+                failures.append((case, error))
+    for case, problem in failures:
+        if unproven := _choices(case) - proven:
+            keys = [key for key, _ in sorted(unproven) if key]
+            named = [key for key in keys if key.split(".")[-1].lower() in str(problem).lower()]
+            blamed = named or keys * bool(proven)
+            where = plan.where(blamed[0]) if blamed else plan.path
+            raise type(problem)(f"{where}: {problem}")
+    for case, problem in failures:
+        warn(f"{plan.path}: the case '{plan.label(case)}' cannot run: {problem}")
+    return files
+
+
+def _choices(case: Case) -> set[_Choice]:
+    """The empty one stands for the base itself."""
+    return {("", ""), *((key, identity(value)) for key, value in case.settings.items())}
+
+
+def input_digests(plan: Plan, files: dict[str, Path]) -> dict[str, str]:
+    """By paths relative to the study, so that the two may be moved together."""
+    digests = {}
+    for path in files.values():
+        with path.open("rb") as file:
+            digests[_relative(path, plan.folder)] = hashlib.file_digest(file, "sha256").hexdigest()
+    return dict(sorted(digests.items()))
+
+
+def _relative(path: Path, folder: Path) -> str:
+    on_one_drive = path.anchor == folder.anchor
+    return Path(os.path.relpath(path, folder) if on_one_drive else path).as_posix()

@@ -1,0 +1,32 @@
+"""Runs on this machine's cores."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from itertools import islice
+
+from navcore.jobs import current_job
+from navsim.studies.execution.messages import Briefing, Task
+from navsim.studies.execution.workshop import Workshop
+from navsim.studies.outcome import Outcome
+from navsim.studies.plan import Run
+
+POLL_S = 0.2
+
+Collect = Callable[[Run, Outcome], None]
+
+
+def run_locally(briefing: Briefing, runs: Sequence[Run], jobs: int, collect: Collect) -> None:
+    workshop, waiting = Workshop(briefing), iter(runs)
+    pending: dict[Future[Outcome], Run] = {}
+    with ThreadPoolExecutor(jobs) as threads:
+        try:
+            while True:
+                for run in islice(waiting, 2 * jobs - len(pending)):
+                    pending[threads.submit(workshop.perform, Task.of(run))] = run
+                if not pending:
+                    return
+                current_job().check()
+                for future in wait(pending, POLL_S, FIRST_COMPLETED).done:
+                    collect(pending.pop(future), future.result())
+        finally:
+            workshop.close()

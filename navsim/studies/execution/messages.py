@@ -1,0 +1,34 @@
+"""What a supervisor and its worker process tell each other, as lines of JSON."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from navsim.studies.plan import Run
+
+START_CLOCK, STOP_CLOCK = "start", "stop"
+"""From the worker: loading and compiling do not count towards a run's time limit."""
+
+
+@dataclass(frozen=True)
+class Briefing:
+    """The first message to a worker."""
+
+    base: dict[str, Any]
+    folder: str
+    """The study file's, on the machine that the study was started on."""
+    timeout_s: float
+    bundle_root: str | None = None
+    """Where that machine's files are mirrored, for a worker that shares no disk with it."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Each later one. The worker answers with an `Outcome`."""
+
+    settings: dict[str, Any]
+    seed: int
+    wants_tracks: bool
+
+    @classmethod
+    def of(cls, run: Run) -> "Task":
+        return cls(run.case.settings, run.seed, wants_tracks=run.repeat == 0)

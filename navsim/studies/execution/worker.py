@@ -1,0 +1,121 @@
+"""A worker process: performs the tasks that come on standard input, until that is closed."""
+
+import json
+import os
+import queue
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TextIO
+
+from numba.core import event
+
+from navcore.errors import NavsimError, collect_warnings
+from navcore.inputs import as_sent, confined_to
+from navcore.plain import json_ready
+from navcore.reuse import reusing
+from navcore.threads import set_threads
+from navsim.studies.declaration import Base
+from navsim.studies.execution.messages import START_CLOCK, STOP_CLOCK, Briefing, Task
+from navsim.studies.outcome import Outcome
+from navsim.studies.subjects.opening import open_subject
+
+LONGEST_REASON = 1000
+
+
+class _Clock(event.Listener):
+    """Tells the supervisor when the run's own time is passing."""
+
+    def __init__(self, send: Callable[[Any], None]) -> None:
+        self._send, self._lock, self._holds = send, threading.Lock(), 1
+
+    def hold(self, change: int) -> None:
+        with self._lock:
+            self._holds += change
+            if self._holds == max(change, 0):
+                self._send(STOP_CLOCK if self._holds else START_CLOCK)
+
+    def on_start(self, compiling: object) -> None:
+        self.hold(+1)
+
+    def on_end(self, compiling: object) -> None:
+        self.hold(-1)
+
+
+def _attempt(base: Base, folder: Path, task: Task, clock: _Clock) -> Outcome:
+    try:
+        with open_subject(base, task.settings, folder, task.seed) as subject:
+            clock.hold(-1)
+            try:
+                return subject.run()
+            finally:
+                clock.hold(+1)
+    except NavsimError as error:
+        return Outcome("invalid", str(error))
+    except Exception as error:
+        return Outcome("crashed", f"{type(error).__name__}: {error}")
+
+
+def _perform(base: Base, folder: Path, task: Task, clock: _Clock) -> Outcome:
+    def portable(message: str) -> str:
+        """The same wherever the study and the worker's copy of its files lie."""
+        return as_sent(message).replace(os.path.join(folder, ""), "")[:LONGEST_REASON]  # noqa: PTH118
+
+    with collect_warnings() as warnings:
+        outcome = _attempt(base, folder, task, clock)
+    outcome.reason = portable(outcome.reason)
+    outcome.warnings = [portable(message) for message in (*warnings, *outcome.warnings)]
+    if reasons := outcome.trips.get("reason"):
+        outcome.trips["reason"] = [reason and portable(reason) for reason in reasons]
+    if not task.wants_tracks:
+        outcome.tracks = []
+    return outcome
+
+
+def _private_streams() -> tuple[TextIO, TextIO]:
+    """Take standard input and output aside, where no library or child process can touch them."""
+    streams = os.fdopen(os.dup(0), encoding="utf-8"), os.fdopen(os.dup(1), "w", encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return streams
+
+
+def _listen(incoming: TextIO, messages: "queue.SimpleQueue[str]") -> None:
+    """The end of the input means that the study is gone, so a run in hand must not live on."""
+    for line in incoming:
+        messages.put(line)
+    if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
+        os.killpg(os.getpid(), signal.SIGKILL)
+    os._exit(0)
+
+
+def main() -> None:
+    incoming, outgoing = _private_streams()
+    messages: queue.SimpleQueue[str] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(incoming, messages), daemon=True).start()
+
+    def send(message: Any) -> None:
+        try:
+            print(json.dumps(message), file=outgoing, flush=True)
+        except BrokenPipeError:
+            os._exit(0)
+
+    briefing = Briefing(**json.loads(messages.get()))
+    base, clock = Base.checked(briefing.base, "base"), _Clock(send)
+    event.register("numba:compiler_lock", clock)
+    set_threads(1)
+    with ExitStack() as stack:
+        stack.enter_context(reusing())
+        if briefing.bundle_root:
+            stack.enter_context(
+                confined_to(Path(briefing.bundle_root), briefing.folder.lstrip("/"))
+            )
+        while True:
+            task = Task(**json.loads(messages.get()))
+            send(json_ready(vars(_perform(base, Path(briefing.folder), task, clock))))
+
+
+if __name__ == "__main__":
+    main()

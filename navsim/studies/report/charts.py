@@ -1,0 +1,101 @@
+"""The report's pictures, as data URLs. Legends are HTML, so no name is drawn here."""
+
+import base64
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
+from matplotlib.ticker import PercentFormatter
+
+from navcore.arrays import Floats
+from navsim.cycles.consumption import KJ_PER_KWH
+from navsim.episode import Scene
+from navsim.pictures.backdrop import Sheet, draw_backdrop
+from navsim.studies.outcome import GRADES
+from terrain.frame import Frame
+from terrain.relief import frame_axes
+
+COLOURS = ("#22262e", "#d8341f", "#1468c8", "#8e2fb0", "#e58a00", "#008f7a", "#d6489a", "#7a5230")
+"""The first is the baseline's."""
+LEAST_SHARE = 0.002
+"""A grade that has less of the distance than this says too little."""
+SIZE_IN, DPI = (6.2, 4.7), 150
+MARGIN, LINE_PT = 1.12, 1.4
+RELIEF_OPACITY = 0.6
+LEAST_VIEW_M = 60.0
+
+Tracks = Sequence[Sequence[Sequence[float]]]
+
+
+def grade_chart(cases: Sequence[tuple[str, Floats]]) -> str | None:
+    """For each colour, the metres and the kJ in each bin of `GRADES`."""
+    figure = Figure(figsize=SIZE_IN, dpi=DPI, layout="constrained")
+    rate, spread = figure.subplots(2, sharex=True, height_ratios=[3, 2])
+    drawn = np.zeros(len(GRADES), np.bool_)
+    for order, (colour, (run_m, energy_kj)) in enumerate(cases):
+        share = run_m / max(run_m.sum(), 1e-9)
+        used = share >= LEAST_SHARE
+        drawn |= used
+        style = {
+            "color": colour,
+            "linewidth": 1.3 if order else 2.6,
+            "markersize": 3 if order else 4.5,
+        }
+        per_100km = energy_kj[used] / KJ_PER_KWH / (run_m[used] / 1e5)
+        rate.plot(GRADES[used], per_100km, "o-", **style)
+        spread.plot(GRADES, share, "o-", **style)
+    if drawn.sum() < 2:
+        return None
+    rate.axhline(0, color="#888", linewidth=0.8)
+    rate.set_ylabel("kWh/100 km")
+    spread.set(xlabel="grade", ylabel="share of distance", ylim=(0, None))
+    spread.set_xlim(GRADES[drawn][0] - 0.01, GRADES[drawn][-1] + 0.01)
+    for axis in (spread.xaxis, spread.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    for axes in (rate, spread):
+        axes.grid(color="#e4e6ea")
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.align_ylabels()
+    return _data_url(figure, "png")
+
+
+def route_map(frame: Frame, scene: Scene, cases: Sequence[tuple[str, Tracks]]) -> str:
+    """Earlier colours are drawn wider and lie below, so that a shared stretch shows them all."""
+    lines = [(colour, [np.array(track).T for track in tracks]) for colour, tracks in cases]
+    box_m = _view(np.concatenate([track for _, tracks in lines for track in tracks]))
+    figure = Figure(figsize=SIZE_IN, dpi=DPI, layout="constrained")
+    axes = figure.subplots()
+    sheet = Sheet(axes, frame, float(np.ptp(box_m[:, 0])) / (0.8 * SIZE_IN[0] * DPI))
+    heights = draw_backdrop(sheet, scene, box_m)
+    for relief in axes.images:  # pale, so that the routes stand out
+        relief.set_alpha(RELIEF_OPACITY)
+    widths = LINE_PT + np.linspace(0, min(0.7 * (len(lines) - 1), 2.5), len(lines))[::-1]
+    for (colour, tracks), width in zip(lines, widths, strict=True):
+        paths = [sheet.to_map(track) for track in tracks]
+        axes.add_collection(LineCollection(paths, colors=colour, linewidths=width, zorder=3))
+    ends = sheet.to_map(np.array([track[[0, -1]] for track in lines[0][1]]))
+    for points, marker in ((ends[:, 0], "o"), (ends[:, 1], "s")):
+        outline = [withStroke(linewidth=2, foreground=COLOURS[0])]
+        axes.plot(*points.T, marker, color="white", markersize=3, path_effects=outline, zorder=4)
+    frame_axes(axes, frame, sheet.bounds(box_m))
+    axes.tick_params(labelsize=8)
+    if heights:
+        figure.colorbar(heights, ax=axes, label="height (m)", shrink=0.7, alpha=RELIEF_OPACITY)
+    return _data_url(figure, "jpeg" if scene.terrain else "png")
+
+
+def _view(points_m: Floats) -> Floats:
+    """The lowest and the highest corner of a box around the points, shaped like the picture."""
+    low, high = points_m.min(axis=0), points_m.max(axis=0)
+    shape = np.array([1.1, 1.0])
+    half_m = shape * max(((high - low) / shape).max() * MARGIN, LEAST_VIEW_M) / 2
+    return (low + high) / 2 + np.array([-half_m, half_m])
+
+
+def _data_url(figure: Figure, format: str) -> str:
+    picture = io.BytesIO()
+    figure.savefig(picture, format=format, pil_kwargs={"quality": 88})
+    return f"data:image/{format};base64,{base64.b64encode(picture.getvalue()).decode()}"

@@ -1,0 +1,160 @@
+"""A finished study, and its tables."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from navcore.plain import json_ready
+from navsim.cycles.consumption import consumption
+from navsim.studies.folder import REPORT
+from navsim.studies.outcome import Outcome
+from navsim.studies.plan import Case, Plan, Run, shown
+from navsim.studies.savings import paired_saving
+
+Row = dict[str, Any]
+Table = dict[str, list[Any]]
+
+_NOT_SPENT = ("source_kj", "stored_kj")
+_LARGEST_EXACT = 2**53
+
+
+@dataclass(frozen=True, eq=False)
+class StudyResults:
+    """Tables are columns by name. Nothing in them depends on where or when the runs were made."""
+
+    plan: Plan = field(repr=False)
+    outcomes: Sequence[Outcome] = field(repr=False)
+    """One for each of `plan.runs`."""
+    folder: Path
+    skipped: int = 0
+    """The runs that an earlier attempt had finished."""
+
+    @property
+    def statuses(self) -> dict[str, int]:
+        return dict(Counter(outcome.status for outcome in self.outcomes))
+
+    def repeats(self, case: Case) -> Sequence[Outcome]:
+        count = self.plan.study.repeats
+        return self.outcomes[case.index * count : (case.index + 1) * count]
+
+    def good_repeats(self, case: Case) -> list[Outcome]:
+        return [outcome for outcome in self.repeats(case) if outcome.status == "ok"]
+
+    @cached_property
+    def case_rows(self) -> list[Row]:
+        """For each case, the means over its good runs."""
+        return [self._case_row(case) for case in self.plan.cases]
+
+    @cached_property
+    def savings(self) -> dict[int, Row]:
+        """By the index of each case that is not a baseline."""
+        study, cases = self.plan.study, self.plan.cases
+        by_repeat = study.base.kind == "episode" and study.repeats > 1
+        return {
+            case.index: {"baseline_case": other}
+            | paired_saving(
+                self.repeats(cases[other]), self.repeats(case), by_repeat, study.confidence
+            )
+            for case, other in zip(cases, self.plan.baselines, strict=True)
+            if other != case.index
+        }
+
+    def tables(self) -> dict[str, Table]:
+        plan, cases = self.plan, self.plan.cases
+        runs = list(zip(plan.runs, self.outcomes, strict=True))
+        return {
+            "results": self._table((run.case, _ids(run), _figures(o)) for run, o in runs),
+            "cases": self._table((c, {"case": c.index}, self.case_rows[c.index]) for c in cases),
+            "savings": self._table((cases[i], {"case": i}, row) for i, row in self.savings.items()),
+            "details": self._table(
+                (run.case, _ids(run), row) for run, outcome in runs for row in _trip_rows(outcome)
+            ),
+        }
+
+    def summary(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        cases = [
+            {"case": case.index, "label": self.plan.label(case), "values": case.values}
+            | self.case_rows[case.index]
+            | {"saving": self.savings.get(case.index)}
+            for case in self.plan.cases
+        ]
+        return json_ready(
+            {
+                "name": self.plan.name,
+                "runs": len(self.outcomes),
+                "skipped": self.skipped,
+                "statuses": self.statuses,
+                "folder": str(self.folder),
+                "table": str(self.folder / "results.csv"),
+                "report": str(self.folder / REPORT),
+                "cases": cases,
+            }
+        )
+
+    def _case_row(self, case: Case) -> Row:
+        good = self.good_repeats(case)
+
+        def mean(name: str) -> float:
+            known = [value for run in good if (value := run.figures.get(name)) is not None]
+            return math.fsum(known) / len(known) if known else math.nan
+
+        ledger: Counter[str] = Counter()
+        for outcome in good:
+            ledger.update({name: kj / len(good) for name, kj in _ledger(outcome).items()})
+        return {
+            "runs": len(self.repeats(case)),
+            "ok": len(good),
+            **{name: mean(name) for name in ("trips", "completed")},
+            **consumption(mean("energy_kj"), mean("distance_km"), mean("fuel_l"), mean("fuel_km")),
+            **ledger,
+        }
+
+    def _table(self, entries: Iterable[tuple[Case, Row, Row]]) -> Table:
+        """Each row has its ids, then the swept values of its case, then its figures."""
+        rows = list(entries)
+        ids, figures = _columns([row[1] for row in rows]), _columns([row[2] for row in rows])
+        swept = {}
+        for key in self.plan.keys:
+            values = _of_one_type([case.values.get(key) for case in self.plan.cases])
+            name = f"set.{key}" if key in ids or key in figures else key
+            swept[name] = [values[case.index] for case, _, _ in rows]
+        return (ids or {"case": []}) | swept | figures
+
+
+def _ids(run: Run) -> Row:
+    return {"run": run.index, "case": run.case.index, "repeat": run.repeat, "seed": run.seed}
+
+
+def _ledger(outcome: Outcome) -> Row:
+    return {k: kj for k, kj in outcome.ledger_kj.items() if k not in _NOT_SPENT and kj is not None}
+
+
+def _figures(outcome: Outcome) -> Row:
+    return {"status": outcome.status, "reason": outcome.reason} | outcome.figures | _ledger(outcome)
+
+
+def _trip_rows(outcome: Outcome) -> Iterable[Row]:
+    for values in zip(*outcome.trips.values(), strict=True):
+        row = dict(zip(outcome.trips, values, strict=True))
+        amounts = (row.pop(name) for name in ("energy_kj", "distance_km", "fuel_l"))
+        rates = consumption(*(math.nan if amount is None else amount for amount in amounts))
+        yield {"trip": row.pop("name")} | row | rates
+
+
+def _columns(rows: Sequence[Mapping[str, Any]]) -> Table:
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: json_ready([row.get(name) for row in rows]) for name in names}
+
+
+def _of_one_type(values: list[Any]) -> list[Any]:
+    """A Parquet column holds numbers, or truth values, or text."""
+    given = [value for value in values if value is not None]
+    numeric = all(type(v) in (int, float) and abs(v) < _LARGEST_EXACT for v in given)
+    if numeric or all(isinstance(value, bool) for value in given):
+        return values
+    return [None if value is None else shown(value) for value in values]

@@ -1,0 +1,110 @@
+"""Runs a study from its file to its report."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from navcore.errors import InputError, collect_warnings, warn
+from navcore.files import PathLike
+from navcore.inputs import bundle_name
+from navcore.jobs import current_job
+from navcore.reuse import reusing
+from navcore.table_output import write_table
+from navcore.threads import MAX_THREADS, thread_count
+from navsim.studies.checking import check_plan, input_digests
+from navsim.studies.execution.cluster import connected, run_on_cluster
+from navsim.studies.execution.local import run_locally
+from navsim.studies.execution.messages import Briefing
+from navsim.studies.folder import REPORT, ResultsFolder
+from navsim.studies.outcome import Outcome
+from navsim.studies.plan import Plan, Run, read_plan
+from navsim.studies.results import StudyResults
+
+MOST_WARNINGS = 20
+
+
+def plan_study(path: PathLike) -> Plan:
+    """The runs that a study file stands for, checked but not made."""
+    plan = read_plan(path)
+    with reusing():
+        check_plan(plan)
+    return plan
+
+
+def run_study(
+    path: PathLike,
+    out: PathLike | None = None,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    timeout_s: float | None = None,
+) -> StudyResults:
+    """Make the runs in `jobs` processes, or on the Dask `scheduler`, and write the results.
+
+    They go to the folder `out`, by default `<study>-results` beside the file. `timeout_s` takes
+    the place of the file's, and may differ when resuming.
+    """
+    _check_options(jobs, scheduler, resume and overwrite)
+    plan = read_plan(path)
+    study = plan.study if timeout_s is None else plan.study.with_values({"timeout_s": timeout_s})
+    base = study.base.model_dump(mode="json", exclude_unset=True)
+    briefing = Briefing(base, str(plan.folder), study.timeout_s)
+    with reusing(), connected(scheduler) if scheduler else nullcontext() as client:
+        files = check_plan(plan)
+        beside = plan.path.with_name(f"{plan.path.stem}-results")
+        folder = ResultsFolder(out or beside, plan, input_digests(plan, files))
+        folder.begin(resume, overwrite)
+        outcomes = {run.index: kept for run in plan.runs if (kept := folder.finished(run))}
+        skipped, left = len(outcomes), [run for run in plan.runs if run.index not in outcomes]
+
+        def collect(run: Run, outcome: Outcome) -> None:
+            folder.store(run, outcome)
+            outcomes[run.index] = outcome
+            current_job().progress("Runs", len(outcomes), len(plan.runs))
+
+        if client and left:
+            mirrored = replace(briefing, folder="/" + bundle_name(plan.folder))
+            run_on_cluster(client, mirrored, files, left, collect)
+        else:
+            run_locally(briefing, left, jobs or thread_count(), collect)
+        in_order = [outcomes[run.index] for run in plan.runs]
+        results = StudyResults(plan, in_order, folder.path, skipped)
+        _write(results)
+    _pass_on_failures(plan, in_order)
+    return results
+
+
+def _check_options(jobs: int | None, scheduler: str | None, contradictory: bool) -> None:
+    if jobs is not None and not 1 <= jobs <= MAX_THREADS:
+        raise InputError(f"--jobs is {jobs}; give a number from 1 to {MAX_THREADS}")
+    if jobs and scheduler:
+        warn("--jobs is not used with --scheduler: each thread of a Dask worker is a job")
+    if contradictory:
+        raise InputError("--resume and --overwrite contradict each other; keep one")
+
+
+def _write(results: StudyResults) -> None:
+    from navsim.studies.report.page import write_report
+
+    suffixes = ["csv", "parquet"]
+    if find_spec("pyarrow") is None:
+        suffixes.remove("parquet")
+        warn("no Parquet is written without the 'parquet' extra: pip install \".[parquet]\"")
+    for name, table in results.tables().items():
+        for suffix in suffixes:
+            write_table(results.folder / f"{name}.{suffix}", table)
+    with collect_warnings():  # drawing opens cases again, whose warnings were given before
+        write_report(results, Path(results.folder, REPORT))
+
+
+def _pass_on_failures(plan: Plan, outcomes: Sequence[Outcome]) -> None:
+    failed = [run for run in plan.runs if outcomes[run.index].status != "ok"]
+    for run in failed[:MOST_WARNINGS]:
+        outcome = outcomes[run.index]
+        warn(f"run {run.index} ({plan.label(run.case)}): {outcome.status}: {outcome.reason}")
+    if len(failed) > MOST_WARNINGS:
+        warn(f"{len(failed) - MOST_WARNINGS} more runs failed; the table has their reasons")

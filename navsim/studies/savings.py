@@ -1,0 +1,85 @@
+"""What a case saves against its baseline, from pairs of like with like."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navsim.cycles.consumption import KJ_PER_KWH
+from navsim.studies.outcome import Outcome
+
+_COMPARED = ("energy_kj", "distance_km", "time_s")
+
+
+def paired_saving(
+    baseline: Sequence[Outcome], case: Sequence[Outcome], by_repeat: bool, confidence: float
+) -> dict[str, Any]:
+    """Outcomes are in the order of the repeats. Only trips that both completed are compared.
+
+    A pair is a trip, averaged over the repeats. With `by_repeat` it is a whole repeat instead,
+    as vehicles that share a road are not independent of each other.
+    """
+    groups: dict[Hashable, list[Floats]] = defaultdict(list)
+    for repeat, (old, new) in enumerate(zip(baseline, case, strict=True)):
+        if old.status == new.status == "ok":
+            for trip, both in _common_trips(old, new):
+                groups[repeat if by_repeat else trip].append(both)
+    combine = np.sum if by_repeat else np.mean
+    pairs = np.array([combine(group, axis=0) for group in groups.values()])
+    (old_kj, old_km, old_s), (new_kj, new_km, new_s) = pairs.reshape(-1, 2, 3).transpose(1, 2, 0)
+    saved_kj = old_kj - new_kj
+    mean_kj = saved_kj.mean() if len(pairs) else math.nan
+    margin_kj = _margin(saved_kj, confidence)
+    share = _ratio(saved_kj, old_kj)
+    # The delta method, for a ratio of two sums.
+    margin = _margin(saved_kj - share * old_kj, confidence) * _ratio(np.ones(len(pairs)), old_kj)
+    return {
+        "pairs": len(pairs),
+        "pair": "repeat" if by_repeat else "trip",
+        "saving_percent": 100 * share,
+        "saving_percent_low": 100 * (share - margin),
+        "saving_percent_high": 100 * (share + margin),
+        "saving_kwh": mean_kj / KJ_PER_KWH,
+        "saving_kwh_low": (mean_kj - margin_kj) / KJ_PER_KWH,
+        "saving_kwh_high": (mean_kj + margin_kj) / KJ_PER_KWH,
+        "per_km_saving_percent": 100 * (1 - (1 - share) * _ratio(old_km, new_km)),
+        "extra_distance_percent": 100 * _ratio(new_km - old_km, old_km),
+        "extra_time_percent": 100 * _ratio(new_s - old_s, old_s),
+    }
+
+
+def _common_trips(old: Outcome, new: Outcome) -> Iterator[tuple[Hashable, Floats]]:
+    # Where an episode ends before anyone arrives, all are compared over that time.
+    anyone = any(old.trips["completed"]) or any(new.trips["completed"])
+    before, after = _rows(old, anyone), _rows(new, anyone)
+    for trip, row in before.items():
+        if trip in after:
+            yield trip, np.array([row, after[trip]])
+
+
+def _rows(outcome: Outcome, only_completed: bool) -> dict[Hashable, Floats]:
+    trips, seen = outcome.trips, Counter[str]()
+    figures = np.array([trips[name] for name in _COMPARED], float).T
+    rows: dict[Hashable, Floats] = {}
+    for name, completed, row in zip(trips["name"], trips["completed"], figures, strict=True):
+        seen[name] += 1
+        if (completed or not only_completed) and not math.isnan(row[0]):
+            rows[name, seen[name]] = row
+    return rows
+
+
+def _ratio(parts: Floats, wholes: Floats) -> float:
+    whole = float(wholes.sum())
+    return float(parts.sum()) / whole if whole > 0 else math.nan
+
+
+def _margin(samples: Floats, confidence: float) -> float:
+    """Half the width of Student's interval for the mean."""
+    from scipy.special import stdtrit
+
+    if (count := len(samples)) < 2:
+        return math.nan
+    return float(stdtrit(count - 1, (1 + confidence) / 2) * samples.std(ddof=1) / math.sqrt(count))

@@ -1,0 +1,46 @@
+"""Applies a case's values to the base, and opens the result."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from navcore.errors import InputError, suggest
+from navsim.studies.declaration import KEYS_OF_KIND, Base
+from navsim.studies.subjects.subject import VEHICLE_PREFIX, Subject
+from plant.vehicle import Vehicle
+
+
+def open_subject(base: Base, settings: Mapping[str, Any], folder: Path, seed: int) -> Subject:
+    """Keys of the base change it. Others change the vehicle or, in an episode, go to its loader."""
+    own, passed_on = {}, {}
+    for key, value in {**base.values, **settings}.items():
+        if _is_own(base.kind, key):
+            own[key if base.kind == "episode" else key.lower()] = value
+        else:
+            passed_on[key.removeprefix("values.")] = value
+    base = base.with_values(own, "base")
+    if base.kind == "episode":
+        from navsim.studies.subjects.episode import EpisodeSubject
+
+        return EpisodeSubject(base, passed_on, folder, seed)
+    if base.kind == "cycle":
+        from navsim.studies.subjects.cycle import CycleSubject
+
+        return CycleSubject(base, passed_on, folder)
+    from navsim.studies.subjects.trips import TripsSubject
+
+    return TripsSubject(base, passed_on, folder)
+
+
+def _is_own(kind: str, key: str) -> bool:
+    if kind == "episode":
+        return key.split(".")[0] in KEYS_OF_KIND[kind]
+    if key.lower().startswith(VEHICLE_PREFIX):
+        return False
+    if key.lower().split(".")[0] in KEYS_OF_KIND[kind]:
+        return True
+    known = [knob.key for knob in Vehicle.knobs(VEHICLE_PREFIX)]
+    known += [knob.key for knob in Base.knobs() if knob.key.split(".")[0] in KEYS_OF_KIND[kind]]
+    inner = [full for full in known if f".{key.lower()}" in full and not full.startswith(key)]
+    remedy = f"did you mean '{inner[0]}'?" if inner else suggest(key, [*KEYS_OF_KIND[kind], *known])
+    raise InputError(f"{key}: unknown key; {remedy}")

@@ -1,0 +1,88 @@
+"""What the three kinds of base have in common."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from navcore.errors import InputError
+from navsim.cycles.consumption import consumption
+from navsim.episode import Scene
+from navsim.studies.declaration import Base, Files
+from navsim.studies.outcome import Outcome
+from plant.vehicle import Vehicle, load_vehicle
+from terrain.frame import Frame
+
+VEHICLE_PREFIX = "vehicle."
+
+
+class Subject(ABC):
+    """One case, ready to run. Making one reads every file and refuses what cannot be used."""
+
+    frame: Frame
+
+    def __init__(self, base: Base, values: Mapping[str, Any], folder: Path) -> None:
+        self.base, self.values, self.folder = base, values, folder
+
+    @abstractmethod
+    def run(self) -> Outcome: ...
+
+    @abstractmethod
+    def scene(self) -> Scene:
+        """The map, without running."""
+
+    def close(self) -> None:  # noqa: B027 (most kinds hold nothing to release)
+        """Release whatever runs outside this process."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def path(self, name: str) -> Path:
+        """A path that was written on Windows is understood everywhere."""
+        return self.folder / name.replace("\\", "/")
+
+    def paths(self, names: Files | None) -> list[Path]:
+        return [self.path(name) for name in ([names] if isinstance(names, str) else names or [])]
+
+    def required(self, key: str) -> Any:
+        if not (value := getattr(self.base, key)):
+            raise InputError(f"'{key}' is missing; give it in the base, or sweep it")
+        return value
+
+    def vehicle(self) -> Vehicle:
+        named = self.required("vehicle")
+        named = named.replace("\\", "/") if isinstance(named, str) else named
+        vehicle = load_vehicle(named, self.folder)
+        changes = {key[len(VEHICLE_PREFIX) :]: value for key, value in self.values.items()}
+        if not changes:
+            return vehicle
+        return load_vehicle(vehicle.with_values(changes, vehicle.name), self.folder)
+
+    def place(self, *files: object) -> str:
+        return hashlib.sha256(repr((files, self.frame)).encode()).hexdigest()[:16]
+
+
+def totals(trips: Mapping[str, Any], counted: Any = slice(None)) -> dict[str, Any]:
+    """The figures that every run has, summed over the `counted` rows of `Outcome.trips`."""
+    distance_km, energy_kj, fuel_l = (
+        np.asarray(trips[name], float)[counted] for name in ("distance_km", "energy_kj", "fuel_l")
+    )
+    burns = ~np.isnan(fuel_l)
+    fuel_km = float(distance_km[burns].sum())
+    return {
+        "trips": len(trips["name"]),
+        "completed": int(np.count_nonzero(trips["completed"])),
+        **consumption(
+            float(np.nansum(energy_kj)),
+            float(np.nansum(distance_km)),
+            float(fuel_l[burns].sum()) if burns.any() else np.nan,
+            fuel_km,
+        ),
+        "fuel_km": fuel_km if burns.any() else np.nan,
+    }

@@ -1,0 +1,120 @@
+"""A run that plans a table of trips on a map, and may drive them."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from navcore.errors import InputError
+from navcore.reuse import reusable
+from navsim.episode import Scene
+from navsim.studies.declaration import Base
+from navsim.studies.outcome import MOST_TRACKS, Outcome, by_grade, track
+from navsim.studies.subjects.subject import Subject, totals
+from planners.options import RouteOptions
+from planners.route import Route
+from planners.router import Router
+from planners.trips import read_trips
+from plant.vehicle import Vehicle
+
+if TYPE_CHECKING:
+    from navsim.crowd.drive import Driven
+    from roadnet.graph import LaneGraph
+    from terrain.heights import Terrain
+
+MAP_GROUP = "navsim.maps"
+
+
+class Map(Protocol):
+    """What the entry point opens. It lies above this package, as the readers of roads do."""
+
+    terrain: "Terrain | None"
+    roads: "LaneGraph | None"
+
+    def router_for(self, vehicle: Vehicle, options: RouteOptions) -> Router: ...
+
+
+@reusable
+def _open_map(paths: list[Path], **layers: Any) -> Map:
+    for entry in entry_points(group=MAP_GROUP, name="open_map"):
+        return entry.load()(paths, **layers)
+    raise InputError("no reader of maps is registered; install navsim again")
+
+
+class TripsSubject(Subject):
+    def __init__(self, base: Base, values: Mapping[str, Any], folder: Path) -> None:
+        super().__init__(base, values, folder)
+        vehicle = self.vehicle()
+        if base.drive:
+            from plant.plants import plant_kind
+
+            plant_kind(base.drive)
+        self.trips = read_trips(self.path(self.required("trips")), base.coordinates)
+        self.map = _open_map(
+            self.paths(self.required("map")),
+            dem=self.paths(base.dem),
+            terrain=base.terrain,
+            landcover=base.landcover and self.path(base.landcover),
+            landcover_table=base.landcover_table and self.path(base.landcover_table),
+            surfaces=self.paths(base.surfaces),
+            no_go=self.paths(base.no_go),
+        )
+        self.router = self.map.router_for(vehicle, base.route)
+        self.frame = self.router.frame
+
+    def scene(self) -> Scene:
+        return Scene(self.map.terrain, self.map.roads)
+
+    def run(self) -> Outcome:
+        """Totals are over the trips that were completed."""
+        routes = self.router.routes(self.trips)
+        drives = self._drives(routes)
+        rows = [
+            self._row(number, *pair) for number, pair in enumerate(zip(routes, drives, strict=True))
+        ]
+        trips = {name: [row[name] for row in rows] for name in rows[0]}
+        done = np.flatnonzero(trips["completed"]).tolist()
+        figures = totals(trips, done)
+        figures["time_s"] = math.fsum(rows[n]["time_s"] for n in done)
+        figures["climb_m"] = math.fsum(routes[n].climb_m for n in done)
+        ledger: Counter[str] = Counter()
+        for number in done:
+            ledger.update(driven.ledger if (driven := drives[number]) else routes[number].ledger_kj)
+        outcome = Outcome(figures=figures, ledger_kj=dict(ledger), trips=trips)
+        if done:
+            outcome.by_grade = np.sum([_by_grade(routes[n]) for n in done], axis=0).tolist()
+        outcome.tracks = [track(r.path["x_m"], r.path["y_m"]) for r in routes[:MOST_TRACKS] if r.ok]
+        outcome.place = self.place(self.base.map)
+        if self.base.drive:
+            figures["planned_energy_kj"] = math.fsum(routes[n].energy_kj for n in done)
+            figures["rollovers"] = sum(driven.rollovers for driven in drives if driven)
+            if lost := sum("diverged" in driven.reason for driven in drives if driven):
+                outcome.status, outcome.reason = "diverged", f"the plant diverged on {lost} trips"
+        return outcome
+
+    def _drives(self, routes: list[Route]) -> "list[Driven | None]":
+        if not self.base.drive:
+            return [None] * len(routes)
+        from navsim.crowd.drive import drive_routes
+
+        return drive_routes(self.router, routes, self.base.drive)
+
+    def _row(self, number: int, route: Route, driven: "Driven | None") -> dict[str, Any]:
+        result = driven or route
+        return {
+            "name": self.trips[number].name or str(number + 1),
+            "completed": driven.arrived if driven else route.ok,
+            "reason": result.reason,
+            "distance_km": (driven.distance_m if driven else route.length_m) / 1000,
+            "energy_kj": result.energy_kj,
+            "fuel_l": self.router.vehicle.fuel_l(result.energy_kj),
+            "time_s": result.time_s,
+        }
+
+
+def _by_grade(route: Route) -> np.ndarray:
+    return by_grade(*(np.diff(route.path[name]) for name in ("distance_m", "z_m", "energy_kj")))

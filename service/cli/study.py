@@ -1,0 +1,98 @@
+"""`navsim study`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from service.cli.command import Report
+from service.cli.console import MOST_ROWS, printable, table
+
+if TYPE_CHECKING:
+    from navsim.studies.plan import Plan
+
+_COLUMNS = {
+    "distance_km": "km",
+    "energy_kwh": "kWh",
+    "kwh_per_100km": "kWh/100 km",
+    "l_per_100km": "L/100 km",
+}
+
+
+def study(
+    file: Annotated[str, Argument(metavar="FILE.yaml", help="A base, and the values to sweep.")],
+    out: Annotated[
+        str | None, Option(metavar="DIR", help="The results; by default FILE-results beside it.")
+    ] = None,
+    jobs: Annotated[
+        int | None, Option(metavar="N", help="Runs at a time; by default one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Skip runs that are complete.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace earlier results.")] = False,
+    dry: Annotated[bool, Option("--dry", help="Check and list the runs, but make none.")] = False,
+    timeout: Annotated[
+        float | None, Option(metavar="s", help="The time limit of a run, in place of the file's.")
+    ] = None,
+) -> Report:
+    """Sweep vehicles, loads or any other setting, and report the energy per km."""
+    from navsim.studies.running import plan_study, run_study
+
+    if dry:
+        return _expansion(plan_study(file))
+    summary = run_study(
+        file,
+        out,
+        jobs=jobs,
+        scheduler=scheduler,
+        resume=resume,
+        overwrite=overwrite,
+        timeout_s=timeout,
+    ).summary()
+    return Report(summary, _text(summary), exit_status=int("ok" not in summary["statuses"]))
+
+
+def _expansion(plan: "Plan") -> Report:
+    from navsim.studies.plan import shown
+
+    runs = [
+        {"run": r.index, "case": r.case.index, "repeat": r.repeat, "seed": r.seed}
+        for r in plan.runs
+    ]
+    header = [*runs[0], *plan.keys]
+    rows = [
+        [*map(str, ids.values()), *(shown(run.case.values.get(key, "-")) for key in plan.keys)]
+        for ids, run in zip(runs, plan.runs, strict=True)
+    ]
+    pages = [table(header, rows[at : at + MOST_ROWS]) for at in range(0, len(rows), MOST_ROWS)]
+    expansion = [
+        ids | {"values": run.case.values} for ids, run in zip(runs, plan.runs, strict=True)
+    ]
+    data = {"name": plan.name, "runs": len(runs), "expansion": expansion}
+    return Report(data, "\n\n".join([*pages, f"runs: {len(runs):,}; cases: {len(plan.cases):,}"]))
+
+
+def _text(summary: dict[str, Any]) -> str:
+    rows = [
+        [case["label"], *(case[name] for name in _COLUMNS), _saving(case["saving"])]
+        for case in summary["cases"]
+    ]
+    statuses = ", ".join(f"{count:,} {status}" for status, count in summary["statuses"].items())
+    earlier = f" ({summary['skipped']:,} finished earlier)" * bool(summary["skipped"])
+    return "\n".join(
+        [
+            table(["case", *_COLUMNS.values(), "saving"], rows),
+            f"\nruns    {statuses}{earlier}",
+            printable(f"table   {summary['table']}\nreport  {summary['report']}"),
+        ]
+    )
+
+
+def _saving(saving: dict[str, Any] | None) -> str | None:
+    if saving is None:
+        return "baseline"
+    percent, high = saving["saving_percent"], saving["saving_percent_high"]
+    if percent is None:
+        return None
+    return f"{percent:.1f}%" + ("" if high is None else f" ± {high - percent:.1f}")
