@@ -49,7 +49,7 @@ class Pricing:
 
     def cost(self, path: CellPath) -> float:
         heights = self._access.terrain.heights_m
-        return path_cost(heights, self.kinds, self._lengths, self.rates.table, *path)
+        return path_cost(heights, self.kinds, self._lengths, self.rates.table.ravel(), *path)
 
     def exact_graph(self, access: Access) -> CellGraph:
         """All cells that are not blocked, at the objective's own costs."""

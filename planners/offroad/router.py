@@ -21,6 +21,7 @@ from planners.offroad.graphs import Pricing
 from planners.offroad.reach import costs_within, outline
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.landmarks import load_or_build
+from planners.offroad.search.rates import GRADES
 from planners.offroad.shaping.curves import line_poses
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.shaper import Guide, Shaper, scene_for
@@ -118,6 +119,12 @@ class TerrainRouter(Router):
         poses = line_poses(scene.body, line)
         points, max_grade = finished(scene, poses, self._profiler.cruise_mps)
         return self._profiler.route(points, self.frame, max_grade=max_grade)
+
+    def cost_curve(self) -> tuple[Floats, Floats, float]:
+        """Grades, what a horizontal metre of plain ground costs at each (linear in between), and
+        the potential: a cost per metre of rise that no move undercuts."""
+        rates = self._pricing.by_class
+        return GRADES.copy(), rates.per_metre[0].copy(), rates.potential
 
     def _sibling(self, options: RouteOptions) -> Self:
         obstacles = () if self.access.obstacles is None else self.access.obstacles

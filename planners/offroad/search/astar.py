@@ -1,22 +1,25 @@
 """Exact A* over the cells, with a bucket queue.
 
-Cells leave a bucket in the order they came, not by key, so one may be improved after it was
-expanded; it is then queued again, which keeps the result exact. Moves may cost less than nothing
-(recovery): the bound includes the potential that makes keys rise all the same.
+A bucket is emptied in any order, so a cell may be improved after it was expanded; it is then
+queued again, which keeps the result exact. Moves may cost less than nothing (recovery): the bound
+includes the potential that makes keys rise all the same.
+
+Cells go through the stages in batches. Within a stage hardly a branch or a store's address depends
+on the data, so the processor overlaps their cache misses and arithmetic.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from navcore.arrays import Bytes, Float32s, Ints, Records
 from navcore.intrinsics import is_cancelled
 from navcore.jit import inline, kernel
-from planners.offroad.search.intrinsics import lowest_bit, widest_gap
+from planners.offroad.search.intrinsics import prefetch, price_moves, widest_gap
 from planners.offroad.search.records import (
-    BOUND_LINES,
+    BATCH,
     BUCKETS,
+    CHUNK,
     COL_STEP,
     MOVES,
     ROW_STEP,
@@ -25,106 +28,163 @@ from planners.offroad.search.records import (
     Query,
     Workspace,
     move_cost,
-    rate_at,
 )
 
 DONE, QUEUE_FULL = range(2)
-NONE = -1
+EMPTY = 0
 MARK_ERROR = 2.1
+"""In quanta: what rounding the landmarks' tables can have added to a difference."""
 TIE = 1000.0
 """Paths whose costs differ by less than this many tolerances are equally good."""
 _ROW_STEP, _COL_STEP = np.array(ROW_STEP), np.array(COL_STEP)
+_BITS = np.arange(1 << MOVES)[:, None] >> np.arange(MOVES) & 1
+_BIT_COUNT = _BITS.sum(axis=1).astype(np.uint8)
+_SET_BITS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint16)
+"""For each mask, the positions of its set bits come first."""
 
 
 @kernel
 def search(costs: Costs, work: Workspace, query: Query, flag: Bytes) -> int:
     """Give each cell that the search reaches its cost from the source."""
-    cells, entries, buckets, width = work.cells, work.entries, work.buckets, work.width
     _clear(work)
-    source_row, source_col = divmod(query.source, width)
-    first_key = _bound(costs, work, query, query.source, source_row, source_col)
-    per_width = 1.0 / query.bucket_width
-    cells[query.source].cost, cells[query.source].queued = 0.0, 1
-    entries[0].cell, entries[0].following = query.source, NONE
-    buckets[0].first = buckets[0].last = 0
-    current = settled = expanded = 0
-    waiting, unused, free = 1, 1, NONE
-
-    while waiting:
-        slot = current & (BUCKETS - 1)
-        taken = buckets[slot].first
-        if taken == NONE:
-            current += 1
-            key = first_key + current * query.bucket_width
+    query.bucket = query.waiting = query.expanded = 0
+    query.draining, query.free, query.unused = EMPTY, EMPTY, CHUNK
+    offers, offered, settled = work.offers, 1, 0
+    offers.cells[0], offers.costs[0] = query.source, 0.0
+    offers.z_m[0] = work.cells[query.source].z_m
+    while query.unused + offered * CHUNK <= len(work.pool):
+        _rank(costs, work, query, offered)
+        _accept(work, query, offered)
+        if not query.waiting:
+            return DONE
+        if query.draining == EMPTY and _next_pile(work, query):
+            key = query.first_key + query.bucket * query.bucket_width
             settled = _count_settled(costs, work, query, settled, key)
             if settled == len(costs.targets) > 0 or key > query.last_key or is_cancelled(flag):
-                break
-            continue
-        entry = entries[np.uint32(taken)]
-        index: Any = np.int64(entry.cell)
-        buckets[slot].first, entry.following = entry.following, free
-        free, waiting = taken, waiting - 1
-        if cells[np.uint64(index)].queued != slot + 1:
-            continue  # it has moved to an earlier bucket since
-        if unused + MOVES > len(entries):
-            work.touched.fill(True)
-            return QUEUE_FULL
-        row: Any = np.int64(np.uint32(index) // np.uint32(width))
+                return DONE
+        count = _take(work, query)
+        _price(costs, work, query, count)
+        offered = _collect(work, query, count)
+    work.touched.fill(True)
+    return QUEUE_FULL
+
+
+@inline
+def _next_pile(work: Workspace, query: Query) -> bool:
+    """Take the first bucket's pile in hand; says whether all keys below that bucket are done."""
+    bucket = query.bucket
+    while work.buckets[bucket & (BUCKETS - 1)] == EMPTY:
+        bucket += 1
+    slot, advanced = bucket & (BUCKETS - 1), bucket > query.bucket
+    query.bucket, query.draining, work.buckets[slot] = bucket, work.buckets[slot], EMPTY
+    return advanced
+
+
+@inline
+def _take(work: Workspace, query: Query) -> int:
+    """Move cells from the pile in hand to the batch, but for those expanded since they joined."""
+    top, free, batch, kept = query.draining, query.free, work.batch, 0
+    while top != EMPTY and kept + CHUNK <= BATCH:
+        chunk = (top - 1) & -CHUNK
+        for place in range(chunk + 1, top):
+            index = work.pool[np.uint64(place)]
+            cell, batch.cells[np.uint64(kept)] = work.cells[index], index
+            kept, cell.improved = kept + cell.improved, False
+        query.waiting -= top - chunk - 1
+        top, free, work.pool[chunk] = work.pool[chunk], chunk, free
+    query.draining, query.free, query.expanded = top, free, query.expanded + kept
+    for i in range(kept):
+        for side in (-work.width, work.width):
+            prefetch(work.cells, batch.cells[i] + side - 1)
+            prefetch(work.cells, batch.cells[i] + side + 1)
+    return kept
+
+
+@inline
+def _price(costs: Costs, work: Workspace, query: Query, count: int) -> None:
+    """Price all moves from the batch, and note which of them gain."""
+    width, batch, shift = work.width, work.batch, query.corridor_shift
+    tolerance, ceiling, backward = query.tolerance, query.ceiling, query.backward
+    per_width = 1.0 / width
+    for i in range(count):
+        index = int(batch.cells[i])
+        cell, row = work.cells[np.uint64(index)], int((index + 0.5) * per_width)
         col = index - row * width
-        improved = _expand(costs, work, query, index, row, col)
-        expanded += 1
-
-        while improved:
-            k = np.uint64(lowest_bit(improved))
-            improved &= improved - 1
-            near = index + _ROW_STEP[k] * width + _COL_STEP[k]
-            neighbour = cells[np.uint64(near)]
-            neighbour.cost = cost = max(query.candidates[k], query.floor)
-            key = cost + _bound(costs, work, query, near, row + _ROW_STEP[k], col + _COL_STEP[k])
-            # A key beyond the ring of buckets is expanded early, which only costs time.
-            ahead = min(max((key - first_key) * per_width - current, 0.0), BUCKETS - 1.0)
-            place = (current + int(ahead)) & (BUCKETS - 1)
-            if neighbour.queued == place + 1:
-                continue
-            neighbour.queued = place + 1
-            if free == NONE:
-                entries[unused].following = NONE
-                free, unused = unused, unused + 1
-            added, waiting = free, waiting + 1
-            free = _append(work, place, added, near)
-    query.expanded = expanded
-    return DONE
+        inside = costs.corridor[np.uint64((row - 1) >> shift), np.uint64((col - 1) >> shift)]
+        allowed = _moves_into(work, index) if backward else cell.moves
+        allowed *= inside & (cell.cost <= ceiling)
+        place, here = (index, row, width, i), (cell.cost + tolerance, cell.z_m * 1.0, cell.kind + 0)
+        gains = price_moves(work.cells, place, here, costs.moves, costs.rates, batch.prices)
+        batch.gains[i] = gains & allowed
+        work.touched[np.uint64(row >> TILE_SHIFT), np.uint64(col >> TILE_SHIFT)] = True
 
 
 @inline
-def _append(work: Workspace, place: int, added: int, cell: int) -> int:
-    """Put a free entry at the end of a bucket; gives the next free one."""
-    entry, bucket = work.entries[np.uint32(added)], work.buckets[np.uint64(place)]
-    free = entry.following
-    entry.cell, entry.following = cell, NONE
-    # Without a branch, which would be a coin toss: an empty bucket links the entry to itself.
-    empty = bucket.first == NONE
-    work.entries[np.uint32(added if empty else bucket.last)].following = NONE if empty else added
-    bucket.first, bucket.last = added if empty else bucket.first, added
-    return free
+def _collect(work: Workspace, query: Query, count: int) -> int:
+    """List the moves that gain as offers; gives their number."""
+    batch, offers, offered = work.batch, work.offers, 0
+    for i in range(count):
+        gains = batch.gains[i]
+        for k in range(MOVES):  # all eight, as one store; the next cell's overwrite the surplus
+            offers.moves[np.uint64(offered) + np.uint64(k)] = _SET_BITS[gains, k] + i * MOVES
+        offered += _BIT_COUNT[gains]
+    tolerance, floor = query.tolerance, query.floor
+    for i in range(offered):
+        move = np.uint64(offers.moves[i])
+        source, k = divmod(move, np.uint64(MOVES))
+        near = batch.cells[source] + _ROW_STEP[k] * work.width + _COL_STEP[k]
+        offers.cells[i], offers.z_m[i] = near, work.cells[np.uint64(near)].z_m
+        offers.costs[i] = max(batch.prices[move] - tolerance, floor)
+    return offered
 
 
 @inline
-def _expand(costs: Costs, work: Workspace, query: Query, index: int, row: int, col: int) -> int:
-    """Price all moves from a cell, without branches; gives the mask of those that gain."""
-    cell, shift = work.cells[np.uint64(index)], query.corridor_shift
-    cell.queued = 0
-    work.touched[np.uint64(row >> TILE_SHIFT), np.uint64(col >> TILE_SHIFT)] = True
-    inside = costs.corridor[np.uint64((row - 1) >> shift), np.uint64((col - 1) >> shift)]
-    if cell.cost > query.ceiling or not inside:
-        return 0
-    improved, cost, tolerance = 0, cell.cost, query.tolerance
-    for k in range(MOVES):
-        neighbour = work.cells[np.uint64(index + _ROW_STEP[k] * work.width + _COL_STEP[k])]
-        candidate = cost + move_cost(costs.rates, costs.moves[np.uint64(row), k], cell, neighbour)
-        query.candidates[k] = candidate
-        improved |= (candidate + tolerance < neighbour.cost) << k
-    return improved & (_moves_into(work, index) if query.backward else cell.moves)
+def _rank(costs: Costs, work: Workspace, query: Query, count: int) -> None:
+    """Find each offer's bucket, from its cost and a bound on the cost that is left."""
+    offers, width, per_width = work.offers, float(work.width), 1.0 / work.width
+    aim_row, aim_col, aim_z_m = float(query.aim_row), float(query.aim_col), query.aim_z_m
+    row_m, col_m, saving_m = query.row_m, query.col_m, query.diagonal_saving_m
+    down_run, down_rise = query.lines[0].per_run, query.lines[0].per_rise
+    level_run, level_rise = query.lines[1].per_run, query.lines[1].per_rise
+    up_run, up_rise = query.lines[2].per_run, query.lines[2].per_rise
+    potential, quantum = query.potential, query.mark_quantum
+    for i in range(count if quantum else 0):
+        offers.gaps[i] = widest_gap(costs.marks, offers.cells[i], costs.targets[0])
+    per_bucket, current = 1.0 / query.bucket_width, np.int32(query.bucket & (BUCKETS - 1))
+    current_key = query.first_key + query.bucket * query.bucket_width
+    for i in range(count):
+        row = np.floor((offers.cells[i] + 0.5) * per_width)
+        rows, cols = abs(row - aim_row), abs(offers.cells[i] - row * width - aim_col)
+        run_m = rows * row_m + cols * col_m - min(rows, cols) * saving_m
+        rise_m = aim_z_m - offers.z_m[i]
+        bound = max(
+            down_run * run_m + down_rise * rise_m,
+            level_run * run_m + level_rise * rise_m,
+            up_run * run_m + up_rise * rise_m,
+            (offers.gaps[i] - MARK_ERROR) * quantum + potential * rise_m,
+        )
+        # A key beyond the ring of buckets is expanded early, which only costs time.
+        ahead = min(max((offers.costs[i] + bound - current_key) * per_bucket, 0.0), BUCKETS - 1.0)
+        offers.slots[i] = (current + np.int32(ahead)) & (BUCKETS - 1)
+
+
+@inline
+def _accept(work: Workspace, query: Query, count: int) -> None:
+    """Lower the costs of the cells on offer, and queue them."""
+    offers, pool = work.offers, work.pool
+    for i in range(count):
+        index, slot = np.uint32(offers.cells[i]), np.uint32(offers.slots[i])
+        cell, top = work.cells[index], work.buckets[slot] + 0
+        # Another cell of the batch may have offered less; this one then waits in vain.
+        cell.cost, cell.improved = min(cell.cost, offers.costs[i]), True
+        if top & (CHUNK - 1) == 0:
+            if query.free == EMPTY:
+                query.free, pool[query.unused] = query.unused, EMPTY
+                query.unused += CHUNK
+            chunk = query.free
+            query.free, pool[chunk], top = pool[chunk], top, chunk + 1
+        pool[np.uint64(top)], work.buckets[slot] = index, top + 1
+    query.waiting += count
 
 
 @inline
@@ -135,24 +195,6 @@ def _moves_into(work: Workspace, index: int) -> int:
         neighbour = work.cells[np.uint64(index + _ROW_STEP[k] * work.width + _COL_STEP[k])]
         mask |= ((neighbour.moves >> (MOVES - 1 - k)) & 1) << k
     return mask
-
-
-@inline
-def _bound(costs: Costs, work: Workspace, query: Query, index: int, row: int, col: int) -> float:
-    """No path from this cell to the aim costs less."""
-    rows, cols = abs(row - query.aim_row), abs(col - query.aim_col)
-    run_m = rows * query.row_m + cols * query.col_m - min(rows, cols) * query.diagonal_saving_m
-    rise_m = query.aim_z_m - work.cells[np.uint64(index)].z_m
-    bound = query.lines[0].per_run * run_m + query.lines[0].per_rise * rise_m
-    for i in range(1, BOUND_LINES):
-        bound = max(bound, query.lines[i].per_run * run_m + query.lines[i].per_rise * rise_m)
-    if query.mark_quantum:
-        # Less what rounding the tables can have added.
-        gap = (
-            widest_gap(costs.marks, index, query.aim_row * work.width + query.aim_col) - MARK_ERROR
-        )
-        bound = max(bound, gap * query.mark_quantum + query.potential * rise_m)
-    return bound
 
 
 @inline
@@ -179,9 +221,8 @@ def _clear(work: Workspace) -> None:
             for row in range(max(top - 1, 0), min(top + side + 1, height)):
                 for col in range(max(left - 1, 0), min(left + side + 1, work.width)):
                     cell = work.cells[np.uint64(row * work.width + col)]
-                    cell.cost, cell.queued = math.inf, 0
-    for place in range(BUCKETS):
-        work.buckets[place].first = NONE
+                    cell.cost, cell.improved = math.inf, False
+    work.buckets.fill(EMPTY)
 
 
 @kernel
@@ -208,7 +249,9 @@ def trace(costs: Costs, work: Workspace, query: Query, end: int, path: Ints) -> 
             near = index + _ROW_STEP[k] * width + _COL_STEP[k]
             if not (allowed >> k) & 1:
                 continue
-            cost = move_cost(costs.rates, costs.moves[row, k], cells[near], cells[index])
+            rise_m = np.float64(cells[index].z_m) - np.float64(cells[near].z_m)
+            kind = max(cells[index].kind, cells[near].kind)
+            cost = move_cost(costs.rates, costs.moves[row], k, kind, rise_m)
             excess = max(cells[near].cost + cost - cells[index].cost, TIE * query.tolerance)
             aside = (row + _ROW_STEP[k] - end_row) * (source_col - end_col)
             aside -= (col + _COL_STEP[k] - end_col) * (source_row - end_row)
@@ -225,10 +268,9 @@ def path_cost(
     for i in range(1, len(rows)):
         here, there = (rows[i - 1], cols[i - 1]), (rows[i], cols[i])
         around = 3 * (there[0] - here[0] + 1) + there[1] - here[1] + 1
-        move = moves[here[0] + 1, around - (around > MOVES // 2)]
+        k = around - (around > MOVES // 2)
         rise_m = np.float64(heights[there]) - np.float64(heights[here])
-        rate = rate_at(rates, max(kinds[here], kinds[there]), rise_m * move.per_run)
-        total += rate.per_run * move.run_m + rate.per_rise * rise_m
+        total += move_cost(rates, moves[here[0] + 1], k, max(kinds[here], kinds[there]), rise_m)
     return total
 
 

@@ -18,17 +18,19 @@ from planners.offroad.search.astar import QUEUE_FULL, load_cells, search, trace
 from planners.offroad.search.masks import label_regions
 from planners.offroad.search.rates import Rates
 from planners.offroad.search.records import (
+    BATCH,
+    BINS_PER_GRADE,
     BUCKETS,
     COL_STEP,
     LANDMARKS,
     MOVES,
     ROW_STEP,
     TILE_SHIFT,
-    Bucket,
     Cell,
     Costs,
-    Entry,
-    Move,
+    Moves,
+    Batch,
+    Offers,
     Query,
     Rate,
     Workspace,
@@ -41,7 +43,7 @@ MAX_WORKSPACE_BYTES = Limit("search_bytes", 6 << 30, "bytes of search space for 
 BUCKET_CELLS = 0.5
 """A bucket is as wide as the cost of this many level cells."""
 TOLERANCE_CELLS = 1e-10
-FIRST_QUEUE_ENTRIES = 1 << 20
+FIRST_POOL_WORDS = 1 << 22
 _EVERYWHERE = np.ones((1, 1), bool)
 _NO_SHIFT = 62
 _NO_MARKS = np.zeros((0, LANDMARKS), np.uint16)
@@ -65,14 +67,14 @@ class Corridor(NamedTuple):
 
 
 def move_lengths(steps: Records) -> Records:
-    """`Move` [rows + 2, MOVES] from `Grid.steps`. A move is as long one way as the other."""
+    """`Moves` [rows + 2] from `Grid.steps`. A move is as long one way as the other."""
     steps = np.concatenate([steps[:1], steps, steps[-1:]])
-    moves, rows = Move.zeros((len(steps), MOVES)), np.arange(len(steps))
+    moves, rows = Moves.zeros(len(steps)), np.arange(len(steps))
     for k, (d_row, d_col) in enumerate(zip(ROW_STEP, COL_STEP, strict=True)):
         east, north = (d_row * steps[f"row_{a}_m"] + d_col * steps[f"col_{a}_m"] for a in "xy")
         run_m = np.hypot(east, north)
         moves["run_m"][:, k] = (run_m + run_m[np.clip(rows + d_row, 0, len(rows) - 1)]) / 2
-    moves["per_run"] = 1 / moves["run_m"]
+    moves["bins_per_rise"] = BINS_PER_GRADE / moves["run_m"]
     return moves
 
 
@@ -107,10 +109,13 @@ class CellGraph:
         query = self._query(start)
         query["aim_row"], query["aim_col"] = goal[0] + 1, goal[1] + 1
         query["aim_z_m"], query["lines"] = self.heights_m[goal], self.rates.lines
+        query["first_key"] = self.rates.potential * (query["aim_z_m"] - self.heights_m[start])
         landmarks = self.landmarks
         query["mark_quantum"] = landmarks.quantum
         blocks, query["corridor_shift"] = corridor or (_EVERYWHERE, _NO_SHIFT)
-        costs = Costs(self.lengths, self.rates.table, landmarks.marks, blocks, self.index([goal]))
+        costs = Costs(
+            self.lengths, self.rates.table.ravel(), landmarks.marks, blocks, self.index([goal])
+        )
         with self._searched(costs, query, closed) as flood:
             return flood.path(goal)
 
@@ -131,7 +136,7 @@ class CellGraph:
             query[name] = value
         joined = [place for place in targets if self.regions[place] == self.regions[source]]
         indices = self.index(joined or ([source] if targets else []))
-        costs = Costs(self.lengths, rates.table, _NO_MARKS, _EVERYWHERE, indices)
+        costs = Costs(self.lengths, rates.table.ravel(), _NO_MARKS, _EVERYWHERE, indices)
         with self._searched(costs, query) as flood:
             yield flood
 
@@ -187,7 +192,7 @@ class CellGraph:
             kept, masks[shut] = masks[shut], 0
             try:
                 while search(costs, work, query, job.flag) == QUEUE_FULL:
-                    work = work._replace(entries=np.empty(4 * len(work.entries), Entry.dtype))
+                    work = work._replace(pool=np.empty(4 * len(work.pool), np.uint32))
                 job.check()
                 yield Flood(self, costs, work, query)
             finally:
@@ -202,8 +207,18 @@ class CellGraph:
         cells = Cell.zeros((rows + 2, cols + 2))
         load_cells(self.heights_m, self.moves, self.kinds, cells)
         touched = np.zeros(((rows >> TILE_SHIFT) + 2, (cols >> TILE_SHIFT) + 2), bool)
-        entries = np.empty(FIRST_QUEUE_ENTRIES, Entry.dtype)
-        return Workspace(cells.ravel(), cols + 2, entries, Bucket.zeros(BUCKETS), touched)
+        most = BATCH * MOVES
+        return Workspace(
+            cells.ravel(),
+            cols + 2,
+            pool=np.empty(FIRST_POOL_WORDS, np.uint32),
+            buckets=np.zeros(BUCKETS, np.uint32),
+            batch=Batch(np.zeros(BATCH, np.int32), np.zeros(BATCH, np.uint8), np.zeros(most)),
+            offers=Offers(
+                *(np.zeros(most, dtype) for dtype in ("u2", "i4", "f8", "f4", "i4", "i4"))
+            ),
+            touched=touched,
+        )
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from navcore.arrays import Bools, Float32, Floats, Int32, Ints, Record, Records
+from navcore.arrays import Bools, Bytes, Float32, Float32s, Floats, Int32s, Ints, Record, Records
 from navcore.jit import inline
 
 MOVES = 8
@@ -17,8 +17,10 @@ BINS_PER_GRADE = 512
 GRADE_BINS = 2 * BINS_PER_GRADE
 """Costs are tabulated for grades from -1 to 1, and continue straight beyond."""
 BOUND_LINES = 3
-LANDMARKS = 16
+LANDMARKS = 32
 BUCKETS = 1 << 15
+BATCH = 128
+CHUNK = 32
 TILE_SHIFT = 4
 
 
@@ -29,9 +31,11 @@ class Rate(Record):
     per_rise: float
 
 
-class Move(Record):
-    run_m: float
-    per_run: float
+class Moves(Record):
+    """The moves from any cell of one row."""
+
+    run_m: Annotated[Floats, MOVES]
+    bins_per_rise: Annotated[Floats, MOVES]
 
 
 class Cell(Record):
@@ -41,17 +45,7 @@ class Cell(Record):
     z_m: Float32
     moves: Annotated[int, np.uint8]
     kind: Annotated[int, np.uint8]  # a row of `Costs.rates`; a move takes the higher of its two
-    queued: Annotated[int, np.uint16]  # 1 + the bucket that it waits in, or 0
-
-
-class Entry(Record):
-    cell: Annotated[int, np.uint32]
-    following: Int32
-
-
-class Bucket(Record):
-    first: Int32
-    last: Int32
+    improved: bool  # since it was last expanded
 
 
 class Query(Record):
@@ -61,6 +55,7 @@ class Query(Record):
     backward: bool  # costs are those of driving to the source
     ceiling: float  # cells that cost more are not left again
     floor: float  # no cell's cost falls below it
+    first_key: float  # no key is lower
     last_key: float  # the search ends once cost plus bound passes it
     bucket_width: float
     tolerance: float  # smaller gains are rounding errors
@@ -77,21 +72,49 @@ class Query(Record):
     mark_quantum: float  # 0 without landmarks
     # Written by the search:
     expanded: int
-    candidates: Annotated[Floats, MOVES]
+    bucket: int  # the one being emptied, counted from `first_key`
+    waiting: int  # cells in all buckets
+    draining: int  # the top of what is left of the pile in hand
+    free: int  # the first free chunk
+    unused: int  # the pool has never been used from here on
 
 
 class Costs(NamedTuple):
     """What threads share."""
 
     moves: Records
-    """`Move` [rows + 2, MOVES]."""
+    """`Moves` [rows + 2]."""
     rates: Records
-    """`Rate` [kinds, GRADE_BINS], for the direction of the search."""
+    """`Rate` [kinds * GRADE_BINS], for the direction of the search."""
     marks: NDArray[np.uint16]
     """[cells, LANDMARKS]: potentials that bound the cost between any two cells."""
     corridor: Bools
     targets: Ints
     """The search ends when all of these are final. Without any, it covers all that it can."""
+
+
+class Batch(NamedTuple):
+    """The cells being expanded."""
+
+    cells: Int32s
+    gains: Bytes
+    """The mask of the moves that are worth making."""
+    prices: Floats
+    """[BATCH * MOVES]: what each neighbour would cost."""
+
+
+class Offers(NamedTuple):
+    """Ways to cells that are cheaper than the best known, by column for vector code."""
+
+    moves: NDArray[np.uint16]
+    """An index into `Batch.prices`."""
+    cells: Int32s
+    costs: Floats
+    z_m: Float32s
+    gaps: Int32s
+    """The landmarks' bound, in quanta."""
+    slots: Int32s
+    """In the ring of buckets."""
 
 
 class Workspace(NamedTuple):
@@ -100,20 +123,28 @@ class Workspace(NamedTuple):
     cells: Records
     """`Cell` [(rows + 2) * (cols + 2)]. The border spares the search all bounds checks."""
     width: int
-    entries: Records
-    buckets: Records
+    pool: NDArray[np.uint32]
+    """Chunks of CHUNK words: the top of the pile below, and then waiting cells."""
+    buckets: NDArray[np.uint32]
+    """A ring of piles: for each, the place in `pool` past its last cell, or 0."""
+    batch: Batch
+    offers: Offers
     touched: Bools
     """By tile: where `cells` must be cleared for the next search."""
 
 
 @inline
 def rate_at(rates: Records, kind: int, grade: float) -> Rate:
-    position = min(max(grade * BINS_PER_GRADE + BINS_PER_GRADE, 0.0), GRADE_BINS - 1.0)
-    return rates[np.uint64(kind), np.uint32(np.int32(position))]
+    return rates[np.uint64(kind), _bin(grade * BINS_PER_GRADE)]
 
 
 @inline
-def move_cost(rates: Records, move: Move, cell: Cell, neighbour: Cell) -> float:
-    rise_m = np.float64(neighbour.z_m) - np.float64(cell.z_m)
-    rate = rate_at(rates, max(cell.kind, neighbour.kind), rise_m * move.per_run)
-    return rate.per_run * move.run_m + rate.per_rise * rise_m
+def _bin(bins_above_level: float) -> np.uint32:
+    return np.uint32(np.int32(min(max(bins_above_level + BINS_PER_GRADE, 0.0), GRADE_BINS - 1.0)))
+
+
+@inline
+def move_cost(rates: Records, moves: Moves, k: int, kind: int, rise_m: float) -> float:
+    """`rates` is the table laid out flat, which spares the search a multiplication."""
+    rate = rates[np.uint64(kind) * np.uint64(GRADE_BINS) + _bin(rise_m * moves.bins_per_rise[k])]
+    return rate.per_run * moves.run_m[k] + rate.per_rise * rise_m
