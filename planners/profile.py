@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from navcore.arrays import Record, Records
 from navcore.jit import inline, kernel, stage
 from planners.route import PathPoint, Route
-from plant.energy import EnergyModel, Ledger, max_accel_mps2, spend_on_ground
+from plant.energy import EnergyModel, Ledger, max_accel_mps2, ride_rolling, spend_on_ground
 from plant.energy_setup import energy_model, ledger_kj, new_ledger
 from plant.governors import (
     approach_speed,
@@ -49,6 +49,7 @@ class Waypoint(Record):
     side_slope: float  # rise over run to the left
     rolling: float  # NaN for the vehicle's own
     grip: float  # NaN for the profiler's
+    unevenness: float  # of the stretch, as `plant.energy` has it; roads count as even
     on_road: bool
 
 
@@ -90,6 +91,7 @@ def describe(points: Records) -> None:
         run_m = math.sqrt(east_m**2 + north_m**2)
         point.distance_m, point.side_slope, point.on_road = distance_m, 0.0, False
         point.point_limit_mps = math.inf if 0 < i < last else 0.0
+        point.unevenness = 0.0
         point.stretch_limit_mps, point.rolling, point.grip = math.inf, math.nan, math.nan
         point.heading_rad, point.curvature_per_m = given_or(before_rad, 0.0), 0.0
         if run_m > SHORTEST_STRETCH_M:
@@ -253,7 +255,8 @@ def _drive(
     path_m, grade = _stretch(point, following)
     if path_m <= SHORTEST_STRETCH_M:
         return min(speed, end_limit_mps), 0.0
-    rolling, grip = given_or(point.rolling, model.rolling), given_or(point.grip, style.grip)
+    smooth, grip = given_or(point.rolling, model.rolling), given_or(point.grip, style.grip)
+    uneven = 0.0 if point.on_road else point.unevenness
     g_along, g_cross, _ = gravity_on_slope(grade, 0.5 * (point.side_slope + following.side_slope))
     curvature = 0.5 * (point.curvature_per_m + following.curvature_per_m)
     run_m, rise_m = following.distance_m - point.distance_m, following.z_m - point.z_m
@@ -265,6 +268,7 @@ def _drive(
 
     left_m, time_s = path_m, 0.0
     while left_m > 0.0:
+        rolling = smooth + ride_rolling(model, speed, uneven)
         accel = min(
             scaled_by_grip(style.accel_mps2, grip),
             max_accel_mps2(model, speed, grade, rolling, grip),

@@ -24,6 +24,7 @@ from planners.offroad.search.landmarks import load_or_build
 from planners.offroad.search.rates import GRADES
 from planners.offroad.shaping.curves import line_poses
 from planners.offroad.shaping.finish import finished
+from planners.offroad.shaping.scene import Scene
 from planners.offroad.shaping.shaper import Guide, Shaper, scene_for
 from planners.options import RouteOptions
 from planners.profile import Profiler, waypoints
@@ -69,6 +70,11 @@ class TerrainRouter(Router):
         """The cells that no part of the vehicle may touch, for these limits and obstacles."""
         return self._once("blocked", lambda: self.access.blocked)
 
+    @property
+    def scene(self) -> Scene:
+        """What kernels need to check a pose as this router does."""
+        return self._once("scene", lambda: scene_for(self.access, self._pricing.by_class))
+
     def avoiding(self, obstacles: Obstacles) -> Self:
         """A router that also keeps clear of these. It shares this one's slopes, costs and index."""
         cells = self._as_cells(obstacles)
@@ -112,7 +118,7 @@ class TerrainRouter(Router):
 
     def route_along(self, x_m: ArrayLike, y_m: ArrayLike) -> Route:
         """The profile of a given world-frame line, whether or not the vehicle can drive it."""
-        scene = self._once("scene", lambda: scene_for(self.access, self._pricing.by_class))
+        scene = self.scene
         line = np.column_stack([x_m, y_m]).astype(float)
         if not (len(line) and np.isfinite(line).all()):
             raise InputError("the line needs at least one point, and finite coordinates")

@@ -40,8 +40,10 @@ Place = tuple[int, int]
 """A row and a column."""
 
 MAX_WORKSPACE_BYTES = Limit("search_bytes", 6 << 30, "bytes of search space for one router")
-BUCKET_CELLS = 0.5
-"""A bucket is as wide as the cost of this many level cells."""
+BUCKET_CELLS = 1.0
+"""A bucket is as wide as the cost of this many level cells, ..."""
+PREPARED_BUCKET_SHARE = 0.15
+"""... and narrower with landmarks, whose bound leaves keys much closer together."""
 TOLERANCE_CELLS = 1e-10
 FIRST_POOL_WORDS = 1 << 22
 _EVERYWHERE = np.ones((1, 1), bool)
@@ -112,6 +114,7 @@ class CellGraph:
         query["first_key"] = self.rates.potential * (query["aim_z_m"] - self.heights_m[start])
         landmarks = self.landmarks
         query["mark_quantum"] = landmarks.quantum
+        query["bucket_width"] *= PREPARED_BUCKET_SHARE if landmarks.quantum else 1
         blocks, query["corridor_shift"] = corridor or (_EVERYWHERE, _NO_SHIFT)
         costs = Costs(
             self.lengths, self.rates.table.ravel(), landmarks.marks, blocks, self.index([goal])

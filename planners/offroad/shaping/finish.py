@@ -2,66 +2,118 @@
 
 import math
 
-from navcore.arrays import Records
-from navcore.jit import inline, kernel
-from planners.offroad.shaping.scene import Scene, attitude, class_at
+from navcore.arrays import Record, Records
+from navcore.jit import inline, kernel, stage
+from planners.offroad.shaping.scene import Pose, Scene, attitude, class_at, ground_at
 from planners.profile import CRAWL_MPS, Waypoint
+from plant.energy import unevenness
 
 STEERING_SHARE = 0.6
 """Of the steering rate; the rest is the driver's, for corrections."""
 JOLT_MPS = 1.6
 """The most that the vertical speed may change within a wheelbase, over a crest or a ditch."""
+WHEEL_MPS = 1.5
+"""The fastest that the ground may move a wheel against the body."""
+ROLL_RPS = 0.9
+"""The fastest that it may roll an axle."""
+STEADY_MPS2 = 0.15
+"""Between two slow places, the speed rises and falls no faster: a spurt would only be braked."""
 ASIDE_M, ABOVE_M = 0.005, 0.02
 """A point is left out if the straight line between its neighbours passes this near."""
 LONGEST_STRETCH_M = 20.0
+TINY = 1e-9
+
+
+class Ride(Record):
+    """What the ground does to the vehicle at one pose."""
+
+    grade: float  # between the axles
+    bump_mps: float  # the speed that the wheels' ground allows
+    eased_mps: float  # the speed regained gently since the slow places behind
 
 
 def finished(scene: Scene, poses: Records, cruise_mps: float) -> tuple[Records, float]:
     """The `Waypoint`s, and the steepest grade between the axles."""
-    points = Waypoint.zeros(len(poses))
-    steepest = _describe(scene, poses, points)
-    _limit_speeds(scene, points)
-    return points[: _thin(points, cruise_mps)], steepest
+    points, rides = Waypoint.zeros(len(poses)), Ride.zeros(len(poses))
+    count = _finish(scene, poses, cruise_mps, rides, points)
+    return points[:count], float(abs(rides["grade"]).max())
 
 
 @kernel
-def _describe(scene: Scene, poses: Records, points: Records) -> float:
-    """`point_limit_mps` holds the grade between the axles, until speeds are limited."""
-    ground, body = scene.ground, scene.body
-    distance_m = steepest = 0.0
+def _finish(
+    scene: Scene, poses: Records, cruise_mps: float, rides: Records, points: Records
+) -> int:
+    distance_m = 0.0
     for i in range(len(poses)):
-        pose, before, point = poses[i], poses[max(i - 1, 0)], points[i]
-        cos, sin = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
+        pose, before = poses[i], poses[max(i - 1, 0)]
         distance_m += math.sqrt((pose.x_m - before.x_m) ** 2 + (pose.y_m - before.y_m) ** 2)
-        point.x_m, point.y_m, point.distance_m = pose.x_m, pose.y_m, distance_m
-        point.heading_rad = pose.heading_rad - math.tau * round(pose.heading_rad / math.tau)
-        point.curvature_per_m = pose.curvature_per_m
-        point.z_m, grade, point.side_slope = attitude(scene, pose.x_m, pose.y_m, cos, sin)
-        point.point_limit_mps, steepest = grade, max(steepest, abs(grade))
-        front_x, front_y = pose.x_m + body.wheelbase_m * cos, pose.y_m + body.wheelbase_m * sin
-        rear = ground.classes[class_at(ground, pose.x_m, pose.y_m)]
-        front = ground.classes[class_at(ground, front_x, front_y)]
-        point.rolling = 0.5 * (rear.rolling_coefficient + front.rolling_coefficient)
-        point.grip = min(rear.grip, front.grip)
-        point.stretch_limit_mps = max(min(rear.speed_limit_mps, front.speed_limit_mps), 0.1)
-    return steepest
+        points[i].distance_m = distance_m
+        _describe(scene, pose, points[i], rides[i])
+    _limit_speeds(scene, rides, points)
+    _steady(rides, points)
+    return _thin(points, cruise_mps)
 
 
-@kernel
-def _limit_speeds(scene: Scene, points: Records) -> None:
-    """By how fast the steering and the pitch must change over the next stretch."""
+@stage
+def _describe(scene: Scene, pose: Pose, point: Waypoint, ride: Ride) -> None:
+    ground, body = scene.ground, scene.body
+    cos, sin = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
+    point.x_m, point.y_m, point.curvature_per_m = pose.x_m, pose.y_m, pose.curvature_per_m
+    point.heading_rad = pose.heading_rad - math.tau * round(pose.heading_rad / math.tau)
+    point.z_m, ride.grade, point.side_slope = attitude(scene, pose.x_m, pose.y_m, cos, sin)
+    front_x, front_y = pose.x_m + body.wheelbase_m * cos, pose.y_m + body.wheelbase_m * sin
+    rear = ground.classes[class_at(ground, pose.x_m, pose.y_m)]
+    front = ground.classes[class_at(ground, front_x, front_y)]
+    point.rolling = 0.5 * (rear.rolling_coefficient + front.rolling_coefficient)
+    point.grip = min(rear.grip, front.grip)
+    point.stretch_limit_mps = max(min(rear.speed_limit_mps, front.speed_limit_mps), 0.1)
+
+    rear_slope = _slope_ahead(scene, pose.x_m, pose.y_m, cos, sin)
+    front_slope = _slope_ahead(scene, front_x, front_y, cos, sin)
+    point.unevenness, ride.bump_mps = unevenness(rear_slope, front_slope, ride.grade), math.inf
+    left_x, left_y = -body.half_track_m * sin, body.half_track_m * cos
+    for x_m, y_m in ((pose.x_m, pose.y_m), (front_x, front_y)):
+        if body.cell_m < 2 * body.wheelbase_m:  # wider cells have no bumps, only creases
+            left = _slope_ahead(scene, x_m + left_x, y_m + left_y, cos, sin)
+            right = _slope_ahead(scene, x_m - left_x, y_m - left_y, cos, sin)
+            lift = max(abs(left - ride.grade), abs(right - ride.grade), TINY)
+            roll_per_m = max(abs(left - right) / (2 * body.half_track_m), TINY)
+            ride.bump_mps = min(ride.bump_mps, WHEEL_MPS / lift, ROLL_RPS / roll_per_m)
+
+
+@inline
+def _slope_ahead(scene: Scene, x_m: float, y_m: float, cos: float, sin: float) -> float:
+    _, east, north = ground_at(scene.ground, x_m, y_m)
+    return east * cos + north * sin
+
+
+@inline
+def _limit_speeds(scene: Scene, rides: Records, points: Records) -> None:
+    """By the bumps, and by how fast the steering and the pitch must change just ahead."""
     body, last = scene.body, len(points) - 1
     near = far = 0
-    for i in range(last + 1):
+    for i in range(1, last):
         point = points[i]
         near = _first_beyond(points, max(near, i), point.distance_m + 0.5 * body.wheelbase_m)
         far = _first_beyond(points, max(far, i), point.distance_m + body.wheelbase_m)
         steer_rad = math.atan(body.wheelbase_m * points[near].curvature_per_m)
         steer_rad -= math.atan(body.wheelbase_m * point.curvature_per_m)
         run_m = max(points[near].distance_m - point.distance_m, 0.5 * body.wheelbase_m)
-        steering_mps = STEERING_SHARE * body.steer_rate_rps * run_m / max(abs(steer_rad), 1e-9)
-        jolt_mps = JOLT_MPS / max(abs(points[far].point_limit_mps - point.point_limit_mps), 1e-9)
-        point.point_limit_mps = max(min(steering_mps, jolt_mps), CRAWL_MPS) if 0 < i < last else 0.0
+        steering_mps = STEERING_SHARE * body.steer_rate_rps * run_m / max(abs(steer_rad), TINY)
+        jolt_mps = JOLT_MPS / max(abs(rides[far].grade - rides[i].grade), TINY)
+        point.point_limit_mps = max(min(steering_mps, jolt_mps, rides[i].bump_mps), CRAWL_MPS)
+
+
+@inline
+def _steady(rides: Records, points: Records) -> None:
+    last, behind, ahead = len(points) - 1, math.inf, math.inf
+    for i in range(1, last):
+        gain = 2 * STEADY_MPS2 * (points[i].distance_m - points[i - 1].distance_m)
+        rides[i].eased_mps = behind = min(math.sqrt(behind**2 + gain), points[i].point_limit_mps)
+    for i in range(last - 1, 0, -1):
+        gain = 2 * STEADY_MPS2 * (points[i + 1].distance_m - points[i].distance_m)
+        ahead = min(math.sqrt(ahead**2 + gain), points[i].point_limit_mps)
+        points[i].point_limit_mps = max(ahead, rides[i].eased_mps)
 
 
 @inline
@@ -71,14 +123,17 @@ def _first_beyond(points: Records, index: int, distance_m: float) -> int:
     return index
 
 
-@kernel
+@inline
 def _thin(points: Records, cruise_mps: float) -> int:
     """Move the points worth keeping to the front; gives their number."""
-    count, last = 1, len(points) - 1
+    count, merged, last = 1, 1, len(points) - 1
     for i in range(1, last + 1):
-        if i == last or _matters(points[count - 1], points[i], points[i + 1], cruise_mps):
-            points[count] = points[i]
-            count += 1
+        kept = points[count - 1]
+        if i == last or _matters(kept, points[i], points[i + 1], cruise_mps):
+            points[count], count, merged = points[i], count + 1, 1
+        else:
+            merged += 1
+            kept.unevenness += (points[i].unevenness - kept.unevenness) / merged
     return count
 
 
