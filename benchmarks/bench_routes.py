@@ -103,10 +103,8 @@ def exact(name: str, side: int, objective: str) -> Iterator[Figure]:
     router.route(trips[0])
     cold = _seconds(router.route, trips, repeats)
 
-    graph = scipy_graph(router)
     sources = [row * side + col for (row, col), _ in queries]
-    scipy_s = _seconds(lambda source: dijkstra(graph, indices=source), sources, 1)
-    del graph
+    scipy_s = _seconds(partial(dijkstra, scipy_graph(router), True), sources, 1)
     yield _ratio(f"{label}, against SciPy", scipy_s, cold, 8)
 
     weights = 1 + router.planes.slope / (math.pi * router.vehicle.rolling_coefficient)

@@ -131,8 +131,8 @@ def _collect(work: Workspace, query: Query, count: int) -> int:
     tolerance, floor = query.tolerance, query.floor
     for i in range(offered):
         move = np.uint64(offers.moves[i])
-        source, k = divmod(move, np.uint64(MOVES))
-        near = batch.cells[source] + _ROW_STEP[k] * work.width + _COL_STEP[k]
+        source, way = divmod(move, np.uint64(MOVES))
+        near = batch.cells[source] + _ROW_STEP[way] * work.width + _COL_STEP[way]
         offers.cells[i], offers.z_m[i] = near, work.cells[np.uint64(near)].z_m
         offers.costs[i] = max(batch.prices[move] - tolerance, floor)
     return offered
