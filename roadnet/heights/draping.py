@@ -21,6 +21,7 @@ SMOOTHING_RANGE_M = (4.0, 120.0)
 _SMOOTHING_PER_CELL = 0.8
 _SMOOTHING_PER_NOISE = 12.0
 """Metres of smoothing per metre RMS by which a first fit has to move the heights."""
+_WORTH_REFITTING = 1.5
 _SPACING_RANGE_M = (5.0, 20.0)
 _MAX_STATIONS = 2_000_000
 
@@ -133,7 +134,7 @@ def _profile(
     smoothing_m = asked_m or float(np.clip(least_m, *SMOOTHING_RANGE_M))
     heights_m = fit.solve(smoothing_m, usual_grade)
     needed_m = min(_SMOOTHING_PER_NOISE * fit.rms_error_m(heights_m), SMOOTHING_RANGE_M[1])
-    if asked_m or needed_m <= smoothing_m:
+    if asked_m or needed_m <= _WORTH_REFITTING * smoothing_m:
         return heights_m, smoothing_m
     return fit.solve(needed_m, usual_grade), needed_m
 

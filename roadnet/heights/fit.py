@@ -29,7 +29,7 @@ _OUTLIER_PER_LENGTH = 0.1
 _LINK_GRADE = 0.25
 _TOLERATED = 1.1
 _MAX_ROUNDS = 25
-_SETTLED_PER_LENGTH = 5e-3
+_SETTLED_PER_LENGTH, _SETTLED_SHARE = 0.01, 0.999
 _EVEN_PER_M = 0.002
 """A change of grade per metre that noisy heights seldom stay below."""
 _EVEN_SHARE = 0.75
@@ -69,7 +69,7 @@ class ProfileFit:
             wanted = grade.clip(-usual_grade, usual_grade)
             loads = weights_m * self.target_m + self.grades.T @ (pull * wanted)
             previous_m, heights_m = heights_m, _solve(matrix, loads)
-            change_m = np.abs(heights_m - previous_m).max()
+            change_m = np.quantile(np.abs(heights_m - previous_m), _SETTLED_SHARE)
         return heights_m
 
     def is_evenly_steep(self, usual_grade: Floats) -> bool:
@@ -129,6 +129,6 @@ def _gram(operator: sparse.csr_array, weights: Floats) -> sparse.csr_array:
 def _solve(matrix: sparse.csr_array, loads: Floats) -> Floats:
     # The matrix is positive definite, so it needs no pivoting.
     factors = splu(
-        matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, options={"SymmetricMode": True}
+        matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, relax=1, panel_size=1, options={"SymmetricMode": True}
     )
     return factors.solve(loads)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -23,6 +24,7 @@ _UNBOUNDED_S = 2147483.0
 """SUMO's longest phase, which it takes when `minDur` comes without `maxDur`."""
 
 
+@lru_cache(maxsize=1024)
 def parse_time(text: str) -> float:
     """Seconds, from a number or from SUMO's `h:m:s` or `d:h:m:s`. Raises ValueError."""
     parts = text.split(":")
