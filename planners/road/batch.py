@@ -28,8 +28,8 @@ def world_points(frame: Frame, points: Any, coordinates: Coordinates) -> Floats:
     """Rows of x, y in the world frame, for users' points."""
     a, b = np.array(points, np.float64).reshape(-1, 2).T
     with np.errstate(all="ignore"):
-        if coordinates != "map":
-            a, b = frame.crs_to_map(*((a, b) if coordinates == "lonlat" else (b, a)))
+        if coordinates != "map" or frame.in_degrees:  # also brings longitudes to the map's side
+            a, b = frame.crs_to_map(*((b, a) if coordinates == "latlon" else (a, b)))
         return np.column_stack(frame.to_world(a, b))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from navcore.arrays import Records
 from navcore.errors import NoRouteError
 from planners.road.course import Course, course_edges
-from planners.road.stops import Stop, Stops
+from planners.road.stops import Leeway, Stop, Stops
 
 Headings = tuple[float | None, float | None]
 
@@ -89,28 +89,39 @@ class Itinerary:
 
     def _best_course(self, places: list[Stop], headings_rad: Headings) -> tuple[float, Course]:
         headings = [headings_rad[0], *[None] * (len(places) - 2), headings_rad[1]]
-        spots = [
-            self.stops.spots(p, i == 0, h)
-            for i, (p, h) in enumerate(zip(places, headings, strict=True))
-        ]
-        found, failed = self._through(spots)
-        if found is None:
-            for index, place in enumerate(places):
-                if not place.is_away and place.road_m > _MEANT_ROAD_M:
-                    moved = self.stops.spots(place, index == 0, headings[index], connected=True)
-                    if len(moved) and moved["snap_m"][0] > place.road_m:
-                        spots[index] = moved
-                        self.notes.append(
-                            f"the road nearest to {place.label} is cut off, so another was taken"
-                        )
-            found, failed = self._through(spots) if self.notes else (found, failed)
-        if found is None:
-            raise NoRouteError(
-                f"no roads that '{self.model.vehicle.name}' may use lead from "
-                f"{places[failed - 1].label} to {places[failed].label}: one-way streets, access "
-                "rules or grades are in the way; move one of them, or choose another vehicle"
-            )
-        return found
+        spots: list[Records] = []
+        for leeway in Leeway:
+            tried, spots = spots, [
+                self._spots(place, index == 0, headings[index], leeway, spots[index:][:1])
+                for index, place in enumerate(places)
+            ]  # fmt: skip
+            if not tried or any(
+                a.tolist() != b.tolist() for a, b in zip(tried, spots, strict=True)
+            ):
+                found, failed = self._through(spots)
+                if found is not None:
+                    self.notes += filter(None, [leeway.value])
+                    return found
+        raise NoRouteError(
+            f"no roads that '{self.model.vehicle.name}' may use lead from "
+            f"{places[failed - 1].label} to {places[failed].label}: one-way streets, access "
+            "rules or grades are in the way; move one of them, or choose another vehicle"
+        )
+
+    def _spots(
+        self,
+        place: Stop,
+        is_start: bool,
+        heading_rad: float | None,
+        leeway: Leeway,
+        before: list[Records],
+    ) -> Records:
+        """`before` holds the stricter attempt's spots, which stay unless the leeway applies."""
+        is_fixed = place.is_away or (leeway == Leeway.MAIN_PART and place.road_m < _MEANT_ROAD_M)
+        if before and is_fixed:
+            return before[0]
+        spots = self.stops.spots(place, is_start, heading_rad, leeway)
+        return spots if len(spots) else before[0]
 
     def _through(self, spots: list[Records]) -> tuple[tuple[float, Course] | None, int]:
         """The best course that passes one spot of each stop without turning round there; or else

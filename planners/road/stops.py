@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +15,7 @@ from planners.road.engine import Engine
 from planners.road.journeys import SpotSets
 from planners.road.spots import first_spots
 from planners.trips import Coordinates, Point, check_point
+from roadnet.geometry import LanePose
 from terrain.frame import Bounds
 
 if TYPE_CHECKING:
@@ -23,6 +25,16 @@ SNAP_M = 250.0
 """How far a point may lie from a road, by default."""
 ROADSIDE_M = 30.0
 """Beyond this, by default, a vehicle that may leave the road drives to the point itself."""
+_NEAR_THE_MAP_M = 1000.0
+"""A point that misses the roads by less is not called off the map."""
+
+
+class Leeway(Enum):
+    """How loosely a point is taken. The value is the note that a route then carries."""
+
+    NONE = ""
+    EITHER_WAY = "a point's own lane gives no route, so the other side of its street was taken"
+    MAIN_PART = "the road nearest to a point is cut off, so a connected one was taken"
 
 
 class Stop(NamedTuple):
@@ -78,20 +90,23 @@ class Stops:
         )
 
     def spots(
-        self, stop: Stop, is_start: bool, heading_rad: float | None = None, connected: bool = False
+        self,
+        stop: Stop,
+        is_start: bool,
+        heading_rad: float | None = None,
+        leeway: Leeway = Leeway.NONE,
     ) -> Records:
-        """With `connected`, only on the main part of the network, and perhaps none."""
+        """On the main part of the network, there may be none."""
         if stop.is_away:
             return self.off_road.spots(stop.xy_m, is_start, stop.label)
-        usable = self.engine.core_lanes if connected else None
-        either_way = heading_rad is not None
-        spots = self.engine.spots(stop.xy_m[None], is_start, self.snap_m, either_way, usable).spots
+        engine = self.engine
+        usable = engine.core_lanes if leeway == Leeway.MAIN_PART else None
+        either_way = heading_rad is not None or leeway != Leeway.NONE
+        spots = engine.spots(stop.xy_m[None], is_start, self.snap_m, either_way, usable).spots
         if heading_rad is None or not len(spots):
             return spots
-        lane_rad = self.graph.poses(self.engine.model.turns.edge_lane[spots["edge"]], spots["s_m"])[
-            :, 3
-        ]
-        spots = spots[np.cos(lane_rad - heading_rad) > 0]
+        poses = self.graph.poses(engine.model.turns.edge_lane[spots["edge"]], spots["s_m"])
+        spots = spots[np.cos(poses[:, LanePose._fields.index("heading_rad")] - heading_rad) > 0]
         if not len(spots):
             raise InputError(
                 f"the road at {stop.label} does not run in the heading asked for; turn it round, "
@@ -132,6 +147,7 @@ class Stops:
 
     @cached_property
     def _bounds(self) -> Bounds:
-        corners_m = np.reshape(self.graph.bounds_m, (2, 2)) + np.array([[-1], [1]]) * self.snap_m
+        margin_m = self.snap_m + _NEAR_THE_MAP_M
+        corners_m = np.reshape(self.graph.bounds_m, (2, 2)) + np.array([[-1], [1]]) * margin_m
         x, y = self.graph.frame.to_map(*np.meshgrid(*corners_m.T))
         return x.min(), y.min(), x.max(), y.max()

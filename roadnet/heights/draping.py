@@ -19,7 +19,7 @@ from terrain.heights import Terrain
 
 SMOOTHING_RANGE_M = (4.0, 120.0)
 _SMOOTHING_PER_CELL = 0.8
-_SMOOTHING_PER_NOISE = 12.0
+_SMOOTHING_PER_NOISE = 15.0
 """Metres of smoothing per metre RMS by which a first fit has to move the heights."""
 _WORTH_REFITTING = 1.5
 _SPACING_RANGE_M = (5.0, 20.0)

@@ -129,6 +129,11 @@ def _gram(operator: sparse.csr_array, weights: Floats) -> sparse.csr_array:
 def _solve(matrix: sparse.csr_array, loads: Floats) -> Floats:
     # The matrix is positive definite, so it needs no pivoting.
     factors = splu(
-        matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0.0, relax=1, panel_size=1, options={"SymmetricMode": True}
+        matrix.tocsc(),
+        "MMD_AT_PLUS_A",
+        diag_pivot_thresh=0.0,
+        relax=1,
+        panel_size=1,
+        options={"SymmetricMode": True},
     )
     return factors.solve(loads)

@@ -59,9 +59,14 @@ def build_spines(graph: LaneGraph, spacing_m: float) -> Spines:
 
     lane = middle_lanes(graph)
     length_m = graph.lanes["shape_length_m"][lane[edge]]
-    intervals = np.where(length_m < _NEGLIGIBLE_M, 0, np.ceil(length_m / spacing_m)).astype(
-        np.int64
+    ends = graph.edges["from_junction"][edge], graph.edges["to_junction"][edge]
+    has_internal_lanes = np.zeros(len(graph.junctions), np.bool_)
+    has_internal_lanes[graph.links["junction"][graph.links["via_lane"] != NONE]] = True
+    is_level = (
+        (length_m < _NEGLIGIBLE_M) & has_internal_lanes[ends[0]] & has_internal_lanes[ends[1]]
     )
+    length_m = np.maximum(length_m, _SHORTEST_LINK_M)
+    intervals = np.where(is_level, 0, np.ceil(length_m / spacing_m)).astype(np.int64)
     owner, place = run_rows(intervals + 1)
     share = place / np.maximum(intervals, 1)[owner]
     xyz_m = places_on_lanes(graph, lane[edge][owner], share)
@@ -73,9 +78,6 @@ def build_spines(graph: LaneGraph, spacing_m: float) -> Spines:
     centres_m = np.column_stack([junctions["x_m"], junctions["y_m"], junctions["z_m"]])
     stations = len(junctions) + np.arange(len(owner))
     first = run_starts(intervals + 1)
-    ends = graph.edges["from_junction"][edge], graph.edges["to_junction"][edge]
-    has_internal_lanes = np.zeros(len(junctions), np.bool_)
-    has_internal_lanes[graph.links["junction"][graph.links["via_lane"] != NONE]] = True
     spokes_m = []
     for junction, row, point in zip(
         ends, (first, first + intervals), lane_ends(graph), strict=True

@@ -115,9 +115,12 @@ class TagReader:
 
     def __init__(self) -> None:
         self.skipped: Counter[str] = Counter()
+        self._noted: set[str] = set()
+        """For the way or node in hand, whose two directions must not count twice."""
 
     def road(self, tags: Tags) -> Road | None:
         """None for a way that vehicles do not drive."""
+        self._noted.clear()
         kind = tags["highway"]
         if kind not in HIGHWAYS or tags.get("area") == "yes":
             if kind not in HIGHWAYS and kind not in NOT_FOR_DRIVING:
@@ -147,6 +150,7 @@ class TagReader:
         """The classes that may pass a node."""
         if "barrier" not in tags:
             return VEHICLES
+        self._noted.clear()
         passable = tags["barrier"] in _PASSABLE_BARRIERS and tags.get("locked") != "yes"
         if tags["barrier"] == "bus_trap":
             return self._access(tags, "", ACCESS_KEYS["bus"] | _BICYCLE)[0]
@@ -249,7 +253,8 @@ class TagReader:
         return amount or math.inf
 
     def _skip(self, key: str, value: str) -> None:
-        self.skipped[f"{key}={value[:40]}"] += 1
+        self.skipped[f"{key}={value[:40]}"] += key not in self._noted
+        self._noted.add(key)
 
 
 def _amount(text: str, units: dict[str, float]) -> float:

@@ -1,0 +1,130 @@
+"""The router against networkx, duarouter and the plants, on real networks."""
+
+import networkx
+import numpy as np
+import pytest
+from lxml import etree
+
+from navsim.crowd.drive import drive_routes
+from planners import RoadRouter, RouteOptions, Trip
+from sumo_import import open_network
+from tests.planners.road.trips import random_places, random_trips
+from tests.roadnet.towns import run_sumo_tool
+
+MONACO_SRTM = "sumo/monaco_srtm_z/monaco_srtm.net.xml.gz"
+MONACO_MOST = "sumo/monaco_most_z/monaco_most.net.xml.gz"
+ANDORRA = ("terrain/andorra.osm.pbf", "terrain/N42E001.hgt")
+
+
+def long(*values):
+    return pytest.param(*values, marks=pytest.mark.validate)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [(MONACO_SRTM, 15), long(MONACO_SRTM, 200), long(MONACO_MOST, 200)]
+)
+def test_energy_costs_equal_bellman_ford(shared_data, name, count):
+    router = RoadRouter(open_network(shared_data / name), "ev-van")
+    graph, oracle = router.graph, router.to_networkx()
+    edges = random_places(router, 2 * count)[0]
+    starts = graph.poses(router._model.turns.edge_lane[edges], 0.0)[:, :2].tolist()
+    routes = router.routes([Trip(*pair) for pair in zip(starts[::2], starts[1::2], strict=True)])
+    errors_kj = []
+    for route in routes:
+        best_kj = networkx.bellman_ford_path_length(oracle, route.ways[0], route.ways[-1], "cost")
+        errors_kj.append(abs(route.cost - best_kj))
+    negative = np.mean([cost < 0 for *_, cost in oracle.edges(data="cost")])
+    print(f"{name}: {count} trips within {max(errors_kj):.1e} kJ; {negative:.0%} of arcs negative")
+    assert negative > 0.1
+    assert max(errors_kj) < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [
+        (MONACO_SRTM, 30),
+        long(MONACO_SRTM, 200),
+        long(MONACO_MOST, 200),
+        long("sumo/wildau/Netzmodell2.net.xml.gz", 200),
+        long("sumo/hamburg_tavf/network.net.xml.gz", 200),
+    ],
+)
+def test_shortest_distances_agree_with_duarouter(shared_data, sumo_home, tmp_path, name, count):
+    router = RoadRouter(
+        open_network(shared_data / name), "sedan", RouteOptions(objective="distance")
+    )
+    edges, shares, points = random_places(router, 2 * count)
+    ids = np.array(router.graph.edge_ids)[edges].reshape(count, 2)
+    # At a top speed below every limit, the fastest route is the shortest, and its cost gives its
+    # length. duarouter's own `routeLength` leaves out the way across junctions.
+    trips = "".join(
+        f'<trip id="{n}" type="t" depart="0" from="{a}" to="{b}"/>' for n, (a, b) in enumerate(ids)
+    )
+    (tmp_path / "in.xml").write_text(
+        f'<routes><vType id="t" maxSpeed="0.1" speedDev="0"/>{trips}</routes>'
+    )
+    run_sumo_tool(
+        sumo_home, "duarouter", "-n", shared_data / name, "-r", tmp_path / "in.xml",
+        "-o", tmp_path / "out.xml", "--xml-validation.net", "never", "--write-costs",
+        "--weights.minor-penalty", "0", "--weights.turnaround-penalty", "0", "--no-step-log",
+    )  # fmt: skip
+    theirs_m = np.zeros(count)
+    for vehicle in etree.parse(tmp_path / "out.xml").iter("vehicle"):
+        theirs_m[int(vehicle.get("id"))] = 0.1 * float(vehicle.find("route").get("cost"))
+    lengths_m = router.graph.lanes["length_m"][router.graph.edges["first_lane"][edges]]
+    unused_m = (shares * lengths_m)[::2] + ((1 - shares) * lengths_m)[1::2]
+    routes = router.routes([Trip(*pair) for pair in points.reshape(count, 2, 2).tolist()])
+    ours_m = np.array([route.length_m for route in routes]) + unused_m
+    errors = np.abs(ours_m / theirs_m - 1)[ids[:, 0] != ids[:, 1]]
+    print(f"{name}: {len(errors)} trips, worst {errors.max():.3%}, median {np.median(errors):.4%}")
+    assert errors.max() < 0.005
+
+
+@pytest.mark.parametrize(
+    ("vehicle", "count"), [("ev-van", 20), long("ev-van", 200), long("truck", 200)]
+)
+def test_energy_saved_in_andorra(shared_data, vehicle, count):
+    router = RoadRouter(open_network(*(shared_data / name for name in ANDORRA)), vehicle)
+    trips = random_trips(router, count)
+    thrifty, fast = router.routes(trips), router.with_options(objective="time").routes(trips)
+    kj, s = (
+        np.array([[getattr(r, name) for r in routes] for routes in (thrifty, fast)])
+        for name in ("energy_kj", "time_s")
+    )
+    differ = sum(a.ways != b.ways for a, b in zip(thrifty, fast, strict=True))
+    (ours_kwh, fast_kwh), slower = kj.sum(axis=1) / 3600, s[0].sum() / s[1].sum() - 1
+    print(
+        f"{vehicle}: {differ} of {count} routes differ; {1 - ours_kwh / fast_kwh:.1%} less energy "
+        f"({ours_kwh:.0f} against {fast_kwh:.0f} kWh), {slower:.1%} more time"
+    )
+    assert kj[0].sum() < kj[1].sum()
+    assert s[0].sum() > s[1].sum()
+
+
+@pytest.mark.parametrize(
+    ("files", "vehicle", "plant", "count"),
+    [
+        ((MONACO_SRTM,), "ev-van", "kinematic", 8),
+        long((MONACO_MOST,), "ev-van", "kinematic", 100),
+        long((MONACO_MOST,), "truck", "full", 20),
+        long(ANDORRA, "ev-van", "planar", 30),
+    ],
+)
+def test_routes_can_be_driven_at_their_energy(shared_data, files, vehicle, plant, count):
+    router = RoadRouter(open_network(*(shared_data / name for name in files)), vehicle)
+    routes = router.routes(random_trips(router, count))
+    driven = drive_routes(router, routes, plant)
+    # Net energy can be near 0 on the way down, so errors count against what was drawn.
+    errors = np.abs(
+        [
+            (d.energy_kj - r.energy_kj) / (r.energy_kj + r.recovered_kj)
+            for r, d in zip(routes, driven, strict=True)
+        ]
+    )
+    arrived = sum(drive.arrived for drive in driven)
+    print(
+        f"{files[0]}, {vehicle}, {plant}: {arrived} of {count} arrive; "
+        f"energy within {np.median(errors):.1%} (median), {errors.max():.1%} (worst)"
+    )
+    assert arrived == count
+    assert errors.max() < 0.08
