@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from terrain.planes import Planes
     from terrain.polygons import read_areas
     from terrain.raster.reader import read_terrain
+    from terrain.raster.writer import write_terrain
     from terrain.surface import Surface
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "read_surface",
     "read_terrain",
     "write_planes",
+    "write_terrain",
 ]
 
 __getattr__ = lazy_exports(
@@ -38,6 +40,7 @@ __getattr__ = lazy_exports(
         "options": ["TerrainOptions"],
         "planes": ["Planes"],
         "raster.reader": ["read_terrain"],
+        "raster.writer": ["write_terrain"],
         "surface": ["Surface"],
     },
 )

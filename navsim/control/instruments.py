@@ -14,7 +14,7 @@ from navsim.control.observations import Observation, Sensor, Sensors
 from navsim.control.surroundings import Surroundings
 from navsim.episode import Episode
 from plant.constants import GRAVITY_MPS2
-from plant.records import KINEMATIC
+from plant.records import KINEMATIC, WHEELS
 
 TRACK_SHARE = 0.85
 """Of the body's width, for an entity that has no wheels of its own."""
@@ -140,9 +140,8 @@ class Instruments:
         if seat := self._episode.plant_of(index):
             plants, slot = seat
             if plants.states["kind"][slot] != KINEMATIC:
-                spins_rps = plants.wheels(slot)["spin_rps"]
-                radius_m = plants.vehicles[plants.states["vehicle"][slot]].tyres.radius_m
-                return np.repeat(spins_rps * radius_m, 4 // len(spins_rps))
+                rims_mps = plants.wheels(slot)["rim_mps"]
+                return np.repeat(rims_mps, WHEELS // len(rims_mps))
         outward_mps = motion.rates_rps[2] * TRACK_SHARE * self._sizes_m[index, 1] / 2
         return motion.state["speed_mps"] + outward_mps * np.array([-1, 1, -1, 1])
 

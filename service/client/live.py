@@ -3,7 +3,7 @@
 import json
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,8 +14,10 @@ from navcore.files import PathLike
 from navcore.plain import json_ready
 from navsim.entities import Entity, EpisodeFrame
 from service.client.calls import Caller
+from service.client.control import RemoteControl
 from service.generated import episodes_pb2 as pb
 from service.generated.episodes_pb2_grpc import LiveEpisodesStub
+from service.live.options import ControlOptions
 from service.wire.common import read_frame
 from service.wire.episodes import read_entity, read_episode_frame
 
@@ -84,6 +86,13 @@ class LiveEpisode:
 
     def watch(self) -> "Watch":
         return Watch(self, self._stub)
+
+    def control(
+        self, entities: Sequence[str], options: ControlOptions | None = None, **changes: Any
+    ) -> RemoteControl:
+        """Drive these entities from here. Keywords are the fields of `ControlOptions`."""
+        options = (options or ControlOptions()).with_values(changes, "control")
+        return RemoteControl(self.caller, self.id, entities, options)
 
     def copy_recording(self, path: PathLike, only_now: bool = False) -> None:
         """The recording so far; or with `only_now`, the inputs, commands and present frame."""

@@ -57,8 +57,9 @@ class Runner:
     ) -> None:
         self.board = FrameBoard()
         self.status = Status("paused", 0, 0.0, "")
-        self.before_tick: list[Callable[[Episode], None]] = []
-        """Called on the runner's thread; change the list only within `call`."""
+        self.before_tick: Callable[[], None] | None = None
+        self.after_tick: Callable[[], None] | None = None
+        """Both are called on the runner's thread; change them only within `call`."""
         self._recording, self._record_interval_s = recording, record_interval_s
         self._recorder: Recorder | None = None
         self._snapshots: list[Snapshot] = []
@@ -97,14 +98,15 @@ class Runner:
 
     def advance(self) -> None:
         """One tick, with the hooks, the recording and the watchers. Only within `call`."""
-        if self._error:
-            raise NavsimError(f"the episode has failed ({self._error}); reset it")
+        self.check()
         if self.episode.done:
             return
         try:
-            for hook in list(self.before_tick):
-                hook(self.episode)
+            if self.before_tick:
+                self.before_tick()
             self.episode.step()
+            if self.after_tick:
+                self.after_tick()
             if self._recorder:
                 self._recorder(self.episode)
         except Exception as error:
@@ -112,6 +114,13 @@ class Runner:
             raise
         self.board.advance()
         self._publish(resting=False)
+
+    def check(self) -> None:
+        """Raise if the episode has failed or has been closed."""
+        if not self._open:
+            raise NotFoundError("the episode has been closed")
+        if self._error:
+            raise NavsimError(f"the episode has failed ({self._error}); reset it")
 
     def reset(self) -> None:
         self._submit(lambda: self._rewind(self.episode.reset))

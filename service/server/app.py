@@ -13,9 +13,10 @@ from grpc_reflection.v1alpha import reflection
 from navcore.errors import InputError
 from navcore.limits import Limit
 from service.addresses import is_loopback, join_address
-from service.generated import episodes_pb2, routing_pb2, storage_pb2
+from service.generated import control_pb2, episodes_pb2, routing_pb2, storage_pb2
 from service.live.registry import Registry
 from service.server.calls import add_service
+from service.server.control import ControlService
 from service.server.episodes import EpisodeService
 from service.server.gate import MAX_CALLS, Gate
 from service.server.live import LiveService
@@ -97,6 +98,7 @@ class Server:
             (routing_pb2, "Routing", RoutingService(store, self._gate)),
             (episodes_pb2, "Episodes", EpisodeService(store)),
             (episodes_pb2, "LiveEpisodes", LiveService(store, self._episodes)),
+            (control_pb2, "Control", ControlService(self._episodes)),
             (storage_pb2, "Storage", StorageService(store)),
         ]
         names = []

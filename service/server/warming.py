@@ -1,31 +1,47 @@
-"""Uses every kernel once on tiny inputs, so that no client's call waits for the compiler."""
+"""Does each kind of work once on tiny inputs, so that no client's call waits for the compiler."""
+
+from pathlib import Path
 
 import numpy as np
 
 from navcore.errors import collect_warnings
+from navsim.crowd import Crowd, Mission
+from navsim.loading import open_episode
 from planners.trips import Trip
 from plant.records import PLANT_KINDS
 from service.maps import Map, Query
+from sumo_import.network.opening import open_network
 from terrain.heights import Terrain
+
+SAMPLES = Path(__file__).parent / "samples"
+TRIP = Trip((10, 40), (70, 40))
 
 
 def warm_kernels() -> None:
     with collect_warnings():
-        _warm_routing(Map(_hill()), Trip((10, 40), (70, 40)))
+        hill = _hill()
+        _warm_routing(Map(hill))
+        _warm_routing(Map(hill, open_network(SAMPLES / "road.net.xml", hill)))
+        for plant in PLANT_KINDS:
+            Map(hill).route(Query(), TRIP, plant)
+        Crowd(hill, [Mission(TRIP)], duration_s=2).run()
+        open_episode(
+            SAMPLES / "traffic.sumocfg", duration_s=10, values={"fleet": "fleet.yaml"}
+        ).run()
+        for plant in ("scripted", "kinematic"):
+            open_episode(SAMPLES / "scenario.xosc", duration_s=1, plant=plant).run()
 
 
 def _hill() -> Terrain:
     north_m, east_m = np.ogrid[-40:40, -40:40]
-    heights_m = 3 * np.exp(-(east_m**2 + north_m**2) / 300)
+    heights_m = 2 * np.exp(-(east_m**2 + north_m**2) / 300)
     heights_m[0, 0] = np.nan
     return Terrain.from_array(heights_m)
 
 
-def _warm_routing(chart: Map, trip: Trip) -> None:
+def _warm_routing(chart: Map) -> None:
     for objective in ("energy", "time", "distance", "climb"):
         query = Query(objective=objective)
-        chart.route(query, trip)
-        chart.matrix(query, [trip.start], [trip.goal])
-        chart.reach(query, trip.start, 20.0, round_trip=True)
-    for plant in PLANT_KINDS:
-        chart.route(Query(), trip, plant)
+        chart.route(query, TRIP, "kinematic")
+        chart.matrix(query, [TRIP.start], [TRIP.goal])
+        chart.reach(query, TRIP.start, 20.0, round_trip=True)

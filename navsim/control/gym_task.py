@@ -1,0 +1,142 @@
+"""The task behind the Gymnasium environments: reach a goal on terrain, on little energy."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from navcore.arrays import Bools, Float32s, Floats, Ints
+from navcore.errors import InputError
+from navcore.files import PathLike
+from navcore.knobs import Settings, knob
+from planners.offroad.limits import vehicle_planes
+from plant.plants import Plants
+from plant.records import OK
+from plant.vehicle import VehicleLike, load_vehicle
+from terrain.heights import Terrain
+from terrain.raster.reader import read_terrain
+
+ARRIVAL_M = 2.0
+LOOK_AHEAD_M = (5.0, 10.0, 20.0)
+LOOK_BEARINGS_RAD = (-0.5, 0.0, 0.5)
+STATE_FEATURES = (
+    "speed_mps",
+    "side_speed_mps",
+    "yaw_rate_rps",
+    "steer_rad",
+    "slope_along",
+    "slope_left",
+)
+FEATURES = 2 + len(STATE_FEATURES) + 2 * len(LOOK_AHEAD_M) * len(LOOK_BEARINGS_RAD)
+LARGEST_FEATURE = 1e5
+PLACING_TRIES = 200
+
+
+class TaskOptions(Settings):
+    plant: Literal["kinematic", "bicycle", "planar", "full"] = knob(
+        "kinematic", "", "What moves it."
+    )
+    pedals: bool = knob(False, "", "The second action works the pedals, not the acceleration.")
+    dt_s: float = knob(0.1, "s", "The length of a step.", ge=1e-3, le=1)
+    duration_s: float = knob(60.0, "s", "An attempt is cut off after this long.", gt=0, le=1e6)
+    goal_distance_m: float = knob(60.0, "m", "From the start.", gt=ARRIVAL_M, le=1e5)
+    energy_weight: float = knob(0.02, "m/kJ", "The progress that a kJ is worth.", ge=0, le=1e3)
+    end_reward: float = knob(20.0, "m", "Gained on arrival, and lost on a failure.", ge=0, le=1e6)
+
+
+class DriveTask:
+    """Many attempts at once, in one batch of plants. They do not meet. Vectors are complex."""
+
+    def __init__(
+        self,
+        count: int,
+        terrain: Terrain | PathLike | None,
+        vehicle: VehicleLike,
+        options: TaskOptions,
+    ) -> None:
+        if count < 1:
+            raise InputError(f"num_envs is {count}; give at least 1")
+        given = rolling_hills() if terrain is None else terrain
+        self._terrain = given if isinstance(given, Terrain) else read_terrain(given)
+        self._vehicle, self._options = load_vehicle(vehicle), options
+        self._infeasible = vehicle_planes(self._terrain, self._vehicle).infeasible
+        self._plants = Plants(self._terrain.ground())
+        self._plants.add(self._vehicle, options.plant, np.zeros(count))
+        self._goals, self._steps = np.zeros(count, complex), np.zeros(count, int)
+        self._looks = np.outer(np.exp(1j * np.array(LOOK_BEARINGS_RAD)), LOOK_AHEAD_M).ravel()
+
+    def restart(self, slots: Ints, chance: np.random.Generator) -> None:
+        for slot in slots.tolist():
+            start, self._goals[slot] = self._draw_ends(chance)
+            self._plants.restart(slot, start.real, start.imag, chance.uniform(-math.pi, math.pi))
+        self._steps[slots] = 0
+
+    def step(self, actions: np.ndarray) -> tuple[Floats, Bools, Bools]:
+        """Rewards, and which attempts have ended by themselves and by the clock."""
+        options, plants = self._options, self._plants
+        self._command(actions)
+        distance_m, energy_kj = abs(self._goals - self._places()), self.energy_kj()
+        plants.step(options.dt_s)
+        self._steps += 1
+        failed = (plants.states["status"] != OK) | self._is_blocked(self._places())
+        arrived = self.arrived() & ~failed
+        progress_m = distance_m - abs(self._goals - self._places())
+        rewards = progress_m - options.energy_weight * (self.energy_kj() - energy_kj)
+        rewards += options.end_reward * (arrived.astype(float) - failed)
+        ended = arrived | failed
+        return rewards, ended, ~ended & (self._steps >= round(options.duration_s / options.dt_s))
+
+    def observe(self) -> Float32s:
+        states, places = self._plants.states, self._places()
+        facing = np.exp(1j * states["heading_rad"])
+        goals = (self._goals - places) / facing
+        looks = places[:, None] + facing[:, None] * self._looks
+        heights_m = self._terrain.heights_at(*self._terrain.frame.to_map(looks.real, looks.imag))
+        grades = (heights_m - states["z_m"][:, None]) / abs(self._looks)
+        own = [states[name] for name in STATE_FEATURES]
+        features = np.column_stack([goals.real, goals.imag, *own, grades, self._is_blocked(looks)])
+        return np.nan_to_num(features).clip(-LARGEST_FEATURE, LARGEST_FEATURE).astype(np.float32)
+
+    def energy_kj(self) -> Floats:
+        return self._plants.ledgers["source_j"] / 1000
+
+    def arrived(self) -> Bools:
+        return abs(self._goals - self._places()) <= ARRIVAL_M
+
+    def _command(self, actions: np.ndarray) -> None:
+        commands, driving = self._plants.commands, self._vehicle.driving
+        if np.shape(actions) != (len(commands), 2) or not np.isfinite(actions).all():
+            raise InputError("an action is two finite numbers from -1 to 1: steering and pushing")
+        steer, push = np.clip(actions, -1, 1).T
+        commands["steer_rad"], commands["pedals"] = (
+            steer * self._vehicle.max_steer_rad,
+            self._options.pedals,
+        )
+        commands["throttle"], commands["brake"] = push.clip(0), (-push).clip(0)
+        commands["accel_mps2"] = push * np.where(
+            push > 0, driving.max_accel_mps2, driving.max_decel_mps2
+        )
+
+    def _places(self) -> np.ndarray:
+        return self._plants.states["x_m"] + 1j * self._plants.states["y_m"]
+
+    def _is_blocked(self, places: np.ndarray) -> Bools:
+        cells = np.round(self._terrain.grid.to_cell(places.real, places.imag)).astype(int)
+        rows, cols = (
+            at.clip(0, count - 1) for at, count in zip(cells, self._infeasible.shape, strict=True)
+        )
+        return self._infeasible[rows, cols] | (rows != cells[0]) | (cols != cells[1])
+
+    def _draw_ends(self, chance: np.random.Generator) -> tuple[complex, complex]:
+        grid = self._terrain.grid
+        for _ in range(PLACING_TRIES):
+            start = complex(*grid.to_world(*chance.uniform(0, np.subtract(grid.shape, 1))))
+            goal = start + self._options.goal_distance_m * np.exp(1j * chance.uniform(0, math.tau))
+            if not self._is_blocked(np.array([start, goal])).any():
+                return start, goal
+        raise InputError("the terrain has no room for a start and a goal; lower goal_distance_m")
+
+
+def rolling_hills() -> Terrain:
+    north_m, east_m = np.ogrid[0:400, 0:400]
+    return Terrain.from_array(5 * np.sin(east_m / 23) * np.cos(north_m / 31))

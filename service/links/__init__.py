@@ -1,0 +1,1 @@
+"""Links to controllers that do not speak gRPC."""
