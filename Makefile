@@ -16,9 +16,11 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/generate_grpc.py --check
+	$(BIN)/python scripts/generate_reference.py --check
 
 generate: $(VENV)/installed-dev
 	$(BIN)/python scripts/generate_grpc.py
+	$(BIN)/python scripts/generate_reference.py
 
 # Long checks on the real data in NAVSIM_TEST_DATA.
 validate: $(VENV)/installed-dev

@@ -5,6 +5,9 @@ import typer
 from service.cli import (
     coverage,
     cycle,
+    demo,
+    knobs,
+    links,
     render,
     replay,
     roads,
@@ -19,6 +22,7 @@ from service.cli import (
 from service.cli.command import as_command, show_version
 
 COMMANDS = (
+    demo.demo,
     terrain.terrain,
     roads.roads,
     route.route,
@@ -32,7 +36,10 @@ COMMANDS = (
     cycle.cycle,
     study.study,
     tyre.tyre,
+    knobs.knobs,
     serve.serve,
+    links.udp,
+    links.fmu,
 )
 
 app = typer.Typer(

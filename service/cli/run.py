@@ -1,6 +1,8 @@
 """`navsim run` and `navsim cosim`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -9,6 +11,7 @@ from navcore.errors import InputError
 from navsim.options import EpisodeOptions
 from service.cli.command import Report
 from service.cli.console import pairs
+from service.cli.distribution import has_many_runs, run_all
 from service.cli.groups import ServerFlags
 from terrain.options import TerrainOptions
 
@@ -96,7 +99,10 @@ def run(
     remote: ServerFlags,
 ) -> Report:
     """Run a fleet, SUMO traffic or an OpenSCENARIO scenario."""
-    stats = _run(file, None, episode.options(), outputs, remote)
+    options, run_one = episode.options(), partial(_run, file, None, outputs.record_interval, remote)
+    if has_many_runs(file, options):
+        return run_all(file, options, outputs.paths(), run_one)
+    stats = run_one(options, outputs.paths())
     return Report(stats, pairs(stats))
 
 
@@ -107,18 +113,18 @@ def cosim(
     remote: ServerFlags,
 ) -> Report:
     """Run a real SUMO with our terrain, energy and vehicles."""
-    stats = _run(file, "cosim", episode.options(), outputs, remote)
+    stats = _run(file, "cosim", outputs.record_interval, remote, episode.options(), outputs.paths())
     return Report(stats, pairs(stats))
 
 
 def _run(
     file: str,
     loader: str | None,
-    options: EpisodeOptions,
-    outputs: OutputFlags,
+    interval_s: float,
     remote: ServerFlags,
+    options: EpisodeOptions,
+    paths: Mapping[str, str],
 ) -> dict[str, Any]:
-    paths, interval_s = outputs.paths(), outputs.record_interval
     if remote.server:
         with remote.connect() as client:
             return client.run_episode(

@@ -1,0 +1,43 @@
+"""`navsim demo`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from service.cli.command import Report
+from service.cli.console import table, tell
+
+FIGURES = ("km", "climb m", "kJ", "kJ/km")
+
+
+def demo(
+    out: Annotated[Path, Option(metavar="DIR", help="Where its files go.")] = Path("demo-output"),
+) -> Report:
+    """Plan and drive routes on a real terrain, over gRPC."""
+    from service.demo.tour import run_demo
+
+    tell("Planning shortest and least-energy routes, and driving a fleet along each.")
+    results = run_demo(out)
+    planned = [
+        _row(f"{route['name']}, {kind}", route["length_m"] / 1000, route)
+        for kind, result in results.items()
+        for route in result["routes"]
+    ]
+    fleets = {kind: result["fleet"] for kind, result in results.items()}
+    driven = [
+        [*_row(kind, fleet["distance_km"], fleet), f"{fleet['arrived']} of {fleet['vehicles']}"]
+        for kind, fleet in fleets.items()
+    ]
+    saved = 1 - fleets["least-energy"]["energy_kj"] / fleets["shortest"]["energy_kj"]
+    text = [
+        table(("as planned", *FIGURES), sorted(planned, key=lambda row: str(row[0])[0])),
+        table(("the fleet, as driven", *FIGURES, "arrived"), driven),
+        f"The least-energy routes saved {saved:.0%} of the fuel. The map is {out / 'routes.png'}.\n"
+        f"Watch the fleet with: navsim view {out / 'least-energy.navrec'}",
+    ]
+    return Report({**results, "folder": str(out)}, "\n\n".join(text))
+
+
+def _row(name: str, km: float, figures: dict[str, Any]) -> list[object]:
+    return [name, km, figures["climb_m"], figures["energy_kj"], figures["energy_kj_per_km"]]
