@@ -12,6 +12,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from navcore.errors import InputError
 from navcore.files import PathLike
 from navcore.inputs import input_path, is_confined
+from terrain.raster.ascii_grid import vetted
 
 # Formats that cannot point GDAL at other files or at the network, unlike VRT or WMS.
 SELF_CONTAINED_DRIVERS = ["GTiff", "SRTMHGT", "DTED", "AAIGrid", "HFA", "EHdr", "USGSDEM"]
@@ -26,14 +27,15 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rast
 def open_raster(path: PathLike) -> Iterator[rasterio.DatasetReader]:
     """The dataset. Errors while reading from it within the block are explained too."""
     found = input_path(path, "raster").absolute()
+    tidy = vetted(found)
     drivers = SELF_CONTAINED_DRIVERS if is_confined() else None
     try:
         with (
             rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
-            rasterio.DatasetReader(rasterio._path._UnparsedPath(str(found)), drivers) as dataset,
+            rasterio.DatasetReader(rasterio._path._UnparsedPath(str(tidy)), drivers) as dataset,
         ):
             for name in dataset.files:  # side files: .prj, .tfw, .aux.xml
-                if not name.startswith("/vsi"):
+                if tidy == found and not name.startswith("/vsi"):
                     input_path(name, "raster")
             yield dataset
     except (RasterioError, UnicodeError) as error:

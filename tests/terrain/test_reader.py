@@ -203,3 +203,36 @@ def test_from_array_takes_masks_and_unsigned_heights():
     assert terrain.nodata_fraction == 1 / 6
     with pytest.raises(InputError, match="2D"):
         Terrain.from_array([1, 2, 3])
+
+
+GRID = "ncols 3\nnrows 2\nxllcorner 0.5\nyllcorner 0\ncellsize 10\nNODATA_value -9999\n"
+GRID += "1.5 2 3\n-4 -9999 6\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GRID,
+        "\ufeffSurvey of the quarry\n\n" + GRID.upper().replace("\n", "\r\n"),
+        GRID.replace(".", ",").replace(" ", ";"),
+        GRID.replace(" ", ","),
+        GRID.replace("\n", "\n\n"),
+        GRID.replace("-4 -9999", "\u22124 NA"),
+    ],
+)
+def test_ascii_grids_as_people_save_them(tmp_path, text):
+    (tmp_path / "g.asc").write_text(text, encoding="utf-8")
+    (tmp_path / "g.prj").write_text(pyproj.CRS(32631).to_wkt("WKT1_ESRI"))
+    terrain = read_terrain(tmp_path / "g.asc")
+    np.testing.assert_equal(terrain.heights_m, [[1.5, 2, 3], [-4, np.nan, 6]])
+    assert (terrain.grid.bounds[0], "31N" in terrain.frame.crs_name) == (0.5, True)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [("x", "row 1: 'x' is not a number"), ("2 7", "7 values"), ("2.1.1", "row 1"), ("-", "row 1")],
+)
+def test_what_gdal_would_misread_in_an_ascii_grid_is_refused(tmp_path, wrong, message):
+    (tmp_path / "g.asc").write_text(GRID.replace(" 2 ", f" {wrong} "))
+    with pytest.raises(InputError, match=message):
+        read_terrain(tmp_path / "g.asc", crs="local")

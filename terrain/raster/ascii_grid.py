@@ -1,0 +1,126 @@
+"""Vets an ESRI ASCII grid before GDAL reads it.
+
+GDAL takes any word for 0 and lets one value too many shift all that follow, without a complaint.
+"""
+
+import re
+import shutil
+import tempfile
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from navcore.errors import InputError
+from navcore.inputs import input_path, locate, read_text
+from navcore.limits import Limit
+from navcore.numerals import decimal_marks, parse_number
+
+MAX_MENDED_BYTES = Limit(
+    "mended_grid_bytes", 256 << 20, "bytes in an ASCII grid that needs mending"
+)
+HEAD_BYTES, CHUNK_BYTES = 4096, 1 << 23
+VOID_WORDS = {"na", "n/a", "#n/a", "nan", "-nan", "null", "none", "*"}
+
+_KEYS = r"ncols|nrows|[xy]ll(?:corner|center)|cellsize|d[xy]|nodata_value"
+_HEADER_LINE = re.compile(rf"^[ \t]*({_KEYS})[ \t;,]+(\S+?)[ \t;,]*$", re.IGNORECASE | re.MULTILINE)
+_PLAIN_HEADER = re.compile(rf"(?:(?:{_KEYS})[ \t]+[-+.\de]+\s*\n)+".encode(), re.IGNORECASE)
+_PLAIN_CHARACTERS = b"0123456789+-.eE \t\r\n"
+_NOT_A_NUMBER = re.compile(rb"\.\d*\.|-(?:(?![\d.])|(?<=[\d.]-))")
+
+
+def vetted(path: Path) -> Path:
+    """The file itself unless it is an untidy ASCII grid, and then a tidy copy."""
+    with path.open("rb") as file:
+        head = file.read(HEAD_BYTES)
+    text = head.replace(b"\0", b"").lower()
+    has_keys = all(re.search(key + rb'[ \t;,"]+\d', text) for key in (b"ncols", b"nrows"))
+    if not has_keys or re.search(rb"[\x01-\x08]", text):  # a binary file may quote such a header
+        return path
+    status = path.stat()
+    folder = _tidy_copy(path, status.st_mtime_ns, status.st_size, head)
+    if folder is None:
+        return path
+    for suffix in (".prj", ".PRJ"):
+        if locate(path.with_suffix(suffix)).exists():
+            system = input_path(path.with_suffix(suffix))
+            shutil.copyfile(system, Path(folder.name, "grid.prj"))
+    return Path(folder.name, "grid.asc")
+
+
+@lru_cache(maxsize=16)
+def _tidy_copy(
+    path: Path, modified_ns: int, size: int, head: bytes
+) -> tempfile.TemporaryDirectory[str] | None:
+    """Kept, as a raster is opened once for each strip. The folder goes when it is dropped."""
+    if _is_plain(path, size, head):
+        return None
+    text = _tidied(read_text(path, MAX_MENDED_BYTES, "raster"), path)
+    folder = tempfile.TemporaryDirectory(prefix="navsim-")
+    Path(folder.name, "grid.asc").write_text(text)
+    return folder
+
+
+def _is_plain(path: Path, size: int, head: bytes) -> bool:
+    if not (header := _PLAIN_HEADER.match(head)):
+        return False
+    expected = _cell_count(_header(header[0].decode().replace("\r", "")), path)
+    if expected > size:
+        return True  # refused by the limit on cells, or else as cut short
+    count = 0
+    with path.open("rb") as file:
+        file.seek(header.end())
+        while chunk := file.read(CHUNK_BYTES) + file.readline(CHUNK_BYTES):
+            if chunk.translate(None, _PLAIN_CHARACTERS) or _NOT_A_NUMBER.search(chunk):
+                return False
+            is_space = np.frombuffer(b" " + chunk, np.uint8) <= ord(" ")
+            count += int(np.count_nonzero(is_space[:-1] > is_space[1:]))
+    _check_count(count, expected, path)
+    return True
+
+
+def _header(text: str) -> dict[str, str]:
+    return {key.lower(): value for key, value in _HEADER_LINE.findall(text[:HEAD_BYTES])}
+
+
+def _cell_count(header: dict[str, str], path: Path) -> int:
+    sides = [header.get(key, "") for key in ("ncols", "nrows")]
+    if not all(side.isdecimal() for side in sides):
+        raise InputError(f"{path}: its header is damaged or cut short; check ncols and nrows")
+    return int(sides[0]) * int(sides[1])
+
+
+def _check_count(count: int, expected: int, path: Path) -> None:
+    if count != expected:
+        cause = "it may be cut short" if count < expected else "check ncols and nrows"
+        raise InputError(
+            f"{path}: has {count:,} values where its header says {expected:,}; {cause}"
+        )
+
+
+def _tidied(text: str, path: Path) -> str:
+    text = text.replace('"', "")
+    header = _header(text)
+    expected = _cell_count(header, path)
+    body = text[list(_HEADER_LINE.finditer(text[:HEAD_BYTES]))[-1].end() :]
+    words = re.findall(r"[^\s;]+", re.sub(r",(?=[\s,]|$)", " ", body))
+    if len(words) != expected:  # then commas separate the values
+        words = re.findall(r"[^\s;,]+", body)
+    _check_count(len(words), expected, path)
+    marks = decimal_marks([*header.values(), *words])
+    mark = min(marks) if len(marks) == 1 else None if "," in body else "."
+
+    def number(word: str, place: str) -> str:
+        try:
+            return "nan" if word.lower() in VOID_WORDS else f"{parse_number(word, mark):.17g}"
+        except ValueError as error:
+            raise InputError(f"{path}, {place}: {error}") from None
+
+    lines = [f"{key} {number(value, key)}" for key, value in header.items()]
+    cols, void = int(header["ncols"]), number(header.get("nodata_value", "-9999"), "header")
+    if "nodata_value" not in header:
+        lines.append(f"nodata_value {void}")
+    for row in range(int(header["nrows"])):
+        values = (number(word, f"row {row + 1}") for word in words[row * cols : (row + 1) * cols])
+        lines.append(" ".join(values).replace("nan", void))
+    return "\n".join(lines) + "\n"
