@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, suggest, warn
 from navcore.table_output import Columns
+from navsim.control.orders import Order
 from navsim.entities import Entity
 from navsim.episode import Episode, Scene
 from openscenario import report
@@ -21,6 +22,9 @@ from openscenario.reading.expressions import as_text
 from openscenario.scenario import Scenario
 from plant.energy_setup import ledger_kj
 from plant.records import DIVERGED, ROLLED_OVER
+
+if TYPE_CHECKING:
+    from plant.plants import Plants
 
 _ABSENT_CHANNELS = {
     SCRIPTED: ("steer_rad", "tire_use", "load_transfer"),
@@ -69,6 +73,11 @@ class ScenarioEpisode(Episode):
         return (
             [self._run.stage.lights.letters(signal.id) for signal in graph.signals] if graph else []
         )
+
+    def plant_of(self, entity: int) -> "tuple[Plants, int] | None":
+        self._start()
+        physics = self._run.drivers.physics
+        return physics.plant_of(entity) if physics else None
 
     def report(self) -> dict[str, Any]:
         """The timeline, the collisions, and each entity's safety and energy figures."""
@@ -129,32 +138,10 @@ class ScenarioEpisode(Episode):
     def _commands(self) -> Mapping[str, Callable[..., None]]:
         return {"control": self._control, "release": self._release, "set": self._set}
 
-    def _control(
-        self,
-        entity: str,
-        steer_rad: float | None = None,
-        accel_mps2: float | None = None,
-        throttle: float | None = None,
-        brake: float | None = None,
-        reverse: bool = False,
-    ) -> None:
-        """Whichever of steering and pedals is left out stays with the script."""
+    def _control(self, entity: str, **order: Any) -> None:
+        """Takes the fields of an `Order`."""
         row = self._row(entity)
-        given = {
-            "steer_rad": steer_rad,
-            "accel_mps2": accel_mps2,
-            "throttle": throttle,
-            "brake": brake,
-        }
-        command = {name: value for name, value in given.items() if value is not None}
-        if not command or not all(isinstance(value, int | float) for value in command.values()):
-            raise InputError(f"control of '{entity}': give numbers for some of {', '.join(given)}")
-        pedals = [command[name] for name in ("throttle", "brake") if name in command]
-        if pedals and (accel_mps2 is not None or min(pedals) < 0 or max(pedals) > 1):
-            raise InputError(
-                f"control of '{entity}': give accel_mps2, or else throttle and brake from 0 to 1"
-            )
-        self._run.drivers.control(row, {**command, "reverse": bool(reverse)})
+        self._run.drivers.control(row, Order.checked(order, f"control of '{entity}'"))
 
     def _release(self, entity: str) -> None:
         self._run.drivers.release(self._row(entity))

@@ -3,6 +3,8 @@
 import math
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from openscenario.actions.base import AT_ONCE, Action
 from openscenario.reading.entities import controller_name
 from openscenario.reading.nodes import Node
@@ -93,7 +95,7 @@ def _overrides(node: Node) -> dict[str, float]:
             if force := control.find("BrakeForce"):
                 raise force.error("is not supported; give a <BrakePercent>")
             amount = control.find("BrakePercent") or control
-            found[name] = amount.number("value") if control.flag("active") else math.nan
-    if "steer_rad" in found:
-        found["steer_rad"] /= _STEERING_RATIO
+            value = amount.number("value") if control.flag("active") else math.nan
+            low, ratio = (-1, _STEERING_RATIO) if name == "steer_rad" else (0, 1)
+            found[name] = float(np.clip(value / ratio, low, 1))
     return found

@@ -2,6 +2,7 @@
 
 import math
 
+from navcore.arrays import Records
 from navcore.jit import inline, kernel
 from openscenario.kernels.records import Actor, Anchor, Relation, World
 from roadnet.opendrive.surface import locate, nearest_lane, place, snap, wrapped
@@ -48,6 +49,15 @@ def resolve(world: World, anchor: Anchor, origin: Actor, pose: Pose, any_lane: b
         _go_along(world, anchor, pose)
     pose.yaw_rad += heading - (pose.heading_rad if anchor.absolute_heading else 0.0)
     place(roads, pose)
+
+
+@kernel
+def move_marks(world: World, actors: Records, anchors: Records) -> None:
+    """Keep the marks of conditions with the entities that they are relative to."""
+    for anchor in anchors:
+        origin, mark = actors[anchor.entity], actors[anchor.mark]
+        mark.present, mark.pose = origin.present, origin.pose
+        resolve(world, anchor, origin, mark.pose, mark.any_lane)
 
 
 @inline

@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from navcore.arrays import Bools, Floats, Int8, Int32, Int32s, Record, Records
-from openscenario.kernels.records import Anchor, Metric
+from openscenario.kernels.records import Metric
 from roadnet.opendrive.tables import Span
 
 
@@ -60,8 +60,6 @@ class Condition(Record):
     every_subject: bool
     other: Int32
     """The entity or the mark that it refers to."""
-    anchor: Anchor
-    """What moves that mark."""
     others: Span
     metric: Metric
     angle_rad: float

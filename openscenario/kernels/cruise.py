@@ -78,7 +78,8 @@ def _safe_speed(world: World, cast: Cast, driver: Cruise, scout: Pose, row: int)
         own = box_of(actor, scout.x_m, scout.y_m, scout.heading_rad)
         for index in range(count):
             other = cast.actors[driver.nearby[index]]
-            if (apart_m := separation_m(own, footprint(other))) < 0:
+            apart_m = separation_m(own, footprint(other))
+            if apart_m < 0:
                 along = max(other.east_mps * own.cos + other.north_mps * own.sin, 0.0)
                 free_m = reach_m + max(apart_m, -_STEP_M) - STANDOFF_M
                 room_m = free_m + along * along / (2 * decel)

@@ -29,21 +29,30 @@ def compare(measured: float, rule: int, value: float) -> bool:
     return abs(excess) < TOLERANCE if rule == Rule.EQUAL else abs(excess) >= TOLERANCE
 
 
-@inline
-def holds_for(world: World, cast: Cast, members: Int32s, condition: Condition, row: int) -> bool:
-    own, test = cast.actors[row], condition.test
-    other = own if condition.other == NOBODY else cast.actors[condition.other]
-    if not other.present:
-        return False
-    if test == Test.COLLISION:
-        return _collides(cast, members, condition, row)
-    if test == Test.CLEARANCE:
-        return _is_clear(world, cast, members, condition, row)
-    if test >= Test.DISTANCE:
-        measured = _gap_measure(test, distance_m(world, condition.metric, own, other), own, other)
-    else:
-        measured = _own_measure(condition, own, other, cast.clock.time_s)
-    return compare(measured, condition.rule, condition.value)
+@stage
+def holds_for_subjects(world: World, cast: Cast, members: Int32s, condition: Condition) -> bool:
+    """For any of the triggering entities that are in the scene, or for all."""
+    test, holds = condition.test, False
+    for index in range(condition.subjects.first, condition.subjects.stop):
+        row = members[index]
+        own = cast.actors[row]
+        other = own if condition.other == NOBODY else cast.actors[condition.other]
+        if not (own.present and other.present):
+            continue
+        if test == Test.COLLISION:
+            holds = _collides(cast, members, condition, row)
+        elif test == Test.CLEARANCE:
+            holds = _is_clear(world, cast, members, condition, row)
+        else:
+            if test >= Test.DISTANCE:
+                gap_m = distance_m(world, condition.metric, own, other)
+                measured = _gap_measure(test, gap_m, own, other)
+            else:
+                measured = _own_measure(condition, own, other, cast.clock.time_s)
+            holds = compare(measured, condition.rule, condition.value)
+        if holds != condition.every_subject:
+            break
+    return holds
 
 
 @stage

@@ -9,6 +9,7 @@ from openscenario.kernels.records import (
     Actor,
     Cast,
     Course,
+    Frame,
     Gap,
     Lateral,
     Limits,
@@ -18,6 +19,7 @@ from openscenario.kernels.records import (
 )
 from openscenario.kernels.speeds import ask_for, end_pace
 from openscenario.kernels.transitions import clamped, speed_seen_by
+from roadnet.opendrive.surface import facing
 
 _REACHED_M = 0.1
 _REACHED_ASIDE_M = 0.02
@@ -82,12 +84,13 @@ def _limited(accel: float, last_accel: float, limits: Limits, dt_s: float) -> fl
 @inline
 def _keep_aside(world: World, cast: Cast, actor: Actor, slot: Lateral) -> None:
     gap, limits, dt = slot.gap, slot.gap.limits, cast.clock.dt_s
-    left = separation(world, gap.metric, actor, cast.actors[slot.other])[1]
+    ahead, left, _, _ = separation(world, gap.metric, actor, cast.actors[slot.other])
+    if gap.metric.frame == Frame.ENTITY:  # as if it were not slanted by moving over
+        forward, yaw = facing(actor.pose.yaw_rad), actor.pose.yaw_rad
+        left = forward * (ahead * math.sin(yaw) + left * math.cos(yaw))
     excess = _excess_m(gap, left, abs(gap.size))
     if actor.own_course:  # it was measured from where the entity is, not where it should be
-        excess += (
-            actor.pose.offset_m * math.copysign(1.0, math.cos(actor.pose.yaw_rad)) - slot.left_m
-        )
+        excess += facing(actor.pose.yaw_rad) * actor.pose.offset_m - slot.left_m
     if gap.rigid:
         slot.left_m += excess
     elif dt > 0:

@@ -235,12 +235,11 @@ class PathPoint(Record):
 
 
 class Relation(IntEnum):
-    FIXED = 0
-    WORLD = 1
-    OBJECT = 2
-    ROAD = 3
-    LANE = 4
-    ALONG_LANE = 5
+    WORLD = 0
+    OBJECT = 1
+    ROAD = 2
+    LANE = 3
+    ALONG_LANE = 4
 
 
 class Anchor(Record):
@@ -255,6 +254,8 @@ class Anchor(Record):
     """dy, dt or the offset in the lane."""
     heading_rad: float
     absolute_heading: bool
+    mark: Int32
+    """The mark that follows it, if a condition measures to it."""
 
 
 class Clock(Record):

@@ -64,13 +64,14 @@ def _change(cast: Cast, actor: Actor, slot: Longitudinal) -> None:
         change = transition.target - transition.start
         transition.span = span_at_rate(transition.shape, change, transition.rate)
     transition.progress += dt
-    ideal = evaluate(transition)[0]
+    ideal = transition.target if is_over(transition) else evaluate(transition)[0]
     reached = speed
     if dt > 0:
         limits = actor.limits
         reached = clamped(ideal, speed - limits.decel_mps2 * dt, speed + limits.accel_mps2 * dt)
-    ask_for(actor, slot, reached, speed, dt)
-    if is_over(transition) and abs(reached - transition.target) < TOLERANCE and not slot.continuous:
+    is_there = is_over(transition) and abs(reached - ideal) < TOLERANCE
+    ask_for(actor, slot, ideal if is_there else reached, speed, dt)
+    if is_there and not slot.continuous:
         end_pace(cast, slot)
 
 

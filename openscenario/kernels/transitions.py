@@ -25,7 +25,7 @@ def evaluate(transition: Transition) -> tuple[float, float, float]:
     """The present value, and its first two derivatives by progress."""
     if transition.span < TOLERANCE:
         return transition.target, 0.0, 0.0
-    u = min(transition.progress / transition.span, 1.0)
+    u = 1.0 if is_over(transition) else transition.progress / transition.span
     share, slope, bend = u, 1.0, 0.0
     if transition.shape == Shape.SINUSOIDAL:
         cosine = math.cos(math.pi * u)

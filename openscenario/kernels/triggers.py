@@ -1,10 +1,10 @@
 """Testing triggers: rules, edges, delays and groups."""
 
-from navcore.jit import inline, kernel, stage
-from openscenario.kernels.anchors import resolve
+from navcore.arrays import Floats
+from navcore.jit import inline, kernel
 from openscenario.kernels.board import Board, Condition, Edge, Test, Trigger
-from openscenario.kernels.entity_tests import compare, holds_for
-from openscenario.kernels.records import NOBODY, Cast, Clock, Relation, World
+from openscenario.kernels.entity_tests import compare, holds_for_subjects
+from openscenario.kernels.records import NOBODY, Cast, Clock, World
 
 
 @kernel
@@ -19,8 +19,11 @@ def next_to_fire(world: World, cast: Cast, board: Board, first: int) -> int:
             condition = board.conditions[index]
             # After a false member only those with a delay are tested, to keep their history.
             if group or condition.delay_ticks > 0:
-                result = _edged(condition, _holds(world, cast, board, condition))
-                group &= _delayed(board, trigger, condition, cast.clock, result)
+                if condition.test >= Test.SPEED:
+                    holds = holds_for_subjects(world, cast, board.members, condition)
+                else:
+                    holds = _holds_by_value(board.values, condition, cast.clock.time_s)
+                group &= _delayed(board, trigger, condition, cast.clock, _edged(condition, holds))
             if condition.ends_group:
                 fires, group = fires or group, True
         if fires:
@@ -53,38 +56,15 @@ def _delayed(
 
 
 @inline
-def _holds(world: World, cast: Cast, board: Board, condition: Condition) -> bool:
-    test, values = condition.test, board.values
-    if test >= Test.SPEED:
-        return _holds_for_subjects(world, cast, board, condition)
+def _holds_by_value(values: Floats, condition: Condition, time_s: float) -> bool:
+    test = condition.test
     if test == Test.STAGE:
         entered = values[condition.slot] != condition.seen
         condition.seen = values[condition.slot]
         return entered or values[condition.slot + 1] != 0
-    measured = cast.clock.time_s
+    measured = time_s
     if test == Test.VALUE:
         measured = values[condition.slot]
     elif test == Test.TIME_OF_DAY:
         measured = values[condition.slot] + values[condition.slot + 1] * measured
     return compare(measured, condition.rule, condition.value)
-
-
-@inline
-def _holds_for_subjects(world: World, cast: Cast, board: Board, condition: Condition) -> bool:
-    if condition.anchor.relation != Relation.FIXED:
-        _move_mark(world, cast, condition)
-    holds = False
-    for row in range(condition.subjects.first, condition.subjects.stop):
-        subject = board.members[row]
-        if cast.actors[subject].present:
-            holds = holds_for(world, cast, board.members, condition, subject)
-            if holds != condition.every_subject:
-                break
-    return holds
-
-
-@stage
-def _move_mark(world: World, cast: Cast, condition: Condition) -> None:
-    origin, mark = cast.actors[condition.anchor.entity], cast.actors[condition.other]
-    mark.present, mark.pose = origin.present, origin.pose
-    resolve(world, condition.anchor, origin, mark.pose, mark.any_lane)

@@ -8,8 +8,9 @@ import numpy as np
 
 from navcore.limits import Limit
 from openscenario.actions.base import UNTIL_DONE
-from openscenario.kernels.board import Board, Condition, Test, Trigger
-from openscenario.kernels.records import NOBODY, TOLERANCE
+from openscenario.kernels.anchors import move_marks
+from openscenario.kernels.board import Board, Condition, Trigger
+from openscenario.kernels.records import NOBODY, TOLERANCE, Anchor
 from openscenario.kernels.triggers import next_to_fire
 from openscenario.playing.stage import Stage
 from openscenario.reading.storyboard import (
@@ -70,6 +71,7 @@ class Director:
             history=board.history.copy(),
         )
         self._armed = self.board.triggers["armed"]
+        self._anchors = np.array(stage.script.moving_marks, Anchor.dtype)
         self.timeline: list[Happening] = []
         self.unrecorded = 0
         self._room = MAX_TIMELINE.value
@@ -82,6 +84,7 @@ class Director:
         """The tasks, each with a number that tells this start from earlier ones."""
         self._timers: list[tuple[float, int, int]] = []
         self._starts = 0
+        self._skipped: set[Element] = set()
         self._armed_before: set[int] = set()
         stage.on_displaced = self._task_ended
 
@@ -96,6 +99,8 @@ class Director:
 
     def fire_triggers(self) -> None:
         stage, row = self._stage, -1
+        if len(self._anchors):
+            move_marks(stage.world, stage.actors, self._anchors)
         while (row := next_to_fire(stage.world, stage.cast, self.board, row + 1)) != NOBODY:
             element = self._storyboard.triggers[row].element
             if row == element.stop:
@@ -132,8 +137,10 @@ class Director:
         siblings = element.parent.children if element.parent and element.kind == "event" else []
         running = [event for event in siblings if self._states.get(event) == RUNNING]
         if running and element.priority == "skip":
-            self._note(element, SKIP)
+            self._note(element, SKIP, is_news=element not in self._skipped)
+            self._skipped.add(element)
             return
+        self._skipped.discard(element)
         for event in running if element.priority == "override" else []:
             self._end(event)
         self._start(element)
@@ -174,7 +181,7 @@ class Director:
             condition["tested"] = False
             if spec.position and spec.position.anchor is None:
                 stage.set_mark(condition["other"], spec.position)
-            if row in self._armed_before and condition["test"] == Test.STAGE:
+            if row in self._armed_before and spec.watched:
                 condition["seen"] = stage.values[condition["slot"]]
         self._armed_before.add(row)
 
@@ -231,12 +238,12 @@ class Director:
             values[slots[state]] += 1
             values[slots[state] + 1] = 1.0
         if transition:
-            self._note(element, transition, was_waiting=before == STANDBY and transition == STOP)
+            self._note(element, transition, is_news=before != STANDBY or transition != STOP)
 
-    def _note(self, element: Element, transition: str, was_waiting: bool = False) -> None:
+    def _note(self, element: Element, transition: str, is_news: bool) -> None:
         if transition in element.slots:
             self._stage.values[element.slots[transition]] += 1
-        if was_waiting:
+        if not is_news:
             return
         if len(self.timeline) < self._room:
             self.timeline.append(Happening(self._stage.time_s, element, transition))

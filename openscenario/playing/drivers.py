@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navcore.arrays import Records
+from navsim.control.orders import Order
 from openscenario.kernels.cruise import Cruise, StopLine, cruise
 from openscenario.kernels.records import NOBODY
 from plant.vehicle import Vehicle, load_vehicle
@@ -82,20 +83,23 @@ class Drivers:
             return
         self._overrides[entity] = held
         if self._begun and entity not in self._outside:
-            command = {name: value for name, value in held.items() if "brake" not in name}
-            if held.keys() & {"brake", "parking_brake"}:
-                command["brake"] = max(held.get("brake", 0.0), held.get("parking_brake", 0.0))
-            self._hand(entity, command)
+            brakes = [held[name] for name in ("brake", "parking_brake") if name in held]
+            order = Order(
+                steer_rad=held.get("steer_rad"),
+                throttle=held.get("throttle"),
+                brake=max(brakes, default=None),
+            )
+            self._hand(entity, order, "steer_rad" in held, order.pedals)
 
     # Control from outside.
 
-    def control(self, entity: int, command: Mapping[str, float]) -> None:
+    def control(self, entity: int, order: Order) -> None:
         self._outside.add(entity)
-        self._hand(entity, command)
+        self._hand(entity, order, steers=True, paces=True)
 
     def release(self, entity: int) -> None:
         self._outside.discard(entity)
-        self._hand(entity, {})
+        self._hand(entity, Order(), steers=False, paces=False)
         self.override(entity, {})
 
     # A tick.
@@ -108,11 +112,13 @@ class Drivers:
         if self.physics:
             self.physics.step(dt_s, self._caps_mps)
 
-    def _hand(self, entity: int, command: Mapping[str, float]) -> None:
-        if command:
+    def _hand(self, entity: int, order: Order, steers: bool, paces: bool) -> None:
+        if steers or paces:
             self._seat(entity)
         if self.physics:
-            self.physics.hand(entity, command, keep=self._plants[entity] != SCRIPTED)
+            self.physics.hand(entity, order, steers, paces)
+            if not (steers or paces) and self._plants[entity] == SCRIPTED:
+                self.physics.unseat(entity)
         self._share_out(entity)
 
     def _seat(self, entity: int) -> None:

@@ -1,12 +1,12 @@
 """Moves entities with plants, and notes where those could not follow the script."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from navcore.arrays import Floats, Records
+from navsim.control.orders import Order
 from openscenario.kernels.driving import Cause, Seat, command_plants
 from openscenario.kernels.grounding import adopt_states, lay_ground
 from openscenario.kernels.records import NOBODY, Pace
@@ -14,7 +14,7 @@ from plant.constants import ROAD_GRIP
 from plant.plants import Plants
 from plant.records import OK, STATUSES
 from plant.vehicle import Vehicle
-from roadnet.opendrive.surface import facing, snap
+from roadnet.opendrive.surface import facing
 from roadnet.opendrive.tables import NO_ROAD, Pose
 
 if TYPE_CHECKING:
@@ -49,8 +49,8 @@ class Physics:
         self.plants = Plants(planes=True, grip=ROAD_GRIP)
         self._seats = Seat.zeros(0)
         self._slots: dict[int, int] = {}
-        self._lent: set[int] = set()
-        """Entities that have a plant only while someone outside drives them, and now do not."""
+        self._unseated: set[int] = set()
+        """Entities whose plant served only while someone outside drove them."""
         self._metered = np.zeros(0, np.bool_)
         self._scouts = Pose.zeros(1)
         self._shortfalls: list[Shortfall] = []
@@ -59,7 +59,7 @@ class Physics:
 
     def seat(self, entity: int, vehicle: Vehicle, plant: str, metered: bool) -> None:
         """Give an entity a plant, unless it has one. Its energy counts if it is `metered`."""
-        if entity in self._slots and entity not in self._lent:
+        if entity in self._slots and entity not in self._unseated:
             return
         if entity not in self._slots:
             self._slots[entity] = int(self.plants.add(vehicle, plant)[0])
@@ -67,7 +67,7 @@ class Physics:
             self._seats = np.append(self._seats, seat).astype(Seat.dtype)
             self._metered = np.append(self._metered, metered)
             self._causes, self._statuses = (np.append(a, 0) for a in (self._causes, self._statuses))
-        self._lent.discard(entity)
+        self._unseated.discard(entity)
         if metered:
             self.plants.ledgers[self._slots[entity]] = self._ledgers[entity]
         self.restart(entity)
@@ -80,7 +80,7 @@ class Physics:
         if entity not in self._slots:
             return
         slot, actor = self._slots[entity], self._stage.actors[entity]
-        free = actor["present"] and actor["tow"] == NOBODY and entity not in self._lent
+        free = actor["present"] and actor["tow"] == NOBODY and entity not in self._unseated
         self.plants.states[slot]["active"] = free
         if free:
             self._lay_ground(slot, slot + 1)
@@ -89,28 +89,31 @@ class Physics:
                 slot, pose["x_m"], pose["y_m"], pose["heading_rad"], actor["speed_mps"]
             )
 
-    def hand(self, entity: int, inputs: Mapping[str, float], keep: bool) -> None:
-        """Set the parts of the command that `inputs` has, and leave the rest to the driver.
+    def plant_of(self, entity: int) -> tuple[Plants, int] | None:
+        return (self.plants, self._slots[entity]) if self.drives(entity) else None
 
-        With no inputs, the plant itself is given up unless it is to be kept.
-        """
+    def unseat(self, entity: int) -> None:
+        """Give an entity back to the script, which has it parallel to its lane."""
+        if not self.drives(entity):
+            return
+        self._unseated.add(entity)
+        self.restart(entity)
+        pose = self._stage.actors[entity]["pose"]
+        if pose["road"] != NO_ROAD:
+            pose["yaw_rad"] = 0.0 if facing(pose["yaw_rad"]) > 0 else np.pi
+
+    def hand(self, entity: int, order: Order, steers: bool, paces: bool) -> None:
+        """Let an order steer or pace an entity. What it gives up, the script takes on as it is."""
         if entity not in self._slots:
             return
         slot, actor = self._slots[entity], self._stage.actors[entity]
-        seat, command, pose = self._seats[slot], self.plants.commands[slot], actor["pose"]
-        if seat["hand_steers"] and "steer_rad" not in inputs and pose["road"] != NO_ROAD:
-            snap(self._stage.world.roads, pose, actor["any_lane"])
+        seat, pose, pace = self._seats[slot], actor["pose"], self._stage.longitudinal[entity]
+        if seat["hand_steers"] and not steers and pose["road"] != NO_ROAD:
             self._stage.lateral[entity]["left_m"] = facing(pose["yaw_rad"]) * pose["offset_m"]
-        if seat["hand_paces"] and self._stage.longitudinal[entity]["kind"] == Pace.HOLD:
-            self._stage.longitudinal[entity]["wanted_mps"] = actor["speed_mps"]
-        command["pedals"] = bool(inputs.keys() & {"throttle", "brake"})
-        seat["hand_steers"] = "steer_rad" in inputs
-        seat["hand_paces"] = command["pedals"] or "accel_mps2" in inputs
-        for name in ("steer_rad", "accel_mps2", "throttle", "brake", "reverse"):
-            command[name] = inputs.get(name, 0)
-        if not (inputs or keep):
-            self._lent.add(entity)
-            self.restart(entity)
+        if seat["hand_paces"] and not paces and int(pace["kind"]) == Pace.HOLD:
+            pace["wanted_mps"] = actor["speed_mps"]
+        seat["hand_steers"], seat["hand_paces"] = steers, paces
+        order.write(self.plants.commands[slot])
 
     def step(self, dt_s: float, caps_mps: Floats) -> None:
         stage, fleet, seats = self._stage, self.plants.fleet, self._seats

@@ -80,15 +80,15 @@ class Stage:
 
     def free_pace(self, entity: int) -> None:
         slot = self.longitudinal[entity]
-        if slot["kind"] != Pace.HOLD:
-            slot["kind"] = Pace.HOLD
+        if int(slot["kind"]) != Pace.HOLD:  # NumPy compares with an enum twenty times slower
+            slot["kind"] = Pace.HOLD.value
             self.on_displaced(int(slot["task"]))
 
     def free_course(self, entity: int) -> None:
         slot, actor = self.lateral[entity], self.actors[entity]
-        if slot["kind"] == Course.KEEP:
+        if int(slot["kind"]) == Course.KEEP:
             return
-        slot["kind"], slot["left_mps"], slot["left_mps2"] = Course.KEEP, 0.0, 0.0
+        slot["kind"], slot["left_mps"], slot["left_mps2"] = Course.KEEP.value, 0.0, 0.0
         slot["timed"], actor["path"] = False, (0, 0)
         if actor["between_lanes"]:
             actor["between_lanes"] = False

@@ -180,7 +180,8 @@ def _angle(spec: ConditionSpec, node: Node, script: Script) -> None:
 def _aim_at(spec: ConditionSpec, holder: Node, script: Script) -> None:
     spec.position, spec.record["other"] = read_position(holder, script), script.new_mark()
     if spec.position.anchor is not None:
-        spec.record["anchor"] = spec.position.anchor
+        spec.position.anchor["mark"] = spec.record["other"]
+        script.moving_marks.append(spec.position.anchor)
 
 
 def _reach(spec: ConditionSpec, node: Node, script: Script) -> None:

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
-from navcore.errors import InputError, NotFoundError
+from navcore.errors import InputError, NotFoundError, warn
 from navcore.inputs import locate
 from openscenario.reading.nodes import Node
 
@@ -50,8 +51,10 @@ def find_map(node: Node, folder: Path) -> Path:
         stated = [named_path(folder, written + suffix) for suffix in _MAP_SUFFIXES]
     except InputError as error:
         raise node.error(str(error)) from None
-    for path in (*stated, *_nearby(folder.absolute(), stated[0].name)):
+    for path in chain(stated, _nearby(folder.absolute(), stated[0].name)):
         if _exists(path) and path.is_file():
+            if path not in stated:
+                warn(f"{node.where}: '{written}' is not where the file says; using {path}")
             return path
     raise NotFoundError(
         f"{node.where}: there is no road network at {stated[0]}; correct the path, or put the "

@@ -1,7 +1,7 @@
 """What reading a scenario gathers, and what its parts consult while they are read."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from openscenario.kernels.records import NOBODY
 from openscenario.reading.catalogs import Catalogs
@@ -60,6 +60,8 @@ class Script:
     """World positions are CARLA's, with y to the south."""
     values: Values = field(default_factory=Values)
     mark_count: int = 0
+    moving_marks: list[Any] = field(default_factory=list)
+    """The `Anchor` of each mark that moves with an entity."""
     needs: set[str] = field(default_factory=set)
     """The optional parts of a tick that this scenario uses, so that no other is compiled."""
     anchored_to: list[int] = field(default_factory=list)
