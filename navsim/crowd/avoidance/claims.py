@@ -33,6 +33,8 @@ WATCH_SLACK_M = 1.0
 MOST_RETREATS = 4
 """How often an extension is shortened to keep out of others' ways, before it is dropped."""
 MOST_VISITS = 512
+EASED = -math.inf
+"""For sweeps: two that are too close already may keep the gap that they have."""
 
 
 @kernel
@@ -159,8 +161,8 @@ def _meeting_m(world: World, claim: Claim, to_m: float, other: Claim) -> float:
     mine, gap_m = stretch_of(claim, claim.held_m, to_m), 2.0 * world.tuning.margin_m
     theirs = stretch_of(other, other.from_m, other.held_m)
     return min(
-        first_touch_m(world.knots, mine, stored_box(other.body), gap_m),
-        first_crossing_m(world.knots, mine, theirs, gap_m),
+        first_touch_m(world.knots, mine, stored_box(other.body), gap_m, EASED),
+        first_crossing_m(world.knots, mine, theirs, gap_m, EASED),
     )
 
 
@@ -170,9 +172,9 @@ def _offer(world: World, claims: Records, claim: Claim, near: Int32s) -> None:
     claim.offer_m, claim.waits_for = claim.wanted_m, NOBODY
     if claim.wanted_m == claim.held_m:
         return
-    tuning, knots = world.tuning, world.knots
+    tuning, knots, gap_m = world.tuning, world.knots, 2.0 * world.tuning.margin_m
     tip = first_box(knots, stretch_of(claim, claim.held_m, claim.held_m))
-    mine_m = CORNER_SPEED * (claim.probe_m - claim.held_m) + 2.0 * tuning.margin_m
+    mine_m = CORNER_SPEED * (claim.probe_m - claim.held_m) + gap_m
     for j in near:
         other = claims[j]
         theirs_m = CORNER_SPEED * (other.wanted_m - other.from_m) + tuning.stray_m
@@ -187,7 +189,7 @@ def _offer(world: World, claims: Records, claim: Claim, near: Int32s) -> None:
             mine = stretch_of(claim, claim.held_m, claim.offer_m)
             theirs = stretch_of(other, other.held_m, other.wanted_m)
             claim.contested = (
-                first_crossing_m(knots, mine, theirs, 2.0 * tuning.margin_m) < math.inf
+                first_crossing_m(knots, mine, theirs, gap_m, gap_m) < math.inf
             )
 
 
@@ -201,7 +203,7 @@ def _box_at(knots: Records, claim: Claim, s_m: float) -> Box:
 @inline
 def _is_in_way(world: World, box: Box, other: Claim) -> bool:
     way = stretch_of(other, other.held_m, other.horizon_m)
-    return first_touch_m(world.knots, way, box, 2.0 * world.tuning.margin_m) < math.inf
+    return first_touch_m(world.knots, way, box, 2.0 * world.tuning.margin_m, EASED) < math.inf
 
 
 @stage
@@ -243,7 +245,7 @@ def _keep_out_of_rings(
             if not _hinders(world, claim, other) and _leads_to(rolls, j, i, visits):
                 mine = stretch_of(claim, claim.held_m, offered_m)
                 way = stretch_of(other, other.held_m, other.horizon_m)
-                entry_m = first_crossing_m(world.knots, mine, way, 2.0 * tuning.margin_m)
+                entry_m = first_crossing_m(world.knots, mine, way, 2.0 * tuning.margin_m, EASED)
                 if entry_m == math.inf or retreat + 1 >= MOST_RETREATS:
                     entry_m = claim.held_m
                 claim.offer_m = max(min(claim.offer_m, entry_m - tuning.gap_m), claim.held_m)
@@ -281,8 +283,7 @@ def _may_enter(world: World, claims: Records, claim: Claim, near: Int32s) -> boo
         if not other.present:
             continue
         piece_m = first_touch_m(
-            world.knots, stretch_of(other, other.from_m, other.held_m), body, gap_m
-        )
+            world.knots, stretch_of(other, other.from_m, other.held_m), body, gap_m, gap_m)
         if (
             separation_m(body, stored_box(other.body)) < gap_m
             or min(piece_m, _meeting_m(world, claim, stop_m, other)) < math.inf

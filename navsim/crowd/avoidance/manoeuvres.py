@@ -31,6 +31,8 @@ MOST_PATCHES, MOST_TARGETS = 8192, 10
 RANGE_RADII = 30.0
 """How far along its path a manoeuvre may lead, in turning radii."""
 PATCH_CELL_M = 5.0
+STOPPING_COST_S = 10.0
+"""For each m/s given up at a refuge, in metres: one that stands already should make way."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,7 @@ class Manoeuvrer:
         if back is None:
             return None
         back.poses["halt"][0] = REFUGE
+        cost_m += STOPPING_COST_S * abs(self._sim.fleet.states["speed_mps"][i])
         return Manoeuvre(i, kept, joined([poses[:-1], back.poses]), back.tail, cost_m)
 
     def join(

@@ -161,10 +161,16 @@ class Resolver:
         # Where going round has not helped, making way gets its turn first.
         claim["jams"] += 1
         steps = [
-            lambda: self._take(*(self.manoeuvrer.detour(member, THOROUGH) for member, _ in pairs)),
-            lambda: self._make_way(pairs, THOROUGH, pushing=True),
+            lambda: self._take(*(self.manoeuvrer.detour(member, QUICK) for member, _ in pairs)),
+            lambda: self._make_way(pairs, QUICK, pushing=False),
         ]
-        broken = any(step() for step in (steps if claim["jams"] % 3 else steps[::-1]))
+        # The long searches are for one member at a time, each in its turn.
+        chosen = pairs[claim["jams"] % len(pairs)]
+        broken = (
+            any(step() for step in (steps if claim["jams"] % 3 else steps[::-1]))
+            or self._take(self.manoeuvrer.detour(chosen[0], THOROUGH))
+            or self._make_way([chosen], THOROUGH, pushing=True)
+        )
         for member in ring:
             sim.traffic.claims["retry_s"][member] = sim.time_s + RETRY_S
         return broken

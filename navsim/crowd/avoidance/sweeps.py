@@ -19,7 +19,7 @@ from navsim.crowd.paths.knots import piece_at, position_at
 
 PIECE_ERROR_M = 0.1
 """How much closer a turning body may seem in the next piece of its path."""
-LEAST_GAP_SHARE = 0.4
+LEAST_GAP_SHARE = 0.7
 
 
 class Stretch(NamedTuple):
@@ -86,8 +86,11 @@ def eased_gap_m(gap_m: float, apart_m: float) -> float:
 
 
 @stage
-def first_touch_m(knots: Records, stretch: Stretch, box: Box, gap_m: float) -> float:
-    """Where along the stretch the body first comes within `gap_m` of the box; else infinity."""
+def first_touch_m(knots: Records, stretch: Stretch, box: Box, gap_m: float, least_m: float) -> float:
+    """Where along the stretch the body first comes within `gap_m` of the box; else infinity.
+
+    For a body that starts closer than that, the gap is eased, but not below `least_m`.
+    """
     shape, piece, s_m = _shape(stretch), stretch.piece, stretch.from_m
     near_m = radius_m(box) + swing_m(shape) + gap_m
     while s_m < stretch.to_m:
@@ -100,7 +103,7 @@ def first_touch_m(knots: Records, stretch: Stretch, box: Box, gap_m: float) -> f
         apart_m = separation_m(sweep, box)
         if apart_m < gap_m:
             body = piece_box(knots, shape, piece, s_m, s_m)
-            gap_m = eased_gap_m(gap_m, separation_m(first_box(knots, stretch), box))
+            gap_m = max(eased_gap_m(gap_m, separation_m(first_box(knots, stretch), box)), least_m)
             if apart_m < gap_m:
                 return min(s_m + travel_to_m(body, box, gap_m), end_m)
         s_m = end_m
@@ -108,7 +111,7 @@ def first_touch_m(knots: Records, stretch: Stretch, box: Box, gap_m: float) -> f
 
 
 @stage
-def first_crossing_m(knots: Records, mine: Stretch, theirs: Stretch, gap_m: float) -> float:
+def first_crossing_m(knots: Records, mine: Stretch, theirs: Stretch, gap_m: float, least_m: float) -> float:
     """Where along `mine` the body first comes within `gap_m` of what `theirs` sweeps."""
     start = first_box(knots, mine)
     axle_x_m = start.x_m - mine.centre_ahead_m * start.cos
@@ -122,5 +125,5 @@ def first_crossing_m(knots: Records, mine: Stretch, theirs: Stretch, gap_m: floa
         if far_m > end_m - s_m:
             s_m += far_m
         else:
-            touch_m, s_m = min(touch_m, first_touch_m(knots, mine, sweep, gap_m)), end_m
+            touch_m, s_m = min(touch_m, first_touch_m(knots, mine, sweep, gap_m, least_m)), end_m
     return touch_m
