@@ -21,9 +21,15 @@ from navsim.crowd.avoidance.records import (
     Traffic,
     Watch,
 )
-from navsim.crowd.avoidance.sweeps import first_box, first_crossing_m, first_touch_m, stretch_of
-from navsim.crowd.boxes import CORNER_SPEED, Box, radius_m, separation_m, stored_box
-from navsim.crowd.paths.knots import piece_at, position_at
+from navsim.crowd.avoidance.sweeps import (
+    enclosing,
+    first_box,
+    first_crossing_m,
+    first_touch_m,
+    runs_into,
+    stretch_of,
+)
+from navsim.crowd.boxes import CORNER_SPEED, Box, reach_m, separation_m, stored_box
 from navsim.crowd.records import DRIVING, NOBODY, World
 from plant.governors import stopping_distance
 from plant.records import Fleet
@@ -49,14 +55,15 @@ def bid(world: World, traffic: Traffic, found: Int32s, first: int, stop: int) ->
         after[i].count = traffic.watches[i].count = 0
         if not (claim.present or claim.entering):
             continue
-        near = found[: _neighbours(world, traffic, i, found)]
-        _watch(world, traffic, i, near)
+        closest, count = _neighbours(world, traffic, i, found)
+        close, near = found[:closest], found[:count]
+        _watch(world, traffic, i, close)
         if not world.tuning.avoid:
             claim.offer_m, claim.contested = claim.wanted_m, claim.entering
         elif claim.entering:
-            claim.contested = _may_enter(world, traffic.claims, claim, near)
+            claim.contested = _may_enter(world, traffic.claims, claim, close)
         else:
-            _offer(world, traffic.claims, claim, near)
+            _offer(world, traffic.claims, claim, close)
             _list_hindered(world, traffic.claims, claim, near, after[i])
             for j in after[i].ids[: after[i].count]:
                 if not _is_on(before[i], j) and not _hinders(world, claim, traffic.claims[j]):
@@ -78,52 +85,45 @@ def grant(world: World, fleet: Fleet, traffic: Traffic, found: Int32s, visits: I
         rolls[i] = traffic.hindered[~world.clock.round & 1, i]
     for i in contested:
         claim = claims[i]
-        near = found[: _neighbours(world, traffic, i, found)]
+        closest, count = _neighbours(world, traffic, i, found)
+        close, near = found[:closest], found[:count]
         if claim.entering:
-            if world.tuning.avoid and not _may_enter(world, claims, claim, near):
+            if world.tuning.avoid and not _may_enter(world, claims, claim, close):
                 continue
             _enter(world, fleet, claim, i)
         if world.tuning.avoid:
-            _offer(world, claims, claim, near)
+            _offer(world, claims, claim, close)
             _keep_out_of_rings(world, traffic, i, near, visits)
         claim.held_m = claim.offer_m
 
 
 @stage
-def _neighbours(world: World, traffic: Traffic, i: int, found: Int32s) -> int:
-    """Those whose spans come near the body, the claim or the wanted extension."""
-    claims, knots = traffic.claims, world.knots
-    claim = claims[i]
-    body = stored_box(claim.body)
+def _neighbours(world: World, traffic: Traffic, i: int, found: Int32s) -> tuple[int, int]:
+    """List those whose spans come near this one's reach. Gives how many of them, at the front
+    of the list, have their own reach near it, and how many there are."""
+    claims, reach = traffic.claims, stored_box(traffic.claims[i].reach)
     near_m = max(2.0 * world.tuning.margin_m + WATCH_SLACK_M, world.tallies[i].least_clearance_m)
-    near_m += radius_m(body) + claim.half_width_m - body.half_width_m
-    east_m = north_m = 0.0
-    length_m = claim.probe_m - claim.from_m
-    if length_m > 0.0:
-        piece = piece_at(knots, claim.held_piece, claim.from_piece, claim.last, claim.probe_m)
-        x_m, y_m = position_at(knots, piece, claim.probe_m)
-        east_m = x_m + claim.centre_ahead_m * knots[piece].cos - body.x_m
-        north_m = y_m + claim.centre_ahead_m * knots[piece].sin - body.y_m
-    # A curve lies within the ellipse that has its ends for foci.
-    chord_m = math.sqrt(east_m**2 + north_m**2)
-    near_m += 0.5 * math.sqrt(max(length_m**2 - chord_m**2, 0.0))
-    cos, sin = (east_m / chord_m, north_m / chord_m) if chord_m > 0.0 else (1.0, 0.0)
-    x_m, y_m = body.x_m + 0.5 * east_m, body.y_m + 0.5 * north_m
-    wide_m, high_m = 0.5 * abs(east_m) + near_m, 0.5 * abs(north_m) + near_m
+    wide_m, high_m = reach_m(reach, 1.0, 0.0) + near_m, reach_m(reach, 0.0, 1.0) + near_m
+    x_m, y_m = reach.x_m, reach.y_m
     count = overlapping(traffic.grid, x_m - wide_m, y_m - high_m, x_m + wide_m, y_m + high_m, found)
-    line, kept = Box(x_m, y_m, cos, sin, 0.5 * chord_m, 0.0), 0
+    close = kept = 0
     for j in found[:count]:
+        if j == i:
+            continue
         found[kept] = j
-        kept += (j != i) & (separation_m(line, stored_box(claims[j].span)) < near_m)
-    return kept
+        if separation_m(reach, stored_box(claims[j].reach)) < near_m:
+            found[kept], found[close] = found[close], j
+            close += 1
+        kept += 1
+    return close, kept
 
 
-@stage
-def _watch(world: World, traffic: Traffic, i: int, near: Int32s) -> None:
+@inline
+def _watch(world: World, traffic: Traffic, i: int, close: Int32s) -> None:
     """Note the least clearance, and the vehicles that this one could touch within the round."""
     claim, tally, watch = traffic.claims[i], world.tallies[i], traffic.watches[i]
     body = stored_box(claim.body)
-    for j in near:
+    for j in close:
         other = traffic.claims[j]
         apart_m = separation_m(body, stored_box(other.body))
         closing_m = CORNER_SPEED * (claim.speed_mps + other.speed_mps) * world.clock.round_s
@@ -155,42 +155,37 @@ def _add_watched(claims: Records, body: Box, watch: Watch, j: int, apart_m: floa
         watch.ids[farthest] = j
 
 
-@stage
+@inline
 def _meeting_m(world: World, claim: Claim, to_m: float, other: Claim) -> float:
     """Where an extension up to `to_m` first comes too close to what the other holds."""
-    mine, gap_m = stretch_of(claim, claim.held_m, to_m), 2.0 * world.tuning.margin_m
+    knots, gap_m = world.knots, 2.0 * world.tuning.margin_m
+    mine = stretch_of(claim, claim.held_m, to_m)
+    body_m = first_touch_m(knots, mine, stored_box(other.body), gap_m, EASED)
+    mine = stretch_of(claim, claim.held_m, min(to_m, body_m))
     theirs = stretch_of(other, other.from_m, other.held_m)
-    return min(
-        first_touch_m(world.knots, mine, stored_box(other.body), gap_m, EASED),
-        first_crossing_m(world.knots, mine, theirs, gap_m, EASED),
-    )
+    return min(body_m, first_crossing_m(knots, mine, theirs, gap_m, EASED))
 
 
 @stage
-def _offer(world: World, claims: Records, claim: Claim, near: Int32s) -> None:
+def _offer(world: World, claims: Records, claim: Claim, close: Int32s) -> None:
     """As much of what it wants as keeps a gap from all that others hold."""
     claim.offer_m, claim.waits_for = claim.wanted_m, NOBODY
-    if claim.wanted_m == claim.held_m:
+    if claim.wanted_m == claim.held_m or len(close) == 0:
         return
-    tuning, knots, gap_m = world.tuning, world.knots, 2.0 * world.tuning.margin_m
-    tip = first_box(knots, stretch_of(claim, claim.held_m, claim.held_m))
-    mine_m = CORNER_SPEED * (claim.probe_m - claim.held_m) + gap_m
-    for j in near:
+    knots, gap_m = world.knots, 2.0 * world.tuning.margin_m
+    probed = stretch_of(claim, claim.held_m, claim.probe_m)
+    extension = enclosing(knots, probed, first_box(knots, probed))
+    for j in close:
         other = claims[j]
-        theirs_m = CORNER_SPEED * (other.wanted_m - other.from_m) + tuning.stray_m
-        if separation_m(tip, stored_box(other.body)) > mine_m + theirs_m:
+        if not other.present or separation_m(extension, stored_box(other.reach)) >= gap_m:
             continue
-        limit_m = math.inf
-        if other.present:
-            limit_m = _meeting_m(world, claim, claim.probe_m, other) - tuning.gap_m
+        limit_m = _meeting_m(world, claim, claim.probe_m, other) - world.tuning.gap_m
         if limit_m < claim.offer_m:
             claim.offer_m, claim.waits_for = max(limit_m, claim.held_m), j
-        if other.present and claim.offer_m > claim.held_m and not claim.contested:
+        if claim.offer_m > claim.held_m and not claim.contested:
             mine = stretch_of(claim, claim.held_m, claim.offer_m)
             theirs = stretch_of(other, other.held_m, other.wanted_m)
-            claim.contested = (
-                first_crossing_m(knots, mine, theirs, gap_m, gap_m) < math.inf
-            )
+            claim.contested = first_crossing_m(knots, mine, theirs, gap_m, gap_m) < math.inf
 
 
 @inline
@@ -202,8 +197,15 @@ def _box_at(knots: Records, claim: Claim, s_m: float) -> Box:
 
 @inline
 def _is_in_way(world: World, box: Box, other: Claim) -> bool:
+    gap_m = 2.0 * world.tuning.margin_m
+    if other.horizon_m <= other.held_m or separation_m(box, stored_box(other.span)) >= gap_m:
+        return False
+    if runs_into(
+        world.knots, stretch_of(other, other.from_m, other.horizon_m), stored_box(other.body), box
+    ):
+        return True
     way = stretch_of(other, other.held_m, other.horizon_m)
-    return first_touch_m(world.knots, way, box, 2.0 * world.tuning.margin_m, EASED) < math.inf
+    return first_touch_m(world.knots, way, box, gap_m, EASED) < math.inf
 
 
 @stage
@@ -274,16 +276,17 @@ def _leads_to(rolls: Records, start: int, end: int, visits: Int32s) -> bool:
 
 
 @stage
-def _may_enter(world: World, claims: Records, claim: Claim, near: Int32s) -> bool:
+def _may_enter(world: World, claims: Records, claim: Claim, close: Int32s) -> bool:
     """Whether nobody holds the ground where it starts, or needs to stop if it starts moving."""
     body, gap_m = stored_box(claim.body), 2.0 * world.tuning.margin_m
     stop_m = _entry_stop_m(world, claim)
-    for j in near:
+    for j in close:
         other = claims[j]
         if not other.present:
             continue
         piece_m = first_touch_m(
-            world.knots, stretch_of(other, other.from_m, other.held_m), body, gap_m, gap_m)
+            world.knots, stretch_of(other, other.from_m, other.held_m), body, gap_m, gap_m
+        )
         if (
             separation_m(body, stored_box(other.body)) < gap_m
             or min(piece_m, _meeting_m(world, claim, stop_m, other)) < math.inf

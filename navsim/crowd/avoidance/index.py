@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Int32s, Record, Records
+from navcore.arrays import Float32, Int32, Int32s, Record, Records
 from navcore.jit import inline, kernel, stage
 from navsim.crowd.boxes import Box, reach_m
 
@@ -24,25 +24,35 @@ class Bounds(Record):
     north_m: float
 
 
+class Entry(Record):
+    """A rectangle in one of its cells, measured in cells from that one's south-west corner."""
+
+    west: Float32
+    south: Float32
+    east: Float32
+    north: Float32
+    cell: Int32
+    member: Int32
+
+
 class Index(NamedTuple):
     bounds: Records
     starts: Int32s
-    """Into `members`, for each bucket and one more. The number of buckets is a power of two."""
-    members: Int32s
+    """Into `entries`, for each bucket and one more. The number of buckets is a power of two."""
+    entries: Records
     per_m: float
     """Cells to the metre."""
 
 
 def new_index(bounds: Records, cell_m: float) -> Index:
     buckets = 1 << max(2 * len(bounds), 64).bit_length()
-    members = np.zeros(8 * len(bounds) + 64, np.int32)
-    return Index(bounds, np.zeros(buckets + 1, np.int32), members, 1 / cell_m)
+    return Index(bounds, np.zeros(buckets + 1, np.int32), Entry.zeros(0), 1 / cell_m)
 
 
 def filled(index: Index, count: int) -> Index:
     """The index of the first `count` bounds, in the same arrays where they are large enough."""
-    while (needed := _fill(index, count)) > len(index.members):
-        index = index._replace(members=np.zeros(2 * needed, np.int32))
+    while (needed := _fill(index, count)) > len(index.entries):
+        index = index._replace(entries=Entry.zeros(needed + needed // 4))
     return index
 
 
@@ -75,6 +85,19 @@ def bucket_at(index: Index, x_m: float, y_m: float) -> int:
     return bucket_of(index, math.floor(x_m * index.per_m), math.floor(y_m * index.per_m))
 
 
+@inline
+def _cell_key(col: int, row: int) -> int:
+    return (col & 0x7FFF) | (row & 0xFFFF) << 15
+
+
+@inline
+def _describe(index: Index, entry: Entry, member: int, col: int, row: int) -> None:
+    bounds, per_m = index.bounds[member], index.per_m
+    entry.west, entry.east = bounds.west_m * per_m - col, bounds.east_m * per_m - col
+    entry.south, entry.north = bounds.south_m * per_m - row, bounds.north_m * per_m - row
+    entry.cell, entry.member = _cell_key(col, row), member
+
+
 @kernel
 def _fill(index: Index, count: int) -> int:
     """A counting sort: count, sum up, then place from the back."""
@@ -92,12 +115,12 @@ def _fill(index: Index, count: int) -> int:
                         bucket = bucket_of(index, col, row)
                         starts[bucket] += 1 - 2 * placing
                         if placing:
-                            index.members[starts[bucket]] = i
+                            _describe(index, index.entries[starts[bucket]], i, col, row)
         if not placing:
             for bucket in range(len(starts)):
                 total += starts[bucket]
                 starts[bucket] = total
-            if total > len(index.members):
+            if total > len(index.entries):
                 break
     return total
 
@@ -106,25 +129,27 @@ def _fill(index: Index, count: int) -> int:
 def overlapping(
     index: Index, west_m: float, south_m: float, east_m: float, north_m: float, found: Int32s
 ) -> int:
-    """List the rectangles that overlap this one, and count them. `found` has room for all."""
+    """List the rectangles that overlap this one, and count them. `found` has room for one more."""
     count, per_m = 0, index.per_m
     first_col, stop_col = _cells(index, west_m, east_m)
     first_row, stop_row = _cells(index, south_m, north_m)
     for row in range(first_row, stop_row):
         for col in range(first_col, stop_col):
-            bucket, previous = bucket_of(index, col, row), -1
-            for entry in range(index.starts[bucket], index.starts[bucket + 1]):
-                member = index.members[entry]
-                other = index.bounds[member]
-                low_x, low_y = max(other.west_m, west_m), max(other.south_m, south_m)
-                # Of the cells that both cover, only that of the overlap's corner reports it.
-                found[count] = member
+            bucket, cell = bucket_of(index, col, row), _cell_key(col, row)
+            west, east = np.float32(west_m * per_m - col), np.float32(east_m * per_m - col)
+            south, north = np.float32(south_m * per_m - row), np.float32(north_m * per_m - row)
+            # Of the cells that both cover, only the most south-westerly reports the other.
+            least_west = np.float32(0.0 if col > first_col else -math.inf)
+            least_south = np.float32(0.0 if row > first_row else -math.inf)
+            for entry in index.entries[index.starts[bucket] : index.starts[bucket + 1]]:
+                found[np.uint32(count)] = entry.member
                 count += (
-                    (low_x <= min(other.east_m, east_m))
-                    & (low_y <= min(other.north_m, north_m))
-                    & (math.floor(low_x * per_m) == col)
-                    & (math.floor(low_y * per_m) == row)
-                    & (member != previous)
+                    (entry.cell == cell)
+                    & (entry.west >= least_west)
+                    & (entry.west <= east)
+                    & (entry.east >= west)
+                    & (entry.south >= least_south)
+                    & (entry.south <= north)
+                    & (entry.north >= south)
                 )
-                previous = member
     return count

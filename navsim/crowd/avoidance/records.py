@@ -39,7 +39,8 @@ class Claim(Record):
     need: Int8
     waits_for: Int32  # who cut its claim short
     body: Annotated[Floats, 6]  # a `Box`
-    span: Annotated[Floats, 6]  # a `Box` around the body, the claim and the way
+    reach: Annotated[Floats, 6]  # a `Box` around the body and its path up to `probe_m`
+    span: Annotated[Floats, 6]  # and one up to the horizon
 
     offer_m: float
     probe_m: float  # how far it looks, to stop a gap short of others

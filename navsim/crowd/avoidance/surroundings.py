@@ -163,8 +163,8 @@ def worst_patch(around: Surroundings, box: Box, reverse: bool) -> int:
     """The lowest kind among the patches that count for a box; `LANE` + 1 if there is none."""
     index, worst = around.grid, LANE + 1
     bucket = bucket_at(index, box.x_m, box.y_m)
-    for member in index.members[index.starts[bucket] : index.starts[bucket + 1]]:
-        patch = around.patches[member]
+    for entry in index.entries[index.starts[bucket] : index.starts[bucket + 1]]:
+        patch = around.patches[entry.member]
         if patch.kind >= worst:
             continue
         other = stored_box(patch.box)

@@ -6,7 +6,8 @@ from navcore.arrays import Records
 from navcore.jit import inline, kernel, stage
 from navsim.crowd.avoidance.index import clear_bounds, set_bounds
 from navsim.crowd.avoidance.records import Claim, Traffic
-from navsim.crowd.boxes import Box, Shape, shape_of, store_box, swept, swing_m
+from navsim.crowd.avoidance.sweeps import enclosing, stretch_of
+from navsim.crowd.boxes import Box, grown, shape_of, store_box, swept
 from navsim.crowd.paths.knots import REFUGE, piece_at, position_at
 from navsim.crowd.records import (
     DRIVING,
@@ -26,6 +27,7 @@ LAGGING_BRAKE_SHARE = 0.85
 CLAIM_SLACK_M = 0.3
 FREE_ERROR_M = 0.1
 """A claim widens by as much as the error in tracking exceeds this."""
+SPAN_SLACK_M = 0.3
 HORIZON_STEP = 0.25
 """The horizon moves on in steps of this share of its length, which saves measuring the span."""
 BEYOND_NARROWS = 0.75
@@ -52,6 +54,7 @@ def survey(world: World, fleet: Fleet, maps: Maps, traffic: Traffic, first: int,
             claim.held_piece, claim.is_surveyed = follower.piece, False
             claim.held_m = claim.wanted_m = claim.probe_m = claim.horizon_m = follower.s_m
             store_box(claim.body, body)
+            store_box(claim.reach, body)
             store_box(claim.span, body)
             set_bounds(traffic.grid.bounds[i], body, 0.0)
             continue
@@ -62,8 +65,12 @@ def survey(world: World, fleet: Fleet, maps: Maps, traffic: Traffic, first: int,
         _want(world, agent, claim, kind, state)
         if world.tuning.shun_unseen:
             _keep_to_seen(world.knots, maps, claim)
-        if _look_ahead(world, agent, claim, kind):
-            span = _span(world.knots, claim, shape)
+        reach = enclosing(world.knots, stretch_of(claim, claim.from_m, claim.probe_m), body)
+        store_box(claim.reach, reach)
+        # A plant that slips may leave a span that was measured rounds ago.
+        if _look_ahead(world, agent, claim, kind) or abs(follower.offset_m) > FREE_ERROR_M:
+            span = enclosing(world.knots, stretch_of(claim, claim.from_m, claim.horizon_m), body)
+            span = grown(span, SPAN_SLACK_M)
             store_box(claim.span, span)
             set_bounds(traffic.grid.bounds[i], span, 0.0)
 
@@ -138,25 +145,3 @@ def _look_ahead(world: World, agent: Agent, claim: Claim, kind: Kind) -> bool:
         piece += 1
     claim.horizon_m = max(min(horizon_m, end_m), claim.probe_m)
     return True
-
-
-@stage
-def _span(knots: Records, claim: Claim, shape: Shape) -> Box:
-    """A box along the chord that holds the body anywhere up to the horizon."""
-    first = claim.from_piece
-    last = piece_at(knots, first, first, claim.last, claim.horizon_m) + 1
-    x_m, y_m = knots[first].x_m, knots[first].y_m
-    east_m, north_m = knots[last].x_m - x_m, knots[last].y_m - y_m
-    chord_m = math.sqrt(east_m**2 + north_m**2)
-    cos, sin = (east_m / chord_m, north_m / chord_m) if chord_m > 0.0 else (1.0, 0.0)
-    back_m = ahead_m = right_m = left_m = 0.0
-    for index in range(first + 1, last + 1):
-        east_m, north_m = knots[index].x_m - x_m, knots[index].y_m - y_m
-        along_m, across_m = east_m * cos + north_m * sin, north_m * cos - east_m * sin
-        back_m, ahead_m = min(back_m, along_m), max(ahead_m, along_m)
-        right_m, left_m = min(right_m, across_m), max(left_m, across_m)
-    along_m, across_m, swing = 0.5 * (back_m + ahead_m), 0.5 * (right_m + left_m), swing_m(shape)
-    return Box(
-        x_m + along_m * cos - across_m * sin, y_m + along_m * sin + across_m * cos, cos, sin,
-        ahead_m - along_m + swing, left_m - across_m + swing,
-    )  # fmt: skip

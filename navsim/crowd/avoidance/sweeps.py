@@ -10,12 +10,13 @@ from navsim.crowd.boxes import (
     Box,
     Shape,
     radius_m,
+    reach_m,
     separation_m,
     swept,
     swing_m,
     travel_to_m,
 )
-from navsim.crowd.paths.knots import piece_at, position_at
+from navsim.crowd.paths.knots import piece_at, piece_far_at, position_at
 
 PIECE_ERROR_M = 0.1
 """How much closer a turning body may seem in the next piece of its path."""
@@ -86,7 +87,9 @@ def eased_gap_m(gap_m: float, apart_m: float) -> float:
 
 
 @stage
-def first_touch_m(knots: Records, stretch: Stretch, box: Box, gap_m: float, least_m: float) -> float:
+def first_touch_m(
+    knots: Records, stretch: Stretch, box: Box, gap_m: float, least_m: float
+) -> float:
     """Where along the stretch the body first comes within `gap_m` of the box; else infinity.
 
     For a body that starts closer than that, the gap is eased, but not below `least_m`.
@@ -111,7 +114,9 @@ def first_touch_m(knots: Records, stretch: Stretch, box: Box, gap_m: float, leas
 
 
 @stage
-def first_crossing_m(knots: Records, mine: Stretch, theirs: Stretch, gap_m: float, least_m: float) -> float:
+def first_crossing_m(
+    knots: Records, mine: Stretch, theirs: Stretch, gap_m: float, least_m: float
+) -> float:
     """Where along `mine` the body first comes within `gap_m` of what `theirs` sweeps."""
     start = first_box(knots, mine)
     axle_x_m = start.x_m - mine.centre_ahead_m * start.cos
@@ -127,3 +132,36 @@ def first_crossing_m(knots: Records, mine: Stretch, theirs: Stretch, gap_m: floa
         else:
             touch_m, s_m = min(touch_m, first_touch_m(knots, mine, sweep, gap_m, least_m)), end_m
     return touch_m
+
+
+@stage
+def enclosing(knots: Records, stretch: Stretch, body: Box) -> Box:
+    """A box along `body` that holds it and all that the stretch sweeps."""
+    back_m, ahead_m = -body.half_length_m, body.half_length_m
+    right_m, left_m = -body.half_width_m, body.half_width_m
+    cos, sin, piece, s_m = body.cos, body.sin, stretch.piece, stretch.from_m
+    while s_m < stretch.to_m:
+        box, piece, s_m = next_box(knots, stretch, piece, s_m)
+        east_m, north_m = box.x_m - body.x_m, box.y_m - body.y_m
+        along_m, long_m = east_m * cos + north_m * sin, reach_m(box, cos, sin)
+        across_m, wide_m = north_m * cos - east_m * sin, reach_m(box, -sin, cos)
+        back_m, ahead_m = min(back_m, along_m - long_m), max(ahead_m, along_m + long_m)
+        right_m, left_m = min(right_m, across_m - wide_m), max(left_m, across_m + wide_m)
+    along_m, across_m = 0.5 * (back_m + ahead_m), 0.5 * (right_m + left_m)
+    return Box(
+        body.x_m + along_m * cos - across_m * sin, body.y_m + along_m * sin + across_m * cos,
+        cos, sin, ahead_m - along_m, left_m - across_m,
+    )  # fmt: skip
+
+
+@inline
+def runs_into(knots: Records, stretch: Stretch, start: Box, box: Box) -> bool:
+    """A quick test that is sure only when it says yes: whether the axle is inside the box
+    after driving as far as the box's centre is from `start`, the body where the stretch begins."""
+    s_m = stretch.from_m + math.sqrt((box.x_m - start.x_m) ** 2 + (box.y_m - start.y_m) ** 2)
+    s_m = min(s_m, stretch.to_m)
+    x_m, y_m = position_at(knots, piece_far_at(knots, stretch.piece, stretch.last, s_m), s_m)
+    east_m, north_m = x_m - box.x_m, y_m - box.y_m
+    return (abs(east_m * box.cos + north_m * box.sin) < box.half_length_m) & (
+        abs(north_m * box.cos - east_m * box.sin) < box.half_width_m + stretch.half_width_m
+    )

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Records
 from navcore.jit import inline, kernel
-from navsim.crowd.paths.knots import LONGEST_PIECE_M, SHORTEST_PIECE_M, Knot, refined
+from navsim.crowd.paths.knots import LONGEST_PIECE_M, MOST_TURN_RAD, SHORTEST_PIECE_M, Knot, refined
 from planners.profile import waypoints
 from planners.route import PathPoint
 from plant.governors import approach_speed, gravity_on_slope, stopping_decel
@@ -15,13 +15,14 @@ from plant.trig import wrapped
 from plant.vehicle.parts import Driving
 
 TOP_SPEED_ROUNDS = 6
+SPEED_TOLERANCE_MPS = 0.03
 
 
 def route_knots(path: Records, driving: Driving) -> Records:
     """For a `Route.path` that was planned for a vehicle with these `driving` limits."""
     coarse = Knot.zeros(_count_knots(path))
     _split_stretches(path, driving.max_accel_mps2, driving.max_decel_mps2, coarse)
-    return refined(coarse)
+    return refined(coarse[: _thin(coarse)])
 
 
 def polyline_knots(x_m: ArrayLike, y_m: ArrayLike, speed_mps: ArrayLike = 0.0) -> Records:
@@ -91,3 +92,28 @@ def _top_speed(
             lost_m = (top - start) ** 2 / (2.0 * accel) + (top - end) ** 2 / (2.0 * decel)
             top = max(start, end, min(length_m + lost_m, 2.0 * length_m) / time_s)
     return top
+
+
+@kernel
+def _thin(knots: Records) -> int:
+    """Move the knots that matter to the front, and count them. Fewer make every tick cheaper."""
+    count, start = 1, 0
+    for end in range(1, len(knots)):
+        if end + 1 == len(knots) or not _is_one_piece(knots, start, end + 1):
+            knots[count] = knots[end]
+            count, start = count + 1, end
+    return count
+
+
+@inline
+def _is_one_piece(knots: Records, start: int, end: int) -> bool:
+    first, last = knots[start], knots[end]
+    length_m, turn_rad = math.hypot(last.x_m - first.x_m, last.y_m - first.y_m), 0.0
+    for index in range(start + 1, end + 1):
+        knot = knots[index]
+        turn_rad += abs(wrapped(knot.heading_rad - knots[index - 1].heading_rad))
+        share = math.hypot(knot.x_m - first.x_m, knot.y_m - first.y_m) / length_m
+        squared = first.speed_mps**2 + share * (last.speed_mps**2 - first.speed_mps**2)
+        if not abs(math.sqrt(max(squared, 0.0)) - knot.speed_mps) <= SPEED_TOLERANCE_MPS:
+            return False
+    return length_m <= LONGEST_PIECE_M and turn_rad <= MOST_TURN_RAD

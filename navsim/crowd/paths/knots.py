@@ -24,6 +24,7 @@ class Knot(Record):
     x_m: float
     y_m: float
     s_m: float  # horizontal distance along the path, which also grows while reversing
+    per_m: Float32  # one over the piece's length
     z_m: Float32
     heading_rad: Float32  # of the body; continuous along the path, so not within ±π
     cos: Float32  # the body's direction along the piece
@@ -48,10 +49,16 @@ def piece_at(knots: Records, start: int, first: int, last: int, s_m: float) -> i
 
 
 @inline
+def piece_far_at(knots: Records, start: int, last: int, s_m: float) -> int:
+    """`piece_at` for a place far beyond `start`: it leaps the fewest pieces that can lie between."""
+    leap = int(min((s_m - knots[start].s_m) / LONGEST_PIECE_M, last - 1 - start))
+    return piece_at(knots, start + max(leap, 0), start, last, s_m)
+
+
+@inline
 def share_of(knots: Records, piece: int, s_m: float) -> float:
     """How far along its piece `s_m` lies, from 0 to 1."""
-    start_m = knots[piece].s_m
-    return clamp((s_m - start_m) / (knots[piece + 1].s_m - start_m), 0.0, 1.0)
+    return clamp((s_m - knots[piece].s_m) * knots[piece].per_m, 0.0, 1.0)
 
 
 @inline
@@ -77,7 +84,7 @@ def squared_speed_at(knots: Records, piece: int, s_m: float) -> float:
 def curvature_of(knots: Records, piece: int) -> float:
     """The change of heading for each metre driven."""
     knot, following = knots[piece], knots[piece + 1]
-    return (following.heading_rad - knot.heading_rad) / (following.s_m - knot.s_m)
+    return (following.heading_rad * 1.0 - knot.heading_rad) * knot.per_m
 
 
 @inline
@@ -179,7 +186,8 @@ def measure(knots: Records) -> None:
             knot.cos, knot.sin = east_m / forward_m, north_m / forward_m
         else:
             knot.cos, knot.sin = math.cos(knot.heading_rad), math.sin(knot.heading_rad)
-        following.s_m = knot.s_m + max(length_m, 1e-6)
+        length_m = max(length_m, 1e-6)
+        following.s_m, knot.per_m = knot.s_m + length_m, 1.0 / length_m
         following.heading_rad = knot.heading_rad + wrapped(following.heading_rad - knot.heading_rad)
         following.cos, following.sin = knot.cos, knot.sin
 
