@@ -6,6 +6,7 @@ from typing import Any
 
 from navcore.errors import InputError, suggest
 from navcore.knobs import Settings, knob
+from navsim.control.orders import Order
 from navsim.crowd.dispatcher import Member
 from navsim.crowd.knobs import CrowdSettings
 from navsim.crowd.missions import MAX_VEHICLES
@@ -16,14 +17,6 @@ from navsim.crowd.spec import EpisodeFile, NewVehicle, Shape
 from planners.trips import Coordinates, Point, Trip
 from plant.records import OK
 from plant.vehicle import PRESETS, load_vehicle
-
-
-class Control(Settings):
-    steer_rad: float = knob(0.0, "rad", "Positive to the left.", ge=-1.6, le=1.6)
-    accel_mps2: float | None = knob(None, "m/s²", "Net; negative brakes.", ge=-100, le=100)
-    throttle: float | None = knob(None, "", "In place of an acceleration.", ge=0, le=1)
-    brake: float | None = knob(None, "", "In place of an acceleration.", ge=0, le=1)
-    reverse: bool = knob(False, "", "Whether to drive backwards.")
 
 
 class Destination(Settings):
@@ -54,15 +47,12 @@ class Commands:
 
     def control(self, entity: str, **values: Any) -> None:
         """Drive a vehicle from outside. The command holds until the next, or until `release`."""
-        asked, i = Control.checked(values, "control"), self._slot(entity)
-        pedals = asked.throttle is not None or asked.brake is not None
-        if pedals and asked.accel_mps2 is not None:
-            raise InputError("control: give either accel_mps2, or throttle and brake")
+        order, i = Order.checked(values, "control"), self._slot(entity)
+        agent = self._sim.world.agents[i]
+        if agent["phase"] == LEAVING or self._sim.fleet.states["status"][i] != OK:
+            return  # a controller sees it for a while yet, but it can no longer be driven
         self._expect(i, DRIVING, DWELLING, CONTROLLED, STRANDED, PARKED)
-        command, agent = self._sim.fleet.commands[i], self._sim.world.agents[i]
-        command["steer_rad"], command["accel_mps2"] = asked.steer_rad, asked.accel_mps2 or 0.0
-        command["throttle"], command["brake"] = asked.throttle or 0.0, asked.brake or 0.0
-        command["pedals"], command["reverse"] = pedals, asked.reverse
+        order.write(self._sim.fleet.commands[i])
         if agent["phase"] != CONTROLLED:
             agent["phase"], self._sim.fleet.states["active"][i] = CONTROLLED, True
             self._sim.recount()

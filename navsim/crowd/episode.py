@@ -26,6 +26,7 @@ from navsim.episode import Arrays, Episode, Scene
 from navsim.options import EpisodeOptions
 from planners.route import Route
 from planners.trips import Trip
+from plant.plants import Plants
 from plant.vehicle import Vehicle, load_vehicle
 from terrain.heights import Terrain
 from terrain.surface import Surface
@@ -96,6 +97,10 @@ class Crowd(Episode):
                 )
                 routes[i] = np.column_stack(list(columns))
         return Scene(self.terrain, routes=routes, obstacles=self._outlines(obstacles))
+
+    def plant_of(self, entity: int) -> tuple[Plants, int]:
+        self._start()
+        return self._run.sim.plants, entity
 
     def _outlines(self, obstacles: Sequence[Obstacle]) -> list[Floats]:
         import shapely

@@ -10,6 +10,7 @@ import numpy as np
 
 from navcore.errors import InputError
 from navcore.yaml_files import parse_value, read_yaml
+from navsim.control.plugins import attach_named
 from navsim.crowd.episode import Crowd
 from navsim.crowd.missions import LONGEST_S, MAX_VEHICLES, Mission, Obstacle, RandomTrips
 from navsim.crowd.net import read_net
@@ -47,7 +48,7 @@ def load_crowd(path: Path, options: EpisodeOptions) -> Crowd:
         with _within(f"{path}: obstacles.{number}"):
             obstacles += _obstacles(entry, folder, terrain.grid)
     with _within(str(path)):
-        return Crowd(
+        crowd = Crowd(
             terrain,
             missions,
             spec.settings(),
@@ -58,6 +59,9 @@ def load_crowd(path: Path, options: EpisodeOptions) -> Crowd:
             duration_s=math.inf if spec.duration is None else spec.duration,
             seed=spec.seed,
         )
+        for controller in spec.controllers if options.controllers else ():
+            attach_named(crowd, controller, folder)
+    return crowd
 
 
 def _with_options(spec: EpisodeFile, options: EpisodeOptions) -> EpisodeFile:

@@ -19,7 +19,7 @@ from navsim.crowd.maps.atlas import Atlas
 from navsim.crowd.maps.forces import feel_ground
 from navsim.crowd.net import CoefficientNet
 from navsim.crowd.paths.adoption import adopt
-from navsim.crowd.paths.fitting import find_walls, fit_ground, fit_speeds
+from navsim.crowd.paths.fitting import comfort_limits, find_walls, fit_ground, fit_speeds
 from navsim.crowd.paths.knots import Knot
 from navsim.crowd.records import (
     CLEARANCE_RANGE_M,
@@ -38,6 +38,7 @@ from navsim.crowd.records import (
 )
 from navsim.crowd.tick import command_plants, count_step, pack_shown, show_all
 from navsim.entities import EntityState
+from planners.offroad.shaping.scene import Scene
 from plant.constants import OFF_ROAD_GRIP
 from plant.plants import Plants
 from plant.records import Fleet, grown
@@ -47,6 +48,8 @@ LONGEST_STEP_S = 0.1
 CELL_LENGTHS = 4.0
 """The side of a cell of the neighbour grid, in mean vehicle lengths."""
 ROUND_GRAIN = 256
+LIMIT_KNOTS_AHEAD = 8
+"""A knot's limit of speed depends on the next few."""
 
 
 class Simulation:
@@ -137,7 +140,9 @@ class Simulation:
     ) -> None:
         count, lengths_m = len(claims), self.fleet.models["length_m"]
         cell_m = CELL_LENGTHS * lengths_m[self.fleet.states["vehicle"]].mean() if count else 1.0
-        self.traffic = Traffic(claims, hindered, watches, new_index(bounds, float(cell_m)))
+        self.traffic = Traffic(
+            claims, hindered, watches, new_index(bounds, float(cell_m), 2 * count + 64)
+        )
         self.found = np.zeros(count + 1, np.int32)
         self._visits = np.zeros(MOST_VISITS + count, np.int32)
         self._needy = np.zeros(count + 1, np.int32)
@@ -151,7 +156,12 @@ class Simulation:
         kind, model = self.world.kinds[vehicle], self.fleet.models[vehicle]
         fit_ground(self.maps, tuning, kind, model, knots)
         if own_speeds:
-            fit_speeds(self.maps, tuning, kind, model, knots, own_speeds)
+            ahead = knots[: own_speeds + LIMIT_KNOTS_AHEAD]
+            limits_mps = comfort_limits(self.scene(i), ahead, float(kind["cruise_mps"]))
+            fit_speeds(self.maps, tuning, kind, model, knots, limits_mps[:own_speeds])
+
+    def scene(self, i: int) -> Scene:
+        return self.atlas.kind_routers[self.fleet.states["vehicle"][i]].scene
 
     def set_path(
         self, i: int, knots: Records, route_from_m: float, held_m: float = -math.inf

@@ -1,7 +1,8 @@
 """The episode file, and the arguments of the commands that add to a running episode."""
 
 import math
-from collections.abc import Iterator
+import re
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from navcore.errors import InputError
 from navcore.knobs import Knob, Settings, knob
+from navsim.control.plugins import ControllerEntry
 from navsim.crowd.knobs import CrowdSettings, RouteKnobs, SurfaceKnobs, TerrainKnobs
 from navsim.crowd.missions import LONGEST_S, Mission, Obstacle
 from planners.trips import Coordinates, Point, Trip
@@ -73,7 +75,7 @@ class Orders(Settings):
     dwell_s: float = knob(0.0, "s", "At each stop; 0 drives through.", ge=0, le=LONGEST_S)
     direct: bool = knob(False, "", "Plan no route: let the forces steer to the goal.")
     stays: bool = knob(False, "", "Whether a vehicle stays in the scene once it has arrived.")
-    route: RouteKnobs | None = None
+    route: RouteKnobs | None = knob(None, "", "Keys of `route`, for this group alone.")
 
     @field_validator("plant", "coordinates", mode="before")
     @classmethod
@@ -211,8 +213,9 @@ class EpisodeFile(CrowdSettings):
     net: str | None = knob(None, "", "The file of a coefficient net.")
     obstacles: list[ObstacleEntry] = knob([], "", "What blocks the way, for ever or for a time.")
     fleet: list[Group] = knob(..., "", "Groups of vehicles.")
+    controllers: list[ControllerEntry] = knob([], "", "Python controllers for some vehicles.")
 
-    @field_validator("obstacles", "fleet", mode="before")
+    @field_validator("obstacles", "fleet", "controllers", mode="before")
     @classmethod
     def _one_is_a_list(cls, data: Any) -> Any:
         return [data] if isinstance(data, str | dict) else data
@@ -226,34 +229,18 @@ class EpisodeFile(CrowdSettings):
 
 def all_knobs() -> list[Knob]:
     """Every key of an episode file. `N` stands for a position in a list, from 0."""
-
-    def rows() -> Iterator[Knob]:
-        for row in EpisodeFile.knobs():
-            if row.key == "vehicle":
-                yield from Vehicle.knobs("vehicle.")
-            elif not row.key.startswith(("fleet.vehicle.", "fleet.route.")):
-                yield _with_positions(row)
-        for name in ("vehicle", "trips"):
-            yield Knob(
-                f"fleet.N.{name}",
-                Group.model_fields[name].description or "",
-                "",
-                "",
-                Group.model_fields[name].default,
-            )
-
-    return list(rows())
+    rows = []
+    for row in EpisodeFile.knobs():
+        if row.key == "vehicle":
+            rows += Vehicle.knobs("vehicle.")
+        elif row.key == "fleet.payload_kg":
+            rows += [_group_knob("vehicle"), _group_knob("trips"), _group_knob("route"), row]
+        elif not row.key.startswith(("fleet.vehicle.", "fleet.route.")):
+            rows.append(row)
+    lists = re.compile(r"\b(fleet|obstacles|controllers|trips|stops)\.")
+    return [replace(row, key=lists.sub(r"\1.N.", row.key)) for row in rows]
 
 
-def _with_positions(row: Knob) -> Knob:
-    parts = [
-        f"{part}.N" if part in ("fleet", "obstacles", "trips", "stops") else part
-        for part in row.key.split(".")[:-1]
-    ]
-    return Knob(
-        ".".join([*parts, row.key.rpartition(".")[2]]),
-        row.description,
-        row.unit,
-        row.range,
-        row.default,
-    )
+def _group_knob(name: str) -> Knob:
+    field = Group.model_fields[name]
+    return Knob(f"fleet.{name}", field.description or "", "", "", field.default)

@@ -20,6 +20,7 @@ from navsim.crowd.paths.follower import (
     stopping_cap,
 )
 from navsim.crowd.paths.knots import STOP, next_halt
+from navsim.crowd.prefetch import prefetch_path
 from navsim.crowd.records import (
     CONTROLLED,
     DRIVING,
@@ -36,6 +37,7 @@ from navsim.crowd.records import (
     Agent,
     Maps,
     Tally,
+    Tuning,
     World,
 )
 from navsim.entities import EntityState
@@ -54,8 +56,9 @@ LOST_COS = 0.7
 
 @kernel
 def command_plants(world: World, fleet: Fleet, claims: Records, first: int, stop: int) -> None:
-    for i in range(first, stop):
+    for i in range(max(first, 0), stop):
         agent, state, command = world.agents[i], fleet.states[i], fleet.commands[i]
+        prefetch_path(world.agents, world.knots, i)
         if agent.phase == DWELLING and world.clock.time_s >= agent.resume_s:
             agent.phase = DRIVING
             _next_run(world.knots, agent)
@@ -124,8 +127,9 @@ def count_step(
 ) -> tuple[int, int, int]:
     """Gives how many were under way in this step, are in the scene, and have more to do."""
     under_way = shown = unfinished = 0
-    for i in range(first, stop):
+    for i in range(max(first, 0), stop):
         agent, state, tally = world.agents[i], fleet.states[i], world.tallies[i]
+        prefetch_path(world.agents, world.knots, i)
         if agent.phase <= CONTROLLED:
             under_way += 1
             _progress(world, agent, tally, state)
@@ -154,12 +158,7 @@ def _progress(world: World, agent: Agent, tally: Tally, state: State) -> None:
         ended = has_ended_run(follower, knots, state)
         agent.lost = abs(follower.offset_m) > tuning.stray_m or not (aligned or ended)
 
-    near = agent.halt == agent.last and not agent.stays
-    near = near and (agent.phase == CONTROLLED or agent.end_m - follower.s_m <= 2 * tuning.arrive_m)
-    near = (
-        near
-        and math.hypot(state.x_m - agent.goal_x_m, state.y_m - agent.goal_y_m) <= tuning.arrive_m
-    )
+    near = _is_at_goal(tuning, agent, state)
     if near or (ended and follower.last == agent.last and not agent.lost):
         agent.phase, tally.arrived, tally.end_s = PARKED if agent.stays else LEAVING, True, now_s
     elif ended and knots[follower.last].halt == STOP:
@@ -167,6 +166,15 @@ def _progress(world: World, agent: Agent, tally: Tally, state: State) -> None:
         tally.stops += 1
     elif ended and follower.last < agent.last:
         _next_run(knots, agent)
+
+
+@inline
+def _is_at_goal(tuning: Tuning, agent: Agent, state: State) -> bool:
+    """A route that passes its goal on the way, such as a round trip, does not end there."""
+    if agent.phase != CONTROLLED and agent.end_m - agent.follower.s_m > 2.0 * tuning.arrive_m:
+        return False
+    squared_m2 = (state.x_m - agent.goal_x_m) ** 2 + (state.y_m - agent.goal_y_m) ** 2
+    return squared_m2 <= tuning.arrive_m**2 and agent.halt == agent.last and not agent.stays
 
 
 @inline

@@ -49,7 +49,7 @@ def bid(world: World, traffic: Traffic, found: Int32s, first: int, stop: int) ->
         traffic.hindered[~world.clock.round & 1],
         traffic.hindered[world.clock.round & 1],
     )
-    for i in range(first, stop):
+    for i in range(max(first, 0), stop):
         claim = traffic.claims[i]
         claim.contested, claim.offer_m, claim.waits_for = False, claim.held_m, NOBODY
         after[i].count = traffic.watches[i].count = 0

@@ -44,8 +44,8 @@ class Index(NamedTuple):
     """Cells to the metre."""
 
 
-def new_index(bounds: Records, cell_m: float) -> Index:
-    buckets = 1 << max(2 * len(bounds), 64).bit_length()
+def new_index(bounds: Records, cell_m: float, buckets: int) -> Index:
+    buckets = 1 << max(buckets - 1, 1).bit_length()
     return Index(bounds, np.zeros(buckets + 1, np.int32), Entry.zeros(0), 1 / cell_m)
 
 

@@ -30,7 +30,9 @@ QUICK, THOROUGH = 1500, 20_000
 MOST_PATCHES, MOST_TARGETS = 8192, 10
 RANGE_RADII = 30.0
 """How far along its path a manoeuvre may lead, in turning radii."""
-PATCH_CELL_M = 5.0
+PATCH_CELL_M, PATCH_BUCKETS = 6.0, 4096
+PIECE_WHEELBASES = 0.35
+"""A manoeuvre's knots are this close, so that its speeds do not miss a ditch."""
 STOPPING_COST_S = 10.0
 """For each m/s given up at a refuge, in metres: one that stands already should make way."""
 
@@ -49,10 +51,8 @@ class Manoeuvre:
 class Manoeuvrer:
     def __init__(self, simulation: Simulation) -> None:
         self._sim = simulation
-        self._patches, self._grid = (
-            Patch.zeros(MOST_PATCHES),
-            new_index(Bounds.zeros(MOST_PATCHES), PATCH_CELL_M),
-        )
+        self._patches = Patch.zeros(MOST_PATCHES)
+        self._grid = new_index(Bounds.zeros(MOST_PATCHES), PATCH_CELL_M, PATCH_BUCKETS)
         self._workspace = cache(new_workspace)
 
     def kept(self, i: int, anywhere: bool = False) -> Records | None:
@@ -149,7 +149,7 @@ class Manoeuvrer:
 
     def carry_out(self, manoeuvre: Manoeuvre) -> None:
         i, kept = manoeuvre.vehicle, manoeuvre.kept
-        curve = refined(manoeuvre.poses)
+        curve = refined(manoeuvre.poses, PIECE_WHEELBASES * self._kind(i)["wheelbase_m"])
         knots = joined([kept[:-1], curve[:-1], manoeuvre.tail], kept["s_m"][0])
         own = len(kept) + len(curve) - 2
         self._sim.fit(i, knots, own)
@@ -189,7 +189,14 @@ class Manoeuvrer:
         """Coarse knots up to the last pose before the target, that target, and the cost."""
         sim, i, work = self._sim, request["vehicle"], self._workspace(int(request["budget"]))
         problem = Problem(
-            sim.maps, sim.world.tuning, self._kind(i), self._shape(i), request, around, targets
+            sim.maps,
+            sim.scene(i),
+            sim.world.tuning,
+            self._kind(i),
+            self._shape(i),
+            request,
+            around,
+            targets,
         )
         node, target, cost_m = search(problem, work)
         chain = []

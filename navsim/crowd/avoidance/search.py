@@ -18,11 +18,11 @@ from navsim.crowd.avoidance.surroundings import (
 )
 from navsim.crowd.boxes import Box, Shape, swept
 from navsim.crowd.maps.forces import grade_cost_at, wall_gap
-from navsim.crowd.maps.steepness import would_face_too_steep
-from navsim.crowd.paths.knots import hermite
+from navsim.crowd.paths.knots import Curve, curve_to, direction_on, point_on
 from navsim.crowd.records import Kind, Maps, Tuning
+from planners.offroad.shaping.scene import Scene, height_if_fits
 from plant.trig import arctan, sincos, wrapped
-from terrain.sampling import cell_at, on_raster, surface_at
+from terrain.sampling import surface_at
 
 USED_LOCK = 0.88
 MOVES = (
@@ -41,6 +41,14 @@ CELL_STEPS, HEADING_CELL_RAD = 0.5, 0.08
 """Poses in the same cell count as one."""
 GREED = 1.4
 JOIN_RADII = 4.0
+JOIN_EVERY = 8
+"""A curve to a target is tried from each pose that is the nearest yet, and from every so many."""
+POLISH = 200
+"""Poses spent on finding a better manoeuvre, once there is one."""
+GROUND_CHECKS = 3
+"""In each step."""
+UNFIT_RADII = 3.0
+"""How far a vehicle may drive to get off ground that it should not be on."""
 WALL_GAP_M, ROOMY_M = 0.3, 1.0
 
 # Costs, in metres of plain driving: for each metre, or else in turning radii.
@@ -76,6 +84,8 @@ class Workspace(NamedTuple):
 
 class Problem(NamedTuple):
     maps: Maps
+    scene: Scene
+    """The planner's, which judges the ground under the wheels."""
     tuning: Tuning
     kind: Kind
     shape: Shape
@@ -103,16 +113,23 @@ def search(problem: Problem, work: Workspace) -> tuple[int, int, float]:
     _begin(problem, work)
     count, waiting = 1, _push(work, 0, 0, 0.0)
     best, joined, best_m = -1, -1, math.inf
-    for _ in range(problem.request.budget):
-        if waiting == 0 or work.ranks[0] >= best_m:
+    nearest_m, spare = math.inf, problem.request.budget
+    for turn in range(problem.request.budget):
+        rank_m = work.ranks[0]
+        if waiting == 0 or rank_m >= best_m or turn > spare:
             break
         current, waiting = work.heap[0], _pop(work, waiting)
         node = nodes[current]
+        # Most moves are never followed up, so the dearest check waits until here.
+        if current and not _move_fits(problem, nodes[node.parent], node):
+            continue
         if len(targets) == 0 and node.patch >= LANE and current and node.wall_m > 0.0:
             return current, -1, node.cost_m
-        target, cost_m = _join(problem, node, best_m)
-        if cost_m < best_m:
-            best, joined, best_m = current, target, cost_m
+        if rank_m - node.cost_m < nearest_m or turn % JOIN_EVERY == 0:
+            nearest_m = min(nearest_m, rank_m - node.cost_m)
+            target, cost_m = _join(problem, node, best_m)
+            if cost_m < best_m:
+                best, joined, best_m, spare = current, target, cost_m, min(spare, turn + POLISH)
         for steer, direction in MOVES:
             child = nodes[count]
             _move(problem, node, steer, direction, child)
@@ -134,6 +151,9 @@ def _begin(problem: Problem, work: Workspace) -> None:
         work.keys[slot] = 0
     start.x_m, start.y_m, start.heading_rad = request.x_m, request.y_m, wrapped(request.heading_rad)
     start.cost_m, start.steer, start.parent, start.reverse = 0.0, 0.0, -1, request.reverse
+    request.unfit_m = 0.0
+    if not _fits(problem, start.x_m, start.y_m, start.heading_rad):
+        request.unfit_m = UNFIT_RADII * problem.kind.turning_radius_m
     sin, cos = sincos(start.heading_rad)
     body = swept(problem.shape, start.x_m, start.y_m, cos, sin, 0.0)
     start.wall_m, start.patch = wall_gap(problem.maps, problem.kind, body, ROOMY_M).size_m, SHUNNED
@@ -204,30 +224,37 @@ def _toll(problem: Problem, sweep: Box, reverse: bool, wall_m: float) -> tuple[f
     """
     maps, kind, tuning = problem.maps, problem.kind, problem.tuning
     patch = worst_patch(problem.around, sweep, reverse)
-    if patch == SOLID or (
-        not on_raster(maps.room.shape[1:], *cell_at(maps.ground.cells, sweep.x_m, sweep.y_m))
-        and wall_m > 0.0
-        and _is_leaving(problem, sweep)
-    ):
+    if patch == SOLID:
         return math.inf, wall_m, patch
     gap_m = wall_gap(maps, kind, sweep, ROOMY_M).size_m
     if wall_m >= 0.0 and gap_m < max(min(WALL_GAP_M, wall_m - 0.02), 0.0):
         return math.inf, gap_m, patch
     per_m = PATCH_COSTS[patch] + TIGHT * (gap_m < ROOMY_M) + ON_WALL * (gap_m < 0.0)
-    if would_face_too_steep(
-        maps.ground, maps.limits[kind.layer], problem.shape, kind.wheelbase_m, sweep
-    ):
-        return math.inf, gap_m, patch
+
     force = tuning.grade_gain * grade_cost_at(maps, kind, sweep.x_m, sweep.y_m) ** 4
     force += tuning.surface_soft_gain * surface_at(maps.ground, sweep.x_m, sweep.y_m).risk
     return per_m + force / FORCE_PER_COST + LEFT_SIDE * _is_left(problem, sweep), gap_m, patch
 
 
+@stage
+def _fits(problem: Problem, x_m: float, y_m: float, heading_rad: float) -> bool:
+    """Whether the planner would allow the pose. Close to a start that it would not, any will do,
+    or the vehicle could never leave."""
+    request = problem.request
+    if not math.isnan(height_if_fits(problem.scene, x_m, y_m, heading_rad, 0.0)):
+        return True
+    return (x_m - request.x_m) ** 2 + (y_m - request.y_m) ** 2 < request.unfit_m**2
+
+
 @inline
-def _is_leaving(problem: Problem, sweep: Box) -> bool:
-    """A route may end at the very edge, so a body may be off the map close to its start."""
-    away_m = math.hypot(sweep.x_m - problem.request.x_m, sweep.y_m - problem.request.y_m)
-    return away_m > 2.0 * problem.shape.half_length_m
+def _move_fits(problem: Problem, parent: Node, node: Node) -> bool:
+    radius_m = problem.kind.turning_radius_m
+    part_m = STEP_RADII * radius_m / GROUND_CHECKS * (-1.0 if node.reverse else 1.0)
+    for part in range(GROUND_CHECKS, 0, -1):
+        x_m, y_m, heading_rad = _arc(parent, node.steer * USED_LOCK / radius_m, part * part_m)
+        if not _fits(problem, x_m, y_m, heading_rad):
+            return False
+    return True
 
 
 @inline
@@ -288,22 +315,30 @@ def _join(problem: Problem, node: Node, best_m: float) -> tuple[int, float]:
         return -1, math.inf
     target = problem.targets[chosen]
     chord_m, _, arrive_rad = _bend(node, target, radius_m)
-    parts = math.ceil(3.0 * chord_m / (STEP_RADII * radius_m))
-    east_m, north_m, wall_m = 0.0, 0.0, node.wall_m
-    for part in range(parts):
-        next_east_m, next_north_m, _ = hermite(
-            target.x_m - node.x_m, target.y_m - node.y_m, node.heading_rad, arrive_rad,
-            (part + 1) / parts,
-        )  # fmt: skip
-        part_m = math.hypot(next_east_m - east_m, next_north_m - north_m)
-        cos, sin = (next_east_m - east_m) / part_m, (next_north_m - north_m) / part_m
-        sweep = swept(problem.shape, node.x_m + east_m, node.y_m + north_m, cos, sin, part_m)
-        per_m, wall_m, _ = _toll(problem, sweep, node.parent < -1, wall_m)
-        cost_m += per_m * part_m
-        if cost_m >= best_m:
+    curve = curve_to(target.x_m - node.x_m, target.y_m - node.y_m, node.heading_rad, arrive_rad)
+    parts = math.ceil(GROUND_CHECKS * chord_m / (STEP_RADII * radius_m))
+    cost_m += _curve_toll_m(problem, node, curve, parts, best_m - cost_m)
+    for part in range(1, parts + 1 if cost_m < best_m else 0):
+        point, heading_rad = point_on(curve, part / parts), direction_on(curve, part / parts)
+        if not _fits(problem, node.x_m + point.real, node.y_m + point.imag, heading_rad):
             return -1, math.inf
-        east_m, north_m = next_east_m, next_north_m
     return chosen, cost_m
+
+
+@inline
+def _curve_toll_m(problem: Problem, node: Node, curve: Curve, parts: int, most_m: float) -> float:
+    start, wall_m, toll_m = 0j, node.wall_m, 0.0
+    for part in range(1, parts + 1):
+        end = point_on(curve, part / parts)
+        east_m, north_m = end.real - start.real, end.imag - start.imag
+        part_m = math.sqrt(east_m**2 + north_m**2)
+        x_m, y_m = node.x_m + start.real, node.y_m + start.imag
+        sweep = swept(problem.shape, x_m, y_m, east_m / part_m, north_m / part_m, part_m)
+        per_m, wall_m, _ = _toll(problem, sweep, np.bool_(False), wall_m)
+        start, toll_m = end, toll_m + per_m * part_m
+        if toll_m >= most_m:
+            return math.inf
+    return toll_m
 
 
 @stage

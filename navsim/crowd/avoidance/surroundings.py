@@ -10,7 +10,9 @@ from navsim.crowd.avoidance.records import Traffic
 from navsim.crowd.avoidance.sweeps import (
     Stretch,
     eased_gap_m,
+    enclosing,
     next_box,
+    part_of,
     piece_box,
     stretch_of,
 )
@@ -23,6 +25,7 @@ SOLID, MOVABLE, SHUNNED, LANE = range(4)
 have to make way), a shunned one, and a lane against its direction. A refuge may be on a lane."""
 
 SLOW_MPS = 1.0
+OPPOSED_COS = -0.5
 SPARE_GAP_M = 0.2
 """Kept beyond the claims' gap, for the difference between a search's boxes and the path's."""
 SWEEP_SHARE = 0.5
@@ -62,6 +65,7 @@ class Request(Record):
     overtaking: bool  # the rival is moving on, so its claim is not solid
     pushing: bool  # vehicles that wait, but for the rival, are movable
     range_m: float
+    unfit_m: float  # set by the search
     budget: int  # of poses to expand
 
 
@@ -89,25 +93,21 @@ def gather(
     near = overlapping(
         traffic.grid, x_m - range_m, y_m - range_m, x_m + range_m, y_m + range_m, found
     )
-    for ways in range(2):  # bodies first, in case there is no room for all
+    for kind in range(LANE + 1):  # the worst first, so that a look-up may stop at its first hit
         for j in found[:near]:
             other = claims[j]
             if j == request.vehicle or not other.present:
                 continue
             held, way = _kinds(world, traffic, request, start, j)
-            if not ways:
-                count = _add(world, around, count, start, stored_box(other.body), held)
-                count = _add_all(
-                    world, around, count, start, stretch_of(other, other.from_m, other.held_m), held
-                )
-            elif other.horizon_m > other.held_m:
-                end_m = other.horizon_m
-                if j == request.rival:
-                    halt_m = world.knots[world.agents[j].halt].s_m
-                    end_m = min(max(end_m, other.held_m + request.rival_way_m), halt_m)
-                count = _add_all(
-                    world, around, count, start, stretch_of(other, other.held_m, end_m), way
-                )
+            if held == kind:
+                count = _add(world, around, count, start, stored_box(other.body), kind)
+                stretch = stretch_of(other, other.from_m, other.held_m)
+                count = _add_all(world, around, count, start, stretch, kind)
+            if way == kind and other.horizon_m > other.held_m:
+                further_m = other.held_m + request.rival_way_m * (j == request.rival)
+                end_m = min(max(other.horizon_m, further_m), world.knots[world.agents[j].halt].s_m)
+                stretch = stretch_of(other, other.held_m, end_m)
+                count = _add_all(world, around, count, start, stretch, kind)
     return count
 
 
@@ -151,7 +151,11 @@ def _add_all(
 ) -> int:
     piece, s_m = stretch.piece, stretch.from_m
     while s_m < stretch.to_m:
+        start_m = s_m
         box, piece, s_m = next_box(world.knots, stretch, piece, s_m)
+        if kind >= SHUNNED and s_m - start_m < stretch.half_width_m:  # fewer, and a little larger
+            end_m = min(start_m + 2.0 * stretch.half_width_m, stretch.to_m)
+            box, s_m = enclosing(world.knots, part_of(stretch, piece, s_m, end_m), box), end_m
         if world.knots[piece].reverse:
             box = Box(box.x_m, box.y_m, -box.cos, -box.sin, box.half_length_m, box.half_width_m)
         count = _add(world, around, count, start, box, kind)
@@ -161,17 +165,28 @@ def _add_all(
 @stage
 def worst_patch(around: Surroundings, box: Box, reverse: bool) -> int:
     """The lowest kind among the patches that count for a box; `LANE` + 1 if there is none."""
-    index, worst = around.grid, LANE + 1
-    bucket = bucket_at(index, box.x_m, box.y_m)
-    for entry in index.entries[index.starts[bucket] : index.starts[bucket + 1]]:
-        patch = around.patches[entry.member]
-        if patch.kind >= worst:
-            continue
-        other = stored_box(patch.box)
-        along = (other.cos * box.cos + other.sin * box.sin) * (-1.0 if reverse else 1.0)
-        if (patch.kind != LANE or along < -0.5) and separation_m(box, other) < patch.gap_m:
-            worst = patch.kind
-    return worst
+    grid = around.grid
+    bucket, east, north = (
+        bucket_at(grid, box.x_m, box.y_m),
+        box.x_m * grid.per_m,
+        box.y_m * grid.per_m,
+    )
+    east, north = east - math.floor(east), north - math.floor(north)
+    for entry in grid.entries[grid.starts[bucket] : grid.starts[bucket + 1]]:
+        if (
+            (entry.west <= east)
+            & (east <= entry.east)
+            & (entry.south <= north)
+            & (north <= entry.north)
+        ):
+            patch = around.patches[entry.member]
+            other = stored_box(patch.box)
+            along = (other.cos * box.cos + other.sin * box.sin) * (-1.0 if reverse else 1.0)
+            if (patch.kind != LANE or along < OPPOSED_COS) and separation_m(
+                box, other
+            ) < patch.gap_m:
+                return patch.kind + 0
+    return LANE + 1
 
 
 @kernel

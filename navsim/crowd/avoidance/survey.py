@@ -9,6 +9,7 @@ from navsim.crowd.avoidance.records import Claim, Traffic
 from navsim.crowd.avoidance.sweeps import enclosing, stretch_of
 from navsim.crowd.boxes import Box, grown, shape_of, store_box, swept
 from navsim.crowd.paths.knots import REFUGE, piece_at, position_at
+from navsim.crowd.prefetch import prefetch_path
 from navsim.crowd.records import (
     DRIVING,
     LEAVING,
@@ -37,8 +38,9 @@ LONGEST_WAY_M = 600.0
 
 @kernel
 def survey(world: World, fleet: Fleet, maps: Maps, traffic: Traffic, first: int, stop: int) -> None:
-    for i in range(first, stop):
+    for i in range(max(first, 0), stop):
         agent, claim, state = world.agents[i], traffic.claims[i], fleet.states[i]
+        prefetch_path(world.agents, world.knots, i)
         claim.present = agent.phase < LEAVING
         claim.entering = agent.phase == WAITING and agent.resume_s <= world.clock.time_s
         if not (claim.present or claim.entering):

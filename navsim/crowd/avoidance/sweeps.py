@@ -46,6 +46,14 @@ def stretch_of(claim: Claim, from_m: float, to_m: float) -> Stretch:
 
 
 @inline
+def part_of(stretch: Stretch, piece: int, from_m: float, to_m: float) -> Stretch:
+    return Stretch(
+        piece, stretch.last, from_m, to_m,
+        stretch.centre_ahead_m, stretch.half_length_m, stretch.half_width_m,
+    )  # fmt: skip
+
+
+@inline
 def _shape(stretch: Stretch) -> Shape:
     return Shape(stretch.centre_ahead_m, stretch.half_length_m, stretch.half_width_m)
 

@@ -41,6 +41,8 @@ class Atlas:
             SlopeLimits.zeros((0, 0)),
             np.zeros((0, 0), np.uint8),
         )
+        self.kind_routers: list[TerrainRouter] = []
+        """With the episode's own options, for each vehicle type."""
         self._routers: dict[tuple[str, RouteOptions], TerrainRouter] = {}
         self._layers: list[Hashable] = []
 
@@ -59,8 +61,9 @@ class Atlas:
         """A `Kind` for each vehicle type. The planes are rebuilt if their limits have changed."""
         kinds = Kind.zeros(len(vehicles))
         layers: dict[Hashable, tuple[int, TerrainRouter]] = {}
-        for kind, vehicle in zip(kinds, vehicles, strict=True):
-            router, driving = self.router(settings, vehicle), vehicle.driving
+        self.kind_routers = [self.router(settings, vehicle) for vehicle in vehicles]
+        for kind, router in zip(kinds, self.kind_routers, strict=True):
+            vehicle, driving = router.vehicle, router.vehicle.driving
             limits, planes = router.access.limits.tobytes(), router.planes
             key = limits, planes.slope_limit, planes.footprint_m, router.options.limits
             layer, _ = layers.setdefault(key, (len(layers), router))

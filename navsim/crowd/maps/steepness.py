@@ -7,7 +7,6 @@ import math
 
 from navcore.arrays import Records
 from navcore.jit import inline
-from navsim.crowd.boxes import Box, Shape
 from planners.offroad.limits import SlopeLimits, heading_allowed
 from plant.constants import GRAVITY_MPS2
 from plant.records import State
@@ -41,17 +40,3 @@ def slopes_under(
     front = height_at(ground, x_m + wheelbase_m * cos, y_m + wheelbase_m * sin)
     left = 0.5 * ((rear[2] + front[2]) * cos - (rear[1] + front[1]) * sin)
     return (front[0] - rear[0]) / wheelbase_m, left
-
-
-@inline
-def would_face_too_steep(
-    ground: Ground, limits: Records, shape: Shape, wheelbase_m: float, body: Box
-) -> bool:
-    if len(limits) == 0:
-        return False
-    x_m, y_m = (
-        body.x_m - shape.centre_ahead_m * body.cos,
-        body.y_m - shape.centre_ahead_m * body.sin,
-    )
-    along, side = slopes_under(ground, x_m, y_m, body.cos, body.sin, wheelbase_m)
-    return not heading_allowed(_limits_at(ground, limits, x_m, y_m), along, side)

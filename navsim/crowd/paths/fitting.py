@@ -2,14 +2,16 @@
 
 import math
 
-from navcore.arrays import Records
+import numpy as np
+
+from navcore.arrays import Floats, Records
 from navcore.jit import inline, kernel, stage
 from navsim.crowd.avoidance.sweeps import piece_box
 from navsim.crowd.boxes import CORNER_SPEED, Box, Shape, shape_of
 from navsim.crowd.maps.blocked import open_m
 from navsim.crowd.maps.forces import wall_gap
 from navsim.crowd.maps.steepness import slopes_under
-from navsim.crowd.paths.knots import curvature_of, piece_at
+from navsim.crowd.paths.knots import SHORTEST_PIECE_M, curvature_of, piece_at
 from navsim.crowd.records import (
     DWELLING,
     KNOWN_OBSTACLES,
@@ -19,6 +21,8 @@ from navsim.crowd.records import (
     Tuning,
     World,
 )
+from planners.offroad.shaping.finish import finished
+from planners.offroad.shaping.scene import Pose, Scene
 from plant.governors import (
     approach_speed,
     cornering_accel,
@@ -32,8 +36,6 @@ from terrain.sampling import given_or, surface_at
 
 SURE_GRIP_SHARE = 0.6
 """A vehicle counts on this share of what grip and gravity leave for braking."""
-STEERING_DISTANCE = 0.6
-"""In wheelbases: the distance within which the wheels must follow a change of curvature."""
 PASSING_SLACK_M = 0.5
 WALL_STEP_M = 0.25
 
@@ -83,12 +85,31 @@ def _is_walled(maps: Maps, kind: Kind, body: Box, left_m: float) -> bool:
     return wall_gap(maps, kind, beside, 0.0).size_m < 0.0
 
 
+def comfort_limits(scene: Scene, knots: Records, cruise_mps: float) -> Floats:
+    """What the planner allows at each knot for the steering, and for crests and ditches."""
+    poses = Pose.zeros(len(knots))
+    for name in ("x_m", "y_m", "heading_rad"):
+        poses[name] = knots[name]
+    poses["curvature_per_m"][:-1] = np.diff(knots["heading_rad"]) * knots["per_m"][:-1]
+    poses["curvature_per_m"] *= np.where(knots["reverse"], -1, 1)
+    poses["curvature_per_m"][-1] = poses["curvature_per_m"][-2]
+    points, limits_mps = (
+        finished(scene, poses, cruise_mps)[0][1:-1],
+        np.full(len(knots), cruise_mps),
+    )
+    places = np.searchsorted(
+        knots["s_m"] - knots["s_m"][0], points["distance_m"] - SHORTEST_PIECE_M
+    )
+    np.minimum.at(limits_mps, places, points["point_limit_mps"])
+    return limits_mps
+
+
 @kernel
 def fit_speeds(
-    maps: Maps, tuning: Tuning, kind: Kind, model: PlantModel, knots: Records, count: int
+    maps: Maps, tuning: Tuning, kind: Kind, model: PlantModel, knots: Records, limits_mps: Floats
 ) -> None:
-    """Give the first `count` knots the most speed that the governors and the steering allow."""
-    for index in range(count - 1, -1, -1):
+    """Give the first knots the most speed that the governors and these limits allow."""
+    for index in range(len(limits_mps) - 1, -1, -1):
         knot, before = knots[index], max(index - 1, 0)
         if index == len(knots) - 1 or (
             index and (knot.halt or knots[before].reverse != knot.reverse)
@@ -98,14 +119,13 @@ def fit_speeds(
         g_along, g_cross, _, grip = _ground_under(maps, model, knots, index)
         curvature, previous = curvature_of(knots, index), curvature_of(knots, before)
         lateral = cornering_accel(scaled_by_grip(kind.lateral_mps2, grip), g_cross)
-        steering_s = abs(curvature - previous) * model.wheelbase_m / model.max_steer_rate_rps
         decel = stopping_decel(scaled_by_grip(kind.decel_mps2, grip), g_along)
         following = knots[index + 1]
         knot.speed_mps = min(
             min(kind.cruise_mps, tuning.reverse_mps) if knot.reverse else kind.cruise_mps,
             surface_at(maps.ground, knot.x_m, knot.y_m).speed_limit_mps,
             cornering_speed(max(abs(curvature), abs(previous)), lateral),
-            STEERING_DISTANCE * model.wheelbase_m / max(steering_s, 1e-9),
+            limits_mps[index],
             approach_speed(following.s_m - knot.s_m, following.speed_mps * 1.0, decel, 0.0),
         )
 

@@ -75,7 +75,7 @@ def begin_run(follower: Follower, knots: Records, piece: int, last: int) -> None
 @inline
 def locate(follower: Follower, knots: Records, state: State) -> None:
     """Move the follower on to the vehicle's foot on the path."""
-    piece = follower.piece
+    piece = max(follower.piece, 0)
     while True:
         knot = knots[piece]
         east_m, north_m = state.x_m - knot.x_m, state.y_m - knot.y_m
@@ -169,7 +169,7 @@ def steer_along(
     dt_s: float,
 ) -> float:
     """The steering angle that holds a located vehicle `shift_m` to the left of its path."""
-    piece = follower.piece
+    piece = max(follower.piece, 0)
     knot, offset_m = knots[piece], follower.offset_m - shift_m
     chord_rad = 0.5 * (knot.heading_rad * 1.0 + knots[piece + 1].heading_rad)
     turn_rad = heading_at(knots, piece, follower.s_m) - chord_rad
@@ -188,7 +188,7 @@ def pace(
     follower: Follower, knots: Records, state: State, goal_gain: float, damping: float, dt_s: float
 ) -> float:
     """The goal's pull and its damping, with the change of the path's speed fed forward."""
-    piece, s_m = follower.piece, follower.s_m
+    piece, s_m = max(follower.piece, 0), follower.s_m
     speed = -state.speed_mps if knots[piece].reverse else state.speed_mps
     here = squared_speed_at(knots, piece, s_m)
     step_m = max(speed * (dt_s + 2.0 * RESPONSE_LAG_S[state.kind]), THERE_M)

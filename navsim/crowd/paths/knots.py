@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,17 +41,18 @@ class Knot(Record):
 @inline
 def piece_at(knots: Records, start: int, first: int, last: int, s_m: float) -> int:
     """The piece between the knots `first` and `last` that holds `s_m`, sought from `start`."""
-    piece = start
+    # With indices that are plainly not negative, the compiler leaves out their wrapping round.
+    piece, first = max(start, 0), max(first, 0)
     while piece + 1 < last and knots[piece + 1].s_m <= s_m:
         piece += 1
     while piece > first and knots[piece].s_m > s_m:
         piece -= 1
-    return piece
+    return max(piece, 0)
 
 
 @inline
 def piece_far_at(knots: Records, start: int, last: int, s_m: float) -> int:
-    """`piece_at` for a place far beyond `start`: it leaps the fewest pieces that can lie between."""
+    """`piece_at` for a place far ahead: it leaps the fewest pieces that can lie between."""
     leap = int(min((s_m - knots[start].s_m) / LONGEST_PIECE_M, last - 1 - start))
     return piece_at(knots, start + max(leap, 0), start, last, s_m)
 
@@ -104,34 +106,43 @@ def next_halt(knots: Records, after: int, last: int) -> int:
     return halt
 
 
-@inline
-def hermite(
-    x_m: float, y_m: float, leave_rad: float, arrive_rad: float, share: float
-) -> tuple[float, float, float]:
-    """A point and the direction on a smooth curve from the origin to (x, y).
+class Curve(NamedTuple):
+    """A cubic from the origin: its end, and its tangents as it leaves and as it arrives."""
 
-    The tangents' length makes it very nearly a circle where the directions allow one.
-    """
-    chord_rad = math.atan2(y_m, x_m)
-    bend_rad = 0.25 * (abs(wrapped(leave_rad - chord_rad)) + abs(wrapped(arrive_rad - chord_rad)))
-    scale_m = math.hypot(x_m, y_m) / max(math.cos(bend_rad) ** 2, 0.25)
-    leave_x, leave_y = scale_m * math.cos(leave_rad), scale_m * math.sin(leave_rad)
-    arrive_x, arrive_y = scale_m * math.cos(arrive_rad), scale_m * math.sin(arrive_rad)
-    t, u = share, 1.0 - share
-    by_leave, by_end, by_arrive = t * u * u, t * t * (3.0 - 2.0 * t), -t * t * u
-    rate_leave, rate_end, rate_arrive = u * (1.0 - 3.0 * t), 6.0 * t * u, t * (3.0 * t - 2.0)
-    return (
-        by_leave * leave_x + by_end * x_m + by_arrive * arrive_x,
-        by_leave * leave_y + by_end * y_m + by_arrive * arrive_y,
-        math.atan2(
-            rate_leave * leave_y + rate_end * y_m + rate_arrive * arrive_y,
-            rate_leave * leave_x + rate_end * x_m + rate_arrive * arrive_x,
-        ),
-    )
+    end: complex
+    leave: complex
+    arrive: complex
 
 
 @stage
-def _pieces_between(knot: Knot, following: Knot) -> int:
+def curve_to(x_m: float, y_m: float, leave_rad: float, arrive_rad: float) -> Curve:
+    """The tangents' length makes it very nearly a circle where the directions allow one."""
+    chord_rad = math.atan2(y_m, x_m)
+    bend_rad = 0.25 * (abs(wrapped(leave_rad - chord_rad)) + abs(wrapped(arrive_rad - chord_rad)))
+    scale_m = math.hypot(x_m, y_m) / max(math.cos(bend_rad) ** 2, 0.25)
+    return Curve(
+        complex(x_m, y_m),
+        complex(scale_m * math.cos(leave_rad), scale_m * math.sin(leave_rad)),
+        complex(scale_m * math.cos(arrive_rad), scale_m * math.sin(arrive_rad)),
+    )
+
+
+@inline
+def point_on(curve: Curve, share: float) -> complex:
+    t, u = share, 1.0 - share
+    return t * u * u * curve.leave + t * t * (3.0 - 2.0 * t) * curve.end - t * t * u * curve.arrive
+
+
+@inline
+def direction_on(curve: Curve, share: float) -> float:
+    t, u = share, 1.0 - share
+    rate = u * (1.0 - 3.0 * t) * curve.leave + 6.0 * t * u * curve.end
+    rate += t * (3.0 * t - 2.0) * curve.arrive
+    return math.atan2(rate.imag, rate.real)
+
+
+@stage
+def _pieces_between(knot: Knot, following: Knot, longest_m: float) -> int:
     east_m, north_m = following.x_m - knot.x_m, following.y_m - knot.y_m
     length_m = math.hypot(east_m, north_m)
     if length_m < SHORTEST_PIECE_M:
@@ -139,35 +150,36 @@ def _pieces_between(knot: Knot, following: Knot) -> int:
     body_rad = math.atan2(north_m, east_m) + math.pi * knot.reverse
     turn_rad = abs(wrapped(knot.heading_rad - body_rad))
     turn_rad += abs(wrapped(following.heading_rad - body_rad))
-    wanted = max(turn_rad / MOST_TURN_RAD, length_m / LONGEST_PIECE_M)
+    wanted = max(turn_rad / MOST_TURN_RAD, length_m / longest_m)
     return max(1, min(math.ceil(wanted - 1e-3), int(length_m / (50 * SHORTEST_PIECE_M))))
 
 
 @kernel
-def _count_refined(coarse: Records) -> int:
+def _count_refined(coarse: Records, longest_m: float) -> int:
     count = 1
     for i in range(len(coarse) - 1):
-        count += _pieces_between(coarse[i], coarse[i + 1])
+        count += _pieces_between(coarse[i], coarse[i + 1], longest_m)
     return count
 
 
 @kernel
-def _refine(coarse: Records, knots: Records) -> None:
+def _refine(coarse: Records, longest_m: float, knots: Records) -> None:
     count = 0
     for i in range(len(coarse) - 1):
         knot, following = coarse[i], coarse[i + 1]
-        pieces, about_rad = _pieces_between(knot, following), math.pi * knot.reverse
+        pieces, about_rad = _pieces_between(knot, following, longest_m), math.pi * knot.reverse
+        curve = curve_to(
+            following.x_m - knot.x_m, following.y_m - knot.y_m,
+            knot.heading_rad + about_rad, following.heading_rad + about_rad,
+        )  # fmt: skip
         for piece in range(pieces):
             knots[count] = knot
             out, share = knots[count], piece / pieces
             count += 1
             if piece:
-                east_m, north_m, way_rad = hermite(
-                    following.x_m - knot.x_m, following.y_m - knot.y_m,
-                    knot.heading_rad + about_rad, following.heading_rad + about_rad, share,
-                )  # fmt: skip
-                out.x_m, out.y_m = knot.x_m + east_m, knot.y_m + north_m
-                out.heading_rad, out.halt = way_rad - about_rad, ONWARD
+                point = point_on(curve, share)
+                out.x_m, out.y_m = knot.x_m + point.real, knot.y_m + point.imag
+                out.heading_rad, out.halt = direction_on(curve, share) - about_rad, ONWARD
                 out.z_m += share * (following.z_m - knot.z_m)
                 gain = following.speed_mps**2 - knot.speed_mps**2
                 out.speed_mps = math.sqrt(max(knot.speed_mps**2 + share * gain, 0.0))
@@ -192,13 +204,14 @@ def measure(knots: Records) -> None:
         following.cos, following.sin = knot.cos, knot.sin
 
 
-def refined(coarse: Records) -> Records:
+def refined(coarse: Records, longest_m: float = LONGEST_PIECE_M) -> Records:
     """Knots on a smooth curve through these, which give position, heading, speed and direction.
 
     There are at least two, and distances go on from that of the first.
     """
-    knots = Knot.zeros(_count_refined(coarse))
-    _refine(coarse, knots)
+    longest_m = min(float(longest_m), LONGEST_PIECE_M)
+    knots = Knot.zeros(_count_refined(coarse, longest_m))
+    _refine(coarse, longest_m, knots)
     if len(knots) == 1:
         knots = knots.repeat(2)
     knots["s_m"][0] = coarse["s_m"][0]

@@ -1,0 +1,103 @@
+"""The whole tick of a dense crowd, beside the collision avoidance of RVO2 alone."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import shapely
+
+from benchmarks.harness import Figure, cpu_seconds, wall_seconds
+from navcore import set_threads
+from navsim.crowd import Crowd, Mission, Obstacle
+from planners import Trip
+from terrain import Terrain
+
+SPACING_M = 8.0
+TRIP_M = 150.0
+LANES_EACH_WAY = 4
+WARM_UP_TICKS, TICKS = 200, 50
+"""By the end of the warm-up the vehicles follow one another as closely as they can."""
+MOVING_MPS = 0.5
+
+
+def starts(count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A jittered square lattice, in bands of lanes that run east and west in turn."""
+    side, random = math.ceil(math.sqrt(count)), np.random.default_rng(1)
+    lane, place = np.divmod(np.arange(count), side)
+    x = TRIP_M + 20 + SPACING_M * place + random.uniform(-0.4, 0.4, count)
+    y = 20 + SPACING_M * lane + random.uniform(-1, 1, count)
+    return x, y, np.where(lane // LANES_EACH_WAY % 2, -1.0, 1.0)
+
+
+def dense_crowd(count: int, sensing: bool = False) -> Crowd:
+    """HMMWVs on gently rolling ground. With sensing, unknown posts stand between the lanes."""
+    x, y, direction = starts(count)
+    east, north = np.meshgrid(np.arange(x.max() + TRIP_M + 20), np.arange(y.max() + 20))
+    terrain = Terrain.from_array(np.sin(east / 40) + np.cos(north / 55))
+    goals = zip(x + direction * TRIP_M, y, strict=True)
+    missions = [Mission(Trip(*ends), direct=True) for ends in zip(zip(x, y, strict=True), goals, strict=True)]
+    post_x, post_y = np.meshgrid(np.arange(0.5, east.max(), 40), np.arange(24.5, north.max(), 40))
+    posts = [Obstacle(shapely.multipoints(np.c_[post_x.ravel(), post_y.ravel()]))] * sensing
+    settings = {"sensing.enabled": sensing, "navigator.steer_share": 0}
+    crowd = Crowd(terrain, missions, settings, obstacles=posts)
+    crowd.set({"navigator.steer_share": 1})  # the lanes were laid straight
+    crowd.step(WARM_UP_TICKS)
+    return crowd
+
+
+def tick_ns(crowd: Crowd, timer: Any = cpu_seconds) -> float:
+    return timer(lambda: crowd.step(TICKS)) / TICKS / len(crowd.state()) * 1e9
+
+
+def described(crowd: Crowd) -> str:
+    speeds = crowd.state()["speed_mps"]
+    return (
+        f"{len(speeds):,} vehicles, {np.mean(speeds > MOVING_MPS):.1%} moving, mean "
+        f"{speeds.mean():.1f} m/s, {crowd.stats()['collisions']} collisions"
+    )
+
+
+def rvo_step_ns(count: int) -> float:
+    import pyrvo
+
+    simulator = pyrvo.RVOSimulator()
+    simulator.set_time_step(0.05)
+    # Range, neighbours, the two time horizons, radius and top speed.
+    simulator.set_agent_defaults(15.0, 10, 5.0, 5.0, 2.65, 8.0)
+    for agent, (x, y, direction) in enumerate(zip(*starts(count), strict=True)):
+        simulator.add_agent((x, y))
+        simulator.set_agent_pref_velocity(agent, (3.0 * direction, 0.0))
+
+    def steps() -> None:
+        for _ in range(TICKS):
+            simulator.do_step()
+
+    steps()
+    return cpu_seconds(steps) / TICKS / count * 1e9
+
+
+def run() -> Iterator[Figure]:
+    set_threads(1)
+    crowd = dense_crowd(10_000)
+    moment = crowd.snapshot()
+    ours_ns, theirs_ns = tick_ns(crowd), rvo_step_ns(10_000)
+    detail = f"{ours_ns:.0f} ns a vehicle against {theirs_ns:.0f}; {described(crowd)}"
+    yield Figure("Crowd tick against pyrvo's step", theirs_ns / ours_ns, "times", detail, at_least=3)
+
+    walls_ns = []
+    for threads in (1, 2):
+        set_threads(threads)
+        crowd.restore(moment)
+        walls_ns.append(tick_ns(crowd, wall_seconds))
+    yield Figure("Crowd tick on two threads", walls_ns[0] / walls_ns[1], "times one", at_least=1.6)
+
+    set_threads(1)
+    crowd = dense_crowd(10_000, sensing=True)
+    yield Figure("Crowd tick with sensing", tick_ns(crowd), "ns a vehicle", described(crowd))
+
+    crowd = dense_crowd(100_000)
+    large_ns = tick_ns(crowd)
+    detail = f"{large_ns:.0f} ns a vehicle; {described(crowd)}"
+    yield Figure("Cost of a vehicle at 100,000", large_ns / ours_ns, "times that at 10,000", detail, at_most=2)
+    set_threads(None)
