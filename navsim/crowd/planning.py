@@ -134,7 +134,10 @@ class DirectPlanner:
                 heading_rad = math.atan2(goal[1] - start[1], goal[0] - start[0])
             leg = self._rehearsed(start, heading_rad, goal)
             line, heading_rad = np.c_[line, leg[:, 1:]], math.atan2(*np.diff(leg[::-1, -2:]).flat)
-        return self.router.route_along(*line)
+        route = self.router.route_along(*line)
+        if trip.start_heading_rad is not None:  # the line's first chord has turned already
+            route.path["heading_rad"][0] = wrapped(trip.start_heading_rad)
+        return route
 
     def _in_world(self, label: str, point: Point, trip: Trip) -> Point:
         grid = self.router.terrain.grid

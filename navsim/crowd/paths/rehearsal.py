@@ -12,6 +12,7 @@ from navsim.crowd.maps.forces import barrier_force, soft_force
 from navsim.crowd.records import Kind, Maps, Tuning
 from plant.records import PlantModel
 from plant.trig import clamp
+from terrain.sampling import cell_at, on_raster
 
 STEP_RADII = 0.25
 USED_LOCK = 0.85
@@ -61,7 +62,10 @@ def rehearse(
             x_m[i], y_m[i] = goal
             return i + 1
         side = pull * (left_m / distance_m if ahead_m > 0.0 else math.copysign(1.0, left_m))
-        if 2 * i < len(x_m):
+        # Near the edge the forces are left out, as they may lead off the map.
+        room_m = FADE_RADII * radius_m
+        cell = cell_at(maps.ground.cells, x_m[i - 1] + room_m * cos, y_m[i - 1] + room_m * sin)
+        if 2 * i < len(x_m) and on_raster(maps.room.shape[1:], *cell):
             fade = clamp(distance_m / (FADE_RADII * radius_m) - 1.0, 0.0, 1.0)
             body = swept(shape, x_m[i - 1], y_m[i - 1], cos, sin, 2.0 * radius_m)
             body = Box(body.x_m, body.y_m, cos, sin, shape.half_length_m, shape.half_width_m)
