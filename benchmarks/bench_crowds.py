@@ -36,7 +36,10 @@ def dense_crowd(count: int, sensing: bool = False) -> Crowd:
     east, north = np.meshgrid(np.arange(x.max() + TRIP_M + 20), np.arange(y.max() + 20))
     terrain = Terrain.from_array(np.sin(east / 40) + np.cos(north / 55))
     goals = zip(x + direction * TRIP_M, y, strict=True)
-    missions = [Mission(Trip(*ends), direct=True) for ends in zip(zip(x, y, strict=True), goals, strict=True)]
+    missions = [
+        Mission(Trip(*ends), direct=True)
+        for ends in zip(zip(x, y, strict=True), goals, strict=True)
+    ]
     post_x, post_y = np.meshgrid(np.arange(0.5, east.max(), 40), np.arange(24.5, north.max(), 40))
     posts = [Obstacle(shapely.multipoints(np.c_[post_x.ravel(), post_y.ravel()]))] * sensing
     settings = {"sensing.enabled": sensing, "navigator.steer_share": 0}
@@ -83,7 +86,9 @@ def run() -> Iterator[Figure]:
     moment = crowd.snapshot()
     ours_ns, theirs_ns = tick_ns(crowd), rvo_step_ns(10_000)
     detail = f"{ours_ns:.0f} ns a vehicle against {theirs_ns:.0f}; {described(crowd)}"
-    yield Figure("Crowd tick against pyrvo's step", theirs_ns / ours_ns, "times", detail, at_least=3)
+    yield Figure(
+        "Crowd tick against pyrvo's step", theirs_ns / ours_ns, "times", detail, at_least=3
+    )
 
     walls_ns = []
     for threads in (1, 2):
@@ -99,5 +104,11 @@ def run() -> Iterator[Figure]:
     crowd = dense_crowd(100_000)
     large_ns = tick_ns(crowd)
     detail = f"{large_ns:.0f} ns a vehicle; {described(crowd)}"
-    yield Figure("Cost of a vehicle at 100,000", large_ns / ours_ns, "times that at 10,000", detail, at_most=2)
+    yield Figure(
+        "Cost of a vehicle at 100,000",
+        large_ns / ours_ns,
+        "times that at 10,000",
+        detail,
+        at_most=2,
+    )
     set_threads(None)
