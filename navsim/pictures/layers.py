@@ -22,7 +22,10 @@ OUTLINE = np.array([[-0.5, -0.5], [0.3, -0.5], [0.5, -0.2], [0.5, 0.2], [0.3, 0.
 """A body of unit length and width, tapered at the front."""
 FEW = 50
 """Up to this many entities are drawn larger, and their tracks more strongly."""
-CROWDED_PALENESS = 0.5
+CROWDED_PALENESS, CROWDED_CLEARNESS = 0.5, 0.7
+LEAST_BODY_PX, LEAST_CROWDED_BODY_PX = (12, 6), (5, 3)
+LEAST_ELONGATION = 1.4
+"""What is not this much longer than wide, such as a pedestrian, is enlarged to a dot."""
 MOST_NAMED = 8
 MOST_NAME_LETTERS = 30
 LEAST_LIGHT_PX = 3.0
@@ -64,17 +67,20 @@ class RunLayer:
         self._sizes_m = np.array([(e.length_m, e.width_m) for e in entities]).reshape(-1, 2)
         self._ahead_m = np.array([entity.centre_ahead_m for entity in entities])
         few = len(entities) <= FEW
-        self._least_m = sheet.pixel_m * (np.array([12, 6]) if few else np.array([5, 3]))
+        least_m = sheet.pixel_m * np.array(LEAST_BODY_PX if few else LEAST_CROWDED_BODY_PX)
+        is_long = self._sizes_m[:, :1] > LEAST_ELONGATION * self._sizes_m[:, 1:]
+        self._sizes_m = np.maximum(self._sizes_m, np.where(is_long, least_m, least_m[1]))
+        crowding = 1 - FEW / max(FEW, len(entities))
         self._trails = LineCollection(
             [],
-            colors=paler(pen.colour, 0 if few else CROWDED_PALENESS),
-            linewidths=pen.width * (1 if few else 0.5),
-            alpha=1 if few else 0.3,
+            colors=paler(pen.colour, crowding * CROWDED_PALENESS),
+            linewidths=pen.width * (1 - crowding / 2),
+            alpha=1 - crowding * CROWDED_CLEARNESS,
             zorder=3,
         )
         self._bodies = PolyCollection(
             [],
-            facecolors=paler(pen.colour, 0 if few else CROWDED_PALENESS),
+            facecolors=pen.colour,
             edgecolors="black",
             linewidths=0.5 if few else 0.15,
             zorder=5,
@@ -106,7 +112,7 @@ class RunLayer:
     def show(self, states: Records, trail_from_s: float, time_s: float) -> None:
         sheet, centres_m = self._sheet, self.centres_m(states)
         self._trails.set_segments(sheet.segments(self._tracks.between(trail_from_s, time_s)))
-        sizes_m = np.maximum(self._sizes_m[states["id"]], self._least_m)
+        sizes_m = self._sizes_m[states["id"]]
         outlines = _placed(OUTLINE * sizes_m[:, None], centres_m, states["heading_rad"])
         self._bodies.set_verts(list(sheet.to_map(outlines)))
         if self._speeds:

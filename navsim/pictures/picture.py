@@ -27,8 +27,9 @@ from terrain.relief import frame_axes
 SPEED_COLOURS = "plasma"
 MARGIN_SHARE = 0.08
 LEAST_SPAN_M = 40.0
-MAP_SHAPES = (0.3, 0.8)
+MAP_SHAPES = (0.3, 1.0)
 """The least and the most height of the map over its width."""
+FOLLOWING_SHAPE = 0.55
 
 # The layout, in inches. A picture of any width is this one at another resolution.
 WIDTH = 9.0
@@ -73,10 +74,9 @@ class Picture:
         self._lights = LightsLayer(self._sheet, signal_lights(scene.roads)) if scene.roads else None
         self._cursors = self._add_charts(surveys, span_s)
         self._add_legend()
-        self._clock = axes.text(
-            0.99, 0.98, "", transform=axes.transAxes, ha="right", va="top", zorder=7,
-            bbox={"facecolor": "white", "alpha": 0.85, "linewidth": 0},
-        )  # fmt: skip
+        self._clock = axes.annotate(
+            "", (1, 1), (0, 6), xycoords="axes fraction", textcoords="offset points", ha="right"
+        )
         self._still: object = None
 
     def at(self, time_s: float, trail_from_s: float) -> Image.Image:
@@ -180,7 +180,7 @@ def _caption(run: Run) -> str:
     figures = {"distance_km": "{:,.2f} km", "energy_kj": "{:,.0f} kJ"}
     figures["energy_kj_per_km"] = "{:,.0f} kJ/km"
     known = [text.format(stats[key]) for key, text in figures.items() if stats.get(key)]
-    count = len(run.recording.entities)
+    count = sum(entity.kind != "pedestrian" for entity in run.recording.entities)
     return ", ".join([f"{label}: {count:,} vehicle{'s' * (count != 1)}", *known])
 
 
@@ -227,7 +227,7 @@ def _view_size(box_m: Floats, options: RenderOptions) -> Floats:
     """The width and the height that the map shows."""
     flattest, tallest = MAP_SHAPES
     if options.follow:
-        return options.span_m * np.array([1, (flattest + tallest) / 2])
+        return options.span_m * np.array([1, FOLLOWING_SHAPE])
     width, height = box_m[1] - box_m[0]
     if not options.window:
         width, height = box_m[1] - box_m[0] + max(MARGIN_SHARE * max(width, height), LEAST_SPAN_M)

@@ -57,9 +57,7 @@ def view(
 
     with ExitStack() as stack:
         server = stack.enter_context(ViewerServer(_open(source, asked, run, stack), port))
-        stopping = threading.Event()
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *details: stopping.set())
+        stopping = _stop_signal()
         print(json.dumps({"url": server.url}) if as_json else server.url, flush=True)
         tell("Open that address in a browser on this machine. Ctrl-C stops the viewer.")
         if not no_browser:
@@ -124,6 +122,19 @@ def _refuse_unused(kind: str, source: SubjectFlags, run: RunFlags) -> None:
     for is_given, what, kinds in given:
         if is_given and kind not in kinds:
             raise InputError(f"{source.paths[0]}: this {kind} does not take {what}; leave it out")
+
+
+def _stop_signal() -> threading.Event:
+    """Set by the first Ctrl-C or SIGTERM; a second one ends the process at once."""
+    stopping = threading.Event()
+
+    def stop(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        stopping.set()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+    return stopping
 
 
 def _open_browser(url: str) -> None:

@@ -42,8 +42,8 @@ class Overlay:
 
 
 OVERLAYS = {
-    "slope": Overlay("Slope (rise over run)", "viridis"),
-    "grade_cost": Overlay("Grade cost", "magma_r"),
+    "slope": Overlay("Slope (rise over run)", "YlGnBu"),
+    "grade_cost": Overlay("Grade cost", "YlGn"),
     "infeasible": Overlay("Infeasible", "#d7191c"),
 }
 

@@ -130,6 +130,10 @@ class _Handler(BaseHTTPRequestHandler):
                 return pack(self.server.view.answer(self.path.removeprefix(API_PREFIX), request))
         except NavsimError as error:
             raise _Refusal(HTTPStatus.BAD_REQUEST, str(error)) from None
+        except Exception:  # without an answer, the page would take the viewer for stopped
+            self.server.handle_error(self.request, self.client_address)
+            reason = "an internal error; the viewer's terminal has the cause"
+            raise _Refusal(HTTPStatus.INTERNAL_SERVER_ERROR, reason) from None
 
     def _check_host(self) -> None:
         if not _LOOPBACK_HOST.fullmatch(self.headers.get("Host", "")):

@@ -7,7 +7,11 @@ const WHEEL_SIDES = 6;
 const LEAST_CAR_WIDTH_M = 1.2;
 const LEAST_CAR_LENGTH_M = 1.6;
 const LEAST_LORRY_LENGTH_M = 6.5;
-const NOT_A_VEHICLE = /pedestrian|person|obstacle|barrier|object|pole|building|tree|cone/i;
+// OpenSCENARIO's categories of objects that may be as large as a car.
+const NOT_VEHICLES = new Set(
+  `animal barrier building crosswalk gantry miscobject none obstacle parkingspace patch railing
+  roadmark soundbarrier trafficisland tree vegetation wind`.split(/\s+/),
+);
 
 export const BODIES = {
   car: () => [
@@ -27,7 +31,7 @@ export const BODIES = {
 
 export function bodyOf({ kind, length_m, width_m }) {
   const isSmall = width_m < LEAST_CAR_WIDTH_M && length_m < LEAST_CAR_LENGTH_M;
-  if (NOT_A_VEHICLE.test(kind) || isSmall) return "plain";
+  if (NOT_VEHICLES.has(kind.toLowerCase()) || isSmall) return "plain";
   return length_m < LEAST_LORRY_LENGTH_M ? "car" : "lorry";
 }
 

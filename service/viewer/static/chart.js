@@ -25,7 +25,7 @@ export class Chart {
     const yTicks = ticks(rangeOf([shows, ...lines.map((line) => line.ys)]), 3);
     const x = (this.#xScale = scale(xs, [LEFT, RIGHT]));
     const y = scale([yTicks[0], yTicks.at(-1)], [BOTTOM, TOP]);
-    const xTicks = ticks(xs, 4).filter((tick) => tick >= xs[0] && x(tick) < WIDTH - UNIT_ROOM);
+    const xTicks = ticks(xs, 6).filter((tick) => tick >= xs[0] && x(tick) < WIDTH - UNIT_ROOM);
     const plot = svgElement(
       "svg",
       { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title },

@@ -61,12 +61,13 @@ export class Ground {
   #ask = newestOnly("ground");
   #look = {};
   #focus = null;
+  #loading = 0;
 
   constructor(stage) {
     this.#stage = stage;
     this.mesh.renderOrder = ORDER.ground;
     stage.scene.add(this.mesh);
-    stage.addEventListener("rest", () => this.#settleCamera());
+    stage.addEventListener("rest", () => this.#isOutOfFocus() && this.load());
     stage.addEventListener("draw", () => this.#beforeDrawing());
   }
 
@@ -76,7 +77,9 @@ export class Ground {
     this.#look = look;
     this.#focus = { centre: target.clone(), radius: FOCUS_SHARE * distance };
     const centre = { x_m: target.x, y_m: target.y };
-    const answer = await this.#ask({ ...look, centre, radius_m: this.#focus.radius });
+    const request = { ...look, centre, radius_m: this.#focus.radius };
+    this.#loading++;
+    const answer = await this.#ask(request).finally(() => this.#loading--);
     if (!answer) return;
     this.mesh.geometry.dispose();
     this.mesh.geometry = createGeometry(answer.mesh);
@@ -84,17 +87,11 @@ export class Ground {
     this.#uniforms.relief.value = createTexture(answer.texture);
     showLegend("ground", answer.texture.legend);
     this.#stage.redraw();
+    if (this.#isOutOfFocus()) this.load();
   }
 
   pick(pixel) {
     return this.#stage.rayThrough(pixel).intersectObject(this.mesh)[0]?.point;
-  }
-
-  /** Puts the camera's target on the ground, so that it turns about what is in view. */
-  #settleCamera() {
-    const point = this.#stage.following ? null : this.pick();
-    if (point) this.#stage.target.copy(point);
-    if (this.#isOutOfFocus()) this.load();
   }
 
   #beforeDrawing() {
@@ -106,7 +103,7 @@ export class Ground {
   }
 
   #isOutOfFocus() {
-    if (!this.#focus) return false;
+    if (!this.#focus || this.#loading) return false;
     const { centre, radius } = this.#focus;
     const zoom = (FOCUS_SHARE * this.#stage.distance) / radius;
     const moved = centre.distanceTo(this.#stage.target);

@@ -11,7 +11,7 @@ import { ORDER } from "./stage.js";
 const [BLUE, ORANGE] = ["#0b62d6", "#d95800"];
 const ANGLE = { factor: 180 / Math.PI, shows: [-1, 1] };
 const CHARTS = [
-  { title: "Speed (m/s)", channels: { speed_mps: "" }, shows: [0, 1] },
+  { title: "Speed (m/s)", channels: { speed_mps: "" }, shows: [0, 1], always: true },
   { title: "Energy used (kJ)", channels: { energy_kj: "" }, shows: [0, 1] },
   { title: "Height (m)", channels: { z_m: "" } },
   { title: "Attitude (°)", channels: { pitch_rad: "pitch", roll_rad: "roll" }, ...ANGLE },
@@ -50,16 +50,20 @@ export class Inspector {
     return this.#player.frames.entities;
   }
 
+  #matching(typed) {
+    return this.#entities.filter(({ name }) => name.toLowerCase().includes(typed.toLowerCase()));
+  }
+
   #offerNames() {
-    const typed = byId("search").value.toLowerCase();
-    const found = this.#entities.filter(({ name }) => name.toLowerCase().includes(typed));
+    const found = this.#matching(byId("search").value);
     const options = found.slice(0, NAMES_OFFERED).map(({ name }) => new Option("", name));
     byId("names").replaceChildren(...options);
   }
 
-  /** Chooses by name, and goes to a time and a place where that vehicle is. */
+  /** Chooses by a name or a part of one, and goes to a time and a place where that vehicle is. */
   async #find(name) {
-    const id = this.#entities.findIndex((entity) => entity.name === name);
+    const found = name ? this.#matching(name) : [];
+    const id = this.#entities.indexOf(found.find((entity) => entity.name === name) ?? found[0]);
     if (id < 0) {
       this.#choose(null);
       byId("about").textContent = name && `No vehicle is named “${name}”.`;
@@ -112,8 +116,8 @@ export class Inspector {
     this.#update();
   }
 
-  /** No chart is made of what the vehicle's plant does not model. */
-  #createChart({ title, channels, shows, factor = 1 }, track) {
+  /** What the vehicle's plant does not model is left out, and so is what stays at zero. */
+  #createChart({ title, channels, shows, always, factor = 1 }, track) {
     const lines = Object.entries(channels)
       .map(([channel, name], place) => ({
         name,
@@ -121,7 +125,7 @@ export class Inspector {
         ys: track.channels[channel].map((value) => value * factor),
         colour: [BLUE, ORANGE][place],
       }))
-      .filter(({ ys }) => ys.some(Number.isFinite));
+      .filter(({ ys }) => ys.some((value) => value || (always && value === 0)));
     const onPoint = (time, event) => event.buttons && this.#player.seek(time);
     return lines.length ? [new Chart({ title, xUnit: "s", lines, shows, onPoint })] : [];
   }

@@ -39,9 +39,10 @@ async function start() {
   addCameraButtons(stage, scene);
   const ground = scene.hasGround ? await addGround(stage, scene, isMap) : null;
   addLines(stage, scene);
+  const onRoad = (pixel) => scene.roads && pickOnLines(stage, scene.roads, pixel, ROAD_PICK_PX);
+  stage.pickOnMap = (pixel) => ground?.pick(pixel) ?? onRoad(pixel);
   say("");
   if (isMap) {
-    const onRoad = (pixel) => scene.roads && pickOnLines(stage, scene.roads, pixel, ROAD_PICK_PX);
     new Planner(stage, (pixel) => onRoad(pixel) ?? ground?.pick(pixel));
     byId("subtitle").textContent = scene.roads ? "road map" : "terrain";
   } else {

@@ -19,7 +19,8 @@ const VERTEX_SHADER = `
     float perPixel = pixelAngle * abs((modelViewMatrix * vec4(position, 1.0)).z);
     float reach = max(shape.y, 0.5 * leastPixels * perPixel);
     // A lane too narrow to be seen is darkened, as a map's thin roads are.
-    vColour = colour * (shape.y > 0.0 ? mix(0.6, 1.0, smoothstep(0.1, 1.5, shape.y / perPixel)) : 1.0);
+    float shade = mix(0.55, 1.0, smoothstep(0.05, 0.5, shape.y / perPixel));
+    vColour = colour * (shape.y > 0.0 ? shade : 1.0);
     vSide = shape.x;
     vMarking = shape.z * smoothstep(1.5, 6.0, shape.y / perPixel);
     gl_Position = projectionMatrix * modelViewMatrix * vec4(position + outward * reach, 1.0);

@@ -26,6 +26,8 @@ export class Stage extends EventTarget {
   pixelAngle = { value: 1 };
   /** Whether the target is being kept on an entity. */
   following = false;
+  /** The point of the map at a pixel, if any. */
+  pickOnMap = () => null;
   #size = new THREE.Vector2();
   #canvas = byId("canvas");
   #renderer = createRenderer(this.#canvas);
@@ -118,10 +120,10 @@ export class Stage extends EventTarget {
     return new THREE.Vector2(1 + x, 1 - y).multiply(this.#size).multiplyScalar(0.5);
   }
 
-  /** Through a pixel, or by default through the middle. */
-  rayThrough(pixel = this.#size.clone().multiplyScalar(0.5)) {
+  rayThrough(pixel) {
     const { x, y } = pixel.clone().divide(this.#size);
     const caster = new THREE.Raycaster();
+    this.camera.updateMatrixWorld();
     caster.setFromCamera(new THREE.Vector2(2 * x - 1, 1 - 2 * y), this.camera);
     return caster;
   }
@@ -146,7 +148,16 @@ export class Stage extends EventTarget {
   #moved() {
     this.redraw();
     clearTimeout(this.#restTimer);
-    this.#restTimer = setTimeout(() => this.dispatchEvent(new Event("rest")), REST_MS);
+    this.#restTimer = setTimeout(() => this.#rest(), REST_MS);
+  }
+
+  /** Slides the target along the line of sight to the map, so that the camera turns about that. */
+  #rest() {
+    const middle = this.#size.clone().multiplyScalar(0.5);
+    const point = this.following ? null : this.pickOnMap(middle);
+    if (point) this.rayThrough(middle).ray.closestPointToPoint(point, this.target);
+    this.dispatchEvent(new Event("rest"));
+    this.redraw();
   }
 
   #listenForPicks() {

@@ -1,0 +1,192 @@
+"""The page in a real browser. Each visit also fails on a console error or an outside request."""
+
+import io
+import re
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from navsim import Recording, open_episode
+from planners.trips import Trip
+from service import Query, open_map
+from service.viewer.server import ViewerServer
+from service.viewer.subjects import episode_subject, map_subject, recording_subject
+from tests.navsim.pictures.parade import Parade, record
+from tests.service.viewer.browsing import (
+    choose_by_name,
+    chromium,
+    drawn,
+    pin_position,
+    reading,
+    scrub,
+    visiting,
+    wait_for_text,
+)
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+TOWN = EXAMPLES / "town"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a subject, and leaves a last screenshot in the test's folder."""
+
+    @contextmanager
+    def showing(subject):
+        with ViewerServer(subject) as server, visiting(browser, server.url) as page:
+            yield page
+            page.screenshot(path=tmp_path / "page.png")
+
+    return showing
+
+
+def canvas(page):
+    """[rows, cols, RGB], as the user sees it."""
+    drawn(page)
+    clip = page.locator("#canvas").bounding_box()
+    return np.asarray(Image.open(io.BytesIO(page.screenshot(clip=clip))).convert("RGB"), int)
+
+
+def count_of(pixels, colour, within=20):
+    return int((abs(pixels - list(bytes.fromhex(colour))).max(axis=-1) < within).sum())
+
+
+@pytest.mark.parametrize(
+    ("kind", "file", "time_s"),
+    [
+        ("crowd", "episode.yaml", 10),
+        ("traffic", TOWN / "town.sumocfg", 15),
+        ("scenario", EXAMPLES / "scenarios" / "braking.xosc", 3),
+    ],
+    ids=["crowd", "traffic", "scenario"],
+)
+def test_a_recording_is_scrubbed_and_a_vehicle_chosen(show, site, tmp_path, kind, file, time_s):
+    with open_episode(site / file, duration_s=20) as episode:
+        recording = Recording(record(episode, tmp_path / f"{kind}.navrec"))
+    states = recording.frame_at(recording.frame_times_s.index(time_s)).states
+    state = states[0]
+    name = recording.entities[state["id"]].name
+
+    with show(recording_subject(recording.path)) as page:
+        at_start = canvas(page)
+        scrub(page, time_s)
+        assert page.inner_text("#subtitle") == f"{kind} · recording · {len(states)} in the scene"
+        assert (canvas(page) != at_start).any()
+
+        choose_by_name(page, name)  # which shows where it is
+        x, y = pin_position(page, "chosen")
+        page.keyboard.press("Escape")
+        assert page.locator("#charts figure").count() == 0
+        pixels = canvas(page)[round(y) - 3 : round(y) + 4, round(x) - 3 : round(x) + 4]
+        assert np.ptp(pixels, axis=-1).max() > 100  # a body is more vivid than ground or road
+
+        page.mouse.click(x, y)
+        assert reading(page, "Speed") == pytest.approx(state["speed_mps"], abs=0.051)
+        assert page.input_value("#search") == name
+
+
+def test_signals_show_the_recorded_state(show, tmp_path):
+    with open_episode(TOWN / "town.sumocfg", duration_s=5) as episode:
+        path = record(episode, tmp_path / "town.navrec")
+    with show(recording_subject(path)) as page:
+        lit = canvas(page)
+        page.uncheck("text=Signals")
+        unlit = canvas(page)
+        for colour in ("14c34f", "f0281e"):
+            assert count_of(lit, colour) > count_of(unlit, colour)
+
+
+@pytest.mark.parametrize(
+    ("file", "clicks"),
+    [
+        ("hill.tif", [(0.3, 0.54), (0.7, 0.54)]),
+        (TOWN / "town.net.xml", [(0.25, 0.55), (0.7, 0.55)]),
+    ],
+    ids=["terrain", "roads"],
+)
+def test_two_clicks_plan_the_routes_that_the_library_does(show, site, file, clicks):
+    chart = open_map(site / file)
+    with show(map_subject("map", chart)) as page:
+        box = page.locator("#canvas").bounding_box()
+        for across, down in clicks:
+            page.mouse.click(across * box["width"], down * box["height"])
+        wait_for_text(page, "#planner-hint", "new start")
+
+        assert not page.locator(".problem").all_inner_texts()
+        flags = re.search(r"--from (\S+) --to (\S+)", page.inner_text("#planner-result"))
+        trip = Trip(*(tuple(map(float, point.split(","))) for point in flags.groups()))
+        shown = page.locator("tr", has=page.get_by_text("Energy", exact=True)).locator("td")
+        for text, objective in zip(shown.all_inner_texts(), ["distance", "energy"], strict=True):
+            planned_kj = chart.route(Query(objective=objective), trip).energy_kj
+            assert float(text.split()[0].replace(",", "")) == pytest.approx(planned_kj, rel=0.01)
+        assert page.locator("#planner-result figure path").count() == 6
+        pixels = canvas(page)
+        assert min(count_of(pixels, "e05a00"), count_of(pixels, "0b62d6")) > 30
+
+
+def test_names_stay_text_the_clock_plays_and_planes_are_laid_over(show, parade):
+    name = Recording(parade).entities[1].name
+    with show(recording_subject(parade)) as page:
+        scrub(page, 12.25)
+        choose_by_name(page, name)  # it has left by then
+        wait_for_text(page, "#clock", "0.00 /")
+        assert page.inner_text("#chosen") == name
+        assert page.inner_text("#title") == parade.name
+        assert page.locator("img, b").count() == 0
+
+        page.click("#step")
+        wait_for_text(page, "#clock", "0.50 /")
+        scrub(page, 4.2)
+        assert reading(page, "Energy used") == pytest.approx(12.6)
+
+        page.select_option("#pace", "30")
+        page.click("#play")
+        wait_for_text(page, "#clock", "20.00 / 20.00 s")
+        wait_for_text(page, "#play", "Play")
+        assert page.locator("#chosen").is_hidden()
+
+        page.dblclick("#fit")
+        before = count_of(canvas(page), "d7191c", 60)
+        page.select_option("#overlay", "infeasible")
+        wait_for_text(page, "#legends", "Infeasible")
+        assert count_of(canvas(page), "d7191c", 60) > before + 500
+
+
+def test_a_live_episode_is_stepped_run_paused_and_looked_back_on(show):
+    episode = Parade(duration_s=1e5)
+    with episode_subject("parade", episode) as subject, show(subject) as page:
+        wait_for_text(page, "#subtitle", "live, paused")
+        page.click("#step")
+        wait_for_text(page, "#clock", "0.10 / 0.10 s")
+        assert episode.tick == 1
+
+        page.select_option("#pace", "10")
+        page.click("#play")
+        page.locator("#clock", has_text=re.compile(r"/ \d\d+\.")).wait_for()
+        page.click("#play")
+        wait_for_text(page, "#subtitle", "live, paused")
+        tick, now = episode.tick, f"{episode.time_s:.2f}"
+        wait_for_text(page, "#clock", f"{now} / {now} s")
+
+        scrub(page, 2)
+        choose_by_name(page, "b")
+        assert reading(page, "Energy used") == pytest.approx(6)
+        page.click("#live")
+        wait_for_text(page, "#clock", f"{now} / {now} s")
+        assert episode.tick == tick
+
+
+def test_an_address_without_the_token_says_so(browser, parade):
+    with ViewerServer(recording_subject(parade)) as server, browser.new_page() as page:
+        page.goto(server.url.partition("#")[0])
+        wait_for_text(page, "#message", "open the whole address")
+        assert page.inner_text("#title") == "navsim"
