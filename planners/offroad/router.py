@@ -19,6 +19,7 @@ from planners.offroad.access import NO_ROOM, Access
 from planners.offroad.ends import End, Ends
 from planners.offroad.graphs import Pricing
 from planners.offroad.reach import costs_within, outline
+from planners.offroad.search.coarse import CoarseToFine, is_worth_coarsening
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.landmarks import load_or_build
 from planners.offroad.search.rates import GRADES
@@ -154,15 +155,17 @@ class TerrainRouter(Router):
 
         def guide(start: End, goal: End, closed: Sequence[Place] = ()) -> Any:
             path = None if closed else known.get((start.place, goal.place))
-            path = path or self._graph.path(start.place, goal.place, closed)
+            path = path or self._finder.path(start.place, goal.place, closed)
             if path is None and not closed:
                 raise self._ends.unreachable(start, goal)
             return path
 
+        details: dict[str, Any] = {"approximate": self._finder is not self._graph}
         if not self.options.grid_path:
-            return self._shaped(trip, stops, guide)
+            points, shaped = self._shaped(trip, stops, guide)
+            return points, {**details, **shaped}
         paths = [guide(start, goal) for start, goal in itertools.pairwise(stops)]
-        return self._cell_centres(paths), {"cost": sum(map(self._pricing.cost, paths))}
+        return self._cell_centres(paths), {**details, "cost": sum(map(self._pricing.cost, paths))}
 
     def _shaped(self, trip: Trip, stops: list[End], guide: Guide) -> tuple[Records, dict[str, Any]]:
         shaper = self._shaper
@@ -276,6 +279,12 @@ class TerrainRouter(Router):
         if self.options.grid_path:
             return self._exact_graph
         return self._once("guide graph", lambda: self._pricing.guide_graph(self.access))
+
+    @property
+    def _finder(self) -> CellGraph | CoarseToFine:
+        if self.options.coarse and is_worth_coarsening(self.terrain.grid.shape):
+            return self._once("coarse", lambda: CoarseToFine(self._graph))
+        return self._graph
 
     @property
     def _shaper(self) -> Shaper:

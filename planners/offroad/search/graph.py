@@ -44,6 +44,8 @@ BUCKET_CELLS = 1.0
 """A bucket is as wide as the cost of this many level cells, ..."""
 PREPARED_BUCKET_SHARE = 0.15
 """... and narrower with landmarks, whose bound leaves keys much closer together."""
+CORRIDOR_BUCKET_SHARE = 3.0
+"""A corridor's frontier is short, and would leave the batches nearly empty."""
 TOLERANCE_CELLS = 1e-10
 FIRST_POOL_WORDS = 1 << 22
 _EVERYWHERE = np.ones((1, 1), bool)
@@ -116,6 +118,7 @@ class CellGraph:
         query["mark_quantum"] = landmarks.quantum
         query["bucket_width"] *= PREPARED_BUCKET_SHARE if landmarks.quantum else 1
         blocks, query["corridor_shift"] = corridor or (_EVERYWHERE, _NO_SHIFT)
+        query["bucket_width"] *= CORRIDOR_BUCKET_SHARE if corridor else 1
         costs = Costs(
             self.lengths, self.rates.table.ravel(), landmarks.marks, blocks, self.index([goal])
         )

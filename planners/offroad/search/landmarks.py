@@ -15,7 +15,7 @@ from planners.offroad.search.graph import CellGraph, Landmarks, Place
 from planners.offroad.search.records import LANDMARKS
 
 FORMAT_VERSION = 1
-MAX_INDEXED_CELLS = Limit("indexed_cells", 70_000_000, "cells to prepare an index for")
+MAX_INDEXED_CELLS = Limit("indexed_cells", 40_000_000, "cells to prepare an index for")
 MAX_CACHE_BYTES = Limit("index_cache_bytes", 4 << 30, "bytes of cached route indexes")
 TOP_MARK = np.iinfo(np.uint16).max
 SURVEY_SIDE = 512
@@ -43,15 +43,16 @@ def load_or_build(graph: CellGraph, name: str) -> Landmarks:
     return landmarks
 
 
-def build(graph: CellGraph) -> Landmarks:
+def build(graph: CellGraph, count: int = LANDMARKS) -> Landmarks:
+    """`count` tables: costs from and to half as many places. The others stay 0."""
     rows, cols = graph.shape
     marks = np.zeros((rows + 2, cols + 2, LANDMARKS), np.uint16)
-    potential, places = graph.rates.potential, _rim(graph)
+    potential, places = graph.rates.potential, _rim(graph, count // 2)
 
     def fill(index: int) -> float:
         """Each table spans its own range at first, as the widest is not known yet."""
         backward = index % 2 == 1
-        with graph.flood(places[index], backward=backward) as flood:
+        with graph.flood(places[index // 2], backward=backward) as flood:
             values = np.negative(flood.costs) if backward else flood.costs.copy()
         values -= np.multiply(np.nan_to_num(graph.heights_m), potential, dtype=float)
         reached = np.isfinite(values)
@@ -60,10 +61,10 @@ def build(graph: CellGraph) -> Landmarks:
         marks[1:-1, 1:-1, index] = np.clip(np.divide(values, quantum, out=values), 0, TOP_MARK)
         return quantum
 
-    quanta = map_items(fill, range(LANDMARKS), "Preparing the index")
+    quanta = map_items(fill, range(count), "Preparing the index")
     scales = (np.array(quanta) / max(quanta)).astype(np.float32)
     for row in marks:
-        row[:] = row * scales
+        row[:, :count] = row[:, :count] * scales
     return Landmarks(marks.reshape(_shape(graph)), max(quanta))
 
 
@@ -71,16 +72,16 @@ def _shape(graph: CellGraph) -> tuple[int, int]:
     return (graph.shape[0] + 2) * (graph.shape[1] + 2), LANDMARKS
 
 
-def _rim(graph: CellGraph) -> list[Place]:
+def _rim(graph: CellGraph, count: int) -> list[Place]:
     """Cells all round the edge of the largest region."""
     step = math.ceil(max(graph.shape) / SURVEY_SIDE)
     labels = graph.regions[::step, ::step]
-    found, counts = np.unique(labels, return_counts=True)
-    rows, cols = np.nonzero(labels == found[counts.argmax()])
+    found, sizes = np.unique(labels, return_counts=True)
+    rows, cols = np.nonzero(labels == found[sizes.argmax()])
     down, across = ((at - at.min()) / max(np.ptp(at), 1) * 2 - 1 for at in (rows, cols))
     places = []
-    for index in range(LANDMARKS):
-        angle = math.tau * (index // 2) / (LANDMARKS // 2)
+    for index in range(count):
+        angle = math.tau * index / count
         aim = np.array([math.sin(angle), math.cos(angle)])
         aim /= abs(aim).max()
         nearest = np.argmin((down - aim[0]) ** 2 + (across - aim[1]) ** 2)
