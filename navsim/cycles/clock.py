@@ -11,12 +11,13 @@ from navcore.errors import InputError
 
 DAY_S = 86400.0
 _TIME = re.compile(
-    r"(?:(?P<date>\d+[-/.]\d+[-/.]\d+)(?:T|,? +|_))?"
+    r"(?:(?P<date>\w+[-/. ]\w+(?:[-/.]|,? )\d+)(?:T|,? +|_))?"
     r"(?P<hours>\d{1,4}):(?P<minutes>[0-5]?\d):(?P<seconds>(?:[0-5]?\d|60)(?:[.,]\d+)?)"
     r"\s*(?:(?P<half>[AP])\.?M\.?)?"
     r"\s*(?:Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?",
     re.IGNORECASE,
 )
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR_MONTH_DAY = ((0, 1, 2), (2, 0, 1), (2, 1, 0))
 
 
@@ -66,7 +67,8 @@ def _day_numbers(days: Sequence[str], where: Callable[[int], str]) -> Floats:
 
 def _ordinal(text: str, order: tuple[int, int, int]) -> int:
     """0 if it is no date in that order."""
-    parts = re.findall(r"\d+", text)
+    parts = re.findall(r"\w+", text.lower())
+    parts = [str(_MONTHS.index(p[:3]) + 1) if p[:3] in _MONTHS else p for p in parts]
     try:
         year, month, day = (int(parts[place]) for place in order)
         return date(year + 2000 * (year < 100), month, day).toordinal()

@@ -10,11 +10,25 @@ from navcore.files import PathLike
 from navcore.inputs import read_text
 from navcore.tables import HEADER_SEARCH_ROWS, MAX_BYTES, Table, column_key, parse_table
 from navsim.cycles.options import TraceOptions
-from navsim.cycles.units import DEGREES, GRADE, HEIGHT, SPEED, TIME, Units, words_of
+from navsim.cycles.units import DEGREES, GRADE, HEIGHT, SPEED, TIME, Units
 
 _HEAD_CHARACTERS, _LONGEST_NAME = 100_000, 60
-_QUALIFIERS = ("", "vehicle", "veh", "cyc", "cycle", "road", "dyno", "obd", "gps", "target")
+_QUALIFIERS = (
+    "",
+    "vehicle",
+    "veh",
+    "cyc",
+    "cycle",
+    "road",
+    "dyno",
+    "obd",
+    "gps",
+    "target",
+    "test",
+    "device",
+)
 """What may stand beside a quantity's name, in order of preference."""
+_OTHER_SPEEDS = {"wind", "air", "limit", "max", "min", "avg", "average", "mean", "vertical", "fan"}
 
 
 @dataclass(frozen=True)
@@ -32,7 +46,13 @@ class Quantity:
 
     def fits(self, name: str) -> bool:
         stem, unit = self._parts(name)
-        return stem in self._stems and bool(stem or unit)
+        return bool(stem or unit) if stem in self._stems else self._fits_loosely(name)
+
+    def _fits_loosely(self, name: str) -> bool:
+        """Any name will do that has both a speed and its unit in it: `WLTC speed km/h`."""
+        words, unit = self.units.split(name)
+        is_speed = self.units is SPEED and unit is not None and bool({*words} & {*self.names})
+        return is_speed and not _OTHER_SPEEDS.intersection(words)
 
     def find(self, table: Table, named: str | None = None) -> Column | None:
         """The column that is `named`, or else the one whose name fits best."""
@@ -41,8 +61,10 @@ class Quantity:
         fitting: dict[tuple[bool, int], list[Column]] = {}
         for name in filter(self.fits, table.header):
             stem, unit = self._parts(name)
-            rank = unit is None and self.units is SPEED, self._stems.index(stem)
-            fitting.setdefault(rank, []).append(Column(name, unit))
+            place = self._stems.index(stem) if stem in self._stems else len(self._stems)
+            fitting.setdefault((unit is None and self.units is SPEED, place), []).append(
+                Column(name, unit)
+            )
         if not fitting:
             return None
         best = fitting[min(fitting)]
@@ -84,7 +106,7 @@ class Quantity:
         )
 
 
-_TIME_NAMES = "time t elapsed elapsedtime timeelapsed timestamp datetime timeutc utc timestamputc"
+_TIME_NAMES = "time t elapsed elapsedtime timeelapsed timestamp datetime timeutc utc timehhmmss"
 TIMES = Quantity("time", (*_TIME_NAMES.split(), "secs", "seconds", "sec"), TIME)
 DATES = Quantity("date", ("date",), Units({}))
 SPEEDS = Quantity("speed", ("speed", "spd", "velocity", "vel", "v", ""), SPEED)
@@ -107,9 +129,7 @@ def read_log_table(path: PathLike, options: TraceOptions) -> Table:
     text = read_text(path, MAX_BYTES, "table")
     time = options.time_column or "time_s"
     speed = options.speed_column or "speed_mps"
-    head = "\n".join(text[:_HEAD_CHARACTERS].split("\n")[:HEADER_SEARCH_ROWS])
-    cells = {*re.findall(r"[^,;\t|\n]+", head), *head.split()}
-    names = [cell for cell in cells if len(cell) < _LONGEST_NAME and re.search("[A-Za-z]", cell)]
+    names = _possible_names(text)
     aliases = {
         time: [*filter(TIMES.fits, names), "date"],
         speed: [*filter(SPEEDS.fits, names)],
@@ -130,12 +150,25 @@ def read_log_table(path: PathLike, options: TraceOptions) -> Table:
     )
 
 
+def _possible_names(text: str) -> list[str]:
+    """The cells near the top that hold letters, split by the separator that most lines have."""
+    lines = [line for line in text[:_HEAD_CHARACTERS].split("\n")[:HEADER_SEARCH_ROWS] if line]
+    counts = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
+    usual = next((mark for mark, count in counts.items() if 2 * count > len(lines)), None)
+    cells = {cell for line in lines for cell in re.split(f"[{usual or ' ,;|'}\t]", line)}
+    return [cell for cell in cells if len(cell) < _LONGEST_NAME and re.search("[A-Za-z]", cell)]
+
+
 def _with_units_row(table: Table) -> Table:
     """Loggers often put the units in a row of their own, below the names."""
     first = table.rows[0] if table.rows else []
-    has_unit = any(units.find(cell) for cell in first for units in (SPEED, TIME))
-    if not has_unit or any(word.isdecimal() and word != "1" for c in first for word in words_of(c)):
+    kinds = (SPEED, TIME, GRADE, HEIGHT)
+    known = [any(kind.find(cell) for kind in kinds) for cell in first]
+    has_numbers = any(re.match(r"[-+.,]?\d[\d.,:]*$", cell) and cell != "1" for cell in first)
+    if has_numbers or not (any(known) or "-" in first):
         return table
-    units = [*first, *[""] * len(table.header)]
-    header = [f"{name} {unit}".strip() for name, unit in zip(table.header, units, strict=False)]
+    header = list(table.header)
+    for place, (name, cell) in enumerate(zip(table.header, first, strict=False)):
+        if known[place] and not any(kind.split(name)[1] for kind in kinds):
+            header[place] = f"{name} {cell}"
     return replace(table, header=header, rows=table.rows[1:], lines=table.lines[1:])

@@ -22,6 +22,7 @@ PAUSE_STEPS = 10
 """A gap is a pause if it is longer than both `PAUSE_S` and this many usual steps."""
 MOVING_MPS = 2.0
 """Unless the vehicle got further than this speed would take it, as it does in a tunnel."""
+AVERAGING_S = 1.0
 DISTANCE_MISMATCH = 0.2
 COMPARABLE_M = 300.0
 DEM_SMOOTHING_CELLS = 2.0
@@ -118,12 +119,24 @@ def _between_pauses(log: Log) -> list[Log]:
 def _leg(log: Log) -> _Leg | None:
     path = path_of(log)
     if log.speed_mps is not None:
-        return _Leg(log, path, log.time_s, log.speed_mps) if len(log.time_s) > 1 else None
+        if len(log.time_s) < 2:
+            return None
+        return _Leg(log, path, log.time_s, _steadied(log, log.speed_mps))
     if path is None:
         return None
     start_s, end_s = path.time_s[[0, -1]]
     time_s = np.linspace(start_s, end_s, max(2, round(end_s - start_s) + 1))
     return _Leg(log, path, time_s, path.speeds_mps(time_s))
+
+
+def _steadied(log: Log, speed_mps: Floats) -> Floats:
+    """A fast logger's noise would count as so much accelerating and braking."""
+    time_s = log.time_s
+    if not log.is_recorded or np.median(np.diff(time_s)) > AVERAGING_S / 2:
+        return speed_mps
+    ends_s = (time_s + np.array([[-0.5], [0.5]]) * AVERAGING_S).clip(time_s[0], time_s[-1])
+    before_m, after_m = np.interp(ends_s, time_s, odometer_m(time_s, speed_mps))
+    return (after_m - before_m) / (ends_s[1] - ends_s[0])
 
 
 def _compare_distances(log: Log, legs: list[_Leg]) -> None:

@@ -36,7 +36,7 @@ class Units:
 
 SPEED = Units(
     {
-        "m/s": "ms ms1 mps msec mpers meterspersecond metrespersecond",
+        "m/s": "ms ms1 mps msec mpers meterssecond meterspersecond metrespersecond",
         "km/h": "kmh kmh1 kph kmph kmhr kmperh kmperhour kilometersperhour kilometresperhour",
         "mph": "mph mih mihr milesh milesperhour",
         "ft/s": "fts fps ftps ftsec feetpersecond",

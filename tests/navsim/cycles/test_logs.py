@@ -92,6 +92,17 @@ def test_a_slow_receiver_repeats_its_position(write, truth):
     assert trace.speed_mps[250] == pytest.approx(0, abs=0.01)
 
 
+def test_the_noise_of_a_fast_logger_is_not_driven(write):
+    time_s = np.arange(4801) / 10
+    speed_mps = np.interp(time_s, TIME_S, SPEED_MPS)
+    speed_mps *= np.random.default_rng(1).normal(1, 0.005, len(time_s))
+    trace = read_trace(write(time_s=1.7e9 + time_s, speed_mps=speed_mps))
+    expected_kj = figures(Trace.from_arrays(TIME_S, SPEED_MPS))["energy_kj"]
+    assert figures(trace)["energy_kj"] == pytest.approx(expected_kj, rel=0.03)
+    raw = Trace.from_arrays(time_s, speed_mps)
+    assert figures(raw)["energy_kj"] > 1.5 * expected_kj
+
+
 def test_impossible_positions_are_left_out(write, truth):
     lon, lat = lonlat()
     lon[:3] = lat[:3] = 0

@@ -143,7 +143,8 @@ def test_twizy_logs_load_as_they_are(shared_data, name):
     assert by_speed["distance_km"] == pytest.approx(
         sum(float(r["Speed"]) for r in rows) / 3600, rel=1e-3
     )
-    assert by_position["distance_km"] == pytest.approx(by_speed["distance_km"], rel=0.06)
+    # The logs' own two instruments differ by up to 6.4%.
+    assert by_position["distance_km"] == pytest.approx(by_speed["distance_km"], rel=0.07)
     assert by_position["energy_kj"] == pytest.approx(by_speed["energy_kj"], rel=0.2)
     assert max(np.abs(trace.grade).max() for trace in traces) < 0.15
 

@@ -25,6 +25,11 @@ def read(tmp_path):
         "\ufeffTime (s);Speed (km/h);Grade (%)\r\n0;0;0\r\n1;9;2\r\n2;18;-1,5\r\n;;\r\n",
         "Trip 7\n\nt\tmps\tgrade\n0\t0\t0%\n1\t2.5\t2.0%\n2\t5\t-1.5%\n",
         "Date,2024-05-31\ntime,speed,grade\ns,km/h,%\n0,0,0\n1,9,2\n2,18,-1.5\n",
+        "time_s,speed_kmh,grade\n[s],[km/h],[-]\n0,0,0\n1,9,.02\n2,18,-.015\n",
+        "Test Time, secs\tTarget Speed, km/h\tgrade\n0\t0\t0\n1\t9\t.02\n2\t18\t-.015\n",
+        "t,wind speed m/s,WLTC speed km/h,grade\n0,3,0,0\n1,3,9,.02\n2,3,18,-.015\n",
+        "Device Time,Speed (OBD)(km/h),grade\n31-Jan-2024 23:59:59.0,0,0\n"
+        "01-Feb-2024 00:00:00.0,9,.02\n01-Feb-2024 00:00:01.0,18,-.015\n",
         "cycSecs,cycMps,cycGrade\n0,0,0\n1,2.5,.02\n2,5,-.015\n",
         "TIME_MS,WindSpeed,SPEEDKMH,grade_pct\n0,9,0,0\n1000,9,9,2\n2000,9,18,-1.5\n",
         "Time[s],Dyno_Spd[mph],grade_deg\n0,0,0\n1,5.592341,1.145763\n2,11.184681,-0.859372\n",
