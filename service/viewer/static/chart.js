@@ -7,6 +7,7 @@ const [WIDTH, HEIGHT] = [292, 84];
 const [LEFT, RIGHT, TOP, BOTTOM] = [44, 284, 6, 68];
 const UNIT_ROOM = 34;
 const LEAST_SPAN = 0.1;
+const OVERHANG = 0.03; // of a step: how far a line may pass the last tick
 const LEAST_SHORTENED = 1e5;
 
 export class Chart {
@@ -29,7 +30,7 @@ export class Chart {
     const plot = svgElement(
       "svg",
       { viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: "img", "aria-label": title },
-      ...yTicks.map((tick) => svgElement("line", { x1: LEFT, x2: RIGHT, y1: y(tick), y2: y(tick) })),
+      ...yTicks.map(y).map((up) => svgElement("line", { x1: LEFT, x2: RIGHT, y1: up, y2: up })),
       ...yTicks.map((tick) => label(tickText(tick), LEFT - 4, y(tick) + 3, "end")),
       ...xTicks.map((tick) => label(tickText(tick), x(tick), HEIGHT - 3, "middle")),
       label(xUnit, WIDTH, HEIGHT - 3, "end"),
@@ -64,7 +65,7 @@ function rangeOf(arrays) {
 /** Round values that enclose a range, in about `steps` steps. */
 function ticks([low, high], steps) {
   const step = roundUp((high - low) / steps);
-  const [first, last] = [Math.floor(low / step), Math.ceil(high / step)];
+  const [first, last] = [Math.floor(low / step + OVERHANG), Math.ceil(high / step - OVERHANG)];
   return Array.from({ length: last - first + 1 }, (_, place) => (first + place) * step);
 }
 

@@ -78,9 +78,10 @@ export class Fleet {
     moment.ids.forEach((id, row) => {
       const entity = this.#entities[id];
       middle.set(entity.centre_ahead_m, 0, 0).applyMatrix4(this.#pose(row, matrix));
-      size.set(entity.length_m, entity.width_m, entity.height_m).clampScalar(LEAST_SIZE_M, Infinity);
-      const longest = Math.max(size.x, size.y, size.z);
-      size.multiplyScalar(Math.max(1, (leastPixels * this.#stage.metresPerPixel(middle)) / longest));
+      size.set(entity.length_m, entity.width_m, entity.height_m);
+      size.clampScalar(LEAST_SIZE_M, Infinity);
+      const least = leastPixels * this.#stage.metresPerPixel(middle);
+      size.multiplyScalar(Math.max(1, least / Math.max(size.x, size.y, size.z)));
       const mesh = this.#meshes[(this.#bodies[id] ??= bodyOf(entity))];
       mesh.setMatrixAt(mesh.count, matrix.scale(size).setPosition(middle));
       mesh.setColorAt(mesh.count++, this.colouring.paint(colour, moment, row, entity));

@@ -51,7 +51,8 @@ function blend(early, late, time) {
   for (let row = 0, other = 0; row < early.ids.length && span > 0; row++) {
     while (late.ids[other] < early.ids[row]) other++;
     if (late.ids[other] !== early.ids[row]) continue;
-    const move = [0, 1, 2].map((axis) => late.points[3 * other + axis] - early.points[3 * row + axis]);
+    const along = (axis) => late.points[3 * other + axis] - early.points[3 * row + axis];
+    const move = [0, 1, 2].map(along);
     const fastest = Math.max(Math.abs(early.speed_mps[row]), Math.abs(late.speed_mps[other]));
     if (Math.hypot(...move) > (fastest + JUMP_MARGIN_MPS) * span) continue;
     move.forEach((length, axis) => (moment.points[3 * row + axis] += share * length));

@@ -87,7 +87,7 @@ export class Planner {
       ...[...reasons].map((reason) => paragraph("problem", `No route: ${reason}`)),
       ...(found.length === 2 ? [paragraph("verdict", verdict(...found))] : []),
       ...(found.length ? [tableOf(found), ...this.#profiles(found)] : []),
-      ...[...notes, `--from ${from} --to ${to}`].map((note) => paragraph("note", note)),
+      ...[...notes, `--from ${from}\n--to ${to}`].map((note) => paragraph("note", note)),
     );
   }
 

@@ -46,7 +46,8 @@ export class Lights {
     widths.forEach((width, bar) => {
       const least = LEAST_BAR_PX * this.#stage.metresPerPixel(centre.fromArray(centres, 3 * bar));
       size.set(Math.max(BAR_LENGTH_M, least), Math.max(0.9 * width, least), BAR_HEIGHT_M);
-      this.mesh.setMatrixAt(bar, matrix.makeRotationZ(headings[bar]).scale(size).setPosition(centre));
+      matrix.makeRotationZ(headings[bar]).scale(size).setPosition(centre);
+      this.mesh.setMatrixAt(bar, matrix);
     });
     this.mesh.instanceMatrix.needsUpdate = true;
   }

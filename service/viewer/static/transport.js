@@ -29,7 +29,8 @@ export function addTransport(player, kind) {
   const update = () => {
     showClock(player);
     const count = player.moment.ids.length.toLocaleString("en");
-    byId("subtitle").textContent = `${kind} · ${STATES[player.status.state]} · ${count} in the scene`;
+    const state = STATES[player.status.state];
+    byId("subtitle").textContent = `${kind} · ${state} · ${count} in the scene`;
     if (player.status.state !== shownState) showOutcome(player.status);
     shownState = player.status.state;
   };

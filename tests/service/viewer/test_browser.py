@@ -122,7 +122,7 @@ def test_two_clicks_plan_the_routes_that_the_library_does(show, site, file, clic
         wait_for_text(page, "#planner-hint", "new start")
 
         assert not page.locator(".problem").all_inner_texts()
-        flags = re.search(r"--from (\S+) --to (\S+)", page.inner_text("#planner-result"))
+        flags = re.search(r"--from (\S+)\s--to (\S+)", page.inner_text("#planner-result"))
         trip = Trip(*(tuple(map(float, point.split(","))) for point in flags.groups()))
         shown = page.locator("tr", has=page.get_by_text("Energy", exact=True)).locator("td")
         for text, objective in zip(shown.all_inner_texts(), ["distance", "energy"], strict=True):
