@@ -69,10 +69,8 @@ class ScenarioEpisode(Episode):
 
     def signals(self) -> list[str]:
         self._start()
-        graph = self.scenario.network.graph
-        return (
-            [self._run.stage.lights.letters(signal.id) for signal in graph.signals] if graph else []
-        )
+        graph, lights = self.scenario.network.graph, self._run.stage.lights
+        return [lights.shown_by(signal) for signal in graph.signals] if graph else []
 
     def plant_of(self, entity: int) -> "tuple[Plants, int] | None":
         self._start()

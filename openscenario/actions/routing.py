@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _JUMP_M = 3.0
 """An entity further than this from where its trajectory begins is teleported there."""
 _RANDOM_ROADS = 2000
+_SMOOTH = {"follow": True, "position": False}
 
 
 class Teleport(Action):
@@ -86,7 +87,8 @@ class FollowTrajectory(Action):
         super().__init__(node, script)
         self._trajectory = read_trajectory(node, script)
         self._from_m = node.magnitude("initialDistanceOffset", 0.0)
-        node.all("TrajectoryFollowingMode")
+        mode = node.find("TrajectoryFollowingMode")
+        self._smooth = bool(mode and mode.choice("followingMode", _SMOOTH, False))
         timing = node.at("TimeReference/Timing")
         self.longitudinal = timing is not None and self._trajectory.timed
         self._absolute, self._offset_s, scale = False, 0.0, 1.0
@@ -109,7 +111,8 @@ class FollowTrajectory(Action):
         actor = stage.actors[entity]
         pose = actor["pose"]
         origin = Vertex(pose["x_m"], pose["y_m"], math.nan, pose["heading_rad"])
-        points = self._trajectory.points(stage, origin)
+        start_mps = actor["speed_mps"] if self._smooth and self.longitudinal else None
+        points = self._trajectory.points(stage, origin, start_mps)
         if not (self._trajectory.oriented or self.longitudinal) and actor["speed_mps"] < 0:
             points["heading_rad"] += math.pi  # it backs along the trajectory
         from_m = min(self._from_m, points["s_m"][-1])

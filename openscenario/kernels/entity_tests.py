@@ -84,7 +84,7 @@ def _own_measure(condition: Condition, own: Actor, other: Actor, time_s: float) 
 @inline
 def _component(axis: int, ahead: float, left: float, up: float) -> float:
     if axis == Axis.DIRECT:
-        return math.hypot(ahead, left)
+        return math.hypot(ahead, left) * (-1.0 if ahead < -TOLERANCE else 1.0)
     if axis == Axis.LONGITUDINAL:
         return ahead
     return left if axis == Axis.LATERAL else up

@@ -10,6 +10,7 @@ import numpy as np
 from navcore.arrays import Floats
 from openscenario.kernels.records import TOLERANCE
 from openscenario.reading.signals import SignalPlan, colour, lights_of
+from roadnet.signals import Signal
 
 
 class Follower(Protocol):
@@ -80,8 +81,15 @@ class Lights:
         self._show(states, tell=True)
         self._answer()
 
-    def letters(self, name: str) -> str:
-        """One of the network's signals, as SUMO writes its state."""
+    def shown_by(self, signal: Signal) -> str:
+        """The state of one of the lane graph's signals, as SUMO writes it."""
+        program = signal.program
+        if signal.id in self._plan.links or program is None:
+            return self._letters(signal.id)
+        lights = (program.params.get(f"light:{n}", "") for n in range(len(program.phases[0].state)))
+        return "".join(letter(self.state(light)) for light in lights)
+
+    def _letters(self, name: str) -> str:
         count = self._plan.links.get(name, 0)
         return "".join(letter(self._states.get(f"{name}:{n}", "O")) for n in range(count))
 
@@ -95,7 +103,7 @@ class Lights:
                 self.stops[self.rows[light]] = colour(state) in ("red", "yellow")
         if tell and self._follower:
             for name in {light.rpartition(":")[0] for light in states} & self._plan.links.keys():
-                self._follower.hold_signal(name, self.letters(name))
+                self._follower.hold_signal(name, self._letters(name))
 
     def _answer(self) -> None:
         for slot, wanted in self._plan.light_questions.items():

@@ -149,8 +149,7 @@ def _element_state(spec: ConditionSpec, node: Node, script: Script) -> None:
 def _motion(test: Test) -> "_Reader":
     def read(spec: ConditionSpec, node: Node, script: Script) -> None:
         spec.ask(test, _rule(node), node.number("value"))
-        usual = Axis.LONGITUDINAL if test == Test.ACCELERATION else Axis.DIRECT
-        spec.record["metric"]["axis"] = node.choice("direction", _DIRECTIONS, usual)
+        spec.record["metric"]["axis"] = node.choice("direction", _DIRECTIONS, Axis.DIRECT)
         if test == Test.RELATIVE_SPEED:
             spec.record["other"] = script.roster.one(node)
 

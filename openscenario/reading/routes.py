@@ -70,12 +70,10 @@ def route_position(node: Node, script: Script) -> Position:
             pose = atlas.on_road(leg.road, own["s_m"], own["t_m"], any_lane)
         else:
             leg, s_m = _station(legs, path_m)
-            # Sides are those of the route's first road, whichever way later ones are drawn.
-            side = 1 if leg.with_s == legs[0].with_s else -1
             if lane is None:
-                pose = atlas.on_road(leg.road, s_m, side * aside_m, any_lane)
+                pose = atlas.on_road(leg.road, s_m, aside_m, any_lane)
             else:
-                pose = atlas.on_lane(leg.road, side * lane, s_m, side * aside_m, given.where)
+                pose = atlas.on_lane(leg.road, lane, s_m, aside_m, given.where)
         return Spot(orientation.turn(atlas, pose, not leg.with_s), route=itinerary_of(atlas, legs))
 
     return Position(spot, orientation.stated)

@@ -12,6 +12,13 @@ from navcore.arrays import Floats, Records
 from navcore.limits import Limit
 from openscenario.kernels.records import PathPoint
 from openscenario.reading.nodes import Node
+from openscenario.reading.polylines import (
+    Curve,
+    bearings,
+    lengths,
+    with_steady_accelerations,
+    with_turns,
+)
 from openscenario.reading.positions import (
     Position,
     Spot,
@@ -30,8 +37,6 @@ MAX_NURBS_ORDER = Limit("nurbs_order", 20, "as the order of a NURBS")
 
 _SPACING_M = 0.25
 _MOST_SAMPLES = 50_000
-_CORNER_M = 2.0
-"""The heading turns from this far before a polyline's corner to this far after it."""
 
 
 class Vertex(NamedTuple):
@@ -41,19 +46,9 @@ class Vertex(NamedTuple):
     heading_rad: float
 
 
-class Curve(NamedTuple):
-    """Columns of equal length."""
-
-    s_m: Floats
-    time_s: Floats
-    point: np.ndarray
-    """x + iy."""
-    z_m: Floats
-    heading_rad: Floats
-
-
-Layout = Callable[["Stage", Vertex], Curve]
-"""Takes where the entity is, for a shape that starts from there."""
+Layout = Callable[["Stage", Vertex, float | None], Curve]
+"""Takes where the entity is, for a shape that starts from there, and its speed if that must
+change smoothly."""
 
 
 @dataclass(frozen=True)
@@ -64,15 +59,15 @@ class Trajectory:
     oriented: bool
     """The headings are the entity's own, rather than the direction of the curve."""
 
-    def points(self, stage: "Stage", origin: Vertex) -> Records:
-        curve = self.layout(stage, origin)
+    def points(self, stage: "Stage", origin: Vertex, start_mps: float | None = None) -> Records:
+        curve = self.layout(stage, origin, start_mps)
         points = PathPoint.zeros(len(curve.s_m))
         points["s_m"], points["time_s"], points["z_m"] = curve.s_m, curve.time_s, curve.z_m
         points["x_m"], points["y_m"] = curve.point.real, curve.point.imag
         points["heading_rad"] = np.unwrap(curve.heading_rad)
         points["bearing_rad"] = points["heading_rad"]
         if self.oriented:
-            points["bearing_rad"] = _bearings(curve.point, curve.heading_rad[0])
+            points["bearing_rad"] = bearings(curve.point, curve.heading_rad[0])
         return points
 
 
@@ -121,20 +116,6 @@ def _times(stamps: list[float]) -> tuple[Floats, bool]:
     return np.interp(np.arange(len(times)), known, times[known]), True
 
 
-def _bearings(point: np.ndarray, fallback_rad: float) -> Floats:
-    """The direction in which each point is left; where it stands still, the one before."""
-    steps = np.diff(point)
-    moving = np.flatnonzero(np.abs(steps) > 1e-9)
-    if not len(moving):
-        return np.full(len(point), fallback_rad)
-    latest = np.maximum(moving.searchsorted(np.arange(len(point)), "right") - 1, 0)
-    return np.angle(steps[moving[latest]])
-
-
-def _lengths(point: np.ndarray) -> Floats:
-    return np.append(0.0, np.cumsum(np.abs(np.diff(point))))
-
-
 def _polyline(shape: Node, script: Script, closed: bool) -> Trajectory:
     nodes = shape.all("Vertex")
     if not nodes:
@@ -144,29 +125,20 @@ def _polyline(shape: Node, script: Script, closed: bool) -> Trajectory:
     oriented = np.array([position.oriented for position in positions])
     order = list(range(len(nodes))) + [0] * ((closed and not timed) or len(nodes) == 1)
 
-    def layout(stage: "Stage", origin: Vertex) -> Curve:
+    def layout(stage: "Stage", origin: Vertex, start_mps: float | None) -> Curve:
         x, y, z, heading = np.array([_vertex(position, stage) for position in positions])[order].T
         point = x + 1j * y
-        bearing = _bearings(point, origin.heading_rad)
+        heading = np.unwrap(np.where(oriented[order], heading, bearings(point, origin.heading_rad)))
+        corners = Curve(lengths(point), times[order], point, z, heading)
+        curve = corners if oriented.any() else with_turns(corners)
+        if start_mps is None or not timed:
+            return curve
+        steady = with_steady_accelerations(corners, start_mps)
         if oriented.any():
-            heading = np.where(oriented[order], heading, bearing)
-            return Curve(_lengths(point), times[order], point, z, heading)
-        return _with_turns(Curve(_lengths(point), times[order], point, z, np.unwrap(bearing)))
+            return steady
+        return steady._replace(heading_rad=np.interp(steady.s_m, curve.s_m, curve.heading_rad))
 
     return Trajectory(layout, closed, timed, bool(oriented.any()))
-
-
-def _with_turns(curve: Curve) -> Curve:
-    """Add a point on either side of each corner, between which the heading turns."""
-    share = np.minimum(_CORNER_M / np.maximum(np.diff(curve.s_m), 1e-9), 0.5)
-    corners = np.arange(len(curve.s_m))
-    rows = np.column_stack([corners[:-1], corners[:-1] + share, corners[1:] - share])
-    rows = np.append(rows.ravel(), corners[-1])
-    leaving = curve.heading_rad
-    at_corner = (leaving + np.append(leaving[0], leaving[:-1])) / 2
-    heading = np.column_stack([at_corner[:-1], leaving[:-1], leaving[:-1]]).ravel()
-    s_m, time_s, point, z_m = (np.interp(rows, corners, column) for column in curve[:4])
-    return Curve(s_m, time_s, point, z_m, np.append(heading, leaving[-1]))
 
 
 class _Segment(NamedTuple):
@@ -187,10 +159,11 @@ def _clothoid(shape: Node, script: Script, closed: bool) -> Trajectory:
 
 
 def _clothoid_spline(shape: Node, script: Script, closed: bool) -> Trajectory:
-    segments, stamps = [], []
+    segments, stamps, curvatures = [], [], (0.0, 0.0)
     for node in shape.all("ClothoidSplineSegment") or [shape.one("ClothoidSplineSegment")]:
         start = node.find("PositionStart", "Position")
-        curvatures = (node.number("curvatureStart"), node.number("curvatureEnd"))
+        first = node.number("curvatureStart", curvatures[1])
+        curvatures = (first, node.number("curvatureEnd", first))
         position = read_position(start, script) if start else None
         turn_rad, length_m = node.number("hOffset", 0.0), node.magnitude("length")
         segments.append(_Segment(node.where, position, turn_rad, length_m, curvatures))
@@ -205,7 +178,7 @@ def _of_segments(segments: list[_Segment], times: Floats, timed: bool, closed: b
         length_m, count = max(segment.length_m, 1e-9), min(max(count, 1), _MOST_SAMPLES)
         shapes.append(clothoid(length_m, *segment.curvatures, segment.where, count))
 
-    def layout(stage: "Stage", origin: Vertex) -> Curve:
+    def layout(stage: "Stage", origin: Vertex, start_mps: float | None) -> Curve:
         parts, done_m = [], 0.0
         for number, (segment, knots) in enumerate(zip(segments, shapes, strict=True)):
             origin = _vertex(segment.start, stage) if segment.start else origin
@@ -239,12 +212,12 @@ def _nurbs(shape: Node, script: Script, closed: bool) -> Trajectory:
     times, timed = _times([node.number("time", math.nan) for node in nodes])
     oriented = all(position.oriented for position in positions)
 
-    def layout(stage: "Stage", origin: Vertex) -> Curve:
+    def layout(stage: "Stage", origin: Vertex, start_mps: float | None) -> Curve:
         from scipy.interpolate import BSpline
 
         x, y, z, heading = np.array([_vertex(position, stage) for position in positions]).T
         columns = np.column_stack([np.ones(len(x)), x, y, z, np.unwrap(heading)])
-        count = int(np.clip(_lengths(x + 1j * y)[-1] / _SPACING_M, 16 * len(x), _MOST_SAMPLES))
+        count = int(np.clip(lengths(x + 1j * y)[-1] / _SPACING_M, 16 * len(x), _MOST_SAMPLES))
         along = np.linspace(knots[order - 1], knots[-order], count)
         weighted = BSpline(knots, columns * weights[:, None], order - 1)(along)
         x, y, z, heading = (weighted[:, 1:] / weighted[:, :1]).T
@@ -254,7 +227,7 @@ def _nurbs(shape: Node, script: Script, closed: bool) -> Trajectory:
         )
         point = x + 1j * y
         heading = heading if oriented else np.angle(np.gradient(point))
-        return Curve(_lengths(point), time_s, point, z, heading)
+        return Curve(lengths(point), time_s, point, z, heading)
 
     return Trajectory(layout, closed, timed, oriented)
 

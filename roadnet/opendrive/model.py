@@ -17,7 +17,6 @@ DRIVING_TYPES = frozenset(
     {"driving", "entry", "exit", "onramp", "offramp", "connectingramp", "bidirectional"}
     | {"mwyentry", "mwyexit", "sliplane", "bus", "taxi", "hov"}
 )
-PAVED_TYPES = DRIVING_TYPES | {"restricted", "stop", "shoulder", "border", "parking"}
 _FOOT_AND_CYCLE_LIGHTS = frozenset({"1000002", "1000007", "1000013"})
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from navcore.arrays import Floats, Records
 from roadnet.opendrive import cubics
 from roadnet.opendrive.joints import Face, Tip, opposite, road_face
-from roadnet.opendrive.model import DRIVING_TYPES, END, PAVED_TYPES, START, Lane, Road, RoadMap
+from roadnet.opendrive.model import DRIVING_TYPES, END, START, Lane, Road, RoadMap
 from roadnet.opendrive.tables import (
     LaneRow,
     Patch,
@@ -103,7 +103,7 @@ class _Packer:
             math.nan if lane.friction is None else lane.friction,
             1 if lane.with_s else -1,
             lane.type in DRIVING_TYPES,
-            lane.type in PAVED_TYPES,
+            lane.type != "none",
         )
 
     def _onward(self, face: Face) -> list[int]:

@@ -199,7 +199,7 @@ def locate(roads: Roads, pose: Pose, height_m: float, any_type: bool) -> None:
 
 @stage
 def is_paved(roads: Roads, pose: Pose) -> bool:
-    """Whether a pose lies on the carriageway, shoulders included."""
+    """Whether a pose lies between the outermost lanes that have a type."""
     if pose.road == NO_ROAD:
         return False
     lanes = roads.sections[section_at(roads, pose.road, pose.s_m)].lanes

@@ -111,13 +111,15 @@ def signal_program(
 ) -> SignalProgram | None:
     """OpenDRIVE groups lights but does not time them, so each group gets green in turn.
 
-    The state has a letter for each passage. None if the junction has no lights.
+    The state has a letter for each passage, and the parameter `light:n` names the map's signal
+    that shows letter n. None if the junction has no lights.
     """
     owners = {signal: name for name, group in road_map.controllers.items() for signal in group}
-    groups = []
-    for passage in passages:
+    groups, shown = [], {}
+    for index, passage in enumerate(passages):
         lights = [signal.id for signal in signals_on(passage) if signal.is_traffic_light]
         groups.append(owners.get(lights[0], f"road {passage[0].road.id}") if lights else None)
+        shown.update({f"light:{index}": light for light in lights[:1]})
     listed = [name for name in (junction.controllers if junction else []) if name in groups]
     order = list(dict.fromkeys(listed + [group for group in groups if group]))
     phases = [
@@ -125,7 +127,7 @@ def signal_program(
         for group in order
         for letter, time_s in (("g", GREEN_S), ("y", YELLOW_S), ("r", ALL_RED_S))
     ]
-    return SignalProgram("0", tuple(phases)) if phases else None
+    return SignalProgram("0", tuple(phases), params=shown) if phases else None
 
 
 def _letter(own: str | None, served: str, letter: str) -> str:

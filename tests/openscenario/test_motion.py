@@ -252,6 +252,12 @@ def test_timing_dictates_the_speed(play, timing, x_at_4):
     assert play(scenario({"A": at(0)}, event(2, path))).place(time_s=4)[0] == approx(x_at_4)
 
 
+def test_in_follow_mode_the_speed_changes_steadily_between_vertices(play):
+    vertices = polyline((0, -2, 0), (16, -2, 4), (24, -2, 8), (24, -2, 9), (25, -2, 10))
+    run = play(scenario({"A": at(0) + follow(vertices, RELATIVE_TIME, mode="follow")}))
+    assert [run.place(time_s=t)[0] for t in (2, 4, 5, 7, 9.5)] == approx([4, 16, 22, 24, 24.25])
+
+
 def test_a_closed_trajectory_goes_round_and_round(play):
     circle = X.Clothoid(world(50, 0, h=0), curvature=0.1, curvaturePrime=0, length=20 * math.pi)
     run = play(scenario({"A": speed(10) + follow(circle, closed=True)}))

@@ -73,7 +73,7 @@ def test_ds_lane_is_measured_along_the_lane(play):
     ("within", "expected"),
     [
         (X.FromLaneCoordinates(pathS=10, laneId=1), (-30, -2, 0)),
-        (X.FromLaneCoordinates(pathS=35 + 5 * PI, laneId=1), (2, 15, PI / 2)),
+        (X.FromLaneCoordinates(pathS=35 + 5 * PI, laneId=-1), (2, 15, PI / 2)),
         (X.FromRoadCoordinates(pathS=10, t=3), (-30, -3, 0)),
         (X.FromCurrentEntity(entityRef="B"), (2, 30, PI / 2)),
     ],

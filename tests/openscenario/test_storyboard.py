@@ -357,6 +357,7 @@ def test_signal_controllers_cycle_and_can_be_overruled(play):
     text = scenario({"A": at(50, 0, 1, "west")}, *events, signals=X.TrafficSignals(controller))
     run = play(text, maps.crossroads({"west": maps.light("west")}))
     assert (run.times(), run.times("red")) == ([3, 6.05], [5, 8])
+    assert sorted(run.episode.signals()[0]) == sorted("rrr" + 9 * "O")
 
 
 def test_a_selection_stands_for_its_members(play):

@@ -60,11 +60,11 @@ def change_lane(lanes, shape="sinusoidal", dimension="time", value=3, of="A", **
     return lateral(X.LaneChangeAction(how, target, **attributes))
 
 
-def follow(shape, timing=None, closed=False, **attributes):
+def follow(shape, timing=None, closed=False, mode="position", **attributes):
     path = X.TrajectoryRef(X.Trajectory(X.Shape(shape), name="t", closed=closed))
     reference = X.TimeReference(timing or "<None/>")
-    mode = X.TrajectoryFollowingMode(followingMode="position")
-    return routing(X.FollowTrajectoryAction(path, reference, mode, **attributes))
+    how = X.TrajectoryFollowingMode(followingMode=mode)
+    return routing(X.FollowTrajectoryAction(path, reference, how, **attributes))
 
 
 def condition(test, edge="none", delay=0):
