@@ -90,6 +90,18 @@ class Study(Settings):
     confidence: float = knob(0.95, "", "Of the savings' intervals.", ge=0.5, le=0.999)
     timeout_s: float = knob(3600.0, "s", "A run is stopped after this long.", gt=0, le=1e6)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _kind_of_the_sweep(cls, data: Any) -> Any:
+        """The base need not name a file that every case replaces."""
+        base = data.get("base", {}) if isinstance(data, dict) else None
+        if not isinstance(base, dict) or base.keys() & KEYS_OF_KIND:
+            return data
+        parts = [data.get("grid"), *(data["cases"] if isinstance(data.get("cases"), list) else [])]
+        swept = {key for part in parts if isinstance(part, dict) for key in part}
+        kinds = dict.fromkeys(swept & KEYS_OF_KIND.keys())
+        return {**data, "base": base | kinds} if kinds else data
+
     @field_validator("name", mode="before")
     @classmethod
     def _as_text(cls, name: Any) -> Any:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from importlib.util import find_spec
-from pathlib import Path
 
 from navcore.errors import InputError, collect_warnings, warn
 from navcore.files import PathLike
@@ -16,7 +15,7 @@ from navcore.threads import MAX_THREADS, thread_count
 from navsim.studies.checking import check_plan, input_digests
 from navsim.studies.execution.cluster import connected, run_on_cluster
 from navsim.studies.execution.local import run_locally
-from navsim.studies.execution.messages import Briefing
+from navsim.studies.execution.messages import Briefing, portable
 from navsim.studies.folder import REPORT, ResultsFolder
 from navsim.studies.outcome import Outcome
 from navsim.studies.plan import Plan, Run, read_plan
@@ -54,7 +53,11 @@ def run_study(
     base = study.base.model_dump(mode="json", exclude_unset=True)
     briefing = Briefing(base, str(plan.folder), study.timeout_s)
     with reusing(), connected(scheduler) if scheduler else nullcontext() as client:
-        files = check_plan(plan)
+        with collect_warnings() as said:
+            files = check_plan(plan)
+        said = [portable(message, plan.folder) for message in said]
+        for message in said:
+            warn(message)
         beside = plan.path.with_name(f"{plan.path.stem}-results")
         folder = ResultsFolder(out or beside, plan, input_digests(plan, files))
         folder.begin(resume, overwrite)
@@ -74,7 +77,7 @@ def run_study(
         in_order = [outcomes[run.index] for run in plan.runs]
         results = StudyResults(plan, in_order, folder.path, skipped)
         _write(results)
-    _pass_on_failures(plan, in_order)
+    _pass_on(plan, in_order, said)
     return results
 
 
@@ -98,10 +101,14 @@ def _write(results: StudyResults) -> None:
         for suffix in suffixes:
             write_table(results.folder / f"{name}.{suffix}", table)
     with collect_warnings():  # drawing opens cases again, whose warnings were given before
-        write_report(results, Path(results.folder, REPORT))
+        write_report(results, results.folder / REPORT)
 
 
-def _pass_on_failures(plan: Plan, outcomes: Sequence[Outcome]) -> None:
+def _pass_on(plan: Plan, outcomes: Sequence[Outcome], said: list[str]) -> None:
+    """Warn of failed runs, and of what runs warned of that was not `said` before."""
+    new = dict.fromkeys(text for end in outcomes for text in end.warnings if text not in said)
+    for message in list(new)[:MOST_WARNINGS]:
+        warn(message)
     failed = [run for run in plan.runs if outcomes[run.index].status != "ok"]
     for run in failed[:MOST_WARNINGS]:
         outcome = outcomes[run.index]

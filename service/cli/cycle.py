@@ -64,7 +64,8 @@ def _terrain(paths: list[str] | None, options: TerrainOptions) -> Any:
 
 def _text(summary: dict[str, Any]) -> str:
     unshown = ("misses", "miss_count", "missed_s")
-    text = pairs({k: v for k, v in summary.items() if v is not None and k not in unshown})
+    shown = {k: v for k, v in summary.items() if v is not None and k not in unshown}
+    text = pairs(shown | {"ledger": {k: round(kj, 3) + 0.0 for k, kj in summary["ledger"].items()}})
     if not (count := summary["miss_count"]):
         return text
     misses = summary["misses"][:MISSES_SHOWN]

@@ -1,10 +1,14 @@
 """What a supervisor and its worker process tell each other, as lines of JSON."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from navcore.inputs import as_sent
 from navsim.studies.plan import Run
 
+LONGEST_MESSAGE = 1000
 START_CLOCK, STOP_CLOCK = "start", "stop"
 """From the worker: loading and compiling do not count towards a run's time limit."""
 
@@ -32,3 +36,8 @@ class Task:
     @classmethod
     def of(cls, run: Run) -> "Task":
         return cls(run.case.settings, run.seed, wants_tracks=run.repeat == 0)
+
+
+def portable(message: str, folder: Path) -> str:
+    """A message that is the same wherever the study and a worker's copy of its files lie."""
+    return as_sent(message).replace(f"{folder}{os.sep}", "")[:LONGEST_MESSAGE]

@@ -13,16 +13,14 @@ from typing import Any, TextIO
 from numba.core import event
 
 from navcore.errors import NavsimError, collect_warnings
-from navcore.inputs import as_sent, confined_to
+from navcore.inputs import confined_to
 from navcore.plain import json_ready
 from navcore.reuse import reusing
 from navcore.threads import set_threads
 from navsim.studies.declaration import Base
-from navsim.studies.execution.messages import START_CLOCK, STOP_CLOCK, Briefing, Task
+from navsim.studies.execution.messages import START_CLOCK, STOP_CLOCK, Briefing, Task, portable
 from navsim.studies.outcome import Outcome
 from navsim.studies.subjects.opening import open_subject
-
-LONGEST_REASON = 1000
 
 
 class _Clock(event.Listener):
@@ -59,16 +57,12 @@ def _attempt(base: Base, folder: Path, task: Task, clock: _Clock) -> Outcome:
 
 
 def _perform(base: Base, folder: Path, task: Task, clock: _Clock) -> Outcome:
-    def portable(message: str) -> str:
-        """The same wherever the study and the worker's copy of its files lie."""
-        return as_sent(message).replace(os.path.join(folder, ""), "")[:LONGEST_REASON]  # noqa: PTH118
-
     with collect_warnings() as warnings:
         outcome = _attempt(base, folder, task, clock)
-    outcome.reason = portable(outcome.reason)
-    outcome.warnings = [portable(message) for message in (*warnings, *outcome.warnings)]
+    outcome.reason = portable(outcome.reason, folder)
+    outcome.warnings = [portable(text, folder) for text in (*warnings, *outcome.warnings)]
     if reasons := outcome.trips.get("reason"):
-        outcome.trips["reason"] = [reason and portable(reason) for reason in reasons]
+        outcome.trips["reason"] = [reason and portable(reason, folder) for reason in reasons]
     if not task.wants_tracks:
         outcome.tracks = []
     return outcome

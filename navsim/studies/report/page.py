@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from importlib import resources
 from importlib.metadata import version
+from pathlib import PureWindowsPath
 from typing import Any
 
 import jinja2
@@ -70,6 +71,11 @@ def _context(results: StudyResults) -> dict[str, Any]:
             for name in ("energy_kwh", "kwh_per_100km", "fuel_l")
         },
         "incomplete": any(case["completed"] != case["trips"] for case in cases),
+        "mixed": any(
+            0 < (end.figures.get("fuel_km") or 0) < 0.999 * (end.figures.get("distance_km") or 0)
+            for end in results.outcomes
+        ),
+        "file": PureWindowsPath(getattr(study.base, study.base.kind) or "").name,
         "compared": compared,
         "axis": _saving_axis([case["saving"] for case in compared]),
         "ledger": {name: look for name, look in LEDGER.items() if name in notable},

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
-from navcore import InputError
+from navcore import InputError, NavsimError
 from navcore.jobs import Job
 from navsim.studies.execution import cluster
 from navsim.studies.running import run_study
@@ -75,7 +75,7 @@ def dask_cluster(folder):
             client.wait_for_workers(2, timeout=PATIENCE_S)
         ports = [port for p in processes for port in p.net_connections() if port.status == "LISTEN"]
         assert {port.laddr.ip for port in ports} == {"127.0.0.1"}
-        yield address, processes[1:]
+        yield address, processes
     finally:
         for process in processes:
             if process.poll() is None:
@@ -114,12 +114,14 @@ def run_in_every_way(path, folder, count, also_undisturbed=False):
         check("two jobs, one killed", jobs=2)
     kill_midway(path, folder / "killed and resumed", count // 4)
     assert count // 4 <= check("killed and resumed", resume=True, jobs=1).skipped < count
-    with dask_cluster(folder) as (address, workers):
+    with dask_cluster(folder) as (address, processes):
         if also_undisturbed:
             check("two jobs", jobs=2)
             check("dask", scheduler=address)
-        with after_runs(count // 2, workers[0].kill):
+        with after_runs(count // 2, processes[1].kill):
             check("dask, one worker killed", scheduler=address)
+        with after_runs(2, processes[0].kill), pytest.raises(NavsimError, match="add --resume"):
+            run_study(path, folder / "scheduler killed", scheduler=address)
     assert not study_workers()
 
 

@@ -29,6 +29,11 @@ def test_a_baseline_pairs_cases_that_agree_on_all_else(declare):
     assert plan_study(declare(base=CYCLE, grid=grid)).baselines == [0, 0, 0, 0]
 
 
+def test_a_swept_file_need_not_be_in_the_base(declare):
+    plan = plan_study(declare(grid={"cycle": ["trace.csv"], "vehicle": ["sedan", "ugv"]}))
+    assert (plan.study.base.kind, len(plan.runs)) == ("cycle", 2)
+
+
 def test_seeds_follow_from_the_root_and_the_index(declare):
     study = {"base": CYCLE, "grid": {"vehicle.payload_kg": [0, 100]}, "repeats": 2, "seed": 7}
     seeds = [run_seed(7, index) for index in range(4)]
