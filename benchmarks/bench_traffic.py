@@ -6,6 +6,7 @@ import os
 import random
 import resource
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,6 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 from lxml import etree
 
 from benchmarks.harness import Figure, data_folder
@@ -89,7 +89,7 @@ def _grid(folder: Path) -> Iterator[Figure]:
     sumo_s = _run([*command, str(WARM_S + TIMED_S)]) - warm_s
     steps = etree.parse(summary).findall("step")[WARM_S:]
     sumo_rate = sum(int(step.attrib["running"]) for step in steps) / sumo_s
-    sumo_mps = np.mean([float(step.attrib["meanSpeed"]) for step in steps])
+    sumo_mps = statistics.fmean([float(step.attrib["meanSpeed"]) for step in steps])
 
     episode = open_episode(config)
     episode.step(WARM_S)

@@ -261,7 +261,7 @@ def _has_room_beyond(sim: Sim, car: Car, index: int) -> bool:
             tail_m = leaver_tail(sim, track)
             if tail_m < track.length_m:
                 return start_m + tail_m - taken_m >= needed_m
-        start_m += track.length_m
+        start_m += 0.0 if track.keep_clear else track.length_m
         if start_m - taken_m >= needed_m:
             return True
         if track.to_lane != NONE:
@@ -271,9 +271,15 @@ def _has_room_beyond(sim: Sim, car: Car, index: int) -> bool:
         else:
             visit = sim.visits[visit.next]
             track = sim.tracks[visit.passage]
-            if taken_m > 0.0 and is_red(track.light):
+            if taken_m > 0.0 and _may_hold_up(track):
                 return False
     return True
+
+
+@inline
+def _may_hold_up(passage: Track) -> bool:
+    is_stopping = is_red(passage.light) or is_yellow(passage.light)
+    return is_stopping or (passage.gives_way_at_line and not has_priority(passage.light))
 
 
 @stage
