@@ -25,6 +25,9 @@ from navsim.traffic.rules.records import (
     Zone,
 )
 
+PATIENCE_S = 4.0
+"""A vehicle that has stood in a jam for this long loses its turn to those that can get through."""
+
 
 @stage
 def avoid_conflicts(sim: Sim, car: Car, visit: Visit) -> None:
@@ -62,13 +65,15 @@ def _avoid(sim: Sim, car: Car, visit: Visit, zone: Zone, foe: Car, other: Visit)
         elif can_follow and zone.meeting == Meeting.MERGE:
             slow_to(car, behind_mps, Hold.CROSSING_TRAFFIC)
         return
-    is_stuck = foe.speed_mps < HALTING_MPS and foe.hold != Hold.CROSSING_TRAFFIC
+    is_stuck = foe.standing_s > PATIENCE_S and foe.hold != Hold.CROSSING_TRAFFIC
     ticket, foe_ticket = visit.ticket[zone.gate], other.ticket[zone.other_gate]
     if not foe_claims and (is_stuck or foe_ticket == 0 or 0 < ticket < foe_ticket):
         return
     driver, dt_s = sim.drivers[car.driver], sim.run[0].dt_s
     free_m = zone.start_m - pos_m
-    if is_stuck and visit.ticket[LINE] == 0 and zone.gate == LINE:
+    is_standing = foe.speed_mps < HALTING_MPS
+    will_stand = is_standing or foe.halt_m - foe.length_m < other.line_m + zone.other_end_m
+    if will_stand and visit.ticket[LINE] == 0 and zone.gate == LINE:
         free_m = -pos_m  # better to wait outside, in nobody's way
     free_m = max(free_m - STOP_MARGIN_M, min(car.reach_m - car.odometer_m, free_m))
     hold = Hold.JAM if is_stuck else Hold.CROSSING_TRAFFIC

@@ -114,7 +114,24 @@ def road_speed(sim: Sim, car: Car, lane: Track, pos_m: float, speed_mps: float) 
         lane, leg = sim.tracks[passage.to_lane], leg + 1
         limit_mps = min(speed_limit(sim, car, passage), speed_limit(sim, car, lane))
         speed_mps = min(speed_mps, slowing_speed(end_m, limit_mps, car.brake_mps2, dt_s))
+        speed_mps = min(speed_mps, _speed_behind_forks(sim, car, passage, end_m))
         end_m += passage.length_m + lane.length_m
+
+
+@inline
+def _speed_behind_forks(sim: Sim, car: Car, passage: Track, line_m: float) -> float:
+    """The safe speed behind those on a passage, and on others until these have forked off."""
+    speed_mps = math.inf
+    for row in range(passage.first_conflict - 1, passage.first_conflict + passage.conflict_count):
+        last, parted_m = passage.last, math.inf
+        if row >= passage.first_conflict:
+            zone = sim.zones[row]
+            last = sim.tracks[zone.other].last if zone.meeting == Meeting.DIVERGE else NONE
+            parted_m = zone.other_end_m
+        if last != NONE and sim.cars[last].pos_m - sim.cars[last].length_m < parted_m:
+            space_m = line_m + max(sim.cars[last].pos_m - sim.cars[last].length_m, 0.0)
+            speed_mps = min(speed_mps, following_speed(sim, car, sim.cars[last], space_m))
+    return speed_mps
 
 
 @inline

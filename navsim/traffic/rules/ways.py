@@ -133,7 +133,9 @@ def extend_way(sim: Sim, car: Car, view_m: float) -> None:
         elif leg.last:
             car.way_closed = True
         elif passage == NONE or sim.run[0].free_visit == NONE:
-            car.way_closed, car.wall_m = passage == NONE, car.way_end_m - STOP_MARGIN_M
+            # However short the lane, the car must get onto it before it can change to another.
+            margin_m = min(STOP_MARGIN_M, 0.5 * sim.tracks[car.way_lane].length_m)
+            car.way_closed, car.wall_m = passage == NONE, car.way_end_m - margin_m
             return
         else:
             track = sim.tracks[passage]

@@ -75,6 +75,7 @@ def blank_cars(first: int, count: int, drivers: Records, driver: int | list[int]
         cars[name] = NONE
     cars["index"], cars["driver"] = np.arange(first, first + count), driver
     cars["advice_mps"], cars["dwell_until_s"], cars["ordered_mps"] = math.inf, -math.inf, NONE
+    cars["halt_m"] = math.inf
     cars["speed_factor"], cars["brake_mps2"] = 1.0, drivers["decel_mps2"][cars["driver"]]
     return cars
 
