@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Int32, Int32s, Record, Records
-from navcore.jit import inline, kernel, stage
+from navcore.jit import inline, kernel
 from navsim.crowd.boxes import Box, separation_m
+from navsim.traffic.rules.prefetch import upcoming_car
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track, wide
 from navsim.traffic.rules.signals import Signals
 from navsim.traffic.setup.tracks import CELL_M
@@ -95,6 +96,7 @@ def _find_contacts(sim: Sim, points: Records, search: Search) -> bool:
     """Returns False if the pieces ran out."""
     search.counts[0], search.counts[1] = 0, 0
     for row in range(sim.run[0].active_count):
+        upcoming_car(sim, row)
         car = sim.cars[sim.active[row]]
         if car.status != Status.DRIVING or car.has_plant:
             continue
@@ -137,7 +139,7 @@ def _file(
             if other.track == piece.track:
                 touches = min(to_m, other.to_m) - max(from_m, other.from_m) > TOLERANCE_M
             else:
-                touches = _are_foes(sim, track, other.track) and _meet(sim, points, piece, other)
+                touches = _are_near(car, sim.cars[other.car]) and _meet(sim, points, piece, other)
             if touches and other.car != piece.car:
                 _note(search, wide(piece.car), wide(other.car))
             index = other.next
@@ -148,6 +150,13 @@ def _note(search: Search, first: int, second: int) -> None:
     if search.counts[1] < len(search.contacts):
         search.contacts[search.counts[1], 0], search.contacts[search.counts[1], 1] = first, second
         search.counts[1] += 1
+
+
+@inline
+def _are_near(car: Car, other: Car) -> bool:
+    """No part of a body lies further from its front than it is long."""
+    near_m = car.length_m + other.length_m + BEND_M
+    return (car.x_m - other.x_m) ** 2 + (car.y_m - other.y_m) ** 2 < near_m**2
 
 
 @inline
@@ -175,9 +184,11 @@ def _spine(sim: Sim, piece: Piece) -> tuple[float, float, float]:
     return from_m, min(piece.to_m, piece.tail_m + car.length_m - radius_m), radius_m
 
 
-@stage
+@inline
 def _meet(sim: Sim, points: Records, piece: Piece, other: Piece) -> bool:
     """Whether bodies on two passages overlap."""
+    if not _are_foes(sim, sim.tracks[piece.track], other.track):
+        return False
     if separation_m(box_of(sim, sim.cars[piece.car]), box_of(sim, sim.cars[other.car])) > BEND_M:
         return False
     from_m, to_m, radius_m = _spine(sim, piece)

@@ -5,7 +5,7 @@ reaches into a zone that another claims. Of two that have passed their gates and
 the lower ticket goes first, so that they cannot end up waiting for each other.
 """
 
-from navcore.jit import inline, stage
+from navcore.jit import inline
 from navsim.traffic.rules.driving import (
     following_speed,
     halt_within,
@@ -29,7 +29,7 @@ PATIENCE_S = 4.0
 """A vehicle that has stood in a jam for this long loses its turn to those that can get through."""
 
 
-@stage
+@inline
 def avoid_conflicts(sim: Sim, car: Car, visit: Visit) -> None:
     passage = sim.tracks[visit.passage]
     pos_m = car.odometer_m - visit.line_m

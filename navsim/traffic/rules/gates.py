@@ -46,7 +46,7 @@ ZIPPER_BRAKING = 0.5
 JUNCTIONS_IN_VIEW = 6
 
 
-@stage
+@inline
 def approach_line(sim: Sim, car: Car, index: int, leg: int) -> bool:
     """Decide on the stop line at the end of `leg`. Returns whether the car stops there."""
     run, visit, driver = sim.run[0], sim.visits[index], sim.drivers[car.driver]
@@ -81,7 +81,7 @@ def approach_line(sim: Sim, car: Car, index: int, leg: int) -> bool:
     return True
 
 
-@stage
+@inline
 def approach_inside(sim: Sim, car: Car, index: int) -> bool:
     """Decide on the waiting point inside a junction. Returns whether the car stops there."""
     visit, driver, dt_s = sim.visits[index], sim.drivers[car.driver], sim.run[0].dt_s
@@ -234,7 +234,7 @@ def _would_hinder(sim: Sim, car: Car, visit: Visit, zone: Zone, index: int) -> b
     return merges and out_square / car.brake_mps2 <= foe_square / foe.brake_mps2
 
 
-@stage
+@inline
 def _has_room_beyond(sim: Sim, car: Car, index: int) -> bool:
     """Whether the car's tail would clear the junction once all ahead have closed up."""
     visit = sim.visits[index]

@@ -9,6 +9,7 @@ from navcore.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, room_needed, speed_limit
 from navsim.traffic.rules.gaps import find_leader, first_ahead, road_speed, tightest_follower
 from navsim.traffic.rules.places import locate
+from navsim.traffic.rules.prefetch import prefetch, upcoming_car
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
@@ -47,6 +48,7 @@ SWAP_AFTER_S = 3.0
 @kernel
 def change_lanes(sim: Sim, books: Books) -> None:
     for row in range(sim.run[0].active_count):
+        prefetch(sim.legs, upcoming_car(sim, row).leg)
         car = sim.cars[sim.active[row]]
         if car.status != Status.DRIVING:
             continue

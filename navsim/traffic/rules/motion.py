@@ -6,6 +6,7 @@ from navcore.arrays import Int32s
 from navcore.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import leaver_tail, speed_limit
 from navsim.traffic.rules.places import feel_grade, locate
+from navsim.traffic.rules.prefetch import prefetch, upcoming_car
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
@@ -39,11 +40,15 @@ def move_cars(sim: Sim, books: Books, crossed: Int32s) -> int:
             car.odometer_m += car.moved_m
     kept = 0
     for row in range(run.active_count):
+        soon = upcoming_car(sim, row)
+        prefetch(books.points, soon.segment)
+        prefetch(books.tallies, soon.track)
         car = sim.cars[sim.active[row]]
         if car.status == Status.DRIVING:
             count = _advance(sim, books, car, crossed, count)
             _keep_books(sim, books, car)
-            if car.stop != NONE or car.standing_s > 0.0 or sim.legs[car.leg].last:
+            is_ending = car.pos_m >= car.arrival_m and sim.legs[car.leg].last
+            if car.stop != NONE or is_ending or car.standing_s > run.teleport_after_s:
                 _check_progress(sim, books, car)
         if car.status != Status.ARRIVED and car.status != Status.DROPPED:
             sim.active[kept] = car.index

@@ -15,6 +15,7 @@ from navsim.traffic.rules.driving import (
 )
 from navsim.traffic.rules.following import chance, slowing_speed
 from navsim.traffic.rules.gates import approach_inside, approach_line
+from navsim.traffic.rules.prefetch import prefetch, upcoming_car
 from navsim.traffic.rules.records import NONE, Car, Driver, Hold, Sim, Status, Track, wide
 from navsim.traffic.rules.ways import draw_tickets, look_as_far_as
 
@@ -32,6 +33,9 @@ def plan_speeds(sim: Sim) -> None:
     """Cars go one after another, and each sees the claims of those before it."""
     run = sim.run[0]
     for row in range(run.active_count):
+        soon = upcoming_car(sim, row)
+        prefetch(sim.cars, soon.ahead)
+        prefetch(sim.visits, soon.visit)
         car = sim.cars[sim.active[row]]
         if car.status != Status.DRIVING:
             continue
