@@ -184,7 +184,7 @@ class Episode(ABC):
         yield self.tick
         while not self.done:
             self.step()
-            job.progress("Running", self.tick * self.dt_s, self.duration_s)
+            job.progress("Simulated seconds", self.tick * self.dt_s, self.duration_s)
             yield self.tick
 
     @property

@@ -13,6 +13,7 @@ from terrain.heights import Terrain
 from terrain.relief import draw_relief, save_figure
 
 STYLES = {"shortest": "#c1272d", "least energy": "#0b5fa5"}
+LEGEND_ROOM = 0.3
 HALO = [withStroke(linewidth=3.6, foreground="white")]
 
 
@@ -37,7 +38,8 @@ def draw_comparison(
             profile.plot(route.path["distance_m"] / 1000, z, color=colour, label=figures)
         _mark_ends(chart, pair[0])
         _label_profile(profile, *pair)
-    profiles[-1].set_xlabel("distance (km)")
+    low_m, high_m = profiles[0].get_ylim()
+    profiles[-1].set(xlabel="distance (km)", ylim=(low_m, high_m + LEGEND_ROOM * (high_m - low_m)))
     chart.legend(handles=list(chart.lines[: len(STYLES)]), loc="upper right")
     save_figure(figure, path, dpi=96)
 

@@ -1,11 +1,14 @@
 """Does each kind of work once on tiny inputs, so that no client's call waits for the compiler."""
 
+import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from navcore.errors import collect_warnings
-from navsim.crowd import Crowd, Mission
+from navsim.crowd import Crowd, Mission, Obstacle
 from navsim.loading import open_episode
 from planners.trips import Trip
 from plant.records import PLANT_KINDS
@@ -24,7 +27,7 @@ def warm_kernels() -> None:
         _warm_routing(Map(hill, open_network(SAMPLES / "road.net.xml", hill)))
         for plant in PLANT_KINDS:
             Map(hill).route(Query(), TRIP, plant)
-        Crowd(hill, [Mission(TRIP)], duration_s=2).run()
+        _warm_off_road(hill)
         open_episode(
             SAMPLES / "traffic.sumocfg", duration_s=10, values={"fleet": "fleet.yaml"}
         ).run()
@@ -37,6 +40,15 @@ def _hill() -> Terrain:
     heights_m = 2 * np.exp(-(east_m**2 + north_m**2) / 300)
     heights_m[0, 0] = np.nan
     return Terrain.from_array(heights_m)
+
+
+def _warm_off_road(hill: Terrain) -> None:
+    about_turn = replace(TRIP, start_heading_rad=math.pi, goal_heading_rad=math.pi)
+    Map(hill).route(Query(limits="heading"), about_turn)
+    oncoming = Mission(Trip(TRIP.goal, TRIP.start), plant="full", direct=True)
+    rock = Obstacle(shapely.box(38, 38, 42, 42))
+    sensing = {"sensing.enabled": True}
+    Crowd(hill, [Mission(TRIP), oncoming], sensing, obstacles=[rock], duration_s=40).run()
 
 
 def _warm_routing(chart: Map) -> None:
