@@ -5,6 +5,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -69,7 +70,8 @@ class Map:
     def road_report(self) -> dict[str, Any] | None:
         """Cover, voids and the steepest edges, for roads that have heights."""
         report = self.roads and self.roads.height_report
-        return report.to_dict() if report else None
+        # By its bare name, which is the same here and on a server.
+        return {**report.to_dict(), "source": Path(report.source).name} if report else None
 
     def router(self, query: Query) -> "Router":
         router = self._routers.get(query.key, lambda: self._new_router(query))

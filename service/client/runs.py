@@ -45,7 +45,9 @@ class RemoteRun:
                     yield read_episode_frame(event.frame)
                 elif event.HasField("progress"):
                     progress = event.progress
-                    current_job().progress("Simulated seconds", progress.elapsed_s, progress.duration_s)
+                    current_job().progress(
+                        "Simulated seconds", progress.elapsed_s, progress.duration_s
+                    )
                 elif event.HasField("file"):
                     name = event.file.name
                     if name not in files:

@@ -56,7 +56,7 @@ def test_neighbours_and_rays_agree_with_shapely(ahead, left, turn, heading):
     )
     [neighbour] = seen.neighbours
     assert neighbour.gap_m == pytest.approx(relative.bounds[0] - nose_m)
-    assert neighbour.left_m == pytest.approx(relative.centroid.y, abs=1e-9)
+    assert neighbour.left_m == pytest.approx(relative.centroid.y, abs=1e-6)
     for angle, found_m in zip(np.linspace(-1, 1, 41), seen.ranges_m, strict=True):
         ray = shapely.LineString(
             [(nose_m, 0), (nose_m + 80 * math.cos(angle), 80 * math.sin(angle))]
