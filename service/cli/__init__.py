@@ -1,5 +1,8 @@
 """The `navsim` command. Its modules import lazily, so that `--help` loads no Numba or GDAL."""
 
+import atexit
+import gc
+
 import typer
 
 from service.cli import (
@@ -20,6 +23,8 @@ from service.cli import (
     view,
 )
 from service.cli.command import as_command, show_version
+
+ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 COMMANDS = (
     demo.demo,
@@ -56,4 +61,8 @@ for _command in COMMANDS:
 
 
 def main() -> None:
+    # Numba's imports make a great many lasting objects. Searching them for garbage again and
+    # again, and once more at exit, is much of a short command's time.
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     app(prog_name="navsim")

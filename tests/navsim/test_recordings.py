@@ -122,3 +122,15 @@ def test_a_recording_cannot_write_outside_its_folder(recorded, tmp_path):
     with pytest.raises(InputError, match="inside the bundle"):
         replay(tmp_path / "odd.navrec")
     assert not (tmp_path / "planted").exists()
+
+
+def test_a_recording_of_version_1_opens_whole():
+    recording = Recording(Path(__file__).parent / "fixtures/recording-v1.navrec")
+    frames = list(recording.frames())
+    assert [frame.time_s for frame in frames] == [0, 0.5, 1, 1.5, 2]
+    assert frames[2].states["speed_mps"] - frames[4].states["speed_mps"] == pytest.approx(0.5)
+    assert [(command.tick, command.name) for command in recording.commands] == [(20, "control")]
+    assert (recording.entities[0].name, recording.stats["ticks"]) == ("van", 40)
+    assert list(recording.ticks())[-1].hash == recording.stats["hash"]
+    assert recording.scene().terrain.height_range_m == (0, 3.75)
+    assert recording.routes[0][0, :2] == pytest.approx((500_010, 4_000_020))

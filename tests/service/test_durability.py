@@ -2,8 +2,10 @@
 
 import json
 import queue
+import shutil
 import signal
 import time
+from pathlib import Path
 
 import grpc
 import pytest
@@ -94,3 +96,14 @@ def test_the_cache_keeps_within_its_weight_and_drops_the_oldest():
     for key in ("aaaa", "bbbb", "aaaa", "cccc", "aaaa", "bbbb", "d" * 20, "d" * 20):
         assert get(key) == key
     assert built == ["aaaa", "bbbb", "cccc", "bbbb", "d" * 20]
+
+
+def test_a_data_folder_of_version_1_opens_whole(tmp_path):
+    shutil.copytree(Path(__file__).parent / "fixtures/data-v1", tmp_path / "data")
+    with Server(data_dir=tmp_path / "data") as server, Client(server.address) as client:
+        ids = {item.kind: item.id for item in client.list_stored()}
+        assert client.get_map(ids["map"]).describe(Query())["slope_median"] == pytest.approx(0.05)
+        client.fetch_recording(ids["recording"], tmp_path / "run.navrec")
+        assert Recording(tmp_path / "run.navrec").stats["ticks"] == 40
+        [entry] = (tmp_path / "data/items" / ids["bundle"]).rglob("episode.yaml")
+        assert client.run_episode(entry).result()["ticks"] == 40
