@@ -12,12 +12,12 @@ from navsim.cycles.trace import Trace
 from navsim.studies.running import run_study
 
 TERRAIN = Path(__file__).parents[1] / "examples" / "jacksboro.tif"
-RUNS = 40
+RUNS = 24
 SHORT_RUNS = 2000
 FLEET = f"""
 terrain: {{file: {TERRAIN}, window: [-84.2, 36.56, -84.12, 36.62]}}
 duration: 240
-fleet: [{{vehicle: hmmwv, plant: planar, random: {{count: 60}}}}]
+fleet: [{{vehicle: hmmwv, plant: planar, random: {{count: 45}}}}]
 """
 
 
@@ -33,7 +33,7 @@ def _workers_cpu_s() -> float:
 
 
 def _two_jobs(folder: Path) -> Figure:
-    """The whole command: checking, starting the workers, the runs, the tables and the report."""
+    """The whole study: checking, starting the workers, the runs, the tables and the report."""
     (folder / "fleet.yaml").write_text(FLEET)
     run_study(_study(folder, "base: fleet.yaml"), overwrite=True)  # compiles
     path = _study(folder, f"base: fleet.yaml\nrepeats: {RUNS}")

@@ -24,7 +24,7 @@ class TraceOptions(Settings):
         None, "", "The unit of the heights, where the header has none; by default metres."
     )
     smoothing_m: float | None = knob(
-        None, "m", "Waves in the heights that are under six times this long go.", ge=0, le=5000
+        None, "m", "Smooth the heights: bumps up to six times this long are removed.", ge=0, le=5000
     )
     flat: bool = knob(False, "", "Drive on the level, whatever grades or heights there are.")
 
@@ -36,7 +36,9 @@ class TraceOptions(Settings):
 
 
 class Conditions(Settings):
-    air_density_kgpm3: float = knob(AIR_DENSITY_KGPM3, "kg/m³", "Of the air.", ge=0, le=3)
+    air_density_kgpm3: float = knob(
+        AIR_DENSITY_KGPM3, "kg/m³", "The density of the air.", ge=0, le=3
+    )
     grip: float = knob(ROAD_GRIP, "", "The road's friction coefficient.", ge=0.05, le=2)
     tolerance_mps: float = knob(
         0.5, "m/s", "How far the vehicle may be off the trace and still follow it.", gt=0, le=50

@@ -49,7 +49,9 @@ def run_study(
     """
     _check_options(jobs, scheduler, resume and overwrite)
     plan = read_plan(path)
-    study = plan.study if timeout_s is None else plan.study.with_values({"timeout_s": timeout_s})
+    study = plan.study
+    if timeout_s is not None:
+        study = study.with_values({"timeout_s": timeout_s}, "--timeout")
     base = study.base.model_dump(mode="json", exclude_unset=True)
     briefing = Briefing(base, str(plan.folder), study.timeout_s)
     with reusing(), connected(scheduler) if scheduler else nullcontext() as client:

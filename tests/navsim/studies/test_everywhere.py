@@ -153,6 +153,31 @@ def test_200_runs_are_the_same_everywhere(declare, examples, tmp_path):
     run_in_every_way(path, tmp_path, 200, also_undisturbed=True)
 
 
+@pytest.mark.validate
+def test_every_kind_of_base_reaches_workers_that_share_no_disk(declare, examples, tmp_path):
+    pytest.importorskip("distributed")
+    town, hills = examples / "town", str(examples / "jacksboro.tif")
+    (tmp_path / "van.yaml").write_text("extends: ev-van\npayload_kg: 300\n")
+    (tmp_path / "log.csv").write_text("t,lon,lat\n0,-84.16,36.6\n60,-84.155,36.6\n99,-84.15,36.6\n")
+    on_roads = {"map": str(town / "town.net.xml"), "trips": str(town / "trips.csv")}
+    traffic = {"episode": str(town / "town.sumocfg"), "duration_s": 30}
+    studies = [
+        {"base": {"cycle": "log.csv", "dem": hills, "vehicle": "van.yaml"}},
+        {"base": {**on_roads, "vehicle": "van.yaml", "drive": "kinematic"}},
+        {"base": traffic, "grid": {"vehicles.passenger": ["sedan", "van.yaml"]}},
+        {"base": str(examples / "scenarios/braking.xosc"), "grid": {"Friction": [0.5, 0.9]}},
+    ]
+    with dask_cluster(tmp_path) as (address, _):
+        for keys in studies:
+            here = run_study(declare(**keys), tmp_path / "here", jobs=1, overwrite=True)
+            there = run_study(
+                declare(**keys), tmp_path / "there", scheduler=address, overwrite=True
+            )
+            assert set(here.statuses) == {"ok"}
+            assert here.case_rows[0]["energy_kj"] != 0
+            assert tables(there.folder) == tables(here.folder)
+
+
 def test_a_scheduler_that_does_not_answer_is_named(declare, toy, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
     monkeypatch.setattr(cluster, "CONNECT_S", 0.3)
