@@ -23,7 +23,7 @@ from plant.powertrain import (
 )
 
 REGEN_GRIP_USE = 0.7
-"""Recovery may use this share of the driven wheels' grip; friction brakes do the rest."""
+"""Recovery may use this share of the grip that the driven wheels have left."""
 SLIP_GROWTH = 0.45
 """A Magic Formula tyre slips 1 / (1 - SLIP_GROWTH · use²) times as much as a linear one."""
 
@@ -37,7 +37,7 @@ class EnergyModel(Record):
     rolling: float  # C_rr on firm ground
     rolling_n_per_mps: float
     drag_n_per_mps2: float
-    damping_nspm: float  # of all four dampers
+    damping_nspm: float  # force over the speed at which bumps lift the wheels
     brake_force_n: float
     driven_share: float  # of the load, at rest
     driven_shift: float  # load gained by the driven wheels for each newton of forward pull
@@ -234,8 +234,10 @@ def spend_on_ground(
     powered_j, powered_n = hub_j, work_j * per_path
     if train.electric and hub_j < 0.0:
         room_w = (train.capacity_j - ledger.stored_j) * per_dt
-        regen_n = min(regen_limit_n(train, speed_mps, room_w), REGEN_GRIP_USE * grip * driven_n)
-        powered_j = max(hub_j, -max(regen_n, 0.0) * path_m)
+        side_n = model.driven_share * model.mass_kg * lateral_mps2
+        spare_n = math.sqrt(max((grip * max(driven_n, 0.0)) ** 2 - side_n**2, 0.0))
+        regen_n = min(regen_limit_n(train, speed_mps, room_w), REGEN_GRIP_USE * spare_n)
+        powered_j = max(hub_j, -regen_n * path_m)
         powered_n = powered_j * per_path
     loss_w = steady_loss_w(model, speed_mps, powered_n)
     draw(train, ledger, dt_s, powered_j * per_dt, loss_w)

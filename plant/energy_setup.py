@@ -34,6 +34,8 @@ from plant.vehicle.parts import Battery, EfficiencyMap, Engine, Motor, curve_at
 
 TYPICAL_GRADE = 0.08
 """The climb and the descent that a search's constant efficiencies are fitted to."""
+RIDE_FIT = 0.97
+"""Fitted to `full` on 1 m lidar, where the six presets give 0.89 to 1.05."""
 _UNIT = np.linspace(0.0, 1.0, CURVE_POINTS)
 
 
@@ -52,8 +54,7 @@ def energy_model(vehicle: Vehicle, air_density_kgpm3: float = AIR_DENSITY_KGPM3)
     model.rolling_n_per_mps = vehicle.rolling_n_per_mps
     drag_area_m2 = vehicle.drag_coefficient * vehicle.frontal_area_m2
     model.drag_n_per_mps2 = 0.5 * air_density_kgpm3 * drag_area_m2
-    springs = vehicle.suspension
-    model.damping_nspm = 2 * (springs.front_damping_nspm + springs.rear_damping_nspm)
+    model.damping_nspm = _ride_damping_nspm(vehicle)
     model.brake_force_n = vehicle.brake_force_n
     model.driven_share, model.driven_shift = vehicle.driven_load
     model.slip_stiffness, model.cornering_stiffness = _tyre_stiffnesses(vehicle)
@@ -128,6 +129,15 @@ def _steady_powers_w(
         model, ledger, 1.0, run_m, run_m * grade, speed_mps, speed_mps, model.rolling, grip, 0.0
     )
     return ledger.wheel_positive_j + ledger.wheel_negative_j, ledger.source_j
+
+
+def _ride_damping_nspm(vehicle: Vehicle) -> float:
+    """Real ground shakes the body near its resonance. The loss there is set by the springs and
+    the mass, and hardly by the dampers: softer ones move more."""
+    springs = vehicle.suspension
+    give_m_per_n = 1 / (2 * (springs.front_rate_npm + springs.rear_rate_npm))
+    give_m_per_n += 1 / (4 * vehicle.tyres.vertical_rate_npm)
+    return RIDE_FIT * math.sqrt((vehicle.mass_kg - 4 * springs.unsprung_mass_kg) / give_m_per_n)
 
 
 def _tyre_stiffnesses(vehicle: Vehicle) -> tuple[float, float]:

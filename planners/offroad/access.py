@@ -9,7 +9,13 @@ import numpy as np
 from navcore.arrays import Bools, Bytes, Float32s, Floats, Int32s, Records
 from navcore.jit import inline, kernel
 from navcore.threads import map_items
-from planners.offroad.limits import SLIDING_SHARE, heading_allowed, slope_limits, vehicle_planes
+from planners.offroad.limits import (
+    CAREFUL,
+    CREASE_SHARE,
+    heading_allowed,
+    slope_limits,
+    vehicle_planes,
+)
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP
 from planners.options import RouteOptions
@@ -116,13 +122,25 @@ class Access:
         """EASY, CRAMPED where there is little room, or SLIDING where the ground under the wheels,
         which Horn's slope averages, takes most of the grip."""
         awkward = (self.room == TIGHT).view(np.uint8)
-        if self.options.limits != "none":
-            row_m, col_m = np.multiply(self.terrain.grid.cell_size_m, self.planes.stride).tolist()
-            _mark_sliding(
-                self.terrain.filled_heights_m, self.planes.stride, (row_m, col_m),
-                self.strictest_classes, SLIDING_SHARE * self.limits["total"], awkward,
-            )  # fmt: skip
+        if self.options.limits == "none":
+            return awkward
+        total, cell = self.limits["total"], self.limits["cell"]
+        sliding = np.minimum(CAREFUL.sliding * total, CREASE_SHARE * cell)
+        self._mark(self.planes.stride, sliding, awkward)
+        if self.planes.stride != (1, 1):  # steps that one wheel can meet, beside the line driven
+            steps = np.zeros_like(awkward)
+            self._mark((1, 1), CAREFUL.wheel * total, steps)
+            for lines in (steps, steps.T):
+                lines[1:] |= lines[:-1]
+                lines[:-1] |= lines[1:]
+            np.maximum(awkward, steps, out=awkward)
         return awkward
+
+    def _mark(self, stride: tuple[int, int], steepest: Floats, awkward: Bytes) -> None:
+        """Set SLIDING where the ground, over `stride` cells, is steeper than its class allows."""
+        row_m, col_m = np.multiply(self.terrain.grid.cell_size_m, stride).tolist()
+        heights, classes = self.terrain.filled_heights_m, self.strictest_classes
+        _mark_sliding(heights, stride, (row_m, col_m), classes, steepest, awkward)
 
     def moves(self, free: Bools) -> Bytes:
         """The mask of moves among `free` cells that the limits allow."""

@@ -1,21 +1,36 @@
 """How steep the ground may be for a vehicle."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from navcore.arrays import Record, Records
 from navcore.jit import formula
 from plant.constants import OFF_ROAD_GRIP, TIP_MARGIN
-from plant.energy import EnergyModel, traction_limit_n
 from plant.vehicle import Vehicle
 from terrain.heights import Terrain
 from terrain.planes import Planes
 
 LEAST_SLOPE_LIMIT = 1e-6
-SLIDING_SHARE = 0.85
-PULLING_SHARE = 0.92
-"""Of the grip and of the steepest climb: up to these the `full` plant follows any curve."""
+
+
+class Margins(NamedTuple):
+    """How much of each limit a route may use."""
+
+    sliding: float  # of the grip, for the slope in any direction
+    pulling: float  # of the steepest climb
+    axle: float  # of the grip, for what one axle needs
+    wheel: float  # of the grip, for the slope under one wheel
+    travel: float  # of the suspension's travel, for twisted ground
+
+
+CAREFUL = Margins(sliding=0.85, pulling=0.92, axle=0.88, wheel=1.0, travel=1.0)
+"""Leaves a driver enough to correct the course and to set off: `full` follows any such curve."""
+FIRM = Margins(sliding=0.9, pulling=0.97, axle=0.93, wheel=1.2, travel=1.3)
+"""The most that `full` gets through."""
+CREASE_SHARE = 1.15
+"""Of the slope limit: ground that is steeper than this between two cells is hard to get across."""
 
 
 class SlopeLimits(Record):
@@ -26,7 +41,9 @@ class SlopeLimits(Record):
     descent: float
     side: float
     total: float  # what the tyres hold
-    traction: float  # what they hold uphill, which is less where only some wheels drive
+    traction: float  # the most grip that one axle may need
+    wheel: float  # the steepest ground under any one wheel
+    twist: float  # the most that the two axles' side slopes may differ
 
 
 def vehicle_planes(
@@ -44,28 +61,29 @@ def slope_limits(vehicle: Vehicle, classes: Records, mode: str, tip_margin: floa
         climb = vehicle.max_climb_grade(grip, rolling)
         descent, side = vehicle.max_descent_grade(grip, rolling), vehicle.tip_limit(tip_margin)
         cell = min(climb, descent, side) if mode == "slope" else grip
-        limits[index] = math.inf if mode == "none" else (cell, climb, descent, side, grip, grip)
+        limits[index] = math.inf
+        if mode != "none":
+            limits[["cell", "climb", "descent", "side", "total"]][index] = (
+                cell,
+                climb,
+                descent,
+                side,
+                grip,
+            )
         if speed_limit_mps <= 0 or risk >= 1:
             limits[index]["cell"] = -1.0
     return limits
 
 
-def with_margins(limits: Records, model: EnergyModel) -> Records:
-    """Limits that leave a driver enough grip and pull to correct the course and to set off."""
-    careful = limits.copy()
-    for index in np.flatnonzero(np.isfinite(limits["total"])):
-        careful["traction"][index] = traction_limit_n(model, 1.0, limits["total"][index], 1.0)
-    careful["total"] *= SLIDING_SHARE
-    for name in ("climb", "traction"):
-        careful[name] = np.minimum(PULLING_SHARE * careful[name], careful["total"])
-    return careful
-
-
-@formula
-def holds(limits: SlopeLimits, along: float, side: float) -> bool:
-    """Whether the tyres' grip does for both slopes together."""
-    lengthwise = limits.traction if along > 0.0 else limits.total
-    return (along / lengthwise) ** 2 + (side / limits.total) ** 2 <= 1.0
+def with_margins(limits: Records, vehicle: Vehicle, margins: Margins) -> Records:
+    """The limits that a vehicle with tyres and springs has, less the margins."""
+    kept, grip = limits.copy(), limits["total"]
+    kept["total"] = margins.sliding * grip
+    kept["climb"] = np.minimum(margins.pulling * limits["climb"], kept["total"])
+    kept["traction"], kept["wheel"] = margins.axle * grip, margins.wheel * grip
+    twist = margins.travel * 4 * vehicle.suspension.travel_m / vehicle.track_m
+    kept["twist"][np.isfinite(grip)] = twist
+    return kept
 
 
 @formula

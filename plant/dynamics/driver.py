@@ -177,25 +177,31 @@ def _share_braking(
 ) -> None:
     """The motor brakes first. The pedal shares the rest by the brakes' sizes, and the
     acceleration driver by the grip that each wheel has left."""
-    regen_room_n = spare_n = 1e-9
+    regen_room_n = spare_n = reserve_n = 1e-9
     for i in range(chassis.wheels):
         corner, wheel = chassis.corners[i], body.wheels[i]
-        wheel.spare_n = _spare_n(corner, wheel, LEAST_SPARE_BRAKING)
-        wheel.regen_n = corner.driven * min(wheel.spare_n, REGEN_GRIP_USE * wheel.peak_n)
+        wheel.spare_n = _spare_n(corner, wheel, 0.0)
+        wheel.regen_n = corner.driven * REGEN_GRIP_USE * wheel.spare_n
+        wheel.brake_n = _spare_n(corner, wheel, LEAST_SPARE_BRAKING)  # the most, for now
         regen_room_n += wheel.regen_n
         spare_n += wheel.spare_n
+        reserve_n += wheel.brake_n - wheel.spare_n
     regen_n = min(regen_n, regen_room_n)
-    regen_share = regen_n / regen_room_n
-    friction_share = (braking_n - regen_n) / (
-        energy.brake_force_n if pedals else max(spare_n - regen_n, 1e-9)
-    )
+    spare_used = min((braking_n - regen_n) / max(spare_n - regen_n, 1e-9), 1.0)
+    # Only once no wheel has grip to spare does braking take any from steering.
+    reserve_used = clamp((braking_n - spare_n) / reserve_n, 0.0, 1.0)
     for i in range(chassis.wheels):
         wheel = body.wheels[i]
-        wheel.regen_n *= regen_share
-        weight_n = chassis.corners[i].brake_n if pedals else wheel.spare_n - wheel.regen_n
-        wheel.brake_n = wheel.regen_n + friction_share * weight_n
-        if chassis.anti_lock or not pedals:
-            wheel.brake_n = min(wheel.brake_n, wheel.spare_n)
+        wheel.regen_n *= regen_n / regen_room_n
+        if pedals:
+            pressed = (braking_n - regen_n) / energy.brake_force_n
+            wanted_n = wheel.regen_n + pressed * chassis.corners[i].brake_n
+            wheel.brake_n = min(wanted_n, wheel.brake_n) if chassis.anti_lock else wanted_n
+        else:
+            friction_n = spare_used * (wheel.spare_n - wheel.regen_n)
+            wheel.brake_n = (
+                wheel.regen_n + friction_n + reserve_used * (wheel.brake_n - wheel.spare_n)
+            )
 
 
 @stage

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from navcore.arrays import Bools, Bytes, Floats, Record, Records
 from navcore.jit import inline, kernel, stage
-from planners.offroad.limits import heading_allowed, holds
+from planners.offroad.limits import SlopeLimits, heading_allowed
 from planners.offroad.search.records import rate_at
+from plant.axles import Axles, grip_needed
 from terrain.records import Ground
 from terrain.sampling import cell_at, cell_rates, height_at, nearest_cell, on_raster
 
@@ -29,6 +30,7 @@ class Pose(Record):
 
 
 class Body(Record):
+    axles: Axles
     wheelbase_m: float
     half_track_m: float
     centre_ahead_m: float
@@ -121,43 +123,81 @@ def touches_blocked(
     return False
 
 
+class Footing(NamedTuple):
+    """The ground under one axle. Slopes are rises over run, ahead and to the left."""
+
+    z_m: float
+    along: float
+    side: float
+    steepest_squared: float  # under either wheel
+
+
+@stage
+def footing(scene: Scene, x_m: float, y_m: float, cos: float, sin: float) -> Footing:
+    body = scene.body
+    z_m, east, north = ground_at(scene.ground, x_m, y_m)
+    if body.cell_m >= body.wheelbase_m:
+        return Footing(z_m, east * cos + north * sin, north * cos - east * sin, east**2 + north**2)
+    # The wheels may stand on other cells than the axle's centre.
+    left_x, left_y = -body.half_track_m * sin, body.half_track_m * cos
+    left_m, left_east, left_north = ground_at(scene.ground, x_m + left_x, y_m + left_y)
+    right_m, right_east, right_north = ground_at(scene.ground, x_m - left_x, y_m - left_y)
+    along = 0.5 * ((left_east + right_east) * cos + (left_north + right_north) * sin)
+    steepest = max(left_east**2 + left_north**2, right_east**2 + right_north**2)
+    return Footing(z_m, along, (left_m - right_m) / (2 * body.half_track_m), steepest)
+
+
+@inline
+def _footings(
+    scene: Scene, x_m: float, y_m: float, cos: float, sin: float
+) -> tuple[Footing, Footing]:
+    front_x, front_y = x_m + scene.body.wheelbase_m * cos, y_m + scene.body.wheelbase_m * sin
+    return footing(scene, x_m, y_m, cos, sin), footing(scene, front_x, front_y, cos, sin)
+
+
 @stage
 def attitude(
     scene: Scene, x_m: float, y_m: float, cos: float, sin: float
 ) -> tuple[float, float, float]:
     """The height under the rear axle, and the rise over run ahead and to the left."""
-    body, ground = scene.body, scene.ground
-    ahead_x, ahead_y = body.wheelbase_m * cos, body.wheelbase_m * sin
-    rear, rear_x, rear_y = ground_at(ground, x_m, y_m)
-    front, front_x, front_y = ground_at(ground, x_m + ahead_x, y_m + ahead_y)
-    side = 0.5 * ((rear_y + front_y) * cos - (rear_x + front_x) * sin)
-    if (
-        body.cell_m < body.wheelbase_m
-    ):  # the wheels may stand on other cells than the axles' centres
-        left_x, left_y, side = -body.half_track_m * sin, body.half_track_m * cos, 0.0
-        for wheel in range(4):
-            axle, hand = wheel >> 1, 1 - 2 * (wheel & 1)
-            at_x, at_y = x_m + axle * ahead_x + hand * left_x, y_m + axle * ahead_y + hand * left_y
-            side += hand * ground_at(ground, at_x, at_y)[0] / (4 * body.half_track_m)
-    return rear, (front - rear) / body.wheelbase_m, side
+    rear, front = _footings(scene, x_m, y_m, cos, sin)
+    return rear.z_m, (front.z_m - rear.z_m) / scene.body.wheelbase_m, 0.5 * (rear.side + front.side)
+
+
+@inline
+def _bears(
+    body: Body, limits: SlopeLimits, rear: Footing, front: Footing, curvature_per_m: float
+) -> bool:
+    """Whether the vehicle can stand on this ground, and drive on from it along this curve."""
+    along, side = (front.z_m - rear.z_m) / body.wheelbase_m, 0.5 * (rear.side + front.side)
+    if not heading_allowed(limits, GRADE_MARGIN * along, side):
+        return False
+    if along**2 + side**2 > limits.total**2 or abs(front.side - rear.side) > limits.twist:
+        return False
+    if max(rear.steepest_squared, front.steepest_squared) > limits.wheel**2:
+        return False
+    front_climb = front.along + curvature_per_m * body.wheelbase_m * front.side
+    return grip_needed(body.axles, rear.along, front_climb, side) <= limits.traction
 
 
 @stage
-def height_if_fits(scene: Scene, x_m: float, y_m: float, heading_rad: float, gap_m: float) -> float:
+def height_if_fits(
+    scene: Scene, x_m: float, y_m: float, heading_rad: float, curvature_per_m: float, gap_m: float
+) -> float:
     """The height under a pose that keeps `gap_m` clear and is within all limits; else NaN."""
     body, cos, sin = scene.body, math.cos(heading_rad), math.sin(heading_rad)
     if not on_raster(scene.blocked.shape, *cell_at(scene.ground.cells, x_m, y_m)):
         return math.nan
-    z_m, along, side = attitude(scene, x_m, y_m, cos, sin)
+    rear, front = _footings(scene, x_m, y_m, cos, sin)
     centre_x, centre_y = x_m + body.centre_ahead_m * cos, y_m + body.centre_ahead_m * sin
     limits = scene.limits[class_at(scene.ground, centre_x, centre_y)]
-    if not heading_allowed(limits, GRADE_MARGIN * along, side):
-        return math.nan
-    if not holds(limits, along, side):
+    if not _bears(body, limits, rear, front, curvature_per_m):
         return math.nan
     ahead_m, aside_m = body.half_length_m + gap_m, body.half_width_m + gap_m
     return (
-        math.nan if touches_blocked(scene, centre_x, centre_y, cos, sin, ahead_m, aside_m) else z_m
+        math.nan
+        if touches_blocked(scene, centre_x, centre_y, cos, sin, ahead_m, aside_m)
+        else rear.z_m
     )
 
 
@@ -166,7 +206,9 @@ def check_poses(scene: Scene, poses: Records, gap_m: float, fits: Bools) -> None
     body = scene.body
     for i in range(len(poses)):
         pose = poses[i]
-        z_m = height_if_fits(scene, pose.x_m, pose.y_m, pose.heading_rad, gap_m)
+        z_m = height_if_fits(
+            scene, pose.x_m, pose.y_m, pose.heading_rad, pose.curvature_per_m, gap_m
+        )
         fits[i] = abs(pose.curvature_per_m) <= body.max_curvature_per_m and not math.isnan(z_m)
 
 

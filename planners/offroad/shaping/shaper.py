@@ -10,7 +10,7 @@ from navcore.arrays import Records
 from navcore.errors import NoRouteError
 from planners.offroad.access import Access
 from planners.offroad.ends import End, Ends
-from planners.offroad.limits import with_margins
+from planners.offroad.limits import CAREFUL, FIRM, with_margins
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.rates import Rates
 from planners.offroad.shaping.band import relaxed
@@ -18,6 +18,7 @@ from planners.offroad.shaping.curves import spline_poses
 from planners.offroad.shaping.repair import KNOT_RADII, Repair, StuckError, Terminal
 from planners.offroad.shaping.scene import Body, Pose, Scene
 from planners.offroad.shaping.straighten import straightened
+from plant.axles import axles_of
 from plant.energy import EnergyModel
 
 LOCK_SHARE = 0.9
@@ -48,7 +49,10 @@ class Shaper:
     ) -> None:
         self._graph, self._ends, self._grid = graph, ends, access.terrain.grid
         self.scene = scene_for(access, rates)
-        self._careful = self.scene._replace(limits=with_margins(access.limits, model))
+        self._careful, self._firm = (
+            self.scene._replace(limits=with_margins(access.limits, access.vehicle, margins))
+            for margins in (CAREFUL, FIRM)
+        )
         body = self.scene.body
         self._radius_m = 1 / float(body.max_curvature_per_m)
         self._spacing_m = max(KNOT_RADII * self._radius_m, float(body.cell_m) / KNOTS_PER_CELL)
@@ -89,13 +93,24 @@ class Shaper:
         return Terminal(end.x_m, end.y_m, heading_rad, max(self._ends.snap_m - end.moved_m, 0.0))
 
     def _leg(self, first: End, last: End, start: Terminal, goal: Terminal, guide: Guide) -> Leg:
+        """A detour is better than ground that only the kinematic plant gets across."""
+        try:
+            return self._leg_within(self._firm, first, last, start, goal, guide)._replace(
+                bold_m=0.0
+            )
+        except NoRouteError:
+            return self._leg_within(self.scene, first, last, start, goal, guide)
+
+    def _leg_within(
+        self, bold: Scene, first: End, last: End, start: Terminal, goal: Terminal, guide: Guide
+    ) -> Leg:
         closed: list[Place] = []
         where = (start.x_m, start.y_m)
         for _ in range(REPLANS):
             path = guide(first, last, closed)
             if path is None:
                 break
-            repair = Repair(self._careful, self.scene, self._curve(path, start, goal), start, goal)
+            repair = Repair(self._careful, bold, self._curve(path, start, goal), start, goal)
             try:
                 return Leg(repair.run(), path, repair.bold_m)
             except StuckError as stuck:
@@ -147,7 +162,10 @@ def _body(access: Access, rates: Rates) -> Body:
     easy = vehicle.driving.max_lateral_mps2 / vehicle.driving.cruise_speed_mps**2
     (down_run, down_rise), (level_run, level_rise) = rates.lines[:2].tolist()
     kink = max(level_rise - down_rise, 1e-9 * rates.level)
+    # Short enough to put a wheel on every cell of a fine raster.
+    fine_step_m = min(max(0.6 * cell_m, vehicle.wheelbase_m / 6), vehicle.wheelbase_m / 3)
     body = Body.one(
+        axles=axles_of(vehicle),
         wheelbase_m=vehicle.wheelbase_m,
         half_track_m=vehicle.track_m / 2,
         centre_ahead_m=vehicle.centre_ahead_m,
@@ -158,9 +176,7 @@ def _body(access: Access, rates: Rates) -> Body:
         easy_curvature_per_m=min(max(easy, tightest / WIDEST_EASY_RADII), tightest / 2),
         steer_rate_rps=vehicle.max_steer_rate_rps,
         cell_m=cell_m,
-        longest_step_m=min(
-            max(vehicle.wheelbase_m / 3, cell_m / CHECKS_PER_CELL), vehicle.length_m
-        ),
+        longest_step_m=min(max(fine_step_m, cell_m / CHECKS_PER_CELL), vehicle.length_m),
         per_level=1 / rates.level,
         coasting_grade=(down_run - level_run) / kink,
         kink=kink / (2 * rates.level),

@@ -1,0 +1,49 @@
+"""How much grip a slope takes, axle by axle: what decides whether the dynamic plants hold it."""
+
+import math
+
+from navcore.arrays import Record
+from navcore.jit import formula
+from plant.vehicle import Vehicle
+
+LEAST_LOAD = 1e-3
+
+
+class Axles(Record):
+    rear_share: float  # of the load, on level ground
+    shift: float  # load moved to the rear for each unit of forward pull
+    driven_share: float  # as `Vehicle.driven_load`
+    driven_shift: float
+
+
+def axles_of(vehicle: Vehicle) -> Axles:
+    share, shift = vehicle.driven_load
+    return Axles.one(
+        rear_share=vehicle.rear_load_share,
+        shift=vehicle.laden_cg_height_m / vehicle.wheelbase_m,
+        driven_share=share,
+        driven_shift=shift,
+    )
+
+
+@formula
+def grip_needed(axles: Axles, rear_climb: float, front_climb: float, slope_left: float) -> float:
+    """The friction coefficient that slow, steady driving needs on the axle that needs most.
+
+    The climbs are what each axle rises for a metre that the rear one runs; they differ over a
+    crease, and in a turn across a slope.
+    Each axle holds its own share of the side force, however much load the grade takes off it.
+    Only driven wheels pull, and any wheel may brake.
+    """
+    rear = axles.rear_share
+    slope_along = rear * rear_climb + (1.0 - rear) * front_climb
+    level = 1.0 / (1.0 + slope_along**2)
+    side = abs(slope_left) * math.sqrt(level)
+    pull = slope_along * math.sqrt(1.0 + slope_left**2 * level)
+    moved = axles.shift * pull
+    lighter = min((rear + moved) / rear, (1.0 - rear - moved) / (1.0 - rear))
+    share, load = 1.0, 1.0
+    if pull > 0.0:
+        share, load = axles.driven_share, axles.driven_share + axles.driven_shift * pull
+    pulling = math.sqrt(pull**2 + (share * side) ** 2) / max(load, LEAST_LOAD)
+    return max(pulling, side / max(lighter, LEAST_LOAD))
