@@ -4,6 +4,7 @@ import math
 
 from navcore.arrays import Record
 from navcore.jit import formula
+from plant.energy_setup import blank
 from plant.vehicle import Vehicle
 
 LEAST_LOAD = 1e-3
@@ -17,13 +18,11 @@ class Axles(Record):
 
 
 def axles_of(vehicle: Vehicle) -> Axles:
-    share, shift = vehicle.driven_load
-    return Axles.one(
-        rear_share=vehicle.rear_load_share,
-        shift=vehicle.laden_cg_height_m / vehicle.wheelbase_m,
-        driven_share=share,
-        driven_shift=shift,
-    )
+    axles = blank(Axles)
+    axles.rear_share = vehicle.rear_load_share
+    axles.shift = vehicle.laden_cg_height_m / vehicle.wheelbase_m
+    axles.driven_share, axles.driven_shift = vehicle.driven_load
+    return axles
 
 
 @formula

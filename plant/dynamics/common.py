@@ -53,7 +53,7 @@ def set_rolling(model: PlantModel, chassis: Chassis, state: State, body: Body) -
     speed = state.speed_mps
     body.speed_mps = body.tracked_mps = speed
     body.steer_rad = 0.0
-    body.gear, body.shift_in_s = 0, 0.0
+    body.gear, body.shift_in_s, body.bumps_n = 0, 0.0, 0.0
     energy = model.energy
     ahead_n = energy.mass_kg * state.g_along_mps2
     body.tyre_x_n, body.tyre_y_n = ahead_n, energy.mass_kg * state.g_cross_mps2

@@ -26,14 +26,17 @@ MAX_SPEED_ERROR_MPS = 0.25
 """The driver makes up no more than this, so that it does not wind up at the vehicle's limits."""
 STANDSTILL_MPS = 0.05
 WRONG_WAY_MPS = 0.3
+CRAWLING_MPS = 2.5
 GOVERNOR_BAND_MPS = 0.3
 
 USABLE_GRIP, USABLE_SLIP = 0.985, 0.7 * PEAK_SLIP
 """A share of the peak force, and about the slip at which the tyre gives it."""
 LEAST_SPARE_BRAKING, LEAST_SPARE_DRIVING = 0.5, 0.25
 """Traction control and anti-lock brakes put steering first, but leave these shares of the peak."""
+LEAST_SPARE_STALLED, STALLING_MPS = 0.9, 0.8
+"""Below this speed, getting on matters more than a little sideways slip."""
 SLIP_ALLOWANCE_MPS = 0.5
-"""They cut in at the peak's slip plus this much slip speed."""
+"""Both cut in at the peak's slip plus this much slip speed."""
 
 
 @stage
@@ -92,7 +95,9 @@ def _force_for(
 ) -> float:
     """Gravity and the road load are fed forward; feedback on speed takes up the rest."""
     speed = direction * body.speed_mps
-    gravity_n = direction * energy.mass_kg * body.g_along_mps2
+    # At speed, momentum carries the vehicle over what single wheels meet; at a crawl it must pull.
+    crawling = clamp(1.0 - abs(speed) * (1.0 / CRAWLING_MPS), 0.0, 1.0)
+    gravity_n = direction * (energy.mass_kg * body.g_along_mps2 + crawling * body.bumps_n)
     resistance_n = drag_force_n(energy, speed) + state.rolling * energy.mass_kg * body.g_normal_mps2
     if speed < -WRONG_WAY_MPS:
         body.tracked_mps = body.speed_mps
@@ -143,13 +148,14 @@ def _spare_n(corner: Corner, wheel: Wheel, least_share: float) -> float:
 def _share_drive(chassis: Chassis, body: Body, pull_n: float, controlled: bool) -> None:
     """Limited-slip differentials send torque to the wheels that can use it."""
     total_n = 1e-9
+    stalling = clamp(1.0 - abs(body.speed_mps) * (1.0 / STALLING_MPS), 0.0, 1.0)
+    least_share = LEAST_SPARE_DRIVING + stalling * (LEAST_SPARE_STALLED - LEAST_SPARE_DRIVING)
     for i in range(chassis.wheels):
         corner, wheel = chassis.corners[i], body.wheels[i]
         wheel.spare_n = wheel.brake_n = wheel.regen_n = 0.0
         if pull_n != 0.0 and corner.driven > 0.0:
-            spare_n = _spare_n(corner, wheel, LEAST_SPARE_DRIVING)
-            wheel.spare_n = spare_n
-            total_n += spare_n
+            wheel.spare_n = _spare_n(corner, wheel, least_share)
+            total_n += wheel.spare_n
     share = pull_n / total_n
     if controlled:
         share = clamp(share, -1.0, 1.0)

@@ -184,7 +184,9 @@ def _tyre_spring(chassis: Chassis, body: Body, i: int) -> tuple[float, float]:
 def _load_wheels(model: PlantModel, chassis: Chassis, body: Body, axes: Rotation) -> float:
     """Set each wheel's load, axes and speeds, and give the power lost in the tyres' flexing."""
     velocity, spin = to_body(axes, load(body.velocity_mps)), load(body.spin_rps)
-    damped_w = 0.0
+    level = 1.0 / math.sqrt(axes[0][0] ** 2 + axes[0][1] ** 2)
+    onward = to_body(axes, unit((axes[0][0] * level, axes[0][1] * level, body.slope_along)))
+    damped_w = body.bumps_n = 0.0
     for i in range(WHEELS):
         corner, wheel = chassis.corners[i], body.wheels[i]
         moving = plus(velocity, cross(spin, _lowest_point(model, corner, wheel)), 1.0)
@@ -203,6 +205,7 @@ def _load_wheels(model: PlantModel, chassis: Chassis, body: Body, axes: Rotation
         damping_n = clamp(chassis.tyre_nspm * sinking_mps, -spring_n, spring_n)
         damped_w += damping_n * sinking_mps
         set_load(corner, wheel, spring_n + damping_n)
+        body.bumps_n -= wheel.load_n * dot(normal, onward)
     return damped_w
 
 

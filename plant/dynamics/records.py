@@ -106,6 +106,7 @@ class Body(Record):
     g_along_mps2: float
     g_cross_mps2: float
     g_normal_mps2: float
+    bumps_n: float  # how the ground's normals at the wheels push back, beyond that plane's
     tyre_x_n: float  # the tyres' total, in body axes
     tyre_y_n: float
 

@@ -198,6 +198,16 @@ def test_placing_keeps_the_ledger_and_books_no_climb(kind):
     assert plants.ledgers["climb_j"][0] == pytest.approx(climbed_j, abs=200)
 
 
+def test_full_crawls_out_of_a_ditch_that_it_is_pitched_into():
+    """The line between its axles points downhill, while the front wheels meet the far bank."""
+    profile = np.interp(np.arange(60), [20, 24, 27], [0, -1.4, 0])
+    plants = Plants(Terrain.from_array(np.tile(profile, (20, 1))).ground())
+    plants.add("hmmwv", "full", 15, 10)
+    for _ in range(500):
+        run(plants, 0.05, accel_mps2=1.0 - plants.states["speed_mps"])
+    assert plants.states["x_m"][0] > 32
+
+
 def test_roughness_has_the_spectrum_of_its_class():
     frequency, density = welch(roughness_tile("c"), 1 / CELL_M, nperseg=1024, detrend=False)
     band = (frequency > 0.1) & (frequency < 1)
