@@ -15,7 +15,7 @@ from planners.offroad.shaping.scene import (
     Scene,
     class_at,
     ground_at,
-    height_if_fits,
+    height_if_drivable,
     manoeuvre_cost,
 )
 
@@ -212,7 +212,7 @@ def _drive(scene: Scene, arc: Arc, z_m: float, gap_m: float) -> tuple[float, flo
     cost = 0.0
     for step in range(1, steps + 1):
         x_m, y_m, heading_rad = along_arc(arc, arc.length_m * step / steps)
-        next_z_m = height_if_fits(scene, x_m, y_m, heading_rad, arc.curvature_per_m, gap_m)
+        next_z_m = height_if_drivable(scene, x_m, y_m, heading_rad, arc.curvature_per_m, gap_m)
         if math.isnan(next_z_m):
             return math.nan, math.nan
         kind = class_at(scene.ground, x_m, y_m)

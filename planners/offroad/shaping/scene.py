@@ -181,7 +181,7 @@ def _bears(
 
 
 @stage
-def height_if_fits(
+def height_if_drivable(
     scene: Scene, x_m: float, y_m: float, heading_rad: float, curvature_per_m: float, gap_m: float
 ) -> float:
     """The height under a pose that keeps `gap_m` clear and is within all limits; else NaN."""
@@ -201,12 +201,18 @@ def height_if_fits(
     )
 
 
+@inline
+def height_if_fits(scene: Scene, x_m: float, y_m: float, heading_rad: float, gap_m: float) -> float:
+    """The same, for a vehicle that runs straight."""
+    return height_if_drivable(scene, x_m, y_m, heading_rad, 0.0, gap_m)
+
+
 @kernel
 def check_poses(scene: Scene, poses: Records, gap_m: float, fits: Bools) -> None:
     body = scene.body
     for i in range(len(poses)):
         pose = poses[i]
-        z_m = height_if_fits(
+        z_m = height_if_drivable(
             scene, pose.x_m, pose.y_m, pose.heading_rad, pose.curvature_per_m, gap_m
         )
         fits[i] = abs(pose.curvature_per_m) <= body.max_curvature_per_m and not math.isnan(z_m)
