@@ -85,20 +85,22 @@ def burn(grid: Grid, shapes: list[tuple[Any, int]], plane: np.ndarray, whole_cel
             raise InputError(f"{str(geometry)[:60]} is not a shapely geometry")
         in_cells = _repaired(shapely.transform(geometry, to_cells, interleaved=False))
         for part in _parts(in_cells & extent):
-            pieces.append((_inset(part), value))
+            pieces.append((_solid(part), value))
     if pieces:
         rasterize(pieces, out=plane, all_touched=whole_cells)
 
 
-def _inset(part: Any) -> Any:
-    """A polygon whose edge lies on a cell boundary does not touch the cell beyond it."""
+def _solid(part: Any) -> Any:
+    """A polygon whose edge lies on a cell boundary does not touch the cell beyond it. One too thin
+    for that rule is drawn with its outline, which always takes cells."""
+    import shapely
+
     if part.geom_type != "Polygon":
         return part
     inset = part.buffer(-INSET_CELLS, join_style="mitre")
-    is_intact = inset.geom_type == "Polygon" and math.isclose(
-        inset.length, part.length, abs_tol=0.1
-    )
-    return inset if is_intact and not inset.is_empty else part
+    if inset.geom_type == "Polygon" and inset.area and abs(inset.length - part.length) < 0.1:
+        return inset
+    return shapely.GeometryCollection([part, *_parts(part.boundary)])
 
 
 def _parts(geometry: Any) -> Iterator[Any]:

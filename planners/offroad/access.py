@@ -229,7 +229,7 @@ def _keep_allowed(allowed: Bytes, moves: Bytes) -> None:
     """Keep the moves whose heading is allowed in both of their cells."""
     for row in range(moves.shape[0]):
         for col in range(moves.shape[1]):
-            kept = moves[row, col] & allowed[row, col]
+            kept = np.int64(moves[row, col] & allowed[row, col])
             for k in range(MOVES):
                 if (kept >> k) & 1 and not (allowed[row + ROW_STEP[k], col + COL_STEP[k]] >> k) & 1:
                     kept ^= 1 << k

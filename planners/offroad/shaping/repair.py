@@ -20,6 +20,7 @@ SOUND_RADII = 1.5
 """Bad stretches with less good curve than this between them are repaired as one."""
 MOST_NODES = 30_000, 1_500, 1_500_000
 """For one manoeuvre: at least, more for each step that it spans, and at most."""
+LAST_RESORT_EFFORT = 6
 STEPS_PER_SPAN = 300
 FREE_HEADINGS = np.arange(16) * math.tau / 16
 DETOUR_PER_SNAP = 4.0
@@ -106,7 +107,8 @@ class Repair:
         span_radii = (self.along_m[last] - self.along_m[first]) / self.radius_m
         step_radii = float(np.clip(span_radii / STEPS_PER_SPAN, SHORTEST_STEP_RADII, 1))
         least, per_step, most = MOST_NODES
-        nodes = min(least + int(per_step * span_radii / step_radii), most)
+        effort = LAST_RESORT_EFFORT if self.scene is self.bold else 1
+        nodes = min(effort * (least + int(per_step * span_radii / step_radii)), most)
         found = manoeuvre.find(self.scene, seeds, exits, step_radii * self.radius_m, nodes, gap_m)
         if found is None:
             return None
