@@ -24,6 +24,8 @@ from terrain import Terrain, read_terrain
 
 RASTERS = {"lidar": "slovenia_lidar_1m.tif", "mountain": "bigtujunga_30m.tif"}
 QUERIES = {1024: 12, 4096: 4}
+SCIPY_RUNS = {1024: 12, 4096: 2}
+"""It settles every cell whatever the query, so a few runs stand for all."""
 COARSE_QUERIES = 20
 PREPARED_TARGETS = {"climb": 40, "energy": 25}
 HUGE_SIDE = 12_000
@@ -104,7 +106,7 @@ def exact(name: str, side: int, objective: str) -> Iterator[Figure]:
     cold = _seconds(router.route, trips, repeats)
 
     sources = [row * side + col for (row, col), _ in queries]
-    scipy_s = _seconds(partial(dijkstra, scipy_graph(router), True), sources, 1)
+    scipy_s = _seconds(partial(dijkstra, scipy_graph(router), True), sources[: SCIPY_RUNS[side]], 1)
     yield _ratio(f"{label}, against SciPy", scipy_s, cold, 8)
 
     weights = 1 + router.planes.slope / (math.pi * router.vehicle.rolling_coefficient)
@@ -122,7 +124,6 @@ def exact(name: str, side: int, objective: str) -> Iterator[Figure]:
 
 
 def coarse(router: TerrainRouter, label: str, scipy_s: np.ndarray) -> Iterator[Figure]:
-    """SciPy's time hardly depends on the query, so its mean stands for all of these."""
     quick = router.with_options(coarse=True)
     trips = [as_trip(router, *query) for query in long_queries(router, COARSE_QUERIES)]
     excess = np.array([quick.route(trip).cost / router.route(trip).cost - 1 for trip in trips])

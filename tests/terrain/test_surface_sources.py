@@ -59,7 +59,7 @@ def test_a_polygon_on_cell_boundaries_takes_no_cell_beyond(terrain):
 
 
 def test_a_bow_tie_is_repaired_and_named_and_keeps_both_halves(terrain, geojson):
-    tie = shapely.Polygon(np.array([(0, 0), (100, 100), (100, 0), (0, 100)]) + (WEST, SOUTH))
+    tie = shapely.Polygon(np.add([(0, 0), (100, 100), (100, 0), (0, 100)], (WEST, SOUTH)))
     with pytest.warns(NavsimWarning, match=r"feature 2 \('pond'\): is invalid.*repaired"):
         _, area = read_areas(geojson((SQUARE, {}), (tie, {"name": "pond"})), terrain.grid)
     assert area.geometry.area == pytest.approx(5000)
