@@ -1,21 +1,50 @@
 """Every knob, gathered from where each is declared."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from navcore.knobs import Knob
 
 
 def knobs_by_topic() -> dict[str, list[Knob]]:
     from navsim.crowd.spec import all_knobs
+    from navsim.cycles.options import Conditions, TraceOptions
+    from navsim.studies.declaration import Study
+    from navsim.traffic.fleet.description import FleetFile
     from navsim.traffic.options import TrafficOptions
     from openscenario.options import ScenarioOptions
     from planners.options import RouteOptions
     from service.live.options import ControlOptions
     from sumo_import.cosim.options import SumoOptions
 
+    episode = all_knobs()
     return {
-        "Episode files and vehicles": all_knobs(),
+        "Episode files": [knob for knob in episode if not knob.key.startswith("vehicle.")],
+        "Vehicles": [_from_the_vehicle(k) for k in episode if k.key.startswith("vehicle.")],
         "Traffic": list(TrafficOptions.knobs()),
+        "Fleets in traffic": _without_vehicles(FleetFile.knobs()),
         "Co-simulation": list(SumoOptions.knobs("sumo.")),
         "Scenarios": list(ScenarioOptions.knobs("scenario.")),
         "Controllers": list(ControlOptions.knobs()),
         "Routes": list(RouteOptions.knobs()),
+        "Cycles": [*TraceOptions.knobs(), *Conditions.knobs()],
+        "Study files": _without_vehicles(Study.knobs()),
     }
+
+
+def _from_the_vehicle(knob: Knob) -> Knob:
+    """A value without a default of its own comes from a preset, or is derived from others."""
+    return replace(knob, default=None) if knob.default == "required" else knob
+
+
+def _without_vehicles(knobs: Iterable[Knob]) -> list[Knob]:
+    """One row in place of all the keys of a nested vehicle, which have a table of their own."""
+    rows = {}
+    for knob in knobs:
+        head, found, _ = knob.key.partition("vehicle.")
+        whole = Knob(
+            f"{head}vehicle", "A preset, a vehicle file, or a vehicle's keys.", "", "", None
+        )
+        row = whole if found else knob
+        rows[row.key] = row
+    return list(rows.values())
