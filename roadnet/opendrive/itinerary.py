@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from navcore.errors import InputError
+from navcore.errors import InputError, warn
 from roadnet.opendrive.atlas import Atlas
 from roadnet.opendrive.joints import Tip, opposite, road_face
 from roadnet.opendrive.model import DRIVING_TYPES, END, START
@@ -41,14 +41,13 @@ def find_legs(
                 legs.append(Leg(goal, with_s, last.from_m, goal_m))
                 continue
         courses = _courses(atlas, last, goal, strategies[number - 1])
-        if not courses and goal == last.road:
+        if not courses:
+            warn(
+                f"{where}: no way leads from road '{atlas.roads[last.road].id}' to the waypoint "
+                f"on road '{atlas.roads[goal].id}', which is left out; check the map's links"
+            )
             legs.append(last)
             continue
-        if not courses:
-            raise InputError(
-                f"{where}: no way leads from road '{atlas.roads[last.road].id}' to road "
-                f"'{atlas.roads[goal].id}'; check the waypoints and the map's links"
-            )
         found = [_whole(atlas, course) for course in courses]
         found[0] = found[0]._replace(from_m=last.from_m)
         found[-1] = found[-1]._replace(to_m=goal_m)

@@ -215,6 +215,15 @@ def test_a_junction_is_crossed_straight_on_or_by_the_route(play, action, end):
     assert play(scenario(init), maps.crossroads()).place() == approx(end, abs=0.15)
 
 
+def test_a_goal_that_no_road_leads_to_is_reported(play):
+    apart = maps.document(maps.road(1, 500), maps.road(2, 500, y=100))
+    text = scenario({"A": at(0, 10) + routing(X.AcquirePositionAction(on_lane(5, -1, 2)))})
+    with pytest.warns(
+        NavsimWarning, match="no way leads from road '1' to the waypoint on road '2'"
+    ):
+        assert play(text, apart).place() == approx((100, -2))
+
+
 def test_a_random_route_depends_on_the_seed_alone(play):
     text = scenario({"A": at(40, 10, 1, "west") + routing(X.RandomRouteAction())})
     ends = [
