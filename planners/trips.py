@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -31,6 +31,7 @@ _ALIASES = {
     for (end, words), (axis, names) in itertools.product(_ENDS.items(), _AXES.items())
 }
 _REQUIRED = ("from_x", "from_y", "to_x", "to_y")
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 _NAMES = ("name", "trip", "trip_id", "id")
 
 
@@ -89,7 +90,7 @@ def read_trips(path: PathLike, coordinates: Coordinates = "map") -> list[Trip]:
 
 
 def read_trip_table(path: PathLike) -> Table:
-    table = read_table(path, _REQUIRED, _ALIASES)
+    table = _without_totals(read_table(path, _REQUIRED, _ALIASES))
     MAX_TRIPS.check(len(table), path, "split the table")
     if not len(table):
         raise InputError(f"{path}: has no trips below its header; add one a row")
@@ -118,7 +119,7 @@ def trips_in(table: Table, coordinates: Coordinates = "map") -> list[Trip]:
 
 def read_points(path: PathLike, coordinates: Coordinates = "map") -> Places:
     """The points of a table with the columns `x,y` (or `lon,lat`), and optionally `name`."""
-    table = read_table(path, ("x", "y"), _AXES)
+    table = _without_totals(read_table(path, ("x", "y"), _AXES))
     if not len(table):
         raise InputError(f"{path}: has no points below its header; add one a row")
     if not {"x", "easting"} & set(map(column_key, table.header)):
@@ -127,6 +128,14 @@ def read_points(path: PathLike, coordinates: Coordinates = "map") -> Places:
     numbers = [str(row + 1) for row in range(len(table))]
     names = next((table.texts(name) for name in _NAMES if name in table), numbers)
     return Places(points, names, coordinates)
+
+
+def _without_totals(table: Table) -> Table:
+    """A spreadsheet's last row of sums is not a place."""
+    if len(table) > 1 and any(column_key(cell) in _TOTALS for cell in table.rows[-1]):
+        warn(f"{table.where(len(table) - 1)}: is a row of totals, and is left out")
+        return replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
+    return table
 
 
 def _is_in_degrees(table: Table) -> bool:

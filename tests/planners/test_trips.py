@@ -47,6 +47,11 @@ def test_columns_named_for_degrees_are_read_as_such(table):
     assert read_points(table("x,y\n46,14\n"), "latlon") == ([(46, 14)], ["1"], "latlon")
 
 
+def test_a_row_of_totals_is_not_a_trip(table):
+    with pytest.warns(NavsimWarning, match="line 3: is a row of totals"):
+        assert len(read_trips(table("name,from_x,from_y,to_x,to_y\na,1,2,3,4\nTotal,1,2,3,4"))) == 1
+
+
 def test_a_heading_without_a_convention_is_not_guessed(table):
     with pytest.warns(NavsimWarning, match="from_bearing_deg"):
         [trip] = read_trips(table("from_x,from_y,to_x,to_y,from_heading\n0,0,1,1,90\n"))
