@@ -1,8 +1,9 @@
 """Checks the tables that a reader has filled, and completes them into a lane graph."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 
 import numpy as np
 
@@ -46,9 +47,8 @@ class Draft:
     edge_names: Sequence[str]
     edge_types: Sequence[str]
     signals: Sequence[Signal]
-    edge_lines: Sequence[int] = ()
-    lane_lines: Sequence[int] = ()
-    """Where the file has them, for messages."""
+    place_of: Callable[[str, int], str] | None = None
+    """For messages: the file and line of an "edge" or a "lane", by its row."""
     class_speeds_mps: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
     forbidden_paths: Sequence[ForbiddenPath] = ()
 
@@ -101,7 +101,7 @@ class Draft:
         edges["first_lane"] = run_starts(edges["lane_count"])
         self.lanes["edge"], self.lanes["index"] = run_rows(edges["lane_count"])
         for end, ids in zip(("from_junction", "to_junction"), self.edge_ends, strict=True):
-            edges[end] = [known(id, NONE) for id in ids]
+            edges[end] = list(map(known, ids, repeat(NONE)))
             for edge in ((edges[end] == NONE) & (edges["kind"] == EdgeKind.NORMAL)).nonzero()[0][
                 :1
             ]:
@@ -121,12 +121,12 @@ class Draft:
                 raise self._lane_error(lane, f"has a {what} of {values[lane]:g}; correct it")
 
     def _edge_error(self, edge: int, problem: str) -> InputError:
-        line = f", line {self.edge_lines[edge]}" if len(self.edge_lines) else ""
-        return InputError(f"{self.source}{line}: edge '{self.edge_ids[edge]}' {problem}")
+        place = self.place_of("edge", edge) if self.place_of else self.source
+        return InputError(f"{place}: edge '{self.edge_ids[edge]}' {problem}")
 
     def _lane_error(self, lane: int, problem: str) -> InputError:
-        line = f", line {self.lane_lines[lane]}" if len(self.lane_lines) else ""
-        return InputError(f"{self.source}{line}: lane '{self.lane_ids[lane]}' {problem}")
+        place = self.place_of("lane", lane) if self.place_of else self.source
+        return InputError(f"{place}: lane '{self.lane_ids[lane]}' {problem}")
 
 
 def set_lane_runs(junctions: Records) -> None:

@@ -78,9 +78,8 @@ def number_requests(tables: LaneTables) -> None:
     links["junction"][link] = junction
 
 
-def turn_angles_rad(lanes: Records, points: Records, links: Records) -> Floats:
-    """Each link's change of heading, positive to the left."""
-    source, target = links["from_lane"], links["to_lane"]
+def turn_angles_rad(lanes: Records, points: Records, source: Ints, target: Ints) -> Floats:
+    """The change of heading from some lanes' ends to others' starts, positive to the left."""
     before = points["heading_rad"][lanes["first_point"][source] + lanes["point_count"][source] - 1]
     after = points["heading_rad"][lanes["first_point"][target]]
     return (after - before + math.pi) % math.tau - math.pi
@@ -90,7 +89,8 @@ def name_unknown_turns(tables: LaneTables) -> None:
     unknown = np.flatnonzero(tables.links["turn"] == UNKNOWN_TURN)
     if not len(unknown):
         return
-    angle = turn_angles_rad(tables.lanes, tables.points, tables.links[unknown])
+    links = tables.links[unknown]
+    angle = turn_angles_rad(tables.lanes, tables.points, links["from_lane"], links["to_lane"])
     size, left = np.abs(angle), angle > 0
     tables.links["turn"][unknown] = np.select(
         [size < _STRAIGHT_RAD, size < _SLIGHT_RAD, size < _U_TURN_RAD],

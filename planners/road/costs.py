@@ -21,7 +21,7 @@ from navcore.threads import map_items
 from planners.options import RouteOptions
 from planners.profile import CRAWL_MPS, Profiler, held_speed_mps
 from planners.road.driving import Driver, drive_laid, highest_entry_mps, new_driver
-from planners.road.pieces import Roads, lay
+from planners.road.pieces import Roads, Span, lay, whole
 from planners.road.search.turns import TurnGraph
 from plant.energy import max_accel_mps2, spend
 from plant.vehicle import Vehicle
@@ -72,7 +72,7 @@ class RoadCosts:
 
 
 def measure_efforts(roads: Roads, turns: TurnGraph, profiler: Profiler) -> Efforts:
-    """Drive every piece. Also fills in the pieces' `entry_mps2` and `braking_mps2`."""
+    """Drive every piece. Also fills in the pieces' limits on entering them."""
 
     def for_all(work: object, items: Ints, *arguments: object) -> None:
         def run(start: int) -> None:
@@ -88,7 +88,7 @@ def measure_efforts(roads: Roads, turns: TurnGraph, profiler: Profiler) -> Effor
     ends = _best_end_speeds(roads, turns, profiler.style["accel_mps2"])
     efforts = Efforts(Effort.zeros(len(roads.points)), Effort.zeros(len(turn)))
     for_all(_drive_edges, edge, ends, efforts.points)
-    for_all(_drive_turns, turn, turns.turn_from, ends, efforts.turns)
+    for_all(_drive_turns, turn, ends, efforts.turns)
     return efforts
 
 
@@ -156,10 +156,15 @@ def price(
 def _limit_pieces(roads: Roads, driver: Driver, rows: Ints, pieces: Records) -> None:
     for row in rows:
         piece = pieces[row]
-        count = lay(roads, piece, 0.0, piece.length_m, driver.points)
+        count = lay(roads, piece, whole(piece), driver.points)
         piece.entry_mps2 = highest_entry_mps(driver, count, math.inf) ** 2
         # If this is capped by another limit, it is at least `entry_mps2`, and so does no harm.
         piece.braking_mps2 = highest_entry_mps(driver, count, 0.0) ** 2
+        piece.approach_mps2 = math.inf
+        if piece.swing_m > 0.0:
+            edge = roads.edges[piece.before]
+            count = lay(roads, edge, Span(0.0, edge.length_m, 0.0, piece.swing_m), driver.points)
+            piece.approach_mps2 = highest_entry_mps(driver, count, math.inf) ** 2
 
 
 @kernel
@@ -174,7 +179,7 @@ def _drive_edges(
         entry_mps = held_speed_mps(
             model, top_mps, roads.points[lane.first_point].grade, model.rolling, grip
         )
-        count = lay(roads, piece, 0.0, piece.length_m, driver.points)
+        count = lay(roads, piece, whole(piece), driver.points)
         drive_laid(driver, count, entry_mps, speeds.exit_mps, 0.0)
         speeds.entry_mps, speeds.exit_mps = (
             driver.path[0].speed_mps,
@@ -190,15 +195,15 @@ def _drive_edges(
 
 @kernel
 def _drive_turns(
-    roads: Roads, driver: Driver, turns: Ints, turn_from: Ints, ends: Records, efforts: Records
+    roads: Roads, driver: Driver, turns: Ints, ends: Records, efforts: Records
 ) -> None:
     for turn in turns:
         piece = roads.turns[turn]
-        coming_mps, going_mps = ends[turn_from[turn]].exit_mps, ends[piece.after].entry_mps
-        count = lay(roads, piece, 0.0, piece.length_m, driver.points)
+        coming_mps, going_mps = ends[piece.before].exit_mps, ends[piece.after].entry_mps
+        count = lay(roads, piece, whole(piece), driver.points)
         drive_laid(driver, count, coming_mps, going_mps, 0.0)
         start, end = driver.path[0], driver.path[count - 1]
-        before = roads.lanes[roads.piece_lanes[turn_from[turn]]]
+        before = roads.lanes[roads.piece_lanes[piece.before]]
         after = roads.lanes[roads.piece_lanes[piece.after]]
         last_grade = roads.points[before.first_point + before.point_count - 1].grade
         slowing = _change_of_speed(driver, coming_mps, start.speed_mps, last_grade)

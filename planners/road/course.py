@@ -7,7 +7,7 @@ import numpy as np
 from navcore.arrays import Ints, Record, Records
 from navcore.jit import kernel
 from planners.profile import Waypoint
-from planners.road.pieces import Roads, lay, most_waypoints
+from planners.road.pieces import Roads, Span, lay, most_waypoints
 from roadnet.geometry import lane_pose
 
 _LANE_CHANGE_M = 20.0
@@ -57,7 +57,9 @@ def _lay_course(roads: Roads, pieces: Records, stretches: Records, points: Recor
     count, done_m = 0, 0.0
     for row in range(len(pieces)):
         piece, part = pieces[row], stretches[row]
-        added = lay(roads, piece, part.from_m, part.to_m, points[count:])
+        head_m = pieces[row - 1].swing_m if row > 0 else 0.0
+        tail_m = pieces[row + 1].swing_m if row < len(pieces) - 1 else 0.0
+        added = lay(roads, piece, Span(part.from_m, part.to_m, head_m, tail_m), points[count:])
         for point in points[count : count + added]:
             if row % 2 == 0:
                 is_early = 2.0 * point.distance_m < part.to_m - part.from_m

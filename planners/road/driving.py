@@ -12,7 +12,7 @@ import numpy as np
 from navcore.arrays import Floats, Ints, Record, Records
 from navcore.jit import inline, stage
 from planners.profile import Relief, Style, Waypoint, drive_points, limit_speeds
-from planners.road.pieces import Piece, Roads, lay
+from planners.road.pieces import Piece, Roads, Span, lay, whole
 from planners.route import PathPoint
 from plant.energy import EnergyModel, Ledger
 
@@ -30,6 +30,8 @@ class Passage(Record):
     """1 more than the edge, or -1 less than the turn; 0 if the row is unused."""
     entry_mps: float
     exit_limit_mps: float
+    head_m: float
+    tail_m: float
     exit_mps: float
     length_m: float
     time_s: float
@@ -100,7 +102,7 @@ def highest_entry_mps(driver: Driver, count: int, exit_limit_mps: float) -> floa
 
 
 @inline
-def entry_limit_mps(piece: Piece, exit_limit_mps: float) -> float:
+def _entry_limit_mps(piece: Piece, exit_limit_mps: float) -> float:
     return math.sqrt(min(piece.entry_mps2, exit_limit_mps**2 + piece.braking_mps2))
 
 
@@ -116,32 +118,44 @@ def drive_route(
     total: Passage,
 ) -> None:
     """Add to a zeroed `total` the drive from rest to rest. `limits_mps` is scratch, 2 per turn."""
-    speed_mps, last = 0.0, len(turns) - 1
-    if last >= 0:
-        goal = roads.edges[roads.turns[turns[last]].after]
-        limit_mps = highest_entry_mps(driver, lay(roads, goal, 0.0, to_m, driver.points), 0.0)
-        for step in range(last, -1, -1):
-            turn = roads.turns[turns[step]]
-            if step < last:
-                limit_mps = entry_limit_mps(roads.edges[turn.after], limit_mps)
-            limits_mps[2 * step + 1] = limit_mps
-            limits_mps[2 * step] = limit_mps = entry_limit_mps(turn, limit_mps)
-
+    _limit_pieces(roads, driver, turns, to_m, limits_mps)
+    speed_mps = head_m = 0.0
     for place in range(2 * len(turns) + 1):
         is_first, is_last = place == 0, place == 2 * len(turns)
         if place % 2:
-            turn = turns[place // 2]
-            piece, key, edge = roads.turns[turn], -1 - turn, roads.turns[turn].after
+            piece, key = roads.turns[turns[place // 2]], -1 - turns[place // 2]
+            span, edge, head_m = whole(piece), piece.after, piece.swing_m
         else:
-            piece, key = roads.edges[edge], 1 + edge
-        span = (from_m if is_first else 0.0, to_m if is_last else piece.length_m)
+            piece, key = roads.edges[edge], 0 if is_first or is_last else 1 + edge
+            tail_m = 0.0 if is_last else roads.turns[turns[place // 2]].swing_m
+            span = Span(
+                from_m if is_first else 0.0, to_m if is_last else piece.length_m, head_m, tail_m
+            )
         speeds = (speed_mps, 0.0 if is_last else limits_mps[place])
         stored_j = driver.models[0].start_j + total.ledger[_STORED]
-        passage = _passage(
-            roads, driver, piece, 0 if is_first or is_last else key, span, speeds, stored_j
-        )
+        passage = _passage(roads, driver, piece, key, span, speeds, stored_j)
         _add(total, passage)
         speed_mps = passage.exit_mps
+
+
+@inline
+def _limit_pieces(
+    roads: Roads, driver: Driver, turns: Ints, to_m: float, limits_mps: Floats
+) -> None:
+    """From the goal backwards: the speed at which each piece but the last may be left."""
+    limit_mps = 0.0
+    for step in range(len(turns) - 1, -1, -1):
+        turn = roads.turns[turns[step]]
+        edge = roads.edges[turn.after]
+        if step == len(turns) - 1:
+            count = lay(roads, edge, Span(0.0, to_m, turn.swing_m, 0.0), driver.points)
+            limit_mps = highest_entry_mps(driver, count, 0.0)
+        else:
+            approach_mps = math.sqrt(roads.turns[turns[step + 1]].approach_mps2)
+            swing_mps = roads.swing_mps if turn.swing_m > 0.0 else math.inf
+            limit_mps = min(_entry_limit_mps(edge, limit_mps), approach_mps, swing_mps)
+        limits_mps[2 * step + 1] = limit_mps
+        limits_mps[2 * step] = limit_mps = _entry_limit_mps(turn, limit_mps)
 
 
 @inline
@@ -150,7 +164,7 @@ def _passage(
     driver: Driver,
     piece: Piece,
     key: int,
-    span_m: tuple[float, float],
+    span: Span,
     speeds_mps: tuple[float, float],
     stored_j: float,
 ) -> Passage:
@@ -159,16 +173,18 @@ def _passage(
     spare, train = len(driver.passages) - 1, driver.models[0].train
     if key != 0:
         mixed = (key * 1_000_003 + int(entry_mps * 65_537.0)) * 8191 + int(exit_limit_mps * 4099.0)
+        mixed += int(span.head_m * 257.0 + span.tail_m * 4093.0)
         known = driver.passages[(mixed ^ mixed >> 17) & (spare - 1)]
-        if (known.key, known.entry_mps, known.exit_limit_mps) != (key, entry_mps, exit_limit_mps):
-            _measure(roads, driver, piece, span_m, speeds_mps, 0.0, known)
+        was = (known.key, known.entry_mps, known.exit_limit_mps, known.head_m, known.tail_m)
+        if was != (key, entry_mps, exit_limit_mps, span.head_m, span.tail_m):
+            _measure(roads, driver, piece, span, speeds_mps, 0.0, known)
             known.key = key
         if (
             not train.electric
             or train.capacity_j - stored_j >= -2.0 * known.ledger[_WHEEL_NEGATIVE]
         ):
             return known
-    _measure(roads, driver, piece, span_m, speeds_mps, stored_j, driver.passages[spare])
+    _measure(roads, driver, piece, span, speeds_mps, stored_j, driver.passages[spare])
     return driver.passages[spare]
 
 
@@ -177,13 +193,14 @@ def _measure(
     roads: Roads,
     driver: Driver,
     piece: Piece,
-    span_m: tuple[float, float],
+    span: Span,
     speeds_mps: tuple[float, float],
     stored_j: float,
     passage: Passage,
 ) -> None:
-    count = lay(roads, piece, span_m[0], span_m[1], driver.points)
+    count = lay(roads, piece, span, driver.points)
     passage.entry_mps, passage.exit_limit_mps = speeds_mps
+    passage.head_m, passage.tail_m = span.head_m, span.tail_m
     drive_laid(driver, count, passage.entry_mps, passage.exit_limit_mps, stored_j)
     end, relief = driver.path[count - 1], driver.reliefs[0]
     passage.exit_mps, passage.length_m, passage.time_s = end.speed_mps, end.distance_m, end.time_s

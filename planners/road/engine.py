@@ -62,7 +62,7 @@ class RoadModel:
                 f"'{vehicle.road_class}'; choose another vehicle, or change its road_class"
             )
         self.turn_links = graph.links[self.turns.turn_link]
-        self.roads = build_roads(graph, self.turns, vehicle_class)
+        self.roads = build_roads(graph, self.turns, vehicle_class, vehicle)
         self.profiler = Profiler(vehicle, options.speed_mps or math.inf, self.grip)
         self.efforts = measure_efforts(self.roads, self.turns, self.profiler)
         self.snapper = Snapper(graph, self.turns, self.roads, vehicle_class)

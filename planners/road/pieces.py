@@ -8,18 +8,16 @@ import numpy as np
 from navcore.arrays import Floats, Int32, Int32s, Ints, Record, Records
 from navcore.jit import inline, stage
 from planners.profile import CRAWL_MPS, Waypoint
+from planners.road.bends import STEERING_USED, Bends, bend, measure_bends, turn_bends
 from planners.road.search.turns import TurnGraph
-from plant.trig import wrapped
+from plant.governors import cornering_speed
+from plant.vehicle import Vehicle
 from roadnet.geometry import pose_on_segment, segment_at
 from roadnet.graph import LaneGraph
 from roadnet.runs import gather_runs, run_starts
 from roadnet.streets import via_chains
 from roadnet.tables import NONE, LinkState, Turn
-from roadnet.wiring import turn_angles_rad
 
-CORNER_ROOM_M = 6.0
-"""Over a corner's angle, this is how far to either side it is rounded, cutting about 1 m."""
-CORNER_REACHES_M = (24.0, 16.0, 11.0, 7.0, 4.5, 3.0)
 FINEST_STEP_M = 1.5
 _STEP_PER_REACH = 0.3
 _MOST_STEPS_ON_A_LANE = 20_000
@@ -34,7 +32,11 @@ class Piece(Record):
     gate_mps: float
     """The speed at which its start may be passed: signs and signals lower it."""
     curvature_per_m: float
-    """Of a turn as a whole; NaN for an edge, whose shape decides."""
+    """Of a turn as a whole, with the ends of its two roads; 0 for an edge."""
+    swing_m: float
+    """For a turn that is too tight: how far into its two roads the vehicle swings wide."""
+    approach_mps2: float
+    """For a turn: the `entry_mps2` of the edge before it, when that ends in this turn's swing."""
     entry_mps2: float
     """The square of the speed at which it may be entered if nothing follows it."""
     braking_mps2: float
@@ -42,14 +44,26 @@ class Piece(Record):
     first_lane: Int32
     lane_count: Int32
     """In `piece_lanes`. A turn without internal lanes lists the lane before, and has no length."""
+    before: Int32
     after: Int32
-    """For a turn, the edge that it leads to."""
+    """For a turn, the edges that it joins."""
+
+
+class Span(NamedTuple):
+    """The part of a piece that is driven, and how much at its ends belongs to a turn's swing."""
+
+    from_m: float
+    to_m: float
+    head_m: float
+    tail_m: float
 
 
 class Roads(NamedTuple):
     lanes: Records
     points: Records
+    bends: Bends
     speeds_mps: Floats
+    swing_mps: float
     edges: Records
     turns: Records
     """`Piece`s."""
@@ -58,12 +72,12 @@ class Roads(NamedTuple):
     """Of any one piece."""
 
 
-def build_roads(graph: LaneGraph, turns: TurnGraph, vehicle_class: int) -> Roads:
+def build_roads(graph: LaneGraph, turns: TurnGraph, vehicle_class: int, vehicle: Vehicle) -> Roads:
     speeds_mps, length_m = graph.lane_speeds_mps(vehicle_class), graph.lanes["length_m"]
     edges = Piece.zeros(len(graph.edges))
     edges["first_lane"], edges["lane_count"] = np.arange(len(edges)), turns.edge_lane != NONE
     edges["length_m"] = length_m[turns.edge_lane]
-    edges["gate_mps"], edges["curvature_per_m"] = math.inf, math.nan
+    edges["gate_mps"] = math.inf
 
     links = graph.links[turns.turn_link]
     owner, via = via_chains(graph, turns.turn_link)
@@ -72,17 +86,32 @@ def build_roads(graph: LaneGraph, turns: TurnGraph, vehicle_class: int) -> Roads
     pieces["first_lane"] = np.where(counts, len(edges) + run_starts(counts), turns.turn_from)
     pieces["lane_count"], pieces["after"] = np.maximum(counts, 1), turns.turn_to
     pieces["length_m"] = np.bincount(owner, length_m[via], len(links))
-    angle_rad = turn_angles_rad(graph.lanes, graph.points, links)
-    reach_m = np.clip(
-        CORNER_ROOM_M / np.maximum(abs(angle_rad), 1e-9),
-        min(CORNER_REACHES_M),
-        max(CORNER_REACHES_M),
+    pieces["before"] = turns.turn_from
+    bends = measure_bends(graph, vehicle.turning_radius_m / STEERING_USED)
+    mean, pieces["swing_m"] = turn_bends(
+        graph, bends, links["from_lane"], links["to_lane"], pieces["length_m"]
     )
-    pieces["curvature_per_m"] = angle_rad / np.maximum(pieces["length_m"], 2 * reach_m)
+    sharpest = _sharpest_joints(graph, bends, links, via)[turns.turn_link]
+    pieces["curvature_per_m"] = np.copysign(np.maximum(np.abs(mean), sharpest), mean)
+    swing_mps = cornering_speed(1 / bends.least_radius_m, vehicle.driving.max_lateral_mps2)
     pieces["gate_mps"] = _gate_speeds_mps(graph, links, speeds_mps[links["from_lane"]])
     piece_lanes = np.append(turns.edge_lane, via).astype(np.int32)
-    roads = Roads(graph.lanes, graph.points, speeds_mps, edges, pieces, piece_lanes, 0)
+    roads = Roads(
+        graph.lanes, graph.points, bends, speeds_mps, swing_mps, edges, pieces, piece_lanes, 0
+    )
     return roads._replace(most_waypoints=int(most_waypoints(roads, np.append(edges, pieces)).max()))
+
+
+def _sharpest_joints(graph: LaneGraph, bends: Bends, links: Records, via: Ints) -> Floats:
+    """Per entry link: the most curvature where its lanes meet, which a long turn's mean hides."""
+    inner = graph.links[graph.lanes["first_link"][via[graph.lanes["link_count"][via] > 0]]]
+    joints = np.concatenate([links[links["via_lane"] != NONE], inner])
+    curvature, _ = turn_bends(
+        graph, bends, joints["from_lane"], joints["next_lane"], np.zeros(len(joints))
+    )
+    sharpest = np.zeros(len(graph.links))
+    np.maximum.at(sharpest, joints["entry_link"], np.abs(curvature))
+    return sharpest
 
 
 def _gate_speeds_mps(graph: LaneGraph, links: Records, limit_mps: Floats) -> Floats:
@@ -113,23 +142,33 @@ def most_waypoints(roads: Roads, pieces: Records) -> Ints:
     return np.bincount(owner, 2 * (steps + lanes["point_count"] + 1), len(pieces)).astype(np.int64)
 
 
+@inline
+def whole(piece: Piece) -> Span:
+    return Span(0.0, piece.length_m, 0.0, 0.0)
+
+
 @stage
-def lay(roads: Roads, piece: Piece, from_m: float, to_m: float, points: Records) -> int:
+def lay(roads: Roads, piece: Piece, span: Span, points: Records) -> int:
     """Write the `Waypoint`s of a piece, or of part of an edge. Returns their number."""
     count, done_m = 0, 0.0
     for row in range(piece.first_lane, piece.first_lane + piece.lane_count):
         lane = roads.piece_lanes[row]
         length_m = roads.lanes[lane].length_m
-        s_m = from_m if piece.length_m > 0.0 else length_m
-        end_m = min(to_m, length_m) if piece.lane_count == 1 and piece.length_m > 0.0 else length_m
+        s_m = span.from_m if piece.length_m > 0.0 else length_m
+        end_m = (
+            min(span.to_m, length_m) if piece.lane_count == 1 and piece.length_m > 0.0 else length_m
+        )
         finest_m = max(FINEST_STEP_M, length_m / _MOST_STEPS_ON_A_LANE)
         while True:
             segment = segment_at(roads.lanes, roads.points, lane, s_m)
-            curvature, reach_m = piece.curvature_per_m, 0.0
-            if math.isnan(curvature):
-                curvature, reach_m = _bend(roads, lane, segment, s_m)
-            _write(points[count], roads, lane, segment, s_m, curvature)
-            points[count].distance_m = done_m
+            curvature, reach_m = bend(roads.lanes, roads.points, roads.bends, lane, s_m)
+            if abs(piece.curvature_per_m) > abs(curvature):
+                curvature = piece.curvature_per_m
+            point = points[count]
+            _write(point, roads, lane, segment, s_m, curvature)
+            point.distance_m = done_m
+            if s_m < span.head_m or length_m - s_m < span.tail_m:
+                point.point_limit_mps = roads.swing_mps
             count += 1
             if s_m >= end_m:
                 break
@@ -139,24 +178,8 @@ def lay(roads: Roads, piece: Piece, from_m: float, to_m: float, points: Records)
             steps = math.ceil((stop_m - s_m) / step_m)
             next_m = stop_m if steps <= 1 else s_m + (stop_m - s_m) / steps
             done_m, s_m = done_m + next_m - s_m, next_m
-    points[0].point_limit_mps = piece.gate_mps
+    points[0].point_limit_mps = min(points[0].point_limit_mps, piece.gate_mps)
     return count
-
-
-@inline
-def _bend(roads: Roads, lane: int, segment: int, s_m: float) -> tuple[float, float]:
-    """The curvature that is driven, and how far to either side it is spread."""
-    lanes, points = roads.lanes, roads.points
-    heading_rad = points[segment].heading_rad
-    behind_rad = ahead_rad = reach_m = 0.0
-    for reach_m in CORNER_REACHES_M:
-        before = points[segment_at(lanes, points, lane, s_m - reach_m)]
-        after = points[segment_at(lanes, points, lane, s_m + reach_m)]
-        behind_rad = wrapped(heading_rad - before.heading_rad)
-        ahead_rad = wrapped(after.heading_rad - heading_rad)
-        if (abs(behind_rad) + abs(ahead_rad)) * reach_m <= CORNER_ROOM_M:
-            break
-    return (behind_rad + ahead_rad) / (2.0 * reach_m), reach_m
 
 
 @inline

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from navcore.arrays import Floats, Records
 from navcore.jit import kernel
 from planners.profile import waypoints
+from planners.road.bends import STEERING_USED
 
 Places = NDArray[np.complex128]
 
@@ -18,8 +19,8 @@ _ROUNDING_S = 0.75
 """Corners and lane changes are rounded twice over the distance driven in this time, either way."""
 _ROUNDING_RANGE_M = (3.5, 20.0)
 _SAME_POINT_M = 0.2
-_STEERING_USED, _STEERING_TOLERATED = 0.65, 0.75
-"""Of full lock; the rest is left for corrections."""
+_STEERING_TOLERATED = 0.75
+"""Of full lock, before a turn is widened."""
 _SWING_RADII = 3.0
 """A turn that is too tight swings out over this many turning radii before and after it."""
 _WIDENINGS = 6
@@ -59,7 +60,7 @@ def _widened(along_m: Floats, places: Places, on_road: np.ndarray, radius_m: flo
         if (np.abs(turns_rad) <= most_rad * _STEERING_TOLERATED).all():
             break
         is_widened, changes_rad = True, np.zeros(len(steps))
-        _spread_turns(turns_rad, most_rad * _STEERING_USED, changes_rad)
+        _spread_turns(turns_rad, most_rad * STEERING_USED, changes_rad)
         turned_rad = np.cumsum(changes_rad)
         # Rounding has shortened a tight turn's steps; they get their stated lengths back.
         wanted = run_m * np.exp(1j * (np.angle(steps) + turned_rad))

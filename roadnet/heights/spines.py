@@ -139,7 +139,8 @@ def _bends(graph: LaneGraph, spine: Ints, backwards: Ints, step_spine: Ints) -> 
     own = np.flatnonzero((spine != NONE) & (backwards == 0))
     ends = np.append(graph.edges["from_junction"][own], graph.edges["to_junction"][own])
     is_plain = np.bincount(ends)[graph.edges["to_junction"][before]] == 2
-    is_through = np.abs(turn_angles_rad(graph.lanes, graph.points, links)) < _THROUGH_RAD
+    angle_rad = turn_angles_rad(graph.lanes, graph.points, links["from_lane"], links["to_lane"])
+    is_through = np.abs(angle_rad) < _THROUGH_RAD
     kept = (is_plain | is_through) & (spine[before] != spine[after])
     kept &= (count[spine[before]] > 0) & (count[spine[after]] > 0)
     before, after = before[kept], after[kept]

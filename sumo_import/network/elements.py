@@ -6,6 +6,7 @@ That leaves the loops to C, and takes half the time of a function call per eleme
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import repeat
 from operator import itemgetter
@@ -21,12 +22,12 @@ from navcore.xml_files import xml_chunks
 from sumo_import.network.programs import Attributes, describe
 
 Items = list[Any]
-"""For each element in turn: its attributes, its line, and a number that grows through the file.
+"""For each element in turn: its attributes, and its number in the order of the file.
 They lie flat, as a tuple for each would keep the garbage collector busy."""
-ITEM_SIZE = 3
+ITEM_SIZE = 2
 
 REQUIRED: Any = object()
-_BATCH_BYTES = 1 << 19
+_BATCH_BYTES = 1 << 17
 _MAX_WHOLE = 1 << 30
 _COMMA, _SPACE, _END = b", \n"
 
@@ -37,11 +38,10 @@ class Rows:
     def __init__(self, source: str, tag: str, items: Items) -> None:
         self.source, self.tag = source, tag
         self.attributes: list[Attributes] = items[::ITEM_SIZE]
-        self.lines: list[int] = items[1::ITEM_SIZE]
-        self.order: list[int] = items[2::ITEM_SIZE]
+        self.order: list[int] = items[1::ITEM_SIZE]
 
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.order)
 
     @cached_property
     def keys(self) -> set[str]:
@@ -51,7 +51,7 @@ class Rows:
     def error(self, row: int, problem: str) -> InputError:
         id = self.attributes[row].get("id")
         name = f"<{self.tag}>" + (f" '{id}'" if id else "")
-        return InputError(f"{self.source}, line {self.lines[row]}: {name} {problem}")
+        return InputError(f"{place_of(self.source, self.order[row])}: {name} {problem}")
 
     def each(self, read: Callable[[Attributes], Any]) -> list[Any]:
         """For rare elements. `read` raises KeyError for a missing attribute, or ValueError."""
@@ -60,8 +60,6 @@ class Rows:
     def texts(self, key: str, default: Any = REQUIRED) -> list[Any]:
         if default is REQUIRED:
             return self.converted(self.attributes, itemgetter(key))
-        if key not in self.keys:
-            return [default] * len(self)
         return list(map(dict.get, self.attributes, repeat(key), repeat(default)))  # type: ignore[arg-type]
 
     def converted(self, values: Sequence[Any], convert: Callable[[Any], Any]) -> list[Any]:
@@ -138,6 +136,20 @@ def _whole(text: str) -> int:
     return value
 
 
+def place_of(path: PathLike, order: int) -> str:
+    """The file and line of an element. It reads the file again: counting lines slows the parser."""
+    parser, lines = expat.ParserCreate(), list[int]()
+    parser.StartElementHandler = lambda *_: lines.append(parser.CurrentLineNumber)
+    with suppress(expat.ExpatError):
+        for chunk in xml_chunks(path):
+            parser.Parse(chunk)
+            if len(lines) >= order:
+                break
+        else:
+            parser.Parse(b"", True)
+    return f"{path}, line {lines[order - 1]}" if len(lines) >= order else str(path)
+
+
 def batches(path: PathLike, parents: Sequence[str]) -> Iterator[dict[str, Items]]:
     """Elements by tag. A batch ends only before one of `parents`, so children stay with them."""
     batch: dict[str, Items] = defaultdict(list)
@@ -146,7 +158,7 @@ def batches(path: PathLike, parents: Sequence[str]) -> Iterator[dict[str, Items]
     def start(tag: str, attributes: Attributes) -> None:
         nonlocal count
         count += 1
-        batch[tag] += attributes, parser.CurrentLineNumber, count
+        batch[tag] += attributes, count
 
     def refuse_entity(*_: object) -> None:
         raise InputError(f"{path}: declares XML entities, which are not expanded; write them out")
@@ -172,7 +184,7 @@ def batches(path: PathLike, parents: Sequence[str]) -> Iterator[dict[str, Items]
             cut = max((batch[tag][-1] for tag in parents if batch.get(tag)), default=count + 1)
             ready = {}
             for tag, items in batch.items():
-                split = ITEM_SIZE * bisect_left(items[2::ITEM_SIZE], cut)
+                split = ITEM_SIZE * bisect_left(items[1::ITEM_SIZE], cut)
                 ready[tag], batch[tag] = items[:split], items[split:]
             yield ready
             held_bytes = 0

@@ -30,7 +30,7 @@ from roadnet.tables import (
     Link,
 )
 from sumo_import.network import vocabulary
-from sumo_import.network.elements import ITEM_SIZE, Items, Rows, batches
+from sumo_import.network.elements import ITEM_SIZE, Items, Rows, batches, place_of
 from sumo_import.network.location import read_location
 from sumo_import.network.programs import Attributes, ProgramText, with_additional_programs
 from sumo_import.network.requests import Requests
@@ -41,6 +41,7 @@ Params = dict[int, dict[str, str]]
 _PARENTS = ("type", "edge", "tlLogic", "junction", "connection", "roundabout")
 # Prohibitions are already part of the junctions' requests.
 _HARMLESS = ("prohibition", "meso", "lanes", "cedge")
+_NORMAL = EdgeKind.NORMAL.value
 _RAILWAY = (JunctionKind.RAIL_SIGNAL, JunctionKind.RAIL_CROSSING)
 
 
@@ -68,7 +69,8 @@ class _NetworkReader:
         self.lists: dict[str, list[Any]] = defaultdict(list)
         """Columns, and parts of tables, as they grow."""
         self.signals: dict[str, Signal] = {}
-        self.signal_uses: dict[str, InputError] = {}
+        self.signal_uses: dict[str, int] = {}
+        """The signals that a connection named before any program, with that connection's order."""
         self.class_speeds_mps: dict[str, dict[int, float]] = {}
         self.requests = Requests()
 
@@ -138,17 +140,16 @@ class _NetworkReader:
             for key, value in params.get(order, {}).items():
                 if key in vocabulary.STRUCTURES and value != "no":
                     edges["structure"][row] = vocabulary.STRUCTURES[key]
-        for end in ("from", "to"):
-            named = rows.texts(end, None)
-            for row in (edges["kind"] == EdgeKind.NORMAL).nonzero()[0].tolist():
-                if named[row] is None:
-                    raise rows.error(row, f"lacks the attribute '{end}'; add it")
-            self.lists[end] += [
-                name or id[1 : id.rfind("_")] for name, id in zip(named, ids, strict=True)
-            ]
+        starts, ends = rows.texts("from", None), rows.texts("to", None)
+        for row, kind in enumerate(edges["kind"].tolist()):
+            if starts[row] is None or ends[row] is None:
+                if kind == _NORMAL:
+                    raise rows.error(row, "lacks the attribute 'from' or 'to'; add it")
+                starts[row] = ends[row] = ids[row][1:].rpartition("_")[0]
+        self.lists["from"] += starts
+        self.lists["to"] += ends
         self.lists["edge_name"] += rows.texts("name", "")
         self.lists["edge_type"] += map(sys.intern, rows.texts("type", ""))
-        self.lists["edge_line"] += rows.lines
         if lane_rows:
             lanes = self.read_lanes(lane_rows)
             self.read_stop_offsets(offsets, rows, lane_rows, owner, lanes)
@@ -165,7 +166,6 @@ class _NetworkReader:
         lanes["change_right"] = self.classes(rows, "changeRight")
         lanes["acceleration"] = _flags(rows, "acceleration", False)
         self.lists["xyz"].append(xyz_m)
-        self.lists["lane_line"] += rows.lines
         return lanes
 
     def read_stop_offsets(
@@ -255,9 +255,7 @@ class _NetworkReader:
         for name in dict.fromkeys(names):
             if name and name not in self.signals:
                 self.signals[name] = Signal(name)
-                self.signal_uses[name] = rows.error(
-                    names.index(name), f"names signal '{name}', which has no <tlLogic>; add one"
-                )
+                self.signal_uses[name] = rows.order[names.index(name)]
         numbers = dict(zip(self.signals, range(len(self.signals)), strict=True)) | {"": NONE}
         signal = np.where(lights >= 0, rows.references(names, numbers, "signal"), NONE)
         links["signal"], links["signal_index"] = signal, np.where(signal == NONE, NONE, lights)
@@ -271,6 +269,7 @@ class _NetworkReader:
             seen = {"", *list(index)[:before]}
             row = next(row for row, id in enumerate(ids) if id in seen or seen.add(id))  # type: ignore[func-returns-value]
             raise rows.error(row, "has no id of its own; give it one")
+        self.lists[f"{rows.tag}_order"] += rows.order
         self.lists[rows.tag].append(record.zeros(len(rows)))
         return self.lists[rows.tag][-1], ids
 
@@ -306,13 +305,16 @@ class _NetworkReader:
         )
         set_lane_runs(junctions)
         edges["roundabout"][lists["roundabout"]] = True
-        for id, error in self.signal_uses.items():
+        for id, order in self.signal_uses.items():
             # A railway's signals need no program, and take their junction's name.
             junction = self.index["junction"].get(id)
             if not self.signals[id].programs and (
                 junction is None or junctions["kind"][junction] not in _RAILWAY
             ):
-                raise error
+                raise InputError(
+                    f"{place_of(self.source, order)}: <connection> names signal '{id}', which has "
+                    "no <tlLogic>; add one"
+                )
         graph = Draft(
             self.source,
             "sumo",
@@ -331,8 +333,7 @@ class _NetworkReader:
             lists["edge_name"],
             lists["edge_type"],
             list(self.signals.values()),
-            lists["edge_line"],
-            lists["lane_line"],
+            lambda tag, row: place_of(self.source, lists[f"{tag}_order"][row]),
             self.class_speeds_mps,
         ).finish(
             read_location(self.header.get("location", {}), self.source),

@@ -12,8 +12,10 @@ from navcore.arrays import Bools, Int32, Ints, Record, Records
 from roadnet.classes import IGNORING, admits
 from roadnet.graph import LaneGraph
 from roadnet.runs import run_starts
-from roadnet.streets import entry_links
+from roadnet.streets import entry_links, via_chains
 from roadnet.tables import NONE
+
+_SAME_ARC_M = 1.0
 
 
 class EdgeNodes(Record):
@@ -62,8 +64,9 @@ def build_turn_graph(
     ends = np.stack([links["from_lane"][link], links["to_lane"][link]])
     before, after = lanes["edge"][ends].astype(np.int64)
     lane_changes = np.abs(ends - edge_lane[lanes["edge"][ends]]).sum(axis=0)
-    order = np.argsort(lane_changes, kind="stable")
-    chosen = order[np.unique((before << 32 | after)[order], return_index=True)[1]]
+    turn = np.unique(before << 32 | after, return_inverse=True)[1]
+    order = np.lexsort((lane_changes, _is_passed_over(graph, link, turn)))
+    chosen = order[np.unique(turn[order], return_index=True)[1]]
     link, before, after = link[chosen], before[chosen], after[chosen]
 
     states = _States(edges, before, after)
@@ -76,6 +79,19 @@ def build_turn_graph(
             np.flatnonzero(local if passable is None else local & ~passable)
         )
     return TurnGraph(edge_lane, link, before, after, *states.pack(len(graph.edges)))
+
+
+def _is_passed_over(graph: LaneGraph, link: Ints, turn: Ints) -> Bools:
+    """A turn is driven by its first link, from the kerb side, or by one as long; of lanes that turn
+    side by side, by the widest arc. SUMO's router gives a turn the same length."""
+    owner, via = via_chains(graph, link)
+    length_m = np.bincount(owner, graph.lanes["length_m"][via], len(link)).astype(float)
+    first_via = graph.links["via_lane"][link]
+    arc = np.where(first_via == NONE, len(graph.edges), graph.lanes["edge"][first_via])
+    widest_m = np.zeros(len(graph.edges) + 1)
+    np.maximum.at(widest_m, arc, length_m)
+    first = np.unique(turn, return_index=True)[1]
+    return np.abs(length_m - widest_m[arc[first[turn]]]) > _SAME_ARC_M
 
 
 class _States:

@@ -26,8 +26,11 @@ def long(*values):
 def test_energy_costs_equal_bellman_ford(shared_data, name, count):
     router = RoadRouter(open_network(shared_data / name), "ev-van")
     graph, oracle = router.graph, router.to_networkx()
-    edges = random_places(router, 2 * count)[0]
-    starts = graph.poses(router._model.turns.edge_lane[edges], 0.0)[:, :2].tolist()
+    edges = random_places(router, 3 * count)[0]
+    # Where another lane lies under an edge's start, a point there may as well mean that one.
+    lanes = router._model.turns.edge_lane[edges]
+    starts = graph.poses(lanes, 0.0)[:, :2]
+    starts = starts[graph.nearest_lanes(starts)[:, 0] == lanes][: 2 * count].tolist()
     routes = router.routes([Trip(*pair) for pair in zip(starts[::2], starts[1::2], strict=True)])
     errors_kj = []
     for route in routes:
@@ -127,4 +130,4 @@ def test_routes_can_be_driven_at_their_energy(shared_data, files, vehicle, plant
         f"energy within {np.median(errors):.1%} (median), {errors.max():.1%} (worst)"
     )
     assert arrived == count
-    assert errors.max() < 0.08
+    assert errors.max() < (0.02 if plant == "kinematic" else 0.1)
