@@ -10,7 +10,7 @@ from plant import Tyre, Vehicle, load_vehicle
 from plant.tyres.magic_formula import cornering_stiffness_n
 from tests.plant.rigs import DYNAMIC, G, imbalance, on_slope, run
 
-SMALL = Path(__file__).parent / "data" / "small.tir"
+SMALL = Path(__file__).parents[2] / "examples" / "tyre.tir"
 
 
 def written(tmp_path, *changes):
