@@ -1,11 +1,13 @@
 """A vehicle's description, and the limits that follow from it."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from navcore.knobs import Settings, knob
+from navcore.knobs import Knob, Settings, knob
 from plant.constants import GRAVITY_MPS2, OFF_ROAD_GRIP, RPM, TIP_MARGIN
 from plant.vehicle.checks import contradictions
 from plant.vehicle.defaults import completed
@@ -25,6 +27,7 @@ BRAKING_RESERVE = 0.03
 """The braking, as a share of the load, that must be left on the steepest descent."""
 JOULES_PER_KWH = 3.6e6
 STEEPEST_GRADE = 10.0
+_GIVEN = ("curb_mass_kg", "engine.power_w", "motor.power_w", "motor.efficiency_map", "road_load")
 
 RoadClass = Literal[
     "passenger", "private", "taxi", "evehicle", "delivery", "truck", "trailer", "bus", "coach",
@@ -95,6 +98,13 @@ class Vehicle(Settings):
         if contradiction := next(contradictions(self), None):
             raise ValueError(contradiction)
         return self
+
+    @classmethod
+    def knobs(cls, prefix: str = "") -> Iterator[Knob]:
+        """Most fields are required only once `completed` has filled them in."""
+        for row in super().knobs(prefix):
+            is_derived = row.default == "required" and not row.key.startswith(_GIVEN, len(prefix))
+            yield replace(row, default="derived") if is_derived else row
 
     def with_payload(self, payload_kg: float) -> Self:
         return self.with_values({"payload_kg": payload_kg}, self.name)

@@ -2,31 +2,18 @@
 
 import numpy as np
 import pytest
-from scipy import ndimage
 
 from navsim.crowd.drive import drive_routes
-from planners import TerrainRouter, Trip
+from planners import TerrainRouter
 from terrain.raster.reader import read_terrain
+from tests.planners.offroad.test_drivable import random_trips
 
 RASTERS = ("slovenia_lidar_1m.tif", "sagehen_10m.img", "bigtujunga_30m.tif")
 
 
-def random_trips(router, count, seed):
-    """Both ends in the largest feasible region, at least a fifth of its extent apart."""
-    labels, _ = ndimage.label(~router.blocked)
-    cells = np.argwhere(labels == np.bincount(labels.ravel())[1:].argmax() + 1)
-    grid, random, trips = router.terrain.grid, np.random.default_rng(seed), []
-    least_m = 0.2 * (np.ptp(cells, axis=0) * grid.cell_size_m).max()
-    while len(trips) < count:
-        ends = cells[random.integers(len(cells), size=2)]
-        if np.hypot(*(ends[0] - ends[1]) * grid.cell_size_m) >= least_m:
-            trips.append(Trip(*(tuple(map(float, grid.cell_to_map(*end))) for end in ends)))
-    return trips
-
-
 def check_promise(path, vehicle, count):
     router = TerrainRouter(read_terrain(path), vehicle)
-    routes = [route for route in router.routes(random_trips(router, count, seed=1)) if route.ok]
+    routes = [route for route in router.routes(random_trips(router, count)) if route.ok]
     drives = drive_routes(router, routes, "full")
     arrived = [pair for pair in zip(routes, drives, strict=True) if pair[1].arrived]
     time_error = np.abs([drive.time_s / route.time_s - 1 for route, drive in arrived])

@@ -80,9 +80,9 @@ def test_words_may_be_spelt_as_people_do(tmp_path):
     assert (mine.road_class, mine.driveline.drive) == ("taxi", "all")
 
 
-def test_the_manual_lists_every_key():
-    manual = (Path(__file__).parents[2] / "docs" / "vehicles.md").read_text()
-    assert [knob.key for knob in Vehicle.knobs() if f"`{knob.key}`" not in manual] == []
+def test_the_reference_tells_derived_keys_from_required_ones():
+    defaults = {knob.key: knob.default for knob in Vehicle.knobs("v.")}
+    assert (defaults["v.curb_mass_kg"], defaults["v.tyres.radius_m"]) == ("required", "derived")
 
 
 def test_an_extension_may_change_the_powertrain(tmp_path):
