@@ -214,7 +214,7 @@ class Dispatcher:
     def _give_up(self, i: int) -> None:
         sim, member = self._sim, self.members[i]
         agent, blocker = sim.world.agents[i], sim.traffic.claims["waits_for"][i]
-        cause = "it made no progress"
+        cause = "it is stuck"
         if agent["phase"] == WAITING:
             cause = f"its start is taken by {self.members[blocker].name}"
         elif agent["wall_m"] < math.inf:

@@ -47,6 +47,7 @@ LONGEST_STEP_S = 0.1
 """A longer tick is split, as no driver could steer with it."""
 CELL_LENGTHS = 4.0
 """The side of a cell of the neighbour grid, in mean vehicle lengths."""
+LEAST_CELL_M = 8.0
 ROUND_GRAIN = 256
 LIMIT_KNOTS_AHEAD = 8
 """A knot's limit of speed depends on the next few."""
@@ -141,7 +142,10 @@ class Simulation:
         count, lengths_m = len(claims), self.fleet.models["length_m"]
         cell_m = CELL_LENGTHS * lengths_m[self.fleet.states["vehicle"]].mean() if count else 1.0
         self.traffic = Traffic(
-            claims, hindered, watches, new_index(bounds, float(cell_m), 2 * count + 64)
+            claims,
+            hindered,
+            watches,
+            new_index(bounds, max(float(cell_m), LEAST_CELL_M), 2 * count + 64),
         )
         self.found = np.zeros(count + 1, np.int32)
         self._visits = np.zeros(MOST_VISITS + count, np.int32)

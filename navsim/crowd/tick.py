@@ -48,7 +48,7 @@ from plant.trig import clamp
 SETTING_OFF_MPS, SETTING_OFF_RAD = 0.3, 0.12
 """Below this speed a vehicle waits until its wheels are within this angle of their command."""
 HARD_BRAKING = 2.5
-"""One that would leave its claim may brake this many times harder than it plans to."""
+"""One that would leave its claim or hit a wall may brake this many times harder than usual."""
 KINK_RAD = 0.2
 LOST_COS = 0.7
 """Of the angle to its path beyond which a vehicle is lost."""
@@ -94,8 +94,9 @@ def _drive(world: World, fleet: Fleet, claim: Claim, i: int) -> None:
         accel = min(accel, stopping_cap(state, agent.wall_m - follower.s_m, decel, dt_s))
     if agent.lost or _is_turning_wheels(state, command, model.max_steer_rad):
         accel = -kind.decel_mps2
-    overrun_m = state.speed_mps**2 / (2.0 * kind.decel_mps2) - (claim.held_m - follower.s_m)
-    hardest = kind.decel_mps2 * (HARD_BRAKING if overrun_m > 0.5 * tuning.margin_m else 1.0)
+    limit_m = min(claim.held_m + 0.5 * tuning.margin_m, agent.wall_m + 0.5 * tuning.wall_gap_m)
+    overruns = state.speed_mps**2 > 2.0 * kind.decel_mps2 * (limit_m - follower.s_m)
+    hardest = kind.decel_mps2 * (HARD_BRAKING if overruns else 1.0)
     command.accel_mps2 = clamp(accel, -hardest, kind.accel_mps2)
 
 

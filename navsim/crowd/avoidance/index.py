@@ -11,8 +11,6 @@ from navsim.crowd.boxes import Box, reach_m
 
 ROW_STRIDE = 7919
 """Cells of a row are neighbours in the table, and rows are scattered over it."""
-MOST_CELLS = 64
-"""Each way. A longer rectangle cannot be meant: it is a state that has run away."""
 
 
 class Bounds(Record):
@@ -70,8 +68,7 @@ def clear_bounds(bounds: Bounds) -> None:
 
 @inline
 def _cells(index: Index, low_m: float, high_m: float) -> tuple[int, int]:
-    first = math.floor(low_m * index.per_m)
-    return first, min(math.floor(high_m * index.per_m), first + MOST_CELLS) + 1
+    return math.floor(low_m * index.per_m), math.floor(high_m * index.per_m) + 1
 
 
 @inline

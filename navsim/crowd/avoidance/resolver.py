@@ -18,7 +18,7 @@ from navsim.crowd.avoidance.records import (
     STALLED,
     WALLED,
 )
-from navsim.crowd.paths.follower import STANDING_MPS
+from navsim.crowd.paths.follower import ENDED_M, STANDING_MPS
 from navsim.crowd.paths.knots import REFUGE
 from navsim.crowd.records import DRIVING, NOBODY, PARKED, STRANDED
 from navsim.crowd.simulation import Simulation
@@ -30,6 +30,7 @@ MOST_BACKOFF = 8
 CHEAP_RADII = 2.0
 """A detour that costs less than this is taken without asking what the other's would cost."""
 MOST_RING = 8
+MOST_BERTHS = 6
 QUEUE_PATIENCES = 3.0
 """Those behind a jam wait this much longer than those in it, before they go round."""
 NEAR_PATH_RADII = 6.0
@@ -149,6 +150,8 @@ class Resolver:
         """Nothing that this vehicle waits for has moved for a while."""
         sim = self._sim
         ring, claim = self._ring_through(i), sim.traffic.claims[i]
+        if blocker == NOBODY and claim["held_m"] - claim["from_m"] > ENDED_M:
+            return self._unbog(i)
         if not ring:
             waited = (sim.time_s - claim["moved_s"]) / sim.tuning["patience_s"]
             if blocker != NOBODY and self._is_there_for_good(blocker):
@@ -175,6 +178,15 @@ class Resolver:
             sim.traffic.claims["retry_s"][member] = sim.time_s + RETRY_S
         return broken
 
+    def _unbog(self, i: int) -> bool:
+        """It may drive on but cannot: back away, and give the place a wider berth each time."""
+        sim = self._sim
+        claim = sim.traffic.claims[i]
+        claim["jams"] += 1
+        trap_m = claim["half_width_m"] * (1 + claim["jams"] % MOST_BERTHS)
+        trap_m *= -1 if sim.path(i)["reverse"][0] else 1
+        return self._take(self.manoeuvrer.detour(i, THOROUGH, trap_m=trap_m))
+
     def _ring_through(self, i: int) -> list[int]:
         """The shortest ring of vehicles, beginning with this one, that each hinder the next."""
         sim = self._sim
@@ -193,7 +205,16 @@ class Resolver:
         return []
 
     def _leave_wall(self, i: int, _: int) -> bool:
-        return self._replan(i, [])
+        """By a new route. Close to a wall that the new route touches too, by a detour."""
+        sim = self._sim
+        agent, claim = sim.world.agents[i], sim.traffic.claims[i]
+        if claim["jams"] % 2 and agent["wall_m"] < claim["held_m"] + claim["half_length_m"]:
+            beyond_m = agent["wall_m"] + sim.tuning["wall_gap_m"] + 2 * claim["half_length_m"]
+            if self._take(self.manoeuvrer.detour(i, QUICK, beyond_m=beyond_m)):
+                return True
+        replanned = self._replan(i, [])
+        claim["jams"] += replanned and sim.world.agents["wall_m"][i] < math.inf
+        return replanned
 
     def _return(self, i: int, _: int) -> bool:
         """To the nearest point of the route that is still ahead, or by a new route if it is far."""

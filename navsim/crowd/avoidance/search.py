@@ -16,6 +16,7 @@ from navsim.crowd.avoidance.surroundings import (
     Target,
     worst_patch,
 )
+from navsim.crowd.avoidance.sweeps import eased_gap_m
 from navsim.crowd.boxes import Box, Shape, swept
 from navsim.crowd.maps.forces import grade_cost_at, wall_gap
 from navsim.crowd.paths.knots import Curve, curve_to, direction_on, point_on
@@ -157,6 +158,7 @@ def _begin(problem: Problem, work: Workspace) -> None:
     sin, cos = sincos(start.heading_rad)
     body = swept(problem.shape, start.x_m, start.y_m, cos, sin, 0.0)
     start.wall_m, start.patch = wall_gap(problem.maps, problem.kind, body, ROOMY_M).size_m, SHUNNED
+    request.wall_gap_m = max(eased_gap_m(WALL_GAP_M, start.wall_m), 0.0)
 
 
 @inline
@@ -220,14 +222,14 @@ def _price(problem: Problem, node: Node, child: Node) -> float:
 def _toll(problem: Problem, sweep: Box, reverse: bool, wall_m: float) -> tuple[float, float, int]:
     """The extra cost for each metre, the gap to the walls and the worst patch.
 
-    A body that is already too close to a wall, `wall_m` away, may only get farther from it.
+    Only a body that is on a wall already, `wall_m` being negative, may go on over it.
     """
     maps, kind, tuning = problem.maps, problem.kind, problem.tuning
     patch = worst_patch(problem.around, sweep, reverse)
     if patch == SOLID:
         return math.inf, wall_m, patch
     gap_m = wall_gap(maps, kind, sweep, ROOMY_M).size_m
-    if wall_m >= 0.0 and gap_m < max(min(WALL_GAP_M, wall_m - 0.02), 0.0):
+    if wall_m >= 0.0 and gap_m < problem.request.wall_gap_m:
         return math.inf, gap_m, patch
     per_m = PATCH_COSTS[patch] + TIGHT * (gap_m < ROOMY_M) + ON_WALL * (gap_m < 0.0)
 

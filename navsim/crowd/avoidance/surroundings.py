@@ -25,6 +25,7 @@ SOLID, MOVABLE, SHUNNED, LANE = range(4)
 have to make way), a shunned one, and a lane against its direction. A refuge may be on a lane."""
 
 SLOW_MPS = 1.0
+TRAP_DEPTH_M = 0.5
 OPPOSED_COS = -0.5
 SPARE_GAP_M = 0.2
 """Kept beyond the claims' gap, for the difference between a search's boxes and the path's."""
@@ -65,7 +66,9 @@ class Request(Record):
     overtaking: bool  # the rival is moving on, so its claim is not solid
     pushing: bool  # vehicles that wait, but for the rival, are movable
     range_m: float
-    unfit_m: float  # set by the search
+    trap_m: float  # where it is bogged down: half the width to shun, negative if behind it
+    unfit_m: float  # these two are set by the search, from how the start lies
+    wall_gap_m: float
     budget: int  # of poses to expand
 
 
@@ -93,6 +96,11 @@ def gather(
     near = overlapping(
         traffic.grid, x_m - range_m, y_m - range_m, x_m + range_m, y_m + range_m, found
     )
+    if request.trap_m:
+        ahead_m = math.copysign(start.half_length_m + 2.0 * TRAP_DEPTH_M, request.trap_m)
+        x_m, y_m = start.x_m + ahead_m * start.cos, start.y_m + ahead_m * start.sin
+        trap = Box(x_m, y_m, start.cos, start.sin, TRAP_DEPTH_M, abs(request.trap_m))
+        count = _add(world, around, count, start, trap, SOLID)
     for kind in range(LANE + 1):  # the worst first, so that a look-up may stop at its first hit
         for j in found[:near]:
             other = claims[j]

@@ -132,16 +132,30 @@ def fit_speeds(
 
 @kernel
 def find_walls(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) -> None:
-    """Set each vehicle's `wall_m`, a gap short of the first wall before its next halt."""
+    """Set each vehicle's `wall_m`, a gap short of the first wall on its path."""
     for i in range(first, stop):
         agent, vehicle = world.agents[i], fleet.states[i].vehicle
         if agent.phase <= DWELLING or agent.phase == WAITING:
             follower, shape = agent.follower, shape_of(fleet.models[vehicle])
-            kind = world.kinds[vehicle]
-            wall_m = _first_wall_m(
-                maps, kind, shape, world.knots, follower.piece, agent.last, follower.s_m
-            )
+            kind, piece, wall_m = world.kinds[vehicle], follower.piece, follower.s_m
+            # A manoeuvre that begins on a wall was made to leave it.
+            if wall_m < agent.route_from_m or not _has_run_into_wall(
+                maps, kind, shape, world.knots, piece, wall_m
+            ):
+                wall_m = _first_wall_m(maps, kind, shape, world.knots, piece, agent.last, wall_m)
             agent.wall_m = wall_m - world.tuning.wall_gap_m
+
+
+@inline
+def _has_run_into_wall(
+    maps: Maps, kind: Kind, shape: Shape, knots: Records, piece: int, s_m: float
+) -> bool:
+    """Whether the body is on a wall and its tail is not, so that driving on would lead through."""
+    body = piece_box(knots, shape, piece, s_m, s_m)
+    back_m = body.half_length_m * (1.0 if knots[piece].reverse else -1.0)
+    x_m, y_m = body.x_m + back_m * body.cos, body.y_m + back_m * body.sin
+    tail = Box(x_m, y_m, body.cos, body.sin, 0.0, body.half_width_m)
+    return wall_gap(maps, kind, body, 0.0).size_m < 0.0 <= wall_gap(maps, kind, tail, 0.0).size_m
 
 
 @stage

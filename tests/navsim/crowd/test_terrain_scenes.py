@@ -1,0 +1,180 @@
+"""The hill, the ridge, the wall and the circle."""
+
+import math
+
+import numpy as np
+import pytest
+import shapely
+
+from navsim.crowd import Crowd, Mission, Obstacle
+from navsim.crowd.knobs import RouteKnobs
+from planners import TerrainRouter, Trip
+from plant.vehicle import load_vehicle
+from terrain import Terrain
+from terrain.landcover import read_surface
+from terrain.polygons import Area
+from tests.navsim.crowd.scenes import flat, shaped, trail
+
+PLANTS = pytest.mark.parametrize("plant", ["kinematic", "full"])
+NO_TERRAIN_TERMS = {"navigator.grade_gain": 0, "navigator.hard_gain": 0}
+
+
+@pytest.fixture(scope="module")
+def hill():
+    return shaped(200, 200, lambda x, y: 12 * np.exp(-((x - 100) ** 2 + (y - 100) ** 2) / 648))
+
+
+@PLANTS
+def test_the_way_round_a_hill_takes_less_energy(hill, plant):
+    trip = Trip((30, 100), (170, 100))
+    plain, aware = (
+        Crowd(hill, [Mission(trip, plant=plant, route=RouteKnobs(objective=objective))]).run()
+        for objective in ("distance", "energy")
+    )
+    print({k: (plain[k], aware[k]) for k in ("distance_km", "energy_kj", "energy_kj_per_km")})
+    assert plain["arrived"] == aware["arrived"] == 1
+    assert plain["climb_m"] == pytest.approx(12, abs=0.2)
+    assert aware["energy_kj"] < plain["energy_kj"]
+    assert aware["energy_kj_per_km"] < plain["energy_kj_per_km"]
+    assert aware["distance_km"] <= 1.5 * plain["distance_km"]
+
+
+@PLANTS
+def test_the_grade_force_steers_off_a_hill(hill, plant):
+    def worst_grade_cost(settings):
+        crowd = Crowd(
+            hill, [Mission(Trip((10, 78), (190, 78)), plant=plant, direct=True)], settings
+        )
+        assert crowd.run()["arrived"] == 1
+        return crowd.vehicle_stats()["worst_grade_cost"][0]
+
+    without, steered = worst_grade_cost(NO_TERRAIN_TERMS), worst_grade_cost({})
+    print(f"worst grade cost {without:.3f} without the force, {steered:.3f} with it")
+    slope = 12 * 22 / 18**2 * math.exp(-(22**2) / 648)
+    limit = load_vehicle("hmmwv").slope_limit()
+    assert without == pytest.approx(
+        math.sin(math.atan(slope)) / math.sin(math.atan(limit)), rel=0.03
+    )
+    assert steered <= without / 2
+
+
+def ridge():
+    def heights(x, y):
+        return np.maximum(6 - 1.2 * np.hypot(x - 100, np.maximum(abs(y - 60) - 25, 0)), 0)
+
+    return shaped(200, 120, heights)
+
+
+@PLANTS
+@pytest.mark.parametrize("direct", [False, True])
+def test_no_tick_is_spent_on_a_ridge(plant, direct):
+    mission = Mission(Trip((30, 60), (170, 60)), plant=plant, direct=direct)
+    stats = Crowd(ridge(), [mission]).run()
+    assert (stats["arrived"], stats["infeasible_ticks"], stats["rollovers"]) == (1, 0, 0)
+
+
+def test_a_blind_vehicle_does_drive_onto_the_ridge():
+    blind = {**NO_TERRAIN_TERMS, "navigator.block_infeasible": False}
+    mission = Mission(Trip((30, 60), (170, 60)), direct=True)
+    assert Crowd(ridge(), [mission], blind, duration_s=30).run()["infeasible_ticks"] > 0
+
+
+def test_a_vehicle_on_blocked_cells_can_leave():
+    crowd = Crowd(flat(), [Trip((20, 50), (180, 50))])
+    crowd.command("add_obstacle", points=[[21, 50]], radius_m=2)
+    stats = crowd.run()
+    assert (stats["arrived"], stats["obstacle_collisions"]) == (1, 1)
+
+
+@PLANTS
+def test_a_wall_is_approached_more_slowly_downhill(plant):
+    wall_x, nose_m = 180, load_vehicle("hmmwv").length_m - load_vehicle("hmmwv").rear_overhang_m
+
+    def approach(grade):
+        crowd = Crowd(
+            shaped(220, 60, lambda x, y: grade * x),
+            [Mission(Trip((10, 30), (210, 30)), plant=plant, direct=True)],
+            {"navigator.replan": False, "navigator.steer_share": 0, "navigator.give_up_s": 5},
+            obstacles=[Obstacle(shapely.box(wall_x, 0, wall_x + 3, 60))],
+        )
+        x, speed = trail(crowd, "x_m", "speed_mps")
+        assert "way is blocked" in crowd.vehicle_stats()["reason"][0]
+        assert crowd.stats()["collisions"] == 0
+        return speed[np.argmax(x + nose_m >= wall_x - 15)], wall_x - nose_m - x.max()
+
+    (level, *_), (down, *_), (up, *_) = runs = [approach(grade) for grade in (0, -0.15, 0.15)]
+    print("speed 15 m from the wall, and the gap left:", np.round(runs, 2).tolist())
+    assert level == pytest.approx(math.sqrt(2 * 2 * 13), rel=0.1)
+    assert down == pytest.approx(
+        math.sqrt(2 * (2 - 9.81 * math.sin(math.atan(0.15))) * 13), rel=0.1
+    )
+    assert up <= level * 1.01
+    assert all(1.5 < gap_m < 3 for _, gap_m in runs)
+
+
+@pytest.mark.parametrize("direct", [False, True])
+def test_on_flat_ground_the_terrain_terms_change_no_bit(direct):
+    trips = [Trip((20, 50), (180, 52), start_heading_rad=1), Trip((180, 50), (20, 48))]
+    strong = {"navigator.grade_gain": 5000, "navigator.hard_gain": 500}
+    off = {**NO_TERRAIN_TERMS, "navigator.block_infeasible": False}
+    runs = [
+        Crowd(flat(), [Mission(t, direct=direct) for t in trips], s).run() for s in (strong, off)
+    ]
+    assert runs[0]["manoeuvres"] > 0
+    assert runs[0]["hash"] == runs[1]["hash"]
+
+
+def fast_circle(**modulators):
+    """The governor allows 0.9 g, on ground that grips 0.7."""
+    limits = {"max_lateral_mps2": 0.9 * 9.81, "cruise_speed_mps": 20}
+    vehicle = load_vehicle("hmmwv").with_values({f"driving.{k}": v for k, v in limits.items()})
+    terrain, angles = flat(160, 160), np.arange(0, 5 * math.tau, 1 / 30)
+    line = 80 + 30 * np.sin(angles), 80 - 30 * np.cos(angles)
+    mission = Mission(TerrainRouter(terrain, vehicle).route_along(*line), vehicle, "full")
+    settings = {"navigator.stray_m": 50, **{f"modulators.{k}": v for k, v in modulators.items()}}
+    crowd = Crowd(terrain, [mission], settings, duration_s=45)
+    use, transfer = trail(crowd, "tire_use", "load_transfer")
+    return use[300:].mean(), transfer[300:].mean(), crowd.hash
+
+
+def test_the_modulators_slow_a_vehicle_at_the_limit():
+    use, transfer, plain_hash = fast_circle()
+    modulated_use = fast_circle(tire_gain=3)[0]
+    print(f"mean tyre use {use:.2f} without the modulator, {modulated_use:.2f} with it")
+    assert use > 1 > modulated_use
+    assert fast_circle(tip_gain=3)[1] < transfer - 0.05
+    assert fast_circle(tire_onset=0.1, tip_onset=0.1)[2] == plain_hash
+
+
+def test_the_surface_force_steers_round_mud():
+    terrain, mud = flat(), shapely.Point(100, 54).buffer(12)
+    surface = read_surface(terrain, areas=[Area(mud, {"risk": 0.8})])
+
+    def ticks_in_mud(settings):
+        mission = Mission(Trip((20, 50), (180, 50)), direct=True)
+        crowd = Crowd(terrain, [mission], settings, surface=surface)
+        x, y = trail(crowd, "x_m", "y_m")
+        assert crowd.stats()["arrived"] == 1
+        return shapely.contains_xy(mud, x, y).sum()
+
+    assert ticks_in_mud({"surface.soft_gain": 0, "surface.hard_gain": 0}) > 50
+    assert ticks_in_mud({}) == 0
+
+
+def test_the_forces_keep_a_vehicle_on_the_map():
+    bowl_edge = shaped(200, 40, lambda x, y: 0.005 * y**2)
+    crowd = Crowd(bowl_edge, [Mission(Trip((10, 25), (190, 25)), direct=True)])
+    [y] = trail(crowd, "y_m")
+    assert 0 < y.min() < 20
+
+
+def test_barriers_do_not_slow_a_vehicle_in_a_passage_that_was_planned():
+    heights = np.zeros((60, 200))
+    heights[:28, 60:140] = heights[32:, 60:140] = np.nan
+    crowd = Crowd(
+        Terrain.from_array(heights), [Trip((10, 45), (190, 15))], {"navigator.arrive_m": 0}
+    )
+    stats = crowd.run()
+    assert stats["least_clearance_m"] < 1
+    assert stats["mean_time_s"] == pytest.approx(stats["mean_planned_time_s"], rel=0.03)
+    assert stats["energy_kj"] == pytest.approx(stats["planned_energy_kj"], rel=0.05)
