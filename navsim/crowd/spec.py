@@ -229,7 +229,7 @@ class EpisodeFile(CrowdSettings):
 
 def all_knobs() -> list[Knob]:
     """Every key of an episode file. `N` stands for a position in a list, from 0."""
-    rows = []
+    rows: list[Knob] = []
     for row in EpisodeFile.knobs():
         if row.key == "vehicle":
             rows += Vehicle.knobs("vehicle.")

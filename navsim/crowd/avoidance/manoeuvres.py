@@ -37,6 +37,10 @@ STOPPING_COST_S = 10.0
 """For each m/s given up at a refuge, in metres: one that stands already should make way."""
 
 
+Found = tuple[Records, int, float]
+"""Coarse knots up to the last pose before the target, that target, and the cost."""
+
+
 @dataclass(frozen=True)
 class Manoeuvre:
     vehicle: int
@@ -84,7 +88,8 @@ class Manoeuvrer:
         """The vehicle's path from `from_m` on, less what is left of earlier manoeuvres."""
         path = self._sim.path(i)
         from_m = max(from_m, self._sim.world.agents["route_from_m"][i])
-        first = min(int(np.searchsorted(path["s_m"], from_m)), len(path) - 1)
+        # The first knot is behind it, and may be a stop that it has served.
+        first = min(max(int(np.searchsorted(path["s_m"], from_m)), 1), len(path) - 1)
         stops = np.flatnonzero(path["halt"][1 : first + 1] == STOP)
         return path[1 + stops[0] if len(stops) else first :]
 
@@ -137,7 +142,7 @@ class Manoeuvrer:
         if not len(targets):
             return None
         targets["heading_rad"][targets["knot"] == len(route) - 1] = math.nan
-        found = self._search(request, around, targets)
+        found = self._search_gently(request, around, targets)
         if found is None:
             return None
         poses, target, cost_m = found
@@ -168,7 +173,7 @@ class Manoeuvrer:
             vehicle=i,
             rival=rival,
             budget=budget,
-            moving=len(kept) > 1,
+            speed_mps=abs(self._sim.fleet.states["speed_mps"][i]) * (len(kept) > 1),
             **{name: start[name] for name in ("x_m", "y_m", "heading_rad", "reverse")},
             **{"range_m": RANGE_RADII * self._kind(i)["turning_radius_m"], **how},
         )
@@ -183,10 +188,17 @@ class Manoeuvrer:
         self._grid = filled(self._grid, count)
         return Surroundings(self._patches, self._grid)
 
-    def _search(
-        self, request: Any, around: Surroundings, targets: Records
-    ) -> tuple[Records, int, float] | None:
-        """Coarse knots up to the last pose before the target, that target, and the cost."""
+    def _search_gently(self, request: Any, around: Surroundings, targets: Records) -> Found | None:
+        """A quick look for a way that keeps the vehicle's speed, and then for any."""
+        budget = int(request["budget"])
+        if request["speed_mps"] > STANDING_MPS:
+            request["budget"] = QUICK
+            if found := self._search(request, around, targets):
+                return found
+            request["budget"], request["speed_mps"] = budget, STANDING_MPS
+        return self._search(request, around, targets)
+
+    def _search(self, request: Any, around: Surroundings, targets: Records) -> Found | None:
         sim, i, work = self._sim, request["vehicle"], self._workspace(int(request["budget"]))
         problem = Problem(
             sim.maps,

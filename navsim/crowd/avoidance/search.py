@@ -53,10 +53,10 @@ UNFIT_RADII = 3.0
 WALL_GAP_M, ROOMY_M = 0.3, 1.0
 
 # Costs, in metres of plain driving: for each metre, or else in turning radii.
-PATCH_COSTS = (math.inf, 12.0, 3.0, 2.0, 0.0)
+PATCH_COSTS = (math.inf, 12.0, 1.5, 1.5, 0.0)
 REVERSING, TIGHT, ON_WALL, LEFT_SIDE = 1.5, 0.5, 10.0, 0.15
-TURNING, TURNING_AT_SPEED = 0.3, 1.5
-CUSP_RADII, STEERING_RADII = 1.5, 0.08
+TURNING, TURNING_AT_SPEED = 0.3, 5.0
+CUSP_RADII, STEERING_RADII = 1.5, 0.2
 FORCE_PER_COST = 400.0
 """A gain of this size makes a metre at a grade cost or a risk of 1 count double."""
 
@@ -170,6 +170,12 @@ def _arc(node: Node, curvature: float, ahead_m: float) -> tuple[float, float, fl
 
 
 @inline
+def _turning_cost(problem: Problem) -> float:
+    """A sharp turn costs a fast vehicle its speed."""
+    return TURNING + TURNING_AT_SPEED * (problem.request.speed_mps / problem.kind.cruise_mps) ** 2
+
+
+@inline
 def _move(problem: Problem, node: Node, steer: float, direction: float, child: Node) -> None:
     """The child's pose, and its cost on open ground."""
     radius_m = problem.kind.turning_radius_m
@@ -178,10 +184,10 @@ def _move(problem: Problem, node: Node, steer: float, direction: float, child: N
         node, steer * USED_LOCK / radius_m, direction * step_m
     )
     child.steer, child.reverse = steer, direction < 0.0
-    turning = TURNING_AT_SPEED if problem.request.moving else TURNING
+    turning = _turning_cost(problem)
     child.cost_m = node.cost_m + step_m * (1.0 + turning * steer**2 + REVERSING * child.reverse)
-    child.cost_m += radius_m * STEERING_RADII * abs(steer - node.steer)
-    if child.reverse != node.reverse and (node.parent >= 0 or problem.request.moving):
+    child.cost_m += radius_m * STEERING_RADII * turning * (steer - node.steer) ** 2
+    if child.reverse != node.reverse and (node.parent >= 0 or problem.request.speed_mps > 0.0):
         child.cost_m += radius_m * CUSP_RADII
 
 
@@ -305,7 +311,7 @@ def _bend(node: Node, target: Target, radius_m: float) -> tuple[float, float, fl
 def _join(problem: Problem, node: Node, best_m: float) -> tuple[int, float]:
     """Try a smooth curve to the most promising target; gives it, and the whole cost."""
     radius_m, chosen, cost_m = problem.kind.turning_radius_m, -1, math.inf
-    turning = TURNING_AT_SPEED if problem.request.moving else TURNING
+    turning = _turning_cost(problem)
     for index in range(len(problem.targets)):
         target = problem.targets[index]
         chord_m, steer, _ = _bend(node, target, radius_m)
@@ -330,13 +336,14 @@ def _join(problem: Problem, node: Node, best_m: float) -> tuple[int, float]:
 @inline
 def _curve_toll_m(problem: Problem, node: Node, curve: Curve, parts: int, most_m: float) -> float:
     start, wall_m, toll_m = 0j, node.wall_m, 0.0
+    reverse = bool(0)  # a literal would have `_toll` compiled a second time
     for part in range(1, parts + 1):
         end = point_on(curve, part / parts)
         east_m, north_m = end.real - start.real, end.imag - start.imag
         part_m = math.sqrt(east_m**2 + north_m**2)
         x_m, y_m = node.x_m + start.real, node.y_m + start.imag
         sweep = swept(problem.shape, x_m, y_m, east_m / part_m, north_m / part_m, part_m)
-        per_m, wall_m, _ = _toll(problem, sweep, np.bool_(False), wall_m)
+        per_m, wall_m, _ = _toll(problem, sweep, reverse, wall_m)
         start, toll_m = end, toll_m + per_m * part_m
         if toll_m >= most_m:
             return math.inf

@@ -60,8 +60,8 @@ class Request(Record):
     x_m: float  # the pose in which the manoeuvre begins
     y_m: float
     heading_rad: float
+    speed_mps: float
     reverse: bool
-    moving: bool
     refuge: bool  # seek a place out of the way, rather than a way past
     overtaking: bool  # the rival is moving on, so its claim is not solid
     pushing: bool  # vehicles that wait, but for the rival, are movable

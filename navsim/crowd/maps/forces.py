@@ -26,6 +26,8 @@ SIGMOID_WIDTHS = 8.0
 """The hard barrier's range, in widths of its sigmoid."""
 RISK_ONSET, RISK_WIDTH = 0.7, 0.08
 """Where the surface's hard force is half grown, and how quickly it grows."""
+TOLERATED_M = 0.1
+"""A vehicle may be this much closer to a wall than its path is, and feel nothing."""
 MOST_BRAKING_SHARE = 0.7
 """The barriers never cancel more of the goal's pull, so that they cannot stall a vehicle."""
 
@@ -51,15 +53,28 @@ def wall_gap(maps: Maps, kind: Kind, body: Box, within_m: float) -> Gap:
 
 
 @stage
-def barrier_force(
-    maps: Maps, kind: Kind, tuning: Tuning, body: Box, gain: float, hard_gain: float
-) -> tuple[float, float]:
-    """East and north: the barrier of the walls, and the hard one of infeasible ground."""
-    wall = wall_gap(maps, kind, body, tuning.barrier_range_m)
-    room = maps.room[FIRST_GROUND_LAYER + kind.layer]
-    steep = gap_within(room, maps.ground.cells, body, tuning.hard_range_m)
-    soft = -gain * barrier_slope(wall.size_m, tuning.barrier_range_m)
-    hard = hard_gain * _sigmoid(SIGMOID_WIDTHS * (0.5 - steep.size_m / tuning.hard_range_m))
+def _gaps(maps: Maps, kind: Kind, tuning: Tuning, body: Box) -> tuple[Gap, Gap]:
+    """To the walls, and to infeasible ground."""
+    steep = maps.room[FIRST_GROUND_LAYER + kind.layer]
+    return (
+        wall_gap(maps, kind, body, tuning.barrier_range_m),
+        gap_within(steep, maps.ground.cells, body, tuning.hard_range_m),
+    )
+
+
+@inline
+def _barriers(tuning: Tuning, wall_m: float, steep_m: float) -> tuple[float, float]:
+    """The barrier of the walls and the hard one of infeasible ground, for gains of 1."""
+    hard = _sigmoid(SIGMOID_WIDTHS * (0.5 - steep_m / tuning.hard_range_m))
+    return -barrier_slope(wall_m, tuning.barrier_range_m), hard
+
+
+@stage
+def barrier_force(maps: Maps, kind: Kind, tuning: Tuning, body: Box) -> tuple[float, float]:
+    """East and north."""
+    wall, steep = _gaps(maps, kind, tuning, body)
+    soft, hard = _barriers(tuning, wall.size_m, steep.size_m)
+    soft, hard = soft * tuning.barrier_gain, hard * tuning.hard_gain
     return soft * wall.east + hard * steep.east, soft * wall.north + hard * steep.north
 
 
@@ -118,12 +133,18 @@ def feel_ground(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) -
         piece = agent.follower.piece
         knot, (x_m, y_m) = world.knots[piece], position_at(world.knots, piece, agent.follower.s_m)
         planned = swept(shape_of(model), x_m, y_m, state.cos_heading, state.sin_heading, 0.0)
-        hard_gain = tuning.hard_gain * modulation(
-            state.load_transfer, tuning.tip_onset, tuning.tip_gain
+        wall, steep = _gaps(maps, kind, tuning, body)
+        planned_wall, planned_steep = _gaps(maps, kind, tuning, planned)
+        answered = _barriers(tuning, planned_wall.size_m, planned_steep.size_m)
+        felt = _barriers(
+            tuning,
+            min(wall.size_m + TOLERATED_M, planned_wall.size_m),
+            min(steep.size_m + TOLERATED_M, planned_steep.size_m),
         )
-        felt = barrier_force(maps, kind, tuning, body, agent.barrier_gain, hard_gain)
-        answered = barrier_force(maps, kind, tuning, planned, tuning.barrier_gain, tuning.hard_gain)
-        east, north = felt[0] - answered[0], felt[1] - answered[1]
+        tipping = modulation(state.load_transfer, tuning.tip_onset, tuning.tip_gain)
+        soft = agent.barrier_gain * felt[0] - tuning.barrier_gain * answered[0]
+        hard = tuning.hard_gain * (tipping * felt[1] - answered[1])
+        east, north = soft * wall.east + hard * steep.east, soft * wall.north + hard * steep.north
         ahead = (east * knot.cos + north * knot.sin) * (-1.0 if knot.reverse else 1.0)
         pull = agent.goal_gain * max(knot.speed_mps, 0.0)
         agent.push_mps2 = clamp(ahead, -MOST_BRAKING_SHARE * pull, 0.0)

@@ -26,7 +26,7 @@ FADE_RADII = 3.0
 def _side_force(maps: Maps, tuning: Tuning, kind: Kind, body: Box, pull: float) -> float:
     east, north = soft_force(maps, kind, tuning, body)
     kept = min(1.0, MOST_SOFT_SHARE * pull / max(math.hypot(east, north), 1e-9))
-    wall = barrier_force(maps, kind, tuning, body, tuning.barrier_gain, tuning.hard_gain)
+    wall = barrier_force(maps, kind, tuning, body)
     return (kept * north + wall[1]) * body.cos - (kept * east + wall[0]) * body.sin
 
 

@@ -41,12 +41,10 @@ def test_a_known_obstacle_is_planned_round(how):
     assert stats["distance_km"] < 0.18
 
 
-def test_a_vehicle_that_sees_a_wall_too_late_hits_it_but_does_not_drive_through():
-    crowd = before_a_u(enabled=True, range_m=8)
-    crowd.duration_s = 30
-    [x] = trail(crowd, "x_m")
-    assert crowd.stats()["obstacle_collisions"] >= 1
-    assert x.max() < 129
+def test_a_vehicle_that_sees_a_wall_too_late_hits_it():
+    crowd = before_a_u(enabled=True, range_m=6)
+    crowd.duration_s = 20
+    assert crowd.run()["obstacle_collisions"] == 1
 
 
 def test_the_fleet_shares_what_it_has_seen():

@@ -125,7 +125,8 @@ def test_the_hash_does_not_depend_on_threads():
 
 def test_the_hash_is_the_seeds_alone():
     crowd = busy(plant="kinematic")
-    code = "from tests.navsim.crowd.test_episode import busy; print(busy(plant='kinematic').run()['hash'])"
+    code = "from tests.navsim.crowd.test_episode import busy; "
+    code += "print(busy(plant='kinematic').run()['hash'])"
     root = str(Path(__file__).parents[3])
     env = {**os.environ, "PYTHONPATH": root, "PYTHONHASHSEED": "7"}
     first = crowd.run()["hash"]

@@ -46,7 +46,7 @@ def opened(tmp_path):
 
 def test_the_smallest_file(opened):
     episode = opened()
-    assert {path.name for path in episode.source.files} == {
+    assert {path.name for path in episode.source.files.values()} == {
         "episode.yaml",
         "hills.tif",
         "trips.csv",
@@ -103,7 +103,8 @@ def test_obstacles_surface_and_net_come_from_files(opened, tmp_path):
     (tmp_path / "rock.geojson").write_text(features(120, from_s=2))
     (tmp_path / "ford.geojson").write_text(features(20, speed_limit_mps=1))
     (tmp_path / "net.yaml").write_text(
-        "version: 1\nfeatures: [grade_cost]\nlayers: [{weights: [[0], [0], [0]], biases: [0, 0, 2]}]"
+        "version: 1\nfeatures: [grade_cost]\n"
+        "layers: [{weights: [[0], [0], [0]], biases: [0, 0, 2]}]"
     )
     more = "obstacles: rock.geojson\nsurface: {areas: ford.geojson}\nnet: net.yaml\n"
     episode = opened(SMALLEST + more)

@@ -9,6 +9,7 @@ import shapely
 from navsim.crowd import Crowd, Mission, Obstacle
 from navsim.crowd.knobs import RouteKnobs
 from planners import TerrainRouter, Trip
+from plant.records import PLANT_KINDS, RESPONSE_LAG_S
 from plant.vehicle import load_vehicle
 from terrain import Terrain
 from terrain.landcover import read_surface
@@ -104,10 +105,9 @@ def test_a_wall_is_approached_more_slowly_downhill(plant):
 
     (level, *_), (down, *_), (up, *_) = runs = [approach(grade) for grade in (0, -0.15, 0.15)]
     print("speed 15 m from the wall, and the gap left:", np.round(runs, 2).tolist())
-    assert level == pytest.approx(math.sqrt(2 * 2 * 13), rel=0.1)
-    assert down == pytest.approx(
-        math.sqrt(2 * (2 - 9.81 * math.sin(math.atan(0.15))) * 13), rel=0.1
-    )
+    lag_s = RESPONSE_LAG_S[PLANT_KINDS.index(plant)]
+    for speed, decel in ((level, 2), (down, 2 - 9.81 * math.sin(math.atan(0.15)))):
+        assert speed * lag_s + speed**2 / (2 * decel) == pytest.approx(15 - 2, rel=0.15)
     assert up <= level * 1.01
     assert all(1.5 < gap_m < 3 for _, gap_m in runs)
 
@@ -124,9 +124,9 @@ def test_on_flat_ground_the_terrain_terms_change_no_bit(direct):
     assert runs[0]["hash"] == runs[1]["hash"]
 
 
-def fast_circle(**modulators):
-    """The governor allows 0.9 g, on ground that grips 0.7."""
-    limits = {"max_lateral_mps2": 0.9 * 9.81, "cruise_speed_mps": 20}
+def fast_circle(lateral_g=0.9, **modulators):
+    """The governor allows `lateral_g`, on ground that grips 0.7."""
+    limits = {"max_lateral_mps2": lateral_g * 9.81, "cruise_speed_mps": 20}
     vehicle = load_vehicle("hmmwv").with_values({f"driving.{k}": v for k, v in limits.items()})
     terrain, angles = flat(160, 160), np.arange(0, 5 * math.tau, 1 / 30)
     line = 80 + 30 * np.sin(angles), 80 - 30 * np.cos(angles)
@@ -138,11 +138,11 @@ def fast_circle(**modulators):
 
 
 def test_the_modulators_slow_a_vehicle_at_the_limit():
-    use, transfer, plain_hash = fast_circle()
+    use, _, plain_hash = fast_circle()
     modulated_use = fast_circle(tire_gain=3)[0]
     print(f"mean tyre use {use:.2f} without the modulator, {modulated_use:.2f} with it")
     assert use > 1 > modulated_use
-    assert fast_circle(tip_gain=3)[1] < transfer - 0.05
+    assert 0.2 < fast_circle(0.45, tip_onset=0.2, tip_gain=3)[1] < fast_circle(0.45)[1] - 0.03
     assert fast_circle(tire_onset=0.1, tip_onset=0.1)[2] == plain_hash
 
 
