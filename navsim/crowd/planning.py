@@ -8,13 +8,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from navcore.arrays import Records
+from navcore.arrays import Floats, Records
 from navcore.errors import InputError
+from navcore.jobs import current_job
 from navsim.crowd.paths.building import route_knots
 from navsim.crowd.paths.knots import SHORTEST_PIECE_M, STOP, joined
 from navsim.crowd.paths.rehearsal import STEP_RADII, rehearse
 from navsim.crowd.records import Kind, Maps, Tuning
 from planners.offroad.router import TerrainRouter
+from planners.offroad.shaping.finish import finished
+from planners.offroad.shaping.scene import Pose
+from planners.profile import Profiler, waypoints
 from planners.route import Route
 from planners.trips import Point, Trip
 from plant.records import PlantModel
@@ -109,6 +113,20 @@ def _next_leg(journey: Journey) -> Trip:
     return replace(trip, start=(float(x), float(y)), start_heading_rad=float(end["heading_rad"]))
 
 
+def route_through(
+    router: TerrainRouter, profiler: Profiler, line: Floats, heading_rad: float | None = None
+) -> Route:
+    """Along close points [2, count] of a smooth curve in the world frame, at the speeds that the
+    planner would allow there. `heading_rad` is the curve's at its start."""
+    points, poses = waypoints(line[0], line[1], 0.0), Pose.zeros(line.shape[1])
+    for name in ("x_m", "y_m", "heading_rad", "curvature_per_m"):
+        poses[name] = points[name]
+    if heading_rad is not None:
+        poses["heading_rad"][0] = heading_rad
+    points, max_grade = finished(router.scene, poses, profiler.cruise_mps)
+    return profiler.route(points, router.frame, max_grade=max_grade)
+
+
 @dataclass(frozen=True, eq=False)
 class DirectPlanner:
     """Lets the forces steer from each point of a trip to the next."""
@@ -120,9 +138,14 @@ class DirectPlanner:
     model: PlantModel
 
     def __call__(self, trips: Sequence[Trip]) -> list[Route]:
-        return [self._route(trip) for trip in trips]
+        vehicle, job = self.router.vehicle, current_job()
+        profiler, routes = Profiler(vehicle, vehicle.driving.cruise_speed_mps, self.router.grip), []
+        for trip in trips:
+            job.check()
+            routes.append(self._route(trip, profiler))
+        return routes
 
-    def _route(self, trip: Trip) -> Route:
+    def _route(self, trip: Trip, profiler: Profiler) -> Route:
         try:
             trip.check()
             points = [self._in_world(label, point, trip) for label, point in trip.stops()]
@@ -134,10 +157,7 @@ class DirectPlanner:
                 heading_rad = math.atan2(goal[1] - start[1], goal[0] - start[0])
             leg = self._rehearsed(start, heading_rad, goal)
             line, heading_rad = np.c_[line, leg[:, 1:]], math.atan2(*np.diff(leg[::-1, -2:]).flat)
-        route = self.router.route_along(*line)
-        if trip.start_heading_rad is not None:  # the line's first chord has turned already
-            route.path["heading_rad"][0] = wrapped(trip.start_heading_rad)
-        return route
+        return route_through(self.router, profiler, line, trip.start_heading_rad)
 
     def _in_world(self, label: str, point: Point, trip: Trip) -> Point:
         grid = self.router.terrain.grid

@@ -8,7 +8,9 @@ import shapely
 
 from navsim.crowd import Crowd, Mission, Obstacle
 from navsim.crowd.knobs import RouteKnobs
+from navsim.crowd.planning import route_through
 from planners import TerrainRouter, Trip
+from planners.profile import Profiler
 from plant.records import PLANT_KINDS, RESPONSE_LAG_S
 from plant.vehicle import load_vehicle
 from terrain import Terrain
@@ -114,7 +116,7 @@ def test_a_wall_is_approached_more_slowly_downhill(plant):
 
 @pytest.mark.parametrize("direct", [False, True])
 def test_on_flat_ground_the_terrain_terms_change_no_bit(direct):
-    trips = [Trip((20, 50), (180, 52), start_heading_rad=1), Trip((180, 50), (20, 48))]
+    trips = [Trip((20, 50), (180, 51), start_heading_rad=0.1), Trip((180, 50), (20, 50))]
     strong = {"navigator.grade_gain": 5000, "navigator.hard_gain": 500}
     off = {**NO_TERRAIN_TERMS, "navigator.block_infeasible": False}
     runs = [
@@ -129,12 +131,20 @@ def fast_circle(lateral_g=0.9, **modulators):
     limits = {"max_lateral_mps2": lateral_g * 9.81, "cruise_speed_mps": 20}
     vehicle = load_vehicle("hmmwv").with_values({f"driving.{k}": v for k, v in limits.items()})
     terrain, angles = flat(160, 160), np.arange(0, 5 * math.tau, 1 / 30)
-    line = 80 + 30 * np.sin(angles), 80 - 30 * np.cos(angles)
-    mission = Mission(TerrainRouter(terrain, vehicle).route_along(*line), vehicle, "full")
+    line = np.array([80 + 30 * np.sin(angles), 80 - 30 * np.cos(angles)])
+    route = route_through(TerrainRouter(terrain, vehicle), Profiler(vehicle, 20, 0.7), line)
+    assert route.path["speed_mps"].max() == pytest.approx(
+        math.sqrt(30 * lateral_g * 9.81), rel=0.01
+    )
+    mission = Mission(route, vehicle, "full")
     settings = {"navigator.stray_m": 50, **{f"modulators.{k}": v for k, v in modulators.items()}}
     crowd = Crowd(terrain, [mission], settings, duration_s=45)
-    use, transfer = trail(crowd, "tire_use", "load_transfer")
-    return use[300:].mean(), transfer[300:].mean(), crowd.hash
+    speed, use, transfer = (
+        column[100:] for column in trail(crowd, "speed_mps", "tire_use", "load_transfer")
+    )
+    print(f"tyre use: {use.mean():.2f} over time, {use.max():.2f} at most")
+    # Over distance, since one that has spun out stands for a while, and then uses no grip.
+    return np.average(use, weights=abs(speed)), np.average(transfer, weights=abs(speed)), crowd.hash
 
 
 def test_the_modulators_slow_a_vehicle_at_the_limit():
@@ -144,6 +154,13 @@ def test_the_modulators_slow_a_vehicle_at_the_limit():
     assert use > 1 > modulated_use
     assert 0.2 < fast_circle(0.45, tip_onset=0.2, tip_gain=3)[1] < fast_circle(0.45)[1] - 0.03
     assert fast_circle(tire_onset=0.1, tip_onset=0.1)[2] == plain_hash
+
+
+def test_a_direct_leg_slows_for_its_turn():
+    crowd = Crowd(flat(), [Mission(Trip((100, 50), (20, 50), start_heading_rad=0), direct=True)])
+    assert crowd.state()["heading_rad"][0] == 0
+    speed, steer = trail(crowd, "speed_mps", "steer_rad")
+    assert 2 < (speed**2 * np.tan(abs(steer)) / 3.3).max() < 3 * 1.1
 
 
 def test_the_surface_force_steers_round_mud():
