@@ -71,16 +71,22 @@ def smooth_heights(graph: LaneGraph, smoothing_m: float | None = None) -> LaneGr
 
 
 def _without_missing_heights(graph: LaneGraph) -> LaneGraph:
-    """SUMO writes 0 for an unknown height. Where cliffs show that, 0 becomes NaN throughout."""
-    points, junctions = graph.points.copy(), graph.junctions.copy()
+    """SUMO writes 0 for an unknown height. Where cliffs show that, 0 becomes NaN throughout.
+
+    A junction at 0 takes the height of a road that ends there.
+    """
+    points, junctions, (first, last) = graph.points.copy(), graph.junctions.copy(), lane_ends(graph)
     rise_m = np.abs(np.diff(points["z_m"], append=0.0))
     cliff = (rise_m > _CLIFF_M) & (np.abs(points["grade"]) > _CLIFF_GRADE)
-    cliff[lane_ends(graph)[1]] = False
+    cliff[last] = False
     is_zero = points["z_m"] == 0
-    if not (cliff & (is_zero | np.roll(is_zero, -1))).any():
-        return graph
-    points["z_m"][is_zero] = np.nan
-    junctions["z_m"][junctions["z_m"] == 0] = np.nan
+    if (cliff & (is_zero | np.roll(is_zero, -1))).any():
+        points["z_m"][is_zero] = np.nan
+    road = np.flatnonzero(graph.lane_kinds == EdgeKind.NORMAL)
+    for end, point in (("from_junction", first), ("to_junction", last)):
+        junction = graph.edges[end][graph.lanes["edge"][road]]
+        unset = graph.junctions["z_m"][junction] == 0
+        junctions["z_m"][junction[unset]] = points["z_m"][point[road[unset]]]
     return replace(graph, points=points, junctions=junctions)
 
 

@@ -80,7 +80,9 @@ def test_shortest_distances_agree_with_duarouter(shared_data, sumo_home, tmp_pat
     ours_m = np.array([route.length_m for route in routes]) + unused_m
     errors = np.abs(ours_m / theirs_m - 1)[ids[:, 0] != ids[:, 1]]
     print(f"{name}: {len(errors)} trips, worst {errors.max():.3%}, median {np.median(errors):.4%}")
-    assert errors.max() < 0.005
+    # In Hamburg some turns have links of unequal length, and duarouter may measure another one,
+    # even a cycle lane's.
+    assert errors.max() < (0.01 if "hamburg" in name else 0.005)
 
 
 @pytest.mark.parametrize(
