@@ -41,6 +41,8 @@ from terrain.surface import Surface
 Obstacles = Bools | Sequence[Any]
 """A plane of the terrain's shape, or `Area`s or shapely geometries in map coordinates."""
 
+MOST_REPLANS = 24
+"""For one trip, and one more for each via point: this bounds the time spent on a hopeless one."""
 _ACCESS_OPTIONS = ("limits", "grip", "tip_margin", "clearance_m", "snap_m")
 
 
@@ -151,9 +153,11 @@ class TerrainRouter(Router):
         self, trip: Trip, known: dict[tuple[Place, Place], CellPath | None]
     ) -> tuple[Records, dict[str, Any]]:
         """The waypoints, and the fields of `Route` that only planning knows."""
-        stops = self._stops(trip)
+        stops, replans = self._stops(trip), itertools.count()
 
         def guide(start: End, goal: End, closed: Sequence[Place] = ()) -> Any:
+            if closed and next(replans) >= MOST_REPLANS + len(trip.vias):
+                return None
             path = None if closed else known.get((start.place, goal.place))
             path = path or self._finder.path(start.place, goal.place, closed)
             if path is None and not closed:
@@ -289,8 +293,7 @@ class TerrainRouter(Router):
     @property
     def _shaper(self) -> Shaper:
         def build() -> Shaper:
-            rates, model = self._pricing.by_class, self._profiler.model
-            return Shaper(self.access, self._graph, rates, self._ends, model)
+            return Shaper(self.access, self._graph, self._pricing.by_class, self._ends)
 
         return self._once("shaper", build)
 

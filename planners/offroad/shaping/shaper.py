@@ -19,7 +19,6 @@ from planners.offroad.shaping.repair import KNOT_RADII, Repair, StuckError, Term
 from planners.offroad.shaping.scene import Body, Pose, Scene
 from planners.offroad.shaping.straighten import straightened
 from plant.axles import axles_of
-from plant.energy import EnergyModel
 
 LOCK_SHARE = 0.9
 """Of the tightest turn; the rest is the driver's, for corrections."""
@@ -44,9 +43,7 @@ class Leg(NamedTuple):
 class Shaper:
     """Holds nothing of any one trip, so threads may share it."""
 
-    def __init__(
-        self, access: Access, graph: CellGraph, rates: Rates, ends: Ends, model: EnergyModel
-    ) -> None:
+    def __init__(self, access: Access, graph: CellGraph, rates: Rates, ends: Ends) -> None:
         self._graph, self._ends, self._grid = graph, ends, access.terrain.grid
         self.scene = scene_for(access, rates)
         self._careful, self._firm = (

@@ -252,3 +252,10 @@ def test_scattered_obstacles_leave_no_long_dogleg():
     for north_m in (1500, 2500, 3500):
         route = router.route((105, 105), (5895, north_m))
         assert route.length_m < 1.015 * math.hypot(5790, north_m - 105)
+
+
+def test_a_via_in_a_blind_alley_is_refused_with_the_reason():
+    block = shapely.box(40, 40, 160, 160) - shapely.box(30, 98, 140, 102)
+    router = TerrainRouter(plain(), obstacles=[block])
+    with pytest.raises(NoRouteError, match="does not reverse"):
+        router.route(Trip((10, 100), (10, 20), ((130, 100),)))
