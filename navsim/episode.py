@@ -278,9 +278,14 @@ class Episode(ABC):
             return
         self._start()
         arrays = {name: array.copy() for name, array in snapshot.arrays.items()}
-        self._vehicle_ticks = int(arrays.pop(_VEHICLE_TICKS))
-        self.tick, self.commands = snapshot.tick, list(snapshot.commands)
-        self._load(arrays)
+        vehicle_ticks, tick = int(arrays.pop(_VEHICLE_TICKS)), self.tick
+        try:
+            self.tick = snapshot.tick
+            self._load(arrays)
+        except InputError:
+            self.tick = tick
+            raise
+        self._vehicle_ticks, self.commands = vehicle_ticks, list(snapshot.commands)
         self._observe()
         self._hash = np.uint64(int(snapshot.hash, 16))
 

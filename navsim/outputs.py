@@ -26,6 +26,8 @@ def writing_outputs(
     `outputs` maps `COMMON_OUTPUTS` and the episode's `report_names` to paths. They are checked
     first, so that a slip in one does not cost a long run.
     """
+    if len({Path(path).resolve() for path in outputs.values()}) < len(outputs):
+        raise InputError("two outputs name the same file, so one would be lost; rename one")
     for name, path in outputs.items():
         if name not in (*COMMON_OUTPUTS, *episode.report_names()):
             raise InputError(f"a {episode.kind} episode has no '{name}' output; leave it out")

@@ -5,7 +5,11 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
+from navcore.jobs import current_job
+
 T = TypeVar("T")
+
+POLL_S = 0.05
 
 
 class _Entry(Generic[T]):
@@ -28,16 +32,18 @@ class Cache(Generic[T]):
         with self._lock:
             entry = self._entries.setdefault(key, _Entry())
             self._entries.move_to_end(key)
-        with entry.lock:
+        while not entry.lock.acquire(timeout=POLL_S):
+            current_job().check()
+        try:
             if entry.value is None:
-                try:
-                    entry.value = build()
-                except BaseException:
-                    self.discard(key)
-                    raise
+                entry.value = build()
                 entry.weight = self._weigh(entry.value)
                 self._trim(keep=key)
             return entry.value
+        finally:
+            if entry.value is None:
+                self.discard(key)
+            entry.lock.release()
 
     def discard(self, key: Hashable) -> None:
         with self._lock:

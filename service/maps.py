@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 DEFAULT_VEHICLE = "hmmwv"
 ROUTERS_KEPT = 4
+LEAST_BYTES, BYTES_PER_CELL, BYTES_PER_LANE = 32 << 20, 80, 4000
 
 
 class Query:
@@ -72,6 +73,12 @@ class Map:
         report = self.roads and self.roads.height_report
         # By its bare name, which is the same here and on a server.
         return {**report.to_dict(), "source": Path(report.source).name} if report else None
+
+    def weight_bytes(self) -> int:
+        """An estimate of its memory, with the planes and search workspaces of a few routers."""
+        cells = self.terrain.heights_m.size if self.terrain else 0
+        lanes = len(self.roads.lanes) if self.roads else 0
+        return LEAST_BYTES + cells * BYTES_PER_CELL + lanes * BYTES_PER_LANE
 
     def router(self, query: Query) -> "Router":
         router = self._routers.get(query.key, lambda: self._new_router(query))

@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from navcore.bundles import pieces_of
+from navcore import bundles
 from navcore.errors import InputError
-from navcore.files import PathLike
+from navcore.files import PathLike, check_output
 from navcore.limits import Limit
 from navsim.entities import CHANNEL_UNITS
 from navsim.episode import Episode
@@ -21,10 +21,25 @@ from navsim.recording.machine import describe_machine
 
 MAX_BYTES = Limit("recording_bytes", 64 << 30, "bytes written to a recording")
 FRAME_INTERVAL_S = 0.5
+LONGEST_INTERVAL_S = 1e8
 FLUSH_BYTES = 4 << 20
 FLUSH_INTERVAL_S = 1.0
 """Of wall time: about the most work that a killed run loses."""
 TERRAIN_FILE = "terrain.tif"
+
+
+def ticks_between_frames(interval_s: float, dt_s: float) -> int:
+    if not 0 <= interval_s <= LONGEST_INTERVAL_S:
+        raise InputError(f"the frame interval is {interval_s} s; give 0 to {LONGEST_INTERVAL_S:g}")
+    return max(1, round(interval_s / dt_s))
+
+
+def _check_inputs_fit(episode: Episode, path: PathLike) -> None:
+    """What could not be unpacked again is refused now, rather than at the replay."""
+    files = list(episode.source.files.values()) if episode.source else []
+    check_output(path, inputs=files)
+    bundles.MAX_FILES.check(len(files), path)
+    bundles.MAX_BYTES.check(sum(file.stat().st_size for file in files), path, "crop the map's file")
 
 
 class Recorder:
@@ -36,11 +51,10 @@ class Recorder:
     def __init__(
         self, episode: Episode, path: PathLike, frame_interval_s: float = FRAME_INTERVAL_S
     ) -> None:
-        if not 0 <= frame_interval_s < np.inf:
-            raise InputError(f"the frame interval is {frame_interval_s} s; give 0 or more")
+        self._frame_ticks = ticks_between_frames(frame_interval_s, episode.dt_s)
+        _check_inputs_fit(episode, path)
         episode.state()  # whatever is wrong with the inputs shows before the file is touched
         self._episode, self._path = episode, Path(path)
-        self._frame_ticks = max(1, round(frame_interval_s / episode.dt_s))
         self._last_tick = self._last_frame = -1
         self._entities_written = self._commands_written = self._pending_bytes = 0
         self._pending: defaultdict[str, list[np.ndarray]] = defaultdict(list)
@@ -75,6 +89,7 @@ class Recorder:
         overdue = time.monotonic() - self._flushed_at > FLUSH_INTERVAL_S
         if overdue or self._pending_bytes > FLUSH_BYTES:
             self.flush()
+            MAX_BYTES.check(self._file.tell(), self._path, "record frames less often")
 
     def close(self, complete: bool = True) -> None:
         if self._file.closed:
@@ -126,7 +141,7 @@ class Recorder:
             self._write(Block(b"PATH", {}, arrays))
 
     def _write_files(self, files: dict[str, Path]) -> None:
-        for name, data in pieces_of(files):
+        for name, data in bundles.pieces_of(files):
             self._write(Block(b"FILE", {"name": name}, {"data": np.frombuffer(data, np.uint8)}))
 
     def _keep_frame(self) -> None:
@@ -155,7 +170,6 @@ class Recorder:
         }
         arrays = {name: np.concatenate(parts) for name, parts in self._pending.items()}
         self._write(Block(b"TICK", fields, arrays))
-        MAX_BYTES.check(self._file.tell(), self._path, "record frames less often")
         self._entities_written += len(entities)
         self._commands_written += len(commands)
         self._pending.clear()

@@ -7,7 +7,7 @@ from typing import Any, Self
 from navcore.errors import InputError, warn
 from navcore.jobs import current_job
 from service.addresses import is_loopback, join_address
-from service.links.packets import MOST_VEHICLES, Action, read_request, reply_packet
+from service.links.packets import MOST_VEHICLES, Action, Request, read_request, reply_packet
 from service.live.coupling import Coupling
 
 POLL_S = 0.2
@@ -46,7 +46,7 @@ class UdpLink:
         self.refused = 0
         """The packets that were dropped without a reply."""
         self._peer: str | None = None
-        self._sequence, self._reply = -1, b""
+        self._last, self._reply = (-1, Action.RESET), b""
 
     def serve(self, coupling: Coupling, until_done: bool = True) -> None:
         """Answer packets until one says stop or, with `until_done`, the episode ends."""
@@ -75,15 +75,24 @@ class UdpLink:
         if self._peer not in (None, sender[0]):
             raise InputError(f"it came from {sender[0]}, and the controller is at {self._peer}")
         request = read_request(packet, self._names)
-        if request.action == Action.STEP and request.sequence < self._sequence:
-            raise InputError(f"its sequence {request.sequence} is before {self._sequence}")
-        # A repeated request gets the same reply again, so a lost reply never costs a step.
-        if request.action != Action.STEP or request.sequence > self._sequence:
+        if request.action == Action.OBSERVE:
+            reply = reply_packet(request.sequence, coupling.observe(), self._names)
+        else:
+            reply = self._obey(request, coupling)
+        self._peer = sender[0]
+        self._socket.sendto(reply, sender)
+        return request.action
+
+    def _obey(self, request: Request, coupling: Coupling) -> bytes:
+        """A repeated request gets the same reply again, so a lost reply never costs a step."""
+        asked = request.sequence, request.action
+        if asked != self._last:
+            if request.sequence < self._last[0] and asked != (0, Action.RESET):
+                raise InputError(f"its sequence {request.sequence} is before {self._last[0]}")
             if request.action == Action.STEP:
                 coupling.act(request.orders)
             elif request.action == Action.RESET:
                 coupling.reset()
-            self._peer, self._sequence = sender[0], request.sequence
+            self._last = asked
             self._reply = reply_packet(request.sequence, coupling.feedback, self._names)
-        self._socket.sendto(self._reply, sender)
-        return request.action
+        return self._reply

@@ -18,7 +18,7 @@ MAX_ENTITIES = Limit("controlled_entities", 10_000, "entities under one controll
 
 
 class Coupling:
-    """Methods with an `episode` argument, and the two hooks, run on the runner's thread."""
+    """Methods with an `episode` argument, and the three hooks, run on the runner's thread."""
 
     def __init__(self, runner: Runner, entities: Sequence[str], options: ControlOptions) -> None:
         MAX_ENTITIES.check(len(entities), "attach")
@@ -29,8 +29,11 @@ class Coupling:
         self._standing: dict[str, Order] = {}
         self._ordered_tick = self._late_ticks = 0
         self._is_pacing = False
-        runner.pause()
-        runner.call(self._attach)
+        try:
+            runner.call(self._attach)
+        except BaseException:  # a cancelled attach may have gone through
+            self.__exit__()
+            raise
         self.feedback = self._newest
         """What the controller was told last."""
 
@@ -42,14 +45,16 @@ class Coupling:
             self._await_tick()
         else:
             self._runner.call(lambda episode: self._step(episode, orders))
+        return self.observe()
+
+    def observe(self) -> Feedback:
+        """The newest state, without waiting."""
         self.feedback = self._newest
         return self.feedback
 
     def reset(self) -> Feedback:
         self._runner.reset()
-        self._runner.call(self._begin)
-        self.feedback = self._newest
-        return self.feedback
+        return self.observe()
 
     def __enter__(self) -> Self:
         return self
@@ -60,7 +65,7 @@ class Coupling:
             self._runner.call(self._detach)
 
     def _attach(self, episode: Episode) -> None:
-        if self._runner.after_tick:
+        if self._runner.hooks:
             raise InputError("the episode already has a controller; end that one's stream first")
         known = dict.fromkeys(entity.name for entity in episode.entities)
         for name in self._names.keys() - known.keys():
@@ -68,18 +73,19 @@ class Coupling:
                 f"there is no entity '{name[:80]}', or not until a later tick; "
                 f"{suggest(name, known)}"
             )
-        self._begin(episode)
-        self._runner.after_tick = self._observe
-        self._runner.before_tick = self._brake_if_late if self._options.pace else None
-
-    def _begin(self, episode: Episode) -> None:
-        self._instruments = Instruments(episode, self._options.sensors)
-        self._standing, self._late_ticks, self._is_pacing = {}, 0, False
-        self._observe()
+        self._runner.set_pace(None)
+        self.after_rewind()
+        self._runner.hooks = self
 
     def _detach(self, episode: Episode) -> None:
-        self._runner.before_tick = self._runner.after_tick = None
-        self._brake(self._standing)
+        if self._runner.hooks is self:
+            self._runner.hooks = None
+            self._brake(self._standing)
+
+    def after_rewind(self) -> None:
+        self._instruments = Instruments(self._runner.episode, self._options.sensors)
+        self._standing, self._late_ticks, self._is_pacing = {}, 0, False
+        self.after_tick()
 
     def _step(self, episode: Episode, orders: Orders) -> None:
         self._give(episode, orders)
@@ -102,14 +108,14 @@ class Coupling:
         """Fully, on the steering that was last asked for."""
         self._change({n: Order(steer_rad=self._standing[n].steer_rad, brake=1) for n in names})
 
-    def _brake_if_late(self) -> None:
+    def before_tick(self) -> None:
         episode = self._runner.episode
         age_s = (episode.tick - self._ordered_tick) * episode.dt_s
-        if self._standing and age_s > self._options.patience_s:
+        if self._options.pace and self._standing and age_s > self._options.patience_s:
             self._late_ticks += 1
             self._brake(self._standing)
 
-    def _observe(self) -> None:
+    def after_tick(self) -> None:
         episode = self._runner.episode
         seen = self._instruments.observe(self._names)
         with self._ticked:

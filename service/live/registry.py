@@ -14,9 +14,13 @@ from navcore.jobs import Job
 from navcore.limits import Limit
 from navsim.loading import Recipe, open_bundled
 from service.live.runner import Runner
+from service.maps import Map
 from service.server.store import RECORDING_FILE, Store
 
 MAX_EPISODES = Limit("episodes", 64, "live episodes on a server")
+MAX_BYTES = Limit("live_episode_bytes", 32 << 30, "bytes of maps in live episodes")
+CLOSING_S = 120.0
+"""An episode still busy after this long is cut off, and its recording kept as incomplete."""
 
 log = logging.getLogger("navsim.server")
 
@@ -26,6 +30,7 @@ class _Entry:
     runner: Runner
     recording: Path | None
     cleanup: ExitStack
+    weight_bytes: int
     used_at: float = field(default_factory=time.monotonic)
 
 
@@ -43,6 +48,8 @@ class Registry:
 
     def create(self, bundle_id: str, recipe: Recipe, record_interval_s: float | None) -> str:
         root = self._store.find("bundle", bundle_id) / "files"
+        if record_interval_s is not None:
+            self._store.check_room()
         with self._lock:
             MAX_EPISODES.check(len(self) + self._opening + 1, "the server", "close one")
             self._opening += 1
@@ -51,9 +58,8 @@ class Registry:
                 folder = cleanup.enter_context(self._store.scratch())
                 recording = None if record_interval_s is None else folder / RECORDING_FILE
                 runner = Runner(open_bundled(root, recipe), recording, record_interval_s or 0.0)
-                episode_id = secrets.token_hex(16)
-                self._entries[episode_id] = _Entry(runner, recording, cleanup.pop_all())
-                return episode_id
+                cleanup.callback(runner.abandon)
+                return self._admit(runner, recording, cleanup)
         finally:
             with self._lock:
                 self._opening -= 1
@@ -71,13 +77,25 @@ class Registry:
         """The episode's statistics, and the id of its stored recording if it has one."""
         entry = self._entries.pop(episode_id, None) or _missing(episode_id)
         # Under a job of its own: a caller who gives up must not cost the recording.
-        with entry.cleanup, Job().active():
+        with entry.cleanup, Job().active() as job:
+            impatience = threading.Timer(CLOSING_S, job.cancel)
+            impatience.start()
             try:
                 stats = entry.runner.close()
             finally:
+                impatience.cancel()
                 path = entry.recording
                 recording_id = self._store.keep_recording(path) if path else ""
         return stats, recording_id
+
+    def _admit(self, runner: Runner, recording: Path | None, cleanup: ExitStack) -> str:
+        scene, episode_id = runner.call(lambda episode: episode.scene()), secrets.token_hex(16)
+        weight_bytes = Map(scene.terrain, scene.roads).weight_bytes()
+        with self._lock:
+            held_bytes = sum(entry.weight_bytes for entry in list(self._entries.values()))
+            MAX_BYTES.check(held_bytes + weight_bytes, "the server", "close one")
+            self._entries[episode_id] = _Entry(runner, recording, cleanup.pop_all(), weight_bytes)
+        return episode_id
 
     def shut_down(self) -> None:
         self._stopping.set()

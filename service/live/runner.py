@@ -15,7 +15,7 @@ from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from navcore.errors import InputError, NavsimError, NotFoundError, collect_warnings, warn
 from navcore.inputs import as_sent
@@ -46,6 +46,16 @@ class Status:
     error: str = ""
 
 
+class Hooks(Protocol):
+    """Called on the runner's thread."""
+
+    def before_tick(self) -> None: ...
+
+    def after_tick(self) -> None: ...
+
+    def after_rewind(self) -> None: ...
+
+
 class Runner:
     """`opening` is entered on the runner's thread, and left when it closes."""
 
@@ -57,9 +67,8 @@ class Runner:
     ) -> None:
         self.board = FrameBoard()
         self.status = Status("paused", 0, 0.0, "")
-        self.before_tick: Callable[[], None] | None = None
-        self.after_tick: Callable[[], None] | None = None
-        """Both are called on the runner's thread; change them only within `call`."""
+        self.hooks: Hooks | None = None
+        """Change it only within `call`."""
         self._recording, self._record_interval_s = recording, record_interval_s
         self._recorder: Recorder | None = None
         self._snapshots: list[Snapshot] = []
@@ -82,14 +91,24 @@ class Runner:
         """Do `work` between two ticks. Its result, error and warnings reach the caller."""
         return self._submit(lambda: work(self.episode))
 
+    def command(self, name: str, arguments: dict[str, Any]) -> None:
+        """Under the caller's job, so that giving up on a long one also stops it."""
+        job = current_job()
+
+        def apply(episode: Episode) -> None:
+            with job.active():
+                episode.command(name, **arguments)
+
+        self.call(apply)
+
     def pause(self) -> None:
-        self._submit(lambda: self._set_pace(None))
+        self._submit(lambda: self.set_pace(None))
 
     def resume(self, pace: float = 0.0) -> None:
         """Run at `pace` simulated seconds to a real one; 0 is as fast as it can."""
         if not (pace == 0 or 1e-3 <= pace < math.inf):
             raise InputError(f"pace is {pace}; give 0 for full speed, or at least 0.001")
-        self._submit(lambda: self._set_pace(pace))
+        self._submit(lambda: self.set_pace(pace))
 
     def step(self, ticks: int = 1) -> None:
         """Pause, and advance by `ticks` or to the end."""
@@ -102,11 +121,11 @@ class Runner:
         if self.episode.done:
             return
         try:
-            if self.before_tick:
-                self.before_tick()
+            if self.hooks:
+                self.hooks.before_tick()
             self.episode.step()
-            if self.after_tick:
-                self.after_tick()
+            if self.hooks:
+                self.hooks.after_tick()
             if self._recorder:
                 self._recorder(self.episode)
         except Exception as error:
@@ -236,6 +255,8 @@ class Runner:
             self._recorder.close(complete=False)
         try:
             go_back()
+            if self.hooks:
+                self.hooks.after_rewind()
             if self._recording:
                 self._recorder = Recorder(self.episode, self._recording, self._record_interval_s)
         except Exception as error:
@@ -243,7 +264,8 @@ class Runner:
             raise
         self.board.advance(rewound=True)
 
-    def _set_pace(self, pace: float | None) -> None:
+    def set_pace(self, pace: float | None) -> None:
+        """None pauses. Only within `call`."""
         self._pace = None if self._error or self.episode.done else pace
         self._due = time.monotonic()
 

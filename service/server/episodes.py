@@ -1,6 +1,5 @@
 """The Episodes service: it translates, and runs `navsim.episode.Episode`."""
 
-import math
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,7 +10,7 @@ from navcore.errors import InputError
 from navsim.episode import Episode, Observer
 from navsim.loading import open_bundled
 from navsim.outputs import writing_outputs
-from navsim.recording.recorder import FRAME_INTERVAL_S
+from navsim.recording.recorder import FRAME_INTERVAL_S, ticks_between_frames
 from service.generated import episodes_pb2 as pb
 from service.generated.common_pb2 import FilePiece
 from service.server.calls import heavy
@@ -39,6 +38,8 @@ class EpisodeService:
     @heavy
     def RunEpisode(self, request: pb.RunEpisodeRequest) -> Iterator[pb.RunEvent]:
         root = self._store.find("bundle", request.bundle_id) / "files"
+        if "recording" in request.outputs:
+            self._store.check_room()
         recorded_s = request.record_interval_s
         recorded_s = recorded_s if request.HasField("record_interval_s") else FRAME_INTERVAL_S
         with (
@@ -67,9 +68,7 @@ def _output_paths(suffixes: Mapping[str, str], folder: Path) -> dict[str, Path]:
 def _frame_ticks(request: pb.RunEpisodeRequest, episode: Episode) -> int | None:
     if not request.HasField("frame_interval_s"):
         return None
-    if not 0 <= request.frame_interval_s < math.inf:
-        raise InputError(f"frame_interval_s is {request.frame_interval_s}; give 0 or more")
-    return max(1, round(request.frame_interval_s / episode.dt_s))
+    return ticks_between_frames(request.frame_interval_s, episode.dt_s)
 
 
 def _run(

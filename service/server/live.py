@@ -53,10 +53,10 @@ class LiveService:
         self._registry.get(request.episode_id).reset()
         return self._status(request.episode_id)
 
+    @heavy
     def CommandEpisode(self, request: pb.CommandEpisodeRequest) -> pb.EpisodeStatus:
         arguments = wire.read_json(request.arguments_json, "arguments_json")
-        runner = self._registry.get(request.episode_id)
-        runner.call(lambda episode: episode.command(request.name, **arguments))
+        self._registry.get(request.episode_id).command(request.name, arguments)
         return self._status(request.episode_id)
 
     def SnapshotEpisode(self, request: pb.EpisodeId) -> pb.SnapshotId:

@@ -22,10 +22,6 @@ from service.wire import routing as wire
 from service.wire.common import frame_message, given_fields
 
 MAX_CACHED_BYTES = Limit("cached_map_bytes", 8 << 30, "bytes of maps in a server's memory")
-BYTES_PER_CELL = 80
-"""With the planes and search workspaces of a few routers."""
-BYTES_PER_LANE = 4000
-LEAST_MAP_BYTES = 32 << 20
 TRIPS_PER_BATCH = 256
 SIDE_FILE_SUFFIXES = (".prj", ".tfw", ".wld", ".hdr", ".aux.xml", ".ovr", ".rrd", ".ige", ".msk")
 
@@ -35,16 +31,13 @@ class _Opened:
     map: Map
     warnings: list[str]
 
-    def weight_bytes(self) -> int:
-        cells = self.map.terrain.heights_m.size if self.map.terrain else 0
-        lanes = len(self.map.roads.lanes) if self.map.roads else 0
-        return LEAST_MAP_BYTES + cells * BYTES_PER_CELL + lanes * BYTES_PER_LANE
-
 
 class RoutingService:
     def __init__(self, store: Store, gate: Gate) -> None:
         self._store, self._gate = store, gate
-        self._maps: Cache[_Opened] = Cache(MAX_CACHED_BYTES.value, _Opened.weight_bytes)
+        self._maps: Cache[_Opened] = Cache(
+            MAX_CACHED_BYTES.value, lambda opened: opened.map.weight_bytes()
+        )
 
     def UploadMap(self, requests: Iterable[pb.UploadMapRequest]) -> pb.MapInfo:
         given: dict[str, Any] = {}

@@ -98,8 +98,8 @@ class Store:
         if self.has(item_id):
             return
         size = sum(file.stat().st_size for file in files)
-        used = sum(item.size_bytes for item in self.items())
-        MAX_STORED_BYTES.check(used + size, "the server", "delete stored items")
+        if kind != "recording":  # that was let in when its run began, and must not be lost now
+            self.check_room(size)
         item = StoredItem(item_id, kind, files[0].name, size, time.time())
         (scratch / "item.json").write_text(json.dumps(asdict(item)))
         for path in (*scratch.rglob("*"), scratch):
@@ -110,6 +110,10 @@ class Store:
             if not self.has(item_id):  # otherwise the same content came first
                 raise
         _sync(self._items)
+
+    def check_room(self, size_bytes: int = 0) -> None:
+        used = sum(item.size_bytes for item in self.items())
+        MAX_STORED_BYTES.check(used + size_bytes, "the server", "delete stored items")
 
     def keep_recording(self, path: Path) -> str:
         """Move a finished recording from a scratch folder into the store, and return its id."""

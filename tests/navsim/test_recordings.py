@@ -134,3 +134,16 @@ def test_a_recording_of_version_1_opens_whole():
     assert list(recording.ticks())[-1].hash == recording.stats["hash"]
     assert recording.scene().terrain.height_range_m == (0, 3.75)
     assert recording.routes[0][0, :2] == pytest.approx((500_010, 4_000_020))
+
+
+def test_past_its_limit_a_recording_stays_whole_and_never_replaces_an_input(
+    episode_file, monkeypatch
+):
+    episode = open_episode(episode_file)
+    with pytest.raises(InputError, match="also an input"):
+        Recorder(episode, "in/trips.csv")
+    monkeypatch.setattr("navsim.recording.recorder.FLUSH_BYTES", 0)
+    monkeypatch.setenv("NAVSIM_MAX_RECORDING_BYTES", "30000")
+    with pytest.raises(InputError, match="less often"), Recorder(episode, "r.navrec") as recorder:
+        episode.run([recorder])
+    assert [tick.tick for tick in Recording("r.navrec").ticks()] == list(range(episode.tick + 1))

@@ -121,7 +121,7 @@ def test_udp_steps_repeats_resets_and_survives_malformed_packets(site, name):
         assert (len(replies[-1]), sequence, tick, present) == (65, 19, 20, 1)
         assert (x_m, speed_mps) == pytest.approx((500_020.5, 1), abs=0.03)
         assert ask(packet(0, action=2))[2] == 0
-        ask(packet(1, action=3))
+        ask(packet(0, action=3))
         thread.join()
     runner.close()
     assert (link.refused, "60000 bytes" in warnings[1]) == (len(bad), True)
@@ -153,3 +153,19 @@ def test_fmpy_runs_the_fmu_and_matches_the_plant(site, tmp_path):
             assert row[field] == pytest.approx(plants.states[field][0], abs=1e-9)
     assert result["energy_kj"][-1] == pytest.approx(plants.ledgers["source_j"][0] / 1000, abs=1e-9)
     assert np.ptp(result["z_m"]) > 0.5
+
+
+def test_other_callers_do_not_upset_a_controller(client, site, name):
+    with (
+        client.create_episode(site / "episode.yaml") as live,
+        live.control([name], pace=20, patience_s=60) as link,
+    ):
+        hold = {name: Order(brake=1)}
+        link.act(hold)
+        with pytest.raises(InputError, match="already has a controller"):
+            live.control([name])
+        assert live.status().state == "running"
+        live.reset()
+        while link.act(hold).time_s < 3:
+            pass
+        assert link.feedback.observations[name].speed_mps == 0

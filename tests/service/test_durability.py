@@ -10,7 +10,7 @@ from pathlib import Path
 import grpc
 import pytest
 
-from navcore import InputError, NotFoundError
+from navcore import InputError, LimitError, NotFoundError
 from navsim import Recording, replay
 from planners import Trip
 from service import Client, Query, Server, ServerError
@@ -107,3 +107,12 @@ def test_a_data_folder_of_version_1_opens_whole(tmp_path):
         assert Recording(tmp_path / "run.navrec").stats["ticks"] == 40
         [entry] = (tmp_path / "data/items" / ids["bundle"]).rglob("episode.yaml")
         assert client.run_episode(entry).result()["ticks"] == 40
+
+
+def test_a_full_store_refuses_new_recordings_and_keeps_those_under_way(client, site, monkeypatch):
+    live = client.create_episode(site / "episode.yaml", record_interval_s=1)
+    monkeypatch.setenv("NAVSIM_MAX_STORED_BYTES", "1")
+    with pytest.raises(LimitError, match="delete stored items"):
+        client.create_episode(site / "episode.yaml", record_interval_s=1)
+    live.close()
+    assert live.recording_id in [item.id for item in client.list_stored()]
