@@ -119,7 +119,16 @@ def routing(path: Path) -> Iterator[Figure]:
 
 
 def _duarouter_rate(path: Path, pairs: np.ndarray, vehicle_class: str) -> float:
-    """Queries a second of CPU time, by its own timer, which leaves out reading and writing."""
+    """Queries a second, by whichever measure is kinder to it: its own timer, which runs on while
+    it waits for a busy processor, or its CPU time less that of loading, which includes writing."""
+    loading_s, _ = _run_duarouter(path, pairs[:1], vehicle_class)
+    cpu_s, said = _run_duarouter(path, pairs, vehicle_class)
+    timed_s = float(re.findall(r"spent ([\d.]+)s answering", said)[0])
+    return len(pairs) / min(timed_s, cpu_s - loading_s)
+
+
+def _run_duarouter(path: Path, pairs: np.ndarray, vehicle_class: str) -> tuple[float, str]:
+    """Its CPU time, and what it printed."""
     spec = importlib.util.find_spec("sumo")
     if spec is None or spec.origin is None:
         raise SystemExit("SUMO is not installed; install the 'sumo' extra")
@@ -143,8 +152,4 @@ def _duarouter_rate(path: Path, pairs: np.ndarray, vehicle_class: str) -> float:
             capture_output=True, text=True, check=True,
         ).stdout  # fmt: skip
         after = os.times()
-    queries = int(re.findall(r"answered (\d+) queries", said)[0])
-    elapsed_s = float(re.findall(r"spent ([\d.]+)s answering", said)[0])
-    # Its timer runs on while the process waits for a busy processor.
-    running = (sum(after[2:4]) - sum(before[2:4])) / (after.elapsed - before.elapsed)
-    return queries / (elapsed_s * min(running, 1.0))
+    return sum(after[2:4]) - sum(before[2:4]), said

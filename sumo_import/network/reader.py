@@ -297,31 +297,31 @@ class _NetworkReader:
             else np.concatenate([np.zeros(0, dtype), *parts], dtype=dtype)
         )
 
-    def finish(self) -> LaneGraph:
-        lists, junctions, edges = (
-            self.lists,
-            self.joined("junction", Junction.dtype),
-            self.joined("edge", Edge.dtype),
-        )
-        set_lane_runs(junctions)
-        edges["roundabout"][lists["roundabout"]] = True
+    def check_signals_exist(self, junctions: Records) -> None:
+        """A railway's signals need no program, and take their junction's name."""
         for id, order in self.signal_uses.items():
-            # A railway's signals need no program, and take their junction's name.
             junction = self.index["junction"].get(id)
-            if not self.signals[id].programs and (
-                junction is None or junctions["kind"][junction] not in _RAILWAY
-            ):
+            is_railway = junction is not None and junctions["kind"][junction] in _RAILWAY
+            if not (is_railway or self.signals[id].programs):
                 raise InputError(
                     f"{place_of(self.source, order)}: <connection> names signal '{id}', which has "
                     "no <tlLogic>; add one"
                 )
+
+    def finish(self) -> LaneGraph:
+        lists, junctions = self.lists, self.joined("junction", Junction.dtype)
+        edges = self.joined("edge", Edge.dtype)
+        set_lane_runs(junctions)
+        edges["roundabout"][lists["roundabout"]] = True
+        self.check_signals_exist(junctions)
+        junction_lanes = [self.joined(key, np.int64) for key in ("incLanes", "intLanes")]
+        frame = read_location(self.header.get("location", {}), self.source)
+        left_hand = vocabulary.is_true(self.header["net"].get("lefthand", ""))
         graph = Draft(
             self.source,
             "sumo",
             junctions,
-            np.append(self.joined("incLanes", np.int64), self.joined("intLanes", np.int64)).astype(
-                np.int32
-            ),
+            np.concatenate(junction_lanes).astype(np.int32),
             edges,
             self.joined("lane", Lane.dtype),
             np.concatenate([np.zeros((0, 3)), *lists.pop("xyz", ())]),
@@ -335,10 +335,7 @@ class _NetworkReader:
             list(self.signals.values()),
             lambda tag, row: place_of(self.source, lists[f"{tag}_order"][row]),
             self.class_speeds_mps,
-        ).finish(
-            read_location(self.header.get("location", {}), self.source),
-            vocabulary.is_true(self.header["net"].get("lefthand", "")),
-        )
+        ).finish(frame, left_hand)
         graph = self.requests.apply(graph)
         warn_of_skipped(self.source, self.skipped)
         return graph

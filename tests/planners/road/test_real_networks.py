@@ -133,3 +133,11 @@ def test_routes_can_be_driven_at_their_energy(shared_data, files, vehicle, plant
     )
     assert arrived == count
     assert errors.max() < (0.02 if plant == "kinematic" else 0.1)
+
+
+def test_the_line_is_driven_below_the_speed_that_would_tip_a_truck(shared_data):
+    router = RoadRouter(open_network(shared_data / MONACO_SRTM), "truck")
+    path = np.concatenate([route.path for route in router.routes(random_trips(router, 40))])
+    lateral_mps2 = np.abs(path["curvature_per_m"]) * path["speed_mps"] ** 2
+    assert np.quantile(lateral_mps2, 0.99) < 1.3 * router.vehicle.driving.max_lateral_mps2
+    assert lateral_mps2.max() < 9.81 * router.vehicle.tip_limit()
