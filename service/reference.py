@@ -34,7 +34,7 @@ def knobs_by_topic() -> dict[str, list[Knob]]:
 
 def _from_the_vehicle(knob: Knob) -> Knob:
     """A value without a default of its own comes from a preset, or is derived from others."""
-    return replace(knob, default=None) if knob.default == "required" else knob
+    return replace(knob, default=None) if knob.default in ("required", "derived") else knob
 
 
 def _without_vehicles(knobs: Iterable[Knob]) -> list[Knob]:
