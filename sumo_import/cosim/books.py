@@ -6,10 +6,10 @@ from typing import NamedTuple
 from navcore.arrays import Bytes, Floats, Int32, Int32s, Ints, Record, Records
 from navcore.jit import inline, kernel
 from navsim.traffic.rules.driving import is_red
-from navsim.traffic.rules.records import HALTING_MPS, NONE
+from navsim.traffic.rules.records import HALTING_MPS, NONE, wide
 from plant.energy import spend
 from plant.trig import wrapped
-from roadnet.geometry import lane_pose
+from roadnet.geometry import lane_pose, project_on_lane
 
 JUMP_M = 10.0
 """A vehicle that turns up this much further on than it drove was teleported."""
@@ -23,8 +23,8 @@ class Mirrored(Record):
     z_m: float
     speed_mps: float
     pos_m: float
-    odometer_m: float
-    """SUMO's own, which counts teleports."""
+    skipped_m: float
+    """Driven unseen: by teleporting, in a straight line, and in the last step."""
     length_m: float
     width_m: float
     distance_m: float
@@ -63,15 +63,15 @@ def mirror_step(
 ) -> int:
     """Book a step, write an `EntityState` for each row, and return how many ran a red light.
 
-    A row of `motions` is x, y, angle, speed, position on the lane and odometer, as SUMO gives them.
+    A row of `motions` is x, y, angle and speed, as SUMO gives them.
     """
     violations = 0
     for row in range(len(ids)):
         vehicle, state, lane = tables.vehicles[ids[row]], states[row], lanes[row]
         x_m, y_m, angle_deg = motions[row, 0], motions[row, 1], motions[row, 2]
-        speed_mps, pos_m, odometer_m = motions[row, 3], motions[row, 4], motions[row, 5]
-        z_m, grade = vehicle.z_m, 0.0
+        speed_mps, pos_m, z_m, grade = motions[row, 3], 0.0, vehicle.z_m, 0.0
         if lane != NONE:
+            pos_m = project_on_lane(tables.lanes, tables.points, lane, x_m, y_m).s_m
             pose = lane_pose(tables.lanes, tables.points, lane, pos_m)
             z_m, grade = pose.z_m, pose.grade
         if not vehicle.is_known:
@@ -79,18 +79,19 @@ def mirror_step(
             vehicle.depart_pos_m, vehicle.depart_speed_mps = pos_m, speed_mps
         elif lane != NONE:
             run_m = speed_mps * dt_s
-            has_jumped = math.hypot(x_m - vehicle.x_m, y_m - vehicle.y_m) > run_m + JUMP_M
+            jump_m = math.hypot(x_m - vehicle.x_m, y_m - vehicle.y_m) - run_m
+            has_jumped = jump_m > JUMP_M
+            vehicle.skipped_m += jump_m if has_jumped else 0.0
             rise_m = grade * run_m if has_jumped else z_m - vehicle.z_m
             _book(tables, ids[row], lane, dt_s, speed_mps, rise_m)
             if vehicle.lane != lane and vehicle.lane != NONE and not has_jumped:
-                violations += _ran_red(tables, vehicle.lane + 0, lane)
+                violations += _ran_red(tables, wide(vehicle.lane), lane)
         if lane != NONE and tables.lane_track[lane] != NONE:
             is_new = (
                 vehicle.lane == NONE or tables.lanes[vehicle.lane].edge != tables.lanes[lane].edge
             )
             tables.tallies[tables.lane_track[lane]].entered += is_new
         vehicle.x_m, vehicle.y_m, vehicle.z_m, vehicle.speed_mps = x_m, y_m, z_m, speed_mps
-        vehicle.odometer_m = max(odometer_m, vehicle.odometer_m)
         if lane != NONE:
             vehicle.lane, vehicle.pos_m = lane, pos_m
 

@@ -156,7 +156,7 @@ class Mirror:
             "arrival_lane": self._lane_ids(np.where(has_arrived, vehicles["lane"], NONE)),
             "duration_s": np.nan_to_num(vehicles["arrived_s"], nan=time_s) - vehicles["departed_s"],
             "distance_m": vehicles["distance_m"],
-            "route_length_m": vehicles["odometer_m"],
+            "route_length_m": vehicles["distance_m"] + vehicles["skipped_m"],
             "waiting_s": vehicles["waiting_s"],
             "teleports": vehicles["teleports"],
             "energy_kj": ledgers["source_j"] / 1000,
@@ -196,5 +196,5 @@ class Mirror:
     def _arrive(self, vehicle: Any, time_s: float) -> None:
         """SUMO does not show the last step, in which the vehicle drives to its lane's end."""
         left_m = self._graph.lanes["length_m"][vehicle["lane"]] - vehicle["pos_m"]
-        vehicle["odometer_m"] += max(min(left_m, vehicle["speed_mps"] * self._dt_s), 0.0)
+        vehicle["skipped_m"] += max(min(left_m, vehicle["speed_mps"] * self._dt_s), 0.0)
         vehicle["arrived_s"] = time_s

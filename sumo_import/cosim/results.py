@@ -36,7 +36,7 @@ def totals(mirror: Mirror, traffic: Traffic, own: dict[str, Any]) -> dict[str, A
     }
     means = {
         "mean_duration_s": counted["arrived_s"] - counted["departed_s"],
-        "mean_route_length_m": counted["odometer_m"],
+        "mean_route_length_m": counted["distance_m"] + counted["skipped_m"],
         "mean_waiting_s": counted["waiting_s"],
     }
     joined = {key: value + sums.get(key, 0) if key in sums else value for key, value in own.items()}

@@ -18,17 +18,15 @@ _OF_SIMULATION = (
     tc.VAR_COLLIDING_VEHICLES_NUMBER,
 )
 _OF_SIGNALS = (tc.TL_RED_YELLOW_GREEN_STATE, tc.TL_NEXT_SWITCH)
-_OF_VEHICLES = (
-    tc.VAR_POSITION, tc.VAR_ANGLE, tc.VAR_SPEED, tc.VAR_LANEPOSITION, tc.VAR_DISTANCE,
-    tc.VAR_LANE_ID,
-)  # fmt: skip
+# Each variable slows SUMO's step, so the place on the lane is worked out here.
+_OF_VEHICLES = (tc.VAR_POSITION, tc.VAR_ANGLE, tc.VAR_SPEED, tc.VAR_LANE_ID)
 # Three bytes precede each value. The lane's id follows, of which only the length is fixed.
 MOTION = np.dtype(
     {
-        "names": ["x_m", "y_m", "angle_deg", "speed_mps", "pos_m", "odometer_m"],
-        "formats": [">f8"] * 6,
-        "offsets": [3, 11, 22, 33, 44, 55],
-        "itemsize": 66,
+        "names": ["x_m", "y_m", "angle_deg", "speed_mps"],
+        "formats": [">f8"] * 4,
+        "offsets": [3, 11, 22, 33],
+        "itemsize": 44,
     }
 )
 _LENGTH = struct.Struct("!I")

@@ -9,14 +9,23 @@ from typing import NamedTuple
 from navcore.arrays import Bools, Int32, Record, Records
 from navcore.jit import inline, kernel, stage
 from navsim.crowd.paths.follower import look_ahead_m, steer_onto, stopping_cap
+from navsim.traffic.rules.driving import following_speed
+from navsim.traffic.rules.gaps import first_ahead
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, wide
 from plant.governors import approach_speed, cornering_speed, stopping_decel
-from plant.records import RESPONSE_LAG_S, WHEELS, Fleet, State
+from plant.records import RESPONSE_LAG_S, WHEELS, Fleet, PlantModel, State
 from plant.trig import clamp
 from roadnet.geometry import LanePose, lane_pose
 from roadnet.nearest import LaneGrid, nearest_lane
 
-LOOK_AHEAD_S = 0.6
+LOOK_AHEAD_S, AHEAD_PER_STRAY = 0.8, 1.5
+STRAY_M2PS = 5.0
+"""The most speed times distance from the way."""
+STEER_RATE_USE = 0.7
+CLEAR_OFFSET_M = 1.0
+"""Within this of the new lane's middle, a body is clear of the old lane."""
+PATIENCE_S = 90.0
+"""After this long behind a vehicle on the old lane, a driver edges past it."""
 SIDEWAYS_MPS, SIDEWAYS_PER_M = 1.2, 0.35
 """A lane change is no quicker, and no steeper, than this."""
 JUMP_M = 0.5
@@ -178,15 +187,52 @@ def mind_ways(sim: Sim, crew: Crew, fleet: Fleet) -> None:
         _find_foot(sim, crew, pilot, state)
         if abs(pilot.offset_m - offset_m) > JUMP_M:
             pilot.shift_m += pilot.offset_m - offset_m
-        driver = sim.drivers[car.driver]
-        decel_mps2, top_mps = 0.5 * car.brake_mps2, car.speed_mps + driver.accel_mps2
-        ahead_m = -pilot.front_m
-        while ahead_m < top_mps * driver.reaction_s + top_mps**2 / (2.0 * decel_mps2):
-            curvature = _curvature(sim, crew.points, car, car.odometer_m + ahead_m, CURVE_SAMPLE_M)
-            curve_mps = max(cornering_speed(curvature, pilot.lateral_mps2), LEAST_CURVE_MPS)
-            slowed_mps = approach_speed(ahead_m, curve_mps, decel_mps2, driver.reaction_s)
-            car.advice_mps = min(car.advice_mps, slowed_mps)
-            ahead_m += CURVE_SAMPLE_M
+        _mind_curves(sim, crew, pilot, fleet.models[state.vehicle])
+        _mind_old_lane(sim, pilot, car)
+
+
+@inline
+def _mind_curves(sim: Sim, crew: Crew, pilot: Pilot, model: PlantModel) -> None:
+    """Slow enough for the tyres and for the steering's rate, and crawl while far off the way."""
+    car = sim.cars[pilot.car]
+    driver, half_m = sim.drivers[car.driver], _half_chord_m(pilot)
+    decel_mps2, top_mps = 0.5 * car.brake_mps2, car.speed_mps + driver.accel_mps2
+    stray_m = abs(pilot.offset_m - pilot.shift_m)
+    if stray_m > JUMP_M:
+        car.advice_mps = min(car.advice_mps, max(STRAY_M2PS / stray_m, LEAST_CURVE_MPS))
+    ahead_m, steer_rad = -pilot.front_m, math.nan
+    while ahead_m < top_mps * driver.reaction_s + top_mps**2 / (2.0 * decel_mps2):
+        curvature = _curvature(sim, crew.points, car, car.odometer_m + ahead_m, half_m)
+        curve_mps = cornering_speed(curvature, pilot.lateral_mps2)
+        before_rad, steer_rad = steer_rad, math.atan(curvature * model.wheelbase_m)
+        if abs(steer_rad - before_rad) > 0.0:
+            turning_s = abs(steer_rad - before_rad) / (STEER_RATE_USE * model.max_steer_rate_rps)
+            curve_mps = min(curve_mps, CURVE_SAMPLE_M / turning_s)
+        curve_mps = max(curve_mps, LEAST_CURVE_MPS)
+        slowed_mps = approach_speed(ahead_m, curve_mps, decel_mps2, driver.reaction_s)
+        car.advice_mps = min(car.advice_mps, slowed_mps)
+        ahead_m += CURVE_SAMPLE_M
+
+
+@inline
+def _mind_old_lane(sim: Sim, pilot: Pilot, car: Car) -> None:
+    """While the body is still leaving a lane, do not run into the vehicle ahead on it."""
+    leg, sideways_m = sim.legs[car.leg], abs(pilot.offset_m) - CLEAR_OFFSET_M
+    old = car.track + (1 if pilot.shift_m * sim.run[0].kerb_side < 0.0 else -1)
+    if pilot.shift_m == 0.0 or sideways_m <= 0.0 or not 0 <= old - leg.first_lane < leg.lane_count:
+        return
+    ahead = first_ahead(sim, car, sim.tracks[old], car.pos_m)
+    if ahead == NONE or sim.cars[ahead].pos_m - sim.cars[ahead].length_m < car.pos_m:
+        return
+    leader = sim.cars[ahead]
+    space_m = leader.pos_m - leader.length_m - car.pos_m
+    passing_mps = LEAST_CURVE_MPS
+    if space_m * SIDEWAYS_PER_M > sideways_m:
+        passing_mps = leader.speed_mps + space_m * SIDEWAYS_MPS / sideways_m
+    elif leader.dwell_until_s == -math.inf and car.standing_s < PATIENCE_S:
+        passing_mps = 0.0
+    allowed_mps = max(following_speed(sim, car, leader, space_m), passing_mps)
+    car.advice_mps = min(car.advice_mps, allowed_mps)
 
 
 @kernel
@@ -204,11 +250,16 @@ def command_plants(sim: Sim, crew: Crew, fleet: Fleet, dt_s: float, left_s: floa
         _lay_way(sim, crew, fleet, slot)
         speed_mps = abs(state.speed_mps)
         sideways_m = min(SIDEWAYS_MPS, SIDEWAYS_PER_M * speed_mps) * dt_s
-        pilot.shift_m -= clamp(pilot.shift_m, -sideways_m, sideways_m)
+        sideways_m = -clamp(pilot.shift_m, -sideways_m, sideways_m)
+        pilot.shift_m += sideways_m
+        slope = sideways_m / max(speed_mps * dt_s, 1e-9)  # of the line that it changes lanes on
+        cos, sin = cos - slope * sin, sin + slope * cos
         soon_m = pilot.odometer_m - pilot.front_m + speed_mps * (RESPONSE_LAG_S[state.kind] + dt_s)
         half_m = max(_half_chord_m(pilot), 0.25 * speed_mps)
         curvature = _curvature(sim, crew.points, car, soon_m, half_m)
+        # Aiming too near would ask more of the steering than its rate gives, and swing across.
         ahead_m = look_ahead_m(model, state, LOOK_AHEAD_S, dt_s)
+        ahead_m += AHEAD_PER_STRAY * abs(pilot.offset_m - pilot.shift_m)
         command.steer_rad = steer_onto(
             model, state, pilot.offset_m - pilot.shift_m, cos, sin, curvature, ahead_m, False
         )

@@ -43,6 +43,9 @@ FORCED_DELAY_S = 30.0
 """How long a wholly impatient driver expects another to wait, if that one can stop."""
 ZIPPER_BRAKING = 0.5
 """The share of its brakes that a driver uses to fall in behind another before a zipper."""
+ZIPPER_SLACK = 0.2
+"""The gap opens by this much for each metre driven towards the zipper."""
+ZIPPER_PATIENCE_S = 10.0
 JUNCTIONS_IN_VIEW = 6
 
 
@@ -52,8 +55,6 @@ def approach_line(sim: Sim, car: Car, index: int, leg: int) -> bool:
     run, visit, driver = sim.run[0], sim.visits[index], sim.drivers[car.driver]
     passage = sim.tracks[visit.passage]
     line_m = visit.line_m - car.odometer_m
-    if passage.light == LinkState.ZIPPER:
-        _take_turns(sim, car, visit)
     # Short of the line by its offset if ordinary braking allows, but never beyond it.
     free_m = max(line_m - passage.line_offset_m, min(car.reach_m - car.odometer_m, line_m))
     if halting_speed(car, driver, free_m, run.dt_s) >= car.next_speed_mps:
@@ -145,9 +146,10 @@ def _came_first(sim: Sim, car: Car, visit: Visit) -> bool:
 
 
 @inline
-def _take_turns(sim: Sim, car: Car, visit: Visit) -> None:
+def take_turns(sim: Sim, car: Car, visit: Visit) -> None:
     """Before a zipper, fall in behind whoever is nearer to it."""
     passage, dt_s = sim.tracks[visit.passage], sim.run[0].dt_s
+    slack_m = ZIPPER_SLACK * (visit.line_m - car.odometer_m)
     floor_mps = car.speed_mps - ZIPPER_BRAKING * (car.speed_mps - gentle_floor(car, dt_s))
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
         zone = sim.zones[row]
@@ -156,8 +158,9 @@ def _take_turns(sim: Sim, car: Car, visit: Visit) -> None:
             other = sim.visits[index]
             foe = sim.cars[other.car]
             lead_m = (visit.line_m - car.odometer_m) - (other.line_m - foe.odometer_m)
-            if lead_m > 0.0 and foe.speed_mps >= HALTING_MPS:
-                behind_mps = following_speed(sim, car, foe, lead_m - foe.length_m)
+            is_passed = foe.speed_mps < HALTING_MPS and lead_m < foe.length_m
+            if lead_m > 0.0 and not is_passed and foe.standing_s < ZIPPER_PATIENCE_S:
+                behind_mps = following_speed(sim, car, foe, lead_m - foe.length_m + slack_m)
                 slow_to(car, max(behind_mps, floor_mps), Hold.CROSSING_TRAFFIC)
             index = other.after
 

@@ -152,6 +152,7 @@ class Track(Record):
     """Lets a train pass only if the line is empty up to the next such signal."""
     on_signalled_railway: bool
     acceleration: bool
+    ends_in_zipper: bool
     signal: Int32
     red_at_s: float
     """When the light will turn red, if that is known."""

@@ -14,16 +14,19 @@ from navsim.traffic.rules.driving import (
     speed_limit,
 )
 from navsim.traffic.rules.following import chance, slowing_speed
-from navsim.traffic.rules.gates import approach_inside, approach_line
+from navsim.traffic.rules.gates import approach_inside, approach_line, take_turns
 from navsim.traffic.rules.prefetch import prefetch, upcoming_car
 from navsim.traffic.rules.records import NONE, Car, Driver, Hold, Sim, Status, Track, wide
 from navsim.traffic.rules.ways import draw_tickets, look_as_far_as
+from roadnet.tables import LinkState
 
 NOTICE_S = 3.0
 NOTICE_M = 20.0
 """How much earlier than its braking needs a vehicle is seen at a junction."""
 TRAIN_NOTICE_S = 15.0
 """A level crossing closes long before the train."""
+ZIPPER_M = 100.0
+"""From this far, drivers sort themselves for a zipper."""
 CRAWL_MPS = 1.5
 """No grade slows a vehicle below this, since heights from a raster can make cliffs of streets."""
 
@@ -90,7 +93,8 @@ def _look_ahead(sim: Sim, car: Car, driver: Driver) -> None:
     dt_s = sim.run[0].dt_s
     view_m = room_needed(car, driver.headway_s, car.next_speed_mps, dt_s) + driver.min_gap_m
     notice_s = TRAIN_NOTICE_S if driver.on_rails else NOTICE_S
-    look_as_far_as(sim, car, view_m + NOTICE_M + notice_s * car.next_speed_mps)
+    notice_m = view_m + NOTICE_M + notice_s * car.next_speed_mps
+    look_as_far_as(sim, car, max(notice_m, ZIPPER_M * sim.tracks[car.track].ends_in_zipper))
     if car.ahead == NONE:
         _follow_leaver(sim, car, sim.tracks[car.track], -car.pos_m)
     else:
@@ -104,9 +108,9 @@ def _look_ahead(sim: Sim, car: Car, driver: Driver) -> None:
     while index != NONE:
         visit = sim.visits[index]
         line_m = visit.line_m - car.odometer_m
-        if line_m > view_m + NOTICE_M:
-            return
         passage = sim.tracks[visit.passage]
+        if passage.light == LinkState.ZIPPER and 0.0 < line_m < ZIPPER_M:
+            take_turns(sim, car, visit)
         view_m = room_needed(car, driver.headway_s, car.next_speed_mps, dt_s) + driver.min_gap_m
         if line_m > view_m + passage.line_offset_m:
             return

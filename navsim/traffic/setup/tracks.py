@@ -130,6 +130,7 @@ def _connect(tracks: Records, passages: Records, turns: Ints) -> None:
     tracks["first_exit"] = len(tracks) - len(passages) + run_starts(tracks["exit_count"])
     tracks["straight_exit"][source] = index
     tracks["straight_exit"][source[turns == Turn.STRAIGHT]] = index[turns == Turn.STRAIGHT]
+    tracks["ends_in_zipper"][source[passages["light"] == LinkState.ZIPPER]] = True
     order = np.argsort(target, kind="stable")
     same = np.flatnonzero(np.diff(target[order]) == 0)
     passages["next_feeder"][order[same]] = index[order[same + 1]]

@@ -136,7 +136,7 @@ def test_a_zipper_serves_both_lanes_alike(tmp_path):
     episode = open_town(tmp_path, demand, duration_s=300)
     assert episode.run()["collisions"] == 0
     lanes = [name[0] for name, trip in trips(episode).items() if trip["arrived"]]
-    assert len(lanes) > 90
+    assert len(lanes) == pytest.approx(125, rel=0.15)  # as many as in SUMO
     assert abs(lanes.count("0") - lanes.count("1")) <= 0.1 * len(lanes)
 
 
