@@ -4,11 +4,13 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, NoRouteError
+from navsim.crowd.avoidance.queues import Jam, jams_ahead
 from navsim.crowd.avoidance.resolver import Resolver
 from navsim.crowd.knobs import CrowdSettings, RouteKnobs
 from navsim.crowd.maps.belief import Belief
@@ -32,6 +34,9 @@ from plant.vehicle import Vehicle
 from terrain.polygons import touched_cells
 
 REPLAN_PAUSE_S = 1.0
+MOST_DIVERSIONS = 3
+"""After this many new routes a vehicle sits a jam out."""
+JAM_ROUTERS = 6
 
 
 @dataclass
@@ -52,6 +57,7 @@ class Dispatcher:
         self.settings, self.members = settings, list[Member]()
         self._sim, self._belief = simulation, belief
         self._informed: dict[TerrainRouter, TerrainRouter] = {}
+        self._round_jam = lru_cache(JAM_ROUTERS)(_avoiding_disc)
         self.resolver = Resolver(simulation, self._replan, self._give_up)
 
     def map_changed(self) -> None:
@@ -167,7 +173,7 @@ class Dispatcher:
         sim.traffic.claims["gained_s"][i] = sim.time_s
 
     def _replan(self, i: int, standing: Sequence[int]) -> bool:
-        sim, member = self._sim, self.members[i]
+        member = self.members[i]
         kept = self.resolver.manoeuvrer.kept(i)
         if kept is None or not self.settings.navigator.replan:
             return kept is None
@@ -176,22 +182,49 @@ class Dispatcher:
             router = router.avoiding(
                 touched_cells(router.terrain.grid, map(self._outline, standing))
             )
-        path = sim.path(i)[1:]
+        journey = self._journey_on(i, kept, router)
+        member.reason = journey.reason
+        if journey.reason:
+            self._give_up_if_walled_in(i)
+            return False
+        return self._take_new_route(i, kept, journey)
+
+    def resolve(self, needy: Sequence[int]) -> None:
+        """The end of a round: see to those in need, and lead queues round their jams."""
+        self.resolver(needy)
+        for i, jam in jams_ahead(self._sim) if self.settings.navigator.replan else ():
+            self._divert(i, jam)
+
+    def _divert(self, i: int, jam: Jam) -> None:
+        sim, kept = self._sim, self.resolver.manoeuvrer.kept(i)
+        if kept is None or sim.world.tallies["replans"][i] >= MOST_DIVERSIONS:
+            return
+        router = self.informed_router(self._vehicle(i), self.members[i].route)
+        journey = self._journey_on(i, kept, self._round_jam(router, *jam[:3]))
+        left_m = sim.world.agents["end_m"][i] - kept["s_m"][0]
+        extra_m = sum(leg.length_m for leg in journey.legs) - left_m
+        if not journey.reason and extra_m < jam.wait_s * router.vehicle.driving.cruise_speed_mps:
+            self._take_new_route(i, kept, journey)
+
+    def _journey_on(self, i: int, kept: Records, router: TerrainRouter) -> Journey:
+        """From where the vehicle can change its course, through its remaining stops."""
+        path = self._sim.path(i)[1:]
         stops = path[:-1][path["halt"][:-1] == STOP]
-        vias = tuple(map(self._on_map, stops))
-        trip = Trip(self._on_map(kept[-1]), self._on_map(path[-1]), vias)
+        trip = Trip(self._on_map(kept[-1]), self._on_map(path[-1]), tuple(map(self._on_map, stops)))
         journey = Journey.of(trip, stops["dwell_s"].tolist())
         plan_journeys([(journey, router.routes)])
         # A goal that is covered would be moved, and the vehicle would arrive somewhere else.
         reach_m = max(self.settings.navigator.arrive_m, router.options.clearance_m)
-        if journey.reason or max(leg.goal_snap_m for leg in journey.legs) > reach_m:
-            member.reason = journey.reason or "its goal is blocked"
-            self._give_up_if_walled_in(i)
-            return False
+        if any(leg.goal_snap_m > reach_m for leg in journey.legs):
+            journey.reason = "its goal is blocked"
+        return journey
+
+    def _take_new_route(self, i: int, kept: Records, journey: Journey) -> bool:
+        sim = self._sim
         if not self._switch(i, kept, journey):
             return False
         agent, end = sim.world.agents[i], journey.legs[-1].path[-1]
-        member.reason, agent["goal_x_m"], agent["goal_y_m"] = "", end["x_m"], end["y_m"]
+        agent["goal_x_m"], agent["goal_y_m"] = end["x_m"], end["y_m"]
         sim.world.tallies["replans"][i] += 1
         return True
 
@@ -250,3 +283,10 @@ class Dispatcher:
         )
         frame = self._sim.atlas.terrain.frame
         return shapely.Polygon(np.column_stack(frame.to_map(corners.real, corners.imag)))
+
+
+def _avoiding_disc(router: TerrainRouter, x_m: float, y_m: float, radius_m: float) -> TerrainRouter:
+    import shapely
+
+    disc = shapely.Point(x_m, y_m).buffer(radius_m)
+    return router.avoiding([shapely.transform(disc, router.frame.to_map, interleaved=False)])

@@ -115,7 +115,7 @@ class Crowd(Episode):
         if self.seed not in self._sorties:
             self._sorties = {self.seed: self._planned(run)}
         run.send(self._sorties[self.seed])
-        run.sim.begin(run.dispatcher.resolver)
+        run.sim.begin(run.dispatcher.resolve)
 
     def _planned(self, run: Run) -> list[Sortie]:
         charted_at = cache(run.belief.charted_at)

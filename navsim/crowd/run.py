@@ -88,7 +88,7 @@ class Run:
         changed = self.belief.advance(sim.time_s)
         if self.belief.sense(sim.world, sim.fleet, tick, sim.time_s) or changed:
             self.dispatcher.map_changed()
-        return max(sim.step(self.dispatcher.resolver) for _ in range(sim.steps_per_tick))
+        return max(sim.step(self.dispatcher.resolve) for _ in range(sim.steps_per_tick))
 
     def change(self, settings: CrowdSettings) -> None:
         """Take up new settings, or raise and change nothing."""

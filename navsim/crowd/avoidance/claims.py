@@ -39,6 +39,7 @@ WATCH_SLACK_M = 1.0
 MOST_RETREATS = 4
 """How often an extension is shortened to keep out of others' ways, before it is dropped."""
 MOST_VISITS = 512
+LONGEST_RING = 16
 EASED = -math.inf
 """For sweeps: two that are too close already may keep the gap that they have."""
 
@@ -244,7 +245,9 @@ def _keep_out_of_rings(
         offered_m = claim.offer_m
         for j in roll.ids[: roll.count if offered_m > claim.held_m else 0]:
             other = claims[j]
-            if not _hinders(world, claim, other) and _leads_to(rolls, j, i, visits):
+            if _hinders(world, claim, other) or _would_wait_for_ever(world, claims, i, j):
+                continue
+            if _leads_to(rolls, j, i, visits):
                 mine = stretch_of(claim, claim.held_m, offered_m)
                 way = stretch_of(other, other.held_m, other.horizon_m)
                 entry_m = first_crossing_m(world.knots, mine, way, 2.0 * tuning.margin_m, EASED)
@@ -254,6 +257,21 @@ def _keep_out_of_rings(
                 claim.waits_for = j
         if claim.offer_m == offered_m:
             return
+
+
+@inline
+def _would_wait_for_ever(world: World, claims: Records, i: int, j: int) -> bool:
+    """Whether `j` has long been waiting for `i` in turn, so that giving way helps nobody.
+
+    Only the last of such a ring to be settled sees that it closes, so only one breaks the rule.
+    """
+    if world.clock.time_s - claims[i].gained_s < world.tuning.patience_s:
+        return False
+    for _ in range(LONGEST_RING):
+        j = claims[j].waits_for
+        if j in (NOBODY, i):
+            break
+    return j == i
 
 
 @stage

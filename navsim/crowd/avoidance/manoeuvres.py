@@ -9,7 +9,8 @@ import numpy as np
 
 from navcore.arrays import Records
 from navsim.crowd.avoidance.index import Bounds, filled, new_index
-from navsim.crowd.avoidance.search import Problem, new_workspace, search
+from navsim.crowd.avoidance.moves import Problem
+from navsim.crowd.avoidance.search import new_workspace, search
 from navsim.crowd.avoidance.surroundings import (
     Patch,
     Request,

@@ -159,7 +159,11 @@ class Resolver:
                 return self._take(detour) or self._replan(i, [blocker])
             if waited < QUEUE_PATIENCES:
                 return True
-            return self._take(self.manoeuvrer.detour(i, QUICK))
+            # It may not help, so the jam goes on counting as one.
+            moved_s = float(claim["moved_s"])
+            self._take(self.manoeuvrer.detour(i, QUICK))
+            claim["moved_s"] = moved_s
+            return False
         pairs = list(zip(ring, [*ring[1:], ring[0]], strict=True))[:MOST_RING]
         # Where going round has not helped, making way gets its turn first.
         claim["jams"] += 1

@@ -1,0 +1,54 @@
+"""Finds the jams that are worth a new route."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from navsim.crowd.records import DRIVING, NOBODY
+from navsim.crowd.simulation import Simulation
+
+CHECK_ROUNDS, TURNS = 4, 3
+"""Queues are looked at once in so many rounds, and each vehicle gets one of so many turns."""
+CRAWLING_MPS = 1.0
+LEAST_JAM = 6
+JAM_LENGTHS, CLOSED_LENGTHS, AHEAD_LENGTHS = 8.0, 3.0, 25.0
+"""In vehicle lengths: the radius within which a jam is counted, that of the ground which a new
+route avoids, and how far ahead a jam is looked for."""
+WAIT_EACH_S = 3.0
+
+
+class Jam(NamedTuple):
+    x_m: float
+    y_m: float
+    radius_m: float
+    wait_s: float
+
+
+def jams_ahead(sim: Simulation) -> Iterator[tuple[int, Jam]]:
+    """The queueing vehicles whose turn it is, each with the thickest place on its path."""
+    check, late = divmod(int(sim.clock["round"]), CHECK_ROUNDS)
+    if late:
+        return
+    claims, states = sim.traffic.claims, sim.fleet.states
+    held = np.flatnonzero(claims["speed_mps"] < CRAWLING_MPS)
+    held = held[
+        (claims["waits_for"][held] != NOBODY) & (sim.world.agents["phase"][held] == DRIVING)
+    ]
+    if len(held) < LEAST_JAM:
+        return
+    from scipy.spatial import KDTree
+
+    queueing = KDTree(np.c_[states["x_m"][held], states["y_m"][held]])
+    for i in held[(held + check) % TURNS == 0].tolist():
+        path, length_m = sim.path(i), 2 * claims["half_length_m"][i]
+        path = path[: np.searchsorted(path["s_m"], claims["from_m"][i] + AHEAD_LENGTHS * length_m)]
+        points = np.c_[path["x_m"], path["y_m"]]
+        counts = queueing.query_ball_point(points, JAM_LENGTHS * length_m, return_length=True)
+        if counts.max() < LEAST_JAM:
+            continue
+        # Rounded, so that those who queue for one place share a map.
+        thickest, radius_m = np.flatnonzero(counts == counts.max()), CLOSED_LENGTHS * length_m
+        centre = np.round(points[thickest[len(thickest) // 2]] / radius_m) * radius_m
+        if np.hypot(*(centre - points[0])) > radius_m + length_m:
+            yield i, Jam(*centre.tolist(), float(radius_m), WAIT_EACH_S * int(counts.max()))
