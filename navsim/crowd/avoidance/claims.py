@@ -269,9 +269,11 @@ def _would_wait_for_ever(world: World, claims: Records, i: int, j: int) -> bool:
         return False
     for _ in range(LONGEST_RING):
         j = claims[j].waits_for
-        if j in (NOBODY, i):
-            break
-    return j == i
+        if j == NOBODY:
+            return False
+        if j == i:
+            return True
+    return False
 
 
 @stage
