@@ -201,9 +201,11 @@ class Dispatcher:
             return
         router = self.informed_router(self._vehicle(i), self.members[i].route)
         journey = self._journey_on(i, kept, self._round_jam(router, *jam[:3]))
+        if journey.reason or any(leg.goal_snap_m for leg in journey.legs):
+            return  # the jam is where it has to go
         left_m = sim.world.agents["end_m"][i] - kept["s_m"][0]
         extra_m = sum(leg.length_m for leg in journey.legs) - left_m
-        if not journey.reason and extra_m < jam.wait_s * router.vehicle.driving.cruise_speed_mps:
+        if extra_m < jam.wait_s * router.vehicle.driving.cruise_speed_mps:
             self._take_new_route(i, kept, journey)
 
     def _journey_on(self, i: int, kept: Records, router: TerrainRouter) -> Journey:
