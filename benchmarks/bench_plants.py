@@ -30,15 +30,15 @@ def peer_seconds(calls: int = 2000) -> float:
     return cpu_seconds(evaluate) / calls
 
 
-def fleet_on(terrain: Terrain, kind: str) -> Plants:
+def fleet_on(terrain: Terrain, kind: str, vehicles: int = VEHICLES) -> Plants:
     """Diesel and electric vehicles in equal numbers, each on a curve of its own."""
     random = np.random.default_rng(1)
     plants = Plants(terrain.ground())
     for vehicle in ("hmmwv", "ev-van"):
-        rows, cols = random.uniform(0.1, 0.9, (2, VEHICLES // 2)) * np.c_[terrain.grid.shape].T
+        rows, cols = random.uniform(0.1, 0.9, (2, vehicles // 2)) * np.c_[terrain.grid.shape].T
         x_m, y_m = terrain.grid.to_world(rows, cols)
         plants.add(vehicle, kind, x_m, y_m, random.uniform(-3, 3, len(x_m)), CRUISE_MPS)
-    plants.commands["steer_rad"] = random.uniform(-0.15, 0.15, VEHICLES)
+    plants.commands["steer_rad"] = random.uniform(-0.15, 0.15, vehicles)
     plants.step(TICK_S)
     return plants
 
@@ -72,8 +72,3 @@ def run() -> Iterator[Figure]:
         )
         name = f"{kind} substep against one multi-body derivative"
         yield Figure(name, peer / ours, "times faster", detail, at_least=TARGETS.get(kind))
-
-
-if __name__ == "__main__":
-    for figure in run():
-        print(figure)

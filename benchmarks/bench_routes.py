@@ -17,7 +17,7 @@ import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
-from benchmarks.harness import Figure, cpu_seconds, data_folder, wall_seconds
+from benchmarks.harness import Figure, cpu_seconds, data_folder, peak_bytes, wall_seconds
 from navcore.threads import set_threads
 from planners import RouteOptions, TerrainRouter, Trip
 from terrain import Terrain, read_terrain
@@ -151,8 +151,8 @@ def two_threads(grid_path: bool) -> Figure:
     return Figure(name, seconds[1] / seconds[2], "times", at_least=1.7)
 
 
-def peak_bytes(side: int, grid_path: bool) -> int:
-    """Of a new process that routes from corner to corner of the tiled lidar raster."""
+def peak_in_new_process(side: int, grid_path: bool) -> int:
+    """Bytes, to route from corner to corner of the tiled lidar raster."""
     code = f"from benchmarks.bench_routes import across; across({side}, {grid_path})"
     return int(subprocess.run([sys.executable, "-c", code], check=True, stdout=-1).stdout)
 
@@ -161,14 +161,15 @@ def across(side: int, grid_path: bool) -> None:
     set_threads(1)
     router = TerrainRouter(tiled("lidar", side), "hmmwv", RouteOptions(grid_path=grid_path))
     router.route((10.5, 10.5), (side - 10.5, side - 10.5))
-    with open("/proc/self/status") as status:  # noqa: PTH123
-        print(next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM")))
+    print(peak_bytes())
 
 
 def memory() -> Iterator[Figure]:
     for side, grid_path in ((4096, True), (4096, False), (HUGE_SIDE, False)):
-        peak_bytes(64, grid_path)  # so that neither run compiles
-        per_cell = (peak_bytes(side, grid_path) - peak_bytes(64, grid_path)) / side**2
+        peak_in_new_process(64, grid_path)  # so that neither run compiles
+        per_cell = (
+            peak_in_new_process(side, grid_path) - peak_in_new_process(64, grid_path)
+        ) / side**2
         name = f"peak memory at {side}, {'grid path' if grid_path else 'drivable route'}"
         yield Figure(name, per_cell, "bytes a cell", at_most=40)
 

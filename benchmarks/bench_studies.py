@@ -1,12 +1,10 @@
 """Studies: two jobs against one, and what a run costs beyond its own work."""
 
-import resource
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Figure, cpu_seconds, wall_seconds
+from benchmarks.harness import Figure, cpu_clock_s, cpu_seconds, wall_seconds
 from navsim.cycles.driving import drive_trace
 from navsim.cycles.trace import Trace
 from navsim.studies.running import run_study
@@ -27,19 +25,14 @@ def _study(folder: Path, text: str) -> Path:
     return path
 
 
-def _workers_cpu_s() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def _two_jobs(folder: Path) -> Figure:
     """The whole study: checking, starting the workers, the runs, the tables and the report."""
     (folder / "fleet.yaml").write_text(FLEET)
     run_study(_study(folder, "base: fleet.yaml"), overwrite=True)  # compiles
     path = _study(folder, f"base: fleet.yaml\nrepeats: {RUNS}")
-    before_s = _workers_cpu_s()
+    before_s = cpu_clock_s()
     one_s = wall_seconds(lambda: run_study(path, jobs=1, overwrite=True), repeats=1)
-    run_s = (_workers_cpu_s() - before_s) / RUNS
+    run_s = (cpu_clock_s() - before_s) / RUNS
     two_s = wall_seconds(lambda: run_study(path, jobs=2, overwrite=True), repeats=1)
     detail = f"{RUNS} runs of {run_s:.1f} CPU s: {one_s:.1f} s against {two_s:.1f} s"
     return Figure("study, two jobs over one", one_s / two_s, "x", detail, at_least=1.6)
@@ -48,9 +41,9 @@ def _two_jobs(folder: Path) -> Figure:
 def _overhead(folder: Path) -> Figure:
     (folder / "trace.csv").write_text("time_s,speed_mps\n0,0\n10,10\n")
     path = _study(folder, f"base: {{cycle: trace.csv, vehicle: sedan}}\nrepeats: {SHORT_RUNS}")
-    before_s = _workers_cpu_s() + time.process_time()
+    before_s = cpu_clock_s()
     run_study(path, jobs=1, overwrite=True)
-    spent_s = _workers_cpu_s() + time.process_time() - before_s
+    spent_s = cpu_clock_s() - before_s
     detail = f"{SHORT_RUNS:,} runs of a two-row trace, start and report included"
     return Figure("study, cost of a run", 1000 * spent_s / SHORT_RUNS, "CPU ms", detail)
 

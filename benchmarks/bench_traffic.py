@@ -4,7 +4,6 @@ import contextlib
 import io
 import os
 import random
-import resource
 import shutil
 import statistics
 import subprocess
@@ -16,7 +15,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from benchmarks.harness import Figure, data_folder
+from benchmarks.harness import Figure, cpu_clock_s, data_folder
 from navsim import open_episode
 from roadnet.tables import EdgeKind
 from sumo_import import read_network
@@ -40,12 +39,18 @@ def run() -> Iterator[Figure]:
         yield _cosim_step(Path(scratch))
 
 
-def make_grid(folder: Path, side: int, vehicles: int) -> Path:
-    """Two-lane streets 200 m apart with signals, and vehicles that roam them throughout."""
-    net, routes = folder / f"grid{side}.net.xml", folder / f"grid{side}.rou.xml"
+def make_streets(folder: Path, side: int) -> Path:
+    """Two lanes each way, 200 m apart, with signals."""
+    net = folder / f"grid{side}.net.xml"
     options = f"--grid --grid.number={side} --grid.length=200 --default.lanenumber=2"
     options += " --default-junction-type=traffic_light --no-turnarounds"
     _run([str(Path(SUMO).with_name("netgenerate")), *options.split(), "-o", str(net)])
+    return net
+
+
+def make_grid(folder: Path, side: int, vehicles: int) -> Path:
+    """Those streets, and vehicles that roam them throughout."""
+    net, routes = make_streets(folder, side), folder / f"grid{side}.rou.xml"
     graph, draw = read_network(net), random.Random(1)
     onward: dict[int, set[int]] = {}
     for source, target in graph.lanes["edge"][[graph.links["from_lane"], graph.links["to_lane"]]].T:
@@ -71,14 +76,9 @@ def make_grid(folder: Path, side: int, vehicles: int) -> Path:
 
 def _run(arguments: list[str], environment: dict[str, str] = ENVIRONMENT) -> float:
     """Run a program, and give its CPU time."""
-    before = _children_seconds()
+    before = cpu_clock_s()
     subprocess.run(arguments, env=environment, check=True, capture_output=True)
-    return _children_seconds() - before
-
-
-def _children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return cpu_clock_s() - before
 
 
 def _grid(folder: Path) -> Iterator[Figure]:
@@ -126,9 +126,9 @@ def _cosim_step(folder: Path) -> Figure:
     for client in (_mirror, _plain_traci):
         totals_s = []
         for steps in (WARM_S, WARM_S + TIMED_S):
-            start_s = time.process_time() + _children_seconds()
+            start_s = cpu_clock_s()
             client(config, steps)
-            totals_s.append(time.process_time() + _children_seconds() - start_s)
+            totals_s.append(cpu_clock_s() - start_s)
         times_s.append((totals_s[1] - totals_s[0]) / TIMED_S)
     detail = f"{1000 * times_s[0]:.1f} against {1000 * times_s[1]:.1f} ms, SUMO's share included"
     ratio = times_s[0] / times_s[1]

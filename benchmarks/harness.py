@@ -1,6 +1,7 @@
 """What the benchmarks share. Each `bench_<topic>.py` has a `run()` that yields `Figure`s."""
 
 import os
+import resource
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,7 +40,19 @@ def data_folder() -> Path:
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     """The least CPU time of `repeats` runs; other load on the machine hardly changes it."""
-    return _least(time.process_time, work, repeats)
+    return _least(cpu_clock_s, work, repeats)
+
+
+def cpu_clock_s() -> float:
+    """Of this process, and of its children that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + usage.ru_utime + usage.ru_stime
+
+
+def peak_bytes() -> int:
+    """Of this process. `getrusage` would count what its parent held when it was started."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM"))
 
 
 def wall_seconds(work: Callable[[], object], repeats: int = 3) -> float:

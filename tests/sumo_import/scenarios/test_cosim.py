@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import time
 
 import pytest
 from lxml import etree
@@ -154,8 +155,12 @@ def test_recovery_is_bounded():
 def test_a_restart_that_differs_is_noticed():
     from sumo_import.cosim.session import SumoLostError
 
+    def kill_in_another_second(process):
+        time.sleep(1.1)  # --random takes its seed from the clock
+        process.kill()
+
     with collect_warnings(), pytest.raises(SumoLostError, match="did not repeat"):
-        disturbed_run(lambda process: process.kill(), sumo__arguments="--random")
+        disturbed_run(kill_in_another_second, sumo__arguments="--random")
 
 
 def test_a_lost_attached_sumo_leaves_the_last_complete_state(sumo_home, tmp_path):
