@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -76,11 +76,17 @@ class Table:
         return values
 
     def _decimal_mark(self, texts: list[str]) -> str | None:
-        marks = decimal_marks(texts) or self._table_marks
-        if marks:
+        if marks := decimal_marks(texts):
             return min(marks) if len(marks) == 1 else None
+        used = {mark for mark in ".," if any(mark in text for text in texts)}
+        if len(used) != 1:
+            return None
+        # Other columns can show that a mark is a decimal one, but never that it groups thousands:
+        # coordinates with points are often pasted beside values with commas.
+        if self._table_marks:
+            return min(used) if used == self._table_marks else None
         # Semicolons come from places that group thousands with points.
-        return None if self.separator == ";" or any("," in text for text in texts) else "."
+        return "." if used == {"."} and self.separator != ";" else None
 
     @cached_property
     def _table_marks(self) -> set[str]:
@@ -105,36 +111,63 @@ def parse_table(
 ) -> Table:
     aliases = aliases or {}
     MAX_ROWS.check(text.count("\n") - HEADER_SEARCH_ROWS, name, "split the table")
-    try:
-        separator, header_line, header = _find_header(text, name, required, aliases)
-        table = Table(name, header, [], [], separator, aliases)
-        for line, row in _rows(text, separator, header_line):
-            if row == header or row[0].startswith("#") > (len(row) == len(header)):
-                continue  # the header again, where files were joined, or a comment
-            if any(row[len(header) :]):
-                raise InputError(
-                    f"{name}, line {line}: {len(row)} values under {len(header)} column names; "
-                    "quote values that hold the separator, such as decimal commas"
-                )
-            table.rows.append(row)
-            table.lines.append(line)
-    except csv.Error as error:
-        raise InputError(f"{name}: is not a readable table ({error}); check its quotes") from None
+    separator, header_line, header = _find_header(text, name, required, aliases)
+    table = Table(name, header, [], [], separator, aliases)
+    for line, row in _rows(text, header_line, table):
+        if row == header or row[0].startswith("#") > (len(row) == len(header)):
+            continue  # the header again, where files were joined, or a comment
+        if any(row[len(header) :]):
+            raise InputError(
+                f"{name}, line {line}: {len(row)} values under {len(header)} column names; "
+                "quote values that hold the separator, such as decimal commas"
+            )
+        table.rows.append(row)
+        table.lines.append(line)
     return table
 
 
-def _rows(text: str, separator: str, skip: int) -> Iterator[tuple[int, list[str]]]:
+def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
+    lines = (line.strip() for line in lines) if separator == " " else lines
+    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict):
+        yield [cell.strip() for cell in row]
+
+
+def _rows(text: str, skip: int, table: Table) -> Iterator[tuple[int, list[str]]]:
     """The rows after the first `skip` lines that hold anything, with their line numbers."""
-    lines = itertools.islice(io.StringIO(text), skip, None)
-    reader = csv.reader(
-        (line.strip() for line in lines) if separator == " " else lines,
-        delimiter=separator,
-        skipinitialspace=True,
-    )
-    for row in reader:
-        cells = [cell.strip() for cell in row]
-        if any(cells):
-            yield skip + reader.line_num, cells
+    held: list[str] = []
+
+    def lines() -> Iterator[str]:
+        # With one more line, a quote left open on the last one also spans several.
+        for line in itertools.chain(itertools.islice(io.StringIO(text), skip, None), "\n"):
+            held.append(line)
+            yield line
+
+    done = skip
+    try:
+        for cells in _split(lines(), table.separator):
+            if len(held) > 1:
+                _check_quoted_lines(held, table)
+            done += len(held)
+            held.clear()
+            if any(cells):
+                yield done, cells
+    except csv.Error as error:
+        problem = "a quote is not closed on this line" if len(held) > 1 else error
+        raise InputError(f"{table.name}, line {done + 1}: {problem}; check its quotes") from None
+
+
+def _check_quoted_lines(lines: list[str], table: Table) -> None:
+    """A value may span lines, but a stray quote must not swallow the rows below it."""
+    list(_split(lines, table.separator, strict=True))
+    if {line.count(table.separator) for line in lines} == {len(table.header) - 1}:
+        raise csv.Error("each line is a whole row")
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return next(_split([line], separator), [])
+    except csv.Error:  # a value of enormous length
+        return []
 
 
 def _find_header(
@@ -143,7 +176,7 @@ def _find_header(
     fewest_missing = list(required)
     lines = itertools.islice(io.StringIO(text), HEADER_SEARCH_ROWS)
     for number, line in enumerate(lines, start=1):
-        splits = [(sep, cells) for sep in _SEPARATORS for _, cells in _rows(line, sep, 0)]
+        splits = [(sep, cells) for sep in _SEPARATORS if any(cells := _cells(line, sep))]
         for separator, cells in splits:
             missing = [column for column in required if not _matches(cells, column, aliases)]
             if not missing and not _is_prose(separator, splits):

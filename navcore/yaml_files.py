@@ -18,6 +18,8 @@ MAX_VALUES = Limit("yaml_values", 2_000_000, "values in YAML, with aliases expan
 
 S = TypeVar("S", bound=Settings)
 _TAG = "tag:yaml.org,2002:"
+# Text copied from a web page has no-break spaces where YAML needs plain ones.
+_PASTED_SPACES = re.compile(r"(?:^|[-:,])[ \u00a0]+", re.MULTILINE)
 _BaseLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -55,6 +57,7 @@ def parse_value(text: str, name: str) -> Any:
 
 def _load(text: str, name: str) -> tuple[Any, Any]:
     MAX_BYTES.check(len(text), name)
+    text = _PASTED_SPACES.sub(lambda found: found[0].replace("\u00a0", " "), text)
     loader = _Loader(text)
     try:
         _check_size(text, name)
@@ -65,14 +68,24 @@ def _load(text: str, name: str) -> tuple[Any, Any]:
         return loader.construct_document(root), root
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        tabs = "; indent with spaces, not tabs" if re.search(r"^ *\t", text, re.MULTILINE) else ""
-        raise InputError(f"{name}, line {line}: not valid YAML: {error.problem}{tabs}") from None
+        problem = f"{error.problem}; {_remedy(text)}"
+        raise InputError(f"{name}, line {line}: not valid YAML: {problem}") from None
     except InputError:
         raise
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # wrong !!tags
         raise InputError(f"{name}: not valid YAML: {error}") from None
     finally:
         loader.dispose()
+
+
+def _remedy(text: str) -> str:
+    if re.search(r"^ *\t", text, re.MULTILINE):
+        return "indent with spaces, not tabs"
+    if re.search(r"^```", text, re.MULTILINE):
+        return "remove the lines that start with ```"
+    if re.search(r'"[^"\n]*\\', text):
+        return "check the quotes, and write paths with forward slashes"
+    return "check the indentation, colons, quotes and brackets there"
 
 
 def _check_size(text: str, name: str) -> None:

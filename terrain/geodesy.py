@@ -1,6 +1,7 @@
 """Coordinate reference systems, and true distances on their ellipsoids."""
 
 import math
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -10,26 +11,61 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
+from navcore.inputs import is_confined
+from navcore.limits import Limit
 
 Pair = tuple[Floats, Floats]
 WGS84 = "EPSG:4326"
 
+# A bare name, as in +init=epsg:4326 or +nadgrids=@null, is looked up in PROJ's own data.
+_GAP = r"[\s;+]*+"
+_NAMES_A_FILE = re.compile(
+    rf"""(?:init|grids|file|model) {_GAP} = {_GAP} (?: " | (?:{_GAP},{_GAP}|[^\s/\\])*+ [/\\] )
+    | PROJ4_GRIDS (?! "\s*,\s*" [\w@.,-]*+ "\s*[])] )
+    | PARAMETERFILE | GEOIDMODEL\W+PROJ\b
+    | [{{]  # PROJJSON, whose escapes could hide any of the above
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+MAX_LENGTH = Limit("crs_length", 20_000, "characters in a coordinate system")
 
-@lru_cache(maxsize=64)
+
+def check_names_no_file(text: str) -> None:
+    """PROJ opens the files that a CRS names, so one from someone else may name none."""
+    MAX_LENGTH.check(len(text), f"'{text[:40]}'")
+    if is_confined() and _NAMES_A_FILE.search(text):
+        raise InputError(
+            f"the coordinate system '{text[:80]}' may name a file, which is refused in an upload "
+            "or a recording; give a code such as EPSG:32611"
+        )
+
+
 def parse_crs(text: str) -> pyproj.CRS:
     """A CRS from an EPSG code, WKT or a PROJ string."""
+    check_names_no_file(text)
+    return _parsed(text)
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: str) -> pyproj.CRS:
     try:
         return pyproj.CRS.from_user_input(text)
-    except pyproj.exceptions.CRSError:
+    except (pyproj.exceptions.CRSError, UnicodeError, RecursionError):
         raise InputError(
             f"'{text[:80]}' is not a coordinate system; give a code such as EPSG:32611"
         ) from None
 
 
-@lru_cache(maxsize=64)
 def transformer(source: str, target: str) -> pyproj.Transformer:
     """Between two systems, taking and giving x (or longitude) first."""
-    start, end = parse_crs(source), parse_crs(target)
+    check_names_no_file(source)
+    check_names_no_file(target)
+    return _transformer(source, target)
+
+
+@lru_cache(maxsize=64)
+def _transformer(source: str, target: str) -> pyproj.Transformer:
+    start, end = _parsed(source), _parsed(target)
     try:
         return pyproj.Transformer.from_crs(start.to_2d(), end.to_2d(), always_xy=True)
     except pyproj.exceptions.ProjError:

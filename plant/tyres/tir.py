@@ -22,6 +22,8 @@ NEWTONS = {
     "millinewton": 1e-3,
 }
 OTHER_MODELS = ("PAC89", "PAC94", "FIALA", "UATIRE", "FTIRE", "5.2.1", "PAC_MC", "PAC_TIME")
+# Adams names the pressures otherwise, and LFZO is often written with a zero.
+OTHER_NAMES = {"IP": "INFLPRES", "IP_NOM": "NOMPRES", "LFZ0": "LFZO"}
 _SECTION = re.compile(r"\[\s*(\w+)\s*\]")
 _ASSIGNMENT = re.compile(r"(\w+)\s*(=?)\s*(.*)")
 _QUOTES = "'\"\u2018\u2019\u201c\u201d"
@@ -62,12 +64,13 @@ def read_tir(path: PathLike) -> dict[str, float]:
 def _entries(text: str) -> Iterator[_Entry]:
     section = ""
     for number, line in enumerate(text.split("\n"), 1):
-        content = re.split(r"[$!#]", line, maxsplit=1)[0].strip()
+        content = re.split(r"[$!#%]|//", line, maxsplit=1)[0].strip()
         if header := _SECTION.match(content):
             section = header[1].upper()
         elif found := _ASSIGNMENT.match(content):
             value = found[3].strip(_QUOTES + " \t;") if found[2] else None
-            yield _Entry(section, found[1].upper(), value, number)
+            key = found[1].upper()
+            yield _Entry(section, OTHER_NAMES.get(key, key), value, number)
 
 
 def _place(entry: _Entry, path: PathLike) -> str:

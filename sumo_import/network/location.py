@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from navcore.errors import InputError
 from terrain.frame import Frame
+from terrain.geodesy import check_names_no_file
 
 NO_PROJECTION = "!"
 _GRID_FILES = re.compile(r"\+geoidgrids=\S+")
@@ -25,6 +26,7 @@ def read_location(attributes: Mapping[str, str], source: str) -> Frame:
     if projection == "UTM":  # old networks leave the zone to their first longitude
         with suppress(ValueError):
             projection = utm_projection(float(attributes.get("origBoundary", "").split(",")[0]))
+    check_names_no_file(projection)  # now, as the frame reads it only when it is used
     is_known = projection not in ("", NO_PROJECTION, "-", "UTM", "DHDN", "DHDN_UTM")
     return Frame(projection if is_known else None, (x, y))
 

@@ -6,27 +6,25 @@ GDAL takes any word for 0 and lets one value too many shift all that follow, wit
 import re
 import shutil
 import tempfile
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-
-import numpy as np
+from typing import BinaryIO
 
 from navcore.errors import InputError
 from navcore.inputs import input_path, locate, read_text
+from navcore.jobs import current_job
 from navcore.limits import Limit
 from navcore.numerals import decimal_marks, parse_number
 
-MAX_MENDED_BYTES = Limit(
-    "mended_grid_bytes", 256 << 20, "bytes in an ASCII grid that needs mending"
-)
-HEAD_BYTES, CHUNK_BYTES = 4096, 1 << 23
+MAX_MENDED_BYTES = Limit("mended_grid_bytes", 64 << 20, "bytes in an ASCII grid that needs mending")
+HEAD_BYTES, CHUNK_BYTES = 4096, 1 << 20
 VOID_WORDS = {"na", "n/a", "#n/a", "nan", "-nan", "null", "none", "*"}
 
 _KEYS = r"ncols|nrows|[xy]ll(?:corner|center)|cellsize|d[xy]|nodata_value"
 _HEADER_LINE = re.compile(rf"^[ \t]*({_KEYS})[ \t;,]+(\S+?)[ \t;,]*$", re.IGNORECASE | re.MULTILINE)
-_PLAIN_HEADER = re.compile(rf"(?:(?:{_KEYS})[ \t]+[-+.\de]+\s*\n)+".encode(), re.IGNORECASE)
-_PLAIN_CHARACTERS = b"0123456789+-.eE \t\r\n"
-_NOT_A_NUMBER = re.compile(rb"\.\d*\.|-(?:(?![\d.])|(?<=[\d.]-))")
+_PLAIN_HEADER = re.compile(rf"(?:(?:{_KEYS})[ \t]+(?:[-+.\de]+|nan)\s*\n)+".encode(), re.IGNORECASE)
+_PLAIN_CHARACTERS = b"0123456789+-.eEna \t\r\n"  # GDAL writes voids as nan, but reads -nan as 0
 
 
 def vetted(path: Path) -> Path:
@@ -55,6 +53,7 @@ def _tidy_copy(
     """Kept, as a raster is opened once for each strip. The folder goes when it is dropped."""
     if _is_plain(path, size, head):
         return None
+    MAX_MENDED_BYTES.check(size, path, "save it with spaces between plain numbers")
     text = _tidied(read_text(path, MAX_MENDED_BYTES, "raster"), path)
     folder = tempfile.TemporaryDirectory(prefix="navsim-")
     Path(folder.name, "grid.asc").write_text(text)
@@ -64,23 +63,51 @@ def _tidy_copy(
 def _is_plain(path: Path, size: int, head: bytes) -> bool:
     if not (header := _PLAIN_HEADER.match(head)):
         return False
-    expected = _cell_count(_header(header[0].decode().replace("\r", "")), path)
+    values = _header(header[0].decode().replace("\r", ""), path)
+    expected = _cell_count(values, path)
+    if not _are_numbers(values.values()):
+        return False
     if expected > size:
         return True  # refused by the limit on cells, or else as cut short
     count = 0
     with path.open("rb") as file:
         file.seek(header.end())
-        while chunk := file.read(CHUNK_BYTES) + file.readline(CHUNK_BYTES):
-            if chunk.translate(None, _PLAIN_CHARACTERS) or _NOT_A_NUMBER.search(chunk):
+        for chunk in _whole_words(file):
+            words = chunk.split()
+            is_odd = chunk.translate(None, _PLAIN_CHARACTERS) or b"-n" in chunk or b"+n" in chunk
+            if is_odd or not _are_numbers(words):
                 return False
-            is_space = np.frombuffer(b" " + chunk, np.uint8) <= ord(" ")
-            count += int(np.count_nonzero(is_space[:-1] > is_space[1:]))
+            count += len(words)
     _check_count(count, expected, path)
     return True
 
 
-def _header(text: str) -> dict[str, str]:
-    return {key.lower(): value for key, value in _HEADER_LINE.findall(text[:HEAD_BYTES])}
+def _whole_words(file: BinaryIO) -> Iterator[bytes]:
+    """Chunks that end between two words, however long the lines are."""
+    job, rest = current_job(), b""
+    while chunk := file.read(CHUNK_BYTES):
+        job.check()
+        chunk = rest + chunk
+        end = max(map(chunk.rfind, (b" ", b"\t", b"\n"))) + 1 or len(chunk)
+        yield chunk[:end]
+        rest = chunk[end:]
+    yield rest
+
+
+def _are_numbers(words: Iterable[str | bytes]) -> bool:
+    try:
+        sum(map(float, words))
+    except ValueError:
+        return False
+    return True
+
+
+def _header(text: str, path: Path) -> dict[str, str]:
+    header: dict[str, str] = {}
+    for key, value in _HEADER_LINE.findall(text[:HEAD_BYTES]):
+        if header.setdefault(key.lower(), value) != value:
+            raise InputError(f"{path}: its header gives {key} twice; keep one")
+    return header
 
 
 def _cell_count(header: dict[str, str], path: Path) -> int:
@@ -100,7 +127,7 @@ def _check_count(count: int, expected: int, path: Path) -> None:
 
 def _tidied(text: str, path: Path) -> str:
     text = text.replace('"', "")
-    header = _header(text)
+    header = _header(text, path)
     expected = _cell_count(header, path)
     body = text[list(_HEADER_LINE.finditer(text[:HEAD_BYTES]))[-1].end() :]
     words = re.findall(r"[^\s;]+", re.sub(r",(?=[\s,]|$)", " ", body))
@@ -121,6 +148,7 @@ def _tidied(text: str, path: Path) -> str:
     if "nodata_value" not in header:
         lines.append(f"nodata_value {void}")
     for row in range(int(header["nrows"])):
+        current_job().check()
         values = (number(word, f"row {row + 1}") for word in words[row * cols : (row + 1) * cols])
         lines.append(" ".join(values).replace("nan", void))
     return "\n".join(lines) + "\n"

@@ -1,6 +1,7 @@
 """Lays tiles onto one grid, a strip at a time, so that reading needs little extra memory."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -93,19 +94,27 @@ def read_mosaic(tiles: list[Tile], block: Block, factor: int) -> Float32s:
     extents = [Block.whole(tile).seen_from(tile, base) for tile in tiles]
     rows, cols = len(block.rows) // factor, len(block.cols) // factor
     heights = np.empty((rows, cols), np.float32)
-    strip_rows = max(1, STRIP_CELLS // (len(block.cols) * factor))
-    for first in range(0, rows, strip_rows):
+    used = Block(block.rows[: rows * factor], block.cols[: cols * factor])
+    for patch in _patches(used, factor):
         job.check()
-        last = min(first + strip_rows, rows)
-        strip = Block(block.rows[first * factor : last * factor], block.cols[: cols * factor])
-        cells = np.full(strip.shape, np.nan, np.float32)
+        cells = np.full(patch.shape, np.nan, np.float32)
         for tile, extent in zip(tiles, extents, strict=True):
-            if (part := strip & extent).size:
-                target = cells[part.within(strip)]
+            if (part := patch & extent).size:
+                target = cells[part.within(patch)]
                 np.copyto(target, _read_part(tile, base, part), where=np.isnan(target))
-        heights[first:last] = cells if factor == 1 else _block_means(cells, factor)
-        job.progress("Reading heights", last, rows)
+        down, across = (slice(at.start // factor, at.stop // factor) for at in patch.within(used))
+        heights[down, across] = cells if factor == 1 else _block_means(cells, factor)
+        job.progress("Reading heights", down.stop, rows)
     return heights
+
+
+def _patches(block: Block, factor: int) -> Iterator[Block]:
+    """Strips across the block, or parts of one where even the thinnest strip is too large."""
+    width = min(len(block.cols), factor * max(1, STRIP_CELLS // factor**2))
+    height = factor * max(1, STRIP_CELLS // (width * factor))
+    for row in range(0, len(block.rows), height):
+        for col in range(0, len(block.cols), width):
+            yield Block(block.rows[row : row + height], block.cols[col : col + width])
 
 
 def _read_part(tile: Tile, base: Tile, part: Block) -> Float32s:

@@ -21,7 +21,7 @@ from terrain.grid import Grid, apply_affine, raster_bounds
 from terrain.heights import MAX_CELLS, Terrain
 from terrain.options import TerrainOptions
 from terrain.raster.mosaic import Block, read_mosaic
-from terrain.raster.tile import Tile
+from terrain.raster.tile import MAX_CELLS_AT_ONCE, Tile
 
 MAX_TILES = Limit("raster_tiles", 10_000, "tiles in a mosaic")
 MAX_SOURCE_CELLS = Limit("raster_source_cells", 20_000_000_000, "cells to average down")
@@ -52,6 +52,7 @@ def read_terrain(
     MAX_SOURCE_CELLS.check(block.size, name, "read a part with --window")
     if min(block.shape) < 2 * factor:
         raise InputError(f"{name}: fewer than 2 by 2 cells; use a larger area or smaller cells")
+    MAX_CELLS_AT_ONCE.check(factor**2, name, "use a smaller --cell-size")
     heights = read_mosaic(tiles, block, factor)
     transform = block.transform(base) @ Affine.scale(factor)
     terrain = Terrain(heights, Grid.on_ground(heights.shape, transform, base.crs), name)

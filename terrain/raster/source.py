@@ -12,15 +12,14 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from navcore.errors import InputError
 from navcore.files import PathLike
 from navcore.inputs import input_path, is_confined
+from terrain.raster import received
 from terrain.raster.ascii_grid import vetted
 
-# Formats that cannot point GDAL at other files or at the network, unlike VRT or WMS.
-SELF_CONTAINED_DRIVERS = ["GTiff", "SRTMHGT", "DTED", "AAIGrid", "HFA", "EHdr", "USGSDEM"]
 # By default GDAL keeps a second copy of what it reads, in up to 5% of the machine's memory.
 GDAL_CACHE_BYTES = 32 << 20
 
 # A raster without a georeference gets a warning of our own.
-warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio")
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio|terrain")
 
 
 @contextmanager
@@ -28,18 +27,41 @@ def open_raster(path: PathLike) -> Iterator[rasterio.DatasetReader]:
     """The dataset. Errors while reading from it within the block are explained too."""
     found = input_path(path, "raster").absolute()
     tidy = vetted(found)
-    drivers = SELF_CONTAINED_DRIVERS if is_confined() else None
+    # Left to guess that an ASCII grid holds integers, GDAL wraps those past 32 bits.
+    settings = {"GDAL_CACHEMAX": GDAL_CACHE_BYTES, "AAIGRID_DATATYPE": "Float32"}
     try:
-        with (
-            rasterio.Env(GDAL_CACHEMAX=GDAL_CACHE_BYTES),
-            rasterio.DatasetReader(rasterio._path._UnparsedPath(str(tidy)), drivers) as dataset,
-        ):
-            for name in dataset.files:  # side files: .prj, .tfw, .aux.xml
-                if tidy == found and not name.startswith("/vsi"):
-                    input_path(name, "raster")
-            yield dataset
+        with rasterio.Env(**settings, **(received.NO_NETWORK if is_confined() else {})):
+            if is_confined() and tidy == found:
+                _check_neighbours(found)
+            with _opened(tidy) as dataset:
+                if tidy == found:
+                    _note_files(dataset, found)
+                yield dataset
     except (RasterioError, UnicodeError) as error:
         raise InputError(f"{path}: {_explain(found, error)}") from None
+
+
+def _opened(path: Path) -> rasterio.DatasetReader:
+    drivers = received.SELF_CONTAINED_DRIVERS if is_confined() else None
+    return rasterio.DatasetReader(rasterio._path._UnparsedPath(str(path)), drivers)
+
+
+def _check_neighbours(path: Path) -> None:
+    received.check_archive(path)
+    for side in received.side_rasters(path):
+        with _opened(side) as dataset:
+            received.check_links(dataset, side)
+
+
+def _note_files(dataset: rasterio.DatasetReader, path: Path) -> None:
+    """Pass the side files (.prj, .tfw, .aux.xml) through the gate for inputs."""
+    if is_confined():
+        received.check_links(dataset, path)
+    for name in dataset.files:
+        if not name.startswith("/vsi"):
+            input_path(name, "raster")
+        elif is_confined() and not received.is_own_member(name, path):
+            raise InputError(f"{path}: names a file outside the bundle; export it as a GeoTIFF")
 
 
 def _explain(path: Path, error: BaseException) -> str:
@@ -48,6 +70,8 @@ def _explain(path: Path, error: BaseException) -> str:
     if "not recognized" not in str(error):
         detail = str(error).replace(str(path), path.name).strip(". \n")
         return f"the raster is damaged or cut short ({detail}); copy or export it again"
+    if path.suffix.lower() in (".gz", ".zip"):
+        return "is an archive; unpack it, and name the raster inside"
     if path.suffix.lower() == ".hgt":
         if re.match(r"[ns]\d\d[ew]\d\d\d", path.name, re.IGNORECASE):
             return "is not the size of an HGT tile, so it may be cut short; copy it again"

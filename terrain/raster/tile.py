@@ -12,10 +12,13 @@ from rasterio.windows import Window
 
 from navcore.arrays import Bools, Float32s
 from navcore.errors import InputError, warn
+from navcore.limits import Limit
 from terrain.geodesy import parse_crs, unit_size, vertical_unit_m
 from terrain.grid import raster_bounds
 from terrain.options import NO_CRS, TerrainOptions
 from terrain.raster.source import open_raster
+
+MAX_CELLS_AT_ONCE = Limit("raster_read_cells", 1 << 26, "cells of a raster to read at once")
 
 UNIT_M = {"m": 1.0, "ft": 0.3048, "us-ft": 1200 / 3937, "cm": 0.01, "mm": 0.001}
 _UNIT_NAMES = {
@@ -54,6 +57,7 @@ class Tile:
 
     def read(self, rows: range, cols: range) -> Float32s:
         """Heights in metres, NaN on voids."""
+        MAX_CELLS_AT_ONCE.check(len(rows) * len(cols), self.path, "warp the tiles onto one grid")
         window = Window(cols.start, rows.start, len(cols), len(rows))
         with open_raster(self.path) as dataset:
             raw = dataset.read(1, window=window)

@@ -61,3 +61,12 @@ def test_dotted_keys_change_a_copy():
 
 def test_knobs_describe_themselves():
     assert next(Fleet.knobs()) == Knob("body.mass_kg", "Mass.", "kg", "> 0", 1000.0)
+
+
+def test_yaml_pasted_from_a_page():
+    text = "seed:\u00a03\nbody:\n\u00a0\u00a0name: a\u00a0b\n"
+    assert parse_yaml(text, "f.yaml", Fleet) == Fleet(seed=3, body={"name": "a\u00a0b"})
+    with pytest.raises(InputError, match="remove the lines that start with ```"):
+        parse_yaml("```yaml\nseed: 3\n```\n", "f.yaml", Fleet)
+    with pytest.raises(InputError, match="forward slashes"):
+        parse_yaml('body: {name: "C:\\maps"}', "f.yaml", Fleet)

@@ -19,6 +19,7 @@ from navcore.tables import parse_table, read_table
         b'note,from_y,from_x\n"a, b",-2,"1,234.5"\n# checked\n\xe9,4.25,3',
         "from_x\tfrom_y\r1\u00a0234,5\t\u22122\r3\t4,25".encode("utf-16"),
         b"from_x   from_y\n 1234.5  -2\n 3  425e-2\n",
+        b'A 12" wheel, "new\nfrom_x,from_y,note\n1234.5,-2,"two\nlines"\n3,"4.25" ,5" rim\n',
         b"from_x|from_y\n1234.5|-2\nfrom_x|from_y\n3|4.25\n",
     ],
 )
@@ -34,6 +35,12 @@ def test_tables_as_people_save_them(tmp_path, data):
     [
         ('x,y\n"1,234",2\n', "line 2, column 'x': '1,234' may be 1234 or 1.234"),
         ("x;y\n1.234;2\n", "may be 1234 or 1.234"),
+        ("x;y\n1.234;2,5\n", "may be 1234 or 1.234"),
+        ('x,y\n"1,234",2.5\n', "may be 1234 or 1.234"),
+        ('x,y,name\n1,2,a\n3,4,"b\n5,6,c\n', "line 3: a quote is not closed"),
+        ('x,y,name\n1,2,"a', "line 2: a quote is not closed"),
+        ('x,y,name\n1,2,"a\n3,4\n5,6,"c"\n', "line 2: a quote is not closed"),
+        ('x,y,name\n1,2,a\n3,4,"\n5,6,"\n', "line 3: a quote is not closed"),
         ("x,y\n1,5,2,5\n", "line 2: 4 values under 2"),
         ("x,y\n\n1,2\nnan,2\n", "line 4.*not a number"),
         ("x,y\n1e999,2\n", "too large"),
@@ -45,6 +52,11 @@ def test_tables_as_people_save_them(tmp_path, data):
 def test_what_is_wrong_or_ambiguous_is_named(text, message):
     with pytest.raises(InputError, match=message):
         parse_table(text, "t.csv", ["x", "y"]).numbers("x")
+
+
+def test_another_column_can_show_that_a_mark_is_decimal():
+    for text in ("x;y\n1,234;2,5\n", "x;y\n1.234;2.5\n"):
+        assert parse_table(text, "t.csv", ["x", "y"]).numbers("x").tolist() == [1.234]
 
 
 @given(st.lists(st.floats(-1e9, 1e9), min_size=1, max_size=9), st.sampled_from([",.", ";,", "\t,"]))

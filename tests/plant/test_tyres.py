@@ -173,3 +173,10 @@ def test_every_shared_tyre_drives_and_parks(shared_data):
         parked = run(plants, 12, accel_mps2=-1.0)
         assert run(plants, 10)["x_m"] == pytest.approx(parked["x_m"], abs=1e-3)
         assert abs(imbalance(plants.ledgers[0])) < 0.01
+
+
+def test_other_tools_names_and_comments_are_understood(tmp_path):
+    text = SMALL.read_text().replace("LFZO = 1", "LFZ0 = 0.9 % scaled")
+    (tmp_path / "t.tir").write_text(text + "[TIRE_CONDITIONS]\nIP = 3e5 // now\nIP_NOM = 2e5\n")
+    read = Tyre.read(tmp_path / "t.tir").coefficients
+    assert (read["LFZO"], read["INFLPRES"], read["NOMPRES"]) == (0.9, 3e5, 2e5)

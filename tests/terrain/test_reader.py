@@ -9,8 +9,11 @@ import rasterio.shutil
 from affine import Affine
 
 from navcore import InputError, LimitError, NavsimWarning
+from navcore.errors import CancelledError
 from navcore.inputs import confined_to, track_inputs
+from navcore.jobs import Job
 from terrain import Planes, Terrain, read_terrain
+from terrain.raster import ascii_grid, mosaic
 
 RAMP = np.add.outer(np.arange(30.0), 2 * np.arange(40.0)).astype("float32") + 100
 
@@ -218,6 +221,8 @@ GRID += "1.5 2 3\n-4 -9999 6\n"
         GRID.replace(" ", ","),
         GRID.replace("\n", "\n\n"),
         GRID.replace("-4 -9999", "\u22124 NA"),
+        GRID.replace("-9999", "nan"),
+        GRID.replace("-4 -9999", "-4 -nan"),
     ],
 )
 def test_ascii_grids_as_people_save_them(tmp_path, text):
@@ -230,9 +235,49 @@ def test_ascii_grids_as_people_save_them(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("wrong", "message"),
-    [("x", "row 1: 'x' is not a number"), ("2 7", "7 values"), ("2.1.1", "row 1"), ("-", "row 1")],
+    [
+        ("x", "row 1: 'x' is not a number"),
+        ("2 7", "7 values"),
+        *((word, "row 1") for word in ("2.1.1", "-", "1-2", "1+2", "e", "1e", "1e2e3", ".", "+")),
+    ],
 )
 def test_what_gdal_would_misread_in_an_ascii_grid_is_refused(tmp_path, wrong, message):
     (tmp_path / "g.asc").write_text(GRID.replace(" 2 ", f" {wrong} "))
     with pytest.raises(InputError, match=message):
         read_terrain(tmp_path / "g.asc", crs="local")
+
+
+@pytest.mark.parametrize("header", ["cellsize 1-0", "cellsize 10\ncellsize 20"])
+def test_a_damaged_header_of_an_ascii_grid_is_refused(tmp_path, header):
+    (tmp_path / "g.asc").write_text(GRID.replace("cellsize 10", header))
+    with pytest.raises(InputError, match="cellsize"):
+        read_terrain(tmp_path / "g.asc", crs="local")
+
+
+def test_only_an_ascii_grid_that_needs_mending_is_held_in_memory(tmp_path, monkeypatch):
+    monkeypatch.setenv("NAVSIM_MAX_MENDED_GRID_BYTES", "20")
+    monkeypatch.setattr(ascii_grid, "CHUNK_BYTES", 7)
+    (tmp_path / "plain.asc").write_text(GRID.replace("1.5", "nan"))
+    assert read_terrain(tmp_path / "plain.asc", crs="local").height_range_m == (-4, 6)
+    (tmp_path / "untidy.asc").write_text(GRID.replace(" ", ";"))
+    with pytest.raises(LimitError, match="needs mending"):
+        read_terrain(tmp_path / "untidy.asc", crs="local")
+
+
+@pytest.mark.parametrize("text", [GRID, GRID.replace(" ", ";")])
+def test_vetting_an_ascii_grid_can_be_cancelled(tmp_path, text):
+    (tmp_path / "g.asc").write_text(text)
+    job = Job()
+    job.cancel()
+    with job.active(), pytest.raises(CancelledError):
+        ascii_grid.vetted(tmp_path / "g.asc")
+
+
+def test_averaging_reads_a_bounded_number_of_cells_at_once(write_raster, monkeypatch):
+    path = write_raster(RAMP)
+    whole = read_terrain(path, cell_size_m=70).heights_m
+    monkeypatch.setattr(mosaic, "STRIP_CELLS", 100)
+    monkeypatch.setenv("NAVSIM_MAX_RASTER_READ_CELLS", "100")
+    np.testing.assert_equal(read_terrain(path, cell_size_m=70).heights_m, whole)
+    with pytest.raises(LimitError, match="smaller --cell-size"):
+        read_terrain(path, cell_size_m=110)
