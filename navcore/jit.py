@@ -3,7 +3,7 @@
 Kernels are serial and release the GIL; `navcore.threads` spreads them over cores. They are built
 without reference counting, which would otherwise cost two atomic operations per array each time
 a bundle is passed to a helper. So a kernel cannot create or return arrays: Python hands it its
-outputs and scratch space. `allocating_kernel` is for set-up code where that does not matter.
+outputs and scratch space.
 """
 
 from collections.abc import Callable
@@ -23,11 +23,6 @@ _COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 def kernel(function: F) -> F:
     """Compile a function that Python calls."""
     return _compile(function, _nrt=False)
-
-
-def allocating_kernel(function: F) -> F:
-    """Compile a function that Python calls and that may create and return arrays."""
-    return _compile(function, _nrt=True)
 
 
 def stage(function: F) -> F:

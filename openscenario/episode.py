@@ -14,7 +14,7 @@ from navsim.control.orders import Order
 from navsim.entities import Entity
 from navsim.episode import Episode, Scene
 from openscenario import report
-from openscenario.kernels.board import Edge
+from openscenario.kernels.conditions.board import Edge
 from openscenario.playing.drivers import SCRIPTED
 from openscenario.playing.performance import Performance
 from openscenario.reading.conditions import ConditionSpec

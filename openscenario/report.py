@@ -31,7 +31,7 @@ def entity_table(scenario: Scenario, run: Performance) -> dict[str, Any]:
     specs, vehicles = scenario.script.roster.specs, scenario.vehicles
     exposures, source_j = run.monitor.exposures[: len(specs)], run.ledgers["source_j"]
     hits = [row for each in run.monitor.collisions for row in (each.first, each.second)]
-    per_litre = [v.engine.fuel_j_per_l if v and v.engine else math.nan for v in vehicles]
+    per_litre = [v.fuel_j_per_l if v else math.nan for v in vehicles]
     gap_m, time_s = (exposures[name]["value"] for name in ("gap", "time_to_collision"))
     return {
         "name": [spec.name for spec in specs],

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from openscenario.kernels.board import Board
+from openscenario.kernels.conditions.board import Board
 from openscenario.reading.networks import Network
 from openscenario.reading.script import Script
 from openscenario.reading.storyboard import Storyboard

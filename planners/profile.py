@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from navcore.angles import wrapped
 from navcore.arrays import Record, Records
 from navcore.jit import inline, kernel, stage
 from planners.route import PathPoint, Route
@@ -96,15 +97,10 @@ def describe(points: Records) -> None:
         point.heading_rad, point.curvature_per_m = given_or(before_rad, 0.0), 0.0
         if run_m > SHORTEST_STRETCH_M:
             ahead_rad = math.atan2(north_m, east_m)
-            turn_rad = _wrapped(ahead_rad - given_or(before_rad, ahead_rad))
-            point.heading_rad = _wrapped(ahead_rad - turn_rad * run_m / (before_m + run_m))
+            turn_rad = wrapped(ahead_rad - given_or(before_rad, ahead_rad))
+            point.heading_rad = wrapped(ahead_rad - turn_rad * run_m / (before_m + run_m))
             point.curvature_per_m = 2.0 * turn_rad / (before_m + run_m)
             distance_m, before_m, before_rad = distance_m + run_m, run_m, ahead_rad
-
-
-@inline
-def _wrapped(angle_rad: float) -> float:
-    return angle_rad - math.tau * math.floor(angle_rad / math.tau + 0.5)
 
 
 class Profiler:

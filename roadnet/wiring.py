@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from navcore.angles import turn_between
 from navcore.arrays import Floats, Ints, Records
 from roadnet.runs import gather_runs, run_starts
 from roadnet.tables import NONE, EdgeKind, JunctionKind, LaneTables, Turn
@@ -82,7 +83,7 @@ def turn_angles_rad(lanes: Records, points: Records, source: Ints, target: Ints)
     """The change of heading from some lanes' ends to others' starts, positive to the left."""
     before = points["heading_rad"][lanes["first_point"][source] + lanes["point_count"][source] - 1]
     after = points["heading_rad"][lanes["first_point"][target]]
-    return (after - before + math.pi) % math.tau - math.pi
+    return turn_between(before, after)
 
 
 def name_unknown_turns(tables: LaneTables) -> None:

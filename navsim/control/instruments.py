@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from navcore.angles import turn_between
 from navcore.arrays import Floats
 from navsim.control.observations import Observation, Sensor, Sensors
 from navsim.control.surroundings import Surroundings
@@ -94,7 +95,7 @@ class Instruments:
         if last.tick == tick:
             return last
         dt_s = (tick - last.tick) * self._episode.dt_s
-        turned = (_angles(state) - _angles(last.state) + math.pi) % math.tau - math.pi
+        turned = turn_between(_angles(last.state), _angles(state))
         velocity = (_position(state) - _position(last.state)) / dt_s
         accel = 0.0 if last.velocity_mps is None else (velocity - last.velocity_mps) / dt_s
         speeding = float(state["speed_mps"] - last.state["speed_mps"]) / dt_s

@@ -59,7 +59,7 @@ def vehicle_table(sim: Simulation, members: Sequence[Member]) -> Columns:
     to_x, to_y = frame.to_map(agents["goal_x_m"], agents["goal_y_m"])
     placed = np.where(np.isnan(tallies["planned_time_s"]), math.nan, 1.0)
     x, y = frame.to_map(states["x_m"] * placed, states["y_m"] * placed)
-    fuel_j_per_l = np.array([v.engine.fuel_j_per_l if v.engine else math.nan for v in types])
+    fuel_j_per_l = np.array([vehicle.fuel_j_per_l for vehicle in types])
     capacity_j = np.array([vehicle.capacity_j for vehicle in types])
     energy_kj, distance_m = ledgers["source_j"] / 1000, states["distance_m"].copy()
     entries = [name for name in Ledger.dtype.names or () if name not in ("source_j", "stored_j")]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from navcore.angles import turn_between
 from navcore.arrays import Bools, Floats, Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
@@ -160,5 +161,5 @@ def _blend(states: Records, later: Records, elapsed_s: float, span_s: float) -> 
     rows, later, share = rows[smooth], later[others[smooth]], elapsed_s / span_s
     for name in ("x_m", "y_m", "speed_mps"):
         states[name][rows] += share * (later[name] - states[name][rows])
-    turn_rad = np.angle(np.exp(1j * (later["heading_rad"] - states["heading_rad"][rows])))
+    turn_rad = turn_between(states["heading_rad"][rows], later["heading_rad"])
     states["heading_rad"][rows] += share * turn_rad

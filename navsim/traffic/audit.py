@@ -12,9 +12,9 @@ import numpy as np
 from navcore.arrays import Int32, Int32s, Record, Records
 from navcore.jit import inline, kernel
 from navsim.crowd.boxes import Box, separation_m
+from navsim.traffic.rules.junctions.signals import Signals
 from navsim.traffic.rules.prefetch import upcoming_car
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track, wide
-from navsim.traffic.rules.signals import Signals
 from navsim.traffic.setup.tracks import CELL_M
 from roadnet.geometry import lane_pose, project_on_segment
 from roadnet.tables import LinkState

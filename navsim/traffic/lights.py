@@ -6,8 +6,8 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, warn
+from navsim.traffic.rules.junctions.signals import Controller, Signals, Stage, switch_signals
 from navsim.traffic.rules.records import NONE
-from navsim.traffic.rules.signals import Controller, Signals, Stage, switch_signals
 from roadnet.graph import LaneGraph
 from roadnet.signals import Phase, SignalProgram
 

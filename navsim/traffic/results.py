@@ -8,7 +8,6 @@ from navcore.arrays import Floats, Records
 from navcore.table_output import Columns
 from navsim.traffic.rules.records import NONE, Status, Tally
 from plant.energy_setup import ledger_kj
-from plant.vehicle import Vehicle
 from roadnet.classes import CLASS_BITS
 from roadnet.tables import EdgeKind
 
@@ -16,10 +15,6 @@ if TYPE_CHECKING:
     from navsim.traffic.simulation import Traffic
 
 _STATUS_NAMES = np.array([status.name.lower() for status in Status])
-
-
-def fuel_j_per_l(vehicle: Vehicle) -> float:
-    return vehicle.engine.fuel_j_per_l if vehicle.engine else np.nan
 
 
 def totals(traffic: "Traffic") -> dict[str, Any]:
@@ -95,7 +90,7 @@ def trip_table(traffic: "Traffic") -> Columns:
         "reroutes": trips["reroutes"],
         "speed_factor": cars["speed_factor"],
         "energy_kj": ledgers["source_j"] / 1000,
-        "fuel_l": ledgers["source_j"] / [fuel_j_per_l(item.type.vehicle) for item in departures],
+        "fuel_l": ledgers["source_j"] / [item.type.vehicle.fuel_j_per_l for item in departures],
         "recovered_kj": ledgers["recovered_j"] / 1000,
         "climb_kj": ledgers["climb_j"] / 1000,
     }

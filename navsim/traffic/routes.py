@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore.errors import InputError, warn
 from navsim.traffic.demand import Stop
-from navsim.traffic.rules.lane_choice import choose_lanes
+from navsim.traffic.rules.lanes.choice import choose_lanes
 from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, LaneRule, Status
 from navsim.traffic.setup.tables import grown
 from roadnet.classes import admits, class_names

@@ -18,7 +18,7 @@ from navsim.traffic.options import TrafficOptions
 from navsim.traffic.routes import RouteBook
 from navsim.traffic.routing import Routing
 from navsim.traffic.rules.entering import enter_road
-from navsim.traffic.rules.lane_changes import change_lanes
+from navsim.traffic.rules.lanes.changes import change_lanes
 from navsim.traffic.rules.motion import move_cars
 from navsim.traffic.rules.outside import fill_states, renew_way
 from navsim.traffic.rules.records import (

@@ -4,9 +4,9 @@ import math
 from typing import TYPE_CHECKING
 
 from openscenario.actions.base import AT_ONCE, SHAPES, UNTIL_DONE, Action, read_dynamics, read_gap
+from openscenario.kernels.actions.transitions import span_at_rate
 from openscenario.kernels.anchors import lane_beside
 from openscenario.kernels.records import NOBODY, Axis, Course, Lateral, Shape
-from openscenario.kernels.transitions import span_at_rate
 from openscenario.reading.nodes import Node
 from openscenario.reading.script import Script
 from roadnet.opendrive.surface import facing

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from openscenario.actions.base import UNTIL_DONE, Action, read_dynamics, read_gap, read_limits
 from openscenario.actions.speed_profiles import Entry, speed_profile
+from openscenario.kernels.actions.transitions import span_at_rate
 from openscenario.kernels.records import NOBODY, TOLERANCE, Axis, Longitudinal, Pace
-from openscenario.kernels.transitions import span_at_rate
 from openscenario.reading.nodes import Node
 from openscenario.reading.positions import read_position
 from openscenario.reading.script import Script

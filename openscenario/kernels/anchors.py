@@ -2,10 +2,11 @@
 
 import math
 
+from navcore.angles import wrapped
 from navcore.arrays import Records
 from navcore.jit import inline, kernel
 from openscenario.kernels.records import Actor, Anchor, Relation, World
-from roadnet.opendrive.surface import locate, nearest_lane, place, snap, wrapped
+from roadnet.opendrive.surface import locate, nearest_lane, place, snap
 from roadnet.opendrive.tables import NO_ROAD, Pose, Roads
 from roadnet.opendrive.travel import advance, along_reference_m
 

@@ -2,9 +2,10 @@
 
 import math
 
+from navcore.angles import wrapped
 from navcore.jit import inline, kernel
 from openscenario.kernels.records import NOBODY, Actor, Cast, Pace, World
-from roadnet.opendrive.surface import gradient, is_paved, locate, wrapped
+from roadnet.opendrive.surface import gradient, is_paved, locate
 
 STANDSTILL_MPS = 1e-3
 

@@ -9,9 +9,9 @@ import numpy as np
 from navcore.limits import Limit
 from openscenario.actions.base import UNTIL_DONE
 from openscenario.kernels.anchors import move_marks
-from openscenario.kernels.board import Board, Condition, Trigger
+from openscenario.kernels.conditions.board import Board, Condition, Trigger
+from openscenario.kernels.conditions.triggers import next_to_fire
 from openscenario.kernels.records import NOBODY, TOLERANCE, Anchor
-from openscenario.kernels.triggers import next_to_fire
 from openscenario.playing.stage import Stage
 from openscenario.reading.storyboard import (
     COMPLETE,

@@ -9,7 +9,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navsim.control.orders import Order
-from openscenario.kernels.cruise import Cruise, StopLine, cruise
+from openscenario.kernels.drivers.cruise import Cruise, StopLine, cruise
 from openscenario.kernels.records import NOBODY
 from plant.vehicle import Vehicle, load_vehicle
 from roadnet.opendrive.tables import Pose

@@ -7,7 +7,8 @@ import numpy as np
 
 from navcore.arrays import Records
 from navsim.entities import EntityState
-from openscenario.kernels import accounts, gaps, meetings, motion, speeds, trajectories, upkeep
+from openscenario.kernels import accounts, upkeep
+from openscenario.kernels.actions import gaps, meetings, motion, speeds, trajectories
 from openscenario.kernels.records import NOBODY
 from openscenario.playing.director import Director
 from openscenario.playing.drivers import Drivers

@@ -7,8 +7,8 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from navsim.control.orders import Order
-from openscenario.kernels.driving import Cause, Seat, command_plants
-from openscenario.kernels.grounding import adopt_states, lay_ground
+from openscenario.kernels.drivers.driving import Cause, Seat, command_plants
+from openscenario.kernels.drivers.grounding import adopt_states, lay_ground
 from openscenario.kernels.records import NOBODY, Pace
 from plant.constants import ROAD_GRIP
 from plant.plants import Plants

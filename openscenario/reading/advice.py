@@ -1,8 +1,8 @@
 """Warns of things in a scenario that are legal but unlikely to be meant."""
 
 from navcore.errors import warn
-from openscenario.kernels.board import Edge, Rule, Test
-from openscenario.kernels.entity_tests import compare
+from openscenario.kernels.conditions.board import Edge, Rule, Test
+from openscenario.kernels.conditions.entity_tests import compare
 from openscenario.reading.conditions import RULES, ConditionSpec
 from openscenario.reading.nodes import Node
 from openscenario.reading.script import Script

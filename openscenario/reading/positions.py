@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from navcore.angles import wrapped
 from openscenario.kernels.anchors import resolve
 from openscenario.kernels.records import Anchor, Relation
 from openscenario.reading.nodes import Node
 from openscenario.reading.script import Script
 from roadnet.opendrive.atlas import Atlas, new_pose
-from roadnet.opendrive.surface import locate, place, wrapped
+from roadnet.opendrive.surface import locate, place
 
 if TYPE_CHECKING:
     from openscenario.playing.stage import Stage

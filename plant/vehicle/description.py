@@ -127,9 +127,14 @@ class Vehicle(Settings):
         assert self.battery is not None
         return self.battery.capacity_kwh * JOULES_PER_KWH
 
+    @property
+    def fuel_j_per_l(self) -> float:
+        """The energy in a litre of its fuel; NaN for an electric vehicle."""
+        return self.engine.fuel_j_per_l if self.engine else math.nan
+
     def fuel_l(self, energy_kj: float) -> float:
         """The fuel that holds this energy; NaN for an electric vehicle."""
-        return energy_kj * 1000 / self.engine.fuel_j_per_l if self.engine else math.nan
+        return energy_kj * 1000 / self.fuel_j_per_l
 
     @property
     def mass_kg(self) -> float:

@@ -2,6 +2,7 @@
 
 import math
 
+from navcore.angles import wrapped
 from navcore.arrays import Floats, Records
 from navcore.jit import formula, inline, kernel, stage
 from roadnet.opendrive.tables import NO_ROAD, LaneRow, Pose, Roads, Span
@@ -15,12 +16,6 @@ _EDGE_SLACK_M = 1e-3
 _HEADING_WEIGHT_M = 3.0
 _HEIGHT_WEIGHT = 2.0
 _OUTSIDE_WEIGHT = 100.0
-
-
-@formula
-def wrapped(angle_rad: float) -> float:
-    """The same direction, in [-pi, pi)."""
-    return angle_rad - 2 * math.pi * math.floor(angle_rad / (2 * math.pi) + 0.5)
 
 
 @formula

@@ -2,10 +2,11 @@
 
 import math
 
+from navcore.angles import wrapped
 from navcore.arrays import Int32s
 from navcore.jit import formula, inline, kernel, stage
 from roadnet.opendrive.model import END, START
-from roadnet.opendrive.surface import NARROWEST_M, borders, facing, place, snap, wrapped
+from roadnet.opendrive.surface import NARROWEST_M, borders, facing, place, snap
 from roadnet.opendrive.tables import NO_ROAD, Pose, Roads, Search, Separation, Span
 
 SEARCH_RANGE_M = 5000.0

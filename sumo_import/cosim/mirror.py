@@ -14,7 +14,6 @@ from navcore.errors import warn
 from navcore.table_output import Columns
 from navsim.entities import Entity, EntityState
 from navsim.traffic.guests import Guest
-from navsim.traffic.results import fuel_j_per_l
 from navsim.traffic.rules.records import NONE, Tally
 from navsim.traffic.setup.tables import grown
 from navsim.traffic.simulation import ABSENT_CHANNELS, Traffic
@@ -141,7 +140,7 @@ class Mirror:
         rows = np.flatnonzero(self.tables.vehicles["is_known"])
         vehicles, ledgers = self.tables.vehicles[rows], self.tables.ledgers[rows]
         has_arrived = ~np.isnan(vehicles["arrived_s"])
-        fuel = np.array([fuel_j_per_l(vehicle) for vehicle in self._vehicles])[vehicles["model"]]
+        fuel = np.array([vehicle.fuel_j_per_l for vehicle in self._vehicles])[vehicles["model"]]
         return {
             "name": [self.entities[row].name for row in rows.tolist()],
             "type": [self.entities[row].kind for row in rows.tolist()],

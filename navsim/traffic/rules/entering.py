@@ -5,8 +5,8 @@ import math
 from navcore.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, room_needed, speed_limit
 from navsim.traffic.rules.following import braking_distance, chance
-from navsim.traffic.rules.gaps import find_leader, road_speed, tightest_follower
-from navsim.traffic.rules.gates import block_is_free
+from navsim.traffic.rules.junctions.gates import block_is_free
+from navsim.traffic.rules.lanes.gaps import find_leader, road_speed, tightest_follower
 from navsim.traffic.rules.motion import end_stop
 from navsim.traffic.rules.places import feel_grade, locate
 from navsim.traffic.rules.records import (

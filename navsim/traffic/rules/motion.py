@@ -3,10 +3,11 @@
 import math
 
 from navcore.arrays import Int32s
+from navcore.intrinsics import prefetch
 from navcore.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import leaver_tail, speed_limit
 from navsim.traffic.rules.places import feel_grade, locate
-from navsim.traffic.rules.prefetch import prefetch, upcoming_car
+from navsim.traffic.rules.prefetch import upcoming_car
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,

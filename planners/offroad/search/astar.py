@@ -13,9 +13,9 @@ import math
 import numpy as np
 
 from navcore.arrays import Bytes, Float32s, Ints, Records
-from navcore.intrinsics import is_cancelled
+from navcore.intrinsics import is_cancelled, prefetch
 from navcore.jit import inline, kernel
-from planners.offroad.search.intrinsics import prefetch, price_moves, widest_gap
+from planners.offroad.search.intrinsics import price_moves, widest_gap
 from planners.offroad.search.records import (
     BATCH,
     BUCKETS,

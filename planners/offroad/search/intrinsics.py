@@ -130,20 +130,3 @@ def widest_gap(typing_context: Any, marks: Any, low: Any, high: Any) -> Any:
         return builder.zext(v.call(f"llvm.vector.reduce.umax.v{LANDMARKS}i16", lane, gaps), _LONG)
 
     return types.int64(marks, types.int64, types.int64), generate
-
-
-@intrinsic
-def prefetch(typing_context: Any, cells: Any, index: Any) -> Any:
-    """Ask for a cell to be brought into the cache."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        v = _Vectors(context, builder)
-        cell = builder.gep(
-            v.items(signature.args[0], arguments[0], _WORD, _CELL_WORDS), arguments[1:]
-        )
-        address = builder.bitcast(cell, ir.IntType(8).as_pointer())
-        for_reading, keep_near, is_data = _WORD(0), _WORD(3), _WORD(1)
-        v.call("llvm.prefetch.p0", ir.VoidType(), address, for_reading, keep_near, is_data)
-        return context.get_dummy_value()
-
-    return types.none(cells, types.int64), generate

@@ -3,6 +3,7 @@
 import math
 from enum import IntEnum
 
+from navcore.angles import wrapped
 from navcore.arrays import Floats, Int8, Int32, Record, Records
 from navcore.jit import inline, kernel
 from navsim.crowd.paths.follower import (
@@ -11,9 +12,8 @@ from navsim.crowd.paths.follower import (
     look_ahead_m,
     steer_onto,
 )
-from openscenario.kernels.probes import probe
+from openscenario.kernels.drivers.probes import probe
 from openscenario.kernels.records import Actor, Cast, Lateral, Longitudinal, World
-from openscenario.kernels.transitions import clamped
 from plant.governors import (
     approach_speed,
     cornering_accel,
@@ -22,7 +22,8 @@ from plant.governors import (
     stopping_distance,
 )
 from plant.records import RESPONSE_LAG_S, Command, Fleet, PlantModel, State
-from roadnet.opendrive.surface import facing, wrapped
+from plant.trig import clamp
+from roadnet.opendrive.surface import facing
 from roadnet.opendrive.tables import NO_ROAD, Pose
 
 BRAKING_GRIP_USE, CORNERING_GRIP_USE = 0.9, 0.75
@@ -127,7 +128,7 @@ def _pace(
     decel = _braking_limit(actor, state)
     if wanted <= 0 or cap_mps < _STOPPED_MPS:  # it should be standing by now, so no easing off
         accel = -decel
-    command.accel_mps2, command.pedals = clamped(accel, -decel, actor.limits.accel_mps2), False
+    command.accel_mps2, command.pedals = clamp(accel, -decel, actor.limits.accel_mps2), False
 
 
 @inline

@@ -2,13 +2,14 @@
 
 import math
 
+from navcore.angles import wrapped
 from navcore.arrays import Int32s
 from navcore.jit import formula, inline, stage
-from openscenario.kernels.board import Condition, Rule, Test
 from openscenario.kernels.boxes import clearance_m, footprint, on_one_level
-from openscenario.kernels.measures import distance_m
+from openscenario.kernels.conditions.board import Condition, Rule, Test
+from openscenario.kernels.conditions.measures import distance_m
 from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Axis, Cast, Frame, World
-from roadnet.opendrive.surface import facing, nearest_lane, wrapped
+from roadnet.opendrive.surface import facing, nearest_lane
 from roadnet.opendrive.tables import NO_ROAD, Roads
 
 _WIDEST_ROAD_M = 100.0

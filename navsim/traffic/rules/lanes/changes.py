@@ -5,12 +5,13 @@ The motives and their thresholds follow Erdmann's model for SUMO (2015). A chang
 
 import math
 
+from navcore.intrinsics import prefetch
 from navcore.jit import inline, kernel
 from navsim.traffic.rules.driving import following_speed, speed_limit
-from navsim.traffic.rules.gaps import first_ahead
-from navsim.traffic.rules.merging import SWAP_AFTER_S, change_urgently, try_change
+from navsim.traffic.rules.lanes.gaps import first_ahead
+from navsim.traffic.rules.lanes.merging import SWAP_AFTER_S, change_urgently, try_change
 from navsim.traffic.rules.places import locate
-from navsim.traffic.rules.prefetch import prefetch, upcoming_car
+from navsim.traffic.rules.prefetch import upcoming_car
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,

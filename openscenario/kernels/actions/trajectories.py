@@ -4,9 +4,9 @@ import math
 
 from navcore.arrays import Records
 from navcore.jit import inline, kernel, stage
+from openscenario.kernels.actions.transitions import report_end, speed_seen_by
 from openscenario.kernels.paths import segment_at
 from openscenario.kernels.records import TOLERANCE, Actor, Cast, Course, Lateral, World
-from openscenario.kernels.transitions import report_end, speed_seen_by
 from roadnet.opendrive.surface import facing, locate
 from roadnet.opendrive.tables import NO_ROAD
 

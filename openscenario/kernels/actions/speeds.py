@@ -4,15 +4,15 @@ import math
 
 from navcore.arrays import Records
 from navcore.jit import inline, kernel, stage
-from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Cast, Longitudinal, Pace
-from openscenario.kernels.transitions import (
-    clamped,
+from openscenario.kernels.actions.transitions import (
     evaluate,
     is_over,
     report_end,
     span_at_rate,
     speed_seen_by,
 )
+from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Cast, Longitudinal, Pace
+from plant.trig import clamp
 from roadnet.opendrive.surface import sample
 
 
@@ -52,7 +52,7 @@ def target_speed(cast: Cast, actor: Actor, slot: Longitudinal) -> float:
     speed = slot.delta_mps
     if slot.other != NOBODY:
         speed += slot.factor * speed_seen_by(cast.actors[slot.other], slot.task)
-    return clamped(speed, -actor.limits.speed_mps, actor.limits.speed_mps)
+    return clamp(speed, -actor.limits.speed_mps, actor.limits.speed_mps)
 
 
 @inline
@@ -68,7 +68,7 @@ def _change(cast: Cast, actor: Actor, slot: Longitudinal) -> None:
     reached = speed
     if dt > 0:
         limits = actor.limits
-        reached = clamped(ideal, speed - limits.decel_mps2 * dt, speed + limits.accel_mps2 * dt)
+        reached = clamp(ideal, speed - limits.decel_mps2 * dt, speed + limits.accel_mps2 * dt)
     is_there = is_over(transition) and abs(reached - ideal) < TOLERANCE
     ask_for(actor, slot, ideal if is_there else reached, speed, dt)
     if is_there and not slot.continuous:

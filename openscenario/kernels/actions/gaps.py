@@ -3,8 +3,10 @@
 import math
 
 from navcore.jit import inline, kernel
-from openscenario.kernels.measures import separation
-from openscenario.kernels.motion import end_course, roll
+from openscenario.kernels.actions.motion import end_course, roll
+from openscenario.kernels.actions.speeds import ask_for, end_pace
+from openscenario.kernels.actions.transitions import speed_seen_by
+from openscenario.kernels.conditions.measures import separation
 from openscenario.kernels.records import (
     Actor,
     Cast,
@@ -17,8 +19,7 @@ from openscenario.kernels.records import (
     Pace,
     World,
 )
-from openscenario.kernels.speeds import ask_for, end_pace
-from openscenario.kernels.transitions import clamped, speed_seen_by
+from plant.trig import clamp
 from roadnet.opendrive.surface import facing
 
 _REACHED_M = 0.1
@@ -65,7 +66,7 @@ def _keep_ahead(world: World, cast: Cast, actor: Actor, slot: Longitudinal) -> N
         stiffness = _STIFFNESS_PER_M * strength
         accel = stiffness * excess - 2 * math.sqrt(stiffness) * (actor.speed_mps - other_mps)
         accel = _limited(accel, actor.accel_mps2, limits, dt)
-        speed = clamped(actor.speed_mps + accel * dt, -limits.speed_mps, limits.speed_mps)
+        speed = clamp(actor.speed_mps + accel * dt, -limits.speed_mps, limits.speed_mps)
         ask_for(actor, slot, speed, actor.speed_mps, dt)
     if abs(excess) < _REACHED_M and not slot.continuous:
         end_pace(cast, slot)
@@ -73,7 +74,7 @@ def _keep_ahead(world: World, cast: Cast, actor: Actor, slot: Longitudinal) -> N
 
 @inline
 def _limited(accel: float, last_accel: float, limits: Limits, dt_s: float) -> float:
-    accel = clamped(accel, -limits.decel_mps2, limits.accel_mps2)
+    accel = clamp(accel, -limits.decel_mps2, limits.accel_mps2)
     if dt_s == 0:
         return accel
     if accel < 0:
@@ -98,8 +99,8 @@ def _keep_aside(world: World, cast: Cast, actor: Actor, slot: Lateral) -> None:
         if math.isfinite(limits.accel_mps2):
             stiffness = _STIFFNESS_PER_M * limits.accel_mps2
             accel = stiffness * excess - 2 * math.sqrt(stiffness) * slot.left_mps
-            speed = slot.left_mps + dt * clamped(accel, -limits.accel_mps2, limits.accel_mps2)
-        slot.left_mps = clamped(speed, -limits.speed_mps, limits.speed_mps)
+            speed = slot.left_mps + dt * clamp(accel, -limits.accel_mps2, limits.accel_mps2)
+        slot.left_mps = clamp(speed, -limits.speed_mps, limits.speed_mps)
         slot.left_m += slot.left_mps * dt
     if abs(excess) < _REACHED_ASIDE_M and not slot.continuous:
         end_course(world, cast, actor, slot)

@@ -8,11 +8,11 @@ from navcore.arrays import Bools, Floats, Int32, Int32s, Record, Records
 from navcore.jit import inline, kernel
 from navsim.crowd.boxes import separation_m
 from openscenario.kernels.boxes import box_of, footprint, on_one_level
-from openscenario.kernels.probes import probe
+from openscenario.kernels.drivers.probes import probe
 from openscenario.kernels.records import NOBODY, Actor, Cast, World
-from openscenario.kernels.transitions import clamped
 from plant.constants import GRAVITY_MPS2
 from plant.governors import approach_speed, stopping_decel, stopping_distance
+from plant.trig import clamp
 from roadnet.opendrive.surface import facing
 from roadnet.opendrive.tables import NO_ROAD, Pose
 
@@ -57,7 +57,7 @@ def cruise(world: World, cast: Cast, driver: Cruise, scouts: Records) -> None:
             gain = max(EASY_ACCEL_MPS2, cast.longitudinal[row].wanted_mps2) * dt
             loss = min(actor.limits.decel_mps2, HARDEST_DECEL_MPS2) * dt
             change = min(wanted, driver.caps_mps[row]) - actor.speed_mps
-            actor.speed_mps += clamped(change, -loss, gain)
+            actor.speed_mps += clamp(change, -loss, gain)
 
 
 @inline

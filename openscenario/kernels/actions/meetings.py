@@ -3,9 +3,9 @@
 import math
 
 from navcore.jit import inline, kernel, stage
+from openscenario.kernels.actions.speeds import ask_for, end_pace, target_speed
 from openscenario.kernels.paths import project
 from openscenario.kernels.records import TOLERANCE, Actor, Cast, Longitudinal, Meeting, Pace, World
-from openscenario.kernels.speeds import ask_for, end_pace, target_speed
 from roadnet.opendrive.travel import road_offset
 
 _NEVER_S = 1e10

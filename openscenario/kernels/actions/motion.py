@@ -3,6 +3,7 @@
 import math
 
 from navcore.jit import inline, kernel, stage
+from openscenario.kernels.actions.transitions import evaluate, is_over, report_end, speed_seen_by
 from openscenario.kernels.records import (
     NOBODY,
     TOLERANCE,
@@ -13,7 +14,6 @@ from openscenario.kernels.records import (
     Longitudinal,
     World,
 )
-from openscenario.kernels.transitions import evaluate, is_over, report_end, speed_seen_by
 from roadnet.opendrive.surface import facing, snap
 from roadnet.opendrive.tables import NO_ROAD
 from roadnet.opendrive.travel import advance, along_reference_m

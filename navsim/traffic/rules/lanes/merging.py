@@ -2,7 +2,7 @@
 
 from navcore.jit import inline, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, room_needed
-from navsim.traffic.rules.gaps import find_leader, first_ahead, road_speed, tightest_follower
+from navsim.traffic.rules.lanes.gaps import find_leader, first_ahead, road_speed, tightest_follower
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,

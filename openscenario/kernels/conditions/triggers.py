@@ -2,8 +2,8 @@
 
 from navcore.arrays import Floats
 from navcore.jit import inline, kernel
-from openscenario.kernels.board import Board, Condition, Edge, Test, Trigger
-from openscenario.kernels.entity_tests import compare, holds_for_subjects
+from openscenario.kernels.conditions.board import Board, Condition, Edge, Test, Trigger
+from openscenario.kernels.conditions.entity_tests import compare, holds_for_subjects
 from openscenario.kernels.records import NOBODY, Cast, Clock, World
 
 

@@ -52,8 +52,3 @@ def report_end(cast: Cast, task: int) -> None:
 def speed_seen_by(actor: Actor, task: int) -> float:
     """Actions run in file order, so a task does not see what a later one does in this tick."""
     return actor.unpaced_mps if actor.paced_by > task else actor.speed_mps
-
-
-@formula
-def clamped(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)

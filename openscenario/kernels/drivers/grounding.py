@@ -2,14 +2,15 @@
 
 import math
 
+from navcore.angles import wrapped
 from navcore.arrays import Records
 from navcore.jit import inline, kernel
-from openscenario.kernels.driving import Seat
+from openscenario.kernels.drivers.driving import Seat
 from openscenario.kernels.paths import project, segment_at
 from openscenario.kernels.records import Actor, Cast, World
 from plant.constants import ROAD_GRIP
 from plant.records import WHEELS, Fleet, State
-from roadnet.opendrive.surface import gradient, locate, place, wrapped
+from roadnet.opendrive.surface import gradient, locate, place
 from roadnet.opendrive.tables import NO_ROAD
 from roadnet.opendrive.travel import advance, along_reference_m
 

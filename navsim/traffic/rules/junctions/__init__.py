@@ -1,0 +1,1 @@
+"""Lights, right of way, and keeping bodies apart inside junctions."""

@@ -1,0 +1,1 @@
+"""Choosing a lane, finding a gap in it and changing to it."""

@@ -1,0 +1,1 @@
+"""The running actions, which set speeds and move entities."""

@@ -1,0 +1,1 @@
+"""Whether a trigger fires, and the measures that its conditions ask for."""
