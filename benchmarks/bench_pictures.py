@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Figure, cpu_seconds
-from navsim import Recording
-from navsim.pictures import render
+from navsim import Recording, render
 from service.viewer.packets import pack
 from service.viewer.subjects import recording_subject
 from service.viewer.view import View

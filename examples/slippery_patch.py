@@ -11,9 +11,7 @@ from matplotlib.figure import Figure
 from shapely import box
 
 from plant import Plants
-from terrain.heights import Terrain
-from terrain.landcover import read_surface
-from terrain.polygons import Area
+from terrain import Area, Terrain, read_surface
 
 CENTRE_M, RADIUS_M, SPEED_MPS, DT_S = 100.0, 40.0, 12.0, 0.02
 ICE = box(125, 85, 165, 103)

@@ -85,3 +85,8 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if close:
         return f"did you mean '{close[0]}'?"
     return "choose from " + ", ".join(names[:24]) + (", ..." if len(names) > 24 else "")
+
+
+def newer_format(found: object, newest: object) -> str:
+    """The cause and the remedy, for a file that a later release wrote."""
+    return f"is of the newer format {found}, and this navsim reads up to {newest}; upgrade navsim"

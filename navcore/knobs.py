@@ -6,13 +6,14 @@
 Nesting gives every knob a dotted key, such as `navigator.look_ahead_m`.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from navcore.errors import InputError, suggest
+from navcore.errors import InputError, newer_format, suggest
 
 Keys = Sequence[str | int]
 
@@ -137,13 +138,18 @@ def _replaced(data: Any, current: Any, keys: list[str], value: Any, where: str) 
 def _explain(
     model: type[Settings], error: ValidationError, where: Callable[[Keys], str]
 ) -> InputError:
-    # A misspelt key also shows up as a missing one, and is the better thing to report.
-    problem = min(error.errors(), key=lambda p: (p["type"] != "extra_forbidden", -len(p["loc"])))
+    # A newer format explains all other problems, and a misspelt key also shows up as a missing one.
+    problem = min(
+        error.errors(),
+        key=lambda p: (not _is_newer_format(p), p["type"] != "extra_forbidden", -len(p["loc"])),
+    )
     unknown = problem["type"] == "extra_forbidden"
     keys, section = _known_path(model, problem["loc"][:-1] if unknown else problem["loc"])
     if unknown:
         keys.append(problem["loc"][-1])
         cause = f"unknown key; {suggest(str(keys[-1]), _fields(section))}"
+    elif _is_newer_format(problem):
+        cause = newer_format(problem["input"], problem["ctx"]["expected"])
     elif problem["type"] == "missing":
         cause = "is missing; add it"
     elif problem["type"] == "value_error":
@@ -154,6 +160,11 @@ def _explain(
             cause += "; write a decimal point and no commas"
     dotted = ".".join(map(str, keys))
     return InputError(": ".join(filter(None, [where(keys), dotted, cause])))
+
+
+def _is_newer_format(problem: Any) -> bool:
+    is_version = problem["type"] == "literal_error" and problem["loc"][-1] == "version"
+    return is_version and re.fullmatch(r"[2-9]|[1-9][0-9]{1,5}", str(problem["input"])) is not None
 
 
 def _known_path(model: type[Settings], location: Keys) -> tuple[list[str | int], type[Settings]]:

@@ -130,7 +130,7 @@ class ScenarioEpisode(Episode):
     def _reports(self) -> Mapping[str, Callable[[Path], None]]:
         return {
             "report": lambda path: report.write_json(path, self.report()),
-            "junit": lambda path: report.write_junit(path, [self.report()]),
+            "junit": lambda path: report.write_junit([self.report()], path),
         }
 
     def _commands(self) -> Mapping[str, Callable[..., None]]:

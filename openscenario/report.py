@@ -110,7 +110,7 @@ def write_json(path: PathLike, report: Mapping[str, Any]) -> None:
     write_text(path, json.dumps(report, indent=1, allow_nan=False) + "\n")
 
 
-def write_junit(path: PathLike, reports: Sequence[Mapping[str, Any]]) -> None:
+def write_junit(reports: Sequence[Mapping[str, Any]], path: PathLike) -> None:
     """A suite for each report. An entity fails by colliding, or by not following the script."""
     suites = etree.Element("testsuites")
     for report in reports:

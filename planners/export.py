@@ -35,8 +35,8 @@ def check_suffix(path: PathLike, suffixes: Sequence[str]) -> str:
 
 
 def write_routes(
-    path: PathLike,
     routes: Sequence[Route],
+    path: PathLike,
     terrain: "Terrain | None" = None,
     roads: Sequence[Floats] = (),
 ) -> None:
@@ -52,8 +52,8 @@ def write_routes(
 
 
 def write_matrix(
-    path: PathLike,
     matrix: Matrix,
+    path: PathLike,
     origins: Sequence[str] | None = None,
     destinations: Sequence[str] | None = None,
 ) -> None:
@@ -73,7 +73,7 @@ def write_matrix(
     write_csv(path, ("origin", "destination", "status", f"cost_{matrix.unit.lower()}"), rows())
 
 
-def write_reach(path: PathLike, reach: Reach, terrain: "Terrain | None" = None) -> None:
+def write_reach(reach: Reach, path: PathLike, terrain: "Terrain | None" = None) -> None:
     """Polygons as GeoJSON, the cost raster as GeoTIFF, or a PNG of both on `terrain`."""
     suffix = check_suffix(path, REACH_SUFFIXES)
     if suffix == ".png":

@@ -5,7 +5,19 @@ from typing import TYPE_CHECKING
 from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
+    from roadnet.export import to_networkx
+    from roadnet.geometry import LanePlace, LanePose
     from roadnet.graph import LaneGraph
+    from roadnet.heights.report import HeightReport
 
-__all__ = ["LaneGraph"]
-__getattr__ = lazy_exports(__name__, {"graph": ["LaneGraph"]})
+__all__ = ["HeightReport", "LaneGraph", "LanePlace", "LanePose", "to_networkx"]
+
+__getattr__ = lazy_exports(
+    __name__,
+    {
+        "export": ["to_networkx"],
+        "geometry": ["LanePlace", "LanePose"],
+        "graph": ["LaneGraph"],
+        "heights.report": ["HeightReport"],
+    },
+)

@@ -9,7 +9,7 @@ from planners.export import ROUTE_SUFFIXES, write_reach, write_routes
 from planners.route import Route
 from service.map_spec import MapSpec
 from service.maps import Map, Query
-from sumo_import.network.saving import save_network
+from sumo_import.network.saving import write_network
 
 SUMO_ROUTES = (".rou.xml", ".rou.xml.gz")
 SUMO_NETWORK = (".net.xml", ".net.xml.gz")
@@ -23,23 +23,23 @@ def export_routes(
     path: PathLike, routes: Sequence[Route], query: Query, local: Callable[[], Map]
 ) -> None:
     if _ends_with(path, SUMO_NETWORK):
-        save_network(path, local().network())
+        write_network(local().network(), path)
     elif _ends_with(path, SUMO_ROUTES):
         from sumo_import.network.routes import write_sumo_routes
 
         chart = local()
-        write_sumo_routes(path, routes, chart.network(), chart.router(query).vehicle)
+        write_sumo_routes(routes, path, chart.network(), chart.router(query).vehicle)
     elif _ends_with(path, (".png",)):
         from roadnet.export import road_lines
 
         chart = local()
-        write_routes(path, routes, chart.terrain, road_lines(chart.roads) if chart.roads else ())
+        write_routes(routes, path, chart.terrain, road_lines(chart.roads) if chart.roads else ())
     else:
-        write_routes(path, routes)
+        write_routes(routes, path)
 
 
 def export_reach(path: PathLike, reach: Reach, local: Callable[[], Map]) -> None:
-    write_reach(path, reach, local().terrain if _ends_with(path, (".png",)) else None)
+    write_reach(reach, path, local().terrain if _ends_with(path, (".png",)) else None)
 
 
 def _ends_with(path: PathLike, suffixes: tuple[str, ...]) -> bool:

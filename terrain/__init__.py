@@ -7,17 +7,20 @@ from navcore.imports import lazy_exports
 if TYPE_CHECKING:
     from terrain.export import write_planes
     from terrain.frame import Frame
+    from terrain.grid import Grid
     from terrain.heights import Terrain
     from terrain.landcover import read_surface
     from terrain.options import TerrainOptions
     from terrain.planes import Planes
-    from terrain.polygons import read_areas
+    from terrain.polygons import Area, read_areas
     from terrain.raster.reader import read_terrain
     from terrain.raster.writer import write_terrain
     from terrain.surface import Surface
 
 __all__ = [
+    "Area",
     "Frame",
+    "Grid",
     "Planes",
     "Surface",
     "Terrain",
@@ -34,11 +37,12 @@ __getattr__ = lazy_exports(
     {
         "export": ["write_planes"],
         "frame": ["Frame"],
+        "grid": ["Grid"],
         "heights": ["Terrain"],
         "landcover": ["read_surface"],
-        "polygons": ["read_areas"],
         "options": ["TerrainOptions"],
         "planes": ["Planes"],
+        "polygons": ["Area", "read_areas"],
         "raster.reader": ["read_terrain"],
         "raster.writer": ["write_terrain"],
         "surface": ["Surface"],

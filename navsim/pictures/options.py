@@ -18,7 +18,7 @@ class RenderOptions(Settings):
     )
     follow: str | None = knob(None, "NAME", "Keep this vehicle in the middle.")
     span_m: float = knob(150.0, "m", "How wide the view is when following.", ge=5, le=1e6)
-    width: int = knob(900, "px", "The picture's width.", ge=400, le=6000)
+    width_px: int = knob(900, "px", "The picture's width.", ge=400, le=6000)
     pace: float | None = knob(
         None, "", "Simulated seconds in a second of a GIF; by default it lasts up to 10 s.", gt=0
     )

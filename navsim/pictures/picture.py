@@ -52,7 +52,7 @@ class Picture:
         map_height = MAP_WIDTH * self._view_m[1] / self._view_m[0]
         map_bottom = CHART_BOTTOM + CHART_HEIGHT + CHART_GAP
         height = map_bottom + map_height + HEADING + LEGEND_ROW * len(runs)
-        self._figure = Figure((WIDTH, height), dpi=options.width / WIDTH)
+        self._figure = Figure((WIDTH, height), dpi=options.width_px / WIDTH)
         self._canvas = FigureCanvasAgg(self._figure)
 
         axes = self._add_axes(LEFT, map_bottom, MAP_WIDTH, map_height)

@@ -102,7 +102,9 @@ def _frame_times(
 ) -> list[float]:
     pace = options.pace or max(1.0, (end_s - start_s) / GIF_LENGTH_S)
     count = (end_s - start_s) / pace * 1000 / _frame_ms(options.fps) + 1
-    MAX_GIF_PIXELS.check(count * options.width**2, out, "raise --pace, or lower --width or --fps")
+    MAX_GIF_PIXELS.check(
+        count * options.width_px**2, out, "raise --pace, or lower --width or --fps"
+    )
     return np.linspace(start_s, end_s, round(count)).tolist()
 
 

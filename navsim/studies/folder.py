@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from navcore.errors import InputError, warn
+from navcore.errors import InputError, newer_format, warn
 from navcore.files import PathLike, atomic_write, check_output, write_text
 from navsim.studies.outcome import ACCIDENTS, Outcome
 from navsim.studies.plan import Plan, Run
@@ -92,10 +92,8 @@ class ResultsFolder:
         path = self.path / MANIFEST
         try:
             stored = json.loads(path.read_bytes())
-            if stored["format"] == FORMAT and stored["version"] != VERSION:
-                raise InputError(
-                    f"{path}: is of version {stored['version']}, not {VERSION}; {_ANEW}"
-                )
+            if stored["format"] == FORMAT and stored["version"] > VERSION:
+                raise InputError(f"{path}: {newer_format(stored['version'], VERSION)}")
             return {key: type(value)(stored[key]) for key, value in self._manifest.items()}
         except InputError:
             raise

@@ -1,7 +1,6 @@
 """Vehicle descriptions: the schema, the presets and the files that users write."""
 
-from plant.vehicle.description import Vehicle
-from plant.vehicle.files import PRESETS
-from plant.vehicle.loading import VehicleLike, load_vehicle
-
-__all__ = ["PRESETS", "Vehicle", "VehicleLike", "load_vehicle"]
+from plant.vehicle.description import Vehicle as Vehicle
+from plant.vehicle.files import PRESETS as PRESETS
+from plant.vehicle.loading import VehicleLike as VehicleLike
+from plant.vehicle.loading import load_vehicle as load_vehicle

@@ -38,7 +38,7 @@ def matrix(
     with source.opened() as chart:
         found = chart.matrix(asked.query(), starts.points, goals.points, starts.coordinates)
     if out:
-        write_matrix(out, found, starts.names, goals.names)
+        write_matrix(found, out, starts.names, goals.names)
     data = {"origins": starts.names, "destinations": goals.names, **found.summary()}
     rows = [
         [name, *row[:MOST_COLUMNS]] for name, row in zip(starts.names, data["cost"], strict=True)

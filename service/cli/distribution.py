@@ -23,7 +23,7 @@ RunOne = Callable[[EpisodeOptions, Mapping[str, str]], dict[str, Any]]
 def has_many_runs(file: str, options: EpisodeOptions) -> bool:
     if not file.lower().endswith(".xosc") or RUN_KEY in options.values:
         return False
-    from openscenario import is_distribution
+    from openscenario.distributions import is_distribution
 
     return is_distribution(file)
 
@@ -50,7 +50,7 @@ def run_all(file: str, options: EpisodeOptions, paths: Mapping[str, str], run: R
     if "report" in paths:
         write_text(paths["report"], json.dumps({"runs": reports}, indent=1))
     if "junit" in paths:
-        write_junit(Path(paths["junit"]), reports)
+        write_junit(reports, Path(paths["junit"]))
     rows = [[r["run"], *(r.get(c) for c in COLUMNS), _listed(r["parameters"])] for r in runs]
     data = {"runs": runs, "collisions": sum(run["collisions"] for run in runs)}
     return Report(data, table(("run", *COLUMNS, "parameters"), rows))

@@ -76,5 +76,5 @@ def fmu(
     from service.links.fmu import export_fmu
     from terrain.raster.reader import read_terrain
 
-    export_fmu(out, vehicle, plant, read_terrain(dem, reading) if dem else None)
+    export_fmu(vehicle, out, plant, read_terrain(dem, reading) if dem else None)
     return Report({"fmu": out}, f"Wrote {out}. The tool that runs it needs a Python with navsim.")

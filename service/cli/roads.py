@@ -26,7 +26,7 @@ def roads(
 ) -> Report:
     """Import and drape a road network, and report on its heights."""
     from service.maps import open_map
-    from sumo_import.network.saving import NETWORK_SUFFIXES, save_network
+    from sumo_import.network.saving import NETWORK_SUFFIXES, write_network
 
     spec = MapSpec.of(network, dem=dem, terrain=reading)
     for path in out or ():
@@ -34,7 +34,7 @@ def roads(
     chart = open_map(spec)
     graph = chart.network()
     for path in out or ():
-        save_network(path, graph, chart.terrain)
+        write_network(graph, path, chart.terrain)
     parts = ("junctions", "edges", "lanes", "links", "signals")
     counts = {part: len(getattr(graph, part)) for part in parts}
     text = "\n".join([pairs(counts), str(graph.height_report or "The network has no heights.")])

@@ -43,7 +43,7 @@ def run_demo(folder: Path) -> dict[str, Any]:
             )
             results[kind] = {"routes": [r.summary() for r in routes[kind]], "fleet": run.result()}
     named = [replace(r, name=f"{r.name}, {kind}") for kind in routes for r in routes[kind]]
-    write_routes(folder / "routes.geojson", named)
+    write_routes(named, folder / "routes.geojson")
     draw_comparison(folder / "routes.png", terrain, routes["shortest"], routes["least-energy"])
     return results
 

@@ -23,7 +23,7 @@ class NavsimPlant(fmu_model.PlantModel):
 
 
 def export_fmu(
-    path: PathLike, vehicle: VehicleLike, plant: str = "planar", terrain: Terrain | None = None
+    vehicle: VehicleLike, path: PathLike, plant: str = "planar", terrain: Terrain | None = None
 ) -> None:
     """Without a terrain the ground is level. With one, the vehicle starts in its middle."""
     builder = require_extra("pythonfmu.builder", "fmi", "Exporting an FMU")

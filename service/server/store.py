@@ -23,7 +23,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from navcore.errors import InputError, NotFoundError
+from navcore.errors import InputError, NotFoundError, newer_format
 from navcore.files import write_text
 from navcore.limits import Limit
 
@@ -142,10 +142,7 @@ class Store:
         except (OSError, ValueError, LookupError, TypeError):
             raise InputError(f"{path}: is not navsim's; choose another --data-dir") from None
         if version > VERSION:
-            raise InputError(
-                f"{self.folder}: is a data folder of the newer format {version}, and this navsim "
-                f"reads up to {VERSION}; upgrade navsim"
-            )
+            raise InputError(f"{self.folder}: {newer_format(version, VERSION)}")
 
 
 def _sync(path: Path) -> None:

@@ -37,7 +37,8 @@ def open_network(
     """Read a SUMO, OpenStreetMap or OpenDRIVE network and drape it on `dem`.
 
     Without a `dem`, the network's own heights are smoothed; those of OpenDRIVE are designed
-    curves already, and stay. `additional` and `begin_s` are as for `read_network`.
+    curves already, and stay. `additional` are SUMO files with signal programs, and
+    `begin_s` is the simulation's start, for programs whose offset is "begin".
     """
     graph = _read(path, additional, begin_s)
     is_designed = graph.format == "opendrive" and smoothing_m is None

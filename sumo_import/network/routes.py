@@ -19,7 +19,7 @@ _ROUNDING_M = 0.01
 
 
 def write_sumo_routes(
-    path: PathLike, routes: Sequence[Route], graph: LaneGraph, vehicle: Vehicle
+    routes: Sequence[Route], path: PathLike, graph: LaneGraph, vehicle: Vehicle
 ) -> None:
     """For the network as it was read, if it is SUMO's, or else as `write_network` writes it."""
     ids = sumo_ids([route.name or str(number) for number, route in enumerate(routes, start=1)])

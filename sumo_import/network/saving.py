@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 NETWORK_SUFFIXES = (".xml", ".xml.gz", ".geojson", ".json", ".png")
 
 
-def save_network(path: PathLike, graph: "LaneGraph", terrain: "Terrain | None" = None) -> None:
+def write_network(graph: "LaneGraph", path: PathLike, terrain: "Terrain | None" = None) -> None:
     """As a SUMO `.net.xml[.gz]`, as GeoJSON, or as a PNG that shows `terrain` under the roads."""
     from roadnet.export import draw_roads, write_roads_geojson
-    from sumo_import.network.writer import write_network
+    from sumo_import.network.writer import write_sumo_network
 
     name = Path(path).name.lower()
     if not name.endswith(NETWORK_SUFFIXES):
@@ -26,4 +26,4 @@ def save_network(path: PathLike, graph: "LaneGraph", terrain: "Terrain | None" =
     elif name.endswith("json"):
         write_roads_geojson(path, graph)
     else:
-        write_network(path, graph)
+        write_sumo_network(graph, path)

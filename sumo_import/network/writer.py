@@ -20,7 +20,7 @@ _NET_VERSION = "1.20"
 _MIN_VERTEX_GAP_M = 2.0
 
 
-def write_network(path: PathLike, graph: LaneGraph) -> None:
+def write_sumo_network(graph: LaneGraph, path: PathLike) -> None:
     """A network that came from SUMO is its own file again, with nothing changed but the heights.
     Any other is written without internal lanes, which `netconvert -s` adds."""
     attributes: dict[str, Any]

@@ -107,7 +107,7 @@ def test_an_extension_may_change_the_powertrain(tmp_path):
         ("curb_mass_kg: heavy\nengine: {power_w: 5e4}", "curb_mass_kg: should be a valid number"),
         ("curb_mass_kg: 1500\nengine: {power_w: 110}", "engine.power_w is too little"),
         ("extends: hmwv", "did you mean 'hmmwv'"),
-        ("extends: hmmwv\nversion: 2", "version: should be 1"),
+        ("extends: hmmwv\nversion: 2", "version: is of the newer format 2"),
         ("extends: hmmwv\npayload_kg: 5000", "payload_kg is past the 1996 kg"),
         ("extends: hmmwv\nwheelbase_m: 3300", "wheelbase_m: should be less"),
         ("extends: hmmwv\ncg_height_m: 2.5", "cg_height_m is above height_m"),

@@ -140,7 +140,7 @@ np.save(sys.argv[2], result)
 
 def test_fmpy_runs_the_fmu_and_matches_the_plant(site, tmp_path):
     terrain = read_terrain(site / "hill.tif")
-    export_fmu(tmp_path / "van.fmu", "ev-van", "planar", terrain)
+    export_fmu("ev-van", tmp_path / "van.fmu", "planar", terrain)
     command = [sys.executable, "-c", RUN_FMU, tmp_path / "van.fmu", tmp_path / "out.npy"]
     subprocess.run(command, check=True, cwd=ROOT)
     result, plants = np.load(tmp_path / "out.npy"), Plants(terrain.ground())

@@ -4,7 +4,7 @@ from matplotlib.colors import to_rgb
 from PIL import Image, ImageSequence
 
 from navcore.errors import InputError, LimitError, NavsimError, NavsimWarning
-from navsim.pictures import render
+from navsim import render
 from navsim.pictures.layers import RUN_COLOURS
 from tests.navsim.pictures.parade import EAST, NORTH, Parade, ramp, record
 
@@ -70,7 +70,7 @@ def test_runs_at_other_times_can_be_aligned(pair, tmp_path):
 @pytest.mark.filterwarnings("error", "ignore:the picture's font lacks")
 def test_unusual_recordings_are_drawn(tmp_path, changes, suffix):
     path = record(Parade(**changes), tmp_path / r"_$\x$.navrec")
-    made = render(path, tmp_path / f"out{suffix}", width=400, fps=0.5, pace=10)
+    made = render(path, tmp_path / f"out{suffix}", width_px=400, fps=0.5, pace=10)
     with Image.open(made.path) as image:
         assert image.size == (400, made.height_px)
 

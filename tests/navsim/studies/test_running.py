@@ -167,7 +167,12 @@ def test_a_damaged_or_misplaced_run_is_made_again(stored):
         ("study.yaml", "seed: 1", "seed: 2", r"has changed .*\(seed\)"),
         ("trace.csv", "0.04", "0.05", r"has changed .*\(trace.csv\)"),
         ("kept/study.json", '"inputs"', "", "is damaged"),
-        ("kept/study.json", '"version": 1,\n  "navsim', '"version": 2,\n  "navsim', "version 2"),
+        (
+            "kept/study.json",
+            '"version": 1,\n  "navsim',
+            '"version": 2,\n  "navsim',
+            "newer format 2",
+        ),
     ],
 )
 def test_resuming_refuses_a_change(stored, tmp_path, file, old, new, message):

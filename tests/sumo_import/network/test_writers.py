@@ -8,7 +8,7 @@ from lxml import etree
 from navcore import InputError, NavsimWarning, NoRouteError
 from planners import RoadRouter, Trip
 from roadnet.tables import Structure
-from sumo_import import open_network, read_network, save_network, write_sumo_routes
+from sumo_import import open_network, read_network, write_network, write_sumo_routes
 from terrain import Terrain
 from tests.planners.road.trips import random_trips
 from tests.roadnet.towns import ground, osm_text, run_sumo_tool
@@ -44,8 +44,8 @@ def village(tmp_path):
 def arrivals_in_sumo(sumo_home, folder, graph, vehicle, trips):
     router = RoadRouter(graph, vehicle)
     routes = router.routes(trips)
-    save_network(folder / "out.net.xml.gz", graph)
-    write_sumo_routes(folder / "out.rou.xml", routes, graph, router.vehicle)
+    write_network(graph, folder / "out.net.xml.gz")
+    write_sumo_routes(routes, folder / "out.rou.xml", graph, router.vehicle)
     said = run_sumo_tool(
         sumo_home, "sumo", "-n", folder / "out.net.xml.gz", "-r", folder / "out.rou.xml",
         "--xml-validation.net", "never", "--no-step-log", "--tripinfo-output", folder / "trips.xml",
@@ -60,7 +60,7 @@ def arrivals_in_sumo(sumo_home, folder, graph, vehicle, trips):
 
 def test_a_sumo_network_changes_only_in_its_heights(tmp_path):
     graph = open_network(TEE, ground(lambda x, y: 300 + 0.04 * y))
-    save_network(tmp_path / "draped.net.xml", graph)
+    write_network(graph, tmp_path / "draped.net.xml")
     again = read_network(tmp_path / "draped.net.xml")
     for name in ("x_m", "y_m", "z_m"):
         assert again.points[name] == pytest.approx(graph.points[name], abs=1e-3)
@@ -79,7 +79,9 @@ def test_netconvert_keeps_the_profile(tmp_path, sumo_home):
     def hump(x, y):
         return 4 * np.exp(-(((x - 50) / 25) ** 2))
 
-    save_network(tmp_path / "draped.net.xml", open_network(TEE, ground(hump, size_m=500, cell_m=2)))
+    write_network(
+        open_network(TEE, ground(hump, size_m=500, cell_m=2)), tmp_path / "draped.net.xml"
+    )
     run_sumo_tool(
         sumo_home, "netconvert", "-s", tmp_path / "draped.net.xml", "-o", tmp_path / "b.net.xml"
     )
@@ -90,7 +92,7 @@ def test_netconvert_keeps_the_profile(tmp_path, sumo_home):
 
 
 def test_openstreetmap_survives_the_round_trip(tmp_path, village):
-    save_network(tmp_path / "village.net.xml", village)
+    write_network(village, tmp_path / "village.net.xml")
     again = read_network(tmp_path / "village.net.xml")
     assert (again.edge_ids, again.edge_names, again.signals) == (
         village.edge_ids,
@@ -130,10 +132,10 @@ def test_trips_without_a_route_are_left_out(tmp_path):
     router = RoadRouter(graph)
     routes = router.routes([Trip((9000, 0), (10, 98.4)), Trip((10, 98.4), (190, 98.4))])
     with pytest.warns(NavsimWarning, match="1 of 2 trips"):
-        write_sumo_routes(tmp_path / "a.rou.xml", routes, graph, router.vehicle)
+        write_sumo_routes(routes, tmp_path / "a.rou.xml", graph, router.vehicle)
     assert etree.parse(tmp_path / "a.rou.xml").find("vehicle/route").get("edges") == "WC CE"
     with pytest.raises(NoRouteError):
-        write_sumo_routes(tmp_path / "b.rou.xml", routes[:1], graph, router.vehicle)
+        write_sumo_routes(routes[:1], tmp_path / "b.rou.xml", graph, router.vehicle)
     assert not (tmp_path / "b.rou.xml").exists()
 
 
@@ -143,9 +145,9 @@ def test_a_changed_source_leaves_no_file(tmp_path):
     graph = read_network(source)
     source.write_text(TEE.read_text().replace("WC", "XX"))
     with pytest.raises(InputError, match="has changed"):
-        save_network(tmp_path / "out.net.xml", graph)
+        write_network(graph, tmp_path / "out.net.xml")
     with pytest.raises(InputError, match="names no format"):
-        save_network(tmp_path / "out.shp", graph)
+        write_network(graph, tmp_path / "out.shp")
     assert list(tmp_path.iterdir()) == [source]
 
 
