@@ -17,7 +17,8 @@ import sumolib
 
 from benchmarks.harness import Figure, cpu_seconds, data_folder
 from planners import RoadRouter, Trip
-from sumo_import import open_network, read_network
+from sumo_import import open_network
+from sumo_import.network.reader import read_network
 
 VEHICLE = "ev-van"
 TRIPS = 10_000

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from navcore import set_threads
 
@@ -16,7 +17,11 @@ settings.register_profile(
     database=None,
     suppress_health_check=[HealthCheck.too_slow],
 )
+settings.register_profile("thorough", settings.get_profile("navsim"), max_examples=600)
 settings.load_profile("navsim")
+# Hypothesis also draws literals from whichever of our modules happen to be imported, which would
+# make a test's examples depend on the tests that ran before it.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(scope="session")

@@ -120,21 +120,21 @@ def _project(roads: Roads, pose: Pose) -> float:
     Returns how far the point lies beyond the road's ends.
     """
     road = roads.roads[pose.road]
-    along = across = 0.0
+    along, across, m_per_s = 0.0, 0.0, 1.0
     for _ in range(_PROJECTION_STEPS):
         x, dx, ddx = sample(roads.pieces, road.x, pose.s_m)
         y, dy, ddy = sample(roads.pieces, road.y, pose.s_m)
         east, north, stretch = pose.x_m - x, pose.y_m - y, math.sqrt(dx * dx + dy * dy)
         along, across = (east * dx + north * dy) / stretch, (north * dx - east * dy) / stretch
-        step = along / max(stretch - (east * ddx + north * ddy) / stretch, 0.2)
-        step = min(max(step, -_LONGEST_PROJECTION_STEP_M), _LONGEST_PROJECTION_STEP_M)
+        m_per_s = max(stretch - (east * ddx + north * ddy) / stretch, 0.2)  # less inside a bend
+        step = min(max(along / m_per_s, -_LONGEST_PROJECTION_STEP_M), _LONGEST_PROJECTION_STEP_M)
         s = min(max(pose.s_m + step, 0.0), road.length_m)
         if abs(s - pose.s_m) < 1e-7:
             break
         pose.s_m = s
     bank = sample(roads.pieces, road.superelevation, pose.s_m)[0]
     grade = sample(roads.pieces, road.elevation, pose.s_m)[1]
-    lean = across * math.tan(bank) * grade / math.sqrt(1 + grade * grade)
+    lean = across * math.tan(bank) * grade / math.sqrt(1 + grade * grade) / m_per_s
     pose.s_m, pose.t_m = min(max(pose.s_m + lean, 0.0), road.length_m), across / math.cos(bank)
     return abs(along)
 

@@ -51,4 +51,5 @@ def jams_ahead(sim: Simulation) -> Iterator[tuple[int, Jam]]:
         thickest, radius_m = np.flatnonzero(counts == counts.max()), CLOSED_LENGTHS * length_m
         centre = np.round(points[thickest[len(thickest) // 2]] / radius_m) * radius_m
         if np.hypot(*(centre - points[0])) > radius_m + length_m:
-            yield i, Jam(*centre.tolist(), float(radius_m), WAIT_EACH_S * int(counts.max()))
+            x_m, y_m = centre.tolist()
+            yield i, Jam(x_m, y_m, float(radius_m), WAIT_EACH_S * int(counts.max()))

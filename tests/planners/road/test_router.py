@@ -17,7 +17,7 @@ from plant.energy_setup import energy_model, new_ledger
 from plant.vehicle import load_vehicle
 from roadnet.heights.draping import drape
 from roadnet.tables import LinkState, Structure
-from sumo_import import read_network
+from sumo_import.network.reader import read_network
 from tests.planners.road.trips import random_trips
 from tests.roadnet.towns import ground, nodes_of, town
 

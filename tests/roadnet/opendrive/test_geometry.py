@@ -99,7 +99,7 @@ def test_locating_a_point_gives_back_its_road_coordinates(winding, s, t):
     for name in ("x_m", "y_m", "heading_rad"):
         found[name] = placed[name]
     locate(winding.tables, found, math.nan, False)
-    assert found[["s_m", "t_m", "z_m"]].item() == pytest.approx((s, t, placed["z_m"]), abs=0.03)
+    assert found[["s_m", "t_m", "z_m"]].item() == pytest.approx((s, t, placed["z_m"]), abs=0.005)
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ import pytest
 
 from roadnet.classes import CLASS_BITS, admits
 from roadnet.tables import NONE, EdgeKind
-from sumo_import import read_network
+from sumo_import.network.reader import read_network
 
 sumolib = pytest.importorskip("sumolib")
 

@@ -11,8 +11,9 @@ from navcore import InputError, LimitError, NavsimWarning
 from navcore.errors import collect_warnings
 from roadnet.classes import class_mask
 from roadnet.tables import JunctionKind, LinkState, Structure, Turn
-from sumo_import import network_format, read_network
 from sumo_import.network import elements
+from sumo_import.network.opening import network_format
+from sumo_import.network.reader import read_network
 
 TEE = (Path(__file__).parent / "data" / "tee.net.xml").read_text()
 PROGRAM = '<tlLogic id="C" programID="late" type="actuated" offset="0:01:05">{}</tlLogic>'

@@ -8,7 +8,8 @@ from lxml import etree
 from navcore import InputError, NavsimWarning, NoRouteError
 from planners import RoadRouter, Trip
 from roadnet.tables import Structure
-from sumo_import import open_network, read_network, write_network, write_sumo_routes
+from sumo_import import open_network, write_network, write_sumo_routes
+from sumo_import.network.reader import read_network
 from terrain import Terrain
 from tests.planners.road.trips import random_trips
 from tests.roadnet.towns import ground, osm_text, run_sumo_tool
