@@ -21,7 +21,7 @@ def test_an_episode_file():
     stats = episode.run()
     assert (episode.dt_s, stats["vehicles"], stats["arrived"]) == (0.1, 3, 3)
     van = episode.vehicle_stats()
-    assert van["distance_km"][0] == pytest.approx(0.12, rel=0.05)
+    assert van["distance_m"][0] == pytest.approx(120, rel=0.05)
     assert van["climb_m"][0] == pytest.approx(6, rel=0.05)
 
 

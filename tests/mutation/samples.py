@@ -1,0 +1,116 @@
+"""A sample for each parser, with a use of it that goes on into the kernels."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from navsim import Recording, drive_trace, open_episode, plan_study, read_trace
+from openscenario import read_distribution
+from planners import RoadRouter, Trip, read_trips
+from plant import Plants, Tyre, load_vehicle
+from sumo_import import open_network
+from terrain import Planes, read_areas, read_terrain
+from terrain.landcover import read_classes
+from tests.roadnet.opendrive import maps
+from tests.roadnet.towns import osm_text
+
+ROOT = Path(__file__).parents[2]
+STORED = ROOT / "tests/formats/version1"
+
+
+def lay_out(folder):
+    shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
+    shutil.copytree(STORED, folder, dirs_exist_ok=True)
+    shutil.copy(ROOT / "tests/plant/data/courier_v1.yaml", folder)
+    shutil.copy(ROOT / "tests/sumo_import/network/data/tee.net.xml", folder)
+    (folder / "classes.csv").write_text("class,grip,risk\n10,0.5,0\n20,0.8,0.25\n")
+    (folder / "crossroads.xodr").write_text(maps.crossroads().replace("><", ">\n<"))
+    ways = {"ABC": {"lanes": "4", "maxspeed": "50"}, "BD": {"oneway": "yes", "tunnel": "yes"}}
+    (folder / "streets.osm").write_text(osm_text("A B C\n  D", ways).replace("><", ">\n<"))
+    point = '<trkpt lat="46.{0:04d}" lon="14.5"><ele>3{0:02d}</ele>'
+    stamp = "<time>2024-05-01T10:00:{0:02d}Z</time></trkpt>\n"
+    points = "".join((point + stamp).format(second) for second in range(30))
+    (folder / "trip.gpx").write_text(f"<gpx>\n<trk><trkseg>\n{points}</trkseg></trk></gpx>\n")
+
+
+def stepped(name, ticks, **options):
+    def use(path):
+        episode = open_episode(path.parent / name, **options)
+        episode.step(ticks)
+        states = episode.state()
+        return [states["x_m"], states["y_m"], states["z_m"], states["speed_mps"]]
+
+    return use
+
+
+def routed(path):
+    graph = open_network(path)
+    ends = graph.frame.to_map(*np.reshape(graph.bounds_m, (2, 2)).T)
+    routes = RoadRouter(graph).routes([Trip(*zip(*ends, strict=True))])
+    return [graph.lanes["length_m"], [route.energy_kj for route in routes if route.status == "ok"]]
+
+
+def driven(path):
+    plants = Plants()
+    plants.add(load_vehicle(path), "planar", 0, 0, 0, 10)
+    plants.step(0.5)
+    return [plants.states["x_m"], plants.ledgers["source_j"]]
+
+
+def cycled(path):
+    return [drive_trace(read_trace(path), "ev-van").energy_kj]
+
+
+def areas(path):
+    grid = read_terrain(ROOT / "examples/jacksboro.tif").grid
+    return [area.geometry.bounds for area in read_areas(path, grid)]
+
+
+def slopes(path):
+    return [np.nan_to_num(Planes(read_terrain(path, crs="local")).slope)]
+
+
+def recorded(path):
+    recording = Recording(path)
+    return [frame.states["x_m"] for frame in recording.frames()]
+
+
+class Sample(NamedTuple):
+    file: str
+    use: Callable
+    """From the file's path to arrays of numbers that depend on it."""
+
+
+TRAFFIC = stepped("town.sumocfg", 40, values={"fleet": "fleet.yaml"})
+CROWD = stepped("episode.yaml", 20)
+BRAKING = stepped("braking.xosc", 200)
+SAMPLES = [
+    Sample("ramp.asc", slopes),
+    Sample("routing/no_go.geojson", areas),
+    Sample("classes.csv", lambda path: [[k, v[1] or 0] for k, v in read_classes(path).items()]),
+    Sample("routing/trips.csv", lambda path: [(*t.start, *t.goal) for t in read_trips(path)]),
+    Sample("courier_v1.yaml", driven),
+    Sample("tyre.tir", lambda path: Tyre.read(path).forces(4000, 0.05, 0.03).values()),
+    Sample("cycle.csv", cycled),
+    Sample("trip.gpx", cycled),
+    Sample("episode.yaml", CROWD),
+    Sample("net.yaml", CROWD),
+    Sample("study/study.yaml", lambda path: [len(plan_study(path).cases)]),
+    Sample("traffic.navrec", recorded),
+    Sample("tee.net.xml", routed),
+    Sample("streets.osm", routed),
+    Sample("crossroads.xodr", routed),
+    Sample("town/town.net.xml", TRAFFIC),
+    Sample("town/town.sumocfg", TRAFFIC),
+    Sample("town/town.rou.xml", TRAFFIC),
+    Sample("town/town.add.xml", TRAFFIC),
+    Sample("town/fleet.yaml", TRAFFIC),
+    Sample("scenarios/hill.xodr", BRAKING),
+    Sample("scenarios/braking.xosc", BRAKING),
+    Sample("scenarios/red_light.xosc", stepped("red_light.xosc", 200)),
+    Sample("scenarios/catalogs/Vehicles.xosc", stepped("../braking.xosc", 20)),
+    Sample("scenarios/braking_runs.xosc", lambda path: [len(read_distribution(path))]),
+]
