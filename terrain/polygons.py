@@ -21,6 +21,8 @@ MAX_FEATURES = Limit("geojson_features", 1_000_000, "features in a GeoJSON file"
 PIECES_PER_SIDE = 32
 """A straight edge is cut into this many before it is projected, as it then bends."""
 INSET_CELLS = 1e-6
+FARTHEST = 1e9
+"""No coordinate system on Earth gives a larger number, in metres or in feet."""
 LISTED = 5
 
 
@@ -160,8 +162,8 @@ def _area(feature: dict[str, Any], where: str) -> Area:
         TypeError, ValueError,
     ) as error:  # fmt: skip
         raise InputError(f"{where}: its geometry cannot be read ({error}); redraw it") from None
-    if not np.isfinite(shapely.get_coordinates(geometry)).all():
-        raise InputError(f"{where}: has coordinates that are not finite numbers; redraw it")
+    if not (np.abs(shapely.get_coordinates(geometry)) <= FARTHEST).all():
+        raise InputError(f"{where}: has coordinates that are not finite or on no map; redraw it")
     return Area(shapely.force_2d(geometry), properties, where)
 
 
@@ -214,6 +216,8 @@ def _widened(geometry: Any, area: Area, grid: Grid) -> Any:
     if not radius_m:
         return geometry
     on_ground = shapely.transform(geometry, grid.frame.to_world, interleaved=False)
+    if not np.isfinite(shapely.get_coordinates(on_ground)).all():
+        raise InputError(f"{area.where}: lies outside the map's coordinate system; check its place")
     return shapely.transform(on_ground.buffer(radius_m), grid.frame.to_map, interleaved=False)
 
 

@@ -7,14 +7,13 @@ import pytest
 import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import ndimage
 
 from navcore.errors import InputError, NoRouteError
 from navsim.crowd.drive import drive_routes
 from planners import RouteOptions, TerrainRouter, Trip
-from terrain import Terrain, read_terrain
+from terrain import Terrain
+from tests.planners.offroad.promise import RASTERS, plan_and_drive
 
-RASTERS = ("slovenia_lidar_1m.tif", "sagehen_10m.img", "bigtujunga_30m.tif")
 GROSS_PAYLOAD_KG = 1996
 
 
@@ -197,38 +196,13 @@ def test_one_search_serves_a_depot_and_replanning_avoids_new_obstacles(hills):
     assert router.route(trips[0]).cost == singly[0].cost < detour.cost
 
 
-def random_trips(router, count):
-    """Both ends in the largest feasible region, at least a fifth of its extent apart."""
-    labels, _ = ndimage.label(~router.planes.infeasible)
-    cells = np.argwhere(labels == np.bincount(labels.ravel())[1:].argmax() + 1)
-    random, grid = np.random.default_rng(3), router.terrain.grid
-    pairs = cells[random.integers(len(cells), size=(10 * count, 2))]
-    far = np.hypot(*(pairs[:, 0] - pairs[:, 1]).T) >= 0.2 * np.ptp(cells, axis=0).max()
-    points = np.stack(grid.cell_to_map(pairs[..., 0], pairs[..., 1]), axis=-1)[far][:count]
-    return [Trip(tuple(start), tuple(goal)) for start, goal in points.tolist()]
-
-
 def check_promise(path, vehicle, count):
-    router = TerrainRouter(read_terrain(path), vehicle)
-    routes = [route for route in router.routes(random_trips(router, count)) if route.ok]
-    drives = drive_routes(router, routes, "kinematic")
-    arrived = [pair for pair in zip(routes, drives, strict=True) if pair[1].arrived]
-    late = np.abs([drive.time_s / route.time_s - 1 for route, drive in arrived])
-    dear = np.abs(
-        [(d.energy_kj - r.energy_kj) / (r.energy_kj + r.recovered_kj) for r, d in arrived]
-    )
-    kept, ticks = np.mean((late <= 0.15) & (dear <= 0.05)), sum(d.infeasible_ticks for d in drives)
-    speed_mps = sum(d.distance_m for _, d in arrived) / sum(d.time_s for _, d in arrived)
-    print(
-        f"\n{path.name} {vehicle}: {len(routes)} of {count} routed, {len(arrived)} arrived, "
-        f"{ticks} infeasible ticks, {speed_mps:.1f} m/s, {kept:.1%} within both bounds; 90th "
-        f"percentile: time {np.quantile(late, 0.9):.1%}, energy {np.quantile(dear, 0.9):.1%}"
-    )
-    assert len(routes) >= 0.95 * count
-    assert len(arrived) >= 0.99 * len(routes)
-    assert ticks == 0
-    assert kept >= 0.9
-    assert vehicle != "hmmwv" or speed_mps >= 4
+    outcome = plan_and_drive(path, vehicle, "kinematic", count, energy_tolerance=0.05)
+    assert outcome.routed >= 0.95
+    assert outcome.arrived >= 0.99
+    assert outcome.infeasible_ticks == 0
+    assert outcome.kept >= 0.9
+    assert vehicle != "hmmwv" or outcome.speed_mps >= 4
 
 
 @pytest.mark.validate
