@@ -82,7 +82,11 @@ def unit_size(crs: str) -> float:
 def vertical_unit_m(crs: str) -> float | None:
     """Metres in the vertical unit of a compound system."""
     axes = parse_crs(crs).axis_info
-    return next((axis.unit_conversion_factor for axis in axes if axis.direction == "up"), None)
+    return next((a.unit_conversion_factor for a in axes if a.direction in ("up", "down")), None)
+
+
+def counts_depth(crs: str) -> bool:
+    return any(axis.direction == "down" for axis in parse_crs(crs).axis_info)
 
 
 class Ellipsoid:

@@ -95,6 +95,7 @@ def _overrides(node: Node) -> dict[str, float]:
             if force := control.find("BrakeForce"):
                 raise force.error("is not supported; give a <BrakePercent>")
             amount = control.find("BrakePercent") or control
+            amount.warn_if_given("maxRate", "maxTorque")
             value = amount.number("value") if control.flag("active") else math.nan
             low, ratio = (-1, _STEERING_RATIO) if name == "steer_rad" else (0, 1)
             found[name] = float(np.clip(value / ratio, low, 1))

@@ -191,6 +191,7 @@ def _reach(spec: ConditionSpec, node: Node, script: Script) -> None:
 def _gap(test: Test) -> "_Reader":
     def read(spec: ConditionSpec, node: Node, script: Script) -> None:
         spec.ask(test, _rule(node), node.number("value"))
+        node.warn_if_given("routingAlgorithm")
         along = node.flag("alongRoute", False) and not node.has("coordinateSystem")
         spec.record["metric"] = (
             node.choice("coordinateSystem", FRAMES, Frame.ROAD if along else Frame.ENTITY),

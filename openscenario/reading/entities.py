@@ -160,6 +160,7 @@ def _describe(node: Node, name: str) -> EntitySpec:
         speed, accel, decel = map(
             performance.bound, ("maxSpeed", "maxAcceleration", "maxDeceleration")
         )
+        performance.warn_if_given("maxAccelerationRate", "maxDecelerationRate")
         # Files leave limits at 0 that they do not care about.
         spec.performance = (speed or math.inf, accel or math.inf, decel or math.inf)
     if hitch := node.find("TrailerHitch"):

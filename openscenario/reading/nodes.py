@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from navcore.errors import InputError, suggest
+from navcore.errors import InputError, suggest, warn
 from navcore.files import PathLike
 from navcore.xml_files import Element, place, read_xml
 from openscenario.reading.parameters import Scope
@@ -168,6 +168,12 @@ class Node:
         except ValueError:
             raise self.error(f"{self._quoted(name)} must be like 2024-05-31T14:30:00") from None
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+    def warn_if_given(self, *names: str) -> None:
+        """For attributes that refine the motion, and that are not applied."""
+        for name in names:
+            if self.has(name) and self.text(name) != "undefined":
+                warn(f"{self.where}: {self._quoted(name)} is not applied")
 
     def _quoted(self, name: str) -> str:
         written, text = self.element.get(name, "")[:60], self.text(name)[:60]

@@ -46,6 +46,9 @@ def read_road_map(path: PathLike) -> RoadMap:
     root = strip_namespaces(read_xml(path))
     if root.tag != "OpenDRIVE":
         raise InputError(f"{place(root)}: is not an OpenDRIVE map; name an .xodr file")
+    for included in root.iter("include"):
+        if not any(included.iterancestors("userData")):
+            raise InputError(f"{place(included)}: is not supported; export the map as one file")
     road_map = RoadMap(str(path), controllers=_controllers(root))
     _read_header(root, road_map)
     _read_roads(root, road_map)

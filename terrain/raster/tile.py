@@ -13,7 +13,7 @@ from rasterio.windows import Window
 from navcore.arrays import Bools, Float32s
 from navcore.errors import InputError, warn
 from navcore.limits import Limit
-from terrain.geodesy import parse_crs, unit_size, vertical_unit_m
+from terrain.geodesy import counts_depth, parse_crs, unit_size, vertical_unit_m
 from terrain.grid import raster_bounds
 from terrain.options import NO_CRS, TerrainOptions
 from terrain.raster.source import open_raster
@@ -52,6 +52,8 @@ class Tile:
             _check_holds_heights(dataset, path)
             crs = _crs(dataset, path, options)
             unit_m = _height_unit_m(dataset, path, crs, options)
+            if crs and counts_depth(crs):
+                unit_m = -unit_m
             scale_m, offset_m = dataset.scales[0] * unit_m, dataset.offsets[0] * unit_m
             return cls(path, dataset.shape, dataset.transform, crs, scale_m, offset_m)
 

@@ -44,7 +44,7 @@ def check_mutant(sample, path, harm, clean):
         with hang_guard():
             numbers, said = outcome(sample, path)
     except NavsimError as error:
-        assert 15 < len(str(error)) < 2000
+        assert 15 < len(str(error)) < 2000  # noqa: PT017 (an error is only one right outcome)
         return
     assert np.isfinite(numbers).all()
     if harm is damage.not_a_number and said <= clean[1]:

@@ -103,6 +103,13 @@ def test_a_value_outside_its_constraints_is_reported(play):
         play(scenario(ONE, head=head, stop=0), values={"p": -1})
 
 
+def test_an_attribute_that_is_not_applied_is_reported(play):
+    gentle = X.Performance(maxSpeed=9, maxAcceleration=3, maxDeceleration=3, maxAccelerationRate=1)
+    text = scenario(ONE, stop=0).replace("</Vehicle>", f"{gentle}</Vehicle>")
+    with pytest.warns(NavsimWarning, match="maxAccelerationRate='1' is not applied"):
+        play(text)
+
+
 def write_catalog(folder, *entries, file="any name.xosc"):
     (folder / "catalogs").mkdir(exist_ok=True)
     (folder / "catalogs" / file).write_text(X.OpenSCENARIO(X.Catalog(*entries, name="Cars")))

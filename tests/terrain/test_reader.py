@@ -69,6 +69,7 @@ def test_slope_and_distance_are_true_in_any_system(write_raster, crs, transform)
         (RAMP * 3937 / 1200, {"tags": {"units": ["US survey foot"]}}),
         (RAMP * 3937 / 1200, {"crs": "EPSG:26911+6360"}),
         (((RAMP - 150) * 100).astype("int16"), {"tags": {"scales": [0.01], "offsets": [150]}}),
+        (-RAMP, {"crs": "EPSG:26911+5715"}),  # depths
         (RAMP.astype("uint16"), {}),
         (RAMP, {"driver": "HFA", "name": "dem.img"}),
         (RAMP, {"driver": "AAIGrid", "name": "dem.asc"}),

@@ -183,6 +183,7 @@ def test_an_ignored_lateral_shape_is_reported(atlas_of):
     [
         ("<net/>", "is not an OpenDRIVE map"),
         (document(), "has no <road>"),
+        (document(road(1, 5), X.include(file="more.xml")), "<include>: is not supported"),
         (document(road(1, "12,5")), r"line \d+, <road>: length='12,5'"),
         (document(road(1, "nan")), "not a usable number"),
         (document(road(1, -5)), "negative"),
