@@ -8,7 +8,7 @@ ATTRIBUTE = re.compile(rb' [\w:]+="[^"]*"|\b\w+: [^,}\n]+,?')
 EXTREMES = (b"0", b"-1", b"-1e9", b"1e9", b"1e308", b"1e-300", b"99999999999999999999", b"0.5", b"")
 MISSING = b"nan"
 """Some formats take it for a missing value, so it may change a result without a word."""
-NOT_NUMBERS = (b"inf", b"1x2", b"1.2.3", b"--4")
+NOT_NUMBERS = (b"inf", b"1x2", b"1.2.3", b"4e")
 
 
 def _replace(pattern, data, rng, choose):
