@@ -68,7 +68,26 @@ class Manoeuvre(NamedTuple):
     arcs: Records
 
 
-def find(
+class Finder:
+    """Remembers the searches that failed, since a leg that is planned again often repeats them."""
+
+    def __init__(self) -> None:
+        self._failed: set[tuple[object, ...]] = set()
+
+    def find(
+        self, scene: Scene, seeds: Gates, exits: Gates, step_m: float, most_nodes: int, gap_m: float
+    ) -> Manoeuvre | None:
+        arrays = (scene.limits, *seeds, *exits)
+        question = (*(array.tobytes() for array in arrays), step_m, most_nodes, gap_m)
+        if question in self._failed:
+            return None
+        found = _find(scene, seeds, exits, step_m, most_nodes, gap_m)
+        if found is None:
+            self._failed.add(question)
+        return found
+
+
+def _find(
     scene: Scene, seeds: Gates, exits: Gates, step_m: float, most_nodes: int, gap_m: float
 ) -> Manoeuvre | None:
     """Arcs from one of the seeds to one of the exits, unless `most_nodes` do not find any."""

@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints, Records
-from planners.offroad.shaping import manoeuvre
 from planners.offroad.shaping.band import relaxed
 from planners.offroad.shaping.curves import arc_poses, distances_m, spline_poses
-from planners.offroad.shaping.manoeuvre import SHORTEST_STEP_RADII, Gates
+from planners.offroad.shaping.manoeuvre import SHORTEST_STEP_RADII, Finder, Gates
 from planners.offroad.shaping.scene import Pose, Scene, check_poses, price_poses
 
 KNOT_RADII = 0.36
@@ -60,10 +59,15 @@ class Repair:
     """
 
     def __init__(
-        self, careful: Scene, bold: Scene, poses: Records, start: Terminal, goal: Terminal
+        self,
+        careful: Scene,
+        bold: Scene,
+        poses: Records,
+        ends: tuple[Terminal, Terminal],
+        finder: Finder,
     ) -> None:
         self.careful, self.bold, self.scene = careful, bold, careful
-        self.start, self.goal, self.poses = start, goal, poses
+        (self.start, self.goal), self.poses, self._finder = ends, poses, finder
         self.radius_m = 1 / float(careful.body.max_curvature_per_m)
         self.clearance_m = float(careful.body.clearance_m)
         self.fits, self.along_m = np.empty(len(poses), bool), distances_m(poses)
@@ -109,7 +113,8 @@ class Repair:
         least, per_step, most = MOST_NODES
         effort = LAST_RESORT_EFFORT if self.scene is self.bold else 1
         nodes = min(effort * (least + int(per_step * span_radii / step_radii)), most)
-        found = manoeuvre.find(self.scene, seeds, exits, step_radii * self.radius_m, nodes, gap_m)
+        step_m = step_radii * self.radius_m
+        found = self._finder.find(self.scene, seeds, exits, step_m, nodes, gap_m)
         if found is None:
             return None
         patch = np.concatenate([arc_poses(self.scene.body, found.arcs), exits.poses[[found.exit]]])

@@ -136,9 +136,11 @@ class Footing(NamedTuple):
 def footing(scene: Scene, x_m: float, y_m: float, cos: float, sin: float) -> Footing:
     body = scene.body
     z_m, east, north = ground_at(scene.ground, x_m, y_m)
-    if body.cell_m >= body.wheelbase_m:
+    row, col = cell_at(scene.ground.cells, x_m, y_m)
+    to_crease = min(abs(row - round(row)), abs(col - round(col)))
+    if to_crease * body.cell_m > body.half_track_m:
         return Footing(z_m, east * cos + north * sin, north * cos - east * sin, east**2 + north**2)
-    # The wheels may stand on other cells than the axle's centre.
+    # The ground creases along the lines between cell centres, and the wheels may straddle one.
     left_x, left_y = -body.half_track_m * sin, body.half_track_m * cos
     left_m, left_east, left_north = ground_at(scene.ground, x_m + left_x, y_m + left_y)
     right_m, right_east, right_north = ground_at(scene.ground, x_m - left_x, y_m - left_y)

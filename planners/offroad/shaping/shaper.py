@@ -15,6 +15,7 @@ from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.rates import Rates
 from planners.offroad.shaping.band import relaxed
 from planners.offroad.shaping.curves import spline_poses
+from planners.offroad.shaping.manoeuvre import Finder
 from planners.offroad.shaping.repair import KNOT_RADII, Repair, StuckError, Terminal
 from planners.offroad.shaping.scene import Body, Pose, Scene
 from planners.offroad.shaping.straighten import straightened
@@ -102,12 +103,13 @@ class Shaper:
         self, bold: Scene, first: End, last: End, start: Terminal, goal: Terminal, guide: Guide
     ) -> Leg:
         closed: list[Place] = []
-        where = (start.x_m, start.y_m)
+        where, finder = (start.x_m, start.y_m), Finder()
         for _ in range(REPLANS):
             path = guide(first, last, closed)
             if path is None:
                 break
-            repair = Repair(self._careful, bold, self._curve(path, start, goal), start, goal)
+            curve = self._curve(path, start, goal)
+            repair = Repair(self._careful, bold, curve, (start, goal), finder)
             try:
                 return Leg(repair.run(), path, repair.bold_m)
             except StuckError as stuck:

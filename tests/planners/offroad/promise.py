@@ -23,10 +23,14 @@ class Outcome(NamedTuple):
     speed_mps: float
 
 
+def largest_region(router):
+    labels, _ = ndimage.label(~router.planes.infeasible)
+    return np.argwhere(labels == np.bincount(labels.ravel())[1:].argmax() + 1)
+
+
 def random_trips(router, count):
     """Both ends in the largest feasible region, at least a fifth of its extent apart."""
-    labels, _ = ndimage.label(~router.planes.infeasible)
-    cells = np.argwhere(labels == np.bincount(labels.ravel())[1:].argmax() + 1)
+    cells = largest_region(router)
     random, grid = np.random.default_rng(3), router.terrain.grid
     pairs = cells[random.integers(len(cells), size=(10 * count, 2))]
     far = np.hypot(*(pairs[:, 0] - pairs[:, 1]).T) >= 0.2 * np.ptp(cells, axis=0).max()
