@@ -104,7 +104,7 @@ def _row(number: int, found: "Route") -> dict[str, object]:
     if found.ok:
         row |= {
             "km": found.length_m / 1000,
-            "climb m": found.climb_m,
+            "climb m": round(found.climb_m, 1),
             "max grade": f"{found.max_grade:.0%}",
             "time s": found.time_s,
             "kJ": found.energy_kj,
