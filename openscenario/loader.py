@@ -17,7 +17,7 @@ from openscenario.reading.catalogs import Catalogs
 from openscenario.reading.entities import Roster
 from openscenario.reading.expressions import as_text
 from openscenario.reading.files import find_map, named_path
-from openscenario.reading.networks import Network, open_network
+from openscenario.reading.networks import Network, open_network, tilted
 from openscenario.reading.nodes import Node, read_document
 from openscenario.reading.parameters import Scope
 from openscenario.reading.script import Script
@@ -54,6 +54,8 @@ def load_scenario(path: Path, options: EpisodeOptions) -> ScenarioEpisode:
         raise InputError(f"{path}: there is no parameter '{name}' to set; {remedy}")
 
     network = open_network(_map_path(root, path.parent, settings), options, path)
+    if settings.grade is not None:
+        network = tilted(network, settings.grade, path)
     script = _script(root, path.parent, network)
     storyboard = Storyboard(root.one("Storyboard"), script)
     warn_of_broken_constraints(root, script)

@@ -11,6 +11,9 @@ class ScenarioOptions(Settings):
 
     run: int | None = knob(None, "", "Which run of a parameter distribution file, from 0.", ge=0)
     map: str | None = knob(None, "", "A road network to use in place of the file's.")
+    grade: float | None = knob(
+        None, "", "Lays an OpenDRIVE map on an even slope: the rise over run along x.", ge=-1, le=1
+    )
     traffic: str | None = knob(
         None, "", "SUMO route files with background traffic, separated by commas."
     )

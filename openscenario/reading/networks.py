@@ -66,6 +66,16 @@ def open_network(path: Path | None, options: EpisodeOptions, scenario: Path) -> 
     return Network(atlas, map_frame(atlas.map), terrain)
 
 
+def tilted(network: Network, grade: float, scenario: Path) -> Network:
+    from roadnet.opendrive.draping import tilt_atlas
+
+    if network.sumo or network.terrain or not network.atlas.roads:
+        raise InputError(
+            f"{scenario}: scenario.grade needs an OpenDRIVE map and no raster; use --dem alone"
+        )
+    return Network(tilt_atlas(network.atlas, grade), network.frame)
+
+
 def _open_sumo(path: Path, is_configuration: bool, terrain: "Terrain | None") -> Network:
     from roadnet.opendrive.from_graph import road_map_of
     from sumo_import.config import read_config

@@ -1,4 +1,4 @@
-"""Gives a road map the heights that draping its lane graph on a raster finds."""
+"""Gives a road map new heights: from a raster, or from one even slope."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -38,3 +38,10 @@ def drape_atlas(atlas: Atlas, terrain: Terrain) -> tuple[Atlas, LaneGraph]:
         elevation = cubics.through(knots, heights, np.gradient(heights, knots))
         roads[road.id] = replace(road, elevation=elevation)
     return Atlas(replace(atlas.map, roads=roads)), graph
+
+
+def tilt_atlas(atlas: Atlas, grade: float) -> Atlas:
+    """The map with each reference line at a height of `grade` times its x."""
+    scale = np.array([1.0, grade, grade, grade, grade])
+    roads = {road.id: replace(road, elevation=road.x * scale) for road in atlas.roads}
+    return Atlas(replace(atlas.map, roads=roads))

@@ -51,7 +51,8 @@ def run_all(file: str, options: EpisodeOptions, paths: Mapping[str, str], run: R
         write_text(paths["report"], json.dumps({"runs": reports}, indent=1))
     if "junit" in paths:
         write_junit(reports, Path(paths["junit"]))
-    rows = [[r["run"], *(r.get(c) for c in COLUMNS), _listed(r["parameters"])] for r in runs]
+    labels = _differences([run["parameters"] for run in runs])
+    rows = [[r["run"], *map(r.get, COLUMNS), label] for r, label in zip(runs, labels, strict=True)]
     data = {"runs": runs, "collisions": sum(run["collisions"] for run in runs)}
     return Report(data, table(("run", *COLUMNS, "parameters"), rows))
 
@@ -60,6 +61,8 @@ def _numbered(path: str, number: int) -> str:
     return str(Path(path).with_stem(f"{Path(path).stem}-{number}"))
 
 
-def _listed(parameters: Mapping[str, str]) -> str:
-    text = " ".join(f"{name}={value}" for name, value in parameters.items())
-    return text if len(text) <= 60 else f"{text[:57]}..."
+def _differences(runs: list[Mapping[str, str]]) -> list[str]:
+    """For each run, the parameters that are not the same in all."""
+    names = {name for run in runs for name in run}
+    varied = {name for name in names if len({run.get(name) for run in runs}) > 1}
+    return [" ".join(f"{name}={run[name]}" for name in run if name in varied) for run in runs]

@@ -113,6 +113,12 @@ def test_heights_come_from_a_raster(play, tmp_path):
     assert run.track()["z_m"] == pytest.approx(200 + 0.08 * run.track()["x_m"], abs=0.2)
 
 
+def test_a_flat_map_is_laid_on_an_even_slope(play):
+    run = play(scenario({"A": at(100, 20)}), maps.straight(600), values={"scenario.grade": -0.1})
+    assert run.track()["z_m"] == pytest.approx(-0.1 * run.track()["x_m"])
+    assert run.track()["pitch_rad"] == pytest.approx(math.atan(0.1))
+
+
 @pytest.mark.parametrize("plant", ["scripted", "planar"])
 def test_an_active_controller_stops_for_what_is_in_its_lane(play, plant):
     init = {"A": at(0, 25) + ACTIVATE, "Beside": at(80, 0, -2), "B": at(200)}
