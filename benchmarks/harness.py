@@ -22,9 +22,9 @@ class Figure:
     def __str__(self) -> str:
         verdict = ""
         if self.at_least is not None:
-            verdict = f"target >= {self.at_least:g}" + " MISSED" * (self.value < self.at_least)
+            verdict = f"target >= {self.at_least:g}" + " MISSED" * bool(self.value < self.at_least)
         elif self.at_most is not None:
-            verdict = f"target <= {self.at_most:g}" + " MISSED" * (self.value > self.at_most)
+            verdict = f"target <= {self.at_most:g}" + " MISSED" * bool(self.value > self.at_most)
         notes = "; ".join(filter(None, [verdict, self.detail]))
         value = f"{self.value:,.0f}" if abs(self.value) >= 100 else f"{self.value:.3g}"
         return f"{self.name}: {value} {self.unit}" + (f" ({notes})" if notes else "")
