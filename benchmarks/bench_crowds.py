@@ -16,8 +16,10 @@ from terrain import Terrain
 SPACING_M = 8.0
 TRIP_M = 150.0
 LANES_EACH_WAY = 4
-WARM_UP_TICKS, TICKS = 200, 50
-"""By the end of the warm-up the vehicles follow one another as closely as they can."""
+WARM_UP_TICKS, TICKS = 200, 48
+"""By the end of the warm-up the vehicles follow one another as closely as they can.
+The timed ticks are a whole number of rounds of claims."""
+ROUNDS = 7
 MOVING_MPS = 0.5
 
 
@@ -49,8 +51,8 @@ def dense_crowd(count: int, sensing: bool = False) -> Crowd:
     return crowd
 
 
-def tick_ns(crowd: Crowd, timer: Any = cpu_seconds) -> float:
-    return timer(lambda: crowd.step(TICKS)) / TICKS / len(crowd.state()) * 1e9
+def tick_ns(crowd: Crowd, timer: Any = cpu_seconds, repeats: int = 3) -> float:
+    return timer(lambda: crowd.step(TICKS), repeats) / TICKS / len(crowd.state()) * 1e9
 
 
 def described(crowd: Crowd) -> str:
@@ -62,6 +64,7 @@ def described(crowd: Crowd) -> str:
 
 
 def rvo_step_ns(count: int) -> float:
+    """After as many steps again, which bring the agents up to speed."""
     import pyrvo
 
     simulator = pyrvo.RVOSimulator()
@@ -77,25 +80,34 @@ def rvo_step_ns(count: int) -> float:
             simulator.do_step()
 
     steps()
-    return cpu_seconds(steps) / TICKS / count * 1e9
+    return cpu_seconds(steps, 1) / TICKS / count * 1e9
 
 
 def run() -> Iterator[Figure]:
     set_threads(1)
     crowd = dense_crowd(10_000)
     moment = crowd.snapshot()
-    ours_ns, theirs_ns = tick_ns(crowd), rvo_step_ns(10_000)
+
+    def again_ns(threads: int, timer: Any) -> float:
+        set_threads(threads)
+        crowd.restore(moment)
+        return tick_ns(crowd, timer, repeats=1)
+
+    # In turns, so that all meet the same load.
+    rounds = [
+        (
+            again_ns(1, cpu_seconds),
+            rvo_step_ns(10_000),
+            *(again_ns(n, wall_seconds) for n in (1, 2)),
+        )
+        for _ in range(ROUNDS)
+    ]
+    ours_ns, theirs_ns, one_ns, two_ns = np.min(rounds, axis=0).tolist()
     detail = f"{ours_ns:.0f} ns a vehicle against {theirs_ns:.0f}; {described(crowd)}"
     yield Figure(
         "Crowd tick against pyrvo's step", theirs_ns / ours_ns, "times", detail, at_least=3
     )
-
-    walls_ns = []
-    for threads in (1, 2):
-        set_threads(threads)
-        crowd.restore(moment)
-        walls_ns.append(tick_ns(crowd, wall_seconds))
-    yield Figure("Crowd tick on two threads", walls_ns[0] / walls_ns[1], "times one", at_least=1.6)
+    yield Figure("Crowd tick on two threads", one_ns / two_ns, "times one", at_least=1.6)
 
     set_threads(1)
     crowd = dense_crowd(10_000, sensing=True)

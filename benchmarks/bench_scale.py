@@ -27,7 +27,7 @@ def planes(cells: int, folder: Path) -> Work:
     from terrain import Planes, read_terrain, write_terrain
 
     write_terrain(tiled("lidar", math.isqrt(cells)), folder / "dem.tif")
-    return lambda: Planes(read_terrain(folder / "dem.tif"), slope_limit=0.6).infeasible
+    return lambda: Planes(read_terrain(folder / "dem.tif", crs="local"), slope_limit=0.6).infeasible
 
 
 def raster_route(cells: int, folder: Path) -> Work:

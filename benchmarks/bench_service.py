@@ -129,9 +129,9 @@ def streaming_slowdown(served: Served, folder: Path) -> Figure:
 
 def responsiveness(served: Served) -> Iterator[Figure]:
     """With a search that takes seconds, on rough ground of 16 million cells."""
-    heights = np.random.default_rng(0).normal(0, 0.2, (4096, 4096))
+    heights = np.random.default_rng(0).normal(0, 1.5, (4096, 4096))
     chart = served.client.open_map(Terrain.from_array(heights, 10))
-    query, trip = Query(grid_path=True), Trip((50, 50), (40_900, 40_900))
+    query, trip = Query(grid_path=True, limits="none"), Trip((50, 50), (40_900, 40_900))
     chart.route(query, Trip((50, 50), (90, 90)))
     search = threading.Thread(target=chart.route, args=(query, trip))
     started, waits_s = time.perf_counter(), []

@@ -1,10 +1,15 @@
 """Hands the newest frame to watchers without ever making the run wait."""
 
 import threading
+import time
 from dataclasses import dataclass
 
 from navsim.entities import Entity, EpisodeFrame
 from navsim.episode import Episode
+
+PAUSE_PER_ENTITY_S = 3e-6
+"""Between two frames of a running episode. Encoding one holds the GIL, so that an eager watcher
+would otherwise slow a large crowd."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +31,7 @@ class FrameBoard:
         self._changed = threading.Condition()
         self._posted: Posted | None = None
         self._serial = self._rewound_at = self._waiting = 0
-        self._closed = False
+        self._closed, self._due_at = False, 0.0
 
     def advance(self, rewound: bool = False) -> None:
         """Note that the episode has a new state."""
@@ -37,8 +42,9 @@ class FrameBoard:
     def post(self, episode: Episode, state: str, resting: bool) -> None:
         last = self._posted
         is_new = last is None or (last.serial, last.state) != (self._serial, state)
-        if is_new and (resting or self._waiting):
+        if is_new and (resting or (self._waiting and time.monotonic() >= self._due_at)):
             frame, entities = episode.current_frame(), episode.entities
+            self._due_at = time.monotonic() + PAUSE_PER_ENTITY_S * len(frame.states)
             posted = Posted(frame, self._serial, state, entities, len(entities), self._rewound_at)
             with self._changed:
                 self._posted = posted

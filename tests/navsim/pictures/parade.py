@@ -37,7 +37,7 @@ class Parade(Episode):
         return Scene(self.terrain, routes={0: route} if self.names else {})
 
     def _reset(self):
-        pass
+        self._roster = [Entity(n, "sedan", "scripted", 4.5, 1.8, 1.5, 1.4) for n in self.names]
 
     def _advance(self):
         if self.tick == self.fails_at:
@@ -61,7 +61,7 @@ class Parade(Episode):
         return states
 
     def _entities(self):
-        return [Entity(name, "sedan", "scripted", 4.5, 1.8, 1.5, 1.4) for name in self.names]
+        return self._roster
 
     def _totals(self):
         driven_s = np.minimum(self.stays_s, self.tick * self.dt_s).sum()
