@@ -1,5 +1,6 @@
 """`navsim serve`."""
 
+import gc
 import logging
 import signal
 import threading
@@ -7,6 +8,8 @@ import threading
 import platformdirs
 
 from service.server.options import ServerOptions
+
+PYTHONS_GC_THRESHOLD = 700
 
 
 def serve(options: ServerOptions) -> None:
@@ -28,6 +31,7 @@ def serve(options: ServerOptions) -> None:
         def warm_up() -> None:
             log_event("warming the kernels; the first start compiles them, which takes minutes")
             server.warm_up()
+            _collect_promptly()
             log_event("serving")
 
         # Compiling cannot be interrupted, so it must not hold up a stop.
@@ -36,3 +40,10 @@ def serve(options: ServerOptions) -> None:
         log_event("draining", seconds=options.drain_s)
         server.stop(options.drain_s)
     log_event("stopped")
+
+
+def _collect_promptly() -> None:
+    """Other commands put off collecting garbage, but here ended episodes would pile up."""
+    gc.collect()
+    gc.freeze()  # what is loaded by now stays, and need not be searched again
+    gc.set_threshold(PYTHONS_GC_THRESHOLD)
