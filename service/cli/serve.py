@@ -9,7 +9,7 @@ import platformdirs
 
 from service.server.options import ServerOptions
 
-PYTHONS_GC_THRESHOLD = 700
+COLLECT_EVERY_S = 2.0
 
 
 def serve(options: ServerOptions) -> None:
@@ -31,8 +31,8 @@ def serve(options: ServerOptions) -> None:
         def warm_up() -> None:
             log_event("warming the kernels; the first start compiles them, which takes minutes")
             server.warm_up()
-            _collect_promptly()
             log_event("serving")
+            _collect_garbage(until=stopping)
 
         # Compiling cannot be interrupted, so it must not hold up a stop.
         threading.Thread(target=warm_up, daemon=True).start()
@@ -42,8 +42,9 @@ def serve(options: ServerOptions) -> None:
     log_event("stopped")
 
 
-def _collect_promptly() -> None:
-    """Other commands put off collecting garbage, but here ended episodes would pile up."""
+def _collect_garbage(until: threading.Event) -> None:
+    """An ended episode is a few objects with large arrays, which Python is in no hurry to free."""
     gc.collect()
     gc.freeze()  # what is loaded by now stays, and need not be searched again
-    gc.set_threshold(PYTHONS_GC_THRESHOLD)
+    while not until.wait(COLLECT_EVERY_S):
+        gc.collect()
