@@ -26,6 +26,8 @@ AVERAGING_S = 1.0
 DISTANCE_MISMATCH = 0.2
 COMPARABLE_M = 300.0
 DEM_SMOOTHING_CELLS = 2.0
+HIGHEST_M = 9000.0
+"""Beyond this either way, a logged height is a receiver's mark for none."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class _Leg:
 
 
 def trace_of_log(log: Log, dem: "Terrain | None", options: TraceOptions) -> Trace:
-    log = replace(log, position=_positions(log, dem))
+    log = replace(log, position=_positions(log, dem), height_m=_heights(log))
     legs = [leg for part in _between_pauses(log) if (leg := _leg(part))]
     if not legs:
         raise InputError(f"{log.name}: has no two positions close in time; check the times")
@@ -67,6 +69,15 @@ def trace_of_log(log: Log, dem: "Terrain | None", options: TraceOptions) -> Trac
         np.concatenate(paths) if paths else None,
         log.in_degrees,
     )
+
+
+def _heights(log: Log) -> Floats | None:
+    if log.height_m is None:
+        return None
+    impossible = np.abs(log.height_m) > HIGHEST_M
+    if impossible.any():
+        warn(f"{log.name}: {impossible.sum()} impossible heights are left out; check their unit")
+    return np.where(impossible, np.nan, log.height_m)
 
 
 def _positions(log: Log, dem: "Terrain | None") -> Floats | None:
