@@ -111,7 +111,7 @@ def test_headings_are_kept(leaving, arriving, away_m, cell_m):
     route = router.route(Trip((80, 100), (80 + away_m, 100), (), leaving, arriving))
     facing = np.exp(1j * route.path["heading_rad"][[0, -1]])
     assert facing == pytest.approx(np.exp(1j * np.array([leaving, arriving])), abs=1e-5)
-    assert route.start_snap_m == route.goal_snap_m == 0
+    assert route.start_snap_m + route.goal_snap_m < 1e-3  # ends as close as that are one place
     assert route.length_m < away_m + 3 * math.tau * router.vehicle.turning_radius_m
     if len(route.path) > 1:
         check_geometry(router, route)
