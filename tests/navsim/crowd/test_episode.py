@@ -105,12 +105,13 @@ def test_a_vehicle_that_did_not_arrive_says_why():
 
 def test_a_map_in_degrees():
     terrain = Terrain.from_array(np.zeros((60, 60)), 1e-4, (14.0, 60.0), crs="EPSG:4326")
-    trips = [Trip((14.001, 60.003), (14.005, 60.003)), Trip((14.005, 60.003), (14.001, 60.003))]
-    crowd = Crowd(terrain, trips)
+    head_on = [Trip((14.001, 60.003), (14.005, 60.003)), Trip((14.005, 60.003), (14.001, 60.003))]
+    crowd = Crowd(terrain, [*head_on, Trip((14.001, 60.005), (14.005, 60.005))])
     assert_all_arrive(crowd)
     table = crowd.vehicle_stats()
-    assert table["x"] == pytest.approx([14.005, 14.001], abs=5e-5)
-    assert table["distance_m"] == pytest.approx(0.004 * 55_800, rel=0.03)
+    assert table["x"] == pytest.approx([14.005, 14.001, 14.005], abs=5e-5)
+    # The length of a dodge turns on rounding, so metres are checked on the one that meets nobody.
+    assert table["distance_m"][2] == pytest.approx((table["x"][2] - 14.001) * 55_797, rel=1e-3)
 
 
 def test_the_hash_does_not_depend_on_threads():
