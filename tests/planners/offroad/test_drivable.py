@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import shapely
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from navcore.errors import InputError, NoRouteError
@@ -106,12 +106,15 @@ def test_the_body_keeps_clear_of_obstacles(seed, vehicle):
 
 
 @given(st.floats(-4, 4), st.floats(-4, 4), st.floats(0, 60), st.sampled_from([1.0, 30.0]))
+@example(0.0, 0.0, 5e-4, 1.0)
 def test_headings_are_kept(leaving, arriving, away_m, cell_m):
     router = TerrainRouter(plain(cell_m))
     route = router.route(Trip((80, 100), (80 + away_m, 100), (), leaving, arriving))
     facing = np.exp(1j * route.path["heading_rad"][[0, -1]])
     assert facing == pytest.approx(np.exp(1j * np.array([leaving, arriving])), abs=1e-5)
-    assert route.start_snap_m + route.goal_snap_m < 1e-3  # ends as close as that are one place
+    snapped_m = route.start_snap_m + route.goal_snap_m
+    assert snapped_m < 1e-3
+    assert snapped_m == 0 or away_m <= 1e-3  # ends as close as that are one place
     assert route.length_m < away_m + 3 * math.tau * router.vehicle.turning_radius_m
     if len(route.path) > 1:
         check_geometry(router, route)
