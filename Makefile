@@ -21,7 +21,6 @@ lint: $(VENV)/installed-dev
 generate: $(VENV)/installed-dev
 	$(BIN)/python scripts/generate_grpc.py
 	$(BIN)/python scripts/generate_reference.py
-	$(BIN)/python -m scripts.generate_interface
 
 # Long checks on the real data in NAVSIM_TEST_DATA.
 validate: $(VENV)/installed-dev

@@ -10,9 +10,9 @@ import numpy as np
 
 from benchmarks.harness import Figure, cpu_seconds
 from navsim import Recording, render
-from service.viewer.packets import pack
-from service.viewer.subjects import recording_subject
-from service.viewer.view import View
+from service.http.viewer.packets import pack
+from service.http.viewer.subjects import recording_subject
+from service.http.viewer.view import View
 from tests.navsim.pictures.parade import Parade, record
 
 VEHICLES, FRAMES, SEEKS = 10_000, 600, 20

@@ -18,7 +18,7 @@ from scipy import ndimage, sparse
 from scipy.sparse.csgraph import dijkstra
 
 from benchmarks.harness import Figure, cpu_seconds, data_folder, peak_bytes, wall_seconds
-from navcore.threads import set_threads
+from navcore.kernels.threads import set_threads
 from planners import RouteOptions, TerrainRouter, Trip
 from terrain import Terrain, read_terrain
 

@@ -20,7 +20,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from benchmarks.harness import Figure, data_folder, wall_seconds
 from planners import Trip
 from service import Client, Query, ServerError, open_map
-from service.generated import routing_pb2, routing_pb2_grpc
+from service.grpc.generated import routing_pb2, routing_pb2_grpc
 from terrain import Terrain
 from terrain.raster.writer import write_terrain
 
@@ -130,10 +130,10 @@ def streaming_slowdown(served: Served, folder: Path) -> Figure:
 def responsiveness(served: Served) -> Iterator[Figure]:
     """With a search that takes seconds, on rough ground of 16 million cells."""
     heights = np.random.default_rng(0).normal(0, 1.5, (4096, 4096))
-    chart = served.client.open_map(Terrain.from_array(heights, 10))
+    site_map = served.client.open_map(Terrain.from_array(heights, 10))
     query, trip = Query(grid_path=True, limits="none"), Trip((50, 50), (40_900, 40_900))
-    chart.route(query, Trip((50, 50), (90, 90)))
-    search = threading.Thread(target=chart.route, args=(query, trip))
+    site_map.route(query, Trip((50, 50), (90, 90)))
+    search = threading.Thread(target=site_map.route, args=(query, trip))
     started, waits_s = time.perf_counter(), []
     search.start()
     while search.is_alive():
@@ -144,7 +144,7 @@ def responsiveness(served: Served) -> Iterator[Figure]:
     yield Figure("health under load", 1e3 * max(waits_s), "ms", detail, at_most=100)
 
     with Client(served.address, timeout_s=search_s / 5) as hasty, suppress(ServerError):
-        hasty.get_map(chart.id).route(query, trip)
+        hasty.get_map(site_map.id).route(query, trip)
     cancelled = time.perf_counter()
     while served.metric("navsim_queued_calls"):
         time.sleep(0.005)

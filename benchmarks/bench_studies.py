@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.harness import Figure, cpu_clock_s, cpu_seconds, wall_seconds
-from navsim.cycles.driving import drive_trace
-from navsim.cycles.trace import Trace
+from navsim.logs.cycle.driving import drive_trace
+from navsim.logs.trace import Trace
 from navsim.studies.running import run_study
 
 TERRAIN = Path(__file__).parents[1] / "examples" / "jacksboro.tif"

@@ -10,7 +10,7 @@ from navcore.errors import (
     NoRouteError,
     NotFoundError,
 )
-from navcore.threads import set_threads
+from navcore.kernels.threads import set_threads
 
 __all__ = [
     "CancelledError",

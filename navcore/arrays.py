@@ -13,6 +13,14 @@ Bytes = NDArray[np.uint8]
 Bools = NDArray[np.bool_]
 Records = NDArray[Any]
 """An array of some `Record`."""
+_SCALAR_OF: dict[Any, type] = {
+    Floats: np.float64,
+    Float32s: np.float32,
+    Ints: np.int64,
+    Int32s: np.int32,
+    Bytes: np.uint8,
+    Bools: np.bool_,
+}
 
 # Stored narrowly, but plain numbers to a type checker.
 Float32 = Annotated[float, np.float32]
@@ -58,8 +66,5 @@ def _dtype(hint: Any) -> np.dtype[Any]:
         return hint.dtype if is_record else np.dtype(hint)
     base, *details = get_args(hint)
     shape = tuple(detail for detail in details if isinstance(detail, int))
-    if not isinstance(details[0], int):
-        element = _dtype(details[0])
-    else:
-        element = np.dtype(get_args(get_args(base)[1])[0])  # the T of NDArray[T]
+    element = _dtype(_SCALAR_OF[base] if isinstance(details[0], int) else details[0])
     return np.dtype((element, shape)) if shape else element

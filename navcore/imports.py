@@ -1,8 +1,11 @@
 """Imports that wait until they are needed: optional extras and packages' public names."""
 
+import ast
 import importlib
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from navcore.errors import MissingExtraError
 
@@ -18,16 +21,25 @@ def require_extra(module: str, extra: str, purpose: str) -> ModuleType:
         ) from None
 
 
-def lazy_exports(package: str, modules: dict[str, list[str]]) -> Callable[[str], object]:
-    """A package's `__getattr__`, which loads each public name from its module on first use.
+def lazy_exports(
+    package: dict[str, Any],
+) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
+    """A package's `__getattr__` and `__dir__`, given its globals.
 
-    Importing one module of a package then costs only that module.
+    Its public names are imported under `if TYPE_CHECKING:`, where editors see them, and each is
+    loaded from there on first use. Importing one module of a package then costs only that module.
     """
-    home = {name: module for module, names in modules.items() for name in names}
 
     def load(name: str) -> object:
-        if name not in home:
-            raise AttributeError(f"module '{package}' has no attribute '{name}'")
-        return getattr(importlib.import_module(f"{package}.{home[name]}"), name)
+        if name not in package["__all__"]:
+            raise AttributeError(f"module '{package['__name__']}' has no attribute '{name}'")
+        tree = ast.parse(Path(package["__file__"]).read_bytes())
+        home = next(
+            str(node.module)
+            for node in ast.walk(tree)
+            if isinstance(node, ast.ImportFrom) and name in (alias.name for alias in node.names)
+        )
+        package[name] = getattr(importlib.import_module(home), name)
+        return package[name]
 
-    return load
+    return load, lambda: list(package["__all__"])

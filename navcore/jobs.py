@@ -26,7 +26,7 @@ class Job:
 
     @property
     def flag(self) -> "Bytes":
-        """What a long kernel polls with `navcore.intrinsics.is_cancelled`."""
+        """What a long kernel polls with `navcore.kernels.intrinsics.is_cancelled`."""
         import numpy as np
 
         return np.frombuffer(self._flag, np.uint8)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from navcore.errors import collect_warnings, warn
-from navcore.inputs import input_path, track_inputs
+from navcore.io.inputs import input_path, track_inputs
 
 P = ParamSpec("P")
 T = TypeVar("T")

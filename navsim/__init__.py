@@ -1,4 +1,4 @@
-"""The world that ticks: crowds, traffic, episodes and recordings."""
+"""Maps and routes, and the world that ticks: crowds, traffic, episodes and recordings."""
 
 from typing import TYPE_CHECKING
 
@@ -9,13 +9,15 @@ if TYPE_CHECKING:
     from navsim.control.observations import Neighbour, Observation, Sensors
     from navsim.control.orders import Order
     from navsim.control.plugins import attach_controller
-    from navsim.cycles.driving import CycleResult, drive_trace
-    from navsim.cycles.options import Conditions, TraceOptions
-    from navsim.cycles.reading import read_trace
-    from navsim.cycles.trace import Trace
     from navsim.entities import Entity, EpisodeFrame
     from navsim.episode import Episode, Scene, Snapshot
     from navsim.loading import open_episode
+    from navsim.logs.cycle.driving import CycleResult, drive_trace
+    from navsim.logs.options import Conditions, TraceOptions
+    from navsim.logs.reading import read_trace
+    from navsim.logs.trace import Trace
+    from navsim.maps.map import Map, Query, open_map
+    from navsim.maps.spec import MapSpec
     from navsim.options import EpisodeOptions
     from navsim.outputs import write_stats
     from navsim.pictures.options import RenderOptions
@@ -26,6 +28,9 @@ if TYPE_CHECKING:
     from navsim.studies.plan import Plan
     from navsim.studies.results import StudyResults
     from navsim.studies.running import plan_study, run_study
+    from planners.route import Route
+    from planners.trips import Trip, read_trips
+    from plant.vehicle import load_vehicle
 
 __all__ = [
     "Conditions",
@@ -35,55 +40,39 @@ __all__ = [
     "EpisodeFrame",
     "EpisodeOptions",
     "Instruments",
+    "Map",
+    "MapSpec",
     "Neighbour",
     "Observation",
     "Order",
     "Plan",
+    "Query",
     "Recorder",
     "Recording",
     "RenderOptions",
     "Rendered",
     "Replay",
+    "Route",
     "Scene",
     "Sensors",
     "Snapshot",
     "StudyResults",
     "Trace",
     "TraceOptions",
+    "Trip",
     "attach_controller",
     "drive_trace",
+    "load_vehicle",
     "open_episode",
+    "open_map",
     "plan_study",
     "read_trace",
+    "read_trips",
     "render",
     "replay",
     "run_study",
     "write_stats",
 ]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "control.instruments": ["Instruments"],
-        "control.observations": ["Neighbour", "Observation", "Sensors"],
-        "control.orders": ["Order"],
-        "control.plugins": ["attach_controller"],
-        "cycles.driving": ["CycleResult", "drive_trace"],
-        "cycles.options": ["Conditions", "TraceOptions"],
-        "cycles.reading": ["read_trace"],
-        "cycles.trace": ["Trace"],
-        "entities": ["Entity", "EpisodeFrame"],
-        "episode": ["Episode", "Scene", "Snapshot"],
-        "loading": ["open_episode"],
-        "options": ["EpisodeOptions"],
-        "outputs": ["write_stats"],
-        "pictures.options": ["RenderOptions"],
-        "pictures.rendering": ["Rendered", "render"],
-        "recording.reader": ["Recording"],
-        "recording.recorder": ["Recorder"],
-        "recording.replaying": ["Replay", "replay"],
-        "studies.plan": ["Plan"],
-        "studies.results": ["StudyResults"],
-        "studies.running": ["plan_study", "run_study"],
-    },
-)
+if not TYPE_CHECKING:
+    __getattr__, __dir__ = lazy_exports(globals())

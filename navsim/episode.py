@@ -16,11 +16,11 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError, suggest
-from navcore.files import PathLike
+from navcore.io.files import PathLike
+from navcore.io.json_values import json_ready
+from navcore.io.table_output import Columns
 from navcore.jobs import current_job
 from navcore.limits import Limit
-from navcore.plain import json_ready
-from navcore.table_output import Columns
 from navsim.entities import Entity, EpisodeFrame
 from navsim.hashing import hash_tick
 from terrain.frame import Frame

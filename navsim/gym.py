@@ -7,8 +7,8 @@ import numpy as np
 
 from navcore.arrays import Float32s
 from navcore.errors import InputError, suggest
-from navcore.files import PathLike
 from navcore.imports import require_extra
+from navcore.io.files import PathLike
 from navsim.control.gym_task import FEATURES, LARGEST_FEATURE, DriveTask, TaskOptions
 from navsim.control.instruments import Instruments
 from navsim.control.observations import SLOPE_DISTANCES_M, Observation, Sensors

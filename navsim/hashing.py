@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navcore.arrays import Records
-from navcore.jit import inline, kernel
+from navcore.kernels.jit import inline, kernel
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from navcore.errors import InputError, collect_warnings
-from navcore.files import PathLike
-from navcore.inputs import bundle_name, confined_to, input_path, track_inputs, working_folder
+from navcore.io.files import PathLike
+from navcore.io.inputs import bundle_name, confined_to, input_path, track_inputs, working_folder
 from navcore.knobs import Settings
 from navsim.options import EpisodeOptions
 
@@ -28,7 +28,7 @@ class Recipe(Settings):
     loader: str | None = None
     options: EpisodeOptions = EpisodeOptions()
     working_folder: str | None = None
-    """See `navcore.inputs.confined_to`."""
+    """See `navcore.io.inputs.confined_to`."""
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from navcore.errors import InputError
-from navcore.files import PathLike, check_output
-from navcore.plain import json_ready
-from navcore.table_output import write_table
+from navcore.io.files import PathLike, check_output
+from navcore.io.json_values import json_ready
+from navcore.io.table_output import write_table
 from navsim.episode import Episode, Observer
 from navsim.recording.recorder import FRAME_INTERVAL_S, Recorder
 from navsim.trajectory import trajectory_writer

@@ -11,11 +11,5 @@ if TYPE_CHECKING:
 
 __all__ = ["Distribution", "ScenarioEpisode", "read_distribution", "write_junit"]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "distributions": ["Distribution", "read_distribution"],
-        "episode": ["ScenarioEpisode"],
-        "report": ["write_junit"],
-    },
-)
+if not TYPE_CHECKING:
+    __getattr__, __dir__ = lazy_exports(globals())

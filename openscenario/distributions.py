@@ -10,8 +10,8 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.files import PathLike
-from navcore.inputs import input_path
+from navcore.io.files import PathLike
+from navcore.io.inputs import input_path
 from navcore.limits import Limit
 from openscenario.reading.expressions import as_text
 from openscenario.reading.files import named_path

@@ -9,14 +9,14 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, suggest, warn
-from navcore.table_output import Columns
+from navcore.io.table_output import Columns
 from navsim.control.orders import Order
 from navsim.entities import Entity
 from navsim.episode import Episode, Scene
 from openscenario import report
-from openscenario.kernels.conditions.board import Edge
+from openscenario.kernels.conditions.trigger_tables import Edge
 from openscenario.playing.drivers import SCRIPTED
-from openscenario.playing.performance import Performance
+from openscenario.playing.engine import Engine
 from openscenario.reading.conditions import ConditionSpec
 from openscenario.reading.expressions import as_text
 from openscenario.scenario import Scenario
@@ -62,14 +62,14 @@ class ScenarioEpisode(Episode):
                 scenario.script.roster.specs, scenario.vehicles, scenario.plants, strict=True
             )
         ]
-        self._run: Performance
+        self._run: Engine
 
     def scene(self) -> Scene:
         return Scene(self.scenario.network.terrain, self.scenario.network.graph)
 
     def signals(self) -> list[str]:
         self._start()
-        graph, lights = self.scenario.network.graph, self._run.stage.lights
+        graph, lights = self.scenario.network.graph, self._run.state.lights
         return [lights.shown_by(signal) for signal in graph.signals] if graph else []
 
     def plant_of(self, entity: int) -> "tuple[Plants, int] | None":
@@ -83,7 +83,7 @@ class ScenarioEpisode(Episode):
         return report.build(self.scenario, self._run, self.entities, self.stats())
 
     def _reset(self) -> None:
-        self._run = Performance(self.scenario, self.seed)
+        self._run = Engine(self.scenario, self.seed)
 
     def _advance(self) -> int:
         under_way = len(self._run.states)
@@ -94,7 +94,7 @@ class ScenarioEpisode(Episode):
         return under_way
 
     def _finished(self) -> bool:
-        return self._run.director.finished
+        return self._run.runner.finished
 
     def _states(self) -> Records:
         return self._run.states
@@ -118,7 +118,7 @@ class ScenarioEpisode(Episode):
             "shortfalls": len(physics.shortfalls()) if physics else 0,
             "rollovers": int((statuses == ROLLED_OVER).sum()),
             "diverged": int((statuses == DIVERGED).sum()),
-            "distance_km": float(run.stage.actors["odometer_m"][:count].sum()) / 1000,
+            "distance_km": float(run.state.actors["odometer_m"][:count].sum()) / 1000,
             "energy_kj": float(run.ledgers["source_j"].sum()) / 1000,
             "ledger": ledger_kj(run.ledgers),
         }
@@ -154,7 +154,7 @@ class ScenarioEpisode(Episode):
             if not isinstance(value, str | int | float):
                 raise InputError(f"'{name}' must be given a number or a text")
         for name, value in values.items():
-            self._run.stage.values[known.named[name]] = known.encode(as_text(value))
+            self._run.state.values[known.named[name]] = known.encode(as_text(value))
 
     def _row(self, name: str) -> int:
         row = self.scenario.script.roster.row(name) if isinstance(name, str) else None
@@ -164,7 +164,7 @@ class ScenarioEpisode(Episode):
         return row
 
     def _warn_at_end(self, stopped: bool) -> None:
-        storyboard, director = self.scenario.storyboard, self._run.director
+        storyboard, runner = self.scenario.storyboard, self._run.runner
         if self._is_capped and not stopped:
             cause = "has no stop trigger" if storyboard.root.stop is None else "had not stopped"
             warn(
@@ -172,10 +172,10 @@ class ScenarioEpisode(Episode):
                 "give a duration for another length"
             )
         waiting = ((element, spec) for element, specs in storyboard.triggers for spec in specs)
-        conditions = director.board.conditions
+        conditions = runner.board.conditions
         stuck = conditions["held_from_first"] & (conditions["edge"] == Edge.RISING)
         for (element, spec), never_rose in zip(waiting, stuck.tolist(), strict=True):
-            is_late = not stopped if element is storyboard.root else element not in director.started
+            is_late = not stopped if element is storyboard.root else element not in runner.started
             if never_rose and is_late and spec not in self._dead_edges:
                 warn(
                     f"{spec.node.where}: held from its first test on, so its rising edge never "

@@ -9,14 +9,14 @@ from navsim.options import EpisodeOptions
 from openscenario.distributions import read_distribution
 from openscenario.episode import ScenarioEpisode
 from openscenario.options import PREFIX, ScenarioOptions
-from openscenario.playing.director import pack_board
 from openscenario.playing.drivers import SCRIPTED
+from openscenario.playing.storyboard_runner import pack_board
 from openscenario.playing.vehicles import has_four_wheels, vehicle_for
-from openscenario.reading.advice import warn_of_broken_constraints, warn_of_dead_edges
 from openscenario.reading.catalogs import Catalogs
 from openscenario.reading.entities import Roster
 from openscenario.reading.expressions import as_text
 from openscenario.reading.files import find_map, named_path
+from openscenario.reading.lint import warn_of_broken_constraints, warn_of_dead_edges
 from openscenario.reading.networks import Network, open_network, tilted
 from openscenario.reading.nodes import Node, read_document
 from openscenario.reading.parameters import Scope
@@ -102,10 +102,10 @@ def _script(root: Node, folder: Path, network: Network) -> Script:
     catalogs = Catalogs(root.find("CatalogLocations"), folder)
     roster = Roster(root.find("Entities"), catalogs)
     signals = read_signals(
-        root.find("RoadNetwork"), network.atlas.map, network.sumo, network.begin_s
+        root.find("RoadNetwork"), network.road_manager.map, network.sumo, network.begin_s
     )
     left_handed = header.element.get("description", "").startswith("CARLA:")
-    script = Script(network.atlas, catalogs, roster, signals, version, left_handed)
+    script = Script(network.road_manager, catalogs, roster, signals, version, left_handed)
     if any(spec.trailer is not None for spec in roster.specs):
         script.needs.add("trailers")
     values = script.values

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
-from navcore.files import PathLike, write_text
+from navcore.io.files import PathLike, write_text
 from navsim.entities import Entity
 from openscenario.kernels.records import NOBODY
-from openscenario.playing.director import Happening
-from openscenario.playing.performance import Performance
+from openscenario.playing.engine import Engine
+from openscenario.playing.storyboard_runner import Happening
 from openscenario.scenario import Scenario
 from plant.energy_setup import ledger_kj
 
@@ -26,7 +26,7 @@ def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def entity_table(scenario: Scenario, run: Performance) -> dict[str, Any]:
+def entity_table(scenario: Scenario, run: Engine) -> dict[str, Any]:
     """Columns with a row for each entity. NaN marks what does not apply to it."""
     specs, vehicles = scenario.script.roster.specs, scenario.vehicles
     exposures, source_j = run.monitor.exposures[: len(specs)], run.ledgers["source_j"]
@@ -38,7 +38,7 @@ def entity_table(scenario: Scenario, run: Performance) -> dict[str, Any]:
         "category": [spec.category or spec.kind for spec in specs],
         "vehicle": [vehicle.name if vehicle else None for vehicle in vehicles],
         "plant": scenario.plants,
-        "distance_m": run.stage.actors["odometer_m"][: len(specs)].copy(),
+        "distance_m": run.state.actors["odometer_m"][: len(specs)].copy(),
         "energy_kj": np.where([v is not None for v in vehicles], source_j / 1000, math.nan),
         "fuel_l": source_j / np.array(per_litre),
         "collisions": np.bincount(np.array(hits, np.int64), minlength=len(specs))[: len(specs)],
@@ -48,7 +48,7 @@ def entity_table(scenario: Scenario, run: Performance) -> dict[str, Any]:
 
 
 def build(
-    scenario: Scenario, run: Performance, entities: Sequence[Entity], stats: dict[str, Any]
+    scenario: Scenario, run: Engine, entities: Sequence[Entity], stats: dict[str, Any]
 ) -> dict[str, Any]:
     names = [entity.name for entity in entities]
     shortfalls = run.drivers.physics.shortfalls() if run.drivers.physics else []
@@ -67,12 +67,12 @@ def build(
             for each in run.monitor.collisions
         ],
         "shortfalls": [{**asdict(each), "entity": names[each.entity]} for each in shortfalls],
-        "timeline": [_entry(scenario, each, names) for each in run.director.timeline],
-        "timeline_entries_left_out": run.director.unrecorded,
+        "timeline": [_entry(scenario, each, names) for each in run.runner.timeline],
+        "timeline_entries_left_out": run.runner.unrecorded,
     }
 
 
-def _entities(scenario: Scenario, run: Performance, names: list[str]) -> list[dict[str, Any]]:
+def _entities(scenario: Scenario, run: Engine, names: list[str]) -> list[dict[str, Any]]:
     table = {
         key: column.tolist() if isinstance(column, np.ndarray) else column
         for key, column in entity_table(scenario, run).items()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from openscenario.kernels.conditions.board import Board
+from openscenario.kernels.conditions.trigger_tables import TriggerTables
 from openscenario.reading.networks import Network
 from openscenario.reading.script import Script
 from openscenario.reading.storyboard import Storyboard
@@ -20,7 +20,7 @@ class Scenario:
     network: Network
     script: Script
     storyboard: Storyboard
-    board: Board
+    board: TriggerTables
     parameters: dict[str, str]
     """The top-level ones, as they were worked out."""
     dt_s: float

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
-    from planners.coverage import Matrix, Reach
     from planners.export import write_matrix, write_reach, write_routes
+    from planners.isochrone import Reach
+    from planners.matrix import Matrix
     from planners.offroad.router import TerrainRouter
     from planners.options import RouteOptions
     from planners.road.router import EdgePath, RoadRouter
@@ -30,16 +31,5 @@ __all__ = [
     "write_routes",
 ]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "coverage": ["Matrix", "Reach"],
-        "export": ["write_matrix", "write_reach", "write_routes"],
-        "offroad.router": ["TerrainRouter"],
-        "options": ["RouteOptions"],
-        "road.router": ["EdgePath", "RoadRouter"],
-        "route": ["Route"],
-        "router": ["Router"],
-        "trips": ["Trip", "read_trips"],
-    },
-)
+if not TYPE_CHECKING:
+    __getattr__, __dir__ = lazy_exports(globals())

@@ -9,9 +9,10 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.files import PathLike, atomic_write, write_text
-from navcore.table_output import write_csv
-from planners.coverage import Matrix, Reach
+from navcore.io.files import PathLike, atomic_write, write_text
+from navcore.io.table_output import write_csv
+from planners.isochrone import Reach
+from planners.matrix import Matrix
 from planners.route import Route
 from terrain.frame import Frame
 from terrain.geojson import write_geojson

@@ -11,9 +11,9 @@ from matplotlib.patheffects import withStroke
 
 from navcore.arrays import Floats
 from navcore.errors import NoRouteError
-from navcore.files import PathLike
-from planners.coverage import Reach
+from navcore.io.files import PathLike
 from planners.export import map_points
+from planners.isochrone import Reach
 from planners.route import Route
 from terrain.frame import Bounds, Frame
 from terrain.heights import Terrain

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from navcore.angles import wrapped
 from navcore.arrays import Record, Records
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.angles import wrapped
+from navcore.kernels.jit import inline, kernel, stage
 from planners.route import PathPoint, Route
 from plant.energy import EnergyModel, Ledger, max_accel_mps2, ride_rolling, spend_on_ground
 from plant.energy_setup import energy_model, ledger_kj, new_ledger

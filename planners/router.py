@@ -8,9 +8,10 @@ from dataclasses import replace
 from typing import Any, Self, TypeVar, cast
 
 from navcore.errors import InputError, NoRouteError
+from navcore.kernels.threads import map_items
 from navcore.limits import Limit
-from navcore.threads import map_items
-from planners.coverage import Matrix, Reach
+from planners.isochrone import Reach
+from planners.matrix import Matrix
 from planners.options import RouteOptions
 from planners.route import Route
 from planners.trips import MAX_TRIPS, Coordinates, Point, Trip, check_point

@@ -9,9 +9,9 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
-from navcore.files import PathLike
+from navcore.io.files import PathLike
+from navcore.io.tables import Table, column_key, read_table
 from navcore.limits import Limit
-from navcore.tables import Table, column_key, read_table
 
 Point = tuple[float, float]
 Coordinates = Literal["map", "lonlat", "latlon"]

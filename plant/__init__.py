@@ -10,11 +10,6 @@ if TYPE_CHECKING:
     from plant.vehicle import PRESETS, Vehicle, load_vehicle
 
 __all__ = ["PRESETS", "Plants", "Tyre", "Vehicle", "load_vehicle"]
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "plants": ["Plants"],
-        "tyres.tyre": ["Tyre"],
-        "vehicle": ["PRESETS", "Vehicle", "load_vehicle"],
-    },
-)
+
+if not TYPE_CHECKING:
+    __getattr__, __dir__ = lazy_exports(globals())

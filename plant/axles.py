@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Record
-from navcore.jit import formula
+from navcore.kernels.jit import formula
 from plant.energy_setup import blank
 from plant.vehicle import Vehicle
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from plant.energy import ride_rolling, unevenness
 from plant.governors import gravity_on_slope
 from plant.records import DIVERGED, FULL, KINEMATIC, OK, PLANAR, Command, Fleet, PlantModel, State

@@ -8,7 +8,7 @@ import math
 from typing import Annotated
 
 from navcore.arrays import Floats, Record
-from navcore.jit import formula
+from navcore.kernels.jit import formula
 from plant.constants import ROAD_GRIP
 from plant.powertrain import (
     CURVE_POINTS,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Floats, Record, Records
-from navcore.jit import kernel
+from navcore.kernels.jit import kernel
 from plant.constants import AIR_DENSITY_KGPM3, OFF_ROAD_GRIP, RPM
 from plant.energy import (
     REGEN_GRIP_USE,

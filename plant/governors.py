@@ -6,7 +6,7 @@ sideways, both in m/s². Each function works in kernels and in plain Python.
 
 import math
 
-from navcore.jit import formula
+from navcore.kernels.jit import formula
 from plant.constants import GRAVITY_MPS2, OFF_ROAD_GRIP
 
 LEAST_SHARE = 0.1

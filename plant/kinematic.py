@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.jit import inline, kernel
+from navcore.kernels.jit import inline, kernel
 from plant.contact import feel_ground, halt, is_usable, lean_with_ground, stand, steered, turn_to
 from plant.energy import (
     EnergyModel,

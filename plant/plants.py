@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Floats, Ints, Record, Records
 from navcore.errors import InputError, suggest
-from navcore.jit import kernel
+from navcore.kernels.jit import kernel
+from navcore.kernels.threads import run_ranges
 from navcore.limits import Limit
-from navcore.threads import run_ranges
 from plant import contact
 from plant.constants import OFF_ROAD_GRIP
 from plant.dynamics.roughness import roughness_tile

@@ -8,7 +8,7 @@ import math
 from typing import Annotated
 
 from navcore.arrays import Float32s, Floats, Record
-from navcore.jit import formula
+from navcore.kernels.jit import formula
 
 GEAR_SLOTS = 19
 """Forward gears, and reverse after the last of them."""

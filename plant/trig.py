@@ -3,7 +3,7 @@ library's, inlines, and gives the same bits on every platform."""
 
 import math
 
-from navcore.jit import formula
+from navcore.kernels.jit import formula
 
 HALF_PI = math.pi / 2
 

@@ -12,12 +12,5 @@ if TYPE_CHECKING:
 
 __all__ = ["HeightReport", "LaneGraph", "LanePlace", "LanePose", "to_networkx"]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "export": ["to_networkx"],
-        "geometry": ["LanePlace", "LanePose"],
-        "graph": ["LaneGraph"],
-        "heights.report": ["HeightReport"],
-    },
-)
+if not TYPE_CHECKING:
+    __getattr__, __dir__ = lazy_exports(globals())

@@ -3,7 +3,7 @@
 from typing import Any
 
 from navcore.errors import InputError, suggest
-from navcore.jit import formula
+from navcore.kernels.jit import formula
 
 CLASS_NAMES = (
     "private", "emergency", "authority", "army", "vip", "pedestrian", "passenger", "hov", "taxi",

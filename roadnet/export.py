@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navcore.arrays import Floats, Ints
-from navcore.files import PathLike
+from navcore.io.files import PathLike
 from roadnet.classes import ALL_CLASSES, IGNORING, class_names
 from roadnet.graph import LaneGraph
 from roadnet.streets import middle_lanes

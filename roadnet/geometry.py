@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Floats, Ints, Records
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 
 
 class LanePose(NamedTuple):

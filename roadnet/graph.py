@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Bools, Floats, Int32s, Ints, Records
 from navcore.errors import InputError
+from roadnet.building.shapes import make_points, orient_pointlike_lanes
 from roadnet.classes import IGNORING, admits
 from roadnet.geometry import LanePlace, LanePose, fill_poses
 from roadnet.heights.report import HeightReport
 from roadnet.nearest import LaneGrid, build_grid, fill_nearest
 from roadnet.runs import Counts, run_starts
-from roadnet.shapes import make_points, orient_pointlike_lanes
 from roadnet.signals import Signal
 from roadnet.tables import NONE, Conflict, EdgeKind, LaneTables
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Int32s, Records
-from navcore.jit import kernel, stage
+from navcore.kernels.jit import kernel, stage
 from roadnet.geometry import LanePlace, project_on_segment
 from roadnet.runs import gather_runs, run_rows
 from roadnet.tables import NONE

@@ -7,7 +7,7 @@ from pathlib import Path
 from grpc_tools import protoc
 
 ROOT = Path(__file__).parent.parent
-TARGET = ROOT / "service" / "generated"
+TARGET = ROOT / "service" / "grpc" / "generated"
 INIT = '"""Generated from proto/ by `make generate`; do not edit."""\n'
 
 
@@ -24,8 +24,8 @@ def generate() -> dict[str, str]:
 
 def relocated(code: str) -> str:
     """protoc takes the package `navsim.v1` for a Python one, which would be our `navsim`."""
-    code = code.replace("from navsim.v1 import", "from service.generated import")
-    return code.replace("(DESCRIPTOR, 'navsim.v1.", "(DESCRIPTOR, 'service.generated.")
+    code = code.replace("from navsim.v1 import", "from service.grpc.generated import")
+    return code.replace("(DESCRIPTOR, 'navsim.v1.", "(DESCRIPTOR, 'service.grpc.generated.")
 
 
 def main() -> None:

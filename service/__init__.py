@@ -5,19 +5,19 @@ from typing import TYPE_CHECKING
 from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
-    from service.client.calls import ServerError
-    from service.client.connection import Client
-    from service.client.control import RemoteControl
-    from service.client.live import LiveEpisode, LiveStatus, Watch
-    from service.client.maps import RemoteMap
-    from service.client.runs import RemoteRun
+    from navsim.maps.map import Map, Query, open_map
+    from navsim.maps.spec import MapSpec
+    from service.grpc.client.calls import ServerError
+    from service.grpc.client.connection import Client
+    from service.grpc.client.control import RemoteControl
+    from service.grpc.client.live import LiveEpisode, LiveStatus, Watch
+    from service.grpc.client.maps import RemoteMap
+    from service.grpc.client.runs import RemoteRun
+    from service.grpc.server.app import Server
+    from service.grpc.server.options import ServerOptions
+    from service.grpc.server.store import StoredItem
     from service.links.fmu import export_fmu
     from service.live.options import ControlOptions, Feedback
-    from service.map_spec import MapSpec
-    from service.maps import Map, Query, open_map
-    from service.server.app import Server
-    from service.server.options import ServerOptions
-    from service.server.store import StoredItem
 
 __all__ = [
     "Client",
@@ -40,21 +40,5 @@ __all__ = [
     "open_map",
 ]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "client.calls": ["ServerError"],
-        "client.connection": ["Client"],
-        "client.control": ["RemoteControl"],
-        "client.live": ["LiveEpisode", "LiveStatus", "Watch"],
-        "client.maps": ["RemoteMap"],
-        "client.runs": ["RemoteRun"],
-        "links.fmu": ["export_fmu"],
-        "live.options": ["ControlOptions", "Feedback"],
-        "map_spec": ["MapSpec"],
-        "maps": ["Map", "Query", "open_map"],
-        "server.app": ["Server"],
-        "server.options": ["ServerOptions"],
-        "server.store": ["StoredItem"],
-    },
-)
+if not TYPE_CHECKING:
+    __getattr__, __dir__ = lazy_exports(globals())

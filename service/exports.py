@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from navcore.files import PathLike
-from planners.coverage import Reach
+from navcore.io.files import PathLike
+from navsim.maps.map import Map, Query
+from navsim.maps.spec import MapSpec
 from planners.export import ROUTE_SUFFIXES, write_reach, write_routes
+from planners.isochrone import Reach
 from planners.route import Route
-from service.map_spec import MapSpec
-from service.maps import Map, Query
 from sumo_import.network.saving import write_network
 
 SUMO_ROUTES = (".rou.xml", ".rou.xml.gz")
@@ -27,13 +27,15 @@ def export_routes(
     elif _ends_with(path, SUMO_ROUTES):
         from sumo_import.network.routes import write_sumo_routes
 
-        chart = local()
-        write_sumo_routes(routes, path, chart.network(), chart.router(query).vehicle)
+        site_map = local()
+        write_sumo_routes(routes, path, site_map.network(), site_map.router(query).vehicle)
     elif _ends_with(path, (".png",)):
         from roadnet.export import road_lines
 
-        chart = local()
-        write_routes(routes, path, chart.terrain, road_lines(chart.roads) if chart.roads else ())
+        site_map = local()
+        write_routes(
+            routes, path, site_map.terrain, road_lines(site_map.roads) if site_map.roads else ()
+        )
     else:
         write_routes(routes, path)
 

@@ -7,8 +7,8 @@ from navcore.knobs import Knob
 
 
 def knobs_by_topic() -> dict[str, list[Knob]]:
-    from navsim.crowd.spec import all_knobs
-    from navsim.cycles.options import Conditions, TraceOptions
+    from navsim.crowd.setup.episode_file import all_knobs
+    from navsim.logs.options import Conditions, TraceOptions
     from navsim.studies.declaration import Study
     from navsim.traffic.fleet.description import FleetFile
     from navsim.traffic.options import TrafficOptions

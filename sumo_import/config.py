@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from navcore.errors import InputError, NotFoundError, warn
-from navcore.files import PathLike
-from navcore.inputs import input_path, locate
-from navcore.xml_files import read_xml
+from navcore.io.files import PathLike
+from navcore.io.inputs import input_path, locate
+from navcore.io.xml_files import read_xml
 from navsim.traffic.options import TrafficOptions
 from sumo_import.demand.attributes import parse_flag, parse_float
 from sumo_import.network.programs import describe, parse_time

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from navcore.inputs import is_confined, locate
+from navcore.io.inputs import is_confined, locate
 from navsim.options import EpisodeOptions
 from navsim.traffic.options import TrafficOptions
 from plant.vehicle import Vehicle, load_vehicle
+from roadnet.formats import open_network
 from roadnet.graph import LaneGraph
 from sumo_import.config import Config
-from sumo_import.network.opening import open_network
 
 if TYPE_CHECKING:
     from navsim.traffic.fleet.description import FleetGroup

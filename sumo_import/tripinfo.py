@@ -2,8 +2,8 @@
 
 from lxml import etree
 
-from navcore.files import PathLike, atomic_write
-from navcore.table_output import Columns
+from navcore.io.files import PathLike, atomic_write
+from navcore.io.table_output import Columns
 
 _ATTRIBUTES = {
     "id": "name",

@@ -32,19 +32,5 @@ __all__ = [
     "write_terrain",
 ]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "export": ["write_planes"],
-        "frame": ["Frame"],
-        "grid": ["Grid"],
-        "heights": ["Terrain"],
-        "landcover": ["read_surface"],
-        "options": ["TerrainOptions"],
-        "planes": ["Planes"],
-        "polygons": ["Area", "read_areas"],
-        "raster.reader": ["read_terrain"],
-        "raster.writer": ["write_terrain"],
-        "surface": ["Surface"],
-    },
-)
+if not TYPE_CHECKING:
+    __getattr__, __dir__ = lazy_exports(globals())

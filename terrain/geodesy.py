@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.inputs import is_confined
+from navcore.io.inputs import is_confined
 from navcore.limits import Limit
 
 Pair = tuple[Floats, Floats]

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from navcore.files import PathLike, write_text
-from navcore.plain import json_ready
+from navcore.io.files import PathLike, write_text
+from navcore.io.json_values import json_ready
 from terrain.frame import Frame
 
 Feature = tuple[Mapping[str, Any] | None, Mapping[str, Any]]

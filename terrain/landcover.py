@@ -8,10 +8,10 @@ import numpy as np
 
 from navcore.arrays import Bytes, Ints
 from navcore.errors import InputError, warn
-from navcore.files import PathLike
-from navcore.jit import kernel
+from navcore.io.files import PathLike
+from navcore.io.tables import Table, column_key, read_table
+from navcore.kernels.jit import kernel
 from navcore.limits import Limit
-from navcore.tables import Table, column_key, read_table
 from terrain.grid import Grid
 from terrain.heights import MAX_CELLS, Terrain
 from terrain.polygons import Area, burn, number_property, read_areas

@@ -10,7 +10,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Float32s
 from navcore.errors import InputError
-from navcore.threads import map_items
+from navcore.kernels.threads import map_items
 from terrain.heights import Terrain
 from terrain.stencils import slope_rows
 

@@ -13,7 +13,7 @@ from matplotlib.image import AxesImage
 from matplotlib.transforms import Affine2D
 
 from navcore.arrays import Floats
-from navcore.files import PathLike, atomic_write
+from navcore.io.files import PathLike, atomic_write
 from terrain.frame import Bounds, Frame
 from terrain.grid import Grid
 from terrain.heights import Terrain

@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Float32s, Floats
-from navcore.jit import inline, kernel
+from navcore.kernels.jit import inline, kernel
 from terrain.records import CellMap, Ground, SurfaceClass
 
 NEWTON_STEPS = 5

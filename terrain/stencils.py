@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Float32s, Records
-from navcore.jit import inline, kernel
+from navcore.kernels.jit import inline, kernel
 
 
 @inline

@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Float32s, Floats, Ints
 from navcore.errors import InputError
-from navcore.files import PathLike
+from navcore.io.files import PathLike
 from navcore.knobs import Settings, knob
 from planners.offroad.limits import vehicle_planes
 from plant.plants import Plants

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from navcore.angles import turn_between
 from navcore.arrays import Floats
+from navcore.kernels.angles import turn_between
 from navsim.control.observations import Observation, Sensor, Sensors
 from navsim.control.surroundings import Surroundings
 from navsim.episode import Episode

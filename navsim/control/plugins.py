@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import field_validator
 
 from navcore.errors import InputError, NavsimError, warn
-from navcore.inputs import input_path, is_confined
+from navcore.io.inputs import input_path, is_confined
 from navcore.knobs import Settings, knob
 from navsim.control.observations import Observation, Sensors
 from navsim.control.orders import Order, give_orders

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
-    from navsim.crowd.drive import Driven, drive_routes
     from navsim.crowd.episode import Crowd
-    from navsim.crowd.knobs import CrowdSettings
-    from navsim.crowd.missions import Mission, Obstacle, RandomTrips
-    from navsim.crowd.net import CoefficientNet, read_net
+    from navsim.crowd.setup.coefficient_net import CoefficientNet, read_net
+    from navsim.crowd.setup.knobs import CrowdSettings
+    from navsim.crowd.setup.missions import Mission, Obstacle, RandomTrips
+    from navsim.fleet.solo_drive import Driven, drive_routes
 
 __all__ = [
     "CoefficientNet",
@@ -23,13 +23,5 @@ __all__ = [
     "read_net",
 ]
 
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "drive": ["Driven", "drive_routes"],
-        "episode": ["Crowd"],
-        "knobs": ["CrowdSettings"],
-        "missions": ["Mission", "Obstacle", "RandomTrips"],
-        "net": ["CoefficientNet", "read_net"],
-    },
-)
+if not TYPE_CHECKING:
+    __getattr__, __dir__ = lazy_exports(globals())

@@ -7,13 +7,21 @@ from typing import Any
 from navcore.errors import InputError, suggest
 from navcore.knobs import Settings, knob
 from navsim.control.orders import Order
-from navsim.crowd.dispatcher import Member
-from navsim.crowd.knobs import CrowdSettings
-from navsim.crowd.missions import MAX_VEHICLES
-from navsim.crowd.planning import Journey, plan_journeys
-from navsim.crowd.records import CONTROLLED, DRIVING, DWELLING, LEAVING, PARKED, STRANDED, WAITING
-from navsim.crowd.run import Run
-from navsim.crowd.spec import EpisodeFile, NewVehicle, Shape
+from navsim.crowd.departures import VehicleInfo
+from navsim.crowd.kernels.records import (
+    CONTROLLED,
+    DRIVING,
+    DWELLING,
+    LEAVING,
+    PARKED,
+    STRANDED,
+    WAITING,
+)
+from navsim.crowd.planning import PlannedTrip, plan_journeys
+from navsim.crowd.run import CrowdRun
+from navsim.crowd.setup.episode_file import EpisodeFile, NewVehicle, Shape
+from navsim.crowd.setup.knobs import CrowdSettings
+from navsim.crowd.setup.missions import MAX_VEHICLES
 from planners.trips import Coordinates, Point, Trip
 from plant.records import OK
 from plant.vehicle import PRESETS, load_vehicle
@@ -25,7 +33,7 @@ class Destination(Settings):
 
 
 class Commands:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: CrowdRun) -> None:
         self._run, self._sim = run, run.sim
 
     def by_name(self) -> Mapping[str, Callable[..., None]]:
@@ -62,8 +70,8 @@ class Commands:
         i = self._slot(entity)
         agent = self._sim.world.agents[i]
         if agent["phase"] == CONTROLLED:
-            agent["phase"] = PARKED if self._sim.world.tallies["arrived"][i] else DRIVING
-            self._sim.traffic.claims["least_left_m"][i] = float("inf")
+            agent["phase"] = PARKED if self._sim.world.vehicle_stats["arrived"][i] else DRIVING
+            self._sim.traffic.reservations["least_left_m"][i] = float("inf")
             self._sim.hasten_round()
             self._sim.recount()
 
@@ -86,38 +94,38 @@ class Commands:
         mission = replace(mission, depart_s=max(mission.depart_s, self._sim.time_s))
         assert isinstance(mission.trip, Trip)
         for _, point in mission.trip.stops():
-            self._sim.atlas.terrain.grid.locate(point, asked.coordinates)
+            self._sim.costmaps.terrain.grid.locate(point, asked.coordinates)
 
-        journey, effective = Journey.of(mission.trip, mission.dwells_s), run.effective(vehicle)
+        journey, effective = PlannedTrip.of(mission.trip, mission.dwells_s), run.effective(vehicle)
         if not asked.direct:
             plan_journeys(
-                [(journey, run.dispatcher.informed_router(effective, asked.route).routes)]
+                [(journey, run.departures.informed_router(effective, asked.route).routes)]
             )
             journey.check()
         run.register([vehicle])
         if asked.direct:
-            plan_journeys([(journey, run.dispatcher.direct_planner(effective))])
+            plan_journeys([(journey, run.departures.direct_planner(effective))])
         name = asked.name or unique_name(f"{vehicle.name}-{len(run.entities) + 1}", run.slots)
-        run.send([(Member(name, vehicle, asked.plant, asked.route), mission, journey)])
+        run.send([(VehicleInfo(name, vehicle, asked.plant, asked.route), mission, journey)])
 
     def retarget(self, entity: str, **values: Any) -> None:
         """Send a vehicle to a new goal, in place of all its remaining stops."""
         asked, i = Destination.checked(_with_plain_keys(values), "retarget"), self._slot(entity)
         self._expect(i, DRIVING, DWELLING, CONTROLLED, STRANDED, PARKED, WAITING)
-        goal = self._sim.atlas.terrain.grid.locate(asked.to, asked.coordinates)
-        self._run.dispatcher.retarget(i, goal)
+        goal = self._sim.costmaps.terrain.grid.locate(asked.to, asked.coordinates)
+        self._run.departures.retarget(i, goal)
         self._sim.hasten_round()
         self._sim.recount()
 
     def add_obstacle(self, **values: Any) -> None:
-        asked, belief = Shape.checked(values, "add_obstacle"), self._run.belief
-        obstacle = asked.obstacle(asked.geometry(self._sim.atlas.terrain.grid))
+        asked, occupancy = Shape.checked(values, "add_obstacle"), self._run.occupancy
+        obstacle = asked.obstacle(asked.geometry(self._sim.costmaps.terrain.grid))
         if obstacle.until_s <= self._sim.time_s:
             raise InputError(f"add_obstacle: until_s has passed; it is {self._sim.time_s:g} s now")
-        belief.obstacles.append(obstacle)
-        belief.invalidate()
-        if belief.advance(self._sim.time_s):
-            self._run.dispatcher.map_changed()
+        occupancy.obstacles.append(obstacle)
+        occupancy.invalidate()
+        if occupancy.advance(self._sim.time_s):
+            self._run.departures.map_changed()
 
     def _slot(self, entity: str) -> int:
         slots = self._run.slots

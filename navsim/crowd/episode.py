@@ -10,17 +10,17 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError
-from navcore.table_output import Columns
+from navcore.io.table_output import Columns
 from navsim.crowd import statistics
 from navsim.crowd.commands import Commands, unique_name
-from navsim.crowd.dispatcher import Member
-from navsim.crowd.knobs import CrowdSettings, RouteKnobs
-from navsim.crowd.maps.atlas import Atlas
-from navsim.crowd.missions import MAX_VEHICLES, Mission, Obstacle, RandomTrips
-from navsim.crowd.net import CoefficientNet
-from navsim.crowd.planning import Journey, Planner, plan_journeys
-from navsim.crowd.random_trips import draw_trips
-from navsim.crowd.run import Run
+from navsim.crowd.departures import VehicleInfo
+from navsim.crowd.maps.costmaps import Costmaps
+from navsim.crowd.planning import PlannedTrip, Planner, plan_journeys
+from navsim.crowd.run import CrowdRun
+from navsim.crowd.setup.coefficient_net import CoefficientNet
+from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
+from navsim.crowd.setup.missions import MAX_VEHICLES, Mission, Obstacle, RandomTrips
+from navsim.crowd.setup.random_trips import draw_trips
 from navsim.entities import Entity
 from navsim.episode import Arrays, Episode, Scene
 from navsim.options import EpisodeOptions
@@ -31,7 +31,7 @@ from plant.vehicle import Vehicle, load_vehicle
 from terrain.heights import Terrain
 from terrain.surface import Surface
 
-Sortie = tuple[Member, Mission, Journey]
+Sortie = tuple[VehicleInfo, Mission, PlannedTrip]
 
 
 class Crowd(Episode):
@@ -71,10 +71,10 @@ class Crowd(Episode):
             settings.applied_to(load_vehicle(vehicle))
         for own in {None, *(mission.route for mission in self._missions)}:
             settings.route_options(own)
-        self._atlas = Atlas(terrain, surface)
+        self._costmaps = Costmaps(terrain, surface)
         self._sorties: dict[int, list[Sortie]] = {}
         """By seed."""
-        self._run: Run
+        self._run: CrowdRun
 
     @property
     def settings(self) -> CrowdSettings:
@@ -88,7 +88,7 @@ class Crowd(Episode):
         return [journey.legs for _, _, journey in self._sorties[self.seed]]
 
     def scene(self) -> Scene:
-        obstacles = self._run.belief.obstacles if self._started else self._obstacles
+        obstacles = self._run.occupancy.obstacles if self._started else self._obstacles
         routes = {}
         for i in range(len(self._run.entities) if self._started else 0):
             if paths := self._run.paths.get(i, [self._run.sim.path(i)]):
@@ -110,15 +110,17 @@ class Crowd(Episode):
         return [np.column_stack(self.frame.to_world(*line.T)) for line in lines]
 
     def _reset(self) -> None:
-        run = self._run = Run(self._atlas, self._settings, self._obstacles, self._net, self.dt_s)
+        run = self._run = CrowdRun(
+            self._costmaps, self._settings, self._obstacles, self._net, self.dt_s
+        )
         run.register(load_vehicle(mission.vehicle) for mission in self._missions)
         if self.seed not in self._sorties:
             self._sorties = {self.seed: self._planned(run)}
         run.send(self._sorties[self.seed])
-        run.sim.begin(run.dispatcher.resolve)
+        run.sim.begin(run.departures.resolve)
 
-    def _planned(self, run: Run) -> list[Sortie]:
-        charted_at = cache(run.belief.charted_at)
+    def _planned(self, run: CrowdRun) -> list[Sortie]:
+        charted_at = cache(run.occupancy.charted_at)
         planners: dict[tuple[int, RouteKnobs | None, tuple[int, ...] | None], Planner] = {}
 
         def planner(mission: Mission, vehicle: Vehicle) -> Planner:
@@ -127,10 +129,10 @@ class Crowd(Episode):
             if key not in planners:
                 effective = run.effective(vehicle)
                 if obstacles is None:
-                    planners[key] = run.dispatcher.direct_planner(effective)
+                    planners[key] = run.departures.direct_planner(effective)
                 else:
-                    router = run.dispatcher.router(effective, mission.route)
-                    cells = run.belief.cells_of(obstacles) if obstacles else ()
+                    router = run.departures.router(effective, mission.route)
+                    cells = run.occupancy.cells_of(obstacles) if obstacles else ()
                     planners[key] = router.avoiding(cells).routes_to
             return planners[key]
 
@@ -139,16 +141,16 @@ class Crowd(Episode):
             assert not isinstance(mission.trip, RandomTrips)
             vehicle = load_vehicle(mission.vehicle)
             name = mission.name or mission.trip.name or f"{vehicle.name}-{len(sorties) + 1}"
-            member = Member(
+            member = VehicleInfo(
                 unique_name(name, sorties), vehicle, mission.plant.lower(), mission.route
             )
-            sorties[member.name] = member, mission, Journey.of(mission.trip, mission.dwells_s)
+            sorties[member.name] = member, mission, PlannedTrip.of(mission.trip, mission.dwells_s)
         plan_journeys(
             [(j, planner(m, member.vehicle)) for member, m, j in sorties.values() if j.trips]
         )
         return list(sorties.values())
 
-    def _each_mission(self, run: Run) -> Iterator[Mission]:
+    def _each_mission(self, run: CrowdRun) -> Iterator[Mission]:
         """With random trips drawn. Each draw has its own stream, so that adding a group to a
         fleet leaves the trips of the earlier ones as they were."""
         streams = np.random.SeedSequence(self.seed)
@@ -156,7 +158,7 @@ class Crowd(Episode):
             if not isinstance(mission.trip, RandomTrips):
                 yield mission
                 continue
-            router = run.dispatcher.informed_router(
+            router = run.departures.informed_router(
                 run.effective(load_vehicle(mission.vehicle)), mission.route
             )
             trips = draw_trips(mission.trip, router, np.random.default_rng(streams.spawn(1)[0]))
@@ -181,7 +183,7 @@ class Crowd(Episode):
         return statistics.totals(self._run.sim)
 
     def _vehicles(self) -> Columns:
-        return statistics.vehicle_table(self._run.sim, self._run.dispatcher.members)
+        return statistics.vehicle_table(self._run.sim, self._run.departures.members)
 
     def _commands(self) -> Mapping[str, Callable[..., None]]:
         return Commands(self._run).by_name()
@@ -192,7 +194,7 @@ class Crowd(Episode):
     def _load(self, arrays: Arrays) -> None:
         if not np.array_equal(arrays.get("terrain", ()), self._terrain_digest()):
             raise InputError("the snapshot is of another episode; open the one it was taken from")
-        self._run = Run.restored(arrays, self._atlas, self._net, self.dt_s)
+        self._run = CrowdRun.restored(arrays, self._costmaps, self._net, self.dt_s)
         for i, (_, _, journey) in enumerate(self._sorties[self.seed]):
             self._run.paths[i] = [leg.path for leg in journey.legs]
 

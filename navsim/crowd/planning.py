@@ -11,10 +11,9 @@ import numpy as np
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
+from navsim.crowd.kernels.records import Kind, Maps, Tuning
 from navsim.crowd.paths.building import route_knots
-from navsim.crowd.paths.knots import SHORTEST_PIECE_M, STOP, joined
-from navsim.crowd.paths.rehearsal import STEP_RADII, rehearse
-from navsim.crowd.records import Kind, Maps, Tuning
+from navsim.crowd.paths.potential_field import STEP_RADII, rehearse
 from planners.offroad.router import TerrainRouter
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import Pose
@@ -22,6 +21,7 @@ from planners.profile import Profiler, waypoints
 from planners.route import Route
 from planners.trips import Point, Trip
 from plant.records import PlantModel
+from plant.tracking.knots import SHORTEST_PIECE_M, STOP, joined
 from plant.trig import wrapped
 from plant.vehicle.parts import Driving
 
@@ -34,7 +34,7 @@ TURNING_ROOM_RADII = 40.0
 
 
 @dataclass
-class Journey:
+class PlannedTrip:
     """A trip, split into legs at the stops where the vehicle dwells."""
 
     trips: list[Trip]
@@ -46,7 +46,7 @@ class Journey:
     failure: Route | None = None
 
     @classmethod
-    def of(cls, trip: Trip | Route, dwells_s: Sequence[float]) -> "Journey":
+    def of(cls, trip: Trip | Route, dwells_s: Sequence[float]) -> "PlannedTrip":
         if isinstance(trip, Route):
             return (
                 cls([], [], [trip]) if trip.ok else cls([], [], reason=trip.reason or trip.status)
@@ -84,10 +84,10 @@ class Journey:
         return parts[0] if len(parts) == 1 else joined(parts)
 
 
-def plan_journeys(journeys: Sequence[tuple[Journey, Planner]]) -> None:
+def plan_journeys(journeys: Sequence[tuple[PlannedTrip, Planner]]) -> None:
     """Fill in the legs, or the reason. Those with the same planner are planned in batches."""
     while todo := [pair for pair in journeys if len(pair[0].legs) < len(pair[0].trips)]:
-        batches: dict[Planner, list[Journey]] = defaultdict(list)
+        batches: dict[Planner, list[PlannedTrip]] = defaultdict(list)
         for journey, planner in todo:
             batches[planner].append(journey)
         for planner, batch in batches.items():
@@ -102,7 +102,7 @@ def plan_journeys(journeys: Sequence[tuple[Journey, Planner]]) -> None:
                     journey.failure = route
 
 
-def _next_leg(journey: Journey) -> Trip:
+def _next_leg(journey: PlannedTrip) -> Trip:
     trip = journey.trips[len(journey.legs)]
     if not journey.legs:
         return trip

@@ -7,14 +7,14 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError
-from navsim.crowd.dispatcher import Dispatcher, Member
-from navsim.crowd.knobs import CrowdSettings, RouteKnobs
-from navsim.crowd.maps.atlas import Atlas
-from navsim.crowd.maps.belief import Belief, Evidence
-from navsim.crowd.missions import Mission, Obstacle
-from navsim.crowd.net import CoefficientNet
-from navsim.crowd.planning import Journey
-from navsim.crowd.records import DWELLING, WAITING
+from navsim.crowd.departures import Departures, VehicleInfo
+from navsim.crowd.kernels.records import DWELLING, WAITING
+from navsim.crowd.maps.costmaps import Costmaps
+from navsim.crowd.maps.occupancy_grid import Evidence, OccupancyGrid
+from navsim.crowd.planning import PlannedTrip
+from navsim.crowd.setup.coefficient_net import CoefficientNet
+from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
+from navsim.crowd.setup.missions import Mission, Obstacle
 from navsim.crowd.simulation import Simulation
 from navsim.entities import Entity
 from plant.plants import Plants
@@ -29,29 +29,29 @@ FIXED_WHILE_RUNNING = (
 ABSENT_CHANNELS = {"kinematic": ("tire_use", "load_transfer"), "bicycle": ("load_transfer",)}
 
 
-class Run:
+class CrowdRun:
     def __init__(
         self,
-        atlas: Atlas,
+        costmaps: Costmaps,
         settings: CrowdSettings,
         obstacles: Sequence[Obstacle],
         net: CoefficientNet | None,
         dt_s: float,
     ) -> None:
-        atlas.maps.seen[:] = 0
-        self.sim = Simulation(atlas, Plants(atlas.maps.ground), net, dt_s)
-        self.belief = Belief(atlas, obstacles, settings.sensing)
-        self.dispatcher = Dispatcher(self.sim, self.belief, settings)
+        costmaps.maps.seen[:] = 0
+        self.sim = Simulation(costmaps, Plants(costmaps.maps.ground), net, dt_s)
+        self.occupancy = OccupancyGrid(costmaps, obstacles, settings.sensing)
+        self.departures = Departures(self.sim, self.occupancy, settings)
         self.entities: list[Entity] = []
         self.slots: dict[str, int] = {}
         self.paths: dict[int, list[Records]] = {}
         """By vehicle: the `Route.path` of each leg that was first planned for it."""
         self._effective: dict[int, tuple[Vehicle, Vehicle]] = {}
-        self.belief.advance(0.0)
+        self.occupancy.advance(0.0)
 
     @property
     def settings(self) -> CrowdSettings:
-        return self.dispatcher.settings
+        return self.departures.settings
 
     def effective(self, vehicle: Vehicle) -> Vehicle:
         """With the `vehicle` knobs applied."""
@@ -65,9 +65,9 @@ class Run:
             self.sim.plants.vehicle_index(self.effective(vehicle))
         self.sim.configure(self.settings)
 
-    def send(self, sorties: Sequence[tuple[Member, Mission, Journey]]) -> None:
+    def send(self, sorties: Sequence[tuple[VehicleInfo, Mission, PlannedTrip]]) -> None:
         first = len(self.entities)
-        self.dispatcher.send(sorties, self.effective)
+        self.departures.send(sorties, self.effective)
         for i, (_, _, journey) in enumerate(sorties, start=first):
             self.paths[i] = [leg.path for leg in journey.legs]
         self._name_from(first)
@@ -76,7 +76,7 @@ class Run:
     def _name_from(self, first: int) -> None:
         plants = self.sim.plants
         for i, index in enumerate(plants.states["vehicle"][first:].tolist(), start=first):
-            member, vehicle = self.dispatcher.members[i], plants.vehicles[index]
+            member, vehicle = self.departures.members[i], plants.vehicles[index]
             sizes_m = vehicle.length_m, vehicle.width_m, vehicle.height_m, vehicle.centre_ahead_m
             absent = ABSENT_CHANNELS.get(member.plant, ())
             self.entities.append(Entity(member.name, vehicle.name, member.plant, *sizes_m, absent))
@@ -85,14 +85,14 @@ class Run:
     def advance(self, tick: int) -> int:
         sim = self.sim
         sim.clock["tick"] = tick
-        changed = self.belief.advance(sim.time_s)
-        if self.belief.sense(sim.world, sim.fleet, tick, sim.time_s) or changed:
-            self.dispatcher.map_changed()
-        return max(sim.step(self.dispatcher.resolve) for _ in range(sim.steps_per_tick))
+        changed = self.occupancy.advance(sim.time_s)
+        if self.occupancy.sense(sim.world, sim.fleet, tick, sim.time_s) or changed:
+            self.departures.map_changed()
+        return max(sim.step(self.departures.resolve) for _ in range(sim.steps_per_tick))
 
     def change(self, settings: CrowdSettings) -> None:
         """Take up new settings, or raise and change nothing."""
-        sim, old, members = self.sim, self.settings, self.dispatcher.members
+        sim, old, members = self.sim, self.settings, self.departures.members
         bases = _distinct(member.vehicle for member in members)
         changed = {id(base): (base, settings.applied_to(base)) for base in bases}
         for base, vehicle in changed.values():
@@ -104,22 +104,22 @@ class Run:
         for own in {None, *(member.route for member in members)}:
             settings.route_options(own)
 
-        self.dispatcher.settings, self._effective = settings, changed
-        self.belief.sensing = settings.sensing
+        self.departures.settings, self._effective = settings, changed
+        self.occupancy.sensing = settings.sensing
         if (settings.terrain, settings.route, settings.vehicle) != (
             old.terrain,
             old.route,
             old.vehicle,
         ):
-            sim.atlas.forget_routers()
+            sim.costmaps.forget_routers()
         indices = {key: sim.plants.vehicle_index(vehicle) for key, (_, vehicle) in changed.items()}
         sim.plants.states["vehicle"] = [indices[id(member.vehicle)] for member in members]
         sim.configure(settings)
         if (settings.terrain, settings.vehicle) != (old.terrain, old.vehicle):
             self._refit_paths()
-        self.belief.invalidate()
-        self.belief.advance(sim.time_s)
-        self.dispatcher.map_changed()
+        self.occupancy.invalidate()
+        self.occupancy.advance(sim.time_s)
+        self.departures.map_changed()
         sim.retune()
 
     def _refit_paths(self) -> None:
@@ -129,7 +129,7 @@ class Run:
             self.sim.fit(i, path, len(path))
 
     def save(self) -> dict[str, np.ndarray]:
-        members, obstacles = self.dispatcher.members, self.belief.obstacles
+        members, obstacles = self.departures.members, self.occupancy.obstacles
         bases = _distinct(member.vehicle for member in members)
         numbers = {id(base): number for number, base in enumerate(bases)}
         described = {
@@ -150,26 +150,34 @@ class Run:
         }
         plants = {f"plants.{name}": array for name, array in self.sim.plants.save().items()}
         text = np.frombuffer(json.dumps(described).encode(), np.uint8)
-        belief = {
-            "evidence": self.belief.evidence.copy(),
-            "belief_s": np.array(self.belief.updated_s),
+        occupancy = {
+            "evidence": self.occupancy.evidence.copy(),
+            "belief_s": np.array(self.occupancy.updated_s),
         }
-        return {**self.sim.save(), **plants, **belief, "text": text}
+        return {**self.sim.save(), **plants, **occupancy, "text": text}
 
     @classmethod
     def restored(
-        cls, arrays: Mapping[str, np.ndarray], atlas: Atlas, net: CoefficientNet | None, dt_s: float
-    ) -> "Run":
+        cls,
+        arrays: Mapping[str, np.ndarray],
+        costmaps: Costmaps,
+        net: CoefficientNet | None,
+        dt_s: float,
+    ) -> "CrowdRun":
         import shapely
 
         described, where = json.loads(arrays["text"].tobytes()), "the snapshot"
         obstacles = [
             Obstacle(shapely.from_wkb(wkb), *rest) for wkb, *rest in described["obstacles"]
         ]
-        run = cls(atlas, CrowdSettings.checked(described["settings"], where), obstacles, net, dt_s)
+        run = cls(
+            costmaps, CrowdSettings.checked(described["settings"], where), obstacles, net, dt_s
+        )
         sim, bases = run.sim, [Vehicle.checked(data, where) for data in described["bases"]]
-        run.dispatcher.members = [
-            Member(name, bases[base], plant, None if own is None else RouteKnobs(**own), reason)
+        run.departures.members = [
+            VehicleInfo(
+                name, bases[base], plant, None if own is None else RouteKnobs(**own), reason
+            )
             for name, base, plant, own, reason in described["members"]
         ]
         for data in described["types"]:
@@ -179,7 +187,9 @@ class Run:
         )
         sim.configure(run.settings)
         sim.load(arrays)
-        run.belief.restore(np.array(arrays["evidence"], Evidence.dtype), float(arrays["belief_s"]))
+        run.occupancy.restore(
+            np.array(arrays["evidence"], Evidence.dtype), float(arrays["belief_s"])
+        )
         run._name_from(0)
         return run
 

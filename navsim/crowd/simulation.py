@@ -7,21 +7,19 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Ints, Records
-from navcore.threads import run_ranges
-from navsim.crowd.avoidance.claims import MOST_VISITS, bid, grant
+from navcore.kernels.threads import run_ranges
 from navsim.crowd.avoidance.contacts import count_contacts, list_watchers
-from navsim.crowd.avoidance.index import Bounds, filled, new_index
-from navsim.crowd.avoidance.needs import list_needy
-from navsim.crowd.avoidance.records import Claim, Roll, Traffic, Watch
-from navsim.crowd.avoidance.survey import survey
-from navsim.crowd.knobs import CrowdSettings
-from navsim.crowd.maps.atlas import Atlas
-from navsim.crowd.maps.forces import feel_ground
-from navsim.crowd.net import CoefficientNet
-from navsim.crowd.paths.adoption import adopt
-from navsim.crowd.paths.fitting import comfort_limits, find_walls, fit_ground, fit_speeds
-from navsim.crowd.paths.knots import Knot
-from navsim.crowd.records import (
+from navsim.crowd.avoidance.deadlocks import list_needy
+from navsim.crowd.avoidance.records import (
+    NearbyVehicles,
+    Reservation,
+    ReservationTable,
+    VehicleList,
+)
+from navsim.crowd.avoidance.requests import survey
+from navsim.crowd.avoidance.reservations import MOST_VISITS, bid, grant
+from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_index
+from navsim.crowd.kernels.records import (
     CLEARANCE_RANGE_M,
     CONTROLLED,
     LEAVING,
@@ -32,16 +30,23 @@ from navsim.crowd.records import (
     Clock,
     Kind,
     Maps,
-    Tally,
     Tuning,
+    VehicleStats,
     World,
 )
-from navsim.crowd.tick import command_plants, count_step, pack_shown, show_all
+from navsim.crowd.kernels.tick import command_plants, count_step, pack_shown, show_all
+from navsim.crowd.maps.costmaps import Costmaps
+from navsim.crowd.maps.forces import feel_ground
+from navsim.crowd.paths.adoption import adopt
+from navsim.crowd.paths.fitting import comfort_limits, find_walls, fit_ground, fit_speeds
+from navsim.crowd.setup.coefficient_net import CoefficientNet
+from navsim.crowd.setup.knobs import CrowdSettings
 from navsim.entities import EntityState
 from planners.offroad.shaping.scene import Scene
 from plant.constants import OFF_ROAD_GRIP
 from plant.plants import Plants
 from plant.records import Fleet, grown
+from plant.tracking.knots import Knot
 
 LONGEST_STEP_S = 0.1
 """A longer tick is split, as no driver could steer with it."""
@@ -55,17 +60,22 @@ LIMIT_KNOTS_AHEAD = 8
 
 class Simulation:
     def __init__(
-        self, atlas: Atlas, plants: Plants, net: CoefficientNet | None, dt_s: float
+        self, costmaps: Costmaps, plants: Plants, net: CoefficientNet | None, dt_s: float
     ) -> None:
-        self.atlas, self.plants, self._net = atlas, plants, net
+        self.costmaps, self.plants, self._net = costmaps, plants, net
         self.steps_per_tick = math.ceil(dt_s / LONGEST_STEP_S - 1e-9)
         clock = Clock.one(step_s=dt_s / self.steps_per_tick)
         self.world = World(
-            Tuning.one(), clock, Kind.zeros(0), Agent.zeros(0), Tally.zeros(0), Knot.zeros(2)
+            Tuning.one(), clock, Kind.zeros(0), Agent.zeros(0), VehicleStats.zeros(0), Knot.zeros(2)
         )
         self._knots_used = 2  # the path of those that have none
         self.unfinished = 0
-        self._set_traffic(Claim.zeros(0), Roll.zeros((2, 0)), Watch.zeros(0), Bounds.zeros(0))
+        self._set_traffic(
+            Reservation.zeros(0),
+            VehicleList.zeros((2, 0)),
+            NearbyVehicles.zeros(0),
+            Bounds.zeros(0),
+        )
 
     @property
     def fleet(self) -> Fleet:
@@ -73,7 +83,7 @@ class Simulation:
 
     @property
     def maps(self) -> Maps:
-        return self.atlas.maps
+        return self.costmaps.maps
 
     @property
     def tuning(self) -> Any:
@@ -97,19 +107,19 @@ class Simulation:
         tuning["surface_hard_gain"] = settings.surface.hard_gain
         tuning["avoid"] = settings.avoidance.enabled
         tuning["shun_unseen"] = settings.sensing.enabled and settings.sensing.unknown == "blocked"
-        shape = self.atlas.terrain.grid.shape if tuning["shun_unseen"] else (0, 0)
+        shape = self.costmaps.terrain.grid.shape if tuning["shun_unseen"] else (0, 0)
         if self.maps.seen.shape != shape:
-            self.atlas.maps = self.maps._replace(seen=np.zeros(shape, np.uint8))
+            self.costmaps.maps = self.maps._replace(seen=np.zeros(shape, np.uint8))
         clock["round_steps"] = max(round(settings.avoidance.period_s / clock["step_s"]), 1)
         clock["round_s"] = clock["round_steps"] * clock["step_s"]
         self.fleet.models["default_grip"] = settings.terrain.grip or OFF_ROAD_GRIP
-        self.world = self.world._replace(kinds=self.atlas.kinds(settings, self.plants.vehicles))
+        self.world = self.world._replace(kinds=self.costmaps.kinds(settings, self.plants.vehicles))
 
     def retune(self, vehicles: slice = slice(None)) -> None:
         """Drop what these vehicles worked out under earlier settings."""
         for name in ("goal_gain", "damping", "barrier_gain"):
             self.world.agents[name][vehicles] = self.tuning[name]
-        self.traffic.claims["is_surveyed"][vehicles] = False
+        self.traffic.reservations["is_surveyed"][vehicles] = False
         self.hasten_round()
 
     def hasten_round(self) -> None:
@@ -119,30 +129,33 @@ class Simulation:
         """Make rows for the plants' new slots. They are unrouted until given a path."""
         world, traffic = self.world, self.traffic
         count, new = len(self.plants), slice(len(world.agents), len(self.plants))
-        agents, tallies = grown(world.agents, count), grown(world.tallies, count)
-        self.world = world._replace(agents=agents, tallies=tallies)
-        hindered = Roll.zeros((2, count))
+        agents, vehicle_stats = grown(world.agents, count), grown(world.vehicle_stats, count)
+        self.world = world._replace(agents=agents, vehicle_stats=vehicle_stats)
+        hindered = VehicleList.zeros((2, count))
         hindered[:, : new.start] = traffic.hindered
-        claims, watches = grown(traffic.claims, count), grown(traffic.watches, count)
-        self._set_traffic(claims, hindered, watches, grown(traffic.grid.bounds, count))
+        reservations, watches = grown(traffic.reservations, count), grown(traffic.watches, count)
+        self._set_traffic(reservations, hindered, watches, grown(traffic.grid.bounds, count))
 
         self.plants.states["active"][new] = False
         agents["phase"][new], agents["last"][new], agents["wall_m"][new] = UNROUTED, 1, math.inf
-        claims["least_left_m"][new], claims["waits_for"][new] = math.inf, NOBODY
+        reservations["least_left_m"][new], reservations["waits_for"][new] = math.inf, NOBODY
         for name in ("tire_use", "load_transfer", "start_s", "end_s"):
-            tallies[name][new] = math.nan
-        tallies["least_clearance_m"][new], tallies["infeasible_at"][new] = CLEARANCE_RANGE_M, -1
-        tallies["z_m"][new] = self.plants.states["z_m"][new]
+            vehicle_stats[name][new] = math.nan
+        vehicle_stats["least_clearance_m"][new], vehicle_stats["infeasible_at"][new] = (
+            CLEARANCE_RANGE_M,
+            -1,
+        )
+        vehicle_stats["z_m"][new] = self.plants.states["z_m"][new]
         self.retune(new)
         return new
 
     def _set_traffic(
-        self, claims: Records, hindered: Records, watches: Records, bounds: Records
+        self, reservations: Records, hindered: Records, watches: Records, bounds: Records
     ) -> None:
-        count, lengths_m = len(claims), self.fleet.models["length_m"]
+        count, lengths_m = len(reservations), self.fleet.models["length_m"]
         cell_m = CELL_LENGTHS * lengths_m[self.fleet.states["vehicle"]].mean() if count else 1.0
-        self.traffic = Traffic(
-            claims,
+        self.traffic = ReservationTable(
+            reservations,
             hindered,
             watches,
             new_index(bounds, max(float(cell_m), LEAST_CELL_M), 2 * count + 64),
@@ -165,7 +178,7 @@ class Simulation:
             fit_speeds(self.maps, tuning, kind, model, knots, limits_mps[:own_speeds])
 
     def scene(self, i: int) -> Scene:
-        return self.atlas.kind_routers[self.fleet.states["vehicle"][i]].scene
+        return self.costmaps.kind_routers[self.fleet.states["vehicle"][i]].scene
 
     def set_path(
         self, i: int, knots: Records, route_from_m: float, held_m: float = -math.inf
@@ -174,7 +187,15 @@ class Simulation:
         first, self._knots_used = self._knots_used, self._knots_used + len(knots)
         self.world.knots[first : self._knots_used] = knots
         self.world.agents["route_from_m"][i] = route_from_m
-        adopt(self.world, self.fleet, self.traffic.claims, i, first, self._knots_used - 1, held_m)
+        adopt(
+            self.world,
+            self.fleet,
+            self.traffic.reservations,
+            i,
+            first,
+            self._knots_used - 1,
+            held_m,
+        )
         find_walls(self.world, self.fleet, self.maps, i, i + 1)
 
     def path(self, i: int) -> Records:
@@ -186,9 +207,9 @@ class Simulation:
         """Make room for more knots, by dropping those that no path uses any more."""
         if self._knots_used + knots <= len(self.world.knots):
             return
-        agents, claims = self.world.agents, self.traffic.claims
+        agents, reservations = self.world.agents, self.traffic.reservations
         followers = agents["follower"]
-        firsts = np.minimum(followers["first"], claims["from_piece"])
+        firsts = np.minimum(followers["first"], reservations["from_piece"])
         counts = agents["last"] + 1 - firsts
         shifts, used = 2 + np.cumsum(counts) - counts - firsts, 2 + int(counts.sum())
         pool = Knot.zeros(2 * used + knots)
@@ -196,7 +217,7 @@ class Simulation:
         for rows, names in (
             (followers, ("first", "last", "piece")),
             (agents, ("halt", "last")),
-            (claims, ("from_piece", "held_piece", "last")),
+            (reservations, ("from_piece", "held_piece", "last")),
         ):
             for name in names:
                 rows[name] += shifts
@@ -205,7 +226,7 @@ class Simulation:
     def check_maps(self) -> None:
         """After the maps have changed: look for walls on every path, and measure afresh."""
         world, fleet, maps = self.world, self.fleet, self.maps
-        world.tallies["clear_until_m"] = world.tallies["unforced_until_m"] = -math.inf
+        world.vehicle_stats["clear_until_m"] = world.vehicle_stats["unforced_until_m"] = -math.inf
         run_ranges(
             lambda first, stop: find_walls(world, fleet, maps, first, stop), len(world.agents)
         )
@@ -249,7 +270,7 @@ class Simulation:
         counts: list[tuple[int, int, int]] = []
 
         def move(first: int, stop: int) -> None:
-            command_plants(world, fleet, self.traffic.claims, first, stop)
+            command_plants(world, fleet, self.traffic.reservations, first, stop)
             self.plants.step_range(step_s, first, stop)
             counts.append(count_step(world, fleet, maps, self._view, first, stop))
 
@@ -279,9 +300,9 @@ class Simulation:
         arrays = {
             "clock": np.array(world.clock),
             "agents": world.agents,
-            "tallies": world.tallies,
+            "tallies": world.vehicle_stats,
             "knots": world.knots[: self._knots_used],
-            "claims": traffic.claims,
+            "claims": traffic.reservations,
             "hindered": traffic.hindered,
             "watches": traffic.watches,
             "bounds": traffic.grid.bounds,
@@ -299,15 +320,15 @@ class Simulation:
         self.world = world._replace(
             clock=rows("clock", np.array(world.clock)).reshape(1)[0],
             agents=rows("agents", world.agents),
-            tallies=rows("tallies", world.tallies),
+            vehicle_stats=rows("tallies", world.vehicle_stats),
             knots=rows("knots", world.knots),
         )
         self._knots_used = len(self.world.knots)
         self._set_traffic(
-            rows("claims", traffic.claims),
+            rows("claims", traffic.reservations),
             rows("hindered", traffic.hindered),
             rows("watches", traffic.watches),
             rows("bounds", traffic.grid.bounds),
         )
-        self.atlas.maps = self.maps._replace(seen=rows("seen", self.maps.seen))
+        self.costmaps.maps = self.maps._replace(seen=rows("seen", self.maps.seen))
         self.recount()

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Floats
-from navcore.table_output import Columns
-from navsim.crowd.dispatcher import Member
-from navsim.crowd.records import (
+from navcore.io.table_output import Columns
+from navsim.crowd.departures import VehicleInfo
+from navsim.crowd.kernels.records import (
     BREAKDOWNS,
     CLEARANCE_RANGE_M,
     CONTROLLED,
@@ -24,40 +24,44 @@ from plant.records import DIVERGED, EMPTY, OK, ROLLED_OVER
 
 
 def totals(sim: Simulation) -> dict[str, Any]:
-    tallies, states, ledger = sim.world.tallies, sim.fleet.states, ledger_kj(sim.fleet.ledgers)
-    arrived = tallies[tallies["arrived"]]
-    obstacle_contacts = int(tallies["obstacle_contacts"].sum())
+    vehicle_stats, states, ledger = (
+        sim.world.vehicle_stats,
+        sim.fleet.states,
+        ledger_kj(sim.fleet.ledgers),
+    )
+    arrived = vehicle_stats[vehicle_stats["arrived"]]
+    obstacle_contacts = int(vehicle_stats["obstacle_contacts"].sum())
     return {
-        "vehicles": len(tallies),
-        "routed": int(np.count_nonzero(~np.isnan(tallies["planned_time_s"]))),
+        "vehicles": len(vehicle_stats),
+        "routed": int(np.count_nonzero(~np.isnan(vehicle_stats["planned_time_s"]))),
         "arrived": len(arrived),
-        "collisions": int(tallies["contacts"].sum()) // 2 + obstacle_contacts,
+        "collisions": int(vehicle_stats["contacts"].sum()) // 2 + obstacle_contacts,
         "obstacle_collisions": obstacle_contacts,
         "rollovers": int(np.count_nonzero(states["status"] == ROLLED_OVER)),
         "empty": int(np.count_nonzero(states["status"] == EMPTY)),
         "diverged": int(np.count_nonzero(states["status"] == DIVERGED)),
-        "infeasible_ticks": int(tallies["infeasible_ticks"].sum()),
+        "infeasible_ticks": int(vehicle_stats["infeasible_ticks"].sum()),
         "distance_km": float(states["distance_m"].sum()) / 1000,
-        "climb_m": float(tallies["climb_m"].sum()),
+        "climb_m": float(vehicle_stats["climb_m"].sum()),
         "energy_kj": ledger["source_kj"],
-        "planned_energy_kj": float(np.nansum(tallies["planned_energy_kj"])),
+        "planned_energy_kj": float(np.nansum(vehicle_stats["planned_energy_kj"])),
         "mean_time_s": _mean(arrived["end_s"] - arrived["start_s"]),
         "mean_planned_time_s": _mean(arrived["planned_time_s"]),
         "least_clearance_m": _extreme(np.fmin, _clearances_m(sim)),
-        "worst_tire_use": _extreme(np.fmax, tallies["tire_use"]),
-        "worst_load_transfer": _extreme(np.fmax, tallies["load_transfer"]),
-        "manoeuvres": int(tallies["manoeuvres"].sum()),
-        "replans": int(tallies["replans"].sum()),
+        "worst_tire_use": _extreme(np.fmax, vehicle_stats["tire_use"]),
+        "worst_load_transfer": _extreme(np.fmax, vehicle_stats["load_transfer"]),
+        "manoeuvres": int(vehicle_stats["manoeuvres"].sum()),
+        "replans": int(vehicle_stats["replans"].sum()),
         "ledger": ledger,
     }
 
 
-def vehicle_table(sim: Simulation, members: Sequence[Member]) -> Columns:
-    agents, tallies, states = sim.world.agents, sim.world.tallies, sim.fleet.states
-    ledgers, frame, types = sim.fleet.ledgers, sim.atlas.terrain.frame, sim.plants.vehicles
-    from_x, from_y = frame.to_map(tallies["from_x_m"], tallies["from_y_m"])
+def vehicle_table(sim: Simulation, members: Sequence[VehicleInfo]) -> Columns:
+    agents, vehicle_stats, states = sim.world.agents, sim.world.vehicle_stats, sim.fleet.states
+    ledgers, frame, types = sim.fleet.ledgers, sim.costmaps.terrain.frame, sim.plants.vehicles
+    from_x, from_y = frame.to_map(vehicle_stats["from_x_m"], vehicle_stats["from_y_m"])
     to_x, to_y = frame.to_map(agents["goal_x_m"], agents["goal_y_m"])
-    placed = np.where(np.isnan(tallies["planned_time_s"]), math.nan, 1.0)
+    placed = np.where(np.isnan(vehicle_stats["planned_time_s"]), math.nan, 1.0)
     x, y = frame.to_map(states["x_m"] * placed, states["y_m"] * placed)
     fuel_j_per_l = np.array([vehicle.fuel_j_per_l for vehicle in types])
     capacity_j = np.array([vehicle.capacity_j for vehicle in types])
@@ -67,35 +71,35 @@ def vehicle_table(sim: Simulation, members: Sequence[Member]) -> Columns:
         "name": [member.name for member in members],
         "vehicle": [member.vehicle.name for member in members],
         "plant": [member.plant for member in members],
-        "arrived": tallies["arrived"].copy(),
+        "arrived": vehicle_stats["arrived"].copy(),
         "reason": [_reason(sim, members, i) for i in range(len(members))],
         **{"from_x": from_x, "from_y": from_y, "to_x": to_x, "to_y": to_y, "x": x, "y": y},
-        "start_s": tallies["start_s"].copy(),
-        "time_s": np.nan_to_num(tallies["end_s"], nan=sim.time_s) - tallies["start_s"],
-        "planned_time_s": tallies["planned_time_s"].copy(),
+        "start_s": vehicle_stats["start_s"].copy(),
+        "time_s": np.nan_to_num(vehicle_stats["end_s"], nan=sim.time_s) - vehicle_stats["start_s"],
+        "planned_time_s": vehicle_stats["planned_time_s"].copy(),
         "distance_m": distance_m,
-        "climb_m": tallies["climb_m"].copy(),
+        "climb_m": vehicle_stats["climb_m"].copy(),
         "energy_kj": energy_kj,
-        "planned_energy_kj": tallies["planned_energy_kj"].copy(),
+        "planned_energy_kj": vehicle_stats["planned_energy_kj"].copy(),
         "energy_kj_per_km": energy_kj / np.where(distance_m > 0, distance_m / 1000, math.nan),
         "fuel_l": ledgers["source_j"] / fuel_j_per_l[states["vehicle"]],
         "charge": ledgers["stored_j"] / capacity_j[states["vehicle"]],
         **{name.removesuffix("_j") + "_kj": ledgers[name] / 1000 for name in entries},
         "least_clearance_m": _clearances_m(sim),
-        "contacts": tallies["contacts"] + tallies["obstacle_contacts"],
-        "infeasible_ticks": tallies["infeasible_ticks"].copy(),
-        "worst_grade_cost": tallies["grade_cost"].copy(),
-        "worst_tire_use": tallies["tire_use"].copy(),
-        "worst_load_transfer": tallies["load_transfer"].copy(),
-        **{name: tallies[name].copy() for name in ("stops", "manoeuvres", "replans")},
+        "contacts": vehicle_stats["contacts"] + vehicle_stats["obstacle_contacts"],
+        "infeasible_ticks": vehicle_stats["infeasible_ticks"].copy(),
+        "worst_grade_cost": vehicle_stats["grade_cost"].copy(),
+        "worst_tire_use": vehicle_stats["tire_use"].copy(),
+        "worst_load_transfer": vehicle_stats["load_transfer"].copy(),
+        **{name: vehicle_stats[name].copy() for name in ("stops", "manoeuvres", "replans")},
     }
 
 
-def _reason(sim: Simulation, members: Sequence[Member], i: int) -> str:
-    if sim.world.tallies["arrived"][i]:
+def _reason(sim: Simulation, members: Sequence[VehicleInfo], i: int) -> str:
+    if sim.world.vehicle_stats["arrived"][i]:
         return ""
     agent, status = sim.world.agents[i], sim.fleet.states["status"][i]
-    blocker = sim.traffic.claims["waits_for"][i]
+    blocker = sim.traffic.reservations["waits_for"][i]
     if status != OK:
         return BREAKDOWNS[status]
     if agent["phase"] == WAITING:
@@ -115,7 +119,7 @@ def _reason(sim: Simulation, members: Sequence[Member], i: int) -> str:
 
 def _clearances_m(sim: Simulation) -> Floats:
     """NaN for one that nothing came near."""
-    least_m = sim.world.tallies["least_clearance_m"]
+    least_m = sim.world.vehicle_stats["least_clearance_m"]
     return np.where(least_m < CLEARANCE_RANGE_M, least_m, math.nan)
 
 

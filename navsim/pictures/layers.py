@@ -14,7 +14,7 @@ from navcore.arrays import Floats, Records
 from navcore.errors import warn
 from navsim.pictures.backdrop import Sheet, paler
 from navsim.pictures.roads import LIGHT_COLOURS, Lights
-from navsim.pictures.runs import Run, Tracks
+from navsim.pictures.runs import RecordedRun, Tracks
 
 RUN_COLOURS = ("#0b62d6", "#e05a00", "#b5179e", "#008f7a", "#222", "#d1a000", "#c1121f", "#7048e8")
 THINNEST_PEN, WIDEST_PEN = 1.2, 2.8
@@ -60,7 +60,12 @@ class RunLayer:
     """One run's tracks, bodies and names. With `speeds`, bodies are coloured by their speed."""
 
     def __init__(
-        self, sheet: Sheet, run: Run, tracks: Tracks, pen: Pen, speeds: ScalarMappable | None
+        self,
+        sheet: Sheet,
+        run: RecordedRun,
+        tracks: Tracks,
+        pen: Pen,
+        speeds: ScalarMappable | None,
     ) -> None:
         self._sheet, self._tracks, self._speeds = sheet, tracks, speeds
         entities, axes = run.recording.entities, sheet.axes

@@ -20,7 +20,7 @@ from navsim.pictures.backdrop import Sheet, draw_backdrop
 from navsim.pictures.layers import LightsLayer, RunLayer, pens, plain_label
 from navsim.pictures.options import RenderOptions
 from navsim.pictures.roads import signal_lights
-from navsim.pictures.runs import Run, Survey
+from navsim.pictures.runs import RecordedRun, RunSeries
 from terrain.frame import Bounds
 from terrain.relief import frame_axes
 
@@ -42,7 +42,11 @@ MAP_WIDTH = WIDTH - LEFT - RIGHT
 
 class Picture:
     def __init__(
-        self, runs: Sequence[Run], scene: Scene, span_s: tuple[float, float], options: RenderOptions
+        self,
+        runs: Sequence[RecordedRun],
+        scene: Scene,
+        span_s: tuple[float, float],
+        options: RenderOptions,
     ) -> None:
         self._runs, self._pens = runs, pens(len(runs))
         self._followed = _find(runs, options.follow) if options.follow else None
@@ -139,7 +143,9 @@ class Picture:
             )
             self._figure.colorbar(scale, cax=axes, label=label)
 
-    def _add_charts(self, surveys: Sequence[Survey], span_s: tuple[float, float]) -> list[Line2D]:
+    def _add_charts(
+        self, surveys: Sequence[RunSeries], span_s: tuple[float, float]
+    ) -> list[Line2D]:
         charts = {"Energy used (kJ)": "energy_kj", "Mean speed (m/s)": "mean_speed_mps"}
         width, cursors = (MAP_WIDTH - CHART_GAP) / 2, []
         for place, (title, name) in enumerate(charts.items()):
@@ -173,7 +179,7 @@ class Picture:
         )
 
 
-def _caption(run: Run) -> str:
+def _caption(run: RecordedRun) -> str:
     stats, label = run.recording.stats, plain_label(run.label)
     if stats is None:
         return f"{label}: stops before its end"
@@ -184,7 +190,7 @@ def _caption(run: Run) -> str:
     return ", ".join([f"{label}: {count:,} vehicle{'s' * (count != 1)}", *known])
 
 
-def _find(runs: Sequence[Run], name: str) -> tuple[int, int]:
+def _find(runs: Sequence[RecordedRun], name: str) -> tuple[int, int]:
     """The first run that shows an entity of this name, and its id there."""
     found = {
         run.recording.entities[entity].name: (place, entity)
@@ -197,7 +203,9 @@ def _find(runs: Sequence[Run], name: str) -> tuple[int, int]:
     return found[name]
 
 
-def _extent(first: Run, surveys: Sequence[Survey], scene: Scene, options: RenderOptions) -> Floats:
+def _extent(
+    first: RecordedRun, surveys: Sequence[RunSeries], scene: Scene, options: RenderOptions
+) -> Floats:
     """[2, 2] in the world frame: the window, or else where the entities go, or else the map."""
     frame = first.recording.frame
     corners = np.concatenate([survey.extent_m for survey in surveys])

@@ -12,13 +12,13 @@ import numpy as np
 from PIL import Image
 
 from navcore.errors import InputError, warn
-from navcore.files import PathLike, atomic_write, check_output
+from navcore.io.files import PathLike, atomic_write, check_output
 from navcore.jobs import current_job
 from navcore.limits import Limit
 from navsim.pictures.layers import FEW, RUN_COLOURS
 from navsim.pictures.options import RenderOptions
 from navsim.pictures.picture import Picture
-from navsim.pictures.runs import Run
+from navsim.pictures.runs import RecordedRun
 from navsim.recording.reader import Recording
 
 SUFFIXES = (".png", ".gif")
@@ -70,7 +70,7 @@ def render(
 
 def _open_runs(
     paths: Sequence[PathLike], labels: Sequence[str], options: RenderOptions
-) -> list[Run]:
+) -> list[RecordedRun]:
     if not 0 < len(paths) <= len(RUN_COLOURS):
         raise InputError(f"{len(paths)} recordings are named; give 1 to {len(RUN_COLOURS)}")
     if labels and len(labels) != len(paths):
@@ -79,12 +79,12 @@ def _open_runs(
     labels = labels or (stems if len(set(stems)) == len(stems) else list(map(str, paths)))
     recordings = [Recording(path) for path in paths]
     return [
-        Run(recording, label, recordings[0].frame, options.align == "start")
+        RecordedRun(recording, label, recordings[0].frame, options.align == "start")
         for recording, label in zip(recordings, labels, strict=True)
     ]
 
 
-def _span(runs: Sequence[Run], options: RenderOptions) -> tuple[float, float]:
+def _span(runs: Sequence[RecordedRun], options: RenderOptions) -> tuple[float, float]:
     firsts, lasts = ([run.times_s[end] for run in runs] for end in (0, -1))
     if max(firsts) > min(lasts):
         warn("the runs never go on at the same time; --align start counts each from its start")
@@ -112,7 +112,9 @@ def _frame_ms(fps: float) -> int:
     return GIF_TICK_MS * round(1000 / fps / GIF_TICK_MS)
 
 
-def _trail_s(runs: Sequence[Run], times_s: Sequence[float], options: RenderOptions) -> float:
+def _trail_s(
+    runs: Sequence[RecordedRun], times_s: Sequence[float], options: RenderOptions
+) -> float:
     if max(len(run.recording.entities) for run in runs) <= FEW:
         return math.inf
     return (times_s[-1] - times_s[0]) / len(times_s) * options.fps * TRAIL_S

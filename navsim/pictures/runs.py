@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navcore.angles import turn_between
 from navcore.arrays import Bools, Floats, Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
+from navcore.kernels.angles import turn_between
 from navsim.entities import EntityState, EpisodeFrame
 from navsim.pictures.lines import Lines
 from navsim.recording.reader import Recording
@@ -37,7 +37,7 @@ class Tracks:
 
 
 @dataclass(frozen=True)
-class Survey:
+class RunSeries:
     """A stretch of a run, with a value for each of its frames."""
 
     tracks: Tracks
@@ -50,7 +50,7 @@ class Survey:
     """[2, 2]: the lowest and highest corner of all positions; infinite if there are none."""
 
 
-class Run:
+class RecordedRun:
     def __init__(self, recording: Recording, label: str, frame: Frame, from_start: bool) -> None:
         if (recording.frame.crs is None) != (frame.crs is None):
             raise InputError(
@@ -72,7 +72,7 @@ class Run:
             _blend(states, self._states(number + 1), time_s - early_s, late_s - early_s)
         return EpisodeFrame(frame.tick, time_s, states, frame.signals)
 
-    def survey(self, start_s: float, end_s: float) -> Survey:
+    def survey(self, start_s: float, end_s: float) -> RunSeries:
         """One pass over the frames, in bounded memory."""
         numbers = range(bisect_left(self.times_s, start_s), bisect_right(self.times_s, end_s))
         used_kj = np.zeros(len(self.recording.entities))
@@ -96,7 +96,7 @@ class Run:
                 top_mps = max(top_mps, speed.max())
                 sampler.add(self.times_s[number], states)
         times_s = np.array(self.times_s[numbers.start : numbers.stop])
-        return Survey(
+        return RunSeries(
             sampler.tracks(), times_s, np.array(energies), np.array(speeds), top_mps, extent_m
         )
 

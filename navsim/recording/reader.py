@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Floats, Int32s
-from navcore.bundles import unpack
 from navcore.errors import InputError, NavsimError
-from navcore.files import PathLike
-from navcore.inputs import confined_to, input_path
+from navcore.io.bundles import unpack
+from navcore.io.files import PathLike
+from navcore.io.inputs import confined_to, input_path
 from navsim.entities import CHANNEL_UNITS, Entity, EntityState, EpisodeFrame
 from navsim.episode import Command, Episode, Scene
 from navsim.loading import Recipe, open_bundled

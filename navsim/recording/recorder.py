@@ -10,9 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from navcore import bundles
 from navcore.errors import InputError
-from navcore.files import PathLike, check_output
+from navcore.io import bundles
+from navcore.io.files import PathLike, check_output
 from navcore.limits import Limit
 from navsim.entities import CHANNEL_UNITS
 from navsim.episode import Episode

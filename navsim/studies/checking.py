@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from navcore.errors import InputError, warn
-from navcore.inputs import track_inputs
+from navcore.io.inputs import track_inputs
 from navcore.jobs import current_job
 from navsim.studies.plan import Case, Plan, identity
 from navsim.studies.subjects.opening import open_subject

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator, model_validator
 
 from navcore.knobs import Settings, knob
 from navcore.limits import Limit
-from navsim.cycles.options import Conditions, TraceOptions
+from navsim.logs.options import Conditions, TraceOptions
 from planners.options import RouteOptions
 from plant.vehicle import Vehicle
 from terrain.options import TerrainOptions

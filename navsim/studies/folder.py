@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from navcore.errors import InputError, newer_format, warn
-from navcore.files import PathLike, atomic_write, check_output, write_text
+from navcore.io.files import PathLike, atomic_write, check_output, write_text
 from navsim.studies.outcome import ACCIDENTS, Outcome
-from navsim.studies.plan import Plan, Run
+from navsim.studies.plan import Plan, StudyRun
 
 FORMAT, VERSION = "navsim-study-results", 1
 MANIFEST, RUNS, REPORT = "study.json", "runs", "report.html"
@@ -52,7 +52,7 @@ class ResultsFolder:
         self._remove(*(self.path / name for name in _OUTPUTS))
         write_text(manifest, json.dumps(self._manifest, indent=2, ensure_ascii=False) + "\n")
 
-    def finished(self, run: Run) -> Outcome | None:
+    def finished(self, run: StudyRun) -> Outcome | None:
         """The run's outcome, if its file is whole, is of this study, and is no accident."""
         try:
             stored = json.loads(self._file(run).read_bytes())
@@ -63,7 +63,7 @@ class ResultsFolder:
             return None
         return None if outcome.status in ACCIDENTS else outcome
 
-    def store(self, run: Run, outcome: Outcome) -> None:
+    def store(self, run: StudyRun, outcome: Outcome) -> None:
         stored = {
             "run": run.index,
             "seal": self._seal(run, vars(outcome)),
@@ -73,10 +73,10 @@ class ResultsFolder:
         with atomic_write(self._file(run), durable=False) as scratch:
             scratch.write_text(json.dumps(stored, separators=(",", ":")) + "\n", encoding="utf-8")
 
-    def _file(self, run: Run) -> Path:
+    def _file(self, run: StudyRun) -> Path:
         return self.path / RUNS / f"{run.index:06d}.json"
 
-    def _seal(self, run: Run, outcome: Any) -> str:
+    def _seal(self, run: StudyRun, outcome: Any) -> str:
         return _digest([self._digest, run.index, run.seed, outcome])
 
     def _remove(self, *paths: Path) -> None:

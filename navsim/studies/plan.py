@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from navcore.errors import InputError, suggest
-from navcore.files import PathLike
-from navcore.inputs import read_text
-from navcore.yaml_files import MAX_BYTES, parse_yaml
+from navcore.io.files import PathLike
+from navcore.io.inputs import read_text
+from navcore.io.yaml_files import MAX_BYTES, parse_yaml
 from navsim.studies.declaration import CASE_NAME, MAX_RUNS, Study
 
 SEED_MASK = 2**31 - 1
@@ -32,7 +32,7 @@ class Case:
 
 
 @dataclass(frozen=True)
-class Run:
+class StudyRun:
     index: int
     case: Case
     repeat: int
@@ -50,7 +50,9 @@ class Plan:
         self.cases = self._cases()
         self.keys = list(dict.fromkeys(key for case in self.cases for key in case.values))
         self.runs = [
-            Run(index, case, repeat, run_seed(study.seed, repeat if study.common_seeds else index))
+            StudyRun(
+                index, case, repeat, run_seed(study.seed, repeat if study.common_seeds else index)
+            )
             for index, (case, repeat) in enumerate(
                 itertools.product(self.cases, range(study.repeats))
             )

@@ -8,11 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from navcore.plain import json_ready
-from navsim.cycles.consumption import consumption
+from navcore.io.json_values import json_ready
+from navsim.logs.cycle.consumption import consumption
 from navsim.studies.folder import REPORT
 from navsim.studies.outcome import Outcome
-from navsim.studies.plan import Case, Plan, Run, shown
+from navsim.studies.plan import Case, Plan, StudyRun, shown
 from navsim.studies.savings import paired_saving
 
 Row = dict[str, Any]
@@ -126,7 +126,7 @@ class StudyResults:
         return (ids or {"case": []}) | swept | figures
 
 
-def _ids(run: Run) -> Row:
+def _ids(run: StudyRun) -> Row:
     return {"run": run.index, "case": run.case.index, "repeat": run.repeat, "seed": run.seed}
 
 

@@ -6,19 +6,19 @@ from dataclasses import replace
 from importlib.util import find_spec
 
 from navcore.errors import InputError, collect_warnings, warn
-from navcore.files import PathLike
-from navcore.inputs import bundle_name
+from navcore.io.files import PathLike
+from navcore.io.inputs import bundle_name
+from navcore.io.table_output import write_table
 from navcore.jobs import current_job
+from navcore.kernels.threads import MAX_THREADS, thread_count
 from navcore.reuse import reusing
-from navcore.table_output import write_table
-from navcore.threads import MAX_THREADS, thread_count
 from navsim.studies.checking import check_plan, input_digests
 from navsim.studies.execution.cluster import connected, run_on_cluster
 from navsim.studies.execution.local import run_locally
-from navsim.studies.execution.messages import Briefing, portable
+from navsim.studies.execution.messages import WorkerSetup, portable
 from navsim.studies.folder import REPORT, ResultsFolder
 from navsim.studies.outcome import Outcome
-from navsim.studies.plan import Plan, Run, read_plan
+from navsim.studies.plan import Plan, StudyRun, read_plan
 from navsim.studies.results import StudyResults
 
 MOST_WARNINGS = 20
@@ -53,7 +53,7 @@ def run_study(
     if timeout_s is not None:
         study = study.with_values({"timeout_s": timeout_s}, "--timeout")
     base = study.base.model_dump(mode="json", exclude_unset=True)
-    briefing = Briefing(base, str(plan.folder), study.timeout_s)
+    briefing = WorkerSetup(base, str(plan.folder), study.timeout_s)
     with reusing(), connected(scheduler) if scheduler else nullcontext() as client:
         with collect_warnings() as said:
             files = check_plan(plan)
@@ -66,7 +66,7 @@ def run_study(
         outcomes = {run.index: kept for run in plan.runs if (kept := folder.finished(run))}
         skipped, left = len(outcomes), [run for run in plan.runs if run.index not in outcomes]
 
-        def collect(run: Run, outcome: Outcome) -> None:
+        def collect(run: StudyRun, outcome: Outcome) -> None:
             folder.store(run, outcome)
             outcomes[run.index] = outcome
             current_job().progress("Runs", len(outcomes), len(plan.runs))

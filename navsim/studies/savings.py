@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Floats
-from navsim.cycles.consumption import KJ_PER_KWH
+from navsim.logs.cycle.consumption import KJ_PER_KWH
 from navsim.studies.outcome import Outcome
 
 _COMPARED = ("energy_kj", "distance_km", "time_s")

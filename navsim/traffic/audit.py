@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Int32, Int32s, Record, Records
-from navcore.jit import inline, kernel
-from navsim.crowd.boxes import Box, separation_m
+from navcore.kernels.jit import inline, kernel
+from navsim.crowd.kernels.boxes import Box, separation_m
 from navsim.traffic.rules.junctions.signals import Signals
 from navsim.traffic.rules.prefetch import upcoming_car
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track, wide
@@ -27,7 +27,7 @@ HEADROOM_M = 3.0
 MAX_CONTACTS = 1 << 14
 
 
-class Piece(Record):
+class BodySegment(Record):
     """The part of a body that lies on one track."""
 
     from_m: float
@@ -59,16 +59,18 @@ class Audit:
         """The pairs in contact now. A guest without a car is -2 less its key."""
         self._search = Search(
             np.full(cell_count, NONE, np.int32),
-            Piece.zeros(256),
+            BodySegment.zeros(256),
             np.zeros((MAX_CONTACTS, 2), np.int32),
             np.zeros(2, np.int32),
         )
 
-    def count_contacts(self, sim: Sim, points: Records, guests: Records) -> None:
+    def count_contacts(self, sim: Sim, points: Records, externals: Records) -> None:
         while not _find_contacts(sim, points, self._search):
-            self._search = self._search._replace(pieces=Piece.zeros(2 * len(self._search.pieces)))
-        if len(guests):
-            _find_guest_contacts(sim, guests, self._search)
+            self._search = self._search._replace(
+                pieces=BodySegment.zeros(2 * len(self._search.pieces))
+            )
+        if len(externals):
+            _find_guest_contacts(sim, externals, self._search)
         count = self._search.counts[1]
         if count or self.touching:
             touching = {(min(pair), max(pair)) for pair in self._search.contacts[:count].tolist()}
@@ -176,7 +178,7 @@ def box_of(sim: Sim, car: Car) -> Box:
 
 
 @inline
-def _spine(sim: Sim, piece: Piece) -> tuple[float, float, float]:
+def _spine(sim: Sim, piece: BodySegment) -> tuple[float, float, float]:
     """The line and the radius that give the piece, with the body's corners rounded."""
     car = sim.cars[piece.car]
     radius_m = 0.5 * min(sim.drivers[car.driver].width_m, car.length_m)
@@ -185,7 +187,7 @@ def _spine(sim: Sim, piece: Piece) -> tuple[float, float, float]:
 
 
 @inline
-def _meet(sim: Sim, points: Records, piece: Piece, other: Piece) -> bool:
+def _meet(sim: Sim, points: Records, piece: BodySegment, other: BodySegment) -> bool:
     """Whether bodies on two passages overlap."""
     if not _are_foes(sim, sim.tracks[piece.track], other.track):
         return False
@@ -210,38 +212,40 @@ def _meet(sim: Sim, points: Records, piece: Piece, other: Piece) -> bool:
 
 
 @kernel
-def _find_guest_contacts(sim: Sim, guests: Records, search: Search) -> None:
+def _find_guest_contacts(sim: Sim, externals: Records, search: Search) -> None:
     """Guests go where they like, so their true boxes are compared with every vehicle near."""
-    for row in range(len(guests)):
-        guest = guests[row]
-        box, name = _guest_box(guests, row), _guest_name(guests, row)
+    for row in range(len(externals)):
+        external = externals[row]
+        box, name = _guest_box(externals, row), _guest_name(externals, row)
         for place in range(sim.run[0].active_count):
             car = sim.cars[sim.active[place]]
-            near_m = guest.length_m + guest.width_m + car.length_m
-            if abs(car.x_m - guest.x_m) > near_m or abs(car.y_m - guest.y_m) > near_m:
+            near_m = external.length_m + external.width_m + car.length_m
+            if abs(car.x_m - external.x_m) > near_m or abs(car.y_m - external.y_m) > near_m:
                 continue
             if car.status != Status.DRIVING or car.has_plant:
                 continue
-            is_level = not abs(car.z_m - guest.z_m) > HEADROOM_M and _may_meet(sim, name, car)
+            is_level = not abs(car.z_m - external.z_m) > HEADROOM_M and _may_meet(sim, name, car)
             if is_level and separation_m(box, box_of(sim, car)) < -TOLERANCE_M:
                 _note(search, name, wide(car.index))
         # Two guests from outside are their owner's business.
-        for other in range(len(guests) if guest.has_car else 0):
-            is_level = not abs(guests[other].z_m - guest.z_m) > HEADROOM_M
-            if other != row and is_level and separation_m(box, _guest_box(guests, other)) < 0.0:
-                _note(search, name, _guest_name(guests, other))
+        for other in range(len(externals) if external.has_car else 0):
+            is_level = not abs(externals[other].z_m - external.z_m) > HEADROOM_M
+            if other != row and is_level and separation_m(box, _guest_box(externals, other)) < 0.0:
+                _note(search, name, _guest_name(externals, other))
 
 
 @inline
-def _guest_name(guests: Records, row: int) -> int:
-    return guests[row].car if guests[row].has_car else -2 - guests[row].key
+def _guest_name(externals: Records, row: int) -> int:
+    return externals[row].car if externals[row].has_car else -2 - externals[row].key
 
 
 @inline
-def _guest_box(guests: Records, row: int) -> Box:
-    guest = guests[row]
-    cos, sin = math.cos(guest.heading_rad), math.sin(guest.heading_rad)
-    return Box(guest.x_m, guest.y_m, cos, sin, 0.5 * guest.length_m, 0.5 * guest.width_m)
+def _guest_box(externals: Records, row: int) -> Box:
+    external = externals[row]
+    cos, sin = math.cos(external.heading_rad), math.sin(external.heading_rad)
+    return Box(
+        external.x_m, external.y_m, cos, sin, 0.5 * external.length_m, 0.5 * external.width_m
+    )
 
 
 @inline

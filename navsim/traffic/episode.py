@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navcore.arrays import Records
-from navcore.table_output import Columns, write_table
+from navcore.io.table_output import Columns, write_table
 from navsim.entities import Entity
 from navsim.episode import Episode, Scene
 from navsim.traffic.commands import Commands

@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, warn
-from navsim.traffic.rules.junctions.signals import Controller, Signals, Stage, switch_signals
+from navsim.traffic.rules.junctions.signals import Controller, SignalPhase, Signals, switch_signals
 from navsim.traffic.rules.records import NONE
 from roadnet.graph import LaneGraph
 from roadnet.signals import Phase, SignalProgram
@@ -37,7 +37,7 @@ class Lights:
             self._add(controllers[index], None if is_off else signal.program, passages[index])
         self.tables = Signals(
             controllers,
-            np.array(self._phases, Stage.dtype),
+            np.array(self._phases, SignalPhase.dtype),
             np.array(self._letters, np.uint8),
             np.array(self._shown, np.uint8),
             np.array(self._rows, np.int32),

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navcore.arrays import Floats, Records
-from navcore.table_output import Columns
-from navsim.traffic.rules.records import NONE, Status, Tally
+from navcore.io.table_output import Columns
+from navsim.traffic.rules.records import NONE, Status, TrackTotals
 from plant.energy_setup import ledger_kj
 from roadnet.classes import CLASS_BITS
 from roadnet.tables import EdgeKind
@@ -103,7 +103,7 @@ def edge_table(traffic: "Traffic", others: Records | None = None) -> Columns:
     """
     graph, tracks, tallies = traffic.graph, traffic.sim.tracks, traffic.books.tallies.copy()
     if others is not None:
-        for name in Tally.__annotations__:
+        for name in TrackTotals.__annotations__:
             tallies[name] += others[name]
     roads = np.flatnonzero(graph.edges["kind"] == EdgeKind.NORMAL)
 

@@ -7,12 +7,18 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Int32s, Records
-from navcore.table_output import Columns
+from navcore.io.table_output import Columns
 from navsim.entities import Entity, EntityState
 from navsim.traffic import results
 from navsim.traffic.audit import Audit
 from navsim.traffic.demand import Demand, VehicleType
-from navsim.traffic.guests import PROXIES_PER_GUEST, Guest, Proxies, lay_proxies, lift_proxies
+from navsim.traffic.external_vehicles import (
+    PROXIES_PER_GUEST,
+    ExternalVehicle,
+    Proxies,
+    lay_proxies,
+    lift_proxies,
+)
 from navsim.traffic.lights import Lights
 from navsim.traffic.options import TrafficOptions
 from navsim.traffic.routes import RouteBook
@@ -23,14 +29,14 @@ from navsim.traffic.rules.motion import move_cars
 from navsim.traffic.rules.outside import fill_states, renew_way
 from navsim.traffic.rules.records import (
     NONE,
-    Books,
     Choice,
-    Halt,
-    Leg,
-    Run,
+    RouteEdge,
+    RunState,
+    ScheduledStop,
     Sim,
     Status,
-    Tally,
+    TrackTotals,
+    TripTables,
     Visit,
 )
 from navsim.traffic.rules.speeds import plan_speeds
@@ -41,7 +47,7 @@ from navsim.traffic.setup.zones import build_zones
 from plant.vehicle import load_vehicle
 from roadnet.graph import LaneGraph
 
-NO_GUESTS = Guest.zeros(0)
+NO_EXTERNALS = ExternalVehicle.zeros(0)
 SPARE_VISITS, SPARE_VISITS_PER_CAR = 1024, 2
 _TOLERANCE_S = 1e-6
 ABSENT_CHANNELS = ("roll_rad", "steer_rad", "tire_use", "load_transfer")
@@ -64,7 +70,7 @@ class Traffic:
         seed: int = 0,
         begin_s: float = 0.0,
         end_s: float = math.inf,
-        guests: Records = NO_GUESTS,
+        externals: Records = NO_EXTERNALS,
     ) -> None:
         self.graph, self.options = graph, options or TrafficOptions()
         self.dt_s, self.seed, self.begin_s, self.time_s = dt_s, seed, begin_s, begin_s
@@ -79,19 +85,19 @@ class Traffic:
         self.routing = Routing(self)
         self._run = self.sim.run[0]
         self._next_due = 0
-        self.guests, self._laid_count = NO_GUESTS, 0
+        self.externals, self._laid_count = NO_EXTERNALS, 0
         self._crossed = np.zeros(len(self.departures) + SPARE_VISITS, np.int32)
         self._states = EntityState.zeros(len(self.departures))
         self._entities: list[Entity] = []
         self.lights.switch(begin_s)
         self._top_up_visits()
-        self.place_guests(guests)
+        self.place_externals(externals)
         self._admit()
 
-    def step(self, guests: Records = NO_GUESTS) -> None:
-        """Advance by a tick. `guests` are `Guest` records, as they are at its end."""
+    def step(self, externals: Records = NO_EXTERNALS) -> None:
+        """Advance by a tick. `externals` are `ExternalVehicle` records, as they are at its end."""
         self.plan()
-        self.move(guests)
+        self.move(externals)
 
     def plan(self) -> None:
         self._run["tick"] += 1
@@ -100,31 +106,31 @@ class Traffic:
         self.lights.switch(self.time_s)
         plan_speeds(self.sim)
 
-    def move(self, guests: Records = NO_GUESTS) -> None:
-        self.place_guests(NO_GUESTS)
+    def move(self, externals: Records = NO_EXTERNALS) -> None:
+        self.place_externals(NO_EXTERNALS)
         if count := move_cars(self.sim, self.books, self._crossed):
             self.audit.count_violations(self.lights.tables, self.sim.tracks, self._crossed[:count])
-        self.place_guests(guests)
+        self.place_externals(externals)
         change_lanes(self.sim, self.books)
         self._admit()
-        if len(guests) and guests["has_car"].any():
-            self.place_guests(guests)  # their cars may have changed lanes
-        self.audit.count_contacts(self.sim, self.books.points, guests)
+        if len(externals) and externals["has_car"].any():
+            self.place_externals(externals)  # their cars may have changed lanes
+        self.audit.count_contacts(self.sim, self.books.points, externals)
 
-    def place_guests(self, guests: Records) -> None:
+    def place_externals(self, externals: Records) -> None:
         """Replace all guests by these."""
         first = len(self.departures)
         if self._laid_count:
             lift_proxies(self.sim, np.arange(first, first + self._laid_count, dtype=np.int32))
-        self.guests, self._laid_count = guests, 0
-        if len(guests) == 0:
+        self.externals, self._laid_count = externals, 0
+        if len(externals) == 0:
             return
-        missing = first + PROXIES_PER_GUEST * len(guests) - len(self.sim.cars)
+        missing = first + PROXIES_PER_GUEST * len(externals) - len(self.sim.cars)
         if missing > 0:
             self._add_proxies(2 * missing)
         rows = np.arange(first, len(self.sim.cars), dtype=np.int32)
         proxies = Proxies(self.graph.grid, self.roads.lane_track, self.books.points, rows)
-        self._laid_count = lay_proxies(self.sim, proxies, guests)
+        self._laid_count = lay_proxies(self.sim, proxies, externals)
 
     @property
     def tick(self) -> int:
@@ -178,12 +184,12 @@ class Traffic:
         self.books.trips["reroutes"][car] += 1
         renew_way(self.sim, car)
 
-    def _build_tables(self, demand: Demand) -> tuple[Sim, Books]:
+    def _build_tables(self, demand: Demand) -> tuple[Sim, TripTables]:
         graph, roads, count = self.graph, self.roads, len(self.departures)
         kinds = {id(kind): kind for journey in demand.journeys for kind in journey.types.items}
         types = [*kinds.values(), VehicleType("guest", load_vehicle("sedan"))]
         drivers, models, limits = tables.make_drivers(types, graph, roads, self.dt_s)
-        run = Run.zeros(1)
+        run = RunState.zeros(1)
         run["time_s"], run["dt_s"], run["seed"] = self.begin_s, self.dt_s, self.seed
         run["kerb_side"], run["free_visit"] = 1.0 if graph.left_hand else -1.0, NONE
         tables.apply_options(run, self.options)
@@ -197,17 +203,17 @@ class Traffic:
             drivers=drivers,
             cars=cars,
             visits=Visit.zeros(0),
-            legs=Leg.zeros(0),
+            legs=RouteEdge.zeros(0),
             choices=Choice.zeros(0),
-            halts=Halt.zeros(0),
+            halts=ScheduledStop.zeros(0),
             active=np.zeros(count, np.int32),
         )
-        books = Books(
+        books = TripTables(
             points=roads.points,
             trips=tables.make_trips(self.departures),
             ledgers=tables.make_ledgers(cars, drivers, models),
             models=models,
-            tallies=Tally.zeros(len(roads.tracks)),
+            tallies=TrackTotals.zeros(len(roads.tracks)),
             queue=np.zeros(count, np.int32),
         )
         return sim, books

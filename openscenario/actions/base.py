@@ -9,7 +9,7 @@ from openscenario.reading.nodes import Node
 from openscenario.reading.script import Script
 
 if TYPE_CHECKING:
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 AT_ONCE = 0.0
 UNTIL_DONE = math.inf
@@ -28,7 +28,7 @@ class Action:
     def __init__(self, node: Node, script: Script) -> None:
         self.name, self.where = node.tag, node.where
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
         """Returns how many seconds it lasts."""
         return AT_ONCE
 

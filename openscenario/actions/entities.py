@@ -12,7 +12,7 @@ from openscenario.reading.positions import read_position
 from openscenario.reading.script import Script
 
 if TYPE_CHECKING:
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 _STEERING_RATIO = 15.0
 """Of the steering wheel's angle to that of the front wheels."""
@@ -28,14 +28,14 @@ class AddOrDelete(Action):
         adds = kind.tag == "AddEntityAction"
         self._position = read_position(kind.one("Position"), script) if adds else None
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
         for row in self._entities:
-            actor = stage.actors[row]
+            actor = state.actors[row]
             if self._position is None:
-                stage.remove(row)
+                state.remove(row)
             elif not actor["present"]:
                 actor["present"] = True
-                stage.put(row, self._position.spot(stage, bool(actor["any_lane"])))
+                state.put(row, self._position.spot(state, bool(actor["any_lane"])))
         return AT_ONCE
 
 
@@ -47,9 +47,9 @@ class Hitch(Action):
         self._trailer = script.roster.one(kind, "trailerRef") if connects else None
         script.needs.add("trailers")
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        if not stage.hitch(entity, self._trailer):
-            stage.warn(self, entity, "the trailer pulls this entity, and so is not connected")
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        if not state.hitch(entity, self._trailer):
+            state.warn(self, entity, "the trailer pulls this entity, and so is not connected")
         return AT_ONCE
 
 
@@ -72,13 +72,13 @@ class Control(Action):
             override.skip()
             self._overrides = _overrides(override)
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
         if self._assigns:
-            stage.drivers.assign(entity)
+            state.drivers.assign(entity)
         if self._activates is not None:
-            stage.drivers.activate(entity, self._activates)
+            state.drivers.activate(entity, self._activates)
         if self._overrides:
-            stage.drivers.override(entity, self._overrides)
+            state.drivers.override(entity, self._overrides)
         return AT_ONCE
 
 

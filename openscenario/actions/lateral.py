@@ -9,20 +9,20 @@ from openscenario.kernels.anchors import lane_beside
 from openscenario.kernels.records import NOBODY, Axis, Course, Lateral, Shape
 from openscenario.reading.nodes import Node
 from openscenario.reading.script import Script
-from roadnet.opendrive.surface import facing
-from roadnet.opendrive.tables import NO_ROAD
+from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.tables import NO_ROAD
 
 if TYPE_CHECKING:
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 
 class _Steering(Action):
     lateral = True
 
-    def _has_road(self, stage: "Stage", entity: int) -> bool:
-        if stage.actors[entity]["pose"]["road"] == NO_ROAD:
-            stage.warn(self, entity, "there is no road network, so it stays as it is")
-        return bool(stage.actors[entity]["pose"]["road"] != NO_ROAD)
+    def _has_road(self, state: "ScenarioState", entity: int) -> bool:
+        if state.actors[entity]["pose"]["road"] == NO_ROAD:
+            state.warn(self, entity, "there is no road network, so it stays as it is")
+        return bool(state.actors[entity]["pose"]["road"] != NO_ROAD)
 
 
 class ChangeLane(_Steering):
@@ -36,13 +36,13 @@ class ChangeLane(_Steering):
         by_distance = self._dynamics.dimension == "distance"
         self._slot = Lateral.one(kind=Course.LANE_CHANGE, other=NOBODY, by_distance=by_distance)
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        if not self._has_road(stage, entity):
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        if not self._has_road(state, entity):
             return AT_ONCE
-        actor = stage.actors[entity]
-        stage.rebase(entity, self._target(stage, entity))
+        actor = state.actors[entity]
+        state.rebase(entity, self._target(state, entity))
         actor["between_lanes"] = True
-        slot = stage.take_course(entity, task, self._slot)
+        slot = state.take_course(entity, task, self._slot)
         start, target = slot["left_m"], facing(actor["pose"]["yaw_rad"]) * self._offset_m
         shape, dimension, span = self._dynamics
         if dimension == "rate":
@@ -50,22 +50,24 @@ class ChangeLane(_Steering):
         slot["transition"] = (start, target, span, 0.0, math.nan, shape)
         return UNTIL_DONE
 
-    def _target(self, stage: "Stage", entity: int) -> int:
-        atlas, pose = stage.script.atlas, stage.actors[entity]["pose"]
-        lane_id = atlas.lane_id(pose["road"], self._lane)
+    def _target(self, state: "ScenarioState", entity: int) -> int:
+        road_manager, pose = state.script.road_manager, state.actors[entity]["pose"]
+        lane_id = road_manager.lane_id(pose["road"], self._lane)
         if self._other != NOBODY:
-            other = stage.actors[self._other]
-            own_id = int(atlas.tables.lanes[lane_beside(atlas.tables, other, 0)]["id"])
+            other = state.actors[self._other]
+            own_id = int(
+                road_manager.tables.lanes[lane_beside(road_manager.tables, other, 0)]["id"]
+            )
             # Count as if there were no lane 0.
             number = own_id - (own_id > 0) + self._lane * int(facing(other["pose"]["yaw_rad"]))
             lane_id = number + (number >= 0)
-        road = atlas.roads[pose["road"]]
+        road = road_manager.roads[pose["road"]]
         number = road.section_holding(pose["s_m"])
         lanes = road.sections[number].lanes
         if lane_id not in lanes:
-            stage.warn(self, entity, f"there is no lane {lane_id} there; taking the nearest")
+            state.warn(self, entity, f"there is no lane {lane_id} there; taking the nearest")
             lane_id = min(lanes, key=lambda known: abs(known - lane_id))
-        return atlas.section_lane_row(pose["road"], number, lane_id) or 0
+        return road_manager.section_lane_row(pose["road"], number, lane_id) or 0
 
 
 class ShiftInLane(_Steering):
@@ -84,13 +86,13 @@ class ShiftInLane(_Steering):
         self._slot = Lateral.one(kind=Course.OFFSET, other=self._other, continuous=continuous)
         self._slot["gap"]["size"] = self._offset_m
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        if not self._has_road(stage, entity):
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        if not self._has_road(state, entity):
             return AT_ONCE
-        slot, pose = stage.take_course(entity, task, self._slot), stage.actors[entity]["pose"]
+        slot, pose = state.take_course(entity, task, self._slot), state.actors[entity]["pose"]
         offset_m = self._offset_m
         if self._other != NOBODY:
-            other = stage.actors[self._other]["pose"]
+            other = state.actors[self._other]["pose"]
             wanted_t = other["t_m"] + facing(other["yaw_rad"]) * offset_m
             offset_m = wanted_t - pose["t_m"] + pose["offset_m"]
         start, target = slot["left_m"], facing(pose["yaw_rad"]) * offset_m
@@ -113,10 +115,10 @@ class KeepLateralDistance(_Steering):
         )
         script.needs.add("gaps")
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        if not self._has_road(stage, entity):
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        if not self._has_road(state, entity):
             return AT_ONCE
-        slot, actors = stage.take_course(entity, task, self._slot), stage.actors
+        slot, actors = state.take_course(entity, task, self._slot), state.actors
         actors[entity]["between_lanes"] = True
         gap = slot["gap"]
         if gap["metric"]["freespace"]:

@@ -12,7 +12,7 @@ from openscenario.reading.positions import read_position
 from openscenario.reading.script import Script
 
 if TYPE_CHECKING:
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 
 class _Pacing(Action):
@@ -42,12 +42,12 @@ class ChangeSpeed(_Pacing):
         )
         _read_target(self._slot, target, "speedTargetValueType")
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        slot, actor = stage.take_pace(entity, task, self._slot), stage.actors[entity]
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        slot, actor = state.take_pace(entity, task, self._slot), state.actors[entity]
         top_mps, accel, decel, *_ = actor["limits"].item()
         start, target = float(actor["speed_mps"]), float(slot["delta_mps"])
         if slot["other"] != NOBODY:
-            target += slot["factor"] * stage.actors[slot["other"]]["speed_mps"]
+            target += slot["factor"] * state.actors[slot["other"]]["speed_mps"]
         shape, dimension, span = self._dynamics
         if dimension == "distance":
             span = _time_over(span, start, target)
@@ -60,7 +60,7 @@ class ChangeSpeed(_Pacing):
             span = max(span, span_at_rate(shape, target - start, steepest))
         slot["transition"] = (start, target, span, 0.0, rate, shape)
         if span < TOLERANCE:
-            stage.set_speed(entity, target)
+            state.set_speed(entity, target)
         return UNTIL_DONE
 
 
@@ -84,15 +84,15 @@ class FollowSpeedProfile(_Pacing):
         self._entries = [Entry(e.magnitude("time", math.nan), e.number("speed")) for e in entries]
         self._slot = Longitudinal.one(kind=Pace.PROFILE, other=NOBODY)
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        slot, actor = stage.take_pace(entity, task, self._slot), stage.actors[entity]
-        base_mps = 0.0 if self._other == NOBODY else stage.actors[self._other]["speed_mps"]
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        slot, actor = state.take_pace(entity, task, self._slot), state.actors[entity]
+        base_mps = 0.0 if self._other == NOBODY else state.actors[self._other]["speed_mps"]
         entries = [Entry(time_s, speed + base_mps) for time_s, speed in self._entries]
         limits = list(map(min, self._limits, actor["limits"].item()))
         now = (float(actor["speed_mps"]), float(actor["accel_mps2"]))
         pieces = speed_profile(entries, *now, limits, self._smooth)
-        pieces[:, 0] += stage.time_s
-        slot["profile"], slot["profile_end_s"] = stage.store_profile(task, pieces), pieces[-1, 0]
+        pieces[:, 0] += state.time_s
+        slot["profile"], slot["profile_end_s"] = state.store_profile(task, pieces), pieces[-1, 0]
         return UNTIL_DONE
 
 
@@ -108,8 +108,8 @@ class KeepDistance(_Pacing):
         )
         script.needs.add("gaps")
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        stage.take_pace(entity, task, self._slot)
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        state.take_pace(entity, task, self._slot)
         return UNTIL_DONE
 
 
@@ -139,8 +139,8 @@ class Synchronize(_Pacing):
                 meeting["steady_s"] = steady.magnitude("time")
         script.needs.add("meetings")
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
         for mark, position in self._marks.items():
-            stage.set_mark(mark, position)
-        stage.take_pace(entity, task, self._slot)
+            state.set_mark(mark, position)
+        state.take_pace(entity, task, self._slot)
         return UNTIL_DONE

@@ -13,12 +13,12 @@ from openscenario.reading.positions import read_position, world_spot
 from openscenario.reading.routes import read_route
 from openscenario.reading.script import Script
 from openscenario.reading.trajectories import Vertex, read_trajectory
-from roadnet.opendrive.itinerary import find_legs, itinerary_of, lawful_courses
-from roadnet.opendrive.surface import facing
-from roadnet.opendrive.tables import NO_ROAD
+from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.tables import NO_ROAD
+from roadnet.opendrive.routing import find_legs, itinerary_of, lawful_courses
 
 if TYPE_CHECKING:
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 _JUMP_M = 3.0
 """An entity further than this from where its trajectory begins is teleported there."""
@@ -33,11 +33,11 @@ class Teleport(Action):
         super().__init__(node, script)
         self._position = read_position(node.one("Position"), script)
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        spot = self._position.spot(stage, bool(stage.actors[entity]["any_lane"]))
-        stage.put(entity, spot)
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        spot = self._position.spot(state, bool(state.actors[entity]["any_lane"]))
+        state.put(entity, spot)
         if spot.route:
-            stage.set_route(entity, task, spot.route)
+            state.set_route(entity, task, spot.route)
         return AT_ONCE
 
 
@@ -46,8 +46,8 @@ class AssignRoute(Action):
         super().__init__(node, script)
         self._route = read_route(node, script)
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        stage.set_route(entity, task, self._route.roads(stage))
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        state.set_route(entity, task, self._route.roads(state))
         return AT_ONCE
 
 
@@ -56,27 +56,29 @@ class AcquirePosition(Action):
         super().__init__(node, script)
         self._position = read_position(node.one("Position"), script)
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        atlas = stage.script.atlas
-        poses = [stage.actors[entity]["pose"], self._position.spot(stage, False).pose]
-        legs = find_legs(atlas, poses, ["shortest"], self.where)
-        stage.set_route(entity, task, itinerary_of(atlas, legs))
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        road_manager = state.script.road_manager
+        poses = [state.actors[entity]["pose"], self._position.spot(state, False).pose]
+        legs = find_legs(road_manager, poses, ["shortest"], self.where)
+        state.set_route(entity, task, itinerary_of(road_manager, legs))
         return AT_ONCE
 
 
 class RandomRoute(Action):
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        atlas, pose = stage.script.atlas, stage.actors[entity]["pose"]
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        road_manager, pose = state.script.road_manager, state.actors[entity]["pose"]
         if pose["road"] == NO_ROAD:
             return AT_ONCE
         courses = [2 * int(pose["road"]) + int(facing(pose["yaw_rad"]) > 0)]
         while len(courses) < _RANDOM_ROADS:
-            choices = sorted(set(lawful_courses(atlas, courses[-1])))
+            choices = sorted(set(lawful_courses(road_manager, courses[-1])))
             if not choices:
                 break
-            courses.append(choices[stage.random.integers(len(choices))])
+            courses.append(choices[state.random.integers(len(choices))])
         roads = (course >> 1 for course in courses)
-        stage.set_route(entity, task, tuple(r for r in roads if atlas.roads[r].junction is None))
+        state.set_route(
+            entity, task, tuple(r for r in roads if road_manager.roads[r].junction is None)
+        )
         return AT_ONCE
 
 
@@ -107,12 +109,12 @@ class FollowTrajectory(Action):
         )
         script.needs.add("trajectories")
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        actor = stage.actors[entity]
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        actor = state.actors[entity]
         pose = actor["pose"]
         origin = Vertex(pose["x_m"], pose["y_m"], math.nan, pose["heading_rad"])
         start_mps = actor["speed_mps"] if self._smooth and self.longitudinal else None
-        points = self._trajectory.points(stage, origin, start_mps)
+        points = self._trajectory.points(state, origin, start_mps)
         if not (self._trajectory.oriented or self.longitudinal) and actor["speed_mps"] < 0:
             points["heading_rad"] += math.pi  # it backs along the trajectory
         from_m = min(self._from_m, points["s_m"][-1])
@@ -125,16 +127,18 @@ class FollowTrajectory(Action):
             )
             for name in (*Vertex._fields, "time_s")
         )
-        if math.hypot(x - origin.x_m, y - origin.y_m) > _JUMP_M or stage.time_s == 0:
-            stage.put(entity, world_spot(stage.script.atlas, x, y, z, heading, actor["any_lane"]))
-        slot = stage.take_course(entity, task, self._slot)
-        actor["path"], actor["path_m"] = stage.store_path(task, points), from_m
+        if math.hypot(x - origin.x_m, y - origin.y_m) > _JUMP_M or state.time_s == 0:
+            state.put(
+                entity, world_spot(state.script.road_manager, x, y, z, heading, actor["any_lane"])
+            )
+        slot = state.take_course(entity, task, self._slot)
+        actor["path"], actor["path_m"] = state.store_path(task, points), from_m
         if self.longitudinal:
             rate = slot["path_rate"]
             slot["path_s"] = (
-                stage.time_s * rate if self._absolute else time_s
+                state.time_s * rate if self._absolute else time_s
             ) - self._offset_s * rate
-            stage.set_speed(entity, rate * _first_speed(points[row:]))
+            state.set_speed(entity, rate * _first_speed(points[row:]))
         return UNTIL_DONE
 
 

@@ -10,7 +10,7 @@ from openscenario.reading.nodes import Node
 from openscenario.reading.script import Script
 
 if TYPE_CHECKING:
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 
 class Recorded(Action):
@@ -26,7 +26,7 @@ class Recorded(Action):
         if inner.tag == "CustomCommandAction":
             warn(f"{inner.where}: the command is put in the timeline, and not run")
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
         return self._duration_s
 
 
@@ -47,9 +47,9 @@ class SetValue(Action):
         amount = rule.number("value")
         self._factor, self._term = (1.0, amount) if rule.tag == "AddValue" else (amount, 0.0)
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
-        kept = self._factor * float(stage.values[self._slot]) if self._factor else 0.0
-        stage.values[self._slot] = kept + self._term
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+        kept = self._factor * float(state.values[self._slot]) if self._factor else 0.0
+        state.values[self._slot] = kept + self._term
         return AT_ONCE
 
 
@@ -63,10 +63,10 @@ class SetSignal(Action):
         self._states = script.signals.states_meant(kind) if sets_lights else {}
         self._phase = None if sets_lights else script.signals.phase_meant(kind)
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
         if self._phase:
-            stage.lights.begin_phase(*self._phase, stage.time_s)
-        stage.lights.set_states(self._states)
+            state.lights.begin_phase(*self._phase, state.time_s)
+        state.lights.set_states(self._states)
         return AT_ONCE
 
 
@@ -82,10 +82,10 @@ class SetEnvironment(Action):
             if time := environment.find("TimeOfDay"):
                 self._clock_s, self._runs = time.moment_s("dateTime"), time.flag("animation", False)
 
-    def start(self, stage: "Stage", entity: int, task: int) -> float:
+    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
         if not math.isnan(self._friction):
-            stage.friction_scale = self._friction
+            state.friction_scale = self._friction
         if not math.isnan(self._clock_s):
-            at_start_s = self._clock_s - self._runs * stage.time_s
-            stage.values[self._slot : self._slot + 2] = at_start_s, self._runs
+            at_start_s = self._clock_s - self._runs * state.time_s
+            state.values[self._slot : self._slot + 2] = at_start_s, self._runs
         return AT_ONCE

@@ -3,16 +3,16 @@
 import math
 
 from navcore.arrays import Int32s, Records
-from navcore.jit import kernel
-from openscenario.kernels.records import NOBODY, Cast
+from navcore.kernels.jit import kernel
+from openscenario.kernels.records import NOBODY, Entities
 from plant.energy import spend
 
 
 @kernel
-def book_energy(cast: Cast, model_rows: Int32s, models: Records, ledgers: Records) -> None:
+def book_energy(entities: Entities, model_rows: Int32s, models: Records, ledgers: Records) -> None:
     """For the move just made by each entity that has an energy model and no plant."""
     for row in range(len(model_rows)):
-        actor = cast.actors[row]
+        actor = entities.actors[row]
         if model_rows[row] == NOBODY or not actor.present or actor.own_course or actor.jumped:
             continue
         pose, before = actor.pose, actor.before
@@ -22,16 +22,22 @@ def book_energy(cast: Cast, model_rows: Int32s, models: Records, ledgers: Record
         slant = 1 / math.cos(actor.pitch_rad)
         from_mps, to_mps = slant * abs(before.speed_mps), slant * abs(actor.speed_mps)
         spend(
-            models[model_rows[row]], ledgers[row], cast.clock.dt_s, run_m, rise_m, from_mps, to_mps
+            models[model_rows[row]],
+            ledgers[row],
+            entities.clock.dt_s,
+            run_m,
+            rise_m,
+            from_mps,
+            to_mps,
         )
 
 
 @kernel
-def fill_states(cast: Cast, ledgers: Records, states: Records) -> int:
+def fill_states(entities: Entities, ledgers: Records, states: Records) -> int:
     """Write the `EntityState` of those in the scene, and return how many they are."""
     count = 0
     for row in range(len(ledgers)):
-        actor, state = cast.actors[row], states[count]
+        actor, state = entities.actors[row], states[count]
         if not actor.present:
             continue
         pose = actor.pose

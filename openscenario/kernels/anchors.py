@@ -2,13 +2,13 @@
 
 import math
 
-from navcore.angles import wrapped
 from navcore.arrays import Records
-from navcore.jit import inline, kernel
+from navcore.kernels.angles import wrapped
+from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.records import Actor, Anchor, Relation, World
-from roadnet.opendrive.surface import locate, nearest_lane, place, snap
-from roadnet.opendrive.tables import NO_ROAD, Pose, Roads
-from roadnet.opendrive.travel import advance, along_reference_m
+from roadnet.opendrive.kernels.surface import locate, nearest_lane, place, snap
+from roadnet.opendrive.kernels.tables import NO_ROAD, Pose, Roads
+from roadnet.opendrive.kernels.travel import advance, along_reference_m
 
 _LANE_STEP_M = 2.0
 

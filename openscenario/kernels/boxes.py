@@ -2,8 +2,8 @@
 
 import math
 
-from navcore.jit import inline, stage
-from navsim.crowd.boxes import Box, reach_m, separation_m
+from navcore.kernels.jit import inline, stage
+from navsim.crowd.kernels.boxes import Box, reach_m, separation_m
 from openscenario.kernels.records import Actor
 
 _STEEPEST_ROAD = 0.25

@@ -3,8 +3,8 @@
 import math
 
 from navcore.arrays import Records
-from navcore.jit import stage
-from roadnet.opendrive.tables import Span
+from navcore.kernels.jit import stage
+from roadnet.opendrive.kernels.tables import Span
 
 
 @stage

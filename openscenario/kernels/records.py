@@ -4,7 +4,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from navcore.arrays import Int8, Int32, Int32s, Record, Records
-from roadnet.opendrive.tables import Pose, Roads, Search, Span
+from roadnet.opendrive.kernels.tables import Pose, Roads, Search, Span
 
 NOBODY = -1
 TOLERANCE = 1e-6
@@ -277,7 +277,7 @@ class World(NamedTuple):
     """The `PathPoint` of all trajectories."""
 
 
-class Cast(NamedTuple):
+class Entities(NamedTuple):
     """The entities. In `actors`, marks and background vehicles come after them."""
 
     actors: Records

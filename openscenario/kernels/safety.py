@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navcore.arrays import Int32, Int32s, Record, Records
-from navcore.jit import inline, kernel, stage
-from navsim.crowd.boxes import Box, radius_m, separation_m
+from navcore.kernels.jit import inline, kernel, stage
+from navsim.crowd.kernels.boxes import Box, radius_m, separation_m
 from openscenario.kernels.boxes import clearance_m, footprint, on_one_level, time_to_contact_s
-from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Cast
+from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Entities
 
 HORIZON_M = 200.0
 """Pairs whose centres are further apart are not looked at."""
@@ -58,13 +58,13 @@ class Watch(NamedTuple):
 
 
 @kernel
-def watch_pairs(cast: Cast, watch: Watch) -> int:
+def watch_pairs(entities: Entities, watch: Watch) -> int:
     """Returns how many pairs touch, which may be more than `contacts` has room for."""
     for bucket in range(len(watch.buckets)):
         watch.buckets[bucket] = NOBODY
     touching = 0
-    for own in range(len(cast.actors)):
-        actor, blip = cast.actors[own], watch.blips[own]
+    for own in range(len(entities.actors)):
+        actor, blip = entities.actors[own], watch.blips[own]
         if not actor.present or actor.id == NOBODY:
             continue
         _fill(blip, actor, watch.exposures[own])
@@ -74,12 +74,12 @@ def watch_pairs(cast: Cast, watch: Watch) -> int:
             while other != NOBODY:
                 near = watch.blips[other]
                 in_cell = near.column == column and near.row == row
-                if in_cell and _may_matter(blip, near) and _compare(cast, watch, own, other):
+                if in_cell and _may_matter(blip, near) and _compare(entities, watch, own, other):
                     if touching < len(watch.contacts):
                         watch.contacts[touching, 0], watch.contacts[touching, 1] = other, own
                     touching += 1
                 other = near.next
-        if own < len(cast.lateral):  # background vehicles are not compared with each other
+        if own < len(entities.lateral):  # background vehicles are not compared with each other
             bucket = _bucket(watch, blip.column, blip.row)
             blip.next, watch.buckets[bucket] = watch.buckets[bucket], own
     return touching
@@ -116,9 +116,9 @@ def _may_matter(a: Blip, b: Blip) -> bool:
 
 
 @stage
-def _compare(cast: Cast, watch: Watch, own: int, other: int) -> bool:
+def _compare(entities: Entities, watch: Watch, own: int, other: int) -> bool:
     """Note any new least for a pair, and return whether they touch."""
-    first, second = cast.actors[own], cast.actors[other]
+    first, second = entities.actors[own], entities.actors[other]
     if first.tow == other or second.tow == own or not on_one_level(first, second):
         return False
     a, b = watch.blips[own], watch.blips[other]
@@ -129,8 +129,8 @@ def _compare(cast: Cast, watch: Watch, own: int, other: int) -> bool:
     time_s = time_to_contact_s(box_a, box_b, b.east_mps - a.east_mps, b.north_mps - a.north_mps)
     for blip, row, against in ((a, own, second.id), (b, other, first.id)):
         exposure = watch.exposures[row]
-        blip.gap_m = _lower(exposure.gap, gap_m, against, cast.clock.time_s)
-        blip.time_s = _lower(exposure.time_to_collision, time_s, against, cast.clock.time_s)
+        blip.gap_m = _lower(exposure.gap, gap_m, against, entities.clock.time_s)
+        blip.time_s = _lower(exposure.time_to_collision, time_s, against, entities.clock.time_s)
     return gap_m == 0
 
 

@@ -2,23 +2,23 @@
 
 import math
 
-from navcore.angles import wrapped
-from navcore.jit import inline, kernel
-from openscenario.kernels.records import NOBODY, Actor, Cast, Pace, World
-from roadnet.opendrive.surface import gradient, is_paved, locate
+from navcore.kernels.angles import wrapped
+from navcore.kernels.jit import inline, kernel
+from openscenario.kernels.records import NOBODY, Actor, Entities, Pace, World
+from roadnet.opendrive.kernels.surface import gradient, is_paved, locate
 
 STANDSTILL_MPS = 1e-3
 
 
 @kernel
-def pull_trailers(world: World, cast: Cast) -> None:
+def pull_trailers(world: World, entities: Entities) -> None:
     """Each trailer turns towards its hitch. One whose tow has jumped is lined up behind it."""
-    for row in range(len(cast.lateral)):
-        tow = cast.actors[row]
+    for row in range(len(entities.lateral)):
+        tow = entities.actors[row]
         if tow.tow != NOBODY:
             continue
         while tow.trailer != NOBODY:
-            trailer = cast.actors[tow.trailer]
+            trailer = entities.actors[tow.trailer]
             pose, heading = trailer.pose, tow.pose.heading_rad
             x = tow.pose.x_m + tow.hitch_m * math.cos(heading)
             y = tow.pose.y_m + tow.hitch_m * math.sin(heading)
@@ -30,26 +30,26 @@ def pull_trailers(world: World, cast: Cast) -> None:
             pose.heading_rad = heading
             locate(world.roads, pose, tow.pose.z_m, trailer.any_lane)
             trailer.present = tow.present
-            trailer.speed_mps = cast.longitudinal[tow.trailer].wanted_mps = tow.speed_mps
+            trailer.speed_mps = entities.longitudinal[tow.trailer].wanted_mps = tow.speed_mps
             tow = trailer
 
 
 @kernel
-def close_tick(world: World, cast: Cast, watch_verges: bool) -> None:
+def close_tick(world: World, entities: Entities, watch_verges: bool) -> None:
     """Move the clock on, and note how each entity has moved."""
-    clock = cast.clock
+    clock = entities.clock
     if clock.dt_s > 0:
         clock.tick += 1
         clock.time_s = clock.tick * clock.dt_s
-    for row in range(len(cast.lateral)):
-        actor = cast.actors[row]
+    for row in range(len(entities.lateral)):
+        actor = entities.actors[row]
         if not actor.present:
             continue
         _note_motion(actor, clock.dt_s)
         if not actor.own_course:
             _lean(world, actor)
-        if cast.longitudinal[row].kind == Pace.HOLD:
-            cast.longitudinal[row].wanted_mps2 = 0.0
+        if entities.longitudinal[row].kind == Pace.HOLD:
+            entities.longitudinal[row].wanted_mps2 = 0.0
         now, still = clock.time_s, abs(actor.speed_mps) < STANDSTILL_MPS
         off_road = watch_verges and not is_paved(world.roads, actor.pose)
         actor.still_since_s = _since(actor.still_since_s, still, now)

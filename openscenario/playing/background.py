@@ -6,10 +6,10 @@ import numpy as np
 
 from navcore.arrays import Records
 from navsim.entities import Entity
-from navsim.traffic.guests import Guest
+from navsim.traffic.external_vehicles import ExternalVehicle
 from navsim.traffic.simulation import Traffic
 from openscenario.kernels.safety import HORIZON_M
-from openscenario.playing.stage import Stage
+from openscenario.playing.state import ScenarioState
 from openscenario.scenario import Scenario
 
 NEARBY_ROWS = 512
@@ -17,15 +17,15 @@ NEARBY_ROWS = 512
 
 
 class Background:
-    def __init__(self, scenario: Scenario, stage: Stage, seed: int) -> None:
-        self._scenario, self._stage, self._seed = scenario, stage, seed
-        self._count = len(stage.lateral)
+    def __init__(self, scenario: Scenario, state: ScenarioState, seed: int) -> None:
+        self._scenario, self._state, self._seed = scenario, state, seed
+        self._count = len(state.lateral)
         self._traffic: Traffic | None = None
         self._entities: list[Entity] = []
         self._sizes = np.zeros((0, 3))
         self._shown: dict[str, tuple[int, str]] = {}
         self._orders: list[tuple[str, str | int]] = []
-        stage.lights.hand_over(self)
+        state.lights.hand_over(self)
 
     def hold_signal(self, name: str, state: str) -> None:
         self._orders.append((name, state))
@@ -47,12 +47,12 @@ class Background:
         self._orders.clear()
         if not is_new:
             traffic.step(self._guests())
-        for name in self._stage.script.signals.from_network:
+        for name in self._state.script.signals.from_network:
             signal = traffic.graph.signal_index[name]
             shown = (traffic.lights.phase(signal), traffic.lights.state(signal))
             if self._shown.get(name) != shown:
                 self._shown[name] = shown
-                self._stage.lights.observe(name, *shown)
+                self._state.lights.observe(name, *shown)
         self._states = traffic.states()
         self._bring_near(traffic.entities())
 
@@ -84,22 +84,25 @@ class Background:
             seed=self._seed,
             begin_s=network.begin_s,
             end_s=network.begin_s + scenario.duration_s,
-            guests=self._guests(),
+            externals=self._guests(),
         )
 
     def _present(self) -> Records:
-        own = self._stage.actors[: self._count]
+        own = self._state.actors[: self._count]
         return own[own["present"]]
 
     def _guests(self) -> Records:
         actors = self._present()
-        pose, body, guests = actors["pose"], actors["body"], Guest.zeros(len(actors))
+        pose, body, externals = actors["pose"], actors["body"], ExternalVehicle.zeros(len(actors))
         centre = (body["ahead_m"] + 1j * body["left_m"]) * np.exp(1j * pose["heading_rad"])
-        guests["x_m"], guests["y_m"] = pose["x_m"] + centre.real, pose["y_m"] + centre.imag
-        guests["z_m"], guests["heading_rad"] = pose["z_m"] + actors["lift_m"], pose["heading_rad"]
-        guests["length_m"], guests["width_m"] = body["length_m"], body["width_m"]
-        guests["speed_mps"], guests["key"] = actors["speed_mps"], actors["id"]
-        return guests
+        externals["x_m"], externals["y_m"] = pose["x_m"] + centre.real, pose["y_m"] + centre.imag
+        externals["z_m"], externals["heading_rad"] = (
+            pose["z_m"] + actors["lift_m"],
+            pose["heading_rad"],
+        )
+        externals["length_m"], externals["width_m"] = body["length_m"], body["width_m"]
+        externals["speed_mps"], externals["key"] = actors["speed_mps"], actors["id"]
+        return externals
 
     def _bring_near(self, departed: list[Entity]) -> None:
         """Put the vehicles that are near any entity in the spare rows of the actors."""
@@ -111,7 +114,7 @@ class Background:
             np.minimum(apart_m, np.abs(places - place), out=apart_m)
         near = np.flatnonzero(apart_m < HORIZON_M)
         states = self._states[near[np.argsort(apart_m[near], kind="stable")[:NEARBY_ROWS]]]
-        spare = self._stage.actors[-NEARBY_ROWS:]
+        spare = self._state.actors[-NEARBY_ROWS:]
         spare["present"] = np.arange(NEARBY_ROWS) < len(states)
         actors, (length_m, width_m, height_m) = spare[: len(states)], self._sizes[states["id"]].T
         for name in ("x_m", "y_m", "z_m", "heading_rad"):

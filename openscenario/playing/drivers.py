@@ -12,11 +12,11 @@ from navsim.control.orders import Order
 from openscenario.kernels.drivers.cruise import Cruise, StopLine, cruise
 from openscenario.kernels.records import NOBODY
 from plant.vehicle import Vehicle, load_vehicle
-from roadnet.opendrive.tables import Pose
+from roadnet.opendrive.kernels.tables import Pose
 
 if TYPE_CHECKING:
     from openscenario.playing.physics import Physics
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 SCRIPTED = "scripted"
 _STAND_IN = "ugv"
@@ -26,15 +26,15 @@ _STAND_IN = "ugv"
 class Drivers:
     def __init__(
         self,
-        stage: "Stage",
+        state: "ScenarioState",
         vehicles: Sequence[Vehicle | None],
         plants: Sequence[str],
         controllers: bool,
         ledgers: Records,
     ) -> None:
-        self._stage, self._vehicles, self._plants, self._ledgers = stage, vehicles, plants, ledgers
+        self._state, self._vehicles, self._plants, self._ledgers = state, vehicles, plants, ledgers
         self._controllers = controllers
-        specs = stage.script.roster.specs
+        specs = state.script.roster.specs
         self._assigned = {row for row, spec in enumerate(specs) if spec.controllers}
         self._engaged = np.zeros(len(specs), np.bool_)
         self._caps_mps = np.full(len(specs), math.inf)
@@ -106,7 +106,7 @@ class Drivers:
 
     def govern(self) -> None:
         if self._cruise and self._begun:
-            cruise(self._stage.world, self._stage.cast, self._cruise, self._scouts)
+            cruise(self._state.world, self._state.entities, self._cruise, self._scouts)
 
     def drive(self, dt_s: float) -> None:
         if self.physics:
@@ -125,28 +125,28 @@ class Drivers:
         if self.physics is None:
             from openscenario.playing.physics import Physics
 
-            self.physics = Physics(self._stage, self._ledgers)
+            self.physics = Physics(self._state, self._ledgers)
         plant = "kinematic" if self._plants[entity] == SCRIPTED else self._plants[entity]
         vehicle = self._vehicles[entity]
-        self.physics.seat(entity, vehicle or load_vehicle(_STAND_IN), plant, vehicle is not None)
+        self.physics.binding(entity, vehicle or load_vehicle(_STAND_IN), plant, vehicle is not None)
 
     def _share_out(self, entity: int) -> None:
-        actor = self._stage.actors[entity]
+        actor = self._state.actors[entity]
         actor["own_course"] = bool(self.physics and self.physics.drives(entity))
         actor["own_speed"] = actor["own_course"] or self._engaged[entity]
         if not actor["own_speed"]:
-            self._stage.longitudinal[entity]["wanted_mps"] = actor["speed_mps"]
+            self._state.longitudinal[entity]["wanted_mps"] = actor["speed_mps"]
 
     def _new_cruise(self) -> Cruise:
-        atlas, lights = self._stage.script.atlas, self._stage.lights
-        lines = StopLine.zeros((len(atlas.tables.lanes), 2))
+        road_manager, lights = self._state.script.road_manager, self._state.lights
+        lines = StopLine.zeros((len(road_manager.tables.lanes), 2))
         lines["light"] = NOBODY
-        for row, road in enumerate(atlas.roads):
+        for row, road in enumerate(road_manager.roads):
             for signal in (signal for signal in road.signals if signal.is_traffic_light):
                 s_m = min(max(signal.s_m, 0.0), road.length_m)
                 for lane in road.sections[road.section_holding(s_m)].lanes.values():
                     if signal.governs(lane, lane.with_s):
-                        place = (atlas.lane_row(row, lane.id, s_m) or 0, int(lane.with_s))
+                        place = (road_manager.lane_row(row, lane.id, s_m) or 0, int(lane.with_s))
                         lines[place] = (s_m, lights.rows[signal.id])
-        nearby = np.zeros(len(self._stage.actors), np.int32)
+        nearby = np.zeros(len(self._state.actors), np.int32)
         return Cruise(self._engaged, self._caps_mps, lines, lights.stops, nearby)

@@ -9,7 +9,7 @@ from navcore.arrays import Records
 from navcore.limits import Limit
 from openscenario.kernels.records import NOBODY
 from openscenario.kernels.safety import Blip, Exposure, Watch, watch_pairs
-from openscenario.playing.stage import Stage
+from openscenario.playing.state import ScenarioState
 
 MAX_CONTACTS = Limit("scenario_contacts", 1_000_000, "pairs of entities in contact at once")
 
@@ -25,26 +25,26 @@ class Collision(NamedTuple):
 
 
 class Monitor:
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
-        rows = len(stage.actors)
+    def __init__(self, state: ScenarioState) -> None:
+        self._state = state
+        rows = len(state.actors)
         self.exposures: Records = Exposure.zeros(rows)
         self.exposures["gap"] = self.exposures["time_to_collision"] = (math.inf, math.nan, NOBODY)
         # A background vehicle keeps no figures of its own: it has nothing left to improve on.
         for measure in ("gap", "time_to_collision"):
-            self.exposures[measure]["value"][len(stage.lateral) :] = 0.0
-        buckets = np.zeros(1 << (2 * len(stage.lateral)).bit_length(), np.int32)
+            self.exposures[measure]["value"][len(state.lateral) :] = 0.0
+        buckets = np.zeros(1 << (2 * len(state.lateral)).bit_length(), np.int32)
         self._watch = Watch(self.exposures, Blip.zeros(rows), buckets, np.zeros((16, 2), np.int32))
-        self._ids = stage.actors["id"]
+        self._ids = state.actors["id"]
         self._touching: set[tuple[int, int]] = set()
         self.collisions: list[Collision] = []
 
     def look(self) -> None:
-        count = watch_pairs(self._stage.cast, self._watch)
+        count = watch_pairs(self._state.entities, self._watch)
         if count > len(self._watch.contacts):
             MAX_CONTACTS.check(count, "the scenario", "place the entities apart")
             self._watch = self._watch._replace(contacts=np.zeros((2 * count, 2), np.int32))
-            watch_pairs(self._stage.cast, self._watch)
+            watch_pairs(self._state.entities, self._watch)
         if count or self._touching:
             rows = self._watch.contacts[:count]
             pairs = {(a, b): row for row, (a, b) in enumerate(self._ids[rows].tolist())}
@@ -53,7 +53,7 @@ class Monitor:
             self._touching = set(pairs)
 
     def _record(self, pair: tuple[int, int], first: int, second: int) -> None:
-        a, b = self._stage.actors[first], self._stage.actors[second]
+        a, b = self._state.actors[first], self._state.actors[second]
         speed = math.hypot(a["east_mps"] - b["east_mps"], a["north_mps"] - b["north_mps"])
         x_m, y_m = float(a["pose"]["x_m"]), float(a["pose"]["y_m"])
-        self.collisions.append(Collision(self._stage.time_s, *pair, x_m, y_m, speed))
+        self.collisions.append(Collision(self._state.time_s, *pair, x_m, y_m, speed))

@@ -7,18 +7,18 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from navsim.control.orders import Order
-from openscenario.kernels.drivers.driving import Cause, Seat, command_plants
+from openscenario.kernels.drivers.driving import Cause, PlantBinding, command_plants
 from openscenario.kernels.drivers.grounding import adopt_states, lay_ground
 from openscenario.kernels.records import NOBODY, Pace
 from plant.constants import ROAD_GRIP
 from plant.plants import Plants
 from plant.records import OK, STATUSES
 from plant.vehicle import Vehicle
-from roadnet.opendrive.surface import facing
-from roadnet.opendrive.tables import NO_ROAD, Pose
+from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.tables import NO_ROAD, Pose
 
 if TYPE_CHECKING:
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 _CAUSES = {
     Cause.BRAKING: "could not slow down as fast as the script asks",
@@ -44,10 +44,10 @@ class Shortfall:
 
 
 class Physics:
-    def __init__(self, stage: "Stage", ledgers: Records) -> None:
-        self._stage, self._ledgers = stage, ledgers
+    def __init__(self, state: "ScenarioState", ledgers: Records) -> None:
+        self._state, self._ledgers = state, ledgers
         self.plants = Plants(planes=True, grip=ROAD_GRIP)
-        self._seats = Seat.zeros(0)
+        self._seats = PlantBinding.zeros(0)
         self._slots: dict[int, int] = {}
         self._unseated: set[int] = set()
         """Entities whose plant served only while someone outside drove them."""
@@ -57,14 +57,16 @@ class Physics:
         self._open: dict[int, Shortfall] = {}
         self._causes = self._statuses = np.zeros(0, np.int8)
 
-    def seat(self, entity: int, vehicle: Vehicle, plant: str, metered: bool) -> None:
+    def binding(self, entity: int, vehicle: Vehicle, plant: str, metered: bool) -> None:
         """Give an entity a plant, unless it has one. Its energy counts if it is `metered`."""
         if entity in self._slots and entity not in self._unseated:
             return
         if entity not in self._slots:
             self._slots[entity] = int(self.plants.add(vehicle, plant)[0])
-            seat = Seat.one(entity=entity, static_stability=vehicle.static_stability_factor)
-            self._seats = np.append(self._seats, seat).astype(Seat.dtype)
+            binding = PlantBinding.one(
+                entity=entity, static_stability=vehicle.static_stability_factor
+            )
+            self._seats = np.append(self._seats, binding).astype(PlantBinding.dtype)
             self._metered = np.append(self._metered, metered)
             self._causes, self._statuses = (np.append(a, 0) for a in (self._causes, self._statuses))
         self._unseated.discard(entity)
@@ -79,7 +81,7 @@ class Physics:
         """Put an entity's plant where the entity is."""
         if entity not in self._slots:
             return
-        slot, actor = self._slots[entity], self._stage.actors[entity]
+        slot, actor = self._slots[entity], self._state.actors[entity]
         free = actor["present"] and actor["tow"] == NOBODY and entity not in self._unseated
         self.plants.states[slot]["active"] = free
         if free:
@@ -98,7 +100,7 @@ class Physics:
             return
         self._unseated.add(entity)
         self.restart(entity)
-        pose = self._stage.actors[entity]["pose"]
+        pose = self._state.actors[entity]["pose"]
         if pose["road"] != NO_ROAD:
             pose["yaw_rad"] = 0.0 if facing(pose["yaw_rad"]) > 0 else np.pi
 
@@ -106,23 +108,23 @@ class Physics:
         """Let an order steer or pace an entity. What it gives up, the script takes on as it is."""
         if entity not in self._slots:
             return
-        slot, actor = self._slots[entity], self._stage.actors[entity]
-        seat, pose, pace = self._seats[slot], actor["pose"], self._stage.longitudinal[entity]
-        if seat["hand_steers"] and not steers and pose["road"] != NO_ROAD:
-            self._stage.lateral[entity]["left_m"] = facing(pose["yaw_rad"]) * pose["offset_m"]
-        if seat["hand_paces"] and not paces and int(pace["kind"]) == Pace.HOLD:
+        slot, actor = self._slots[entity], self._state.actors[entity]
+        binding, pose, pace = self._seats[slot], actor["pose"], self._state.longitudinal[entity]
+        if binding["hand_steers"] and not steers and pose["road"] != NO_ROAD:
+            self._state.lateral[entity]["left_m"] = facing(pose["yaw_rad"]) * pose["offset_m"]
+        if binding["hand_paces"] and not paces and int(pace["kind"]) == Pace.HOLD:
             pace["wanted_mps"] = actor["speed_mps"]
-        seat["hand_steers"], seat["hand_paces"] = steers, paces
+        binding["hand_steers"], binding["hand_paces"] = steers, paces
         order.write(self.plants.commands[slot])
 
     def step(self, dt_s: float, caps_mps: Floats) -> None:
-        stage, fleet, seats = self._stage, self.plants.fleet, self._seats
-        self._lay_ground(0, len(seats))
-        command_plants(stage.world, stage.cast, fleet, seats, caps_mps, self._scouts)
+        state, fleet, bindings = self._state, self.plants.fleet, self._seats
+        self._lay_ground(0, len(bindings))
+        command_plants(state.world, state.entities, fleet, bindings, caps_mps, self._scouts)
         self.plants.step(dt_s)
-        adopt_states(stage.world, stage.cast, fleet, seats)
+        adopt_states(state.world, state.entities, fleet, bindings)
         booked = self._metered & fleet.states["active"]
-        self._ledgers[seats["entity"][booked]] = fleet.ledgers[booked]
+        self._ledgers[bindings["entity"][booked]] = fleet.ledgers[booked]
         self._note_changes()
 
     def fill_channels(self, states: Records) -> None:
@@ -138,9 +140,9 @@ class Physics:
         return self._shortfalls
 
     def _lay_ground(self, first: int, stop: int) -> None:
-        stage, fleet = self._stage, self.plants.fleet
+        state, fleet = self._state, self.plants.fleet
         lay_ground(
-            stage.world, stage.cast, fleet, self._seats, first, stop, stage.friction_scale,
+            state.world, state.entities, fleet, self._seats, first, stop, state.friction_scale,
             self._scouts,
         )  # fmt: skip
 
@@ -149,7 +151,7 @@ class Physics:
         for slot in np.flatnonzero(causes != self._causes).tolist():
             if slot in self._open:
                 self._update(slot)
-                self._open.pop(slot).to_s = self._stage.time_s
+                self._open.pop(slot).to_s = self._state.time_s
             if cause := Cause(causes[slot]):
                 self._open[slot] = self._begin(slot, cause.name.lower(), _CAUSES[cause])
         for slot in np.flatnonzero((statuses != self._statuses) & (statuses != OK)).tolist():
@@ -160,10 +162,10 @@ class Physics:
     def _begin(self, slot: int, cause: str, description: str) -> Shortfall:
         state, entity = self.plants.states[slot], int(self._seats[slot]["entity"])
         place = (float(state["x_m"]), float(state["y_m"]))
-        self._shortfalls.append(Shortfall(entity, cause, description, self._stage.time_s, *place))
+        self._shortfalls.append(Shortfall(entity, cause, description, self._state.time_s, *place))
         return self._shortfalls[-1]
 
     def _update(self, slot: int) -> None:
-        shortfall, seat = self._open[slot], self._seats[slot]
-        shortfall.speed_error_mps = float(seat["speed_error_mps"])
-        shortfall.offset_error_m = float(seat["offset_error_m"])
+        shortfall, binding = self._open[slot], self._seats[slot]
+        shortfall.speed_error_mps = float(binding["speed_error_mps"])
+        shortfall.offset_error_m = float(binding["offset_error_m"])

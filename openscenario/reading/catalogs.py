@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from navcore.errors import InputError, suggest, warn
+from navcore.io.xml_files import Element
 from navcore.limits import Limit
-from navcore.xml_files import Element
 from openscenario.reading.files import listing, named_path
 from openscenario.reading.nodes import Node, read_document
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from navcore.errors import suggest, warn
-from openscenario.kernels.conditions.board import Condition, Edge, Rule, Test
+from openscenario.kernels.conditions.trigger_tables import Condition, Edge, Rule, Test
 from openscenario.kernels.records import NOBODY, Axis, Frame
 from openscenario.reading.nodes import Node
 from openscenario.reading.positions import Position, read_position

@@ -25,7 +25,7 @@ class EntitySpec:
     body: tuple[float, float, float, float, float] = (0.0, 0.0, 1.0, 1.0, 1.0)
     """The fields of `Body`."""
     height_m: float = 1.0
-    performance: tuple[float, float, float] = (math.inf, math.inf, math.inf)
+    engine: tuple[float, float, float] = (math.inf, math.inf, math.inf)
     """The most speed, acceleration and deceleration."""
     mass_kg: float | None = None
     hitch_m: float = 0.0
@@ -156,13 +156,11 @@ def _describe(node: Node, name: str) -> EntitySpec:
     top_m = max(centre.number("z") + spec.height_m / 2, spec.height_m)
     sides = (size.magnitude("length"), size.magnitude("width"))
     spec.body = (centre.number("x"), centre.number("y"), *sides, top_m)
-    if performance := node.find("Performance"):
-        speed, accel, decel = map(
-            performance.bound, ("maxSpeed", "maxAcceleration", "maxDeceleration")
-        )
-        performance.warn_if_given("maxAccelerationRate", "maxDecelerationRate")
+    if engine := node.find("Performance"):
+        speed, accel, decel = map(engine.bound, ("maxSpeed", "maxAcceleration", "maxDeceleration"))
+        engine.warn_if_given("maxAccelerationRate", "maxDecelerationRate")
         # Files leave limits at 0 that they do not care about.
-        spec.performance = (speed or math.inf, accel or math.inf, decel or math.inf)
+        spec.engine = (speed or math.inf, accel or math.inf, decel or math.inf)
     if hitch := node.find("TrailerHitch"):
         spec.hitch_m = hitch.number("dx")
     if coupler := node.find("TrailerCoupler"):

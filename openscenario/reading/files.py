@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from navcore.errors import InputError, NotFoundError, warn
-from navcore.inputs import locate
+from navcore.io.inputs import locate
 from openscenario.reading.nodes import Node
 
 _MAP_SUFFIXES = ("", ".xodr", ".net.xml")

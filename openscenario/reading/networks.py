@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from navcore.errors import InputError
+from navcore.io.xml_files import stream_xml
 from navcore.reuse import reusable
-from navcore.xml_files import stream_xml
 from navsim.options import EpisodeOptions
 from roadnet.graph import LaneGraph
-from roadnet.opendrive.atlas import Atlas
+from roadnet.opendrive.conversion.to_graph import lane_graph, map_frame
 from roadnet.opendrive.model import RoadMap
-from roadnet.opendrive.reader import read_road_map
-from roadnet.opendrive.to_graph import lane_graph, map_frame
+from roadnet.opendrive.reading.reader import read_road_map
+from roadnet.opendrive.road_manager import RoadManager
 from terrain.frame import Frame
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 @dataclass
 class Network:
-    atlas: Atlas
+    road_manager: RoadManager
     frame: Frame
     terrain: "Terrain | None" = None
     sumo: LaneGraph | None = None
@@ -40,7 +40,7 @@ class Network:
     def graph(self) -> LaneGraph | None:
         """For pictures; None if there is no road for vehicles."""
         try:
-            return self.sumo or lane_graph(self.atlas)[0]
+            return self.sumo or lane_graph(self.road_manager)[0]
         except InputError:
             return None
 
@@ -49,7 +49,7 @@ def open_network(path: Path | None, options: EpisodeOptions, scenario: Path) -> 
     if path is None:
         if options.dem:
             raise InputError(f"{scenario}: has no road network to drape; leave out the raster")
-        return Network(Atlas(RoadMap(str(scenario))), Frame())
+        return Network(RoadManager(RoadMap(str(scenario))), Frame())
     terrain = None
     if options.dem:
         from terrain.raster.reader import read_terrain
@@ -58,28 +58,28 @@ def open_network(path: Path | None, options: EpisodeOptions, scenario: Path) -> 
     root = str(next(stream_xml(path)).tag).rpartition("}")[2]
     if root == "net" or root.lower().endswith("configuration"):
         return _open_sumo(path, root != "net", terrain)
-    atlas = _read_atlas(path)
+    road_manager = _read_atlas(path)
     if terrain:
         from roadnet.opendrive.draping import drape_atlas
 
-        atlas = drape_atlas(atlas, terrain)[0]
-    return Network(atlas, map_frame(atlas.map), terrain)
+        road_manager = drape_atlas(road_manager, terrain)[0]
+    return Network(road_manager, map_frame(road_manager.map), terrain)
 
 
 def tilted(network: Network, grade: float, scenario: Path) -> Network:
     from roadnet.opendrive.draping import tilt_atlas
 
-    if network.sumo or network.terrain or not network.atlas.roads:
+    if network.sumo or network.terrain or not network.road_manager.roads:
         raise InputError(
             f"{scenario}: scenario.grade needs an OpenDRIVE map and no raster; use --dem alone"
         )
-    return Network(tilt_atlas(network.atlas, grade), network.frame)
+    return Network(tilt_atlas(network.road_manager, grade), network.frame)
 
 
 def _open_sumo(path: Path, is_configuration: bool, terrain: "Terrain | None") -> Network:
-    from roadnet.opendrive.from_graph import road_map_of
+    from roadnet import formats as opening
+    from roadnet.opendrive.conversion.from_graph import road_map_of
     from sumo_import.config import read_config
-    from sumo_import.network import opening
 
     config = read_config(path) if is_configuration else None
     if config:
@@ -88,9 +88,9 @@ def _open_sumo(path: Path, is_configuration: bool, terrain: "Terrain | None") ->
         )
     else:
         graph = opening.open_network(path, terrain)
-    return Network(Atlas(road_map_of(graph)), graph.frame, terrain, graph, config)
+    return Network(RoadManager(road_map_of(graph)), graph.frame, terrain, graph, config)
 
 
 @reusable
-def _read_atlas(path: Path) -> Atlas:
-    return Atlas(read_road_map(path))
+def _read_atlas(path: Path) -> RoadManager:
+    return RoadManager(read_road_map(path))

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from typing import TypeVar
 
 from navcore.errors import InputError, suggest, warn
-from navcore.files import PathLike
-from navcore.xml_files import Element, place, read_xml
+from navcore.io.files import PathLike
+from navcore.io.xml_files import Element, place, read_xml
 from openscenario.reading.parameters import Scope
-from roadnet.opendrive.attributes import strip_namespaces
+from roadnet.opendrive.reading.attributes import strip_namespaces
 
 T = TypeVar("T")
 

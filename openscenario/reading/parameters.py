@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from navcore.errors import InputError, suggest
-from navcore.xml_files import Element, place
+from navcore.io.xml_files import Element, place
 from openscenario.reading.expressions import as_text, evaluate
 
 _DECIMALS = 6

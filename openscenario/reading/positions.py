@@ -5,16 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from navcore.angles import wrapped
+from navcore.kernels.angles import wrapped
 from openscenario.kernels.anchors import resolve
 from openscenario.kernels.records import Anchor, Relation
 from openscenario.reading.nodes import Node
 from openscenario.reading.script import Script
-from roadnet.opendrive.atlas import Atlas, new_pose
-from roadnet.opendrive.surface import locate, place
+from roadnet.opendrive.kernels.surface import locate, place
+from roadnet.opendrive.road_manager import RoadManager, new_pose
 
 if TYPE_CHECKING:
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 
 class Spot(NamedTuple):
@@ -29,7 +29,7 @@ class Spot(NamedTuple):
 
 @dataclass(frozen=True)
 class Position:
-    spot: Callable[["Stage", bool], Spot]
+    spot: Callable[["ScenarioState", bool], Spot]
     """Takes whether the position may belong to a lane that is not for driving."""
     oriented: bool
     """The file states a heading."""
@@ -42,11 +42,11 @@ class Orientation(NamedTuple):
     absolute: bool = False
     stated: bool = False
 
-    def turn(self, atlas: Atlas, pose: Any, against_s: bool = False) -> Any:
+    def turn(self, road_manager: RoadManager, pose: Any, against_s: bool = False) -> Any:
         """Turn a pose that faces greater s. A relative heading counts from the way given."""
         base = -pose["heading_rad"] if self.absolute else math.pi * against_s
         pose["yaw_rad"] = wrapped(base + self.heading_rad)
-        place(atlas.tables, pose)
+        place(road_manager.tables, pose)
         return pose
 
 
@@ -71,11 +71,16 @@ def read_orientation(parent: Node, script: Script) -> Orientation:
 
 
 def world_spot(
-    atlas: Atlas, x_m: float, y_m: float, z_m: float, heading_rad: float, any_lane: bool
+    road_manager: RoadManager,
+    x_m: float,
+    y_m: float,
+    z_m: float,
+    heading_rad: float,
+    any_lane: bool,
 ) -> Spot:
     pose = new_pose()
     pose["x_m"], pose["y_m"], pose["heading_rad"] = x_m, y_m, wrapped(heading_rad)
-    locate(atlas.tables, pose, z_m, any_lane)
+    locate(road_manager.tables, pose, z_m, any_lane)
     return Spot(pose, z_m)
 
 
@@ -88,9 +93,9 @@ class WorldPoint:
     z_m: float
     heading_rad: float
 
-    def __call__(self, stage: "Stage", any_lane: bool) -> Spot:
-        atlas = stage.script.atlas
-        return world_spot(atlas, self.x_m, self.y_m, self.z_m, self.heading_rad, any_lane)
+    def __call__(self, state: "ScenarioState", any_lane: bool) -> Spot:
+        road_manager = state.script.road_manager
+        return world_spot(road_manager, self.x_m, self.y_m, self.z_m, self.heading_rad, any_lane)
 
 
 def _world(node: Node, script: Script) -> Position:
@@ -100,9 +105,9 @@ def _world(node: Node, script: Script) -> Position:
 
 
 def _geographic(node: Node, script: Script) -> Position:
-    from roadnet.opendrive.to_graph import map_frame
+    from roadnet.opendrive.conversion.to_graph import map_frame
 
-    frame = map_frame(script.atlas.map)
+    frame = map_frame(script.road_manager.map)
     if frame.crs is None:
         raise node.error("needs a road network with a coordinate system; use a <WorldPosition>")
     longitude, latitude = (
@@ -117,21 +122,27 @@ def _geographic(node: Node, script: Script) -> Position:
 
 
 def _on_road(node: Node, script: Script) -> Position:
-    atlas, orientation = script.atlas, read_orientation(node, script)
-    road, s, t = atlas.road_row(node.text("roadId"), node.where), node.number("s"), node.number("t")
+    road_manager, orientation = script.road_manager, read_orientation(node, script)
+    road, s, t = (
+        road_manager.road_row(node.text("roadId"), node.where),
+        node.number("s"),
+        node.number("t"),
+    )
 
-    def spot(stage: "Stage", any_lane: bool) -> Spot:
-        return Spot(orientation.turn(atlas, atlas.on_road(road, s, t, any_lane)))
+    def spot(state: "ScenarioState", any_lane: bool) -> Spot:
+        return Spot(orientation.turn(road_manager, road_manager.on_road(road, s, t, any_lane)))
 
     return Position(spot, orientation.stated)
 
 
 def _on_lane(node: Node, script: Script) -> Position:
-    atlas, orientation = script.atlas, read_orientation(node, script)
-    road, lane = atlas.road_row(node.text("roadId"), node.where), node.integer("laneId")
-    pose = atlas.on_lane(road, lane, node.number("s"), node.number("offset", 0.0), node.where)
-    orientation.turn(atlas, pose, atlas.tables.lanes[pose["lane"]]["direction"] < 0)
-    return Position(lambda stage, any_lane: Spot(pose.copy()), orientation.stated)
+    road_manager, orientation = script.road_manager, read_orientation(node, script)
+    road, lane = road_manager.road_row(node.text("roadId"), node.where), node.integer("laneId")
+    pose = road_manager.on_lane(
+        road, lane, node.number("s"), node.number("offset", 0.0), node.where
+    )
+    orientation.turn(road_manager, pose, road_manager.tables.lanes[pose["lane"]]["direction"] < 0)
+    return Position(lambda state, any_lane: Spot(pose.copy()), orientation.stated)
 
 
 def _relative(node: Node, script: Script) -> Position:
@@ -159,10 +170,10 @@ def _relative(node: Node, script: Script) -> Position:
         raise node.error(f"dsLane is past {_FURTHEST_ALONG_LANE_M:,} m; check it")
     rise_m = node.number("dz", 0.0)
 
-    def spot(stage: "Stage", any_lane: bool) -> Spot:
-        origin = stage.cast.actors[entity]
+    def spot(state: "ScenarioState", any_lane: bool) -> Spot:
+        origin = state.entities.actors[entity]
         pose = origin["pose"].copy()
-        resolve(stage.world, anchor, origin, pose, any_lane)
+        resolve(state.world, anchor, origin, pose, any_lane)
         height_m = origin["pose"]["z_m"] + origin["lift_m"] + rise_m
         return Spot(pose, height_m if rise_m else math.nan)
 

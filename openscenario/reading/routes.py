@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from openscenario.reading.nodes import Node
 from openscenario.reading.positions import Position, Spot, read_orientation, read_position
 from openscenario.reading.script import Script
-from roadnet.opendrive.itinerary import STRATEGIES, Leg, find_legs, itinerary_of
+from roadnet.opendrive.routing import STRATEGIES, RouteSegment, find_legs, itinerary_of
 
 if TYPE_CHECKING:
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 _LAPS = 1000
 """How often a closed route is laid out."""
@@ -22,14 +22,14 @@ class Route:
     strategies: list[str]
     closed: bool
 
-    def legs(self, stage: "Stage") -> list[Leg]:
-        poses = [waypoint.spot(stage, False).pose for waypoint in self.waypoints]
+    def legs(self, state: "ScenarioState") -> list[RouteSegment]:
+        poses = [waypoint.spot(state, False).pose for waypoint in self.waypoints]
         return find_legs(
-            stage.script.atlas, poses + poses[: self.closed], self.strategies, self.where
+            state.script.road_manager, poses + poses[: self.closed], self.strategies, self.where
         )
 
-    def roads(self, stage: "Stage") -> tuple[int, ...]:
-        roads = itinerary_of(stage.script.atlas, self.legs(stage))
+    def roads(self, state: "ScenarioState") -> tuple[int, ...]:
+        roads = itinerary_of(state.script.road_manager, self.legs(state))
         return roads[:-1] * _LAPS + roads[-1:] if self.closed else roads
 
 
@@ -53,33 +53,36 @@ def route_position(node: Node, script: Script) -> Position:
     given = node.one("InRoutePosition").one(
         "FromCurrentEntity", "FromRoadCoordinates", "FromLaneCoordinates"
     )
-    atlas, entity = script.atlas, script.optional_entity(given)
+    road_manager, entity = script.road_manager, script.optional_entity(given)
     if given.tag == "FromCurrentEntity":
         script.anchored_to.append(script.roster.one(given))
     path_m = 0.0 if given.tag == "FromCurrentEntity" else given.number("pathS")
     lane = given.integer("laneId") if given.tag == "FromLaneCoordinates" else None
     aside_m = given.number("t" if given.tag == "FromRoadCoordinates" else "laneOffset", 0.0)
 
-    def spot(stage: "Stage", any_lane: bool) -> Spot:
-        legs = route.legs(stage)
+    def spot(state: "ScenarioState", any_lane: bool) -> Spot:
+        legs = route.legs(state)
         if given.tag == "FromCurrentEntity":
-            own = stage.cast.actors[entity]["pose"]
+            own = state.entities.actors[entity]["pose"]
             leg = next((leg for leg in legs if leg.road == own["road"]), None)
             if leg is None:
                 raise given.error("the entity is not on that route; place it there first")
-            pose = atlas.on_road(leg.road, own["s_m"], own["t_m"], any_lane)
+            pose = road_manager.on_road(leg.road, own["s_m"], own["t_m"], any_lane)
         else:
             leg, s_m = _station(legs, path_m)
             if lane is None:
-                pose = atlas.on_road(leg.road, s_m, aside_m, any_lane)
+                pose = road_manager.on_road(leg.road, s_m, aside_m, any_lane)
             else:
-                pose = atlas.on_lane(leg.road, lane, s_m, aside_m, given.where)
-        return Spot(orientation.turn(atlas, pose, not leg.with_s), route=itinerary_of(atlas, legs))
+                pose = road_manager.on_lane(leg.road, lane, s_m, aside_m, given.where)
+        return Spot(
+            orientation.turn(road_manager, pose, not leg.with_s),
+            route=itinerary_of(road_manager, legs),
+        )
 
     return Position(spot, orientation.stated)
 
 
-def _station(legs: list[Leg], path_m: float) -> tuple[Leg, float]:
+def _station(legs: list[RouteSegment], path_m: float) -> tuple[RouteSegment, float]:
     for leg in legs:
         length_m = abs(leg.to_m - leg.from_m)
         if path_m <= length_m or leg is legs[-1]:

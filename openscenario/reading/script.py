@@ -8,7 +8,7 @@ from openscenario.reading.catalogs import Catalogs
 from openscenario.reading.entities import Roster
 from openscenario.reading.expressions import as_value
 from openscenario.reading.nodes import Node
-from roadnet.opendrive.atlas import Atlas
+from roadnet.opendrive.road_manager import RoadManager
 
 if TYPE_CHECKING:
     from openscenario.reading.signals import SignalPlan
@@ -51,7 +51,7 @@ class Values:
 
 @dataclass
 class Script:
-    atlas: Atlas
+    road_manager: RoadManager
     catalogs: Catalogs
     roster: Roster
     signals: "SignalPlan"

@@ -163,7 +163,7 @@ class Storyboard:
             node.keyword("storyboardElementType", _KINDS),
             node.text("storyboardElementRef"),
         )
-        stage = node.keyword("state", STATES + TRANSITIONS)
+        state = node.keyword("state", STATES + TRANSITIONS)
         named = self._by_name.get((kind, name)) or [
             element
             for element in self._by_name.get((kind, name.rpartition("::")[2]), [])
@@ -174,8 +174,8 @@ class Storyboard:
             raise node.error(f"there is no {kind} '{name}'; {suggest(name, names)}")
         # Of namesakes, as a catalog maneuver used twice has, the nearest relative is meant.
         element = named[0] if len(named) == 1 else _nearest(named, watcher)
-        element.slots[stage] = self._script.values.slot((element, stage), 0.0, 0.0)
-        return element.slots[stage]
+        element.slots[state] = self._script.values.slot((element, state), 0.0, 0.0)
+        return element.slots[state]
 
 
 def _is_declared(node: Node) -> bool:

@@ -28,10 +28,10 @@ from openscenario.reading.positions import (
     world_spot,
 )
 from openscenario.reading.script import Script
-from roadnet.opendrive.curves import clothoid
+from roadnet.opendrive.reading.curves import clothoid
 
 if TYPE_CHECKING:
-    from openscenario.playing.stage import Stage
+    from openscenario.playing.state import ScenarioState
 
 MAX_NURBS_ORDER = Limit("nurbs_order", 20, "as the order of a NURBS")
 
@@ -46,7 +46,7 @@ class Vertex(NamedTuple):
     heading_rad: float
 
 
-Layout = Callable[["Stage", Vertex, float | None], Curve]
+Layout = Callable[["ScenarioState", Vertex, float | None], Curve]
 """Takes where the entity is, for a shape that starts from there, and its speed if that must
 change smoothly."""
 
@@ -59,8 +59,10 @@ class Trajectory:
     oriented: bool
     """The headings are the entity's own, rather than the direction of the curve."""
 
-    def points(self, stage: "Stage", origin: Vertex, start_mps: float | None = None) -> Records:
-        curve = self.layout(stage, origin, start_mps)
+    def points(
+        self, state: "ScenarioState", origin: Vertex, start_mps: float | None = None
+    ) -> Records:
+        curve = self.layout(state, origin, start_mps)
         points = PathPoint.zeros(len(curve.s_m))
         points["s_m"], points["time_s"], points["z_m"] = curve.s_m, curve.time_s, curve.z_m
         points["x_m"], points["y_m"] = curve.point.real, curve.point.imag
@@ -85,8 +87,8 @@ def trajectory_position(node: Node, script: Script) -> Position:
     trajectory, orientation = read_trajectory(node, script), read_orientation(node, script)
     s_m, t_m = node.number("s"), node.number("t", 0.0)
 
-    def spot(stage: "Stage", any_lane: bool) -> Spot:
-        points = trajectory.points(stage, Vertex(0.0, 0.0, math.nan, 0.0))
+    def spot(state: "ScenarioState", any_lane: bool) -> Spot:
+        points = trajectory.points(state, Vertex(0.0, 0.0, math.nan, 0.0))
         x, y, z, heading = (
             float(np.interp(s_m, points["s_m"], points[name])) for name in Vertex._fields
         )
@@ -94,15 +96,15 @@ def trajectory_position(node: Node, script: Script) -> Position:
         bearing = points["bearing_rad"][row] if trajectory.oriented else heading
         x, y = x - t_m * math.sin(bearing), y + t_m * math.cos(bearing)
         heading = orientation.heading_rad + (0.0 if orientation.absolute else heading)
-        return world_spot(script.atlas, x, y, z, heading, any_lane)
+        return world_spot(script.road_manager, x, y, z, heading, any_lane)
 
     return Position(spot, orientation.stated)
 
 
-def _vertex(position: Position, stage: "Stage") -> Vertex:
+def _vertex(position: Position, state: "ScenarioState") -> Vertex:
     if isinstance(point := position.spot, WorldPoint):
         return Vertex(point.x_m, point.y_m, point.z_m, point.heading_rad)
-    pose, z_m, _ = position.spot(stage, False)
+    pose, z_m, _ = position.spot(state, False)
     return Vertex(pose["x_m"], pose["y_m"], z_m, pose["heading_rad"])
 
 
@@ -125,8 +127,8 @@ def _polyline(shape: Node, script: Script, closed: bool) -> Trajectory:
     oriented = np.array([position.oriented for position in positions])
     order = list(range(len(nodes))) + [0] * ((closed and not timed) or len(nodes) == 1)
 
-    def layout(stage: "Stage", origin: Vertex, start_mps: float | None) -> Curve:
-        x, y, z, heading = np.array([_vertex(position, stage) for position in positions])[order].T
+    def layout(state: "ScenarioState", origin: Vertex, start_mps: float | None) -> Curve:
+        x, y, z, heading = np.array([_vertex(position, state) for position in positions])[order].T
         point = x + 1j * y
         heading = np.unwrap(np.where(oriented[order], heading, bearings(point, origin.heading_rad)))
         corners = Curve(lengths(point), times[order], point, z, heading)
@@ -178,10 +180,10 @@ def _of_segments(segments: list[_Segment], times: Floats, timed: bool, closed: b
         length_m, count = max(segment.length_m, 1e-9), min(max(count, 1), _MOST_SAMPLES)
         shapes.append(clothoid(length_m, *segment.curvatures, segment.where, count))
 
-    def layout(stage: "Stage", origin: Vertex, start_mps: float | None) -> Curve:
+    def layout(state: "ScenarioState", origin: Vertex, start_mps: float | None) -> Curve:
         parts, done_m = [], 0.0
         for number, (segment, knots) in enumerate(zip(segments, shapes, strict=True)):
-            origin = _vertex(segment.start, stage) if segment.start else origin
+            origin = _vertex(segment.start, state) if segment.start else origin
             turn = cmath.exp(1j * (origin.heading_rad + segment.turn_rad))
             point = complex(origin.x_m, origin.y_m) + turn * knots.point
             heading = np.angle(turn * knots.tangent)
@@ -212,10 +214,10 @@ def _nurbs(shape: Node, script: Script, closed: bool) -> Trajectory:
     times, timed = _times([node.number("time", math.nan) for node in nodes])
     oriented = all(position.oriented for position in positions)
 
-    def layout(stage: "Stage", origin: Vertex, start_mps: float | None) -> Curve:
+    def layout(state: "ScenarioState", origin: Vertex, start_mps: float | None) -> Curve:
         from scipy.interpolate import BSpline
 
-        x, y, z, heading = np.array([_vertex(position, stage) for position in positions]).T
+        x, y, z, heading = np.array([_vertex(position, state) for position in positions]).T
         columns = np.column_stack([np.ones(len(x)), x, y, z, np.unwrap(heading)])
         count = int(np.clip(lengths(x + 1j * y)[-1] / _SPACING_M, 16 * len(x), _MOST_SAMPLES))
         along = np.linspace(knots[order - 1], knots[-order], count)

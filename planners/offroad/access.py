@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Float32s, Floats, Int32s, Records
-from navcore.jit import inline, kernel
-from navcore.threads import map_items
+from navcore.kernels.jit import inline, kernel
+from navcore.kernels.threads import map_items
 from planners.offroad.limits import (
     CAREFUL,
     CREASE_SHARE,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from navcore.arrays import Floats
-from navcore.jit import kernel
+from navcore.kernels.jit import kernel
 from planners.offroad.search.rates import GRADES
 from planners.options import RouteOptions
 from planners.profile import Profiler, held_speed_mps

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Record, Records
-from navcore.jit import formula
+from navcore.kernels.jit import formula
 from plant.constants import OFF_ROAD_GRIP, TIP_MARGIN
 from plant.vehicle import Vehicle
 from terrain.heights import Terrain

@@ -13,8 +13,9 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Bools, Floats, Records
 from navcore.errors import InputError, NoRouteError
-from navcore.threads import map_items
-from planners.coverage import Matrix, Reach
+from navcore.kernels.threads import map_items
+from planners.isochrone import Reach
+from planners.matrix import Matrix
 from planners.offroad.access import NO_ROOM, Access
 from planners.offroad.ends import End, Ends
 from planners.offroad.graphs import Pricing

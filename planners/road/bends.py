@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
-from navcore.jit import inline
+from navcore.kernels.jit import inline
+from roadnet.building.wiring import turn_angles_rad
 from roadnet.geometry import segment_at
 from roadnet.graph import LaneGraph
 from roadnet.streets import run_starts_m
-from roadnet.wiring import turn_angles_rad
 
 STEERING_USED = 0.65
 """Of full lock; the rest is left for corrections."""

@@ -16,8 +16,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Int32, Ints, Record, Records
-from navcore.jit import inline, kernel, stage
-from navcore.threads import map_items
+from navcore.kernels.jit import inline, kernel, stage
+from navcore.kernels.threads import map_items
 from planners.options import RouteOptions
 from planners.profile import CRAWL_MPS, Profiler, held_speed_mps
 from planners.road.driving import Driver, drive_laid, highest_entry_mps, new_driver

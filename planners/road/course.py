@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navcore.arrays import Ints, Record, Records
-from navcore.jit import kernel
+from navcore.kernels.jit import kernel
 from planners.profile import Waypoint
 from planners.road.pieces import Roads, Span, lay, most_waypoints
 from roadnet.geometry import lane_pose

@@ -10,7 +10,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Record, Records
-from navcore.jit import inline, stage
+from navcore.kernels.jit import inline, stage
 from planners.profile import Relief, Style, Waypoint, drive_points, limit_speeds
 from planners.road.pieces import Piece, Roads, Span, lay, whole
 from planners.route import PathPoint

@@ -11,13 +11,14 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints, Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
-from navcore.threads import map_items
+from navcore.kernels.threads import map_items
 from planners.options import RouteOptions
 from planners.profile import Profiler
 from planners.road.costs import measure_efforts, price
 from planners.road.course import Course, course_waypoints
 from planners.road.driving import Driver, Passage, new_driver
-from planners.road.journeys import (
+from planners.road.pieces import build_roads
+from planners.road.queries import (
     Pricing,
     Searcher,
     SpotSets,
@@ -27,10 +28,9 @@ from planners.road.journeys import (
     find_ways,
     new_searcher,
 )
-from planners.road.pieces import build_roads
 from planners.road.search.astar import Workspace, new_workspace, weighted
 from planners.road.search.turns import build_turn_graph
-from planners.road.spots import Snapper, first_spots
+from planners.road.snapping import Snapper, first_spots
 from plant.constants import ROAD_GRIP
 from plant.vehicle import Vehicle
 from roadnet.classes import class_mask

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Floats, Ints, Records
 from navcore.errors import InputError
-from navcore.jit import kernel
 from navcore.jobs import current_job
+from navcore.kernels.jit import kernel
 from planners.road.search.astar import (
     Network,
     Terminal,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Int32, Int32s, Ints, Record, Records
-from navcore.jit import inline, stage
+from navcore.kernels.jit import inline, stage
 from planners.profile import CRAWL_MPS, Waypoint
 from planners.road.bends import STEERING_USED, Bends, bend, measure_bends, turn_bends
 from planners.road.search.turns import TurnGraph

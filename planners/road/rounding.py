@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navcore.arrays import Floats, Records
-from navcore.jit import kernel
+from navcore.kernels.jit import kernel
 from planners.profile import waypoints
 from planners.road.bends import STEERING_USED
 

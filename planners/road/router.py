@@ -9,8 +9,9 @@ import numpy as np
 
 from navcore.arrays import Ints
 from navcore.errors import InputError
-from navcore.threads import map_items
-from planners.coverage import Matrix, Reach
+from navcore.kernels.threads import map_items
+from planners.isochrone import Reach
+from planners.matrix import Matrix
 from planners.options import RouteOptions
 from planners.road.batch import Batch, world_points
 from planners.road.engine import Engine, RoadModel
@@ -25,7 +26,7 @@ from plant.vehicle import VehicleLike
 from roadnet.graph import LaneGraph
 
 if TYPE_CHECKING:
-    from planners.road.leaving import OffRoad
+    from planners.road.offroad_legs import OffRoad
     from terrain.heights import Terrain
     from terrain.surface import Surface
 
@@ -215,7 +216,7 @@ class RoadRouter(Router):
 
     def _off_road(self) -> "OffRoad":
         from planners.offroad.router import TerrainRouter
-        from planners.road.leaving import OffRoad
+        from planners.road.offroad_legs import OffRoad
 
         assert self.terrain is not None
         options = self.options.with_values({"snap_m": None, "compare": False})

@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.jit import inline, stage
+from navcore.kernels.jit import inline, stage
 from plant.contact import Patch, halt, is_usable, stand
 from plant.dynamics.records import Body, Chassis, Dynamics, Wheel
 from plant.dynamics.wheels import LEAST_GRIP

@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.jit import inline, stage
+from navcore.kernels.jit import inline, stage
 from plant.dynamics.records import Body, Chassis, Corner, Wheel
 from plant.dynamics.wheels import PEAK_SLIP
 from plant.energy import (

@@ -6,7 +6,7 @@ matrix is that of the vehicle at rest height, and the origin is its centre of gr
 
 import math
 
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from plant.constants import GRAVITY_MPS2
 from plant.contact import halt, patch_at, turn_to
 from plant.dynamics.common import (

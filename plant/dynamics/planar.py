@@ -7,7 +7,7 @@ tyres' forces, as it would on a vehicle without springs.
 import math
 from typing import NamedTuple
 
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from plant.constants import GRAVITY_MPS2
 from plant.contact import patch_at, turn_to
 from plant.dynamics.common import (

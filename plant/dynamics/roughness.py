@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore.arrays import Float32s
 from navcore.errors import InputError, suggest
-from navcore.jit import inline
+from navcore.kernels.jit import inline
 
 CLASSES = "abcdefgh"
 CLASS_A_M3 = 16e-6

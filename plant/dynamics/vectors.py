@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Floats
-from navcore.jit import inline
+from navcore.kernels.jit import inline
 
 Vector = tuple[float, float, float]
 Rotation = tuple[Vector, Vector, Vector]

@@ -8,7 +8,7 @@ predicted from the last slip speed, so that it is stable without adding false in
 import math
 
 from navcore.arrays import Records
-from navcore.jit import inline, stage
+from navcore.kernels.jit import inline, stage
 from plant.contact import steered
 from plant.dynamics.records import Body, Chassis, Corner, Wheel
 from plant.energy import Ledger

@@ -7,7 +7,7 @@ pressure are folded into the coefficients by `plant.tyres.tyre.magic_formula`.
 import math
 
 from navcore.arrays import Record
-from navcore.jit import formula, stage
+from navcore.kernels.jit import formula, stage
 from plant.trig import arctan, sincos, wrapped
 
 

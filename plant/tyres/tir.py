@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from navcore.errors import InputError, suggest
-from navcore.files import PathLike
-from navcore.inputs import read_text
+from navcore.io.files import PathLike
+from navcore.io.inputs import read_text
+from navcore.io.numerals import decimal_marks, parse_number
 from navcore.limits import Limit
-from navcore.numerals import decimal_marks, parse_number
 from plant.tyres.coefficients import SECTION_OF, find_fault
 
 MAX_BYTES = Limit("tir_bytes", 4 << 20, "bytes in a .tir file")

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.files import PathLike
-from navcore.jit import kernel
+from navcore.io.files import PathLike
+from navcore.kernels.jit import kernel
 from navcore.limits import Limit
 from plant.tyres.coefficients import find_fault, folded
 from plant.tyres.magic_formula import (

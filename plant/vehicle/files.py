@@ -4,7 +4,7 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from navcore.yaml_files import parse_value
+from navcore.io.yaml_files import parse_value
 
 PRESETS = ("hmmwv", "sedan", "ev-hatch", "ev-van", "truck", "ugv")
 

@@ -4,9 +4,9 @@ from functools import cache
 from pathlib import Path
 
 from navcore.errors import InputError, NotFoundError, suggest
-from navcore.files import PathLike
-from navcore.inputs import locate
-from navcore.yaml_files import read_yaml
+from navcore.io.files import PathLike
+from navcore.io.inputs import locate
+from navcore.io.yaml_files import read_yaml
 from plant.tyres.tir import read_tir
 from plant.vehicle.description import Vehicle
 from plant.vehicle.files import PRESETS, preset_data

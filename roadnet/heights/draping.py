@@ -8,10 +8,10 @@ import numpy as np
 from navcore.arrays import Bools, Floats
 from navcore.errors import InputError, warn
 from roadnet.graph import LaneGraph
+from roadnet.heights.centrelines import Centrelines, build_spines
 from roadnet.heights.fit import ProfileFit, station_lengths_m
 from roadnet.heights.placement import Placement
 from roadnet.heights.report import HeightReport, SteepEdge
-from roadnet.heights.spines import Spines, build_spines
 from roadnet.heights.transfer import with_station_heights
 from roadnet.streets import lane_ends
 from roadnet.tables import EdgeKind, Structure
@@ -39,7 +39,7 @@ _CLIFF_M, _CLIFF_GRADE = 3.0, 1.0
 _STEEPEST_LISTED = 10
 _WARNED_FRACTION = 0.001
 
-Sampler = Callable[[Spines], tuple[Floats, Bools]]
+Sampler = Callable[[Centrelines], tuple[Floats, Bools]]
 """Gives the stations' heights, NaN where unknown, and whether each lies within the source."""
 
 
@@ -50,8 +50,8 @@ def drape(graph: LaneGraph, terrain: Terrain, smoothing_m: float | None = None) 
     """
     placement = Placement.find(graph, terrain)
 
-    def sample(spines: Spines) -> tuple[Floats, Bools]:
-        x, y = placement.to_raster(spines.xyz_m[:, 0], spines.xyz_m[:, 1])
+    def sample(centrelines: Centrelines) -> tuple[Floats, Bools]:
+        x, y = placement.to_raster(centrelines.xyz_m[:, 0], centrelines.xyz_m[:, 1])
         return terrain.heights_at(x, y), terrain.grid.covers(x, y)
 
     least_m = _SMOOTHING_PER_CELL * float(np.mean(terrain.grid.cell_size_m))
@@ -64,8 +64,8 @@ def smooth_heights(graph: LaneGraph, smoothing_m: float | None = None) -> LaneGr
         return graph
     own = _without_missing_heights(graph)
 
-    def sample(spines: Spines) -> tuple[Floats, Bools]:
-        return spines.xyz_m[:, 2], np.ones(len(spines.xyz_m), np.bool_)
+    def sample(centrelines: Centrelines) -> tuple[Floats, Bools]:
+        return centrelines.xyz_m[:, 2], np.ones(len(centrelines.xyz_m), np.bool_)
 
     return _fitted(own, sample, graph.source, 0.0, smoothing_m)
 
@@ -100,23 +100,23 @@ def _fitted(
     if not len(road_m):
         raise InputError(f"{graph.source}: holds no roads to give heights to")
     spacing_m = np.clip((smoothing_m or least_m) / 2, *_SPACING_RANGE_M)
-    spines = build_spines(graph, max(spacing_m, road_m.sum() / _MAX_STATIONS))
-    measured_m, within = sample(spines)
+    centrelines = build_spines(graph, max(spacing_m, road_m.sum() / _MAX_STATIONS))
+    measured_m, within = sample(centrelines)
     if np.isnan(measured_m).all():
         raise InputError(f"{source}: has only voids under {graph.source}; give another raster")
-    on_structure = graph.edges["structure"][spines.step_edge] != Structure.GROUND
-    fit = ProfileFit(spines, measured_m, on_structure)
+    on_structure = graph.edges["structure"][centrelines.step_edge] != Structure.GROUND
+    fit = ProfileFit(centrelines, measured_m, on_structure)
     heights_m, smoothing_m = _profile(
-        fit, _usual_grades(graph)[spines.step_edge], least_m, smoothing_m
+        fit, _usual_grades(graph)[centrelines.step_edge], least_m, smoothing_m
     )
-    draped = with_station_heights(graph, spines, heights_m)
+    draped = with_station_heights(graph, centrelines, heights_m)
 
-    ground_m = station_lengths_m(spines, ~on_structure)
+    ground_m = station_lengths_m(centrelines, ~on_structure)
     known = np.isfinite(measured_m)
     parts_m = [ground_m @ known, ground_m @ (within & ~known), ground_m @ ~within]
     covered, void, outside, structure = (
-        float(part_m / max(spines.step_m.sum(), 1.0))
-        for part_m in (*parts_m, spines.step_m @ on_structure)
+        float(part_m / max(centrelines.step_m.sum(), 1.0))
+        for part_m in (*parts_m, centrelines.step_m @ on_structure)
     )
     if void + outside > _WARNED_FRACTION:
         warn(

@@ -16,7 +16,7 @@ from scipy.spatial import KDTree
 
 from navcore.arrays import Bools, Floats, Ints
 from navcore.jobs import current_job
-from roadnet.heights.spines import Spines
+from roadnet.heights.centrelines import Centrelines
 
 _STEEPNESS_REACH = 6.0
 """k: over how many smoothing lengths a stretch that is too steep may be spread."""
@@ -38,20 +38,22 @@ _EVEN_SHARE = 0.75
 class ProfileFit:
     """`measured_m` is per station, NaN where unknown; `on_structure` is per step."""
 
-    def __init__(self, spines: Spines, measured_m: Floats, on_structure: Bools) -> None:
-        self.spines, self.on_structure = spines, on_structure
+    def __init__(self, centrelines: Centrelines, measured_m: Floats, on_structure: Bools) -> None:
+        self.centrelines, self.on_structure = centrelines, on_structure
         self.count = len(measured_m)
-        self.road_m = station_lengths_m(spines, ~on_structure) * np.isfinite(measured_m)
+        self.road_m = station_lengths_m(centrelines, ~on_structure) * np.isfinite(measured_m)
         self.weights_m, self.target_m = self._anchored(measured_m)
-        self.ends = np.vstack([spines.step_ends, spines.link_ends])
-        self.run_m = np.append(spines.step_m, spines.link_m)
+        self.ends = np.vstack([centrelines.step_ends, centrelines.link_ends])
+        self.run_m = np.append(centrelines.step_m, centrelines.link_m)
         self.grades = self._grade_operator(self.ends, self.run_m)
 
     def solve(self, smoothing_m: float, usual_grade: Floats) -> Floats:
         """The stations' heights; `usual_grade` is per step."""
         stiffness = self._stiffness(smoothing_m)
         heights_m = _solve(stiffness + sparse.diags(self.weights_m), self.weights_m * self.target_m)
-        across = np.full(len(self.spines.link_m), max(_LINK_GRADE, usual_grade.max(initial=0.0)))
+        across = np.full(
+            len(self.centrelines.link_m), max(_LINK_GRADE, usual_grade.max(initial=0.0))
+        )
         usual_grade = np.append(usual_grade, across)
         held, change_m = np.zeros(len(usual_grade), np.bool_), np.inf
         for _ in range(_MAX_ROUNDS):
@@ -74,11 +76,11 @@ class ProfileFit:
 
     def is_evenly_steep(self, usual_grade: Floats) -> bool:
         """Whether the heights' unusually steep parts are even ramps, which noise does not make."""
-        spines = self.spines
-        grade = (self.grades @ self.target_m)[spines.bends] * spines.bend_signs
-        steep = (np.abs(grade) > usual_grade[spines.bends]).any(axis=1)
-        steep &= (self.road_m[spines.step_ends[spines.bends]] > 0).all(axis=(1, 2))
-        run_m = spines.step_m[spines.bends[steep]].mean(axis=1)
+        centrelines = self.centrelines
+        grade = (self.grades @ self.target_m)[centrelines.bends] * centrelines.bend_signs
+        steep = (np.abs(grade) > usual_grade[centrelines.bends]).any(axis=1)
+        steep &= (self.road_m[centrelines.step_ends[centrelines.bends]] > 0).all(axis=(1, 2))
+        run_m = centrelines.step_m[centrelines.bends[steep]].mean(axis=1)
         even = np.abs(grade[steep, 1] - grade[steep, 0]) < _EVEN_PER_M * run_m
         return bool(run_m @ even > _EVEN_SHARE * run_m.sum())
 
@@ -88,13 +90,19 @@ class ProfileFit:
 
     def _anchored(self, measured_m: Floats) -> tuple[Floats, Floats]:
         """Weights and targets, with each part that has no height held at the nearest known one."""
-        spines, weights_m, target_m = self.spines, self.road_m.copy(), np.nan_to_num(measured_m)
-        web = sparse.coo_array((spines.step_m, tuple(spines.step_ends.T)), (self.count, self.count))
+        centrelines, weights_m, target_m = (
+            self.centrelines,
+            self.road_m.copy(),
+            np.nan_to_num(measured_m),
+        )
+        web = sparse.coo_array(
+            (centrelines.step_m, tuple(centrelines.step_ends.T)), (self.count, self.count)
+        )
         part = connected_components(web, directed=False)[1]
         adrift = np.unique(part, return_index=True)[1][np.bincount(part, weights_m) == 0]
         known = np.flatnonzero(np.isfinite(measured_m))
         if len(adrift):
-            nearest = KDTree(spines.xyz_m[known, :2]).query(spines.xyz_m[adrift, :2])[1]
+            nearest = KDTree(centrelines.xyz_m[known, :2]).query(centrelines.xyz_m[adrift, :2])[1]
             weights_m[adrift], target_m[adrift] = 1.0, measured_m[known[nearest]]
         return weights_m, target_m
 
@@ -102,19 +110,23 @@ class ProfileFit:
         return _two_per_row(ends, np.column_stack([-1 / run_m, 1 / run_m]), self.count)
 
     def _stiffness(self, smoothing_m: float) -> sparse.csr_array:
-        spines = self.spines
-        change = _two_per_row(spines.bends, spines.bend_signs * [-1, 1], len(self.run_m))
-        supported = self.on_structure | (self.road_m[spines.step_ends] > 0).all(axis=1)
-        factor = np.where(self.on_structure[spines.bends].all(axis=1), _STRUCTURE_STIFFNESS, 1.0)
-        factor *= supported[spines.bends].all(axis=1)
-        bending = factor * smoothing_m**4 / spines.step_m[spines.bends].mean(axis=1)
+        centrelines = self.centrelines
+        change = _two_per_row(centrelines.bends, centrelines.bend_signs * [-1, 1], len(self.run_m))
+        supported = self.on_structure | (self.road_m[centrelines.step_ends] > 0).all(axis=1)
+        factor = np.where(
+            self.on_structure[centrelines.bends].all(axis=1), _STRUCTURE_STIFFNESS, 1.0
+        )
+        factor *= supported[centrelines.bends].all(axis=1)
+        bending = factor * smoothing_m**4 / centrelines.step_m[centrelines.bends].mean(axis=1)
         return _gram(change @ self.grades, bending) + _gram(self.grades, _TENSION_M2 * self.run_m)
 
 
-def station_lengths_m(spines: Spines, counted: Bools) -> Floats:
+def station_lengths_m(centrelines: Centrelines, counted: Bools) -> Floats:
     """The length of road that each station stands for, over the counted steps."""
-    halves_m = np.repeat(spines.step_m * counted / 2, 2)
-    return np.bincount(spines.step_ends.ravel(), halves_m, len(spines.xyz_m)).astype(np.float64)
+    halves_m = np.repeat(centrelines.step_m * counted / 2, 2)
+    return np.bincount(centrelines.step_ends.ravel(), halves_m, len(centrelines.xyz_m)).astype(
+        np.float64
+    )
 
 
 def _two_per_row(columns: Ints, values: Floats, width: int) -> sparse.csr_array:

@@ -5,7 +5,7 @@ from scipy.spatial import KDTree
 
 from navcore.arrays import Floats, Ints
 from roadnet.graph import LaneGraph
-from roadnet.heights.spines import Spines
+from roadnet.heights.centrelines import Centrelines
 from roadnet.runs import run_rows, run_starts
 from roadnet.streets import entry_links, lane_ends, places_on_lanes, run_starts_m, via_chains
 from roadnet.tables import NONE, JunctionKind
@@ -14,20 +14,22 @@ _MIN_VERTEX_GAP_M = 0.5
 """A station this near a vertex adds no point: rounding on export would make a grade of it."""
 
 
-def with_station_heights(graph: LaneGraph, spines: Spines, heights_m: Floats) -> LaneGraph:
-    spine = spines.spine[graph.lanes["edge"]]
-    backwards = spines.backwards[graph.lanes["edge"]]
+def with_station_heights(
+    graph: LaneGraph, centrelines: Centrelines, heights_m: Floats
+) -> LaneGraph:
+    spine = centrelines.spine[graph.lanes["edge"]]
+    backwards = centrelines.backwards[graph.lanes["edge"]]
     lane, share, xyz_m = _vertices_and_stations(
-        graph, np.where(spine == NONE, 0, spines.intervals[spine])
+        graph, np.where(spine == NONE, 0, centrelines.intervals[spine])
     )
-    profile_m = heights_m[spines.lane_stations]
-    first_station = run_starts(spines.intervals + 1)
+    profile_m = heights_m[centrelines.lane_stations]
+    first_station = run_starts(centrelines.intervals + 1)
 
     def on_road_m(lane: Ints, share: Floats | float) -> Floats:
-        along = np.abs(backwards[lane] - share) * spines.intervals[spine[lane]]
+        along = np.abs(backwards[lane] - share) * centrelines.intervals[spine[lane]]
         return np.interp(first_station[spine[lane]] + along, np.arange(len(profile_m)), profile_m)
 
-    start_m, end_m = _junction_heights_m(graph, spines, heights_m)
+    start_m, end_m = _junction_heights_m(graph, centrelines, heights_m)
     link = entry_links(graph)
     owner, via = via_chains(graph, link)
     leave_m = on_road_m(graph.links["from_lane"][link], 1.0)[owner]
@@ -70,7 +72,9 @@ def _vertices_and_stations(graph: LaneGraph, intervals: Ints) -> tuple[Ints, Flo
     )
 
 
-def _junction_heights_m(graph: LaneGraph, spines: Spines, heights_m: Floats) -> list[Floats]:
+def _junction_heights_m(
+    graph: LaneGraph, centrelines: Centrelines, heights_m: Floats
+) -> list[Floats]:
     """Per lane, the heights of the junctions at its two ends, or of the nearest station."""
     found = []
     for end, point in zip(("from_junction", "to_junction"), lane_ends(graph), strict=True):
@@ -78,6 +82,6 @@ def _junction_heights_m(graph: LaneGraph, spines: Spines, heights_m: Floats) -> 
         if (lost := station == NONE).any():
             places = graph.points[point[lost]]
             xy_m = np.column_stack([places["x_m"], places["y_m"]])
-            station[lost] = KDTree(spines.xyz_m[:, :2]).query(xy_m)[1]
+            station[lost] = KDTree(centrelines.xyz_m[:, :2]).query(xy_m)[1]
         found.append(heights_m[station])
     return found

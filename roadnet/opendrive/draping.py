@@ -9,24 +9,24 @@ from navcore.arrays import Floats
 from roadnet.graph import LaneGraph
 from roadnet.heights.draping import drape
 from roadnet.opendrive import cubics
-from roadnet.opendrive.atlas import Atlas
+from roadnet.opendrive.conversion.to_graph import lane_graph
 from roadnet.opendrive.model import Road
-from roadnet.opendrive.to_graph import lane_graph
+from roadnet.opendrive.road_manager import RoadManager
 from terrain.heights import Terrain
 
 _KNOT_SPACING_M = 5.0
 
 
-def drape_atlas(atlas: Atlas, terrain: Terrain) -> tuple[Atlas, LaneGraph]:
+def drape_atlas(road_manager: RoadManager, terrain: Terrain) -> tuple[RoadManager, LaneGraph]:
     """The map with new elevations, and its draped graph. Superelevation and lane heights stay."""
-    graph, traces = lane_graph(atlas)
+    graph, traces = lane_graph(road_manager)
     graph = drape(graph, terrain)
     samples: dict[Road, dict[int, tuple[Floats, Floats]]] = defaultdict(dict)
     for trace in traces:
         z_m = graph.poses(trace.lane, trace.lane_m)[:, 2]
         samples[trace.stretch.road][trace.stretch.number] = (trace.stations_m, z_m)
     roads = {}
-    for road in atlas.roads:
+    for road in road_manager.roads:
         knots = np.linspace(0, max(road.length_m, 1e-3), int(road.length_m / _KNOT_SPACING_M) + 2)
         if road in samples:
             s_m, z_m = map(np.concatenate, zip(*samples[road].values(), strict=True))
@@ -37,11 +37,11 @@ def drape_atlas(atlas: Atlas, terrain: Terrain) -> tuple[Atlas, LaneGraph]:
             heights = graph.poses(places[:, 0].astype(np.int64), places[:, 1])[:, 2]
         elevation = cubics.through(knots, heights, np.gradient(heights, knots))
         roads[road.id] = replace(road, elevation=elevation)
-    return Atlas(replace(atlas.map, roads=roads)), graph
+    return RoadManager(replace(road_manager.map, roads=roads)), graph
 
 
-def tilt_atlas(atlas: Atlas, grade: float) -> Atlas:
+def tilt_atlas(road_manager: RoadManager, grade: float) -> RoadManager:
     """The map with each reference line at a height of `grade` times its x."""
     scale = np.array([1.0, grade, grade, grade, grade])
-    roads = {road.id: replace(road, elevation=road.x * scale) for road in atlas.roads}
-    return Atlas(replace(atlas.map, roads=roads))
+    roads = {road.id: replace(road, elevation=road.x * scale) for road in road_manager.roads}
+    return RoadManager(replace(road_manager.map, roads=roads))

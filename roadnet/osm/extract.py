@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from navcore.errors import InputError
-from navcore.files import PathLike
 from navcore.imports import require_extra
-from navcore.inputs import input_path
+from navcore.io.files import PathLike
+from navcore.io.inputs import input_path
+from navcore.io.xml_files import MAX_INFLATION, MAX_STREAM_BYTES, xml_chunks
 from navcore.jobs import current_job
 from navcore.limits import Limit
-from navcore.xml_files import MAX_INFLATION, MAX_STREAM_BYTES, xml_chunks
 from roadnet.osm.tags import Road, TagReader, Tags
 
 MAX_OSM_BYTES = Limit("osm_pbf_bytes", 1 << 30, "bytes in an OpenStreetMap PBF file")

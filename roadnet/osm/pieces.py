@@ -20,7 +20,7 @@ _MOST_OF_A_LEG = 0.45
 _MAX_MITRE = 2.0
 
 
-class Piece(NamedTuple):
+class WaySegment(NamedTuple):
     """A way between two junctions."""
 
     id: str
@@ -28,11 +28,11 @@ class Piece(NamedTuple):
     nodes: list[int]
 
 
-def cut_ways(extract: Extract, stops: set[int], source: str) -> list[Piece]:
+def cut_ways(extract: Extract, stops: set[int], source: str) -> list[WaySegment]:
     """Ways are cut where they meet, at `stops`, and where the file lacks their nodes."""
     runs = list(_placed_runs(extract, source))
     uses = Counter(node for _, nodes in runs for node in nodes)
-    pieces: list[Piece] = []
+    pieces: list[WaySegment] = []
     for way, own_runs in itertools.groupby(runs, key=lambda run: run[0]):
         parts: list[list[int]] = []
         for _, nodes in own_runs:
@@ -45,7 +45,7 @@ def cut_ways(extract: Extract, stops: set[int], source: str) -> list[Piece]:
                 parts.append(nodes[start : end + 1])
         stem = str(way.id).replace("-", "n")  # a leading minus marks the backward direction
         for number, nodes in enumerate(parts):
-            pieces.append(Piece(f"{stem}#{number}" if len(parts) > 1 else stem, way, nodes))
+            pieces.append(WaySegment(f"{stem}#{number}" if len(parts) > 1 else stem, way, nodes))
     if not pieces:
         raise InputError(f"{source}: holds no roads that vehicles may drive; check the extract")
     return pieces
@@ -73,7 +73,7 @@ def _placed_runs(extract: Extract, source: str) -> Iterator[tuple[Way, list[int]
 class CentreLines:
     """All pieces' vertices in a world frame that is fitted to them."""
 
-    def __init__(self, pieces: list[Piece], extract: Extract, source: str) -> None:
+    def __init__(self, pieces: list[WaySegment], extract: Extract, source: str) -> None:
         lon, lat = np.array([extract.lonlat[node] for piece in pieces for node in piece.nodes]).T
         if np.ptp(lon) > 180:  # across the date line
             lon = lon % 360

@@ -7,17 +7,17 @@ import math
 
 import numpy as np
 
-from navcore.files import PathLike
-from roadnet.assembly import warn_of_skipped
-from roadnet.builder import GraphBuilder
+from navcore.io.files import PathLike
+from roadnet.building.assembly import warn_of_skipped
+from roadnet.building.builder import GraphBuilder
+from roadnet.building.right_of_way import with_guessed_programs, with_right_of_way
+from roadnet.building.wiring import UNKNOWN_TURN
 from roadnet.graph import ForbiddenPath, LaneGraph
 from roadnet.osm.extract import read_extract
-from roadnet.osm.pieces import CentreLines, Piece, cut_ways
+from roadnet.osm.pieces import CentreLines, WaySegment, cut_ways
 from roadnet.osm.restrictions import Street, Streets, forbidden_sequences
 from roadnet.osm.tags import VEHICLES, Direction
-from roadnet.right_of_way import with_guessed_programs, with_right_of_way
 from roadnet.tables import DEFAULT_LANE_WIDTH_M, NONE, JunctionKind, LinkState, Turn
-from roadnet.wiring import UNKNOWN_TURN
 
 _SIGNS = {"stop": LinkState.STOP, "give_way": LinkState.MINOR}
 _SIGN_REACH_M = 40.0
@@ -126,7 +126,7 @@ class _OsmReader:
             )
         )
 
-    def sign_before_end(self, piece: Piece, along_m: np.ndarray, sense: int) -> str:
+    def sign_before_end(self, piece: WaySegment, along_m: np.ndarray, sense: int) -> str:
         """A sign within a way faces the nearer end, unless it says which way it faces."""
         for place in range(1, len(piece.nodes) - 1):
             if (sign := self.feature(piece.nodes[place])) in _SIGNS:

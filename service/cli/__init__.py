@@ -5,12 +5,13 @@ import gc
 
 import typer
 
-from service.cli import (
-    coverage,
+from service.cli.command import as_command, show_version
+from service.cli.commands import (
     cycle,
     demo,
     knobs,
     links,
+    matrix,
     render,
     replay,
     roads,
@@ -22,7 +23,6 @@ from service.cli import (
     tyre,
     view,
 )
-from service.cli.command import as_command, show_version
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
@@ -31,8 +31,8 @@ COMMANDS = (
     terrain.terrain,
     roads.roads,
     route.route,
-    coverage.matrix,
-    coverage.reach,
+    matrix.matrix,
+    matrix.reach,
     run.run,
     run.cosim,
     replay.replay,

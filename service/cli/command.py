@@ -12,8 +12,8 @@ from typing import Annotated, Any
 import typer
 
 from navcore.errors import CancelledError, NavsimError
-from navcore.plain import json_ready
-from navcore.threads import set_threads
+from navcore.io.json_values import json_ready
+from navcore.kernels.threads import set_threads
 from service.cli.console import reporting, tell
 from service.cli.flags import expand, keyword
 

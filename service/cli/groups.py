@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from navcore.errors import InputError
+from navsim.maps.spec import MapSpec
 from planners.options import RouteOptions
-from service.map_spec import MapSpec
 from terrain.options import TerrainOptions
 
 if TYPE_CHECKING:
+    from navsim.maps.map import Map, Query
     from planners.trips import Coordinates, Point
-    from service.client.connection import Client
-    from service.client.maps import RemoteMap
-    from service.maps import Map, Query
+    from service.grpc.client.connection import Client
+    from service.grpc.client.maps import RemoteMap
 
 VehicleFlag = Annotated[
     str,
@@ -43,7 +43,7 @@ class ServerFlags:
     ] = None
 
     def connect(self) -> "Client":
-        from service.client.connection import Client
+        from service.grpc.client.connection import Client
 
         return Client(self.server or "", self.timeout, tls=self.tls_ca or self.tls)
 
@@ -99,7 +99,7 @@ class MapFlags:
 
     def local(self, opened: "Map | RemoteMap | None" = None) -> "Map":
         """The map in this process, which drawing it or exporting its roads needs."""
-        from service.maps import Map, open_map
+        from navsim.maps.map import Map, open_map
 
         return opened if isinstance(opened, Map) else open_map(self.spec)
 
@@ -113,7 +113,7 @@ class QueryFlags:
     ] = False
 
     def query(self) -> "Query":
-        from service.maps import Query
+        from navsim.maps.map import Query
 
         return Query(self.vehicle, self.options, prepare=self.prepare)
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import yaml
 
-from navcore.files import write_text
+from navcore.io.files import write_text
+from navsim.maps.map import Query
 from planners.export import write_routes
 from planners.route import Route
-from service.client.connection import Client
 from service.demo.picture import draw_comparison
 from service.demo.sample import TRIPS, jacksboro_terrain
-from service.maps import Query
-from service.server.app import Server
+from service.grpc.client.connection import Client
+from service.grpc.server.app import Server
 from terrain.raster.writer import write_terrain
 
 VEHICLE = "hmmwv"
@@ -31,10 +31,10 @@ def run_demo(folder: Path) -> dict[str, Any]:
     routes: dict[str, list[Route]] = {}
     results: dict[str, Any] = {}
     with Server() as server, Client(server.address) as client:
-        chart = client.open_map(folder / TERRAIN_FILE)
+        site_map = client.open_map(folder / TERRAIN_FILE)
         for kind, objective in OBJECTIVES.items():
             routes[kind] = [
-                r.check() for r in chart.routes(Query(VEHICLE, objective=objective), TRIPS)
+                r.check() for r in site_map.routes(Query(VEHICLE, objective=objective), TRIPS)
             ]
             run = client.run_episode(
                 _write_episode(folder / f"{kind}.yaml", objective),

@@ -4,8 +4,8 @@ import json
 import tempfile
 from pathlib import Path
 
-from navcore.files import PathLike, atomic_write, check_output
 from navcore.imports import require_extra
+from navcore.io.files import PathLike, atomic_write, check_output
 from plant.plants import plant_kind
 from plant.vehicle import VehicleLike, load_vehicle
 from terrain.heights import Terrain

@@ -13,9 +13,9 @@ from navcore.errors import NotFoundError
 from navcore.jobs import Job
 from navcore.limits import Limit
 from navsim.loading import Recipe, open_bundled
+from navsim.maps.map import Map
+from service.grpc.server.store import RECORDING_FILE, Store
 from service.live.runner import Runner
-from service.maps import Map
-from service.server.store import RECORDING_FILE, Store
 
 MAX_EPISODES = Limit("episodes", 64, "live episodes on a server")
 MAX_BYTES = Limit("live_episode_bytes", 32 << 30, "bytes of maps in live episodes")

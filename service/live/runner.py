@@ -18,12 +18,12 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from navcore.errors import InputError, NavsimError, NotFoundError, collect_warnings, warn
-from navcore.inputs import as_sent
+from navcore.io.inputs import as_sent
 from navcore.jobs import Job, current_job
 from navcore.limits import Limit
 from navsim.episode import Episode, Snapshot
 from navsim.recording.recorder import Recorder
-from service.live.board import FrameBoard
+from service.live.broadcast import FrameBroadcast
 
 T = TypeVar("T")
 
@@ -65,7 +65,7 @@ class Runner:
         recording: Path | None = None,
         record_interval_s: float = 0.5,
     ) -> None:
-        self.board = FrameBoard()
+        self.board = FrameBroadcast()
         self.status = Status("paused", 0, 0.0, "")
         self.hooks: Hooks | None = None
         """Change it only within `call`."""

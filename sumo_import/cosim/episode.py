@@ -9,20 +9,20 @@ import traci.constants as tc
 
 from navcore.arrays import Records
 from navcore.errors import InputError, warn
-from navcore.table_output import Columns, write_table
+from navcore.io.table_output import Columns, write_table
 from navsim.entities import Entity, EntityState
 from navsim.episode import Observer
 from navsim.traffic.demand import Demand
 from navsim.traffic.episode import TrafficEpisode
 from navsim.traffic.results import edge_table
 from navsim.traffic.rules.records import Status
-from navsim.traffic.simulation import NO_GUESTS
+from navsim.traffic.simulation import NO_EXTERNALS
 from plant.vehicle import Vehicle
 from sumo_import.cosim import results, wire
-from sumo_import.cosim.delegates import Delegates
 from sumo_import.cosim.mirror import OURS, Mirror
 from sumo_import.cosim.options import CosimOptions
 from sumo_import.cosim.orders import Orders
+from sumo_import.cosim.remote_vehicles import RemoteVehicles
 from sumo_import.cosim.session import Session, SumoLostError
 from sumo_import.cosim.staging import Stage
 from sumo_import.cosim.subscriptions import Report, read_report, subscriptions
@@ -106,9 +106,9 @@ class Cosimulation(TrafficEpisode):
         self.session.tell(b"".join(subscriptions(known)), len)
         super()._reset()
         self.mirror = Mirror(self.traffic, self._chosen)
-        self._delegates: Delegates | None = None
+        self._remote_vehicles: RemoteVehicles | None = None
         if self.fleet:
-            self._delegates = Delegates(self.fleet)
+            self._remote_vehicles = RemoteVehicles(self.fleet)
             self.mirror.ids |= {item.name.encode(): OURS for item in self.traffic.departures}
         self._orders = Orders(self.session, self._handlers, self.mirror, self.graph)
         self._own_ids: list[int] = []
@@ -118,7 +118,7 @@ class Cosimulation(TrafficEpisode):
         self._is_lost = self._is_midway = False
         self._hear(*self._step_sumo(), now_s)
         if self.fleet:
-            self.traffic.place_guests(np.concatenate([self._guests(), self.fleet.bodies()]))
+            self.traffic.place_externals(np.concatenate([self._guests(), self.fleet.bodies()]))
 
     def _advance(self) -> int:
         """Nothing that can be seen changes until SUMO has answered in full."""
@@ -139,7 +139,7 @@ class Cosimulation(TrafficEpisode):
         return under_way
 
     def _step_sumo(self) -> tuple[Report, dict[bytes, str], list[Any]]:
-        if self._delegates and (commands := self._delegates.commands()):
+        if self._remote_vehicles and (commands := self._remote_vehicles.commands()):
             for answer in self.session.tell(b"".join(commands), wire.answers):
                 if answer.error is not None:
                     warn(f"{self._path}: SUMO could not show a fleet vehicle: {answer.error}")
@@ -160,8 +160,8 @@ class Cosimulation(TrafficEpisode):
         self._lights = report.signals
         self.mirror.update(report, fresh, time_s)
         self._expected = report.simulation[tc.VAR_MIN_EXPECTED_VEHICLES]
-        if self._delegates:
-            self._delegates.forget(report.simulation[tc.VAR_ARRIVED_VEHICLES_IDS])
+        if self._remote_vehicles:
+            self._remote_vehicles.forget(report.simulation[tc.VAR_ARRIVED_VEHICLES_IDS])
         # Contacts of our own vehicles are counted from their true shapes instead.
         pairs = zip(
             collisions[1::_COLLISION_FIELDS], collisions[2::_COLLISION_FIELDS], strict=False
@@ -189,7 +189,7 @@ class Cosimulation(TrafficEpisode):
                 lanes, np.minimum(places_m, self.graph.lanes["length_m"][lanes])
             )
             x_m, y_m = np.r_[x_m, poses[:, 0]], np.r_[y_m, poses[:, 1]]
-        return self.mirror.guests_near(x_m, y_m) if len(x_m) else NO_GUESTS
+        return self.mirror.guests_near(x_m, y_m) if len(x_m) else NO_EXTERNALS
 
     def _finished(self) -> bool:
         return self._is_lost or (self._expected == 0 and self.traffic.finished)

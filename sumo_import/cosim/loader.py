@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from navcore.errors import InputError, NavsimError
 from navcore.imports import require_extra
-from navcore.inputs import is_confined
-from navcore.xml_files import Element
+from navcore.io.inputs import is_confined
+from navcore.io.xml_files import Element
 from navsim.options import EpisodeOptions
 from sumo_import.config import KNOBS, read_config
 from sumo_import.cosim.link import find_sumo

@@ -11,17 +11,17 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from navcore.arrays import Records
 from navcore.errors import warn
-from navcore.table_output import Columns
+from navcore.io.table_output import Columns
 from navsim.entities import Entity, EntityState
-from navsim.traffic.guests import Guest
-from navsim.traffic.rules.records import NONE, Tally
+from navsim.traffic.external_vehicles import ExternalVehicle
+from navsim.traffic.rules.records import NONE, TrackTotals
 from navsim.traffic.setup.tables import grown
 from navsim.traffic.simulation import ABSENT_CHANNELS, Traffic
 from plant.energy import Ledger
 from plant.energy_setup import energy_models
 from plant.vehicle import Vehicle
 from sumo_import.cosim import wire
-from sumo_import.cosim.books import Mirrored, MirrorTables, mirror_step
+from sumo_import.cosim.energy_accounting import Mirrored, MirrorTables, mirror_step
 from sumo_import.cosim.session import Session
 from sumo_import.cosim.subscriptions import Report
 from sumo_import.demand.classes import vehicle_for
@@ -60,7 +60,7 @@ class Mirror:
             graph.points,
             traffic.roads.tracks,
             traffic.roads.lane_track,
-            Tally.zeros(len(traffic.roads.tracks)),
+            TrackTotals.zeros(len(traffic.roads.tracks)),
             signals.shown,
             signals.controllers["first_light"].copy(),
         )
@@ -117,14 +117,18 @@ class Mirror:
         wanted = np.add.outer(cells(x_m, y_m), around)
         is_near = np.isin(cells(self.states["x_m"], self.states["y_m"]), wanted)
         states = self.states[is_near & self._on_road]
-        guests, vehicles = Guest.zeros(len(states)), self.tables.vehicles[states["id"]]
+        externals, vehicles = ExternalVehicle.zeros(len(states)), self.tables.vehicles[states["id"]]
         for name in ("z_m", "heading_rad", "speed_mps"):
-            guests[name] = states[name]
-        guests["length_m"], guests["width_m"] = vehicles["length_m"], vehicles["width_m"]
-        guests["x_m"] = states["x_m"] - 0.5 * guests["length_m"] * np.cos(states["heading_rad"])
-        guests["y_m"] = states["y_m"] - 0.5 * guests["length_m"] * np.sin(states["heading_rad"])
-        guests["key"] = states["id"]
-        return guests
+            externals[name] = states[name]
+        externals["length_m"], externals["width_m"] = vehicles["length_m"], vehicles["width_m"]
+        externals["x_m"] = states["x_m"] - 0.5 * externals["length_m"] * np.cos(
+            states["heading_rad"]
+        )
+        externals["y_m"] = states["y_m"] - 0.5 * externals["length_m"] * np.sin(
+            states["heading_rad"]
+        )
+        externals["key"] = states["id"]
+        return externals
 
     def add_entity(self, entity: Entity) -> int:
         self.entities.append(entity)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from navcore.table_output import Columns
+from navcore.io.table_output import Columns
 from navsim.traffic.rules.records import NONE, Status
 from navsim.traffic.simulation import Traffic
 from plant.energy_setup import ledger_kj

@@ -16,8 +16,8 @@ from pathlib import Path, PureWindowsPath
 from lxml import etree
 
 from navcore.errors import InputError, warn
-from navcore.inputs import input_path
-from navcore.xml_files import Element, stream_xml
+from navcore.io.inputs import input_path
+from navcore.io.xml_files import Element, stream_xml
 from sumo_import.config import Config, beside
 from sumo_import.demand.reader import MAX_INCLUDES
 

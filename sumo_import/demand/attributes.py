@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import TypeVar
 
-from navcore.xml_files import Element
+from navcore.io.xml_files import Element
 from sumo_import.network.programs import parse_time
 
 T = TypeVar("T")

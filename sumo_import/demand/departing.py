@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from navcore.xml_files import Element
+from navcore.io.xml_files import Element
 from navsim.traffic.demand import Ends, Flow
 from navsim.traffic.rules.records import NONE, LaneRule, PlaceRule, SpeedRule
 from sumo_import.demand.attributes import number, parse_float, seconds

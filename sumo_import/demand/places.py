@@ -3,8 +3,8 @@
 import math
 from collections import Counter
 
+from navcore.io.xml_files import Element
 from navcore.limits import Limit
-from navcore.xml_files import Element
 from navsim.traffic.demand import Itinerary, Mix, Stop
 from roadnet.classes import CLASS_BITS, MOTOR_VEHICLES
 from roadnet.graph import LaneGraph

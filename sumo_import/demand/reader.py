@@ -7,10 +7,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from navcore.errors import InputError, LimitError, warn
-from navcore.files import PathLike
-from navcore.inputs import input_path
+from navcore.io.files import PathLike
+from navcore.io.inputs import input_path
+from navcore.io.xml_files import Element, stream_xml
 from navcore.limits import Limit
-from navcore.xml_files import Element, stream_xml
 from navsim.traffic.demand import Demand, Itinerary, Journey, Mix, Stop
 from navsim.traffic.setup.departures import MAX_VEHICLES
 from plant.vehicle import Vehicle

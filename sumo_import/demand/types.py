@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from navcore.xml_files import Element
+from navcore.io.xml_files import Element
 from navsim.traffic.demand import Mix, Spread, VehicleType
 from plant.vehicle import Vehicle, load_vehicle
 from roadnet.classes import CLASS_BITS, class_names

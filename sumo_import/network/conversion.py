@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from navcore.arrays import Floats, Ints
-from navcore.xml_files import Element
+from navcore.io.xml_files import Element
 from roadnet.classes import ALL_CLASSES, class_names
 from roadnet.graph import LaneGraph
 from roadnet.signals import Signal

@@ -17,8 +17,8 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints
 from navcore.errors import InputError
-from navcore.files import PathLike
-from navcore.xml_files import xml_chunks
+from navcore.io.files import PathLike
+from navcore.io.xml_files import xml_chunks
 from sumo_import.network.programs import Attributes, describe
 
 Items = list[Any]

@@ -10,8 +10,8 @@ from typing import Any
 from lxml import etree
 
 from navcore.arrays import Floats
-from navcore.files import PathLike, atomic_write
-from navcore.xml_files import Element
+from navcore.io.files import PathLike, atomic_write
+from navcore.io.xml_files import Element
 
 _NOT_IN_IDS = re.compile(r"""^:|[\s|\\'";,<>&*!?\x00-\x1f\ud800-\udfff\ufffe\uffff]""")
 

@@ -9,8 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from navcore.errors import InputError, warn
-from navcore.files import PathLike
-from navcore.xml_files import Element, place, stream_xml
+from navcore.io.files import PathLike
+from navcore.io.xml_files import Element, place, stream_xml
 from roadnet.graph import LaneGraph
 from roadnet.signals import Phase, Signal, SignalProgram
 from roadnet.tables import NONE

@@ -12,9 +12,15 @@ import numpy as np
 
 from navcore.arrays import Ints, Record, Records
 from navcore.errors import InputError
-from navcore.files import PathLike
+from navcore.io.files import PathLike
 from navcore.reuse import reusable
-from roadnet.assembly import MAX_COORDINATE_M, MAX_LANES, Draft, set_lane_runs, warn_of_skipped
+from roadnet.building.assembly import (
+    MAX_COORDINATE_M,
+    MAX_LANES,
+    Draft,
+    set_lane_runs,
+    warn_of_skipped,
+)
 from roadnet.classes import CLASS_BITS
 from roadnet.graph import LaneGraph
 from roadnet.runs import run_starts

@@ -4,9 +4,9 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 
+from roadnet.building.wiring import UNKNOWN_TURN
 from roadnet.classes import ALL_CLASSES, CLASS_BITS
 from roadnet.tables import EdgeKind, JunctionKind, LinkState, Structure, Turn
-from roadnet.wiring import UNKNOWN_TURN
 
 STRUCTURES = {"tunnel": Structure.TUNNEL, "bridge": Structure.BRIDGE}
 """Parameters that netconvert copies from OpenStreetMap when asked to."""

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from navcore.errors import InputError
-from navcore.inputs import input_path, locate, read_text
+from navcore.io.inputs import input_path, locate, read_text
+from navcore.io.numerals import decimal_marks, parse_number
 from navcore.jobs import current_job
 from navcore.limits import Limit
-from navcore.numerals import decimal_marks, parse_number
 
 MAX_MENDED_BYTES = Limit("mended_grid_bytes", 64 << 20, "bytes in an ASCII grid that needs mending")
 HEAD_BYTES, CHUNK_BYTES = 4096, 1 << 20

@@ -12,8 +12,8 @@ import numpy as np
 from affine import Affine
 
 from navcore.errors import InputError, warn
-from navcore.files import PathLike
-from navcore.inputs import locate
+from navcore.io.files import PathLike
+from navcore.io.inputs import locate
 from navcore.limits import Limit
 from navcore.reuse import reusable
 from terrain.frame import Bounds

@@ -10,7 +10,7 @@ from pathlib import Path
 import rasterio
 
 from navcore.errors import InputError
-from navcore.inputs import input_path
+from navcore.io.inputs import input_path
 
 # Formats that cannot point GDAL at other files or at the network, unlike VRT or WMS.
 SELF_CONTAINED_DRIVERS = ["GTiff", "SRTMHGT", "DTED", "AAIGrid", "HFA", "EHdr", "USGSDEM"]

@@ -10,8 +10,8 @@ import rasterio
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from navcore.errors import InputError
-from navcore.files import PathLike
-from navcore.inputs import input_path, is_confined
+from navcore.io.files import PathLike
+from navcore.io.inputs import input_path, is_confined
 from terrain.raster import received
 from terrain.raster.ascii_grid import vetted
 

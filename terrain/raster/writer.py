@@ -6,7 +6,7 @@ import numpy as np
 import rasterio
 from rasterio.errors import RasterioError
 
-from navcore.files import PathLike, atomic_write
+from navcore.io.files import PathLike, atomic_write
 from terrain.grid import Grid
 from terrain.heights import Terrain
 

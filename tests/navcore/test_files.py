@@ -3,10 +3,10 @@ import gzip
 import pytest
 
 from navcore import InputError, LimitError, MissingExtraError
-from navcore.files import atomic_write
 from navcore.imports import require_extra
-from navcore.inputs import confined_to, input_path
-from navcore.xml_files import place, read_xml, stream_xml
+from navcore.io.files import atomic_write
+from navcore.io.inputs import confined_to, input_path
+from navcore.io.xml_files import place, read_xml, stream_xml
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -11,10 +11,10 @@ import pytest
 
 import navcore
 from navcore import CancelledError, set_threads
-from navcore.intrinsics import is_cancelled
-from navcore.jit import kernel
 from navcore.jobs import Job, current_job
-from navcore.threads import map_items, run_ranges
+from navcore.kernels.intrinsics import is_cancelled
+from navcore.kernels.jit import kernel
+from navcore.kernels.threads import map_items, run_ranges
 
 
 @kernel
@@ -26,7 +26,7 @@ def spin(flag):
 def test_the_cache_is_used_and_notices_a_constant_in_another_file(tmp_path):
     shutil.copytree(Path(navcore.__file__).parent, tmp_path / "navcore")
     (tmp_path / "navcore/user.py").write_text(
-        "from navcore.constant import G\nfrom navcore.jit import kernel\n"
+        "from navcore.constant import G\nfrom navcore.kernels.jit import kernel\n"
         "@kernel\ndef weight(mass):\n    return mass * G\n"
     )
     program = "from navcore.user import weight as w; print(w(2), sum(w.stats.cache_hits.values()))"

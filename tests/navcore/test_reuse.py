@@ -1,7 +1,7 @@
 """Readers that read once within `reusing`."""
 
 from navcore.errors import collect_warnings, warn
-from navcore.inputs import input_path, track_inputs
+from navcore.io.inputs import input_path, track_inputs
 from navcore.reuse import MOST_KEPT, reusable, reusing
 
 

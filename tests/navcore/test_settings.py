@@ -1,8 +1,8 @@
 import pytest
 
 from navcore import InputError, LimitError
+from navcore.io.yaml_files import parse_yaml
 from navcore.knobs import Knob, Settings, knob
-from navcore.yaml_files import parse_yaml
 
 
 class Body(Settings):

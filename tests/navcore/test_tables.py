@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore import InputError, LimitError
-from navcore.table_output import write_table
-from navcore.tables import parse_table, read_table
+from navcore.io.table_output import write_table
+from navcore.io.tables import parse_table, read_table
 
 
 @pytest.mark.parametrize(

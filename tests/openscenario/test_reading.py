@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore.errors import InputError, LimitError, NavsimWarning
-from navcore.inputs import confined_to
+from navcore.io.inputs import confined_to
 from navsim.loading import open_episode
 from openscenario import read_distribution
 from openscenario.reading.expressions import evaluate

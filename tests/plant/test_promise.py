@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from navsim.crowd.drive import drive_routes
+from navsim.fleet.solo_drive import drive_routes
 from planners import TerrainRouter, Trip
 from terrain import Terrain, read_terrain
 from tests.planners.offroad.promise import RASTERS, largest_region, plan_and_drive

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore import InputError
-from roadnet.builder import GraphBuilder
+from roadnet.building.builder import GraphBuilder
+from roadnet.building.right_of_way import with_right_of_way
 from roadnet.classes import class_mask
 from roadnet.export import draw_roads, to_networkx, write_roads_geojson
-from roadnet.right_of_way import with_right_of_way
 from roadnet.signals import Phase, SignalProgram
 from roadnet.tables import JunctionKind, LinkState, Turn
 from terrain import Frame

@@ -7,7 +7,7 @@ from xml.sax.saxutils import quoteattr
 import numpy as np
 import pyproj
 
-from roadnet.builder import GraphBuilder
+from roadnet.building.builder import GraphBuilder
 from terrain import Frame, Terrain
 
 CELL_M = 100.0

@@ -11,11 +11,11 @@ import grpc
 import pytest
 
 from navcore import InputError, LimitError, NotFoundError
+from navcore.cache import Cache
 from navsim import Recording, replay
 from planners import Trip
 from service import Client, Query, Server, ServerError
-from service.cache import Cache
-from service.generated import routing_pb2, routing_pb2_grpc
+from service.grpc.generated import routing_pb2, routing_pb2_grpc
 
 TRIP = Trip((500_020, 4_000_080), (500_180, 4_000_080))
 
@@ -27,20 +27,20 @@ def test_two_servers_on_one_folder_answer_alike_and_see_deletions(site, tmp_path
         Client(first.address) as one,
         Client(second.address) as two,
     ):
-        chart = one.open_map(site / "hill.tif")
-        same = two.get_map(chart.id)
-        assert same.route(Query(), TRIP).summary() == chart.route(Query(), TRIP).summary()
+        site_map = one.open_map(site / "hill.tif")
+        same = two.get_map(site_map.id)
+        assert same.route(Query(), TRIP).summary() == site_map.route(Query(), TRIP).summary()
         [item] = two.list_stored()
         assert (item.name, item.size_bytes) == ("hill.tif", (site / "hill.tif").stat().st_size)
         two.delete_stored(item.id)
         with pytest.raises(NotFoundError):
-            chart.route(Query(), TRIP)
+            site_map.route(Query(), TRIP)
 
 
 def test_a_kill_keeps_all_that_was_acknowledged_and_nothing_partial(serve, site, tmp_path):
     data = tmp_path / "data"
     with serve("--data-dir", data) as process, Client(process.address) as client:
-        chart = client.open_map(site / "hill.tif")
+        site_map = client.open_map(site / "hill.tif")
         with client.create_episode(site / "episode.yaml", record_interval_s=1) as finished:
             finished.step(50)
         running = client.create_episode(site / "episode.yaml", record_interval_s=1)
@@ -57,7 +57,7 @@ def test_a_kill_keeps_all_that_was_acknowledged_and_nothing_partial(serve, site,
     with Server(data_dir=data) as server, Client(server.address) as client:
         assert client.list_stored() == acknowledged
         assert [item.kind for item in acknowledged] == ["map", "bundle", "recording"]
-        assert client.get_map(chart.id).route(Query(), TRIP).ok
+        assert client.get_map(site_map.id).route(Query(), TRIP).ok
         client.fetch_recording(finished.recording_id, tmp_path / "run.navrec")
         assert replay(tmp_path / "run.navrec").matches
         assert client.list_episodes() == []

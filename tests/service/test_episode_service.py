@@ -7,7 +7,7 @@ import pytest
 from navcore import InputError, LimitError, NotFoundError
 from navsim import EpisodeOptions, Recording, open_episode, replay
 from service import Client, Server
-from service.generated import episodes_pb2, episodes_pb2_grpc
+from service.grpc.generated import episodes_pb2, episodes_pb2_grpc
 
 SLOWER = {"vehicle.driving.cruise_speed_mps": 2}
 

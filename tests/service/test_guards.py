@@ -15,12 +15,12 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from navcore import InputError, LimitError
 from navcore.jobs import current_job
-from navcore.threads import map_items
+from navcore.kernels.threads import map_items
+from navsim.maps.map import Map
 from planners import Trip
 from service import Client, Query, Server, ServerError
-from service.generated import episodes_pb2, episodes_pb2_grpc, routing_pb2, routing_pb2_grpc
-from service.generated.common_pb2 import FilePiece
-from service.maps import Map
+from service.grpc.generated import episodes_pb2, episodes_pb2_grpc, routing_pb2, routing_pb2_grpc
+from service.grpc.generated.common_pb2 import FilePiece
 
 TOKEN = "a-token-for-tests-only"
 TRIP = Trip((500_020, 4_000_080), (500_180, 4_000_080))
@@ -125,12 +125,12 @@ def test_an_episode_cannot_name_the_servers_files(channel, site, folder):
 
 def test_a_vehicle_cannot_name_the_servers_files(client, channel, site, tmp_path):
     (tmp_path / "van.yaml").write_text("extends: ev-van\n")
-    chart = client.open_map(site / "hill.tif")
+    site_map = client.open_map(site / "hill.tif")
     for vehicle in (
         {"preset": str(tmp_path / "van.yaml")},
         {"description": f"extends: {tmp_path}/van.yaml"},
     ):
-        request = routing_pb2.TerrainQuery(map_id=chart.id, vehicle=vehicle)
+        request = routing_pb2.TerrainQuery(map_id=site_map.id, vehicle=vehicle)
         call = routing_pb2_grpc.RoutingStub(channel).DescribeTerrain.future(request)
         assert status_of(call.result)[0] == "INVALID_ARGUMENT"
 
@@ -151,14 +151,14 @@ def test_a_full_queue_refuses_and_a_deadline_frees_it(server, client, channel, s
             if current_job().flag[0]:
                 stopped.set()
 
-    chart = client.open_map(site / "hill.tif")
+    site_map = client.open_map(site / "hill.tif")
     monkeypatch.setenv("NAVSIM_MAX_QUEUED", "1")
     monkeypatch.setattr(Map, "describe", lambda *arguments: map_items(endless, [0]))
-    request = routing_pb2.TerrainQuery(map_id=chart.id)
+    request = routing_pb2.TerrainQuery(map_id=site_map.id)
     call = routing_pb2_grpc.RoutingStub(channel).DescribeTerrain.future(request, timeout=2)
     assert started.wait(30)
     with pytest.raises(LimitError, match="busy"):
-        chart.route(Query(), TRIP)
+        site_map.route(Query(), TRIP)
     health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
     assert status_of(call.result)[0] == "DEADLINE_EXCEEDED"
     assert stopped.wait(30)

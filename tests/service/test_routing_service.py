@@ -16,7 +16,7 @@ from navsim.options import EpisodeOptions
 from planners import RouteOptions, Trip
 from plant import load_vehicle
 from service import Client, MapSpec, Query, Server, ServerError, open_map
-from service.generated import common_pb2, episodes_pb2, routing_pb2, routing_pb2_grpc
+from service.grpc.generated import common_pb2, episodes_pb2, routing_pb2, routing_pb2_grpc
 from terrain import Terrain, TerrainOptions
 
 WEST, EAST, PEN = (500_020, 4_000_080), (500_180, 4_000_080), (500_170, 4_000_170)
@@ -53,7 +53,9 @@ def test_every_question_gets_the_local_answer(client, site):
     np.testing.assert_equal(served.read_planes(query), local.read_planes(query))
     points = [WEST, EAST, PEN, (0, 0)]
     assert served.matrix(query, points).summary() == local.matrix(query, points).summary()
-    ours, theirs = (chart.reach(query, WEST, 80.0, round_trip=True) for chart in (served, local))
+    ours, theirs = (
+        site_map.reach(query, WEST, 80.0, round_trip=True) for site_map in (served, local)
+    )
     assert ours.summary() == theirs.summary()
     np.testing.assert_allclose(ours.cost, theirs.cost, rtol=1e-6)
 
@@ -66,11 +68,11 @@ def test_a_terrain_in_degrees_is_sent_from_memory(client):
 
 
 def test_errors_and_warnings_arrive_as_themselves(client, site, tmp_path):
-    chart = client.open_map(site / "hill.tif")
+    site_map = client.open_map(site / "hill.tif")
     with pytest.raises(InputError, match="off the map"):
-        chart.route(Query(), Trip(WEST, (0, 0)))
+        site_map.route(Query(), Trip(WEST, (0, 0)))
     with pytest.raises(NoRouteError):
-        chart.route(Query(), Trip(WEST, PEN))
+        site_map.route(Query(), Trip(WEST, PEN))
     with pytest.raises(NotFoundError):
         client.get_map("../" * 21 + "x")
     (tmp_path / "cut.tif").write_bytes((site / "hill.tif").read_bytes()[:3000])

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from navcore import InputError
-from navcore.jit import kernel
+from navcore.kernels.jit import kernel
 from terrain import Frame, Terrain
 from terrain.sampling import cell_at, height_at, world_at
 

@@ -10,7 +10,7 @@ from affine import Affine
 
 from navcore import InputError, LimitError, NavsimWarning
 from navcore.errors import CancelledError
-from navcore.inputs import confined_to, track_inputs
+from navcore.io.inputs import confined_to, track_inputs
 from navcore.jobs import Job
 from terrain import Planes, Terrain, read_terrain
 from terrain.raster import ascii_grid, mosaic

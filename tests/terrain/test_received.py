@@ -9,7 +9,7 @@ import rasterio
 import rasterio.shutil
 
 from navcore import InputError
-from navcore.inputs import confined_to
+from navcore.io.inputs import confined_to
 from sumo_import.network.location import read_location
 from terrain import read_terrain
 from terrain.geodesy import parse_crs, transformer

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navsim.crowd.records import DRIVING, NOBODY
+from navsim.crowd.kernels.records import DRIVING, NOBODY
 from navsim.crowd.simulation import Simulation
 
 CHECK_ROUNDS, TURNS = 4, 3
@@ -30,10 +30,10 @@ def jams_ahead(sim: Simulation) -> Iterator[tuple[int, Jam]]:
     check, late = divmod(int(sim.clock["round"]), CHECK_ROUNDS)
     if late:
         return
-    claims, states = sim.traffic.claims, sim.fleet.states
-    held = np.flatnonzero(claims["speed_mps"] < CRAWLING_MPS)
+    reservations, states = sim.traffic.reservations, sim.fleet.states
+    held = np.flatnonzero(reservations["speed_mps"] < CRAWLING_MPS)
     held = held[
-        (claims["waits_for"][held] != NOBODY) & (sim.world.agents["phase"][held] == DRIVING)
+        (reservations["waits_for"][held] != NOBODY) & (sim.world.agents["phase"][held] == DRIVING)
     ]
     if len(held) < LEAST_JAM:
         return
@@ -41,8 +41,10 @@ def jams_ahead(sim: Simulation) -> Iterator[tuple[int, Jam]]:
 
     queueing = KDTree(np.c_[states["x_m"][held], states["y_m"][held]])
     for i in held[(held + check) % TURNS == 0].tolist():
-        path, length_m = sim.path(i), 2 * claims["half_length_m"][i]
-        path = path[: np.searchsorted(path["s_m"], claims["from_m"][i] + AHEAD_LENGTHS * length_m)]
+        path, length_m = sim.path(i), 2 * reservations["half_length_m"][i]
+        path = path[
+            : np.searchsorted(path["s_m"], reservations["from_m"][i] + AHEAD_LENGTHS * length_m)
+        ]
         points = np.c_[path["x_m"], path["y_m"]]
         counts = queueing.query_ball_point(points, JAM_LENGTHS * length_m, return_length=True)
         if counts.max() < LEAST_JAM:

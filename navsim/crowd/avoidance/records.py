@@ -3,7 +3,7 @@
 from typing import Annotated, NamedTuple
 
 from navcore.arrays import Floats, Int8, Int32, Int32s, Record, Records
-from navsim.crowd.avoidance.index import Index
+from navsim.crowd.avoidance.spatial_hash import SpatialHash
 
 MOST_HINDERED = 63
 MOST_WATCHED = 10
@@ -12,7 +12,7 @@ CONTENT, MEETING, PASSING, OVERTAKING, STALLED, WALLED, LOST, HOPELESS = range(8
 """What a vehicle needs that takes a search. A later one overrides an earlier one."""
 
 
-class Claim(Record):
+class Reservation(Record):
     """The ground that a vehicle holds: its body, and what that sweeps up to `held_m`.
 
     Claims never overlap and a vehicle can always stop within its own, so vehicles do not touch.
@@ -53,14 +53,14 @@ class Claim(Record):
     least_left_m: float
 
 
-class Roll(Record):
+class VehicleList(Record):
     """Some vehicles."""
 
     count: Int32
     ids: Annotated[Int32s, MOST_HINDERED]
 
 
-class Watch(Record):
+class NearbyVehicles(Record):
     """The vehicles with higher numbers that one could touch within this round."""
 
     count: Int32
@@ -70,10 +70,10 @@ class Watch(Record):
     newly_touched: Annotated[Int32s, MOST_WATCHED]
 
 
-class Traffic(NamedTuple):
-    claims: Records
+class ReservationTable(NamedTuple):
+    reservations: Records
     hindered: Records
-    """`Roll` [2, vehicles]: in whose way each claim ends; for even and for odd rounds."""
+    """`VehicleList` [2, vehicles]: in whose way each claim ends; for even and for odd rounds."""
     watches: Records
-    grid: Index
+    grid: SpatialHash
     """Of the spans."""

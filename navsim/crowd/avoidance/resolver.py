@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from navcore.jobs import current_job
-from navsim.crowd.avoidance.manoeuvres import QUICK, THOROUGH, Manoeuvre, Manoeuvrer
+from navsim.crowd.avoidance.manoeuvring.planner import QUICK, THOROUGH, Manoeuvre, ManoeuvrePlanner
 from navsim.crowd.avoidance.records import (
     CONTENT,
     HOPELESS,
@@ -18,10 +18,10 @@ from navsim.crowd.avoidance.records import (
     STALLED,
     WALLED,
 )
-from navsim.crowd.paths.follower import ENDED_M, STANDING_MPS
-from navsim.crowd.paths.knots import REFUGE
-from navsim.crowd.records import DRIVING, NOBODY, PARKED, STRANDED
+from navsim.crowd.kernels.records import DRIVING, NOBODY, PARKED, STRANDED
 from navsim.crowd.simulation import Simulation
+from plant.tracking.knots import REFUGE
+from plant.tracking.path_follower import ENDED_M, STANDING_MPS
 
 SETTLE_S = 0.5
 """After a manoeuvre is found, before that vehicle may ask for another."""
@@ -37,7 +37,7 @@ NEAR_PATH_RADII = 6.0
 PASSING_LENGTHS = 4.0
 
 
-class Resolver:
+class DeadlockResolver:
     """`replan` gives a vehicle a new route round the known obstacles and those vehicles, and
     says whether it could. `give_up` strands one, with the cause."""
 
@@ -50,11 +50,11 @@ class Resolver:
         self._sim, self._replan, self._give_up = simulation, replan, give_up
 
     @cached_property
-    def manoeuvrer(self) -> Manoeuvrer:
-        return Manoeuvrer(self._sim)
+    def manoeuvrer(self) -> ManoeuvrePlanner:
+        return ManoeuvrePlanner(self._sim)
 
     def __call__(self, needy: Sequence[int]) -> None:
-        claims = self._sim.traffic.claims
+        reservations = self._sim.traffic.reservations
         remedies = {
             MEETING: self._meet,
             PASSING: self._pass,
@@ -65,23 +65,25 @@ class Resolver:
         }
         for i in needy:
             current_job().check()
-            need, claims["need"][i] = int(claims["need"][i]), CONTENT
+            need, reservations["need"][i] = int(reservations["need"][i]), CONTENT
             if need == HOPELESS:
                 self._give_up(i)
-            elif self._is_free(i) and not remedies[need](i, int(claims["other"][i])):
+            elif self._is_free(i) and not remedies[need](i, int(reservations["other"][i])):
                 self._defer(i)
 
     def _is_free(self, i: int) -> bool:
         sim = self._sim
         return (
             sim.world.agents["phase"][i] == DRIVING
-            and sim.traffic.claims["retry_s"][i] <= sim.time_s
+            and sim.traffic.reservations["retry_s"][i] <= sim.time_s
         )
 
     def _defer(self, i: int) -> None:
-        claim = self._sim.traffic.claims[i]
-        claim["failures"] += 1
-        claim["retry_s"] = self._sim.time_s + RETRY_S * min(claim["failures"], MOST_BACKOFF)
+        reservation = self._sim.traffic.reservations[i]
+        reservation["failures"] += 1
+        reservation["retry_s"] = self._sim.time_s + RETRY_S * min(
+            reservation["failures"], MOST_BACKOFF
+        )
 
     def _take(self, *choices: Manoeuvre | None) -> bool:
         """Carry out the cheapest, if there is one."""
@@ -90,9 +92,9 @@ class Resolver:
             return False
         best, sim = min(found, key=lambda choice: choice.cost_m), self._sim
         self.manoeuvrer.carry_out(best)
-        claim = sim.traffic.claims[best.vehicle]
-        claim["retry_s"], claim["moved_s"] = sim.time_s + SETTLE_S, sim.time_s
-        sim.world.tallies["manoeuvres"][best.vehicle] += 1
+        reservation = sim.traffic.reservations[best.vehicle]
+        reservation["retry_s"], reservation["moved_s"] = sim.time_s + SETTLE_S, sim.time_s
+        sim.world.vehicle_stats["manoeuvres"][best.vehicle] += 1
         return True
 
     def _meet(self, i: int, j: int) -> bool:
@@ -127,7 +129,7 @@ class Resolver:
     def _overtake(self, i: int, slower: int) -> bool:
         """Rejoin where it will have gained the length of both claims, and some."""
         sim = self._sim
-        mine, theirs = sim.traffic.claims[i], sim.traffic.claims[slower]
+        mine, theirs = sim.traffic.reservations[i], sim.traffic.reservations[slower]
         cruise_mps = sim.world.kinds["cruise_mps"][sim.fleet.states["vehicle"][i]]
         if self._are_opposed(i, slower) or sim.world.agents["route_from_m"][i] > mine["from_m"]:
             return False
@@ -149,45 +151,45 @@ class Resolver:
     def _break_jam(self, i: int, blocker: int) -> bool:
         """Nothing that this vehicle waits for has moved for a while."""
         sim = self._sim
-        ring, claim = self._ring_through(i), sim.traffic.claims[i]
-        if blocker == NOBODY and claim["held_m"] - claim["from_m"] > ENDED_M:
+        ring, reservation = self._ring_through(i), sim.traffic.reservations[i]
+        if blocker == NOBODY and reservation["held_m"] - reservation["from_m"] > ENDED_M:
             return self._unbog(i)
         if not ring:
-            waited = (sim.time_s - claim["moved_s"]) / sim.tuning["patience_s"]
+            waited = (sim.time_s - reservation["moved_s"]) / sim.tuning["patience_s"]
             if blocker != NOBODY and self._is_there_for_good(blocker):
                 detour = self.manoeuvrer.detour(i, THOROUGH, blocker)
                 return self._take(detour) or self._replan(i, [blocker])
             if waited < QUEUE_PATIENCES:
                 return True
             # It may not help, so the jam goes on counting as one.
-            moved_s = float(claim["moved_s"])
+            moved_s = float(reservation["moved_s"])
             self._take(self.manoeuvrer.detour(i, QUICK))
-            claim["moved_s"] = moved_s
+            reservation["moved_s"] = moved_s
             return False
         pairs = list(zip(ring, [*ring[1:], ring[0]], strict=True))[:MOST_RING]
         # Where going round has not helped, making way gets its turn first.
-        claim["jams"] += 1
+        reservation["jams"] += 1
         steps = [
             lambda: self._take(*(self.manoeuvrer.detour(member, QUICK) for member, _ in pairs)),
             lambda: self._make_way(pairs, QUICK, pushing=False),
         ]
         # The long searches are for one member at a time, each in its turn.
-        chosen = pairs[claim["jams"] % len(pairs)]
+        chosen = pairs[reservation["jams"] % len(pairs)]
         broken = (
-            any(step() for step in (steps if claim["jams"] % 3 else steps[::-1]))
+            any(step() for step in (steps if reservation["jams"] % 3 else steps[::-1]))
             or self._take(self.manoeuvrer.detour(chosen[0], THOROUGH))
             or self._make_way([chosen], THOROUGH, pushing=True)
         )
         for member in ring:
-            sim.traffic.claims["retry_s"][member] = sim.time_s + RETRY_S
+            sim.traffic.reservations["retry_s"][member] = sim.time_s + RETRY_S
         return broken
 
     def _unbog(self, i: int) -> bool:
         """It may drive on but cannot: back away, and give the place a wider berth each time."""
         sim = self._sim
-        claim = sim.traffic.claims[i]
-        claim["jams"] += 1
-        trap_m = claim["half_width_m"] * (1 + claim["jams"] % MOST_BERTHS)
+        reservation = sim.traffic.reservations[i]
+        reservation["jams"] += 1
+        trap_m = reservation["half_width_m"] * (1 + reservation["jams"] % MOST_BERTHS)
         trap_m *= -1 if sim.path(i)["reverse"][0] else 1
         return self._take(self.manoeuvrer.detour(i, THOROUGH, trap_m=trap_m))
 
@@ -211,13 +213,16 @@ class Resolver:
     def _leave_wall(self, i: int, _: int) -> bool:
         """By a new route. Close to a wall that the new route touches too, by a detour."""
         sim = self._sim
-        agent, claim = sim.world.agents[i], sim.traffic.claims[i]
-        if claim["jams"] % 2 and agent["wall_m"] < claim["held_m"] + claim["half_length_m"]:
-            beyond_m = agent["wall_m"] + sim.tuning["wall_gap_m"] + 2 * claim["half_length_m"]
+        agent, reservation = sim.world.agents[i], sim.traffic.reservations[i]
+        if (
+            reservation["jams"] % 2
+            and agent["wall_m"] < reservation["held_m"] + reservation["half_length_m"]
+        ):
+            beyond_m = agent["wall_m"] + sim.tuning["wall_gap_m"] + 2 * reservation["half_length_m"]
             if self._take(self.manoeuvrer.detour(i, QUICK, beyond_m=beyond_m)):
                 return True
         replanned = self._replan(i, [])
-        claim["jams"] += replanned and sim.world.agents["wall_m"][i] < math.inf
+        reservation["jams"] += replanned and sim.world.agents["wall_m"][i] < math.inf
         return replanned
 
     def _return(self, i: int, _: int) -> bool:
@@ -244,7 +249,7 @@ class Resolver:
 
     def _are_opposed(self, i: int, j: int) -> bool:
         sim = self._sim
-        ends = sim.world.knots[sim.traffic.claims["held_piece"][[i, j]]]
+        ends = sim.world.knots[sim.traffic.reservations["held_piece"][[i, j]]]
         headings_rad = ends["heading_rad"] + math.pi * ends["reverse"]
         return math.cos(headings_rad[0] - headings_rad[1]) < 0
 

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Records
-from navcore.jit import inline, stage
-from navsim.crowd.avoidance.records import Claim
-from navsim.crowd.boxes import (
+from navcore.kernels.jit import inline, stage
+from navsim.crowd.avoidance.records import Reservation
+from navsim.crowd.kernels.boxes import (
     Box,
     Shape,
     radius_m,
@@ -16,7 +16,7 @@ from navsim.crowd.boxes import (
     swing_m,
     travel_to_m,
 )
-from navsim.crowd.paths.knots import piece_at, piece_far_at, position_at
+from plant.tracking.knots import piece_at, piece_far_at, position_at
 
 PIECE_ERROR_M = 0.1
 """How much closer a turning body may seem in the next piece of its path."""
@@ -37,11 +37,11 @@ class Stretch(NamedTuple):
 
 
 @inline
-def stretch_of(claim: Claim, from_m: float, to_m: float) -> Stretch:
-    piece = claim.held_piece if from_m >= claim.held_m else claim.from_piece
+def stretch_of(reservation: Reservation, from_m: float, to_m: float) -> Stretch:
+    piece = reservation.held_piece if from_m >= reservation.held_m else reservation.from_piece
     return Stretch(
-        piece, claim.last, from_m, to_m,
-        claim.centre_ahead_m, claim.half_length_m, claim.half_width_m,
+        piece, reservation.last, from_m, to_m,
+        reservation.centre_ahead_m, reservation.half_length_m, reservation.half_width_m,
     )  # fmt: skip
 
 

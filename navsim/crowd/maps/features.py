@@ -4,13 +4,13 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Floats, Ints
-from navcore.jit import kernel, stage
-from navsim.crowd.boxes import footprint
+from navcore.kernels.jit import kernel, stage
+from navsim.crowd.kernels.boxes import footprint
+from navsim.crowd.kernels.records import DRIVING, Maps, World
 from navsim.crowd.maps.forces import grade_cost_at, wall_gap
-from navsim.crowd.paths.follower import look_ahead_m
-from navsim.crowd.paths.knots import piece_at, position_at
-from navsim.crowd.records import DRIVING, Maps, World
 from plant.records import Fleet
+from plant.tracking.knots import piece_at, position_at
+from plant.tracking.path_follower import look_ahead_m
 from terrain.sampling import given_or, surface_at
 
 GAINS = 3

@@ -2,11 +2,9 @@
 
 import math
 
-from navcore.jit import inline, kernel, stage
-from navsim.crowd.boxes import Box, footprint, shape_of, swept
-from navsim.crowd.maps.blocked import Gap, gap_within
-from navsim.crowd.paths.knots import position_at
-from navsim.crowd.records import (
+from navcore.kernels.jit import inline, kernel, stage
+from navsim.crowd.kernels.boxes import Box, footprint, shape_of, swept
+from navsim.crowd.kernels.records import (
     DRIVING,
     FIRST_GROUND_LAYER,
     KNOWN_OBSTACLES,
@@ -15,8 +13,10 @@ from navsim.crowd.records import (
     Tuning,
     World,
 )
+from navsim.crowd.maps.blocked import Gap, gap_within
 from plant.governors import modulation
 from plant.records import Fleet
+from plant.tracking.knots import position_at
 from plant.trig import clamp
 from terrain.sampling import bilinear, cell_at, surface_at
 
@@ -121,14 +121,14 @@ def feel_ground(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) -
     """
     tuning = world.tuning
     for i in range(first, stop):
-        agent, state, tally = world.agents[i], fleet.states[i], world.tallies[i]
+        agent, state, stats = world.agents[i], fleet.states[i], world.vehicle_stats[i]
         if not state.active:
             continue
         kind, model = world.kinds[state.vehicle], fleet.models[state.vehicle]
         body = footprint(model, state)
-        tally.grade_cost = max(tally.grade_cost, grade_cost_at(maps, kind, body.x_m, body.y_m))
+        stats.grade_cost = max(stats.grade_cost, grade_cost_at(maps, kind, body.x_m, body.y_m))
         agent.push_mps2 = agent.shift_m = 0.0
-        if agent.phase != DRIVING or state.distance_m < tally.unforced_until_m:
+        if agent.phase != DRIVING or state.distance_m < stats.unforced_until_m:
             continue
         piece = agent.follower.piece
         knot, (x_m, y_m) = world.knots[piece], position_at(world.knots, piece, agent.follower.s_m)

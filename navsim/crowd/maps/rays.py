@@ -3,10 +3,10 @@
 import math
 
 from navcore.arrays import Ints, Record
-from navcore.jit import inline, kernel
-from navsim.crowd.boxes import Box, footprint, radius_m
+from navcore.kernels.jit import inline, kernel
+from navsim.crowd.kernels.boxes import Box, footprint, radius_m
+from navsim.crowd.kernels.records import CONTROLLED, KNOWN_OBSTACLES, OBSTACLES, Maps, World
 from navsim.crowd.maps.blocked import open_m
-from navsim.crowd.records import CONTROLLED, KNOWN_OBSTACLES, OBSTACLES, Maps, World
 from plant.records import Fleet
 from terrain.sampling import cell_at, cell_rates, nearest_cell, on_raster
 

@@ -5,14 +5,10 @@ import math
 import numpy as np
 
 from navcore.arrays import Floats, Records
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from navsim.crowd.avoidance.sweeps import piece_box
-from navsim.crowd.boxes import CORNER_SPEED, Box, Shape, shape_of
-from navsim.crowd.maps.blocked import open_m
-from navsim.crowd.maps.forces import wall_gap
-from navsim.crowd.maps.steepness import slopes_under
-from navsim.crowd.paths.knots import SHORTEST_PIECE_M, curvature_of, piece_at
-from navsim.crowd.records import (
+from navsim.crowd.kernels.boxes import CORNER_SPEED, Box, Shape, shape_of
+from navsim.crowd.kernels.records import (
     DWELLING,
     KNOWN_OBSTACLES,
     WAITING,
@@ -21,6 +17,9 @@ from navsim.crowd.records import (
     Tuning,
     World,
 )
+from navsim.crowd.maps.blocked import open_m
+from navsim.crowd.maps.forces import wall_gap
+from navsim.crowd.maps.steepness import slopes_under
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import Pose, Scene
 from plant.governors import (
@@ -32,6 +31,7 @@ from plant.governors import (
     stopping_decel,
 )
 from plant.records import Fleet, PlantModel
+from plant.tracking.knots import SHORTEST_PIECE_M, curvature_of, piece_at
 from terrain.sampling import given_or, surface_at
 
 SURE_GRIP_SHARE = 0.6

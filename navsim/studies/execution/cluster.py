@@ -10,16 +10,16 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from navcore.bundles import MAX_FILES, pieces_of
 from navcore.errors import InputError, NavsimError, warn
 from navcore.imports import require_extra
+from navcore.io.bundles import MAX_FILES, pieces_of
 from navcore.jobs import current_job
 from navcore.limits import Limit
+from navsim.studies.execution.dask_worker import StudyBundle, perform
 from navsim.studies.execution.local import POLL_S, Collect
-from navsim.studies.execution.messages import Briefing, Task
-from navsim.studies.execution.outpost import Shipment, perform
+from navsim.studies.execution.messages import Task, WorkerSetup
 from navsim.studies.outcome import Outcome
-from navsim.studies.plan import Run
+from navsim.studies.plan import StudyRun
 
 MAX_BYTES = Limit("study_bundle_bytes", 2 << 30, "bytes of input to send to a cluster")
 CONNECT_S = 10.0
@@ -46,9 +46,9 @@ def connected(address: str) -> Iterator[Any]:
 
 def run_on_cluster(
     client: Any,
-    briefing: Briefing,
+    briefing: WorkerSetup,
     files: Mapping[str, Path],
-    runs: Sequence[Run],
+    runs: Sequence[StudyRun],
     collect: Collect,
 ) -> None:
     size = sum(path.stat().st_size for path in files.values())
@@ -59,7 +59,7 @@ def run_on_cluster(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         contents = name, version("navsim-fleet"), briefing, tuple(pieces_of(files))
-        shipment = client.submit(Shipment(*contents).arrive, key=f"navsim-inputs-{name}")
+        shipment = client.submit(StudyBundle(*contents).arrive, key=f"navsim-inputs-{name}")
     keys = [f"navsim-run-{name}-{run.index}" for run in runs]
     futures = client.map(perform, [Task.of(run) for run in runs], shipment=shipment, key=keys)
     by_key = dict(zip(keys, runs, strict=True))

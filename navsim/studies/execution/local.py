@@ -5,19 +5,21 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 
 from navcore.jobs import current_job
-from navsim.studies.execution.messages import Briefing, Task
-from navsim.studies.execution.workshop import Workshop
+from navsim.studies.execution.messages import Task, WorkerSetup
+from navsim.studies.execution.worker_pool import WorkerPool
 from navsim.studies.outcome import Outcome
-from navsim.studies.plan import Run
+from navsim.studies.plan import StudyRun
 
 POLL_S = 0.2
 
-Collect = Callable[[Run, Outcome], None]
+Collect = Callable[[StudyRun, Outcome], None]
 
 
-def run_locally(briefing: Briefing, runs: Sequence[Run], jobs: int, collect: Collect) -> None:
-    workshop, waiting = Workshop(briefing), iter(runs)
-    pending: dict[Future[Outcome], Run] = {}
+def run_locally(
+    briefing: WorkerSetup, runs: Sequence[StudyRun], jobs: int, collect: Collect
+) -> None:
+    workshop, waiting = WorkerPool(briefing), iter(runs)
+    pending: dict[Future[Outcome], StudyRun] = {}
     with ThreadPoolExecutor(jobs) as threads:
         try:
             while True:

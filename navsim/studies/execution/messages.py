@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from navcore.inputs import as_sent
-from navsim.studies.plan import Run
+from navcore.io.inputs import as_sent
+from navsim.studies.plan import StudyRun
 
 LONGEST_MESSAGE = 1000
 START_CLOCK, STOP_CLOCK = "start", "stop"
@@ -14,7 +14,7 @@ START_CLOCK, STOP_CLOCK = "start", "stop"
 
 
 @dataclass(frozen=True)
-class Briefing:
+class WorkerSetup:
     """The first message to a worker."""
 
     base: dict[str, Any]
@@ -34,7 +34,7 @@ class Task:
     wants_tracks: bool
 
     @classmethod
-    def of(cls, run: Run) -> "Task":
+    def of(cls, run: StudyRun) -> "Task":
         return cls(run.case.settings, run.seed, wants_tracks=run.repeat == 0)
 
 

@@ -13,12 +13,12 @@ from typing import Any, TextIO
 from numba.core import event
 
 from navcore.errors import NavsimError, collect_warnings
-from navcore.inputs import confined_to
-from navcore.plain import json_ready
+from navcore.io.inputs import confined_to
+from navcore.io.json_values import json_ready
+from navcore.kernels.threads import set_threads
 from navcore.reuse import reusing
-from navcore.threads import set_threads
 from navsim.studies.declaration import Base
-from navsim.studies.execution.messages import START_CLOCK, STOP_CLOCK, Briefing, Task, portable
+from navsim.studies.execution.messages import START_CLOCK, STOP_CLOCK, Task, WorkerSetup, portable
 from navsim.studies.outcome import Outcome
 from navsim.studies.subjects.opening import open_subject
 
@@ -96,7 +96,7 @@ def main() -> None:
         except BrokenPipeError:
             os._exit(0)
 
-    briefing = Briefing(**json.loads(messages.get()))
+    briefing = WorkerSetup(**json.loads(messages.get()))
     base, clock = Base.checked(briefing.base, "base"), _Clock(send)
     event.register("numba:compiler_lock", clock)
     set_threads(1)

@@ -11,8 +11,8 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import PercentFormatter
 
 from navcore.arrays import Floats
-from navsim.cycles.consumption import KJ_PER_KWH
 from navsim.episode import Scene
+from navsim.logs.cycle.consumption import KJ_PER_KWH
 from navsim.pictures.backdrop import Sheet, draw_backdrop
 from navsim.studies.outcome import GRADES
 from terrain.frame import Frame

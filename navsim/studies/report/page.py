@@ -10,9 +10,9 @@ from typing import Any
 import jinja2
 import yaml
 
-from navcore.files import PathLike, write_text
-from navcore.plain import json_ready
-from navsim.cycles.consumption import KJ_PER_KWH
+from navcore.io.files import PathLike, write_text
+from navcore.io.json_values import json_ready
+from navsim.logs.cycle.consumption import KJ_PER_KWH
 from navsim.studies.declaration import CASE_NAME
 from navsim.studies.plan import shown
 from navsim.studies.report.panels import panels

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from navcore.reuse import reusable
-from navsim.cycles.driving import drive_trace
-from navsim.cycles.reading import read_trace
 from navsim.episode import Scene
+from navsim.logs.cycle.driving import drive_trace
+from navsim.logs.reading import read_trace
 from navsim.studies.declaration import Base
 from navsim.studies.outcome import Outcome, by_grade, track
 from navsim.studies.subjects.subject import Subject, totals

@@ -9,7 +9,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError
-from navcore.inputs import locate
+from navcore.io.inputs import locate
 from navsim.entities import EntityState
 from navsim.episode import Scene
 from navsim.loading import open_episode

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from navcore.errors import InputError
-from navsim.cycles.consumption import consumption
 from navsim.episode import Scene
+from navsim.logs.cycle.consumption import consumption
 from navsim.studies.declaration import Base, Files
 from navsim.studies.outcome import Outcome
 from plant.vehicle import Vehicle, load_vehicle

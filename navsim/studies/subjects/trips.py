@@ -3,46 +3,24 @@
 import math
 from collections import Counter
 from collections.abc import Mapping
-from importlib.metadata import entry_points
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from navcore.errors import InputError
 from navcore.reuse import reusable
 from navsim.episode import Scene
+from navsim.maps.map import Query, open_map
 from navsim.studies.declaration import Base
 from navsim.studies.outcome import MOST_TRACKS, Outcome, by_grade, track
 from navsim.studies.subjects.subject import Subject, totals
-from planners.options import RouteOptions
 from planners.route import Route
-from planners.router import Router
 from planners.trips import read_trips
-from plant.vehicle import Vehicle
 
 if TYPE_CHECKING:
-    from navsim.crowd.drive import Driven
-    from roadnet.graph import LaneGraph
-    from terrain.heights import Terrain
+    from navsim.fleet.solo_drive import Driven
 
-MAP_GROUP = "navsim.maps"
-
-
-class Map(Protocol):
-    """What the entry point opens. It lies above this package, as the readers of roads do."""
-
-    terrain: "Terrain | None"
-    roads: "LaneGraph | None"
-
-    def router_for(self, vehicle: Vehicle, options: RouteOptions) -> Router: ...
-
-
-@reusable
-def _open_map(paths: list[Path], **layers: Any) -> Map:
-    for entry in entry_points(group=MAP_GROUP, name="open_map"):
-        return entry.load()(paths, **layers)
-    raise InputError("no reader of maps is registered; install navsim again")
+_open_map = reusable(open_map)
 
 
 class TripsSubject(Subject):
@@ -63,7 +41,7 @@ class TripsSubject(Subject):
             surfaces=self.paths(base.surfaces),
             no_go=self.paths(base.no_go),
         )
-        self.router = self.map.router_for(vehicle, base.route)
+        self.router = self.map.router(Query(vehicle, base.route))
         self.frame = self.router.frame
 
     def scene(self) -> Scene:
@@ -99,7 +77,7 @@ class TripsSubject(Subject):
     def _drives(self, routes: list[Route]) -> "list[Driven | None]":
         if not self.base.drive:
             return [None] * len(routes)
-        from navsim.crowd.drive import drive_routes
+        from navsim.fleet.solo_drive import drive_routes
 
         return drive_routes(self.router, routes, self.base.drive)
 

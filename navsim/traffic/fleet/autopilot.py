@@ -7,13 +7,13 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Bools, Int32, Record, Records
-from navcore.jit import inline, kernel, stage
-from navsim.crowd.paths.follower import look_ahead_m, steer_onto, stopping_cap
+from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import following_speed
 from navsim.traffic.rules.lanes.gaps import first_ahead
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, wide
 from plant.governors import approach_speed, cornering_speed, stopping_decel
 from plant.records import RESPONSE_LAG_S, WHEELS, Fleet, PlantModel, State
+from plant.tracking.path_follower import look_ahead_m, steer_onto, stopping_cap
 from plant.trig import clamp
 from roadnet.geometry import LanePose, lane_pose
 from roadnet.nearest import LaneGrid, nearest_lane

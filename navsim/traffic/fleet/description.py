@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import Field
 
 from navcore.errors import InputError, NoRouteError, suggest, warn
-from navcore.files import PathLike
+from navcore.io.files import PathLike
+from navcore.io.tables import read_table
+from navcore.io.yaml_files import read_yaml
 from navcore.knobs import Settings, knob
-from navcore.tables import read_table
-from navcore.yaml_files import read_yaml
 from navsim.traffic.demand import Ends, Itinerary, Journey, Mix, Spread, VehicleType
 from navsim.traffic.rules.records import LaneRule, PlaceRule, SpeedRule
 from planners.options import RouteOptions

@@ -7,11 +7,11 @@ import numpy as np
 from navcore.arrays import Ints, Records
 from navcore.errors import InputError
 from navsim.control.orders import Order
+from navsim.traffic.external_vehicles import ExternalVehicle
 from navsim.traffic.fleet.autopilot import Crew, Pilot, board, command_plants, hand_over, mind_ways
-from navsim.traffic.guests import Guest
 from navsim.traffic.rules.outside import lift_car, return_car
 from navsim.traffic.rules.records import Status
-from navsim.traffic.simulation import NO_GUESTS, Traffic
+from navsim.traffic.simulation import NO_EXTERNALS, Traffic
 from plant.constants import ROAD_GRIP
 from plant.plants import Plants
 from plant.records import DIVERGED, OK, ROLLED_OVER
@@ -44,11 +44,13 @@ class FleetDriver:
         self._teleports = np.full(len(self.cars), -1)
         """By slot: the car's count when it last boarded."""
         self._board()
-        traffic.place_guests(np.concatenate([traffic.guests, self.bodies()], dtype=Guest.dtype))
+        traffic.place_externals(
+            np.concatenate([traffic.externals, self.bodies()], dtype=ExternalVehicle.dtype)
+        )
 
-    def step(self, guests: Records = NO_GUESTS) -> None:
+    def step(self, externals: Records = NO_EXTERNALS) -> None:
         self.drive()
-        self.settle(guests)
+        self.settle(externals)
 
     def drive(self) -> None:
         """The first half of a tick: all drivers decide, and the plants move."""
@@ -62,13 +64,13 @@ class FleetDriver:
             command_plants(traffic.sim, self._crew, plants.fleet, substep_s, left * substep_s)
             plants.step(substep_s)
 
-    def settle(self, guests: Records) -> None:
+    def settle(self, externals: Records) -> None:
         """The second half: the traffic moves, and learns where the plants and the guests are."""
         if len(slots := self.slots):
             hand_over(self.traffic.sim, self._crew, self.plants.fleet)
             self._book(slots, (self.plants.states["distance_m"] - self._before_m)[slots])
-            guests = np.concatenate([guests, self.bodies()], dtype=Guest.dtype)
-        self.traffic.move(guests)
+            externals = np.concatenate([externals, self.bodies()], dtype=ExternalVehicle.dtype)
+        self.traffic.move(externals)
         self._board()
 
     @property
@@ -81,17 +83,20 @@ class FleetDriver:
         return _ahead(self.plants.states[slots], self._crew.pilots["front_m"][slots])
 
     def bodies(self) -> Records:
-        """A `Guest` for each vehicle on the road."""
+        """A `ExternalVehicle` for each vehicle on the road."""
         slots = self.slots
-        states, guests = self.plants.states[slots], Guest.zeros(len(slots))
+        states, externals = self.plants.states[slots], ExternalVehicle.zeros(len(slots))
         models = self.plants.fleet.models
         ahead_m = models["centre_ahead_m"][states["vehicle"]]
-        guests["x_m"], guests["y_m"], guests["z_m"] = _ahead(states, ahead_m)
-        guests["heading_rad"], guests["speed_mps"] = states["heading_rad"], states["speed_mps"]
+        externals["x_m"], externals["y_m"], externals["z_m"] = _ahead(states, ahead_m)
+        externals["heading_rad"], externals["speed_mps"] = (
+            states["heading_rad"],
+            states["speed_mps"],
+        )
         for name in ("length_m", "width_m"):
-            guests[name] = models[name][states["vehicle"]]
-        guests["car"], guests["has_car"] = self.cars[slots], True
-        return guests
+            externals[name] = models[name][states["vehicle"]]
+        externals["car"], externals["has_car"] = self.cars[slots], True
+        return externals
 
     def states(self) -> Records:
         """`Traffic.states`, with the fleet vehicles where their plants have them."""
@@ -121,7 +126,7 @@ class FleetDriver:
         if sim.cars["status"][car] == Status.DRIVING:
             lift_car(sim, car)
             sim.cars["status"][car] = Status.STEERED
-            self.traffic.place_guests(self.traffic.guests)
+            self.traffic.place_externals(self.traffic.externals)
         order.write(self.plants.commands[slot])
 
     def release(self, car: int) -> None:
@@ -148,7 +153,7 @@ class FleetDriver:
         traffic.sim.cars["speed_mps"][car] = max(state["speed_mps"], 0.0)
         return_car(traffic.sim, traffic.books, car, place.lane, place.s_m)
         board(traffic.sim, self._crew, self.plants.fleet, slot)
-        traffic.place_guests(traffic.guests)
+        traffic.place_externals(traffic.externals)
 
     def _slot(self, car: int) -> int:
         slot = int(self.cars.searchsorted(car))

@@ -1,6 +1,6 @@
 """The speeds that one driver keeps to: on a track, behind a vehicle and before a point."""
 
-from navcore.jit import inline
+from navcore.kernels.jit import inline
 from navsim.traffic.rules.following import braking_distance, safe_speed
 from navsim.traffic.rules.records import NONE, Car, Driver, Hold, Sim, Status, Track
 from roadnet.tables import LinkState

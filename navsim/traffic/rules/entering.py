@@ -2,17 +2,16 @@
 
 import math
 
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, room_needed, speed_limit
 from navsim.traffic.rules.following import braking_distance, chance
-from navsim.traffic.rules.junctions.gates import block_is_free
+from navsim.traffic.rules.junctions.right_of_way import block_is_free
 from navsim.traffic.rules.lanes.gaps import find_leader, road_speed, tightest_follower
 from navsim.traffic.rules.motion import end_stop
 from navsim.traffic.rules.places import feel_grade, locate
 from navsim.traffic.rules.records import (
     NONE,
     STOP_MARGIN_M,
-    Books,
     Car,
     LaneRule,
     PlaceRule,
@@ -21,6 +20,7 @@ from navsim.traffic.rules.records import (
     Status,
     Track,
     Trip,
+    TripTables,
     wide,
 )
 from navsim.traffic.rules.ways import choice_of, put_on
@@ -33,7 +33,7 @@ _DRAWS = 1 << 32
 
 
 @kernel
-def enter_road(sim: Sim, books: Books) -> None:
+def enter_road(sim: Sim, books: TripTables) -> None:
     run = sim.run[0]
     kept = 0
     for row in range(run.queue_count):
@@ -62,7 +62,7 @@ def _draw(sim: Sim, car: Car, draw: int) -> float:
 
 
 @inline
-def _depart(sim: Sim, books: Books, car: Car, trip: Trip) -> None:
+def _depart(sim: Sim, books: TripTables, car: Car, trip: Trip) -> None:
     run, leg = sim.run[0], sim.legs[car.leg]
     kerb = sim.tracks[leg.first_lane]
     if kerb.refused_tick != run.tick:

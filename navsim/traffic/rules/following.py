@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from navcore.jit import formula, inline
+from navcore.kernels.jit import formula, inline
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _SCRAMBLE = np.uint64(0xD6E8FEB86659FD93)

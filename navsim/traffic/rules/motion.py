@@ -3,8 +3,8 @@
 import math
 
 from navcore.arrays import Int32s
-from navcore.intrinsics import prefetch
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.intrinsics import prefetch
+from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import leaver_tail, speed_limit
 from navsim.traffic.rules.places import feel_grade, locate
 from navsim.traffic.rules.prefetch import upcoming_car
@@ -12,12 +12,12 @@ from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
     STOP_MARGIN_M,
-    Books,
     Car,
     Hold,
     Sim,
     Status,
     Track,
+    TripTables,
 )
 from navsim.traffic.rules.ways import forget_way, free_visit, join, leave, take_off
 from plant.energy import spend
@@ -27,7 +27,7 @@ AT_STOP_M = 1.0
 
 
 @kernel
-def move_cars(sim: Sim, books: Books, crossed: Int32s) -> int:
+def move_cars(sim: Sim, books: TripTables, crossed: Int32s) -> int:
     """Lists in `crossed` each signalled passage that a vehicle entered, and returns the count."""
     run = sim.run[0]
     count = 0
@@ -59,7 +59,7 @@ def move_cars(sim: Sim, books: Books, crossed: Int32s) -> int:
 
 
 @inline
-def _advance(sim: Sim, books: Books, car: Car, crossed: Int32s, count: int) -> int:
+def _advance(sim: Sim, books: TripTables, car: Car, crossed: Int32s, count: int) -> int:
     track = sim.tracks[car.track]
     _detect(sim, car, track)
     while car.pos_m > track.length_m and car.visit != NONE:
@@ -97,7 +97,7 @@ def _detect(sim: Sim, car: Car, track: Track) -> None:
 
 
 @inline
-def _keep_books(sim: Sim, books: Books, car: Car) -> None:
+def _keep_books(sim: Sim, books: TripTables, car: Car) -> None:
     dt_s, tally, ledger = sim.run[0].dt_s, books.tallies[car.track], books.ledgers[car.index]
     from_mps, from_z_m, from_j = car.speed_mps, car.z_m, ledger.source_j
     car.speed_mps = car.next_speed_mps
@@ -126,7 +126,7 @@ def _keep_books(sim: Sim, books: Books, car: Car) -> None:
 
 
 @stage
-def _check_progress(sim: Sim, books: Books, car: Car) -> None:
+def _check_progress(sim: Sim, books: TripTables, car: Car) -> None:
     run, trip = sim.run[0], books.trips[car.index]
     on_lane = sim.tracks[car.track].to_lane == NONE
     if car.dwell_until_s > -math.inf:
@@ -178,7 +178,7 @@ def end_stop(sim: Sim, car: Car) -> None:
 
 
 @inline
-def _queue_up(sim: Sim, books: Books, car: Car, status: Status) -> None:
+def _queue_up(sim: Sim, books: TripTables, car: Car, status: Status) -> None:
     run = sim.run[0]
     take_off(sim, car)
     car.status, car.speed_mps = status, 0.0
@@ -187,7 +187,7 @@ def _queue_up(sim: Sim, books: Books, car: Car, status: Status) -> None:
 
 
 @inline
-def _teleport(sim: Sim, books: Books, car: Car) -> None:
+def _teleport(sim: Sim, books: TripTables, car: Car) -> None:
     """The last resort: lift the car out, to enter again on the next edge that has room."""
     run, trip = sim.run[0], books.trips[car.index]
     run.teleports += 1

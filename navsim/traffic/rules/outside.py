@@ -3,15 +3,15 @@
 import math
 
 from navcore.arrays import Records
-from navcore.jit import kernel
+from navcore.kernels.jit import kernel
 from navsim.traffic.rules.places import locate
-from navsim.traffic.rules.records import Books, Sim, Status
+from navsim.traffic.rules.records import Sim, Status, TripTables
 from navsim.traffic.rules.ways import draw_tickets, forget_way, look_as_far_as, put_on, take_off
 from plant.trig import arctan
 
 
 @kernel
-def fill_states(sim: Sim, books: Books, states: Records) -> int:
+def fill_states(sim: Sim, books: TripTables, states: Records) -> int:
     """Write an `EntityState` for each car in the scene, and return how many there are."""
     count = 0
     for row in range(sim.run[0].active_count):
@@ -47,7 +47,7 @@ def lift_car(sim: Sim, index: int) -> None:
 
 
 @kernel
-def return_car(sim: Sim, books: Books, index: int, lane: int, pos_m: float) -> None:
+def return_car(sim: Sim, books: TripTables, index: int, lane: int, pos_m: float) -> None:
     """Put a car that has a route again onto its first edge, whether or not there is room."""
     car = sim.cars[index]
     car.pos_m, car.status, car.standing_s = pos_m, Status.DRIVING, 0.0

@@ -2,8 +2,8 @@
 
 import math
 
-from navcore.jit import inline
-from navsim.traffic.rules.records import NONE, Books, Car, Sim, wide
+from navcore.kernels.jit import inline
+from navsim.traffic.rules.records import NONE, Car, Sim, TripTables, wide
 from plant.constants import GRAVITY_MPS2, ROAD_GRIP
 from plant.energy import max_accel_mps2
 from plant.governors import stopping_decel
@@ -14,7 +14,7 @@ LEAST_BRAKING = 0.4
 
 
 @inline
-def locate(sim: Sim, books: Books, car: Car) -> None:
+def locate(sim: Sim, books: TripTables, car: Car) -> None:
     """Set the pose of the front bumper. The heading is that of the line from tail to front."""
     track, points = sim.tracks[car.track], books.points
     final = track.first_point + track.point_count - 2
@@ -50,7 +50,7 @@ def _tail_place(sim: Sim, car: Car) -> tuple[int, float]:
 
 
 @inline
-def feel_grade(sim: Sim, books: Books, car: Car) -> None:
+def feel_grade(sim: Sim, books: TripTables, car: Car) -> None:
     """On the level a type accelerates and brakes as it says; power and gravity act on slopes."""
     driver = sim.drivers[car.driver]
     car.pull_mps2, car.brake_mps2 = driver.accel_mps2, driver.decel_mps2

@@ -4,8 +4,8 @@ Cars come in the order of their departure, so each reads tracks, legs and other 
 memory, which in a large network does not fit the cache.
 """
 
-from navcore.intrinsics import prefetch
-from navcore.jit import inline
+from navcore.kernels.intrinsics import prefetch
+from navcore.kernels.jit import inline
 from navsim.traffic.rules.records import Car, Sim
 
 CARS_AHEAD = 6

@@ -10,7 +10,7 @@ from enum import IntEnum
 from typing import Annotated, NamedTuple
 
 from navcore.arrays import Floats, Int8, Int32, Int32s, Record, Records
-from navcore.jit import formula
+from navcore.kernels.jit import formula
 
 NONE = -1
 HALTING_MPS = 0.1
@@ -95,7 +95,7 @@ class SpeedRule(IntEnum):
     AVG = 6
 
 
-class Run(Record):
+class RunState(Record):
     """The clock, the settings and the counters."""
 
     time_s: float
@@ -328,7 +328,7 @@ class Visit(Record):
     """When the car came to a stand at the line; infinite if it has not."""
 
 
-class Leg(Record):
+class RouteEdge(Record):
     """One edge of a route. A route is a run of legs."""
 
     edge: Int32
@@ -353,7 +353,7 @@ class Choice(Record):
     """Those that are due where the lane stops leading on."""
 
 
-class Halt(Record):
+class ScheduledStop(Record):
     """A stop of one vehicle."""
 
     start_m: float
@@ -390,7 +390,7 @@ class Trip(Record):
     reroutes: Int32
 
 
-class Tally(Record):
+class TrackTotals(Record):
     """What was driven on one track."""
 
     entered: int
@@ -402,7 +402,7 @@ class Tally(Record):
 
 class Sim(NamedTuple):
     run: Records
-    """One `Run`."""
+    """One `RunState`."""
     tracks: Records
     zones: Records
     holders: Int32s
@@ -419,7 +419,7 @@ class Sim(NamedTuple):
     """The cars that have departed and not arrived."""
 
 
-class Books(NamedTuple):
+class TripTables(NamedTuple):
     """What moving, entering and leaving need besides `Sim`."""
 
     points: Records

@@ -2,8 +2,8 @@
 
 import math
 
-from navcore.intrinsics import prefetch
-from navcore.jit import inline, kernel
+from navcore.kernels.intrinsics import prefetch
+from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.driving import (
     following_speed,
     gentle_floor,
@@ -15,7 +15,7 @@ from navsim.traffic.rules.driving import (
 )
 from navsim.traffic.rules.following import chance, slowing_speed
 from navsim.traffic.rules.junctions.conflicts import avoid_conflicts
-from navsim.traffic.rules.junctions.gates import approach_inside, approach_line, take_turns
+from navsim.traffic.rules.junctions.right_of_way import approach_inside, approach_line, take_turns
 from navsim.traffic.rules.prefetch import upcoming_car
 from navsim.traffic.rules.records import NONE, Car, Driver, Hold, Sim, Status, Track, wide
 from navsim.traffic.rules.ways import draw_tickets, look_as_far_as

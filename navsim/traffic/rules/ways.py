@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Records
-from navcore.jit import inline, stage
+from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.following import braking_distance
 from navsim.traffic.rules.records import (
     INSIDE,
@@ -12,7 +12,7 @@ from navsim.traffic.rules.records import (
     STOP_MARGIN_M,
     Car,
     Choice,
-    Leg,
+    RouteEdge,
     Sim,
     Track,
     Visit,
@@ -20,7 +20,7 @@ from navsim.traffic.rules.records import (
 
 
 @inline
-def choice_of(choices: Records, leg: Leg, lane: int) -> Choice:
+def choice_of(choices: Records, leg: RouteEdge, lane: int) -> Choice:
     return choices[leg.first_choice + lane - leg.first_lane]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints, Records
-from navcore.jit import kernel
+from navcore.kernels.jit import kernel
 from navsim.traffic.demand import VehicleType
 from navsim.traffic.rules.records import INSIDE, LINE, NONE, Meeting, Zone
 from navsim.traffic.setup.tracks import RAILS, Roads

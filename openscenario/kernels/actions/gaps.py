@@ -2,15 +2,15 @@
 
 import math
 
-from navcore.jit import inline, kernel
+from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.actions.motion import end_course, roll
 from openscenario.kernels.actions.speeds import ask_for, end_pace
 from openscenario.kernels.actions.transitions import speed_seen_by
 from openscenario.kernels.conditions.measures import separation
 from openscenario.kernels.records import (
     Actor,
-    Cast,
     Course,
+    Entities,
     Frame,
     Gap,
     Lateral,
@@ -20,7 +20,7 @@ from openscenario.kernels.records import (
     World,
 )
 from plant.trig import clamp
-from roadnet.opendrive.surface import facing
+from roadnet.opendrive.kernels.surface import facing
 
 _REACHED_M = 0.1
 _REACHED_ASIDE_M = 0.02
@@ -31,13 +31,17 @@ _STRONGEST_MPS2 = 10.0
 
 
 @kernel
-def keep_gaps(world: World, cast: Cast) -> None:
-    for row in range(len(cast.longitudinal)):
-        actor, ahead, aside = cast.actors[row], cast.longitudinal[row], cast.lateral[row]
-        if ahead.kind == Pace.GAP and cast.actors[ahead.other].present:
-            _keep_ahead(world, cast, actor, ahead)
-        if aside.kind == Course.GAP and cast.actors[aside.other].present:
-            _keep_aside(world, cast, actor, aside)
+def keep_gaps(world: World, entities: Entities) -> None:
+    for row in range(len(entities.longitudinal)):
+        actor, ahead, aside = (
+            entities.actors[row],
+            entities.longitudinal[row],
+            entities.lateral[row],
+        )
+        if ahead.kind == Pace.GAP and entities.actors[ahead.other].present:
+            _keep_ahead(world, entities, actor, ahead)
+        if aside.kind == Course.GAP and entities.actors[aside.other].present:
+            _keep_aside(world, entities, actor, aside)
 
 
 @inline
@@ -51,8 +55,8 @@ def _excess_m(gap: Gap, apart_m: float, wanted_m: float) -> float:
 
 
 @inline
-def _keep_ahead(world: World, cast: Cast, actor: Actor, slot: Longitudinal) -> None:
-    other, gap, dt = cast.actors[slot.other], slot.gap, cast.clock.dt_s
+def _keep_ahead(world: World, entities: Entities, actor: Actor, slot: Longitudinal) -> None:
+    other, gap, dt = entities.actors[slot.other], slot.gap, entities.clock.dt_s
     other_mps = speed_seen_by(other, slot.task)
     ahead, _, bodies_m, _ = separation(world, gap.metric, actor, other)
     excess = _excess_m(gap, ahead, bodies_m + abs(gap.size * (other_mps if gap.timed else 1.0)))
@@ -69,7 +73,7 @@ def _keep_ahead(world: World, cast: Cast, actor: Actor, slot: Longitudinal) -> N
         speed = clamp(actor.speed_mps + accel * dt, -limits.speed_mps, limits.speed_mps)
         ask_for(actor, slot, speed, actor.speed_mps, dt)
     if abs(excess) < _REACHED_M and not slot.continuous:
-        end_pace(cast, slot)
+        end_pace(entities, slot)
 
 
 @inline
@@ -83,9 +87,9 @@ def _limited(accel: float, last_accel: float, limits: Limits, dt_s: float) -> fl
 
 
 @inline
-def _keep_aside(world: World, cast: Cast, actor: Actor, slot: Lateral) -> None:
-    gap, limits, dt = slot.gap, slot.gap.limits, cast.clock.dt_s
-    ahead, left, _, _ = separation(world, gap.metric, actor, cast.actors[slot.other])
+def _keep_aside(world: World, entities: Entities, actor: Actor, slot: Lateral) -> None:
+    gap, limits, dt = slot.gap, slot.gap.limits, entities.clock.dt_s
+    ahead, left, _, _ = separation(world, gap.metric, actor, entities.actors[slot.other])
     if gap.metric.frame == Frame.ENTITY:  # as if it were not slanted by moving over
         forward, yaw = facing(actor.pose.yaw_rad), actor.pose.yaw_rad
         left = forward * (ahead * math.sin(yaw) + left * math.cos(yaw))
@@ -103,4 +107,4 @@ def _keep_aside(world: World, cast: Cast, actor: Actor, slot: Lateral) -> None:
         slot.left_mps = clamp(speed, -limits.speed_mps, limits.speed_mps)
         slot.left_m += slot.left_mps * dt
     if abs(excess) < _REACHED_ASIDE_M and not slot.continuous:
-        end_course(world, cast, actor, slot)
+        end_course(world, entities, actor, slot)

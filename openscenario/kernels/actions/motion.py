@@ -2,32 +2,32 @@
 
 import math
 
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from openscenario.kernels.actions.transitions import evaluate, is_over, report_end, speed_seen_by
 from openscenario.kernels.records import (
     NOBODY,
     TOLERANCE,
     Actor,
-    Cast,
     Course,
+    Entities,
     Lateral,
     Longitudinal,
     World,
 )
-from roadnet.opendrive.surface import facing, snap
-from roadnet.opendrive.tables import NO_ROAD
-from roadnet.opendrive.travel import advance, along_reference_m
+from roadnet.opendrive.kernels.surface import facing, snap
+from roadnet.opendrive.kernels.tables import NO_ROAD
+from roadnet.opendrive.kernels.travel import advance, along_reference_m
 
 _STEEPEST_RAD = math.pi / 2 - 1e-6
 """Any more, and an entity that moves straight sideways would seem to have turned round."""
 
 
 @kernel
-def move(world: World, cast: Cast) -> None:
+def move(world: World, entities: Entities) -> None:
     """Advance lane changes and offsets by a tick, and move all that follow a lane ideally."""
-    dt = cast.clock.dt_s
-    for row in range(len(cast.lateral)):
-        actor, slot = cast.actors[row], cast.lateral[row]
+    dt = entities.clock.dt_s
+    for row in range(len(entities.lateral)):
+        actor, slot = entities.actors[row], entities.lateral[row]
         if not actor.present or actor.tow != NOBODY or slot.kind == Course.PATH:
             continue
         distance, is_done = 0.0 if actor.placed else actor.speed_mps * dt, False
@@ -37,13 +37,13 @@ def move(world: World, cast: Cast) -> None:
                 continue
             distance, is_done = _change_lane(slot, speed, dt), is_over(slot.transition)
         elif slot.kind == Course.OFFSET:
-            is_done = _shift(cast, actor, slot) and not slot.continuous
+            is_done = _shift(entities, actor, slot) and not slot.continuous
         elif slot.kind == Course.GAP:
             distance = _forward_part(distance, slot.left_mps * dt)
         if not actor.own_course and (distance != 0 or slot.kind != Course.KEEP):
-            _travel(world, actor, slot, cast.longitudinal[row], distance)
+            _travel(world, actor, slot, entities.longitudinal[row], distance)
         if is_done:
-            end_course(world, cast, actor, slot)
+            end_course(world, entities, actor, slot)
 
 
 @inline
@@ -81,11 +81,11 @@ def _change_lane(slot: Lateral, speed_mps: float, dt_s: float) -> float:
 
 
 @inline
-def _shift(cast: Cast, actor: Actor, slot: Lateral) -> bool:
+def _shift(entities: Entities, actor: Actor, slot: Lateral) -> bool:
     """Returns whether the offset has been reached."""
     transition = slot.transition
     if slot.continuous and slot.other != NOBODY:
-        own, other = actor.pose, cast.actors[slot.other].pose
+        own, other = actor.pose, entities.actors[slot.other].pose
         if own.road == other.road:
             wanted_t = other.t_m + facing(other.yaw_rad) * slot.gap.size
             transition.target = facing(own.yaw_rad) * (wanted_t - own.t_m + own.offset_m)
@@ -93,7 +93,7 @@ def _shift(cast: Cast, actor: Actor, slot: Lateral) -> bool:
     was_over = is_over(transition)
     if was_over:
         slot.left_mps = slot.left_mps2 = 0.0
-    transition.progress += cast.clock.dt_s
+    transition.progress += entities.clock.dt_s
     return was_over
 
 
@@ -127,12 +127,12 @@ def roll(world: World, actor: Actor, distance_m: float) -> None:
 
 
 @stage
-def end_course(world: World, cast: Cast, actor: Actor, slot: Lateral) -> None:
+def end_course(world: World, entities: Entities, actor: Actor, slot: Lateral) -> None:
     """End a lateral action, leaving the entity parallel to the lane in which it now is."""
     pose, rejoin = actor.pose, slot.kind == Course.GAP
     slot.kind, slot.left_mps, slot.left_mps2 = Course.KEEP.value, 0.0, 0.0
     actor.between_lanes = False
-    report_end(cast, slot.task)
+    report_end(entities, slot.task)
     if not actor.own_course:
         forward = facing(pose.yaw_rad)
         pose.yaw_rad, pose.offset_m = 0.0 if forward > 0 else math.pi, forward * slot.left_m

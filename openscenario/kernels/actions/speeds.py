@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Records
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from openscenario.kernels.actions.transitions import (
     evaluate,
     is_over,
@@ -11,22 +11,22 @@ from openscenario.kernels.actions.transitions import (
     span_at_rate,
     speed_seen_by,
 )
-from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Cast, Longitudinal, Pace
+from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Entities, Longitudinal, Pace
 from plant.trig import clamp
-from roadnet.opendrive.surface import sample
+from roadnet.opendrive.kernels.surface import sample
 
 
 @kernel
-def change_speeds(cast: Cast, profiles: Records) -> None:
+def change_speeds(entities: Entities, profiles: Records) -> None:
     """Advance every speed change and speed profile by a tick."""
     # Those that follow another's speed go second, so as to see it.
     for relative in range(2):
-        for row in range(len(cast.longitudinal)):
-            slot = cast.longitudinal[row]
+        for row in range(len(entities.longitudinal)):
+            slot = entities.longitudinal[row]
             if slot.kind == Pace.CHANGE and (slot.other != NOBODY) == relative:
-                _change(cast, cast.actors[row], slot)
+                _change(entities, entities.actors[row], slot)
             elif slot.kind == Pace.PROFILE and not relative:
-                _follow_profile(cast, profiles, cast.actors[row], slot)
+                _follow_profile(entities, profiles, entities.actors[row], slot)
 
 
 @stage
@@ -42,24 +42,24 @@ def ask_for(
 
 
 @inline
-def end_pace(cast: Cast, slot: Longitudinal) -> None:
+def end_pace(entities: Entities, slot: Longitudinal) -> None:
     slot.kind = Pace.HOLD.value
-    report_end(cast, slot.task)
+    report_end(entities, slot.task)
 
 
 @inline
-def target_speed(cast: Cast, actor: Actor, slot: Longitudinal) -> float:
+def target_speed(entities: Entities, actor: Actor, slot: Longitudinal) -> float:
     speed = slot.delta_mps
     if slot.other != NOBODY:
-        speed += slot.factor * speed_seen_by(cast.actors[slot.other], slot.task)
+        speed += slot.factor * speed_seen_by(entities.actors[slot.other], slot.task)
     return clamp(speed, -actor.limits.speed_mps, actor.limits.speed_mps)
 
 
 @inline
-def _change(cast: Cast, actor: Actor, slot: Longitudinal) -> None:
-    transition, dt, speed = slot.transition, cast.clock.dt_s, slot.wanted_mps
+def _change(entities: Entities, actor: Actor, slot: Longitudinal) -> None:
+    transition, dt, speed = slot.transition, entities.clock.dt_s, slot.wanted_mps
     was_over = is_over(transition)
-    transition.target = target_speed(cast, actor, slot)
+    transition.target = target_speed(entities, actor, slot)
     if not (was_over or math.isnan(transition.rate)):
         change = transition.target - transition.start
         transition.span = span_at_rate(transition.shape, change, transition.rate)
@@ -72,13 +72,15 @@ def _change(cast: Cast, actor: Actor, slot: Longitudinal) -> None:
     is_there = is_over(transition) and abs(reached - ideal) < TOLERANCE
     ask_for(actor, slot, ideal if is_there else reached, speed, dt)
     if is_there and not slot.continuous:
-        end_pace(cast, slot)
+        end_pace(entities, slot)
 
 
 @inline
-def _follow_profile(cast: Cast, profiles: Records, actor: Actor, slot: Longitudinal) -> None:
-    time_s = cast.clock.time_s + cast.clock.dt_s
+def _follow_profile(
+    entities: Entities, profiles: Records, actor: Actor, slot: Longitudinal
+) -> None:
+    time_s = entities.clock.time_s + entities.clock.dt_s
     speed = sample(profiles, slot.profile, min(time_s, slot.profile_end_s))[0]
-    ask_for(actor, slot, speed, slot.wanted_mps, cast.clock.dt_s)
+    ask_for(actor, slot, speed, slot.wanted_mps, entities.clock.dt_s)
     if time_s > slot.profile_end_s - TOLERANCE:
-        end_pace(cast, slot)
+        end_pace(entities, slot)

@@ -3,34 +3,34 @@
 import math
 
 from navcore.arrays import Records
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from openscenario.kernels.actions.transitions import report_end, speed_seen_by
 from openscenario.kernels.paths import segment_at
-from openscenario.kernels.records import TOLERANCE, Actor, Cast, Course, Lateral, World
-from roadnet.opendrive.surface import facing, locate
-from roadnet.opendrive.tables import NO_ROAD
+from openscenario.kernels.records import TOLERANCE, Actor, Course, Entities, Lateral, World
+from roadnet.opendrive.kernels.surface import facing, locate
+from roadnet.opendrive.kernels.tables import NO_ROAD
 
 
 @kernel
-def follow_trajectories(world: World, cast: Cast) -> None:
+def follow_trajectories(world: World, entities: Entities) -> None:
     """Advance every trajectory by a tick. It runs after `move`, which skips these entities."""
-    for row in range(len(cast.lateral)):
-        actor, slot = cast.actors[row], cast.lateral[row]
+    for row in range(len(entities.lateral)):
+        actor, slot = entities.actors[row], entities.lateral[row]
         if slot.kind != Course.PATH or not actor.present:
             continue
         if slot.timed:
-            beyond_m = _keep_time(world.points, cast, row)
+            beyond_m = _keep_time(world.points, entities, row)
         else:
-            beyond_m = _keep_speed(world.points, actor, slot, cast.clock.dt_s)
+            beyond_m = _keep_speed(world.points, actor, slot, entities.clock.dt_s)
         is_done = not math.isnan(beyond_m)
         if not actor.own_course:
             _put_on_path(world, actor, slot, beyond_m if is_done else 0.0)
         if is_done:
             slot.kind, actor.path.stop = Course.KEEP.value, actor.path.first
             slot.left_m = facing(actor.pose.yaw_rad) * actor.pose.offset_m
-            report_end(cast, slot.task)
+            report_end(entities, slot.task)
             if actor.pose.road == NO_ROAD:  # the trajectory was all the road that it had
-                cast.longitudinal[row].wanted_mps = 0.0
+                entities.longitudinal[row].wanted_mps = 0.0
                 actor.speed_mps = actor.speed_mps if actor.own_speed else 0.0
 
 
@@ -57,13 +57,13 @@ def _keep_speed(points: Records, actor: Actor, slot: Lateral, dt_s: float) -> fl
 
 
 @inline
-def _keep_time(points: Records, cast: Cast, row: int) -> float:
+def _keep_time(points: Records, entities: Entities, row: int) -> float:
     """As `_keep_speed`, where the trajectory's times dictate the speed."""
     actor, slot, pace, dt = (
-        cast.actors[row],
-        cast.lateral[row],
-        cast.longitudinal[row],
-        cast.clock.dt_s,
+        entities.actors[row],
+        entities.lateral[row],
+        entities.longitudinal[row],
+        entities.clock.dt_s,
     )
     due_m = _distance_at(points, actor, slot.path_s)
     slot.path_s += slot.path_rate * dt

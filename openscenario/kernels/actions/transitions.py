@@ -2,8 +2,8 @@
 
 import math
 
-from navcore.jit import formula, inline, stage
-from openscenario.kernels.records import TOLERANCE, Actor, Cast, Shape, Transition
+from navcore.kernels.jit import formula, inline, stage
+from openscenario.kernels.records import TOLERANCE, Actor, Entities, Shape, Transition
 
 
 @formula
@@ -43,9 +43,9 @@ def is_over(transition: Transition) -> bool:
 
 
 @inline
-def report_end(cast: Cast, task: int) -> None:
-    cast.ended[cast.clock.ended_count] = task
-    cast.clock.ended_count += 1
+def report_end(entities: Entities, task: int) -> None:
+    entities.ended[entities.clock.ended_count] = task
+    entities.clock.ended_count += 1
 
 
 @inline

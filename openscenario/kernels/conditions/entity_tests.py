@@ -2,15 +2,15 @@
 
 import math
 
-from navcore.angles import wrapped
 from navcore.arrays import Int32s
-from navcore.jit import formula, inline, stage
+from navcore.kernels.angles import wrapped
+from navcore.kernels.jit import formula, inline, stage
 from openscenario.kernels.boxes import clearance_m, footprint, on_one_level
-from openscenario.kernels.conditions.board import Condition, Rule, Test
 from openscenario.kernels.conditions.measures import distance_m
-from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Axis, Cast, Frame, World
-from roadnet.opendrive.surface import facing, nearest_lane
-from roadnet.opendrive.tables import NO_ROAD, Roads
+from openscenario.kernels.conditions.trigger_tables import Condition, Rule, Test
+from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Axis, Entities, Frame, World
+from roadnet.opendrive.kernels.surface import facing, nearest_lane
+from roadnet.opendrive.kernels.tables import NO_ROAD, Roads
 
 _WIDEST_ROAD_M = 100.0
 
@@ -31,25 +31,27 @@ def compare(measured: float, rule: int, value: float) -> bool:
 
 
 @stage
-def holds_for_subjects(world: World, cast: Cast, members: Int32s, condition: Condition) -> bool:
+def holds_for_subjects(
+    world: World, entities: Entities, members: Int32s, condition: Condition
+) -> bool:
     """For any of the triggering entities that are in the scene, or for all."""
     test, holds = condition.test, False
     for index in range(condition.subjects.first, condition.subjects.stop):
         row = members[index]
-        own = cast.actors[row]
-        other = own if condition.other == NOBODY else cast.actors[condition.other]
+        own = entities.actors[row]
+        other = own if condition.other == NOBODY else entities.actors[condition.other]
         if not (own.present and other.present):
             continue
         if test == Test.COLLISION:
-            holds = _collides(cast, members, condition, row)
+            holds = _collides(entities, members, condition, row)
         elif test == Test.CLEARANCE:
-            holds = _is_clear(world, cast, members, condition, row)
+            holds = _is_clear(world, entities, members, condition, row)
         else:
             if test >= Test.DISTANCE:
                 gap_m = distance_m(world, condition.metric, own, other)
                 measured = _gap_measure(test, gap_m, own, other)
             else:
-                measured = _own_measure(condition, own, other, cast.clock.time_s)
+                measured = _own_measure(condition, own, other, entities.clock.time_s)
             holds = compare(measured, condition.rule, condition.value)
         if holds != condition.every_subject:
             break
@@ -117,10 +119,10 @@ def _gap_measure(test: int, gap_m: float, own: Actor, other: Actor) -> float:
 
 
 @inline
-def _collides(cast: Cast, members: Int32s, condition: Condition, row: int) -> bool:
-    own = cast.actors[row]
+def _collides(entities: Entities, members: Int32s, condition: Condition, row: int) -> bool:
+    own = entities.actors[row]
     for index in range(condition.others.first, condition.others.stop):
-        other = cast.actors[members[index]]
+        other = entities.actors[members[index]]
         if members[index] == row or not other.present or not _within(own, other, 0.0):
             continue
         if on_one_level(own, other) and clearance_m(footprint(own), footprint(other)) == 0:
@@ -138,12 +140,14 @@ def _within(own: Actor, other: Actor, range_m: float) -> bool:
 
 
 @inline
-def _is_clear(world: World, cast: Cast, members: Int32s, condition: Condition, row: int) -> bool:
-    own = cast.actors[row]
+def _is_clear(
+    world: World, entities: Entities, members: Int32s, condition: Condition, row: int
+) -> bool:
+    own = entities.actors[row]
     if own.pose.road == NO_ROAD or not _has_lanes(world.roads, members, condition, own):
         return False
     for index in range(condition.others.first, condition.others.stop):
-        other = cast.actors[members[index]]
+        other = entities.actors[members[index]]
         range_m = max(condition.value, condition.behind_m) + _WIDEST_ROAD_M
         if members[index] == row or not other.present or not _within(own, other, range_m):
             continue

@@ -2,14 +2,14 @@
 
 import math
 
-from navcore.angles import wrapped
-from navcore.jit import inline, stage
-from navsim.crowd.boxes import reach_m
+from navcore.kernels.angles import wrapped
+from navcore.kernels.jit import inline, stage
+from navsim.crowd.kernels.boxes import reach_m
 from openscenario.kernels.boxes import box_of, clearance_m, footprint, shrunk
 from openscenario.kernels.paths import project
 from openscenario.kernels.records import TOLERANCE, Actor, Axis, Frame, Metric, World
-from roadnet.opendrive.surface import facing
-from roadnet.opendrive.travel import road_offset
+from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.travel import road_offset
 
 
 @stage

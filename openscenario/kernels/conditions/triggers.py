@@ -1,14 +1,20 @@
 """Testing triggers: rules, edges, delays and groups."""
 
 from navcore.arrays import Floats
-from navcore.jit import inline, kernel
-from openscenario.kernels.conditions.board import Board, Condition, Edge, Test, Trigger
+from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.conditions.entity_tests import compare, holds_for_subjects
-from openscenario.kernels.records import NOBODY, Cast, Clock, World
+from openscenario.kernels.conditions.trigger_tables import (
+    Condition,
+    Edge,
+    Test,
+    Trigger,
+    TriggerTables,
+)
+from openscenario.kernels.records import NOBODY, Clock, Entities, World
 
 
 @kernel
-def next_to_fire(world: World, cast: Cast, board: Board, first: int) -> int:
+def next_to_fire(world: World, entities: Entities, board: TriggerTables, first: int) -> int:
     """Test the armed triggers from `first` on, and return the first that fires, or NOBODY."""
     for row in range(first, len(board.triggers)):
         trigger = board.triggers[row]
@@ -20,10 +26,12 @@ def next_to_fire(world: World, cast: Cast, board: Board, first: int) -> int:
             # After a false member only those with a delay are tested, to keep their history.
             if group or condition.delay_ticks > 0:
                 if condition.test >= Test.SPEED:
-                    holds = holds_for_subjects(world, cast, board.members, condition)
+                    holds = holds_for_subjects(world, entities, board.members, condition)
                 else:
-                    holds = _holds_by_value(board.values, condition, cast.clock.time_s)
-                group &= _delayed(board, trigger, condition, cast.clock, _edged(condition, holds))
+                    holds = _holds_by_value(board.values, condition, entities.clock.time_s)
+                group &= _delayed(
+                    board, trigger, condition, entities.clock, _edged(condition, holds)
+                )
             if condition.ends_group:
                 fires, group = fires or group, True
         if fires:
@@ -43,7 +51,7 @@ def _edged(condition: Condition, holds: bool) -> bool:
 
 @inline
 def _delayed(
-    board: Board, trigger: Trigger, condition: Condition, clock: Clock, result: bool
+    board: TriggerTables, trigger: Trigger, condition: Condition, clock: Clock, result: bool
 ) -> bool:
     if condition.delay_ticks == 0:
         return result

@@ -5,16 +5,16 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Bools, Floats, Int32, Int32s, Record, Records
-from navcore.jit import inline, kernel
-from navsim.crowd.boxes import separation_m
+from navcore.kernels.jit import inline, kernel
+from navsim.crowd.kernels.boxes import separation_m
 from openscenario.kernels.boxes import box_of, footprint, on_one_level
 from openscenario.kernels.drivers.probes import probe
-from openscenario.kernels.records import NOBODY, Actor, Cast, World
+from openscenario.kernels.records import NOBODY, Actor, Entities, World
 from plant.constants import GRAVITY_MPS2
 from plant.governors import approach_speed, stopping_decel, stopping_distance
 from plant.trig import clamp
-from roadnet.opendrive.surface import facing
-from roadnet.opendrive.tables import NO_ROAD, Pose
+from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.tables import NO_ROAD, Pose
 
 EASY_ACCEL_MPS2, EASY_DECEL_MPS2, HARDEST_DECEL_MPS2 = 2.0, 3.0, 9.0
 HEADWAY_S = 1.0
@@ -42,32 +42,32 @@ class Cruise(NamedTuple):
 
 
 @kernel
-def cruise(world: World, cast: Cast, driver: Cruise, scouts: Records) -> None:
+def cruise(world: World, entities: Entities, driver: Cruise, scouts: Records) -> None:
     """Set each driver's cap, and the speed of those that no plant moves."""
-    dt = cast.clock.dt_s
+    dt = entities.clock.dt_s
     for row in range(len(driver.engaged)):
-        actor, driver.caps_mps[row] = cast.actors[row], math.inf
+        actor, driver.caps_mps[row] = entities.actors[row], math.inf
         if not (driver.engaged[row] and actor.present):
             continue
-        wanted = cast.longitudinal[row].wanted_mps
+        wanted = entities.longitudinal[row].wanted_mps
         if wanted > 0:
             scouts[0] = actor.pose
-            driver.caps_mps[row] = _safe_speed(world, cast, driver, scouts[0], row)
+            driver.caps_mps[row] = _safe_speed(world, entities, driver, scouts[0], row)
         if not actor.own_course:
-            gain = max(EASY_ACCEL_MPS2, cast.longitudinal[row].wanted_mps2) * dt
+            gain = max(EASY_ACCEL_MPS2, entities.longitudinal[row].wanted_mps2) * dt
             loss = min(actor.limits.decel_mps2, HARDEST_DECEL_MPS2) * dt
             change = min(wanted, driver.caps_mps[row]) - actor.speed_mps
             actor.speed_mps += clamp(change, -loss, gain)
 
 
 @inline
-def _safe_speed(world: World, cast: Cast, driver: Cruise, scout: Pose, row: int) -> float:
-    actor = cast.actors[row]
+def _safe_speed(world: World, entities: Entities, driver: Cruise, scout: Pose, row: int) -> float:
+    actor = entities.actors[row]
     decel = stopping_decel(EASY_DECEL_MPS2, -GRAVITY_MPS2 * math.sin(actor.pitch_rad))
     front_m = actor.body.ahead_m + actor.body.length_m / 2
     range_m = stopping_distance(abs(actor.speed_mps) + 1, decel, HEADWAY_S) + front_m + STANDOFF_M
     range_m = min(range_m + _STEP_M, _FURTHEST_M)
-    count, cap = _gather(cast, driver.nearby, row, range_m), math.inf
+    count, cap = _gather(entities, driver.nearby, row, range_m), math.inf
     for step in range(1, math.ceil(range_m / _STEP_M) + 1):
         reach_m, lane_before, s_before = step * _STEP_M, scout.lane, scout.s_m
         probe(world, actor, scout, reach_m, _STEP_M)
@@ -77,7 +77,7 @@ def _safe_speed(world: World, cast: Cast, driver: Cruise, scout: Pose, row: int)
                 cap = min(cap, approach_speed(free_m - _STEP_M, 0.0, decel, HEADWAY_S))
         own = box_of(actor, scout.x_m, scout.y_m, scout.heading_rad)
         for index in range(count):
-            other = cast.actors[driver.nearby[index]]
+            other = entities.actors[driver.nearby[index]]
             apart_m = separation_m(own, footprint(other))
             if apart_m < 0:
                 along = max(other.east_mps * own.cos + other.north_mps * own.sin, 0.0)
@@ -88,12 +88,12 @@ def _safe_speed(world: World, cast: Cast, driver: Cruise, scout: Pose, row: int)
 
 
 @inline
-def _gather(cast: Cast, nearby: Int32s, row: int, range_m: float) -> int:
+def _gather(entities: Entities, nearby: Int32s, row: int, range_m: float) -> int:
     """List the others that are ahead and within reach."""
-    own, count = cast.actors[row], 0
+    own, count = entities.actors[row], 0
     cos, sin = math.cos(own.pose.heading_rad), math.sin(own.pose.heading_rad)
-    for index in range(len(cast.actors)):
-        other = cast.actors[index]
+    for index in range(len(entities.actors)):
+        other = entities.actors[index]
         east, north = other.pose.x_m - own.pose.x_m, other.pose.y_m - own.pose.y_m
         if east * east + north * north > (range_m + other.body.length_m + own.body.length_m) ** 2:
             continue

@@ -3,17 +3,11 @@
 import math
 from enum import IntEnum
 
-from navcore.angles import wrapped
 from navcore.arrays import Floats, Int8, Int32, Record, Records
-from navcore.jit import inline, kernel
-from navsim.crowd.paths.follower import (
-    LOOK_AHEAD_S,
-    SPEED_GAIN_PER_S,
-    look_ahead_m,
-    steer_onto,
-)
+from navcore.kernels.angles import wrapped
+from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.drivers.probes import probe
-from openscenario.kernels.records import Actor, Cast, Lateral, Longitudinal, World
+from openscenario.kernels.records import Actor, Entities, Lateral, Longitudinal, World
 from plant.governors import (
     approach_speed,
     cornering_accel,
@@ -22,9 +16,15 @@ from plant.governors import (
     stopping_distance,
 )
 from plant.records import RESPONSE_LAG_S, Command, Fleet, PlantModel, State
+from plant.tracking.path_follower import (
+    LOOK_AHEAD_S,
+    SPEED_GAIN_PER_S,
+    look_ahead_m,
+    steer_onto,
+)
 from plant.trig import clamp
-from roadnet.opendrive.surface import facing
-from roadnet.opendrive.tables import NO_ROAD, Pose
+from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.tables import NO_ROAD, Pose
 
 BRAKING_GRIP_USE, CORNERING_GRIP_USE = 0.9, 0.75
 """The shares of the tyres' grip that the driver counts on."""
@@ -46,7 +46,7 @@ class Cause(IntEnum):
     STEERING = 4
 
 
-class Seat(Record):
+class PlantBinding(Record):
     """Ties the plant in the same slot to its entity."""
 
     entity: Int32
@@ -62,28 +62,33 @@ class Seat(Record):
 
 @kernel
 def command_plants(
-    world: World, cast: Cast, fleet: Fleet, seats: Records, caps_mps: Floats, scouts: Records
+    world: World,
+    entities: Entities,
+    fleet: Fleet,
+    bindings: Records,
+    caps_mps: Floats,
+    scouts: Records,
 ) -> None:
-    dt = cast.clock.dt_s
-    for slot in range(len(seats)):
-        seat, state, command = seats[slot], fleet.states[slot], fleet.commands[slot]
+    dt = entities.clock.dt_s
+    for slot in range(len(bindings)):
+        binding, state, command = bindings[slot], fleet.states[slot], fleet.commands[slot]
         if not state.active:
             continue
-        actor, pace = cast.actors[seat.entity], cast.longitudinal[seat.entity]
+        actor, pace = entities.actors[binding.entity], entities.longitudinal[binding.entity]
         model, offset_m, speed_error, corner_mps = fleet.models[state.vehicle], 0.0, 0.0, math.inf
-        if not seat.hand_paces:
+        if not binding.hand_paces:
             scouts[0] = actor.pose
-            corner_mps = _cornering_cap(world, actor, seat, state, scouts[0])
-            cap = caps_mps[seat.entity]
+            corner_mps = _cornering_cap(world, actor, binding, state, scouts[0])
+            cap = caps_mps[binding.entity]
             _pace(actor, pace, state, command, min(corner_mps, cap), dt)
             speed_error = abs(state.speed_mps) - min(
                 abs(pace.wanted_mps - pace.wanted_mps2 * dt), cap
             )
-        if not seat.hand_steers:
+        if not binding.hand_steers:
             scouts[0] = actor.pose
-            course = cast.lateral[seat.entity]
+            course = entities.lateral[binding.entity]
             offset_m = _steer(world, actor, course, model, state, command, scouts[0], dt)
-        _judge(seat, speed_error, offset_m, corner_mps < abs(pace.wanted_mps))
+        _judge(binding, speed_error, offset_m, corner_mps < abs(pace.wanted_mps))
 
 
 @inline
@@ -94,9 +99,11 @@ def _braking_limit(actor: Actor, state: State) -> float:
 
 
 @inline
-def _cornering_cap(world: World, actor: Actor, seat: Seat, state: State, scout: Pose) -> float:
+def _cornering_cap(
+    world: World, actor: Actor, binding: PlantBinding, state: State, scout: Pose
+) -> float:
     """The speed from which every curve within braking distance can be taken."""
-    holds = CORNERING_GRIP_USE * min(state.grip, seat.static_stability) * state.g_normal_mps2
+    holds = CORNERING_GRIP_USE * min(state.grip, binding.static_stability) * state.g_normal_mps2
     lateral = cornering_accel(holds, state.g_cross_mps2)
     decel, lag_s = _CURVE_DECEL_SHARE * _braking_limit(actor, state), 1 / SPEED_GAIN_PER_S
     range_m = stopping_distance(abs(state.speed_mps) + 1, decel, lag_s)
@@ -167,19 +174,19 @@ def _steer(
 
 
 @inline
-def _judge(seat: Seat, speed_error: float, offset_m: float, is_cornering: bool) -> None:
+def _judge(binding: PlantBinding, speed_error: float, offset_m: float, is_cornering: bool) -> None:
     """A shortfall begins past the slack, and ends within half of it."""
     excess = max(abs(speed_error) / SPEED_SLACK_MPS, abs(offset_m) / OFFSET_SLACK_M)
-    if seat.cause == Cause.NONE and excess > 1:
-        seat.speed_error_mps = seat.offset_error_m = 0.0
+    if binding.cause == Cause.NONE and excess > 1:
+        binding.speed_error_mps = binding.offset_error_m = 0.0
         if abs(speed_error) <= SPEED_SLACK_MPS:
-            seat.cause = Cause.STEERING.value
+            binding.cause = Cause.STEERING.value
         elif speed_error > 0:
-            seat.cause = Cause.BRAKING.value
+            binding.cause = Cause.BRAKING.value
         else:
-            seat.cause = Cause.CORNERING.value if is_cornering else Cause.POWER.value
+            binding.cause = Cause.CORNERING.value if is_cornering else Cause.POWER.value
     elif excess < 0.5:
-        seat.cause = Cause.NONE.value
-    if seat.cause != Cause.NONE:
-        seat.speed_error_mps = max(seat.speed_error_mps, abs(speed_error))
-        seat.offset_error_m = max(seat.offset_error_m, abs(offset_m))
+        binding.cause = Cause.NONE.value
+    if binding.cause != Cause.NONE:
+        binding.speed_error_mps = max(binding.speed_error_mps, abs(speed_error))
+        binding.offset_error_m = max(binding.offset_error_m, abs(offset_m))

@@ -2,17 +2,17 @@
 
 import math
 
-from navcore.angles import wrapped
 from navcore.arrays import Records
-from navcore.jit import inline, kernel
-from openscenario.kernels.drivers.driving import Seat
+from navcore.kernels.angles import wrapped
+from navcore.kernels.jit import inline, kernel
+from openscenario.kernels.drivers.driving import PlantBinding
 from openscenario.kernels.paths import project, segment_at
-from openscenario.kernels.records import Actor, Cast, World
+from openscenario.kernels.records import Actor, Entities, World
 from plant.constants import ROAD_GRIP
 from plant.records import WHEELS, Fleet, State
-from roadnet.opendrive.surface import gradient, locate, place
-from roadnet.opendrive.tables import NO_ROAD
-from roadnet.opendrive.travel import advance, along_reference_m
+from roadnet.opendrive.kernels.surface import gradient, locate, place
+from roadnet.opendrive.kernels.tables import NO_ROAD
+from roadnet.opendrive.kernels.travel import advance, along_reference_m
 
 _LEAST_GRIP, _MOST_GRIP = 0.02, 3.0
 _WINDOW_M = 10.0
@@ -22,16 +22,19 @@ _WINDOW_M = 10.0
 @kernel
 def lay_ground(
     world: World,
-    cast: Cast,
+    entities: Entities,
     fleet: Fleet,
-    seats: Records,
+    bindings: Records,
     first: int,
     stop: int,
     friction_scale: float,
     scouts: Records,
 ) -> None:
     for slot in range(first, stop):
-        actor, model = cast.actors[seats[slot].entity], fleet.models[fleet.states[slot].vehicle]
+        actor, model = (
+            entities.actors[bindings[slot].entity],
+            fleet.models[fleet.states[slot].vehicle],
+        )
         cos, sin = math.cos(actor.pose.yaw_rad), math.sin(actor.pose.yaw_rad)
         for wheel in range(WHEELS if actor.present else 0):
             scouts[0] = actor.pose
@@ -49,21 +52,21 @@ def lay_ground(
 
 
 @kernel
-def adopt_states(world: World, cast: Cast, fleet: Fleet, seats: Records) -> None:
-    for slot in range(len(seats)):
-        state, seat = fleet.states[slot], seats[slot]
+def adopt_states(world: World, entities: Entities, fleet: Fleet, bindings: Records) -> None:
+    for slot in range(len(bindings)):
+        state, binding = fleet.states[slot], bindings[slot]
         if state.active:
-            actor = cast.actors[seat.entity]
-            _adopt(world, actor, seat, state)
+            actor = entities.actors[binding.entity]
+            _adopt(world, actor, binding, state)
             if actor.at_road_end:
-                cast.longitudinal[seat.entity].wanted_mps = 0.0
+                entities.longitudinal[binding.entity].wanted_mps = 0.0
 
 
 @inline
-def _adopt(world: World, actor: Actor, seat: Seat, state: State) -> None:
+def _adopt(world: World, actor: Actor, binding: PlantBinding, state: State) -> None:
     pose, points, path = actor.pose, world.points, actor.path
     on_path = path.stop > path.first
-    if on_path or seat.hand_steers or pose.road == NO_ROAD:
+    if on_path or binding.hand_steers or pose.road == NO_ROAD:
         pose.x_m, pose.y_m, pose.heading_rad = state.x_m, state.y_m, state.heading_rad
         locate(world.roads, pose, pose.z_m, actor.any_lane)
     else:

@@ -2,13 +2,13 @@
 
 import math
 
-from navcore.jit import stage
+from navcore.kernels.jit import stage
 from openscenario.kernels.actions.trajectories import direction_on_path
 from openscenario.kernels.paths import segment_at
 from openscenario.kernels.records import Actor, World
-from roadnet.opendrive.surface import facing
-from roadnet.opendrive.tables import NO_ROAD, Pose
-from roadnet.opendrive.travel import advance, along_reference_m
+from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.tables import NO_ROAD, Pose
+from roadnet.opendrive.kernels.travel import advance, along_reference_m
 
 
 @stage

@@ -13,8 +13,8 @@ import math
 import numpy as np
 
 from navcore.arrays import Bytes, Float32s, Ints, Records
-from navcore.intrinsics import is_cancelled, prefetch
-from navcore.jit import inline, kernel
+from navcore.kernels.intrinsics import is_cancelled, prefetch
+from navcore.kernels.jit import inline, kernel
 from planners.offroad.search.intrinsics import price_moves, widest_gap
 from planners.offroad.search.records import (
     BATCH,

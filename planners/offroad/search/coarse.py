@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from navcore.arrays import Bytes
-from navcore.jit import kernel
+from navcore.kernels.jit import kernel
 from planners.offroad.search import landmarks
 from planners.offroad.search.graph import CellGraph, CellPath, Corridor, Place
 from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP

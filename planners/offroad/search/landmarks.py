@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from navcore.errors import InputError, warn
-from navcore.files import atomic_write, cache_folder
+from navcore.io.files import atomic_write, cache_folder
+from navcore.kernels.threads import map_items
 from navcore.limits import Limit
-from navcore.threads import map_items
 from planners.offroad.search.graph import CellGraph, Landmarks, Place
 from planners.offroad.search.records import LANDMARKS
 

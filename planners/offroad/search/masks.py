@@ -3,7 +3,7 @@
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Int32s
-from navcore.jit import inline, kernel
+from navcore.kernels.jit import inline, kernel
 from planners.offroad.search.records import MOVES
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from navcore.arrays import Bools, Bytes, Float32, Float32s, Floats, Int32s, Ints, Record, Records
-from navcore.jit import inline
+from navcore.kernels.jit import inline
 
 MOVES = 8
 ROW_STEP = (-1, -1, -1, 0, 0, 1, 1, 1)

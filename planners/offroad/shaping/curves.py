@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from navcore.arrays import Floats, Record, Records
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.shaping.scene import Body, Pose, check_step_m
 
 STRAIGHT_PER_M = 1e-9

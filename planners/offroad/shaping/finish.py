@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Record, Records
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.shaping.scene import Pose, Scene, attitude, class_at, ground_at
 from planners.profile import CRAWL_MPS, Waypoint
 from plant.energy import unevenness

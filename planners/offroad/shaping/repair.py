@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints, Records
-from planners.offroad.shaping.band import relaxed
 from planners.offroad.shaping.curves import arc_poses, distances_m, spline_poses
-from planners.offroad.shaping.manoeuvre import SHORTEST_STEP_RADII, Finder, Gates
+from planners.offroad.shaping.elastic_band import relaxed
+from planners.offroad.shaping.hybrid_astar import SHORTEST_STEP_RADII, Finder, Gates
 from planners.offroad.shaping.scene import Pose, Scene, check_poses, price_poses
 
 KNOT_RADII = 0.36

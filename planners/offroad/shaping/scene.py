@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Bools, Bytes, Floats, Record, Records
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.limits import SlopeLimits, heading_allowed
 from planners.offroad.search.records import rate_at
 from plant.axles import Axles, grip_needed

@@ -13,9 +13,9 @@ from planners.offroad.ends import End, Ends
 from planners.offroad.limits import CAREFUL, FIRM, with_margins
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.rates import Rates
-from planners.offroad.shaping.band import relaxed
 from planners.offroad.shaping.curves import spline_poses
-from planners.offroad.shaping.manoeuvre import Finder
+from planners.offroad.shaping.elastic_band import relaxed
+from planners.offroad.shaping.hybrid_astar import Finder
 from planners.offroad.shaping.repair import KNOT_RADII, Repair, StuckError, Terminal
 from planners.offroad.shaping.scene import Body, Pose, Scene
 from planners.offroad.shaping.straighten import straightened
@@ -34,7 +34,7 @@ Guide = Callable[[End, End, Sequence[Place]], CellPath | None]
 """Finds a path of cells between two ends that avoids some places."""
 
 
-class Leg(NamedTuple):
+class ShapedLeg(NamedTuple):
     poses: Records
     guide: CellPath
     bold_m: float
@@ -57,11 +57,11 @@ class Shaper:
 
     def legs(
         self, stops: list[End], headings: tuple[float | None, float | None], guide: Guide
-    ) -> list[Leg]:
+    ) -> list[ShapedLeg]:
         """Each leg sets out as the one before arrives. If it cannot, that one arrives otherwise."""
         last = len(stops) - 1
 
-        def leg(index: int, before: list[Leg], arrival: float | None) -> Leg:
+        def leg(index: int, before: list[ShapedLeg], arrival: float | None) -> ShapedLeg:
             start = self._terminal(stops[index - 1], headings[0])
             if before:
                 x_m, y_m, heading_rad, _ = before[-1].poses[-1].item()
@@ -90,7 +90,9 @@ class Shaper:
     def _terminal(self, end: End, heading_rad: float | None) -> Terminal:
         return Terminal(end.x_m, end.y_m, heading_rad, max(self._ends.snap_m - end.moved_m, 0.0))
 
-    def _leg(self, first: End, last: End, start: Terminal, goal: Terminal, guide: Guide) -> Leg:
+    def _leg(
+        self, first: End, last: End, start: Terminal, goal: Terminal, guide: Guide
+    ) -> ShapedLeg:
         """A detour is better than ground that only the kinematic plant gets across."""
         try:
             return self._leg_within(self._firm, first, last, start, goal, guide)._replace(
@@ -101,7 +103,7 @@ class Shaper:
 
     def _leg_within(
         self, bold: Scene, first: End, last: End, start: Terminal, goal: Terminal, guide: Guide
-    ) -> Leg:
+    ) -> ShapedLeg:
         closed: list[Place] = []
         where, finder = (start.x_m, start.y_m), Finder()
         for _ in range(REPLANS):
@@ -111,7 +113,7 @@ class Shaper:
             curve = self._curve(path, start, goal)
             repair = Repair(self._careful, bold, curve, (start, goal), finder)
             try:
-                return Leg(repair.run(), path, repair.bold_m)
+                return ShapedLeg(repair.run(), path, repair.bold_m)
             except StuckError as stuck:
                 where = stuck.poses[len(stuck.poses) // 2].item()[:2]
                 if not (more := self._cells_near(path, stuck.poses)):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats, Records
-from navcore.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.shaping.scene import Scene, cost_of, ground_at, touches_blocked
 from terrain.sampling import cell_at, nearest_cell
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Int32, Int32s, Ints, Record, Records
-from navcore.jit import inline, stage
+from navcore.kernels.jit import inline, stage
 from planners.road.search.turns import TurnGraph
 from roadnet.tables import NONE
 

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 
 from navcore.arrays import Ints
 from navcore.errors import InputError, warn
-from navcore.files import atomic_write, cache_folder
+from navcore.io.files import atomic_write, cache_folder
 from navcore.jobs import current_job
 from planners.road.search.astar import BOUND_STEPS, LANDMARKS, NO_WAY, Network
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from navsim.crowd.drive import drive_routes
+from navsim.fleet.solo_drive import drive_routes
 from planners import TerrainRouter, Trip
 from planners.profile import Profiler, waypoints
 from planners.route import Route

@@ -15,7 +15,7 @@ from navcore import set_threads
 from navcore.errors import InputError, NoRouteError
 from navsim.crowd import Crowd, Mission, Obstacle, RandomTrips, read_net
 from navsim.crowd.maps.features import FEATURES
-from navsim.crowd.net import CoefficientNet
+from navsim.crowd.setup.coefficient_net import CoefficientNet
 from planners import TerrainRouter, Trip
 from plant.vehicle import load_vehicle
 from terrain import Terrain

@@ -10,14 +10,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from navcore.jit import kernel
-from navsim.crowd.avoidance.index import Bounds, filled, new_index, overlapping
-from navsim.crowd.boxes import Box, separation_m
-from navsim.crowd.maps.atlas import Atlas, room_around
+from navcore.kernels.jit import kernel
+from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_index, overlapping
+from navsim.crowd.kernels.boxes import Box, separation_m
+from navsim.crowd.kernels.records import OBSTACLES
 from navsim.crowd.maps.blocked import FARTHEST_CELLS, gap_within
+from navsim.crowd.maps.costmaps import Costmaps, room_around
 from navsim.crowd.paths.building import polyline_knots
-from navsim.crowd.paths.knots import LONGEST_PIECE_M, MOST_TURN_RAD
-from navsim.crowd.records import OBSTACLES
+from plant.tracking.knots import LONGEST_PIECE_M, MOST_TURN_RAD
 from terrain import Terrain
 
 SEEDS = st.integers(0, 2**32)
@@ -81,13 +81,13 @@ def test_gaps_to_cells_that_are_oblong_south_up_or_rotated(seed, cells):
 @given(SEEDS)
 def test_room_stays_the_chessboard_distance_as_cells_change(seed):
     random, blocked = np.random.default_rng(seed), np.zeros((300, 330), bool)
-    atlas = Atlas(Terrain.from_array(np.zeros(blocked.shape)), None)
+    costmaps = Costmaps(Terrain.from_array(np.zeros(blocked.shape)), None)
     places = random.integers(0, 300, (4, 2))
     for row, col in [*places, *places[:3]]:
         blocked[row, col] ^= True
-        assert atlas.set_blocked(OBSTACLES, blocked)
+        assert costmaps.set_blocked(OBSTACLES, blocked)
     expected = np.minimum(ndimage.distance_transform_cdt(~blocked), FARTHEST_CELLS)
-    assert np.array_equal(atlas.maps.room[OBSTACLES], expected)
+    assert np.array_equal(costmaps.maps.room[OBSTACLES], expected)
 
 
 @given(SEEDS, st.sampled_from([0.0, -5e6]))

@@ -8,8 +8,8 @@ import rasterio
 from affine import Affine
 
 from navcore.errors import InputError
-from navsim.crowd.knobs import CrowdSettings
-from navsim.crowd.spec import all_knobs
+from navsim.crowd.setup.episode_file import all_knobs
+from navsim.crowd.setup.knobs import CrowdSettings
 from navsim.loading import open_episode
 
 SMALLEST = """

@@ -7,8 +7,8 @@ import pytest
 import shapely
 
 from navsim.crowd import Crowd, Mission, Obstacle
-from navsim.crowd.knobs import RouteKnobs
 from navsim.crowd.planning import route_through
+from navsim.crowd.setup.knobs import RouteKnobs
 from planners import TerrainRouter, Trip
 from planners.profile import Profiler
 from plant.records import PLANT_KINDS, RESPONSE_LAG_S

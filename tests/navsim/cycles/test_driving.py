@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore import InputError, LimitError
-from navsim.cycles.driving import drive_trace
-from navsim.cycles.trace import Trace
+from navsim.logs.cycle.driving import drive_trace
+from navsim.logs.trace import Trace
 from plant.vehicle import Vehicle, load_vehicle
 
 CAMRY = {"a_lbf": 25.587, "b_lbf_per_mph": 0.19688, "c_lbf_per_mph2": 0.016371}

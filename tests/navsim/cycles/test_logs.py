@@ -8,9 +8,9 @@ import pytest
 
 from navcore import InputError
 from navcore.errors import collect_warnings
-from navsim.cycles.driving import drive_trace
-from navsim.cycles.reading import read_trace
-from navsim.cycles.trace import Trace, odometer_m
+from navsim.logs.cycle.driving import drive_trace
+from navsim.logs.reading import read_trace
+from navsim.logs.trace import Trace, odometer_m
 from terrain import Terrain
 
 UTM = "EPSG:32632"

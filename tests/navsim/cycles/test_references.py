@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from navcore.errors import collect_warnings
-from navsim.cycles.driving import drive_trace
-from navsim.cycles.reading import read_trace
+from navsim.logs.cycle.driving import drive_trace
+from navsim.logs.reading import read_trace
 from plant.vehicle import Vehicle
 
 PRESETS = {"2022_Renault_Zoe_ZE50_R135": "ev-hatch", "2012_Ford_Fusion": "sedan"}

@@ -5,7 +5,7 @@ import pytest
 
 from navcore import InputError
 from navcore.errors import collect_warnings
-from navsim.cycles.reading import read_trace
+from navsim.logs.reading import read_trace
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from navsim.pictures.roads import lane_ribbons, signal_lights
+from roadnet.formats import open_network
 from roadnet.tables import Turn
-from sumo_import.network.opening import open_network
 
 GREEN, RED = 1, 3
 

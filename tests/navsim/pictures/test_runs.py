@@ -7,7 +7,7 @@ from navcore.errors import InputError
 from navsim import Recording
 from navsim.pictures import runs
 from navsim.pictures.lines import Lines
-from navsim.pictures.runs import Run
+from navsim.pictures.runs import RecordedRun
 from navsim.recording import recorder
 from terrain import Frame
 from tests.navsim.pictures.parade import EAST, NORTH, POWER_KW, Parade, record
@@ -15,7 +15,7 @@ from tests.navsim.pictures.parade import EAST, NORTH, POWER_KW, Parade, record
 
 def run_of(episode, folder, frame=None, from_start=False):
     recording = Recording(record(episode, folder / "run.navrec"))
-    return Run(recording, "run", frame or recording.frame, from_start)
+    return RecordedRun(recording, "run", frame or recording.frame, from_start)
 
 
 def test_the_index_finds_every_frame_across_many_blocks(tmp_path, monkeypatch):

@@ -12,16 +12,16 @@ from typer.testing import CliRunner
 
 from navcore import InputError
 from navcore.errors import collect_warnings
-from navsim.cycles.driving import drive_trace
-from navsim.cycles.reading import read_trace
 from navsim.loading import open_episode
+from navsim.logs.cycle.driving import drive_trace
+from navsim.logs.reading import read_trace
+from navsim.maps.map import Query, open_map
 from navsim.studies.outcome import GRADES
 from navsim.studies.running import run_study
 from planners.options import RouteOptions
 from planners.trips import read_trips
 from plant.vehicle import load_vehicle
 from service.cli import app
-from service.maps import open_map
 
 
 @pytest.fixture(autouse=True)
@@ -103,7 +103,7 @@ def test_trips_on_a_terrain_and_on_roads_give_the_routers_figures(declare, examp
     results = run_study(path, jobs=1)
     for case, row in zip(results.plan.cases, results.case_rows, strict=True):
         options = RouteOptions(objective=case.values["route.objective"])
-        router = open_map(case.values["map"]).router_for("ev-van", options)
+        router = open_map(case.values["map"]).router(Query("ev-van", options))
         routes = [r for r in router.routes(read_trips(tmp_path / case.values["trips"])) if r.ok]
         assert row["completed"] == len(routes) > 0
         assert row["energy_kj"] == pytest.approx(sum(route.energy_kj for route in routes))

@@ -8,7 +8,7 @@ import pytest
 import shapely
 
 from navsim import open_episode
-from navsim.traffic.guests import Guest
+from navsim.traffic.external_vehicles import ExternalVehicle
 from tests.navsim.traffic.town import STEADY, TOWN, open_town, program, track, trips
 
 LIGHTS = 14
@@ -171,14 +171,16 @@ def test_traffic_stops_for_a_guest_however_it_stands(tmp_path, heading_rad):
         tmp_path, '<flow id="f" from="farm-mill" to="mill-school" end="20" period="4"/>'
     )
     episode.reset()
-    guest = Guest.zeros(1)
-    guest[0] = Guest.one(x_m=200, y_m=-1.6, heading_rad=heading_rad, length_m=4, width_m=2)
+    external = ExternalVehicle.zeros(1)
+    external[0] = ExternalVehicle.one(
+        x_m=200, y_m=-1.6, heading_rad=heading_rad, length_m=4, width_m=2
+    )
     for _ in range(60):
-        episode.traffic.step(guest)
+        episode.traffic.step(external)
     nearest_m = 200 - (1 if heading_rad == math.pi / 2 else 2) - 2.5
     assert episode.traffic.states()["x_m"].max() == pytest.approx(nearest_m, abs=0.1)
     assert episode.traffic.totals()["collisions"] == 0
-    guest["x_m"] -= 5
+    external["x_m"] -= 5
     for _ in range(3):
-        episode.traffic.step(guest)
+        episode.traffic.step(external)
     assert episode.traffic.totals()["collisions"] == 1

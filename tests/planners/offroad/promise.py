@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from navsim.crowd.drive import drive_routes
+from navsim.fleet.solo_drive import drive_routes
 from planners import TerrainRouter, Trip
 from terrain import read_terrain
 

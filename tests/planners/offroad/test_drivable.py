@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from navcore.errors import InputError, NoRouteError
-from navsim.crowd.drive import drive_routes
+from navsim.fleet.solo_drive import drive_routes
 from planners import RouteOptions, TerrainRouter, Trip
 from terrain import Terrain
 from tests.planners.offroad.promise import RASTERS, plan_and_drive

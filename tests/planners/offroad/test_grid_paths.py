@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from navcore.errors import CancelledError, NoRouteError
 from navcore.jobs import Job
-from navcore.threads import set_threads
+from navcore.kernels.threads import set_threads
 from planners import RouteOptions, TerrainRouter, Trip
 from planners.offroad.search import graph as graph_module
 from plant.energy import move_energy_j

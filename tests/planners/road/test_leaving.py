@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from navcore import InputError, NoRouteError
-from navsim.crowd.drive import drive_routes
+from navsim.fleet.solo_drive import drive_routes
 from planners import RoadRouter, RouteOptions, TerrainRouter, Trip
 from roadnet.heights.draping import drape
 from roadnet.tables import Structure

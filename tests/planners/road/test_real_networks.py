@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from lxml import etree
 
-from navsim.crowd.drive import drive_routes
+from navsim.fleet.solo_drive import drive_routes
 from planners import RoadRouter, RouteOptions, Trip
 from sumo_import import open_network
 from tests.planners.road.trips import random_places, random_trips

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navcore import InputError, NoRouteError, set_threads
-from navsim.crowd.drive import drive_routes
+from navsim.fleet.solo_drive import drive_routes
 from planners import RoadRouter, RouteOptions, Trip
 from plant.energy import max_accel_mps2, spend
 from plant.energy_setup import energy_model, new_ledger

@@ -8,11 +8,11 @@ from scipy.integrate import quad
 from scipy.special import fresnel
 
 from navcore.errors import InputError, LimitError, NavsimWarning
-from roadnet.opendrive.atlas import Atlas, new_pose
-from roadnet.opendrive.packing import new_search
-from roadnet.opendrive.reader import read_road_map
-from roadnet.opendrive.surface import locate
-from roadnet.opendrive.travel import advance, road_offset
+from roadnet.opendrive.kernels.packing import new_search
+from roadnet.opendrive.kernels.surface import locate
+from roadnet.opendrive.kernels.travel import advance, road_offset
+from roadnet.opendrive.reading.reader import read_road_map
+from roadnet.opendrive.road_manager import RoadManager, new_pose
 from tests.roadnet.opendrive import maps
 from tests.roadnet.opendrive.maps import X, document, lane, link, road, section
 
@@ -24,30 +24,30 @@ def atlas_of(tmp_path_factory):
     def read(text):
         path = tmp_path_factory.mktemp("map") / "map.xodr"
         path.write_text(text)
-        return Atlas(read_road_map(path))
+        return RoadManager(read_road_map(path))
 
     return read
 
 
-def point(atlas, s, t=0.0):
-    pose = atlas.on_road(0, s, t)
+def point(road_manager, s, t=0.0):
+    pose = road_manager.on_road(0, s, t)
     return pose["x_m"], pose["y_m"]
 
 
-def at(atlas, road_id, lane_id, s, offset=0.0):
-    return atlas.on_lane(atlas.road_row(road_id, ""), lane_id, s, offset, "")
+def at(road_manager, road_id, lane_id, s, offset=0.0):
+    return road_manager.on_lane(road_manager.road_row(road_id, ""), lane_id, s, offset, "")
 
 
-def lane_id(atlas, pose):
-    return atlas.roads[pose["road"]].id, int(atlas.tables.lanes[pose["lane"]]["id"])
+def lane_id(road_manager, pose):
+    return road_manager.roads[pose["road"]].id, int(road_manager.tables.lanes[pose["lane"]]["id"])
 
 
 def test_a_spiral_follows_fresnels_integrals(atlas_of):
-    atlas = atlas_of(document(road(1, 200, shape=X.spiral(curvStart=0, curvEnd=0.05))))
+    road_manager = atlas_of(document(road(1, 200, shape=X.spiral(curvStart=0, curvEnd=0.05))))
     scale = math.sqrt(math.pi * 200 / 0.05)
     for s in np.linspace(0, 200, 23):
         sine, cosine = fresnel(s / scale)
-        assert point(atlas, s) == pytest.approx((scale * cosine, scale * sine), abs=2e-5)
+        assert point(road_manager, s) == pytest.approx((scale * cosine, scale * sine), abs=2e-5)
 
 
 @pytest.mark.parametrize("curvature", [0.0, 1e-12, -0.02, 0.3])
@@ -71,8 +71,8 @@ def test_all_three_cubics_give_the_same_parabola(atlas_of):
         X.paramPoly3(bU=40, cV=16, **zeros),
         X.paramPoly3(bU=40 / length, cV=16 / length**2, pRange="arcLength", **zeros),
     ):
-        atlas = atlas_of(document(road(1, length, shape=shape)))
-        assert point(atlas, arc_to(25)) == pytest.approx((25, 6.25), abs=1e-4)
+        road_manager = atlas_of(document(road(1, length, shape=shape)))
+        assert point(road_manager, arc_to(25)) == pytest.approx((25, 6.25), abs=1e-4)
 
 
 def test_offsets_widths_borders_and_heights_add_up(atlas_of):
@@ -81,10 +81,10 @@ def test_offsets_widths_borders_and_heights_add_up(atlas_of):
         lane(-2, X.border(sOffset=0, a=-9), X.height(sOffset=0, inner=0.1, outer=0.3), width=None),
     ]
     lanes = X.laneOffset(s=0, a=1, b=0.01) + section(right=right)
-    atlas = atlas_of(document(road(1, 100, lanes=lanes)))
-    assert at(atlas, "1", -1, 20)["y_m"] == pytest.approx(1.2 - 4 / 2)
-    assert at(atlas, "1", -1, 20)["heading_rad"] == pytest.approx(math.atan(0.01 - 0.05))
-    assert at(atlas, "1", -2, 20)[["y_m", "z_m"]].item() == pytest.approx((1.2 - 6.5, 0.2))
+    road_manager = atlas_of(document(road(1, 100, lanes=lanes)))
+    assert at(road_manager, "1", -1, 20)["y_m"] == pytest.approx(1.2 - 4 / 2)
+    assert at(road_manager, "1", -1, 20)["heading_rad"] == pytest.approx(math.atan(0.01 - 0.05))
+    assert at(road_manager, "1", -2, 20)[["y_m", "z_m"]].item() == pytest.approx((1.2 - 6.5, 0.2))
 
 
 def test_superelevation_rolls_the_cross_section(atlas_of):
@@ -109,63 +109,63 @@ def winding(atlas_of):
 
 
 def test_heading_settles_which_road_of_a_junction_a_point_is_on(atlas_of):
-    atlas = atlas_of(maps.crossroads())
+    road_manager = atlas_of(maps.crossroads())
     for heading, expected in ((0.0, "west-east"), (-math.pi / 2, "north-south")):
         pose = new_pose()
         pose["x_m"], pose["y_m"], pose["heading_rad"] = -2.0, -2.0, heading
-        locate(atlas.tables, pose, math.nan, False)
-        assert atlas.roads[pose["road"]].id == expected
+        locate(road_manager.tables, pose, math.nan, False)
+        assert road_manager.roads[pose["road"]].id == expected
 
 
 def test_height_settles_between_a_bridge_and_the_road_below(atlas_of):
-    atlas = atlas_of(
+    road_manager = atlas_of(
         document(road("low", 50), road("high", 50, X.elevationProfile(X.elevation(a=7))))
     )
     for height, expected in ((0.3, "low"), (7.3, "high")):
         pose = new_pose()
         pose["x_m"], pose["y_m"] = 20.0, -2.0
-        locate(atlas.tables, pose, height, False)
-        assert atlas.roads[pose["road"]].id == expected
+        locate(road_manager.tables, pose, height, False)
+        assert road_manager.roads[pose["road"]].id == expected
 
 
 def test_roads_that_meet_end_to_end_keep_the_side_and_the_heading(atlas_of):
     first = road(1, 50, link(after=("2", "end")))
     second = road(2, 50, link(after=("1", "end")), x=100, hdg=math.pi)
-    atlas = atlas_of(document(first, second))
-    pose = at(atlas, "1", -1, 40, 0.5)
-    assert advance(atlas.tables, NO_ROUTE, pose, 30.0)
-    assert lane_id(atlas, pose) == ("2", 1)
+    road_manager = atlas_of(document(first, second))
+    pose = at(road_manager, "1", -1, 40, 0.5)
+    assert advance(road_manager.tables, NO_ROUTE, pose, 30.0)
+    assert lane_id(road_manager, pose) == ("2", 1)
     assert pose[["x_m", "y_m", "heading_rad"]].item() == pytest.approx((70, -1.5, 0), abs=1e-9)
-    assert not advance(atlas.tables, NO_ROUTE, pose, -60.0)
+    assert not advance(road_manager.tables, NO_ROUTE, pose, -60.0)
     assert pose["x_m"] == pytest.approx(100)
 
 
 def test_a_lane_that_ends_hands_over_to_its_neighbour(atlas_of):
     closing = lane(-2, X.width(sOffset=30, a=4, b=-0.2))
     lanes = section(right=[lane(-1, after=-1), closing]) + section(right=[lane(-1)], s=50)
-    atlas = atlas_of(document(road(1, 100, lanes=lanes)))
-    pose = at(atlas, "1", -2, 10)
-    advance(atlas.tables, NO_ROUTE, pose, 60.0)
+    road_manager = atlas_of(document(road(1, 100, lanes=lanes)))
+    pose = at(road_manager, "1", -2, 10)
+    advance(road_manager.tables, NO_ROUTE, pose, 60.0)
     assert (pose["x_m"], pose["y_m"]) == (70, -2)
 
 
 def test_a_one_sided_section_leaves_the_other_side_alone(atlas_of):
     later = section(right=[lane(-1), lane(-2)], s=50, singleSide=True)
-    atlas = atlas_of(document(road(1, 100, lanes=maps.both_ways() + later)))
-    assert at(atlas, "1", 1, 80)["y_m"] == 2
+    road_manager = atlas_of(document(road(1, 100, lanes=maps.both_ways() + later)))
+    assert at(road_manager, "1", 1, 80)["y_m"] == 2
 
 
 def test_distance_along_roads_crosses_junctions_in_both_directions(atlas_of):
-    atlas = atlas_of(maps.crossroads())
+    road_manager = atlas_of(maps.crossroads())
     search, origin, goal = (
-        new_search(atlas.tables),
-        at(atlas, "west", 1, 30),
-        at(atlas, "north", -1, 20),
+        new_search(road_manager.tables),
+        at(road_manager, "west", 1, 30),
+        at(road_manager, "north", -1, 20),
     )
     origin["yaw_rad"] = math.pi
-    ahead, left, _ = road_offset(atlas.tables, search, origin, goal)
+    ahead, left, _ = road_offset(road_manager.tables, search, origin, goal)
     assert (ahead, left) == pytest.approx((30 + 5 * math.pi + 20, 0))
-    assert road_offset(atlas.tables, search, goal, origin)[0] == pytest.approx(-ahead)
+    assert road_offset(road_manager.tables, search, goal, origin)[0] == pytest.approx(-ahead)
 
 
 def test_a_default_namespace_changes_nothing(atlas_of):

@@ -6,8 +6,8 @@ import pytest
 
 from navcore.errors import NavsimWarning
 from roadnet.classes import admits, class_mask
-from roadnet.opendrive.atlas import Atlas
-from roadnet.opendrive.from_graph import road_map_of
+from roadnet.opendrive.conversion.from_graph import road_map_of
+from roadnet.opendrive.road_manager import RoadManager
 from roadnet.tables import EdgeKind, JunctionKind, LinkState, Structure
 from sumo_import import open_network
 from tests.roadnet.opendrive import maps
@@ -141,11 +141,13 @@ def test_the_header_places_the_map_on_earth(graph_of):
 
 def test_a_sumo_network_keeps_its_lanes_where_they_are():
     graph = open_network(EXAMPLES / "town" / "town.net.xml")
-    atlas = Atlas(road_map_of(graph))
+    road_manager = RoadManager(road_map_of(graph))
     for edge in np.flatnonzero(graph.edges["kind"] == EdgeKind.NORMAL):
-        row = atlas.road_row(graph.edge_ids[edge], "")
+        row = road_manager.road_row(graph.edge_ids[edge], "")
         for index, own in enumerate(graph.edge_lanes(edge)):
             for share in (0.0, 0.5, 1.0):
-                pose = atlas.on_lane(row, index, share * atlas.roads[row].length_m, 0.0, "")
+                pose = road_manager.on_lane(
+                    row, index, share * road_manager.roads[row].length_m, 0.0, ""
+                )
                 expected = graph.pose(own, share * graph.lanes["length_m"][own])
                 assert pose[["x_m", "y_m", "z_m"]].item() == pytest.approx(expected[:3], abs=0.35)

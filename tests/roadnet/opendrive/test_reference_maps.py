@@ -5,8 +5,8 @@ import csv
 import numpy as np
 import pytest
 
-from roadnet.opendrive.atlas import Atlas
-from roadnet.opendrive.reader import read_road_map
+from roadnet.opendrive.reading.reader import read_road_map
+from roadnet.opendrive.road_manager import RoadManager
 
 
 def rows(path):
@@ -15,11 +15,11 @@ def rows(path):
 
 
 def largest_errors(folder, entry):
-    atlas = Atlas(read_road_map(folder / entry["road_network"]))
+    road_manager = RoadManager(read_road_map(folder / entry["road_network"]))
     errors = []
     for row in rows(folder / entry["reference"]):
-        road = atlas.road_row(row["road_id"], "reference")
-        pose = atlas.on_lane(road, int(row["lane_id"]), float(row["s"]), 0.0, "reference")
+        road = road_manager.road_row(row["road_id"], "reference")
+        pose = road_manager.on_lane(road, int(row["lane_id"]), float(row["s"]), 0.0, "reference")
         across = np.hypot(pose["x_m"] - float(row["x"]), pose["y_m"] - float(row["y"]))
         turned = np.angle(np.exp(1j * (pose["heading_rad"] - float(row["heading"]))))
         errors.append((across, abs(pose["z_m"] - float(row["z"])), abs(turned)))

@@ -12,8 +12,8 @@ from PIL import Image
 from navsim import Recording, open_episode
 from planners.trips import Trip
 from service import Query, open_map
-from service.viewer.server import ViewerServer
-from service.viewer.subjects import episode_subject, map_subject, recording_subject
+from service.http.viewer.server import ViewerServer
+from service.http.viewer.subjects import episode_subject, map_subject, recording_subject
 from tests.navsim.pictures.parade import Parade, record
 from tests.service.viewer.browsing import (
     choose_by_name,
@@ -114,8 +114,8 @@ def test_signals_show_the_recorded_state(show, tmp_path):
     ids=["terrain", "roads"],
 )
 def test_two_clicks_plan_the_routes_that_the_library_does(show, site, file, clicks):
-    chart = open_map(site / file)
-    with show(map_subject("map", chart)) as page:
+    site_map = open_map(site / file)
+    with show(map_subject("map", site_map)) as page:
         box = page.locator("#canvas").bounding_box()
         for across, down in clicks:
             page.mouse.click(across * box["width"], down * box["height"])
@@ -126,7 +126,7 @@ def test_two_clicks_plan_the_routes_that_the_library_does(show, site, file, clic
         trip = Trip(*(tuple(map(float, point.split(","))) for point in flags.groups()))
         shown = page.locator("tr", has=page.get_by_text("Energy", exact=True)).locator("td")
         for text, objective in zip(shown.all_inner_texts(), ["distance", "energy"], strict=True):
-            planned_kj = chart.route(Query(objective=objective), trip).energy_kj
+            planned_kj = site_map.route(Query(objective=objective), trip).energy_kj
             assert float(text.split()[0].replace(",", "")) == pytest.approx(planned_kj, rel=0.01)
         assert page.locator("#planner-result figure path").count() == 6
         pixels = canvas(page)

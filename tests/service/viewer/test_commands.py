@@ -7,7 +7,7 @@ import urllib.request
 import pytest
 from PIL import Image
 
-from service.viewer.server import TOKEN_HEADER
+from service.http.viewer.server import TOKEN_HEADER
 
 
 def ask(url, name, request=None):

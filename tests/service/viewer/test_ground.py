@@ -4,11 +4,11 @@ from affine import Affine
 from hypothesis import given
 from hypothesis import strategies as st
 
+from navsim.maps.map import Map
 from navsim.pictures.lines import Lines
 from navsim.pictures.roads import LANE_COLOURS, Ribbons
 from service import Query
-from service.maps import Map
-from service.viewer.ground import MESH_SIDE, Focus, Ground, samples
+from service.http.viewer.ground import MESH_SIDE, Focus, Ground, samples
 from terrain import Terrain
 from tests.navsim.pictures.parade import ramp
 

@@ -5,9 +5,9 @@ import pytest
 
 from navsim.entities import EntityState, EpisodeFrame
 from service import Client, Server
-from service.viewer.history import History
-from service.viewer.subjects import episode_subject, served_subject
-from service.viewer.view import View
+from service.http.viewer.history import History
+from service.http.viewer.subjects import episode_subject, served_subject
+from service.http.viewer.view import View
 from tests.navsim.pictures.parade import Parade
 
 

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from navcore.errors import InputError
-from service.viewer.server import TOKEN_HEADER, ViewerServer
-from service.viewer.subjects import recording_subject
+from service.http.viewer.server import TOKEN_HEADER, ViewerServer
+from service.http.viewer.subjects import recording_subject
 from tests.navsim.pictures.parade import EAST, NORTH
 
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from navcore import InputError, LimitError, NavsimWarning
 from navcore.errors import collect_warnings
 from roadnet.classes import class_mask
+from roadnet.formats import network_format
 from roadnet.tables import JunctionKind, LinkState, Structure, Turn
 from sumo_import.network import elements
-from sumo_import.network.opening import network_format
 from sumo_import.network.reader import read_network
 
 TEE = (Path(__file__).parent / "data" / "tee.net.xml").read_text()
@@ -132,7 +132,7 @@ def test_every_form_gives_the_same_graph(read, form):
 @pytest.mark.parametrize("chunk_bytes", [50, 333])
 def test_batches_may_end_anywhere(read, monkeypatch, chunk_bytes):
     whole = read()
-    monkeypatch.setattr("navcore.xml_files._CHUNK_BYTES", chunk_bytes)
+    monkeypatch.setattr("navcore.io.xml_files._CHUNK_BYTES", chunk_bytes)
     monkeypatch.setattr(elements, "_BATCH_BYTES", 1)
     graph = read()
     assert same_tables(graph, whole)

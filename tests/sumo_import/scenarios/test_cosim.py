@@ -11,7 +11,7 @@ import pytest
 from lxml import etree
 
 from navcore.errors import InputError, MissingExtraError, collect_warnings
-from navcore.inputs import confined_to
+from navcore.io.inputs import confined_to
 from navsim import open_episode
 from tests.navsim.traffic.town import TOWN, open_town, state_of, trips, write_scenario
 

@@ -8,7 +8,7 @@ import pytest
 from lxml import etree
 
 from navcore.errors import InputError, LimitError, collect_warnings
-from navcore.inputs import confined_to
+from navcore.io.inputs import confined_to
 from navsim import open_episode
 from tests.navsim.traffic.town import STEADY, open_town, trips, write_scenario
 

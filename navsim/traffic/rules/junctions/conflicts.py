@@ -5,7 +5,7 @@ reaches into a zone that another claims. Of two that have passed their gates and
 the lower ticket goes first, so that they cannot end up waiting for each other.
 """
 
-from navcore.jit import inline
+from navcore.kernels.jit import inline
 from navsim.traffic.rules.driving import (
     following_speed,
     halt_within,

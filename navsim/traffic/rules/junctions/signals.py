@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Bytes, Int32, Int32s, Record, Records
-from navcore.jit import inline, kernel
+from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.driving import is_red, is_yellow
 from navsim.traffic.rules.records import NONE
 
@@ -32,7 +32,7 @@ class Controller(Record):
     """The passages have yet to be shown its lights."""
 
 
-class Stage(Record):
+class SignalPhase(Record):
     """One phase of a program."""
 
     min_s: float
@@ -47,7 +47,7 @@ class Stage(Record):
 class Signals(NamedTuple):
     controllers: Records
     phases: Records
-    """`Stage`"""
+    """`SignalPhase`"""
     letters: Bytes
     """The lights of all phases."""
     shown: Bytes
@@ -85,7 +85,7 @@ def _run_program(
 
 
 @inline
-def _last_detection_s(signals: Signals, tracks: Records, phase: Stage) -> float:
+def _last_detection_s(signals: Signals, tracks: Records, phase: SignalPhase) -> float:
     latest_s = -math.inf
     for row in range(phase.first_detector, phase.first_detector + phase.detector_count):
         latest_s = max(latest_s, tracks[signals.rows[row]].detected_s)
@@ -93,7 +93,7 @@ def _last_detection_s(signals: Signals, tracks: Records, phase: Stage) -> float:
 
 
 @inline
-def _next_phase(signals: Signals, tracks: Records, phase: Stage) -> int:
+def _next_phase(signals: Signals, tracks: Records, phase: SignalPhase) -> int:
     """Of several, the one that leads to the green that was asked for last."""
     best, best_s = signals.rows[phase.first_next], -math.inf
     if phase.next_count == 1:

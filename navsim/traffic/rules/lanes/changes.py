@@ -5,8 +5,8 @@ The motives and their thresholds follow Erdmann's model for SUMO (2015). A chang
 
 import math
 
-from navcore.intrinsics import prefetch
-from navcore.jit import inline, kernel
+from navcore.kernels.intrinsics import prefetch
+from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.driving import following_speed, speed_limit
 from navsim.traffic.rules.lanes.gaps import first_ahead
 from navsim.traffic.rules.lanes.merging import SWAP_AFTER_S, change_urgently, try_change
@@ -15,12 +15,12 @@ from navsim.traffic.rules.prefetch import upcoming_car
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
-    Books,
     Car,
     Driver,
     Sim,
     Status,
     Track,
+    TripTables,
     wide,
 )
 from navsim.traffic.rules.ways import choice_of
@@ -42,7 +42,7 @@ MOTORWAY_MPS = 60 / 3.6
 
 
 @kernel
-def change_lanes(sim: Sim, books: Books) -> None:
+def change_lanes(sim: Sim, books: TripTables) -> None:
     for row in range(sim.run[0].active_count):
         prefetch(sim.legs, upcoming_car(sim, row).leg)
         car = sim.cars[sim.active[row]]

@@ -1,8 +1,8 @@
 """Works out, backwards along a route, which lanes lead on and how far."""
 
 from navcore.arrays import Records
-from navcore.jit import inline, kernel
-from navsim.traffic.rules.records import FAR_M, NONE, Choice, Leg, Track, wide
+from navcore.kernels.jit import inline, kernel
+from navsim.traffic.rules.records import FAR_M, NONE, Choice, RouteEdge, Track, wide
 from roadnet.classes import admits
 
 
@@ -38,7 +38,12 @@ def _is_better(beyond_m: float, changes: int, than: Choice) -> bool:
 
 @inline
 def _choose_passage(
-    tracks: Records, choices: Records, lane: Track, choice: Choice, onward: Leg, vehicle_class: int
+    tracks: Records,
+    choices: Records,
+    lane: Track,
+    choice: Choice,
+    onward: RouteEdge,
+    vehicle_class: int,
 ) -> None:
     for row in range(lane.first_exit, lane.first_exit + lane.exit_count):
         passage = tracks[row]
@@ -60,7 +65,7 @@ def _choose_passage(
 
 
 @inline
-def _point_to_best(tracks: Records, choices: Records, leg: Leg, vehicle_class: int) -> None:
+def _point_to_best(tracks: Records, choices: Records, leg: RouteEdge, vehicle_class: int) -> None:
     for place in range(leg.lane_count):
         choice = choices[leg.first_choice + place]
         best, offset = choice, 0

@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.jit import inline, stage
+from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.driving import (
     following_speed,
     halting_speed,

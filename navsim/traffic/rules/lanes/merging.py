@@ -1,6 +1,6 @@
 """Carries out a lane change if the gap will do, and makes a gap when the change is urgent."""
 
-from navcore.jit import inline, stage
+from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, room_needed
 from navsim.traffic.rules.lanes.gaps import find_leader, first_ahead, road_speed, tightest_follower
 from navsim.traffic.rules.records import (

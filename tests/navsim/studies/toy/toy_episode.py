@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from navcore.inputs import input_path
+from navcore.io.inputs import input_path
 from navcore.knobs import Settings, knob
 from navcore.reuse import reusable
 from navsim.entities import Entity, EntityState

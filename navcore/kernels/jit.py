@@ -1,0 +1,62 @@
+"""The decorators for compiled code.
+
+Kernels are serial and release the GIL; `threads` spreads them over cores. They are built
+without reference counting, which would otherwise cost two atomic operations per array each time
+a bundle is passed to a helper. So a kernel cannot create or return arrays: Python hands it its
+outputs and scratch space.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+from navcore.kernels.jit_cache import KernelCache
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# No fast-math: results must repeat exactly, and NaN marks voids.
+_COMMON = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls."""
+    return _compile(function, _nrt=False)
+
+
+def stage(function: F) -> F:
+    """Compile a larger helper that only kernels call; the optimiser decides on inlining."""
+    return _compile_helper(function)
+
+
+def inline(function: F) -> F:
+    """Compile a small helper that only kernels call, always inlined."""
+    return _compile_helper(function, forceinline=True)
+
+
+def formula(function: F) -> F:
+    """Mark a scalar function that kernels inline and that Python runs as it is written."""
+    return cast(F, register_jitable(_nrt=False, forceinline=True, error_model="numpy")(function))
+
+
+def _compile(function: F, **options: bool) -> F:
+    compiled = numba.njit(**_COMMON, **options)(function)
+    if compiled is not function:  # NUMBA_DISABLE_JIT hands the function back
+        compiled._cache = KernelCache(function)
+    return cast(F, compiled)
+
+
+def _compile_helper(function: F, **options: bool) -> F:
+    """Leave out the Python wrapper, which takes longer to compile than most helpers do."""
+    helper: Any = _compile(function, _nrt=False, no_cpython_wrapper=True, **options)
+
+    def refuse(*arguments: object) -> None:
+        raise TypeError(f"{function.__name__} can only be called from a kernel")
+
+    def keep_for_kernels(compiled: Any) -> None:
+        helper.overloads[tuple(compiled.signature.args)] = compiled
+
+    # Left alone, Numba would jump to the missing wrapper and crash.
+    helper._compile_for_args, helper.add_overload = refuse, keep_for_kernels
+    return cast(F, helper)

@@ -1,0 +1,108 @@
+"""Compiled kernels on disk, keyed on their source and on all that it imports from navsim.
+
+Numba's own cache misses a change to a callee or a constant in another file, and raises at import
+in a read-only install.
+"""
+
+import hashlib
+import pickle
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
+from numba.core.serialize import dumps
+
+from navcore.errors import NavsimError
+from navcore.io.files import atomic_write, cache_folder
+from navcore.jobs import notify_compiling
+
+_ROOT = Path(__file__).parents[2]
+_NAVCORE_FOR_KERNELS = ("navcore.arrays", "navcore.kernels")
+_PACKAGES = "navcore|terrain|plant|roadnet|planners|navsim|sumo_import|openscenario|service"
+_IMPORT = re.compile(
+    rf"^( *)(?:from|import) ((?:{_PACKAGES})\b[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE
+)
+
+
+class KernelCache(NullCache):
+    """One file per function and signature, so that concurrent processes cannot mix them up."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        source = Path(function.__code__.co_filename)
+        # Hashed now: by the first call the file may no longer be what was imported.
+        self._sources = source_digest(source) if source.is_file() else None
+
+    def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
+        if self._sources is None:
+            return None
+        try:
+            stored = pickle.loads(self._path(sig, target_context.codegen()).read_bytes())
+        except Exception:  # absent or damaged: compiling again mends either
+            notify_compiling()
+            return None
+        # Loading needs only the runtime. Numba's full set-up would add a third of a second.
+        rtsys.initialize(target_context)
+        return CompileResult._rebuild(target_context, *stored)
+
+    def save_overload(self, sig: Any, cres: CompileResult) -> None:
+        if self._sources is None or cres.library.has_dynamic_globals:
+            return
+        path = self._path(sig, cres.codegen)
+        # A cache that cannot be written only costs time.
+        with suppress(OSError, NavsimError), atomic_write(path, durable=False) as scratch:
+            scratch.write_bytes(dumps(cres._reduce()))
+
+    def _path(self, sig: Any, codegen: Any) -> Path:
+        function = self._function
+        key = (
+            self._sources,
+            function.__code__.co_firstlineno,
+            [str(argument) for argument in sig],
+            codegen.magic_tuple(),
+            numba.__version__,
+            numba.config.BOUNDSCHECK,
+            sys.version,
+        )
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
+        return cache_folder("kernels") / function.__module__ / f"{function.__name__}-{digest}.bin"
+
+
+@cache
+def source_digest(source: Path) -> str:
+    """A hash of a module and of every navsim module that it imports, directly or not."""
+    digests: dict[Path, str] = {}
+    waiting = [source]
+    while waiting:
+        path = waiting.pop()
+        if path not in digests:
+            digests[path], imported = _scan(path)
+            waiting.extend(imported)
+    return hashlib.sha256("".join(sorted(digests.values())).encode()).hexdigest()
+
+
+@cache
+def _scan(source: Path) -> tuple[str, list[Path]]:
+    text = source.read_text(encoding="utf-8")
+    return hashlib.sha256(text.encode()).hexdigest(), list(_imported_files(source, text))
+
+
+def _imported_files(source: Path, text: str) -> Iterator[Path]:
+    for indent, module, names in _IMPORT.findall(text):
+        # A kernel sees only module-level names, but a package's lazy exports are indented.
+        if indent and source.name != "__init__.py":
+            continue
+        # Errors, limits and file readers hold nothing that a kernel can see.
+        if module.startswith("navcore") and not module.startswith(_NAVCORE_FOR_KERNELS):
+            continue
+        base = _ROOT.joinpath(*module.split("."))
+        for stem in (base, *(base / name for name in re.findall(r"\w+", names) if base.is_dir())):
+            yield from (p for p in (stem.with_suffix(".py"), stem / "__init__.py") if p.is_file())

@@ -1,0 +1,1 @@
+"""Manoeuvres round other vehicles, found by Hybrid A*."""

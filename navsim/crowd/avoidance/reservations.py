@@ -1,0 +1,361 @@
+"""Extends claims so that they never overlap, and so that vehicles do not wait in a ring.
+
+`bid` runs on all threads against the claims of the last round. It settles every vehicle whose
+extension concerns nobody else, and `grant` then settles the rest one by one, in order.
+
+A vehicle *hinders* another if its claim ends in the other's way. It may not begin to hinder one
+that, directly or through others, hinders it. That one rule makes vehicles give way at crossings,
+merge in order and wait outside a narrow passage for those who are in it.
+"""
+
+import math
+
+from navcore.arrays import Int32s, Records
+from navcore.kernels.jit import inline, kernel, stage
+from navsim.crowd.avoidance.records import (
+    MOST_HINDERED,
+    MOST_WATCHED,
+    NearbyVehicles,
+    Reservation,
+    ReservationTable,
+    VehicleList,
+)
+from navsim.crowd.avoidance.spatial_hash import overlapping
+from navsim.crowd.avoidance.sweeps import (
+    enclosing,
+    first_box,
+    first_crossing_m,
+    first_touch_m,
+    runs_into,
+    stretch_of,
+)
+from navsim.crowd.kernels.boxes import CORNER_SPEED, Box, reach_m, separation_m, stored_box
+from navsim.crowd.kernels.records import DRIVING, NOBODY, World
+from plant.governors import stopping_distance
+from plant.records import Fleet
+
+WATCH_SLACK_M = 1.0
+"""What two vehicles may close in a round beyond what their speeds say."""
+MOST_RETREATS = 4
+"""How often an extension is shortened to keep out of others' ways, before it is dropped."""
+MOST_VISITS = 512
+LONGEST_RING = 16
+EASED = -math.inf
+"""For sweeps: two that are too close already may keep the gap that they have."""
+
+
+@kernel
+def bid(world: World, traffic: ReservationTable, found: Int32s, first: int, stop: int) -> None:
+    before, after = (
+        traffic.hindered[~world.clock.round & 1],
+        traffic.hindered[world.clock.round & 1],
+    )
+    for i in range(max(first, 0), stop):
+        reservation = traffic.reservations[i]
+        reservation.contested, reservation.offer_m, reservation.waits_for = (
+            False,
+            reservation.held_m,
+            NOBODY,
+        )
+        after[i].count = traffic.watches[i].count = 0
+        if not (reservation.present or reservation.entering):
+            continue
+        closest, count = _neighbours(world, traffic, i, found)
+        close, near = found[:closest], found[:count]
+        _watch(world, traffic, i, close)
+        if not world.tuning.avoid:
+            reservation.offer_m, reservation.contested = reservation.wanted_m, reservation.entering
+        elif reservation.entering:
+            reservation.contested = _may_enter(world, traffic.reservations, reservation, close)
+        else:
+            _offer(world, traffic.reservations, reservation, close)
+            _list_hindered(world, traffic.reservations, reservation, near, after[i])
+            for j in after[i].ids[: after[i].count]:
+                if not _is_on(before[i], j) and not _hinders(
+                    world, reservation, traffic.reservations[j]
+                ):
+                    reservation.contested = True
+
+
+@kernel
+def grant(
+    world: World, fleet: Fleet, traffic: ReservationTable, found: Int32s, visits: Int32s
+) -> None:
+    reservations, rolls = traffic.reservations, traffic.hindered[world.clock.round & 1]
+    waiting = 0
+    for i in range(len(reservations)):
+        if reservations[i].contested:
+            visits[MOST_VISITS + waiting] = i
+            waiting += 1
+        else:
+            reservations[i].held_m = reservations[i].offer_m
+    contested = visits[MOST_VISITS : MOST_VISITS + waiting]
+    for i in contested:  # until its turn, each hinders those that it did before
+        rolls[i] = traffic.hindered[~world.clock.round & 1, i]
+    for i in contested:
+        reservation = reservations[i]
+        closest, count = _neighbours(world, traffic, i, found)
+        close, near = found[:closest], found[:count]
+        if reservation.entering:
+            if world.tuning.avoid and not _may_enter(world, reservations, reservation, close):
+                continue
+            _enter(world, fleet, reservation, i)
+        if world.tuning.avoid:
+            _offer(world, reservations, reservation, close)
+            _keep_out_of_rings(world, traffic, i, near, visits)
+        reservation.held_m = reservation.offer_m
+
+
+@stage
+def _neighbours(world: World, traffic: ReservationTable, i: int, found: Int32s) -> tuple[int, int]:
+    """List those whose spans come near this one's reach. Gives how many of them, at the front
+    of the list, have their own reach near it, and how many there are."""
+    reservations, reach = traffic.reservations, stored_box(traffic.reservations[i].reach)
+    near_m = max(
+        2.0 * world.tuning.margin_m + WATCH_SLACK_M, world.vehicle_stats[i].least_clearance_m
+    )
+    wide_m, high_m = reach_m(reach, 1.0, 0.0) + near_m, reach_m(reach, 0.0, 1.0) + near_m
+    x_m, y_m = reach.x_m, reach.y_m
+    count = overlapping(traffic.grid, x_m - wide_m, y_m - high_m, x_m + wide_m, y_m + high_m, found)
+    close = kept = 0
+    for j in found[:count]:
+        if j == i:
+            continue
+        found[kept] = j
+        if separation_m(reach, stored_box(reservations[j].reach)) < near_m:
+            found[kept], found[close] = found[close], j
+            close += 1
+        kept += 1
+    return close, kept
+
+
+@inline
+def _watch(world: World, traffic: ReservationTable, i: int, close: Int32s) -> None:
+    """Note the least clearance, and the vehicles that this one could touch within the round."""
+    reservation, stats, watch = traffic.reservations[i], world.vehicle_stats[i], traffic.watches[i]
+    body = stored_box(reservation.body)
+    for j in close:
+        other = traffic.reservations[j]
+        apart_m = separation_m(body, stored_box(other.body))
+        closing_m = CORNER_SPEED * (reservation.speed_mps + other.speed_mps) * world.clock.round_s
+        if j > i and apart_m < closing_m + WATCH_SLACK_M:
+            _add_watched(traffic.reservations, body, watch, j, apart_m)
+        if reservation.present and other.present and _is_bare(reservation) and _is_bare(other):
+            stats.least_clearance_m = min(stats.least_clearance_m, max(apart_m, 0.0))
+
+
+@inline
+def _is_bare(reservation: Reservation) -> bool:
+    """Whether `body` is just the footprint."""
+    return stored_box(reservation.body).half_length_m == reservation.half_length_m
+
+
+@stage
+def _add_watched(
+    reservations: Records, body: Box, watch: NearbyVehicles, j: int, apart_m: float
+) -> None:
+    """A full list keeps the nearest."""
+    if watch.count < MOST_WATCHED:
+        watch.ids[watch.count] = j
+        watch.count += 1
+        return
+    farthest = NOBODY
+    for place in range(MOST_WATCHED):
+        size_m = separation_m(body, stored_box(reservations[watch.ids[place]].body))
+        if size_m > apart_m:
+            farthest, apart_m = place, size_m
+    if farthest != NOBODY:
+        watch.ids[farthest] = j
+
+
+@inline
+def _meeting_m(world: World, reservation: Reservation, to_m: float, other: Reservation) -> float:
+    """Where an extension up to `to_m` first comes too close to what the other holds."""
+    knots, gap_m = world.knots, 2.0 * world.tuning.margin_m
+    mine = stretch_of(reservation, reservation.held_m, to_m)
+    body_m = first_touch_m(knots, mine, stored_box(other.body), gap_m, EASED)
+    mine = stretch_of(reservation, reservation.held_m, min(to_m, body_m))
+    theirs = stretch_of(other, other.from_m, other.held_m)
+    return min(body_m, first_crossing_m(knots, mine, theirs, gap_m, EASED))
+
+
+@stage
+def _offer(world: World, reservations: Records, reservation: Reservation, close: Int32s) -> None:
+    """As much of what it wants as keeps a gap from all that others hold."""
+    reservation.offer_m, reservation.waits_for = reservation.wanted_m, NOBODY
+    if reservation.wanted_m == reservation.held_m or len(close) == 0:
+        return
+    knots, gap_m = world.knots, 2.0 * world.tuning.margin_m
+    probed = stretch_of(reservation, reservation.held_m, reservation.probe_m)
+    extension = enclosing(knots, probed, first_box(knots, probed))
+    for j in close:
+        other = reservations[j]
+        if not other.present or separation_m(extension, stored_box(other.reach)) >= gap_m:
+            continue
+        limit_m = _meeting_m(world, reservation, reservation.probe_m, other) - world.tuning.gap_m
+        if limit_m < reservation.offer_m:
+            reservation.offer_m, reservation.waits_for = max(limit_m, reservation.held_m), j
+        if reservation.offer_m > reservation.held_m and not reservation.contested:
+            mine = stretch_of(reservation, reservation.held_m, reservation.offer_m)
+            theirs = stretch_of(other, other.held_m, other.wanted_m)
+            reservation.contested = first_crossing_m(knots, mine, theirs, gap_m, gap_m) < math.inf
+
+
+@inline
+def _box_at(knots: Records, reservation: Reservation, s_m: float) -> Box:
+    if s_m == reservation.from_m:
+        return stored_box(reservation.body)
+    return first_box(knots, stretch_of(reservation, s_m, s_m))
+
+
+@inline
+def _is_in_way(world: World, box: Box, other: Reservation) -> bool:
+    gap_m = 2.0 * world.tuning.margin_m
+    if other.horizon_m <= other.held_m or separation_m(box, stored_box(other.span)) >= gap_m:
+        return False
+    if runs_into(
+        world.knots, stretch_of(other, other.from_m, other.horizon_m), stored_box(other.body), box
+    ):
+        return True
+    way = stretch_of(other, other.held_m, other.horizon_m)
+    return first_touch_m(world.knots, way, box, gap_m, EASED) < math.inf
+
+
+@stage
+def _hinders(world: World, reservation: Reservation, other: Reservation) -> bool:
+    return _is_in_way(world, _box_at(world.knots, reservation, reservation.held_m), other)
+
+
+@stage
+def _list_hindered(
+    world: World, reservations: Records, reservation: Reservation, near: Int32s, roll: VehicleList
+) -> None:
+    """Those whom it would hinder with its offer."""
+    end, count = _box_at(world.knots, reservation, reservation.offer_m), 0
+    for j in near:
+        if (
+            count < MOST_HINDERED
+            and reservations[j].present
+            and _is_in_way(world, end, reservations[j])
+        ):
+            roll.ids[count] = j
+            count += 1
+    roll.count = count
+
+
+@inline
+def _is_on(roll: VehicleList, vehicle: int) -> bool:
+    listed = False
+    for place in range(roll.count):
+        listed |= roll.ids[place] == vehicle
+    return listed
+
+
+@stage
+def _keep_out_of_rings(
+    world: World, traffic: ReservationTable, i: int, near: Int32s, visits: Int32s
+) -> None:
+    """Shorten the offer until it hinders nobody anew who hinders this vehicle."""
+    reservations, rolls, tuning = (
+        traffic.reservations,
+        traffic.hindered[world.clock.round & 1],
+        world.tuning,
+    )
+    reservation, roll = reservations[i], rolls[i]
+    for retreat in range(MOST_RETREATS + 1):
+        _list_hindered(world, reservations, reservation, near, roll)
+        offered_m = reservation.offer_m
+        for j in roll.ids[: roll.count if offered_m > reservation.held_m else 0]:
+            other = reservations[j]
+            if _hinders(world, reservation, other) or _would_wait_for_ever(
+                world, reservations, i, j
+            ):
+                continue
+            if _leads_to(rolls, j, i, visits):
+                mine = stretch_of(reservation, reservation.held_m, offered_m)
+                way = stretch_of(other, other.held_m, other.horizon_m)
+                entry_m = first_crossing_m(world.knots, mine, way, 2.0 * tuning.margin_m, EASED)
+                if entry_m == math.inf or retreat + 1 >= MOST_RETREATS:
+                    entry_m = reservation.held_m
+                reservation.offer_m = max(
+                    min(reservation.offer_m, entry_m - tuning.gap_m), reservation.held_m
+                )
+                reservation.waits_for = j
+        if reservation.offer_m == offered_m:
+            return
+
+
+@inline
+def _would_wait_for_ever(world: World, reservations: Records, i: int, j: int) -> bool:
+    """Whether `j` has long been waiting for `i` in turn, so that giving way helps nobody.
+
+    Only the last of such a ring to be settled sees that it closes, so only one breaks the rule.
+    """
+    if world.clock.time_s - reservations[i].gained_s < world.tuning.patience_s:
+        return False
+    for _ in range(LONGEST_RING):
+        j = reservations[j].waits_for
+        if j == NOBODY:
+            return False
+        if j == i:
+            return True
+    return False
+
+
+@stage
+def _leads_to(rolls: Records, start: int, end: int, visits: Int32s) -> bool:
+    """Whether `start` hinders `end`, directly or through others."""
+    visits[0], count, done = start, 1, 0
+    while done < count:
+        roll = rolls[visits[done]]
+        done += 1
+        for j in roll.ids[: roll.count]:
+            if j == end:
+                return True
+            known = False
+            for place in range(count):
+                known |= visits[place] == j
+            if not known and count < MOST_VISITS:
+                visits[count] = j
+                count += 1
+    return False
+
+
+@stage
+def _may_enter(
+    world: World, reservations: Records, reservation: Reservation, close: Int32s
+) -> bool:
+    """Whether nobody holds the ground where it starts, or needs to stop if it starts moving."""
+    body, gap_m = stored_box(reservation.body), 2.0 * world.tuning.margin_m
+    stop_m = _entry_stop_m(world, reservation)
+    for j in close:
+        other = reservations[j]
+        if not other.present:
+            continue
+        piece_m = first_touch_m(
+            world.knots, stretch_of(other, other.from_m, other.held_m), body, gap_m, gap_m
+        )
+        if (
+            separation_m(body, stored_box(other.body)) < gap_m
+            or min(piece_m, _meeting_m(world, reservation, stop_m, other)) < math.inf
+        ):
+            reservation.waits_for = j
+            return False
+    return True
+
+
+@inline
+def _entry_stop_m(world: World, reservation: Reservation) -> float:
+    needed_m = stopping_distance(reservation.speed_mps, reservation.brake_mps2, world.clock.round_s)
+    return min(reservation.from_m + needed_m, reservation.wanted_m)
+
+
+@inline
+def _enter(world: World, fleet: Fleet, reservation: Reservation, i: int) -> None:
+    world.agents[i].phase, fleet.states[i].active = DRIVING, True
+    reservation.present, reservation.entering, reservation.held_m = (
+        True,
+        False,
+        _entry_stop_m(world, reservation),
+    )
+    world.vehicle_stats[i].start_s = reservation.moved_s = reservation.gained_s = world.clock.time_s

@@ -1,0 +1,296 @@
+"""Sends vehicles out, and gives them new routes while they are under way."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from navcore.arrays import Records
+from navcore.errors import InputError, NoRouteError
+from navsim.crowd.avoidance.queues import Jam, jams_ahead
+from navsim.crowd.avoidance.resolver import DeadlockResolver
+from navsim.crowd.kernels.records import (
+    CONTROLLED,
+    DRIVING,
+    KNOWN_OBSTACLES,
+    STRANDED,
+    UNROUTED,
+    WAITING,
+)
+from navsim.crowd.maps.occupancy_grid import OccupancyGrid
+from navsim.crowd.planning import DirectPlanner, PlannedTrip, Planner, plan_journeys
+from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
+from navsim.crowd.setup.missions import Mission
+from navsim.crowd.simulation import Simulation
+from planners.offroad.router import TerrainRouter
+from planners.trips import Point, Trip
+from plant.energy import spend
+from plant.energy_setup import new_ledger
+from plant.tracking.knots import STOP
+from plant.vehicle import Vehicle
+from terrain.polygons import touched_cells
+
+REPLAN_PAUSE_S = 1.0
+MOST_DIVERSIONS = 3
+"""After this many new routes a vehicle sits a jam out."""
+JAM_ROUTERS = 6
+
+
+@dataclass
+class VehicleInfo:
+    """What is known of a vehicle outside the kernels."""
+
+    name: str
+    vehicle: Vehicle
+    """As its mission has it, before the `vehicle` knobs."""
+    plant: str
+    route: RouteKnobs | None
+    reason: str = ""
+    """Why it has no route, or gave up."""
+
+
+class Departures:
+    def __init__(
+        self, simulation: Simulation, occupancy: OccupancyGrid, settings: CrowdSettings
+    ) -> None:
+        self.settings, self.members = settings, list[VehicleInfo]()
+        self._sim, self._occupancy = simulation, occupancy
+        self._informed: dict[TerrainRouter, TerrainRouter] = {}
+        self._round_jam = lru_cache(JAM_ROUTERS)(_avoiding_disc)
+        self.resolver = DeadlockResolver(simulation, self._replan, self._give_up)
+
+    def map_changed(self) -> None:
+        self._informed.clear()
+        self._sim.check_maps()
+
+    def router(self, vehicle: Vehicle, own: RouteKnobs | None) -> TerrainRouter:
+        """For a vehicle with the `vehicle` knobs applied. It knows of no obstacle."""
+        return self._sim.costmaps.router(self.settings, vehicle, own)
+
+    def informed_router(self, vehicle: Vehicle, own: RouteKnobs | None) -> TerrainRouter:
+        """One that keeps clear of the obstacles that the fleet knows of now."""
+        router = self.router(vehicle, own)
+        if router not in self._informed:
+            known = self._sim.costmaps.blocked(KNOWN_OBSTACLES)
+            self._informed[router] = router.avoiding(known) if known.any() else router
+        return self._informed[router]
+
+    def direct_planner(self, vehicle: Vehicle) -> Planner:
+        sim, index = self._sim, self._sim.plants.vehicle_index(vehicle)
+        kind, model = sim.world.kinds[index], sim.fleet.models[index]
+        return DirectPlanner(self.router(vehicle, None), sim.maps, sim.world.tuning, kind, model)
+
+    def send(
+        self,
+        sorties: Sequence[tuple[VehicleInfo, Mission, PlannedTrip]],
+        effective: Callable[[Vehicle], Vehicle],
+    ) -> None:
+        """Add vehicles whose journeys are planned. They enter the scene when they are due."""
+        sim, first = self._sim, len(self.members)
+        runs: list[list] = []  # neighbours of one type and plant are added at once
+        for member, _, _ in sorties:
+            if runs and runs[-1][0] is member.vehicle and runs[-1][1] == member.plant:
+                runs[-1][2] += 1
+            else:
+                runs.append([member.vehicle, member.plant, 1])
+        for vehicle, plant, count in runs:
+            sim.plants.add(effective(vehicle), plant, np.zeros(count))
+        sim.add_agents()
+        sim.reserve(2 * sum(len(leg.path) for _, _, journey in sorties for leg in journey.legs))
+        for i, (member, mission, journey) in enumerate(sorties, start=first):
+            self.members.append(replace(member, reason=journey.reason))
+            agent = sim.world.agents[i]
+            agent["resume_s"], agent["stays"] = mission.depart_s, mission.stays
+            if journey.reason:
+                self._note_ends(i, mission)
+            else:
+                self._line_up(i, journey, mission.speed_mps)
+
+    def _note_ends(self, i: int, mission: Mission) -> None:
+        """For the statistics of a vehicle without a route: its ends, if they are on the map."""
+        agent, stats, grid = (
+            self._sim.world.agents[i],
+            self._sim.world.vehicle_stats[i],
+            self._sim.costmaps.terrain.grid,
+        )
+        stats["planned_time_s"] = stats["planned_energy_kj"] = math.nan
+        for record, end, asked in ((stats, "from", "start"), (agent, "goal", "goal")):
+            x_m = y_m = np.array(math.nan)
+            if isinstance(trip := mission.trip, Trip):
+                with suppress(InputError):
+                    trip.check()
+                    x_m, y_m = grid.frame.to_world(
+                        *grid.locate(getattr(trip, asked), trip.coordinates)
+                    )
+            record[f"{end}_x_m"], record[f"{end}_y_m"] = x_m, y_m
+
+    def _line_up(self, i: int, journey: PlannedTrip, speed_mps: float) -> None:
+        sim, vehicle = self._sim, self._vehicle(i)
+        knots, speed_mps = journey.knots(vehicle.driving), min(speed_mps, vehicle.max_speed_mps)
+        start = knots[0]
+        sim.plants.restart(i, start["x_m"], start["y_m"], start["heading_rad"], speed_mps)
+        sim.plants.states["active"][i], sim.world.agents["phase"][i] = False, WAITING
+        stats = sim.world.vehicle_stats[i]
+        stats["from_x_m"], stats["from_y_m"] = start["x_m"], start["y_m"]
+        stats["z_m"] = sim.plants.states["z_m"][i]
+        # A planned profile starts from rest.
+        sim.fit(i, knots, len(knots) if speed_mps else 0)
+        sim.set_path(i, knots, 0.0)
+        self._expect(i, journey, 0.0)
+
+    def _expect(self, i: int, journey: PlannedTrip, elapsed_s: float) -> None:
+        sim, end = self._sim, journey.legs[-1].path[-1]
+        agent, stats = sim.world.agents[i], sim.world.vehicle_stats[i]
+        agent["goal_x_m"], agent["goal_y_m"] = end["x_m"], end["y_m"]
+        spent_j, dwell_s = sim.plants.ledgers["source_j"][i], sum(journey.dwells_s)
+        if dwell_s:
+            model = sim.fleet.models.view(np.recarray)[sim.fleet.states["vehicle"][i]].energy
+            spend(model, idling := new_ledger(model), dwell_s, 0.0, 0.0, 0.0, 0.0)
+            spent_j += idling.source_j
+        stats["planned_time_s"] = elapsed_s + dwell_s + sum(leg.time_s for leg in journey.legs)
+        stats["planned_energy_kj"] = spent_j / 1000 + sum(leg.energy_kj for leg in journey.legs)
+
+    def retarget(self, i: int, goal: Point) -> None:
+        """Drop the vehicle's remaining stops for a new goal in map coordinates."""
+        sim, member = self._sim, self.members[i]
+        agent, stats = sim.world.agents[i], sim.world.vehicle_stats[i]
+        router = self.informed_router(self._vehicle(i), member.route)
+        if agent["phase"] == WAITING:
+            start = self._on_map(sim.path(i)[0])
+            journey = PlannedTrip.of(router.route(start, goal), [])
+            self._line_up(i, journey, 0.0)
+            return
+        kept = self.resolver.manoeuvrer.kept(i, anywhere=True)
+        assert kept is not None
+        journey = PlannedTrip.of(router.route(self._on_map(kept[-1]), goal), [])
+        if not self._switch(i, kept, journey):
+            raise NoRouteError(f"{member.name} has no room to turn onto a route to that goal")
+        self._expect(i, journey, sim.time_s - stats["start_s"])
+        if agent["phase"] != CONTROLLED:
+            agent["phase"], sim.plants.states["active"][i] = DRIVING, True
+        stats["arrived"], stats["end_s"], member.reason = False, math.nan, ""
+        sim.traffic.reservations["gained_s"][i] = sim.time_s
+
+    def _replan(self, i: int, standing: Sequence[int]) -> bool:
+        member = self.members[i]
+        kept = self.resolver.manoeuvrer.kept(i)
+        if kept is None or not self.settings.navigator.replan:
+            return kept is None
+        router = self.informed_router(self._vehicle(i), member.route)
+        if standing:
+            router = router.avoiding(
+                touched_cells(router.terrain.grid, map(self._outline, standing))
+            )
+        journey = self._journey_on(i, kept, router)
+        member.reason = journey.reason
+        if journey.reason:
+            self._give_up_if_walled_in(i)
+            return False
+        return self._take_new_route(i, kept, journey)
+
+    def resolve(self, needy: Sequence[int]) -> None:
+        """The end of a round: see to those in need, and lead queues round their jams."""
+        self.resolver(needy)
+        for i, jam in jams_ahead(self._sim) if self.settings.navigator.replan else ():
+            self._divert(i, jam)
+
+    def _divert(self, i: int, jam: Jam) -> None:
+        sim, kept = self._sim, self.resolver.manoeuvrer.kept(i)
+        if kept is None or sim.world.vehicle_stats["replans"][i] >= MOST_DIVERSIONS:
+            return
+        router = self.informed_router(self._vehicle(i), self.members[i].route)
+        journey = self._journey_on(i, kept, self._round_jam(router, *jam[:3]))
+        if journey.reason or any(leg.goal_snap_m for leg in journey.legs):
+            return  # the jam is where it has to go
+        left_m = sim.world.agents["end_m"][i] - kept["s_m"][0]
+        extra_m = sum(leg.length_m for leg in journey.legs) - left_m
+        if extra_m < jam.wait_s * router.vehicle.driving.cruise_speed_mps:
+            self._take_new_route(i, kept, journey)
+
+    def _journey_on(self, i: int, kept: Records, router: TerrainRouter) -> PlannedTrip:
+        """From where the vehicle can change its course, through its remaining stops."""
+        path = self._sim.path(i)[1:]
+        stops = path[:-1][path["halt"][:-1] == STOP]
+        trip = Trip(self._on_map(kept[-1]), self._on_map(path[-1]), tuple(map(self._on_map, stops)))
+        journey = PlannedTrip.of(trip, stops["dwell_s"].tolist())
+        plan_journeys([(journey, router.routes)])
+        # A goal that is covered would be moved, and the vehicle would arrive somewhere else.
+        reach_m = max(self.settings.navigator.arrive_m, router.options.clearance_m)
+        if any(leg.goal_snap_m > reach_m for leg in journey.legs):
+            journey.reason = "its goal is blocked"
+        return journey
+
+    def _take_new_route(self, i: int, kept: Records, journey: PlannedTrip) -> bool:
+        sim = self._sim
+        if not self._switch(i, kept, journey):
+            return False
+        agent, end = sim.world.agents[i], journey.legs[-1].path[-1]
+        agent["goal_x_m"], agent["goal_y_m"] = end["x_m"], end["y_m"]
+        sim.world.vehicle_stats["replans"][i] += 1
+        return True
+
+    def _switch(self, i: int, kept: Records, journey: PlannedTrip) -> bool:
+        manoeuvrer, reservation = self.resolver.manoeuvrer, self._sim.traffic.reservations[i]
+        found = manoeuvrer.onto(i, kept, journey.knots(self._vehicle(i).driving))
+        if found:
+            manoeuvrer.carry_out(found)
+            reservation["least_left_m"], reservation["moved_s"] = math.inf, self._sim.time_s
+            reservation["retry_s"] = self._sim.time_s + REPLAN_PAUSE_S
+        return found is not None
+
+    def _give_up_if_walled_in(self, i: int) -> None:
+        """There is no sense in waiting at a wall that will never go."""
+        sim, reservation = self._sim, self._sim.traffic.reservations[i]
+        at_wall = sim.world.agents["wall_m"][i] - reservation["from_m"] < sim.tuning["gap_m"]
+        if at_wall and reservation["moved_s"] < sim.time_s and not self._occupancy.may_clear:
+            self._give_up(i)
+
+    def _give_up(self, i: int) -> None:
+        sim, member = self._sim, self.members[i]
+        agent, blocker = sim.world.agents[i], sim.traffic.reservations["waits_for"][i]
+        cause = "it is stuck"
+        if agent["phase"] == WAITING:
+            cause = f"its start is taken by {self.members[blocker].name}"
+        elif agent["wall_m"] < math.inf:
+            cause = "its way is blocked" + (f" ({member.reason})" if member.reason else "")
+        elif agent["lost"]:
+            cause = "it found no way back to its route"
+        elif blocker >= 0:
+            cause = f"{self.members[blocker].name} is in its way"
+        member.reason = f"it gave up at {sim.time_s:g} s: {cause}"
+        agent["phase"] = UNROUTED if agent["phase"] == WAITING else STRANDED
+        sim.world.vehicle_stats["end_s"][i] = sim.time_s
+
+    def _vehicle(self, i: int) -> Vehicle:
+        return self._sim.plants.vehicles[self._sim.fleet.states["vehicle"][i]]
+
+    def _on_map(self, knot: Records) -> Point:
+        """Moved onto the raster, if it is just off."""
+        grid = self._sim.costmaps.terrain.grid
+        row, col = np.clip(
+            grid.to_cell(knot["x_m"], knot["y_m"]), -0.5, np.subtract(grid.shape, 0.5)
+        )
+        x, y = grid.cell_to_map(row, col)
+        return float(x), float(y)
+
+    def _outline(self, i: int) -> object:
+        """A vehicle's footprint and its margins, in map coordinates."""
+        import shapely
+
+        x_m, y_m, cos, sin, *halves_m = self._sim.traffic.reservations["body"][i]
+        long_m, wide_m = np.add(halves_m, 2 * self.settings.avoidance.margin_m)
+        corners = complex(x_m, y_m) + complex(cos, sin) * (
+            long_m * np.array([1, 1, -1, -1]) + wide_m * np.array([1j, -1j, -1j, 1j])
+        )
+        frame = self._sim.costmaps.terrain.frame
+        return shapely.Polygon(np.column_stack(frame.to_map(corners.real, corners.imag)))
+
+
+def _avoiding_disc(router: TerrainRouter, x_m: float, y_m: float, radius_m: float) -> TerrainRouter:
+    import shapely
+
+    disc = shapely.Point(x_m, y_m).buffer(radius_m)
+    return router.avoiding([shapely.transform(disc, router.frame.to_map, interleaved=False)])

@@ -1,0 +1,1 @@
+"""A crowd's tick, and the records that it works on."""

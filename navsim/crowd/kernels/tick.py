@@ -1,0 +1,248 @@
+"""One step of a crowd: command the plants, and after they have moved, count."""
+
+import math
+
+from navcore.arrays import Records
+from navcore.kernels.jit import inline, kernel, stage
+from navsim.crowd.avoidance.records import Reservation
+from navsim.crowd.kernels.boxes import CORNER_SPEED, footprint
+from navsim.crowd.kernels.prefetch import prefetch_path
+from navsim.crowd.kernels.records import (
+    CONTROLLED,
+    DRIVING,
+    DWELLING,
+    FIRST_GROUND_LAYER,
+    GONE,
+    KNOWN_OBSTACLES,
+    LEAVING,
+    NOBODY,
+    OBSTACLES,
+    PARKED,
+    STRANDED,
+    WAITING,
+    Agent,
+    Maps,
+    Tuning,
+    VehicleStats,
+    World,
+)
+from navsim.crowd.maps.blocked import gap_within, open_m
+from navsim.crowd.maps.steepness import faces_too_steep
+from navsim.entities import EntityState
+from plant.governors import modulation, scaled_by_grip, stopping_decel
+from plant.records import OK, Command, Fleet, State
+from plant.tracking.knots import STOP, next_halt
+from plant.tracking.path_follower import (
+    STANDING_MPS,
+    begin_run,
+    has_ended_run,
+    left_in_run_m,
+    locate,
+    look_ahead_m,
+    pace,
+    steer_along,
+    stopping_cap,
+)
+from plant.trig import clamp
+
+SETTING_OFF_MPS, SETTING_OFF_RAD = 0.3, 0.12
+"""Below this speed a vehicle waits until its wheels are within this angle of their command."""
+HARD_BRAKING = 2.5
+"""One that would leave its claim or hit a wall may brake this many times harder than usual."""
+KINK_RAD = 0.2
+LOST_COS = 0.7
+"""Of the angle to its path beyond which a vehicle is lost."""
+
+
+@kernel
+def command_plants(
+    world: World, fleet: Fleet, reservations: Records, first: int, stop: int
+) -> None:
+    for i in range(max(first, 0), stop):
+        agent, state, command = world.agents[i], fleet.states[i], fleet.commands[i]
+        prefetch_path(world.agents, world.knots, i)
+        if agent.phase == DWELLING and world.clock.time_s >= agent.resume_s:
+            agent.phase = DRIVING
+            _next_run(world.knots, agent)
+            agent.lost = _is_kinked(world.knots, agent.follower.piece, state)
+        if agent.phase == DRIVING:
+            _drive(world, fleet, reservations[i], i)
+        elif agent.phase == LEAVING:
+            agent.phase, state.active = GONE, False
+        elif agent.phase != CONTROLLED and state.active:
+            command.accel_mps2, command.pedals = -world.kinds[state.vehicle].decel_mps2, False
+            if agent.phase != DWELLING and abs(state.speed_mps) < 0.1 * STANDING_MPS:
+                state.active, state.speed_mps = False, 0.0  # the engine is off
+
+
+@inline
+def _drive(world: World, fleet: Fleet, reservation: Reservation, i: int) -> None:
+    agent, state, command = world.agents[i], fleet.states[i], fleet.commands[i]
+    model, kind = fleet.models[state.vehicle], world.kinds[state.vehicle]
+    follower, knots, tuning, dt_s = agent.follower, world.knots, world.tuning, world.clock.step_s
+
+    ahead_m = look_ahead_m(model, state, tuning.look_ahead_s, dt_s)
+    command.steer_rad = steer_along(follower, knots, model, state, ahead_m, agent.shift_m, dt_s)
+    command.pedals, command.reverse = False, knots[follower.piece].reverse
+
+    damping = agent.damping * modulation(state.tire_use, tuning.tire_onset, tuning.tire_gain)
+    damping *= modulation(state.load_transfer, tuning.tip_onset, tuning.tip_gain)
+    accel = pace(follower, knots, state, agent.goal_gain, damping, dt_s) + agent.push_mps2
+
+    free_m = min(reservation.held_m - follower.s_m, left_in_run_m(follower, knots))
+    accel = min(accel, stopping_cap(state, free_m, reservation.brake_mps2, dt_s))
+    if agent.wall_m < math.inf:
+        decel = stopping_decel(scaled_by_grip(kind.decel_mps2, state.grip), state.g_along_mps2)
+        accel = min(accel, stopping_cap(state, agent.wall_m - follower.s_m, decel, dt_s))
+    if agent.lost or _is_turning_wheels(state, command, model.max_steer_rad):
+        accel = -kind.decel_mps2
+    limit_m = min(
+        reservation.held_m + 0.5 * tuning.margin_m, agent.wall_m + 0.5 * tuning.wall_gap_m
+    )
+    overruns = state.speed_mps**2 > 2.0 * kind.decel_mps2 * (limit_m - follower.s_m)
+    hardest = kind.decel_mps2 * (HARD_BRAKING if overruns else 1.0)
+    command.accel_mps2 = clamp(accel, -hardest, kind.accel_mps2)
+
+
+@inline
+def _is_turning_wheels(state: State, command: Command, lock_rad: float) -> bool:
+    behind_rad = clamp(command.steer_rad, -lock_rad, lock_rad) - state.steer_rad
+    return abs(state.speed_mps) < SETTING_OFF_MPS and abs(behind_rad) > SETTING_OFF_RAD
+
+
+@stage
+def _is_kinked(knots: Records, piece: int, state: State) -> bool:
+    """Whether the leg that begins here was planned without regard to how the last one ended."""
+    knot = knots[piece]
+    askew = abs(knot.cos * state.sin_heading - knot.sin * state.cos_heading)
+    return max(askew, abs(knots[piece + 1].heading_rad - knot.heading_rad)) > KINK_RAD
+
+
+@stage
+def _next_run(knots: Records, agent: Agent) -> None:
+    end = agent.follower.last
+    if end == agent.halt:
+        agent.halt = next_halt(knots, end, agent.last)
+    begin_run(agent.follower, knots, end, agent.last)
+
+
+@kernel
+def count_step(
+    world: World, fleet: Fleet, maps: Maps, view: Records, first: int, stop: int
+) -> tuple[int, int, int]:
+    """Gives how many were under way in this step, are in the scene, and have more to do."""
+    under_way = shown = unfinished = 0
+    for i in range(max(first, 0), stop):
+        agent, state, stats = world.agents[i], fleet.states[i], world.vehicle_stats[i]
+        prefetch_path(world.agents, world.knots, i)
+        if agent.phase <= CONTROLLED:
+            under_way += 1
+            _progress(world, agent, stats, state)
+            _count(stats, state)
+            if state.distance_m >= stats.clear_until_m:
+                _check_ground(world, fleet, maps, i)
+        shown += agent.phase <= LEAVING
+        unfinished += agent.phase <= CONTROLLED or agent.phase == WAITING
+        _show(world, fleet, view[i], i)
+    return under_way, shown, unfinished
+
+
+@inline
+def _progress(world: World, agent: Agent, stats: VehicleStats, state: State) -> None:
+    follower, knots, tuning = agent.follower, world.knots, world.tuning
+    now_s = world.clock.time_s + world.clock.step_s
+    if state.status != OK:
+        agent.phase, stats.end_s = STRANDED, now_s
+        return
+    ended = False
+    if not agent.lost:
+        locate(follower, knots, state)
+    if agent.phase == DRIVING and not agent.lost:
+        knot = knots[follower.piece]
+        aligned = knot.cos * state.cos_heading + knot.sin * state.sin_heading > LOST_COS
+        ended = has_ended_run(follower, knots, state)
+        agent.lost = abs(follower.offset_m) > tuning.stray_m or not (aligned or ended)
+
+    near = _is_at_goal(tuning, agent, state)
+    if near or (ended and follower.last == agent.last and not agent.lost):
+        agent.phase, stats.arrived, stats.end_s = PARKED if agent.stays else LEAVING, True, now_s
+    elif ended and knots[follower.last].halt == STOP:
+        agent.phase, agent.resume_s = DWELLING, now_s + knots[follower.last].dwell_s
+        stats.stops += 1
+    elif ended and follower.last < agent.last:
+        _next_run(knots, agent)
+
+
+@inline
+def _is_at_goal(tuning: Tuning, agent: Agent, state: State) -> bool:
+    """A route that passes its goal on the way, such as a round trip, does not end there."""
+    if agent.phase != CONTROLLED and agent.end_m - agent.follower.s_m > 2.0 * tuning.arrive_m:
+        return False
+    squared_m2 = (state.x_m - agent.goal_x_m) ** 2 + (state.y_m - agent.goal_y_m) ** 2
+    return squared_m2 <= tuning.arrive_m**2 and agent.halt == agent.last and not agent.stays
+
+
+@inline
+def _count(stats: VehicleStats, state: State) -> None:
+    stats.climb_m += max(state.z_m - stats.z_m, 0.0)
+    stats.z_m = state.z_m
+    # NaN, from a plant that does not model them, stays NaN.
+    stats.tire_use = stats.tire_use if stats.tire_use > state.tire_use else state.tire_use
+    if not stats.load_transfer > state.load_transfer:
+        stats.load_transfer = state.load_transfer
+
+
+@stage
+def _check_ground(world: World, fleet: Fleet, maps: Maps, i: int) -> None:
+    """Measure the footprint against the true map, and work out when that is next needed."""
+    state, stats, tuning = fleet.states[i], world.vehicle_stats[i], world.tuning
+    layer, cells = world.kinds[state.vehicle].layer, maps.ground.cells
+    body, within_m = footprint(fleet.models[state.vehicle], state), stats.least_clearance_m
+    steep, obstacles = maps.room[FIRST_GROUND_LAYER + layer], maps.room[OBSTACLES]
+    steep_m = gap_within(steep, cells, body, within_m).size_m
+    obstacle_m = gap_within(obstacles, cells, body, within_m).size_m
+    stats.least_clearance_m = max(min(steep_m, obstacle_m), 0.0)
+
+    askew = faces_too_steep(maps.ground, maps.limits[layer], state)
+    if (steep_m < 0.0 or askew) and stats.infeasible_at != world.clock.tick:
+        stats.infeasible_at = world.clock.tick
+        stats.infeasible_ticks += 1
+    stats.obstacle_contacts += obstacle_m < 0.0 and not stats.on_obstacle
+    stats.on_obstacle = obstacle_m < 0.0
+
+    room_m = min(open_m(steep, cells, body), open_m(obstacles, cells, body))
+    room_m = min(room_m, open_m(maps.room[KNOWN_OBSTACLES], cells, body))
+    range_m = max(tuning.barrier_range_m, tuning.hard_range_m) + tuning.stray_m
+    stats.unforced_until_m = state.distance_m + (room_m - range_m) / CORNER_SPEED
+    if maps.limits.shape[1] == 0:
+        stats.clear_until_m = state.distance_m + (room_m - max(within_m, range_m)) / CORNER_SPEED
+
+
+@inline
+def _show(world: World, fleet: Fleet, shown: EntityState, i: int) -> None:
+    if world.agents[i].phase > LEAVING:
+        shown.id = NOBODY
+        return
+    state = fleet.states[i]
+    shown.id, shown.x_m, shown.y_m, shown.z_m = i, state.x_m, state.y_m, state.z_m
+    shown.heading_rad, shown.speed_mps = state.heading_rad, state.speed_mps
+    shown.energy_kj = fleet.ledgers[i].source_j * 1e-3
+    shown.pitch_rad, shown.roll_rad = state.pitch_rad, state.roll_rad
+    shown.steer_rad, shown.tire_use = state.steer_rad, state.tire_use
+    shown.load_transfer = state.load_transfer
+
+
+@kernel
+def show_all(world: World, fleet: Fleet, view: Records) -> None:
+    for i in range(len(view)):
+        _show(world, fleet, view[i], i)
+
+
+@kernel
+def pack_shown(view: Records, packed: Records) -> int:
+    count = 0
+    for i in range(len(view)):
+        if view[i].id != NOBODY:
+            packed[count] = view[i]
+            count += 1
+    return count

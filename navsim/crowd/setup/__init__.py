@@ -1,0 +1,1 @@
+"""What a crowd is made from: the episode file, its knobs, missions and obstacles."""

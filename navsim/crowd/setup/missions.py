@@ -1,0 +1,96 @@
+"""What the vehicles of a crowd are asked to do, and what stands in their way."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from navcore.errors import InputError
+from navcore.limits import Limit
+from navsim.crowd.setup.knobs import RouteKnobs
+from planners.route import Route
+from planners.trips import Point, Trip
+from plant.plants import plant_kind
+from plant.vehicle import VehicleLike
+from terrain.frame import Bounds
+
+MAX_VEHICLES = Limit("crowd_vehicles", 250_000, "vehicles in an episode")
+LONGEST_S = 1e8
+
+
+@dataclass(frozen=True)
+class RandomTrips:
+    """Trips between cells of the largest region that the vehicle can drive on, drawn from the
+    episode's seed. Points and `area` are in map coordinates."""
+
+    count: int
+    area: Bounds | None = None
+    least_distance_m: float | None = None
+    """Between a trip's ends; by default a fifth of the region's extent."""
+    start: Point | None = None
+    """The same for every trip, such as a depot; likewise `goal`."""
+    goal: Point | None = None
+
+
+@dataclass(frozen=True)
+class Mission:
+    """One vehicle, or one for each of several `RandomTrips`."""
+
+    trip: Trip | Route | RandomTrips
+    """A ready `Route` is driven as it is."""
+    vehicle: VehicleLike = "hmmwv"
+    plant: str = "kinematic"
+    name: str = ""
+    depart_s: float = 0.0
+    interval_s: float = 0.0
+    """Between the departures of random trips."""
+    dwell_s: float | Sequence[float] = 0.0
+    """At every via point, or at each. Where it is 0 the vehicle drives through."""
+    speed_mps: float = 0.0
+    """At the start."""
+    direct: bool = False
+    """Plan nothing: let the forces steer it to its goal."""
+    stays: bool = False
+    """In the scene, once it has arrived."""
+    route: RouteKnobs | None = None
+    """Those that are set replace the episode's."""
+
+    def __post_init__(self) -> None:
+        plant_kind(self.plant)
+        if not isinstance(self.trip, Trip | Route | RandomTrips):
+            raise InputError("a mission's trip must be a Trip, a Route or RandomTrips")
+        numbers = [("depart_s", self.depart_s), ("interval_s", self.interval_s)]
+        numbers += [("speed_mps", self.speed_mps), *(("dwell_s", s) for s in self.dwells_s)]
+        for name, value in numbers:
+            if not (isinstance(value, int | float) and 0 <= value <= LONGEST_S):
+                raise InputError(f"{name} is {value}; give a number from 0 to {LONGEST_S:g}")
+
+    @property
+    def dwells_s(self) -> list[float]:
+        vias = len(self.trip.vias) if isinstance(self.trip, Trip) else 0
+        if not isinstance(self.dwell_s, Sequence):
+            return [self.dwell_s] * vias
+        if len(self.dwell_s) != vias:
+            raise InputError(
+                f"dwell_s has {len(self.dwell_s)} values; give one for each of {vias} vias"
+            )
+        return list(self.dwell_s)
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """It blocks every cell of the terrain that it touches."""
+
+    geometry: Any
+    """A shapely geometry in map coordinates."""
+    from_s: float = 0.0
+    until_s: float = math.inf
+    known: bool = False
+    """With sensing on: whether it is on the map without having been seen."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.from_s < self.until_s:
+            raise InputError(
+                f"an obstacle lasts from {self.from_s:g} s until {self.until_s:g} s; "
+                "it must appear at 0 or later, and before it expires"
+            )

@@ -1,1 +1,0 @@
-"""Energy over a speed trace or a logged trip."""

@@ -1,0 +1,136 @@
+"""Drives each route as if it were alone, to see whether the vehicle keeps the plan's promise."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Records
+from navcore.jobs import current_job
+from navcore.kernels.threads import map_items
+from navsim.crowd.kernels.records import BREAKDOWNS
+from navsim.crowd.maps.costmaps import heading_limits
+from navsim.crowd.paths.building import route_knots
+from navsim.crowd.setup.knobs import ARRIVE_M
+from navsim.fleet.solo_kernel import LOST_M, Course, Hazards, Outcome, drive_alone
+from planners.offroad.limits import SlopeLimits
+from planners.offroad.router import TerrainRouter
+from planners.route import Route
+from planners.router import Router
+from plant.constants import ROAD_GRIP
+from plant.energy_setup import ledger_kj
+from plant.plants import Plants, plant_kind
+from plant.records import BICYCLE, FULL, OK, PLANAR, ROLLED_OVER
+from plant.tracking.path_follower import LOOK_AHEAD_S, SPEED_GAIN_PER_S, Handling
+
+STEP_S = 0.05
+TIME_ALLOWED, SPARE_TIME_S = 4.0, 120.0
+"""A vehicle gets this many times its planned time, and this much more."""
+
+
+@dataclass(frozen=True)
+class Driven:
+    """How one drive went. Where it did not arrive, `reason` says why."""
+
+    arrived: bool
+    reason: str
+    energy_kj: float
+    time_s: float
+    distance_m: float
+    rollovers: int
+    infeasible_ticks: int
+    worst_offset_m: float
+    """The farthest that the rear axle was from the route."""
+    ledger: dict[str, float] = field(repr=False)
+
+    def summary(self) -> dict[str, Any]:
+        """Ready for JSON."""
+        return {name: value for name, value in asdict(self).items() if value != ""}
+
+
+def drive_routes(
+    router: Router, routes: Sequence[Route], plant: str = "kinematic"
+) -> list[Driven | None]:
+    """Drive the router's vehicle along each of its routes; None for one that is not `ok`.
+
+    Off road it drives on the router's terrain. A road route is driven on its own heights, so
+    that tunnels and bridges count as they were planned.
+    """
+    kind, job = plant_kind(plant), current_job()
+    hazards = _hazards(router)
+    driving = router.vehicle.driving
+    handling = Handling.one(
+        look_ahead_s=LOOK_AHEAD_S,
+        goal_gain=SPEED_GAIN_PER_S,
+        damping=SPEED_GAIN_PER_S,
+        accel_mps2=driving.max_accel_mps2,
+        decel_mps2=driving.max_decel_mps2,
+    )
+    plants = _plants(router, on_raster=hazards.room.size > 0)
+    plants.add(router.vehicle, plant, np.zeros(len(routes)))
+    planar = plants.dynamics if kind in (BICYCLE, PLANAR) and routes else None
+    full = plants.dynamics if kind == FULL and routes else None
+
+    def drive(slot: int) -> Driven | None:
+        route = routes[slot]
+        if not route.ok:
+            return None
+        path = route.path if hazards.room.size else _unrolled(route.path)
+        course = Course(
+            route_knots(path, driving), path, handling, STEP_S,
+            TIME_ALLOWED * route.time_s + SPARE_TIME_S, router.options.grip or math.nan,
+        )  # fmt: skip
+        outcome = Outcome.one()
+        drive_alone(
+            course, hazards, plants.fleet, planar, full, plants.ground, slot, outcome, job.flag
+        )
+        return _report(plants, slot, path, outcome)
+
+    with job.active():
+        return map_items(drive, range(len(routes)), "Driving routes")
+
+
+def _hazards(router: Router) -> Hazards:
+    if not isinstance(router, TerrainRouter):
+        return Hazards(np.zeros((0, 0), np.uint8), SlopeLimits.zeros(0))
+    return Hazards((~router.blocked).view(np.uint8), heading_limits(router))
+
+
+def _plants(router: Any, on_raster: bool) -> Plants:
+    if on_raster:
+        return Plants(router.terrain.ground(router.surface), grip=router.grip)
+    return Plants(planes=True, grip=router.options.grip or ROAD_GRIP)
+
+
+def _unrolled(path: Records) -> Records:
+    """The path with each stretch as long as it is stated to be, which on roads may differ from
+    its drawing. Only its shape matters there, and not where it lies."""
+    path = path.copy()
+    steps = np.diff(path["x_m"] + 1j * path["y_m"])
+    directions = np.where(abs(steps) > 1e-3, np.angle(steps), path["heading_rad"][1:])
+    places = np.cumsum(np.r_[0, np.diff(path["distance_m"]) * np.exp(1j * directions)])
+    path["x_m"], path["y_m"] = places.real, places.imag
+    return path
+
+
+def _report(plants: Plants, slot: int, path: Records, outcome: Any) -> Driven:
+    state, ledger, goal = plants.states[slot], ledger_kj(plants.ledgers[slot]), path[-1]
+    short_m = math.hypot(state["x_m"] - goal["x_m"], state["y_m"] - goal["y_m"])
+    arrived = state["status"] == OK and max(short_m, outcome["left_m"]) <= ARRIVE_M
+    reason = ""
+    if not arrived:
+        cause = "it left its route" if outcome["worst_offset_m"] > LOST_M else "it got stuck"
+        reason = f"{BREAKDOWNS[state['status']] or cause} after {state['distance_m']:.0f} m"
+    return Driven(
+        arrived=bool(arrived),
+        reason=reason,
+        energy_kj=ledger["source_kj"],
+        time_s=round(int(outcome["ticks"]) * STEP_S, 9),
+        distance_m=float(state["distance_m"]),
+        rollovers=int(state["status"] == ROLLED_OVER),
+        infeasible_ticks=int(outcome["infeasible_ticks"]),
+        worst_offset_m=float(outcome["worst_offset_m"]),
+        ledger=ledger,
+    )

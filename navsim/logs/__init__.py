@@ -1,0 +1,1 @@
+"""Drive cycles and logged trips, and the energy that they take."""

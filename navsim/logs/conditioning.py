@@ -1,0 +1,225 @@
+"""Turns a logged trip into a trace: finds its pauses, its speeds and the grades along it."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navcore.errors import InputError, warn
+from navsim.logs.fixes import Path, believable_positions, distances_m, path_of
+from navsim.logs.heights import LOG_SMOOTHING_M, MOST_STATIONS, smooth_profile
+from navsim.logs.log import Log
+from navsim.logs.options import TraceOptions
+from navsim.logs.trace import MAX_DURATION, Trace, odometer_m
+
+if TYPE_CHECKING:
+    from terrain.heights import Terrain
+
+PAUSE_S = 60.0
+PAUSE_STEPS = 10
+"""A gap is a pause if it is longer than both `PAUSE_S` and this many usual steps."""
+MOVING_MPS = 2.0
+"""Unless the vehicle got further than this speed would take it, as it does in a tunnel."""
+AVERAGING_S = 1.0
+DISTANCE_MISMATCH = 0.2
+COMPARABLE_M = 300.0
+DEM_SMOOTHING_CELLS = 2.0
+HIGHEST_M = 9000.0
+"""Beyond this either way, a logged height is a receiver's mark for none."""
+
+
+@dataclass(frozen=True)
+class _Leg:
+    """The driving between two pauses."""
+
+    log: Log
+    path: Path | None
+    time_s: Floats
+    speed_mps: Floats
+
+    @property
+    def distance_m(self) -> Floats:
+        return odometer_m(self.time_s, self.speed_mps)
+
+    def distance_at(self, time_s: Floats) -> Floats:
+        return np.interp(time_s, self.time_s, self.distance_m)
+
+
+def trace_of_log(log: Log, dem: "Terrain | None", options: TraceOptions) -> Trace:
+    log = replace(log, position=_positions(log, dem), height_m=_heights(log))
+    legs = [leg for part in _between_pauses(log) if (leg := _leg(part))]
+    if not legs:
+        raise InputError(f"{log.name}: has no two positions close in time; check the times")
+    _compare_distances(log, legs)
+    if dem:
+        grades = _grades_from_dem(legs, dem, options)
+    else:
+        grades = [_logged_grades(leg, options) for leg in legs]
+    # Positions give the horizontal speed only.
+    stretch = [np.hypot(1, g) if log.speed_mps is None else 1.0 for g in grades]
+    paths = [leg.path.position for leg in legs if leg.path]
+    return Trace(
+        log.name,
+        np.concatenate([leg.time_s for leg in legs]),
+        np.concatenate([leg.speed_mps * factor for leg, factor in zip(legs, stretch, strict=True)]),
+        np.concatenate(grades),
+        np.concatenate([np.arange(len(leg.time_s)) == 0 for leg in legs]),
+        np.concatenate(paths) if paths else None,
+        log.in_degrees,
+    )
+
+
+def _heights(log: Log) -> Floats | None:
+    if log.height_m is None:
+        return None
+    impossible = np.abs(log.height_m) > HIGHEST_M
+    if impossible.any():
+        warn(f"{log.name}: {impossible.sum()} impossible heights are left out; check their unit")
+    return np.where(impossible, np.nan, log.height_m)
+
+
+def _positions(log: Log, dem: "Terrain | None") -> Floats | None:
+    if log.position is None:
+        return None
+    try:
+        return believable_positions(replace(log, position=_on_ground(log, dem)))
+    except InputError:
+        if dem or log.speed_mps is None:
+            raise
+    warn(f"{log.name}: most positions are missing or impossible, so none is used")
+    return None
+
+
+def _on_ground(log: Log, dem: "Terrain | None") -> Floats:
+    """Longitude and latitude, or metres; x and y are the DEM's own coordinates."""
+    assert log.position is not None
+    if log.in_degrees:
+        return log.position
+    if dem:
+        return np.column_stack(dem.frame.to_world(*log.position.T))
+    known = log.position[np.isfinite(log.position).all(axis=1)]
+    if log.speed_mps is None and len(known) and np.ptp(known, axis=0).max() < 1:
+        raise InputError(
+            f"{log.name}: x and y span less than a metre, so they may be degrees; "
+            "name the columns lon and lat"
+        )
+    return log.position
+
+
+def _between_pauses(log: Log) -> list[Log]:
+    steps_s = np.diff(log.time_s)
+    pauses = (steps_s > max(PAUSE_S, PAUSE_STEPS * np.median(steps_s))) & log.is_recorded
+    if log.position is not None:
+        moved_m = distances_m(log.position[:-1], log.position[1:], log.in_degrees)
+        under_way = moved_m > MOVING_MPS * steps_s
+        if log.speed_mps is not None:
+            under_way &= np.minimum(log.speed_mps[:-1], log.speed_mps[1:]) > MOVING_MPS
+        pauses &= ~under_way
+    MAX_DURATION.check(steps_s[~pauses].sum(), log.name, "check the unit of the times")
+    ends = np.flatnonzero(pauses) + 1
+    if len(ends):
+        warn(
+            f"{log.where(ends[0])}: the log pauses; the vehicle is taken to be switched off "
+            f"for {steps_s[pauses].sum():,.0f} s in {len(ends)} pause{'s' * (len(ends) > 1)}"
+        )
+    return [log.rows(slice(*rows)) for rows in pairwise([0, *ends, len(log.time_s)])]
+
+
+def _leg(log: Log) -> _Leg | None:
+    path = path_of(log)
+    if log.speed_mps is not None:
+        if len(log.time_s) < 2:
+            return None
+        return _Leg(log, path, log.time_s, _steadied(log, log.speed_mps))
+    if path is None:
+        return None
+    start_s, end_s = path.time_s[[0, -1]]
+    time_s = np.linspace(start_s, end_s, max(2, round(end_s - start_s) + 1))
+    return _Leg(log, path, time_s, path.speeds_mps(time_s))
+
+
+def _steadied(log: Log, speed_mps: Floats) -> Floats:
+    """A fast logger's noise would count as so much accelerating and braking."""
+    time_s = log.time_s
+    if not log.is_recorded or np.median(np.diff(time_s)) > AVERAGING_S / 2:
+        return speed_mps
+    ends_s = (time_s + np.array([[-0.5], [0.5]]) * AVERAGING_S).clip(time_s[0], time_s[-1])
+    before_m, after_m = np.interp(ends_s, time_s, odometer_m(time_s, speed_mps))
+    return (after_m - before_m) / (ends_s[1] - ends_s[0])
+
+
+def _compare_distances(log: Log, legs: list[_Leg]) -> None:
+    by_positions_m = sum(leg.path.distance_m[-1] for leg in legs if leg.path)
+    by_speeds_m = sum(leg.distance_m[-1] for leg in legs if leg.path)
+    if by_positions_m > COMPARABLE_M and abs(by_speeds_m / by_positions_m - 1) > DISTANCE_MISMATCH:
+        warn(
+            f"{log.name}: the speeds add up to {by_speeds_m / 1000:.2f} km, but the positions to "
+            f"{by_positions_m / 1000:.2f} km; check the unit of the speeds"
+        )
+
+
+def _logged_grades(leg: _Leg, options: TraceOptions) -> Floats:
+    log = leg.log
+    if log.grade is not None:
+        return np.interp(leg.time_s, log.time_s, log.grade)
+    if options.flat:
+        return np.zeros(len(leg.time_s))
+    if log.height_m is None or not np.isfinite(log.height_m).any():
+        if leg.path:
+            warn(f"{log.name}: has no heights, so the trip is taken as level; add --dem")
+        return np.zeros(len(leg.time_s))
+    known = np.isfinite(log.height_m)
+    if leg.path and leg.path.update_s > 2 * np.median(np.diff(log.time_s)):
+        # A slow receiver repeats its height with its position.
+        known &= np.isin(log.time_s, leg.path.time_s) | (np.diff(log.height_m, prepend=np.nan) != 0)
+    at_m, smoothing_m = leg.distance_at(log.time_s[known]), options.smoothing_m
+    if smoothing_m is None:
+        spacing_m = np.quantile(np.diff(at_m, prepend=at_m[0]), 0.75)
+        smoothing_m = max(LOG_SMOOTHING_M, min(float(spacing_m), 2 * LOG_SMOOTHING_M))
+    return _grades(leg, at_m, log.height_m[known], smoothing_m)
+
+
+def _grades_from_dem(legs: list[_Leg], dem: "Terrain", options: TraceOptions) -> list[Floats]:
+    cell_m = max(dem.grid.cell_size_m)
+    smoothing_m = options.smoothing_m
+    if smoothing_m is None:
+        smoothing_m = min(DEM_SMOOTHING_CELLS * cell_m, LOG_SMOOTHING_M)
+    samples = [_sample(leg, dem, cell_m / 2) for leg in legs]
+    covered = np.isfinite(np.concatenate([heights_m for _, heights_m in samples])).mean()
+    problem = f"{legs[0].log.name}: {dem.name} has heights for {covered:.0%} of the trip"
+    if not covered >= 0.5:
+        raise InputError(
+            f"{problem}; give a DEM that covers it, and check that longitude and latitude "
+            "are not swapped"
+        )
+    if covered < 1:
+        warn(f"{problem}; gaps are bridged, and ends beyond it are taken as level")
+    return [
+        _grades(leg, at_m[np.isfinite(heights_m)], heights_m[np.isfinite(heights_m)], smoothing_m)
+        for leg, (at_m, heights_m) in zip(legs, samples, strict=True)
+    ]
+
+
+def _sample(leg: _Leg, dem: "Terrain", spacing_m: float) -> tuple[Floats, Floats]:
+    """Distances along the leg, and the DEM's heights there."""
+    if leg.path is None:
+        return np.zeros(1), np.full(1, np.nan)
+    fixes_m = leg.distance_at(leg.path.time_s)
+    count = int(min(np.ptp(fixes_m) / spacing_m, MOST_STATIONS)) + 2
+    at_m = np.linspace(fixes_m[0], fixes_m[-1], count)
+    x, y = (np.interp(at_m, fixes_m, axis) for axis in leg.path.position.T)
+    to_map = dem.frame.crs_to_map if leg.log.in_degrees else dem.frame.to_map
+    return at_m, dem.heights_at(*to_map(x, y))
+
+
+def _grades(leg: _Leg, at_m: Floats, height_m: Floats, smoothing_m: float) -> Floats:
+    """For each step of the leg, in its last row."""
+    if not len(at_m):
+        return np.zeros(len(leg.time_s))
+    distance_m = leg.distance_m
+    rise_m = np.diff(np.interp(distance_m, *smooth_profile(at_m, height_m, smoothing_m)))
+    slope = (rise_m / np.diff(distance_m).clip(1e-9)).clip(-0.7, 0.7)
+    along_the_road = leg.log.speed_mps is not None
+    return np.r_[0.0, slope / np.sqrt(1 - slope**2) if along_the_road else slope]

@@ -1,0 +1,1 @@
+"""Drives a vehicle over a speed trace."""

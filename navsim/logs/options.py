@@ -1,0 +1,45 @@
+"""How to read a speed trace, and the conditions in which it is driven."""
+
+from typing import Any, Literal
+
+from pydantic import ValidationInfo, field_validator
+
+from navcore.knobs import Settings, knob
+from navsim.logs.readers.units import GRADE, HEIGHT, SPEED
+from plant.constants import AIR_DENSITY_KGPM3, ROAD_GRIP
+
+
+class TraceOptions(Settings):
+    time_column: str | None = knob(None, "", "The column of times.")
+    speed_column: str | None = knob(None, "", "The column of speeds.")
+    grade_column: str | None = knob(None, "", "The column of grades.")
+    height_column: str | None = knob(None, "", "The column of heights.")
+    speed_unit: Literal["m/s", "km/h", "mph", "ft/s", "knots"] | None = knob(
+        None, "", "The unit of the speeds, where the header has none."
+    )
+    grade_unit: Literal["ratio", "percent", "deg", "rad"] | None = knob(
+        None, "", "The unit of the grades, where the header has none; by default rise over run."
+    )
+    height_unit: Literal["m", "ft"] | None = knob(
+        None, "", "The unit of the heights, where the header has none; by default metres."
+    )
+    smoothing_m: float | None = knob(
+        None, "m", "Smooth the heights: bumps up to six times this long are removed.", ge=0, le=5000
+    )
+    flat: bool = knob(False, "", "Drive on the level, whatever grades or heights there are.")
+
+    @field_validator("speed_unit", "grade_unit", "height_unit", mode="before")
+    @classmethod
+    def _any_spelling(cls, value: Any, info: ValidationInfo) -> Any:
+        units = {"speed_unit": SPEED, "grade_unit": GRADE, "height_unit": HEIGHT}
+        return units[str(info.field_name)].find(str(value)) or value
+
+
+class Conditions(Settings):
+    air_density_kgpm3: float = knob(
+        AIR_DENSITY_KGPM3, "kg/m³", "The density of the air.", ge=0, le=3
+    )
+    grip: float = knob(ROAD_GRIP, "", "The road's friction coefficient.", ge=0.05, le=2)
+    tolerance_mps: float = knob(
+        0.5, "m/s", "How far the vehicle may be off the trace and still follow it.", gt=0, le=50
+    )

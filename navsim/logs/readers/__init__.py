@@ -1,0 +1,1 @@
+"""Readers of drive cycles and logged trips, one for each format."""

@@ -1,0 +1,66 @@
+"""Reads a speed trace from a drive cycle or a logged trip."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from navcore.errors import InputError
+from navcore.io.files import PathLike
+from navsim.logs.log import Log, checked
+from navsim.logs.options import TraceOptions
+from navsim.logs.trace import Trace
+
+if TYPE_CHECKING:
+    from terrain.heights import Terrain
+
+
+def read_trace(
+    path: PathLike,
+    options: TraceOptions | None = None,
+    dem: "Terrain | PathLike | Sequence[PathLike] | None" = None,
+    **changes: Any,
+) -> Trace:
+    """Read a table or a GPX track. Keywords are the fields of `TraceOptions`.
+
+    Grades come from `dem` if there is one, else from a grade column, else from logged heights.
+    """
+    options = (options or TraceOptions()).with_values(changes, "read_trace")
+    sources = {
+        "--flat": options.flat,
+        "--dem": dem,
+        "--grade-column": options.grade_column,
+        "--height-column": options.height_column,
+    }
+    if len(given := [name for name, value in sources.items() if value]) > 1:
+        raise InputError(f"{path}: {' and '.join(given)} each decide the grades; keep one")
+    log = checked(_read_log(path, options, needs_relief=not (options.flat or dem)))
+    if dem and log.position is None:
+        raise InputError(
+            f"{path}: has no positions to look up in the DEM; add columns lon and lat, or x and y"
+        )
+    if log.is_recorded or log.height_m is not None:
+        from navsim.logs.conditioning import trace_of_log
+
+        return trace_of_log(log, _terrain(dem) if dem else None, options)
+    assert log.speed_mps is not None
+    grade = np.zeros(len(log.time_s)) if log.grade is None else log.grade
+    return Trace.from_arrays(log.time_s, log.speed_mps, grade, log.name)
+
+
+def _read_log(path: PathLike, options: TraceOptions, needs_relief: bool) -> Log:
+    if Path(path).name.lower().endswith((".gpx", ".gpx.gz")):
+        from navsim.logs.readers.gpx import read_gpx_log
+
+        return read_gpx_log(path, options.speed_unit)
+    from navsim.logs.readers.table import read_table_log
+
+    return read_table_log(path, options, needs_relief)
+
+
+def _terrain(dem: "Terrain | PathLike | Sequence[PathLike]") -> "Terrain":
+    from terrain.heights import Terrain
+    from terrain.raster.reader import read_terrain
+
+    return dem if isinstance(dem, Terrain) else read_terrain(dem)

@@ -1,0 +1,108 @@
+"""One run of a scenario: the order of a tick."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from navcore.arrays import Records
+from navsim.entities import EntityState
+from openscenario.kernels import accounts, upkeep
+from openscenario.kernels.actions import gaps, motion, speeds, synchronize, trajectories
+from openscenario.kernels.records import NOBODY
+from openscenario.playing.drivers import Drivers
+from openscenario.playing.monitor import Monitor
+from openscenario.playing.state import ScenarioState
+from openscenario.playing.storyboard_runner import StoryboardRunner
+from openscenario.scenario import Scenario
+from plant.energy import Ledger
+from plant.energy_setup import energy_models
+
+if TYPE_CHECKING:
+    from openscenario.playing.background import Background
+
+
+class Engine:
+    def __init__(self, scenario: Scenario, seed: int) -> None:
+        script, self._dt_s, self._needs = scenario.script, scenario.dt_s, scenario.script.needs
+        self.background: Background | None = None
+        spare_rows = 0
+        if scenario.demand is not None:
+            from openscenario.playing import background
+
+            spare_rows = background.NEARBY_ROWS
+        self.state = state = ScenarioState(script, seed, spare_rows)
+        if scenario.demand is not None:
+            self.background = background.Background(scenario, state, seed)
+        self._set_up_energy(scenario)
+        self.drivers = state.drivers = Drivers(
+            state, scenario.vehicles, scenario.plants, scenario.controllers, self.ledgers
+        )
+        self.runner = StoryboardRunner(scenario.storyboard, scenario.board, state)
+        self.monitor = Monitor(state)
+        self._states = EntityState.zeros(len(self.ledgers))
+        self._begin(scenario)
+
+    def _set_up_energy(self, scenario: Scenario) -> None:
+        distinct = {id(vehicle): vehicle for vehicle in scenario.vehicles if vehicle}
+        rows = {key: row for row, key in enumerate(distinct)}
+        self._models = energy_models(list(distinct.values()))
+        self._model_rows = np.array([rows.get(id(v), NOBODY) for v in scenario.vehicles], np.int32)
+        self.ledgers = Ledger.zeros(len(scenario.vehicles))
+        self.ledgers["damper_j"] = math.nan
+        metered = self._model_rows != NOBODY
+        self.ledgers["stored_j"][metered] = self._models["start_j"][self._model_rows[metered]]
+
+    def _begin(self, scenario: Scenario) -> None:
+        """Apply Init, and whatever the triggers start at time 0, in a step that takes no time."""
+        state = self.state
+        for entity in scenario.storyboard.in_scene:
+            state.actors[entity]["present"] = True
+        for entity in scenario.storyboard.unplaced:
+            state.put_at_origin(entity)
+        state.lights.advance(0.0)
+        self.runner.begin()
+        self.runner.fire_triggers()
+        self._step(0.0)
+        self.drivers.begin()
+        state.clock["dt_s"] = self._dt_s
+        self._look()
+
+    def advance(self) -> None:
+        self._step(self._dt_s)
+        self._look()
+
+    def _step(self, dt_s: float) -> None:
+        state, needs = self.state, self._needs
+        world, entities = state.world, state.entities
+        speeds.change_speeds(entities, state.profiles.rows)
+        if "gaps" in needs:
+            gaps.keep_gaps(world, entities)
+        if "meetings" in needs:
+            synchronize.synchronize(world, entities)
+        self.drivers.govern()
+        motion.move(world, entities)
+        if "trajectories" in needs:
+            trajectories.follow_trajectories(world, entities)
+        self.drivers.drive(dt_s)
+        if "trailers" in needs:
+            upkeep.pull_trailers(world, entities)
+        if dt_s:
+            accounts.book_energy(entities, self._model_rows, self._models, self.ledgers)
+        upkeep.close_tick(world, entities, "off_road" in needs)
+        state.time_s = round(float(state.clock["time_s"]), 9)
+        self.runner.end_tasks()
+
+    def _look(self) -> None:
+        """Take in the state that the step has led to. What that starts moves in the next one."""
+        if self.background:
+            self.background.advance()
+        self.state.lights.advance(self.state.time_s)
+        self.monitor.look()
+        count = accounts.fill_states(self.state.entities, self.ledgers, self._states)
+        self.states: Records = self._states[:count]
+        if self.drivers.physics:
+            self.drivers.physics.fill_channels(self.states)
+        if self.background:
+            self.states = self.background.beside(self.states)
+        self.runner.fire_triggers()

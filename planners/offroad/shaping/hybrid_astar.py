@@ -1,0 +1,293 @@
+"""A search over poses (hybrid A*), for the stretches where smoothing gives no drivable curve:
+tight places, given headings, and slopes that must be taken in switchbacks."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Bytes, Floats, Int32s, Ints, Record, Records
+from navcore.jobs import current_job
+from navcore.kernels.intrinsics import is_cancelled
+from navcore.kernels.jit import inline, kernel, stage
+from planners.offroad.shaping.curves import Arc, along_arc, arc_steps, join
+from planners.offroad.shaping.scene import (
+    Scene,
+    class_at,
+    ground_at,
+    height_if_drivable,
+    manoeuvre_cost,
+)
+
+TURN_RAD = 0.15
+TURNS = (0, 1, -1, 3, -3)
+"""A step turns by one of these multiples of TURN_RAD."""
+SHORTEST_STEP_RADII = 3 * TURN_RAD
+BIN_STEPS = 0.7
+GREED = 1.8
+"""The distance left counts this many times: a good way soon, rather than the best one late."""
+TURNING_RADII, STEERING_RADII = 0.5, 0.1
+"""What a radian of turn, and a change of steering, cost in turning radii of level ground."""
+JOIN_STEPS = 7.0
+"""A direct curve to an exit is tried from within this many steps of it."""
+NONE = -1
+
+
+class Node(Record):
+    """The end of an arc. A seed's has no length."""
+
+    arc: Arc  # from here on; `curvature_per_m` and `length_m` are those that led here
+    z_m: float
+    cost: float
+    key: float
+    parent: int  # a seed holds -1 - its index
+    exit: int  # NONE, or the exit that a direct curve from the parent reaches
+
+
+class Gates(NamedTuple):
+    """Poses to start from or to end on, each with what choosing it costs, in level metres."""
+
+    poses: Records
+    costs: Floats
+
+
+class Frontier(NamedTuple):
+    nodes: Records
+    heap: Int32s
+    seen: Ints
+    """An open hash set of the bins that were expanded."""
+    arcs: Records
+    step_m: float
+    gap_m: float
+    """The clearance to keep near the seeds, which may be less than elsewhere."""
+
+
+class Manoeuvre(NamedTuple):
+    seed: int
+    exit: int
+    arcs: Records
+
+
+class Finder:
+    """Remembers the searches that failed, since a leg that is planned again often repeats them."""
+
+    def __init__(self) -> None:
+        self._failed: set[tuple[object, ...]] = set()
+
+    def find(
+        self, scene: Scene, seeds: Gates, exits: Gates, step_m: float, most_nodes: int, gap_m: float
+    ) -> Manoeuvre | None:
+        arrays = (scene.limits, *seeds, *exits)
+        question = (*(array.tobytes() for array in arrays), step_m, most_nodes, gap_m)
+        if question in self._failed:
+            return None
+        found = _find(scene, seeds, exits, step_m, most_nodes, gap_m)
+        if found is None:
+            self._failed.add(question)
+        return found
+
+
+def _find(
+    scene: Scene, seeds: Gates, exits: Gates, step_m: float, most_nodes: int, gap_m: float
+) -> Manoeuvre | None:
+    """Arcs from one of the seeds to one of the exits, unless `most_nodes` do not find any."""
+    nodes, job = np.empty(most_nodes + len(seeds.poses), Node.dtype), current_job()
+    seen = np.zeros(1 << (2 * len(nodes)).bit_length(), np.int64)
+    frontier = Frontier(nodes, np.empty(len(nodes), np.int32), seen, Arc.zeros(3), step_m, gap_m)
+    last = _search(scene, seeds, exits, frontier, job.flag)
+    job.check()
+    if last == NONE:
+        return None
+    parents = nodes["parent"]
+    chain = [int(parents[last])]
+    while parents[chain[-1]] >= 0:
+        chain.append(int(parents[chain[-1]]))
+    ends = nodes["arc"][chain[::-1]]
+    steps = ends[:-1].copy()
+    for name in ("curvature_per_m", "length_m"):
+        steps[name] = ends[name][1:]
+    arcs = np.concatenate([steps, frontier.arcs])
+    return Manoeuvre(-1 - int(parents[chain[-1]]), int(nodes["exit"][last]), arcs)
+
+
+@kernel
+def _search(scene: Scene, seeds: Gates, exits: Gates, frontier: Frontier, flag: Bytes) -> int:
+    """Gives the node that reached an exit, and leaves its direct curve in `frontier.arcs`."""
+    nodes, radius_m = frontier.nodes, 1 / scene.body.max_curvature_per_m
+    count = waiting = 0
+    for i in range(len(seeds.poses)):
+        pose, node = seeds.poses[i], nodes[count]
+        node.arc.x_m, node.arc.y_m, node.arc.heading_rad = pose.x_m, pose.y_m, pose.heading_rad
+        node.arc.curvature_per_m, node.arc.length_m = 0.0, 0.0
+        node.z_m, node.cost = ground_at(scene.ground, pose.x_m, pose.y_m)[0], seeds.costs[i]
+        node.key = node.cost + _nearest_exit(scene, exits, node)[1]
+        node.parent, node.exit = -1 - i, NONE
+        count, waiting = count + 1, _push(frontier, waiting, count)
+
+    best = NONE
+    while waiting and count + len(TURNS) + 2 < len(nodes) and not is_cancelled(flag):
+        index, waiting = _pop(frontier, waiting)
+        node = nodes[index]
+        if best != NONE and node.key >= nodes[best].key:
+            break
+        if node.parent >= 0 and not _is_new(frontier, node.arc):
+            continue
+        gap_m = _gap_m(scene, seeds, frontier, node)
+        # The most promising exit may be out of reach, so the others get their turns too.
+        for way_out in (_nearest_exit(scene, exits, node)[0], index % len(exits.poses)):
+            end = nodes[count]
+            end.parent, end.exit = index, way_out
+            if _try_exit(
+                scene, exits, frontier, end, math.inf if best == NONE else nodes[best].key, gap_m
+            ):
+                best, count = count, count + 1
+        for turn in TURNS:
+            if _try_step(scene, frontier, index, count, turn * TURN_RAD, gap_m):
+                child = nodes[count]
+                child.key = child.cost + _nearest_exit(scene, exits, child)[1]
+                count, waiting = count + 1, _push(frontier, waiting, count)
+    if best != NONE:
+        join(nodes[nodes[best].parent].arc, exits.poses[nodes[best].exit], radius_m, frontier.arcs)
+    return best
+
+
+@inline
+def _gap_m(scene: Scene, seeds: Gates, frontier: Frontier, node: Node) -> float:
+    seed = seeds.poses[0]
+    away_m = math.hypot(node.arc.x_m - seed.x_m, node.arc.y_m - seed.y_m)
+    return frontier.gap_m if away_m < 2 * scene.body.half_length_m else scene.body.clearance_m
+
+
+@stage
+def _nearest_exit(scene: Scene, exits: Gates, node: Node) -> tuple[int, float]:
+    """The exit that promises least, and about what is left by way of it."""
+    body, ground, arc = scene.body, scene.ground, node.arc
+    kind = class_at(ground, arc.x_m, arc.y_m)
+    limits, cos, sin = scene.limits[kind], math.cos(arc.heading_rad), math.sin(arc.heading_rad)
+    best, least = 0, math.inf
+    for i in range(len(exits.poses)):
+        pose = exits.poses[i]
+        east, north = pose.x_m - arc.x_m, pose.y_m - arc.y_m
+        rise_m = ground_at(ground, pose.x_m, pose.y_m)[0] - node.z_m
+        direct_m = max(math.sqrt(east**2 + north**2), 1e-6)
+        run_m = max(direct_m, rise_m / max(limits.climb, 0.01), -rise_m / max(limits.descent, 0.01))
+        # Both ends should face along the way between them.
+        facing = east * (cos + math.cos(pose.heading_rad)) + north * (
+            sin + math.sin(pose.heading_rad)
+        )
+        turning_m = (2 - facing / direct_m) / body.max_curvature_per_m
+        left = (
+            manoeuvre_cost(scene, kind, run_m, rise_m)
+            + (GREED - 1) * run_m
+            + turning_m
+            + exits.costs[i]
+        )
+        if left < least:
+            best, least = i, left
+    return best, least
+
+
+@stage
+def _try_step(
+    scene: Scene, frontier: Frontier, index: int, slot: int, turn_rad: float, gap_m: float
+) -> bool:
+    """Write the node that a step leads to into `slot`, if the step can be driven."""
+    node, child, arc = frontier.nodes[index], frontier.nodes[slot], frontier.arcs[0]
+    arc.x_m, arc.y_m, arc.heading_rad = node.arc.x_m, node.arc.y_m, node.arc.heading_rad
+    arc.curvature_per_m, arc.length_m = turn_rad / frontier.step_m, frontier.step_m
+    child.arc.x_m, child.arc.y_m, child.arc.heading_rad = along_arc(arc, arc.length_m)
+    if frontier.seen[_slot(frontier, _bin(frontier, child.arc))]:
+        return False
+    cost, child.z_m = _drive(scene, arc, node.z_m, gap_m)
+    if arc.curvature_per_m != node.arc.curvature_per_m:
+        cost += STEERING_RADII / scene.body.max_curvature_per_m
+    child.arc.curvature_per_m, child.arc.length_m = arc.curvature_per_m, arc.length_m
+    child.cost, child.parent, child.exit = node.cost + cost, index, NONE
+    return not math.isnan(cost)
+
+
+@stage
+def _try_exit(
+    scene: Scene, exits: Gates, frontier: Frontier, end: Node, to_beat: float, gap_m: float
+) -> bool:
+    """Price the direct curve from `end`'s parent to its exit; whether it is the best so far."""
+    node, pose = frontier.nodes[end.parent], exits.poses[end.exit]
+    if math.hypot(pose.x_m - node.arc.x_m, pose.y_m - node.arc.y_m) > JOIN_STEPS * frontier.step_m:
+        return False
+    join(node.arc, pose, 1 / scene.body.max_curvature_per_m, frontier.arcs)
+    end.key, z_m = node.cost + exits.costs[end.exit], node.z_m
+    for arc in frontier.arcs:
+        cost, z_m = _drive(scene, arc, z_m, gap_m)
+        end.key += cost
+        if math.isnan(cost):
+            return False
+    return end.key < to_beat
+
+
+@stage
+def _drive(scene: Scene, arc: Arc, z_m: float, gap_m: float) -> tuple[float, float]:
+    """An arc's cost in level metres and the height at its end; NaN if any pose does not fit."""
+    body, steps = scene.body, arc_steps(scene.body, arc)
+    cost = 0.0
+    for step in range(1, steps + 1):
+        x_m, y_m, heading_rad = along_arc(arc, arc.length_m * step / steps)
+        next_z_m = height_if_drivable(scene, x_m, y_m, heading_rad, arc.curvature_per_m, gap_m)
+        if math.isnan(next_z_m):
+            return math.nan, math.nan
+        kind = class_at(scene.ground, x_m, y_m)
+        cost, z_m = (
+            cost + manoeuvre_cost(scene, kind, arc.length_m / steps, next_z_m - z_m),
+            next_z_m,
+        )
+    tightness = arc.curvature_per_m / body.max_curvature_per_m
+    return cost + TURNING_RADII * tightness**2 * arc.length_m, z_m
+
+
+@stage
+def _bin(frontier: Frontier, arc: Arc) -> int:
+    """A number, never 0, for the poses that count as one."""
+    per_m = 1 / (BIN_STEPS * frontier.step_m)
+    column, row = math.floor(arc.x_m * per_m) & 0xFFFFFF, math.floor(arc.y_m * per_m) & 0xFFFFFF
+    return (column << 32 | row << 8) + 1 + int(arc.heading_rad % math.tau / TURN_RAD)
+
+
+@stage
+def _slot(frontier: Frontier, number: int) -> int:
+    """Where a bin is in the hash set, or would go."""
+    seen, mask = frontier.seen, len(frontier.seen) - 1
+    slot = ((number ^ number >> 29) * 0x2545F4914F6CDD1D >> 32) & mask
+    while seen[slot] and seen[slot] != number:
+        slot = (slot + 1) & mask
+    return slot
+
+
+@inline
+def _is_new(frontier: Frontier, arc: Arc) -> bool:
+    number = _bin(frontier, arc)
+    slot = _slot(frontier, number)
+    known, frontier.seen[slot] = frontier.seen[slot], number
+    return known == 0
+
+
+@stage
+def _push(frontier: Frontier, size: int, index: int) -> int:
+    heap, nodes, place = frontier.heap, frontier.nodes, size
+    while place and nodes[heap[(place - 1) // 2]].key > nodes[index].key:
+        heap[place], place = heap[(place - 1) // 2], (place - 1) // 2
+    heap[place] = index
+    return size + 1
+
+
+@inline
+def _pop(frontier: Frontier, size: int) -> tuple[int, int]:
+    heap, nodes, size = frontier.heap, frontier.nodes, size - 1
+    first, moved, place = heap[0], heap[size], 0
+    while 2 * place + 1 < size:
+        child = 2 * place + 1
+        if child + 1 < size and nodes[heap[child + 1]].key < nodes[heap[child]].key:
+            child += 1
+        if nodes[heap[child]].key >= nodes[moved].key:
+            break
+        heap[place], place = heap[child], child
+    heap[place] = moved
+    return first + 0, size

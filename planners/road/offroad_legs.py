@@ -1,0 +1,144 @@
+"""Legs across the terrain, between a road and a point away from all roads."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Floats, Records
+from navcore.errors import InputError, NoRouteError
+from planners.offroad.router import TerrainRouter
+from planners.road.engine import Engine
+from planners.trips import Point, Trip
+from roadnet.heights.placement import Placement
+from roadnet.runs import run_rows
+from roadnet.streets import places_on_lanes
+from roadnet.tables import Structure
+
+_JOIN_SPACING_M = 25.0
+_MOST_JOINS = 256
+_SEARCH_MARGINS_M = (500.0, 5000.0)
+"""Joins are sought within three times the distance to the road plus this, the wider if need be."""
+_ON_THE_SPOT_M = 1.0
+_BLEND_GRADE = 0.05
+"""The road's height differs a little from the raster's; a leg makes that up at this grade."""
+
+
+class OffRoadLeg(NamedTuple):
+    points: Records
+    """`Waypoint`s in the network's world frame."""
+    cost: float
+    start_snap_m: float
+    goal_snap_m: float
+
+
+class OffRoad:
+    def __init__(self, engine: Engine, router: TerrainRouter) -> None:
+        self.engine, self.router = engine, router
+        self.graph = graph = engine.model.graph
+        self.placement = Placement.find(graph, router.terrain)
+        lane = engine.model.turns.edge_lane
+        lane = lane[(lane >= 0) & (graph.edges["structure"] == Structure.GROUND)]
+        self.usable = np.zeros(len(graph.lanes), np.bool_)
+        self.usable[lane] = True
+        counts = np.ceil(graph.lanes["shape_length_m"][lane] / _JOIN_SPACING_M).astype(np.int64)
+        owner, place = run_rows(counts)
+        self.joins_m = places_on_lanes(graph, lane[owner], (place + 0.5) / counts[owner])[:, :2]
+
+    def covers(self, xy_m: Floats) -> np.ndarray:
+        return self.router.terrain.grid.covers(
+            *self.placement.to_raster(xy_m[..., 0], xy_m[..., 1])
+        )
+
+    def spots(self, xy_m: Floats, is_start: bool, label: str) -> Records:
+        """Places on roads that the point can be joined to, each with the cost of its leg."""
+        away_m = np.hypot(*(self.joins_m - xy_m).T)
+        for margin_m in _SEARCH_MARGINS_M:
+            near = np.flatnonzero(away_m < 3 * away_m.min(initial=math.inf) + margin_m)
+            near = near[np.argsort(away_m[near], kind="stable")]
+            # All of the nearest, and ever fewer of the farther ones.
+            picks = np.unique(np.geomspace(1, max(len(near), 1), _MOST_JOINS).astype(np.int64) - 1)
+            joins_m = self.joins_m[near[picks[: len(near)]]]
+            ends = ([self._on_raster(xy_m)], [self._on_raster(join_m) for join_m in joins_m])
+            costs = self.router.matrix(*(ends if is_start else ends[::-1])).cost.ravel()
+            if (good := np.isfinite(costs)).any():
+                spots = self.engine.spots(
+                    joins_m[good], is_start, _ON_THE_SPOT_M, usable=self.usable
+                ).spots
+                spots["extra"] = costs[good][spots["point"]]
+                return spots
+        for problem in self.router.matrix(ends[0]).problems[:1]:
+            raise InputError(f"{label} is away from the roads, and on the terrain {problem}")
+        raise NoRouteError(
+            f"{label} is away from the roads, and no ground that '{self.router.vehicle.name}' can "
+            "drive joins it to one; choose another point"
+        )
+
+    def costs_between(self, starts_m: Floats, goals_m: Floats) -> Floats:
+        """Without any road."""
+        starts, goals = (
+            [self._on_raster(xy_m) for xy_m in points] for points in (starts_m, goals_m)
+        )
+        return np.nan_to_num(self.router.matrix(starts, goals).cost, nan=math.inf, posinf=math.inf)
+
+    def leg(
+        self, start: Any, goal: Any, headings_rad: tuple[float | None, float | None]
+    ) -> OffRoadLeg:
+        """Each end is a world point, or a road's `Waypoint`, whose heading and height it meets."""
+        on_road = [not isinstance(end, np.ndarray) for end in (start, goal)]
+        ends_m = [
+            np.array([e["x_m"], e["y_m"]]) if r else e
+            for e, r in zip((start, goal), on_road, strict=True)
+        ]
+        asked = [
+            e["heading_rad"] if r else h
+            for e, r, h in zip((start, goal), on_road, headings_rad, strict=True)
+        ]
+        first, last = (self._on_raster(end_m) for end_m in ends_m)
+        leaving, arriving = (
+            self._heading_on_raster(*pair) for pair in zip(ends_m, asked, strict=True)
+        )
+        try:
+            points, cost = self.router.waypoints(Trip(first, last, (), leaving, arriving))
+        except NoRouteError:  # no room to turn off the road in one sweep
+            leaving, arriving = (
+                None if r else h for r, h in zip(on_road, (leaving, arriving), strict=True)
+            )
+            points, cost = self.router.waypoints(Trip(first, last, (), leaving, arriving))
+        points = self._in_network_frame(points)
+        along_m = points["distance_m"]
+        for end, is_road, row in zip((start, goal), on_road, (0, -1), strict=True):
+            if is_road:
+                step_m = end["z_m"] - points["z_m"][row]
+                blend_m = min(abs(step_m) / _BLEND_GRADE, along_m[-1]) or 1.0
+                points["z_m"] += step_m * np.maximum(1 - abs(along_m - along_m[row]) / blend_m, 0.0)
+                points["point_limit_mps"][row] = math.inf
+        snaps_m = (
+            math.dist(end_m, (points["x_m"][row], points["y_m"][row]))
+            for end_m, row in zip(ends_m, (0, -1), strict=True)
+        )
+        return OffRoadLeg(points, cost, *snaps_m)
+
+    def _on_raster(self, xy_m: Floats) -> Point:
+        x, y = self.placement.to_raster(*xy_m)
+        return float(x), float(y)
+
+    def _heading_on_raster(self, xy_m: Floats, heading_rad: float | None) -> float | None:
+        if heading_rad is None:
+            return None
+        x_m, y_m = (xy_m + np.outer([0.0, 1.0], [math.cos(heading_rad), math.sin(heading_rad)])).T
+        x_m, y_m = self.router.frame.to_world(*self.placement.to_raster(x_m, y_m))
+        return math.atan2(y_m[1] - y_m[0], x_m[1] - x_m[0])
+
+    def _in_network_frame(self, points: Records) -> Records:
+        def moved(x_m: Floats, y_m: Floats) -> tuple[Floats, Floats]:
+            return self.placement.from_raster(*self.router.frame.to_map(x_m, y_m))
+
+        points, heading_rad = points.copy(), points["heading_rad"]
+        ahead_m = moved(points["x_m"] + np.cos(heading_rad), points["y_m"] + np.sin(heading_rad))
+        points["x_m"], points["y_m"] = moved(points["x_m"], points["y_m"])
+        points["heading_rad"] = np.arctan2(ahead_m[1] - points["y_m"], ahead_m[0] - points["x_m"])
+        cruise_mps = self.router.vehicle.driving.cruise_speed_mps
+        points["stretch_limit_mps"] = np.minimum(points["stretch_limit_mps"], cruise_mps)
+        points["grip"] = np.where(np.isnan(points["grip"]), self.router.grip, points["grip"])
+        return points

@@ -1,0 +1,1 @@
+"""The one driver: the speed profile, the path follower and the ground under the wheels."""

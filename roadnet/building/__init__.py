@@ -1,0 +1,1 @@
+"""Turns what a reader has found into a checked lane graph."""

@@ -1,0 +1,1 @@
+"""From a road map to the lane graph, and back."""

@@ -1,0 +1,1 @@
+"""Road coordinates (s, t) for compiled code."""

@@ -1,0 +1,82 @@
+"""Reads attributes of OpenDRIVE elements, naming the file, line and element in every error."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navcore.errors import InputError, suggest
+from navcore.io.xml_files import Element, place
+from roadnet.opendrive import cubics
+
+_LARGEST = 1e12
+_MPS_PER_UNIT = {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704}
+
+
+def strip_namespaces(root: Element) -> Element:
+    """Drop the default namespace that some exporters declare, so that plain tags match."""
+    if root.tag.startswith("{"):
+        for element in root.iter("{*}*"):
+            element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def text(element: Element, name: str) -> str:
+    value = element.get(name)
+    if value is None:
+        raise InputError(f"{place(element)}: the attribute '{name}' is missing; add it")
+    return value.strip()
+
+
+def word(element: Element, name: str, default: str = "") -> str:
+    """An optional keyword, in lower case."""
+    return (element.get(name) or default).strip().lower()
+
+
+def number(element: Element, name: str, default: float | None = None) -> float:
+    if default is not None and not element.get(name):
+        return default
+    written = text(element, name)
+    try:
+        value = float(written)
+    except ValueError:
+        value = math.nan
+    if not abs(value) < _LARGEST:
+        raise InputError(
+            f"{place(element)}: {name}='{written[:40]}' is not a usable number; "
+            "write a finite one, with a decimal point"
+        )
+    return value
+
+
+def whole(element: Element, name: str) -> int:
+    value = number(element, name)
+    if not value.is_integer() or abs(value) > np.iinfo(np.int32).max:
+        raise InputError(f"{place(element)}: {name}={value:g} must be a small whole number")
+    return int(value)
+
+
+def profile(elements: Iterable[Element], station: str = "s", start_m: float = 0.0) -> Floats:
+    """The cubics that these elements state. Before the first, its starting value holds."""
+    rows = [
+        [start_m + number(element, station, 0.0), *(number(element, key, 0.0) for key in "abcd")]
+        for element in elements
+    ]
+    if not rows:
+        return cubics.constant(0.0, start_m)
+    rows.sort(key=lambda row: row[0])
+    if rows[0][0] > start_m:
+        rows.insert(0, [start_m, rows[0][1], 0.0, 0.0, 0.0])
+    return np.array(rows)
+
+
+def speed_mps(element: Element | None) -> float | None:
+    """The limit that a <speed> states, if it states one."""
+    if element is None or word(element, "max") in ("", "no limit", "undefined"):
+        return None
+    unit = word(element, "unit", "m/s")
+    if unit not in _MPS_PER_UNIT:
+        raise InputError(f"{place(element)}: unknown unit '{unit}'; {suggest(unit, _MPS_PER_UNIT)}")
+    limit = number(element, "max") * _MPS_PER_UNIT[unit]
+    return limit if limit > 0 else None

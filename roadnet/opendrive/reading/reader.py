@@ -1,0 +1,228 @@
+"""Reads an OpenDRIVE file, versions 1.4 to 1.8, into a `RoadMap`."""
+
+import cmath
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navcore.errors import InputError, warn
+from navcore.io.files import PathLike
+from navcore.io.xml_files import Element, place, read_xml
+from navcore.jobs import current_job
+from navcore.limits import Limit
+from roadnet.opendrive import cubics
+from roadnet.opendrive.model import (
+    END,
+    START,
+    Connection,
+    Junction,
+    Road,
+    RoadLink,
+    RoadMap,
+    Signal,
+)
+from roadnet.opendrive.reading import curves
+from roadnet.opendrive.reading.attributes import (
+    number,
+    profile,
+    speed_mps,
+    strip_namespaces,
+    text,
+    whole,
+    word,
+)
+from roadnet.opendrive.reading.sections import cut, read_sections
+
+MAX_ROAD_M = Limit("opendrive_road_m", 1_000_000, "metres in one road")
+MAX_MAP_KM = Limit("opendrive_map_km", 20_000, "kilometres of road")
+MAX_PIECES = Limit("opendrive_pieces", 20_000_000, "pieces of reference line")
+
+_SHORTEST_M = 1e-6
+_ENDS = {"start": START, "end": END}
+_SHAPES = ("line", "arc", "spiral", "poly3", "paramPoly3")
+_HEIGHT_DETAILS = ("shape", "crossfall", "crossSectionSurface")
+
+
+def read_road_map(path: PathLike) -> RoadMap:
+    root = strip_namespaces(read_xml(path))
+    if root.tag != "OpenDRIVE":
+        raise InputError(f"{place(root)}: is not an OpenDRIVE map; name an .xodr file")
+    for included in root.iter("include"):
+        if not any(included.iterancestors("userData")):
+            raise InputError(f"{place(included)}: is not supported; export the map as one file")
+    road_map = RoadMap(str(path), controllers=_controllers(root))
+    _read_header(root, road_map)
+    _read_roads(root, road_map)
+    for element in root.findall("junction"):
+        junction = _junction(element)
+        road_map.junctions[junction.id] = junction
+    for tag in _HEIGHT_DETAILS:
+        details = root.findall(f"road/lateralProfile/{tag}")
+        if any(len(each) or any(number(each, key, 0.0) for key in "abcd") for each in details):
+            warn(f"{place(details[0])}: is ignored, so the road is flat from side to side")
+    return road_map
+
+
+def _read_header(root: Element, road_map: RoadMap) -> None:
+    road_map.projection = (root.findtext("header/geoReference") or "").strip()
+    offset = root.find("header/offset")
+    if offset is not None:
+        x, y, heading = (number(offset, key, 0.0) for key in ("x", "y", "hdg"))
+        road_map.offset = (x, y, heading)
+
+
+def _read_roads(root: Element, road_map: RoadMap) -> None:
+    elements = root.findall("road")
+    if not elements:
+        raise InputError(f"{place(root)}: has no <road>; check the export")
+    signals = {text(each, "id"): each for each in root.findall("road/signals/signal[@id]")}
+    total_m, pieces = 0.0, 0
+    for element in elements:
+        current_job().check()
+        road = _road(element, signals)
+        if road_map.roads.setdefault(road.id, road) is not road:
+            raise InputError(f"{place(element)}: the id '{road.id}' is used twice; change one")
+        total_m, pieces = total_m + road.length_m, pieces + len(road.x)
+        MAX_MAP_KM.check(total_m / 1000, place(element))
+        MAX_PIECES.check(pieces, place(element))
+    road_map.left_hand = 2 * sum(map(_is_left_hand, elements)) > len(elements)
+
+
+def _is_left_hand(road: Element) -> bool:
+    return word(road, "rule") == "lht"
+
+
+def _road(element: Element, signals: dict[str, Element]) -> Road:
+    length_m = number(element, "length")
+    if length_m < 0:
+        raise InputError(f"{place(element)}: the length is negative; correct it")
+    MAX_ROAD_M.check(length_m, place(element))
+    junction = (element.get("junction") or "-1").strip()
+    road = Road(
+        text(element, "id"),
+        length_m,
+        *_reference_line(element),
+        read_sections(element, length_m, _is_left_hand(element)),
+        name=element.get("name", ""),
+        junction=None if junction == "-1" else junction,
+        elevation=profile(element.findall("elevationProfile/elevation")),
+        superelevation=profile(element.findall("lateralProfile/superelevation")),
+        links=(_link(element.find("link/predecessor")), _link(element.find("link/successor"))),
+        types=[
+            (number(each, "s", 0.0), word(each, "type"), speed_mps(each.find("speed")))
+            for each in element.findall("type")
+        ],
+        signals=_signals(element, signals),
+        structures=[
+            (tag, number(each, "s"), number(each, "s") + number(each, "length"))
+            for tag in ("tunnel", "bridge")
+            for each in element.findall(f"objects/{tag}")
+        ],
+    )
+    changes = [s for s, _, _ in road.types] + [s for _, *ends in road.structures for s in ends]
+    road.sections = cut(road.sections, changes)
+    return road
+
+
+def _reference_line(road: Element) -> tuple[Floats, Floats]:
+    geometries = sorted(road.findall("planView/geometry"), key=lambda each: number(each, "s"))
+    if not geometries:
+        raise InputError(f"{place(road)}: has no <geometry>; add its reference line")
+    xs, ys = [], []
+    next_starts = [number(each, "s") for each in geometries[1:]] + [np.inf]
+    for geometry, next_m in zip(geometries, next_starts, strict=True):
+        with np.errstate(all="ignore"):
+            knots = _knots(geometry)
+            turn = cmath.exp(1j * number(geometry, "hdg"))
+            point = complex(number(geometry, "x"), number(geometry, "y")) + turn * knots.point
+            s, tangent = number(geometry, "s") + knots.s_m, turn * knots.tangent
+            x = cubics.through(s, point.real, tangent.real)
+            y = cubics.through(s, point.imag, tangent.imag)
+        if not (np.isfinite(x).all() and np.isfinite(y).all()):
+            raise InputError(f"{place(geometry)}: is not a curve; check its coefficients")
+        xs.append(x[x[:, 0] < next_m])
+        ys.append(y[y[:, 0] < next_m])
+    return np.concatenate(xs), np.concatenate(ys)
+
+
+def _knots(geometry: Element) -> curves.Knots:
+    where, length_m = place(geometry), number(geometry, "length")
+    MAX_ROAD_M.check(length_m, where)
+    shape = next((child for child in geometry if child.tag in _SHAPES), None)
+    if shape is None:
+        raise InputError(f"{where}: has no known shape; give one of {', '.join(_SHAPES)}")
+    if shape.tag == "line" or length_m < _SHORTEST_M:
+        return curves.clothoid(max(length_m, _SHORTEST_M), 0.0, 0.0, where)
+    if shape.tag == "arc":
+        curvature = number(shape, "curvature")
+        return curves.clothoid(length_m, curvature, curvature, where)
+    if shape.tag == "spiral":
+        return curves.clothoid(
+            length_m, number(shape, "curvStart"), number(shape, "curvEnd"), where
+        )
+    if shape.tag == "poly3":
+        return curves.explicit_cubic(np.array([number(shape, k) for k in "abcd"]), length_m, where)
+    cubic = np.array([complex(number(shape, f"{k}U"), number(shape, f"{k}V")) for k in "abcd"])
+    end = length_m if word(shape, "pRange") == "arclength" else 1.0
+    return curves.parametric_cubic(cubic, end, length_m, where)
+
+
+def _link(element: Element | None) -> RoadLink | None:
+    if element is None or not element.get("elementId"):
+        return None
+    if element.get("elementS") is not None:
+        warn(f"{place(element)}: a link to the middle of a road is not followed")
+        return None
+    is_junction = word(element, "elementType") == "junction"
+    return RoadLink(
+        is_junction, text(element, "elementId"), _ENDS.get(word(element, "contactPoint"))
+    )
+
+
+def _signals(road: Element, by_id: dict[str, Element]) -> list[Signal]:
+    found = []
+    for element in road.findall("signals/signal") + road.findall("signals/signalReference"):
+        signal_id = element.get("id", "").strip()
+        original = element if element.tag == "signal" else by_id.get(signal_id)
+        if original is None:
+            warn(f"{place(element)}: there is no signal '{signal_id}'; it is left out")
+            continue
+        valid = [(whole(v, "fromLane"), whole(v, "toLane")) for v in element.findall("validity")]
+        found.append(
+            Signal(
+                signal_id,
+                number(element, "s", 0.0),
+                word(original, "type"),
+                word(original, "dynamic") in ("yes", "true"),
+                {"+": True, "-": False}.get(word(element, "orientation")),
+                tuple((min(pair), max(pair)) for pair in valid if pair != (0, 0)),
+            )
+        )
+    return found
+
+
+def _controllers(root: Element) -> dict[str, list[str]]:
+    return {
+        text(controller, "id"): [text(each, "signalId") for each in controller.findall("control")]
+        for controller in root.findall("controller")
+    }
+
+
+def _junction(element: Element) -> Junction:
+    connections = [
+        Connection(
+            text(each, "incomingRoad"),
+            text(each, "linkedRoad" if each.get("linkedRoad") else "connectingRoad"),
+            _ENDS.get(word(each, "contactPoint")),
+            [(whole(link, "from"), whole(link, "to")) for link in each.findall("laneLink")],
+        )
+        for each in element.findall("connection")
+        if word(each, "type") != "virtual" and each.get("incomingRoad", "-1") != "-1"
+    ]
+    controllers = sorted(element.findall("controller"), key=lambda c: number(c, "sequence", 0.0))
+    return Junction(
+        text(element, "id"),
+        connections,
+        [(each.get("high", ""), each.get("low", "")) for each in element.findall("priority")],
+        [text(each, "id") for each in controllers],
+    )

@@ -1,0 +1,124 @@
+"""Reads a road's <lanes>: sections, and the borders of each lane as functions of s."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navcore.errors import InputError
+from navcore.io.xml_files import Element, place
+from roadnet.opendrive import cubics
+from roadnet.opendrive.model import END, Lane, Section
+from roadnet.opendrive.reading.attributes import number, profile, speed_mps, whole, word
+
+_SIDES = {"left": 1, "right": -1}
+_SHORTEST_CUT_M = 1.0
+
+
+def read_sections(road: Element, length_m: float, left_hand: bool) -> list[Section]:
+    elements = sorted(road.findall("lanes/laneSection"), key=lambda each: number(each, "s", 0.0))
+    if not elements:
+        raise InputError(f"{place(road)}: has no <laneSection>; add its lanes")
+    offsets = road.findall("lanes/laneOffset")
+    centre = profile(offsets)
+    if offsets and min(number(each, "s", 0.0) for each in offsets) > 0:
+        centre[0, 1] = 0.0  # no offset holds before the first
+    starts = [0.0] + [min(max(number(each, "s", 0.0), 0.0), length_m) for each in elements[1:]]
+    sections: list[Section] = []
+    for element, start_m, end_m in zip(elements, starts, [*starts[1:], length_m], strict=True):
+        section = Section(start_m, end_m, {})
+        for side, sign in _SIDES.items():
+            if sections and word(element, "singleSide") == "true" and element.find(side) is None:
+                _carry_over(sections[-1], section, sign)
+            else:
+                _read_side(element.findall(f"{side}/lane"), section, sign, centre, left_hand)
+        if not section.lanes:  # a pose needs a lane to refer to, if only one without width
+            section.lanes[-1] = Lane(-1, "none", centre, centre, with_s=not left_hand)
+        sections.append(section)
+    return sections
+
+
+def cut(sections: list[Section], stations_m: list[float]) -> list[Section]:
+    """Begin a new section at each station, such as where a tunnel or a speed limit does."""
+    pieces = []
+    for section in sections:
+        for s_m in sorted(stations_m):
+            if section.start_m + _SHORTEST_CUT_M < s_m < section.end_m - _SHORTEST_CUT_M:
+                rest = Section(s_m, section.end_m, {})
+                for sign in _SIDES.values():
+                    _carry_over(section, rest, sign)
+                section.end_m = s_m
+                pieces.append(section)
+                section = rest
+        pieces.append(section)
+    return pieces
+
+
+def _carry_over(previous: Section, section: Section, sign: int) -> None:
+    """Continue the lanes of one side unchanged."""
+    for lane in previous.lanes.values():
+        if lane.id * sign > 0:
+            section.lanes[lane.id] = replace(lane, links=([lane.id], list(lane.links[END])))
+            lane.links[END][:] = [lane.id]
+
+
+def _read_side(
+    elements: list[Element], section: Section, sign: int, centre: Floats, left_hand: bool
+) -> None:
+    inner = centre
+    for element in sorted(elements, key=lambda each: abs(whole(each, "id"))):
+        lane_id = whole(element, "id")
+        if lane_id * sign <= 0 or lane_id in section.lanes:
+            raise InputError(
+                f"{place(element)}: lane {lane_id} is repeated or on the wrong side; "
+                "number left lanes 1, 2, ... and right lanes -1, -2, ..."
+            )
+        kind, direction = word(element, "type", "none"), word(element, "direction")
+        material = element.find("material")
+        section.lanes[lane_id] = Lane(
+            lane_id,
+            kind,
+            inner,
+            outer := _outer_border(element, section, sign, inner, centre),
+            with_s=((sign < 0) != left_hand) != (direction == "reversed"),
+            two_way=kind == "bidirectional" or direction == "both",
+            inner_height=_heights(element, "inner", section.start_m),
+            outer_height=_heights(element, "outer", section.start_m),
+            links=(_linked(element, "predecessor"), _linked(element, "successor")),
+            speed_limit_mps=speed_mps(element.find("speed")),
+            friction=None if material is None else number(material, "friction", 0.0) or None,
+            access=_access(element),
+        )
+        inner = outer
+
+
+def _outer_border(
+    lane: Element, section: Section, sign: int, inner: Floats, centre: Floats
+) -> Floats:
+    # Widths win where a lane has both. A border is a t, and so carries its own sign.
+    widths, borders = lane.findall("width"), lane.findall("border")
+    stated = profile(widths or borders, "sOffset", section.start_m)
+    base, factor = (centre, 1) if borders and not widths else (inner, sign)
+    return cubics.added(base, stated, factor, section.start_m, section.end_m)
+
+
+def _heights(lane: Element, border: str, start_m: float) -> Floats:
+    steps = sorted(
+        [start_m + number(height, "sOffset", 0.0), number(height, border, 0.0), 0.0, 0.0, 0.0]
+        for height in lane.findall("height")
+    )
+    if not steps or steps[0][0] > start_m:
+        steps.insert(0, [start_m, 0.0, 0.0, 0.0, 0.0])
+    return np.array(steps)
+
+
+def _linked(lane: Element, tag: str) -> list[int]:
+    return [whole(link, "id") for link in lane.findall(f"link/{tag}")]
+
+
+def _access(lane: Element) -> list[tuple[bool, str]]:
+    rules = []
+    for access in lane.findall("access"):
+        users = [word(access, "restriction")] + [word(each, "type") for each in access]
+        rules += [(word(access, "rule") == "allow", user) for user in users if user]
+    return rules

@@ -1,0 +1,87 @@
+"""`navsim matrix` and `navsim reach`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from navcore.errors import InputError
+from navcore.io.files import check_output
+from service.cli.command import Report
+from service.cli.console import pairs, printable, table
+from service.cli.groups import MapFlags, PointFlags, QueryFlags, parse_point
+
+MOST_COLUMNS = 10
+
+
+def matrix(
+    source: MapFlags,
+    origins: Annotated[
+        str, Option("--origins", "--points", metavar="FILE", help="A table with x,y.")
+    ],
+    points: PointFlags,
+    asked: QueryFlags,
+    destinations: Annotated[
+        str | None, Option(metavar="FILE", help="A table with x,y; by default the origins.")
+    ] = None,
+    out: Annotated[str | None, Option(metavar="FILE", help="Write .csv or .json.")] = None,
+) -> Report:
+    """The least cost from each of many points to each of many."""
+    from planners.export import MATRIX_SUFFIXES, write_matrix
+    from planners.trips import read_points
+
+    starts = read_points(origins, points.coordinates)
+    goals = read_points(destinations, points.coordinates) if destinations else starts
+    if goals.coordinates != starts.coordinates:
+        raise InputError(f"{destinations}: is in other coordinates than {origins}; use one kind")
+    if out:
+        check_output(out, MATRIX_SUFFIXES, [origins, destinations or ""])
+    with source.opened() as site_map:
+        found = site_map.matrix(asked.query(), starts.points, goals.points, starts.coordinates)
+    if out:
+        write_matrix(found, out, starts.names, goals.names)
+    data = {"origins": starts.names, "destinations": goals.names, **found.summary()}
+    rows = [
+        [name, *row[:MOST_COLUMNS]] for name, row in zip(starts.names, data["cost"], strict=True)
+    ]
+    lines = [
+        table([found.unit, *goals.names[:MOST_COLUMNS]], rows),
+        *map(printable, found.problems),
+    ]
+    if len(goals.names) > MOST_COLUMNS:
+        lines.append(f"The first {MOST_COLUMNS} destinations; --json and --out have them all.")
+    return Report(data, "\n".join(lines))
+
+
+def reach(
+    source: MapFlags,
+    origin: Annotated[str, Option("--from", metavar="X,Y", help="Where the vehicle stands.")],
+    points: PointFlags,
+    asked: QueryFlags,
+    budget: Annotated[
+        float | None,
+        Option(
+            metavar="VALUE",
+            help="In the objective's unit: kJ, s or m. By default the charge above the reserve.",
+        ),
+    ] = None,
+    round_trip: Annotated[
+        bool, Option("--round-trip", help="The budget must also cover the way back.")
+    ] = False,
+    out: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Polygons as .geojson, costs as .tif, or a .png; repeatable."),
+    ] = None,
+) -> Report:
+    """All that can be reached on an energy or time budget."""
+    from planners.export import REACH_SUFFIXES
+    from service.exports import export_reach
+
+    start = parse_point(origin, "--from")
+    for path in out or ():
+        check_output(path, REACH_SUFFIXES, source.spec.named_files)
+    with source.opened() as site_map:
+        found = site_map.reach(asked.query(), start, budget, round_trip, points.coordinates)
+    for path in out or ():
+        export_reach(path, found, lambda: source.local(site_map))
+    summary = found.summary()
+    return Report(summary, pairs(summary))

@@ -1,0 +1,122 @@
+"""`navsim route`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from navcore.errors import InputError, NavsimError
+from navcore.io.files import check_output
+from service.cli.command import Report
+from service.cli.console import MOST_ROWS, pairs, printable, table, tell
+from service.cli.groups import MapFlags, PointFlags, QueryFlags, parse_point
+
+if TYPE_CHECKING:
+    from planners.route import Route
+    from planners.trips import Trip
+
+_HEADING = "Counter-clockwise from the map's x axis."
+
+
+@dataclass(frozen=True)
+class TripFlags:
+    points: PointFlags
+    start: Annotated[str | None, Option("--from", metavar="X,Y", help="The start.")] = None
+    goal: Annotated[str | None, Option("--to", metavar="X,Y", help="The goal.")] = None
+    via: Annotated[list[str] | None, Option(metavar="X,Y", help="A point to pass; repeatable.")] = (
+        None
+    )
+    start_heading: Annotated[float | None, Option(metavar="rad", help=_HEADING)] = None
+    goal_heading: Annotated[float | None, Option(metavar="rad", help=_HEADING)] = None
+    trips: Annotated[
+        str | None, Option(metavar="FILE", help="A table with from_x,from_y,to_x,to_y.")
+    ] = None
+
+    def read(self) -> "list[Trip]":
+        from planners.trips import Trip, read_trips
+
+        headings = self.start_heading, self.goal_heading
+        if self.trips:
+            if self.start or self.goal or self.via or headings != (None, None):
+                raise InputError("--trips gives the points and headings; leave the others out")
+            return read_trips(self.trips, self.points.coordinates)
+        if not (self.start and self.goal):
+            raise InputError("say where to go: --from X,Y and --to X,Y, or --trips FILE")
+        start, goal = parse_point(self.start, "--from"), parse_point(self.goal, "--to")
+        vias = tuple(parse_point(via, "--via") for via in self.via or ())
+        return [Trip(start, goal, vias, *headings, coordinates=self.points.coordinates)]
+
+
+def route(
+    source: MapFlags,
+    wanted: TripFlags,
+    asked: QueryFlags,
+    drive: Annotated[
+        str | None,
+        Option(metavar="PLANT", help="Also drive each route: kinematic, bicycle, planar or full."),
+    ] = None,
+    out: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE",
+            help="Write .geojson, .gpx, .csv or .png, and on roads .rou.xml or the draped "
+            ".net.xml; repeatable.",
+        ),
+    ] = None,
+) -> Report:
+    """Plan routes off road or on roads."""
+    from service.exports import export_routes, route_suffixes
+
+    trips, query, spec = wanted.read(), asked.query(), source.spec
+    for path in out or ():
+        check_output(path, route_suffixes(spec), [*spec.named_files, wanted.trips or ""])
+    with source.opened() as site_map:
+        routes = site_map.routes(query, trips, drive)
+    data: dict[str, Any] = {"routes": [found.summary() for found in routes]}
+    if site_map.road_report:
+        data["heights"] = site_map.road_report
+    if not wanted.trips:
+        try:
+            routes[0].check()
+        except NavsimError as error:
+            tell(f"error: {error}")
+            return Report(data, "", error.exit_status)
+    for path in out or ():
+        export_routes(path, routes, query, lambda: source.local(site_map))
+    return Report(data, _text(routes, site_map.road_report))
+
+
+def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None) -> str:
+    rows = [_row(number, found) for number, found in enumerate(routes, start=1)]
+    header = list(dict.fromkeys(name for row in rows for name in row))
+    lines = [table(header, [[row.get(name) for name in header] for row in rows])]
+    for row, found in zip(rows[:MOST_ROWS], routes, strict=False):
+        remarks = filter(None, [found.reason, *found.notes])
+        lines += [printable(f"trip {row['trip']}: {remark}") for remark in remarks]
+    if heights:
+        lines.append(pairs({"road heights": heights}))
+    return "\n".join(lines)
+
+
+def _row(number: int, found: "Route") -> dict[str, object]:
+    row: dict[str, object] = {"trip": found.name or number, "status": found.status}
+    if found.ok:
+        row |= {
+            "km": found.length_m / 1000,
+            "climb m": round(found.climb_m, 1),
+            "max grade": f"{found.max_grade:.0%}",
+            "time s": found.time_s,
+            "kJ": found.energy_kj,
+            "kJ/km": found.energy_kj_per_km,
+            "charge left": f"{found.final_charge:.1%}",
+        }
+    if found.shortest:
+        row["saves"] = f"{found.shortest['saved_energy_share']:.1%}"
+    if driven := found.driven:
+        row |= {
+            "arrived": driven["arrived"],
+            "driven s": driven["time_s"],
+            "driven kJ": driven["energy_kj"],
+        }
+    return row

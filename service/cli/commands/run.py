@@ -1,0 +1,140 @@
+"""`navsim run` and `navsim cosim`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from navcore.errors import InputError
+from navsim.options import EpisodeOptions
+from service.cli.command import Report
+from service.cli.commands.distribution import has_many_runs, run_all
+from service.cli.console import pairs
+from service.cli.groups import ServerFlags
+from terrain.options import TerrainOptions
+
+
+def _file(description: str) -> Any:
+    return Option(metavar="FILE", help=description)
+
+
+@dataclass(frozen=True)
+class RunFlags:
+    seed: Annotated[int | None, Option(metavar="N", help="The seed of everything random.")] = None
+    dt: Annotated[float | None, Option(metavar="s", help="The length of a tick.")] = None
+    duration: Annotated[float | None, Option(metavar="s", help="Stop after this long.")] = None
+    plant: Annotated[
+        str | None,
+        Option(metavar="P", help="kinematic, bicycle, planar, full, or for scenarios scripted."),
+    ] = None
+    values: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="A knob (see `navsim knobs`) or a scenario's parameter; repeatable.",
+        ),
+    ] = None
+    no_controllers: Annotated[
+        bool, Option("--no-controllers", help="Leave a scenario's controllers out.")
+    ] = False
+
+    def options(self, dem: str | None, dem_options: TerrainOptions) -> EpisodeOptions:
+        fields = {
+            "seed": self.seed,
+            "dt_s": self.dt,
+            "duration_s": self.duration,
+            "plant": self.plant,
+            "dem": dem,
+            "dem_options": dem_options,
+            "controllers": not self.no_controllers,
+            "values": dict(map(_assignment, self.values or ())),
+        }
+        return EpisodeOptions.checked(fields, "options")
+
+
+@dataclass(frozen=True)
+class EpisodeFlags:
+    run: RunFlags
+    dem_options: TerrainOptions
+    dem: Annotated[str | None, _file("Heights to drape the roads on.")] = None
+
+    def options(self) -> EpisodeOptions:
+        return self.run.options(self.dem, self.dem_options)
+
+
+def _assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not (equals and key.strip()):
+        raise InputError(f"--set: '{text[:60]}' is not KEY=VALUE; write it without spaces")
+    return key.strip(), value
+
+
+@dataclass(frozen=True)
+class OutputFlags:
+    record: Annotated[str | None, _file("A recording, to replay, view or render.")] = None
+    record_interval: Annotated[
+        float, Option(metavar="s", help="The time between the recording's frames.")
+    ] = 0.5
+    trajectory: Annotated[str | None, _file("Every pose at every tick, as CSV.")] = None
+    stats: Annotated[str | None, _file("Each vehicle's figures: .csv, .parquet or .geojson.")] = (
+        None
+    )
+    tripinfo: Annotated[str | None, _file("For traffic, a SUMO-style tripinfo file.")] = None
+    edges: Annotated[str | None, _file("For traffic, each edge's figures.")] = None
+    report: Annotated[str | None, _file("For a scenario, the report as JSON.")] = None
+    junit: Annotated[str | None, _file("For a scenario, the report as JUnit XML.")] = None
+
+    def paths(self) -> dict[str, str]:
+        named = {"recording" if key == "record" else key: path for key, path in vars(self).items()}
+        return {name: path for name, path in named.items() if isinstance(path, str)}
+
+
+def run(
+    file: Annotated[str, Argument(metavar="FILE", help="An episode .yaml, .sumocfg or .xosc.")],
+    episode: EpisodeFlags,
+    outputs: OutputFlags,
+    remote: ServerFlags,
+) -> Report:
+    """Run a fleet, SUMO traffic or an OpenSCENARIO scenario."""
+    options, run_one = episode.options(), partial(_run, file, None, outputs.record_interval, remote)
+    if has_many_runs(file, options):
+        return run_all(file, options, outputs.paths(), run_one)
+    stats = run_one(options, outputs.paths())
+    return Report(stats, pairs(stats))
+
+
+def cosim(
+    file: Annotated[str, Argument(metavar="FILE.sumocfg", help="The scenario that SUMO runs.")],
+    episode: EpisodeFlags,
+    outputs: OutputFlags,
+    remote: ServerFlags,
+) -> Report:
+    """Run a real SUMO with our terrain, energy and vehicles."""
+    stats = _run(file, "cosim", outputs.record_interval, remote, episode.options(), outputs.paths())
+    return Report(stats, pairs(stats))
+
+
+def _run(
+    file: str,
+    loader: str | None,
+    interval_s: float,
+    remote: ServerFlags,
+    options: EpisodeOptions,
+    paths: Mapping[str, str],
+) -> dict[str, Any]:
+    if remote.server:
+        with remote.connect() as client:
+            return client.run_episode(
+                file, options, loader=loader, outputs=paths, record_interval_s=interval_s
+            ).result()
+    from navsim.loading import open_episode
+    from navsim.outputs import writing_outputs
+
+    with (
+        open_episode(file, options, loader=loader) as episode,
+        writing_outputs(episode, paths, interval_s) as observers,
+    ):
+        return episode.run(observers)

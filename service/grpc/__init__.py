@@ -1,0 +1,1 @@
+"""The gRPC transport: server, client, and the messages between them."""

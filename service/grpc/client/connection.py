@@ -1,0 +1,173 @@
+"""A connection to a navsim server."""
+
+import itertools
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from navcore.errors import NotFoundError
+from navcore.io.bundles import MAX_BYTES, content_digest, pieces_of
+from navcore.io.files import PathLike, check_output
+from navsim.loading import episode_source
+from navsim.maps.spec import MapSource, MapSpec
+from navsim.options import EpisodeOptions
+from service.grpc.client.calls import Caller
+from service.grpc.client.live import LiveEpisode
+from service.grpc.client.maps import RemoteMap
+from service.grpc.client.runs import RemoteRun
+from service.grpc.generated import (
+    episodes_pb2,
+    episodes_pb2_grpc,
+    routing_pb2,
+    routing_pb2_grpc,
+    storage_pb2,
+    storage_pb2_grpc,
+)
+from service.grpc.generated.common_pb2 import FilePiece
+from service.grpc.server.store import StoredItem
+from service.grpc.wire.common import settings_message
+from service.grpc.wire.episodes import recipe_message
+from terrain.heights import Terrain
+from terrain.options import NO_CRS
+
+
+class Client:
+    """Errors and warnings are those that the same work gives in this process.
+
+    `timeout_s` is the deadline of each call, at which the server stops working on it. `token` is
+    by default `NAVSIM_TOKEN`. `tls` is True for the system's authorities, or a PEM file to trust.
+    """
+
+    def __init__(
+        self,
+        address: str,
+        timeout_s: float | None = None,
+        *,
+        token: str | None = None,
+        tls: bool | PathLike = False,
+    ) -> None:
+        token = (token or os.environ.get("NAVSIM_TOKEN", "")).strip()
+        self._caller = Caller(address, timeout_s, token, tls)
+        self._routing = routing_pb2_grpc.RoutingStub(self._caller.channel)
+        self._episodes = episodes_pb2_grpc.EpisodesStub(self._caller.channel)
+        self._live = episodes_pb2_grpc.LiveEpisodesStub(self._caller.channel)
+        self._storage = storage_pb2_grpc.StorageStub(self._caller.channel)
+
+    def open_map(self, source: MapSource | Terrain, **fields: Any) -> RemoteMap:
+        """As `service.open_map`, or from a `Terrain`. Uploads it unless the server has it."""
+        if isinstance(source, Terrain):
+            return self._open_terrain(source, fields)
+        spec, files = MapSpec.of(source, **fields).bundled()
+        try:
+            return self.get_map(spec.map_id(_digest(files)))
+        except NotFoundError:
+            message = routing_pb2.UploadMapRequest
+            requests = itertools.chain(
+                [message(spec=settings_message(spec, routing_pb2.MapSpec))],
+                (message(file=FilePiece(name=name, data=data)) for name, data in pieces_of(files)),
+            )
+            info = self._caller.unary(self._routing.UploadMap, requests)
+            return RemoteMap(self._caller, self._routing, info)
+
+    def get_map(self, map_id: str) -> RemoteMap:
+        info = self._caller.unary(self._routing.GetMap, routing_pb2.GetMapRequest(map_id=map_id))
+        return RemoteMap(self._caller, self._routing, info)
+
+    def run_episode(
+        self,
+        path: PathLike,
+        options: EpisodeOptions | None = None,
+        *,
+        loader: str | None = None,
+        frame_interval_s: float | None = None,
+        outputs: Mapping[str, PathLike] | None = None,
+        record_interval_s: float | None = None,
+    ) -> RemoteRun:
+        """Upload an episode with all that it names, for the server to run.
+
+        `outputs` are as for `navsim.outputs.writing_outputs`, and are written on this machine.
+        """
+        source = episode_source(path, options, loader)
+        paths = {name: Path(output) for name, output in (outputs or {}).items()}
+        for output in paths.values():
+            check_output(output, inputs=source.files.values())
+        request = episodes_pb2.RunEpisodeRequest(
+            bundle_id=self._upload_bundle(source.files),
+            recipe=recipe_message(source.recipe),
+            frame_interval_s=frame_interval_s,
+            outputs={name: _plain_suffix(output) for name, output in paths.items()},
+            record_interval_s=record_interval_s,
+        )
+        return RemoteRun(self._caller.stream(self._episodes.RunEpisode, request), paths)
+
+    def create_episode(
+        self,
+        path: PathLike,
+        options: EpisodeOptions | None = None,
+        *,
+        loader: str | None = None,
+        record_interval_s: float | None = None,
+    ) -> LiveEpisode:
+        """Open a live episode, paused at tick 0. With an interval, it is recorded."""
+        source = episode_source(path, options, loader)
+        request = episodes_pb2.CreateEpisodeRequest(
+            bundle_id=self._upload_bundle(source.files),
+            recipe=recipe_message(source.recipe),
+            record_interval_s=record_interval_s,
+        )
+        return LiveEpisode(self._caller, self._caller.unary(self._live.CreateEpisode, request))
+
+    def get_episode(self, episode_id: str) -> LiveEpisode:
+        request = episodes_pb2.EpisodeId(episode_id=episode_id)
+        return LiveEpisode(self._caller, self._caller.unary(self._live.GetEpisode, request))
+
+    def list_episodes(self) -> list[LiveEpisode]:
+        found = self._caller.unary(self._live.ListEpisodes, episodes_pb2.ListEpisodesRequest())
+        return [LiveEpisode(self._caller, status) for status in found.episodes]
+
+    def list_stored(self) -> list[StoredItem]:
+        """The maps, bundles and recordings in the server's data folder, oldest first."""
+        items = self._caller.stream(self._storage.ListStored, storage_pb2.ListStoredRequest())
+        return [StoredItem(i.id, i.kind, i.name, i.size_bytes, i.stored_at_s) for i in items]
+
+    def delete_stored(self, item_id: str) -> None:
+        self._caller.unary(self._storage.DeleteStored, storage_pb2.StoredId(id=item_id))
+
+    def fetch_recording(self, recording_id: str, path: PathLike) -> None:
+        request = storage_pb2.StoredId(id=recording_id)
+        self._caller.download(self._storage.FetchRecording, request, path)
+
+    def close(self) -> None:
+        self._caller.channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _open_terrain(self, terrain: Terrain, fields: dict[str, Any]) -> RemoteMap:
+        from terrain.raster.writer import write_terrain
+
+        with tempfile.TemporaryDirectory() as folder:
+            write_terrain(terrain, path := Path(folder, "terrain.tif"))
+            return self.open_map(path, terrain={"crs": terrain.frame.crs or NO_CRS}, **fields)
+
+    def _upload_bundle(self, files: Mapping[str, Path]) -> str:
+        request = episodes_pb2.GetBundleRequest(bundle_id=_digest(files))
+        try:
+            return str(self._caller.unary(self._episodes.GetBundle, request).bundle_id)
+        except NotFoundError:
+            pieces = (FilePiece(name=name, data=data) for name, data in pieces_of(files))
+            return str(self._caller.unary(self._episodes.UploadBundle, pieces).bundle_id)
+
+
+def _digest(files: Mapping[str, Path]) -> str:
+    MAX_BYTES.check(sum(path.stat().st_size for path in files.values()), "the upload")
+    return content_digest(pieces_of(files))
+
+
+def _plain_suffix(path: Path) -> str:
+    return path.suffix if path.suffix[1:].isalnum() and len(path.suffix) < 16 else ""

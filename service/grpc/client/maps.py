@@ -1,0 +1,115 @@
+"""A map on a server, with the methods of `navsim.maps.map.Map`."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from navcore.errors import InputError
+from navcore.jobs import current_job
+from navsim.maps.map import Query
+from planners.isochrone import Reach
+from planners.matrix import Matrix
+from planners.route import Route
+from planners.trips import Coordinates, Point, Trip
+from service.grpc.client.calls import Caller
+from service.grpc.generated import routing_pb2 as pb
+from service.grpc.generated.routing_pb2_grpc import RoutingStub
+from service.grpc.wire import routing as wire
+from service.grpc.wire.common import given_fields, read_frame
+
+TRIPS_PER_REQUEST = 20_000
+
+
+class RemoteMap:
+    def __init__(self, caller: Caller, stub: RoutingStub, info: pb.MapInfo) -> None:
+        self._caller, self._stub = caller, stub
+        self.id = info.map_id
+        self.frame = read_frame(info.frame)
+        self.grid = wire.read_grid(info.grid) if info.HasField("grid") else None
+        self.road_report: dict[str, Any] | None = json.loads(info.roads_json or "null")
+
+    def describe(self, query: Query) -> dict[str, Any]:
+        summary = self._caller.unary(self._stub.DescribeTerrain, self._query(query))
+        fields = summary.DESCRIPTOR.fields
+        unset = {f.name: None if f.has_presence else f.default_value for f in fields}
+        return unset | given_fields(summary)
+
+    def read_planes(self, query: Query, names: Sequence[str] = ()) -> dict[str, np.ndarray]:
+        if self.grid is None:
+            raise InputError("the map is a road network without a terrain; add one with --dem")
+        request = pb.ReadPlanesRequest(query=self._query(query), names=names)
+        planes: dict[str, np.ndarray] = {}
+        for rows in self._caller.stream(self._stub.ReadPlanes, request):
+            if rows.name not in planes:
+                kind = bool if rows.name == "infeasible" else np.float32
+                planes[rows.name] = np.empty(self.grid.shape, kind)
+            wire.read_plane_rows(rows, planes[rows.name])
+        return planes
+
+    def route(self, query: Query, trip: Trip, drive: str | None = None) -> Route:
+        request = pb.PlanRouteRequest(
+            query=self._query(query), trip=wire.trip_message(trip), drive=drive
+        )
+        return wire.read_route(self._caller.unary(self._stub.PlanRoute, request), self.frame)
+
+    def routes(self, query: Query, trips: Sequence[Trip], drive: str | None = None) -> list[Route]:
+        routes: list[Route] = []
+        for first in range(0, len(trips), TRIPS_PER_REQUEST):
+            batch = map(wire.trip_message, trips[first : first + TRIPS_PER_REQUEST])
+            request = pb.PlanRoutesRequest(query=self._query(query), trips=batch, drive=drive)
+            for message in self._caller.stream(self._stub.PlanRoutes, request):
+                routes.append(wire.read_route(message, self.frame))
+                current_job().progress("Planning routes", len(routes), len(trips))
+        return routes
+
+    def matrix(
+        self,
+        query: Query,
+        origins: Sequence[Point],
+        destinations: Sequence[Point] | None = None,
+        coordinates: Coordinates = "map",
+    ) -> Matrix:
+        request = pb.MatrixRequest(
+            query=self._query(query),
+            origins=map(wire.point_message, origins),
+            destinations=None if destinations is None else map(wire.point_message, destinations),
+            coordinates=wire.coordinates_message(coordinates),
+        )
+        rows = list(self._caller.stream(self._stub.ComputeMatrix, request))
+        problems = tuple(rows[0].problems) if rows else ()
+        return Matrix(np.array([row.cost for row in rows]), query.options.cost_unit, problems)
+
+    def reach(
+        self,
+        query: Query,
+        origin: Point,
+        budget: float | None = None,
+        round_trip: bool = False,
+        coordinates: Coordinates = "map",
+    ) -> Reach:
+        import shapely
+
+        request = pb.ReachRequest(
+            query=self._query(query),
+            origin=wire.point_message(origin),
+            budget=budget,
+            round_trip=round_trip,
+            coordinates=wire.coordinates_message(coordinates),
+        )
+        first, *parts = self._caller.stream(self._stub.ComputeReach, request)
+        area, grid, cost = first.area, None, None
+        if area.HasField("grid"):
+            grid = wire.read_grid(area.grid)
+            cost = np.empty(grid.shape)
+            for part in parts:
+                wire.read_plane_rows(part.cost, cost)
+        polygons, lines = shapely.from_wkb([area.area_wkb, area.lines_wkb or None])
+        start = wire.read_point(area.origin)
+        return Reach(
+            start, area.budget, area.unit, round_trip, self.frame, polygons, cost, grid, lines
+        )
+
+    def _query(self, query: Query) -> pb.TerrainQuery:
+        return wire.query_message(self.id, query)

@@ -1,0 +1,148 @@
+"""Starts and stops the gRPC server."""
+
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from navcore.errors import InputError
+from navcore.limits import Limit
+from service.addresses import is_loopback, join_address
+from service.grpc.generated import control_pb2, episodes_pb2, routing_pb2, storage_pb2
+from service.grpc.server.admission import MAX_CALLS, Admission
+from service.grpc.server.calls import add_service
+from service.grpc.server.control import ControlService
+from service.grpc.server.episodes import EpisodeService
+from service.grpc.server.live import LiveService
+from service.grpc.server.monitoring import Monitor
+from service.grpc.server.options import ServerOptions
+from service.grpc.server.routing import RoutingService
+from service.grpc.server.security import RequireToken, read_tokens, tls_credentials
+from service.grpc.server.storage import StorageService
+from service.grpc.server.store import Store
+from service.live.registry import Registry
+
+MAX_REQUEST_BYTES = Limit("request_bytes", 64 << 20, "bytes in one gRPC message to the server")
+SPARE_THREADS = 32
+"""Beyond the limit on calls, so that health still answers when that is reached."""
+
+
+class Server:
+    """Takes calls from the moment that it is made. Keywords are the fields of `ServerOptions`.
+
+    Health says NOT_SERVING until `warm_up` has returned.
+    """
+
+    def __init__(self, options: ServerOptions | None = None, **changes: Any) -> None:
+        self.options = options = (options or ServerOptions(port=0)).with_values(changes, "server")
+        _check_exposure(options)
+        self._health = health.HealthServicer()
+        self._monitor, self._gate = Monitor(), Admission()
+        with ExitStack() as cleanup:
+            folder = options.data_dir or cleanup.enter_context(tempfile.TemporaryDirectory())
+            store = Store(Path(folder))
+            self._episodes = Registry(store, options.idle_timeout_s)
+            cleanup.callback(self._episodes.shut_down)
+            self._grpc = self._new_grpc_server(cleanup)
+            self.service_names = self._add_services(store)
+            self._set_health(health_pb2.HealthCheckResponse.NOT_SERVING)
+            self.metrics_address = self._expose_metrics(cleanup)
+            self.address = self._bind()
+            self._grpc.start()
+            self._cleanup = cleanup.pop_all()
+
+    def warm_up(self) -> None:
+        """Load or compile the kernels, so that no call waits for them, and report SERVING."""
+        from service.grpc.server.warming import warm_kernels
+
+        warm_kernels()
+        self._set_health(health_pb2.HealthCheckResponse.SERVING)
+
+    def stop(self, grace_s: float = 0.0) -> None:
+        """Refuse new calls, and cancel those that are still running after `grace_s`.
+
+        Live episodes are then closed, and their recordings stored.
+        """
+        self._health.enter_graceful_shutdown()
+        self._grpc.stop(grace_s).wait()
+        self._cleanup.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def _new_grpc_server(self, cleanup: ExitStack) -> grpc.Server:
+        threads, token_file = MAX_CALLS.value + SPARE_THREADS, self.options.token_file
+        return grpc.server(
+            cleanup.enter_context(ThreadPoolExecutor(threads, "navsim-call")),
+            interceptors=[RequireToken(read_tokens(token_file), self._monitor)]
+            if token_file
+            else [],
+            maximum_concurrent_rpcs=threads,
+            options=[
+                ("grpc.max_receive_message_length", MAX_REQUEST_BYTES.value),
+                ("grpc.so_reuseport", 0),  # a second server on the port must fail, not share it
+                ("grpc.keepalive_time_ms", 60_000),  # frees the calls of a client that vanished
+            ],
+        )
+
+    def _add_services(self, store: Store) -> list[str]:
+        services = [
+            (routing_pb2, "Routing", RoutingService(store, self._gate)),
+            (episodes_pb2, "Episodes", EpisodeService(store)),
+            (episodes_pb2, "LiveEpisodes", LiveService(store, self._episodes)),
+            (control_pb2, "Control", ControlService(self._episodes)),
+            (storage_pb2, "Storage", StorageService(store)),
+        ]
+        names = []
+        for module, name, service in services:
+            descriptor = module.DESCRIPTOR.services_by_name[name]
+            add_service(self._grpc, descriptor, service, self._gate, self._monitor)
+            names.append(descriptor.full_name)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
+        listed = [*names, health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(listed, self._grpc)
+        return names
+
+    def _set_health(self, status: int) -> None:
+        for name in ("", *self.service_names):
+            self._health.set(name, status)
+
+    def _expose_metrics(self, cleanup: ExitStack) -> str | None:
+        monitor, gate, options = self._monitor, self._gate, self.options
+        monitor.gauge("open_calls", "Calls under way.", lambda: gate.calls.count)
+        monitor.gauge("queued_calls", "Calls computing or queued.", lambda: gate.queued.count)
+        monitor.gauge("live_episodes", "Episodes that are open.", lambda: len(self._episodes))
+        if options.metrics_port is None:
+            return None
+        port = cleanup.enter_context(monitor.exposed(options.metrics_host, options.metrics_port))
+        return join_address(options.metrics_host, port)
+
+    def _bind(self) -> str:
+        options = self.options
+        address = join_address(options.host, options.port)
+        try:
+            if options.tls_cert and options.tls_key:
+                credentials = tls_credentials(options.tls_cert, options.tls_key)
+                return join_address(options.host, self._grpc.add_secure_port(address, credentials))
+            return join_address(options.host, self._grpc.add_insecure_port(address))
+        except RuntimeError:
+            raise InputError(
+                f"cannot listen on {address}, which may be in use; choose another --port"
+            ) from None
+
+
+def _check_exposure(options: ServerOptions) -> None:
+    is_guarded = options.tls_cert and options.token_file
+    if not (is_loopback(options.host) or is_guarded or options.insecure):
+        raise InputError(
+            f"{options.host} can be reached from other machines, so it needs TLS (--tls-cert, "
+            "--tls-key) and tokens (--token-file); or pass --insecure"
+        )

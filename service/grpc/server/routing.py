@@ -1,0 +1,157 @@
+"""The Routing service: it translates, and asks `navsim.maps.map.Map`."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from navcore.cache import Cache
+from navcore.errors import collect_warnings, warn
+from navcore.io.bundles import Piece, content_digest, unpack
+from navcore.io.inputs import confined_to
+from navcore.limits import Limit
+from navsim.maps.map import Map, Query, open_map
+from navsim.maps.spec import MapSpec
+from planners.trips import MAX_TRIPS
+from service.grpc.generated import routing_pb2 as pb
+from service.grpc.server.admission import Admission
+from service.grpc.server.calls import heavy
+from service.grpc.server.store import Store
+from service.grpc.wire import routing as wire
+from service.grpc.wire.common import frame_message, given_fields
+
+MAX_CACHED_BYTES = Limit("cached_map_bytes", 8 << 30, "bytes of maps in a server's memory")
+TRIPS_PER_BATCH = 256
+SIDE_FILE_SUFFIXES = (".prj", ".tfw", ".wld", ".hdr", ".aux.xml", ".ovr", ".rrd", ".ige", ".msk")
+
+
+@dataclass(frozen=True)
+class _Opened:
+    map: Map
+    warnings: list[str]
+
+
+class RoutingService:
+    def __init__(self, store: Store, gate: Admission) -> None:
+        self._store, self._gate = store, gate
+        self._maps: Cache[_Opened] = Cache(
+            MAX_CACHED_BYTES.value, lambda opened: opened.map.weight_bytes()
+        )
+
+    def UploadMap(self, requests: Iterable[pb.UploadMapRequest]) -> pb.MapInfo:
+        given: dict[str, Any] = {}
+        names: dict[str, None] = {}  # an ordered set
+
+        def pieces() -> Iterator[Piece]:
+            for request in requests:
+                if request.HasField("spec"):
+                    given.update(given_fields(request.spec))
+                else:
+                    names[request.file.name] = None
+                    yield request.file.name, request.file.data
+
+        with self._store.scratch() as folder:
+            files_digest = content_digest(unpack(pieces(), folder / "files"))
+            plain = [name for name in names if not name.lower().endswith(SIDE_FILE_SUFFIXES)]
+            spec = MapSpec.checked({"paths": plain, **given}, "spec")
+            map_id = spec.map_id(files_digest)
+            (folder / "spec.json").write_text(spec.model_dump_json(exclude_defaults=True))
+            with self._gate.admitted(), self._gate.turn():
+                opened = self._maps.get(map_id, lambda: _open(folder))
+            self._store.commit(folder, "map", map_id)
+        return _info(map_id, opened)
+
+    @heavy
+    def GetMap(self, request: pb.GetMapRequest) -> pb.MapInfo:
+        return _info(request.map_id, self._opened(request.map_id))
+
+    @heavy
+    def DescribeTerrain(self, request: pb.TerrainQuery) -> pb.TerrainSummary:
+        site_map, query = self._resolve(request)
+        return pb.TerrainSummary(**site_map.describe(query))
+
+    @heavy
+    def ReadPlanes(self, request: pb.ReadPlanesRequest) -> Iterator[pb.PlaneRows]:
+        site_map, query = self._resolve(request.query)
+        for name, plane in site_map.read_planes(query, request.names).items():
+            yield from wire.plane_messages(name, plane)
+
+    @heavy
+    def PlanRoute(self, request: pb.PlanRouteRequest) -> pb.Route:
+        site_map, query = self._resolve(request.query)
+        route = site_map.route(query, wire.read_trip(request.trip), request.drive)
+        return wire.route_message(route, not request.omit_path)
+
+    @heavy
+    def PlanRoutes(self, request: pb.PlanRoutesRequest) -> Iterator[pb.Route]:
+        MAX_TRIPS.check(len(request.trips), "trips", "split the batch")
+        site_map, query = self._resolve(request.query)
+        for first in range(0, len(request.trips), TRIPS_PER_BATCH):
+            trips = [wire.read_trip(t) for t in request.trips[first : first + TRIPS_PER_BATCH]]
+            for route in site_map.routes(query, trips, request.drive):
+                yield wire.route_message(route, not request.omit_path)
+
+    @heavy
+    def ComputeMatrix(self, request: pb.MatrixRequest) -> Iterator[pb.MatrixRow]:
+        site_map, query = self._resolve(request.query)
+        matrix = site_map.matrix(
+            query,
+            [wire.read_point(point) for point in request.origins],
+            [wire.read_point(point) for point in request.destinations] or None,
+            wire.read_coordinates(request.coordinates),
+        )
+        for index, row in enumerate(matrix.cost):
+            problems = () if index else matrix.problems
+            yield pb.MatrixRow(cost=row.tolist(), unit=matrix.unit, problems=problems)
+
+    @heavy
+    def ComputeReach(self, request: pb.ReachRequest) -> Iterator[pb.ReachPart]:
+        site_map, query = self._resolve(request.query)
+        reach = site_map.reach(
+            query,
+            wire.read_point(request.origin),
+            request.budget if request.HasField("budget") else None,
+            request.round_trip,
+            wire.read_coordinates(request.coordinates),
+        )
+        area = pb.ReachArea(
+            origin=wire.point_message(reach.origin),
+            budget=reach.budget,
+            unit=reach.unit,
+            area_wkb=reach.area.wkb,
+            lines_wkb=None if reach.lines is None else reach.lines.wkb,
+            grid=None if reach.grid is None else wire.grid_message(reach.grid),
+        )
+        yield pb.ReachPart(area=area)
+        if reach.cost is not None:
+            yield from (pb.ReachPart(cost=rows) for rows in wire.plane_messages("cost", reach.cost))
+
+    def _opened(self, map_id: str) -> _Opened:
+        opened = self._maps.get(map_id, lambda: _open(self._store.find("map", map_id)))
+        if not self._store.has(map_id):
+            self._maps.discard(map_id)
+            self._store.find("map", map_id)
+        return opened
+
+    def _resolve(self, message: pb.TerrainQuery) -> tuple[Map, Query]:
+        query = wire.read_query(message)
+        return self._opened(message.map_id).map, query
+
+
+def _open(folder: Path) -> _Opened:
+    spec = MapSpec.checked(json.loads((folder / "spec.json").read_text()), "spec")
+    with collect_warnings() as warnings, confined_to(folder / "files"):
+        return _Opened(open_map(spec), warnings)
+
+
+def _info(map_id: str, opened: _Opened) -> pb.MapInfo:
+    for warning in opened.warnings:
+        warn(warning)
+    terrain, report = opened.map.terrain, opened.map.road_report
+    return pb.MapInfo(
+        map_id=map_id,
+        frame=frame_message(opened.map.frame),
+        grid=wire.grid_message(terrain.grid) if terrain else None,
+        roads_json=json.dumps(report) if report else "",
+    )

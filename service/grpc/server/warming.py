@@ -1,0 +1,59 @@
+"""Does each kind of work once on tiny inputs, so that no client's call waits for the compiler."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from navcore.errors import collect_warnings
+from navsim.crowd import Crowd, Mission, Obstacle
+from navsim.loading import open_episode
+from navsim.maps.map import Map, Query
+from planners.trips import Trip
+from plant.records import PLANT_KINDS
+from roadnet.formats import open_network
+from terrain.heights import Terrain
+
+SAMPLES = Path(__file__).parent / "samples"
+TRIP = Trip((10, 40), (70, 40))
+
+
+def warm_kernels() -> None:
+    with collect_warnings():
+        hill = _hill()
+        _warm_routing(Map(hill))
+        _warm_routing(Map(hill, open_network(SAMPLES / "road.net.xml", hill)))
+        for plant in PLANT_KINDS:
+            Map(hill).route(Query(), TRIP, plant)
+        _warm_off_road(hill)
+        open_episode(
+            SAMPLES / "traffic.sumocfg", duration_s=10, values={"fleet": "fleet.yaml"}
+        ).run()
+        for plant in ("scripted", "kinematic"):
+            open_episode(SAMPLES / "scenario.xosc", duration_s=1, plant=plant).run()
+
+
+def _hill() -> Terrain:
+    north_m, east_m = np.ogrid[-40:40, -40:40]
+    heights_m = 2 * np.exp(-(east_m**2 + north_m**2) / 300)
+    heights_m[0, 0] = np.nan
+    return Terrain.from_array(heights_m)
+
+
+def _warm_off_road(hill: Terrain) -> None:
+    about_turn = replace(TRIP, start_heading_rad=math.pi, goal_heading_rad=math.pi)
+    Map(hill).route(Query(limits="heading"), about_turn)
+    oncoming = Mission(Trip(TRIP.goal, TRIP.start), plant="full", direct=True)
+    rock = Obstacle(shapely.box(38, 38, 42, 42))
+    sensing = {"sensing.enabled": True}
+    Crowd(hill, [Mission(TRIP), oncoming], sensing, obstacles=[rock], duration_s=40).run()
+
+
+def _warm_routing(site_map: Map) -> None:
+    for objective in ("energy", "time", "distance", "climb"):
+        query = Query(objective=objective)
+        site_map.route(query, TRIP, "kinematic")
+        site_map.matrix(query, [TRIP.start], [TRIP.goal])
+        site_map.reach(query, TRIP.start, 20.0, round_trip=True)

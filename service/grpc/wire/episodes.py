@@ -1,0 +1,77 @@
+"""Recipes, frames and results of episodes on the wire."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from navcore.errors import InputError
+from navsim.entities import Entity, EntityState, EpisodeFrame
+from navsim.loading import Recipe
+from service.grpc.generated import episodes_pb2 as pb
+from service.grpc.wire.common import frame_message, given_fields
+
+if TYPE_CHECKING:
+    from navsim.episode import Episode
+
+_COLUMNS = {
+    name: EntityState.dtype[name].newbyteorder("<") for name in EntityState.dtype.names or ()
+}
+_TYPED_RESULTS = ("ticks", "end_time_s", "collisions", "distance_km", "energy_kj", "hash")
+
+
+def recipe_message(recipe: Recipe) -> pb.Recipe:
+    data = recipe.model_dump(mode="json", exclude_defaults=True)
+    options = data.setdefault("options", {})
+    options["values_json"] = json.dumps(options.pop("values", {}))
+    return pb.Recipe(**data)
+
+
+def read_recipe(message: pb.Recipe) -> Recipe:
+    data = given_fields(message)
+    options = data.setdefault("options", {})
+    options["values"] = read_json(options.pop("values_json", ""), "values_json")
+    return Recipe.checked(data, "recipe")
+
+
+def read_json(text: str, name: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{name} is not valid JSON ({error})") from None
+    if not isinstance(value, dict):
+        raise InputError(f"{name} must be a JSON object")
+    return value
+
+
+def start_message(episode: "Episode") -> pb.EpisodeStart:
+    return pb.EpisodeStart(kind=episode.kind, dt_s=episode.dt_s, frame=frame_message(episode.frame))
+
+
+def episode_frame_message(frame: EpisodeFrame, new_entities: Sequence[Entity]) -> pb.EpisodeFrame:
+    return pb.EpisodeFrame(
+        tick=frame.tick,
+        time_s=frame.time_s,
+        new_entities=[pb.Entity(**vars(entity)) for entity in new_entities],
+        signals=frame.signals,
+        **{name: np.asarray(frame.states[name], kind).tobytes() for name, kind in _COLUMNS.items()},
+    )
+
+
+def read_episode_frame(message: pb.EpisodeFrame) -> EpisodeFrame:
+    states = EntityState.zeros(len(message.id) // _COLUMNS["id"].itemsize)
+    for name, kind in _COLUMNS.items():
+        states[name] = np.frombuffer(getattr(message, name), kind)
+    return EpisodeFrame(message.tick, message.time_s, states, tuple(message.signals))
+
+
+def read_entity(message: pb.Entity) -> Entity:
+    values = {field.name: getattr(message, field.name) for field in fields(Entity)}
+    return replace(Entity(**values), absent=tuple(message.absent))
+
+
+def result_message(stats: dict[str, Any], recording_id: str = "") -> pb.EpisodeResult:
+    typed = {name: stats[name] for name in _TYPED_RESULTS}
+    return pb.EpisodeResult(**typed, stats_json=json.dumps(stats), recording_id=recording_id)

@@ -1,0 +1,163 @@
+"""Queries, trips, routes and planes on the wire."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from dataclasses import fields
+from functools import lru_cache
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+from affine import Affine
+
+from navcore.errors import InputError
+from navcore.io.inputs import confined_to
+from navcore.io.yaml_files import parse_yaml
+from navcore.limits import Limit
+from navsim.maps.map import DEFAULT_VEHICLE, Query
+from planners.options import RouteOptions
+from planners.route import PathPoint, Route
+from planners.trips import Coordinates, Point, Trip
+from plant.vehicle import Vehicle, load_vehicle
+from service.grpc.generated import routing_pb2 as pb
+from service.grpc.wire.common import frame_message, given_fields, read_frame, settings_message
+from terrain.frame import Frame
+from terrain.grid import Grid
+
+MAX_QUERY_BYTES = Limit("query_bytes", 1 << 20, "bytes in a vehicle's description and options")
+QUERIES_KEPT = 64
+PLANE_BLOCK_CELLS = 1 << 18
+
+_COORDINATES: tuple[Coordinates, ...] = ("map", "lonlat", "latlon")
+_PATH_COLUMNS = PathPoint.dtype.names or ()
+_PLAIN_ROUTE_FIELDS = [f.name for f in fields(Route) if f.name not in ("frame", "path", "driven")]
+
+
+@lru_cache(maxsize=QUERIES_KEPT)
+def query_message(map_id: str, query: Query) -> pb.TerrainQuery:
+    return pb.TerrainQuery(
+        map_id=map_id,
+        vehicle=pb.Vehicle(description=query.vehicle.model_dump_json()),
+        options=settings_message(query.options, pb.RouteOptions),
+        prepare=query.prepare,
+    )
+
+
+def read_query(message: pb.TerrainQuery) -> Query:
+    MAX_QUERY_BYTES.check(message.ByteSize(), "the query")
+    return _read_query(message.SerializeToString())
+
+
+@lru_cache(maxsize=QUERIES_KEPT)
+def _read_query(data: bytes) -> Query:
+    message = pb.TerrainQuery.FromString(data)
+    vehicle = _vehicle(message.vehicle.preset, message.vehicle.description)
+    options = RouteOptions.checked(given_fields(message.options), "options")
+    return Query(vehicle, options, prepare=message.prepare)
+
+
+@lru_cache(maxsize=QUERIES_KEPT)
+def _vehicle(preset: str, description: str) -> Vehicle:
+    # In an empty folder, a description can extend a preset but cannot read a file.
+    with tempfile.TemporaryDirectory() as empty, confined_to(Path(empty)):
+        if description:
+            return parse_yaml(description, "vehicle", Vehicle)
+        return load_vehicle(preset or DEFAULT_VEHICLE)
+
+
+def point_message(point: Point) -> pb.Point:
+    return pb.Point(x=point[0], y=point[1])
+
+
+def read_point(message: pb.Point) -> Point:
+    return message.x, message.y
+
+
+def coordinates_message(coordinates: Coordinates) -> pb.Coordinates:
+    return cast(pb.Coordinates, _COORDINATES.index(coordinates))
+
+
+def read_coordinates(number: int) -> Coordinates:
+    if not 0 <= number < len(_COORDINATES):
+        raise InputError(f"coordinates is {number}; use a value of the enum Coordinates")
+    return _COORDINATES[number]
+
+
+def trip_message(trip: Trip) -> pb.Trip:
+    return pb.Trip(
+        start=point_message(trip.start),
+        goal=point_message(trip.goal),
+        vias=map(point_message, trip.vias),
+        start_heading_rad=trip.start_heading_rad,
+        goal_heading_rad=trip.goal_heading_rad,
+        name=trip.name,
+        coordinates=coordinates_message(trip.coordinates),
+    )
+
+
+def read_trip(message: pb.Trip) -> Trip:
+    if not (message.HasField("start") and message.HasField("goal")):
+        raise InputError("a trip has no start or no goal; give both")
+    return Trip(
+        read_point(message.start),
+        read_point(message.goal),
+        tuple(map(read_point, message.vias)),
+        message.start_heading_rad if message.HasField("start_heading_rad") else None,
+        message.goal_heading_rad if message.HasField("goal_heading_rad") else None,
+        message.name,
+        read_coordinates(message.coordinates),
+    )
+
+
+def route_message(route: Route, with_path: bool) -> pb.Route:
+    return pb.Route(
+        **{name: getattr(route, name) for name in _PLAIN_ROUTE_FIELDS},
+        energy_kj_per_km=route.energy_kj_per_km,
+        driven_json=json.dumps(route.driven) if route.driven else "",
+        path=_path_message(route) if with_path else None,
+    )
+
+
+def _path_message(route: Route) -> pb.Path:
+    columns = {name: route.path[name] for name in _PATH_COLUMNS}
+    if route.frame.is_identity:
+        columns["x"], columns["y"] = columns.pop("x_m"), columns.pop("y_m")
+    else:
+        columns["x"], columns["y"] = route.frame.to_map(columns["x_m"], columns["y_m"])
+    return pb.Path(**{name: column.tolist() for name, column in columns.items()})
+
+
+def read_route(message: pb.Route, frame: Frame) -> Route:
+    path = PathPoint.zeros(len(message.path.x))
+    sent_as = {"x_m": "x", "y_m": "y"} if frame.is_identity else {}
+    for name in _PATH_COLUMNS:
+        path[name] = getattr(message.path, sent_as.get(name, name))
+    plain = {name: getattr(message, name) for name in _PLAIN_ROUTE_FIELDS}
+    plain.update(notes=tuple(message.notes), ways=tuple(message.ways))
+    plain.update(ledger_kj=dict(message.ledger_kj), shortest=dict(message.shortest))
+    return Route(**plain, driven=json.loads(message.driven_json or "{}"), frame=frame, path=path)
+
+
+def grid_message(grid: Grid) -> pb.Grid:
+    rows, cols = grid.shape
+    return pb.Grid(
+        rows=rows, cols=cols, transform=grid.transform[:6], frame=frame_message(grid.frame)
+    )
+
+
+def read_grid(message: pb.Grid) -> Grid:
+    shape = message.rows, message.cols
+    return Grid(shape, Affine(*message.transform), read_frame(message.frame))
+
+
+def plane_messages(name: str, plane: np.ndarray) -> Iterator[pb.PlaneRows]:
+    rows = max(1, PLANE_BLOCK_CELLS // plane.shape[1])
+    for first in range(0, len(plane), rows):
+        values = plane[first : first + rows].astype("<f4").tobytes()
+        yield pb.PlaneRows(name=name, first_row=first, values=values)
+
+
+def read_plane_rows(message: pb.PlaneRows, plane: np.ndarray) -> None:
+    rows = np.frombuffer(message.values, "<f4").reshape(-1, plane.shape[1])
+    plane[message.first_row : message.first_row + len(rows)] = rows

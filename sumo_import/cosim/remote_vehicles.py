@@ -1,0 +1,87 @@
+"""Shows our fleet vehicles to SUMO, whose drivers then react to them."""
+
+import math
+from typing import TYPE_CHECKING
+
+import traci.constants as tc
+
+from navcore.arrays import Records
+from navsim.traffic.rules.records import Status
+from sumo_import.cosim import wire
+
+if TYPE_CHECKING:
+    from navsim.traffic.fleet.driving import FleetDriver
+
+ON_ROUTE, ON_ANY_ROAD, ANYWHERE = wire.Byte(1), wire.Byte(0), wire.Byte(2)
+"""Where `moveToXY` may put a vehicle."""
+MATCH_M = 100.0
+
+
+class RemoteVehicles:
+    """Each of our vehicles on the road has a delegate of its name in SUMO, moved every step."""
+
+    def __init__(self, fleet: "FleetDriver") -> None:
+        self._fleet, self._traffic = fleet, fleet.traffic
+        self._present: dict[str, int] = {}
+        """By name: the car's count of reroutes when its delegate was given a route."""
+        self._additions = 0
+
+    def forget(self, names: list[str]) -> None:
+        """SUMO has taken these off the road. Any that still drive will be added again."""
+        for name in names:
+            self._present.pop(name, None)
+
+    def commands(self) -> list[bytes]:
+        """Those that bring the delegates to where the plants now are."""
+        traffic, slots, commands = self._traffic, self._fleet.slots, []
+        cars = self._fleet.cars[slots].tolist()
+        driving = {traffic.departures[car].name for car in cars}
+        for name in [name for name in self._present if name not in driving]:
+            commands.append(_change(tc.REMOVE, name, wire.Byte(tc.REMOVE_VAPORIZED)))
+            del self._present[name]
+        fronts = zip(*self._fleet.fronts(slots)[:2], strict=True)
+        for car, front, state in zip(cars, fronts, self._fleet.plants.states[slots], strict=True):
+            name = traffic.departures[car].name
+            if name not in self._present:
+                commands += self._add(car, name)
+            commands.append(self._move(car, name, front, state))
+        return commands
+
+    def _add(self, car: int, name: str) -> list[bytes]:
+        traffic = self._traffic
+        kind, label = traffic.departures[car].type, f"navsim.{self._additions}"
+        self._additions += 1
+        self._present[name] = int(traffic.books.trips["reroutes"][car])
+        edges = [traffic.graph.edge_ids[edge] for edge in traffic.routes.edges_left(car)]
+        traits = {
+            tc.VAR_VEHICLECLASS: kind.vehicle.road_class,
+            tc.VAR_LENGTH: float(kind.length_m),
+            tc.VAR_WIDTH: float(kind.width_m),
+            tc.VAR_HEIGHT: float(kind.height_m),
+            tc.VAR_ACCEL: float(kind.accel_mps2),
+        }
+        ends = ("now", "first", "base", "0", "current", "max", "current", "", "", "", 0, 0)
+        return [
+            wire.change(tc.CMD_SET_VEHICLETYPE_VARIABLE, tc.COPY, "DEFAULT_VEHTYPE", label),
+            *(wire.change(tc.CMD_SET_VEHICLETYPE_VARIABLE, k, label, v) for k, v in traits.items()),
+            wire.change(tc.CMD_SET_ROUTE_VARIABLE, tc.ADD, label, edges),
+            _change(tc.ADD_FULL, name, (label, label, *ends)),
+        ]
+
+    def _move(self, car: int, name: str, front: tuple[float, float], state: Records) -> bytes:
+        traffic = self._traffic
+        row, mode = traffic.sim.cars[car], ON_ROUTE
+        if row["status"] == Status.STEERED:
+            mode, self._present[name] = ANYWHERE, -1
+        elif self._present[name] != traffic.books.trips["reroutes"][car]:
+            mode = ON_ANY_ROAD  # the route that SUMO knows is no longer the one driven
+        track = traffic.sim.tracks[row["track"]]
+        lane = traffic.graph.lanes[track["index"] if track["to_lane"] < 0 else track["from_lane"]]
+        hint = traffic.graph.edge_ids[lane["edge"]], int(lane["index"])
+        angle_deg = (90.0 - math.degrees(state["heading_rad"])) % 360.0
+        place = (*hint, float(front[0]), float(front[1]), angle_deg, mode, MATCH_M)
+        return _change(tc.MOVE_TO_XY, name, place)
+
+
+def _change(variable: int, name: str, value: object) -> bytes:
+    return wire.change(tc.CMD_SET_VEHICLE_VARIABLE, variable, name, value)
