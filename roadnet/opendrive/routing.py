@@ -45,8 +45,9 @@ def find_legs(
         courses = _courses(road_manager, last, goal, strategies[number - 1])
         if not courses:
             warn(
-                f"{where}: no way leads from road '{road_manager.roads[last.road].id}' to the waypoint "
-                f"on road '{road_manager.roads[goal].id}', which is left out; check the map's links"
+                f"{where}: no way leads from road '{road_manager.roads[last.road].id}' to the "
+                f"waypoint on road '{road_manager.roads[goal].id}', which is left out; "
+                "check the map's links"
             )
             legs.append(last)
             continue
