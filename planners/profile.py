@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navcore.arrays import Record, Records
-from navcore.kernels.angles import wrapped
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel, stage
 from planners.route import PathPoint, Route
 from plant.energy import EnergyModel, Ledger, max_accel_mps2, ride_rolling, spend_on_ground

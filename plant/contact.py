@@ -3,11 +3,12 @@
 import math
 from typing import NamedTuple
 
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel, stage
 from plant.energy import ride_rolling, unevenness
 from plant.governors import gravity_on_slope
 from plant.records import DIVERGED, FULL, KINEMATIC, OK, PLANAR, Command, Fleet, PlantModel, State
-from plant.trig import arctan, clamp, sincos, wrapped
+from plant.trig import arctan, clamp, sincos
 from terrain.records import Ground
 from terrain.sampling import given_or, height_at, surface_at
 

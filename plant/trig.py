@@ -47,13 +47,5 @@ def arctan(x: float) -> float:
 
 
 @formula
-def wrapped(angle: float) -> float:
-    """The same direction within ±π."""
-    if abs(angle) <= math.pi:
-        return angle
-    return (angle + math.pi) % math.tau - math.pi
-
-
-@formula
 def clamp(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from navcore.arrays import Floats
-from navcore.kernels.angles import turn_between
+from navcore.kernels.geometry import turn_between
 from navsim.control.observations import Observation, Sensor, Sensors
 from navsim.control.surroundings import Surroundings
 from navsim.episode import Episode

@@ -11,6 +11,7 @@ import numpy as np
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
+from navcore.kernels.geometry import wrapped
 from navsim.crowd.kernels.records import Kind, Maps, Tuning
 from navsim.crowd.paths.building import route_knots
 from navsim.crowd.paths.potential_field import STEP_RADII, rehearse
@@ -22,7 +23,6 @@ from planners.route import Route
 from planners.trips import Point, Trip
 from plant.records import PlantModel
 from plant.tracking.knots import SHORTEST_PIECE_M, STOP, joined
-from plant.trig import wrapped
 from plant.vehicle.parts import Driving
 
 Planner = Callable[[Sequence[Trip]], list[Route]]

@@ -8,7 +8,7 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
-from navcore.kernels.angles import turn_between
+from navcore.kernels.geometry import turn_between
 from navsim.entities import EntityState, EpisodeFrame
 from navsim.pictures.lines import Lines
 from navsim.recording.reader import Recording

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Int32, Int32s, Record, Records
+from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.jit import inline, kernel
-from navsim.crowd.kernels.boxes import Box, separation_m
 from navsim.traffic.rules.junctions.signals import Signals
 from navsim.traffic.rules.prefetch import upcoming_car
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track, wide

@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Records
-from navcore.kernels.angles import wrapped
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.records import Actor, Anchor, Relation, World
 from roadnet.opendrive.kernels.surface import locate, nearest_lane, place, snap

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navcore.arrays import Int32, Int32s, Record, Records
+from navcore.kernels.geometry import Box, clearance_m, radius_m, separation_m, time_to_contact_s
 from navcore.kernels.jit import inline, kernel, stage
-from navsim.crowd.kernels.boxes import Box, radius_m, separation_m
-from openscenario.kernels.boxes import clearance_m, footprint, on_one_level, time_to_contact_s
+from openscenario.kernels.boxes import footprint, on_one_level
 from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Entities
 
 HORIZON_M = 200.0

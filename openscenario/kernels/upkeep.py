@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.kernels.angles import wrapped
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.records import NOBODY, Actor, Entities, Pace, World
 from roadnet.opendrive.kernels.surface import gradient, is_paved, locate

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from navcore.kernels.angles import wrapped
+from navcore.kernels.geometry import wrapped
 from openscenario.kernels.anchors import resolve
 from openscenario.kernels.records import Anchor, Relation
 from openscenario.reading.nodes import Node

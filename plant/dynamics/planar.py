@@ -7,6 +7,7 @@ tyres' forces, as it would on a vehicle without springs.
 import math
 from typing import NamedTuple
 
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel, stage
 from plant.constants import GRAVITY_MPS2
 from plant.contact import patch_at, turn_to
@@ -25,7 +26,7 @@ from plant.dynamics.records import Body, Chassis, Dynamics
 from plant.dynamics.wheels import roll_wheels, set_load, steer_wheels
 from plant.energy import Ledger, drag_force_n, ride_rolling, unevenness
 from plant.records import BICYCLE, PLANAR, Fleet, PlantModel, State
-from plant.trig import arctan, clamp, sincos, wrapped
+from plant.trig import arctan, clamp, sincos
 from terrain.records import Ground
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Float32, Int8, Record, Records
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel, stage
-from plant.trig import clamp, wrapped
+from plant.trig import clamp
 
 LONGEST_PIECE_M = 4.0
 MOST_TURN_RAD = 0.06

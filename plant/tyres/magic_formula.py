@@ -7,8 +7,9 @@ pressure are folded into the coefficients by `plant.tyres.tyre.magic_formula`.
 import math
 
 from navcore.arrays import Record
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import formula, stage
-from plant.trig import arctan, sincos, wrapped
+from plant.trig import arctan, sincos
 
 
 class MagicFormula(Record):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
-from navcore.kernels.angles import turn_between
+from navcore.kernels.geometry import turn_between
 from roadnet.runs import gather_runs, run_starts
 from roadnet.tables import NONE, EdgeKind, JunctionKind, LaneTables, Turn
 

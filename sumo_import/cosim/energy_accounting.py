@@ -4,11 +4,11 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Bytes, Floats, Int32, Int32s, Ints, Record, Records
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.driving import is_red
 from navsim.traffic.rules.records import HALTING_MPS, NONE, wide
 from plant.energy import spend
-from plant.trig import wrapped
 from roadnet.geometry import lane_pose, project_on_lane
 
 JUMP_M = 10.0

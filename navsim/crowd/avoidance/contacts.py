@@ -1,9 +1,10 @@
 """Counts contacts between the vehicles' true footprints, whatever their claims say."""
 
 from navcore.arrays import Int32s, Records
+from navcore.kernels.geometry import separation_m
 from navcore.kernels.jit import kernel
 from navsim.crowd.avoidance.records import ReservationTable
-from navsim.crowd.kernels.boxes import footprint, separation_m
+from navsim.crowd.kernels.boxes import footprint
 from navsim.crowd.kernels.records import LEAVING, World
 from plant.records import Fleet
 

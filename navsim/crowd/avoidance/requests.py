@@ -3,11 +3,12 @@
 import math
 
 from navcore.arrays import Records
+from navcore.kernels.geometry import Box, grown
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.crowd.avoidance.records import Reservation, ReservationTable
 from navsim.crowd.avoidance.spatial_hash import clear_bounds, set_bounds
 from navsim.crowd.avoidance.sweeps import enclosing, stretch_of
-from navsim.crowd.kernels.boxes import Box, grown, shape_of, store_box, swept
+from navsim.crowd.kernels.boxes import shape_of, store_box, swept
 from navsim.crowd.kernels.prefetch import prefetch_path
 from navsim.crowd.kernels.records import (
     DRIVING,

@@ -11,6 +11,7 @@ merge in order and wait outside a narrow passage for those who are in it.
 import math
 
 from navcore.arrays import Int32s, Records
+from navcore.kernels.geometry import Box, reach_m, separation_m
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.crowd.avoidance.records import (
     MOST_HINDERED,
@@ -29,7 +30,7 @@ from navsim.crowd.avoidance.sweeps import (
     runs_into,
     stretch_of,
 )
-from navsim.crowd.kernels.boxes import CORNER_SPEED, Box, reach_m, separation_m, stored_box
+from navsim.crowd.kernels.boxes import CORNER_SPEED, stored_box
 from navsim.crowd.kernels.records import DRIVING, NOBODY, World
 from plant.governors import stopping_distance
 from plant.records import Fleet

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Float32, Int32, Int32s, Record, Records
+from navcore.kernels.geometry import Box, reach_m
 from navcore.kernels.jit import inline, kernel, stage
-from navsim.crowd.kernels.boxes import Box, reach_m
 
 ROW_STRIDE = 7919
 """Cells of a row are neighbours in the table, and rows are scattered over it."""

@@ -4,18 +4,10 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Records
+from navcore.kernels.geometry import Box, radius_m, reach_m, separation_m, travel_to_m
 from navcore.kernels.jit import inline, stage
 from navsim.crowd.avoidance.records import Reservation
-from navsim.crowd.kernels.boxes import (
-    Box,
-    Shape,
-    radius_m,
-    reach_m,
-    separation_m,
-    swept,
-    swing_m,
-    travel_to_m,
-)
+from navsim.crowd.kernels.boxes import Shape, swept, swing_m
 from plant.tracking.knots import piece_at, piece_far_at, position_at
 
 PIECE_ERROR_M = 0.1

@@ -4,8 +4,8 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Bytes
+from navcore.kernels.geometry import Box, radius_m, reach_m, separation_m
 from navcore.kernels.jit import inline, kernel, stage
-from navsim.crowd.kernels.boxes import Box, radius_m, reach_m, separation_m
 from plant.trig import clamp
 from terrain.records import CellMap
 from terrain.sampling import cell_at, cell_rates, nearest_cell

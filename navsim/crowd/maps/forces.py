@@ -2,8 +2,9 @@
 
 import math
 
+from navcore.kernels.geometry import Box
 from navcore.kernels.jit import inline, kernel, stage
-from navsim.crowd.kernels.boxes import Box, footprint, shape_of, swept
+from navsim.crowd.kernels.boxes import footprint, shape_of, swept
 from navsim.crowd.kernels.records import (
     DRIVING,
     FIRST_GROUND_LAYER,

@@ -3,8 +3,9 @@
 import math
 
 from navcore.arrays import Ints, Record
+from navcore.kernels.geometry import Box, radius_m
 from navcore.kernels.jit import inline, kernel
-from navsim.crowd.kernels.boxes import Box, footprint, radius_m
+from navsim.crowd.kernels.boxes import footprint
 from navsim.crowd.kernels.records import CONTROLLED, KNOWN_OBSTACLES, OBSTACLES, Maps, World
 from navsim.crowd.maps.blocked import open_m
 from plant.records import Fleet

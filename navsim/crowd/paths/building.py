@@ -6,12 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from navcore.arrays import Records
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from planners.profile import waypoints
 from planners.route import PathPoint
 from plant.governors import approach_speed, gravity_on_slope, stopping_decel
 from plant.tracking.knots import LONGEST_PIECE_M, MOST_TURN_RAD, SHORTEST_PIECE_M, Knot, refined
-from plant.trig import wrapped
 from plant.vehicle.parts import Driving
 
 TOP_SPEED_ROUNDS = 6

@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from navcore.arrays import Floats, Records
+from navcore.kernels.geometry import Box
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.crowd.avoidance.sweeps import piece_box
-from navsim.crowd.kernels.boxes import CORNER_SPEED, Box, Shape, shape_of
+from navsim.crowd.kernels.boxes import CORNER_SPEED, Shape, shape_of
 from navsim.crowd.kernels.records import (
     DWELLING,
     KNOWN_OBSTACLES,

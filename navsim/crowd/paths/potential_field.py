@@ -6,8 +6,9 @@ It is worked out in advance, so that the vehicle can claim it like any other.
 import math
 
 from navcore.arrays import Floats
+from navcore.kernels.geometry import Box
 from navcore.kernels.jit import inline, kernel
-from navsim.crowd.kernels.boxes import Box, shape_of, swept
+from navsim.crowd.kernels.boxes import shape_of, swept
 from navsim.crowd.kernels.records import Kind, Maps, Tuning
 from navsim.crowd.maps.forces import barrier_force, soft_force
 from plant.records import PlantModel

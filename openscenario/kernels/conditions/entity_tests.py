@@ -3,9 +3,9 @@
 import math
 
 from navcore.arrays import Int32s
-from navcore.kernels.angles import wrapped
+from navcore.kernels.geometry import clearance_m, wrapped
 from navcore.kernels.jit import formula, inline, stage
-from openscenario.kernels.boxes import clearance_m, footprint, on_one_level
+from openscenario.kernels.boxes import footprint, on_one_level
 from openscenario.kernels.conditions.measures import distance_m
 from openscenario.kernels.conditions.trigger_tables import Condition, Rule, Test
 from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Axis, Entities, Frame, World

@@ -2,10 +2,9 @@
 
 import math
 
-from navcore.kernels.angles import wrapped
+from navcore.kernels.geometry import clearance_m, reach_m, shrunk, wrapped
 from navcore.kernels.jit import inline, stage
-from navsim.crowd.kernels.boxes import reach_m
-from openscenario.kernels.boxes import box_of, clearance_m, footprint, shrunk
+from openscenario.kernels.boxes import box_of, footprint
 from openscenario.kernels.paths import project
 from openscenario.kernels.records import TOLERANCE, Actor, Axis, Frame, Metric, World
 from roadnet.opendrive.kernels.surface import facing

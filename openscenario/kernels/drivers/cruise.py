@@ -5,8 +5,8 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Bools, Floats, Int32, Int32s, Record, Records
+from navcore.kernels.geometry import separation_m
 from navcore.kernels.jit import inline, kernel
-from navsim.crowd.kernels.boxes import separation_m
 from openscenario.kernels.boxes import box_of, footprint, on_one_level
 from openscenario.kernels.drivers.probes import probe
 from openscenario.kernels.records import NOBODY, Actor, Entities, World

@@ -4,7 +4,7 @@ import math
 from enum import IntEnum
 
 from navcore.arrays import Floats, Int8, Int32, Record, Records
-from navcore.kernels.angles import wrapped
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.drivers.probes import probe
 from openscenario.kernels.records import Actor, Entities, Lateral, Longitudinal, World

@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Records
-from navcore.kernels.angles import wrapped
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.drivers.driving import PlantBinding
 from openscenario.kernels.paths import project, segment_at

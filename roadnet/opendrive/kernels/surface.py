@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Floats, Records
-from navcore.kernels.angles import wrapped
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import formula, inline, kernel, stage
 from roadnet.opendrive.kernels.tables import NO_ROAD, LaneRow, Pose, Roads, Span
 

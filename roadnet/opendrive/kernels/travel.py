@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Int32s
-from navcore.kernels.angles import wrapped
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import formula, inline, kernel, stage
 from roadnet.opendrive.kernels.surface import NARROWEST_M, borders, facing, place, snap
 from roadnet.opendrive.kernels.tables import NO_ROAD, Pose, Roads, Search, Separation, Span

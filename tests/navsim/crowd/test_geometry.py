@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.jit import kernel
 from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_index, overlapping
-from navsim.crowd.kernels.boxes import Box, separation_m
 from navsim.crowd.kernels.records import OBSTACLES
 from navsim.crowd.maps.blocked import FARTHEST_CELLS, gap_within
 from navsim.crowd.maps.costmaps import Costmaps, room_around

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Int32s, Ints, Records
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.crowd.avoidance.manoeuvring.motion_primitives import (
     ROOMY_M,
@@ -26,7 +27,7 @@ from navsim.crowd.avoidance.manoeuvring.surroundings import (
 from navsim.crowd.avoidance.sweeps import eased_gap_m
 from navsim.crowd.kernels.boxes import swept
 from navsim.crowd.maps.forces import wall_gap
-from plant.trig import sincos, wrapped
+from plant.trig import sincos
 
 MOVES = (
     (0.0, 1.0),

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Int32, Record, Records
+from navcore.kernels.geometry import Box, wrapped
 from navcore.kernels.jit import inline, stage
 from navsim.crowd.avoidance.manoeuvring.surroundings import (
     SOLID,
@@ -12,12 +13,12 @@ from navsim.crowd.avoidance.manoeuvring.surroundings import (
     Target,
     worst_patch,
 )
-from navsim.crowd.kernels.boxes import Box, Shape, swept
+from navsim.crowd.kernels.boxes import Shape, swept
 from navsim.crowd.kernels.records import Kind, Maps, Tuning
 from navsim.crowd.maps.forces import grade_cost_at, wall_gap
 from planners.offroad.shaping.scene import Scene, height_if_fits
 from plant.tracking.knots import Curve, curve_to, direction_on, point_on
-from plant.trig import arctan, sincos, wrapped
+from plant.trig import arctan, sincos
 from terrain.sampling import surface_at
 
 JOIN_RADII = 4.0

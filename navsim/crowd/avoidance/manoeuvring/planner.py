@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Records
+from navcore.kernels.geometry import wrapped
 from navsim.crowd.avoidance.manoeuvring.hybrid_astar import new_workspace, search
 from navsim.crowd.avoidance.manoeuvring.motion_primitives import Problem
 from navsim.crowd.avoidance.manoeuvring.surroundings import (
@@ -24,7 +25,6 @@ from navsim.crowd.kernels.records import DRIVING, NOBODY
 from navsim.crowd.simulation import Simulation
 from plant.tracking.knots import ONWARD, REFUGE, SHORTEST_PIECE_M, STOP, Knot, joined, refined
 from plant.tracking.path_follower import STANDING_MPS
-from plant.trig import wrapped
 
 QUICK, THOROUGH = 1500, 20_000
 """Budgets of a search, in poses."""

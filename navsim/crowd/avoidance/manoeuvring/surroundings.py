@@ -4,6 +4,7 @@ import math
 from typing import Annotated, NamedTuple
 
 from navcore.arrays import Floats, Int8, Int32s, Record, Records
+from navcore.kernels.geometry import Box, radius_m, separation_m
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.crowd.avoidance.records import ReservationTable
 from navsim.crowd.avoidance.spatial_hash import SpatialHash, bucket_at, overlapping, set_bounds
@@ -16,15 +17,7 @@ from navsim.crowd.avoidance.sweeps import (
     piece_box,
     stretch_of,
 )
-from navsim.crowd.kernels.boxes import (
-    Box,
-    Shape,
-    radius_m,
-    separation_m,
-    store_box,
-    stored_box,
-    swept,
-)
+from navsim.crowd.kernels.boxes import Shape, store_box, stored_box, swept
 from navsim.crowd.kernels.records import DRIVING, World
 from plant.tracking.knots import REFUGE
 
