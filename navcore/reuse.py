@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+from navcore.cache import Cache
 from navcore.errors import collect_warnings, warn
 from navcore.io.inputs import input_path, track_inputs
 
@@ -25,13 +26,13 @@ class _Kept:
     warnings: tuple[str, ...]
 
 
-_kept: ContextVar[dict[Hashable, _Kept] | None] = ContextVar("kept", default=None)
+_kept: ContextVar[Cache[_Kept] | None] = ContextVar("kept", default=None)
 
 
 @contextmanager
 def reusing() -> Iterator[None]:
     """Within the block, a `reusable` reader reads once for each set of arguments."""
-    token = _kept.set({})
+    token = _kept.set(Cache(MOST_KEPT))
     try:
         yield
     finally:
@@ -46,14 +47,12 @@ def reusable(read: Callable[P, T]) -> Callable[P, T]:
         store = _kept.get()
         if store is None:
             return read(*args, **kwargs)
-        key = read, _frozen(args), _frozen(kwargs)
-        kept = store.pop(key, None)
-        if kept is None:
+
+        def read_now() -> _Kept:
             with track_inputs() as files, collect_warnings() as warnings:
-                kept = _Kept(read(*args, **kwargs), tuple(files.values()), tuple(warnings))
-        store[key] = kept
-        if len(store) > MOST_KEPT:
-            del store[next(iter(store))]
+                return _Kept(read(*args, **kwargs), tuple(files.values()), tuple(warnings))
+
+        kept = store.get((read, _frozen(args), _frozen(kwargs)), read_now)
         for path in kept.files:
             input_path(path)
         for message in kept.warnings:

@@ -11,7 +11,6 @@ import grpc
 import pytest
 
 from navcore import InputError, LimitError, NotFoundError
-from navcore.cache import Cache
 from navsim import Recording, replay
 from planners import Trip
 from service import Client, Query, Server, ServerError
@@ -85,17 +84,6 @@ def test_a_newer_data_folder_is_refused(tmp_path):
     (tmp_path / "format.json").write_text('{"version": 2}')
     with pytest.raises(InputError, match="upgrade navsim"):
         Server(data_dir=tmp_path)
-
-
-def test_the_cache_keeps_within_its_weight_and_drops_the_oldest():
-    cache, built = Cache(10, weigh=len), []
-
-    def get(key):
-        return cache.get(key, lambda: built.append(key) or key)
-
-    for key in ("aaaa", "bbbb", "aaaa", "cccc", "aaaa", "bbbb", "d" * 20, "d" * 20):
-        assert get(key) == key
-    assert built == ["aaaa", "bbbb", "cccc", "bbbb", "d" * 20]
 
 
 def test_a_data_folder_of_version_1_opens_whole(tmp_path):

@@ -1,22 +1,17 @@
 """The index behind `prepare`: costs from and to a few far cells, which bound all others."""
 
 import math
-import zipfile
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 
-from navcore.errors import InputError, warn
-from navcore.io.files import atomic_write, cache_folder
 from navcore.kernels.threads import map_items
 from navcore.limits import Limit
+from planners.index_cache import cached_landmarks
 from planners.offroad.search.graph import CellGraph, Landmarks, Place
 from planners.offroad.search.records import LANDMARKS
 
 FORMAT_VERSION = 1
 MAX_INDEXED_CELLS = Limit("indexed_cells", 40_000_000, "cells to prepare an index for")
-MAX_CACHE_BYTES = Limit("index_cache_bytes", 4 << 30, "bytes of cached route indexes")
 TOP_MARK = np.iinfo(np.uint16).max
 SURVEY_SIDE = 512
 
@@ -24,23 +19,8 @@ SURVEY_SIDE = 512
 def load_or_build(graph: CellGraph, name: str) -> Landmarks:
     """From the user's cache if a graph with the same content was prepared before."""
     MAX_INDEXED_CELLS.check(graph.heights_m.size, name, "route without --prepare, or with --coarse")
-    path = cache_folder("routes") / f"landmarks-v{FORMAT_VERSION}-{graph.digest()[:32]}.npz"
-    # The archive's checksum finds a damaged file, which is then rebuilt.
-    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        with path.open("rb") as file, np.load(file) as stored:
-            found = Landmarks(stored["marks"], float(stored["quantum"]))
-        if found.marks.shape == _shape(graph) and found.marks.dtype == np.uint16:
-            with suppress(OSError):
-                path.touch()
-            return found
-    landmarks = build(graph)
-    try:
-        with atomic_write(path, durable=False) as scratch:
-            np.savez(scratch, marks=landmarks.marks, quantum=landmarks.quantum)
-        _trim(path.parent)
-    except InputError as error:
-        warn(f"the index is not cached: {error}")
-    return landmarks
+    digest = f"v{FORMAT_VERSION}-{graph.digest()[:32]}"
+    return Landmarks(*cached_landmarks(digest, lambda: build(graph)))
 
 
 def build(graph: CellGraph, count: int = LANDMARKS) -> Landmarks:
@@ -87,13 +67,3 @@ def _rim(graph: CellGraph, count: int) -> list[Place]:
         nearest = np.argmin((down - aim[0]) ** 2 + (across - aim[1]) ** 2)
         places.append((int(rows[nearest]) * step, int(cols[nearest]) * step))
     return places
-
-
-def _trim(folder: Path) -> None:
-    """Drop the indexes that were used longest ago, but never the newest."""
-    with suppress(OSError):
-        files = sorted(folder.glob("landmarks-*.npz"), key=lambda file: -file.stat().st_mtime)
-        sizes = np.cumsum([file.stat().st_size for file in files])
-        for file, total in zip(files[1:], sizes[1:], strict=True):
-            if total > MAX_CACHE_BYTES.value:
-                file.unlink()

@@ -1,17 +1,14 @@
 """Bounds on the remaining cost, from the costs to and from a few far-flung nodes."""
 
 import hashlib
-import zipfile
-from contextlib import suppress
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, dijkstra
 
 from navcore.arrays import Ints
-from navcore.errors import InputError, warn
-from navcore.io.files import atomic_write, cache_folder
 from navcore.jobs import current_job
+from planners.index_cache import LandmarkTable, cached_landmarks
 from planners.road.search.astar import BOUND_STEPS, LANDMARKS, NO_WAY, Network
 
 _CACHE_VERSION = 1
@@ -36,20 +33,13 @@ def with_cached_landmarks(network: Network) -> Network:
     digest = hashlib.sha256(f"{_CACHE_VERSION} {LANDMARKS}".encode())
     for array in (network.first_arc, network.arcs["head"], network.arcs["cost"]):
         digest.update(array.tobytes())
-    path = cache_folder("road-landmarks") / f"{digest.hexdigest()}.npz"
-    with (
-        suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile),
-        np.load(path) as file,
-    ):
-        # The archive's checksum vouches for the content.
-        return network._replace(bounds=file["bounds"], bound_step=float(file["step"]))
-    network = with_landmarks(network)
-    try:
-        with atomic_write(path, durable=False) as scratch:
-            np.savez(scratch, bounds=network.bounds, step=network.bound_step)
-    except InputError as error:
-        warn(f"the index is not kept for next time: {error}")
-    return network
+
+    def build() -> LandmarkTable:
+        indexed = with_landmarks(network)
+        return indexed.bounds, indexed.bound_step
+
+    bounds, step = cached_landmarks(f"roads-{digest.hexdigest()[:32]}", build)
+    return network._replace(bounds=bounds, bound_step=step)
 
 
 def with_landmarks(network: Network) -> Network:

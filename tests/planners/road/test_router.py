@@ -1,4 +1,5 @@
 import math
+import os
 import pickle
 from dataclasses import replace
 from pathlib import Path
@@ -186,6 +187,21 @@ def test_a_batch_gives_the_routes_of_single_trips(vehicle, charge):
     assert pickle.loads(pickle.dumps(quick)).summary() == quick.summary()
 
 
+def test_the_index_folder_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
+    monkeypatch.setenv("NAVSIM_CACHE_DIR", str(tmp_path))
+    graph, folder = rolling_grid(2), tmp_path / "routes"
+    router_for(graph, objective="time").prepare()
+    (oldest,) = folder.iterdir()
+    router_for(graph, objective="distance").prepare()
+    (unused,) = set(folder.iterdir()) - {oldest}
+    os.utime(oldest, (1, 1))
+    os.utime(unused, (2, 2))
+    monkeypatch.setenv("NAVSIM_MAX_INDEX_CACHE_BYTES", str(2.5 * oldest.stat().st_size))
+    router_for(graph, objective="time").prepare()
+    router_for(graph, objective="climb").prepare()
+    assert (oldest.exists(), unused.exists(), len(list(folder.iterdir()))) == (True, False, 2)
+
+
 def test_threads_index_and_matrix_change_no_cost(tmp_path, monkeypatch):
     monkeypatch.setenv("NAVSIM_CACHE_DIR", str(tmp_path))
     graph = rolling_grid(2)
@@ -197,7 +213,7 @@ def test_threads_index_and_matrix_change_no_cost(tmp_path, monkeypatch):
         router = router_for(graph)
         router.prepare()
         assert [route.cost for route in router.routes(trips)[:60]] == pytest.approx(plain, abs=1e-9)
-        (cached,) = (tmp_path / "road-landmarks").iterdir()
+        (cached,) = (tmp_path / "routes").iterdir()
     cached.write_bytes(cached.read_bytes()[:-200])
     router_for(graph).prepare()
     assert [path.cost for path in router.edge_paths(trips[:60])] == pytest.approx(plain, abs=1e-9)
