@@ -11,7 +11,7 @@ import numpy as np
 from navcore.arrays import Bools
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
-from navcore.io.inputs import read_text
+from navcore.io.text import read_text
 from navcore.limits import Limit
 from terrain.geodesy import WGS84, parse_crs
 from terrain.grid import Grid

@@ -5,7 +5,6 @@ them in a recording or send them to a server), and a received bundle can be kept
 anything outside itself.
 """
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
@@ -16,7 +15,6 @@ from pathlib import Path
 
 from navcore.errors import InputError, NavsimError, NotFoundError, reworded_warnings
 from navcore.io.files import PathLike
-from navcore.limits import Limit
 
 
 @dataclass(frozen=True)
@@ -125,31 +123,3 @@ def _normalised(path: Path) -> Path:
 
 def _without_anchor(path: Path) -> str:
     return Path(re.sub(r"\W", "", path.drive), *path.parts[1:]).as_posix()
-
-
-def read_text(path: PathLike, limit: Limit, what: str = "file") -> str:
-    """A text file's content, in whichever encoding an editor or a spreadsheet saved it."""
-    found = input_path(path, what)
-    limit.check(found.stat().st_size, path)
-    return decode_text(found.read_bytes(), str(path))
-
-
-def decode_text(data: bytes, name: str) -> str:
-    """Decode UTF-8, UTF-16 or Windows-1252, with any line ending, to text with plain newlines."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise InputError(f"{name}: is a workbook or an archive; save it as plain text (CSV)")
-    try:
-        text = data.decode(_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise InputError(f"{name}: is not a text file; check the path")
-    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a")
-
-
-def _encoding(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if data[1:4:2] == b"\0\0":
-        return "utf-16-le"
-    return "utf-16-be" if data[0:4:2] == b"\0\0" else "utf-8"

@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -13,8 +13,9 @@ import numpy as np
 from navcore.arrays import Floats
 from navcore.errors import InputError
 from navcore.io.files import PathLike
-from navcore.io.inputs import read_text
 from navcore.io.numerals import decimal_marks, parse_number
+from navcore.io.text import read_text
+from navcore.io.usage import Usage, matcher
 from navcore.limits import Limit
 
 MAX_BYTES = Limit("table_bytes", 256 << 20, "bytes in a table")
@@ -22,6 +23,7 @@ MAX_ROWS = Limit("table_rows", 2_000_000, "rows in a table")
 HEADER_SEARCH_ROWS = 100
 _SEPARATORS = ",;\t| "
 _BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_REMARKS = "note notes comment comments remark remarks description"
 
 Aliases = Mapping[str, Sequence[str]]
 
@@ -33,7 +35,11 @@ def column_key(name: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """A table's cells as text. Columns are found by `column_key`."""
+    """A table's cells as text. Columns are found by `column_key`.
+
+    Reading a column marks it as used; asking whether it is there does not. Call `warn_of_unused`
+    once all are read.
+    """
 
     name: str
     header: list[str]
@@ -42,25 +48,51 @@ class Table:
     """The line of the file on which each row ends."""
     separator: str
     aliases: Aliases
+    used: set[int] = field(default_factory=set)
+    """The columns that have been read. Copies made with `dataclasses.replace` share it."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __contains__(self, column: str) -> bool:
-        return bool(_matches(self.header, column, self.aliases))
+        return bool(_matches(self._columns, column, self.aliases))
 
     def where(self, row: int) -> str:
         return f"{self.name}, line {self.lines[row]}"
 
     def texts(self, column: str) -> list[str]:
-        found = _matches(self.header, column, self.aliases)
+        found = _matches(self._columns, column, self.aliases)
         if len(found) != 1:
             problem = "more than one column is" if found else "no column is"
             raise InputError(
                 f"{self.name}: {problem} named '{column}' among {', '.join(self.header[:40])}; "
                 "rename the columns"
             )
-        return [row[found[0]] if found[0] < len(row) else "" for row in self.rows]
+        self.used.add(found[0])
+        return self._cells(found[0])
+
+    def warn_of_unused(self, harmless: str = "") -> None:
+        """Name the columns that hold values but were never read.
+
+        `harmless` holds patterns with `*`, between spaces, for the `column_key` of those that
+        cannot change an answer.
+        """
+        is_harmless = matcher(f"{_REMARKS} {harmless}")
+        usage = Usage()
+        for index, name in enumerate(self.header):
+            is_row_number = index == 0 and not name  # as pandas and R write it
+            if index in self.used or is_row_number or is_harmless(column_key(name)):
+                continue
+            if any(cell.lower() not in _BLANKS for cell in self._cells(index)):
+                usage.held[(name or f"number {index + 1}",)] = 1
+        usage.warn_of_unused(self.name, what="columns not used")
+
+    def _cells(self, index: int) -> list[str]:
+        return [row[index] if index < len(row) else "" for row in self.rows]
+
+    @cached_property
+    def _columns(self) -> dict[str, list[int]]:
+        return _by_key(self.header)
 
     def numbers(self, column: str, blank: float | None = None) -> Floats:
         """A column of finite numbers. Empty cells take `blank`, or are errors without it."""
@@ -93,12 +125,16 @@ class Table:
         return decimal_marks(itertools.chain.from_iterable(self.rows))
 
 
-def _matches(header: Sequence[str], column: str, aliases: Aliases) -> list[int]:
-    keys = [column_key(cell) for cell in header]
-    for name in (column, *aliases.get(column, ())):
-        if found := [index for index, key in enumerate(keys) if key == column_key(name)]:
-            return found
-    return []
+def _by_key(header: Sequence[str]) -> dict[str, list[int]]:
+    columns: dict[str, list[int]] = {}
+    for index, cell in enumerate(header):
+        columns.setdefault(column_key(cell), []).append(index)
+    return columns
+
+
+def _matches(columns: Mapping[str, list[int]], column: str, aliases: Aliases) -> list[int]:
+    keys = map(column_key, (column, *aliases.get(column, ())))
+    return next((columns[key] for key in keys if key in columns), [])
 
 
 def read_table(path: PathLike, required: Sequence[str], aliases: Aliases | None = None) -> Table:
@@ -178,7 +214,8 @@ def _find_header(
     for number, line in enumerate(lines, start=1):
         splits = [(sep, cells) for sep in _SEPARATORS if any(cells := _cells(line, sep))]
         for separator, cells in splits:
-            missing = [column for column in required if not _matches(cells, column, aliases)]
+            columns = _by_key(cells)
+            missing = [column for column in required if not _matches(columns, column, aliases)]
             if not missing and not _is_prose(separator, splits):
                 return separator, number, cells
             fewest_missing = min(fewest_missing, missing or fewest_missing, key=len)

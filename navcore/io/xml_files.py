@@ -4,13 +4,15 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 from lxml import etree
 
 from navcore.errors import InputError
 from navcore.io.files import PathLike
 from navcore.io.inputs import input_path
+from navcore.io.usage import Usage
 from navcore.jobs import current_job
 from navcore.limits import Limit
 
@@ -20,6 +22,7 @@ MAX_STREAM_BYTES = Limit("xml_stream_bytes", 4 << 30, "bytes of streamed XML, de
 MAX_TREE_BYTES = Limit("xml_tree_bytes", 512 << 20, "bytes of XML read whole, decompressed")
 MAX_INFLATION = Limit("xml_inflation", 400, "bytes of XML per compressed byte")
 _CHUNK_BYTES = 1 << 16
+_SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 
 # Without `huge_tree`, libxml2 also refuses nesting past 256 levels and texts past 10 MB.
 PARSER_OPTIONS: dict[str, Any] = {
@@ -41,8 +44,6 @@ def xml_chunks(path: PathLike, limit: Limit = MAX_STREAM_BYTES) -> Iterator[byte
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
         try:
             while chunk := stream.read(_CHUNK_BYTES):
-                if total == 0:
-                    _refuse_entities(chunk, path)
                 yield chunk if total else chunk.lstrip(b" \t\r\n")
                 total += len(chunk)
                 limit.check(total, path)
@@ -50,12 +51,6 @@ def xml_chunks(path: PathLike, limit: Limit = MAX_STREAM_BYTES) -> Iterator[byte
                 job.check()
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{path}: is damaged or cut short ({error}); copy it again") from None
-
-
-def _refuse_entities(head: bytes, path: PathLike) -> None:
-    # The parser would not expand them, so what they stand for would be lost without a word.
-    if b"<!ENTITY" in head.replace(b"\0", b""):
-        raise InputError(f"{path}: declares XML entities, which are not expanded; write them out")
 
 
 @contextmanager
@@ -70,21 +65,111 @@ def xml_errors(path: PathLike) -> Iterator[None]:
         ) from None
 
 
-def read_xml(path: PathLike) -> Element:
-    """The root of the whole document."""
-    parser = etree.XMLParser(**PARSER_OPTIONS)
+class _TrackedElement(etree.ElementBase):
+    """An element that notes its use: by `get`, by `text`, or by being found by its tag.
+
+    Looping over children, and reading `tag` or `attrib`, marks nothing.
+    """
+
+    file_usage: ClassVar[Usage]
+
+    @cached_property
+    def usage(self) -> Usage:
+        parent: Any = self.getparent()
+        return (self.file_usage if parent is None else parent.usage).part(_local(self.tag))
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        self.usage.asked.add(key)
+        return Element.get(self, key, default)
+
+    @property
+    def text(self) -> Any:  # type: ignore[override]
+        mark_used(self)
+        return super().text
+
+    def iterfind(self, path: Any, namespaces: Any = None) -> Iterator[Any]:
+        return map(mark_used, super().iterfind(path, namespaces))
+
+    def findall(self, path: Any, namespaces: Any = None) -> list[Any]:
+        return list(self.iterfind(path, namespaces))
+
+    def find(self, path: Any, namespaces: Any = None) -> Any:
+        return next(self.iterfind(path, namespaces), None)
+
+    def findtext(self, path: Any, default: Any = None, namespaces: Any = None) -> Any:
+        found = self.find(path, namespaces)
+        return default if found is None else found.text or ""
+
+
+def mark_used(element: Element, whole: bool = False) -> Element:
+    """Count an element as read although nothing is asked of it; if `whole`, with all in it."""
+    for inner in element.iter() if whole else (element,):
+        if isinstance(inner, _TrackedElement):
+            inner.usage.asked.update(map(str, inner.keys() if whole else ()))
+    return element
+
+
+def _local(tag: Any) -> str:
+    return str(tag).rpartition("}")[2]
+
+
+def _count(element: Any, parent: Usage) -> None:
+    usage = parent.parts[_local(element.tag)]
+    usage.held[tuple(element.keys())] += 1
+    if len(element):
+        for child in element:
+            _count(child, usage)
+
+
+def _prepared(parser: Any, usage: Usage | None) -> Any:
+    if usage is not None:
+        tracked = type("Element", (_TrackedElement,), {"file_usage": usage})
+        parser.set_element_class_lookup(etree.ElementDefaultClassLookup(element=tracked))
+    return parser
+
+
+def _check_root(root: Any, path: PathLike, usage: Usage | None) -> None:
+    dtd = root.getroottree().docinfo.internalDTD
+    if dtd is not None and dtd.entities():  # what they stand for would be lost without a word
+        raise InputError(f"{path}: declares XML entities, which are not expanded; write them out")
+    if usage is not None:
+        root.usage.asked.update(key for key in root.attrib if key.startswith(_SCHEMA_INSTANCE))
+
+
+def read_xml(path: PathLike, usage: Usage | None = None) -> Element:
+    """The root of the whole document. With a `usage`, its elements note there what is used."""
+    parser = _prepared(etree.XMLParser(**PARSER_OPTIONS), usage)
     with xml_errors(path):
         for chunk in xml_chunks(path, MAX_TREE_BYTES):
             parser.feed(chunk)
         root = parser.close()
-    docinfo: Any = root.getroottree().docinfo
-    docinfo.URL = str(path)
+    _check_root(root, path, usage)
+    root.getroottree().docinfo.URL = str(path)
+    if usage is not None:
+        _count(root, usage)
     return root
 
 
-def stream_xml(path: PathLike) -> Iterator[Element]:
-    """The root (for its tag and attributes), then each of its children, whole, then dropped."""
+def stream_xml(path: PathLike, usage: Usage | None = None) -> Iterator[Element]:
+    """The root (for its tag and attributes), then each of its children, whole, then dropped.
+
+    With a `usage`, the elements note there what is used of them.
+    """
+    elements = _stream(path, usage)
+    root: Any = next(elements)
+    _check_root(root, path, usage)
+    yield root
+    if usage is not None:
+        root.usage.held[tuple(root.keys())] += 1
+    for element in elements:
+        if usage is not None:
+            _count(element, root.usage)
+        yield element
+
+
+def _stream(path: PathLike, usage: Usage | None) -> Iterator[Element]:
     parser = etree.XMLPullParser(events=("start",), base_url=str(path), **PARSER_OPTIONS)
+    _prepared(parser, usage)
     root: Any = None
     with xml_errors(path):
         for chunk in xml_chunks(path):

@@ -8,7 +8,7 @@ import yaml
 
 from navcore.errors import InputError
 from navcore.io.files import PathLike
-from navcore.io.inputs import read_text
+from navcore.io.text import read_text
 from navcore.knobs import Settings
 from navcore.limits import Limit
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from navcore.errors import InputError, suggest
 from navcore.io.files import PathLike
-from navcore.io.inputs import read_text
+from navcore.io.text import read_text
 from navcore.io.yaml_files import MAX_BYTES, parse_yaml
 from navsim.studies.declaration import CASE_NAME, MAX_RUNS, Study
 

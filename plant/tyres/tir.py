@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from navcore.errors import InputError, suggest
 from navcore.io.files import PathLike
-from navcore.io.inputs import read_text
 from navcore.io.numerals import decimal_marks, parse_number
+from navcore.io.text import read_text
 from navcore.limits import Limit
 from plant.tyres.coefficients import SECTION_OF, find_fault
 

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from navcore.errors import InputError
-from navcore.io.inputs import input_path, locate, read_text
+from navcore.io.inputs import input_path, locate
 from navcore.io.numerals import decimal_marks, parse_number
+from navcore.io.text import decoded, read_text
 from navcore.jobs import current_job
 from navcore.limits import Limit
 
@@ -31,9 +32,7 @@ def vetted(path: Path) -> Path:
     """The file itself unless it is an untidy ASCII grid, and then a tidy copy."""
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)
-    text = head.replace(b"\0", b"").lower()
-    has_keys = all(re.search(key + rb'[ \t;,"]+\d', text) for key in (b"ncols", b"nrows"))
-    if not has_keys or re.search(rb"[\x01-\x08]", text):  # a binary file may quote such a header
+    if not _is_ascii_grid(head):
         return path
     status = path.stat()
     folder = _tidy_copy(path, status.st_mtime_ns, status.st_size, head)
@@ -44,6 +43,13 @@ def vetted(path: Path) -> Path:
             system = input_path(path.with_suffix(suffix))
             shutil.copyfile(system, Path(folder.name, "grid.prj"))
     return Path(folder.name, "grid.asc")
+
+
+def _is_ascii_grid(head: bytes) -> bool:
+    if re.search(rb"[\x01-\x08]", head):  # a binary file may quote such a header
+        return False
+    text = str(decoded(head) or "").lower()
+    return all(re.search(key + r'[ \t;,"]+\d', text) for key in ("ncols", "nrows"))
 
 
 @lru_cache(maxsize=16)

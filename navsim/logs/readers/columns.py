@@ -7,8 +7,8 @@ from functools import cached_property
 
 from navcore.errors import InputError, suggest
 from navcore.io.files import PathLike
-from navcore.io.inputs import read_text
 from navcore.io.tables import HEADER_SEARCH_ROWS, MAX_BYTES, Table, column_key, parse_table
+from navcore.io.text import read_text
 from navsim.logs.options import TraceOptions
 from navsim.logs.readers.units import DEGREES, GRADE, HEIGHT, SPEED, TIME, Units
 

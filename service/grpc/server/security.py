@@ -9,7 +9,8 @@ import grpc
 
 from navcore.errors import InputError
 from navcore.io.files import PathLike
-from navcore.io.inputs import input_path, read_text
+from navcore.io.inputs import input_path
+from navcore.io.text import read_text
 from navcore.limits import Limit
 from service.grpc.server.monitoring import Monitor
 
