@@ -5,40 +5,96 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Literal, Self
+
+Reason = Literal[
+    "FAILED",
+    "INVALID_INPUT",
+    "OFF_MAP",
+    "END_BLOCKED",
+    "IN_USE",
+    "LIMIT_EXCEEDED",
+    "SERVER_BUSY",
+    "STORAGE_FULL",
+    "DISK_FULL",
+    "DISK_READ_ONLY",
+    "OUT_OF_MEMORY",
+    "FILE_NOT_FOUND",
+    "UNKNOWN_VEHICLE",
+    "MAP_NOT_FOUND",
+    "BUNDLE_NOT_FOUND",
+    "RECORDING_NOT_FOUND",
+    "ITEM_NOT_FOUND",
+    "EPISODE_NOT_FOUND",
+    "SNAPSHOT_NOT_FOUND",
+    "MISSING_EXTRA",
+    "NO_ROUTE",
+    "NO_ROAD",
+    "LOW_CHARGE",
+    "TOO_STEEP",
+    "TOO_NARROW",
+    "NO_ROOM_TO_TURN",
+    "EPISODE_FAILED",
+    "CANCELLED",
+    "DEADLINE_EXCEEDED",
+    "UNAUTHENTICATED",
+    "UNAVAILABLE",
+    "INTERNAL",
+]
+"""Why something failed, for programs. Clients match on these, so add to them but rename none."""
 
 
 class NavsimError(Exception):
     """Base of all errors. The message names the file, the place, the cause and the remedy."""
 
     exit_status = 2
+    reason: Reason = "FAILED"
+
+    def __init__(self, message: str, reason: Reason | None = None) -> None:
+        super().__init__(message)
+        self.reason = reason or self.reason
+
+    def within(self, where: object) -> Self:
+        """The same error, with the place that led to it in front of its message."""
+        return type(self)(f"{where}: {self}", self.reason)
 
 
 class InputError(NavsimError, ValueError):
     """A file, option or argument cannot be used."""
 
+    reason: Reason = "INVALID_INPUT"
+
 
 class LimitError(InputError):
     """An input is past a stated limit of size, nesting or rate."""
+
+    reason: Reason = "LIMIT_EXCEEDED"
 
 
 class NotFoundError(InputError):
     """A file or a stored item does not exist."""
 
+    reason: Reason = "FILE_NOT_FOUND"
+
 
 class MissingExtraError(NavsimError):
     """An optional dependency is not installed."""
+
+    reason: Reason = "MISSING_EXTRA"
 
 
 class NoRouteError(NavsimError):
     """Both ends are valid, but nothing joins them."""
 
     exit_status = 3
+    reason: Reason = "NO_ROUTE"
 
 
 class CancelledError(NavsimError):
     """The caller gave up, or its deadline passed."""
 
     exit_status = 130
+    reason: Reason = "CANCELLED"
 
 
 class NavsimWarning(UserWarning):

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from navcore.errors import InputError, LimitError
+from navcore.errors import InputError, LimitError, Reason
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,7 @@ class Limit:
     default: int
     what: str
     """What is counted, in the plural: "rows in a table"."""
+    reason: Reason = "LIMIT_EXCEEDED"
 
     @property
     def variable(self) -> str:
@@ -32,5 +33,6 @@ class Limit:
         if amount > self.value:
             raise LimitError(
                 f"{where}: {amount:,.0f} {self.what}, past the limit of {self.value:,}; "
-                f"{remedy + ', or ' if remedy else ''}raise {self.variable}"
+                f"{remedy + ', or ' if remedy else ''}raise {self.variable}",
+                self.reason,
             )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from navcore.arrays import Record, Records
-from navcore.errors import InputError, NoRouteError
+from navcore.errors import InputError, NoRouteError, Reason
 from terrain.frame import Frame
 
 Status = Literal["ok", "unreachable", "invalid"]
@@ -65,6 +65,13 @@ class Route:
     frame: Frame = field(default=Frame(), repr=False)
     path: Records = field(default_factory=lambda: PathPoint.zeros(0), repr=False)
     """`PathPoint`; `frame.to_map` and `frame.to_lonlat` georeference it."""
+    reason_code: Reason | Literal[""] = field(default="", repr=False)
+    """`reason` for programs, such as "LOW_CHARGE"."""
+
+    @staticmethod
+    def refused(error: InputError | NoRouteError, name: str, frame: Frame) -> "Route":
+        status: Status = "invalid" if isinstance(error, InputError) else "unreachable"
+        return Route(status, str(error), name, frame=frame, reason_code=error.reason)
 
     @property
     def ok(self) -> bool:
@@ -77,7 +84,8 @@ class Route:
     def check(self) -> "Route":
         """The route itself, or the error that its status stands for."""
         if not self.ok:
-            raise (InputError if self.status == "invalid" else NoRouteError)(self.reason)
+            kind = InputError if self.status == "invalid" else NoRouteError
+            raise kind(self.reason, self.reason_code or None)
         return self
 
     def figures(self) -> dict[str, float]:
@@ -92,6 +100,7 @@ class Route:
         optional = {
             "name": self.name,
             "reason": self.reason,
+            "reason_code": self.reason_code,
             "approximate": self.approximate,
             "notes": list(self.notes),
             "ledger": self.ledger_kj,

@@ -125,10 +125,8 @@ class Router(ABC):
             route = self._within_reserve(trip, (plan or self._plan)(trip))
             shortest = self._savings(trip, route) if self.options.compare else {}
             return replace(route, name=trip.name, shortest=shortest)
-        except InputError as error:
-            return Route("invalid", str(error), trip.name, frame=self.frame)
-        except NoRouteError as error:
-            return Route("unreachable", str(error), trip.name, frame=self.frame)
+        except (InputError, NoRouteError) as error:
+            return Route.refused(error, trip.name, self.frame)
 
     def _within_reserve(self, trip: Trip, best: Route) -> Route:
         """The best route, or else the first thriftier one along which the reserve holds."""
@@ -138,7 +136,8 @@ class Router(ABC):
         if self.vehicle.charge < reserve:
             raise NoRouteError(
                 f"the charge of {self.vehicle.charge:.1%} starts below the reserve of "
-                f"{reserve:.1%}; raise the charge or lower the reserve"
+                f"{reserve:.1%}; raise the charge or lower the reserve",
+                "LOW_CHARGE",
             )
         for objective, weight_kw in self._thriftier():
             route = self.with_options(objective=objective, time_weight_kw=weight_kw)._plan(trip)
@@ -152,7 +151,8 @@ class Router(ABC):
         remedy = f"start with at least {needed:.1%}" if needed <= 1 else "plan a stop to refill"
         raise NoRouteError(
             f"on the thriftiest route the charge falls below the reserve of {reserve:.1%} after "
-            f"{where_km:.2f} of {best.length_m / 1000:.2f} km; {remedy}"
+            f"{where_km:.2f} of {best.length_m / 1000:.2f} km; {remedy}",
+            "LOW_CHARGE",
         )
 
     @property

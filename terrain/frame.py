@@ -138,7 +138,8 @@ class Frame:
             remedy = next((f"for {_DEGREES} add --{k}" for k in kinds if read(a, b, k)), remedy)
         raise InputError(
             f"the point {a:.10g},{b:.10g} is off the map, which spans x {west:.10g} to "
-            f"{east:.10g} and y {south:.10g} to {north:.10g}; {remedy}"
+            f"{east:.10g} and y {south:.10g} to {north:.10g}; {remedy}",
+            "OFF_MAP",
         )
 
     @property

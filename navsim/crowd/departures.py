@@ -167,7 +167,9 @@ class Departures:
         assert kept is not None
         journey = PlannedTrip.of(router.route(self._on_map(kept[-1]), goal), [])
         if not self._switch(i, kept, journey):
-            raise NoRouteError(f"{member.name} has no room to turn onto a route to that goal")
+            raise NoRouteError(
+                f"{member.name} has no room to turn onto a route to that goal", "NO_ROOM_TO_TURN"
+            )
         self._expect(i, journey, sim.time_s - stats["start_s"])
         if agent["phase"] != CONTROLLED:
             agent["phase"], sim.plants.states["active"][i] = DRIVING, True

@@ -62,7 +62,7 @@ class Ends:
         try:
             map_x, map_y = self._grid.locate(point, coordinates)
         except InputError as error:
-            raise InputError(f"{label}: {error}") from None
+            raise error.within(label) from None
         x_m, y_m = map(float, self._grid.frame.to_world(map_x, map_y))
         return End(label, x_m, y_m, self._grid.cell_holding(map_x, map_y), (x_m, y_m))
 
@@ -100,13 +100,15 @@ class Ends:
         if self._regions[start.place] == self._regions[goal.place]:
             return NoRouteError(
                 f"{opening}: every way there is too steep for the vehicle in its direction of "
-                "travel; lighten it or move an end"
+                "travel; lighten it or move an end",
+                "TOO_STEEP",
             )
         if self._snaps and self._access.regions[start.place] == self._access.regions[goal.place]:
             return NoRouteError(
                 f"{opening}: every way there has a gap narrower than the "
                 f"{2 * self._access.half_width_m:.1f} m that the vehicle and its clearance need; "
-                "take a narrower vehicle or less clearance"
+                "take a narrower vehicle or less clearance",
+                "TOO_NARROW",
             )
         barrier = self._barrier(start.place, goal.place)
         return NoRouteError(
@@ -171,7 +173,8 @@ class Ends:
         remedy = f", or raise --snap from {self.snap_m:g} m" if self._snaps else ""
         raise InputError(
             f"{opening}; the nearest feasible point is {self.named(spot.x_m, spot.y_m)}, "
-            f"{spot.moved_m:.1f} m away; move it there{remedy}"
+            f"{spot.moved_m:.1f} m away; move it there{remedy}",
+            "END_BLOCKED",
         )
 
     def _around(self, end: End, reach: int, stay_joined: bool) -> Candidates:

@@ -105,7 +105,8 @@ class Itinerary:
         raise NoRouteError(
             f"no roads that '{self.model.vehicle.name}' may use lead from "
             f"{places[failed - 1].label} to {places[failed].label}: one-way streets, access "
-            "rules or grades are in the way; move one of them, or choose another vehicle"
+            "rules or grades are in the way; move one of them, or choose another vehicle",
+            "NO_ROAD",
         )
 
     def _spots(

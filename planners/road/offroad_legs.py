@@ -71,7 +71,8 @@ class OffRoad:
             raise InputError(f"{label} is away from the roads, and on the terrain {problem}")
         raise NoRouteError(
             f"{label} is away from the roads, and no ground that '{self.router.vehicle.name}' can "
-            "drive joins it to one; choose another point"
+            "drive joins it to one; choose another point",
+            "NO_ROAD",
         )
 
     def costs_between(self, starts_m: Floats, goals_m: Floats) -> Floats:

@@ -81,12 +81,13 @@ class Stops:
         try:
             self.graph.frame.locate(point, coordinates, self._bounds)
         except InputError as error:
-            raise InputError(f"{label}: {error}") from None
+            raise error.within(label) from None
         vehicle = self.engine.model.vehicle
         leave = ", or give a DEM that covers it" if vehicle.off_road else ""
         raise InputError(
             f"{label} is {road_m:,.0f} m from the nearest road that '{vehicle.name}' may use; "
-            f"move it, or raise the snapping distance of {self.snap_m:.0f} m{leave}"
+            f"move it, or raise the snapping distance of {self.snap_m:.0f} m{leave}",
+            "END_BLOCKED",
         )
 
     def spots(

@@ -33,7 +33,8 @@ def load_vehicle(source: VehicleLike, folder: PathLike | None = None) -> Vehicle
     path = Path(folder or ".") / source
     if not path.suffix and not locate(path).is_file():
         raise NotFoundError(
-            f"vehicle '{source}' is neither a preset nor a file; {suggest(str(source), PRESETS)}"
+            f"vehicle '{source}' is neither a preset nor a file; {suggest(str(source), PRESETS)}",
+            "UNKNOWN_VEHICLE",
         )
     vehicle = read_yaml(path, Vehicle)
     if vehicle.name in ("vehicle", *PRESETS):

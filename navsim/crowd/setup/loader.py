@@ -84,7 +84,7 @@ def _within(where: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{where}: {error}") from None
+        raise error.within(where) from None
 
 
 def _beside(folder: Path, name: str) -> Path:

@@ -84,7 +84,7 @@ class Shaper:
                 except NoRouteError as error:
                     failure = failure or error
             else:
-                raise NoRouteError(str(failure))
+                raise NoRouteError(str(failure), "NO_ROOM_TO_TURN")
         return legs
 
     def _terminal(self, end: End, heading_rad: float | None) -> Terminal:
@@ -122,7 +122,8 @@ class Shaper:
         raise NoRouteError(
             f"{last.label} cannot be reached from {first.label}: near {self._ends.named(*where)} "
             f"the vehicle, which turns on a radius of {self._radius_m:.1f} m and does not reverse, "
-            "finds no way within its limits; move an end, or leave its heading free"
+            "finds no way within its limits; move an end, or leave its heading free",
+            "NO_ROOM_TO_TURN",
         )
 
     def _curve(self, path: CellPath, start: Terminal, goal: Terminal) -> Records:
