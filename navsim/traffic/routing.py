@@ -15,7 +15,7 @@ from roadnet.tables import LinkState, Turn
 
 if TYPE_CHECKING:
     from navsim.traffic.simulation import Traffic
-    from planners.road.paths import EdgeRouter
+    from planners.road.edge_router import EdgeRouter
 
 Waypoints = Sequence[Sequence[int]]
 
@@ -150,7 +150,7 @@ class Routing:
     def _paths(
         self, vehicle_class: int, times_s: Floats, all_waypoints: Iterable[Waypoints]
     ) -> dict[tuple[int, int], list[int]]:
-        from planners.road.paths import EdgeRouter
+        from planners.road.edge_router import EdgeRouter
 
         if vehicle_class not in self._routers:
             self._routers[vehicle_class] = EdgeRouter(self._traffic.graph, vehicle_class)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
-from planners.road.course import Course, course_edges
-from planners.road.driving import LEDGER_FIELDS
+from planners.road.costing.traversal import LEDGER_FIELDS
 from planners.road.engine import Engine, RoadModel
-from planners.road.rounding import rounded
+from planners.road.path.smoothing import rounded
+from planners.road.path.waypoints import Course, course_edges
 from planners.route import Route
 from planners.trips import Coordinates
 from terrain.frame import Frame

@@ -14,11 +14,13 @@ from navcore.jobs import current_job
 from navcore.kernels.threads import map_items
 from planners.options import RouteOptions
 from planners.profile import Profiler
-from planners.road.costs import measure_efforts, price
-from planners.road.course import Course, course_waypoints
-from planners.road.driving import Driver, Passage, new_driver
-from planners.road.pieces import build_roads
-from planners.road.queries import (
+from planners.road.costing.costs import measure_efforts, price
+from planners.road.costing.traversal import Driver, Passage, new_driver
+from planners.road.graph.sections import build_roads
+from planners.road.graph.turns import build_turn_graph
+from planners.road.path.waypoints import Course, course_waypoints
+from planners.road.search.astar import Workspace, new_workspace, weighted
+from planners.road.search.queries import (
     Pricing,
     Searcher,
     SpotSets,
@@ -28,9 +30,7 @@ from planners.road.queries import (
     find_ways,
     new_searcher,
 )
-from planners.road.search.astar import Workspace, new_workspace, weighted
-from planners.road.search.turns import build_turn_graph
-from planners.road.snapping import Snapper, first_spots
+from planners.road.snapping.candidates import Snapper, first_spots
 from plant.constants import ROAD_GRIP
 from plant.vehicle import Vehicle
 from roadnet.classes import class_mask

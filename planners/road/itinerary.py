@@ -8,8 +8,8 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import NoRouteError
-from planners.road.course import Course, course_edges
-from planners.road.stops import Leeway, Stop, Stops
+from planners.road.path.waypoints import Course, course_edges
+from planners.road.snapping.locations import Leeway, Stop, Stops
 
 Headings = tuple[float | None, float | None]
 

@@ -14,11 +14,11 @@ from planners.isochrone import Reach
 from planners.matrix import Matrix
 from planners.options import RouteOptions
 from planners.road.batch import Batch, world_points
+from planners.road.edge_router import WORTH_LANDMARKS
 from planners.road.engine import Engine, RoadModel
 from planners.road.itinerary import Itinerary
-from planners.road.paths import WORTH_LANDMARKS
-from planners.road.rounding import rounded
-from planners.road.stops import Stops
+from planners.road.path.smoothing import rounded
+from planners.road.snapping.locations import Stops
 from planners.route import Route
 from planners.router import Router
 from planners.trips import MAX_TRIPS, Coordinates, Point, Trip
@@ -26,7 +26,7 @@ from plant.vehicle import VehicleLike
 from roadnet.graph import LaneGraph
 
 if TYPE_CHECKING:
-    from planners.road.offroad_legs import OffRoad
+    from planners.road.path.offroad_legs import OffRoad
     from terrain.heights import Terrain
     from terrain.surface import Surface
 
@@ -171,7 +171,7 @@ class RoadRouter(Router):
     def _reach(
         self, origin: Point, budget: float, round_trip: bool, coordinates: Coordinates
     ) -> Reach:
-        from planners.road.reach import Samples
+        from planners.road.isochrone import Samples
 
         stop = self._stops.locate("the origin", origin, coordinates)
         samples = self._once("samples", lambda: Samples(self._engine))
@@ -216,7 +216,7 @@ class RoadRouter(Router):
 
     def _off_road(self) -> "OffRoad":
         from planners.offroad.router import TerrainRouter
-        from planners.road.offroad_legs import OffRoad
+        from planners.road.path.offroad_legs import OffRoad
 
         assert self.terrain is not None
         options = self.options.with_values({"snap_m": None, "compare": False})

@@ -11,7 +11,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Int32, Int32s, Ints, Record, Records
 from navcore.kernels.jit import inline, stage
-from planners.road.search.turns import TurnGraph
+from planners.road.graph.turns import TurnGraph
 from roadnet.tables import NONE
 
 BOUND_STEPS = 1 << 28

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore import InputError
-from planners.road import paths
-from planners.road.paths import EdgeRouter
+from planners.road import edge_router as paths
+from planners.road.edge_router import EdgeRouter
 from roadnet.classes import class_mask
 from tests.roadnet.towns import town
 

@@ -12,14 +12,14 @@ from navcore.arrays import Floats, Ints, Records
 from navcore.errors import InputError, NoRouteError
 from planners.road.batch import world_points
 from planners.road.engine import Engine
-from planners.road.queries import SpotSets
-from planners.road.snapping import first_spots
+from planners.road.search.queries import SpotSets
+from planners.road.snapping.candidates import first_spots
 from planners.trips import Coordinates, Point, check_point
 from roadnet.geometry import LanePose
 from terrain.frame import Bounds
 
 if TYPE_CHECKING:
-    from planners.road.offroad_legs import OffRoad
+    from planners.road.path.offroad_legs import OffRoad
 
 SNAP_M = 250.0
 """How far a point may lie from a road, by default."""

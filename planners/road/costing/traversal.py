@@ -12,7 +12,7 @@ import numpy as np
 from navcore.arrays import Floats, Ints, Record, Records
 from navcore.kernels.jit import inline, stage
 from planners.profile import Relief, Style, Waypoint, drive_points, limit_speeds
-from planners.road.pieces import Piece, Roads, Span, lay, whole
+from planners.road.graph.sections import Piece, Roads, Span, lay, whole
 from planners.route import PathPoint
 from plant.energy import EnergyModel, Ledger
 

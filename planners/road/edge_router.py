@@ -9,6 +9,7 @@ from navcore.arrays import Floats, Ints, Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
 from navcore.kernels.jit import kernel
+from planners.road.graph.turns import build_turn_graph
 from planners.road.search.astar import (
     Network,
     Terminal,
@@ -18,7 +19,6 @@ from planners.road.search.astar import (
     trace,
     weighted,
 )
-from planners.road.search.turns import build_turn_graph
 from roadnet.graph import LaneGraph
 from roadnet.streets import via_chains
 from roadnet.tables import NONE

@@ -6,8 +6,8 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Int32, Ints, Record, Records
 from navcore.kernels.jit import inline, kernel
-from planners.road.pieces import Roads
-from planners.road.search.turns import TurnGraph
+from planners.road.graph.sections import Roads
+from planners.road.graph.turns import TurnGraph
 from roadnet.geometry import project_on_lane, segment_at
 from roadnet.graph import LaneGraph
 from roadnet.streets import twin_edges

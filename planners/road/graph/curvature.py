@@ -1,7 +1,7 @@
 """The curvature at which a vehicle drives roads that are drawn as polylines.
 
 A driver spreads a corner over as much road as cuts it by about a metre: far at a slight kink, and
-hardly at all in a hairpin. `planners.road.rounding` draws the line that goes with this.
+hardly at all in a hairpin. `planners.road.path.smoothing` draws the line that goes with this.
 """
 
 from typing import NamedTuple

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from navcore.arrays import Floats, Records
 from navcore.kernels.jit import kernel
 from planners.profile import waypoints
-from planners.road.bends import STEERING_USED
+from planners.road.graph.curvature import STEERING_USED
 
 Places = NDArray[np.complex128]
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from navcore.arrays import Bytes, Floats, Ints, Record, Records
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import inline, kernel, stage
-from planners.road.driving import Driver, Passage, drive_route
-from planners.road.pieces import Roads
+from planners.road.costing.traversal import Driver, Passage, drive_route
+from planners.road.graph.sections import Roads
 from planners.road.search.astar import (
     Network,
     Terminal,
@@ -16,7 +16,7 @@ from planners.road.search.astar import (
     search,
     trace,
 )
-from planners.road.snapping import Spot
+from planners.road.snapping.candidates import Spot
 from roadnet.tables import NONE
 
 

@@ -20,9 +20,9 @@ from navcore.kernels.jit import inline, kernel, stage
 from navcore.kernels.threads import map_items
 from planners.options import RouteOptions
 from planners.profile import CRAWL_MPS, Profiler, held_speed_mps
-from planners.road.driving import Driver, drive_laid, highest_entry_mps, new_driver
-from planners.road.pieces import Roads, Span, lay, whole
-from planners.road.search.turns import TurnGraph
+from planners.road.costing.traversal import Driver, drive_laid, highest_entry_mps, new_driver
+from planners.road.graph.sections import Roads, Span, lay, whole
+from planners.road.graph.turns import TurnGraph
 from plant.energy import max_accel_mps2, spend
 from plant.vehicle import Vehicle
 from roadnet.graph import LaneGraph

@@ -1,0 +1,1 @@
+"""What edges, turns and whole routes cost one vehicle."""

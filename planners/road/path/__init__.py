@@ -1,0 +1,1 @@
+"""The metre-by-metre path of a route that was found."""

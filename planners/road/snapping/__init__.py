@@ -1,0 +1,1 @@
+"""From users' points to places on the roads."""
