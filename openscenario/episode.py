@@ -59,7 +59,7 @@ class ScenarioEpisode(Episode):
                 _ABSENT_CHANNELS.get(plant, ()),
             )
             for spec, vehicle, plant in zip(
-                scenario.script.roster.specs, scenario.vehicles, scenario.plants, strict=True
+                scenario.context.entities.specs, scenario.vehicles, scenario.plants, strict=True
             )
         ]
         self._run: Engine
@@ -104,16 +104,16 @@ class ScenarioEpisode(Episode):
 
     def _totals(self) -> dict[str, Any]:
         run, count = self._run, len(self._own)
-        physics, exposures = run.drivers.physics, run.monitor.exposures[:count]
+        physics, metrics_by_actor = run.drivers.physics, run.monitor.metrics_by_actor[:count]
         statuses = physics.plants.states["status"] if physics else np.zeros(0)
         ending = "time_cap" if self._is_capped else "duration"
         totals = {
             "entities": count,
             "ended_by": "stop_trigger" if self._finished() else ending if self.done else None,
             "collisions": len(run.monitor.collisions),
-            "least_gap_m": report.finite(exposures["gap"]["value"].min(initial=math.inf)),
+            "least_gap_m": report.finite(metrics_by_actor["gap"]["value"].min(initial=math.inf)),
             "least_time_to_collision_s": report.finite(
-                exposures["time_to_collision"]["value"].min(initial=math.inf)
+                metrics_by_actor["time_to_collision"]["value"].min(initial=math.inf)
             ),
             "shortfalls": len(physics.shortfalls()) if physics else 0,
             "rollovers": int((statuses == ROLLED_OVER).sum()),
@@ -146,7 +146,7 @@ class ScenarioEpisode(Episode):
 
     def _set(self, values: Mapping[str, Any]) -> None:
         """Change variables, parameters and user-defined values, as conditions see them."""
-        known = self.scenario.script.values
+        known = self.scenario.context.values
         for name, value in values.items():
             if name not in known.named:
                 remedy = suggest(name, known.named) if known.named else "it has none"
@@ -157,7 +157,7 @@ class ScenarioEpisode(Episode):
             self._run.state.values[known.named[name]] = known.encode(as_text(value))
 
     def _row(self, name: str) -> int:
-        row = self.scenario.script.roster.row(name) if isinstance(name, str) else None
+        row = self.scenario.context.entities.row(name) if isinstance(name, str) else None
         if row is None:
             remedy = suggest(str(name), (entity.name for entity in self._own))
             raise InputError(f"the scenario has no entity '{name}'; {remedy}")
@@ -172,7 +172,7 @@ class ScenarioEpisode(Episode):
                 "give a duration for another length"
             )
         waiting = ((element, spec) for element, specs in storyboard.triggers for spec in specs)
-        conditions = runner.board.conditions
+        conditions = runner.trigger_tables.conditions
         stuck = conditions["held_from_first"] & (conditions["edge"] == Edge.RISING)
         for (element, spec), never_rose in zip(waiting, stuck.tolist(), strict=True):
             is_late = not stopped if element is storyboard.root else element not in runner.started

@@ -10,17 +10,17 @@ from openscenario.distributions import read_distribution
 from openscenario.episode import ScenarioEpisode
 from openscenario.options import PREFIX, ScenarioOptions
 from openscenario.playing.drivers import SCRIPTED
-from openscenario.playing.storyboard_runner import pack_board
+from openscenario.playing.storyboard_runner import pack_triggers
 from openscenario.playing.vehicles import has_four_wheels, vehicle_for
 from openscenario.reading.catalogs import Catalogs
-from openscenario.reading.entities import Roster
+from openscenario.reading.context import Context
+from openscenario.reading.entities import EntityTable
 from openscenario.reading.expressions import as_text
 from openscenario.reading.files import find_map, named_path
 from openscenario.reading.lint import warn_of_broken_constraints, warn_of_dead_edges
 from openscenario.reading.networks import Network, open_network, tilted
 from openscenario.reading.nodes import Node, read_document
 from openscenario.reading.parameters import Scope
-from openscenario.reading.script import Script
 from openscenario.reading.signals import read_signals
 from openscenario.reading.storyboard import Storyboard
 from openscenario.scenario import Scenario
@@ -56,19 +56,19 @@ def load_scenario(path: Path, options: EpisodeOptions) -> ScenarioEpisode:
     network = open_network(_map_path(root, path.parent, settings), options, path)
     if settings.grade is not None:
         network = tilted(network, settings.grade, path)
-    script = _script(root, path.parent, network)
-    storyboard = Storyboard(root.one("Storyboard"), script)
-    warn_of_broken_constraints(root, script)
-    dead_edges = warn_of_dead_edges(storyboard, script)
+    context = _script(root, path.parent, network)
+    storyboard = Storyboard(root.one("Storyboard"), context)
+    warn_of_broken_constraints(root, context)
+    dead_edges = warn_of_dead_edges(storyboard, context)
 
     dt_s, duration_s = options.dt_s or DT_S, options.duration_s
     if duration_s is None:
         duration_s = CAP_WITHOUT_STOP_S if storyboard.root.stop is None else CAP_S
-    vehicles, plants = _vehicles_and_plants(script.roster, settings, options.plant, path)
-    board = pack_board(storyboard, dt_s, duration_s / dt_s)
+    vehicles, plants = _vehicles_and_plants(context.entities, settings, options.plant, path)
+    trigger_tables = pack_triggers(storyboard, dt_s, duration_s / dt_s)
     demand = _demand(network, settings, path)
     scenario = Scenario(
-        path, network, script, storyboard, board, parameters, dt_s, duration_s,
+        path, network, context, storyboard, trigger_tables, parameters, dt_s, duration_s,
         options.controllers, vehicles, plants, demand,
     )  # fmt: skip
     is_capped = options.duration_s is None
@@ -94,41 +94,41 @@ def _map_path(root: Node, folder: Path, settings: ScenarioOptions) -> Path | Non
     return find_map(logic, folder) if logic and logic.text("filepath", "") else None
 
 
-def _script(root: Node, folder: Path, network: Network) -> Script:
+def _script(root: Node, folder: Path, network: Network) -> Context:
     header = root.one("FileHeader")
     version = (header.integer("revMajor", 1), header.integer("revMinor", 0))
     if version[0] > 1:
         raise header.error(f"is of version {version[0]}; give OpenSCENARIO XML 1.0 to 1.3")
     catalogs = Catalogs(root.find("CatalogLocations"), folder)
-    roster = Roster(root.find("Entities"), catalogs)
+    entities = EntityTable(root.find("Entities"), catalogs)
     signals = read_signals(
         root.find("RoadNetwork"), network.road_manager.map, network.sumo, network.begin_s
     )
     left_handed = header.element.get("description", "").startswith("CARLA:")
-    script = Script(network.road_manager, catalogs, roster, signals, version, left_handed)
-    if any(spec.trailer is not None for spec in roster.specs):
-        script.needs.add("trailers")
-    values = script.values
+    context = Context(network.road_manager, catalogs, entities, signals, version, left_handed)
+    if any(spec.trailer is not None for spec in entities.specs):
+        context.needs.add("trailers")
+    values = context.values
     for name, parameter in root.scope.declared().items():
         values.named[name] = values.slot(parameter, values.encode(parameter.text or ""))
     declarations = root.find("VariableDeclarations")
     for node in declarations.all("VariableDeclaration") if declarations else []:
         name = node.element.get("name", "").strip().removeprefix("$")
         values.named[name] = values.slot(("variable", name), values.encode(node.text("value")))
-    return script
+    return context
 
 
 def _vehicles_and_plants(
-    roster: Roster, settings: ScenarioOptions, plant: str | None, path: Path
+    entities: EntityTable, settings: ScenarioOptions, plant: str | None, path: Path
 ) -> tuple[list[Vehicle | None], list[str]]:
-    names, kinds = [spec.name for spec in roster.specs], (SCRIPTED, *PLANT_KINDS)
+    names, kinds = [spec.name for spec in entities.specs], (SCRIPTED, *PLANT_KINDS)
     for name in sorted({*settings.vehicles, *settings.plants} - set(names)):
         raise InputError(f"{path}: there is no entity '{name}'; {suggest(name, names)}")
     for name in sorted({plant or SCRIPTED, *settings.plants.values()}):
         if name.lower() not in kinds:
             raise InputError(f"{path}: plant '{name}' is unknown; {suggest(name, kinds)}")
     vehicles, plants = [], []
-    for spec in roster.specs:
+    for spec in entities.specs:
         vehicle = vehicle_for(spec, settings.vehicles.get(spec.name), settings.car, path.parent)
         usual = plant if plant and has_four_wheels(spec) else SCRIPTED
         vehicles.append(vehicle)

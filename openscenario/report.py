@@ -14,7 +14,7 @@ from navcore.io.files import PathLike, write_text
 from navsim.entities import Entity
 from openscenario.kernels.records import NOBODY
 from openscenario.playing.engine import Engine
-from openscenario.playing.storyboard_runner import Happening
+from openscenario.playing.storyboard_runner import TimelineEntry
 from openscenario.scenario import Scenario
 from plant.energy_setup import ledger_kj
 
@@ -28,11 +28,11 @@ def finite(value: float) -> float | None:
 
 def entity_table(scenario: Scenario, run: Engine) -> dict[str, Any]:
     """Columns with a row for each entity. NaN marks what does not apply to it."""
-    specs, vehicles = scenario.script.roster.specs, scenario.vehicles
-    exposures, source_j = run.monitor.exposures[: len(specs)], run.ledgers["source_j"]
+    specs, vehicles = scenario.context.entities.specs, scenario.vehicles
+    metrics_by_actor, source_j = run.monitor.metrics_by_actor[: len(specs)], run.ledgers["source_j"]
     hits = [row for each in run.monitor.collisions for row in (each.first, each.second)]
     per_litre = [v.fuel_j_per_l if v else math.nan for v in vehicles]
-    gap_m, time_s = (exposures[name]["value"] for name in ("gap", "time_to_collision"))
+    gap_m, time_s = (metrics_by_actor[name]["value"] for name in ("gap", "time_to_collision"))
     return {
         "name": [spec.name for spec in specs],
         "category": [spec.category or spec.kind for spec in specs],
@@ -83,7 +83,7 @@ def _entities(scenario: Scenario, run: Engine, names: list[str]) -> list[dict[st
             key: value if value == value else None for key, value in zip(table, values, strict=True)
         }
         for measure in ("gap", "time_to_collision"):
-            _, time_s, other = run.monitor.exposures[row][measure].item()
+            _, time_s, other = run.monitor.metrics_by_actor[row][measure].item()
             entry[f"least_{measure}_at_s"] = finite(round(time_s, 9))
             entry[f"least_{measure}_to"] = None if other == NOBODY else names[other]
         entry["ledger"] = ledger_kj(run.ledgers[row]) if scenario.vehicles[row] else None
@@ -91,8 +91,8 @@ def _entities(scenario: Scenario, run: Engine, names: list[str]) -> list[dict[st
     return rows
 
 
-def _entry(scenario: Scenario, happening: Happening, names: list[str]) -> dict[str, Any]:
-    time_s, element, transition = happening
+def _entry(scenario: Scenario, change: TimelineEntry, names: list[str]) -> dict[str, Any]:
+    time_s, element, transition = change
     entry: dict[str, Any] = {
         "time_s": time_s,
         "type": element.kind,

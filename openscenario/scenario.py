@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from openscenario.kernels.conditions.trigger_tables import TriggerTables
+from openscenario.reading.context import Context
 from openscenario.reading.networks import Network
-from openscenario.reading.script import Script
 from openscenario.reading.storyboard import Storyboard
 from plant.vehicle import Vehicle
 
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 class Scenario:
     path: Path
     network: Network
-    script: Script
+    context: Context
     storyboard: Storyboard
-    board: TriggerTables
+    trigger_tables: TriggerTables
     parameters: dict[str, str]
     """The top-level ones, as they were worked out."""
     dt_s: float

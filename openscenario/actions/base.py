@@ -1,20 +1,19 @@
 """What all actions have in common."""
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from openscenario.kernels.records import Axis, Frame, Gap, Shape
-from openscenario.reading.conditions import FRAMES
+from navcore.errors import warn
+from openscenario.kernels.records import Axis, CoordinateSystem, DynamicsShape, Gap
+from openscenario.playing.state import ScenarioState
+from openscenario.reading.conditions import COORDINATE_SYSTEMS
+from openscenario.reading.context import Context
 from openscenario.reading.nodes import Node
-from openscenario.reading.script import Script
-
-if TYPE_CHECKING:
-    from openscenario.playing.state import ScenarioState
 
 AT_ONCE = 0.0
 UNTIL_DONE = math.inf
 """The kernel that runs the action says when it ends."""
-SHAPES = {shape.name.lower(): shape for shape in Shape}
+DYNAMICS_SHAPES = {shape.name.lower(): shape for shape in DynamicsShape}
 
 
 class Action:
@@ -25,23 +24,26 @@ class Action:
     needs_entities = False
     """In Init it waits until the entities have been placed."""
 
-    def __init__(self, node: Node, script: Script) -> None:
+    def __init__(self, node: Node, context: Context) -> None:
         self.name, self.where = node.tag, node.where
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
         """Returns how many seconds it lasts."""
         return AT_ONCE
 
+    def _warn(self, state: ScenarioState, entity: int, problem: str) -> None:
+        warn(f"{self.where}: for '{state.context.entities.specs[entity].name}', {problem}")
+
 
 class Dynamics(NamedTuple):
-    shape: Shape
+    shape: DynamicsShape
     dimension: str
     value: float
 
 
 def read_dynamics(node: Node) -> Dynamics:
-    shape = node.choice("dynamicsShape", SHAPES)
-    if shape == Shape.STEP:
+    shape = node.choice("dynamicsShape", DYNAMICS_SHAPES)
+    if shape == DynamicsShape.STEP:
         return Dynamics(shape, "time", 0.0)
     dimension = node.keyword("dynamicsDimension", ("time", "distance", "rate"))
     return Dynamics(shape, dimension, abs(node.number("value")))
@@ -56,7 +58,7 @@ def read_limits(parent: Node) -> tuple[float, ...]:
 
 def read_gap(node: Node, axis: Axis, sides: dict[str, float], usual_side: float) -> Any:
     """The `Gap` of a longitudinal or lateral distance action."""
-    frame = node.choice("coordinateSystem", FRAMES, Frame.ENTITY)
+    frame = node.choice("coordinateSystem", COORDINATE_SYSTEMS, CoordinateSystem.ENTITY)
     timed, limits = node.has("timeGap"), read_limits(node)
     return Gap.one(
         metric=(frame, axis, node.flag("freespace")),

@@ -1,67 +1,64 @@
 """Actions on which entities there are, what they tow, and who drives them."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from openscenario.actions.base import AT_ONCE, Action
+from openscenario.playing.state import ScenarioState
+from openscenario.positions.reader import read_position
+from openscenario.reading.context import Context
 from openscenario.reading.entities import controller_name
 from openscenario.reading.nodes import Node
-from openscenario.reading.positions import read_position
-from openscenario.reading.script import Script
-
-if TYPE_CHECKING:
-    from openscenario.playing.state import ScenarioState
 
 _STEERING_RATIO = 15.0
 """Of the steering wheel's angle to that of the front wheels."""
 
 
-class AddOrDelete(Action):
+class EntityAction(Action):
     needs_entities = True
 
-    def __init__(self, node: Node, script: Script) -> None:
+    def __init__(self, node: Node, context: Context) -> None:
         kind = node.one("AddEntityAction", "DeleteEntityAction")
-        super().__init__(kind, script)
-        self._entities = script.roster.several(node)
+        super().__init__(kind, context)
+        self._entities = context.entities.several(node)
         adds = kind.tag == "AddEntityAction"
-        self._position = read_position(kind.one("Position"), script) if adds else None
+        self._position = read_position(kind.one("Position"), context) if adds else None
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
         for row in self._entities:
             actor = state.actors[row]
             if self._position is None:
                 state.remove(row)
             elif not actor["present"]:
                 actor["present"] = True
-                state.put(row, self._position.spot(state, bool(actor["any_lane"])))
+                state.teleport(row, self._position.resolve(state.view, bool(actor["any_lane"])))
         return AT_ONCE
 
 
-class Hitch(Action):
-    def __init__(self, node: Node, script: Script) -> None:
+class TrailerAction(Action):
+    def __init__(self, node: Node, context: Context) -> None:
         kind = node.one("ConnectTrailerAction", "DisconnectTrailerAction")
-        super().__init__(kind, script)
+        super().__init__(kind, context)
         connects = kind.tag == "ConnectTrailerAction"
-        self._trailer = script.roster.one(kind, "trailerRef") if connects else None
-        script.needs.add("trailers")
+        self._trailer = context.entities.one(kind, "trailerRef") if connects else None
+        context.needs.add("trailers")
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
         if not state.hitch(entity, self._trailer):
-            state.warn(self, entity, "the trailer pulls this entity, and so is not connected")
+            self._warn(state, entity, "the trailer pulls this entity, and so is not connected")
         return AT_ONCE
 
 
-class Control(Action):
+class ControllerAction(Action):
     """Assigns, activates or overrides an entity's controller; version 1.0 does several at once."""
 
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
         self._assigns, self._activates = False, None
         self._overrides: dict[str, float] = {}
         if assign := node.find("AssignControllerAction"):
-            controller_name(assign.find("ObjectController") or assign, script.catalogs)
+            controller_name(assign.find("ObjectController") or assign, context.catalogs)
             self._assigns = True
             if assign.has("activateLongitudinal"):
                 self._activates = assign.flag("activateLongitudinal")
@@ -72,7 +69,7 @@ class Control(Action):
             override.skip()
             self._overrides = _overrides(override)
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
         if self._assigns:
             state.drivers.assign(entity)
         if self._activates is not None:

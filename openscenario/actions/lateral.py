@@ -1,48 +1,54 @@
 """Actions that move an entity across its road."""
 
 import math
-from typing import TYPE_CHECKING
 
-from openscenario.actions.base import AT_ONCE, SHAPES, UNTIL_DONE, Action, read_dynamics, read_gap
+from openscenario.actions.base import (
+    AT_ONCE,
+    DYNAMICS_SHAPES,
+    UNTIL_DONE,
+    Action,
+    read_dynamics,
+    read_gap,
+)
 from openscenario.kernels.actions.transitions import span_at_rate
-from openscenario.kernels.anchors import lane_beside
-from openscenario.kernels.records import NOBODY, Axis, Course, Lateral, Shape
+from openscenario.kernels.records import NOBODY, Axis, DynamicsShape, Lateral, LateralKind
+from openscenario.kernels.relative_positions import lane_beside
+from openscenario.playing.state import ScenarioState
+from openscenario.reading.context import Context
 from openscenario.reading.nodes import Node
-from openscenario.reading.script import Script
-from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.coordinates import facing
 from roadnet.opendrive.kernels.tables import NO_ROAD
 
-if TYPE_CHECKING:
-    from openscenario.playing.state import ScenarioState
 
-
-class _Steering(Action):
+class _LateralAction(Action):
     lateral = True
 
-    def _has_road(self, state: "ScenarioState", entity: int) -> bool:
+    def _has_road(self, state: ScenarioState, entity: int) -> bool:
         if state.actors[entity]["pose"]["road"] == NO_ROAD:
-            state.warn(self, entity, "there is no road network, so it stays as it is")
+            self._warn(state, entity, "there is no road network, so it stays as it is")
         return bool(state.actors[entity]["pose"]["road"] != NO_ROAD)
 
 
-class ChangeLane(_Steering):
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
+class LaneChangeAction(_LateralAction):
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
         self._dynamics = read_dynamics(node.one("LaneChangeActionDynamics"))
         self._offset_m = node.number("targetLaneOffset", 0.0)
         target = node.one("LaneChangeTarget").one("AbsoluteTargetLane", "RelativeTargetLane")
-        self._other = script.roster.one(target) if target.tag == "RelativeTargetLane" else NOBODY
+        self._other = context.entities.one(target) if target.tag == "RelativeTargetLane" else NOBODY
         self._lane = target.integer("value")
         by_distance = self._dynamics.dimension == "distance"
-        self._slot = Lateral.one(kind=Course.LANE_CHANGE, other=NOBODY, by_distance=by_distance)
+        self._slot = Lateral.one(
+            kind=LateralKind.LANE_CHANGE, other=NOBODY, by_distance=by_distance
+        )
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
         if not self._has_road(state, entity):
             return AT_ONCE
         actor = state.actors[entity]
-        state.rebase(entity, self._target(state, entity))
+        state.set_reference_lane(entity, self._target(state, entity))
         actor["between_lanes"] = True
-        slot = state.take_course(entity, task, self._slot)
+        slot = state.start_lateral(entity, task, self._slot)
         start, target = slot["left_m"], facing(actor["pose"]["yaw_rad"]) * self._offset_m
         shape, dimension, span = self._dynamics
         if dimension == "rate":
@@ -50,8 +56,8 @@ class ChangeLane(_Steering):
         slot["transition"] = (start, target, span, 0.0, math.nan, shape)
         return UNTIL_DONE
 
-    def _target(self, state: "ScenarioState", entity: int) -> int:
-        road_manager, pose = state.script.road_manager, state.actors[entity]["pose"]
+    def _target(self, state: ScenarioState, entity: int) -> int:
+        road_manager, pose = state.context.road_manager, state.actors[entity]["pose"]
         lane_id = road_manager.lane_id(pose["road"], self._lane)
         if self._other != NOBODY:
             other = state.actors[self._other]
@@ -65,31 +71,33 @@ class ChangeLane(_Steering):
         number = road.section_holding(pose["s_m"])
         lanes = road.sections[number].lanes
         if lane_id not in lanes:
-            state.warn(self, entity, f"there is no lane {lane_id} there; taking the nearest")
+            self._warn(state, entity, f"there is no lane {lane_id} there; taking the nearest")
             lane_id = min(lanes, key=lambda known: abs(known - lane_id))
         return road_manager.section_lane_row(pose["road"], number, lane_id) or 0
 
 
-class ShiftInLane(_Steering):
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
+class LaneOffsetAction(_LateralAction):
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
         dynamics = node.one("LaneOffsetActionDynamics")
-        self._shape = dynamics.choice("dynamicsShape", SHAPES)
+        self._shape = dynamics.choice("dynamicsShape", DYNAMICS_SHAPES)
         self._accel_mps2 = dynamics.bound("maxLateralAcc") or math.inf
         target = node.one("LaneOffsetTarget").one(
             "AbsoluteTargetLaneOffset", "RelativeTargetLaneOffset"
         )
-        self._other = script.roster.one(target) if target.tag.startswith("Relative") else NOBODY
+        self._other = context.entities.one(target) if target.tag.startswith("Relative") else NOBODY
         self._offset_m = target.number("value")
         # A fixed offset is kept anyway, so only one that follows another entity runs on.
         continuous = node.flag("continuous", False) and self._other != NOBODY
-        self._slot = Lateral.one(kind=Course.OFFSET, other=self._other, continuous=continuous)
+        self._slot = Lateral.one(
+            kind=LateralKind.LANE_OFFSET, other=self._other, continuous=continuous
+        )
         self._slot["gap"]["size"] = self._offset_m
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
         if not self._has_road(state, entity):
             return AT_ONCE
-        slot, pose = state.take_course(entity, task, self._slot), state.actors[entity]["pose"]
+        slot, pose = state.start_lateral(entity, task, self._slot), state.actors[entity]["pose"]
         offset_m = self._offset_m
         if self._other != NOBODY:
             other = state.actors[self._other]["pose"]
@@ -97,32 +105,34 @@ class ShiftInLane(_Steering):
             offset_m = wanted_t - pose["t_m"] + pose["offset_m"]
         start, target = slot["left_m"], facing(pose["yaw_rad"]) * offset_m
         # A linear change has no finite acceleration, and takes as long as a cubic one.
-        peak = {Shape.STEP: 0.0, Shape.SINUSOIDAL: math.pi**2 / 2}.get(self._shape, 6.0)
+        peak = {DynamicsShape.STEP: 0.0, DynamicsShape.SINUSOIDAL: math.pi**2 / 2}.get(
+            self._shape, 6.0
+        )
         span = math.sqrt(peak * abs(target - start) / self._accel_mps2)
         slot["transition"] = (start, target, span, 0.0, math.nan, self._shape)
         return UNTIL_DONE
 
 
-class KeepLateralDistance(_Steering):
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
+class LateralDistanceAction(_LateralAction):
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
         sides = {"leftToReferencedEntity": -1.0, "rightToReferencedEntity": 1.0}
         self._slot = Lateral.one(
-            kind=Course.GAP,
-            other=script.roster.one(node),
+            kind=LateralKind.DISTANCE,
+            other=context.entities.one(node),
             continuous=node.flag("continuous", False),
             gap=read_gap(node, Axis.LATERAL, sides, 0.0),
         )
-        script.needs.add("gaps")
+        context.needs.add("distances")
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
         if not self._has_road(state, entity):
             return AT_ONCE
-        slot, actors = state.take_course(entity, task, self._slot), state.actors
+        slot, actors = state.start_lateral(entity, task, self._slot), state.actors
         actors[entity]["between_lanes"] = True
         gap = slot["gap"]
         if gap["metric"]["freespace"]:
             # Widths, not boxes: a box that slants as the entity moves over would push it back.
-            widths = actors["body"]["width_m"][[entity, slot["other"]]]
+            widths = actors["box"]["width_m"][[entity, slot["other"]]]
             gap["metric"]["freespace"], gap["size"] = False, abs(gap["size"]) + widths.mean()
         return UNTIL_DONE

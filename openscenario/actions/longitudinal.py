@@ -1,21 +1,19 @@
 """Actions that rule an entity's speed."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from openscenario.actions.base import UNTIL_DONE, Action, read_dynamics, read_gap, read_limits
 from openscenario.actions.speed_profiles import Entry, speed_profile
 from openscenario.kernels.actions.transitions import span_at_rate
-from openscenario.kernels.records import NOBODY, TOLERANCE, Axis, Longitudinal, Pace
+from openscenario.kernels.records import NOBODY, TOLERANCE, Axis, Longitudinal, LongitudinalKind
+from openscenario.playing.state import ScenarioState
+from openscenario.positions.reader import read_position
+from openscenario.reading.context import Context
 from openscenario.reading.nodes import Node
-from openscenario.reading.positions import read_position
-from openscenario.reading.script import Script
-
-if TYPE_CHECKING:
-    from openscenario.playing.state import ScenarioState
 
 
-class _Pacing(Action):
+class _LongitudinalAction(Action):
     longitudinal = True
     _slot: Any
     """The `Longitudinal` that it starts from."""
@@ -31,19 +29,19 @@ def _read_target(slot: Any, node: Node, type_attribute: str) -> None:
         slot["factor"] = node.number("value")
 
 
-class ChangeSpeed(_Pacing):
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
+class SpeedAction(_LongitudinalAction):
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
         self._dynamics = read_dynamics(node.one("SpeedActionDynamics"))
         target = node.one("SpeedActionTarget").one("AbsoluteTargetSpeed", "RelativeTargetSpeed")
-        other = script.roster.one(target) if target.tag == "RelativeTargetSpeed" else NOBODY
+        other = context.entities.one(target) if target.tag == "RelativeTargetSpeed" else NOBODY
         self._slot = Longitudinal.one(
-            kind=Pace.CHANGE, other=other, continuous=target.flag("continuous", False)
+            kind=LongitudinalKind.SPEED, other=other, continuous=target.flag("continuous", False)
         )
         _read_target(self._slot, target, "speedTargetValueType")
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
-        slot, actor = state.take_pace(entity, task, self._slot), state.actors[entity]
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
+        slot, actor = state.start_longitudinal(entity, task, self._slot), state.actors[entity]
         top_mps, accel, decel, *_ = actor["limits"].item()
         start, target = float(actor["speed_mps"]), float(slot["delta_mps"])
         if slot["other"] != NOBODY:
@@ -73,19 +71,19 @@ def _time_over(distance_m: float, start_mps: float, end_mps: float) -> float:
     return 2 * distance_m * abs(end_mps - start_mps) / (start_mps**2 + end_mps**2)
 
 
-class FollowSpeedProfile(_Pacing):
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
+class SpeedProfileAction(_LongitudinalAction):
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
         self._smooth = node.keyword("followingMode", ("follow", "position")) == "follow"
         self._limits = read_limits(node)
         reference = node.find("EntityRef")
-        self._other = script.optional_entity(reference or node)
+        self._other = context.optional_entity(reference or node)
         entries = node.all("SpeedProfileEntry") or [node.one("SpeedProfileEntry")]
         self._entries = [Entry(e.magnitude("time", math.nan), e.number("speed")) for e in entries]
-        self._slot = Longitudinal.one(kind=Pace.PROFILE, other=NOBODY)
+        self._slot = Longitudinal.one(kind=LongitudinalKind.SPEED_PROFILE, other=NOBODY)
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
-        slot, actor = state.take_pace(entity, task, self._slot), state.actors[entity]
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
+        slot, actor = state.start_longitudinal(entity, task, self._slot), state.actors[entity]
         base_mps = 0.0 if self._other == NOBODY else state.actors[self._other]["speed_mps"]
         entries = [Entry(time_s, speed + base_mps) for time_s, speed in self._entries]
         limits = list(map(min, self._limits, actor["limits"].item()))
@@ -96,51 +94,51 @@ class FollowSpeedProfile(_Pacing):
         return UNTIL_DONE
 
 
-class KeepDistance(_Pacing):
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
+class LongitudinalDistanceAction(_LongitudinalAction):
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
         sides = {"trailingReferencedEntity": 1.0, "leadingReferencedEntity": -1.0}
         self._slot = Longitudinal.one(
-            kind=Pace.GAP,
-            other=script.roster.one(node),
+            kind=LongitudinalKind.DISTANCE,
+            other=context.entities.one(node),
             continuous=node.flag("continuous", False),
             gap=read_gap(node, Axis.LONGITUDINAL, sides, 1.0),
         )
-        script.needs.add("gaps")
+        context.needs.add("distances")
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
-        state.take_pace(entity, task, self._slot)
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
+        state.start_longitudinal(entity, task, self._slot)
         return UNTIL_DONE
 
 
-class Synchronize(_Pacing):
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
+class SynchronizeAction(_LongitudinalAction):
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
         self._slot = Longitudinal.one(
-            kind=Pace.MEET, other=script.roster.one(node, "masterEntityRef")
+            kind=LongitudinalKind.SYNCHRONIZE, other=context.entities.one(node, "masterEntityRef")
         )
-        meeting = self._slot["meeting"]
-        self._marks = {}
+        sync = self._slot["sync"]
+        self._markers = {}
         for side, tag, tolerance in (
             ("", "TargetPosition", "targetTolerance"),
-            ("other_", "TargetPositionMaster", "targetToleranceMaster"),
+            ("master_", "TargetPositionMaster", "targetToleranceMaster"),
         ):
-            meeting[f"{side}mark"] = mark = script.new_mark()
-            meeting[f"{side}tolerance_m"] = node.magnitude(tolerance, 0.0)
-            meeting[f"{side}left_m"] = math.inf
-            self._marks[mark] = read_position(node.one(tag), script)
+            sync[f"{side}marker"] = marker = context.new_marker()
+            sync[f"{side}tolerance_m"] = node.magnitude(tolerance, 0.0)
+            sync[f"{side}remaining_m"] = math.inf
+            self._markers[marker] = read_position(node.one(tag), context)
         if final := node.find("FinalSpeed"):
             speed = final.one("AbsoluteSpeed", "RelativeSpeedToMaster")
             _read_target(self._slot, speed, "speedTargetValueType")
-            meeting["has_final_speed"] = True
+            sync["has_final_speed"] = True
             if steady := speed.find("TargetDistanceSteadyState"):
-                meeting["steady_m"] = steady.magnitude("distance")
+                sync["steady_m"] = steady.magnitude("distance")
             elif steady := speed.find("TargetTimeSteadyState"):
-                meeting["steady_s"] = steady.magnitude("time")
-        script.needs.add("meetings")
+                sync["steady_s"] = steady.magnitude("time")
+        context.needs.add("synchronize")
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
-        for mark, position in self._marks.items():
-            state.set_mark(mark, position)
-        state.take_pace(entity, task, self._slot)
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
+        for marker, position in self._markers.items():
+            state.set_marker(marker, position)
+        state.start_longitudinal(entity, task, self._slot)
         return UNTIL_DONE

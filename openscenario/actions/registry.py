@@ -2,51 +2,51 @@
 
 from typing import Any
 
-from openscenario.actions import entities, lateral, longitudinal, routing, surroundings
+from openscenario.actions import entities, global_actions, lateral, longitudinal, routing
 from openscenario.actions.base import Action
+from openscenario.reading.context import Context
 from openscenario.reading.nodes import Node
-from openscenario.reading.script import Script
 
 _TREE: dict[str, Any] = {
     "PrivateAction": {
-        "TeleportAction": routing.Teleport,
+        "TeleportAction": routing.TeleportAction,
         "LongitudinalAction": {
-            "SpeedAction": longitudinal.ChangeSpeed,
-            "SpeedProfileAction": longitudinal.FollowSpeedProfile,
-            "LongitudinalDistanceAction": longitudinal.KeepDistance,
+            "SpeedAction": longitudinal.SpeedAction,
+            "SpeedProfileAction": longitudinal.SpeedProfileAction,
+            "LongitudinalDistanceAction": longitudinal.LongitudinalDistanceAction,
         },
         "LateralAction": {
-            "LaneChangeAction": lateral.ChangeLane,
-            "LaneOffsetAction": lateral.ShiftInLane,
-            "LateralDistanceAction": lateral.KeepLateralDistance,
+            "LaneChangeAction": lateral.LaneChangeAction,
+            "LaneOffsetAction": lateral.LaneOffsetAction,
+            "LateralDistanceAction": lateral.LateralDistanceAction,
         },
         "RoutingAction": {
-            "AssignRouteAction": routing.AssignRoute,
-            "AcquirePositionAction": routing.AcquirePosition,
-            "FollowTrajectoryAction": routing.FollowTrajectory,
-            "RandomRouteAction": routing.RandomRoute,
+            "AssignRouteAction": routing.AssignRouteAction,
+            "AcquirePositionAction": routing.AcquirePositionAction,
+            "FollowTrajectoryAction": routing.FollowTrajectoryAction,
+            "RandomRouteAction": routing.RandomRouteAction,
         },
-        "SynchronizeAction": longitudinal.Synchronize,
-        "ControllerAction": entities.Control,
-        "ActivateControllerAction": entities.Control,
-        "TrailerAction": entities.Hitch,
-        "AppearanceAction": surroundings.Recorded,
-        "VisibilityAction": surroundings.Recorded,
+        "SynchronizeAction": longitudinal.SynchronizeAction,
+        "ControllerAction": entities.ControllerAction,
+        "ActivateControllerAction": entities.ControllerAction,
+        "TrailerAction": entities.TrailerAction,
+        "AppearanceAction": global_actions.TimelineOnlyAction,
+        "VisibilityAction": global_actions.TimelineOnlyAction,
     },
     "GlobalAction": {
-        "EntityAction": entities.AddOrDelete,
-        "EnvironmentAction": surroundings.SetEnvironment,
-        "InfrastructureAction": surroundings.SetSignal,
-        "ParameterAction": surroundings.SetValue,
-        "VariableAction": surroundings.SetValue,
-        "SetMonitorAction": surroundings.Recorded,
+        "EntityAction": entities.EntityAction,
+        "EnvironmentAction": global_actions.EnvironmentAction,
+        "InfrastructureAction": global_actions.TrafficSignalAction,
+        "ParameterAction": global_actions.ParameterOrVariableAction,
+        "VariableAction": global_actions.ParameterOrVariableAction,
+        "SetMonitorAction": global_actions.TimelineOnlyAction,
     },
-    "UserDefinedAction": surroundings.Recorded,
+    "UserDefinedAction": global_actions.TimelineOnlyAction,
 }
 ACTION_KINDS = tuple(_TREE)
 
 
-def read_action(node: Node, script: Script) -> Action:
+def read_action(node: Node, context: Context) -> Action:
     """`node` has one of the `ACTION_KINDS` as its tag."""
     branch = _TREE[node.tag]
     while isinstance(branch, dict):
@@ -58,4 +58,4 @@ def read_action(node: Node, script: Script) -> Action:
             )
         node = node.one(*branch)
         branch = branch[node.tag]
-    return branch(node, script)
+    return branch(node, context)

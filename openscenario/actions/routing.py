@@ -1,24 +1,22 @@
 """Actions that decide where an entity goes: teleports, routes and trajectories."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from navcore.arrays import Records
 from openscenario.actions.base import AT_ONCE, UNTIL_DONE, Action
-from openscenario.kernels.records import NOBODY, Course, Lateral
+from openscenario.kernels.records import NOBODY, Lateral, LateralKind
+from openscenario.playing.state import ScenarioState
+from openscenario.positions.base import resolve_world
+from openscenario.positions.reader import position_reader, read_position
+from openscenario.positions.routes import read_route
+from openscenario.positions.trajectories import Vertex, read_trajectory
+from openscenario.reading.context import Context
 from openscenario.reading.nodes import Node
-from openscenario.reading.positions import read_position, world_spot
-from openscenario.reading.routes import read_route
-from openscenario.reading.script import Script
-from openscenario.reading.trajectories import Vertex, read_trajectory
-from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.coordinates import facing
 from roadnet.opendrive.kernels.tables import NO_ROAD
-from roadnet.opendrive.routing import find_legs, itinerary_of, lawful_courses
-
-if TYPE_CHECKING:
-    from openscenario.playing.state import ScenarioState
+from roadnet.opendrive.routing import find_route, legal_successors, route_roads
 
 _JUMP_M = 3.0
 """An entity further than this from where its trajectory begins is teleported there."""
@@ -26,68 +24,68 @@ _RANDOM_ROADS = 2000
 _SMOOTH = {"follow": True, "position": False}
 
 
-class Teleport(Action):
+class TeleportAction(Action):
     longitudinal = lateral = True
 
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
-        self._position = read_position(node.one("Position"), script)
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
+        self._position = read_position(node.one("Position"), context)
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
-        spot = self._position.spot(state, bool(state.actors[entity]["any_lane"]))
-        state.put(entity, spot)
-        if spot.route:
-            state.set_route(entity, task, spot.route)
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
+        position = self._position.resolve(state.view, bool(state.actors[entity]["any_lane"]))
+        state.teleport(entity, position)
+        if position.route:
+            state.set_route(entity, task, position.route)
         return AT_ONCE
 
 
-class AssignRoute(Action):
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
-        self._route = read_route(node, script)
+class AssignRouteAction(Action):
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
+        self._route = read_route(node, context, position_reader(context))
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
-        state.set_route(entity, task, self._route.roads(state))
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
+        state.set_route(entity, task, self._route.roads(state.view))
         return AT_ONCE
 
 
-class AcquirePosition(Action):
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
-        self._position = read_position(node.one("Position"), script)
+class AcquirePositionAction(Action):
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
+        self._position = read_position(node.one("Position"), context)
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
-        road_manager = state.script.road_manager
-        poses = [state.actors[entity]["pose"], self._position.spot(state, False).pose]
-        legs = find_legs(road_manager, poses, ["shortest"], self.where)
-        state.set_route(entity, task, itinerary_of(road_manager, legs))
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
+        road_manager = state.context.road_manager
+        poses = [state.actors[entity]["pose"], self._position.resolve(state.view, False).pose]
+        segments = find_route(road_manager, poses, ["shortest"], self.where)
+        state.set_route(entity, task, route_roads(road_manager, segments))
         return AT_ONCE
 
 
-class RandomRoute(Action):
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
-        road_manager, pose = state.script.road_manager, state.actors[entity]["pose"]
+class RandomRouteAction(Action):
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
+        road_manager, pose = state.context.road_manager, state.actors[entity]["pose"]
         if pose["road"] == NO_ROAD:
             return AT_ONCE
-        courses = [2 * int(pose["road"]) + int(facing(pose["yaw_rad"]) > 0)]
-        while len(courses) < _RANDOM_ROADS:
-            choices = sorted(set(lawful_courses(road_manager, courses[-1])))
+        directed_roads = [2 * int(pose["road"]) + int(facing(pose["yaw_rad"]) > 0)]
+        while len(directed_roads) < _RANDOM_ROADS:
+            choices = sorted(set(legal_successors(road_manager, directed_roads[-1])))
             if not choices:
                 break
-            courses.append(choices[state.random.integers(len(choices))])
-        roads = (course >> 1 for course in courses)
+            directed_roads.append(choices[state.random.integers(len(choices))])
+        roads = (directed >> 1 for directed in directed_roads)
         state.set_route(
             entity, task, tuple(r for r in roads if road_manager.roads[r].junction is None)
         )
         return AT_ONCE
 
 
-class FollowTrajectory(Action):
+class FollowTrajectoryAction(Action):
     lateral = True
 
-    def __init__(self, node: Node, script: Script) -> None:
-        super().__init__(node, script)
-        self._trajectory = read_trajectory(node, script)
+    def __init__(self, node: Node, context: Context) -> None:
+        super().__init__(node, context)
+        self._trajectory = read_trajectory(node, context, position_reader(context))
         self._from_m = node.magnitude("initialDistanceOffset", 0.0)
         mode = node.find("TrajectoryFollowingMode")
         self._smooth = bool(mode and mode.choice("followingMode", _SMOOTH, False))
@@ -101,20 +99,20 @@ class FollowTrajectory(Action):
             if scale <= 0:
                 raise timing.error(f"the scale is {scale:g}; give one above 0")
         self._slot = Lateral.one(
-            kind=Course.PATH,
+            kind=LateralKind.TRAJECTORY,
             other=NOBODY,
             timed=self.longitudinal,
             closed=self._trajectory.closed,
-            path_rate=1 / scale,
+            time_rate=1 / scale,
         )
-        script.needs.add("trajectories")
+        context.needs.add("trajectories")
 
-    def start(self, state: "ScenarioState", entity: int, task: int) -> float:
+    def start(self, state: ScenarioState, entity: int, task: int) -> float:
         actor = state.actors[entity]
         pose = actor["pose"]
         origin = Vertex(pose["x_m"], pose["y_m"], math.nan, pose["heading_rad"])
         start_mps = actor["speed_mps"] if self._smooth and self.longitudinal else None
-        points = self._trajectory.points(state, origin, start_mps)
+        points = self._trajectory.points(state.view, origin, start_mps)
         if not (self._trajectory.oriented or self.longitudinal) and actor["speed_mps"] < 0:
             points["heading_rad"] += math.pi  # it backs along the trajectory
         from_m = min(self._from_m, points["s_m"][-1])
@@ -128,14 +126,15 @@ class FollowTrajectory(Action):
             for name in (*Vertex._fields, "time_s")
         )
         if math.hypot(x - origin.x_m, y - origin.y_m) > _JUMP_M or state.time_s == 0:
-            state.put(
-                entity, world_spot(state.script.road_manager, x, y, z, heading, actor["any_lane"])
+            state.teleport(
+                entity,
+                resolve_world(state.context.road_manager, x, y, z, heading, actor["any_lane"]),
             )
-        slot = state.take_course(entity, task, self._slot)
-        actor["path"], actor["path_m"] = state.store_path(task, points), from_m
+        slot = state.start_lateral(entity, task, self._slot)
+        actor["trajectory"], actor["trajectory_m"] = state.store_trajectory(task, points), from_m
         if self.longitudinal:
-            rate = slot["path_rate"]
-            slot["path_s"] = (
+            rate = slot["time_rate"]
+            slot["trajectory_time_s"] = (
                 state.time_s * rate if self._absolute else time_s
             ) - self._offset_s * rate
             state.set_speed(entity, rate * _first_speed(points[row:]))

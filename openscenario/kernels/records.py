@@ -11,8 +11,8 @@ TOLERANCE = 1e-6
 """Comparisons allow this much, so that a sum of ticks equals the time that it should."""
 
 
-class Body(Record):
-    """An entity's footprint. Its centre is given from the reference point."""
+class BoundingBox(Record):
+    """The box's centre is given from the entity's reference point, the middle of the rear axle."""
 
     ahead_m: float
     left_m: float
@@ -21,7 +21,7 @@ class Body(Record):
     top_m: float
 
 
-class Limits(Record):
+class DynamicConstraints(Record):
     """Magnitudes; infinite where there is none."""
 
     speed_mps: float
@@ -31,7 +31,7 @@ class Limits(Record):
     decel_rate_mps3: float
 
 
-class Moment(Record):
+class PreviousState(Record):
     x_m: float
     y_m: float
     z_m: float
@@ -40,11 +40,15 @@ class Moment(Record):
 
 
 class Actor(Record):
-    """An entity, or a mark: a position that is measured to, kept as an actor without extent."""
+    """The state of an entity, a background vehicle or a marker.
+
+    A marker is the target position of a condition or a SynchronizeAction. It is kept as an actor
+    of no size, so that one piece of code measures distances to entities and to positions.
+    """
 
     pose: Pose
-    body: Body
-    limits: Limits
+    box: BoundingBox
+    limits: DynamicConstraints
     lift_m: float
     """Its height above the road."""
     speed_mps: float
@@ -56,50 +60,51 @@ class Actor(Record):
     up_mps: float
     pitch_rad: float
     roll_rad: float
-    before: Moment
+    before: PreviousState
     """As it was when the tick began."""
-    unpaced_mps: float
-    paced_by: Int32
-    """The task that has set its speed in this tick; `unpaced_mps` is the speed before that."""
+    prior_speed_mps: float
+    speed_set_by: Int32
+    """The task that has set its speed in this tick; `prior_speed_mps` is the speed before that."""
     odometer_m: float
     still_since_s: float
     off_road_since_s: float
     road_end_since_s: float
     """NaN while the state does not hold."""
-    path: Span
-    path_m: float
+    trajectory: Span
+    trajectory_m: float
     """The trajectory that it follows, if any, and how far along it is."""
     trailer: Int32
     tow: Int32
     hitch_m: float
     coupler_m: float
     id: Int32
-    """In `Episode.entities`; NOBODY for a mark."""
+    """In `Episode.entities`; NOBODY for a marker."""
     present: bool
     grounded: bool
     """It keeps to the road's surface whatever height the file gives it."""
     any_lane: bool
-    """It belongs to the lane that it is in, driving lane or not."""
+    """It may be matched to a lane of any type. A vehicle is matched to the nearest driving lane."""
     between_lanes: bool
-    """`pose.lane` is the lane that it is bound for, and perhaps not the one that it is in."""
+    """While it moves sideways: `pose.lane` is then the target lane, not the one that it is in."""
     placed: bool
     """It has been teleported in this tick, which counts as its move."""
     jumped: bool
     """Its move in this tick was not driven, and counts for neither distance nor energy."""
     at_road_end: bool
-    own_speed: bool
-    own_course: bool
-    """A plant or a controller decides these, and actions only set targets for it."""
+    speed_controlled: bool
+    """A plant or a controller sets its speed, and actions only request one."""
+    plant_driven: bool
+    """A plant moves it, and lateral actions only give its driver a line to follow."""
 
 
-class Shape(IntEnum):
+class DynamicsShape(IntEnum):
     STEP = 0
     LINEAR = 1
     SINUSOIDAL = 2
     CUBIC = 3
 
 
-class Transition(Record):
+class TransitionDynamics(Record):
     """A change from one value to another over a time or a distance."""
 
     start: float
@@ -111,7 +116,7 @@ class Transition(Record):
     shape: Int8
 
 
-class Frame(IntEnum):
+class CoordinateSystem(IntEnum):
     ENTITY = 0
     ROAD = 1
     LANE = 2
@@ -120,6 +125,8 @@ class Frame(IntEnum):
 
 
 class Axis(IntEnum):
+    """The standard's RelativeDistanceType and DirectionalDimension. DIRECT is Euclidean."""
+
     DIRECT = 0
     LONGITUDINAL = 1
     LATERAL = 2
@@ -129,50 +136,52 @@ class Axis(IntEnum):
 class Metric(Record):
     """How a distance is measured."""
 
-    frame: Int8
+    system: Int8
     axis: Int8
     freespace: bool
 
 
 class Gap(Record):
-    """A distance to keep from another entity."""
+    """The distance that a LongitudinalDistanceAction or a LateralDistanceAction keeps."""
 
     metric: Metric
-    limits: Limits
+    limits: DynamicConstraints
     size: float
     side: float
     """1 to have the other ahead or to the left, -1 behind or to the right, 0 as it is."""
     timed: bool
     """`size` is in seconds at the other's speed."""
     rigid: bool
+    """Without <DynamicConstraints> the distance is taken at once."""
 
 
-class Meeting(Record):
-    """To reach one mark when the other entity reaches another."""
+class Synchronization(Record):
+    """A SynchronizeAction: to reach `marker` when the master entity reaches `master_marker`."""
 
-    mark: Int32
-    other_mark: Int32
+    marker: Int32
+    master_marker: Int32
     tolerance_m: float
-    other_tolerance_m: float
+    master_tolerance_m: float
     steady_m: float
     steady_s: float
-    left_m: float
-    other_left_m: float
+    """The distance or the time before the target over which the final speed is held."""
+    remaining_m: float
+    master_remaining_m: float
     """Both distances to go at the last tick."""
     has_final_speed: bool
     on_last_ramp: bool
 
 
-class Pace(IntEnum):
-    HOLD = 0
-    CHANGE = 1
-    PROFILE = 2
-    GAP = 3
-    MEET = 4
+class LongitudinalKind(IntEnum):
+    NONE = 0
+    SPEED = 1
+    SPEED_PROFILE = 2
+    DISTANCE = 3
+    SYNCHRONIZE = 4
 
 
 class Longitudinal(Record):
-    """The one action that may rule an entity's speed, and what it asks for."""
+    """The action that runs in an entity's longitudinal domain, and the speed that it requests."""
 
     kind: Int8
     task: Int32
@@ -183,23 +192,23 @@ class Longitudinal(Record):
     factor: float
     delta_mps: float
     """The speed to reach is `factor` times the other's, plus `delta_mps`."""
-    transition: Transition
+    transition: TransitionDynamics
     profile: Span
     profile_end_s: float
     gap: Gap
-    meeting: Meeting
+    sync: Synchronization
 
 
-class Course(IntEnum):
-    KEEP = 0
+class LateralKind(IntEnum):
+    NONE = 0
     LANE_CHANGE = 1
-    OFFSET = 2
-    GAP = 3
-    PATH = 4
+    LANE_OFFSET = 2
+    DISTANCE = 3
+    TRAJECTORY = 4
 
 
 class Lateral(Record):
-    """The one action that may steer an entity, and what it asks for."""
+    """The action that runs in an entity's lateral domain, and the offset that it requests."""
 
     kind: Int8
     task: Int32
@@ -209,17 +218,17 @@ class Lateral(Record):
     """From the centre of `pose.lane`, to the left as the entity faces."""
     left_mps: float
     left_mps2: float
-    transition: Transition
+    transition: TransitionDynamics
     by_distance: bool
     gap: Gap
     timed: bool
     closed: bool
-    path_s: float
+    trajectory_time_s: float
     """The time along a timed trajectory."""
-    path_rate: float
+    time_rate: float
 
 
-class PathPoint(Record):
+class TrajectoryPoint(Record):
     """A vertex of a trajectory."""
 
     s_m: float
@@ -234,7 +243,7 @@ class PathPoint(Record):
     """Of the line to the next point."""
 
 
-class Relation(IntEnum):
+class RelativeTo(IntEnum):
     WORLD = 0
     OBJECT = 1
     ROAD = 2
@@ -242,8 +251,8 @@ class Relation(IntEnum):
     ALONG_LANE = 4
 
 
-class Anchor(Record):
-    """A position given relative to an entity."""
+class RelativePosition(Record):
+    """A RelativeWorld-, RelativeObject-, RelativeRoad- or RelativeLanePosition."""
 
     relation: Int8
     entity: Int32
@@ -254,8 +263,8 @@ class Anchor(Record):
     """dy, dt or the offset in the lane."""
     heading_rad: float
     absolute_heading: bool
-    mark: Int32
-    """The mark that follows it, if a condition measures to it."""
+    marker: Int32
+    """The marker that follows it, if a condition measures to it."""
 
 
 class Clock(Record):
@@ -271,14 +280,14 @@ class World(NamedTuple):
 
     roads: Roads
     search: Search
-    itinerary: Int32s
+    routes: Int32s
     """The roads of all routes."""
     points: Records
-    """The `PathPoint` of all trajectories."""
+    """The `TrajectoryPoint` of all trajectories."""
 
 
 class Entities(NamedTuple):
-    """The entities. In `actors`, marks and background vehicles come after them."""
+    """The entities. In `actors`, markers and background vehicles come after them."""
 
     actors: Records
     longitudinal: Records

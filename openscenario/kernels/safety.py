@@ -1,4 +1,7 @@
-"""Watches every pair of nearby entities for contact, least gap and least time to collision."""
+"""Collisions, least gap and least time to collision, for every pair of nearby entities.
+
+The broad phase is a spatial hash of bounding circles; the narrow phase compares oriented boxes.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -15,21 +18,21 @@ HORIZON_M = 200.0
 """Pairs whose centres are further apart are not looked at."""
 
 
-class Least(Record):
-    """The least that a measure has been for one entity: when, and against whom."""
+class Minimum(Record):
+    """The least value of a measure for one entity, with when and against whom it was reached."""
 
     value: float
     time_s: float
     other: Int32
 
 
-class Exposure(Record):
-    gap: Least
-    time_to_collision: Least
+class SafetyMetrics(Record):
+    gap: Minimum
+    time_to_collision: Minimum
 
 
-class Blip(Record):
-    """What the search needs of an entity, kept small because it is read for every pair."""
+class Proxy(Record):
+    """What the broad phase needs of an entity, kept small because it is read for every pair."""
 
     x_m: float
     y_m: float
@@ -47,9 +50,9 @@ class Blip(Record):
     """In the same bucket of the grid."""
 
 
-class Watch(NamedTuple):
-    exposures: Records
-    blips: Records
+class PairSearch(NamedTuple):
+    metrics_by_actor: Records
+    proxies: Records
     """Both by actor."""
     buckets: Int32s
     """As many as a power of two."""
@@ -58,50 +61,54 @@ class Watch(NamedTuple):
 
 
 @kernel
-def watch_pairs(entities: Entities, watch: Watch) -> int:
+def compare_pairs(entities: Entities, search: PairSearch) -> int:
     """Returns how many pairs touch, which may be more than `contacts` has room for."""
-    for bucket in range(len(watch.buckets)):
-        watch.buckets[bucket] = NOBODY
+    for bucket in range(len(search.buckets)):
+        search.buckets[bucket] = NOBODY
     touching = 0
     for own in range(len(entities.actors)):
-        actor, blip = entities.actors[own], watch.blips[own]
+        actor, proxy = entities.actors[own], search.proxies[own]
         if not actor.present or actor.id == NOBODY:
             continue
-        _fill(blip, actor, watch.exposures[own])
+        _fill(proxy, actor, search.metrics_by_actor[own])
         for cell in range(9):
-            column, row = blip.column + cell % 3 - 1, blip.row + cell // 3 - 1
-            other: Any = np.int64(watch.buckets[_bucket(watch, column, row)])
+            column, row = proxy.column + cell % 3 - 1, proxy.row + cell // 3 - 1
+            other: Any = np.int64(search.buckets[_bucket(search, column, row)])
             while other != NOBODY:
-                near = watch.blips[other]
+                near = search.proxies[other]
                 in_cell = near.column == column and near.row == row
-                if in_cell and _may_matter(blip, near) and _compare(entities, watch, own, other):
-                    if touching < len(watch.contacts):
-                        watch.contacts[touching, 0], watch.contacts[touching, 1] = other, own
+                if (
+                    in_cell
+                    and _passes_broad_phase(proxy, near)
+                    and _compare(entities, search, own, other)
+                ):
+                    if touching < len(search.contacts):
+                        search.contacts[touching, 0], search.contacts[touching, 1] = other, own
                     touching += 1
                 other = near.next
         if own < len(entities.lateral):  # background vehicles are not compared with each other
-            bucket = _bucket(watch, blip.column, blip.row)
-            blip.next, watch.buckets[bucket] = watch.buckets[bucket], own
+            bucket = _bucket(search, proxy.column, proxy.row)
+            proxy.next, search.buckets[bucket] = search.buckets[bucket], own
     return touching
 
 
 @inline
-def _bucket(watch: Watch, column: int, row: int) -> int:
-    return (column + 92821 * row) & (len(watch.buckets) - 1)
+def _bucket(search: PairSearch, column: int, row: int) -> int:
+    return (column + 92821 * row) & (len(search.buckets) - 1)
 
 
 @inline
-def _fill(blip: Blip, actor: Actor, exposure: Exposure) -> None:
+def _fill(proxy: Proxy, actor: Actor, metrics: SafetyMetrics) -> None:
     box = footprint(actor)
-    blip.x_m, blip.y_m, blip.cos, blip.sin = box.x_m, box.y_m, box.cos, box.sin
-    blip.radius_m, blip.east_mps, blip.north_mps = radius_m(box), actor.east_mps, actor.north_mps
-    blip.gap_m, blip.time_s = exposure.gap.value, exposure.time_to_collision.value
-    blip.column, blip.row = math.floor(box.x_m / HORIZON_M), math.floor(box.y_m / HORIZON_M)
+    proxy.x_m, proxy.y_m, proxy.cos, proxy.sin = box.x_m, box.y_m, box.cos, box.sin
+    proxy.radius_m, proxy.east_mps, proxy.north_mps = radius_m(box), actor.east_mps, actor.north_mps
+    proxy.gap_m, proxy.time_s = metrics.gap.value, metrics.time_to_collision.value
+    proxy.column, proxy.row = math.floor(box.x_m / HORIZON_M), math.floor(box.y_m / HORIZON_M)
 
 
 @inline
-def _may_matter(a: Blip, b: Blip) -> bool:
-    """Whether the circles round two entities leave room for a contact or a new least."""
+def _passes_broad_phase(a: Proxy, b: Proxy) -> bool:
+    """Whether the circles round two entities allow a contact or a new minimum."""
     east, north, reach = b.x_m - a.x_m, b.y_m - a.y_m, a.radius_m + b.radius_m
     squared = east * east + north * north
     if squared > HORIZON_M * HORIZON_M:
@@ -116,32 +123,34 @@ def _may_matter(a: Blip, b: Blip) -> bool:
 
 
 @stage
-def _compare(entities: Entities, watch: Watch, own: int, other: int) -> bool:
-    """Note any new least for a pair, and return whether they touch."""
+def _compare(entities: Entities, search: PairSearch, own: int, other: int) -> bool:
+    """Note any new minimum for a pair, and return whether they touch."""
     first, second = entities.actors[own], entities.actors[other]
     if first.tow == other or second.tow == own or not on_one_level(first, second):
         return False
-    a, b = watch.blips[own], watch.blips[other]
+    a, b = search.proxies[own], search.proxies[other]
     box_a, box_b = _box(a, first), _box(b, second)
     gap_m = max(separation_m(box_a, box_b), 0.0)
     if gap_m < max(a.gap_m, b.gap_m) - TOLERANCE:
         gap_m = clearance_m(box_a, box_b)
     time_s = time_to_contact_s(box_a, box_b, b.east_mps - a.east_mps, b.north_mps - a.north_mps)
-    for blip, row, against in ((a, own, second.id), (b, other, first.id)):
-        exposure = watch.exposures[row]
-        blip.gap_m = _lower(exposure.gap, gap_m, against, entities.clock.time_s)
-        blip.time_s = _lower(exposure.time_to_collision, time_s, against, entities.clock.time_s)
+    for proxy, row, against in ((a, own, second.id), (b, other, first.id)):
+        metrics = search.metrics_by_actor[row]
+        proxy.gap_m = _update_minimum(metrics.gap, gap_m, against, entities.clock.time_s)
+        proxy.time_s = _update_minimum(
+            metrics.time_to_collision, time_s, against, entities.clock.time_s
+        )
     return gap_m == 0
 
 
 @inline
-def _box(blip: Blip, actor: Actor) -> Box:
-    half_length_m, half_width_m = actor.body.length_m / 2, actor.body.width_m / 2
-    return Box(blip.x_m, blip.y_m, blip.cos, blip.sin, half_length_m, half_width_m)
+def _box(proxy: Proxy, actor: Actor) -> Box:
+    half_length_m, half_width_m = actor.box.length_m / 2, actor.box.width_m / 2
+    return Box(proxy.x_m, proxy.y_m, proxy.cos, proxy.sin, half_length_m, half_width_m)
 
 
 @inline
-def _lower(least: Least, value: float, other: int, time_s: float) -> float:
-    if value < least.value - TOLERANCE or (value == 0 and least.value > 0):
-        least.value, least.other, least.time_s = value, other, time_s
-    return least.value
+def _update_minimum(minimum: Minimum, value: float, other: int, time_s: float) -> float:
+    if value < minimum.value - TOLERANCE or (value == 0 and minimum.value > 0):
+        minimum.value, minimum.other, minimum.time_s = value, other, time_s
+    return minimum.value

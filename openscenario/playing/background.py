@@ -47,7 +47,7 @@ class Background:
         self._orders.clear()
         if not is_new:
             traffic.step(self._guests())
-        for name in self._state.script.signals.from_network:
+        for name in self._state.context.signals.from_network:
             signal = traffic.graph.signal_index[name]
             shown = (traffic.lights.phase(signal), traffic.lights.state(signal))
             if self._shown.get(name) != shown:
@@ -93,7 +93,7 @@ class Background:
 
     def _guests(self) -> Records:
         actors = self._present()
-        pose, body, externals = actors["pose"], actors["body"], ExternalVehicle.zeros(len(actors))
+        pose, body, externals = actors["pose"], actors["box"], ExternalVehicle.zeros(len(actors))
         centre = (body["ahead_m"] + 1j * body["left_m"]) * np.exp(1j * pose["heading_rad"])
         externals["x_m"], externals["y_m"] = pose["x_m"] + centre.real, pose["y_m"] + centre.imag
         externals["z_m"], externals["heading_rad"] = (
@@ -119,7 +119,7 @@ class Background:
         actors, (length_m, width_m, height_m) = spare[: len(states)], self._sizes[states["id"]].T
         for name in ("x_m", "y_m", "z_m", "heading_rad"):
             actors["pose"][name] = states[name]
-        body = actors["body"]
+        body = actors["box"]
         body["length_m"], body["width_m"], body["top_m"] = length_m, width_m, height_m
         body["ahead_m"], actors["id"] = -length_m / 2, states["id"] + self._count
         actors["east_mps"] = states["speed_mps"] * np.cos(states["heading_rad"])

@@ -11,12 +11,12 @@ from navcore.arrays import Records
 from navsim.control.orders import Order
 from openscenario.kernels.drivers.cruise import Cruise, StopLine, cruise
 from openscenario.kernels.records import NOBODY
+from openscenario.playing.state import ScenarioState
 from plant.vehicle import Vehicle, load_vehicle
 from roadnet.opendrive.kernels.tables import Pose
 
 if TYPE_CHECKING:
     from openscenario.playing.physics import Physics
-    from openscenario.playing.state import ScenarioState
 
 SCRIPTED = "scripted"
 _STAND_IN = "ugv"
@@ -26,7 +26,7 @@ _STAND_IN = "ugv"
 class Drivers:
     def __init__(
         self,
-        state: "ScenarioState",
+        state: ScenarioState,
         vehicles: Sequence[Vehicle | None],
         plants: Sequence[str],
         controllers: bool,
@@ -34,7 +34,7 @@ class Drivers:
     ) -> None:
         self._state, self._vehicles, self._plants, self._ledgers = state, vehicles, plants, ledgers
         self._controllers = controllers
-        specs = state.script.roster.specs
+        specs = state.context.entities.specs
         self._assigned = {row for row, spec in enumerate(specs) if spec.controllers}
         self._engaged = np.zeros(len(specs), np.bool_)
         self._caps_mps = np.full(len(specs), math.inf)
@@ -132,13 +132,13 @@ class Drivers:
 
     def _share_out(self, entity: int) -> None:
         actor = self._state.actors[entity]
-        actor["own_course"] = bool(self.physics and self.physics.drives(entity))
-        actor["own_speed"] = actor["own_course"] or self._engaged[entity]
-        if not actor["own_speed"]:
+        actor["plant_driven"] = bool(self.physics and self.physics.drives(entity))
+        actor["speed_controlled"] = actor["plant_driven"] or self._engaged[entity]
+        if not actor["speed_controlled"]:
             self._state.longitudinal[entity]["wanted_mps"] = actor["speed_mps"]
 
     def _new_cruise(self) -> Cruise:
-        road_manager, lights = self._state.script.road_manager, self._state.lights
+        road_manager, lights = self._state.context.road_manager, self._state.lights
         lines = StopLine.zeros((len(road_manager.tables.lanes), 2))
         lines["light"] = NOBODY
         for row, road in enumerate(road_manager.roads):

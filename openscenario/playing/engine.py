@@ -7,8 +7,8 @@ import numpy as np
 
 from navcore.arrays import Records
 from navsim.entities import EntityState
-from openscenario.kernels import accounts, upkeep
-from openscenario.kernels.actions import gaps, motion, speeds, synchronize, trajectories
+from openscenario.kernels import end_of_tick, outputs
+from openscenario.kernels.actions import distances, motion, speeds, synchronize, trajectories
 from openscenario.kernels.records import NOBODY
 from openscenario.playing.drivers import Drivers
 from openscenario.playing.monitor import Monitor
@@ -24,21 +24,21 @@ if TYPE_CHECKING:
 
 class Engine:
     def __init__(self, scenario: Scenario, seed: int) -> None:
-        script, self._dt_s, self._needs = scenario.script, scenario.dt_s, scenario.script.needs
+        context, self._dt_s, self._needs = scenario.context, scenario.dt_s, scenario.context.needs
         self.background: Background | None = None
         spare_rows = 0
         if scenario.demand is not None:
             from openscenario.playing import background
 
             spare_rows = background.NEARBY_ROWS
-        self.state = state = ScenarioState(script, seed, spare_rows)
+        self.state = state = ScenarioState(context, seed, spare_rows)
         if scenario.demand is not None:
             self.background = background.Background(scenario, state, seed)
         self._set_up_energy(scenario)
         self.drivers = state.drivers = Drivers(
             state, scenario.vehicles, scenario.plants, scenario.controllers, self.ledgers
         )
-        self.runner = StoryboardRunner(scenario.storyboard, scenario.board, state)
+        self.runner = StoryboardRunner(scenario.storyboard, scenario.trigger_tables, state)
         self.monitor = Monitor(state)
         self._states = EntityState.zeros(len(self.ledgers))
         self._begin(scenario)
@@ -59,7 +59,7 @@ class Engine:
         for entity in scenario.storyboard.in_scene:
             state.actors[entity]["present"] = True
         for entity in scenario.storyboard.unplaced:
-            state.put_at_origin(entity)
+            state.teleport_to_origin(entity)
         state.lights.advance(0.0)
         self.runner.begin()
         self.runner.fire_triggers()
@@ -76,9 +76,9 @@ class Engine:
         state, needs = self.state, self._needs
         world, entities = state.world, state.entities
         speeds.change_speeds(entities, state.profiles.rows)
-        if "gaps" in needs:
-            gaps.keep_gaps(world, entities)
-        if "meetings" in needs:
+        if "distances" in needs:
+            distances.keep_distances(world, entities)
+        if "synchronize" in needs:
             synchronize.synchronize(world, entities)
         self.drivers.govern()
         motion.move(world, entities)
@@ -86,10 +86,10 @@ class Engine:
             trajectories.follow_trajectories(world, entities)
         self.drivers.drive(dt_s)
         if "trailers" in needs:
-            upkeep.pull_trailers(world, entities)
+            end_of_tick.pull_trailers(world, entities)
         if dt_s:
-            accounts.book_energy(entities, self._model_rows, self._models, self.ledgers)
-        upkeep.close_tick(world, entities, "off_road" in needs)
+            outputs.spend_energy(entities, self._model_rows, self._models, self.ledgers)
+        end_of_tick.close_tick(world, entities, "off_road" in needs)
         state.time_s = round(float(state.clock["time_s"]), 9)
         self.runner.end_tasks()
 
@@ -99,7 +99,7 @@ class Engine:
             self.background.advance()
         self.state.lights.advance(self.state.time_s)
         self.monitor.look()
-        count = accounts.fill_states(self.state.entities, self.ledgers, self._states)
+        count = outputs.fill_states(self.state.entities, self.ledgers, self._states)
         self.states: Records = self._states[:count]
         if self.drivers.physics:
             self.drivers.physics.fill_channels(self.states)

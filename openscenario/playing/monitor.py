@@ -8,7 +8,7 @@ import numpy as np
 from navcore.arrays import Records
 from navcore.limits import Limit
 from openscenario.kernels.records import NOBODY
-from openscenario.kernels.safety import Blip, Exposure, Watch, watch_pairs
+from openscenario.kernels.safety import PairSearch, Proxy, SafetyMetrics, compare_pairs
 from openscenario.playing.state import ScenarioState
 
 MAX_CONTACTS = Limit("scenario_contacts", 1_000_000, "pairs of entities in contact at once")
@@ -28,25 +28,31 @@ class Monitor:
     def __init__(self, state: ScenarioState) -> None:
         self._state = state
         rows = len(state.actors)
-        self.exposures: Records = Exposure.zeros(rows)
-        self.exposures["gap"] = self.exposures["time_to_collision"] = (math.inf, math.nan, NOBODY)
+        self.metrics_by_actor: Records = SafetyMetrics.zeros(rows)
+        self.metrics_by_actor["gap"] = self.metrics_by_actor["time_to_collision"] = (
+            math.inf,
+            math.nan,
+            NOBODY,
+        )
         # A background vehicle keeps no figures of its own: it has nothing left to improve on.
         for measure in ("gap", "time_to_collision"):
-            self.exposures[measure]["value"][len(state.lateral) :] = 0.0
+            self.metrics_by_actor[measure]["value"][len(state.lateral) :] = 0.0
         buckets = np.zeros(1 << (2 * len(state.lateral)).bit_length(), np.int32)
-        self._watch = Watch(self.exposures, Blip.zeros(rows), buckets, np.zeros((16, 2), np.int32))
+        self._search = PairSearch(
+            self.metrics_by_actor, Proxy.zeros(rows), buckets, np.zeros((16, 2), np.int32)
+        )
         self._ids = state.actors["id"]
         self._touching: set[tuple[int, int]] = set()
         self.collisions: list[Collision] = []
 
     def look(self) -> None:
-        count = watch_pairs(self._state.entities, self._watch)
-        if count > len(self._watch.contacts):
+        count = compare_pairs(self._state.entities, self._search)
+        if count > len(self._search.contacts):
             MAX_CONTACTS.check(count, "the scenario", "place the entities apart")
-            self._watch = self._watch._replace(contacts=np.zeros((2 * count, 2), np.int32))
-            watch_pairs(self._state.entities, self._watch)
+            self._search = self._search._replace(contacts=np.zeros((2 * count, 2), np.int32))
+            compare_pairs(self._state.entities, self._search)
         if count or self._touching:
-            rows = self._watch.contacts[:count]
+            rows = self._search.contacts[:count]
             pairs = {(a, b): row for row, (a, b) in enumerate(self._ids[rows].tolist())}
             for pair in sorted(pairs.keys() - self._touching):
                 self._record(pair, *rows[pairs[pair]])

@@ -1,7 +1,6 @@
 """Moves entities with plants, and notes where those could not follow the script."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,16 +8,14 @@ from navcore.arrays import Floats, Records
 from navsim.control.orders import Order
 from openscenario.kernels.drivers.driving import Cause, PlantBinding, command_plants
 from openscenario.kernels.drivers.grounding import adopt_states, lay_ground
-from openscenario.kernels.records import NOBODY, Pace
+from openscenario.kernels.records import NOBODY, LongitudinalKind
+from openscenario.playing.state import ScenarioState
 from plant.constants import ROAD_GRIP
 from plant.plants import Plants
 from plant.records import OK, STATUSES
 from plant.vehicle import Vehicle
-from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.coordinates import facing
 from roadnet.opendrive.kernels.tables import NO_ROAD, Pose
-
-if TYPE_CHECKING:
-    from openscenario.playing.state import ScenarioState
 
 _CAUSES = {
     Cause.BRAKING: "could not slow down as fast as the script asks",
@@ -44,7 +41,7 @@ class Shortfall:
 
 
 class Physics:
-    def __init__(self, state: "ScenarioState", ledgers: Records) -> None:
+    def __init__(self, state: ScenarioState, ledgers: Records) -> None:
         self._state, self._ledgers = state, ledgers
         self.plants = Plants(planes=True, grip=ROAD_GRIP)
         self._seats = PlantBinding.zeros(0)
@@ -112,7 +109,7 @@ class Physics:
         binding, pose, pace = self._seats[slot], actor["pose"], self._state.longitudinal[entity]
         if binding["hand_steers"] and not steers and pose["road"] != NO_ROAD:
             self._state.lateral[entity]["left_m"] = facing(pose["yaw_rad"]) * pose["offset_m"]
-        if binding["hand_paces"] and not paces and int(pace["kind"]) == Pace.HOLD:
+        if binding["hand_paces"] and not paces and int(pace["kind"]) == LongitudinalKind.NONE:
             pace["wanted_mps"] = actor["speed_mps"]
         binding["hand_steers"], binding["hand_paces"] = steers, paces
         order.write(self.plants.commands[slot])

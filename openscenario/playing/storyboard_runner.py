@@ -8,10 +8,10 @@ import numpy as np
 
 from navcore.limits import Limit
 from openscenario.actions.base import UNTIL_DONE
-from openscenario.kernels.anchors import move_marks
 from openscenario.kernels.conditions.trigger_tables import Condition, Trigger, TriggerTables
 from openscenario.kernels.conditions.triggers import next_to_fire
-from openscenario.kernels.records import NOBODY, TOLERANCE, Anchor
+from openscenario.kernels.records import NOBODY, TOLERANCE, RelativePosition
+from openscenario.kernels.relative_positions import move_markers
 from openscenario.playing.state import ScenarioState
 from openscenario.reading.storyboard import (
     COMPLETE,
@@ -29,13 +29,13 @@ MAX_HISTORY = Limit("scenario_delay_ticks", 200_000_000, "ticks in all delays of
 MAX_TIMELINE = Limit("scenario_timeline", 1_000_000, "entries kept in a scenario's timeline")
 
 
-class Happening(NamedTuple):
+class TimelineEntry(NamedTuple):
     time_s: float
     element: Element
     transition: str
 
 
-def pack_board(storyboard: Storyboard, dt_s: float, ticks: float) -> TriggerTables:
+def pack_triggers(storyboard: Storyboard, dt_s: float, ticks: float) -> TriggerTables:
     """The triggers at the start of a run of at most `ticks`; its `values` are yet to be set."""
     triggers = Trigger.zeros(len(storyboard.triggers))
     conditions = Condition.zeros(sum(len(trigger.conditions) for trigger in storyboard.triggers))
@@ -47,7 +47,7 @@ def pack_board(storyboard: Storyboard, dt_s: float, ticks: float) -> TriggerTabl
         for spec in specs:
             conditions[row] = spec.record
             condition, row = conditions[row], row + 1
-            for name in ("subjects", "others", "lane_ranges"):
+            for name in ("triggering", "others", "lane_ranges"):
                 listed = tuple(getattr(spec, name))
                 if listed not in spans:
                     spans[listed] = (len(members), len(members) + len(listed))
@@ -64,17 +64,19 @@ def pack_board(storyboard: Storyboard, dt_s: float, ticks: float) -> TriggerTabl
 
 
 class StoryboardRunner:
-    def __init__(self, storyboard: Storyboard, board: TriggerTables, state: ScenarioState) -> None:
+    def __init__(
+        self, storyboard: Storyboard, trigger_tables: TriggerTables, state: ScenarioState
+    ) -> None:
         self._storyboard, self._state = storyboard, state
-        self.board = board._replace(
-            triggers=board.triggers.copy(),
-            conditions=board.conditions.copy(),
+        self.trigger_tables = trigger_tables._replace(
+            triggers=trigger_tables.triggers.copy(),
+            conditions=trigger_tables.conditions.copy(),
             values=state.values,
-            history=board.history.copy(),
+            history=trigger_tables.history.copy(),
         )
-        self._armed = self.board.triggers["armed"]
-        self._anchors = np.array(state.script.moving_marks, Anchor.dtype)
-        self.timeline: list[Happening] = []
+        self._armed = self.trigger_tables.triggers["armed"]
+        self._moving_markers = np.array(state.context.moving_markers, RelativePosition.dtype)
+        self.timeline: list[TimelineEntry] = []
         self.unrecorded = 0
         self._room = MAX_TIMELINE.value
         self.runs: dict[Element, int] = defaultdict(int)
@@ -88,7 +90,7 @@ class StoryboardRunner:
         self._starts = 0
         self._skipped: set[Element] = set()
         self._armed_before: set[int] = set()
-        state.on_displaced = self._task_ended
+        state.on_task_stopped = self._task_ended
 
     @property
     def finished(self) -> bool:
@@ -101,9 +103,11 @@ class StoryboardRunner:
 
     def fire_triggers(self) -> None:
         state, row = self._state, -1
-        if len(self._anchors):
-            move_marks(state.world, state.actors, self._anchors)
-        while (row := next_to_fire(state.world, state.entities, self.board, row + 1)) != NOBODY:
+        if len(self._moving_markers):
+            move_markers(state.world, state.actors, self._moving_markers)
+        while (
+            row := next_to_fire(state.world, state.entities, self.trigger_tables, row + 1)
+        ) != NOBODY:
             element = self._storyboard.triggers[row].element
             if row == element.stop:
                 self._stop(element)
@@ -167,7 +171,7 @@ class StoryboardRunner:
     def _start_task(self, task: int) -> None:
         action, entity, element = self._storyboard.tasks[task]
         if element.parent and entity != NOBODY:  # Init's actions stand side by side
-            self._state.free_axes(entity, action.longitudinal, action.lateral)
+            self._state.free_domains(entity, action.longitudinal, action.lateral)
         self._starts += 1
         self._running[task] = self._starts
         lasts_s = action.start(self._state, entity, task)
@@ -175,14 +179,14 @@ class StoryboardRunner:
             heapq.heappush(self._timers, (self._state.time_s + lasts_s, self._starts, task))
 
     def _arm(self, row: int) -> None:
-        trigger, state = self.board.triggers[row], self._state
+        trigger, state = self.trigger_tables.triggers[row], self._state
         trigger["armed"], trigger["armed_tick"] = True, state.clock["tick"]
         first = trigger["conditions"]["first"]
         for index, spec in enumerate(self._storyboard.triggers[row].conditions, first):
-            condition = self.board.conditions[index]
+            condition = self.trigger_tables.conditions[index]
             condition["tested"] = False
-            if spec.position and spec.position.anchor is None:
-                state.set_mark(condition["other"], spec.position)
+            if spec.position and spec.position.relative is None:
+                state.set_marker(condition["other"], spec.position)
             if row in self._armed_before and spec.watched:
                 condition["seen"] = state.values[condition["slot"]]
         self._armed_before.add(row)
@@ -201,7 +205,7 @@ class StoryboardRunner:
 
     def _end(self, element: Element) -> None:
         """The regular end, after which an element with runs to spare waits to start again."""
-        if not 0 <= element.most_runs <= self.runs[element]:
+        if not 0 <= element.max_executions <= self.runs[element]:
             assert element.start is not None
             self._close(element, STANDBY, END)
             self._arm(element.start)
@@ -248,6 +252,6 @@ class StoryboardRunner:
         if not is_news:
             return
         if len(self.timeline) < self._room:
-            self.timeline.append(Happening(self._state.time_s, element, transition))
+            self.timeline.append(TimelineEntry(self._state.time_s, element, transition))
         else:
             self.unrecorded += 1

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from navcore.errors import suggest, warn
-from openscenario.kernels.conditions.trigger_tables import Condition, Edge, Rule, Test
-from openscenario.kernels.records import NOBODY, Axis, Frame
+from openscenario.kernels.conditions.trigger_tables import Condition, ConditionKind, Edge, Rule
+from openscenario.kernels.records import NOBODY, Axis, CoordinateSystem
+from openscenario.positions.base import Position
+from openscenario.positions.reader import read_position
+from openscenario.reading.context import Context
 from openscenario.reading.nodes import Node
-from openscenario.reading.positions import Position, read_position
-from openscenario.reading.script import Script
 
 RULES = {
     "equalTo": Rule.EQUAL,
@@ -20,7 +21,7 @@ RULES = {
     "lessThan": Rule.LESS,
     "lessOrEqual": Rule.LESS_OR_EQUAL,
 }
-FRAMES = {frame.name.lower(): frame for frame in Frame}
+COORDINATE_SYSTEMS = {frame.name.lower(): frame for frame in CoordinateSystem}
 TIME_OF_DAY = "time of day"
 """The key of its two slots in `Values`."""
 
@@ -46,43 +47,43 @@ class ConditionSpec:
     """The <Condition>."""
     record: Any
     delay_s: float
-    subjects: list[int] = field(default_factory=list)
+    triggering: list[int] = field(default_factory=list)
     others: list[int] = field(default_factory=list)
     lane_ranges: list[int] = field(default_factory=list)
     position: Position | None = None
     watched: Node | None = None
     """A <StoryboardElementStateCondition>, whose element may not have been read yet."""
 
-    def ask(self, test: Test, rule: Rule, value: float, slot: int = 0) -> None:
+    def ask(self, test: ConditionKind, rule: Rule, value: float, slot: int = 0) -> None:
         record = self.record
-        record["test"], record["rule"], record["value"], record["slot"] = test, rule, value, slot
+        record["kind"], record["rule"], record["value"], record["slot"] = test, rule, value, slot
 
 
-def read_groups(trigger: Node | None, script: Script) -> list[ConditionSpec]:
+def read_groups(trigger: Node | None, context: Context) -> list[ConditionSpec]:
     """The conditions of all groups in a row, the last of each being marked."""
     specs: list[ConditionSpec] = []
     for group in trigger.all("ConditionGroup") if trigger else []:
-        specs += [_condition(node, script) for node in group.all("Condition")]
+        specs += [_condition(node, context) for node in group.all("Condition")]
         if specs:
             specs[-1].record["ends_group"] = True
     return specs
 
 
-def _condition(node: Node, script: Script) -> ConditionSpec:
+def _condition(node: Node, context: Context) -> ConditionSpec:
     record = Condition.one(edge=node.choice("conditionEdge", _EDGES, Edge.NONE), other=NOBODY)
     spec = ConditionSpec(node, record, node.magnitude("delay", 0.0))
     kind = node.one("ByValueCondition", "ByEntityCondition")
     if kind.tag == "ByValueCondition":
         test = kind.one(*_BY_VALUE)
-        _BY_VALUE[test.tag](spec, test, script)
+        _BY_VALUE[test.tag](spec, test, context)
         return spec
-    subjects = kind.one("TriggeringEntities")
-    spec.subjects = script.roster.listed(subjects)
-    record["every_subject"] = (
-        subjects.keyword("triggeringEntitiesRule", ("any", "all"), "any") == "all"
+    triggering = kind.one("TriggeringEntities")
+    spec.triggering = context.entities.listed(triggering)
+    record["all_triggering"] = (
+        triggering.keyword("triggeringEntitiesRule", ("any", "all"), "any") == "all"
     )
     test = kind.one("EntityCondition").one(*_BY_ENTITY)
-    _BY_ENTITY[test.tag](spec, test, script)
+    _BY_ENTITY[test.tag](spec, test, context)
     return spec
 
 
@@ -90,9 +91,9 @@ def _rule(node: Node) -> Rule:
     return node.choice("rule", RULES)
 
 
-def value_slot(node: Node, script: Script) -> int:
+def value_slot(node: Node, context: Context) -> int:
     """Where the parameter or variable that an element names is kept."""
-    values = script.values
+    values = context.values
     if node.has("variableRef"):
         name = node.element.get("variableRef", "").strip().removeprefix("$")
         slot = values.known(("variable", name))
@@ -105,131 +106,137 @@ def value_slot(node: Node, script: Script) -> int:
     return values.slot(parameter, values.encode(parameter.text or ""))
 
 
-def _stored_value(spec: ConditionSpec, node: Node, script: Script) -> None:
-    values, value = script.values, script.values.encode(node.text("value"))
+def _stored_value(spec: ConditionSpec, node: Node, context: Context) -> None:
+    values, value = context.values, context.values.encode(node.text("value"))
     name = node.element.get("parameterRef", "").strip().removeprefix("$")
     if node.tag == "ParameterCondition" and not node.scope.declares(name):
         # CARLA's files ask for its own pass criteria in this way.
         warn(f"{node.where}: there is no parameter '{name}', so the condition never holds")
-        spec.ask(Test.TIME, Rule.EQUAL, math.nan)
+        spec.ask(ConditionKind.TIME, Rule.EQUAL, math.nan)
         return
     if node.tag == "UserDefinedValueCondition":
         name = node.text("name")
         slot = values.named.setdefault(name, values.slot(("user", name), math.nan))
     else:
-        slot = value_slot(node, script)
+        slot = value_slot(node, context)
     if values.is_text(value) and _rule(node) not in (Rule.EQUAL, Rule.NOT_EQUAL):
         raise node.error(f"'{node.text('value')}' is not a number; use equalTo or notEqualTo")
-    spec.ask(Test.VALUE, _rule(node), value, slot)
+    spec.ask(ConditionKind.VALUE, _rule(node), value, slot)
 
 
-def _time(spec: ConditionSpec, node: Node, script: Script) -> None:
-    spec.ask(Test.TIME, _rule(node), node.number("value"))
+def _time(spec: ConditionSpec, node: Node, context: Context) -> None:
+    spec.ask(ConditionKind.TIME, _rule(node), node.number("value"))
 
 
-def _time_of_day(spec: ConditionSpec, node: Node, script: Script) -> None:
-    slot = script.values.slot(TIME_OF_DAY, math.nan, 0.0)
-    spec.ask(Test.TIME_OF_DAY, _rule(node), node.moment_s("dateTime"), slot)
+def _time_of_day(spec: ConditionSpec, node: Node, context: Context) -> None:
+    slot = context.values.slot(TIME_OF_DAY, math.nan, 0.0)
+    spec.ask(ConditionKind.TIME_OF_DAY, _rule(node), node.moment_s("dateTime"), slot)
 
 
-def _signal(spec: ConditionSpec, node: Node, script: Script) -> None:
-    plan = script.signals
+def _signal(spec: ConditionSpec, node: Node, context: Context) -> None:
+    plan = context.signals
     is_light = node.tag == "TrafficSignalCondition"
     question = tuple(plan.states_meant(node).items()) if is_light else plan.phase_meant(node)
-    slot = script.values.slot((node.tag, question), 0.0)
+    slot = context.values.slot((node.tag, question), 0.0)
     (plan.light_questions if is_light else plan.phase_questions)[slot] = question
-    script.values.changing.add(slot)
-    spec.ask(Test.VALUE, Rule.EQUAL, 1.0, slot)
+    context.values.changing.add(slot)
+    spec.ask(ConditionKind.VALUE, Rule.EQUAL, 1.0, slot)
 
 
-def _element_state(spec: ConditionSpec, node: Node, script: Script) -> None:
-    spec.record["test"], spec.watched = Test.STAGE, node
+def _element_state(spec: ConditionSpec, node: Node, context: Context) -> None:
+    spec.record["kind"], spec.watched = ConditionKind.ELEMENT_STATE, node
 
 
-def _motion(test: Test) -> "_Reader":
-    def read(spec: ConditionSpec, node: Node, script: Script) -> None:
+def _motion(test: ConditionKind) -> "_Reader":
+    def read(spec: ConditionSpec, node: Node, context: Context) -> None:
         spec.ask(test, _rule(node), node.number("value"))
         spec.record["metric"]["axis"] = node.choice("direction", _DIRECTIONS, Axis.DIRECT)
-        if test == Test.RELATIVE_SPEED:
-            spec.record["other"] = script.roster.one(node)
+        if test == ConditionKind.RELATIVE_SPEED:
+            spec.record["other"] = context.entities.one(node)
 
     return read
 
 
-def _lasting(test: Test) -> "_Reader":
-    def read(spec: ConditionSpec, node: Node, script: Script) -> None:
+def _lasting(test: ConditionKind) -> "_Reader":
+    def read(spec: ConditionSpec, node: Node, context: Context) -> None:
         spec.ask(test, Rule.GREATER_OR_EQUAL, node.magnitude("duration"))
-        script.needs.add(test.name.lower())
+        context.needs.add(test.name.lower())
 
     return read
 
 
-def _travelled(spec: ConditionSpec, node: Node, script: Script) -> None:
-    spec.ask(Test.TRAVELLED, Rule.GREATER_OR_EQUAL, node.number("value"))
+def _travelled(spec: ConditionSpec, node: Node, context: Context) -> None:
+    spec.ask(ConditionKind.TRAVELLED, Rule.GREATER_OR_EQUAL, node.number("value"))
 
 
-def _angle(spec: ConditionSpec, node: Node, script: Script) -> None:
-    spec.ask(Test.ANGLE, Rule.LESS_OR_EQUAL, node.magnitude("angleTolerance"))
+def _angle(spec: ConditionSpec, node: Node, context: Context) -> None:
+    spec.ask(ConditionKind.ANGLE, Rule.LESS_OR_EQUAL, node.magnitude("angleTolerance"))
     record = spec.record
-    record["angle_rad"], record["other"] = node.number("angle"), script.optional_entity(node)
-    frame = node.choice("coordinateSystem", FRAMES, Frame.WORLD)
+    record["angle_rad"], record["other"] = node.number("angle"), context.optional_entity(node)
+    frame = node.choice("coordinateSystem", COORDINATE_SYSTEMS, CoordinateSystem.WORLD)
     record["metric"] = (frame, node.choice("angleType", _ANGLES), False)
 
 
-def _aim_at(spec: ConditionSpec, holder: Node, script: Script) -> None:
-    spec.position, spec.record["other"] = read_position(holder, script), script.new_mark()
-    if spec.position.anchor is not None:
-        spec.position.anchor["mark"] = spec.record["other"]
-        script.moving_marks.append(spec.position.anchor)
+def _aim_at(spec: ConditionSpec, holder: Node, context: Context) -> None:
+    spec.position, spec.record["other"] = read_position(holder, context), context.new_marker()
+    if spec.position.relative is not None:
+        spec.position.relative["marker"] = spec.record["other"]
+        context.moving_markers.append(spec.position.relative)
 
 
-def _reach(spec: ConditionSpec, node: Node, script: Script) -> None:
-    spec.ask(Test.DISTANCE, Rule.LESS, node.magnitude("tolerance"))
-    _aim_at(spec, node, script)
+def _reach(spec: ConditionSpec, node: Node, context: Context) -> None:
+    spec.ask(ConditionKind.DISTANCE, Rule.LESS, node.magnitude("tolerance"))
+    _aim_at(spec, node, context)
 
 
-def _gap(test: Test) -> "_Reader":
-    def read(spec: ConditionSpec, node: Node, script: Script) -> None:
+def _gap(test: ConditionKind) -> "_Reader":
+    def read(spec: ConditionSpec, node: Node, context: Context) -> None:
         spec.ask(test, _rule(node), node.number("value"))
         node.warn_if_given("routingAlgorithm")
         along = node.flag("alongRoute", False) and not node.has("coordinateSystem")
         spec.record["metric"] = (
-            node.choice("coordinateSystem", FRAMES, Frame.ROAD if along else Frame.ENTITY),
+            node.choice(
+                "coordinateSystem",
+                COORDINATE_SYSTEMS,
+                CoordinateSystem.ROAD if along else CoordinateSystem.ENTITY,
+            ),
             node.choice(
                 "relativeDistanceType", _DISTANCE_TYPES, Axis.LONGITUDINAL if along else Axis.DIRECT
             ),
             node.flag("freespace", False),
         )
         target = (
-            node.one("TimeToCollisionConditionTarget") if test == Test.TIME_TO_COLLISION else node
+            node.one("TimeToCollisionConditionTarget")
+            if test == ConditionKind.TIME_TO_COLLISION
+            else node
         )
         if reference := (target if target.has("entityRef") else target.find("EntityRef")):
-            spec.record["other"] = script.roster.one(reference)
+            spec.record["other"] = context.entities.one(reference)
         else:
-            _aim_at(spec, target, script)
+            _aim_at(spec, target, context)
 
     return read
 
 
-def _collision(spec: ConditionSpec, node: Node, script: Script) -> None:
-    target, roster = node.one("EntityRef", "ByType"), script.roster
-    spec.record["test"] = Test.COLLISION
-    spec.others = roster.of_type(target) if target.tag == "ByType" else roster.several(target)
+def _collision(spec: ConditionSpec, node: Node, context: Context) -> None:
+    target, entities = node.one("EntityRef", "ByType"), context.entities
+    spec.record["kind"] = ConditionKind.COLLISION
+    spec.others = entities.of_type(target) if target.tag == "ByType" else entities.several(target)
 
 
-def _clearance(spec: ConditionSpec, node: Node, script: Script) -> None:
-    spec.ask(Test.CLEARANCE, Rule.EQUAL, node.magnitude("distanceForward", 0.0))
+def _clearance(spec: ConditionSpec, node: Node, context: Context) -> None:
+    spec.ask(ConditionKind.CLEARANCE, Rule.EQUAL, node.magnitude("distanceForward", 0.0))
     record = spec.record
     record["behind_m"] = node.magnitude("distanceBackward", 0.0)
     record["opposite_lanes"] = node.flag("oppositeLanes", False)
-    record["metric"] = (Frame.ROAD, Axis.LONGITUDINAL, node.flag("freeSpace", False))
-    spec.others = script.roster.listed(node) or list(range(len(script.roster.specs)))
+    record["metric"] = (CoordinateSystem.ROAD, Axis.LONGITUDINAL, node.flag("freeSpace", False))
+    spec.others = context.entities.listed(node) or list(range(len(context.entities.specs)))
     for lanes in node.all("RelativeLaneRange"):
         ends = (lanes.integer("from", -_ALL_LANES), lanes.integer("to", _ALL_LANES))
         spec.lane_ranges += sorted(ends)
 
 
-_Reader = Callable[[ConditionSpec, Node, Script], None]
+_Reader = Callable[[ConditionSpec, Node, Context], None]
 _BY_VALUE: dict[str, _Reader] = {
     "SimulationTimeCondition": _time,
     "StoryboardElementStateCondition": _element_state,
@@ -241,20 +248,20 @@ _BY_VALUE: dict[str, _Reader] = {
     "TrafficSignalControllerCondition": _signal,
 }
 _BY_ENTITY: dict[str, _Reader] = {
-    "SpeedCondition": _motion(Test.SPEED),
-    "RelativeSpeedCondition": _motion(Test.RELATIVE_SPEED),
-    "AccelerationCondition": _motion(Test.ACCELERATION),
-    "StandStillCondition": _lasting(Test.STANDSTILL),
-    "OffroadCondition": _lasting(Test.OFF_ROAD),
-    "EndOfRoadCondition": _lasting(Test.END_OF_ROAD),
+    "SpeedCondition": _motion(ConditionKind.SPEED),
+    "RelativeSpeedCondition": _motion(ConditionKind.RELATIVE_SPEED),
+    "AccelerationCondition": _motion(ConditionKind.ACCELERATION),
+    "StandStillCondition": _lasting(ConditionKind.STANDSTILL),
+    "OffroadCondition": _lasting(ConditionKind.OFF_ROAD),
+    "EndOfRoadCondition": _lasting(ConditionKind.END_OF_ROAD),
     "TraveledDistanceCondition": _travelled,
     "AngleCondition": _angle,
     "RelativeAngleCondition": _angle,
     "ReachPositionCondition": _reach,
-    "DistanceCondition": _gap(Test.DISTANCE),
-    "RelativeDistanceCondition": _gap(Test.DISTANCE),
-    "TimeHeadwayCondition": _gap(Test.HEADWAY),
-    "TimeToCollisionCondition": _gap(Test.TIME_TO_COLLISION),
+    "DistanceCondition": _gap(ConditionKind.DISTANCE),
+    "RelativeDistanceCondition": _gap(ConditionKind.DISTANCE),
+    "TimeHeadwayCondition": _gap(ConditionKind.HEADWAY),
+    "TimeToCollisionCondition": _gap(ConditionKind.TIME_TO_COLLISION),
     "CollisionCondition": _collision,
     "RelativeClearanceCondition": _clearance,
 }

@@ -35,7 +35,7 @@ class EntitySpec:
     properties: dict[str, str] = field(default_factory=dict)
 
 
-class Roster:
+class EntityTable:
     """Entities by row, and what each name stands for."""
 
     def __init__(self, entities: Node | None, catalogs: Catalogs) -> None:

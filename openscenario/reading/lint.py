@@ -1,24 +1,24 @@
 """Warns of things in a scenario that are legal but unlikely to be meant."""
 
 from navcore.errors import warn
-from openscenario.kernels.conditions.entity_tests import compare
-from openscenario.kernels.conditions.trigger_tables import Edge, Rule, Test
+from openscenario.kernels.conditions.entity_conditions import compare
+from openscenario.kernels.conditions.trigger_tables import ConditionKind, Edge, Rule
 from openscenario.reading.conditions import RULES, ConditionSpec
+from openscenario.reading.context import Context
 from openscenario.reading.nodes import Node
-from openscenario.reading.script import Script
 from openscenario.reading.storyboard import Element, Storyboard
 
 _FROM_THEN_ON = (Rule.GREATER, Rule.GREATER_OR_EQUAL)
 
 
-def warn_of_dead_edges(storyboard: Storyboard, script: Script) -> set[ConditionSpec]:
+def warn_of_dead_edges(storyboard: Storyboard, context: Context) -> set[ConditionSpec]:
     """Returns the conditions whose rising edge can never come."""
     dead = set()
     for element, conditions in storyboard.triggers:
         for spec in conditions:
             if spec.record["edge"] != Edge.RISING:
                 continue
-            if reason := _why_it_cannot_rise(spec, _earliest_test_s(storyboard, element), script):
+            if reason := _why_it_cannot_rise(spec, _earliest_test_s(storyboard, element), context):
                 warn(
                     f"{spec.node.where}: its rising edge can never fire, because {reason}; "
                     "use conditionEdge='none'"
@@ -27,11 +27,11 @@ def warn_of_dead_edges(storyboard: Storyboard, script: Script) -> set[ConditionS
     return dead
 
 
-def _why_it_cannot_rise(spec: ConditionSpec, first_s: float, script: Script) -> str | None:
-    test, rule, value = (spec.record[name] for name in ("test", "rule", "value"))
-    if test == Test.VALUE and spec.record["slot"] not in script.values.changing:
+def _why_it_cannot_rise(spec: ConditionSpec, first_s: float, context: Context) -> str | None:
+    test, rule, value = (spec.record[name] for name in ("kind", "rule", "value"))
+    if test == ConditionKind.VALUE and spec.record["slot"] not in context.values.changing:
         return "nothing in the scenario changes the value"
-    if test != Test.TIME or rule == Rule.NOT_EQUAL:
+    if test != ConditionKind.TIME or rule == Rule.NOT_EQUAL:
         return None
     if rule in (Rule.LESS, Rule.LESS_OR_EQUAL):
         return "time only grows"
@@ -51,7 +51,7 @@ def _earliest_test_s(storyboard: Storyboard, element: Element) -> float:
     group = 0.0
     for spec in storyboard.triggers[act.start].conditions:
         record = spec.record
-        if record["test"] == Test.TIME and record["rule"] in _FROM_THEN_ON:
+        if record["kind"] == ConditionKind.TIME and record["rule"] in _FROM_THEN_ON:
             just_after_s = 1e-5 * (record["rule"] == Rule.GREATER)
             group = max(group, record["value"] + just_after_s + spec.delay_s)
         if record["ends_group"]:
@@ -59,11 +59,11 @@ def _earliest_test_s(storyboard: Storyboard, element: Element) -> float:
     return min(groups, default=0.0)
 
 
-def warn_of_broken_constraints(root: Node, script: Script) -> None:
+def warn_of_broken_constraints(root: Node, context: Context) -> None:
     declarations = root.find("ParameterDeclarations")
     for node in declarations.all("ParameterDeclaration") if declarations else []:
         name = node.element.get("name", "").strip().removeprefix("$")
-        text, encode = root.scope.declared()[name].text or "", script.values.encode
+        text, encode = root.scope.declared()[name].text or "", context.values.encode
         allows = [
             all(
                 compare(encode(text), each.choice("rule", RULES), encode(each.text("value")))

@@ -60,20 +60,20 @@ def open_network(path: Path | None, options: EpisodeOptions, scenario: Path) -> 
         return _open_sumo(path, root != "net", terrain)
     road_manager = _read_atlas(path)
     if terrain:
-        from roadnet.opendrive.draping import drape_atlas
+        from roadnet.opendrive.draping import drape_roads
 
-        road_manager = drape_atlas(road_manager, terrain)[0]
+        road_manager = drape_roads(road_manager, terrain)[0]
     return Network(road_manager, map_frame(road_manager.map), terrain)
 
 
 def tilted(network: Network, grade: float, scenario: Path) -> Network:
-    from roadnet.opendrive.draping import tilt_atlas
+    from roadnet.opendrive.draping import tilt_roads
 
     if network.sumo or network.terrain or not network.road_manager.roads:
         raise InputError(
             f"{scenario}: scenario.grade needs an OpenDRIVE map and no raster; use --dem alone"
         )
-    return Network(tilt_atlas(network.road_manager, grade), network.frame)
+    return Network(tilt_roads(network.road_manager, grade), network.frame)
 
 
 def _open_sumo(path: Path, is_configuration: bool, terrain: "Terrain | None") -> Network:

@@ -9,11 +9,11 @@ from navcore.jobs import current_job
 from navcore.limits import Limit
 from openscenario.actions.base import Action
 from openscenario.actions.registry import ACTION_KINDS, read_action
-from openscenario.actions.routing import Teleport
+from openscenario.actions.routing import TeleportAction
 from openscenario.kernels.records import NOBODY
 from openscenario.reading.conditions import ConditionSpec, read_groups
+from openscenario.reading.context import Context
 from openscenario.reading.nodes import Node
-from openscenario.reading.script import Script
 
 MAX_TASKS = Limit("scenario_tasks", 1_000_000, "actions, counted once for each actor")
 
@@ -31,7 +31,7 @@ class Element:
     name: str
     parent: "Element | None"
     children: list["Element"] = field(default_factory=list)
-    most_runs: int = 1
+    max_executions: int = 1
     priority: str = "parallel"
     start: int | None = None
     stop: int | None = None
@@ -60,8 +60,8 @@ class TriggerSpec(NamedTuple):
 
 
 class Storyboard:
-    def __init__(self, node: Node, script: Script) -> None:
-        self._script = script
+    def __init__(self, node: Node, context: Context) -> None:
+        self._script = context
         self.root = Element("storyboard", "Storyboard", None)
         self.tasks: list[Task] = []
         self.triggers: list[TriggerSpec] = []
@@ -85,19 +85,21 @@ class Storyboard:
                     spec.record["slot"] = self._watch(spec.watched, trigger.element)
 
     def _read_init(self, actions: Node) -> None:
-        script = self._script
+        context = self._script
         blocks: list[tuple[int, list[Action], set[int]]] = []
         for private in actions.all("Private"):
-            first = len(script.anchored_to)
-            own = [read_action(node, script) for node in private.all("PrivateAction")]
-            for entity in script.roster.several(private) if own else []:
-                blocks.append((entity, own, set(script.anchored_to[first:]) - {entity}))
+            first = len(context.reference_entities)
+            own = [read_action(node, context) for node in private.all("PrivateAction")]
+            for entity in context.entities.several(private) if own else []:
+                blocks.append((entity, own, set(context.reference_entities[first:]) - {entity}))
         self.in_scene = {entity for entity, _, _ in blocks}
-        placed = {entity for entity, own, _ in blocks if any(isinstance(a, Teleport) for a in own)}
+        placed = {
+            entity for entity, own, _ in blocks if any(isinstance(a, TeleportAction) for a in own)
+        }
         self.unplaced = self.in_scene - placed
-        shared = [read_action(n, script) for n in actions.all("GlobalAction", "UserDefinedAction")]
+        shared = [read_action(n, context) for n in actions.all("GlobalAction", "UserDefinedAction")]
         steps = [(action, NOBODY) for action in shared if not action.needs_entities]
-        steps += [(action, entity) for entity, own in _anchors_first(blocks) for action in own]
+        steps += [(action, entity) for entity, own in _references_first(blocks) for action in own]
         steps += [(action, NOBODY) for action in shared if action.needs_entities]
         for action, entity in steps:
             self.init.append(Element("action", f"Init::{action.name}", None))
@@ -127,11 +129,11 @@ class Storyboard:
         for group_node in node.all("ManeuverGroup"):
             current_job().check()
             group = self._element("maneuverGroup", group_node, act)
-            group.most_runs = group_node.integer("maximumExecutionCount", 1)
-            if group.most_runs != 1:
+            group.max_executions = group_node.integer("maximumExecutionCount", 1)
+            if group.max_executions != 1:
                 group.start = self._trigger(group, group_node, "StartTrigger")
             listed = group_node.find("Actors")
-            actors = self._script.roster.listed(listed) if listed else []
+            actors = self._script.entities.listed(listed) if listed else []
             for child in group_node.all("Maneuver", "CatalogReference"):
                 with self._script.catalogs.resolved(child, "Maneuver") as maneuver_node:
                     maneuver = self._element("maneuver", maneuver_node, group)
@@ -143,7 +145,7 @@ class Storyboard:
     def _event(self, node: Node, maneuver: Element, actors: list[int]) -> None:
         event = self._element("event", node, maneuver)
         event.priority = node.choice("priority", _PRIORITIES, "override")
-        event.most_runs = node.integer("maximumExecutionCount", 1)
+        event.max_executions = node.integer("maximumExecutionCount", 1)
         event.start = self._trigger(event, node, "StartTrigger")
         for holder in node.all("Action"):
             kind = holder.one(*ACTION_KINDS)
@@ -191,7 +193,7 @@ def _nearest(named: list[Element], watcher: Element) -> Element:
     return max(named, key=lambda element: len(own & lineage(element)))
 
 
-def _anchors_first(
+def _references_first(
     blocks: list[tuple[int, list[Action], set[int]]],
 ) -> list[tuple[int, list[Action]]]:
     """File order, except that an entity placed relative to another comes after it."""
@@ -207,6 +209,6 @@ def _anchors_first(
             order.setdefault(stack.pop())
             continue
         begun.add(number)
-        needed = sorted(n for anchor in blocks[number][2] for n in by_entity[anchor])
+        needed = sorted(n for relative in blocks[number][2] for n in by_entity[relative])
         stack += [n for n in reversed(needed) if n not in begun]
     return [blocks[number][:2] for number in order]

@@ -17,14 +17,17 @@ from terrain.heights import Terrain
 _KNOT_SPACING_M = 5.0
 
 
-def drape_atlas(road_manager: RoadManager, terrain: Terrain) -> tuple[RoadManager, LaneGraph]:
+def drape_roads(road_manager: RoadManager, terrain: Terrain) -> tuple[RoadManager, LaneGraph]:
     """The map with new elevations, and its draped graph. Superelevation and lane heights stay."""
-    graph, traces = lane_graph(road_manager)
+    graph, lane_samples = lane_graph(road_manager)
     graph = drape(graph, terrain)
     samples: dict[Road, dict[int, tuple[Floats, Floats]]] = defaultdict(dict)
-    for trace in traces:
-        z_m = graph.poses(trace.lane, trace.lane_m)[:, 2]
-        samples[trace.stretch.road][trace.stretch.number] = (trace.stations_m, z_m)
+    for samples_of_lane in lane_samples:
+        z_m = graph.poses(samples_of_lane.lane, samples_of_lane.lane_m)[:, 2]
+        samples[samples_of_lane.directed_lane.road][samples_of_lane.directed_lane.number] = (
+            samples_of_lane.stations_m,
+            z_m,
+        )
     roads = {}
     for road in road_manager.roads:
         knots = np.linspace(0, max(road.length_m, 1e-3), int(road.length_m / _KNOT_SPACING_M) + 2)
@@ -40,7 +43,7 @@ def drape_atlas(road_manager: RoadManager, terrain: Terrain) -> tuple[RoadManage
     return RoadManager(replace(road_manager.map, roads=roads)), graph
 
 
-def tilt_atlas(road_manager: RoadManager, grade: float) -> RoadManager:
+def tilt_roads(road_manager: RoadManager, grade: float) -> RoadManager:
     """The map with each reference line at a height of `grade` times its x."""
     scale = np.array([1.0, grade, grade, grade, grade])
     roads = {road.id: replace(road, elevation=road.x * scale) for road in road_manager.roads}

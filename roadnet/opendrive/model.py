@@ -50,7 +50,7 @@ class Lane:
 
 
 @dataclass(eq=False)
-class Section:
+class LaneSection:
     start_m: float
     end_m: float
     lanes: dict[int, Lane]
@@ -97,7 +97,7 @@ class Road:
     x: Floats
     y: Floats
     """The reference line; both profiles have the same pieces."""
-    sections: list[Section]
+    sections: list[LaneSection]
     name: str = ""
     junction: str | None = None
     elevation: Floats = field(default_factory=cubics.constant)

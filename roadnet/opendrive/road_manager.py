@@ -1,13 +1,13 @@
-"""A road map together with its tables: look-ups by the ids that files use."""
+"""A road map with its tables, as esmini's RoadManager: look-ups by the ids that files use."""
 
 from typing import Any
 
 from navcore.errors import InputError, suggest
-from roadnet.opendrive.joints import find_joints
+from roadnet.opendrive.kernels.coordinates import lane_to_world, road_to_lane
 from roadnet.opendrive.kernels.packing import pack
-from roadnet.opendrive.kernels.surface import place, snap
 from roadnet.opendrive.kernels.tables import NO_ROAD, Pose
 from roadnet.opendrive.model import Road, RoadMap
+from roadnet.opendrive.topology import find_lane_links
 
 
 def new_pose() -> Any:
@@ -20,8 +20,8 @@ class RoadManager:
 
     def __init__(self, road_map: RoadMap) -> None:
         self.map = road_map
-        self.joints = find_joints(road_map)
-        self.tables = pack(road_map, self.joints)
+        self.lane_links = find_lane_links(road_map)
+        self.tables = pack(road_map, self.lane_links)
         self.roads: list[Road] = list(road_map.roads.values())
         """By row of the tables."""
         self._rows = {name: row for row, name in enumerate(road_map.roads)}
@@ -63,7 +63,7 @@ class RoadManager:
                 "right lanes are -1, -2, ... and left lanes 1, 2, ... from the reference line"
             )
         pose["lane"], pose["offset_m"] = lane, offset_m
-        place(self.tables, pose)
+        lane_to_world(self.tables, pose)
         return pose
 
     def on_road(self, road: int, s_m: float, t_m: float, any_lane: bool = False) -> Any:
@@ -71,5 +71,5 @@ class RoadManager:
         pose = new_pose()
         pose["road"], pose["t_m"] = road, t_m
         pose["s_m"] = min(max(s_m, 0.0), self.roads[road].length_m)
-        snap(self.tables, pose, any_lane)
+        road_to_lane(self.tables, pose, any_lane)
         return pose

@@ -1,4 +1,4 @@
-"""Moving entities along their lanes, with lane changes and offsets."""
+"""Lane following (the default controller), LaneChangeAction and LaneOffsetAction."""
 
 import math
 
@@ -8,15 +8,15 @@ from openscenario.kernels.records import (
     NOBODY,
     TOLERANCE,
     Actor,
-    Course,
     Entities,
     Lateral,
+    LateralKind,
     Longitudinal,
     World,
 )
-from roadnet.opendrive.kernels.surface import facing, snap
+from roadnet.opendrive.kernels.coordinates import facing, road_to_lane
 from roadnet.opendrive.kernels.tables import NO_ROAD
-from roadnet.opendrive.kernels.travel import advance, along_reference_m
+from roadnet.opendrive.kernels.travel import along_reference_m, move_along_s
 
 _STEEPEST_RAD = math.pi / 2 - 1e-6
 """Any more, and an entity that moves straight sideways would seem to have turned round."""
@@ -28,33 +28,35 @@ def move(world: World, entities: Entities) -> None:
     dt = entities.clock.dt_s
     for row in range(len(entities.lateral)):
         actor, slot = entities.actors[row], entities.lateral[row]
-        if not actor.present or actor.tow != NOBODY or slot.kind == Course.PATH:
+        if not actor.present or actor.tow != NOBODY or slot.kind == LateralKind.TRAJECTORY:
             continue
         distance, is_done = 0.0 if actor.placed else actor.speed_mps * dt, False
-        if slot.kind == Course.LANE_CHANGE:
+        if slot.kind == LateralKind.LANE_CHANGE:
             speed = speed_seen_by(actor, slot.task)
             if abs(speed) < TOLERANCE:
                 continue
             distance, is_done = _change_lane(slot, speed, dt), is_over(slot.transition)
-        elif slot.kind == Course.OFFSET:
-            is_done = _shift(entities, actor, slot) and not slot.continuous
-        elif slot.kind == Course.GAP:
+        elif slot.kind == LateralKind.LANE_OFFSET:
+            is_done = _change_offset(entities, actor, slot) and not slot.continuous
+        elif slot.kind == LateralKind.DISTANCE:
             distance = _forward_part(distance, slot.left_mps * dt)
-        if not actor.own_course and (distance != 0 or slot.kind != Course.KEEP):
+        if not actor.plant_driven and (distance != 0 or slot.kind != LateralKind.NONE):
             _travel(world, actor, slot, entities.longitudinal[row], distance)
         if is_done:
-            end_course(world, entities, actor, slot)
+            end_lateral(world, entities, actor, slot)
 
 
 @inline
-def _travel(world: World, actor: Actor, slot: Lateral, pace: Longitudinal, distance: float) -> None:
-    if slot.kind != Course.KEEP:
-        _veer(actor, slot)
+def _travel(
+    world: World, actor: Actor, slot: Lateral, longitudinal: Longitudinal, distance: float
+) -> None:
+    if slot.kind != LateralKind.NONE:
+        _apply_offset(actor, slot)
     was_at_end = actor.at_road_end
-    roll(world, actor, distance)
+    move_forward(world, actor, distance)
     # It keeps its speed for one tick, in which an event may still put it back on the road.
     if was_at_end and actor.at_road_end and distance != 0:
-        actor.speed_mps = pace.wanted_mps = 0.0
+        actor.speed_mps = longitudinal.wanted_mps = 0.0
 
 
 @inline
@@ -64,24 +66,24 @@ def _forward_part(step_m: float, aside_m: float) -> float:
 
 @inline
 def _change_lane(slot: Lateral, speed_mps: float, dt_s: float) -> float:
-    """The speed is that along the slanted path. Returns what is left of it for going forward."""
+    """Returns the distance along the lane: the speed is along the path, so part goes sideways."""
     transition, step = slot.transition, abs(speed_mps) * dt_s
     _, slope, bend = evaluate(transition)
     if slot.by_distance:
         forward = step / math.sqrt(1 + slope * slope)
-        pace = abs(speed_mps) / math.sqrt(1 + slope * slope)
+        rate = abs(speed_mps) / math.sqrt(1 + slope * slope)
         transition.progress += forward
     else:
-        pace = 1.0 if abs(slope) <= abs(speed_mps) else abs(speed_mps / slope)
-        forward = _forward_part(step, slope * pace * dt_s)
-        transition.progress += pace * dt_s
+        rate = 1.0 if abs(slope) <= abs(speed_mps) else abs(speed_mps / slope)
+        forward = _forward_part(step, slope * rate * dt_s)
+        transition.progress += rate * dt_s
     slot.left_m = evaluate(transition)[0]
-    slot.left_mps, slot.left_mps2 = slope * pace, bend * pace * pace
+    slot.left_mps, slot.left_mps2 = slope * rate, bend * rate * rate
     return math.copysign(forward, speed_mps)
 
 
 @inline
-def _shift(entities: Entities, actor: Actor, slot: Lateral) -> bool:
+def _change_offset(entities: Entities, actor: Actor, slot: Lateral) -> bool:
     """Returns whether the offset has been reached."""
     transition = slot.transition
     if slot.continuous and slot.other != NOBODY:
@@ -98,13 +100,13 @@ def _shift(entities: Entities, actor: Actor, slot: Lateral) -> bool:
 
 
 @inline
-def _veer(actor: Actor, slot: Lateral) -> None:
+def _apply_offset(actor: Actor, slot: Lateral) -> None:
     """Give an entity the offset that its action wants, heading along its slanted path."""
     pose, speed = actor.pose, actor.speed_mps
     slant = 0.0
     if abs(speed) > TOLERANCE:
         ratio = slot.left_mps / speed
-        is_along_path = slot.kind != Course.OFFSET
+        is_along_path = slot.kind != LateralKind.LANE_OFFSET
         slant = math.asin(min(max(ratio, -1.0), 1.0)) if is_along_path else math.atan(ratio)
     forward = facing(pose.yaw_rad)
     pose.offset_m = forward * slot.left_m
@@ -114,7 +116,7 @@ def _veer(actor: Actor, slot: Lateral) -> None:
 
 
 @stage
-def roll(world: World, actor: Actor, distance_m: float) -> None:
+def move_forward(world: World, actor: Actor, distance_m: float) -> None:
     """Move an entity the way that it faces along its lane, or straight on where there is none."""
     pose = actor.pose
     if pose.road == NO_ROAD:
@@ -122,21 +124,21 @@ def roll(world: World, actor: Actor, distance_m: float) -> None:
         pose.y_m += distance_m * math.sin(pose.heading_rad)
         return
     ds = along_reference_m(facing(pose.yaw_rad) * distance_m, pose.curvature_per_m, pose.t_m)
-    halted = not advance(world.roads, world.itinerary, pose, ds)
+    halted = not move_along_s(world.roads, world.routes, pose, ds)
     actor.at_road_end = halted or (actor.at_road_end and distance_m == 0)
 
 
 @stage
-def end_course(world: World, entities: Entities, actor: Actor, slot: Lateral) -> None:
+def end_lateral(world: World, entities: Entities, actor: Actor, slot: Lateral) -> None:
     """End a lateral action, leaving the entity parallel to the lane in which it now is."""
-    pose, rejoin = actor.pose, slot.kind == Course.GAP
-    slot.kind, slot.left_mps, slot.left_mps2 = Course.KEEP.value, 0.0, 0.0
+    pose, rejoin = actor.pose, slot.kind == LateralKind.DISTANCE
+    slot.kind, slot.left_mps, slot.left_mps2 = LateralKind.NONE.value, 0.0, 0.0
     actor.between_lanes = False
     report_end(entities, slot.task)
-    if not actor.own_course:
+    if not actor.plant_driven:
         forward = facing(pose.yaw_rad)
         pose.yaw_rad, pose.offset_m = 0.0 if forward > 0 else math.pi, forward * slot.left_m
-        roll(world, actor, 0.0)
+        move_forward(world, actor, 0.0)
         if rejoin:
-            snap(world.roads, pose, actor.any_lane)
+            road_to_lane(world.roads, pose, actor.any_lane)
             slot.left_m = forward * pose.offset_m

@@ -11,9 +11,16 @@ from openscenario.kernels.actions.transitions import (
     span_at_rate,
     speed_seen_by,
 )
-from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Entities, Longitudinal, Pace
+from openscenario.kernels.records import (
+    NOBODY,
+    TOLERANCE,
+    Actor,
+    Entities,
+    Longitudinal,
+    LongitudinalKind,
+)
 from plant.trig import clamp
-from roadnet.opendrive.kernels.surface import sample
+from roadnet.opendrive.kernels.coordinates import sample
 
 
 @kernel
@@ -23,27 +30,27 @@ def change_speeds(entities: Entities, profiles: Records) -> None:
     for relative in range(2):
         for row in range(len(entities.longitudinal)):
             slot = entities.longitudinal[row]
-            if slot.kind == Pace.CHANGE and (slot.other != NOBODY) == relative:
+            if slot.kind == LongitudinalKind.SPEED and (slot.other != NOBODY) == relative:
                 _change(entities, entities.actors[row], slot)
-            elif slot.kind == Pace.PROFILE and not relative:
+            elif slot.kind == LongitudinalKind.SPEED_PROFILE and not relative:
                 _follow_profile(entities, profiles, entities.actors[row], slot)
 
 
 @stage
-def ask_for(
+def request_speed(
     actor: Actor, slot: Longitudinal, speed_mps: float, from_mps: float, dt_s: float
 ) -> None:
     """Set the speed that the script wants at the end of the tick."""
     slot.wanted_mps = speed_mps
     slot.wanted_mps2 = (speed_mps - from_mps) / dt_s if dt_s > 0 else 0.0
-    if not actor.own_speed:
-        actor.unpaced_mps, actor.paced_by = actor.speed_mps, slot.task
+    if not actor.speed_controlled:
+        actor.prior_speed_mps, actor.speed_set_by = actor.speed_mps, slot.task
         actor.speed_mps = speed_mps
 
 
 @inline
-def end_pace(entities: Entities, slot: Longitudinal) -> None:
-    slot.kind = Pace.HOLD.value
+def end_longitudinal(entities: Entities, slot: Longitudinal) -> None:
+    slot.kind = LongitudinalKind.NONE.value
     report_end(entities, slot.task)
 
 
@@ -70,9 +77,9 @@ def _change(entities: Entities, actor: Actor, slot: Longitudinal) -> None:
         limits = actor.limits
         reached = clamp(ideal, speed - limits.decel_mps2 * dt, speed + limits.accel_mps2 * dt)
     is_there = is_over(transition) and abs(reached - ideal) < TOLERANCE
-    ask_for(actor, slot, ideal if is_there else reached, speed, dt)
+    request_speed(actor, slot, ideal if is_there else reached, speed, dt)
     if is_there and not slot.continuous:
-        end_pace(entities, slot)
+        end_longitudinal(entities, slot)
 
 
 @inline
@@ -81,6 +88,6 @@ def _follow_profile(
 ) -> None:
     time_s = entities.clock.time_s + entities.clock.dt_s
     speed = sample(profiles, slot.profile, min(time_s, slot.profile_end_s))[0]
-    ask_for(actor, slot, speed, slot.wanted_mps, entities.clock.dt_s)
+    request_speed(actor, slot, speed, slot.wanted_mps, entities.clock.dt_s)
     if time_s > slot.profile_end_s - TOLERANCE:
-        end_pace(entities, slot)
+        end_longitudinal(entities, slot)

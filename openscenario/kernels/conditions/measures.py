@@ -5,9 +5,9 @@ import math
 from navcore.kernels.geometry import clearance_m, reach_m, shrunk, wrapped
 from navcore.kernels.jit import inline, stage
 from openscenario.kernels.boxes import box_of, footprint
-from openscenario.kernels.paths import project
-from openscenario.kernels.records import TOLERANCE, Actor, Axis, Frame, Metric, World
-from roadnet.opendrive.kernels.surface import facing
+from openscenario.kernels.records import TOLERANCE, Actor, Axis, CoordinateSystem, Metric, World
+from openscenario.kernels.trajectory_lookup import project
+from roadnet.opendrive.kernels.coordinates import facing
 from roadnet.opendrive.kernels.travel import road_offset
 
 
@@ -36,8 +36,8 @@ def separation(
 
     For free space it is measured between the boxes' centres, and else between reference points.
     """
-    frame = Frame.ENTITY.value if metric.axis == Axis.DIRECT else metric.frame
-    ahead, left, own_yaw, other_yaw = _offsets(world, frame, own, other)
+    system = CoordinateSystem.ENTITY.value if metric.axis == Axis.DIRECT else metric.system
+    ahead, left, own_yaw, other_yaw = _offsets(world, system, own, other)
     if not metric.freespace:
         return ahead, left, 0.0, 0.0
     a, b = box_of(own, 0.0, 0.0, own_yaw), box_of(other, ahead, left, other_yaw)
@@ -47,16 +47,16 @@ def separation(
 
 @inline
 def _offsets(
-    world: World, frame: int, own: Actor, other: Actor
+    world: World, system: int, own: Actor, other: Actor
 ) -> tuple[float, float, float, float]:
     """The other's reference point ahead and to the left, and both headings against that axis."""
     a, b = own.pose, other.pose
-    if frame == Frame.TRAJECTORY and own.path.stop > own.path.first:
-        first, stop = own.path.first, own.path.stop
+    if system == CoordinateSystem.TRAJECTORY and own.trajectory.stop > own.trajectory.first:
+        first, stop = own.trajectory.first, own.trajectory.stop
         s, left, bearing = project(world.points, first, stop, b.x_m, b.y_m)
-        return s - own.path_m, left, 0.0, b.heading_rad - bearing
-    if frame == Frame.ENTITY or frame == Frame.WORLD:
-        axis = a.heading_rad if frame == Frame.ENTITY else 0.0
+        return s - own.trajectory_m, left, 0.0, b.heading_rad - bearing
+    if system == CoordinateSystem.ENTITY or system == CoordinateSystem.WORLD:
+        axis = a.heading_rad if system == CoordinateSystem.ENTITY else 0.0
         c, s = math.cos(axis), math.sin(axis)
         east, north = b.x_m - a.x_m, b.y_m - a.y_m
         return (
@@ -69,8 +69,8 @@ def _offsets(
     forward = facing(a.yaw_rad)
     own_yaw = a.yaw_rad + (0.0 if forward > 0 else math.pi)
     other_yaw = b.yaw_rad + (0.0 if sense > 0 else math.pi)
-    if frame == Frame.LANE:
-        # A line beside another is shorter by its offset times the angle turned towards it.
+    if system == CoordinateSystem.LANE:
+        # Inside a bend the lane is shorter than the reference line, by t times the angle turned.
         turned = wrapped(b.heading_rad - other_yaw - a.heading_rad + own_yaw)
         ahead -= forward * (a.t_m - a.offset_m) * turned
     return ahead, left, own_yaw, other_yaw

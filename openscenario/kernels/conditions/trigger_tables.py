@@ -8,13 +8,13 @@ from openscenario.kernels.records import Metric
 from roadnet.opendrive.kernels.tables import Span
 
 
-class Test(IntEnum):
-    """What a condition asks. Those from SPEED on are asked of each triggering entity."""
+class ConditionKind(IntEnum):
+    """Those before SPEED are a <ByValueCondition>, and the others a <ByEntityCondition>."""
 
     TIME = 0
     VALUE = 1
     TIME_OF_DAY = 2
-    STAGE = 3
+    ELEMENT_STATE = 3
     SPEED = 4
     RELATIVE_SPEED = 5
     ACCELERATION = 6
@@ -47,19 +47,20 @@ class Edge(IntEnum):
 
 
 class Condition(Record):
-    test: Int8
+    kind: Int8
     rule: Int8
     edge: Int8
     ends_group: bool
     value: float
     slot: Int32
-    """In `values`. A storyboard element's stage has two: how often it has been entered, and
-    whether the element is in it now. So has the time of day: its value at time 0, and its rate."""
-    subjects: Span
+    """Its index in `values`. Two kinds use the next slot as well. ELEMENT_STATE: how often the
+    state has been entered, and whether it holds now. TIME_OF_DAY: its value at 0 s, and its rate.
+    """
+    triggering: Span
     """The triggering entities, in `members`."""
-    every_subject: bool
+    all_triggering: bool
     other: Int32
-    """The entity or the mark that it refers to."""
+    """The entity or the marker that it refers to."""
     others: Span
     metric: Metric
     angle_rad: float
@@ -72,6 +73,7 @@ class Condition(Record):
     """Where its last `delay_ticks` + 1 results begin in `history`."""
 
     seen: float
+    """For ELEMENT_STATE, the count of entries at the last test."""
     tested: bool
     held: bool
     held_from_first: bool

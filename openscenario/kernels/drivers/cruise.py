@@ -13,7 +13,7 @@ from openscenario.kernels.records import NOBODY, Actor, Entities, World
 from plant.constants import GRAVITY_MPS2
 from plant.governors import approach_speed, stopping_decel, stopping_distance
 from plant.trig import clamp
-from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.coordinates import facing
 from roadnet.opendrive.kernels.tables import NO_ROAD, Pose
 
 EASY_ACCEL_MPS2, EASY_DECEL_MPS2, HARDEST_DECEL_MPS2 = 2.0, 3.0, 9.0
@@ -53,7 +53,7 @@ def cruise(world: World, entities: Entities, driver: Cruise, scouts: Records) ->
         if wanted > 0:
             scouts[0] = actor.pose
             driver.caps_mps[row] = _safe_speed(world, entities, driver, scouts[0], row)
-        if not actor.own_course:
+        if not actor.plant_driven:
             gain = max(EASY_ACCEL_MPS2, entities.longitudinal[row].wanted_mps2) * dt
             loss = min(actor.limits.decel_mps2, HARDEST_DECEL_MPS2) * dt
             change = min(wanted, driver.caps_mps[row]) - actor.speed_mps
@@ -64,7 +64,7 @@ def cruise(world: World, entities: Entities, driver: Cruise, scouts: Records) ->
 def _safe_speed(world: World, entities: Entities, driver: Cruise, scout: Pose, row: int) -> float:
     actor = entities.actors[row]
     decel = stopping_decel(EASY_DECEL_MPS2, -GRAVITY_MPS2 * math.sin(actor.pitch_rad))
-    front_m = actor.body.ahead_m + actor.body.length_m / 2
+    front_m = actor.box.ahead_m + actor.box.length_m / 2
     range_m = stopping_distance(abs(actor.speed_mps) + 1, decel, HEADWAY_S) + front_m + STANDOFF_M
     range_m = min(range_m + _STEP_M, _FURTHEST_M)
     count, cap = _gather(entities, driver.nearby, row, range_m), math.inf
@@ -95,7 +95,7 @@ def _gather(entities: Entities, nearby: Int32s, row: int, range_m: float) -> int
     for index in range(len(entities.actors)):
         other = entities.actors[index]
         east, north = other.pose.x_m - own.pose.x_m, other.pose.y_m - own.pose.y_m
-        if east * east + north * north > (range_m + other.body.length_m + own.body.length_m) ** 2:
+        if east * east + north * north > (range_m + other.box.length_m + own.box.length_m) ** 2:
             continue
         if _is_obstacle(own, other) and east * cos + north * sin > 0 and index != row:
             nearby[count] = index

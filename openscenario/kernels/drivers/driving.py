@@ -23,7 +23,7 @@ from plant.tracking.path_follower import (
     steer_onto,
 )
 from plant.trig import clamp
-from roadnet.opendrive.kernels.surface import facing
+from roadnet.opendrive.kernels.coordinates import facing
 from roadnet.opendrive.kernels.tables import NO_ROAD, Pose
 
 BRAKING_GRIP_USE, CORNERING_GRIP_USE = 0.9, 0.75
@@ -154,7 +154,7 @@ def _steer(
     direction = -1.0 if command.reverse else 1.0
     probe(world, actor, scout, 0.0, 0.0)
     heading, offset_m = scout.heading_rad, 0.0
-    if actor.path.stop > actor.path.first:
+    if actor.trajectory.stop > actor.trajectory.first:
         east, north = state.x_m - scout.x_m, state.y_m - scout.y_m
         offset_m = north * math.cos(heading) - east * math.sin(heading)
     elif scout.road != NO_ROAD:

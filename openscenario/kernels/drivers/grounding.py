@@ -6,13 +6,13 @@ from navcore.arrays import Records
 from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.drivers.driving import PlantBinding
-from openscenario.kernels.paths import project, segment_at
 from openscenario.kernels.records import Actor, Entities, World
+from openscenario.kernels.trajectory_lookup import project, segment_at
 from plant.constants import ROAD_GRIP
 from plant.records import WHEELS, Fleet, State
-from roadnet.opendrive.kernels.surface import gradient, locate, place
+from roadnet.opendrive.kernels.coordinates import gradient, lane_to_world, world_to_lane
 from roadnet.opendrive.kernels.tables import NO_ROAD
-from roadnet.opendrive.kernels.travel import advance, along_reference_m
+from roadnet.opendrive.kernels.travel import along_reference_m, move_along_s
 
 _LEAST_GRIP, _MOST_GRIP = 0.02, 3.0
 _WINDOW_M = 10.0
@@ -43,7 +43,7 @@ def lay_ground(
                 ahead = model.wheelbase_m if wheel < 2 else 0.0
                 left = model.track_m * (0.5 - wheel % 2)
                 scout.offset_m += ahead * sin + left * cos
-                advance(world.roads, world.itinerary, scout, ahead * cos - left * sin)
+                move_along_s(world.roads, world.routes, scout, ahead * cos - left * sin)
                 friction = world.roads.lanes[scout.lane].friction
                 grip = ROAD_GRIP if math.isnan(friction) else friction
             plane.x_m, plane.y_m, plane.z_m = scout.x_m, scout.y_m, scout.z_m
@@ -64,17 +64,17 @@ def adopt_states(world: World, entities: Entities, fleet: Fleet, bindings: Recor
 
 @inline
 def _adopt(world: World, actor: Actor, binding: PlantBinding, state: State) -> None:
-    pose, points, path = actor.pose, world.points, actor.path
+    pose, points, path = actor.pose, world.points, actor.trajectory
     on_path = path.stop > path.first
     if on_path or binding.hand_steers or pose.road == NO_ROAD:
         pose.x_m, pose.y_m, pose.heading_rad = state.x_m, state.y_m, state.heading_rad
-        locate(world.roads, pose, pose.z_m, actor.any_lane)
+        world_to_lane(world.roads, pose, pose.z_m, actor.any_lane)
     else:
         _follow_on_lane(world, actor, state)
     if on_path:
-        first = segment_at(points, path, actor.path_m - _WINDOW_M, False)[0]
-        stop = segment_at(points, path, actor.path_m + _WINDOW_M, False)[0] + 2
-        actor.path_m = project(points, first, stop, state.x_m, state.y_m)[0]
+        first = segment_at(points, path, actor.trajectory_m - _WINDOW_M, False)[0]
+        stop = segment_at(points, path, actor.trajectory_m + _WINDOW_M, False)[0] + 2
+        actor.trajectory_m = project(points, first, stop, state.x_m, state.y_m)[0]
     actor.speed_mps, actor.pitch_rad, actor.roll_rad = (
         state.speed_mps,
         state.pitch_rad,
@@ -86,13 +86,13 @@ def _adopt(world: World, actor: Actor, binding: PlantBinding, state: State) -> N
 def _follow_on_lane(world: World, actor: Actor, state: State) -> None:
     """Find the plant from the lane that the script has it in, which settles any junction."""
     pose = actor.pose
-    place(world.roads, pose)
+    lane_to_world(world.roads, pose)
     for _ in range(2):
         bearing = pose.heading_rad - pose.yaw_rad
         east, north = state.x_m - pose.x_m, state.y_m - pose.y_m
         along = east * math.cos(bearing) + north * math.sin(bearing)
         pose.offset_m += north * math.cos(bearing) - east * math.sin(bearing)
         ds_m = along_reference_m(along, pose.curvature_per_m, pose.t_m)
-        actor.at_road_end = not advance(world.roads, world.itinerary, pose, ds_m)
+        actor.at_road_end = not move_along_s(world.roads, world.routes, pose, ds_m)
     pose.yaw_rad = wrapped(pose.yaw_rad + state.heading_rad - pose.heading_rad)
     pose.x_m, pose.y_m, pose.heading_rad = state.x_m, state.y_m, state.heading_rad

@@ -18,10 +18,10 @@ from roadnet.opendrive.model import (
     Connection,
     Junction,
     Lane,
+    LaneSection,
     Road,
     RoadLink,
     RoadMap,
-    Section,
     Signal,
 )
 from roadnet.tables import NONE, EdgeKind
@@ -86,7 +86,7 @@ def _road(graph: LaneGraph, name: str, shape: Floats, rows: list[int]) -> Road:
         inner, outer = cubics.constant(border_m), cubics.constant(border_m - lane["width_m"])
         lanes[-number] = Lane(-number, kind, inner, outer, True, speed_limit_mps=lane["speed_mps"])
         border_m -= lane["width_m"]
-    return Road(name, length_m, x, y, [Section(0.0, length_m, lanes)], elevation=elevation)
+    return Road(name, length_m, x, y, [LaneSection(0.0, length_m, lanes)], elevation=elevation)
 
 
 def _rounded(shape: Floats) -> tuple[float, Floats, Floats, Floats]:

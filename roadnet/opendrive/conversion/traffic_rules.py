@@ -38,7 +38,7 @@ _SIGN_REACH_M = 30.0
 GREEN_S, YELLOW_S, ALL_RED_S = 25.0, 3.0, 2.0
 
 
-class Stretch(NamedTuple):
+class DirectedLane(NamedTuple):
     """One lane of one section, driven one way."""
 
     road: Road
@@ -52,30 +52,30 @@ def _road_type(road: Road, s_m: float) -> tuple[str, float | None]:
     return stated[-1] if stated else ("", None)
 
 
-def road_type(stretch: Stretch) -> tuple[str, float]:
+def road_type(directed_lane: DirectedLane) -> tuple[str, float]:
     """The kind of road, and the lane's speed limit."""
-    section = stretch.road.sections[stretch.number]
-    kind, limit = _road_type(stretch.road, (section.start_m + section.end_m) / 2)
-    return kind, stretch.lane.speed_limit_mps or limit or _ROAD_TYPE_MPS.get(kind, _TOWN_MPS)
+    section = directed_lane.road.sections[directed_lane.number]
+    kind, limit = _road_type(directed_lane.road, (section.start_m + section.end_m) / 2)
+    return kind, directed_lane.lane.speed_limit_mps or limit or _ROAD_TYPE_MPS.get(kind, _TOWN_MPS)
 
 
-def users(stretch: Stretch) -> int:
+def allowed_classes(directed_lane: DirectedLane) -> int:
     """The vehicle classes that a lane admits; 0 if it is not for vehicles."""
-    lane, allowed = stretch.lane, 0
+    lane, allowed = directed_lane.lane, 0
     if lane.type in _LANE_USERS:
         allowed = _LANE_USERS[lane.type]
     elif lane.type in DRIVING_TYPES:
-        allowed = MOTOR_VEHICLES | (0 if road_type(stretch)[0] == "motorway" else _BICYCLES)
+        allowed = MOTOR_VEHICLES | (0 if road_type(directed_lane)[0] == "motorway" else _BICYCLES)
     named = {True: 0, False: 0}
     for allows, user in lane.access:
         named[allows] |= _ROAD_USERS.get(user, 0)
     return (named[True] or allowed) & ~named[False] if allowed else 0
 
 
-def signals_on(passage: Sequence[Stretch]) -> list[Signal]:
-    """Those that govern a way through a junction, which begins with the lane before it."""
+def signals_on(movement: Sequence[DirectedLane]) -> list[Signal]:
+    """Those that govern a movement through a junction, which begins with the lane before it."""
     found = []
-    for position, (road, _, lane, with_s) in enumerate(passage[:-1]):
+    for position, (road, _, lane, with_s) in enumerate(movement[:-1]):
         for signal in road.signals:
             to_end_m = road.length_m - signal.s_m if with_s else signal.s_m
             if signal.governs(lane, with_s) and (position > 0 or to_end_m < _SIGN_REACH_M):
@@ -83,13 +83,13 @@ def signals_on(passage: Sequence[Stretch]) -> list[Signal]:
     return found
 
 
-def right_of_way(junction: Junction | None, passage: Sequence[Stretch]) -> LinkState | None:
-    """What signs and the junction's own priorities say of a way through it, if anything."""
-    signs = [signal.type for signal in signals_on(passage)]
+def right_of_way(junction: Junction | None, movement: Sequence[DirectedLane]) -> LinkState | None:
+    """What signs and the junction's own priorities say of a movement through it, if anything."""
+    signs = [signal.type for signal in signals_on(movement)]
     for sign in signs:
         if sign in _SIGNS:
             return _SIGNS[sign]
-    crossed = {stretch.road.id for stretch in passage[1:-1]}
+    crossed = {directed_lane.road.id for directed_lane in movement[1:-1]}
     priorities = junction.priorities if junction else []
     if any(low in crossed for _, low in priorities):
         return LinkState.MINOR
@@ -107,18 +107,18 @@ def junction_kind(states: Sequence[LinkState | None], left_hand: bool) -> Juncti
 
 
 def signal_program(
-    road_map: RoadMap, junction: Junction | None, passages: Sequence[Sequence[Stretch]]
+    road_map: RoadMap, junction: Junction | None, movements: Sequence[Sequence[DirectedLane]]
 ) -> SignalProgram | None:
     """OpenDRIVE groups lights but does not time them, so each group gets green in turn.
 
-    The state has a letter for each passage, and the parameter `light:n` names the map's signal
+    The state has a letter for each movement, and the parameter `light:n` names the map's signal
     that shows letter n. None if the junction has no lights.
     """
     owners = {signal: name for name, group in road_map.controllers.items() for signal in group}
     groups, shown = [], {}
-    for index, passage in enumerate(passages):
-        lights = [signal.id for signal in signals_on(passage) if signal.is_traffic_light]
-        groups.append(owners.get(lights[0], f"road {passage[0].road.id}") if lights else None)
+    for index, movement in enumerate(movements):
+        lights = [signal.id for signal in signals_on(movement) if signal.is_traffic_light]
+        groups.append(owners.get(lights[0], f"road {movement[0].road.id}") if lights else None)
         shown.update({f"light:{index}": light for light in lights[:1]})
     listed = [name for name in (junction.controllers if junction else []) if name in groups]
     order = list(dict.fromkeys(listed + [group for group in groups if group]))

@@ -32,7 +32,7 @@ class RoadRow(Record):
     superelevation: Span
     sections: Span
     onward: Annotated[Records, Span, 2]
-    """The courses that begin beyond its START and its END."""
+    """The directed roads that begin beyond its START and its END."""
     in_junction: bool
 
 
@@ -51,8 +51,8 @@ class LaneRow(Record):
     outer: Span
     inner_height: Span
     outer_height: Span
-    ways: Annotated[Records, Span, 2]
-    """Where one can go from its START and its END, the usual way first."""
+    links: Annotated[Records, Span, 2]
+    """The `LaneLink` rows at its START and its END, the default one first."""
     friction: float
     """NaN where the map states none."""
     direction: Int8
@@ -61,7 +61,7 @@ class LaneRow(Record):
     paved: bool
 
 
-class Way(Record):
+class LaneLink(Record):
     """A lane that carries on from the end of another."""
 
     lane: Int32
@@ -69,12 +69,12 @@ class Way(Record):
     """The lane's road or, in a junction, the road to which it leads."""
     direction: Int8
     """1 if it is entered at its START, else -1."""
-    borrowed: bool
-    """It leaves from a neighbouring lane, and is taken only to keep to a route."""
+    from_neighbour: bool
+    """Such a link is taken only where a route needs it."""
 
 
-class Patch(Record):
-    """A disc that covers a short stretch of a road with all its lanes."""
+class BoundingCircle(Record):
+    """Covers a short part of a road with all its lanes, for finding the roads near a point."""
 
     x_m: float
     y_m: float
@@ -83,13 +83,13 @@ class Patch(Record):
     road: Int32
 
 
-class Separation(Record):
-    """A remembered search between two roads."""
+class RoadDistance(Record):
+    """The cached result of a search between two roads."""
 
     origin: Int32
     goal: Int32
     gap_m: Annotated[Floats, 2, 2]
-    """From each end of the origin to the beginning of each course of the goal."""
+    """From each end of the origin to where each direction of the goal begins."""
 
 
 class Pose(Record):
@@ -111,25 +111,25 @@ class Pose(Record):
     curvature_per_m: float
     """Of the reference line."""
     route: Span
-    """The part of its route still ahead, as rows of an itinerary of roads."""
+    """The part of its route still ahead, as rows of a table of roads."""
 
 
 class Roads(NamedTuple):
-    """A course is a road driven one way, numbered 2 * road + the end at which it is left."""
+    """A directed road is a road driven one way: 2 * its row + the end at which it is left."""
 
     pieces: Records
     roads: Records
     sections: Records
     lanes: Records
-    ways: Records
-    patches: Records
-    courses: Int32s
+    links: Records
+    circles: Records
+    directed_roads: Int32s
 
 
 class Search(NamedTuple):
     """Scratch space for distances along roads; one for each user."""
 
     cost_m: Floats
-    """Per course."""
+    """By directed road."""
     queue: Int32s
-    memory: Records
+    cache: Records

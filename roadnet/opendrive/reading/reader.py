@@ -10,7 +10,7 @@ from navcore.io.files import PathLike
 from navcore.io.xml_files import Element, place, read_xml
 from navcore.jobs import current_job
 from navcore.limits import Limit
-from roadnet.opendrive import cubics
+from roadnet.opendrive import cubics, curves
 from roadnet.opendrive.model import (
     END,
     START,
@@ -21,7 +21,6 @@ from roadnet.opendrive.model import (
     RoadMap,
     Signal,
 )
-from roadnet.opendrive.reading import curves
 from roadnet.opendrive.reading.attributes import (
     number,
     profile,

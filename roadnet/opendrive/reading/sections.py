@@ -8,14 +8,14 @@ from navcore.arrays import Floats
 from navcore.errors import InputError
 from navcore.io.xml_files import Element, place
 from roadnet.opendrive import cubics
-from roadnet.opendrive.model import END, Lane, Section
+from roadnet.opendrive.model import END, Lane, LaneSection
 from roadnet.opendrive.reading.attributes import number, profile, speed_mps, whole, word
 
 _SIDES = {"left": 1, "right": -1}
 _SHORTEST_CUT_M = 1.0
 
 
-def read_sections(road: Element, length_m: float, left_hand: bool) -> list[Section]:
+def read_sections(road: Element, length_m: float, left_hand: bool) -> list[LaneSection]:
     elements = sorted(road.findall("lanes/laneSection"), key=lambda each: number(each, "s", 0.0))
     if not elements:
         raise InputError(f"{place(road)}: has no <laneSection>; add its lanes")
@@ -24,9 +24,9 @@ def read_sections(road: Element, length_m: float, left_hand: bool) -> list[Secti
     if offsets and min(number(each, "s", 0.0) for each in offsets) > 0:
         centre[0, 1] = 0.0  # no offset holds before the first
     starts = [0.0] + [min(max(number(each, "s", 0.0), 0.0), length_m) for each in elements[1:]]
-    sections: list[Section] = []
+    sections: list[LaneSection] = []
     for element, start_m, end_m in zip(elements, starts, [*starts[1:], length_m], strict=True):
-        section = Section(start_m, end_m, {})
+        section = LaneSection(start_m, end_m, {})
         for side, sign in _SIDES.items():
             if sections and word(element, "singleSide") == "true" and element.find(side) is None:
                 _carry_over(sections[-1], section, sign)
@@ -38,13 +38,13 @@ def read_sections(road: Element, length_m: float, left_hand: bool) -> list[Secti
     return sections
 
 
-def cut(sections: list[Section], stations_m: list[float]) -> list[Section]:
+def cut(sections: list[LaneSection], stations_m: list[float]) -> list[LaneSection]:
     """Begin a new section at each station, such as where a tunnel or a speed limit does."""
     pieces = []
     for section in sections:
         for s_m in sorted(stations_m):
             if section.start_m + _SHORTEST_CUT_M < s_m < section.end_m - _SHORTEST_CUT_M:
-                rest = Section(s_m, section.end_m, {})
+                rest = LaneSection(s_m, section.end_m, {})
                 for sign in _SIDES.values():
                     _carry_over(section, rest, sign)
                 section.end_m = s_m
@@ -54,7 +54,7 @@ def cut(sections: list[Section], stations_m: list[float]) -> list[Section]:
     return pieces
 
 
-def _carry_over(previous: Section, section: Section, sign: int) -> None:
+def _carry_over(previous: LaneSection, section: LaneSection, sign: int) -> None:
     """Continue the lanes of one side unchanged."""
     for lane in previous.lanes.values():
         if lane.id * sign > 0:
@@ -63,7 +63,7 @@ def _carry_over(previous: Section, section: Section, sign: int) -> None:
 
 
 def _read_side(
-    elements: list[Element], section: Section, sign: int, centre: Floats, left_hand: bool
+    elements: list[Element], section: LaneSection, sign: int, centre: Floats, left_hand: bool
 ) -> None:
     inner = centre
     for element in sorted(elements, key=lambda each: abs(whole(each, "id"))):
@@ -93,7 +93,7 @@ def _read_side(
 
 
 def _outer_border(
-    lane: Element, section: Section, sign: int, inner: Floats, centre: Floats
+    lane: Element, section: LaneSection, sign: int, inner: Floats, centre: Floats
 ) -> Floats:
     # Widths win where a lane has both. A border is a t, and so carries its own sign.
     widths, borders = lane.findall("width"), lane.findall("border")

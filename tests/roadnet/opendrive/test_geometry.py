@@ -8,9 +8,9 @@ from scipy.integrate import quad
 from scipy.special import fresnel
 
 from navcore.errors import InputError, LimitError, NavsimWarning
+from roadnet.opendrive.kernels.coordinates import world_to_lane
 from roadnet.opendrive.kernels.packing import new_search
-from roadnet.opendrive.kernels.surface import locate
-from roadnet.opendrive.kernels.travel import advance, road_offset
+from roadnet.opendrive.kernels.travel import move_along_s, road_offset
 from roadnet.opendrive.reading.reader import read_road_map
 from roadnet.opendrive.road_manager import RoadManager, new_pose
 from tests.roadnet.opendrive import maps
@@ -98,7 +98,7 @@ def test_locating_a_point_gives_back_its_road_coordinates(winding, s, t):
     placed, found = winding.on_road(0, s, t), new_pose()
     for name in ("x_m", "y_m", "heading_rad"):
         found[name] = placed[name]
-    locate(winding.tables, found, math.nan, False)
+    world_to_lane(winding.tables, found, math.nan, False)
     assert found[["s_m", "t_m", "z_m"]].item() == pytest.approx((s, t, placed["z_m"]), abs=0.005)
 
 
@@ -113,7 +113,7 @@ def test_heading_settles_which_road_of_a_junction_a_point_is_on(atlas_of):
     for heading, expected in ((0.0, "west-east"), (-math.pi / 2, "north-south")):
         pose = new_pose()
         pose["x_m"], pose["y_m"], pose["heading_rad"] = -2.0, -2.0, heading
-        locate(road_manager.tables, pose, math.nan, False)
+        world_to_lane(road_manager.tables, pose, math.nan, False)
         assert road_manager.roads[pose["road"]].id == expected
 
 
@@ -124,7 +124,7 @@ def test_height_settles_between_a_bridge_and_the_road_below(atlas_of):
     for height, expected in ((0.3, "low"), (7.3, "high")):
         pose = new_pose()
         pose["x_m"], pose["y_m"] = 20.0, -2.0
-        locate(road_manager.tables, pose, height, False)
+        world_to_lane(road_manager.tables, pose, height, False)
         assert road_manager.roads[pose["road"]].id == expected
 
 
@@ -133,10 +133,10 @@ def test_roads_that_meet_end_to_end_keep_the_side_and_the_heading(atlas_of):
     second = road(2, 50, link(after=("1", "end")), x=100, hdg=math.pi)
     road_manager = atlas_of(document(first, second))
     pose = at(road_manager, "1", -1, 40, 0.5)
-    assert advance(road_manager.tables, NO_ROUTE, pose, 30.0)
+    assert move_along_s(road_manager.tables, NO_ROUTE, pose, 30.0)
     assert lane_id(road_manager, pose) == ("2", 1)
     assert pose[["x_m", "y_m", "heading_rad"]].item() == pytest.approx((70, -1.5, 0), abs=1e-9)
-    assert not advance(road_manager.tables, NO_ROUTE, pose, -60.0)
+    assert not move_along_s(road_manager.tables, NO_ROUTE, pose, -60.0)
     assert pose["x_m"] == pytest.approx(100)
 
 
@@ -145,7 +145,7 @@ def test_a_lane_that_ends_hands_over_to_its_neighbour(atlas_of):
     lanes = section(right=[lane(-1, after=-1), closing]) + section(right=[lane(-1)], s=50)
     road_manager = atlas_of(document(road(1, 100, lanes=lanes)))
     pose = at(road_manager, "1", -2, 10)
-    advance(road_manager.tables, NO_ROUTE, pose, 60.0)
+    move_along_s(road_manager.tables, NO_ROUTE, pose, 60.0)
     assert (pose["x_m"], pose["y_m"]) == (70, -2)
 
 

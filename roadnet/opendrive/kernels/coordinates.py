@@ -1,4 +1,7 @@
-"""From road coordinates to the map and back, in kernels."""
+"""Converts between world (x, y), road (s, t) and lane (lane, s, offset) coordinates.
+
+Each conversion fills in the rest of a `Pose`. World to road is by Newton's method.
+"""
 
 import math
 
@@ -11,8 +14,8 @@ NARROWEST_M = 1e-6
 _PROJECTION_STEPS = 12
 _LONGEST_PROJECTION_STEP_M = 15.0
 _EDGE_SLACK_M = 1e-3
-# Among overlapping roads, a radian off the lane's direction weighs as much as these metres off
-# its centre, and a metre of height as much as those.
+# Where roads overlap, the lane of least cost is taken. The cost is the distance from its centre,
+# plus these weights times the heading error, the height error and the distance outside the road.
 _HEADING_WEIGHT_M = 3.0
 _HEIGHT_WEIGHT = 2.0
 _OUTSIDE_WEIGHT = 100.0
@@ -61,7 +64,7 @@ def section_at(roads: Roads, road: int, s_m: float) -> int:
 
 
 @kernel
-def place(roads: Roads, pose: Pose) -> None:
+def lane_to_world(roads: Roads, pose: Pose) -> None:
     """Complete a pose from its lane, s, offset and yaw."""
     pieces, lane, s = roads.pieces, roads.lanes[pose.lane], pose.s_m
     road = roads.roads[lane.road]
@@ -107,10 +110,10 @@ def nearest_lane(roads: Roads, pose: Pose, any_type: bool) -> tuple[int, float, 
 
 
 @kernel
-def snap(roads: Roads, pose: Pose, any_type: bool) -> None:
+def road_to_lane(roads: Roads, pose: Pose, any_type: bool) -> None:
     """Complete a pose from its road, s, t and yaw."""
     pose.lane, pose.offset_m, _ = nearest_lane(roads, pose, any_type)
-    place(roads, pose)
+    lane_to_world(roads, pose)
 
 
 @stage
@@ -141,13 +144,13 @@ def _project(roads: Roads, pose: Pose) -> float:
 
 @stage
 def _try_road(roads: Roads, pose: Pose, any_type: bool) -> tuple[float, float]:
-    """Tie a pose to its road near its s. Returns how far it lies outside that road, and how
-    ill it fits the lane there."""
+    """Match a pose to its road near its s. Returns how far it lies outside that road, and the
+    cost of the lane there."""
     x, y, heading = pose.x_m, pose.y_m, pose.heading_rad
     beyond = _project(roads, pose)
     pose.lane, pose.offset_m, outside = nearest_lane(roads, pose, any_type)
     pose.yaw_rad = 0.0
-    place(roads, pose)
+    lane_to_world(roads, pose)
     pose.yaw_rad = wrapped(heading - pose.heading_rad)
     pose.x_m, pose.y_m, pose.heading_rad = x, y, heading
     turned = abs(pose.yaw_rad)
@@ -158,36 +161,36 @@ def _try_road(roads: Roads, pose: Pose, any_type: bool) -> tuple[float, float]:
 
 
 @kernel
-def locate(roads: Roads, pose: Pose, height_m: float, any_type: bool) -> None:
+def world_to_lane(roads: Roads, pose: Pose, height_m: float, any_type: bool) -> None:
     """Complete a pose from its x, y and heading; z becomes the height of the road.
 
     It stays on its road while that holds it. Where roads overlap it takes the lane that best
     fits its heading and `height_m`, which may be NaN.
     """
-    if len(roads.patches) == 0:
+    if len(roads.circles) == 0:
         pose.road = pose.lane = NO_ROAD
         return
     best, best_road, best_s = math.inf, pose.road, pose.s_m
     if pose.road != NO_ROAD:
-        outside, misfit = _try_road(roads, pose, any_type)
-        is_ambiguous = roads.roads[pose.road].in_junction and misfit > 1.0
+        outside, cost = _try_road(roads, pose, any_type)
+        is_ambiguous = roads.roads[pose.road].in_junction and cost > 1.0
         if outside < _EDGE_SLACK_M and not is_ambiguous:
             return
     reach = math.inf
-    for patch in roads.patches:
-        squared = (patch.x_m - pose.x_m) ** 2 + (patch.y_m - pose.y_m) ** 2
+    for circle in roads.circles:
+        squared = (circle.x_m - pose.x_m) ** 2 + (circle.y_m - pose.y_m) ** 2
         reach = min(reach, squared)
     reach = math.sqrt(reach)
-    for patch in roads.patches:
-        squared = (patch.x_m - pose.x_m) ** 2 + (patch.y_m - pose.y_m) ** 2
-        if squared <= (reach + patch.radius_m) ** 2:
-            pose.road, pose.s_m = patch.road, patch.s_m
-            outside, misfit = _try_road(roads, pose, any_type)
-            misfit += _OUTSIDE_WEIGHT * outside
+    for circle in roads.circles:
+        squared = (circle.x_m - pose.x_m) ** 2 + (circle.y_m - pose.y_m) ** 2
+        if squared <= (reach + circle.radius_m) ** 2:
+            pose.road, pose.s_m = circle.road, circle.s_m
+            outside, cost = _try_road(roads, pose, any_type)
+            cost += _OUTSIDE_WEIGHT * outside
             if not math.isnan(height_m):
-                misfit += _HEIGHT_WEIGHT * abs(pose.z_m - height_m)
-            if misfit < best or best_road == NO_ROAD:
-                best, best_road, best_s = misfit, pose.road, pose.s_m
+                cost += _HEIGHT_WEIGHT * abs(pose.z_m - height_m)
+            if cost < best or best_road == NO_ROAD:
+                best, best_road, best_s = cost, pose.road, pose.s_m
     pose.road, pose.s_m = best_road, best_s
     _try_road(roads, pose, any_type)
 
@@ -225,5 +228,5 @@ def trace_lane(roads: Roads, pose: Pose, stations_m: Floats, xyz_m: Floats) -> N
     """Fill `xyz_m` with the points of a pose's lane at these stations."""
     for row in range(len(stations_m)):
         pose.s_m = stations_m[row]
-        place(roads, pose)
+        lane_to_world(roads, pose)
         xyz_m[row, 0], xyz_m[row, 1], xyz_m[row, 2] = pose.x_m, pose.y_m, pose.z_m

@@ -1,11 +1,11 @@
-"""The end of a tick: trailers follow, and what conditions ask about is brought up to date."""
+"""The end of a tick: trailers follow, and velocities and timers are updated."""
 
 import math
 
 from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
-from openscenario.kernels.records import NOBODY, Actor, Entities, Pace, World
-from roadnet.opendrive.kernels.surface import gradient, is_paved, locate
+from openscenario.kernels.records import NOBODY, Actor, Entities, LongitudinalKind, World
+from roadnet.opendrive.kernels.coordinates import gradient, is_paved, world_to_lane
 
 STANDSTILL_MPS = 1e-3
 
@@ -28,14 +28,14 @@ def pull_trailers(world: World, entities: Entities) -> None:
             pose.x_m = x - trailer.coupler_m * math.cos(heading)
             pose.y_m = y - trailer.coupler_m * math.sin(heading)
             pose.heading_rad = heading
-            locate(world.roads, pose, tow.pose.z_m, trailer.any_lane)
+            world_to_lane(world.roads, pose, tow.pose.z_m, trailer.any_lane)
             trailer.present = tow.present
             trailer.speed_mps = entities.longitudinal[tow.trailer].wanted_mps = tow.speed_mps
             tow = trailer
 
 
 @kernel
-def close_tick(world: World, entities: Entities, watch_verges: bool) -> None:
+def close_tick(world: World, entities: Entities, checks_off_road: bool) -> None:
     """Move the clock on, and note how each entity has moved."""
     clock = entities.clock
     if clock.dt_s > 0:
@@ -46,12 +46,12 @@ def close_tick(world: World, entities: Entities, watch_verges: bool) -> None:
         if not actor.present:
             continue
         _note_motion(actor, clock.dt_s)
-        if not actor.own_course:
-            _lean(world, actor)
-        if entities.longitudinal[row].kind == Pace.HOLD:
+        if not actor.plant_driven:
+            _align_with_surface(world, actor)
+        if entities.longitudinal[row].kind == LongitudinalKind.NONE:
             entities.longitudinal[row].wanted_mps2 = 0.0
         now, still = clock.time_s, abs(actor.speed_mps) < STANDSTILL_MPS
-        off_road = watch_verges and not is_paved(world.roads, actor.pose)
+        off_road = checks_off_road and not is_paved(world.roads, actor.pose)
         actor.still_since_s = _since(actor.still_since_s, still, now)
         actor.off_road_since_s = _since(actor.off_road_since_s, off_road, now)
         actor.road_end_since_s = _since(actor.road_end_since_s, actor.at_road_end, now)
@@ -79,14 +79,14 @@ def _note_motion(actor: Actor, dt_s: float) -> None:
         actor.accel_mps2 = (actor.speed_mps - before.speed_mps) / dt_s
         actor.lateral_mps2 = actor.speed_mps * wrapped(pose.heading_rad - before.heading_rad) / dt_s
         actor.vertical_mps2 = (up_mps - actor.up_mps) / dt_s
-    actor.up_mps, actor.paced_by = up_mps, NOBODY
+    actor.up_mps, actor.speed_set_by = up_mps, NOBODY
     actor.placed = actor.jumped = False
     before.x_m, before.y_m, before.z_m = pose.x_m, pose.y_m, pose.z_m
     before.heading_rad, before.speed_mps = pose.heading_rad, actor.speed_mps
 
 
 @inline
-def _lean(world: World, actor: Actor) -> None:
+def _align_with_surface(world: World, actor: Actor) -> None:
     east, north = gradient(world.roads, actor.pose)
     actor.pitch_rad = actor.roll_rad = 0.0
     if east != 0 or north != 0:

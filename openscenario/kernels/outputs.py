@@ -1,4 +1,4 @@
-"""Books the energy of ideal motion, and shows the entities to the episode."""
+"""What a tick puts out: the energy of scripted motion, and the episode's entity states."""
 
 import math
 
@@ -9,11 +9,11 @@ from plant.energy import spend
 
 
 @kernel
-def book_energy(entities: Entities, model_rows: Int32s, models: Records, ledgers: Records) -> None:
+def spend_energy(entities: Entities, model_rows: Int32s, models: Records, ledgers: Records) -> None:
     """For the move just made by each entity that has an energy model and no plant."""
     for row in range(len(model_rows)):
         actor = entities.actors[row]
-        if model_rows[row] == NOBODY or not actor.present or actor.own_course or actor.jumped:
+        if model_rows[row] == NOBODY or not actor.present or actor.plant_driven or actor.jumped:
             continue
         pose, before = actor.pose, actor.before
         run_m = math.sqrt((pose.x_m - before.x_m) ** 2 + (pose.y_m - before.y_m) ** 2)

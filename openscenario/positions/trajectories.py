@@ -4,34 +4,32 @@ import cmath
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.limits import Limit
-from openscenario.kernels.records import PathPoint
-from openscenario.reading.nodes import Node
-from openscenario.reading.polylines import (
+from openscenario.kernels.records import TrajectoryPoint
+from openscenario.positions.base import (
+    Position,
+    PositionReader,
+    ResolvedPosition,
+    WorldPoint,
+    WorldView,
+    read_orientation,
+    resolve_world,
+)
+from openscenario.positions.polylines import (
     Curve,
     bearings,
     lengths,
     with_steady_accelerations,
     with_turns,
 )
-from openscenario.reading.positions import (
-    Position,
-    Spot,
-    WorldPoint,
-    read_orientation,
-    read_position,
-    world_spot,
-)
-from openscenario.reading.script import Script
-from roadnet.opendrive.reading.curves import clothoid
-
-if TYPE_CHECKING:
-    from openscenario.playing.state import ScenarioState
+from openscenario.reading.context import Context
+from openscenario.reading.nodes import Node
+from roadnet.opendrive.curves import clothoid
 
 MAX_NURBS_ORDER = Limit("nurbs_order", 20, "as the order of a NURBS")
 
@@ -46,7 +44,7 @@ class Vertex(NamedTuple):
     heading_rad: float
 
 
-Layout = Callable[["ScenarioState", Vertex, float | None], Curve]
+Layout = Callable[[WorldView, Vertex, float | None], Curve]
 """Takes where the entity is, for a shape that starts from there, and its speed if that must
 change smoothly."""
 
@@ -59,11 +57,9 @@ class Trajectory:
     oriented: bool
     """The headings are the entity's own, rather than the direction of the curve."""
 
-    def points(
-        self, state: "ScenarioState", origin: Vertex, start_mps: float | None = None
-    ) -> Records:
-        curve = self.layout(state, origin, start_mps)
-        points = PathPoint.zeros(len(curve.s_m))
+    def points(self, view: WorldView, origin: Vertex, start_mps: float | None = None) -> Records:
+        curve = self.layout(view, origin, start_mps)
+        points = TrajectoryPoint.zeros(len(curve.s_m))
         points["s_m"], points["time_s"], points["z_m"] = curve.s_m, curve.time_s, curve.z_m
         points["x_m"], points["y_m"] = curve.point.real, curve.point.imag
         points["heading_rad"] = np.unwrap(curve.heading_rad)
@@ -73,22 +69,25 @@ class Trajectory:
         return points
 
 
-def read_trajectory(holder: Node, script: Script) -> Trajectory:
-    with script.catalogs.inline_or_entry(
+def read_trajectory(holder: Node, context: Context, read_position: PositionReader) -> Trajectory:
+    with context.catalogs.inline_or_entry(
         holder.find("TrajectoryRef") or holder, "Trajectory"
     ) as node:
         shape = node.one("Shape").one(*_SHAPES)
-        trajectory = _SHAPES[shape.tag](shape, script, node.flag("closed", False))
+        trajectory = _SHAPES[shape.tag](shape, read_position, node.flag("closed", False))
         node.refuse_unread()
     return trajectory
 
 
-def trajectory_position(node: Node, script: Script) -> Position:
-    trajectory, orientation = read_trajectory(node, script), read_orientation(node, script)
+def trajectory_position(node: Node, context: Context, read_position: PositionReader) -> Position:
+    trajectory, orientation = (
+        read_trajectory(node, context, read_position),
+        read_orientation(node, context),
+    )
     s_m, t_m = node.number("s"), node.number("t", 0.0)
 
-    def spot(state: "ScenarioState", any_lane: bool) -> Spot:
-        points = trajectory.points(state, Vertex(0.0, 0.0, math.nan, 0.0))
+    def resolve(view: WorldView, any_lane: bool) -> ResolvedPosition:
+        points = trajectory.points(view, Vertex(0.0, 0.0, math.nan, 0.0))
         x, y, z, heading = (
             float(np.interp(s_m, points["s_m"], points[name])) for name in Vertex._fields
         )
@@ -96,15 +95,15 @@ def trajectory_position(node: Node, script: Script) -> Position:
         bearing = points["bearing_rad"][row] if trajectory.oriented else heading
         x, y = x - t_m * math.sin(bearing), y + t_m * math.cos(bearing)
         heading = orientation.heading_rad + (0.0 if orientation.absolute else heading)
-        return world_spot(script.road_manager, x, y, z, heading, any_lane)
+        return resolve_world(context.road_manager, x, y, z, heading, any_lane)
 
-    return Position(spot, orientation.stated)
+    return Position(resolve, orientation.stated)
 
 
-def _vertex(position: Position, state: "ScenarioState") -> Vertex:
-    if isinstance(point := position.spot, WorldPoint):
+def _vertex(position: Position, view: WorldView) -> Vertex:
+    if isinstance(point := position.resolve, WorldPoint):
         return Vertex(point.x_m, point.y_m, point.z_m, point.heading_rad)
-    pose, z_m, _ = position.spot(state, False)
+    pose, z_m, _ = position.resolve(view, False)
     return Vertex(pose["x_m"], pose["y_m"], z_m, pose["heading_rad"])
 
 
@@ -118,17 +117,17 @@ def _times(stamps: list[float]) -> tuple[Floats, bool]:
     return np.interp(np.arange(len(times)), known, times[known]), True
 
 
-def _polyline(shape: Node, script: Script, closed: bool) -> Trajectory:
+def _polyline(shape: Node, read_position: PositionReader, closed: bool) -> Trajectory:
     nodes = shape.all("Vertex")
     if not nodes:
         raise shape.error("has no <Vertex>; give it two or more")
-    positions = [read_position(node, script) for node in nodes]
+    positions = [read_position(node) for node in nodes]
     times, timed = _times([node.number("time", math.nan) for node in nodes])
     oriented = np.array([position.oriented for position in positions])
     order = list(range(len(nodes))) + [0] * ((closed and not timed) or len(nodes) == 1)
 
-    def layout(state: "ScenarioState", origin: Vertex, start_mps: float | None) -> Curve:
-        x, y, z, heading = np.array([_vertex(position, state) for position in positions])[order].T
+    def layout(view: WorldView, origin: Vertex, start_mps: float | None) -> Curve:
+        x, y, z, heading = np.array([_vertex(position, view) for position in positions])[order].T
         point = x + 1j * y
         heading = np.unwrap(np.where(oriented[order], heading, bearings(point, origin.heading_rad)))
         corners = Curve(lengths(point), times[order], point, z, heading)
@@ -151,22 +150,22 @@ class _Segment(NamedTuple):
     curvatures: tuple[float, float]
 
 
-def _clothoid(shape: Node, script: Script, closed: bool) -> Trajectory:
+def _clothoid(shape: Node, read_position: PositionReader, closed: bool) -> Trajectory:
     length_m, curvature = shape.magnitude("length"), shape.number("curvature")
     rate = shape.number("curvaturePrime", shape.number("curvatureDot", 0.0))
     curvatures = (curvature, curvature + rate * length_m)
-    segment = _Segment(shape.where, read_position(shape, script), 0.0, length_m, curvatures)
+    segment = _Segment(shape.where, read_position(shape), 0.0, length_m, curvatures)
     stamps = [shape.number(name, math.nan) for name in ("startTime", "stopTime")]
     return _of_segments([segment], *_times(stamps), closed)
 
 
-def _clothoid_spline(shape: Node, script: Script, closed: bool) -> Trajectory:
+def _clothoid_spline(shape: Node, read_position: PositionReader, closed: bool) -> Trajectory:
     segments, stamps, curvatures = [], [], (0.0, 0.0)
     for node in shape.all("ClothoidSplineSegment") or [shape.one("ClothoidSplineSegment")]:
         start = node.find("PositionStart", "Position")
         first = node.number("curvatureStart", curvatures[1])
         curvatures = (first, node.number("curvatureEnd", first))
-        position = read_position(start, script) if start else None
+        position = read_position(start) if start else None
         turn_rad, length_m = node.number("hOffset", 0.0), node.magnitude("length")
         segments.append(_Segment(node.where, position, turn_rad, length_m, curvatures))
         stamps.append(node.number("timeStart", math.nan))
@@ -180,10 +179,10 @@ def _of_segments(segments: list[_Segment], times: Floats, timed: bool, closed: b
         length_m, count = max(segment.length_m, 1e-9), min(max(count, 1), _MOST_SAMPLES)
         shapes.append(clothoid(length_m, *segment.curvatures, segment.where, count))
 
-    def layout(state: "ScenarioState", origin: Vertex, start_mps: float | None) -> Curve:
+    def layout(view: WorldView, origin: Vertex, start_mps: float | None) -> Curve:
         parts, done_m = [], 0.0
         for number, (segment, knots) in enumerate(zip(segments, shapes, strict=True)):
-            origin = _vertex(segment.start, state) if segment.start else origin
+            origin = _vertex(segment.start, view) if segment.start else origin
             turn = cmath.exp(1j * (origin.heading_rad + segment.turn_rad))
             point = complex(origin.x_m, origin.y_m) + turn * knots.point
             heading = np.angle(turn * knots.tangent)
@@ -198,7 +197,7 @@ def _of_segments(segments: list[_Segment], times: Floats, timed: bool, closed: b
     return Trajectory(layout, closed, timed, False)
 
 
-def _nurbs(shape: Node, script: Script, closed: bool) -> Trajectory:
+def _nurbs(shape: Node, read_position: PositionReader, closed: bool) -> Trajectory:
     nodes, order = shape.all("ControlPoint"), shape.integer("order")
     knots = np.array([knot.number("value") for knot in shape.all("Knot")])
     weights = np.array([node.number("weight", 1.0) for node in nodes])
@@ -210,14 +209,14 @@ def _nurbs(shape: Node, script: Script, closed: bool) -> Trajectory:
         )
     if (np.diff(knots) < 0).any() or knots[order - 1] == knots[-order] or (weights <= 0).any():
         raise shape.error("its knots must rise and its weights be positive; correct them")
-    positions = [read_position(node, script) for node in nodes]
+    positions = [read_position(node) for node in nodes]
     times, timed = _times([node.number("time", math.nan) for node in nodes])
     oriented = all(position.oriented for position in positions)
 
-    def layout(state: "ScenarioState", origin: Vertex, start_mps: float | None) -> Curve:
+    def layout(view: WorldView, origin: Vertex, start_mps: float | None) -> Curve:
         from scipy.interpolate import BSpline
 
-        x, y, z, heading = np.array([_vertex(position, state) for position in positions]).T
+        x, y, z, heading = np.array([_vertex(position, view) for position in positions]).T
         columns = np.column_stack([np.ones(len(x)), x, y, z, np.unwrap(heading)])
         count = int(np.clip(lengths(x + 1j * y)[-1] / _SPACING_M, 16 * len(x), _MOST_SAMPLES))
         along = np.linspace(knots[order - 1], knots[-order], count)

@@ -1,4 +1,4 @@
-"""Looking things up on a trajectory."""
+"""Binary search along a trajectory's polyline, and the projection of a point onto it."""
 
 import math
 
@@ -8,9 +8,9 @@ from roadnet.opendrive.kernels.tables import Span
 
 
 @stage
-def segment_at(points: Records, path: Span, value: float, by_time: bool) -> tuple[int, float]:
+def segment_at(points: Records, trajectory: Span, value: float, by_time: bool) -> tuple[int, float]:
     """The row at which the segment with this distance or time begins, and the share of it."""
-    low, high = path.first, path.stop - 1
+    low, high = trajectory.first, trajectory.stop - 1
     while high - low > 1:
         middle = (low + high) >> 1
         if (points[middle].time_s if by_time else points[middle].s_m) <= value:
@@ -28,8 +28,10 @@ def segment_at(points: Records, path: Span, value: float, by_time: bool) -> tupl
 def project(
     points: Records, first: int, stop: int, x_m: float, y_m: float
 ) -> tuple[float, float, float]:
-    """The nearest place on the segments between these rows, which reach on beyond both ends:
-    its s, how far the point lies to its left, and its bearing."""
+    """Project a point onto the segments between two rows, the first and last being extended.
+
+    Returns the s of its foot, how far the point lies to the left, and the segment's bearing.
+    """
     best, found = math.inf, (0.0, 0.0, 0.0)
     for row in range(first, stop - 1):
         a, b = points[row], points[row + 1]

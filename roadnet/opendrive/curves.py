@@ -17,7 +17,7 @@ MAX_KNOTS = Limit("curve_knots", 200_000, "knots in one curve")
 _TURN_PER_PIECE_RAD = 0.04
 _CLOTHOID_PIECE_M = 10.0
 _CUBIC_PIECE_M = 2.0
-_LEAST_CUBIC_PIECES = 8
+_MIN_CUBIC_PIECES = 8
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 
 
@@ -53,7 +53,7 @@ def parametric_cubic(coefficients: np.ndarray, end: float, length_m: float, wher
     derivative = polynomial.polyder(coefficients)
     bearing = np.unwrap(np.angle(_velocity(derivative, np.linspace(0, end, 33), end)))
     sharpest = np.abs(np.diff(bearing)).max() * (len(bearing) - 1)
-    needed = max(length_m / _CUBIC_PIECE_M, sharpest / _TURN_PER_PIECE_RAD, _LEAST_CUBIC_PIECES)
+    needed = max(length_m / _CUBIC_PIECE_M, sharpest / _TURN_PER_PIECE_RAD, _MIN_CUBIC_PIECES)
     MAX_KNOTS.check(needed, where, "check its length")
     p = np.linspace(0, end, math.ceil(needed) + 1)
     arc = _arc_lengths(derivative, p)

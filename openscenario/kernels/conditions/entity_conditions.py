@@ -1,4 +1,4 @@
-"""The conditions that are asked of an entity."""
+"""Evaluates each kind of <EntityCondition> for its triggering entities."""
 
 import math
 
@@ -7,9 +7,17 @@ from navcore.kernels.geometry import clearance_m, wrapped
 from navcore.kernels.jit import formula, inline, stage
 from openscenario.kernels.boxes import footprint, on_one_level
 from openscenario.kernels.conditions.measures import distance_m
-from openscenario.kernels.conditions.trigger_tables import Condition, Rule, Test
-from openscenario.kernels.records import NOBODY, TOLERANCE, Actor, Axis, Entities, Frame, World
-from roadnet.opendrive.kernels.surface import facing, nearest_lane
+from openscenario.kernels.conditions.trigger_tables import Condition, ConditionKind, Rule
+from openscenario.kernels.records import (
+    NOBODY,
+    TOLERANCE,
+    Actor,
+    Axis,
+    CoordinateSystem,
+    Entities,
+    World,
+)
+from roadnet.opendrive.kernels.coordinates import facing, nearest_lane
 from roadnet.opendrive.kernels.tables import NO_ROAD, Roads
 
 _WIDEST_ROAD_M = 100.0
@@ -31,57 +39,59 @@ def compare(measured: float, rule: int, value: float) -> bool:
 
 
 @stage
-def holds_for_subjects(
+def holds_for_triggering(
     world: World, entities: Entities, members: Int32s, condition: Condition
 ) -> bool:
     """For any of the triggering entities that are in the scene, or for all."""
-    test, holds = condition.test, False
-    for index in range(condition.subjects.first, condition.subjects.stop):
+    kind, holds = condition.kind, False
+    for index in range(condition.triggering.first, condition.triggering.stop):
         row = members[index]
         own = entities.actors[row]
         other = own if condition.other == NOBODY else entities.actors[condition.other]
         if not (own.present and other.present):
             continue
-        if test == Test.COLLISION:
+        if kind == ConditionKind.COLLISION:
             holds = _collides(entities, members, condition, row)
-        elif test == Test.CLEARANCE:
+        elif kind == ConditionKind.CLEARANCE:
             holds = _is_clear(world, entities, members, condition, row)
         else:
-            if test >= Test.DISTANCE:
+            if kind >= ConditionKind.DISTANCE:
                 gap_m = distance_m(world, condition.metric, own, other)
-                measured = _gap_measure(test, gap_m, own, other)
+                measured = _distance_measure(kind, gap_m, own, other)
             else:
-                measured = _own_measure(condition, own, other, entities.clock.time_s)
+                measured = _motion_measure(condition, own, other, entities.clock.time_s)
             holds = compare(measured, condition.rule, condition.value)
-        if holds != condition.every_subject:
+        if holds != condition.all_triggering:
             break
     return holds
 
 
 @stage
-def _own_measure(condition: Condition, own: Actor, other: Actor, time_s: float) -> float:
-    test, axis = condition.test, condition.metric.axis
-    if test == Test.SPEED or test == Test.RELATIVE_SPEED:
-        share = 1.0 if test == Test.RELATIVE_SPEED else 0.0
+def _motion_measure(condition: Condition, own: Actor, other: Actor, time_s: float) -> float:
+    kind, axis = condition.kind, condition.metric.axis
+    if kind == ConditionKind.SPEED or kind == ConditionKind.RELATIVE_SPEED:
+        share = 1.0 if kind == ConditionKind.RELATIVE_SPEED else 0.0
         if axis == Axis.DIRECT:
             return own.speed_mps - share * other.speed_mps
         east, north = own.east_mps - share * other.east_mps, own.north_mps - share * other.north_mps
         c, s = math.cos(own.pose.heading_rad), math.sin(own.pose.heading_rad)
         up = own.up_mps - share * other.up_mps
         return _component(axis, east * c + north * s, north * c - east * s, up)
-    if test == Test.ACCELERATION:
+    if kind == ConditionKind.ACCELERATION:
         return _component(axis, own.accel_mps2, own.lateral_mps2, own.vertical_mps2)
-    if test == Test.ANGLE:
-        frame = condition.metric.frame
-        angle = _angle(own, axis, frame)
+    if kind == ConditionKind.ANGLE:
+        system = condition.metric.system
+        angle = _angle(own, axis, system)
         if condition.other != NOBODY:
-            angle -= _angle(other, axis, frame)
+            angle -= _angle(other, axis, system)
         return abs(wrapped(angle - condition.angle_rad))
-    if test == Test.TRAVELLED:
+    if kind == ConditionKind.TRAVELLED:
         return own.odometer_m
-    if test == Test.STANDSTILL:
+    if kind == ConditionKind.STANDSTILL:
         return time_s - own.still_since_s
-    return time_s - (own.off_road_since_s if test == Test.OFF_ROAD else own.road_end_since_s)
+    return time_s - (
+        own.off_road_since_s if kind == ConditionKind.OFF_ROAD else own.road_end_since_s
+    )
 
 
 @inline
@@ -94,19 +104,19 @@ def _component(axis: int, ahead: float, left: float, up: float) -> float:
 
 
 @inline
-def _angle(actor: Actor, axis: int, frame: int) -> float:
+def _angle(actor: Actor, axis: int, system: int) -> float:
     """The rotation about an axis."""
     if axis == Axis.VERTICAL:
-        on_road = frame == Frame.ROAD or frame == Frame.LANE
+        on_road = system == CoordinateSystem.ROAD or system == CoordinateSystem.LANE
         return actor.pose.yaw_rad if on_road else actor.pose.heading_rad
     return actor.pitch_rad if axis == Axis.LATERAL else actor.roll_rad
 
 
 @stage
-def _gap_measure(test: int, gap_m: float, own: Actor, other: Actor) -> float:
-    if test == Test.DISTANCE:
+def _distance_measure(kind: int, gap_m: float, own: Actor, other: Actor) -> float:
+    if kind == ConditionKind.DISTANCE:
         return abs(gap_m)
-    if test == Test.HEADWAY:
+    if kind == ConditionKind.HEADWAY:
         return gap_m / own.speed_mps if gap_m >= 0 and own.speed_mps > TOLERANCE else math.nan
     closing, other_speed = own.speed_mps, math.hypot(other.east_mps, other.north_mps)
     if other_speed > TOLERANCE:
@@ -133,7 +143,7 @@ def _collides(entities: Entities, members: Int32s, condition: Condition, row: in
 @inline
 def _within(own: Actor, other: Actor, range_m: float) -> bool:
     """False only if the boxes are surely further apart than this."""
-    for body in (own.body, other.body):
+    for body in (own.box, other.box):
         range_m += abs(body.ahead_m) + abs(body.left_m) + (body.length_m + body.width_m) / 2
     east, north = other.pose.x_m - own.pose.x_m, other.pose.y_m - own.pose.y_m
     return east * east + north * north <= range_m * range_m

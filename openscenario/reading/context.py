@@ -1,17 +1,15 @@
 """What reading a scenario gathers, and what its parts consult while they are read."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from openscenario.kernels.records import NOBODY
 from openscenario.reading.catalogs import Catalogs
-from openscenario.reading.entities import Roster
+from openscenario.reading.entities import EntityTable
 from openscenario.reading.expressions import as_value
 from openscenario.reading.nodes import Node
+from openscenario.reading.signals import SignalPlan
 from roadnet.opendrive.road_manager import RoadManager
-
-if TYPE_CHECKING:
-    from openscenario.reading.signals import SignalPlan
 
 _FIRST_TEXT_CODE = -1e15
 
@@ -50,27 +48,27 @@ class Values:
 
 
 @dataclass
-class Script:
+class Context:
     road_manager: RoadManager
     catalogs: Catalogs
-    roster: Roster
-    signals: "SignalPlan"
+    entities: EntityTable
+    signals: SignalPlan
     version: tuple[int, int]
     left_handed: bool
     """World positions are CARLA's, with y to the south."""
     values: Values = field(default_factory=Values)
-    mark_count: int = 0
-    moving_marks: list[Any] = field(default_factory=list)
+    marker_count: int = 0
+    moving_markers: list[Any] = field(default_factory=list)
     """The `Anchor` of each mark that moves with an entity."""
     needs: set[str] = field(default_factory=set)
     """The optional parts of a tick that this scenario uses, so that no other is compiled."""
-    anchored_to: list[int] = field(default_factory=list)
+    reference_entities: list[int] = field(default_factory=list)
     """The entities that positions have been given relative to, in the order read."""
 
-    def new_mark(self) -> int:
+    def new_marker(self) -> int:
         """A row of `Cast.actors` for a position."""
-        self.mark_count += 1
-        return len(self.roster.specs) + self.mark_count - 1
+        self.marker_count += 1
+        return len(self.entities.specs) + self.marker_count - 1
 
     def optional_entity(self, node: Node, attribute: str = "entityRef") -> int:
-        return self.roster.one(node, attribute) if node.has(attribute) else NOBODY
+        return self.entities.one(node, attribute) if node.has(attribute) else NOBODY

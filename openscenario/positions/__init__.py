@@ -1,0 +1,1 @@
+"""Positions, and the routes and trajectories that are made of them."""
