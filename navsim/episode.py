@@ -26,7 +26,7 @@ from navsim.hashing import hash_tick
 from terrain.frame import Frame
 
 if TYPE_CHECKING:
-    from navsim.loading import Source
+    from navsim.source import Source
     from plant.plants import Plants
     from roadnet.graph import LaneGraph
     from terrain.heights import Terrain

@@ -1,8 +1,7 @@
 """Opens an episode file of any kind."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -10,34 +9,14 @@ from typing import TYPE_CHECKING, Any, cast
 from navcore.errors import InputError, collect_warnings
 from navcore.io.files import PathLike
 from navcore.io.inputs import bundle_name, confined_to, input_path, track_inputs, working_folder
-from navcore.knobs import Settings
 from navsim.options import EpisodeOptions
+from navsim.source import Recipe, Source
 
 if TYPE_CHECKING:
     from navsim.episode import Episode
 
 Loader = Callable[[Path, EpisodeOptions], "Episode"]
 LOADER_GROUP = "navsim.episodes"
-
-
-class Recipe(Settings):
-    """How to open an episode from a bundle of its files."""
-
-    entry: str
-    """The episode file's name in the bundle."""
-    loader: str | None = None
-    options: EpisodeOptions = EpisodeOptions()
-    working_folder: str | None = None
-    """See `navcore.io.inputs.confined_to`."""
-
-
-@dataclass(frozen=True)
-class Source:
-    """All that it takes to open an episode again."""
-
-    recipe: Recipe
-    files: Mapping[str, Path]
-    """Every file that the loader read, by its name in a bundle."""
 
 
 def open_episode(

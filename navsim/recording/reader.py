@@ -18,9 +18,10 @@ from navcore.io.files import PathLike
 from navcore.io.inputs import confined_to, input_path
 from navsim.entities import CHANNEL_UNITS, Entity, EntityState, EpisodeFrame
 from navsim.episode import Command, Episode, Scene
-from navsim.loading import Recipe, open_bundled
+from navsim.loading import open_bundled
 from navsim.recording.blocks import Block, damaged, read_blocks
 from navsim.recording.recorder import TERRAIN_FILE
+from navsim.source import Recipe
 from terrain.frame import Frame
 
 BLOCKS_KEPT = 4

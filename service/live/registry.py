@@ -12,8 +12,9 @@ from typing import Any, NoReturn
 from navcore.errors import NotFoundError
 from navcore.jobs import Job
 from navcore.limits import Limit
-from navsim.loading import Recipe, open_bundled
+from navsim.loading import open_bundled
 from navsim.maps.map import Map
+from navsim.source import Recipe
 from service.grpc.server.store import RECORDING_FILE, Store
 from service.live.runner import Runner
 

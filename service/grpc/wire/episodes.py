@@ -9,7 +9,7 @@ import numpy as np
 
 from navcore.errors import InputError
 from navsim.entities import Entity, EntityState, EpisodeFrame
-from navsim.loading import Recipe
+from navsim.source import Recipe
 from service.grpc.generated import episodes_pb2 as pb
 from service.grpc.wire.common import frame_message, given_fields
 

@@ -5,7 +5,8 @@ import pytest
 
 from navcore import InputError
 from navsim import Order, Recorder, attach_controller, open_episode, replay
-from navsim.loading import Recipe, open_bundled
+from navsim.loading import open_bundled
+from navsim.source import Recipe
 from terrain import Terrain, write_terrain
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
