@@ -1,11 +1,11 @@
 """The files that a run can leave behind."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike, check_output
+from navcore.io.files import PathLike, check_distinct, check_output
 from navcore.io.json_values import json_ready
 from navcore.io.table_output import write_table
 from navsim.episode import Episode, Observer
@@ -26,13 +26,11 @@ def writing_outputs(
     `outputs` maps `COMMON_OUTPUTS` and the episode's `report_names` to paths. They are checked
     first, so that a slip in one does not cost a long run.
     """
-    if len({Path(path).resolve() for path in outputs.values()}) < len(outputs):
-        raise InputError("two outputs name the same file, so one would be lost; rename one")
+    check_distinct(outputs.values())
     for name, path in outputs.items():
         if name not in (*COMMON_OUTPUTS, *episode.report_names()):
             raise InputError(f"a {episode.kind} episode has no '{name}' output; leave it out")
-        inputs = episode.source.files.values() if episode.source else ()
-        check_output(path, STATS_SUFFIXES if name == "stats" else (), inputs)
+        check_output(path, STATS_SUFFIXES if name == "stats" else (), _inputs(episode))
     with ExitStack() as stack:
         observers: list[Observer] = []
         if "recording" in outputs:
@@ -50,7 +48,7 @@ def writing_outputs(
 
 def write_stats(episode: Episode, path: PathLike) -> None:
     """Each vehicle's statistics as `.csv`, `.parquet`, or `.geojson` on its route or position."""
-    check_output(path, STATS_SUFFIXES)
+    check_output(path, STATS_SUFFIXES, _inputs(episode))
     columns = episode.vehicle_stats()
     if Path(path).suffix.lower() != ".geojson":
         write_table(path, columns)
@@ -67,6 +65,10 @@ def write_stats(episode: Episode, path: PathLike) -> None:
     rows = [dict(zip(columns, row, strict=True)) for row in values]
     features = [(geometries.get(r["name"]) or _point(r.get("x"), r.get("y")), r) for r in rows]
     write_geojson(path, episode.frame, features)
+
+
+def _inputs(episode: Episode) -> Iterable[Path]:
+    return episode.source.files.values() if episode.source else ()
 
 
 def _point(x: float | None, y: float | None) -> dict[str, object] | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from navcore.errors import InputError
+from navcore.io.files import explaining_write_errors
 from navcore.limits import Limit
 
 MAX_BYTES = Limit("bundle_bytes", 4 << 30, "bytes in an upload or in a recording's inputs")
@@ -45,12 +46,10 @@ def unpack(pieces: Iterable[Piece], root: Path) -> Iterator[Piece]:
         MAX_FILES.check(len(names), name[:80])
         MAX_BYTES.check(total, name[:80])
         path = root / member_name(name)
-        try:
+        with explaining_write_errors(name[:80]):
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("ab") as file:
                 file.write(data)
-        except OSError as error:
-            raise InputError(f"{name[:80]}: cannot be stored ({error.strerror})") from None
         yield name, data
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from navcore.errors import InputError, NavsimError, NotFoundError, reworded_warnings
 from navcore.io.files import PathLike
+from navcore.io.protection import note_input
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,7 @@ def input_path(path: PathLike, what: str = "file") -> Path:
         found.open("rb").close()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from None
+    note_input(found)
     for files in _tracked.get():
         files[bundle_name(found)] = found.absolute()
     return found

@@ -36,5 +36,6 @@ def write_table(path: PathLike, columns: Columns) -> None:
     arrow = require_extra("pyarrow", "parquet", "Writing Parquet")
     parquet = require_extra("pyarrow.parquet", "parquet", "Writing Parquet")
     arrays = {name: arrow.array(values, from_pandas=True) for name, values in columns.items()}
-    with atomic_write(path) as scratch:
-        parquet.write_table(arrow.table(arrays), scratch)
+    # Given a path rather than a file, pyarrow takes one with a colon for a URI.
+    with atomic_write(path) as scratch, scratch.open("wb") as file:
+        parquet.write_table(arrow.table(arrays), file)

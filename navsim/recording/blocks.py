@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from navcore.errors import InputError
+from navcore.errors import InputError, newer_format
 from navcore.limits import Limit
 
 SIGNATURE = b"\x89NAVSIM\n"
@@ -38,11 +38,12 @@ class Block:
     """Where it was read from."""
 
 
-def write_start(file: BinaryIO) -> None:
-    file.write(_START.pack(SIGNATURE, VERSION))
+def write_start(file: BinaryIO) -> int:
+    return file.write(_START.pack(SIGNATURE, VERSION))
 
 
-def write_block(file: BinaryIO, block: Block) -> None:
+def write_block(file: BinaryIO, block: Block) -> int:
+    """Returns the number of bytes written."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_FIELDS, json.dumps(block.fields))
@@ -51,8 +52,9 @@ def write_block(file: BinaryIO, block: Block) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
     payload = buffer.getvalue()
     head = _HEAD.pack(block.tag, len(payload), zlib.crc32(payload))
-    file.write(head + _CHECKSUM.pack(zlib.crc32(head)) + payload)
+    size = file.write(head + _CHECKSUM.pack(zlib.crc32(head)) + payload)
     file.flush()
+    return size
 
 
 def read_blocks(
@@ -88,10 +90,7 @@ def _check_start(start: bytes, path: Path) -> None:
         raise InputError(f"{path}: is not a navsim recording; make one with `navsim run --record`")
     version = _START.unpack(start)[1]
     if version > VERSION:
-        raise InputError(
-            f"{path}: is a recording of the newer format {version}, and this navsim reads up to "
-            f"{VERSION}; upgrade navsim"
-        )
+        raise InputError(f"{path}: {newer_format(version, VERSION)}")
     if version < 1:
         raise damaged(path, "its version")
 

@@ -3,19 +3,21 @@
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from typing import Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 
-from navcore.errors import InputError
+from navcore.errors import InputError, NavsimError
 from navcore.io import bundles
-from navcore.io.files import PathLike, check_output
+from navcore.io.files import PathLike, check_output, explaining_write_errors, growing_file
 from navcore.limits import Limit
 from navsim.entities import CHANNEL_UNITS
-from navsim.episode import Episode
+from navsim.episode import Arrays, Episode
 from navsim.recording.blocks import Block, write_block, write_start
 from navsim.recording.machine import describe_machine
 
@@ -45,7 +47,8 @@ def _check_inputs_fit(episode: Episode, path: PathLike) -> None:
 class Recorder:
     """An observer for `Episode.run`; or call it after each step of your own loop.
 
-    Leaving its `with` block by an exception keeps the file, marked as incomplete.
+    If the run or the disk fails, what was written stays, and reads as an incomplete recording.
+    A full or read-only disk raises an `InputError` whose `reason` says so.
     """
 
     def __init__(
@@ -55,53 +58,52 @@ class Recorder:
         _check_inputs_fit(episode, path)
         episode.state()  # whatever is wrong with the inputs shows before the file is touched
         self._episode, self._path = episode, Path(path)
+        self.size_bytes = 0
+        """Written so far."""
         self._last_tick = self._last_frame = -1
         self._entities_written = self._commands_written = self._pending_bytes = 0
-        self._pending: defaultdict[str, list[np.ndarray]] = defaultdict(list)
-        self._signals: list[list[str]] = []
+        self._pending: list[tuple[Arrays, list[str] | None]] = []  # with a frame's signals
         self._flushed_at = time.monotonic()
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            self._file = self._path.open("wb")
-            write_start(self._file)
-        except OSError as error:
-            raise self._cannot_write(error) from None
-        self._write_inputs()
-        self(episode)
-        self.flush()
+        self._failure: BaseException | None = None
+        self._is_closed, self._stack = False, ExitStack()
+        self._file = self._stack.enter_context(growing_file(path, self._write_start))
 
     def __call__(self, episode: Episode) -> None:
+        self._check_usable()
         if episode.tick < self._last_tick:
             raise InputError(f"{self._path}: the episode went back in time; start a new recording")
         if episode.tick == self._last_tick:
             return
-        self._last_tick = episode.tick
-        ids = episode.state()["id"]
-        self._keep(
-            ticks=np.array([episode.tick]),
-            hashes=np.array([int(episode.hash, 16)], np.uint64),
-            counts=np.array([len(ids)]),
-            id_steps=np.diff(ids, prepend=np.int32(0)),  # mostly ones, which compress to nothing
-            checks=episode.checks().copy(),
-        )
-        if self._last_frame < 0 or episode.tick - self._last_frame >= self._frame_ticks:
-            self._keep_frame()
+        self._keep_tick()
         overdue = time.monotonic() - self._flushed_at > FLUSH_INTERVAL_S
         if overdue or self._pending_bytes > FLUSH_BYTES:
             self.flush()
-            MAX_BYTES.check(self._file.tell(), self._path, "record frames less often")
+            MAX_BYTES.check(self.size_bytes, self._path, "record frames less often")
+
+    def flush(self) -> None:
+        """Write all that has been observed, so that a copy of the file holds it."""
+        with self._appending():
+            self._write_ticks()
 
     def close(self, complete: bool = True) -> None:
-        if self._file.closed:
+        """With `complete=False` it keeps what it can and never raises, as after a failure."""
+        if self._is_closed:
             return
-        with self._file:
+        try:
             if complete:
                 self(self._episode)
                 if self._last_frame != self._episode.tick:
                     self._keep_frame()
-            self.flush()
-            if complete:
-                self._write(Block(b"DONE", self._episode.stats()))
+                self.flush()
+                stats = self._episode.stats()
+                with self._appending():
+                    self._write(Block(b"DONE", stats))
+                self._stack.close()
+        finally:
+            with suppress(Exception), self._stack:
+                if self._pending or not complete:
+                    self.flush()
+            self._is_closed = True
 
     def __enter__(self) -> Self:
         return self
@@ -109,23 +111,32 @@ class Recorder:
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         self.close(complete=kind is None)
 
-    def _write_inputs(self) -> None:
-        episode, source = self._episode, self._episode.source
-        header = {
-            "navsim": version("navsim-fleet"),
-            "machine": describe_machine(),
-            "kind": episode.kind,
-            "seed": episode.seed,
-            "dt_s": episode.dt_s,
-            "begin_s": episode.begin_s,
-            "frame": asdict(episode.frame),
-            "channels": CHANNEL_UNITS,
-            "recipe": source.recipe.model_dump(mode="json") if source else None,
-        }
-        self._write(Block(b"HEAD", header))
-        scene = episode.scene()
-        if source:
-            self._write_files(dict(source.files))
+    def _check_usable(self) -> None:
+        if isinstance(self._failure, NavsimError):
+            raise self._failure
+        if self._failure or self._is_closed:
+            raise InputError(f"{self._path}: the recording has ended; start a new one")
+
+    @contextmanager
+    def _appending(self) -> Iterator[None]:
+        """A failure ends the recording: a block that followed a torn one would read as damage."""
+        self._check_usable()
+        try:
+            with explaining_write_errors(self._path):
+                yield
+        except BaseException as error:
+            self._failure = error
+            with suppress(NavsimError):
+                self._stack.close()
+            raise
+
+    def _write_start(self, file: BinaryIO) -> None:
+        self._file = file
+        self.size_bytes = write_start(file)
+        self._write(Block(b"HEAD", _header(self._episode)))
+        scene = self._episode.scene()
+        if source := self._episode.source:
+            self._write_files(source.files)
         elif scene.terrain:
             from terrain.raster.writer import write_terrain
 
@@ -139,50 +150,74 @@ class Recorder:
                 "points": np.concatenate(list(routes.values())),
             }
             self._write(Block(b"PATH", {}, arrays))
+        self._keep_tick()
+        self._write_ticks()
 
-    def _write_files(self, files: dict[str, Path]) -> None:
+    def _write_files(self, files: Mapping[str, Path]) -> None:
         for name, data in bundles.pieces_of(files):
             self._write(Block(b"FILE", {"name": name}, {"data": np.frombuffer(data, np.uint8)}))
+
+    def _keep_tick(self) -> None:
+        episode = self._episode
+        ids = episode.state()["id"]
+        self._last_tick = episode.tick
+        self._keep(
+            None,
+            ticks=np.array([episode.tick]),
+            hashes=np.array([int(episode.hash, 16)], np.uint64),
+            counts=np.array([len(ids)]),
+            id_steps=np.diff(ids, prepend=np.int32(0)),  # mostly ones, which compress to nothing
+            checks=episode.checks().copy(),
+        )
+        if self._last_frame < 0 or episode.tick - self._last_frame >= self._frame_ticks:
+            self._keep_frame()
 
     def _keep_frame(self) -> None:
         states = self._episode.state()
         self._last_frame = self._episode.tick
-        self._signals.append(list(self._episode.signals()))
         self._keep(
+            list(self._episode.signals()),
             frame_ticks=np.array([self._last_frame]),
             frame_counts=np.array([len(states)]),
             **{name: states[name].copy() for name in ("id", *CHANNEL_UNITS)},
         )
 
-    def _keep(self, **arrays: np.ndarray) -> None:
-        for name, array in arrays.items():
-            self._pending[name].append(array)
-            self._pending_bytes += array.nbytes
+    def _keep(self, signals: list[str] | None, **arrays: np.ndarray) -> None:
+        # In one step, so that Ctrl-C cannot leave the arrays with different lengths.
+        self._pending.append((arrays, signals))
+        self._pending_bytes += sum(array.nbytes for array in arrays.values())
 
-    def flush(self) -> None:
-        """Write all that has been observed, so that a copy of the file holds it."""
+    def _write_ticks(self) -> None:
         entities = self._episode.entities[self._entities_written :]
         commands = self._episode.commands[self._commands_written :]
         fields = {
-            "entities": [vars(e) for e in entities],
-            "commands": [vars(c) for c in commands],
-            "signals": self._signals,
+            "entities": [vars(entity) for entity in entities],
+            "commands": [vars(command) for command in commands],
+            "signals": [signals for _, signals in self._pending if signals is not None],
         }
-        arrays = {name: np.concatenate(parts) for name, parts in self._pending.items()}
-        self._write(Block(b"TICK", fields, arrays))
+        parts = defaultdict(list)
+        for arrays, _ in self._pending:
+            for name, array in arrays.items():
+                parts[name].append(array)
+        self._write(Block(b"TICK", fields, {name: np.concatenate(parts[name]) for name in parts}))
         self._entities_written += len(entities)
         self._commands_written += len(commands)
         self._pending.clear()
-        self._signals.clear()
         self._pending_bytes, self._flushed_at = 0, time.monotonic()
 
     def _write(self, block: Block) -> None:
-        try:
-            write_block(self._file, block)
-        except OSError as error:
-            raise self._cannot_write(error) from None
+        self.size_bytes += write_block(self._file, block)
 
-    def _cannot_write(self, error: OSError) -> InputError:
-        return InputError(
-            f"{self._path}: cannot be written ({error.strerror}); choose another place"
-        )
+
+def _header(episode: Episode) -> dict[str, Any]:
+    return {
+        "navsim": version("navsim-fleet"),
+        "machine": describe_machine(),
+        "kind": episode.kind,
+        "seed": episode.seed,
+        "dt_s": episode.dt_s,
+        "begin_s": episode.begin_s,
+        "frame": asdict(episode.frame),
+        "channels": CHANNEL_UNITS,
+        "recipe": episode.source.recipe.model_dump(mode="json") if episode.source else None,
+    }

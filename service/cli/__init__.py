@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import signal
 
 import typer
 
@@ -65,4 +66,6 @@ def main() -> None:
     # again, and once more at exit, is much of a short command's time.
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # Stopping as on Ctrl-C keeps what was recorded, and removes scratch files and locks.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     app(prog_name="navsim")

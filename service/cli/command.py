@@ -13,6 +13,7 @@ import typer
 
 from navcore.errors import CancelledError, NavsimError
 from navcore.io.json_values import json_ready
+from navcore.io.protection import protecting_inputs
 from navcore.kernels.threads import set_threads
 from service.cli.console import reporting, tell
 from service.cli.flags import expand, keyword
@@ -50,7 +51,7 @@ def as_command(function: Callable[..., Report | None]) -> Callable[..., None]:
     def command(as_json: bool, threads: int | None, **flags: Any) -> None:
         try:
             set_threads(threads)
-            with reporting():
+            with reporting(), protecting_inputs():
                 report = function(**gather({**flags, "as_json": as_json}))
         except NavsimError as error:
             tell(f"error: {error}")

@@ -1,7 +1,9 @@
+import resource
 import shutil
 import struct
 import subprocess
 import sys
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -147,3 +149,63 @@ def test_past_its_limit_a_recording_stays_whole_and_never_replaces_an_input(
     with pytest.raises(InputError, match="less often"), Recorder(episode, "r.navrec") as recorder:
         episode.run([recorder])
     assert [tick.tick for tick in Recording("r.navrec").ticks()] == list(range(episode.tick + 1))
+
+
+@contextmanager
+def disk_with_room_for(size_bytes):
+    """The system cuts a write short at that size of file, and fails the next, like a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("fails_at", ["a tick", "the end"])
+def test_a_full_disk_keeps_what_was_recorded(episode_file, tmp_path, fails_at):
+    episode = open_episode(episode_file)
+    recorder = Recorder(episode, "out/r.navrec")
+    for _ in range(30):
+        episode.step()
+        recorder(episode)
+    recorder.flush()
+    episode.step()
+    recorder(episode)
+    with disk_with_room_for(recorder.size_bytes + 99), pytest.raises(InputError) as failure:
+        recorder.flush() if fails_at == "a tick" else recorder.close()
+    assert failure.value.reason == "DISK_FULL"
+    with pytest.raises(InputError, match="the disk is full"):
+        recorder(episode)
+    recorder.close(complete=False)
+    recording = Recording("out/r.navrec")
+    assert (recording.complete, recording.last_tick) == (False, 30)
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["r.navrec"]
+    with pytest.warns(NavsimWarning, match="incomplete"):
+        assert replay("out/r.navrec").matches
+
+
+def test_a_recording_that_cannot_begin_leaves_the_earlier_one(episode_file):
+    episode = open_episode(episode_file)
+    Recorder(episode, "r.navrec").close()
+    with disk_with_room_for(999), pytest.raises(InputError, match="the disk is full"):
+        Recorder(episode, "r.navrec")
+    assert Recording("r.navrec").complete
+
+
+def test_a_failure_of_the_episode_keeps_every_tick(episode_file, monkeypatch):
+    episode = open_episode(episode_file)
+    monkeypatch.setattr(episode, "stats", lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError), Recorder(episode, "r.navrec") as recorder:
+        episode.run([recorder])
+    recording = Recording("r.navrec")
+    assert (recording.complete, recording.last_tick) == (False, 100)
+
+
+def test_two_runs_cannot_share_a_recording(episode_file):
+    first, second = open_episode(episode_file), open_episode(episode_file, seed=2)
+    with Recorder(first, "r.navrec") as recorder:
+        with pytest.raises(InputError, match="another run is writing it"):
+            Recorder(second, "r.navrec")
+        first.run([recorder])
+    assert replay("r.navrec").hash == first.hash

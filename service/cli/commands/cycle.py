@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from navcore.io.files import check_output
-from navcore.io.inputs import track_inputs
 from navsim.logs.options import Conditions, TraceOptions
 from service.cli.command import Report
 from service.cli.console import pairs, table
@@ -41,11 +40,10 @@ def cycle(
     from navsim.logs.reading import read_trace
     from plant.vehicle import load_vehicle
 
-    with track_inputs() as inputs:
-        driven = load_vehicle(vehicle)
-        trace = read_trace(file, trace_options, _terrain(dem, dem_options))
     if out:
-        check_output(out, (".csv", ".parquet"), inputs.values())
+        check_output(out, (".csv", ".parquet"))
+    driven = load_vehicle(vehicle)
+    trace = read_trace(file, trace_options, _terrain(dem, dem_options))
     load = {k: v for k, v in {"payload_kg": payload, "charge": charge}.items() if v is not None}
     result = drive_trace(trace, driven.with_values(load, driven.name), conditions)
     if out:

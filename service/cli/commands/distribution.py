@@ -35,7 +35,7 @@ def run_all(file: str, options: EpisodeOptions, paths: Mapping[str, str], run: R
     distribution = read_distribution(file, options.seed)
     MAX_RUNS.check(len(distribution), file, f"pick one with --set {RUN_KEY}=N, use a study")
     for path in paths.values():
-        check_output(path, inputs=[file])
+        check_output(path)
     runs, reports = [], []
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")

@@ -50,7 +50,7 @@ def udp(
     options = read_yaml(control, ControlOptions) if control else ControlOptions()
     options = options.with_values({"pace": pace} if pace else {}, "--pace")
     if record:
-        check_output(record, inputs=[file, control or ""])
+        check_output(record)
     with UdpLink(entity, host, port, insecure) as link:
         runner = Runner(open_episode(file, episode.options()), Path(record) if record else None)
         try:

@@ -34,7 +34,7 @@ def matrix(
     if goals.coordinates != starts.coordinates:
         raise InputError(f"{destinations}: is in other coordinates than {origins}; use one kind")
     if out:
-        check_output(out, MATRIX_SUFFIXES, [origins, destinations or ""])
+        check_output(out, MATRIX_SUFFIXES)
     with source.opened() as site_map:
         found = site_map.matrix(asked.query(), starts.points, goals.points, starts.coordinates)
     if out:
@@ -78,7 +78,7 @@ def reach(
 
     start = parse_point(origin, "--from")
     for path in out or ():
-        check_output(path, REACH_SUFFIXES, source.spec.named_files)
+        check_output(path, REACH_SUFFIXES)
     with source.opened() as site_map:
         found = site_map.reach(asked.query(), start, budget, round_trip, points.coordinates)
     for path in out or ():

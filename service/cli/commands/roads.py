@@ -30,7 +30,7 @@ def roads(
 
     spec = MapSpec.of(network, dem=dem, terrain=reading)
     for path in out or ():
-        check_output(path, NETWORK_SUFFIXES, spec.named_files)
+        check_output(path, NETWORK_SUFFIXES)
     site_map = open_map(spec)
     graph = site_map.network()
     for path in out or ():

@@ -70,7 +70,7 @@ def route(
 
     trips, query, spec = wanted.read(), asked.query(), source.spec
     for path in out or ():
-        check_output(path, route_suffixes(spec), [*spec.named_files, wanted.trips or ""])
+        check_output(path, route_suffixes(spec))
     with source.opened() as site_map:
         routes = site_map.routes(query, trips, drive)
     data: dict[str, Any] = {"routes": [found.summary() for found in routes]}

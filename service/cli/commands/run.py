@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from navcore.errors import InputError
+from navcore.io.files import check_distinct
 from navsim.options import EpisodeOptions
 from service.cli.command import Report
 from service.cli.commands.distribution import has_many_runs, run_all
@@ -125,6 +126,7 @@ def _run(
     options: EpisodeOptions,
     paths: Mapping[str, str],
 ) -> dict[str, Any]:
+    check_distinct(paths.values())
     if remote.server:
         with remote.connect() as client:
             return client.run_episode(

@@ -28,7 +28,7 @@ def terrain(
     from navsim.maps.map import Query
 
     for path in out or ():
-        check_output(path, (".tif", ".tiff", ".png"), paths)
+        check_output(path, (".tif", ".tiff", ".png"))
     query, source = Query(vehicle, payload_kg=payload, grip=grip), MapFlags(paths, reading, remote)
     with source.opened() as site_map:
         summary = site_map.describe(query)

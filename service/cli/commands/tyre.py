@@ -21,7 +21,7 @@ def tyre(
     from plant.tyres.tyre import POINT_COLUMNS, Tyre
 
     if out:
-        check_output(out, (".csv", ".parquet"), [file, points])
+        check_output(out, (".csv", ".parquet"))
     model, given = Tyre.read(file), read_table(points, POINT_COLUMNS)
     columns = {name: given.numbers(name) for name in POINT_COLUMNS}
     try:
