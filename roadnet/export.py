@@ -38,8 +38,10 @@ def to_networkx(graph: LaneGraph, vehicle_class: int = IGNORING) -> Any:
     for row in np.unique(ends):
         place = {"x": float(x[row]), "y": float(y[row]), "z": float(graph.junctions["z_m"][row])}
         result.add_node(graph.junction_ids[row], **place)
-    for (start, end), facts in zip(ends, _facts(graph, edges), strict=True):
-        result.add_edge(graph.junction_ids[start], graph.junction_ids[end], facts["id"], **facts)
+    for (start, end), properties in zip(ends, _properties(graph, edges), strict=True):
+        result.add_edge(
+            graph.junction_ids[start], graph.junction_ids[end], properties["id"], **properties
+        )
     return result
 
 
@@ -51,8 +53,8 @@ def write_roads_geojson(path: PathLike, graph: LaneGraph) -> None:
         shape_m[:, 0], shape_m[:, 1] = graph.frame.to_map(shape_m[:, 0], shape_m[:, 1])
         return {"type": "LineString", "coordinates": shape_m}
 
-    facts = _facts(graph, np.flatnonzero(graph.edges["kind"] == EdgeKind.NORMAL))
-    write_geojson(path, graph.frame, zip(map(line, road_lines(graph)), facts, strict=True))
+    properties = _properties(graph, np.flatnonzero(graph.edges["kind"] == EdgeKind.NORMAL))
+    write_geojson(path, graph.frame, zip(map(line, road_lines(graph)), properties, strict=True))
 
 
 def draw_roads(path: PathLike, graph: LaneGraph, terrain: "Terrain | None" = None) -> None:
@@ -94,7 +96,7 @@ def draw_roads(path: PathLike, graph: LaneGraph, terrain: "Terrain | None" = Non
     save_figure(figure, path)
 
 
-def _facts(graph: LaneGraph, edges: Ints) -> Iterator[dict[str, Any]]:
+def _properties(graph: LaneGraph, edges: Ints) -> Iterator[dict[str, Any]]:
     middle = middle_lanes(graph)
     for edge in edges.tolist():
         row, lane = graph.edges[edge], graph.lanes[middle[edge]]

@@ -65,10 +65,10 @@ class DriveTask:
         self._goals, self._steps = np.zeros(count, complex), np.zeros(count, int)
         self._looks = np.outer(np.exp(1j * np.array(LOOK_BEARINGS_RAD)), LOOK_AHEAD_M).ravel()
 
-    def restart(self, slots: Ints, chance: np.random.Generator) -> None:
+    def restart(self, slots: Ints, random: np.random.Generator) -> None:
         for slot in slots.tolist():
-            start, self._goals[slot] = self._draw_ends(chance)
-            self._plants.restart(slot, start.real, start.imag, chance.uniform(-math.pi, math.pi))
+            start, self._goals[slot] = self._draw_ends(random)
+            self._plants.restart(slot, start.real, start.imag, random.uniform(-math.pi, math.pi))
         self._steps[slots] = 0
 
     def step(self, actions: np.ndarray) -> tuple[Floats, Bools, Bools]:
@@ -108,10 +108,8 @@ class DriveTask:
         if np.shape(actions) != (len(commands), 2) or not np.isfinite(actions).all():
             raise InputError("an action is two finite numbers from -1 to 1: steering and pushing")
         steer, push = np.clip(actions, -1, 1).T
-        commands["steer_rad"], commands["pedals"] = (
-            steer * self._vehicle.max_steer_rad,
-            self._options.pedals,
-        )
+        commands["steer_rad"] = steer * self._vehicle.max_steer_rad
+        commands["pedals"] = self._options.pedals
         commands["throttle"], commands["brake"] = push.clip(0), (-push).clip(0)
         commands["accel_mps2"] = push * np.where(
             push > 0, driving.max_accel_mps2, driving.max_decel_mps2
@@ -127,11 +125,11 @@ class DriveTask:
         )
         return self._infeasible[rows, cols] | (rows != cells[0]) | (cols != cells[1])
 
-    def _draw_ends(self, chance: np.random.Generator) -> tuple[complex, complex]:
+    def _draw_ends(self, random: np.random.Generator) -> tuple[complex, complex]:
         grid = self._terrain.grid
         for _ in range(PLACING_TRIES):
-            start = complex(*grid.to_world(*chance.uniform(0, np.subtract(grid.shape, 1))))
-            goal = start + self._options.goal_distance_m * np.exp(1j * chance.uniform(0, math.tau))
+            start = complex(*grid.to_world(*random.uniform(0, np.subtract(grid.shape, 1))))
+            goal = start + self._options.goal_distance_m * np.exp(1j * random.uniform(0, math.tau))
             if not self._is_blocked(np.array([start, goal])).any():
                 return start, goal
         raise InputError("the terrain has no room for a start and a goal; lower goal_distance_m")

@@ -49,7 +49,7 @@ class Instruments:
         """Those of the named entities that are in the scene."""
         episode = self._episode
         if episode.tick < self._tick:
-            self._forget()
+            self._reset()
         self._tick = episode.tick
         self._note_new_entities()
         states = episode.state()
@@ -59,7 +59,7 @@ class Instruments:
         present = ((name, int(rows[self._ids[name]])) for name in names if name in self._ids)
         return {name: self._observe(name, row, around) for name, row in present if row >= 0}
 
-    def _forget(self) -> None:
+    def _reset(self) -> None:
         self._scene = self._episode.scene()
         self._ids: dict[str, int] = {}
         self._sizes_m: Floats = np.empty((0, 3))
@@ -98,8 +98,8 @@ class Instruments:
         turned = turn_between(_angles(last.state), _angles(state))
         velocity = (_position(state) - _position(last.state)) / dt_s
         accel = 0.0 if last.velocity_mps is None else (velocity - last.velocity_mps) / dt_s
-        speeding = float(state["speed_mps"] - last.state["speed_mps"]) / dt_s
-        return _Motion(tick, state, speeding, turned / dt_s, velocity, axes @ (accel + gravity))
+        accel_mps2 = float(state["speed_mps"] - last.state["speed_mps"]) / dt_s
+        return _Motion(tick, state, accel_mps2, turned / dt_s, velocity, axes @ (accel + gravity))
 
     def _readings(
         self, name: str, motion: _Motion, row: int, around: Surroundings
@@ -138,8 +138,8 @@ class Instruments:
     def _wheel_speeds_mps(self, motion: _Motion) -> Floats:
         """Wheels that spin or lock show it; on a plant without such wheels they roll."""
         index = int(motion.state["id"])
-        if seat := self._episode.plant_of(index):
-            plants, slot = seat
+        if held := self._episode.plant_of(index):
+            plants, slot = held
             if plants.states["kind"][slot] != KINEMATIC:
                 rims_mps = plants.wheels(slot)["rim_mps"]
                 return np.repeat(rims_mps, WHEELS // len(rims_mps))

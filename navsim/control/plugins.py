@@ -5,6 +5,7 @@ import functools
 import importlib
 import runpy
 import traceback
+import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -107,7 +108,8 @@ class _Attachment:
         from navsim.control.instruments import Instruments
 
         self._make, self._patterns = make, [patterns] if isinstance(patterns, str) else patterns
-        self._instruments = Instruments(episode, sensors)
+        # The episode holds this object, so a strong reference would make a cycle.
+        self._instruments = Instruments(weakref.proxy(episode), sensors)
         self._tick = -1
         self._start_again()
 

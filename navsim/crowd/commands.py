@@ -71,7 +71,7 @@ class Commands:
         agent = self._sim.world.agents[i]
         if agent["phase"] == CONTROLLED:
             agent["phase"] = PARKED if self._sim.world.vehicle_stats["arrived"][i] else DRIVING
-            self._sim.traffic.reservations["least_left_m"][i] = float("inf")
+            self._sim.table.reservations["least_left_m"][i] = float("inf")
             self._sim.hasten_round()
             self._sim.recount()
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, NoRouteError
+from navsim.crowd.avoidance.manoeuvring.planner import ManoeuvrePlanner
 from navsim.crowd.avoidance.queues import Jam, jams_ahead
 from navsim.crowd.avoidance.resolver import DeadlockResolver
 from navsim.crowd.kernels.records import (
@@ -60,7 +61,7 @@ class Departures:
         self._sim, self._occupancy = simulation, occupancy
         self._informed: dict[TerrainRouter, TerrainRouter] = {}
         self._round_jam = lru_cache(JAM_ROUTERS)(_avoiding_disc)
-        self.resolver = DeadlockResolver(simulation, self._replan, self._give_up)
+        self._manoeuvres = ManoeuvrePlanner(simulation)
 
     def map_changed(self) -> None:
         self._informed.clear()
@@ -85,13 +86,13 @@ class Departures:
 
     def send(
         self,
-        sorties: Sequence[tuple[VehicleInfo, Mission, PlannedTrip]],
+        planned_vehicles: Sequence[tuple[VehicleInfo, Mission, PlannedTrip]],
         effective: Callable[[Vehicle], Vehicle],
     ) -> None:
         """Add vehicles whose journeys are planned. They enter the scene when they are due."""
         sim, first = self._sim, len(self.members)
         runs: list[list] = []  # neighbours of one type and plant are added at once
-        for member, _, _ in sorties:
+        for member, _, _ in planned_vehicles:
             if runs and runs[-1][0] is member.vehicle and runs[-1][1] == member.plant:
                 runs[-1][2] += 1
             else:
@@ -99,8 +100,10 @@ class Departures:
         for vehicle, plant, count in runs:
             sim.plants.add(effective(vehicle), plant, np.zeros(count))
         sim.add_agents()
-        sim.reserve(2 * sum(len(leg.path) for _, _, journey in sorties for leg in journey.legs))
-        for i, (member, mission, journey) in enumerate(sorties, start=first):
+        sim.reserve(
+            2 * sum(len(leg.path) for _, _, journey in planned_vehicles for leg in journey.legs)
+        )
+        for i, (member, mission, journey) in enumerate(planned_vehicles, start=first):
             self.members.append(replace(member, reason=journey.reason))
             agent = sim.world.agents[i]
             agent["resume_s"], agent["stays"] = mission.depart_s, mission.stays
@@ -111,11 +114,8 @@ class Departures:
 
     def _note_ends(self, i: int, mission: Mission) -> None:
         """For the statistics of a vehicle without a route: its ends, if they are on the map."""
-        agent, stats, grid = (
-            self._sim.world.agents[i],
-            self._sim.world.vehicle_stats[i],
-            self._sim.costmaps.terrain.grid,
-        )
+        agent, stats = self._sim.world.agents[i], self._sim.world.vehicle_stats[i]
+        grid = self._sim.costmaps.terrain.grid
         stats["planned_time_s"] = stats["planned_energy_kj"] = math.nan
         for record, end, asked in ((stats, "from", "start"), (agent, "goal", "goal")):
             x_m = y_m = np.array(math.nan)
@@ -163,7 +163,7 @@ class Departures:
             journey = PlannedTrip.of(router.route(start, goal), [])
             self._line_up(i, journey, 0.0)
             return
-        kept = self.resolver.manoeuvrer.kept(i, anywhere=True)
+        kept = self._manoeuvres.kept(i, anywhere=True)
         assert kept is not None
         journey = PlannedTrip.of(router.route(self._on_map(kept[-1]), goal), [])
         if not self._switch(i, kept, journey):
@@ -174,11 +174,11 @@ class Departures:
         if agent["phase"] != CONTROLLED:
             agent["phase"], sim.plants.states["active"][i] = DRIVING, True
         stats["arrived"], stats["end_s"], member.reason = False, math.nan, ""
-        sim.traffic.reservations["gained_s"][i] = sim.time_s
+        sim.table.reservations["gained_s"][i] = sim.time_s
 
     def _replan(self, i: int, standing: Sequence[int]) -> bool:
         member = self.members[i]
-        kept = self.resolver.manoeuvrer.kept(i)
+        kept = self._manoeuvres.kept(i)
         if kept is None or not self.settings.navigator.replan:
             return kept is None
         router = self.informed_router(self._vehicle(i), member.route)
@@ -193,14 +193,15 @@ class Departures:
             return False
         return self._take_new_route(i, kept, journey)
 
-    def resolve(self, needy: Sequence[int]) -> None:
-        """The end of a round: see to those in need, and lead queues round their jams."""
-        self.resolver(needy)
+    def resolve(self, blocked: Sequence[int]) -> None:
+        """The end of a round: resolve blockages, and lead queues round their jams."""
+        # Not kept: it holds this object's methods, which would make a reference cycle.
+        DeadlockResolver(self._sim, self._manoeuvres, self._replan, self._give_up).resolve(blocked)
         for i, jam in jams_ahead(self._sim) if self.settings.navigator.replan else ():
             self._divert(i, jam)
 
     def _divert(self, i: int, jam: Jam) -> None:
-        sim, kept = self._sim, self.resolver.manoeuvrer.kept(i)
+        sim, kept = self._sim, self._manoeuvres.kept(i)
         if kept is None or sim.world.vehicle_stats["replans"][i] >= MOST_DIVERSIONS:
             return
         router = self.informed_router(self._vehicle(i), self.members[i].route)
@@ -235,24 +236,24 @@ class Departures:
         return True
 
     def _switch(self, i: int, kept: Records, journey: PlannedTrip) -> bool:
-        manoeuvrer, reservation = self.resolver.manoeuvrer, self._sim.traffic.reservations[i]
-        found = manoeuvrer.onto(i, kept, journey.knots(self._vehicle(i).driving))
+        manoeuvres, reservation = self._manoeuvres, self._sim.table.reservations[i]
+        found = manoeuvres.onto(i, kept, journey.knots(self._vehicle(i).driving))
         if found:
-            manoeuvrer.carry_out(found)
+            manoeuvres.carry_out(found)
             reservation["least_left_m"], reservation["moved_s"] = math.inf, self._sim.time_s
             reservation["retry_s"] = self._sim.time_s + REPLAN_PAUSE_S
         return found is not None
 
     def _give_up_if_walled_in(self, i: int) -> None:
         """There is no sense in waiting at a wall that will never go."""
-        sim, reservation = self._sim, self._sim.traffic.reservations[i]
+        sim, reservation = self._sim, self._sim.table.reservations[i]
         at_wall = sim.world.agents["wall_m"][i] - reservation["from_m"] < sim.tuning["gap_m"]
         if at_wall and reservation["moved_s"] < sim.time_s and not self._occupancy.may_clear:
             self._give_up(i)
 
     def _give_up(self, i: int) -> None:
         sim, member = self._sim, self.members[i]
-        agent, blocker = sim.world.agents[i], sim.traffic.reservations["waits_for"][i]
+        agent, blocker = sim.world.agents[i], sim.table.reservations["waits_for"][i]
         cause = "it is stuck"
         if agent["phase"] == WAITING:
             cause = f"its start is taken by {self.members[blocker].name}"
@@ -282,7 +283,7 @@ class Departures:
         """A vehicle's footprint and its margins, in map coordinates."""
         import shapely
 
-        x_m, y_m, cos, sin, *halves_m = self._sim.traffic.reservations["body"][i]
+        x_m, y_m, cos, sin, *halves_m = self._sim.table.reservations["body"][i]
         long_m, wide_m = np.add(halves_m, 2 * self.settings.avoidance.margin_m)
         corners = complex(x_m, y_m) + complex(cos, sin) * (
             long_m * np.array([1, 1, -1, -1]) + wide_m * np.array([1j, -1j, -1j, 1j])

@@ -31,7 +31,7 @@ from plant.vehicle import Vehicle, load_vehicle
 from terrain.heights import Terrain
 from terrain.surface import Surface
 
-Sortie = tuple[VehicleInfo, Mission, PlannedTrip]
+PlannedVehicle = tuple[VehicleInfo, Mission, PlannedTrip]
 
 
 class Crowd(Episode):
@@ -72,7 +72,7 @@ class Crowd(Episode):
         for own in {None, *(mission.route for mission in self._missions)}:
             settings.route_options(own)
         self._costmaps = Costmaps(terrain, surface)
-        self._sorties: dict[int, list[Sortie]] = {}
+        self._planned_vehicles: dict[int, list[PlannedVehicle]] = {}
         """By seed."""
         self._run: CrowdRun
 
@@ -85,7 +85,7 @@ class Crowd(Episode):
     def routes(self) -> list[list[Route]]:
         """For each vehicle of the missions, the legs that were planned; none if it has no route."""
         self._start()
-        return [journey.legs for _, _, journey in self._sorties[self.seed]]
+        return [journey.legs for _, _, journey in self._planned_vehicles[self.seed]]
 
     def scene(self) -> Scene:
         obstacles = self._run.occupancy.obstacles if self._started else self._obstacles
@@ -114,17 +114,17 @@ class Crowd(Episode):
             self._costmaps, self._settings, self._obstacles, self._net, self.dt_s
         )
         run.register(load_vehicle(mission.vehicle) for mission in self._missions)
-        if self.seed not in self._sorties:
-            self._sorties = {self.seed: self._planned(run)}
-        run.send(self._sorties[self.seed])
+        if self.seed not in self._planned_vehicles:
+            self._planned_vehicles = {self.seed: self._planned(run)}
+        run.send(self._planned_vehicles[self.seed])
         run.sim.begin(run.departures.resolve)
 
-    def _planned(self, run: CrowdRun) -> list[Sortie]:
-        charted_at = cache(run.occupancy.charted_at)
+    def _planned(self, run: CrowdRun) -> list[PlannedVehicle]:
+        mapped_at = cache(run.occupancy.mapped_at)
         planners: dict[tuple[int, RouteKnobs | None, tuple[int, ...] | None], Planner] = {}
 
         def planner(mission: Mission, vehicle: Vehicle) -> Planner:
-            obstacles = None if mission.direct else charted_at(mission.depart_s)
+            obstacles = None if mission.direct else mapped_at(mission.depart_s)
             key = id(vehicle), mission.route, obstacles
             if key not in planners:
                 effective = run.effective(vehicle)
@@ -136,19 +136,29 @@ class Crowd(Episode):
                     planners[key] = router.avoiding(cells).routes_to
             return planners[key]
 
-        sorties: dict[str, Sortie] = {}
+        planned_vehicles: dict[str, PlannedVehicle] = {}
         for mission in self._each_mission(run):
             assert not isinstance(mission.trip, RandomTrips)
             vehicle = load_vehicle(mission.vehicle)
-            name = mission.name or mission.trip.name or f"{vehicle.name}-{len(sorties) + 1}"
-            member = VehicleInfo(
-                unique_name(name, sorties), vehicle, mission.plant.lower(), mission.route
+            name = (
+                mission.name or mission.trip.name or f"{vehicle.name}-{len(planned_vehicles) + 1}"
             )
-            sorties[member.name] = member, mission, PlannedTrip.of(mission.trip, mission.dwells_s)
+            member = VehicleInfo(
+                unique_name(name, planned_vehicles), vehicle, mission.plant.lower(), mission.route
+            )
+            planned_vehicles[member.name] = (
+                member,
+                mission,
+                PlannedTrip.of(mission.trip, mission.dwells_s),
+            )
         plan_journeys(
-            [(j, planner(m, member.vehicle)) for member, m, j in sorties.values() if j.trips]
+            [
+                (j, planner(m, member.vehicle))
+                for member, m, j in planned_vehicles.values()
+                if j.trips
+            ]
         )
-        return list(sorties.values())
+        return list(planned_vehicles.values())
 
     def _each_mission(self, run: CrowdRun) -> Iterator[Mission]:
         """With random trips drawn. Each draw has its own stream, so that adding a group to a
@@ -195,7 +205,7 @@ class Crowd(Episode):
         if not np.array_equal(arrays.get("terrain", ()), self._terrain_digest()):
             raise InputError("the snapshot is of another episode; open the one it was taken from")
         self._run = CrowdRun.restored(arrays, self._costmaps, self._net, self.dt_s)
-        for i, (_, _, journey) in enumerate(self._sorties[self.seed]):
+        for i, (_, _, journey) in enumerate(self._planned_vehicles[self.seed]):
             self._run.paths[i] = [leg.path for leg in journey.legs]
 
     def _terrain_digest(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from navcore.jobs import current_job
 from navcore.kernels.geometry import wrapped
 from navsim.crowd.kernels.records import Kind, Maps, Tuning
 from navsim.crowd.paths.building import route_knots
-from navsim.crowd.paths.potential_field import STEP_RADII, rehearse
+from navsim.crowd.paths.potential_field import STEP_RADII, integrate_path
 from planners.offroad.router import TerrainRouter
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import Pose
@@ -155,7 +155,7 @@ class DirectPlanner:
         for start, goal in itertools.pairwise(points):
             if heading_rad is None:
                 heading_rad = math.atan2(goal[1] - start[1], goal[0] - start[0])
-            leg = self._rehearsed(start, heading_rad, goal)
+            leg = self._integrated(start, heading_rad, goal)
             line, heading_rad = np.c_[line, leg[:, 1:]], math.atan2(*np.diff(leg[::-1, -2:]).flat)
         return route_through(self.router, profiler, line, trip.start_heading_rad)
 
@@ -167,9 +167,11 @@ class DirectPlanner:
             raise InputError(f"{label}: {error}") from None
         return float(x_m), float(y_m)
 
-    def _rehearsed(self, start: Point, heading_rad: float, goal: Point) -> np.ndarray:
+    def _integrated(self, start: Point, heading_rad: float, goal: Point) -> np.ndarray:
         radii = LONGEST_DETOUR * math.dist(start, goal) / self.router.vehicle.turning_radius_m
         line = np.empty((2, int((radii + TURNING_ROOM_RADII) / STEP_RADII)))
         line[:, 0] = start
-        count = rehearse(self.maps, self.tuning, self.kind, self.model, heading_rad, goal, *line)
+        count = integrate_path(
+            self.maps, self.tuning, self.kind, self.model, heading_rad, goal, *line
+        )
         return line[:, :count]

@@ -10,7 +10,7 @@ from navcore.errors import InputError
 from navsim.crowd.departures import Departures, VehicleInfo
 from navsim.crowd.kernels.records import DWELLING, WAITING
 from navsim.crowd.maps.costmaps import Costmaps
-from navsim.crowd.maps.occupancy_grid import Evidence, OccupancyGrid
+from navsim.crowd.maps.occupancy_grid import CellOdds, OccupancyGrid
 from navsim.crowd.planning import PlannedTrip
 from navsim.crowd.setup.coefficient_net import CoefficientNet
 from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
@@ -24,7 +24,7 @@ FIXED_WHILE_RUNNING = (
     "length_m", "width_m", "wheelbase_m", "rear_overhang_m", "max_steer_rad", "charge",
     "is_electric", "capacity_j",
 )  # fmt: skip
-"""Claims and paths were made for this body, and the ledger for this store of energy."""
+"""Reservations and paths were made for this body, and the ledger for this store of energy."""
 
 ABSENT_CHANNELS = {"kinematic": ("tire_use", "load_transfer"), "bicycle": ("load_transfer",)}
 
@@ -65,10 +65,10 @@ class CrowdRun:
             self.sim.plants.vehicle_index(self.effective(vehicle))
         self.sim.configure(self.settings)
 
-    def send(self, sorties: Sequence[tuple[VehicleInfo, Mission, PlannedTrip]]) -> None:
+    def send(self, planned_vehicles: Sequence[tuple[VehicleInfo, Mission, PlannedTrip]]) -> None:
         first = len(self.entities)
-        self.departures.send(sorties, self.effective)
-        for i, (_, _, journey) in enumerate(sorties, start=first):
+        self.departures.send(planned_vehicles, self.effective)
+        for i, (_, _, journey) in enumerate(planned_vehicles, start=first):
             self.paths[i] = [leg.path for leg in journey.legs]
         self._name_from(first)
         self.sim.recount()
@@ -188,7 +188,7 @@ class CrowdRun:
         sim.configure(run.settings)
         sim.load(arrays)
         run.occupancy.restore(
-            np.array(arrays["evidence"], Evidence.dtype), float(arrays["belief_s"])
+            np.array(arrays["evidence"], CellOdds.dtype), float(arrays["belief_s"])
         )
         run._name_from(0)
         return run

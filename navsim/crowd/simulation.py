@@ -9,16 +9,16 @@ import numpy as np
 from navcore.arrays import Ints, Records
 from navcore.kernels.threads import run_ranges
 from navsim.crowd.avoidance.contacts import count_contacts, list_watchers
-from navsim.crowd.avoidance.deadlocks import list_needy
+from navsim.crowd.avoidance.deadlocks import list_blocked
 from navsim.crowd.avoidance.records import (
     NearbyVehicles,
     Reservation,
     ReservationTable,
     VehicleList,
 )
-from navsim.crowd.avoidance.requests import survey
+from navsim.crowd.avoidance.requests import request_reservations
 from navsim.crowd.avoidance.reservations import MOST_VISITS, bid, grant
-from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_index
+from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_hash
 from navsim.crowd.kernels.records import (
     CLEARANCE_RANGE_M,
     CONTROLLED,
@@ -36,13 +36,13 @@ from navsim.crowd.kernels.records import (
 )
 from navsim.crowd.kernels.tick import command_plants, count_step, pack_shown, show_all
 from navsim.crowd.maps.costmaps import Costmaps
-from navsim.crowd.maps.forces import feel_ground
+from navsim.crowd.maps.forces import update_forces
 from navsim.crowd.paths.adoption import adopt
 from navsim.crowd.paths.fitting import comfort_limits, find_walls, fit_ground, fit_speeds
 from navsim.crowd.setup.coefficient_net import CoefficientNet
 from navsim.crowd.setup.knobs import CrowdSettings
 from navsim.entities import EntityState
-from planners.offroad.shaping.scene import Scene
+from planners.offroad.shaping.scene import PlanningScene
 from plant.constants import OFF_ROAD_GRIP
 from plant.plants import Plants
 from plant.records import Fleet, grown
@@ -70,7 +70,7 @@ class Simulation:
         )
         self._knots_used = 2  # the path of those that have none
         self.unfinished = 0
-        self._set_traffic(
+        self._set_table(
             Reservation.zeros(0),
             VehicleList.zeros((2, 0)),
             NearbyVehicles.zeros(0),
@@ -106,8 +106,8 @@ class Simulation:
         tuning["surface_soft_gain"] = settings.surface.soft_gain
         tuning["surface_hard_gain"] = settings.surface.hard_gain
         tuning["avoid"] = settings.avoidance.enabled
-        tuning["shun_unseen"] = settings.sensing.enabled and settings.sensing.unknown == "blocked"
-        shape = self.costmaps.terrain.grid.shape if tuning["shun_unseen"] else (0, 0)
+        tuning["avoid_unseen"] = settings.sensing.enabled and settings.sensing.unknown == "blocked"
+        shape = self.costmaps.terrain.grid.shape if tuning["avoid_unseen"] else (0, 0)
         if self.maps.seen.shape != shape:
             self.costmaps.maps = self.maps._replace(seen=np.zeros(shape, np.uint8))
         clock["round_steps"] = max(round(settings.avoidance.period_s / clock["step_s"]), 1)
@@ -119,7 +119,7 @@ class Simulation:
         """Drop what these vehicles worked out under earlier settings."""
         for name in ("goal_gain", "damping", "barrier_gain"):
             self.world.agents[name][vehicles] = self.tuning[name]
-        self.traffic.reservations["is_surveyed"][vehicles] = False
+        self.table.reservations["has_horizon"][vehicles] = False
         self.hasten_round()
 
     def hasten_round(self) -> None:
@@ -127,14 +127,14 @@ class Simulation:
 
     def add_agents(self) -> slice:
         """Make rows for the plants' new slots. They are unrouted until given a path."""
-        world, traffic = self.world, self.traffic
+        world, table = self.world, self.table
         count, new = len(self.plants), slice(len(world.agents), len(self.plants))
         agents, vehicle_stats = grown(world.agents, count), grown(world.vehicle_stats, count)
         self.world = world._replace(agents=agents, vehicle_stats=vehicle_stats)
-        hindered = VehicleList.zeros((2, count))
-        hindered[:, : new.start] = traffic.hindered
-        reservations, watches = grown(traffic.reservations, count), grown(traffic.watches, count)
-        self._set_traffic(reservations, hindered, watches, grown(traffic.grid.bounds, count))
+        obstructed = VehicleList.zeros((2, count))
+        obstructed[:, : new.start] = table.obstructed
+        reservations, watches = grown(table.reservations, count), grown(table.watches, count)
+        self._set_table(reservations, obstructed, watches, grown(table.grid.bounds, count))
 
         self.plants.states["active"][new] = False
         agents["phase"][new], agents["last"][new], agents["wall_m"][new] = UNROUTED, 1, math.inf
@@ -149,20 +149,20 @@ class Simulation:
         self.retune(new)
         return new
 
-    def _set_traffic(
-        self, reservations: Records, hindered: Records, watches: Records, bounds: Records
+    def _set_table(
+        self, reservations: Records, obstructed: Records, watches: Records, bounds: Records
     ) -> None:
         count, lengths_m = len(reservations), self.fleet.models["length_m"]
         cell_m = CELL_LENGTHS * lengths_m[self.fleet.states["vehicle"]].mean() if count else 1.0
-        self.traffic = ReservationTable(
+        self.table = ReservationTable(
             reservations,
-            hindered,
+            obstructed,
             watches,
-            new_index(bounds, max(float(cell_m), LEAST_CELL_M), 2 * count + 64),
+            new_hash(bounds, max(float(cell_m), LEAST_CELL_M), 2 * count + 64),
         )
         self.found = np.zeros(count + 1, np.int32)
         self._visits = np.zeros(MOST_VISITS + count, np.int32)
-        self._needy = np.zeros(count + 1, np.int32)
+        self._blocked = np.zeros(count + 1, np.int32)
         self._watchers = np.flatnonzero(watches["count"] + watches["touching"]).astype(np.int32)
         self._view, self._packed = EntityState.zeros(count), EntityState.zeros(count)
         self._shown = 0
@@ -177,7 +177,7 @@ class Simulation:
             limits_mps = comfort_limits(self.scene(i), ahead, float(kind["cruise_mps"]))
             fit_speeds(self.maps, tuning, kind, model, knots, limits_mps[:own_speeds])
 
-    def scene(self, i: int) -> Scene:
+    def scene(self, i: int) -> PlanningScene:
         return self.costmaps.kind_routers[self.fleet.states["vehicle"][i]].scene
 
     def set_path(
@@ -190,7 +190,7 @@ class Simulation:
         adopt(
             self.world,
             self.fleet,
-            self.traffic.reservations,
+            self.table.reservations,
             i,
             first,
             self._knots_used - 1,
@@ -207,7 +207,7 @@ class Simulation:
         """Make room for more knots, by dropping those that no path uses any more."""
         if self._knots_used + knots <= len(self.world.knots):
             return
-        agents, reservations = self.world.agents, self.traffic.reservations
+        agents, reservations = self.world.agents, self.table.reservations
         followers = agents["follower"]
         firsts = np.minimum(followers["first"], reservations["from_piece"])
         counts = agents["last"] + 1 - firsts
@@ -231,7 +231,7 @@ class Simulation:
             lambda first, stop: find_walls(world, fleet, maps, first, stop), len(world.agents)
         )
 
-    def renew_claims(self) -> Ints:
+    def renew_reservations(self) -> Ints:
         """One round. Gives the vehicles that need a search."""
         world, fleet, maps, clock = self.world, self.fleet, self.maps, self.clock
         clock["round"] += 1
@@ -239,44 +239,44 @@ class Simulation:
         count = len(world.agents)
 
         def look(first: int, stop: int) -> None:
-            survey(world, fleet, maps, self.traffic, first, stop)
+            request_reservations(world, fleet, maps, self.table, first, stop)
             if self._net:
                 self._net.set_gains(world, fleet, maps, first, stop)
-            feel_ground(world, fleet, maps, first, stop)
+            update_forces(world, fleet, maps, first, stop)
 
         run_ranges(look, count, ROUND_GRAIN)
-        traffic = self.traffic = self.traffic._replace(grid=filled(self.traffic.grid, count))
+        table = self.table = self.table._replace(grid=filled(self.table.grid, count))
         run_ranges(
-            lambda first, stop: bid(world, traffic, np.empty_like(self.found), first, stop),
+            lambda first, stop: bid(world, table, np.empty_like(self.found), first, stop),
             count,
             ROUND_GRAIN,
         )
-        grant(world, fleet, traffic, self.found, self._visits)
-        self._watchers = self.found[: list_watchers(traffic.watches, self.found)].copy()
-        return np.sort(self._needy[: list_needy(world, fleet, traffic, self._needy)])
+        grant(world, fleet, table, self.found, self._visits)
+        self._watchers = self.found[: list_watchers(table.watches, self.found)].copy()
+        return np.sort(self._blocked[: list_blocked(world, fleet, table, self._blocked)])
 
     def begin(self, resolve: Callable[[Sequence[int]], None]) -> None:
         """Let those enter that are due at the start, so that the first state shows them."""
-        resolve(self.renew_claims().tolist())
-        count_contacts(self.world, self.fleet, self.traffic, self._watchers)
+        resolve(self.renew_reservations().tolist())
+        count_contacts(self.world, self.fleet, self.table, self._watchers)
         self.recount()
 
     def step(self, resolve: Callable[[Sequence[int]], None]) -> int:
         """Gives how many vehicles were under way."""
         clock = self.clock
         if clock["step"] >= clock["next_round"]:
-            resolve(self.renew_claims().tolist())
+            resolve(self.renew_reservations().tolist())
         world, fleet, maps, step_s = self.world, self.fleet, self.maps, float(clock["step_s"])
         counts: list[tuple[int, int, int]] = []
 
         def move(first: int, stop: int) -> None:
-            command_plants(world, fleet, self.traffic.reservations, first, stop)
+            command_plants(world, fleet, self.table.reservations, first, stop)
             self.plants.step_range(step_s, first, stop)
             counts.append(count_step(world, fleet, maps, self._view, first, stop))
 
         run_ranges(move, len(world.agents), self.plants.grain)
         if len(self._watchers):
-            count_contacts(world, fleet, self.traffic, self._watchers)
+            count_contacts(world, fleet, self.table, self._watchers)
         clock["step"] += 1
         clock["time_s"] = round(int(clock["step"]) * step_s, 9)
         under_way, self._shown, self.unfinished = map(sum, zip(*counts, strict=True))
@@ -296,16 +296,16 @@ class Simulation:
         return self._packed[: pack_shown(self._view, self._packed)]
 
     def save(self) -> dict[str, np.ndarray]:
-        world, traffic = self.world, self.traffic
+        world, table = self.world, self.table
         arrays = {
             "clock": np.array(world.clock),
             "agents": world.agents,
             "tallies": world.vehicle_stats,
             "knots": world.knots[: self._knots_used],
-            "claims": traffic.reservations,
-            "hindered": traffic.hindered,
-            "watches": traffic.watches,
-            "bounds": traffic.grid.bounds,
+            "claims": table.reservations,
+            "hindered": table.obstructed,
+            "watches": table.watches,
+            "bounds": table.grid.bounds,
             "seen": self.maps.seen,
         }
         return {name: array.copy() for name, array in arrays.items()}
@@ -316,7 +316,7 @@ class Simulation:
         def rows(name: str, like: Records) -> Records:
             return np.array(arrays[name], like.dtype)
 
-        world, traffic = self.world, self.traffic
+        world, table = self.world, self.table
         self.world = world._replace(
             clock=rows("clock", np.array(world.clock)).reshape(1)[0],
             agents=rows("agents", world.agents),
@@ -324,11 +324,11 @@ class Simulation:
             knots=rows("knots", world.knots),
         )
         self._knots_used = len(self.world.knots)
-        self._set_traffic(
-            rows("claims", traffic.reservations),
-            rows("hindered", traffic.hindered),
-            rows("watches", traffic.watches),
-            rows("bounds", traffic.grid.bounds),
+        self._set_table(
+            rows("claims", table.reservations),
+            rows("hindered", table.obstructed),
+            rows("watches", table.watches),
+            rows("bounds", table.grid.bounds),
         )
         self.costmaps.maps = self.maps._replace(seen=rows("seen", self.maps.seen))
         self.recount()

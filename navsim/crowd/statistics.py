@@ -24,11 +24,8 @@ from plant.records import DIVERGED, EMPTY, OK, ROLLED_OVER
 
 
 def totals(sim: Simulation) -> dict[str, Any]:
-    vehicle_stats, states, ledger = (
-        sim.world.vehicle_stats,
-        sim.fleet.states,
-        ledger_kj(sim.fleet.ledgers),
-    )
+    vehicle_stats, states = sim.world.vehicle_stats, sim.fleet.states
+    ledger = ledger_kj(sim.fleet.ledgers)
     arrived = vehicle_stats[vehicle_stats["arrived"]]
     obstacle_contacts = int(vehicle_stats["obstacle_contacts"].sum())
     return {
@@ -99,7 +96,7 @@ def _reason(sim: Simulation, members: Sequence[VehicleInfo], i: int) -> str:
     if sim.world.vehicle_stats["arrived"][i]:
         return ""
     agent, status = sim.world.agents[i], sim.fleet.states["status"][i]
-    blocker = sim.traffic.reservations["waits_for"][i]
+    blocker = sim.table.reservations["waits_for"][i]
     if status != OK:
         return BREAKDOWNS[status]
     if agent["phase"] == WAITING:

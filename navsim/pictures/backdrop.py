@@ -26,7 +26,7 @@ OBSTACLE_COLOUR = "#b3261e"
 
 
 @dataclass(frozen=True)
-class Sheet:
+class MapAxes:
     """Axes in map coordinates, at a fixed scale, that are drawn on in the world frame."""
 
     axes: Axes
@@ -57,33 +57,33 @@ def paler(colour: str, share: float) -> str:
     return to_hex((red, green, blue))
 
 
-def draw_backdrop(sheet: Sheet, scene: Scene, box_m: Floats) -> ScalarMappable | None:
+def draw_backdrop(view: MapAxes, scene: Scene, box_m: Floats) -> ScalarMappable | None:
     """Draw what lies within the box. The result is the scale of heights, if there is a terrain."""
     heights = None
     if scene.terrain:
-        heights = draw_relief(sheet.axes, scene.terrain, sheet.bounds(box_m))
+        heights = draw_relief(view.axes, scene.terrain, view.bounds(box_m))
     if scene.roads:
-        _draw_roads(sheet, lane_ribbons(scene.roads), box_m)
-    outlines = sheet.segments(Lines.of(scene.obstacles))
-    sheet.axes.add_collection(LineCollection(outlines, colors=OBSTACLE_COLOUR), autolim=False)
+        _draw_roads(view, lane_ribbons(scene.roads), box_m)
+    outlines = view.segments(Lines.of(scene.obstacles))
+    view.axes.add_collection(LineCollection(outlines, colors=OBSTACLE_COLOUR), autolim=False)
     return heights
 
 
-def _draw_roads(sheet: Sheet, ribbons: Ribbons, box_m: Floats) -> None:
+def _draw_roads(view: MapAxes, ribbons: Ribbons, box_m: Floats) -> None:
     if not len(ribbons.styles):
         return
     xy_m, starts = ribbons.lines.points[:, :2], run_starts(ribbons.lines.counts)
     low, high = np.minimum.reduceat(xy_m, starts), np.maximum.reduceat(xy_m, starts)
     reach_m = ribbons.widths_m[:, None]
     seen = ((low - reach_m <= box_m[1]) & (high + reach_m >= box_m[0])).all(axis=1)
-    segments = sheet.segments(ribbons.lines)
-    widths_px = np.maximum(ribbons.widths_m / sheet.pixel_m, LEAST_LANE_PX)
+    segments = view.segments(ribbons.lines)
+    widths_px = np.maximum(ribbons.widths_m / view.pixel_m, LEAST_LANE_PX)
 
     def stroke(lanes: np.ndarray, colour: str, widths_px: Floats) -> None:
         chosen = [segments[lane] for lane in np.flatnonzero(lanes)]
-        widths = sheet.points(widths_px[lanes])
+        widths = view.points(widths_px[lanes])
         lines = LineCollection(chosen, colors=colour, linewidths=widths, zorder=1)
-        sheet.axes.add_collection(lines, autolim=False)
+        view.axes.add_collection(lines, autolim=False)
 
     for style, (name, colour) in enumerate(LANE_COLOURS.items()):
         lanes = seen & (ribbons.styles == style)

@@ -12,8 +12,8 @@ from matplotlib.patheffects import withStroke
 
 from navcore.arrays import Floats, Records
 from navcore.errors import warn
-from navsim.pictures.backdrop import Sheet, paler
-from navsim.pictures.roads import LIGHT_COLOURS, Lights
+from navsim.pictures.backdrop import MapAxes, paler
+from navsim.pictures.roads import LIGHT_COLOURS, SignalBars
 from navsim.pictures.runs import RecordedRun, Tracks
 
 RUN_COLOURS = ("#0b62d6", "#e05a00", "#b5179e", "#008f7a", "#222", "#d1a000", "#c1121f", "#7048e8")
@@ -22,7 +22,7 @@ OUTLINE = np.array([[-0.5, -0.5], [0.3, -0.5], [0.5, -0.2], [0.5, 0.2], [0.3, 0.
 """A body of unit length and width, tapered at the front."""
 FEW = 50
 """Up to this many entities are drawn larger, and their tracks more strongly."""
-CROWDED_PALENESS, CROWDED_CLEARNESS = 0.5, 0.7
+CROWDED_PALENESS, CROWDED_TRANSPARENCY = 0.5, 0.7
 LEAST_BODY_PX, LEAST_CROWDED_BODY_PX = (12, 6), (5, 3)
 LEAST_ELONGATION = 1.4
 """What is not this much longer than wide, such as a pedestrian, is enlarged to a dot."""
@@ -61,18 +61,18 @@ class RunLayer:
 
     def __init__(
         self,
-        sheet: Sheet,
+        view: MapAxes,
         run: RecordedRun,
         tracks: Tracks,
         pen: Pen,
         speeds: ScalarMappable | None,
     ) -> None:
-        self._sheet, self._tracks, self._speeds = sheet, tracks, speeds
-        entities, axes = run.recording.entities, sheet.axes
+        self._view, self._tracks, self._speeds = view, tracks, speeds
+        entities, axes = run.recording.entities, view.axes
         self._sizes_m = np.array([(e.length_m, e.width_m) for e in entities]).reshape(-1, 2)
         self._ahead_m = np.array([entity.centre_ahead_m for entity in entities])
         few = len(entities) <= FEW
-        least_m = sheet.pixel_m * np.array(LEAST_BODY_PX if few else LEAST_CROWDED_BODY_PX)
+        least_m = view.pixel_m * np.array(LEAST_BODY_PX if few else LEAST_CROWDED_BODY_PX)
         is_long = self._sizes_m[:, :1] > LEAST_ELONGATION * self._sizes_m[:, 1:]
         self._sizes_m = np.maximum(self._sizes_m, np.where(is_long, least_m, least_m[1]))
         crowding = 1 - FEW / max(FEW, len(entities))
@@ -80,7 +80,7 @@ class RunLayer:
             [],
             colors=paler(pen.colour, crowding * CROWDED_PALENESS),
             linewidths=pen.width * (1 - crowding / 2),
-            alpha=1 - crowding * CROWDED_CLEARNESS,
+            alpha=1 - crowding * CROWDED_TRANSPARENCY,
             zorder=3,
         )
         self._bodies = PolyCollection(
@@ -115,28 +115,28 @@ class RunLayer:
         return np.column_stack([states["x_m"] + ahead.real, states["y_m"] + ahead.imag])
 
     def show(self, states: Records, trail_from_s: float, time_s: float) -> None:
-        sheet, centres_m = self._sheet, self.centres_m(states)
-        self._trails.set_segments(sheet.segments(self._tracks.between(trail_from_s, time_s)))
+        view, centres_m = self._view, self.centres_m(states)
+        self._trails.set_segments(view.segments(self._tracks.between(trail_from_s, time_s)))
         sizes_m = self._sizes_m[states["id"]]
         outlines = _placed(OUTLINE * sizes_m[:, None], centres_m, states["heading_rad"])
-        self._bodies.set_verts(list(sheet.to_map(outlines)))
+        self._bodies.set_verts(list(view.to_map(outlines)))
         if self._speeds:
             self._bodies.set_facecolor(self._speeds.to_rgba(abs(states["speed_mps"])))  # type: ignore[arg-type]
         for entity, name in enumerate(self._names):
-            places = sheet.to_map(centres_m[states["id"] == entity])
+            places = view.to_map(centres_m[states["id"] == entity])
             name.set_visible(len(places) > 0)
             name.xy = tuple(places[0]) if len(places) else name.xy
 
 
 class LightsLayer:
-    def __init__(self, sheet: Sheet, lights: Lights) -> None:
+    def __init__(self, view: MapAxes, lights: SignalBars) -> None:
         self._lights = lights
         sizes_m = np.column_stack([np.full(len(lights.letters), LIGHT_LENGTH_M), lights.widths_m])
-        sizes_m = np.maximum(sizes_m, LEAST_LIGHT_PX * sheet.pixel_m)
+        sizes_m = np.maximum(sizes_m, LEAST_LIGHT_PX * view.pixel_m)
         bar = np.array([[0, -0.5], [1, -0.5], [1, 0.5], [0, 0.5]]) * sizes_m[:, None]
         outlines = _placed(bar, lights.centres_m, lights.headings_rad)
-        self.artist = PolyCollection(list(sheet.to_map(outlines)), linewidths=0, zorder=4)
-        sheet.axes.add_collection(self.artist, autolim=False)
+        self.artist = PolyCollection(list(view.to_map(outlines)), linewidths=0, zorder=4)
+        view.axes.add_collection(self.artist, autolim=False)
 
     def show(self, states: tuple[str, ...]) -> None:
         self.artist.set_visible(bool(states))

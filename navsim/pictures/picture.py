@@ -16,7 +16,7 @@ from PIL import Image
 from navcore.arrays import Floats
 from navcore.errors import InputError, suggest
 from navsim.episode import Scene
-from navsim.pictures.backdrop import Sheet, draw_backdrop
+from navsim.pictures.backdrop import MapAxes, draw_backdrop
 from navsim.pictures.layers import LightsLayer, RunLayer, pens, plain_label
 from navsim.pictures.options import RenderOptions
 from navsim.pictures.roads import signal_lights
@@ -50,8 +50,8 @@ class Picture:
     ) -> None:
         self._runs, self._pens = runs, pens(len(runs))
         self._followed = _find(runs, options.follow) if options.follow else None
-        surveys = [run.survey(*span_s) for run in runs]
-        box_m = _extent(runs[0], surveys, scene, options)
+        all_series = [run.series(*span_s) for run in runs]
+        box_m = _extent(runs[0], all_series, scene, options)
         self._view_m = _view_size(box_m, options)
         map_height = MAP_WIDTH * self._view_m[1] / self._view_m[0]
         map_bottom = CHART_BOTTOM + CHART_HEIGHT + CHART_GAP
@@ -61,22 +61,24 @@ class Picture:
 
         axes = self._add_axes(LEFT, map_bottom, MAP_WIDTH, map_height)
         pixel_m = self._view_m[0] / (MAP_WIDTH * self._figure.dpi)
-        self._sheet = Sheet(axes, runs[0].recording.frame, pixel_m)
+        self._view = MapAxes(axes, runs[0].recording.frame, pixel_m)
         self._centre_m = box_m.mean(axis=0)
         reach_m = (box_m[1] - box_m[0]) * bool(self._followed) + self._view_m
-        heights = draw_backdrop(self._sheet, scene, self._centre_m + np.outer([-0.5, 0.5], reach_m))
+        heights = draw_backdrop(self._view, scene, self._centre_m + np.outer([-0.5, 0.5], reach_m))
         self._frame_view()
 
         speeds = None
         if len(runs) == 1:
-            speeds = ScalarMappable(Normalize(0, max(1, surveys[0].top_speed_mps)), SPEED_COLOURS)
+            speeds = ScalarMappable(
+                Normalize(0, max(1, all_series[0].top_speed_mps)), SPEED_COLOURS
+            )
         self._add_scales({"Speed (m/s)": speeds, "Height (m)": heights}, map_bottom, map_height)
         self._layers = [
-            RunLayer(self._sheet, run, survey.tracks, pen, speeds)
-            for run, survey, pen in zip(runs, surveys, self._pens, strict=True)
+            RunLayer(self._view, run, series.tracks, pen, speeds)
+            for run, series, pen in zip(runs, all_series, self._pens, strict=True)
         ]
-        self._lights = LightsLayer(self._sheet, signal_lights(scene.roads)) if scene.roads else None
-        self._cursors = self._add_charts(surveys, span_s)
+        self._lights = LightsLayer(self._view, signal_lights(scene.roads)) if scene.roads else None
+        self._cursors = self._add_charts(all_series, span_s)
         self._add_legend()
         self._clock = axes.annotate(
             "", (1, 1), (0, 6), xycoords="axes fraction", textcoords="offset points", ha="right"
@@ -121,8 +123,8 @@ class Picture:
             self._frame_view()
 
     def _frame_view(self) -> None:
-        bounds = self._sheet.bounds(self._centre_m + np.outer([-0.5, 0.5], self._view_m))
-        frame_axes(self._sheet.axes, self._sheet.frame, bounds)
+        bounds = self._view.bounds(self._centre_m + np.outer([-0.5, 0.5], self._view_m))
+        frame_axes(self._view.axes, self._view.frame, bounds)
 
     def _add_axes(self, left: float, bottom: float, width: float, height: float) -> Axes:
         across, up = self._figure.get_size_inches()
@@ -144,7 +146,7 @@ class Picture:
             self._figure.colorbar(scale, cax=axes, label=label)
 
     def _add_charts(
-        self, surveys: Sequence[RunSeries], span_s: tuple[float, float]
+        self, all_series: Sequence[RunSeries], span_s: tuple[float, float]
     ) -> list[Line2D]:
         charts = {"Energy used (kJ)": "energy_kj", "Mean speed (m/s)": "mean_speed_mps"}
         width, cursors = (MAP_WIDTH - CHART_GAP) / 2, []
@@ -152,9 +154,9 @@ class Picture:
             axes = self._add_axes(
                 LEFT + place * (width + CHART_GAP), CHART_BOTTOM, width, CHART_HEIGHT
             )
-            for survey, pen in zip(surveys, self._pens, strict=True):
-                values = getattr(survey, name)
-                axes.plot(survey.times_s, values, color=pen.colour, linewidth=pen.width)
+            for series, pen in zip(all_series, self._pens, strict=True):
+                values = getattr(series, name)
+                axes.plot(series.times_s, values, color=pen.colour, linewidth=pen.width)
             axes.update_datalim([(span_s[0], 0)])
             axes.margins(x=0)
             axes.set_title(title, fontsize=9, loc="left", pad=3)
@@ -168,7 +170,7 @@ class Picture:
 
     def _add_legend(self) -> None:
         handles = [Line2D([], [], color=pen.colour, linewidth=3) for pen in self._pens]
-        self._sheet.axes.legend(
+        self._view.axes.legend(
             handles,
             list(map(_caption, self._runs)),
             loc="lower left",
@@ -204,11 +206,11 @@ def _find(runs: Sequence[RecordedRun], name: str) -> tuple[int, int]:
 
 
 def _extent(
-    first: RecordedRun, surveys: Sequence[RunSeries], scene: Scene, options: RenderOptions
+    first: RecordedRun, all_series: Sequence[RunSeries], scene: Scene, options: RenderOptions
 ) -> Floats:
     """[2, 2] in the world frame: the window, or else where the entities go, or else the map."""
     frame = first.recording.frame
-    corners = np.concatenate([survey.extent_m for survey in surveys])
+    corners = np.concatenate([series.extent_m for series in all_series])
     corners = corners[np.isfinite(corners).all(axis=1)]
     bounds = options.window
     if bounds and len(corners):

@@ -65,7 +65,7 @@ def _lane_styles(graph: LaneGraph) -> Ints:
 
 
 @dataclass(frozen=True)
-class Lights:
+class SignalBars:
     """A bar across the end of a lane for each way out of it that a signal controls."""
 
     centres_m: Floats
@@ -85,7 +85,7 @@ class Lights:
         return np.array([_LIGHT_OF_LETTER.get(letter, 0) for letter in letters], np.uint8)
 
 
-def signal_lights(graph: LaneGraph) -> Lights:
+def signal_lights(graph: LaneGraph) -> SignalBars:
     links = graph.links[(graph.links["signal"] != NONE) & (graph.links["signal_index"] >= 0)]
     links = links[graph.lane_kinds[links["from_lane"]] == EdgeKind.NORMAL]
     u_turn_rank = -1 if graph.left_hand else len(_RIGHT_TO_LEFT)
@@ -103,4 +103,4 @@ def signal_lights(graph: LaneGraph) -> Lights:
     left_m = (place + 0.5) * widths_m - lanes["width_m"] / 2
     x_m, y_m = ends["x_m"] - left_m * np.sin(headings), ends["y_m"] + left_m * np.cos(headings)
     letters = list(zip(links["signal"].tolist(), links["signal_index"].tolist(), strict=True))
-    return Lights(np.column_stack([x_m, y_m, ends["z_m"]]), headings, widths_m, letters)
+    return SignalBars(np.column_stack([x_m, y_m, ends["z_m"]]), headings, widths_m, letters)

@@ -72,7 +72,7 @@ class RecordedRun:
             _blend(states, self._states(number + 1), time_s - early_s, late_s - early_s)
         return EpisodeFrame(frame.tick, time_s, states, frame.signals)
 
-    def survey(self, start_s: float, end_s: float) -> RunSeries:
+    def series(self, start_s: float, end_s: float) -> RunSeries:
         """One pass over the frames, in bounded memory."""
         numbers = range(bisect_left(self.times_s, start_s), bisect_right(self.times_s, end_s))
         used_kj = np.zeros(len(self.recording.entities))

@@ -1,7 +1,8 @@
-"""Counts contacts and red-light violations from where the vehicles are.
+"""Counts collisions and red-light violations, from the vehicles' positions alone.
 
-Nothing here reads the queues, claims, tickets or zone bounds by which drivers avoid them. A body is
-the stretch of track from a vehicle's tail to its front, as wide as the vehicle.
+It reads none of the queues, reservations, tickets or zones by which drivers avoid them. A body is
+the stretch of track from a vehicle's tail to its front, as wide as the vehicle. Bodies on crossing
+passages are compared as capsules, and external vehicles as boxes, by separating axes.
 """
 
 import math
@@ -14,7 +15,7 @@ from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.junctions.signals import Signals
 from navsim.traffic.rules.prefetch import upcoming_car
-from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track, wide
+from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track, as_int
 from navsim.traffic.setup.tracks import CELL_M
 from roadnet.geometry import lane_pose, project_on_segment
 from roadnet.tables import LinkState
@@ -41,14 +42,14 @@ class BodySegment(Record):
     cell: Int32
 
 
-class Search(NamedTuple):
+class ContactSearch(NamedTuple):
     cells: Int32s
-    """The first piece of each stretch of lane, and of each junction."""
-    pieces: Records
+    """The first segment of each stretch of lane, and of each junction."""
+    segments: Records
     contacts: Int32s
     """[MAX_CONTACTS, 2]"""
     counts: Int32s
-    """Of pieces, and of contacts."""
+    """Of segments, and of contacts."""
 
 
 class Audit:
@@ -56,8 +57,8 @@ class Audit:
         self.collisions = 0
         self.red_light_violations = 0
         self.touching: set[tuple[int, int]] = set()
-        """The pairs in contact now. A guest without a car is -2 less its key."""
-        self._search = Search(
+        """The pairs in contact now. An external vehicle without a car is -2 less its key."""
+        self._search = ContactSearch(
             np.full(cell_count, NONE, np.int32),
             BodySegment.zeros(256),
             np.zeros((MAX_CONTACTS, 2), np.int32),
@@ -67,10 +68,10 @@ class Audit:
     def count_contacts(self, sim: Sim, points: Records, externals: Records) -> None:
         while not _find_contacts(sim, points, self._search):
             self._search = self._search._replace(
-                pieces=BodySegment.zeros(2 * len(self._search.pieces))
+                segments=BodySegment.zeros(2 * len(self._search.segments))
             )
         if len(externals):
-            _find_guest_contacts(sim, externals, self._search)
+            _find_external_contacts(sim, externals, self._search)
         count = self._search.counts[1]
         if count or self.touching:
             touching = {(min(pair), max(pair)) for pair in self._search.contacts[:count].tolist()}
@@ -94,61 +95,63 @@ def _count_red(signals: Signals, tracks: Records, crossed: Int32s) -> int:
 
 
 @kernel
-def _find_contacts(sim: Sim, points: Records, search: Search) -> bool:
-    """Returns False if the pieces ran out."""
+def _find_contacts(sim: Sim, points: Records, search: ContactSearch) -> bool:
+    """Returns False if the segments ran out."""
     search.counts[0], search.counts[1] = 0, 0
     for row in range(sim.run[0].active_count):
         upcoming_car(sim, row)
         car = sim.cars[sim.active[row]]
         if car.status != Status.DRIVING or car.has_plant:
             continue
-        _file(sim, points, search, car, sim.tracks[car.track], car.pos_m)
+        _add_segment(sim, points, search, car, sim.tracks[car.track], car.pos_m)
         index = car.oldest_visit if car.pos_m < car.length_m else NONE
         while index != NONE and sim.visits[index].line_m < car.odometer_m:
             visit = sim.visits[index]
             passage, past_m = sim.tracks[visit.passage], car.odometer_m - visit.line_m
             lane = sim.tracks[passage.from_lane]
-            _file(sim, points, search, car, lane, lane.length_m + past_m)
+            _add_segment(sim, points, search, car, lane, lane.length_m + past_m)
             if passage.index != car.track:
-                _file(sim, points, search, car, passage, past_m)
+                _add_segment(sim, points, search, car, passage, past_m)
             index = visit.next
     for row in range(search.counts[0]):
-        search.cells[search.pieces[row].cell] = NONE
-    return search.counts[0] < len(search.pieces)
+        search.cells[search.segments[row].cell] = NONE
+    return search.counts[0] < len(search.segments)
 
 
 @inline
-def _file(
-    sim: Sim, points: Records, search: Search, car: Car, track: Track, front_m: float
+def _add_segment(
+    sim: Sim, points: Records, search: ContactSearch, car: Car, track: Track, front_m: float
 ) -> None:
-    """File what the body has on a track, and compare it with the pieces filed there before."""
+    """Add the part of a body that lies on a track, and compare it with those added before."""
     tail_m = front_m - car.length_m
     from_m, to_m = max(tail_m, 0.0), min(front_m, track.length_m)
     if from_m >= to_m:
         return
     first, last = (int(from_m / CELL_M), int(to_m / CELL_M)) if track.to_lane == NONE else (0, 0)
     for cell in range(track.first_cell + first, track.first_cell + last + 1):
-        if search.counts[0] == len(search.pieces):
+        if search.counts[0] == len(search.segments):
             return
-        piece = search.pieces[search.counts[0]]
-        piece.from_m, piece.to_m, piece.tail_m = from_m, to_m, tail_m
-        piece.car, piece.track, piece.cell = car.index, track.index, cell
-        piece.next, search.cells[cell] = search.cells[cell], search.counts[0]
+        segment = search.segments[search.counts[0]]
+        segment.from_m, segment.to_m, segment.tail_m = from_m, to_m, tail_m
+        segment.car, segment.track, segment.cell = car.index, track.index, cell
+        segment.next, search.cells[cell] = search.cells[cell], search.counts[0]
         search.counts[0] += 1
-        index = piece.next
+        index = segment.next
         while index != NONE:
-            other = search.pieces[index]
-            if other.track == piece.track:
+            other = search.segments[index]
+            if other.track == segment.track:
                 touches = min(to_m, other.to_m) - max(from_m, other.from_m) > TOLERANCE_M
             else:
-                touches = _are_near(car, sim.cars[other.car]) and _meet(sim, points, piece, other)
-            if touches and other.car != piece.car:
-                _note(search, wide(piece.car), wide(other.car))
+                touches = _are_near(car, sim.cars[other.car]) and _overlap(
+                    sim, points, segment, other
+                )
+            if touches and other.car != segment.car:
+                _add_contact(search, as_int(segment.car), as_int(other.car))
             index = other.next
 
 
 @inline
-def _note(search: Search, first: int, second: int) -> None:
+def _add_contact(search: ContactSearch, first: int, second: int) -> None:
     if search.counts[1] < len(search.contacts):
         search.contacts[search.counts[1], 0], search.contacts[search.counts[1], 1] = first, second
         search.counts[1] += 1
@@ -178,30 +181,30 @@ def box_of(sim: Sim, car: Car) -> Box:
 
 
 @inline
-def _spine(sim: Sim, piece: BodySegment) -> tuple[float, float, float]:
-    """The line and the radius that give the piece, with the body's corners rounded."""
-    car = sim.cars[piece.car]
+def _capsule(sim: Sim, segment: BodySegment) -> tuple[float, float, float]:
+    """The segment as a capsule: the ends of its centre line, and its radius."""
+    car = sim.cars[segment.car]
     radius_m = 0.5 * min(sim.drivers[car.driver].width_m, car.length_m)
-    from_m = max(piece.from_m, piece.tail_m + radius_m)
-    return from_m, min(piece.to_m, piece.tail_m + car.length_m - radius_m), radius_m
+    from_m = max(segment.from_m, segment.tail_m + radius_m)
+    return from_m, min(segment.to_m, segment.tail_m + car.length_m - radius_m), radius_m
 
 
 @inline
-def _meet(sim: Sim, points: Records, piece: BodySegment, other: BodySegment) -> bool:
+def _overlap(sim: Sim, points: Records, segment: BodySegment, other: BodySegment) -> bool:
     """Whether bodies on two passages overlap."""
-    if not _are_foes(sim, sim.tracks[piece.track], other.track):
+    if not _are_foes(sim, sim.tracks[segment.track], other.track):
         return False
-    if separation_m(box_of(sim, sim.cars[piece.car]), box_of(sim, sim.cars[other.car])) > BEND_M:
+    if separation_m(box_of(sim, sim.cars[segment.car]), box_of(sim, sim.cars[other.car])) > BEND_M:
         return False
-    from_m, to_m, radius_m = _spine(sim, piece)
-    other_from_m, other_to_m, other_radius_m = _spine(sim, other)
+    from_m, to_m, radius_m = _capsule(sim, segment)
+    other_from_m, other_to_m, other_radius_m = _capsule(sim, other)
     if from_m > to_m or other_from_m > other_to_m:
         return False
     track, steps = sim.tracks[other.track], int((to_m - from_m) / SAMPLE_M) + 1
     for step in range(steps + 1):
-        here = lane_pose(sim.tracks, points, piece.track, from_m + (to_m - from_m) * step / steps)
-        for segment in range(track.first_point, track.first_point + track.point_count - 1):
-            s_m = project_on_segment(points, other.track, segment, here.x_m, here.y_m).s_m
+        here = lane_pose(sim.tracks, points, segment.track, from_m + (to_m - from_m) * step / steps)
+        for point in range(track.first_point, track.first_point + track.point_count - 1):
+            s_m = project_on_segment(points, other.track, point, here.x_m, here.y_m).s_m
             there = lane_pose(
                 sim.tracks, points, other.track, min(max(s_m, other_from_m), other_to_m)
             )
@@ -212,11 +215,11 @@ def _meet(sim: Sim, points: Records, piece: BodySegment, other: BodySegment) -> 
 
 
 @kernel
-def _find_guest_contacts(sim: Sim, externals: Records, search: Search) -> None:
-    """Guests go where they like, so their true boxes are compared with every vehicle near."""
+def _find_external_contacts(sim: Sim, externals: Records, search: ContactSearch) -> None:
+    """These need not keep to lanes, so their boxes are compared with every vehicle near."""
     for row in range(len(externals)):
         external = externals[row]
-        box, name = _guest_box(externals, row), _guest_name(externals, row)
+        box, name = _external_box(externals, row), _external_id(externals, row)
         for place in range(sim.run[0].active_count):
             car = sim.cars[sim.active[place]]
             near_m = external.length_m + external.width_m + car.length_m
@@ -226,21 +229,25 @@ def _find_guest_contacts(sim: Sim, externals: Records, search: Search) -> None:
                 continue
             is_level = not abs(car.z_m - external.z_m) > HEADROOM_M and _may_meet(sim, name, car)
             if is_level and separation_m(box, box_of(sim, car)) < -TOLERANCE_M:
-                _note(search, name, wide(car.index))
-        # Two guests from outside are their owner's business.
+                _add_contact(search, name, as_int(car.index))
+        # Collisions among external vehicles are counted by whatever moves them.
         for other in range(len(externals) if external.has_car else 0):
             is_level = not abs(externals[other].z_m - external.z_m) > HEADROOM_M
-            if other != row and is_level and separation_m(box, _guest_box(externals, other)) < 0.0:
-                _note(search, name, _guest_name(externals, other))
+            if (
+                other != row
+                and is_level
+                and separation_m(box, _external_box(externals, other)) < 0.0
+            ):
+                _add_contact(search, name, _external_id(externals, other))
 
 
 @inline
-def _guest_name(externals: Records, row: int) -> int:
+def _external_id(externals: Records, row: int) -> int:
     return externals[row].car if externals[row].has_car else -2 - externals[row].key
 
 
 @inline
-def _guest_box(externals: Records, row: int) -> Box:
+def _external_box(externals: Records, row: int) -> Box:
     external = externals[row]
     cos, sin = math.cos(external.heading_rad), math.sin(external.heading_rad)
     return Box(

@@ -62,10 +62,10 @@ class Commands:
         return {departure.name: car for car, departure in enumerate(self.traffic.departures)}
 
     def set(self, values: Mapping[str, Any]) -> None:
-        options = self.traffic.options.with_values(values)
+        options = self.traffic.state.options.with_values(values)
         for key in sorted(values.keys() - set(LIVE_KNOBS)):
             raise InputError(f"{key} cannot change during a run; give it when opening the episode")
-        self.traffic.options = options
+        self.traffic.state.options = options
         apply_options(self.traffic.sim.run, options)
 
     def control(self, entity: str, **values: Any) -> None:
@@ -89,7 +89,7 @@ class Commands:
         car, edges = self._car(entity), order.indices(traffic.graph)
         if traffic.sim.cars["status"][car] != Status.DRIVING:
             raise InputError(f"set_route: '{entity}' is not driving on a route just now")
-        bound = traffic.bound_edges(car)
+        bound = traffic.state.bound_edges(car)
         if order.to is not None:
             waypoints = traffic.routing.onward(car, edges[0])
             if not (edges := traffic.routing.fastest({car: waypoints})[car] or []):
@@ -100,7 +100,7 @@ class Commands:
             raise InputError(
                 f"set_route: '{entity}' can no longer turn off {names}; begin with that"
             )
-        traffic.change_route(car, edges)
+        traffic.routes.change(car, edges)
         traffic.routing.keep(car)
 
     def set_signal(self, signal: str, state: str | None = None, phase: int | None = None) -> None:

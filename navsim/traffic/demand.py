@@ -1,6 +1,6 @@
 """What is to drive: types of vehicle, their itineraries and when they depart.
 
-Edges and lanes are indices into a `LaneGraph`. The defaults are those of a passenger car.
+Edges and lanes are indices into a `LaneGraph`. The defaults are those of SUMO's passenger car.
 """
 
 import math
@@ -53,8 +53,9 @@ class VehicleType:
     reaction_s: float = 0.0
     """What a plant needs beyond a tick before it brakes."""
     dawdle: float = 0.5
+    """Krauss's sigma."""
     intelligent: bool = False
-    """Follows by the Intelligent Driver Model rather than by Krauss's."""
+    """Follows by the Intelligent Driver Model (IDM) rather than by Krauss's."""
     time_gap_s: float = 1.0
     """Left to a vehicle that has the right of way."""
     impatience: float = 0.0

@@ -10,10 +10,10 @@ from navcore.arrays import Records
 from navcore.io.table_output import Columns, write_table
 from navsim.entities import Entity
 from navsim.episode import Episode, Scene
+from navsim.traffic import results
 from navsim.traffic.commands import Commands
 from navsim.traffic.demand import Demand
 from navsim.traffic.options import TrafficOptions
-from navsim.traffic.results import edge_table
 from navsim.traffic.simulation import Traffic
 from roadnet.graph import LaneGraph
 
@@ -99,7 +99,7 @@ class TrafficEpisode(Episode):
             self.demand, self._groups = self.demand.with_journeys(journeys), ()
 
     def _advance(self) -> int:
-        under_way = len(self.traffic.active)
+        under_way = len(self.traffic.state.active)
         (self.fleet or self.traffic).step()
         return under_way
 
@@ -113,17 +113,17 @@ class TrafficEpisode(Episode):
         return self.traffic.entities()
 
     def _totals(self) -> dict[str, Any]:
-        totals = self.traffic.totals()
+        totals = results.totals(self.traffic)
         if self.fleet:
             planned_kj = sum(route.energy_kj for route in self._planned.values())
             totals |= {**self.fleet.totals(), "planned_energy_kj": planned_kj}
         return totals
 
     def _vehicles(self) -> Columns:
-        return self.traffic.vehicle_table()
+        return results.trip_table(self.traffic)
 
     def _commands(self) -> Mapping[str, Callable[..., None]]:
         return self._handlers.by_name()
 
     def _reports(self) -> Mapping[str, Callable[[Path], None]]:
-        return {"edges": lambda path: write_table(path, edge_table(self.traffic))}
+        return {"edges": lambda path: write_table(path, results.edge_table(self.traffic))}

@@ -1,7 +1,7 @@
-"""Guests: bodies that are moved from outside, and that the traffic must mind.
+"""External vehicles: bodies that are moved from outside, and that the traffic reacts to.
 
 Scenario entities, vehicles on plants and the vehicles of a live SUMO all come in this way. On each
-track that a guest covers stands a *proxy*, a car that drivers follow, overtake and give way to.
+track that one covers stands a *proxy*, a car that drivers follow, overtake and give way to.
 """
 
 import math
@@ -15,12 +15,12 @@ from navsim.traffic.rules.ways import add_visit, draw_tickets, join, take_off
 from roadnet.geometry import lane_pose, project_on_lane
 from roadnet.nearest import LaneGrid
 
-PROXIES_PER_GUEST = 12
+PROXIES_PER_EXTERNAL = 12
 LANE_EDGE_M = 0.3
-"""A guest that reaches no further than this into a lane is not in its drivers' way."""
+"""An external vehicle that reaches no further than this into a lane is not in its drivers' way."""
 HEADROOM_M = 3.0
 ALIGNED = 0.7
-"""The cosine from which a guest is taken to be driving along a track."""
+"""The cosine from which an external vehicle is taken to be driving along a track."""
 NOTICE_S = 6.0
 
 
@@ -36,7 +36,7 @@ class ExternalVehicle(Record):
     length_m: float
     width_m: float
     key: Int32
-    """Tells guests apart from tick to tick, so that a lasting contact counts once."""
+    """Tells external vehicles apart from tick to tick, so that a lasting contact counts once."""
     car: Int32
     has_car: bool
     """Whether it is the body of `car`, a fleet vehicle."""
@@ -106,10 +106,8 @@ def _lay(sim: Sim, points: Records, external: ExternalVehicle, track: Track, pro
     foot = lane_pose(sim.tracks, points, track.index, s_m)
     east_m, north_m = external.x_m - foot.x_m, external.y_m - foot.y_m
     cos, sin = math.cos(foot.heading_rad), math.sin(foot.heading_rad)
-    along, across = (
-        math.cos(external.heading_rad - foot.heading_rad),
-        abs(math.sin(external.heading_rad - foot.heading_rad)),
-    )
+    along = math.cos(external.heading_rad - foot.heading_rad)
+    across = abs(math.sin(external.heading_rad - foot.heading_rad))
     length_m = external.length_m * abs(along) + external.width_m * across
     width_m = external.length_m * across + external.width_m * abs(along)
     front_m = s_m + east_m * cos + north_m * sin + 0.5 * length_m

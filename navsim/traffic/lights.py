@@ -6,7 +6,12 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, warn
-from navsim.traffic.rules.junctions.signals import Controller, SignalPhase, Signals, switch_signals
+from navsim.traffic.rules.junctions.signals import (
+    SignalController,
+    SignalPhase,
+    Signals,
+    switch_signals,
+)
 from navsim.traffic.rules.records import NONE
 from roadnet.graph import LaneGraph
 from roadnet.signals import Phase, SignalProgram
@@ -32,7 +37,7 @@ class Lights:
         passages = defaultdict(list)
         for index in np.flatnonzero(tracks["signal"] != NONE).tolist():
             passages[int(tracks["signal"][index])].append(index)
-        controllers = Controller.zeros(len(graph.signals))
+        controllers = SignalController.zeros(len(graph.signals))
         for index, signal in enumerate(graph.signals):
             self._add(controllers[index], None if is_off else signal.program, passages[index])
         self.tables = Signals(

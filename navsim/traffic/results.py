@@ -1,26 +1,24 @@
 """What a traffic simulation has come to: in total, by trip and by edge."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.io.table_output import Columns
 from navsim.traffic.rules.records import NONE, Status, TrackTotals
+from navsim.traffic.simulation import Traffic
 from plant.energy_setup import ledger_kj
 from roadnet.classes import CLASS_BITS
 from roadnet.tables import EdgeKind
 
-if TYPE_CHECKING:
-    from navsim.traffic.simulation import Traffic
-
 _STATUS_NAMES = np.array([status.name.lower() for status in Status])
 
 
-def totals(traffic: "Traffic") -> dict[str, Any]:
+def totals(traffic: Traffic) -> dict[str, Any]:
     """Means are over the vehicles that have arrived, bicycles left out."""
     count, run = len(traffic.departures), traffic.sim.run[0]
-    cars, trips = traffic.sim.cars[:count], traffic.books.trips
+    cars, trips = traffic.sim.cars[:count], traffic.tables.trips
     has_arrived = cars["status"] == Status.ARRIVED
     classes = traffic.sim.drivers["vehicle_class"][cars["driver"]]
     counted = has_arrived & (classes != CLASS_BITS["bicycle"])
@@ -28,12 +26,12 @@ def totals(traffic: "Traffic") -> dict[str, Any]:
     def mean(values: Floats) -> float | None:
         return float(values[counted].mean()) if counted.any() else None
 
-    ledger = ledger_kj(traffic.books.ledgers[cars["entity"] != NONE])
+    ledger = ledger_kj(traffic.tables.ledgers[cars["entity"] != NONE])
     return {
         "inserted": int(run["inserted"]),
         "arrived": int(has_arrived.sum()),
         "running": int(run["active_count"]),
-        "waiting": int((cars["status"][traffic.queued] == Status.WAITING).sum()),
+        "waiting": int((cars["status"][traffic.state.queued] == Status.WAITING).sum()),
         "dropped": int((cars["status"] == Status.DROPPED).sum()),
         "mean_duration_s": mean(trips["arrived_s"] - trips["departed_s"]),
         "mean_route_length_m": mean(cars["distance_m"] + trips["skipped_m"]),
@@ -46,18 +44,18 @@ def totals(traffic: "Traffic") -> dict[str, Any]:
         "emergency_stops": int(run["emergency_stops"]),
         "lane_changes": int(run["lane_changes"]),
         "distance_km": float(cars["distance_m"].sum()) / 1000,
-        "energy_kj": float(traffic.books.ledgers["source_j"].sum()) / 1000,
+        "energy_kj": float(traffic.tables.ledgers["source_j"].sum()) / 1000,
         "ledger": ledger,
     }
 
 
-def trip_table(traffic: "Traffic") -> Columns:
+def trip_table(traffic: Traffic) -> Columns:
     """A row for each vehicle that has departed, in that order."""
     entity = traffic.sim.cars["entity"][: len(traffic.departures)]
     order = np.flatnonzero(entity != NONE)
     order = order[np.argsort(entity[order])]
-    cars, trips = traffic.sim.cars[order], traffic.books.trips[order]
-    departures, ledgers = [traffic.departures[car] for car in order], traffic.books.ledgers[order]
+    cars, trips = traffic.sim.cars[order], traffic.tables.trips[order]
+    departures, ledgers = [traffic.departures[car] for car in order], traffic.tables.ledgers[order]
     has_arrived, lane_ids = cars["status"] == Status.ARRIVED, traffic.graph.lane_ids
     return {
         "name": [item.name for item in departures],
@@ -96,22 +94,23 @@ def trip_table(traffic: "Traffic") -> Columns:
     }
 
 
-def edge_table(traffic: "Traffic", others: Records | None = None) -> Columns:
+def edge_table(traffic: Traffic, others: Records | None = None) -> Columns:
     """A row for each edge. The way across a junction counts for the edge that leads into it.
 
-    `others` are the tallies of vehicles that something else drives.
+    `others` are the `TrackTotals` of vehicles that something else drives.
     """
-    graph, tracks, tallies = traffic.graph, traffic.sim.tracks, traffic.books.tallies.copy()
+    graph, tracks = traffic.graph, traffic.sim.tracks
+    track_totals = traffic.tables.track_totals.copy()
     if others is not None:
         for name in TrackTotals.__annotations__:
-            tallies[name] += others[name]
+            track_totals[name] += others[name]
     roads = np.flatnonzero(graph.edges["kind"] == EdgeKind.NORMAL)
 
     def total(values: Floats) -> Records:
         return np.bincount(tracks["edge"], values, len(graph.edges))[roads]
 
-    seconds, metres = total(tallies["seconds"]), total(tallies["metres"])
-    energy_kj = total(tallies["energy_j"]) / 1000
+    seconds, metres = total(track_totals["seconds"]), total(track_totals["metres"])
+    energy_kj = total(track_totals["energy_j"]) / 1000
     lanes = graph.lanes[graph.edges["first_lane"][roads]]
     z_m, first = graph.points["z_m"], lanes["first_point"]
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -119,11 +118,13 @@ def edge_table(traffic: "Traffic", others: Records | None = None) -> Columns:
             "edge": [graph.edge_ids[edge] for edge in roads.tolist()],
             "length_m": lanes["length_m"],
             "rise_m": z_m[first + lanes["point_count"] - 1] - z_m[first],
-            "entered": total(tallies["entered"] * (tracks["to_lane"] == NONE)).astype(np.int64),
+            "entered": total(track_totals["entered"] * (tracks["to_lane"] == NONE)).astype(
+                np.int64
+            ),
             "vehicle_seconds": seconds,
             "distance_km": metres / 1000,
             "mean_speed_mps": metres / seconds,
-            "waiting_s": total(tallies["waiting_s"]),
+            "waiting_s": total(track_totals["waiting_s"]),
             "energy_kj": energy_kj,
             "energy_kj_per_km": np.where(metres > 0, energy_kj * 1000 / metres, np.nan),
         }

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navcore.arrays import Floats
+from navsim.traffic.routes import RouteTable
 from navsim.traffic.rules.records import NONE, Status
+from navsim.traffic.state import TrafficState
 from roadnet.classes import class_names
 from roadnet.tables import LinkState, Turn
 
 if TYPE_CHECKING:
-    from navsim.traffic.simulation import Traffic
     from planners.road.edge_router import EdgeRouter
 
 Waypoints = Sequence[Sequence[int]]
@@ -29,12 +30,12 @@ _MINOR = [LinkState.MINOR, LinkState.EQUAL, LinkState.STOP, LinkState.ALLWAY_STO
 
 
 class Routing:
-    def __init__(self, traffic: "Traffic") -> None:
-        self._traffic, graph = traffic, traffic.graph
-        share, random = traffic.options.rerouting.share, np.random.default_rng((traffic.seed, 2))
-        is_trip = np.array([not item.itinerary.edges for item in traffic.departures], bool)
+    def __init__(self, state: TrafficState, routes: RouteTable) -> None:
+        self._state, self._routes, graph = state, routes, state.graph
+        share, random = state.options.rerouting.share, np.random.default_rng((state.seed, 2))
+        is_trip = np.array([not item.itinerary.edges for item in state.departures], bool)
         self._replans = is_trip | (random.random(len(is_trip)) < share)
-        self._replans &= ~traffic.sim.cars["has_plant"][: len(is_trip)]
+        self._replans &= ~state.sim.cars["has_plant"][: len(is_trip)]
         self._routed_s = np.zeros(len(is_trip))
         self._next_s, self._next_car = -math.inf, 0
         self._routers: dict[int, EdgeRouter] = {}
@@ -45,7 +46,7 @@ class Routing:
             links["turn"] == Turn.U_TURN, U_TURN_S, GIVING_WAY_S * np.isin(links["state"], _MINOR)
         ) * (links["via_lane"] != NONE)
         for car in np.flatnonzero(~is_trip).tolist():
-            traffic.routes.start(car, traffic.departures[car].itinerary.edges)
+            self._routes.start(car, state.departures[car].itinerary.edges)
 
     def keep(self, car: int) -> None:
         """Leave the car on the route that it has."""
@@ -55,11 +56,11 @@ class Routing:
         """Call it each tick, before the cars that are due join the queue."""
         if time_s < self._next_s:
             return
-        traffic = self._traffic
+        state = self._state
         self._next_s = time_s + BATCH_S if self._replans.any() else math.inf
         self._sample_speeds()
-        due = int(np.searchsorted(traffic.due_s, time_s + BATCH_S + traffic.dt_s, "right"))
-        waiting = traffic.queued[traffic.sim.cars["status"][traffic.queued] == Status.WAITING]
+        due = int(np.searchsorted(state.due_s, time_s + BATCH_S + state.dt_s, "right"))
+        waiting = state.queued[state.sim.cars["status"][state.queued] == Status.WAITING]
         waiting = waiting[time_s - self._routed_s[waiting] >= WAITING_PERIOD_S]
         starting = np.r_[waiting, np.arange(self._next_car, due)].astype(np.int64)
         starting = starting[self._replans[starting]]
@@ -67,17 +68,17 @@ class Routing:
         wanted = {car: self._waypoints(car) for car in starting.tolist()}
         for car, edges in self.fastest(wanted).items():
             if edges is None:
-                traffic.routes.refuse(car, self.describe_failure(car, wanted[car]))
+                self._routes.refuse(car, self.describe_failure(car, wanted[car]))
             else:
-                traffic.routes.start(car, edges)
-        if period_s := traffic.options.rerouting.period_s:
+                self._routes.start(car, edges)
+        if period_s := state.options.rerouting.period_s:
             self._reconsider(time_s, period_s)
 
     def fastest(self, wanted: dict[int, Waypoints]) -> dict[int, list[int] | None]:
         """For each car, the edges that pass its waypoints in order, or None."""
         groups = defaultdict(list)
         for car in wanted:
-            kind = self._traffic.departures[car].type
+            kind = self._state.departures[car].type
             groups[kind.vehicle_class, min(kind.max_speed_mps, kind.desired_speed_mps)].append(car)
         found: dict[int, list[int] | None] = {}
         for (vehicle_class, top_mps), cars in groups.items():
@@ -87,50 +88,50 @@ class Routing:
         return found
 
     def describe_failure(self, car: int, waypoints: Waypoints) -> str:
-        ids = [f"'{self._traffic.graph.edge_ids[edges[0]]}'" for edges in waypoints]
-        name = " ".join(class_names(self._traffic.departures[car].type.vehicle_class))
+        ids = [f"'{self._state.graph.edge_ids[edges[0]]}'" for edges in waypoints]
+        name = " ".join(class_names(self._state.departures[car].type.vehicle_class))
         return f"has no route from edge {' to '.join(ids[:8])}" + f" for {name}" * bool(name)
 
     def onward(self, car: int, goal: int) -> Waypoints:
         """The waypoints of a car under way: the edges that it is bound to, its stops, a goal."""
-        edges = self._traffic.graph.lanes["edge"]
-        stops = [int(edges[stop.lane]) for stop in self._traffic.routes.stops_left(car)]
-        return [(edge,) for edge in (*self._traffic.bound_edges(car), *stops, goal)]
+        edges = self._state.graph.lanes["edge"]
+        stops = [int(edges[stop.lane]) for stop in self._routes.stops_left(car)]
+        return [(edge,) for edge in (*self._state.bound_edges(car), *stops, goal)]
 
     def _reconsider(self, time_s: float, period_s: float) -> None:
-        traffic = self._traffic
-        cars = traffic.active
+        state = self._state
+        cars = state.active
         is_due = self._replans[cars] & (time_s - self._routed_s[cars] >= period_s)
-        cars = cars[is_due & (traffic.sim.cars["status"][cars] == Status.DRIVING)]
+        cars = cars[is_due & (state.sim.cars["status"][cars] == Status.DRIVING)]
         self._routed_s[cars] = time_s
         wanted: dict[int, Waypoints] = {}
-        old = {car: traffic.routes.edges_left(car) for car in cars.tolist()}
+        old = {car: self._routes.edges_left(car) for car in cars.tolist()}
         for car, edges in old.items():
             vias = [edge for (edge, *_) in self._waypoints(car)[1:-1] if edge in edges]
-            has_stops = traffic.sim.cars["stop"][car] != NONE
+            has_stops = state.sim.cars["stop"][car] != NONE
             if not (vias and has_stops):  # their order among each other is no longer known
                 *start, goal = self.onward(car, edges[-1])
-                bound = traffic.bound_edges(car)
+                bound = state.bound_edges(car)
                 wanted[car] = [*start, *((edge,) for edge in vias if edge not in bound), goal]
         for car, found in self.fastest(wanted).items():
             if found is not None and found != old[car]:
-                traffic.change_route(car, found)
+                self._routes.change(car, found)
 
     def _waypoints(self, car: int) -> Waypoints:
-        departure = self._traffic.departures[car]
+        departure = self._state.departures[car]
         if edges := departure.itinerary.edges:
-            lanes = self._traffic.graph.lanes
+            lanes = self._state.graph.lanes
             stops = (int(lanes["edge"][stop.lane]) for stop in departure.stops)
             return [(edge,) for edge in (edges[0], *stops, edges[-1])]
         return departure.itinerary.waypoints
 
     def _sample_speeds(self) -> None:
-        """An average that forgets, as old on average as a moving one over `memory_s`."""
-        traffic, memory_s = self._traffic, self._traffic.options.rerouting.memory_s
+        """An exponential moving average, with the mean age of a plain one over `memory_s`."""
+        state, memory_s = self._state, self._state.options.rerouting.memory_s
         if memory_s == 0:
             return
-        cars, tracks = traffic.sim.cars, traffic.sim.tracks
-        active = traffic.active[cars["status"][traffic.active] == Status.DRIVING]
+        cars, tracks = state.sim.cars, state.sim.tracks
+        active = state.active[cars["status"][state.active] == Status.DRIVING]
         active = active[tracks["to_lane"][cars["track"][active]] == NONE]
         edges, size = tracks["edge"][cars["track"][active]], len(self._speeds_mps)
         counts = np.bincount(edges, minlength=size)
@@ -141,7 +142,7 @@ class Routing:
         )
 
     def _lane_times_s(self, vehicle_class: int, top_mps: float) -> Floats:
-        graph = self._traffic.graph
+        graph = self._state.graph
         speeds_mps = np.minimum(self._speeds_mps[graph.lanes["edge"]], top_mps)
         if graph.class_speeds_mps:
             speeds_mps = np.minimum(speeds_mps, graph.lane_speeds_mps(vehicle_class))
@@ -153,7 +154,7 @@ class Routing:
         from planners.road.edge_router import EdgeRouter
 
         if vehicle_class not in self._routers:
-            self._routers[vehicle_class] = EdgeRouter(self._traffic.graph, vehicle_class)
+            self._routers[vehicle_class] = EdgeRouter(self._state.graph, vehicle_class)
         pairs = [
             pair
             for waypoints in all_waypoints
@@ -172,7 +173,7 @@ class Routing:
         self, waypoints: Waypoints, paths: dict[tuple[int, int], list[int]], times_s: Floats
     ) -> list[int] | None:
         """The quickest chain of paths through one edge of each waypoint."""
-        first_lanes = self._traffic.graph.edges["first_lane"]
+        first_lanes = self._state.graph.edges["first_lane"]
         best = {edge: [edge] for edge in waypoints[0]}
         for targets in waypoints[1:]:
             reached = {}

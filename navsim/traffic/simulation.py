@@ -1,19 +1,15 @@
 """Traffic on a lane graph, tick by tick."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from navcore.arrays import Int32s, Records
-from navcore.io.table_output import Columns
+from navcore.arrays import Records
 from navsim.entities import Entity, EntityState
-from navsim.traffic import results
 from navsim.traffic.audit import Audit
-from navsim.traffic.demand import Demand, VehicleType
+from navsim.traffic.demand import Demand
 from navsim.traffic.external_vehicles import (
-    PROXIES_PER_GUEST,
+    PROXIES_PER_EXTERNAL,
     ExternalVehicle,
     Proxies,
     lay_proxies,
@@ -21,30 +17,16 @@ from navsim.traffic.external_vehicles import (
 )
 from navsim.traffic.lights import Lights
 from navsim.traffic.options import TrafficOptions
-from navsim.traffic.routes import RouteBook
+from navsim.traffic.routes import RouteTable
 from navsim.traffic.routing import Routing
 from navsim.traffic.rules.entering import enter_road
 from navsim.traffic.rules.lanes.changes import change_lanes
 from navsim.traffic.rules.motion import move_cars
-from navsim.traffic.rules.outside import fill_states, renew_way
-from navsim.traffic.rules.records import (
-    NONE,
-    Choice,
-    RouteEdge,
-    RunState,
-    ScheduledStop,
-    Sim,
-    Status,
-    TrackTotals,
-    TripTables,
-    Visit,
-)
+from navsim.traffic.rules.outside import fill_states
+from navsim.traffic.rules.records import Sim, Status
 from navsim.traffic.rules.speeds import plan_speeds
-from navsim.traffic.setup import tables
-from navsim.traffic.setup.departures import draw_departures
-from navsim.traffic.setup.tracks import build_roads
-from navsim.traffic.setup.zones import build_zones
-from plant.vehicle import load_vehicle
+from navsim.traffic.setup.tables import blank_cars, grown
+from navsim.traffic.state import TrafficState
 from roadnet.graph import LaneGraph
 
 NO_EXTERNALS = ExternalVehicle.zeros(0)
@@ -72,17 +54,15 @@ class Traffic:
         end_s: float = math.inf,
         externals: Records = NO_EXTERNALS,
     ) -> None:
-        self.graph, self.options = graph, options or TrafficOptions()
+        options = options or TrafficOptions()
+        state = self.state = TrafficState(graph, demand, options, dt_s, seed, begin_s, end_s)
+        self.graph, self.roads, self.departures = graph, state.roads, state.departures
+        self.tables = state.tables
         self.dt_s, self.seed, self.begin_s, self.time_s = dt_s, seed, begin_s, begin_s
-        self.departures = draw_departures(demand, seed, begin_s, end_s, self.options.scale)
-        self.warned: set[str] = set()
-        self.roads = build_roads(graph)
-        self.sim, self.books = self._build_tables(demand)
-        self.due_s = self.books.trips["due_s"].copy()
-        self.lights = Lights(graph, self.roads.tracks, begin_s, dt_s, self.options.signals_off)
+        self.lights = Lights(graph, self.roads.tracks, begin_s, dt_s, options.signals_off)
         self.audit = Audit(self.roads.cell_count)
-        self.routes = RouteBook(self)
-        self.routing = Routing(self)
+        self.routes = RouteTable(state)
+        self.routing = Routing(state, self.routes)
         self._run = self.sim.run[0]
         self._next_due = 0
         self.externals, self._laid_count = NO_EXTERNALS, 0
@@ -108,43 +88,37 @@ class Traffic:
 
     def move(self, externals: Records = NO_EXTERNALS) -> None:
         self.place_externals(NO_EXTERNALS)
-        if count := move_cars(self.sim, self.books, self._crossed):
+        if count := move_cars(self.sim, self.tables, self._crossed):
             self.audit.count_violations(self.lights.tables, self.sim.tracks, self._crossed[:count])
         self.place_externals(externals)
-        change_lanes(self.sim, self.books)
+        change_lanes(self.sim, self.tables)
         self._admit()
         if len(externals) and externals["has_car"].any():
             self.place_externals(externals)  # their cars may have changed lanes
-        self.audit.count_contacts(self.sim, self.books.points, externals)
+        self.audit.count_contacts(self.sim, self.tables.points, externals)
 
     def place_externals(self, externals: Records) -> None:
-        """Replace all guests by these."""
+        """Replace all external vehicles by these."""
         first = len(self.departures)
         if self._laid_count:
             lift_proxies(self.sim, np.arange(first, first + self._laid_count, dtype=np.int32))
         self.externals, self._laid_count = externals, 0
         if len(externals) == 0:
             return
-        missing = first + PROXIES_PER_GUEST * len(externals) - len(self.sim.cars)
+        missing = first + PROXIES_PER_EXTERNAL * len(externals) - len(self.sim.cars)
         if missing > 0:
             self._add_proxies(2 * missing)
         rows = np.arange(first, len(self.sim.cars), dtype=np.int32)
-        proxies = Proxies(self.graph.grid, self.roads.lane_track, self.books.points, rows)
+        proxies = Proxies(self.graph.grid, self.roads.lane_track, self.tables.points, rows)
         self._laid_count = lay_proxies(self.sim, proxies, externals)
+
+    @property
+    def sim(self) -> Sim:
+        return self.state.sim
 
     @property
     def tick(self) -> int:
         return int(self._run["tick"])
-
-    @property
-    def active(self) -> Int32s:
-        """The cars that have departed and not arrived."""
-        return self.sim.active[: self._run["active_count"]]
-
-    @property
-    def queued(self) -> Int32s:
-        """The cars that are due but off the road."""
-        return self.books.queue[: self._run["queue_count"]]
 
     @property
     def finished(self) -> bool:
@@ -153,7 +127,7 @@ class Traffic:
 
     def states(self) -> Records:
         """`EntityState` of the cars in the scene, in a buffer that the next call reuses."""
-        return self._states[: fill_states(self.sim, self.books, self._states)]
+        return self._states[: fill_states(self.sim, self.tables, self._states)]
 
     def entities(self) -> list[Entity]:
         """The cars that have departed, in that order."""
@@ -164,74 +138,20 @@ class Traffic:
             self._entities += map(self._entity, fresh[np.argsort(ids[fresh])].tolist())
         return self._entities
 
-    def totals(self) -> dict[str, Any]:
-        return results.totals(self)
-
-    def vehicle_table(self) -> Columns:
-        return results.trip_table(self)
-
-    def bound_edges(self, car: int) -> list[int]:
-        """The start of a driving car's route that it is too late to change."""
-        row, visits = self.sim.cars[car], self.sim.visits
-        count, visit = 1, row["visit"]
-        while visit != NONE and visits["ticket"][visit].any():
-            count, visit = count + 1, visits["next"][visit]
-        return self.sim.legs["edge"][row["leg"] : row["leg"] + count].tolist()
-
-    def change_route(self, car: int, edges: Sequence[int]) -> None:
-        """Give a driving car a route that begins with its `bound_edges`."""
-        self.routes.assign(car, edges, self.routes.stops_left(car))
-        self.books.trips["reroutes"][car] += 1
-        renew_way(self.sim, car)
-
-    def _build_tables(self, demand: Demand) -> tuple[Sim, TripTables]:
-        graph, roads, count = self.graph, self.roads, len(self.departures)
-        kinds = {id(kind): kind for journey in demand.journeys for kind in journey.types.items}
-        types = [*kinds.values(), VehicleType("guest", load_vehicle("sedan"))]
-        drivers, models, limits = tables.make_drivers(types, graph, roads, self.dt_s)
-        run = RunState.zeros(1)
-        run["time_s"], run["dt_s"], run["seed"] = self.begin_s, self.dt_s, self.seed
-        run["kerb_side"], run["free_visit"] = 1.0 if graph.left_hand else -1.0, NONE
-        tables.apply_options(run, self.options)
-        cars = tables.make_cars(self.departures, types, drivers)
-        sim = Sim(
-            run=run,
-            tracks=roads.tracks,
-            zones=build_zones(graph, roads, types),
-            holders=np.zeros(len(roads.tracks), np.int32),
-            class_speeds_mps=limits,
-            drivers=drivers,
-            cars=cars,
-            visits=Visit.zeros(0),
-            legs=RouteEdge.zeros(0),
-            choices=Choice.zeros(0),
-            halts=ScheduledStop.zeros(0),
-            active=np.zeros(count, np.int32),
-        )
-        books = TripTables(
-            points=roads.points,
-            trips=tables.make_trips(self.departures),
-            ledgers=tables.make_ledgers(cars, drivers, models),
-            models=models,
-            tallies=TrackTotals.zeros(len(roads.tracks)),
-            queue=np.zeros(count, np.int32),
-        )
-        return sim, books
-
     def _admit(self) -> None:
         """Queue the cars that have fallen due, and let on whoever fits."""
         self.routing.update(self.time_s)
-        first, now_s = self._next_due, self.time_s + _TOLERANCE_S
-        if first < len(self.due_s) and self.due_s[first] <= now_s:
-            self._next_due = int(self.due_s.searchsorted(now_s, "right"))
+        first, due_s, now_s = self._next_due, self.state.due_s, self.time_s + _TOLERANCE_S
+        if first < len(due_s) and due_s[first] <= now_s:
+            self._next_due = int(due_s.searchsorted(now_s, "right"))
             cars = first + np.flatnonzero(
                 self.sim.cars["status"][first : self._next_due] == Status.WAITING
             )
-            self.books.queue[self._run["queue_count"] :][: len(cars)] = cars
+            self.tables.queue[self._run["queue_count"] :][: len(cars)] = cars
             self._run["queue_count"] += len(cars)
         if self._run["queue_count"]:
             self._top_up_visits()
-            enter_road(self.sim, self.books)
+            enter_road(self.sim, self.tables)
 
     def _top_up_visits(self) -> None:
         """Kernels cannot allocate. A car that found no visit free would brake for nothing."""
@@ -239,17 +159,17 @@ class Traffic:
         cars = run["active_count"] + run["queue_count"] + self._laid_count
         wanted = SPARE_VISITS + SPARE_VISITS_PER_CAR * cars
         if run["free_visit_count"] < wanted:
-            visits = tables.grown(self.sim.visits, old + wanted)
+            visits = grown(self.sim.visits, old + wanted)
             visits["next"][old:] = np.r_[old + 1 : len(visits), run["free_visit"]]
             run["free_visit"] = old
             run["free_visit_count"] += len(visits) - old
-            self.sim = self.sim._replace(visits=visits)
+            self.state.sim = self.sim._replace(visits=visits)
 
     def _add_proxies(self, count: int) -> None:
         cars, drivers = self.sim.cars, self.sim.drivers
-        added = tables.blank_cars(len(cars), count, drivers, len(drivers) - 1)
+        added = blank_cars(len(cars), count, drivers, len(drivers) - 1)
         added["status"] = Status.PROXY
-        self.sim = self.sim._replace(cars=np.concatenate([cars, added], dtype=cars.dtype))
+        self.state.sim = self.sim._replace(cars=np.concatenate([cars, added], dtype=cars.dtype))
 
     def _entity(self, car: int) -> Entity:
         departure = self.departures[car]

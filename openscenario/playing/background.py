@@ -6,6 +6,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navsim.entities import Entity
+from navsim.traffic import results
 from navsim.traffic.external_vehicles import ExternalVehicle
 from navsim.traffic.simulation import Traffic
 from openscenario.kernels.safety import HORIZON_M
@@ -70,7 +71,7 @@ class Background:
 
     def totals(self) -> dict[str, Any]:
         assert self._traffic
-        return self._traffic.totals()
+        return results.totals(self._traffic)
 
     def _start(self) -> Traffic:
         scenario, network = self._scenario, self._scenario.network

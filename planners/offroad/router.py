@@ -26,7 +26,7 @@ from planners.offroad.search.landmarks import load_or_build
 from planners.offroad.search.rates import GRADES
 from planners.offroad.shaping.curves import line_poses
 from planners.offroad.shaping.finish import finished
-from planners.offroad.shaping.scene import Scene
+from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Guide, Shaper, scene_for
 from planners.options import RouteOptions
 from planners.profile import Profiler, waypoints
@@ -75,7 +75,7 @@ class TerrainRouter(Router):
         return self._once("blocked", lambda: self.access.blocked)
 
     @property
-    def scene(self) -> Scene:
+    def scene(self) -> PlanningScene:
         """What kernels need to check a pose as this router does."""
         return self._once("scene", lambda: scene_for(self.access, self._pricing.by_class))
 
@@ -181,10 +181,12 @@ class TerrainRouter(Router):
             math.dist(stop.asked_m, poses[index].item()[:2])
             for index, stop in ((0, stops[0]), (-1, stops[-1]))
         )
-        bold_m = sum(leg.bold_m for leg in legs)
-        note = f"for about {bold_m:.0f} m the route leaves little margin to the vehicle's limits"
+        fallback_m = sum(leg.fallback_m for leg in legs)
+        note = (
+            f"for about {fallback_m:.0f} m the route leaves little margin to the vehicle's limits"
+        )
         return points, {
-            "notes": (note,) if bold_m else (),
+            "notes": (note,) if fallback_m else (),
             "cost": sum(self._pricing.cost(leg.guide) for leg in legs),
             "max_grade": max_grade,
             "start_snap_m": round(start_snap_m, 6),

@@ -1,1 +1,1 @@
-"""Gives roads believable heights, from a raster or from noisy heights of their own."""
+"""Gives roads smooth heights, from a raster or from noisy heights of their own."""

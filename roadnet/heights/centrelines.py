@@ -1,7 +1,8 @@
-"""The network as a web of stations, whose heights are the unknowns of draping.
+"""The network as a graph of stations, whose heights are the unknowns of draping.
 
-Each street has one spine, shared by its lanes and both its directions: a junction, evenly spaced
-stations from one end of the lanes to the other, and a junction. Junctions are the first stations.
+Each street has one centreline, shared by its lanes and both its directions: a junction, evenly
+spaced stations from one end of the lanes to the other, and a junction. Junctions are the first
+stations.
 """
 
 from dataclasses import dataclass
@@ -27,13 +28,13 @@ class Centrelines:
     xyz_m: Floats
     """Per station; z is the network's own height."""
     lane_stations: Ints
-    """Per spine, the stations along its lanes, laid end to end."""
+    """Per centreline, the stations along its lanes, laid end to end."""
     intervals: Ints
-    """Per spine: one fewer than its stations."""
-    spine: Ints
+    """Per centreline: one fewer than its stations."""
+    centreline: Ints
     """Per edge, or NONE."""
     backwards: Ints
-    """Per edge: 1 if it runs against its spine."""
+    """Per edge: 1 if it runs against its centreline."""
     step_ends: Ints
     """[steps, 2]: neighbouring stations."""
     step_m: Floats
@@ -47,15 +48,18 @@ class Centrelines:
     link_m: Floats
 
 
-def build_spines(graph: LaneGraph, spacing_m: float) -> Centrelines:
+def build_centrelines(graph: LaneGraph, spacing_m: float) -> Centrelines:
     twin = twin_edges(graph)
     index = np.arange(len(twin))
     edge = np.flatnonzero(
         (graph.edges["kind"] == EdgeKind.NORMAL) & ((twin == NONE) | (index < twin))
     )
-    spine, backwards = np.full(len(twin), NONE), ((twin != NONE) & (twin < index)).astype(np.int64)
-    spine[edge] = np.arange(len(edge))
-    spine[backwards == 1] = spine[twin[backwards == 1]]
+    centreline, backwards = (
+        np.full(len(twin), NONE),
+        ((twin != NONE) & (twin < index)).astype(np.int64),
+    )
+    centreline[edge] = np.arange(len(edge))
+    centreline[backwards == 1] = centreline[twin[backwards == 1]]
 
     lane = middle_lanes(graph)
     length_m = graph.lanes["shape_length_m"][lane[edge]]
@@ -92,16 +96,16 @@ def build_spines(graph: LaneGraph, spacing_m: float) -> Centrelines:
     chain = np.insert(
         stations, np.stack([first, first + intervals + 1], 1).ravel(), np.stack(ends, 1).ravel()
     )
-    step_spine, place = run_rows(intervals + 2)
-    row = np.arange(len(place)) + step_spine
+    step_centreline, place = run_rows(intervals + 2)
+    row = np.arange(len(place)) + step_centreline
     step_ends = np.column_stack([chain[row], chain[row + 1]])
     step_m = np.select(
-        [place == 0, place > intervals[step_spine]],
-        [spoke_m[step_spine] for spoke_m in spokes_m],
-        (length_m / np.maximum(intervals, 1))[step_spine],
+        [place == 0, place > intervals[step_centreline]],
+        [spoke_m[step_centreline] for spoke_m in spokes_m],
+        (length_m / np.maximum(intervals, 1))[step_centreline],
     )
     real = step_ends[:, 0] != step_ends[:, 1]
-    step_ends, step_m, step_spine = step_ends[real], step_m[real], step_spine[real]
+    step_ends, step_m, step_centreline = step_ends[real], step_m[real], step_centreline[real]
 
     used, renumbered = np.unique(
         np.append(np.arange(len(junctions)), stations), return_inverse=True
@@ -112,13 +116,13 @@ def build_spines(graph: LaneGraph, spacing_m: float) -> Centrelines:
         np.vstack([centres_m, xyz_m])[used],
         stations,
         intervals,
-        spine,
+        centreline,
         backwards,
         step_ends,
         step_m,
-        edge[step_spine],
-        *_bends(graph, spine, backwards, step_spine),
-        *_links(graph, spine, backwards, end_stations),
+        edge[step_centreline],
+        *_bends(graph, centreline, backwards, step_centreline),
+        *_links(graph, centreline, backwards, end_stations),
     )
 
 
@@ -129,23 +133,28 @@ def _gap_along_m(graph: LaneGraph, point: Ints, centres_m: Floats) -> Floats:
     return np.abs(east_m * np.cos(points["heading_rad"]) + north_m * np.sin(points["heading_rad"]))
 
 
-def _bends(graph: LaneGraph, spine: Ints, backwards: Ints, step_spine: Ints) -> tuple[Ints, Floats]:
-    within = np.flatnonzero(step_spine[1:] == step_spine[:-1])
-    count = np.bincount(step_spine, minlength=spine.max() + 1)
+def _bends(
+    graph: LaneGraph, centreline: Ints, backwards: Ints, step_centreline: Ints
+) -> tuple[Ints, Floats]:
+    within = np.flatnonzero(step_centreline[1:] == step_centreline[:-1])
+    count = np.bincount(step_centreline, minlength=centreline.max() + 1)
     end_steps = np.column_stack([run_starts(count), run_starts(count) + count - 1])
 
     links = graph.links[entry_links(graph)]
     before, after = (graph.lanes["edge"][links[end]] for end in ("from_lane", "to_lane"))
-    own = np.flatnonzero((spine != NONE) & (backwards == 0))
+    own = np.flatnonzero((centreline != NONE) & (backwards == 0))
     ends = np.append(graph.edges["from_junction"][own], graph.edges["to_junction"][own])
     is_plain = np.bincount(ends)[graph.edges["to_junction"][before]] == 2
     angle_rad = turn_angles_rad(graph.lanes, graph.points, links["from_lane"], links["to_lane"])
     is_through = np.abs(angle_rad) < _THROUGH_RAD
-    kept = (is_plain | is_through) & (spine[before] != spine[after])
-    kept &= (count[spine[before]] > 0) & (count[spine[after]] > 0)
+    kept = (is_plain | is_through) & (centreline[before] != centreline[after])
+    kept &= (count[centreline[before]] > 0) & (count[centreline[after]] > 0)
     before, after = before[kept], after[kept]
     steps = np.column_stack(
-        [end_steps[spine[before], 1 - backwards[before]], end_steps[spine[after], backwards[after]]]
+        [
+            end_steps[centreline[before], 1 - backwards[before]],
+            end_steps[centreline[after], backwards[after]],
+        ]
     )
     signs = 1.0 - 2.0 * np.column_stack([backwards[before], backwards[after]])
     once = _distinct_pairs(steps)
@@ -156,14 +165,14 @@ def _bends(graph: LaneGraph, spine: Ints, backwards: Ints, step_spine: Ints) -> 
 
 
 def _links(
-    graph: LaneGraph, spine: Ints, backwards: Ints, end_stations: Ints
+    graph: LaneGraph, centreline: Ints, backwards: Ints, end_stations: Ints
 ) -> tuple[Ints, Floats]:
     links = graph.links[entry_links(graph)]
     before, after = (graph.lanes["edge"][links[end]] for end in ("from_lane", "to_lane"))
     ends = np.column_stack(
         [
-            end_stations[spine[before], 1 - backwards[before]],
-            end_stations[spine[after], backwards[after]],
+            end_stations[centreline[before], 1 - backwards[before]],
+            end_stations[centreline[after], backwards[after]],
         ]
     )
     first, last = lane_ends(graph)

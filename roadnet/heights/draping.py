@@ -8,7 +8,7 @@ import numpy as np
 from navcore.arrays import Bools, Floats
 from navcore.errors import InputError, warn
 from roadnet.graph import LaneGraph
-from roadnet.heights.centrelines import Centrelines, build_spines
+from roadnet.heights.centrelines import Centrelines, build_centrelines
 from roadnet.heights.fit import ProfileFit, station_lengths_m
 from roadnet.heights.placement import Placement
 from roadnet.heights.report import HeightReport, SteepEdge
@@ -100,7 +100,7 @@ def _fitted(
     if not len(road_m):
         raise InputError(f"{graph.source}: holds no roads to give heights to")
     spacing_m = np.clip((smoothing_m or least_m) / 2, *_SPACING_RANGE_M)
-    centrelines = build_spines(graph, max(spacing_m, road_m.sum() / _MAX_STATIONS))
+    centrelines = build_centrelines(graph, max(spacing_m, road_m.sum() / _MAX_STATIONS))
     measured_m, within = sample(centrelines)
     if np.isnan(measured_m).all():
         raise InputError(f"{source}: has only voids under {graph.source}; give another raster")

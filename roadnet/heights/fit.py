@@ -1,11 +1,12 @@
-"""Fits road profiles to noisy heights: one smoothing spline over the whole web of stations.
+"""Fits road profiles to noisy heights: one smoothing spline over the whole network.
 
 The profile minimises, integrated along the roads,
 
     (z - measured)² + L⁴ (change of grade per metre)² + (k L)² (grade beyond the usual)²
 
 for a smoothing length L. An even grade is therefore kept exactly, and waves shorter than about
-2 pi L go. Heights far off the profile count less, as they are a cliff or a roof beside the road.
+2 pi L go. Heights far off the profile count less (Huber weights, by iteratively reweighted least
+squares), as they are a cliff or a roof beside the road.
 """
 
 import numpy as np
@@ -90,20 +91,19 @@ class ProfileFit:
 
     def _anchored(self, measured_m: Floats) -> tuple[Floats, Floats]:
         """Weights and targets, with each part that has no height held at the nearest known one."""
-        centrelines, weights_m, target_m = (
-            self.centrelines,
-            self.road_m.copy(),
-            np.nan_to_num(measured_m),
-        )
-        web = sparse.coo_array(
+        centrelines, weights_m = self.centrelines, self.road_m.copy()
+        target_m = np.nan_to_num(measured_m)
+        adjacency = sparse.coo_array(
             (centrelines.step_m, tuple(centrelines.step_ends.T)), (self.count, self.count)
         )
-        part = connected_components(web, directed=False)[1]
-        adrift = np.unique(part, return_index=True)[1][np.bincount(part, weights_m) == 0]
+        part = connected_components(adjacency, directed=False)[1]
+        unmeasured = np.unique(part, return_index=True)[1][np.bincount(part, weights_m) == 0]
         known = np.flatnonzero(np.isfinite(measured_m))
-        if len(adrift):
-            nearest = KDTree(centrelines.xyz_m[known, :2]).query(centrelines.xyz_m[adrift, :2])[1]
-            weights_m[adrift], target_m[adrift] = 1.0, measured_m[known[nearest]]
+        if len(unmeasured):
+            nearest = KDTree(centrelines.xyz_m[known, :2]).query(centrelines.xyz_m[unmeasured, :2])[
+                1
+            ]
+            weights_m[unmeasured], target_m[unmeasured] = 1.0, measured_m[known[nearest]]
         return weights_m, target_m
 
     def _grade_operator(self, ends: Ints, run_m: Floats) -> sparse.csr_array:

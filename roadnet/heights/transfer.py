@@ -1,4 +1,4 @@
-"""Hands the stations' heights to every lane and junction."""
+"""Interpolates the stations' heights onto every lane and junction."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -17,17 +17,19 @@ _MIN_VERTEX_GAP_M = 0.5
 def with_station_heights(
     graph: LaneGraph, centrelines: Centrelines, heights_m: Floats
 ) -> LaneGraph:
-    spine = centrelines.spine[graph.lanes["edge"]]
+    centreline = centrelines.centreline[graph.lanes["edge"]]
     backwards = centrelines.backwards[graph.lanes["edge"]]
     lane, share, xyz_m = _vertices_and_stations(
-        graph, np.where(spine == NONE, 0, centrelines.intervals[spine])
+        graph, np.where(centreline == NONE, 0, centrelines.intervals[centreline])
     )
     profile_m = heights_m[centrelines.lane_stations]
     first_station = run_starts(centrelines.intervals + 1)
 
     def on_road_m(lane: Ints, share: Floats | float) -> Floats:
-        along = np.abs(backwards[lane] - share) * centrelines.intervals[spine[lane]]
-        return np.interp(first_station[spine[lane]] + along, np.arange(len(profile_m)), profile_m)
+        along = np.abs(backwards[lane] - share) * centrelines.intervals[centreline[lane]]
+        return np.interp(
+            first_station[centreline[lane]] + along, np.arange(len(profile_m)), profile_m
+        )
 
     start_m, end_m = _junction_heights_m(graph, centrelines, heights_m)
     link = entry_links(graph)
@@ -41,7 +43,7 @@ def with_station_heights(
     end_m[via] = leave_m + (enter_m - leave_m) * done_m / total_m[owner]
 
     xyz_m[:, 2] = start_m[lane] + share * (end_m - start_m)[lane]
-    on_road = spine[lane] != NONE
+    on_road = centreline[lane] != NONE
     xyz_m[on_road, 2] = on_road_m(lane[on_road], share[on_road])
 
     junctions = graph.junctions

@@ -1,4 +1,4 @@
-"""Keeps the heights, energy and tallies of SUMO's vehicles."""
+"""Keeps the heights, energy and per-lane totals of SUMO's vehicles."""
 
 import math
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from navcore.arrays import Bytes, Floats, Int32, Int32s, Ints, Record, Records
 from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.driving import is_red
-from navsim.traffic.rules.records import HALTING_MPS, NONE, wide
+from navsim.traffic.rules.records import HALTING_MPS, NONE, as_int
 from plant.energy import spend
 from roadnet.geometry import lane_pose, project_on_lane
 
@@ -15,7 +15,7 @@ JUMP_M = 10.0
 """A vehicle that turns up this much further on than it drove was teleported."""
 
 
-class Mirrored(Record):
+class MirroredVehicle(Record):
     """One of SUMO's vehicles, as it was last seen."""
 
     x_m: float
@@ -51,7 +51,7 @@ class MirrorTables(NamedTuple):
     points: Records
     tracks: Records
     lane_track: Int32s
-    tallies: Records
+    track_totals: Records
     lights: Bytes
     first_light: Int32s
     """By signal, in `lights`."""
@@ -61,7 +61,7 @@ class MirrorTables(NamedTuple):
 def mirror_step(
     tables: MirrorTables, ids: Ints, lanes: Ints, motions: Floats, dt_s: float, states: Records
 ) -> int:
-    """Book a step, write an `EntityState` for each row, and return how many ran a red light.
+    """Account for a step, write an `EntityState` for each row, and return how many ran a red light.
 
     A row of `motions` is x, y, angle and speed, as SUMO gives them.
     """
@@ -83,14 +83,14 @@ def mirror_step(
             has_jumped = jump_m > JUMP_M
             vehicle.skipped_m += jump_m if has_jumped else 0.0
             rise_m = grade * run_m if has_jumped else z_m - vehicle.z_m
-            _book(tables, ids[row], lane, dt_s, speed_mps, rise_m)
+            _account(tables, ids[row], lane, dt_s, speed_mps, rise_m)
             if vehicle.lane != lane and vehicle.lane != NONE and not has_jumped:
-                violations += _ran_red(tables, wide(vehicle.lane), lane)
+                violations += _ran_red(tables, as_int(vehicle.lane), lane)
         if lane != NONE and tables.lane_track[lane] != NONE:
             is_new = (
                 vehicle.lane == NONE or tables.lanes[vehicle.lane].edge != tables.lanes[lane].edge
             )
-            tables.tallies[tables.lane_track[lane]].entered += is_new
+            tables.track_totals[tables.lane_track[lane]].entered += is_new
         vehicle.x_m, vehicle.y_m, vehicle.z_m, vehicle.speed_mps = x_m, y_m, z_m, speed_mps
         if lane != NONE:
             vehicle.lane, vehicle.pos_m = lane, pos_m
@@ -104,7 +104,7 @@ def mirror_step(
 
 
 @inline
-def _book(
+def _account(
     tables: MirrorTables, entity: int, lane: int, dt_s: float, speed_mps: float, rise_m: float
 ) -> None:
     vehicle, ledger = tables.vehicles[entity], tables.ledgers[entity]
@@ -114,11 +114,11 @@ def _book(
     vehicle.distance_m += run_m
     vehicle.waiting_s += waiting_s
     if tables.lane_track[lane] != NONE:
-        tally = tables.tallies[tables.lane_track[lane]]
-        tally.seconds += dt_s
-        tally.metres += run_m
-        tally.waiting_s += waiting_s
-        tally.energy_j += ledger.source_j - from_j
+        totals = tables.track_totals[tables.lane_track[lane]]
+        totals.seconds += dt_s
+        totals.metres += run_m
+        totals.waiting_s += waiting_s
+        totals.energy_j += ledger.source_j - from_j
 
 
 @inline

@@ -21,11 +21,11 @@ from plant.vehicle import Vehicle
 from sumo_import.cosim import results, wire
 from sumo_import.cosim.mirror import OURS, Mirror
 from sumo_import.cosim.options import CosimOptions
-from sumo_import.cosim.orders import Orders
+from sumo_import.cosim.orders import CosimCommands
 from sumo_import.cosim.remote_vehicles import RemoteVehicles
 from sumo_import.cosim.session import Session, SumoLostError
-from sumo_import.cosim.staging import Stage
-from sumo_import.cosim.subscriptions import Report, read_report, subscriptions
+from sumo_import.cosim.staging import StagedScenario
+from sumo_import.cosim.subscriptions import StepReport, read_report, subscriptions
 from sumo_import.scenario import Scenario
 from sumo_import.tripinfo import write_tripinfo
 
@@ -38,7 +38,7 @@ _COLLISION_FIELDS = 9
 class Cosimulation(TrafficEpisode):
     """The state at a time is the one that SUMO's own outputs give that time.
 
-    The inherited traffic holds the fleet alone; SUMO's vehicles are its guests.
+    The inherited traffic holds the fleet alone; SUMO's vehicles are external vehicles to it.
     """
 
     kind = "cosim"
@@ -47,7 +47,7 @@ class Cosimulation(TrafficEpisode):
         self,
         path: Path,
         scenario: Scenario[CosimOptions],
-        stage: Stage | None,
+        staged: StagedScenario | None,
         vehicles: Mapping[str, Vehicle],
         ends_with_scenario: bool,
     ) -> None:
@@ -59,9 +59,9 @@ class Cosimulation(TrafficEpisode):
             terrain=scenario.terrain,
             **scenario.clock,
         )
-        self._path, self._stage, self._chosen = path, stage, vehicles
+        self._path, self._staged, self._chosen = path, staged, vehicles
         self._sumo, self._ends_with_scenario = scenario.options.sumo, ends_with_scenario
-        self.session = Session(self._sumo, stage, str(path))
+        self.session = Session(self._sumo, staged, str(path))
         self.mirror: Mirror
         self._is_lost = False
 
@@ -78,16 +78,16 @@ class Cosimulation(TrafficEpisode):
         try:
             return super().run(observers)
         except SumoLostError as error:
-            if self._stage is not None:
+            if self._staged is not None:
                 raise
             warn(f"{error}. The results are those at {self.time_s:g} s")
             return self.stats()
 
     def _reset(self) -> None:
-        if self._stage is not None:
+        if self._staged is not None:
             self.close()
-            self.session = Session(self._sumo, self._stage, str(self._path))
-        elif self.session.has_spoken:
+            self.session = Session(self._sumo, self._staged, str(self._path))
+        elif self.session.has_connected:
             raise InputError("an attached SUMO cannot go back; start it again, and attach anew")
         try:
             self._begin()
@@ -103,22 +103,24 @@ class Cosimulation(TrafficEpisode):
             self.duration_s -= now_s - self.begin_s
         self.begin_s = now_s
         known = [id for id in signal_ids if id in self.graph.signal_index]
-        self.session.tell(b"".join(subscriptions(known)), len)
+        self.session.send(b"".join(subscriptions(known)), len)
         super()._reset()
         self.mirror = Mirror(self.traffic, self._chosen)
         self._remote_vehicles: RemoteVehicles | None = None
         if self.fleet:
             self._remote_vehicles = RemoteVehicles(self.fleet)
             self.mirror.ids |= {item.name.encode(): OURS for item in self.traffic.departures}
-        self._orders = Orders(self.session, self._handlers, self.mirror, self.graph)
+        self._cosim_commands = CosimCommands(self.session, self._handlers, self.mirror, self.graph)
         self._own_ids: list[int] = []
         self._lights: dict[str, dict[int, Any]] = {}
         self._colliding: set[frozenset[str]] = set()
         self._collisions = 0
         self._is_lost = self._is_midway = False
-        self._hear(*self._step_sumo(), now_s)
+        self._apply_step(*self._step_sumo(), now_s)
         if self.fleet:
-            self.traffic.place_externals(np.concatenate([self._guests(), self.fleet.bodies()]))
+            self.traffic.place_externals(
+                np.concatenate([self._nearby_externals(), self.fleet.bodies()])
+            )
 
     def _advance(self) -> int:
         """Nothing that can be seen changes until SUMO has answered in full."""
@@ -128,30 +130,30 @@ class Cosimulation(TrafficEpisode):
         if self.fleet:
             self.fleet.drive()
         try:
-            heard = self._step_sumo()
+            stepped = self._step_sumo()
         except SumoLostError:
             self._is_lost = True
             raise
-        self._hear(*heard, round(self.time_s + self.dt_s, 9))
+        self._apply_step(*stepped, round(self.time_s + self.dt_s, 9))
         if self.fleet:
-            self.fleet.settle(self._guests())
+            self.fleet.settle(self._nearby_externals())
         self._is_midway = False
         return under_way
 
-    def _step_sumo(self) -> tuple[Report, dict[bytes, str], list[Any]]:
+    def _step_sumo(self) -> tuple[StepReport, dict[bytes, str], list[Any]]:
         if self._remote_vehicles and (commands := self._remote_vehicles.commands()):
-            for answer in self.session.tell(b"".join(commands), wire.answers):
+            for answer in self.session.send(b"".join(commands), wire.answers):
                 if answer.error is not None:
                     warn(f"{self._path}: SUMO could not show a fleet vehicle: {answer.error}")
-        report, collisions = self.session.tell(wire.step(), read_report), []
+        report, collisions = self.session.send(wire.step(), read_report), []
         if report.simulation[tc.VAR_COLLIDING_VEHICLES_NUMBER]:
             (collisions,) = self.session.values(
                 [wire.get(tc.CMD_GET_SIM_VARIABLE, tc.VAR_COLLISIONS)]
             )
-        return report, self.mirror.ask_about(self.session, report), collisions
+        return report, self.mirror.query_new_types(self.session, report), collisions
 
-    def _hear(
-        self, report: Report, fresh: dict[bytes, str], collisions: list[Any], time_s: float
+    def _apply_step(
+        self, report: StepReport, fresh: dict[bytes, str], collisions: list[Any], time_s: float
     ) -> None:
         for id, now in report.signals.items():
             if now != self._lights.get(id):
@@ -174,22 +176,22 @@ class Cosimulation(TrafficEpisode):
         self._collisions += len(colliding - self._colliding)
         self._colliding = colliding
 
-    def _guests(self) -> Records:
+    def _nearby_externals(self) -> Records:
         """SUMO's vehicles near ours, and near where ours are about to get onto the road."""
         assert self.fleet is not None
         traffic = self.traffic
         cars = traffic.sim.cars[self.fleet.cars]
-        is_due = traffic.due_s[self.fleet.cars] <= traffic.time_s + self.dt_s
+        is_due = traffic.state.due_s[self.fleet.cars] <= traffic.time_s + self.dt_s
         is_off = (cars["status"] == Status.WAITING) | (cars["status"] == Status.TELEPORTING)
         lanes = traffic.sim.legs["first_lane"][cars["leg"][is_due & is_off]]
-        places_m = traffic.books.trips["depart_pos_m"][self.fleet.cars[is_due & is_off]]
+        places_m = traffic.tables.trips["depart_pos_m"][self.fleet.cars[is_due & is_off]]
         x_m, y_m, _ = self.fleet.fronts(self.fleet.slots)
         if len(lanes):
             poses = self.graph.poses(
                 lanes, np.minimum(places_m, self.graph.lanes["length_m"][lanes])
             )
             x_m, y_m = np.r_[x_m, poses[:, 0]], np.r_[y_m, poses[:, 1]]
-        return self.mirror.guests_near(x_m, y_m) if len(x_m) else NO_EXTERNALS
+        return self.mirror.externals_near(x_m, y_m) if len(x_m) else NO_EXTERNALS
 
     def _finished(self) -> bool:
         return self._is_lost or (self._expected == 0 and self.traffic.finished)
@@ -214,12 +216,12 @@ class Cosimulation(TrafficEpisode):
         return results.trip_table(self.mirror, self.traffic, self.time_s)
 
     def _commands(self) -> Mapping[str, Callable[..., None]]:
-        return self._orders.by_name()
+        return self._cosim_commands.by_name()
 
     def _reports(self) -> Mapping[str, Callable[[Path], None]]:
         return {
             "tripinfo": lambda path: write_tripinfo(path, self._vehicles()),
             "edges": lambda path: write_table(
-                path, edge_table(self.traffic, self.mirror.tables.tallies)
+                path, edge_table(self.traffic, self.mirror.tables.track_totals)
             ),
         }

@@ -22,7 +22,7 @@ _LENGTH = struct.Struct("!I")
 _POLL_S = 0.2
 """How often a wait looks whether it was cancelled."""
 _RETRY_S = 0.005
-"""SUMO listens on every address until its client comes, so come at once."""
+"""SUMO listens on every address until its client comes, so connect at once."""
 _EXIT_S = 5.0
 _LOG_TAIL_BYTES = 4000
 
@@ -52,7 +52,7 @@ def find_sumo(binary: str | None) -> tuple[str, dict[str, str]]:
     )
 
 
-class Link:
+class TraciLink:
     def __init__(self) -> None:
         self.process: subprocess.Popen[bytes] | None = None
         self._socket: socket.socket | None = None
@@ -110,7 +110,7 @@ class Link:
         except OSError as error:
             raise LinkError(f"the connection broke ({error.strerror or error})") from None
 
-    def complaint(self) -> str | None:
+    def exit_reason(self) -> str | None:
         """Why the process gave up, if it ended by itself with an error."""
         if self.process is None or self._log is None:
             return None
@@ -122,12 +122,12 @@ class Link:
         said = log[max(log.find("Error:"), 0) :].replace("Quitting (on error).", "")
         return " ".join(said.split())[:600] or f"exit status {self.process.returncode}"
 
-    def close(self, farewell: bytes | None = None) -> None:
-        """With a `farewell`, SUMO is given time to finish its outputs."""
+    def close(self, close_command: bytes | None = None) -> None:
+        """With a `close_command`, SUMO is given time to finish its outputs."""
         try:
-            if farewell is not None and self._socket is not None:
+            if close_command is not None and self._socket is not None:
                 with suppress(LinkError, subprocess.TimeoutExpired):
-                    self.exchange(farewell, _EXIT_S)
+                    self.exchange(close_command, _EXIT_S)
                     if self.process is not None:
                         self.process.wait(_EXIT_S)
         finally:

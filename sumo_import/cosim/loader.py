@@ -13,7 +13,7 @@ from navsim.options import EpisodeOptions
 from sumo_import.config import KNOBS, read_config
 from sumo_import.cosim.link import find_sumo
 from sumo_import.cosim.options import CosimOptions
-from sumo_import.cosim.staging import Stage
+from sumo_import.cosim.staging import StagedScenario
 from sumo_import.demand.types import Types
 from sumo_import.scenario import Scenario, read_scenario
 
@@ -38,16 +38,18 @@ def load_cosim(path: Path, options: EpisodeOptions) -> "Cosimulation":
         if is_confined() and getattr(sumo, name):
             raise InputError(f"sumo.{name} is refused for files from elsewhere; run them locally")
     types = Types(config.values, scenario.vehicles, Counter())
-    stage = None
+    staged = None
     if sumo.attach:
         parse_address(sumo.attach)
     else:
         find_sumo(sumo.binary)
         parse_arguments(sumo.arguments)
         changes = _changes(scenario, defaults)
-        stage = Stage(config, changes, _outputs(sumo.outputs), lambda *seen: _note(types, *seen))
+        staged = StagedScenario(
+            config, changes, _outputs(sumo.outputs), lambda *seen: _note(types, *seen)
+        )
     vehicles = {**scenario.vehicles, **types.vehicles()}
-    return Cosimulation(path, scenario, stage, vehicles, options.duration_s is None)
+    return Cosimulation(path, scenario, staged, vehicles, options.duration_s is None)
 
 
 def _note(types: Types, element: Element, folder: Path) -> None:

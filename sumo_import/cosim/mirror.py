@@ -21,15 +21,15 @@ from plant.energy import Ledger
 from plant.energy_setup import energy_models
 from plant.vehicle import Vehicle
 from sumo_import.cosim import wire
-from sumo_import.cosim.energy_accounting import Mirrored, MirrorTables, mirror_step
+from sumo_import.cosim.energy_accounting import MirroredVehicle, MirrorTables, mirror_step
 from sumo_import.cosim.session import Session
-from sumo_import.cosim.subscriptions import Report
+from sumo_import.cosim.subscriptions import StepReport
 from sumo_import.demand.classes import vehicle_for
 
 OURS = -2
 """In place of an entity: one of our vehicles, which SUMO reports like any other."""
 VIEW_M = 150.0
-"""Our vehicles mind those of SUMO's that are at least this near."""
+"""Our vehicles react to all of SUMO's within this distance."""
 _INVALID_BELOW = tc.INVALID_DOUBLE_VALUE + 1
 _OF_TYPES = (tc.VAR_LENGTH, tc.VAR_WIDTH, tc.VAR_HEIGHT, tc.VAR_VEHICLECLASS)
 
@@ -53,7 +53,7 @@ class Mirror:
         self.states = EntityState.zeros(0)
         self._on_road = np.zeros(0, bool)
         self.tables = MirrorTables(
-            Mirrored.zeros(0),
+            MirroredVehicle.zeros(0),
             Ledger.zeros(0),
             energy_models([]),
             graph.lanes,
@@ -69,7 +69,7 @@ class Mirror:
         self._types: dict[str, SumoType] = {}
         self._vehicles: list[Vehicle] = []
 
-    def ask_about(self, session: Session, report: Report) -> dict[bytes, str]:
+    def query_new_types(self, session: Session, report: StepReport) -> dict[bytes, str]:
         """The types of the vehicles that are new. Asking comes first, as it may fail."""
         fresh = [name for name in report.names if name not in self.ids]
         questions = [wire.get(tc.CMD_GET_VEHICLE_VARIABLE, tc.VAR_TYPE, n.decode()) for n in fresh]
@@ -79,7 +79,7 @@ class Mirror:
             self._types[name] = SumoType(*session.values(questions))
         return types
 
-    def update(self, report: Report, fresh: Mapping[bytes, str], time_s: float) -> None:
+    def update(self, report: StepReport, fresh: Mapping[bytes, str], time_s: float) -> None:
         for name, type_name in fresh.items():
             self._add(name, type_name, time_s)
         count = len(report.names)
@@ -107,7 +107,7 @@ class Mirror:
             if self.ids.get(name.encode(), OURS) != OURS:
                 self._arrive(self.tables.vehicles[self.ids.pop(name.encode())], time_s)
 
-    def guests_near(self, x_m: Records, y_m: Records) -> Records:
+    def externals_near(self, x_m: Records, y_m: Records) -> Records:
         """Those on the road in the cells of these points, and in the cells around them."""
 
         def cells(x_m: Records, y_m: Records) -> Records:
@@ -185,7 +185,7 @@ class Mirror:
             model = len(self._vehicles)
             self._vehicles.append(vehicle)
             self.tables = self.tables._replace(models=energy_models(self._vehicles))
-        self.tables.vehicles[index] = Mirrored.one(
+        self.tables.vehicles[index] = MirroredVehicle.one(
             length_m=kind.length_m,
             width_m=kind.width_m,
             departed_s=time_s,

@@ -17,7 +17,7 @@ _OWN_CHOICE = -1.0
 """As a speed, hands it back to SUMO's driver."""
 
 
-class Orders:
+class CosimCommands:
     def __init__(self, session: Session, own: Commands, mirror: Mirror, graph: LaneGraph) -> None:
         self._session, self._own, self._mirror, self._graph = session, own, mirror, graph
 
@@ -87,6 +87,6 @@ class Orders:
         return ids[entity.encode()] == OURS
 
     def _send(self, kind: int, variable: int, name: str, value: object) -> None:
-        (answer,) = self._session.tell(wire.change(kind, variable, name, value), wire.answers)
+        (answer,) = self._session.send(wire.change(kind, variable, name, value), wire.answers)
         if answer.error is not None:
             raise InputError(f"SUMO refused the command for '{name}': {answer.error}")

@@ -18,12 +18,12 @@ MATCH_M = 100.0
 
 
 class RemoteVehicles:
-    """Each of our vehicles on the road has a delegate of its name in SUMO, moved every step."""
+    """Each of our vehicles on the road has a copy of the same name in SUMO, moved by `moveToXY`."""
 
     def __init__(self, fleet: "FleetDriver") -> None:
         self._fleet, self._traffic = fleet, fleet.traffic
         self._present: dict[str, int] = {}
-        """By name: the car's count of reroutes when its delegate was given a route."""
+        """By name: the car's count of reroutes when its copy was given a route."""
         self._additions = 0
 
     def forget(self, names: list[str]) -> None:
@@ -32,7 +32,7 @@ class RemoteVehicles:
             self._present.pop(name, None)
 
     def commands(self) -> list[bytes]:
-        """Those that bring the delegates to where the plants now are."""
+        """Those that bring the copies to where the plants now are."""
         traffic, slots, commands = self._traffic, self._fleet.slots, []
         cars = self._fleet.cars[slots].tolist()
         driving = {traffic.departures[car].name for car in cars}
@@ -51,7 +51,7 @@ class RemoteVehicles:
         traffic = self._traffic
         kind, label = traffic.departures[car].type, f"navsim.{self._additions}"
         self._additions += 1
-        self._present[name] = int(traffic.books.trips["reroutes"][car])
+        self._present[name] = int(traffic.tables.trips["reroutes"][car])
         edges = [traffic.graph.edge_ids[edge] for edge in traffic.routes.edges_left(car)]
         traits = {
             tc.VAR_VEHICLECLASS: kind.vehicle.road_class,
@@ -73,7 +73,7 @@ class RemoteVehicles:
         row, mode = traffic.sim.cars[car], ON_ROUTE
         if row["status"] == Status.STEERED:
             mode, self._present[name] = ANYWHERE, -1
-        elif self._present[name] != traffic.books.trips["reroutes"][car]:
+        elif self._present[name] != traffic.tables.trips["reroutes"][car]:
             mode = ON_ANY_ROAD  # the route that SUMO knows is no longer the one driven
         track = traffic.sim.tracks[row["track"]]
         lane = traffic.graph.lanes[track["index"] if track["to_lane"] < 0 else track["from_lane"]]

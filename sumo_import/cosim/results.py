@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from navcore.io.table_output import Columns
+from navsim.traffic import results
 from navsim.traffic.rules.records import NONE, Status
 from navsim.traffic.simulation import Traffic
 from plant.energy_setup import ledger_kj
@@ -43,14 +44,14 @@ def totals(mirror: Mirror, traffic: Traffic, own: dict[str, Any]) -> dict[str, A
     for key, values in means.items():
         total, count = float(values.sum()) + (own[key] or 0.0) * own_count, len(values) + own_count
         joined[key] = total / count if count else None
-    own_ledgers = traffic.books.ledgers[cars["entity"] != NONE]
+    own_ledgers = traffic.tables.ledgers[cars["entity"] != NONE]
     joined["ledger"] = ledger_kj(np.concatenate([ledgers, own_ledgers]))
     return {key: value for key, value in joined.items() if key not in _ONLY_NATIVE}
 
 
 def trip_table(mirror: Mirror, traffic: Traffic, time_s: float) -> Columns:
     """SUMO's vehicles, and then ours."""
-    own = traffic.vehicle_table()
+    own = results.trip_table(traffic)
     return {
         name: [*np.asarray(values).tolist(), *np.asarray(own[name]).tolist()]
         for name, values in mirror.table(time_s).items()

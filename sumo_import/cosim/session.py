@@ -1,4 +1,4 @@
-"""A conversation with SUMO that outlives its process.
+"""A TraCI session that survives a crash of SUMO, by journal and replay.
 
 SUMO's saved states do not resume exactly, but a new process that is told the same things gives the
 same replies. So every message that changes something is journalled, with a running hash of the
@@ -15,9 +15,9 @@ import traci.constants as tc
 
 from navcore.errors import InputError, NavsimError, warn
 from sumo_import.cosim import wire
-from sumo_import.cosim.link import Link, LinkError, find_sumo
+from sumo_import.cosim.link import LinkError, TraciLink, find_sumo
 from sumo_import.cosim.options import SumoOptions
-from sumo_import.cosim.staging import Stage
+from sumo_import.cosim.staging import StagedScenario
 
 T = TypeVar("T")
 
@@ -47,15 +47,15 @@ def parse_arguments(text: str) -> list[str]:
 
 
 class Session:
-    """With a `stage` it starts SUMO, and without one it attaches to `options.attach`."""
+    """With a `staged` it starts SUMO, and without one it attaches to `options.attach`."""
 
-    def __init__(self, options: SumoOptions, stage: Stage | None, source: str) -> None:
-        self.options, self._stage, self._source = options, stage, source
-        self.link: Link | None = None
+    def __init__(self, options: SumoOptions, staged: StagedScenario | None, source: str) -> None:
+        self.options, self._staged, self._source = options, staged, source
+        self.link: TraciLink | None = None
         self.recoveries = 0
         self._journal: list[bytes] = []
         self._digest = b""
-        self.has_spoken = False
+        self.has_connected = False
 
     def values(self, questions: Sequence[bytes]) -> list[Any]:
         """Ask for values, which changes nothing."""
@@ -68,10 +68,10 @@ class Session:
 
         return self._exchange(b"".join(questions), read)[1] if questions else []
 
-    def tell(self, message: bytes, read: Callable[[bytes], T]) -> T:
+    def send(self, message: bytes, read: Callable[[bytes], T]) -> T:
         """Send commands. They count as done only once their reply has been read whole."""
         reply, result = self._exchange(message, read)
-        if self._stage is not None:
+        if self._staged is not None:
             self._journal.append(message)
             self._digest = _chain(self._digest, reply)
         return result
@@ -84,18 +84,18 @@ class Session:
     def _exchange(self, message: bytes, read: Callable[[bytes], T]) -> tuple[bytes, T]:
         while True:
             is_new = self.link is None
-            link, self.link = self.link or Link(), None
+            link, self.link = self.link or TraciLink(), None
             try:
                 if is_new:
                     self._open(link)
                 reply = link.exchange(message, self.options.timeout_s)
                 result = read(reply)
             except (LinkError, ValueError, IndexError, struct.error) as error:
-                complaint = link.complaint()
+                exit_reason = link.exit_reason()
                 link.close()
                 if isinstance(error, NavsimError):
                     raise
-                self._consider_restart(str(error), complaint)
+                self._restart_or_raise(str(error), exit_reason)
                 continue
             except BaseException:  # interrupted: the replies are out of step from here on
                 link.close()
@@ -103,22 +103,22 @@ class Session:
             self.link = link
             return reply, result
 
-    def _open(self, link: Link) -> None:
+    def _open(self, link: TraciLink) -> None:
         options = self.options
-        if self._stage is None:
-            if self.has_spoken:
+        if self._staged is None:
+            if self.has_connected:
                 raise LinkError("the connection was closed")
             link.connect(*parse_address(str(options.attach)), options.timeout_s)
         else:
             program, environment = find_sumo(options.binary)
-            arguments = [program, "-c", str(self._stage.config_path), *_QUIET]
+            arguments = [program, "-c", str(self._staged.config_path), *_QUIET]
             arguments += parse_arguments(options.arguments)
-            link.start(arguments, environment, self._stage.folder, options.start_timeout_s)
+            link.start(arguments, environment, self._staged.folder, options.start_timeout_s)
         if options.order is not None:
             link.exchange(wire.set_order(options.order), options.start_timeout_s)
         # The first reply comes only once the scenario is loaded.
         link.exchange(wire.get(tc.CMD_GET_SIM_VARIABLE, tc.VAR_TIME), options.start_timeout_s)
-        self.has_spoken, digest = True, b""
+        self.has_connected, digest = True, b""
         for message in self._journal:
             digest = _chain(digest, link.exchange(message, options.timeout_s))
         if digest != self._digest:
@@ -127,15 +127,15 @@ class Session:
                 "leave out options that make SUMO random, such as --random and --threads"
             )
 
-    def _consider_restart(self, cause: str, complaint: str | None) -> None:
+    def _restart_or_raise(self, cause: str, exit_reason: str | None) -> None:
         """Raise, unless it is worth starting SUMO again."""
-        if self._stage is None:
-            verb = "was lost" if self.has_spoken else "cannot be reached"
+        if self._staged is None:
+            verb = "was lost" if self.has_connected else "cannot be reached"
             remedy = "start it with --remote-port and attach again"
             raise SumoLostError(f"the SUMO at {self.options.attach} {verb}: {cause}; {remedy}")
-        if complaint is not None:
+        if exit_reason is not None:
             raise InputError(
-                f"{self._source}: SUMO stopped: {self._stage.in_users_terms(complaint)}"
+                f"{self._source}: SUMO stopped: {self._staged.with_original_paths(exit_reason)}"
             )
         if self.recoveries >= self.options.max_recoveries:
             raise SumoLostError(

@@ -44,7 +44,7 @@ _OTHER_FILE_ATTRIBUTES = re.compile(r"(?i).+(file|files|path)|href")
 _FILE_PARAMS = re.compile(r"(?i).*(file|filename|files|output|path|xml)")
 
 
-class Stage:
+class StagedScenario:
     """`on_element` is shown each top-level element of the demand, with its file's folder."""
 
     def __init__(
@@ -65,7 +65,7 @@ class Stage:
             etree.SubElement(root, name, value=value)
         self.config_path.write_bytes(etree.tostring(root, encoding="utf-8"))
 
-    def in_users_terms(self, message: str) -> str:
+    def with_original_paths(self, message: str) -> str:
         """One of SUMO's messages, naming the originals rather than the copies."""
         for original, copy in self._copies.items():
             message = message.replace(str(copy), str(original))

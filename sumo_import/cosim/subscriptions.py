@@ -33,7 +33,7 @@ _LENGTH = struct.Struct("!I")
 
 
 @dataclass
-class Report:
+class StepReport:
     """One step. Names and lanes stay bytes, since they serve as keys only."""
 
     simulation: dict[int, Any] = field(default_factory=dict)
@@ -51,8 +51,8 @@ def subscriptions(signal_ids: Iterable[str]) -> list[bytes]:
     ]
 
 
-def read_report(reply: bytes) -> Report:
-    cursor, report = wire.Cursor(reply), Report()
+def read_report(reply: bytes) -> StepReport:
+    cursor, report = wire.Cursor(reply), StepReport()
     if (error := cursor.status()[1]) is not None:
         raise ValueError(error)
     for _ in range(cursor.integer()):
@@ -81,7 +81,7 @@ def _read_variables(cursor: wire.Cursor) -> dict[int, Any]:
     return values
 
 
-def _read_vehicles(cursor: wire.Cursor, report: Report) -> None:
+def _read_vehicles(cursor: wire.Cursor, report: StepReport) -> None:
     cursor.byte(), cursor.byte()  # the domain, and how many variables
     count, data, blocks = cursor.integer(), cursor.data, []
     at, length_at, size = cursor.at, _LENGTH.unpack_from, MOTION.itemsize

@@ -1,1 +1,1 @@
-"""How vehicles keep apart: claims on the ground ahead, and manoeuvres round one another."""
+"""Collision avoidance: a reservation table, a wait-for graph and Hybrid A* manoeuvres."""

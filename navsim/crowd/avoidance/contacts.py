@@ -1,4 +1,4 @@
-"""Counts contacts between the vehicles' true footprints, whatever their claims say."""
+"""Counts contacts between the vehicles' true footprints, whatever their reservations say."""
 
 from navcore.arrays import Int32s, Records
 from navcore.kernels.geometry import separation_m
@@ -20,10 +20,10 @@ def list_watchers(watches: Records, watchers: Int32s) -> int:
 
 
 @kernel
-def count_contacts(world: World, fleet: Fleet, traffic: ReservationTable, watchers: Int32s) -> None:
+def count_contacts(world: World, fleet: Fleet, table: ReservationTable, watchers: Int32s) -> None:
     """A contact counts once for each of the two, when it begins."""
     for i in watchers:
-        watch, state, stats = traffic.watches[i], fleet.states[i], world.vehicle_stats[i]
+        watch, state, stats = table.watches[i], fleet.states[i], world.vehicle_stats[i]
         body, before, touching = footprint(fleet.models[state.vehicle], state), watch.touching, 0
         for j in watch.ids[: watch.count if world.agents[i].phase <= LEAVING else 0]:
             if world.agents[j].phase > LEAVING:

@@ -1,29 +1,23 @@
-"""The end of a round: which vehicles need more than waiting will give them."""
+"""Deadlock detection, at the end of a round: which vehicles waiting alone will not help."""
 
 import math
 
 from navcore.arrays import Int32s, Records
 from navcore.kernels.jit import inline, kernel
 from navsim.crowd.avoidance.records import (
-    CONTENT,
-    HOPELESS,
-    LOST,
-    MEETING,
+    HEAD_ON,
+    OFF_PATH,
     OVERTAKING,
     PASSING,
     STALLED,
-    WALLED,
+    TIMED_OUT,
+    UNBLOCKED,
+    WALL_AHEAD,
     Reservation,
     ReservationTable,
+    has_edge,
 )
-from navsim.crowd.kernels.records import (
-    CONTROLLED,
-    DRIVING,
-    DWELLING,
-    NOBODY,
-    STRANDED,
-    World,
-)
+from navsim.crowd.kernels.records import CONTROLLED, DRIVING, DWELLING, NOBODY, STRANDED, World
 from plant.records import Fleet
 from plant.tracking.path_follower import STANDING_MPS
 
@@ -31,58 +25,58 @@ WORTHWHILE_GAIN_M = 1.0
 
 
 @kernel
-def list_needy(world: World, fleet: Fleet, traffic: ReservationTable, needy: Int32s) -> int:
-    """Set each vehicle's `need`, list those that have one, and count them."""
-    reservations, rolls = traffic.reservations, traffic.hindered[world.clock.round & 1]
+def list_blocked(world: World, fleet: Fleet, table: ReservationTable, blocked: Int32s) -> int:
+    """Set each vehicle's `blockage`, list those that have one, and count them."""
+    reservations, graph = table.reservations, table.obstructed[world.clock.round & 1]
     count, now_s = 0, world.clock.time_s
     for i in range(len(reservations)):
         reservation = reservations[i]
-        if reservation.entering and _has_waited_in_vain(world, reservations, i):
-            count = _ask(reservations, i, HOPELESS, reservation.waits_for, now_s, needy, count)
+        if reservation.entering and _entry_timed_out(world, reservations, i):
+            count = _report(
+                reservations, i, TIMED_OUT, reservation.waits_for, now_s, blocked, count
+            )
         if not reservation.present:
             continue
-        _keep_time(world, reservations, i)
+        _update_progress_times(world, reservations, i)
         if world.agents[i].phase == DRIVING:
-            count = _ask(
+            count = _report(
                 reservations,
                 i,
-                _own_need(world, fleet, reservations, i),
+                _own_blockage(world, fleet, reservations, i),
                 reservation.waits_for,
                 now_s,
-                needy,
+                blocked,
                 count,
             )
-            for j in rolls[i].ids[: rolls[i].count]:
-                if j < i and _lists(rolls, j, i):
-                    count = _ask(reservations, i, MEETING, j, now_s, needy, count)
+            for j in graph[i].ids[: graph[i].count]:
+                if j < i and has_edge(graph[j], i):
+                    count = _report(reservations, i, HEAD_ON, j, now_s, blocked, count)
         elif _is_standing(world, reservation, i):
-            for j in rolls[i].ids[: rolls[i].count]:
-                count = _ask(reservations, j, PASSING, i, now_s, needy, count)
+            for j in graph[i].ids[: graph[i].count]:
+                count = _report(reservations, j, PASSING, i, now_s, blocked, count)
     return count
 
 
 @inline
-def _lists(rolls: Records, vehicle: int, other: int) -> bool:
-    listed = False
-    for place in range(rolls[vehicle].count):
-        listed |= rolls[vehicle].ids[place] == other
-    return listed
-
-
-@inline
-def _ask(
-    reservations: Records, i: int, need: int, other: int, now_s: float, needy: Int32s, count: int
+def _report(
+    reservations: Records,
+    i: int,
+    blockage: int,
+    other: int,
+    now_s: float,
+    blocked: Int32s,
+    count: int,
 ) -> int:
     reservation = reservations[i]
-    if need <= reservation.need or reservation.retry_s > now_s:
+    if blockage <= reservation.blockage or reservation.retry_s > now_s:
         return count
-    is_new = reservation.need == CONTENT
-    reservation.need, reservation.other, needy[count] = need, other, i
+    is_new = reservation.blockage == UNBLOCKED
+    reservation.blockage, reservation.other, blocked[count] = blockage, other, i
     return count + is_new
 
 
 @inline
-def _keep_time(world: World, reservations: Records, i: int) -> None:
+def _update_progress_times(world: World, reservations: Records, i: int) -> None:
     """One that waits takes on the times of the one it waits for, so a queue that moves at its
     head is not mistaken for a deadlock."""
     agent, reservation, now_s = world.agents[i], reservations[i], world.clock.time_s
@@ -100,26 +94,22 @@ def _keep_time(world: World, reservations: Records, i: int) -> None:
 
 
 @inline
-def _has_waited_in_vain(world: World, reservations: Records, i: int) -> bool:
+def _entry_timed_out(world: World, reservations: Records, i: int) -> bool:
     """Whether its start is taken by one that has long been going nowhere."""
     since_s = max(world.agents[i].resume_s, reservations[reservations[i].waits_for].gained_s)
     return world.clock.time_s - since_s > world.tuning.give_up_s
 
 
 @inline
-def _own_need(world: World, fleet: Fleet, reservations: Records, i: int) -> int:
-    agent, reservation, tuning, now_s = (
-        world.agents[i],
-        reservations[i],
-        world.tuning,
-        world.clock.time_s,
-    )
+def _own_blockage(world: World, fleet: Fleet, reservations: Records, i: int) -> int:
+    agent, reservation, tuning = world.agents[i], reservations[i], world.tuning
+    now_s = world.clock.time_s
     if now_s - reservation.gained_s > tuning.give_up_s:
-        return HOPELESS
+        return TIMED_OUT
     if agent.lost:
-        return LOST if reservation.speed_mps < STANDING_MPS else CONTENT
+        return OFF_PATH if reservation.speed_mps < STANDING_MPS else UNBLOCKED
     if agent.wall_m < math.inf:
-        return WALLED
+        return WALL_AHEAD
     if now_s - reservation.moved_s > tuning.patience_s:
         return STALLED
     if (
@@ -130,7 +120,7 @@ def _own_need(world: World, fleet: Fleet, reservations: Records, i: int) -> int:
         theirs = world.kinds[fleet.states[reservation.waits_for].vehicle].cruise_mps
         if theirs < tuning.pass_below * mine:
             return OVERTAKING
-    return CONTENT
+    return UNBLOCKED
 
 
 @inline

@@ -30,7 +30,7 @@ def jams_ahead(sim: Simulation) -> Iterator[tuple[int, Jam]]:
     check, late = divmod(int(sim.clock["round"]), CHECK_ROUNDS)
     if late:
         return
-    reservations, states = sim.traffic.reservations, sim.fleet.states
+    reservations, states = sim.table.reservations, sim.fleet.states
     held = np.flatnonzero(reservations["speed_mps"] < CRAWLING_MPS)
     held = held[
         (reservations["waits_for"][held] != NOBODY) & (sim.world.agents["phase"][held] == DRIVING)

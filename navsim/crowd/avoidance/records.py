@@ -1,23 +1,24 @@
-"""Claims on the ground ahead, and who stands in whose way."""
+"""The reservation table, and the wait-for graph of who stands in whose way."""
 
 from typing import Annotated, NamedTuple
 
 from navcore.arrays import Floats, Int8, Int32, Int32s, Record, Records
+from navcore.kernels.jit import inline
 from navsim.crowd.avoidance.spatial_hash import SpatialHash
 
-MOST_HINDERED = 63
+MOST_OBSTRUCTED = 63
 MOST_WATCHED = 10
 
-CONTENT, MEETING, PASSING, OVERTAKING, STALLED, WALLED, LOST, HOPELESS = range(8)
-"""What a vehicle needs that takes a search. A later one overrides an earlier one."""
+UNBLOCKED, HEAD_ON, PASSING, OVERTAKING, STALLED, WALL_AHEAD, OFF_PATH, TIMED_OUT = range(8)
+"""Blockages, which waiting alone will not clear. A later one overrides an earlier one."""
 
 
 class Reservation(Record):
     """The ground that a vehicle holds: its body, and what that sweeps up to `held_m`.
 
-    Claims never overlap and a vehicle can always stop within its own, so vehicles do not touch.
-    Beyond the claim, up to `horizon_m`, lies its *way*. Distances are along its path; for one
-    that follows no path, all are equal and `body` covers its stopping distance.
+    Reservations never overlap and a vehicle can always stop within its own, so none touch.
+    Beyond it, up to `horizon_m`, lies its *way*. Distances are along its path; for one that
+    follows no path, all are equal and `body` covers its stopping distance.
     """
 
     held_m: float
@@ -34,17 +35,17 @@ class Reservation(Record):
     speed_mps: float
     present: bool
     entering: bool
-    is_surveyed: bool  # the horizon and the span are those of its present path
+    has_horizon: bool  # the horizon and the span are those of its present path
     contested: bool  # its offer depends on what others get
-    need: Int8
-    waits_for: Int32  # who cut its claim short
+    blockage: Int8
+    waits_for: Int32  # who cut its reservation short
     body: Annotated[Floats, 6]  # a `Box`
     reach: Annotated[Floats, 6]  # a `Box` around the body and its path up to `probe_m`
     span: Annotated[Floats, 6]  # and one up to the horizon
 
     offer_m: float
     probe_m: float  # how far it looks, to stop a gap short of others
-    other: Int32  # whom `need` is about
+    other: Int32  # whom `blockage` is about
     failures: Int32  # of searches, since it last got nearer to its goal
     jams: Int32
     retry_s: float  # no search before this
@@ -54,10 +55,18 @@ class Reservation(Record):
 
 
 class VehicleList(Record):
-    """Some vehicles."""
+    """One vehicle's edges in the wait-for graph: those in whose way its reservation ends."""
 
     count: Int32
-    ids: Annotated[Int32s, MOST_HINDERED]
+    ids: Annotated[Int32s, MOST_OBSTRUCTED]
+
+
+@inline
+def has_edge(edges: VehicleList, vehicle: int) -> bool:
+    listed = False
+    for place in range(edges.count):
+        listed |= edges.ids[place] == vehicle
+    return listed
 
 
 class NearbyVehicles(Record):
@@ -72,8 +81,9 @@ class NearbyVehicles(Record):
 
 class ReservationTable(NamedTuple):
     reservations: Records
-    hindered: Records
-    """`VehicleList` [2, vehicles]: in whose way each claim ends; for even and for odd rounds."""
+    obstructed: Records
+    """`VehicleList` [2, vehicles]: the wait-for graph, of even and of odd rounds."""
     watches: Records
+    """`NearbyVehicles`"""
     grid: SpatialHash
     """Of the spans."""

@@ -1,4 +1,4 @@
-"""The start of a round: each vehicle says what it holds, what it wants and where it is going."""
+"""The start of a round: each vehicle works out the reservation that it needs, and its way."""
 
 import math
 
@@ -10,15 +10,7 @@ from navsim.crowd.avoidance.spatial_hash import clear_bounds, set_bounds
 from navsim.crowd.avoidance.sweeps import enclosing, stretch_of
 from navsim.crowd.kernels.boxes import shape_of, store_box, swept
 from navsim.crowd.kernels.prefetch import prefetch_path
-from navsim.crowd.kernels.records import (
-    DRIVING,
-    LEAVING,
-    WAITING,
-    Agent,
-    Kind,
-    Maps,
-    World,
-)
+from navsim.crowd.kernels.records import DRIVING, LEAVING, WAITING, Agent, Kind, Maps, World
 from plant.governors import stopping_decel, stopping_distance
 from plant.records import RESPONSE_LAG_S, Fleet, PlantModel, State
 from plant.tracking.knots import REFUGE, piece_at, position_at
@@ -26,9 +18,9 @@ from terrain.sampling import cell_at, nearest_cell
 
 LAGGING_BRAKE_SHARE = 0.85
 """A plant that lags plans with this share of its braking, and keeps the rest for its errors."""
-CLAIM_SLACK_M = 0.3
+RESERVATION_SLACK_M = 0.3
 FREE_ERROR_M = 0.1
-"""A claim widens by as much as the error in tracking exceeds this."""
+"""A reservation widens by as much as the error in tracking exceeds this."""
 SPAN_SLACK_M = 0.3
 HORIZON_STEP = 0.25
 """The horizon moves on in steps of this share of its length, which saves measuring the span."""
@@ -38,46 +30,40 @@ LONGEST_WAY_M = 600.0
 
 
 @kernel
-def survey(
-    world: World, fleet: Fleet, maps: Maps, traffic: ReservationTable, first: int, stop: int
+def request_reservations(
+    world: World, fleet: Fleet, maps: Maps, table: ReservationTable, first: int, stop: int
 ) -> None:
     for i in range(max(first, 0), stop):
-        agent, reservation, state = world.agents[i], traffic.reservations[i], fleet.states[i]
+        agent, reservation, state = world.agents[i], table.reservations[i], fleet.states[i]
         prefetch_path(world.agents, world.knots, i)
         reservation.present = agent.phase < LEAVING
         reservation.entering = agent.phase == WAITING and agent.resume_s <= world.clock.time_s
         if not (reservation.present or reservation.entering):
-            clear_bounds(traffic.grid.bounds[i])
+            clear_bounds(table.grid.bounds[i])
             continue
         model, kind = fleet.models[state.vehicle], world.kinds[state.vehicle]
         shape, follower = shape_of(model), agent.follower
-        reservation.centre_ahead_m, reservation.half_length_m = (
-            shape.centre_ahead_m,
-            shape.half_length_m,
-        )
+        reservation.centre_ahead_m = shape.centre_ahead_m
+        reservation.half_length_m = shape.half_length_m
         reservation.half_width_m, reservation.speed_mps = shape.half_width_m, abs(state.speed_mps)
-        reservation.from_piece, reservation.from_m, reservation.last = (
-            follower.piece,
-            follower.s_m,
-            agent.last,
-        )
+        reservation.from_piece, reservation.from_m = follower.piece, follower.s_m
+        reservation.last = agent.last
         if agent.lost or not (agent.phase == DRIVING or reservation.entering):
             body = _stopping_box(world, kind, model, state)
-            reservation.held_piece, reservation.is_surveyed = follower.piece, False
-            reservation.held_m = reservation.wanted_m = reservation.probe_m = (
-                reservation.horizon_m
-            ) = follower.s_m
+            reservation.held_piece, reservation.has_horizon = follower.piece, False
+            reservation.held_m = reservation.wanted_m = follower.s_m
+            reservation.probe_m = reservation.horizon_m = follower.s_m
             store_box(reservation.body, body)
             store_box(reservation.reach, body)
             store_box(reservation.span, body)
-            set_bounds(traffic.grid.bounds[i], body, 0.0)
+            set_bounds(table.grid.bounds[i], body, 0.0)
             continue
 
         body = swept(shape, state.x_m, state.y_m, state.cos_heading, state.sin_heading, 0.0)
         store_box(reservation.body, body)
         reservation.half_width_m += max(abs(follower.offset_m) - FREE_ERROR_M, 0.0)
         _want(world, agent, reservation, kind, state)
-        if world.tuning.shun_unseen:
+        if world.tuning.avoid_unseen:
             _keep_to_seen(world.knots, maps, reservation)
         reach = enclosing(
             world.knots, stretch_of(reservation, reservation.from_m, reservation.probe_m), body
@@ -92,7 +78,7 @@ def survey(
             )
             span = grown(span, SPAN_SLACK_M)
             store_box(reservation.span, span)
-            set_bounds(traffic.grid.bounds[i], span, 0.0)
+            set_bounds(table.grid.bounds[i], span, 0.0)
 
 
 @inline
@@ -118,7 +104,9 @@ def _want(world: World, agent: Agent, reservation: Reservation, kind: Kind, stat
     while True:
         if share * knots[piece].brake_mps2 < brake:
             brake = share * knots[piece].brake_mps2
-            wanted_m = reservation.from_m + stopping_distance(speed, brake, delay_s) + CLAIM_SLACK_M
+            wanted_m = (
+                reservation.from_m + stopping_distance(speed, brake, delay_s) + RESERVATION_SLACK_M
+            )
         if piece + 1 >= agent.halt or knots[piece + 1].s_m > max(wanted_m, reservation.held_m):
             break
         piece += 1
@@ -155,11 +143,11 @@ def _look_ahead(world: World, agent: Agent, reservation: Reservation, kind: Kind
     halt = knots[agent.halt]
     end_m = min(halt.s_m, agent.wall_m, reservation.from_m + LONGEST_WAY_M)
     due_m = reservation.probe_m + length_m
-    if reservation.is_surveyed and reservation.horizon_m >= max(
+    if reservation.has_horizon and reservation.horizon_m >= max(
         min(due_m, end_m), reservation.probe_m
     ):
         return False
-    reservation.is_surveyed = True
+    reservation.has_horizon = True
     horizon_m = end_m if halt.halt == REFUGE else due_m + HORIZON_STEP * length_m
     piece = reservation.held_piece
     while piece < agent.halt and knots[piece].s_m < min(horizon_m, end_m):

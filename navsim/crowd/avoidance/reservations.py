@@ -1,11 +1,11 @@
-"""Extends claims so that they never overlap, and so that vehicles do not wait in a ring.
+"""Extends reservations so that they never overlap, and avoids deadlock with a wait-for graph.
 
-`bid` runs on all threads against the claims of the last round. It settles every vehicle whose
+`bid` runs on all threads against the reservations of the last round. It settles every vehicle whose
 extension concerns nobody else, and `grant` then settles the rest one by one, in order.
 
-A vehicle *hinders* another if its claim ends in the other's way. It may not begin to hinder one
-that, directly or through others, hinders it. That one rule makes vehicles give way at crossings,
-merge in order and wait outside a narrow passage for those who are in it.
+A vehicle *obstructs* another if its reservation ends in the other's way; that is an edge of the
+graph. No new edge may close a cycle. That one rule makes vehicles give way at crossings, merge in
+order and wait outside a narrow passage for those who are in it.
 """
 
 import math
@@ -14,12 +14,13 @@ from navcore.arrays import Int32s, Records
 from navcore.kernels.geometry import Box, reach_m, separation_m
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.crowd.avoidance.records import (
-    MOST_HINDERED,
+    MOST_OBSTRUCTED,
     MOST_WATCHED,
     NearbyVehicles,
     Reservation,
     ReservationTable,
     VehicleList,
+    has_edge,
 )
 from navsim.crowd.avoidance.spatial_hash import overlapping
 from navsim.crowd.avoidance.sweeps import (
@@ -40,49 +41,44 @@ WATCH_SLACK_M = 1.0
 MOST_RETREATS = 4
 """How often an extension is shortened to keep out of others' ways, before it is dropped."""
 MOST_VISITS = 512
-LONGEST_RING = 16
+LONGEST_CYCLE = 16
 EASED = -math.inf
 """For sweeps: two that are too close already may keep the gap that they have."""
 
 
 @kernel
-def bid(world: World, traffic: ReservationTable, found: Int32s, first: int, stop: int) -> None:
-    before, after = (
-        traffic.hindered[~world.clock.round & 1],
-        traffic.hindered[world.clock.round & 1],
-    )
+def bid(world: World, table: ReservationTable, found: Int32s, first: int, stop: int) -> None:
+    before = table.obstructed[~world.clock.round & 1]
+    after = table.obstructed[world.clock.round & 1]
     for i in range(max(first, 0), stop):
-        reservation = traffic.reservations[i]
-        reservation.contested, reservation.offer_m, reservation.waits_for = (
-            False,
-            reservation.held_m,
-            NOBODY,
-        )
-        after[i].count = traffic.watches[i].count = 0
+        reservation = table.reservations[i]
+        reservation.contested, reservation.offer_m = False, reservation.held_m
+        reservation.waits_for = NOBODY
+        after[i].count = table.watches[i].count = 0
         if not (reservation.present or reservation.entering):
             continue
-        closest, count = _neighbours(world, traffic, i, found)
+        closest, count = _neighbours(world, table, i, found)
         close, near = found[:closest], found[:count]
-        _watch(world, traffic, i, close)
+        _watch(world, table, i, close)
         if not world.tuning.avoid:
             reservation.offer_m, reservation.contested = reservation.wanted_m, reservation.entering
         elif reservation.entering:
-            reservation.contested = _may_enter(world, traffic.reservations, reservation, close)
+            reservation.contested = _may_enter(world, table.reservations, reservation, close)
         else:
-            _offer(world, traffic.reservations, reservation, close)
-            _list_hindered(world, traffic.reservations, reservation, near, after[i])
+            _offer(world, table.reservations, reservation, close)
+            _list_obstructed(world, table.reservations, reservation, near, after[i])
             for j in after[i].ids[: after[i].count]:
-                if not _is_on(before[i], j) and not _hinders(
-                    world, reservation, traffic.reservations[j]
+                if not has_edge(before[i], j) and not _obstructs(
+                    world, reservation, table.reservations[j]
                 ):
                     reservation.contested = True
 
 
 @kernel
 def grant(
-    world: World, fleet: Fleet, traffic: ReservationTable, found: Int32s, visits: Int32s
+    world: World, fleet: Fleet, table: ReservationTable, found: Int32s, visits: Int32s
 ) -> None:
-    reservations, rolls = traffic.reservations, traffic.hindered[world.clock.round & 1]
+    reservations, graph = table.reservations, table.obstructed[world.clock.round & 1]
     waiting = 0
     for i in range(len(reservations)):
         if reservations[i].contested:
@@ -91,11 +87,11 @@ def grant(
         else:
             reservations[i].held_m = reservations[i].offer_m
     contested = visits[MOST_VISITS : MOST_VISITS + waiting]
-    for i in contested:  # until its turn, each hinders those that it did before
-        rolls[i] = traffic.hindered[~world.clock.round & 1, i]
+    for i in contested:  # until its turn, each obstructs those that it did before
+        graph[i] = table.obstructed[~world.clock.round & 1, i]
     for i in contested:
         reservation = reservations[i]
-        closest, count = _neighbours(world, traffic, i, found)
+        closest, count = _neighbours(world, table, i, found)
         close, near = found[:closest], found[:count]
         if reservation.entering:
             if world.tuning.avoid and not _may_enter(world, reservations, reservation, close):
@@ -103,21 +99,21 @@ def grant(
             _enter(world, fleet, reservation, i)
         if world.tuning.avoid:
             _offer(world, reservations, reservation, close)
-            _keep_out_of_rings(world, traffic, i, near, visits)
+            _avoid_cycles(world, table, i, near, visits)
         reservation.held_m = reservation.offer_m
 
 
 @stage
-def _neighbours(world: World, traffic: ReservationTable, i: int, found: Int32s) -> tuple[int, int]:
+def _neighbours(world: World, table: ReservationTable, i: int, found: Int32s) -> tuple[int, int]:
     """List those whose spans come near this one's reach. Gives how many of them, at the front
     of the list, have their own reach near it, and how many there are."""
-    reservations, reach = traffic.reservations, stored_box(traffic.reservations[i].reach)
+    reservations, reach = table.reservations, stored_box(table.reservations[i].reach)
     near_m = max(
         2.0 * world.tuning.margin_m + WATCH_SLACK_M, world.vehicle_stats[i].least_clearance_m
     )
     wide_m, high_m = reach_m(reach, 1.0, 0.0) + near_m, reach_m(reach, 0.0, 1.0) + near_m
     x_m, y_m = reach.x_m, reach.y_m
-    count = overlapping(traffic.grid, x_m - wide_m, y_m - high_m, x_m + wide_m, y_m + high_m, found)
+    count = overlapping(table.grid, x_m - wide_m, y_m - high_m, x_m + wide_m, y_m + high_m, found)
     close = kept = 0
     for j in found[:count]:
         if j == i:
@@ -131,22 +127,27 @@ def _neighbours(world: World, traffic: ReservationTable, i: int, found: Int32s) 
 
 
 @inline
-def _watch(world: World, traffic: ReservationTable, i: int, close: Int32s) -> None:
+def _watch(world: World, table: ReservationTable, i: int, close: Int32s) -> None:
     """Note the least clearance, and the vehicles that this one could touch within the round."""
-    reservation, stats, watch = traffic.reservations[i], world.vehicle_stats[i], traffic.watches[i]
+    reservation, stats, watch = table.reservations[i], world.vehicle_stats[i], table.watches[i]
     body = stored_box(reservation.body)
     for j in close:
-        other = traffic.reservations[j]
+        other = table.reservations[j]
         apart_m = separation_m(body, stored_box(other.body))
         closing_m = CORNER_SPEED * (reservation.speed_mps + other.speed_mps) * world.clock.round_s
         if j > i and apart_m < closing_m + WATCH_SLACK_M:
-            _add_watched(traffic.reservations, body, watch, j, apart_m)
-        if reservation.present and other.present and _is_bare(reservation) and _is_bare(other):
+            _add_watched(table.reservations, body, watch, j, apart_m)
+        if (
+            reservation.present
+            and other.present
+            and _is_footprint_only(reservation)
+            and _is_footprint_only(other)
+        ):
             stats.least_clearance_m = min(stats.least_clearance_m, max(apart_m, 0.0))
 
 
 @inline
-def _is_bare(reservation: Reservation) -> bool:
+def _is_footprint_only(reservation: Reservation) -> bool:
     """Whether `body` is just the footprint."""
     return stored_box(reservation.body).half_length_m == reservation.half_length_m
 
@@ -170,7 +171,7 @@ def _add_watched(
 
 
 @inline
-def _meeting_m(world: World, reservation: Reservation, to_m: float, other: Reservation) -> float:
+def _conflict_m(world: World, reservation: Reservation, to_m: float, other: Reservation) -> float:
     """Where an extension up to `to_m` first comes too close to what the other holds."""
     knots, gap_m = world.knots, 2.0 * world.tuning.margin_m
     mine = stretch_of(reservation, reservation.held_m, to_m)
@@ -193,7 +194,7 @@ def _offer(world: World, reservations: Records, reservation: Reservation, close:
         other = reservations[j]
         if not other.present or separation_m(extension, stored_box(other.reach)) >= gap_m:
             continue
-        limit_m = _meeting_m(world, reservation, reservation.probe_m, other) - world.tuning.gap_m
+        limit_m = _conflict_m(world, reservation, reservation.probe_m, other) - world.tuning.gap_m
         if limit_m < reservation.offer_m:
             reservation.offer_m, reservation.waits_for = max(limit_m, reservation.held_m), j
         if reservation.offer_m > reservation.held_m and not reservation.contested:
@@ -223,56 +224,45 @@ def _is_in_way(world: World, box: Box, other: Reservation) -> bool:
 
 
 @stage
-def _hinders(world: World, reservation: Reservation, other: Reservation) -> bool:
+def _obstructs(world: World, reservation: Reservation, other: Reservation) -> bool:
     return _is_in_way(world, _box_at(world.knots, reservation, reservation.held_m), other)
 
 
 @stage
-def _list_hindered(
-    world: World, reservations: Records, reservation: Reservation, near: Int32s, roll: VehicleList
+def _list_obstructed(
+    world: World, reservations: Records, reservation: Reservation, near: Int32s, edges: VehicleList
 ) -> None:
-    """Those whom it would hinder with its offer."""
+    """Those whom it would obstruct with its offer."""
     end, count = _box_at(world.knots, reservation, reservation.offer_m), 0
     for j in near:
         if (
-            count < MOST_HINDERED
+            count < MOST_OBSTRUCTED
             and reservations[j].present
             and _is_in_way(world, end, reservations[j])
         ):
-            roll.ids[count] = j
+            edges.ids[count] = j
             count += 1
-    roll.count = count
-
-
-@inline
-def _is_on(roll: VehicleList, vehicle: int) -> bool:
-    listed = False
-    for place in range(roll.count):
-        listed |= roll.ids[place] == vehicle
-    return listed
+    edges.count = count
 
 
 @stage
-def _keep_out_of_rings(
-    world: World, traffic: ReservationTable, i: int, near: Int32s, visits: Int32s
+def _avoid_cycles(
+    world: World, table: ReservationTable, i: int, near: Int32s, visits: Int32s
 ) -> None:
-    """Shorten the offer until it hinders nobody anew who hinders this vehicle."""
-    reservations, rolls, tuning = (
-        traffic.reservations,
-        traffic.hindered[world.clock.round & 1],
-        world.tuning,
-    )
-    reservation, roll = reservations[i], rolls[i]
+    """Shorten the offer until it closes no new cycle in the wait-for graph."""
+    reservations, graph = table.reservations, table.obstructed[world.clock.round & 1]
+    tuning = world.tuning
+    reservation, edges = reservations[i], graph[i]
     for retreat in range(MOST_RETREATS + 1):
-        _list_hindered(world, reservations, reservation, near, roll)
+        _list_obstructed(world, reservations, reservation, near, edges)
         offered_m = reservation.offer_m
-        for j in roll.ids[: roll.count if offered_m > reservation.held_m else 0]:
+        for j in edges.ids[: edges.count if offered_m > reservation.held_m else 0]:
             other = reservations[j]
-            if _hinders(world, reservation, other) or _would_wait_for_ever(
+            if _obstructs(world, reservation, other) or _is_deadlocked_with(
                 world, reservations, i, j
             ):
                 continue
-            if _leads_to(rolls, j, i, visits):
+            if _has_path(graph, j, i, visits):
                 mine = stretch_of(reservation, reservation.held_m, offered_m)
                 way = stretch_of(other, other.held_m, other.horizon_m)
                 entry_m = first_crossing_m(world.knots, mine, way, 2.0 * tuning.margin_m, EASED)
@@ -287,14 +277,14 @@ def _keep_out_of_rings(
 
 
 @inline
-def _would_wait_for_ever(world: World, reservations: Records, i: int, j: int) -> bool:
+def _is_deadlocked_with(world: World, reservations: Records, i: int, j: int) -> bool:
     """Whether `j` has long been waiting for `i` in turn, so that giving way helps nobody.
 
-    Only the last of such a ring to be settled sees that it closes, so only one breaks the rule.
+    Only the last of such a cycle to be settled sees that it closes, so only one breaks the rule.
     """
     if world.clock.time_s - reservations[i].gained_s < world.tuning.patience_s:
         return False
-    for _ in range(LONGEST_RING):
+    for _ in range(LONGEST_CYCLE):
         j = reservations[j].waits_for
         if j == NOBODY:
             return False
@@ -304,13 +294,13 @@ def _would_wait_for_ever(world: World, reservations: Records, i: int, j: int) ->
 
 
 @stage
-def _leads_to(rolls: Records, start: int, end: int, visits: Int32s) -> bool:
-    """Whether `start` hinders `end`, directly or through others."""
+def _has_path(graph: Records, start: int, end: int, visits: Int32s) -> bool:
+    """Whether `start` obstructs `end`, directly or through others: a breadth-first search."""
     visits[0], count, done = start, 1, 0
     while done < count:
-        roll = rolls[visits[done]]
+        edges = graph[visits[done]]
         done += 1
-        for j in roll.ids[: roll.count]:
+        for j in edges.ids[: edges.count]:
             if j == end:
                 return True
             known = False
@@ -338,7 +328,7 @@ def _may_enter(
         )
         if (
             separation_m(body, stored_box(other.body)) < gap_m
-            or min(piece_m, _meeting_m(world, reservation, stop_m, other)) < math.inf
+            or min(piece_m, _conflict_m(world, reservation, stop_m, other)) < math.inf
         ):
             reservation.waits_for = j
             return False
@@ -354,9 +344,6 @@ def _entry_stop_m(world: World, reservation: Reservation) -> float:
 @inline
 def _enter(world: World, fleet: Fleet, reservation: Reservation, i: int) -> None:
     world.agents[i].phase, fleet.states[i].active = DRIVING, True
-    reservation.present, reservation.entering, reservation.held_m = (
-        True,
-        False,
-        _entry_stop_m(world, reservation),
-    )
+    reservation.present, reservation.entering = True, False
+    reservation.held_m = _entry_stop_m(world, reservation)
     world.vehicle_stats[i].start_s = reservation.moved_s = reservation.gained_s = world.clock.time_s

@@ -1,22 +1,21 @@
-"""Decides who goes round, who backs out and who replans, when waiting will not do."""
+"""Deadlock resolution: who goes round, who backs out and who replans."""
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from navcore.jobs import current_job
 from navsim.crowd.avoidance.manoeuvring.planner import QUICK, THOROUGH, Manoeuvre, ManoeuvrePlanner
 from navsim.crowd.avoidance.records import (
-    CONTENT,
-    HOPELESS,
-    LOST,
-    MEETING,
+    HEAD_ON,
+    OFF_PATH,
     OVERTAKING,
     PASSING,
     STALLED,
-    WALLED,
+    TIMED_OUT,
+    UNBLOCKED,
+    WALL_AHEAD,
 )
 from navsim.crowd.kernels.records import DRIVING, NOBODY, PARKED, STRANDED
 from navsim.crowd.simulation import Simulation
@@ -29,7 +28,7 @@ RETRY_S = 1.0
 MOST_BACKOFF = 8
 CHEAP_RADII = 2.0
 """A detour that costs less than this is taken without asking what the other's would cost."""
-MOST_RING = 8
+MOST_CYCLE = 8
 MOST_BERTHS = 6
 QUEUE_PATIENCES = 3.0
 """Those behind a jam wait this much longer than those in it, before they go round."""
@@ -44,42 +43,40 @@ class DeadlockResolver:
     def __init__(
         self,
         simulation: Simulation,
+        manoeuvres: ManoeuvrePlanner,
         replan: Callable[[int, Sequence[int]], bool],
         give_up: Callable[[int], None],
     ) -> None:
         self._sim, self._replan, self._give_up = simulation, replan, give_up
+        self._manoeuvres = manoeuvres
 
-    @cached_property
-    def manoeuvrer(self) -> ManoeuvrePlanner:
-        return ManoeuvrePlanner(self._sim)
-
-    def __call__(self, needy: Sequence[int]) -> None:
-        reservations = self._sim.traffic.reservations
+    def resolve(self, blocked: Sequence[int]) -> None:
+        reservations = self._sim.table.reservations
         remedies = {
-            MEETING: self._meet,
+            HEAD_ON: self._resolve_head_on,
             PASSING: self._pass,
             OVERTAKING: self._overtake,
             STALLED: self._break_jam,
-            WALLED: self._leave_wall,
-            LOST: self._return,
+            WALL_AHEAD: self._leave_wall,
+            OFF_PATH: self._return,
         }
-        for i in needy:
+        for i in blocked:
             current_job().check()
-            need, reservations["need"][i] = int(reservations["need"][i]), CONTENT
-            if need == HOPELESS:
+            blockage, reservations["blockage"][i] = int(reservations["blockage"][i]), UNBLOCKED
+            if blockage == TIMED_OUT:
                 self._give_up(i)
-            elif self._is_free(i) and not remedies[need](i, int(reservations["other"][i])):
+            elif self._is_free(i) and not remedies[blockage](i, int(reservations["other"][i])):
                 self._defer(i)
 
     def _is_free(self, i: int) -> bool:
         sim = self._sim
         return (
             sim.world.agents["phase"][i] == DRIVING
-            and sim.traffic.reservations["retry_s"][i] <= sim.time_s
+            and sim.table.reservations["retry_s"][i] <= sim.time_s
         )
 
     def _defer(self, i: int) -> None:
-        reservation = self._sim.traffic.reservations[i]
+        reservation = self._sim.table.reservations[i]
         reservation["failures"] += 1
         reservation["retry_s"] = self._sim.time_s + RETRY_S * min(
             reservation["failures"], MOST_BACKOFF
@@ -91,20 +88,20 @@ class DeadlockResolver:
         if not found:
             return False
         best, sim = min(found, key=lambda choice: choice.cost_m), self._sim
-        self.manoeuvrer.carry_out(best)
-        reservation = sim.traffic.reservations[best.vehicle]
+        self._manoeuvres.carry_out(best)
+        reservation = sim.table.reservations[best.vehicle]
         reservation["retry_s"], reservation["moved_s"] = sim.time_s + SETTLE_S, sim.time_s
         sim.world.vehicle_stats["manoeuvres"][best.vehicle] += 1
         return True
 
-    def _meet(self, i: int, j: int) -> bool:
+    def _resolve_head_on(self, i: int, j: int) -> bool:
         """Each is in the other's way. One goes round the other, or else makes way for it."""
         pairs = [(i, j), (j, i)]
         pairs = [pair for pair in pairs if not self._is_retreating(pair[0])] or pairs
         pairs = [pair for pair in pairs if self._sim.world.agents["phase"][pair[0]] == DRIVING]
         detours = []
         for vehicle, rival in pairs:
-            detours.append(found := self.manoeuvrer.detour(vehicle, QUICK, rival))
+            detours.append(found := self._manoeuvres.detour(vehicle, QUICK, rival))
             if found and found.cost_m < CHEAP_RADII * self._radius_m(vehicle):
                 break
         if self._take(*detours):
@@ -117,19 +114,19 @@ class DeadlockResolver:
         """The first of one pair gets out of the second's way; with `pushing`, even if that asks
         the same of those behind it."""
         return any(
-            self._take(*(self.manoeuvrer.refuge(i, rival, budget, push) for i, rival in pairs))
+            self._take(*(self._manoeuvres.refuge(i, rival, budget, push) for i, rival in pairs))
             for push in ((False, True) if pushing else (False,))
         )
 
     def _pass(self, i: int, standing: int) -> bool:
-        if self._take(self.manoeuvrer.detour(i, QUICK, standing)):
+        if self._take(self._manoeuvres.detour(i, QUICK, standing)):
             return True
-        return self._is_there_for_good(standing) and self._replan(i, [standing])
+        return self._will_never_move(standing) and self._replan(i, [standing])
 
     def _overtake(self, i: int, slower: int) -> bool:
-        """Rejoin where it will have gained the length of both claims, and some."""
+        """Rejoin where it will have gained the length of both reservations, and some."""
         sim = self._sim
-        mine, theirs = sim.traffic.reservations[i], sim.traffic.reservations[slower]
+        mine, theirs = sim.table.reservations[i], sim.table.reservations[slower]
         cruise_mps = sim.world.kinds["cruise_mps"][sim.fleet.states["vehicle"][i]]
         if self._are_opposed(i, slower) or sim.world.agents["route_from_m"][i] > mine["from_m"]:
             return False
@@ -138,7 +135,7 @@ class DeadlockResolver:
         ahead_m = gain_m * cruise_mps / max(cruise_mps - theirs["speed_mps"], STANDING_MPS)
         if mine["held_m"] + ahead_m >= sim.world.knots["s_m"][sim.world.agents["halt"][i]]:
             return False
-        found = self.manoeuvrer.detour(
+        found = self._manoeuvres.detour(
             i,
             QUICK,
             slower,
@@ -151,58 +148,56 @@ class DeadlockResolver:
     def _break_jam(self, i: int, blocker: int) -> bool:
         """Nothing that this vehicle waits for has moved for a while."""
         sim = self._sim
-        ring, reservation = self._ring_through(i), sim.traffic.reservations[i]
+        cycle, reservation = self._cycle_through(i), sim.table.reservations[i]
         if blocker == NOBODY and reservation["held_m"] - reservation["from_m"] > ENDED_M:
-            return self._unbog(i)
-        if not ring:
+            return self._back_out(i)
+        if not cycle:
             waited = (sim.time_s - reservation["moved_s"]) / sim.tuning["patience_s"]
-            if blocker != NOBODY and self._is_there_for_good(blocker):
-                detour = self.manoeuvrer.detour(i, THOROUGH, blocker)
+            if blocker != NOBODY and self._will_never_move(blocker):
+                detour = self._manoeuvres.detour(i, THOROUGH, blocker)
                 return self._take(detour) or self._replan(i, [blocker])
             if waited < QUEUE_PATIENCES:
                 return True
             # It may not help, so the jam goes on counting as one.
             moved_s = float(reservation["moved_s"])
-            self._take(self.manoeuvrer.detour(i, QUICK))
+            self._take(self._manoeuvres.detour(i, QUICK))
             reservation["moved_s"] = moved_s
             return False
-        pairs = list(zip(ring, [*ring[1:], ring[0]], strict=True))[:MOST_RING]
+        pairs = list(zip(cycle, [*cycle[1:], cycle[0]], strict=True))[:MOST_CYCLE]
         # Where going round has not helped, making way gets its turn first.
         reservation["jams"] += 1
         steps = [
-            lambda: self._take(*(self.manoeuvrer.detour(member, QUICK) for member, _ in pairs)),
+            lambda: self._take(*(self._manoeuvres.detour(member, QUICK) for member, _ in pairs)),
             lambda: self._make_way(pairs, QUICK, pushing=False),
         ]
         # The long searches are for one member at a time, each in its turn.
         chosen = pairs[reservation["jams"] % len(pairs)]
         broken = (
             any(step() for step in (steps if reservation["jams"] % 3 else steps[::-1]))
-            or self._take(self.manoeuvrer.detour(chosen[0], THOROUGH))
+            or self._take(self._manoeuvres.detour(chosen[0], THOROUGH))
             or self._make_way([chosen], THOROUGH, pushing=True)
         )
-        for member in ring:
-            sim.traffic.reservations["retry_s"][member] = sim.time_s + RETRY_S
+        for member in cycle:
+            sim.table.reservations["retry_s"][member] = sim.time_s + RETRY_S
         return broken
 
-    def _unbog(self, i: int) -> bool:
-        """It may drive on but cannot: back away, and give the place a wider berth each time."""
+    def _back_out(self, i: int) -> bool:
+        """Its way is free but it cannot move: back away, and pass the place wider each time."""
         sim = self._sim
-        reservation = sim.traffic.reservations[i]
+        reservation = sim.table.reservations[i]
         reservation["jams"] += 1
         trap_m = reservation["half_width_m"] * (1 + reservation["jams"] % MOST_BERTHS)
         trap_m *= -1 if sim.path(i)["reverse"][0] else 1
-        return self._take(self.manoeuvrer.detour(i, THOROUGH, trap_m=trap_m))
+        return self._take(self._manoeuvres.detour(i, THOROUGH, trap_m=trap_m))
 
-    def _ring_through(self, i: int) -> list[int]:
-        """The shortest ring of vehicles, beginning with this one, that each hinder the next."""
+    def _cycle_through(self, i: int) -> list[int]:
+        """The shortest cycle of the wait-for graph that begins with this vehicle."""
         sim = self._sim
-        rolls, driving = (
-            sim.traffic.hindered[sim.clock["round"] & 1],
-            sim.world.agents["phase"] == DRIVING,
-        )
+        graph = sim.table.obstructed[sim.clock["round"] & 1]
+        driving = sim.world.agents["phase"] == DRIVING
         chains, frontier = {i: [i]}, [i]
         for vehicle in frontier:
-            for other in rolls["ids"][vehicle, : rolls["count"][vehicle]].tolist():
+            for other in graph["ids"][vehicle, : graph["count"][vehicle]].tolist():
                 if other == i:
                     return chains[vehicle]
                 if other not in chains and driving[other]:
@@ -213,13 +208,13 @@ class DeadlockResolver:
     def _leave_wall(self, i: int, _: int) -> bool:
         """By a new route. Close to a wall that the new route touches too, by a detour."""
         sim = self._sim
-        agent, reservation = sim.world.agents[i], sim.traffic.reservations[i]
+        agent, reservation = sim.world.agents[i], sim.table.reservations[i]
         if (
             reservation["jams"] % 2
             and agent["wall_m"] < reservation["held_m"] + reservation["half_length_m"]
         ):
             beyond_m = agent["wall_m"] + sim.tuning["wall_gap_m"] + 2 * reservation["half_length_m"]
-            if self._take(self.manoeuvrer.detour(i, QUICK, beyond_m=beyond_m)):
+            if self._take(self._manoeuvres.detour(i, QUICK, beyond_m=beyond_m)):
                 return True
         replanned = self._replan(i, [])
         reservation["jams"] += replanned and sim.world.agents["wall_m"][i] < math.inf
@@ -227,10 +222,10 @@ class DeadlockResolver:
 
     def _return(self, i: int, _: int) -> bool:
         """To the nearest point of the route that is still ahead, or by a new route if it is far."""
-        sim, manoeuvrer = self._sim, self.manoeuvrer
-        kept = manoeuvrer.kept(i)
+        sim, manoeuvres = self._sim, self._manoeuvres
+        kept = manoeuvres.kept(i)
         assert kept is not None
-        route = manoeuvrer.route_ahead(i, kept["s_m"][0])
+        route = manoeuvres.route_ahead(i, kept["s_m"][0])
         leg = route[: np.argmax(np.r_[route["halt"][:-1], 1] > 0) + 1]
         away_m = np.hypot(leg["x_m"] - kept["x_m"], leg["y_m"] - kept["y_m"])
         range_m = NEAR_PATH_RADII * self._radius_m(i)
@@ -238,18 +233,18 @@ class DeadlockResolver:
             return True
         # Of a route that loops, take the first part that comes close.
         nearest = int(np.argmax(away_m <= away_m.min() + sim.tuning["stray_m"]))
-        return self._take(manoeuvrer.onto(i, kept, route[nearest:])) or self._replan(i, [])
+        return self._take(manoeuvres.onto(i, kept, route[nearest:])) or self._replan(i, [])
 
     def _is_retreating(self, i: int) -> bool:
         world = self._sim.world
         return world.knots["halt"][world.agents["halt"][i]] == REFUGE
 
-    def _is_there_for_good(self, i: int) -> bool:
+    def _will_never_move(self, i: int) -> bool:
         return self._sim.world.agents["phase"][i] in (STRANDED, PARKED)
 
     def _are_opposed(self, i: int, j: int) -> bool:
         sim = self._sim
-        ends = sim.world.knots[sim.traffic.reservations["held_piece"][[i, j]]]
+        ends = sim.world.knots[sim.table.reservations["held_piece"][[i, j]]]
         headings_rad = ends["heading_rad"] + math.pi * ends["reverse"]
         return math.cos(headings_rad[0] - headings_rad[1]) < 0
 

@@ -22,7 +22,7 @@ class Bounds(Record):
     north_m: float
 
 
-class Entry(Record):
+class CellEntry(Record):
     """A rectangle in one of its cells, measured in cells from that one's south-west corner."""
 
     west: Float32
@@ -42,15 +42,15 @@ class SpatialHash(NamedTuple):
     """Cells to the metre."""
 
 
-def new_index(bounds: Records, cell_m: float, buckets: int) -> SpatialHash:
+def new_hash(bounds: Records, cell_m: float, buckets: int) -> SpatialHash:
     buckets = 1 << max(buckets - 1, 1).bit_length()
-    return SpatialHash(bounds, np.zeros(buckets + 1, np.int32), Entry.zeros(0), 1 / cell_m)
+    return SpatialHash(bounds, np.zeros(buckets + 1, np.int32), CellEntry.zeros(0), 1 / cell_m)
 
 
 def filled(index: SpatialHash, count: int) -> SpatialHash:
     """The index of the first `count` bounds, in the same arrays where they are large enough."""
     while (needed := _fill(index, count)) > len(index.entries):
-        index = index._replace(entries=Entry.zeros(needed + needed // 4))
+        index = index._replace(entries=CellEntry.zeros(needed + needed // 4))
     return index
 
 
@@ -88,7 +88,7 @@ def _cell_key(col: int, row: int) -> int:
 
 
 @inline
-def _describe(index: SpatialHash, entry: Entry, member: int, col: int, row: int) -> None:
+def _describe(index: SpatialHash, entry: CellEntry, member: int, col: int, row: int) -> None:
     bounds, per_m = index.bounds[member], index.per_m
     entry.west, entry.east = bounds.west_m * per_m - col, bounds.east_m * per_m - col
     entry.south, entry.north = bounds.south_m * per_m - row, bounds.north_m * per_m - row

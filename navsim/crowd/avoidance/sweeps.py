@@ -1,4 +1,4 @@
-"""Where a body that moves along a path first comes too close to something."""
+"""Swept-volume tests: where a body that moves along a path first comes too close to a box."""
 
 import math
 from typing import NamedTuple

@@ -49,13 +49,13 @@ class Tuning(Record):
     patience_s: float
     pass_below: float
     avoid: bool
-    shun_unseen: bool
+    avoid_unseen: bool
 
 
 class Clock(Record):
     tick: int
     step: int  # a long tick is split into several steps
-    round: int  # claims are renewed once a round
+    round: int  # reservations are renewed once a round
     round_steps: int
     next_round: int  # the step
     step_s: float
@@ -141,10 +141,10 @@ class Maps(NamedTuple):
 
     ground: Ground
     room: Bytes
-    """[layers, rows, cols]: see `spread_room`."""
+    """[layers, rows, cols]: see `distance_transform`."""
     grade_cost: Float32s
     """[layers, rows, cols]"""
     limits: Records
     """`SlopeLimits` [layers, surface classes]; no columns where the heading is ignored."""
     seen: Bytes
-    """[rows, cols]: whether a ray has passed. It has no rows unless unseen cells are shunned."""
+    """[rows, cols]: whether a ray has passed. It has no rows unless unseen cells are avoided."""

@@ -48,7 +48,7 @@ from plant.trig import clamp
 SETTING_OFF_MPS, SETTING_OFF_RAD = 0.3, 0.12
 """Below this speed a vehicle waits until its wheels are within this angle of their command."""
 HARD_BRAKING = 2.5
-"""One that would leave its claim or hit a wall may brake this many times harder than usual."""
+"""One that would leave its reservation or hit a wall may brake this many times harder."""
 KINK_RAD = 0.2
 LOST_COS = 0.7
 """Of the angle to its path beyond which a vehicle is lost."""

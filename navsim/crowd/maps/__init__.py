@@ -1,1 +1,1 @@
-"""What vehicles know of the ground: blocked cells, forces and sensing."""
+"""What vehicles know of the ground: costmaps, potential fields and an occupancy grid."""

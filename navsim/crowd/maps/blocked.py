@@ -1,4 +1,7 @@
-"""Blocked cells, and how far a footprint is from them."""
+"""A chessboard distance transform of the blocked cells, and a footprint's distance from them.
+
+A cell's *room* is its Chebyshev distance, in cells, to the nearest blocked one.
+"""
 
 import math
 from typing import NamedTuple
@@ -25,9 +28,8 @@ class Gap(NamedTuple):
 
 
 @kernel
-def spread_room(room: Bytes) -> None:
-    """Turn 0 on blocked cells and `FARTHEST_CELLS` elsewhere into *room*: the number of a
-    king's moves to the nearest blocked cell."""
+def distance_transform(room: Bytes) -> None:
+    """Turn 0 on blocked cells and `FARTHEST_CELLS` elsewhere into room, in two passes."""
     rows, cols = room.shape
     for sweep in range(2):
         step = 1 - 2 * sweep

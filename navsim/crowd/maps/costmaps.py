@@ -1,4 +1,4 @@
-"""The routers and the planes for every type of vehicle in a crowd."""
+"""The costmaps and the routers for every type of vehicle in a crowd."""
 
 from collections.abc import Hashable, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Bytes, Records
 from navsim.crowd.kernels.records import FIRST_GROUND_LAYER, OPEN, Kind, Maps
-from navsim.crowd.maps.blocked import FARTHEST_CELLS, spread_room
+from navsim.crowd.maps.blocked import FARTHEST_CELLS, distance_transform
 from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
 from planners.offroad.limits import SlopeLimits
 from planners.offroad.router import TerrainRouter
@@ -16,10 +16,10 @@ from terrain.heights import Terrain
 from terrain.surface import Surface
 
 
-def room_around(blocked: Bools) -> Bytes:
+def distance_field(blocked: Bools) -> Bytes:
     room = np.where(blocked, np.uint8(0), np.uint8(FARTHEST_CELLS))
     if blocked.any():
-        spread_room(room)
+        distance_transform(room)
     return room
 
 
@@ -81,7 +81,7 @@ class Costmaps:
 
     def _stack(self, routers: list[TerrainRouter]) -> None:
         limits = np.stack([heading_limits(router) for router in routers], dtype=SlopeLimits.dtype)
-        rooms = [room_around(router.blocked) for router in routers]
+        rooms = [distance_field(router.blocked) for router in routers]
         self.maps = self.maps._replace(
             room=np.stack([*self.maps.room[:FIRST_GROUND_LAYER], *rooms]),
             grade_cost=np.stack([router.planes.grade_cost for router in routers]),
@@ -104,5 +104,5 @@ class Costmaps:
         inner = tuple(
             slice(a.start - b.start, a.stop - b.start) for a, b in zip(near, far, strict=True)
         )
-        self.maps.room[layer][near] = room_around(blocked[far])[inner]
+        self.maps.room[layer][near] = distance_field(blocked[far])[inner]
         return True

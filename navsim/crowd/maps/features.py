@@ -1,4 +1,4 @@
-"""What a vehicle sees between itself and its carrot, and the network that reads it."""
+"""The inputs of the coefficient net, a perceptron that adjusts the potential field's gains."""
 
 import math
 from typing import NamedTuple
@@ -22,6 +22,7 @@ class Features(NamedTuple):
     clearance: float
     """From the body to the nearest wall, in metres, up to the barrier's range."""
     carrot_distance: float
+    """To the carrot: the look-ahead point on the path."""
     carrot_cos: float
     """With `carrot_sin`: the carrot's direction from the heading."""
     carrot_sin: float

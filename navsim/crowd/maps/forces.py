@@ -1,4 +1,4 @@
-"""The ground's forces on a vehicle, per unit of mass."""
+"""Artificial potential fields: the forces of walls, grades and surfaces, per unit of mass."""
 
 import math
 
@@ -114,8 +114,8 @@ def soft_force(maps: Maps, kind: Kind, tuning: Tuning, body: Box) -> tuple[float
 
 
 @kernel
-def feel_ground(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) -> None:
-    """Renew the force on each vehicle that its path has not already answered.
+def update_forces(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) -> None:
+    """Update the part of the force on each vehicle that its path does not already allow for.
 
     A path was shaped by the barriers at their constant gains. What is left acts on a vehicle
     that is off its path, that is close to tipping, or whose gains the net has changed.
@@ -136,15 +136,15 @@ def feel_ground(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) -
         planned = swept(shape_of(model), x_m, y_m, state.cos_heading, state.sin_heading, 0.0)
         wall, steep = _gaps(maps, kind, tuning, body)
         planned_wall, planned_steep = _gaps(maps, kind, tuning, planned)
-        answered = _barriers(tuning, planned_wall.size_m, planned_steep.size_m)
+        allowed_for = _barriers(tuning, planned_wall.size_m, planned_steep.size_m)
         felt = _barriers(
             tuning,
             min(wall.size_m + TOLERATED_M, planned_wall.size_m),
             min(steep.size_m + TOLERATED_M, planned_steep.size_m),
         )
         tipping = modulation(state.load_transfer, tuning.tip_onset, tuning.tip_gain)
-        soft = agent.barrier_gain * felt[0] - tuning.barrier_gain * answered[0]
-        hard = tuning.hard_gain * (tipping * felt[1] - answered[1])
+        soft = agent.barrier_gain * felt[0] - tuning.barrier_gain * allowed_for[0]
+        hard = tuning.hard_gain * (tipping * felt[1] - allowed_for[1])
         east, north = soft * wall.east + hard * steep.east, soft * wall.north + hard * steep.north
         ahead = (east * knot.cos + north * knot.sin) * (-1.0 if knot.reverse else 1.0)
         pull = agent.goal_gain * max(knot.speed_mps, 0.0)

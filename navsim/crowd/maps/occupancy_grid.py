@@ -1,4 +1,4 @@
-"""The obstacles that are there, and those that the fleet believes in."""
+"""The true obstacles, and a log-odds occupancy grid of those that the fleet has sensed."""
 
 import math
 from collections.abc import Sequence
@@ -9,38 +9,38 @@ from navcore.arrays import Bools, Ints, Record, Records
 from navcore.kernels.threads import run_ranges
 from navsim.crowd.kernels.records import KNOWN_OBSTACLES, OBSTACLES, World
 from navsim.crowd.maps.costmaps import Costmaps
-from navsim.crowd.maps.rays import NO_CELL, Sweep, cast_rays
+from navsim.crowd.maps.rays import NO_CELL, Scan, cast_rays
 from navsim.crowd.setup.knobs import Sensing
 from navsim.crowd.setup.missions import Obstacle
 from plant.records import Fleet
 from terrain.polygons import touched_cells
 
 GOLDEN = (math.sqrt(5) - 1) / 2
-"""Each sweep is turned by this share of the angle between rays, so that gaps get looked into."""
+"""Each scan is turned by this share of the angle between rays, so that gaps get looked into."""
 RAYS_AT_ONCE = 1 << 16
 
 
-class Evidence(Record):
+class CellOdds(Record):
     """For a cell that has stopped a ray."""
 
     cell: int
-    odds: float
+    log_odds: float
     hit_s: float
 
 
 class OccupancyGrid:
-    """Keeps the atlas's two layers of obstacles. The fleet shares one map of log-odds."""
+    """Keeps the costmaps' layers of true and of known obstacles. The fleet shares one grid."""
 
     def __init__(self, costmaps: Costmaps, obstacles: Sequence[Obstacle], sensing: Sensing) -> None:
         self.obstacles, self.sensing = list(obstacles), sensing
-        self.evidence = Evidence.zeros(0)
+        self.evidence = CellOdds.zeros(0)
         """Sorted by cell."""
         self._costmaps = costmaps
         self.updated_s = 0.0
         self._due_s = -math.inf
-        self._charted: Bools
+        self._mapped: Bools
 
-    def charted_at(self, time_s: float) -> tuple[int, ...]:
+    def mapped_at(self, time_s: float) -> tuple[int, ...]:
         """The obstacles that are known at that time without being seen."""
         sensed = self.sensing.enabled
         return tuple(i for i in self._present(time_s) if self.obstacles[i].known or not sensed)
@@ -73,26 +73,26 @@ class OccupancyGrid:
         self.updated_s = time_s
         times_s = [s for item in self.obstacles for s in (item.from_s, item.until_s)]
         self._due_s = min((s for s in times_s if s > time_s), default=math.inf)
-        self._charted = self.cells_of(self.charted_at(time_s))
+        self._mapped = self.cells_of(self.mapped_at(time_s))
         changed = self._costmaps.set_blocked(OBSTACLES, self.cells_of(self._present(time_s)))
         return self._publish() or changed
 
     def sense(self, world: World, fleet: Fleet, tick: int, time_s: float) -> bool:
-        """Make a sweep if one is due, and say whether the known obstacles changed."""
+        """Make a scan if one is due, and say whether the known obstacles changed."""
         sensing = self.sensing
-        sweeps, late = divmod(tick, sensing.period_ticks)
+        scans, late = divmod(tick, sensing.period_ticks)
         if late or not sensing.enabled:
             return False
-        before = self._believed()
-        self._weigh(*self._cast(world, fleet, sweeps), time_s)
-        return not np.array_equal(before, self._believed()) and self._publish()
+        before = self._occupied()
+        self._update_log_odds(*self._cast(world, fleet, scans), time_s)
+        return not np.array_equal(before, self._occupied()) and self._publish()
 
-    def _cast(self, world: World, fleet: Fleet, sweeps: int) -> tuple[Ints, Ints]:
+    def _cast(self, world: World, fleet: Fleet, scans: int) -> tuple[Ints, Ints]:
         sensing, maps = self.sensing, self._costmaps.maps
         view_rad = math.radians(sensing.field_of_view_deg)
         step_rad = view_rad / sensing.rays
-        first_rad = step_rad * (sweeps * GOLDEN % 1) - view_rad / 2
-        sweep = Sweep.one(
+        first_rad = step_rad * (scans * GOLDEN % 1) - view_rad / 2
+        scan = Scan.one(
             first_rad=first_rad, step_rad=step_rad, rays=sensing.rays, range_m=sensing.range_m
         )
         batch, found = max(RAYS_AT_ONCE // sensing.rays, 1), [np.zeros((2, 0), np.int64)]
@@ -101,37 +101,39 @@ class OccupancyGrid:
             cells = np.empty((2, min(batch, stop - first) * sensing.rays), np.int64)
             for start in range(first, stop, batch):
                 end = min(start + batch, stop)
-                count = cast_rays(world, fleet, maps, sweep, cells[0], cells[1], start, end)
+                count = cast_rays(world, fleet, maps, scan, cells[0], cells[1], start, end)
                 found.append(cells[:, :count].copy())
 
         run_ranges(cast, len(world.agents))
         hits, misses = (np.unique(cells) for cells in np.concatenate(found, axis=1))
         return hits[hits != NO_CELL], misses[misses != NO_CELL]
 
-    def _weigh(self, hits: Ints, misses: Ints, time_s: float) -> None:
-        """A cell counts once in a sweep, however many rays meet it."""
+    def _update_log_odds(self, hits: Ints, misses: Ints, time_s: float) -> None:
+        """A cell counts once in a scan, however many rays meet it."""
         sensing, old = self.sensing, self.evidence
         cells = np.union1d(old["cell"], hits)
-        new = Evidence.zeros(len(cells))
+        new = CellOdds.zeros(len(cells))
         new[np.searchsorted(cells, old["cell"])] = old
         new["cell"], hit = cells, np.searchsorted(cells, hits)
-        new["odds"][hit] = np.minimum(new["odds"][hit] + sensing.hit_odds, sensing.most_odds)
+        new["log_odds"][hit] = np.minimum(
+            new["log_odds"][hit] + sensing.hit_odds, sensing.most_odds
+        )
         new["hit_s"][hit] = time_s
-        new["odds"][np.isin(cells, misses)] -= sensing.miss_odds
+        new["log_odds"][np.isin(cells, misses)] -= sensing.miss_odds
         remembered = time_s - new["hit_s"] <= (sensing.memory_s or math.inf)
-        self.evidence = new[remembered & (new["odds"] > 0)]
+        self.evidence = new[remembered & (new["log_odds"] > 0)]
 
     def _present(self, time_s: float) -> list[int]:
         return [i for i, item in enumerate(self.obstacles) if item.from_s <= time_s < item.until_s]
 
-    def _believed(self) -> Ints:
-        sure = self.evidence["odds"] >= self.sensing.blocked_odds
+    def _occupied(self) -> Ints:
+        sure = self.evidence["log_odds"] >= self.sensing.blocked_odds
         return self.evidence["cell"][sure & self.sensing.enabled]
 
     def _is_all_there(self) -> bool:
-        return not self._costmaps.maps.room[OBSTACLES].ravel()[self._believed()].any()
+        return not self._costmaps.maps.room[OBSTACLES].ravel()[self._occupied()].any()
 
     def _publish(self) -> bool:
-        known = self._charted.copy()
-        known.ravel()[self._believed()] = True
+        known = self._mapped.copy()
+        known.ravel()[self._occupied()] = True
         return self._costmaps.set_blocked(KNOWN_OBSTACLES, known)

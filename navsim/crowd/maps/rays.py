@@ -1,4 +1,4 @@
-"""Rays from each vehicle, against the true obstacles."""
+"""A simulated lidar: ray casting from each vehicle against the true obstacles."""
 
 import math
 
@@ -13,11 +13,11 @@ from terrain.sampling import cell_at, cell_rates, nearest_cell, on_raster
 
 NO_CELL = -1
 LEAST_STEP_CELLS = 0.5
-FELT_RADII = 2.5
+NEAR_RADII = 2.5
 """Ground this close is seen in every direction, so that a vehicle can turn and reverse."""
 
 
-class Sweep(Record):
+class Scan(Record):
     first_rad: float  # from the heading
     step_rad: float
     rays: int
@@ -29,14 +29,14 @@ def cast_rays(
     world: World,
     fleet: Fleet,
     maps: Maps,
-    sweep: Sweep,
+    scan: Scan,
     hits: Ints,
     misses: Ints,
     first: int,
     stop: int,
 ) -> int:
     """List, as flat indices, the cell that stops each ray, and the first that it passes although
-    the fleet believes it blocked. Gives how many rays had either; each list has room for all.
+    the fleet has it as blocked. Gives how many rays had either; each list has room for all.
     """
     count, cells = 0, maps.ground.cells
     for i in range(first, stop):
@@ -48,23 +48,19 @@ def cast_rays(
             _see_around(maps, body)
         else:
             true_m = open_m(maps.room[OBSTACLES], cells, body)
-            if min(true_m, open_m(maps.room[KNOWN_OBSTACLES], cells, body)) > sweep.range_m:
+            if min(true_m, open_m(maps.room[KNOWN_OBSTACLES], cells, body)) > scan.range_m:
                 continue
-        for ray in range(sweep.rays):
-            angle_rad = state.heading_rad + sweep.first_rad + ray * sweep.step_rad
-            hits[count], misses[count] = _cast(maps, body, angle_rad, sweep.range_m)
+        for ray in range(scan.rays):
+            angle_rad = state.heading_rad + scan.first_rad + ray * scan.step_rad
+            hits[count], misses[count] = _cast(maps, body, angle_rad, scan.range_m)
             count += hits[count] != NO_CELL or misses[count] != NO_CELL
     return count
 
 
 @inline
 def _cast(maps: Maps, body: Box, angle_rad: float, range_m: float) -> tuple[int, int]:
-    true, known, east, north = (
-        maps.room[OBSTACLES],
-        maps.room[KNOWN_OBSTACLES],
-        math.cos(angle_rad),
-        math.sin(angle_rad),
-    )
+    true, known, east = maps.room[OBSTACLES], maps.room[KNOWN_OBSTACLES], math.cos(angle_rad)
+    north = math.sin(angle_rad)
     row, col = cell_at(maps.ground.cells, body.x_m, body.y_m)
     row_x, row_y, col_x, col_y = cell_rates(maps.ground.cells, body.x_m, body.y_m)
     rows_per_m, cols_per_m = row_x * east + row_y * north, col_x * east + col_y * north
@@ -88,8 +84,8 @@ def _cast(maps: Maps, body: Box, angle_rad: float, range_m: float) -> tuple[int,
 def _see_around(maps: Maps, body: Box) -> None:
     row, col = cell_at(maps.ground.cells, body.x_m, body.y_m)
     row_x, row_y, col_x, col_y = cell_rates(maps.ground.cells, body.x_m, body.y_m)
-    rows = FELT_RADII * radius_m(body) * math.hypot(row_x, row_y)
-    cols = FELT_RADII * radius_m(body) * math.hypot(col_x, col_y)
+    rows = NEAR_RADII * radius_m(body) * math.hypot(row_x, row_y)
+    cols = NEAR_RADII * radius_m(body) * math.hypot(col_x, col_y)
     low = nearest_cell(maps.seen.shape, row - rows, col - cols)
     high = nearest_cell(maps.seen.shape, row + rows, col + cols)
     for r in range(low[0], high[0] + 1):

@@ -14,8 +14,8 @@ from plant.tracking.path_follower import begin_run, locate
 def adopt(
     world: World, fleet: Fleet, reservations: Records, i: int, first: int, last: int, held_m: float
 ) -> None:
-    """The path is in `World.knots` already. The vehicle keeps its claim up to `held_m`, so the
-    path must be its old one up to there."""
+    """The path is in `World.knots` already. The vehicle keeps its reservation up to `held_m`, so
+    the path must be its old one up to there."""
     agent, reservation, knots = world.agents[i], reservations[i], world.knots
     follower = agent.follower
     begin_run(follower, knots, first, last)
@@ -31,6 +31,6 @@ def adopt(
     reservation.held_piece = piece_at(
         knots, follower.piece, follower.piece, last, reservation.held_m
     )
-    # Others that plan in this round see the manoeuvre, until the next survey.
+    # Others that plan in this round see the manoeuvre, until the next one.
     reservation.horizon_m = max(min(agent.route_from_m, knots[agent.halt].s_m), reservation.held_m)
-    reservation.is_surveyed = False
+    reservation.has_horizon = False

@@ -22,7 +22,7 @@ from navsim.crowd.maps.blocked import open_m
 from navsim.crowd.maps.forces import wall_gap
 from navsim.crowd.maps.steepness import slopes_under
 from planners.offroad.shaping.finish import finished
-from planners.offroad.shaping.scene import Pose, Scene
+from planners.offroad.shaping.scene import PlanningScene, Pose
 from plant.governors import (
     approach_speed,
     cornering_accel,
@@ -86,7 +86,7 @@ def _is_walled(maps: Maps, kind: Kind, body: Box, left_m: float) -> bool:
     return wall_gap(maps, kind, beside, 0.0).size_m < 0.0
 
 
-def comfort_limits(scene: Scene, knots: Records, cruise_mps: float) -> Floats:
+def comfort_limits(scene: PlanningScene, knots: Records, cruise_mps: float) -> Floats:
     """What the planner allows at each knot for the steering, and for crests and ditches."""
     poses = Pose.zeros(len(knots))
     for name in ("x_m", "y_m", "heading_rad"):

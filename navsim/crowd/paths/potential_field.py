@@ -1,6 +1,6 @@
 """The path of a vehicle that has no route, and is steered to its goal by forces alone.
 
-It is worked out in advance, so that the vehicle can claim it like any other.
+It is worked out in advance, so that the vehicle can reserve it like any other.
 """
 
 import math
@@ -32,7 +32,7 @@ def _side_force(maps: Maps, tuning: Tuning, kind: Kind, body: Box, pull: float) 
 
 
 @kernel
-def rehearse(
+def integrate_path(
     maps: Maps,
     tuning: Tuning,
     kind: Kind,

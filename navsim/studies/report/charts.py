@@ -13,7 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from navcore.arrays import Floats
 from navsim.episode import Scene
 from navsim.logs.cycle.consumption import KJ_PER_KWH
-from navsim.pictures.backdrop import Sheet, draw_backdrop
+from navsim.pictures.backdrop import MapAxes, draw_backdrop
 from navsim.studies.outcome import GRADES
 from terrain.frame import Frame
 from terrain.relief import frame_axes
@@ -68,7 +68,7 @@ def route_map(frame: Frame, scene: Scene, cases: Sequence[tuple[str, Tracks]]) -
     box_m = _view(np.concatenate([track for _, tracks in lines for track in tracks]))
     figure = Figure(figsize=SIZE_IN, dpi=DPI, layout="constrained")
     axes = figure.subplots()
-    sheet = Sheet(axes, frame, float(np.ptp(box_m[:, 0])) / (0.8 * SIZE_IN[0] * DPI))
+    sheet = MapAxes(axes, frame, float(np.ptp(box_m[:, 0])) / (0.8 * SIZE_IN[0] * DPI))
     heights = draw_backdrop(sheet, scene, box_m)
     for relief in axes.images:  # pale, so that the routes stand out
         relief.set_alpha(RELIEF_OPACITY)

@@ -10,7 +10,7 @@ from navcore.arrays import Bools, Int32, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import following_speed
 from navsim.traffic.rules.lanes.gaps import first_ahead
-from navsim.traffic.rules.records import NONE, Car, Sim, Status, wide
+from navsim.traffic.rules.records import NONE, Car, Sim, Status, as_int
 from plant.governors import approach_speed, cornering_speed, stopping_decel
 from plant.records import RESPONSE_LAG_S, WHEELS, Fleet, PlantModel, State
 from plant.tracking.path_follower import look_ahead_m, steer_onto, stopping_cap
@@ -65,7 +65,7 @@ class Crew(NamedTuple):
 @stage
 def way_pose(sim: Sim, points: Records, car: Car, odometer_m: float) -> LanePose:
     """The pose at a reading of the car's odometer. Beyond what is known the way goes straight."""
-    track, s_m = wide(car.track), car.pos_m + odometer_m - car.odometer_m
+    track, s_m = as_int(car.track), car.pos_m + odometer_m - car.odometer_m
     index = car.visit if s_m > sim.tracks[track].length_m else NONE
     if s_m < 0.0:
         index = car.oldest_visit
@@ -81,13 +81,13 @@ def way_pose(sim: Sim, points: Records, car: Car, odometer_m: float) -> LanePose
         visit = sim.visits[index]
         passage, s_m = sim.tracks[visit.passage], odometer_m - visit.line_m
         if s_m < 0.0:
-            track = wide(passage.from_lane)
+            track = as_int(passage.from_lane)
             s_m += sim.tracks[track].length_m
             break
         if s_m < passage.length_m:
-            track = wide(passage.index)
+            track = as_int(passage.index)
             break
-        track, s_m, index = wide(passage.to_lane), s_m - passage.length_m, visit.next
+        track, s_m, index = as_int(passage.to_lane), s_m - passage.length_m, visit.next
     return lane_pose(sim.tracks, points, track, s_m)
 
 

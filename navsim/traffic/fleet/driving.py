@@ -39,7 +39,7 @@ class FleetDriver:
             pilot["lateral_mps2"] = vehicle.driving.max_lateral_mps2
         self.plants.states["active"] = False
         usable = graph.usable_lanes(internal=True)
-        self._crew = Crew(pilots, traffic.books.points, graph.grid, usable)
+        self._crew = Crew(pilots, traffic.tables.points, graph.grid, usable)
         self._before_m = np.zeros(len(self.cars))
         self._teleports = np.full(len(self.cars), -1)
         """By slot: the car's count when it last boarded."""
@@ -65,7 +65,7 @@ class FleetDriver:
             plants.step(substep_s)
 
     def settle(self, externals: Records) -> None:
-        """The second half: the traffic moves, and learns where the plants and the guests are."""
+        """The second half: the traffic moves, and learns where the plants and other bodies are."""
         if len(slots := self.slots):
             hand_over(self.traffic.sim, self._crew, self.plants.fleet)
             self._book(slots, (self.plants.states["distance_m"] - self._before_m)[slots])
@@ -114,7 +114,7 @@ class FleetDriver:
             "fleet_vehicles": len(cars),
             "fleet_arrived": int((cars["status"] == Status.ARRIVED).sum()),
             "fleet_distance_km": float(cars["distance_m"].sum()) / 1000,
-            "fleet_energy_kj": float(self.traffic.books.ledgers["source_j"][self.cars].sum())
+            "fleet_energy_kj": float(self.traffic.tables.ledgers["source_j"][self.cars].sum())
             / 1000,
             "rollovers": int((status == ROLLED_OVER).sum()),
             "diverged": int((status == DIVERGED).sum()),
@@ -151,7 +151,7 @@ class FleetDriver:
             )
         traffic.routes.assign(car, route, [])
         traffic.sim.cars["speed_mps"][car] = max(state["speed_mps"], 0.0)
-        return_car(traffic.sim, traffic.books, car, place.lane, place.s_m)
+        return_car(traffic.sim, traffic.tables, car, place.lane, place.s_m)
         board(traffic.sim, self._crew, self.plants.fleet, slot)
         traffic.place_externals(traffic.externals)
 
@@ -167,10 +167,10 @@ class FleetDriver:
 
     def _book(self, slots: Ints, driven_m: Records) -> None:
         """Copy the plants' ledgers, and give up vehicles that are empty or have rolled over."""
-        sim, books, cars = self.traffic.sim, self.traffic.books, self.cars[slots]
-        spent_j = self.plants.ledgers["source_j"][slots] - books.ledgers["source_j"][cars]
-        np.add.at(books.tallies["energy_j"], sim.cars["track"][cars], spent_j)
-        books.ledgers[cars] = self.plants.ledgers[slots]
+        sim, tables, cars = self.traffic.sim, self.traffic.tables, self.cars[slots]
+        spent_j = self.plants.ledgers["source_j"][slots] - tables.ledgers["source_j"][cars]
+        np.add.at(tables.track_totals["energy_j"], sim.cars["track"][cars], spent_j)
+        tables.ledgers[cars] = self.plants.ledgers[slots]
         sim.cars["distance_m"][cars] += driven_m * (sim.cars["status"][cars] == Status.STEERED)
         states = self.plants.states
         for slot in slots[(states["status"][slots] != OK) & (states["speed_mps"][slots] == 0)]:
@@ -182,7 +182,7 @@ class FleetDriver:
     def _board(self) -> None:
         """Start the plants of cars that got onto the road, and stop those of cars that left it."""
         sim, plants = self.traffic.sim, self.plants
-        status, teleports = sim.cars["status"][self.cars], self.traffic.books.trips["teleports"]
+        status, teleports = sim.cars["status"][self.cars], self.traffic.tables.trips["teleports"]
         is_driving = status == Status.DRIVING
         for slot in np.flatnonzero(is_driving & (self._teleports != teleports[self.cars])).tolist():
             car, begin = (

@@ -1,1 +1,1 @@
-"""The kernels: how drivers follow, give way, change lanes, enter and leave."""
+"""The traffic kernels: Krauss car following, gap acceptance, lane changing and insertion."""

@@ -2,7 +2,7 @@
 
 from navcore.kernels.jit import inline
 from navsim.traffic.rules.following import braking_distance, safe_speed
-from navsim.traffic.rules.records import NONE, Car, Driver, Hold, Sim, Status, Track
+from navsim.traffic.rules.records import NONE, Car, DriverModel, Hold, Sim, Status, Track
 from roadnet.tables import LinkState
 
 
@@ -24,13 +24,13 @@ def following_speed(sim: Sim, car: Car, leader: Car, space_m: float) -> float:
     decel_mps2 = max(sim.drivers[leader.driver].decel_mps2, car.brake_mps2)
     free_m = space_m - driver.min_gap_m + braking_distance(leader.speed_mps, decel_mps2, dt_s)
     speed_mps = safe_speed(free_m, car.brake_mps2, driver.headway_s, dt_s)
-    if leader.status == Status.PROXY:  # a guest keeps no rules, and may leave no way to avoid it
+    if leader.status == Status.PROXY:  # an external vehicle may cut in too close to be avoided
         return max(speed_mps, car.speed_mps - driver.emergency_mps2 * dt_s)
     return speed_mps
 
 
 @inline
-def halting_speed(car: Car, driver: Driver, free_m: float, dt_s: float) -> float:
+def halting_speed(car: Car, driver: DriverModel, free_m: float, dt_s: float) -> float:
     return safe_speed(free_m, car.brake_mps2, driver.reaction_s, dt_s)
 
 
@@ -52,16 +52,16 @@ def slow_to(car: Car, speed_mps: float, hold: Hold) -> None:
 
 
 @inline
-def halt_within(car: Car, driver: Driver, free_m: float, dt_s: float, hold: Hold) -> None:
+def halt_within(car: Car, driver: DriverModel, free_m: float, dt_s: float, hold: Hold) -> None:
     car.halt_m = min(car.halt_m, car.odometer_m + max(free_m, 0.0))
     slow_to(car, halting_speed(car, driver, free_m, dt_s), hold)
 
 
 @inline
-def leaver_tail(sim: Sim, track: Track) -> float:
-    """Where the tail of the track's leaver is, measured from the track's start."""
-    leaver = sim.cars[track.leaver]
-    return leaver.odometer_m - leaver.length_m - track.leaver_start_m
+def last_out_tail(sim: Sim, track: Track) -> float:
+    """Where the tail of the track's `last_out` is, measured from the track's start."""
+    last_out = sim.cars[track.last_out]
+    return last_out.odometer_m - last_out.length_m - track.last_out_start_m
 
 
 @inline

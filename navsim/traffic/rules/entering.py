@@ -1,14 +1,14 @@
-"""Gets vehicles onto the road: at departure, after parking and after a teleport."""
+"""Vehicle insertion: at departure, after parking and after a teleport."""
 
 import math
 
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, room_needed, speed_limit
-from navsim.traffic.rules.following import braking_distance, chance
+from navsim.traffic.rules.following import braking_distance, uniform_draw
 from navsim.traffic.rules.junctions.right_of_way import block_is_free
 from navsim.traffic.rules.lanes.gaps import find_leader, road_speed, tightest_follower
 from navsim.traffic.rules.motion import end_stop
-from navsim.traffic.rules.places import feel_grade, locate
+from navsim.traffic.rules.places import apply_grade, locate
 from navsim.traffic.rules.records import (
     NONE,
     STOP_MARGIN_M,
@@ -19,9 +19,9 @@ from navsim.traffic.rules.records import (
     SpeedRule,
     Status,
     Track,
-    Trip,
+    TripInfo,
     TripTables,
-    wide,
+    as_int,
 )
 from navsim.traffic.rules.ways import choice_of, put_on
 
@@ -29,40 +29,40 @@ RANDOM_TRIES = 10
 HOP_MPS = 1.0
 """A teleporting vehicle passes over edges that have no room for it at least this fast."""
 _DRAWS = 1 << 32
-"""Sets a car's draws for lane, place and speed apart from its dawdling."""
+"""Separates a car's random streams for lane, place and speed from that for dawdling."""
 
 
 @kernel
-def enter_road(sim: Sim, books: TripTables) -> None:
+def enter_road(sim: Sim, tables: TripTables) -> None:
     run = sim.run[0]
     kept = 0
     for row in range(run.queue_count):
-        car = sim.cars[books.queue[row]]
-        trip = books.trips[car.index]
+        car = sim.cars[tables.queue[row]]
+        trip = tables.trips[car.index]
         if car.status == Status.WAITING:
-            _depart(sim, books, car, trip)
+            _depart(sim, tables, car, trip)
         elif car.status == Status.TELEPORTING:
-            _land(sim, car, trip)
+            _end_teleport(sim, car, trip)
         elif run.time_s < car.dwell_until_s:
             trip.dwelt_s += run.dt_s
         else:
             _unpark(sim, car)
         if car.status == Status.DRIVING:
-            locate(sim, books, car)
-            feel_grade(sim, books, car)
+            locate(sim, tables, car)
+            apply_grade(sim, tables, car)
         elif car.status != Status.ARRIVED and car.status != Status.DROPPED:
-            books.queue[kept] = car.index
+            tables.queue[kept] = car.index
             kept += 1
     run.queue_count = kept
 
 
 @inline
 def _draw(sim: Sim, car: Car, draw: int) -> float:
-    return chance(sim.run[0].seed, sim.run[0].tick, draw * _DRAWS + car.index)
+    return uniform_draw(sim.run[0].seed, sim.run[0].tick, draw * _DRAWS + car.index)
 
 
 @inline
-def _depart(sim: Sim, books: TripTables, car: Car, trip: Trip) -> None:
+def _depart(sim: Sim, tables: TripTables, car: Car, trip: TripInfo) -> None:
     run, leg = sim.run[0], sim.legs[car.leg]
     kerb = sim.tracks[leg.first_lane]
     if kerb.refused_tick != run.tick:
@@ -77,7 +77,7 @@ def _depart(sim: Sim, books: TripTables, car: Car, trip: Trip) -> None:
             sim.active[run.active_count] = car.index
             run.inserted += 1
             run.active_count += 1
-            books.tallies[lane.index].entered += 1
+            tables.track_totals[lane.index].entered += 1
             return
         kerb.refusals += 1
     if run.time_s - trip.due_s > run.max_depart_delay_s:
@@ -85,13 +85,13 @@ def _depart(sim: Sim, books: TripTables, car: Car, trip: Trip) -> None:
 
 
 @stage
-def _departure_lane(sim: Sim, car: Car, trip: Trip) -> int:
+def _departure_lane(sim: Sim, car: Car, trip: TripInfo) -> int:
     rule, leg = trip.lane_rule, sim.legs[car.leg]
     if rule == LaneRule.GIVEN:
-        return wide(trip.depart_lane)
+        return as_int(trip.depart_lane)
     if trip.place_rule == PlaceRule.STOP and _stops_here(sim, car):
-        return wide(sim.halts[car.stop].lane)
-    best, best_score = wide(leg.first_lane), -math.inf
+        return as_int(sim.scheduled_stops[car.stop].lane)
+    best, best_score = as_int(leg.first_lane), -math.inf
     for index in range(leg.first_lane, leg.first_lane + leg.lane_count):
         lane, choice = sim.tracks[index], choice_of(sim.choices, leg, index)
         if choice.beyond_m < 0.0:
@@ -124,17 +124,17 @@ def _speed_behind_last(sim: Sim, car: Car, lane: Track) -> float:
 
 @inline
 def _stops_here(sim: Sim, car: Car) -> bool:
-    return car.stop != NONE and sim.halts[car.stop].leg == car.leg
+    return car.stop != NONE and sim.scheduled_stops[car.stop].leg == car.leg
 
 
 @stage
-def _try_places(sim: Sim, car: Car, trip: Trip, lane: Track) -> bool:
+def _try_places(sim: Sim, car: Car, trip: TripInfo, lane: Track) -> bool:
     rule = trip.place_rule
     needs_block = sim.drivers[car.driver].on_rails and lane.on_signalled_railway
-    if needs_block and not block_is_free(sim, car, wide(lane.index), wide(car.leg)):
+    if needs_block and not block_is_free(sim, car, as_int(lane.index), as_int(car.leg)):
         return False
     wanted_mps, least_mps = _departure_speeds(sim, car, trip, lane)
-    end_m = sim.halts[car.stop].end_m if _stops_here(sim, car) else lane.length_m
+    end_m = sim.scheduled_stops[car.stop].end_m if _stops_here(sim, car) else lane.length_m
     pos_m = min(car.length_m + STOP_MARGIN_M, end_m)
     if rule == PlaceRule.RANDOM or rule == PlaceRule.RANDOM_FREE:
         for attempt in range(1 if rule == PlaceRule.RANDOM else RANDOM_TRIES):
@@ -154,7 +154,7 @@ def _try_places(sim: Sim, car: Car, trip: Trip, lane: Track) -> bool:
 
 
 @inline
-def _departure_speeds(sim: Sim, car: Car, trip: Trip, lane: Track) -> tuple[float, float]:
+def _departure_speeds(sim: Sim, car: Car, trip: TripInfo, lane: Track) -> tuple[float, float]:
     """The speed to depart with, and the least that will do rather than wait for a gap."""
     rule, top_mps = trip.speed_rule, speed_limit(sim, car, lane)
     speed_mps = top_mps
@@ -195,7 +195,7 @@ def _place_behind(sim: Sim, car: Car, ahead: int, speed_mps: float) -> float:
 @inline
 def _try_any_gap(sim: Sim, car: Car, lane: Track, wanted_mps: float, least_mps: float) -> bool:
     """Try the lane's start, then behind each vehicle in turn, then the lane's end."""
-    end_m = sim.halts[car.stop].end_m if _stops_here(sim, car) else lane.length_m
+    end_m = sim.scheduled_stops[car.stop].end_m if _stops_here(sim, car) else lane.length_m
     pos_m, ahead = min(car.length_m + STOP_MARGIN_M, end_m), lane.last
     while not (0.0 <= pos_m <= end_m and _try_entry(sim, car, lane, pos_m, wanted_mps, least_mps)):
         if ahead != NONE:
@@ -245,8 +245,8 @@ def _unpark(sim: Sim, car: Car) -> None:
 
 
 @inline
-def _land(sim: Sim, car: Car, trip: Trip) -> None:
-    """Try the edge in hand, and hop to the next once driving it would have taken its time."""
+def _end_teleport(sim: Sim, car: Car, trip: TripInfo) -> None:
+    """Try the current edge, and hop to the next once driving it would have taken its time."""
     run = sim.run[0]
     if run.time_s >= trip.hop_at_s:
         if trip.hop_at_s > -math.inf:

@@ -1,4 +1,4 @@
-"""Krauss's safe speeds, for vehicles that hold one speed through each tick."""
+"""The Krauss car-following model's safe speeds, with one speed held through each tick."""
 
 import math
 
@@ -58,8 +58,8 @@ def travel_time(distance_m: float, speed_mps: float, accel_mps2: float, top_mps:
 
 
 @inline
-def chance(seed: int, tick: int, stream: int) -> float:
-    """A number from 0 to 1 that depends on these three alone, so there is no state to save."""
+def uniform_draw(seed: int, tick: int, stream: int) -> float:
+    """A counter-based random number from 0 to 1: a hash of these three, with no state to save."""
     bits = (np.uint64(seed) + np.uint64(tick)) * _GOLDEN
     bits = (bits ^ (bits >> _HALF) ^ np.uint64(seed)) * _SCRAMBLE + np.uint64(stream) * _GOLDEN
     bits = (bits ^ (bits >> _HALF)) * _SCRAMBLE

@@ -1,12 +1,12 @@
-"""Moves every vehicle by its planned speed, keeps its books, and ends stops and journeys."""
+"""Moves every vehicle by its planned speed, updates its totals, and ends stops and journeys."""
 
 import math
 
 from navcore.arrays import Int32s
 from navcore.kernels.intrinsics import prefetch
 from navcore.kernels.jit import inline, kernel, stage
-from navsim.traffic.rules.driving import leaver_tail, speed_limit
-from navsim.traffic.rules.places import feel_grade, locate
+from navsim.traffic.rules.driving import last_out_tail, speed_limit
+from navsim.traffic.rules.places import apply_grade, locate
 from navsim.traffic.rules.prefetch import upcoming_car
 from navsim.traffic.rules.records import (
     HALTING_MPS,
@@ -27,7 +27,7 @@ AT_STOP_M = 1.0
 
 
 @kernel
-def move_cars(sim: Sim, books: TripTables, crossed: Int32s) -> int:
+def move_cars(sim: Sim, tables: TripTables, crossed: Int32s) -> int:
     """Lists in `crossed` each signalled passage that a vehicle entered, and returns the count."""
     run = sim.run[0]
     count = 0
@@ -42,15 +42,15 @@ def move_cars(sim: Sim, books: TripTables, crossed: Int32s) -> int:
     kept = 0
     for row in range(run.active_count):
         soon = upcoming_car(sim, row)
-        prefetch(books.points, soon.segment)
-        prefetch(books.tallies, soon.track)
+        prefetch(tables.points, soon.segment)
+        prefetch(tables.track_totals, soon.track)
         car = sim.cars[sim.active[row]]
         if car.status == Status.DRIVING:
-            count = _advance(sim, books, car, crossed, count)
-            _keep_books(sim, books, car)
+            count = _advance(sim, tables, car, crossed, count)
+            _update_totals(sim, tables, car)
             is_ending = car.pos_m >= car.arrival_m and sim.legs[car.leg].last
             if car.stop != NONE or is_ending or car.standing_s > run.teleport_after_s:
-                _check_progress(sim, books, car)
+                _check_progress(sim, tables, car)
         if car.status != Status.ARRIVED and car.status != Status.DROPPED:
             sim.active[kept] = car.index
             kept += 1
@@ -59,13 +59,13 @@ def move_cars(sim: Sim, books: TripTables, crossed: Int32s) -> int:
 
 
 @inline
-def _advance(sim: Sim, books: TripTables, car: Car, crossed: Int32s, count: int) -> int:
+def _advance(sim: Sim, tables: TripTables, car: Car, crossed: Int32s, count: int) -> int:
     track = sim.tracks[car.track]
     _detect(sim, car, track)
     while car.pos_m > track.length_m and car.visit != NONE:
         leave(sim.cars, car, track)
-        if track.leaver == NONE or car.pos_m - car.length_m <= leaver_tail(sim, track) + 1e-6:
-            track.leaver, track.leaver_start_m = car.index, car.odometer_m - car.pos_m
+        if track.last_out == NONE or car.pos_m - car.length_m <= last_out_tail(sim, track) + 1e-6:
+            track.last_out, track.last_out_start_m = car.index, car.odometer_m - car.pos_m
         car.pos_m -= track.length_m
         if track.to_lane == NONE:
             track = sim.tracks[sim.visits[car.visit].passage]
@@ -77,7 +77,7 @@ def _advance(sim: Sim, books: TripTables, car: Car, crossed: Int32s, count: int)
             car.visit, car.leg = sim.visits[car.visit].next, car.leg + 1
             _detect(sim, car, track)
         join(sim.cars, car, track)
-        books.tallies[track.index].entered += 1
+        tables.track_totals[track.index].entered += 1
     while car.oldest_visit != car.visit:
         visit = sim.visits[car.oldest_visit]
         if car.odometer_m - car.length_m < visit.line_m + sim.tracks[visit.passage].length_m:
@@ -97,22 +97,23 @@ def _detect(sim: Sim, car: Car, track: Track) -> None:
 
 
 @inline
-def _keep_books(sim: Sim, books: TripTables, car: Car) -> None:
-    dt_s, tally, ledger = sim.run[0].dt_s, books.tallies[car.track], books.ledgers[car.index]
+def _update_totals(sim: Sim, tables: TripTables, car: Car) -> None:
+    dt_s, totals = sim.run[0].dt_s, tables.track_totals[car.track]
+    ledger = tables.ledgers[car.index]
     from_mps, from_z_m, from_j = car.speed_mps, car.z_m, ledger.source_j
     car.speed_mps = car.next_speed_mps
     if car.moved_m > 0.0:
-        locate(sim, books, car)
-    feel_grade(sim, books, car)
+        locate(sim, tables, car)
+    apply_grade(sim, tables, car)
     if not car.has_plant:
-        model = books.models[sim.drivers[car.driver].model]
+        model = tables.models[sim.drivers[car.driver].model]
         spend(model, ledger, dt_s, car.moved_m, car.z_m - from_z_m, from_mps, car.speed_mps)
     car.distance_m += car.moved_m
-    tally.seconds += dt_s
-    tally.metres += car.moved_m
-    tally.energy_j += ledger.source_j - from_j
+    totals.seconds += dt_s
+    totals.metres += car.moved_m
+    totals.energy_j += ledger.source_j - from_j
     if car.dwell_until_s > -math.inf:
-        books.trips[car.index].dwelt_s += dt_s
+        tables.trips[car.index].dwelt_s += dt_s
         return
     limit_mps = max(speed_limit(sim, car, sim.tracks[car.track]), HALTING_MPS)
     car.lost_s += dt_s * max(1.0 - car.speed_mps / limit_mps, 0.0)
@@ -120,43 +121,43 @@ def _keep_books(sim: Sim, books: TripTables, car: Car) -> None:
         car.halt_count += car.standing_s == 0.0
         car.standing_s += dt_s
         car.waiting_s += dt_s
-        tally.waiting_s += dt_s
+        totals.waiting_s += dt_s
     else:
         car.standing_s = 0.0
 
 
 @stage
-def _check_progress(sim: Sim, books: TripTables, car: Car) -> None:
-    run, trip = sim.run[0], books.trips[car.index]
+def _check_progress(sim: Sim, tables: TripTables, car: Car) -> None:
+    run, trip = sim.run[0], tables.trips[car.index]
     on_lane = sim.tracks[car.track].to_lane == NONE
     if car.dwell_until_s > -math.inf:
         if run.time_s >= car.dwell_until_s:
             end_stop(sim, car)
             forget_way(sim, car)
     elif car.stop != NONE and on_lane and _is_at_stop(sim, car):
-        halt = sim.halts[car.stop]
-        car.dwell_until_s = max(run.time_s + halt.duration_s - run.dt_s, halt.until_s - run.dt_s)
+        stop = sim.scheduled_stops[car.stop]
+        car.dwell_until_s = max(run.time_s + stop.duration_s - run.dt_s, stop.until_s - run.dt_s)
         car.standing_s = 0.0
-        if halt.parking:
-            _queue_up(sim, books, car, Status.PARKED)
+        if stop.parking:
+            _queue_up(sim, tables, car, Status.PARKED)
     elif car.stop == NONE and on_lane and sim.legs[car.leg].last and car.pos_m >= car.arrival_m:
         # What was driven past the end does not belong to the route.
         car.distance_m -= min(max(car.pos_m - car.arrival_m - STOP_MARGIN_M, 0.0), car.moved_m)
         take_off(sim, car)
         car.status, trip.arrived_s, trip.arrival_lane = Status.ARRIVED, run.time_s, car.track
     elif car.standing_s > run.teleport_after_s and _is_stuck(sim, car):
-        _teleport(sim, books, car)
+        _teleport(sim, tables, car)
 
 
 @inline
 def _is_at_stop(sim: Sim, car: Car) -> bool:
-    halt = sim.halts[car.stop]
-    if halt.leg != car.leg or halt.lane != car.track or car.speed_mps >= HALTING_MPS:
+    stop = sim.scheduled_stops[car.stop]
+    if stop.leg != car.leg or stop.lane != car.track or car.speed_mps >= HALTING_MPS:
         return False
-    if car.pos_m >= halt.end_m - AT_STOP_M:
+    if car.pos_m >= stop.end_m - AT_STOP_M:
         return True
     # A long stop has room for a second vehicle behind the first.
-    fits = car.pos_m - 0.5 * car.length_m >= halt.start_m
+    fits = car.pos_m - 0.5 * car.length_m >= stop.start_m
     return fits and car.ahead != NONE and car.hold == Hold.LEADER
 
 
@@ -173,23 +174,23 @@ def _is_stuck(sim: Sim, car: Car) -> bool:
 
 @inline
 def end_stop(sim: Sim, car: Car) -> None:
-    car.stop = NONE if sim.halts[car.stop].last else car.stop + 1
+    car.stop = NONE if sim.scheduled_stops[car.stop].last else car.stop + 1
     car.dwell_until_s = -math.inf
 
 
 @inline
-def _queue_up(sim: Sim, books: TripTables, car: Car, status: Status) -> None:
+def _queue_up(sim: Sim, tables: TripTables, car: Car, status: Status) -> None:
     run = sim.run[0]
     take_off(sim, car)
     car.status, car.speed_mps = status, 0.0
-    books.queue[run.queue_count] = car.index
+    tables.queue[run.queue_count] = car.index
     run.queue_count += 1
 
 
 @inline
-def _teleport(sim: Sim, books: TripTables, car: Car) -> None:
+def _teleport(sim: Sim, tables: TripTables, car: Car) -> None:
     """The last resort: lift the car out, to enter again on the next edge that has room."""
-    run, trip = sim.run[0], books.trips[car.index]
+    run, trip = sim.run[0], tables.trips[car.index]
     run.teleports += 1
     trip.teleports += 1
     car.standing_s = 0.0
@@ -199,4 +200,4 @@ def _teleport(sim: Sim, books: TripTables, car: Car) -> None:
         return
     trip.skipped_m += max(sim.tracks[car.track].length_m - car.pos_m, 0.0)
     trip.hop_at_s = -math.inf
-    _queue_up(sim, books, car, Status.TELEPORTING)
+    _queue_up(sim, tables, car, Status.TELEPORTING)

@@ -1,4 +1,4 @@
-"""What the world outside sees of the cars, and the changes that it may make to one."""
+"""Kernels for callers outside the traffic: read the cars' states, and lift or return a car."""
 
 import math
 
@@ -11,7 +11,7 @@ from plant.trig import arctan
 
 
 @kernel
-def fill_states(sim: Sim, books: TripTables, states: Records) -> int:
+def fill_states(sim: Sim, tables: TripTables, states: Records) -> int:
     """Write an `EntityState` for each car in the scene, and return how many there are."""
     count = 0
     for row in range(sim.run[0].active_count):
@@ -21,7 +21,7 @@ def fill_states(sim: Sim, books: TripTables, states: Records) -> int:
         state = states[count]
         state.id, state.x_m, state.y_m, state.z_m = car.entity, car.x_m, car.y_m, car.z_m
         state.heading_rad, state.speed_mps = car.heading_rad, car.speed_mps
-        state.energy_kj = books.ledgers[car.index].source_j / 1000.0
+        state.energy_kj = tables.ledgers[car.index].source_j / 1000.0
         state.pitch_rad = -arctan(car.grade) if car.grade != 0.0 else 0.0
         state.roll_rad = state.steer_rad = state.tire_use = state.load_transfer = math.nan
         if car.status == Status.PARKED:
@@ -34,7 +34,7 @@ def fill_states(sim: Sim, books: TripTables, states: Records) -> int:
 
 @kernel
 def renew_way(sim: Sim, index: int) -> None:
-    """Call it once a driving car has been given other legs."""
+    """Call it once a driving car has been given another route."""
     car = sim.cars[index]
     forget_way(sim, car)
     look_as_far_as(sim, car, car.reach_m - car.odometer_m + car.length_m)
@@ -47,9 +47,9 @@ def lift_car(sim: Sim, index: int) -> None:
 
 
 @kernel
-def return_car(sim: Sim, books: TripTables, index: int, lane: int, pos_m: float) -> None:
+def return_car(sim: Sim, tables: TripTables, index: int, lane: int, pos_m: float) -> None:
     """Put a car that has a route again onto its first edge, whether or not there is room."""
     car = sim.cars[index]
     car.pos_m, car.status, car.standing_s = pos_m, Status.DRIVING, 0.0
     put_on(sim, car, sim.tracks[lane])
-    locate(sim, books, car)
+    locate(sim, tables, car)

@@ -1,9 +1,9 @@
-"""Where a vehicle is in the world, and what the grade there leaves of its power and brakes."""
+"""Where a vehicle is in the world, and the effect of the grade on its power and brakes."""
 
 import math
 
 from navcore.kernels.jit import inline
-from navsim.traffic.rules.records import NONE, Car, Sim, TripTables, wide
+from navsim.traffic.rules.records import NONE, Car, Sim, TripTables, as_int
 from plant.constants import GRAVITY_MPS2, ROAD_GRIP
 from plant.energy import max_accel_mps2
 from plant.governors import stopping_decel
@@ -14,9 +14,9 @@ LEAST_BRAKING = 0.4
 
 
 @inline
-def locate(sim: Sim, books: TripTables, car: Car) -> None:
+def locate(sim: Sim, tables: TripTables, car: Car) -> None:
     """Set the pose of the front bumper. The heading is that of the line from tail to front."""
-    track, points = sim.tracks[car.track], books.points
+    track, points = sim.tracks[car.track], tables.points
     final = track.first_point + track.point_count - 2
     while car.segment < final and points[car.segment + 1].s_m < car.pos_m:
         car.segment += 1
@@ -37,25 +37,25 @@ def _tail_place(sim: Sim, car: Car) -> tuple[int, float]:
     """The track under the tail. After a lane change the tail is drawn straight behind."""
     tail_m = car.pos_m - car.length_m
     if tail_m >= 0.0 or car.oldest_visit == NONE:
-        return wide(car.track), tail_m
+        return as_int(car.track), tail_m
     visit = sim.visits[car.oldest_visit]
     passage = sim.tracks[visit.passage]
     is_sideways = visit.next == car.visit and car.track != passage.to_lane
     if car.odometer_m <= visit.line_m or is_sideways:
-        return wide(car.track), tail_m
+        return as_int(car.track), tail_m
     tail_m = car.odometer_m - car.length_m - visit.line_m
     if tail_m >= 0.0:
-        return wide(visit.passage), tail_m
-    return wide(passage.from_lane), sim.tracks[passage.from_lane].length_m + tail_m
+        return as_int(visit.passage), tail_m
+    return as_int(passage.from_lane), sim.tracks[passage.from_lane].length_m + tail_m
 
 
 @inline
-def feel_grade(sim: Sim, books: TripTables, car: Car) -> None:
+def apply_grade(sim: Sim, tables: TripTables, car: Car) -> None:
     """On the level a type accelerates and brakes as it says; power and gravity act on slopes."""
     driver = sim.drivers[car.driver]
     car.pull_mps2, car.brake_mps2 = driver.accel_mps2, driver.decel_mps2
     if car.grade > 0.0:
-        model = books.models[driver.model]
+        model = tables.models[driver.model]
         car.pull_mps2 = max_accel_mps2(model, car.speed_mps, car.grade, model.rolling, ROAD_GRIP)
     elif car.grade < 0.0:
         g_along = GRAVITY_MPS2 * car.grade / math.sqrt(1.0 + car.grade**2)

@@ -1,9 +1,14 @@
-"""The tables of a traffic simulation.
+"""The tables of a traffic simulation, and its terms, with SUMO's in brackets.
 
-Vehicles drive on *tracks*: the lanes of the graph, under their own indices, and after them one
-*passage* for each way across a junction. A vehicle's position is its front bumper. It keeps a
-*visit* to each passage that it is nearing or still covers, which is how others learn of it. Places
-along its way are held as readings of its odometer, so that they need no updating as it moves.
+- A *track* is a lane of the graph, under its own index, or a *passage*: one way across a junction
+  (a connection with its internal lanes). A vehicle's position on it is its front bumper.
+- A *leg* is one edge of a route. A vehicle's *way* is the lanes and passages that it has planned.
+- A *visit* registers a vehicle at a passage that it is nearing or still covers (a link's approach
+  information). That is how others learn of it.
+- A *ticket* gives the order in which vehicles became unable to stop before a *gate*, which is a
+  stop line or a waiting point inside the junction (an internal junction).
+
+Places along the way are held as odometer readings, so that they need no updating as it moves.
 """
 
 from enum import IntEnum
@@ -23,7 +28,7 @@ LINE, INSIDE = 0, 1
 
 
 @formula
-def wide(index: int) -> int:
+def as_int(index: int) -> int:
     """A table's narrow index as a plain one, so that a helper is compiled once for both."""
     return index + 0
 
@@ -38,13 +43,13 @@ class Status(IntEnum):
     DROPPED = 5
     """Given up: it had no route, or waited too long."""
     STEERED = 6
-    """Off its route under outside control; others see it as a guest."""
+    """Off its route under outside control; others see it as an external vehicle."""
     PROXY = 7
-    """Stands on one track for the part of a guest that covers it."""
+    """A stand-in for the part of an external vehicle that covers one track."""
 
 
 class Hold(IntEnum):
-    """What set a vehicle's speed."""
+    """The constraint that set a vehicle's speed."""
 
     FREE = 0
     LEADER = 1
@@ -57,14 +62,14 @@ class Hold(IntEnum):
     """A scheduled stop, or a lane that does not lead on."""
 
 
-class Meeting(IntEnum):
+class ConflictType(IntEnum):
     CROSS = 0
     MERGE = 1
     DIVERGE = 2
 
 
 class LaneRule(IntEnum):
-    """How the lane to depart on is chosen."""
+    """How the lane to depart on is chosen: SUMO's `departLane`."""
 
     GIVEN = 0
     FIRST = 1
@@ -76,6 +81,8 @@ class LaneRule(IntEnum):
 
 
 class PlaceRule(IntEnum):
+    """SUMO's `departPos`."""
+
     GIVEN = 0
     BASE = 1
     RANDOM = 2
@@ -86,6 +93,8 @@ class PlaceRule(IntEnum):
 
 
 class SpeedRule(IntEnum):
+    """SUMO's `departSpeed`."""
+
     GIVEN = 0
     RANDOM = 1
     MAX = 2
@@ -99,7 +108,7 @@ class RunState(Record):
     """The clock, the settings and the counters."""
 
     time_s: float
-    """The end of the tick in hand."""
+    """The end of the current tick."""
     dt_s: float
     tick: int
     seed: int
@@ -129,11 +138,11 @@ class Track(Record):
     first: Int32
     """The vehicle furthest on whose front is here."""
     last: Int32
-    leaver: Int32
+    last_out: Int32
     """The latest vehicle to drive off the end; its tail may still be here."""
     count: Int32
-    leaver_start_m: float
-    """The leaver's odometer at this track's start."""
+    last_out_start_m: float
+    """The odometer of `last_out` at this track's start."""
     index: Int32
     edge: Int32
     """For a passage, the edge that it leaves."""
@@ -169,12 +178,12 @@ class Track(Record):
     """For a lane, the one at its end."""
     start_junction: Int32
     straight_exit: Int32
-    """The passage that a guest is expected to take, or NONE."""
+    """The passage that an external vehicle is expected to take, or NONE."""
     first_cell: Int32
-    """Where the search for contacts files the bodies on this track."""
+    """This track's first cell in the collision check's grid."""
     from_lane: Int32
     first_exit: Int32
-    """The passages that leave a lane are a run."""
+    """The passages that leave a lane are consecutive rows."""
     exit_count: Int32
     first_feeder: Int32
     """The passages that end on a lane are chained by `next_feeder`."""
@@ -189,11 +198,11 @@ class Track(Record):
     width_m: float
 
 
-class Zone(Record):
+class ConflictZone(Record):
     """Where a passage meets another. Bodies can touch only between `start_m` and `end_m`."""
 
     other: Int32
-    meeting: Int8
+    conflict: Int8
     yields: bool
     gate: Int8
     """The last gate before the zone."""
@@ -205,7 +214,7 @@ class Zone(Record):
     other_end_m: float
 
 
-class Driver(Record):
+class DriverModel(Record):
     """What all vehicles of a type share."""
 
     min_gap_m: float
@@ -216,6 +225,7 @@ class Driver(Record):
     reaction_s: float
     """Allowed for when braking for a fixed point: a tick, and more with a plant."""
     dawdle: float
+    """Krauss's sigma: the driver's imperfection, from 0 to 1."""
     max_speed_mps: float
     desired_speed_mps: float
     vehicle_class: int
@@ -223,7 +233,7 @@ class Driver(Record):
     """In `Sim.class_speeds_mps`, if this class has limits of its own."""
     model: Int32
     intelligent: bool
-    """Follows by the Intelligent Driver Model."""
+    """Follows by the Intelligent Driver Model (IDM)."""
     on_rails: bool
     """A train, which obeys block signals. A tram drives on sight."""
     width_m: float
@@ -259,6 +269,7 @@ class Car(Record):
     halt_m: float
     """The odometer of the nearest point that it has decided to stop at, this tick."""
     wall_m: float
+    """The odometer of its next scheduled stop, or of the end of a lane that does not lead on."""
     way_end_m: float
     """The odometer at the end of `way_lane`, the last lane that it has planned for."""
     speed_factor: float
@@ -295,6 +306,7 @@ class Car(Record):
     outward_wish: float
     inward_wish: float
     kerbside_wish: float
+    """These three accumulate the incentive for each optional lane change."""
     blocked_change: int
     """The direction of an urgent change that failed in the last tick, or 0."""
 
@@ -329,7 +341,7 @@ class Visit(Record):
 
 
 class RouteEdge(Record):
-    """One edge of a route. A route is a run of legs."""
+    """One edge of a route. A route is consecutive rows of `Sim.legs`."""
 
     edge: Int32
     first_lane: Int32
@@ -341,8 +353,8 @@ class RouteEdge(Record):
     goal_m: float
 
 
-class Choice(Record):
-    """What one lane of a leg is good for."""
+class LaneChoice(Record):
+    """How well one lane of a leg continues the route (SUMO's best lanes)."""
 
     beyond_m: float
     """How far the route goes on past the lane's end without a change; negative if it is barred."""
@@ -350,7 +362,7 @@ class Choice(Record):
     offset: Int8
     """The changes to the nearest of the best lanes; positive away from the kerb."""
     changes: Int8
-    """Those that are due where the lane stops leading on."""
+    """The lane changes that are needed where this lane no longer continues the route."""
 
 
 class ScheduledStop(Record):
@@ -366,13 +378,13 @@ class ScheduledStop(Record):
     last: bool
 
 
-class Trip(Record):
+class TripInfo(Record):
     """How a car departs, and what became of it."""
 
     due_s: float
     depart_pos_m: float
     depart_speed_mps: float
-    """Both are wishes before the departure, and facts after it."""
+    """Both hold what was asked for until the departure, and then what happened."""
     depart_lane: Int32
     arrival_lane: Int32
     lane_rule: Int8
@@ -405,7 +417,7 @@ class Sim(NamedTuple):
     """One `RunState`."""
     tracks: Records
     zones: Records
-    holders: Int32s
+    ticket_counts: Int32s
     """By track: how many visits hold a ticket. Apart from `tracks`, since it is read so often."""
     class_speeds_mps: Floats
     """[rows, tracks]"""
@@ -414,7 +426,7 @@ class Sim(NamedTuple):
     visits: Records
     legs: Records
     choices: Records
-    halts: Records
+    scheduled_stops: Records
     active: Int32s
     """The cars that have departed and not arrived."""
 
@@ -428,7 +440,7 @@ class TripTables(NamedTuple):
     ledgers: Records
     """By car."""
     models: Records
-    tallies: Records
+    track_totals: Records
     """By track."""
     queue: Int32s
     """The cars that want to get onto the road, oldest first."""

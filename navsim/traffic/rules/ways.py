@@ -1,4 +1,4 @@
-"""Keeps each track's queue of vehicles, and each vehicle's chain of visits."""
+"""Linked lists of the vehicles on each track, and of each vehicle's visits to passages."""
 
 import math
 
@@ -11,7 +11,7 @@ from navsim.traffic.rules.records import (
     NONE,
     STOP_MARGIN_M,
     Car,
-    Choice,
+    LaneChoice,
     RouteEdge,
     Sim,
     Track,
@@ -20,7 +20,7 @@ from navsim.traffic.rules.records import (
 
 
 @inline
-def choice_of(choices: Records, leg: RouteEdge, lane: int) -> Choice:
+def choice_of(choices: Records, leg: RouteEdge, lane: int) -> LaneChoice:
     return choices[leg.first_choice + lane - leg.first_lane]
 
 
@@ -83,7 +83,7 @@ def free_visit(sim: Sim, index: int) -> int:
     """Return a visit to the pool, and give the one that followed it."""
     run, visit = sim.run[0], sim.visits[index]
     if visit.ticket[LINE]:
-        sim.holders[visit.passage] -= 1
+        sim.ticket_counts[visit.passage] -= 1
     if visit.before == NONE:
         sim.tracks[visit.passage].first_visit = visit.after
     else:
@@ -126,10 +126,10 @@ def extend_way(sim: Sim, car: Car, view_m: float) -> None:
         leg = sim.legs[car.way_leg]
         passage = choice_of(sim.choices, leg, car.way_lane).passage
         car.wall_m = math.inf
-        if car.stop != NONE and sim.halts[car.stop].leg == car.way_leg:
+        if car.stop != NONE and sim.scheduled_stops[car.stop].leg == car.way_leg:
             car.way_closed = True
             car.wall_m = car.way_end_m - sim.tracks[car.way_lane].length_m
-            car.wall_m += sim.halts[car.stop].end_m
+            car.wall_m += sim.scheduled_stops[car.stop].end_m
         elif leg.last:
             car.way_closed = True
         elif passage == NONE or sim.run[0].free_visit == NONE:
@@ -148,7 +148,7 @@ def extend_way(sim: Sim, car: Car, view_m: float) -> None:
 def look_as_far_as(sim: Sim, car: Car, view_m: float) -> None:
     """A stop lies anywhere on its lane, so its place is found as soon as the lane is known."""
     while not car.way_closed:
-        if car.stop != NONE and sim.halts[car.stop].leg == car.way_leg:
+        if car.stop != NONE and sim.scheduled_stops[car.stop].leg == car.way_leg:
             view_m = math.inf
         elif car.way_end_m - car.odometer_m >= view_m:
             return
@@ -163,7 +163,7 @@ def _hold_ticket(sim: Sim, visit: Visit, gate: int, is_due: bool) -> None:
         sim.run[0].tickets += is_due
         visit.ticket[gate] = sim.run[0].tickets if is_due else 0
         if gate == LINE:
-            sim.holders[visit.passage] += 1 if is_due else -1
+            sim.ticket_counts[visit.passage] += 1 if is_due else -1
 
 
 @inline
@@ -199,5 +199,5 @@ def take_off(sim: Sim, car: Car) -> None:
     while car.oldest_visit != NONE:
         car.oldest_visit = free_visit(sim, car.oldest_visit)
     car.visit = NONE
-    # Tracks that name it as their leaver now find its tail far beyond their ends.
+    # Tracks that name it as their `last_out` now find its tail far beyond their ends.
     car.odometer_m += 2.0 * car.length_m + 100.0

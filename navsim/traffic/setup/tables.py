@@ -9,15 +9,15 @@ import numpy as np
 from navcore.arrays import Floats, Records
 from navsim.traffic.demand import Ends, VehicleType
 from navsim.traffic.options import TrafficOptions
-from navsim.traffic.rules.records import NONE, Car, Driver, Trip
+from navsim.traffic.rules.records import NONE, Car, DriverModel, TripInfo
 from navsim.traffic.setup.departures import Departure
-from navsim.traffic.setup.tracks import TRAINS, Roads, class_speeds
+from navsim.traffic.setup.tracks import TRAINS, TrackNetwork, class_speeds
 from plant.energy import Ledger
 from plant.energy_setup import energy_models
 from roadnet.graph import LaneGraph
 
 _SHARED_FIELDS = [
-    field.name for field in fields(VehicleType) if field.name in Driver.__annotations__
+    field.name for field in fields(VehicleType) if field.name in DriverModel.__annotations__
 ]
 _LINKS = (
     "track", "ahead", "behind", "leg", "visit", "oldest_visit", "newest_visit", "waiting_visit",
@@ -43,10 +43,10 @@ def apply_options(run: Records, options: TrafficOptions) -> None:
 
 
 def make_drivers(
-    types: Sequence[VehicleType], graph: LaneGraph, roads: Roads, dt_s: float
+    types: Sequence[VehicleType], graph: LaneGraph, roads: TrackNetwork, dt_s: float
 ) -> tuple[Records, Records, Floats]:
     """The drivers, their energy models, and the limits of the classes that have their own."""
-    drivers = Driver.zeros(len(types))
+    drivers = DriverModel.zeros(len(types))
     for name in _SHARED_FIELDS:
         drivers[name] = [getattr(kind, name) for kind in types]
     # One who holds a speed for a whole tick cannot follow any closer than that.
@@ -92,7 +92,7 @@ def make_cars(
 
 
 def make_trips(departures: Sequence[Departure]) -> Records:
-    trips = Trip.zeros(len(departures))
+    trips = TripInfo.zeros(len(departures))
     ends = np.array([item.journey.ends for item in departures], float)
     column = dict(zip(Ends._fields, ends.reshape(-1, len(Ends._fields)).T, strict=True))
     for name in ("lane_rule", "place_rule", "speed_rule"):

@@ -23,14 +23,14 @@ VISIBILITY_M = 4.5
 CELL_M = 16.0
 """The length of lane in one cell of the search for contacts."""
 _LINKS = (
-    "first", "last", "leaver", "to_lane", "first_visit", "signal", "from_lane", "first_feeder",
+    "first", "last", "last_out", "to_lane", "first_visit", "signal", "from_lane", "first_feeder",
     "next_feeder", "straight_exit", "refused_tick",
 )  # fmt: skip
 _OF_LANES = ("length_m", "speed_mps", "width_m", "allowed", "edge", "first_point", "point_count")
 _OF_LINKS = ("from_lane", "to_lane", "allowed", "signal", "signal_index", "junction", "keep_clear")
 
 
-class Roads(NamedTuple):
+class TrackNetwork(NamedTuple):
     tracks: Records
     points: Records
     links: Ints
@@ -40,7 +40,7 @@ class Roads(NamedTuple):
     cell_count: int
 
 
-def build_roads(graph: LaneGraph) -> Roads:
+def build_tracks(graph: LaneGraph) -> TrackNetwork:
     lanes, links = graph.lanes, graph.links
     is_road = np.isin(graph.lane_kinds, [EdgeKind.NORMAL, EdgeKind.CONNECTOR])
     entries = np.flatnonzero(
@@ -63,10 +63,12 @@ def build_roads(graph: LaneGraph) -> Roads:
     tracks["first_cell"] = np.r_[run_starts(cells), cells.sum() + passages["junction"]]
     lane_track = np.where(is_road, np.arange(len(lanes)), NONE).astype(np.int32)
     lane_track[via] = passages["index"][owner]
-    return Roads(tracks, points, entries, lane_track, int(cells.sum()) + len(graph.junctions))
+    return TrackNetwork(
+        tracks, points, entries, lane_track, int(cells.sum()) + len(graph.junctions)
+    )
 
 
-def class_speeds(graph: LaneGraph, roads: Roads, vehicle_class: int) -> Floats | None:
+def class_speeds(graph: LaneGraph, roads: TrackNetwork, vehicle_class: int) -> Floats | None:
     """By track, the limits for a class that has some of its own."""
     if not any(vehicle_class in speeds for speeds in graph.class_speeds_mps.values()):
         return None

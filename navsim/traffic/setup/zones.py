@@ -1,4 +1,4 @@
-"""Finds where the passages of each junction come close, and who gives way there."""
+"""Finds the conflict zones, where the passages of a junction come close, and who gives way."""
 
 import math
 from collections.abc import Iterable
@@ -8,8 +8,8 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints, Records
 from navcore.kernels.jit import kernel
 from navsim.traffic.demand import VehicleType
-from navsim.traffic.rules.records import INSIDE, LINE, NONE, Meeting, Zone
-from navsim.traffic.setup.tracks import RAILS, Roads
+from navsim.traffic.rules.records import INSIDE, LINE, NONE, ConflictType, ConflictZone
+from navsim.traffic.setup.tracks import RAILS, TrackNetwork
 from roadnet.geometry import lane_pose, project_on_lane
 from roadnet.graph import LaneGraph
 from roadnet.runs import gather_runs, run_starts
@@ -18,7 +18,7 @@ from roadnet.tables import JunctionKind
 SAMPLE_M = 0.5
 
 
-def build_zones(graph: LaneGraph, roads: Roads, types: Iterable[VehicleType]) -> Records:
+def build_zones(graph: LaneGraph, roads: TrackNetwork, types: Iterable[VehicleType]) -> Records:
     """The zones of all passages, wide enough for these types. Also sets the passages' gates."""
     passages = roads.tracks[len(graph.lanes) :]
     width_m = np.zeros(len(passages))
@@ -28,10 +28,12 @@ def build_zones(graph: LaneGraph, roads: Roads, types: Iterable[VehicleType]) ->
     own, other, yields = _pairs(graph, roads, passages, width_m > 0)
     mirror = np.searchsorted(own * len(passages) + other, other * len(passages) + own)
 
-    zones = Zone.zeros(len(own))
+    zones = ConflictZone.zeros(len(own))
     zones["other"], zones["yields"] = passages["index"][other], yields
-    zones["meeting"][passages["to_lane"][own] == passages["to_lane"][other]] = Meeting.MERGE
-    zones["meeting"][passages["from_lane"][own] == passages["from_lane"][other]] = Meeting.DIVERGE
+    zones["conflict"][passages["to_lane"][own] == passages["to_lane"][other]] = ConflictType.MERGE
+    zones["conflict"][passages["from_lane"][own] == passages["from_lane"][other]] = (
+        ConflictType.DIVERGE
+    )
     clearance_m = 0.5 * (width_m[own] + width_m[other])
     _measure(roads.tracks, roads.points, own + len(graph.lanes), clearance_m, zones)
     is_apart = np.isinf(zones["start_m"]) | np.isinf(zones["start_m"][mirror])
@@ -44,7 +46,7 @@ def build_zones(graph: LaneGraph, roads: Roads, types: Iterable[VehicleType]) ->
     np.minimum.at(passages["inside_m"], own[is_watched], zones["start_m"][is_watched])
     passages["conflict_count"] = np.bincount(own, minlength=len(passages))
     passages["first_conflict"] = run_starts(passages["conflict_count"])
-    has_foes = np.bincount(own, zones["meeting"] != Meeting.DIVERGE, len(passages)) > 0
+    has_foes = np.bincount(own, zones["conflict"] != ConflictType.DIVERGE, len(passages)) > 0
     passages["keep_clear"] &= has_foes
     yields_at_line = np.bincount(own, yields & ~is_watched, len(passages)) > 0
     passages["gives_way_at_line"] = np.isinf(passages["inside_m"]) | (
@@ -54,7 +56,7 @@ def build_zones(graph: LaneGraph, roads: Roads, types: Iterable[VehicleType]) ->
 
 
 def _pairs(
-    graph: LaneGraph, roads: Roads, passages: Records, is_used: Bools
+    graph: LaneGraph, roads: TrackNetwork, passages: Records, is_used: Bools
 ) -> tuple[Ints, Ints, Bools]:
     """Both orders of each pair that the network calls foes or that shares a lane, sorted."""
     count, links = len(passages), graph.links[roads.links]
@@ -88,7 +90,9 @@ def _sharing(key: Ints) -> Ints:
     return own * len(key) + order[rows]
 
 
-def _watched(graph: LaneGraph, roads: Roads, passages: Records, own: Ints, other: Ints) -> Bools:
+def _watched(
+    graph: LaneGraph, roads: TrackNetwork, passages: Records, own: Ints, other: Ints
+) -> Bools:
     """Whether the other passage leaves a lane that is watched from the own one's waiting point."""
     inner = graph.links[graph.links["waiting_point"] != NONE]
     points = graph.junctions[inner["waiting_point"]]
@@ -114,8 +118,8 @@ def _measure(
             place = project_on_lane(tracks, points, zone.other, pose.x_m, pose.y_m)
             if place.distance_m < clearance_m[row] or length_m == 0.0:
                 start_m, end_m = min(start_m, s_m - SAMPLE_M), s_m + SAMPLE_M
-        if zone.meeting == Meeting.MERGE:
+        if zone.conflict == ConflictType.MERGE:
             start_m, end_m = min(start_m, length_m), length_m
-        elif zone.meeting == Meeting.DIVERGE:
+        elif zone.conflict == ConflictType.DIVERGE:
             start_m, end_m = 0.0, max(end_m, 0.0)
         zone.start_m, zone.end_m = max(start_m, 0.0), min(end_m, length_m)

@@ -1,8 +1,11 @@
-"""Exact A* over the cells, with a bucket queue.
+"""Exact A* over the cells, with a bucket queue (Dial's algorithm) and optional ALT bounds.
+
+The heuristic is the octile distance and the rise at the least cost per metre, or the landmarks'
+bound if that is higher. Without a heuristic it is Dijkstra's algorithm.
 
 A bucket is emptied in any order, so a cell may be improved after it was expanded; it is then
-queued again, which keeps the result exact. Moves may cost less than nothing (recovery): the bound
-includes the potential that makes keys rise all the same.
+queued again, which keeps the result exact. Moves may cost less than nothing (regenerative braking):
+the heuristic includes a potential, as in Johnson's reweighting, so that keys rise all the same.
 
 Cells go through the stages in batches. Within a stage hardly a branch or a store's address depends
 on the data, so the processor overlaps their cache misses and arithmetic.
@@ -15,7 +18,7 @@ import numpy as np
 from navcore.arrays import Bytes, Float32s, Ints, Records
 from navcore.kernels.intrinsics import is_cancelled, prefetch
 from navcore.kernels.jit import inline, kernel
-from planners.offroad.search.intrinsics import price_moves, widest_gap
+from planners.offroad.search.intrinsics import alt_bound, price_moves
 from planners.offroad.search.records import (
     BATCH,
     BUCKETS,
@@ -25,14 +28,14 @@ from planners.offroad.search.records import (
     ROW_STEP,
     TILE_SHIFT,
     Costs,
-    Query,
+    GridQuery,
     Workspace,
     move_cost,
 )
 
 DONE, QUEUE_FULL = range(2)
 EMPTY = 0
-MARK_ERROR = 2.1
+LANDMARK_ERROR = 2.1
 """In quanta: what rounding the landmarks' tables can have added to a difference."""
 TIE = 1000.0
 """Paths whose costs differ by less than this many tolerances are equally good."""
@@ -44,7 +47,7 @@ _SET_BITS = np.argsort(1 - _BITS, axis=1, kind="stable").astype(np.uint16)
 
 
 @kernel
-def search(costs: Costs, work: Workspace, query: Query, flag: Bytes) -> int:
+def search(costs: Costs, work: Workspace, query: GridQuery, flag: Bytes) -> int:
     """Give each cell that the search reaches its cost from the source."""
     _clear(work)
     query.bucket = query.waiting = query.expanded = 0
@@ -53,11 +56,11 @@ def search(costs: Costs, work: Workspace, query: Query, flag: Bytes) -> int:
     offers.cells[0], offers.costs[0] = query.source, 0.0
     offers.z_m[0] = work.cells[query.source].z_m
     while query.unused + offered * CHUNK <= len(work.pool):
-        _rank(costs, work, query, offered)
+        _assign_buckets(costs, work, query, offered)
         _accept(work, query, offered)
         if not query.waiting:
             return DONE
-        if query.draining == EMPTY and _next_pile(work, query):
+        if query.draining == EMPTY and _next_bucket(work, query):
             key = query.first_key + query.bucket * query.bucket_width
             settled = _count_settled(costs, work, query, settled, key)
             if settled == len(costs.targets) > 0 or key > query.last_key or is_cancelled(flag):
@@ -70,8 +73,8 @@ def search(costs: Costs, work: Workspace, query: Query, flag: Bytes) -> int:
 
 
 @inline
-def _next_pile(work: Workspace, query: Query) -> bool:
-    """Take the first bucket's pile in hand; says whether all keys below that bucket are done."""
+def _next_bucket(work: Workspace, query: GridQuery) -> bool:
+    """Begin to drain the first bucket; says whether all keys below that bucket are done."""
     bucket = query.bucket
     while work.buckets[bucket & (BUCKETS - 1)] == EMPTY:
         bucket += 1
@@ -81,8 +84,8 @@ def _next_pile(work: Workspace, query: Query) -> bool:
 
 
 @inline
-def _take(work: Workspace, query: Query) -> int:
-    """Move cells from the pile in hand to the batch, but for those expanded since they joined."""
+def _take(work: Workspace, query: GridQuery) -> int:
+    """Move cells from the draining bucket to the batch, except those expanded since then."""
     top, free, batch, kept = query.draining, query.free, work.batch, 0
     while top != EMPTY and kept + CHUNK <= BATCH:
         chunk = (top - 1) & -CHUNK
@@ -101,8 +104,8 @@ def _take(work: Workspace, query: Query) -> int:
 
 
 @inline
-def _price(costs: Costs, work: Workspace, query: Query, count: int) -> None:
-    """Price all moves from the batch, and note which of them gain."""
+def _price(costs: Costs, work: Workspace, query: GridQuery, count: int) -> None:
+    """Price all moves from the batch, and note which of them improve a neighbour."""
     width, batch, shift = work.width, work.batch, query.corridor_shift
     tolerance, ceiling, backward = query.tolerance, query.ceiling, query.backward
     per_width = 1.0 / width
@@ -120,8 +123,8 @@ def _price(costs: Costs, work: Workspace, query: Query, count: int) -> None:
 
 
 @inline
-def _collect(work: Workspace, query: Query, count: int) -> int:
-    """List the moves that gain as offers; gives their number."""
+def _collect(work: Workspace, query: GridQuery, count: int) -> int:
+    """List the improving moves as offers; gives their number."""
     batch, offers, offered = work.batch, work.offers, 0
     for i in range(count):
         gains = batch.gains[i]
@@ -139,7 +142,7 @@ def _collect(work: Workspace, query: Query, count: int) -> int:
 
 
 @inline
-def _rank(costs: Costs, work: Workspace, query: Query, count: int) -> None:
+def _assign_buckets(costs: Costs, work: Workspace, query: GridQuery, count: int) -> None:
     """Find each offer's bucket, from its cost and a bound on the cost that is left."""
     offers, width, per_width = work.offers, float(work.width), 1.0 / work.width
     aim_row, aim_col, aim_z_m = float(query.aim_row), float(query.aim_col), query.aim_z_m
@@ -147,9 +150,9 @@ def _rank(costs: Costs, work: Workspace, query: Query, count: int) -> None:
     down_run, down_rise = query.lines[0].per_run, query.lines[0].per_rise
     level_run, level_rise = query.lines[1].per_run, query.lines[1].per_rise
     up_run, up_rise = query.lines[2].per_run, query.lines[2].per_rise
-    potential, quantum = query.potential, query.mark_quantum
+    potential, quantum = query.potential, query.landmark_quantum
     for i in range(count if quantum else 0):
-        offers.gaps[i] = widest_gap(costs.marks, offers.cells[i], costs.targets[0])
+        offers.gaps[i] = alt_bound(costs.landmark_table, offers.cells[i], costs.targets[0])
     per_bucket, current = 1.0 / query.bucket_width, np.int32(query.bucket & (BUCKETS - 1))
     current_key = query.first_key + query.bucket * query.bucket_width
     for i in range(count):
@@ -161,7 +164,7 @@ def _rank(costs: Costs, work: Workspace, query: Query, count: int) -> None:
             down_run * run_m + down_rise * rise_m,
             level_run * run_m + level_rise * rise_m,
             up_run * run_m + up_rise * rise_m,
-            (offers.gaps[i] - MARK_ERROR) * quantum + potential * rise_m,
+            (offers.gaps[i] - LANDMARK_ERROR) * quantum + potential * rise_m,
         )
         # A key beyond the ring of buckets is expanded early, which only costs time.
         ahead = min(max((offers.costs[i] + bound - current_key) * per_bucket, 0.0), BUCKETS - 1.0)
@@ -169,13 +172,13 @@ def _rank(costs: Costs, work: Workspace, query: Query, count: int) -> None:
 
 
 @inline
-def _accept(work: Workspace, query: Query, count: int) -> None:
+def _accept(work: Workspace, query: GridQuery, count: int) -> None:
     """Lower the costs of the cells on offer, and queue them."""
     offers, pool = work.offers, work.pool
     for i in range(count):
         index, slot = np.uint32(offers.cells[i]), np.uint32(offers.slots[i])
         cell, top = work.cells[index], work.buckets[slot] + 0
-        # Another cell of the batch may have offered less; this one then waits in vain.
+        # Another cell of the batch may have offered less; this entry is then stale.
         cell.cost, cell.improved = min(cell.cost, offers.costs[i]), True
         if top & (CHUNK - 1) == 0:
             if query.free == EMPTY:
@@ -198,7 +201,9 @@ def _moves_into(work: Workspace, index: int) -> int:
 
 
 @inline
-def _count_settled(costs: Costs, work: Workspace, query: Query, settled: int, key: float) -> int:
+def _count_settled(
+    costs: Costs, work: Workspace, query: GridQuery, settled: int, key: float
+) -> int:
     """How many of the targets, in order, are final once all keys below `key` are expanded."""
     while settled < len(costs.targets):
         cell = work.cells[costs.targets[settled]]
@@ -226,7 +231,7 @@ def _clear(work: Workspace) -> None:
 
 
 @kernel
-def trace(costs: Costs, work: Workspace, query: Query, end: int, path: Ints) -> int:
+def trace(costs: Costs, work: Workspace, query: GridQuery, end: int, path: Ints) -> int:
     """Write the cells from `end` back to the source, as far as they fit; gives their number.
 
     Among equally good paths it keeps nearest to the straight line, so that the result does not

@@ -1,4 +1,4 @@
-"""The graph of a raster's cells: paths and floods over it, from any number of threads."""
+"""The 8-connected grid graph of a raster: A* paths and Dijkstra floods, from any thread."""
 
 import hashlib
 import math
@@ -29,9 +29,9 @@ from planners.offroad.search.records import (
     Batch,
     Cell,
     Costs,
+    GridQuery,
     Moves,
     Offers,
-    Query,
     Rate,
     Workspace,
 )
@@ -50,7 +50,7 @@ TOLERANCE_CELLS = 1e-10
 FIRST_POOL_WORDS = 1 << 22
 _EVERYWHERE = np.ones((1, 1), bool)
 _NO_SHIFT = 62
-_NO_MARKS = np.zeros((0, LANDMARKS), np.uint16)
+_NO_LANDMARKS = np.zeros((0, LANDMARKS), np.uint16)
 
 
 class CellPath(NamedTuple):
@@ -59,7 +59,7 @@ class CellPath(NamedTuple):
 
 
 class Landmarks(NamedTuple):
-    marks: NDArray[np.uint16]
+    table: NDArray[np.uint16]
     quantum: float
 
 
@@ -92,13 +92,13 @@ class CellGraph:
         self.kinds, self.rates = kinds, rates
         self.lengths = move_lengths(steps)
         self.regions = label_regions(moves)
-        self.landmarks = Landmarks(_NO_MARKS, 0.0)
+        self.landmarks = Landmarks(_NO_LANDMARKS, 0.0)
         self.shape = heights_m.shape
         self._blank_query = self._common_query()
         self._idle: list[Workspace] = []
         # On a very large raster, threads take turns rather than run out of memory.
         fit = MAX_WORKSPACE_BYTES.value // (heights_m.size * Cell.dtype.itemsize)
-        self._turns = threading.Semaphore(max(fit, 1))
+        self._slots = threading.Semaphore(max(fit, 1))
 
     def path(
         self,
@@ -115,12 +115,12 @@ class CellGraph:
         query["aim_z_m"], query["lines"] = self.heights_m[goal], self.rates.lines
         query["first_key"] = self.rates.potential * (query["aim_z_m"] - self.heights_m[start])
         landmarks = self.landmarks
-        query["mark_quantum"] = landmarks.quantum
+        query["landmark_quantum"] = landmarks.quantum
         query["bucket_width"] *= PREPARED_BUCKET_SHARE if landmarks.quantum else 1
         blocks, query["corridor_shift"] = corridor or (_EVERYWHERE, _NO_SHIFT)
         query["bucket_width"] *= CORRIDOR_BUCKET_SHARE if corridor else 1
         costs = Costs(
-            self.lengths, self.rates.table.ravel(), landmarks.marks, blocks, self.index([goal])
+            self.lengths, self.rates.table.ravel(), landmarks.table, blocks, self.index([goal])
         )
         with self._searched(costs, query, closed) as flood:
             return flood.path(goal)
@@ -131,7 +131,7 @@ class CellGraph:
     ) -> Iterator["Flood"]:
         """Costs from the source (or to it) until all `targets` are final, or else everywhere.
 
-        `limits` are `ceiling`, `floor` and `last_key` of `Query`.
+        `limits` are `ceiling`, `floor` and `last_key` of `GridQuery`.
         """
         rates = self.rates.reversed if backward else self.rates
         query = self._query(source)
@@ -142,7 +142,7 @@ class CellGraph:
             query[name] = value
         joined = [place for place in targets if self.regions[place] == self.regions[source]]
         indices = self.index(joined or ([source] if targets else []))
-        costs = Costs(self.lengths, rates.table.ravel(), _NO_MARKS, _EVERYWHERE, indices)
+        costs = Costs(self.lengths, rates.table.ravel(), _NO_LANDMARKS, _EVERYWHERE, indices)
         with self._searched(costs, query) as flood:
             yield flood
 
@@ -168,7 +168,7 @@ class CellGraph:
         diagonal_m = min(least_m[0], least_m[2])
         row_m, col_m = min(least_m[1], diagonal_m), min(least_m[3], diagonal_m)
         cell_cost = self.rates.level * float(np.median(self.lengths["run_m"][:, [1, 3]]))
-        query = Query.one(
+        query = GridQuery.one(
             ceiling=math.inf,
             floor=-math.inf,
             last_key=math.inf,
@@ -180,7 +180,7 @@ class CellGraph:
             diagonal_saving_m=max(row_m + col_m - diagonal_m, 0.0),
             potential=self.rates.potential,
         )
-        return np.array([query], Query.dtype)
+        return np.array([query], GridQuery.dtype)
 
     def _query(self, source: Place) -> Any:
         query = self._blank_query.copy()[0]
@@ -192,7 +192,7 @@ class CellGraph:
         self, costs: Costs, query: Any, closed: Sequence[Place] = ()
     ) -> Iterator["Flood"]:
         job, shut = current_job(), self.index(closed)
-        with self._turns:
+        with self._slots:
             work = self._workspace()
             masks = work.cells["moves"]
             kept, masks[shut] = masks[shut], 0

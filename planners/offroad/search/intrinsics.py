@@ -1,4 +1,4 @@
-"""The search's two innermost steps as vector code, which Numba does not make by itself.
+"""The search's two innermost steps as SIMD code, which Numba does not make by itself.
 
 They use LLVM's portable vector types, so they run on any processor.
 """
@@ -119,8 +119,8 @@ def price_moves(
 
 
 @intrinsic
-def widest_gap(typing_context: Any, marks: Any, low: Any, high: Any) -> Any:
-    """max(marks[high] - marks[low], 0) over all landmarks."""
+def alt_bound(typing_context: Any, table: Any, low: Any, high: Any) -> Any:
+    """ALT's triangle inequality: max(table[high] - table[low], 0) over all landmarks."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         v, lane = _Vectors(context, builder), ir.IntType(16)
@@ -129,4 +129,4 @@ def widest_gap(typing_context: Any, marks: Any, low: Any, high: Any) -> Any:
         gaps = v.call(f"llvm.usub.sat.v{LANDMARKS}i16", above.type, above, below)
         return builder.zext(v.call(f"llvm.vector.reduce.umax.v{LANDMARKS}i16", lane, gaps), _LONG)
 
-    return types.int64(marks, types.int64, types.int64), generate
+    return types.int64(table, types.int64, types.int64), generate

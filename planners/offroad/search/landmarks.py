@@ -1,4 +1,7 @@
-"""The index behind `prepare`: costs from and to a few far cells, which bound all others."""
+"""ALT (A*, landmarks and the triangle inequality): the index that `prepare` builds.
+
+It holds the costs from and to a few far cells, in 16 bits, which bound the cost between any two.
+"""
 
 import math
 
@@ -12,8 +15,8 @@ from planners.offroad.search.records import LANDMARKS
 
 FORMAT_VERSION = 1
 MAX_INDEXED_CELLS = Limit("indexed_cells", 40_000_000, "cells to prepare an index for")
-TOP_MARK = np.iinfo(np.uint16).max
-SURVEY_SIDE = 512
+TOP_VALUE = np.iinfo(np.uint16).max
+SAMPLE_SIDE = 512
 
 
 def load_or_build(graph: CellGraph, name: str) -> Landmarks:
@@ -26,8 +29,8 @@ def load_or_build(graph: CellGraph, name: str) -> Landmarks:
 def build(graph: CellGraph, count: int = LANDMARKS) -> Landmarks:
     """`count` tables: costs from and to half as many places. The others stay 0."""
     rows, cols = graph.shape
-    marks = np.zeros((rows + 2, cols + 2, LANDMARKS), np.uint16)
-    potential, places = graph.rates.potential, _rim(graph, count // 2)
+    table = np.zeros((rows + 2, cols + 2, LANDMARKS), np.uint16)
+    potential, places = graph.rates.potential, _planar_landmarks(graph, count // 2)
 
     def fill(index: int) -> float:
         """Each table spans its own range at first, as the widest is not known yet."""
@@ -37,24 +40,24 @@ def build(graph: CellGraph, count: int = LANDMARKS) -> Landmarks:
         values -= np.multiply(np.nan_to_num(graph.heights_m), potential, dtype=float)
         reached = np.isfinite(values)
         values -= values.min(where=reached, initial=math.inf)
-        quantum = max(float(values.max(where=reached, initial=0.0)), 1e-9) / (TOP_MARK - 1)
-        marks[1:-1, 1:-1, index] = np.clip(np.divide(values, quantum, out=values), 0, TOP_MARK)
+        quantum = max(float(values.max(where=reached, initial=0.0)), 1e-9) / (TOP_VALUE - 1)
+        table[1:-1, 1:-1, index] = np.clip(np.divide(values, quantum, out=values), 0, TOP_VALUE)
         return quantum
 
     quanta = map_items(fill, range(count), "Preparing the index")
     scales = (np.array(quanta) / max(quanta)).astype(np.float32)
-    for row in marks:
+    for row in table:
         row[:, :count] = row[:, :count] * scales
-    return Landmarks(marks.reshape(_shape(graph)), max(quanta))
+    return Landmarks(table.reshape(_shape(graph)), max(quanta))
 
 
 def _shape(graph: CellGraph) -> tuple[int, int]:
     return (graph.shape[0] + 2) * (graph.shape[1] + 2), LANDMARKS
 
 
-def _rim(graph: CellGraph, count: int) -> list[Place]:
-    """Cells all round the edge of the largest region."""
-    step = math.ceil(max(graph.shape) / SURVEY_SIDE)
+def _planar_landmarks(graph: CellGraph, count: int) -> list[Place]:
+    """Planar selection: cells spread round the edge of the largest region."""
+    step = math.ceil(max(graph.shape) / SAMPLE_SIDE)
     labels = graph.regions[::step, ::step]
     found, sizes = np.unique(labels, return_counts=True)
     rows, cols = np.nonzero(labels == found[sizes.argmax()])

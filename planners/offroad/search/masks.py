@@ -1,4 +1,4 @@
-"""Which moves each cell allows, and the regions that they join."""
+"""Which moves each cell allows, and the connected components that they form, by union-find."""
 
 import numpy as np
 

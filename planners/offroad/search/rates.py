@@ -1,4 +1,4 @@
-"""A cost per metre over grade, tabulated for the search, and its linear lower bounds."""
+"""A cost per metre over grade, tabulated for the search, and linear lower bounds for A*."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -56,7 +56,7 @@ class Rates:
 
     @cached_property
     def potential(self) -> float:
-        """A cost per metre of rise that no move undercuts; without it, none is negative."""
+        """A cost per metre of rise that no move undercuts; less it, no cost is negative."""
         return float(min(self.lines["per_rise"], key=abs))
 
 

@@ -48,7 +48,7 @@ class Cell(Record):
     improved: bool  # since it was last expanded
 
 
-class Query(Record):
+class GridQuery(Record):
     """One search. Rows and columns count the border that surrounds the raster."""
 
     source: int
@@ -69,12 +69,12 @@ class Query(Record):
     diagonal_saving_m: float
     lines: Annotated[Records, Rate, BOUND_LINES]
     potential: float  # per metre of rise, left out of the landmarks' tables
-    mark_quantum: float  # 0 without landmarks
+    landmark_quantum: float  # 0 without landmarks
     # Written by the search:
     expanded: int
     bucket: int  # the one being emptied, counted from `first_key`
     waiting: int  # cells in all buckets
-    draining: int  # the top of what is left of the pile in hand
+    draining: int  # the top of the stack that is being drained
     free: int  # the first free chunk
     unused: int  # the pool has never been used from here on
 
@@ -86,8 +86,8 @@ class Costs(NamedTuple):
     """`Moves` [rows + 2]."""
     rates: Records
     """`Rate` [kinds * GRADE_BINS], for the direction of the search."""
-    marks: NDArray[np.uint16]
-    """[cells, LANDMARKS]: potentials that bound the cost between any two cells."""
+    landmark_table: NDArray[np.uint16]
+    """[cells, LANDMARKS]: ALT's tables, which bound the cost between any two cells."""
     corridor: Bools
     targets: Ints
     """The search ends when all of these are final. Without any, it covers all that it can."""
@@ -124,9 +124,9 @@ class Workspace(NamedTuple):
     """`Cell` [(rows + 2) * (cols + 2)]. The border spares the search all bounds checks."""
     width: int
     pool: NDArray[np.uint32]
-    """Chunks of CHUNK words: the top of the pile below, and then waiting cells."""
+    """Chunks of CHUNK words: the top of the stack below, and then waiting cells."""
     buckets: NDArray[np.uint32]
-    """A ring of piles: for each, the place in `pool` past its last cell, or 0."""
+    """A ring of stacks: for each, the place in `pool` past its last cell, or 0."""
     batch: Batch
     offers: Offers
     touched: Bools

@@ -1,1 +1,1 @@
-"""From a path of cells to a curve that the vehicle can drive."""
+"""Path smoothing: from a path of cells to a curve that the vehicle can drive."""

@@ -1,4 +1,4 @@
-"""Poses along splines and arcs, close enough together to be checked."""
+"""Poses along cubic B-splines, arcs and Dubins paths, close enough together to be checked."""
 
 import math
 from collections.abc import Callable
@@ -123,8 +123,8 @@ def _sample_arcs(body: Body, arcs: Records, poses: Records) -> int:
 
 
 @stage
-def join(start: Arc, goal: Pose, radius_m: float, arcs: Records) -> float:
-    """Fill three `arcs` with Dubins's shortest turn, straight and turn; gives their length."""
+def dubins_path(start: Arc, goal: Pose, radius_m: float, arcs: Records) -> float:
+    """Fill three `arcs` with the shortest path of turn, straight and turn; gives their length."""
     shortest_m = math.inf
     start_sin, start_cos = math.sin(start.heading_rad), math.cos(start.heading_rad)
     goal_sin, goal_cos = math.sin(goal.heading_rad), math.cos(goal.heading_rad)

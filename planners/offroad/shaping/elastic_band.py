@@ -1,8 +1,8 @@
-"""Relaxes a line into a smooth and cheap one, like an elastic band.
+"""Elastic band smoothing: relaxes a line into a smooth and cheap one.
 
 The line is the control polygon of a cubic B-spline. Each round moves its knots sideways by one
 Gauss-Newton step on the objective's own cost plus penalties for bending, steepness and nearness
-to blocked cells. No term couples more than three knots, so a step is a five-diagonal system.
+to blocked cells. No term couples more than three knots, so a step is a pentadiagonal system.
 All costs are in level metres.
 """
 
@@ -13,7 +13,7 @@ import numpy as np
 from navcore.arrays import Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.access import ROOMY
-from planners.offroad.shaping.scene import Body, Scene, class_at, cost_of, ground_at
+from planners.offroad.shaping.scene import Body, PlanningScene, class_at, cost_of, ground_at
 from terrain.sampling import cell_at, cell_rates, nearest_cell
 
 ROUNDS = 12
@@ -29,7 +29,9 @@ LOCK_ONSET, LOCK = 0.8, 600.0
 """... and steeply more past this share of the tightest turn."""
 GRADE_ONSET, GRADE = 0.85, 1500.0
 TILT_ONSET, TILT = 0.8, 300.0
-BARRIER, SHYNESS = 400.0, 1.5
+"""Each pair is the share of the vehicle's limit at which a penalty begins, and its weight."""
+BARRIER, PROXIMITY = 400.0, 1.5
+"""The weights of being inside the clearance of a blocked cell, and of being just outside it."""
 KEEP_OFF_SPACINGS = 0.15
 """Knots keep this much more clear, as the curve between them is not looked at."""
 KINK_WIDTH = 0.01
@@ -37,7 +39,7 @@ FADE = 0.12
 """A step that must be shortened fades in by this much a knot, so that it leaves no corner."""
 
 
-class Knot(Record):
+class ControlPoint(Record):
     x_m: float
     y_m: float
     left_x: float
@@ -45,7 +47,7 @@ class Knot(Record):
     z_m: float
     side_slope: float
     kind: int
-    leeway_m: float
+    max_step_m: float
     share: float  # of its step that it takes
     # Its row of the system, and then of its factors:
     step_m: float
@@ -54,14 +56,16 @@ class Knot(Record):
     beyond: float
 
 
-def relaxed(scene: Scene, line: Floats, spacing_m: float, headings: Floats | None = None) -> Floats:
+def relaxed(
+    scene: PlanningScene, line: Floats, spacing_m: float, headings: Floats | None = None
+) -> Floats:
     """The control points [knots, 2]. The ends stay, and so do their `headings` if given."""
     for first_reach, last_reach in REACH_BY_PASS:
         line, step_m = _evenly_spaced(line, spacing_m)
         if headings is not None:
             ahead = step_m * np.column_stack([np.cos(headings), np.sin(headings)])
             line[1], line[-2] = line[0] + ahead[0], line[-1] - ahead[1]
-        knots = Knot.zeros(len(line))
+        knots = ControlPoint.zeros(len(line))
         knots["x_m"], knots["y_m"] = line.T
         shrink = (last_reach / first_reach) ** (1 / (ROUNDS - 1))
         _relax(scene, knots, 1 if headings is None else 2, step_m, first_reach * step_m, shrink)
@@ -78,12 +82,17 @@ def _evenly_spaced(line: Floats, spacing_m: float) -> tuple[Floats, float]:
 
 @kernel
 def _relax(
-    scene: Scene, knots: Records, fixed: int, spacing_m: float, reach_m: float, shrink: float
+    scene: PlanningScene,
+    knots: Records,
+    fixed: int,
+    spacing_m: float,
+    reach_m: float,
+    shrink: float,
 ) -> None:
     last = len(knots) - 1
     for _ in range(ROUNDS):
         for i in range(last + 1):
-            _survey(scene, knots, i, spacing_m, reach_m)
+            _begin_row(scene, knots, i, spacing_m, reach_m)
         for i in range(last):
             _add_stretch(scene, knots, i, reach_m)
             if i:
@@ -96,7 +105,9 @@ def _relax(
 
 
 @stage
-def _survey(scene: Scene, knots: Records, i: int, spacing_m: float, reach_m: float) -> None:
+def _begin_row(
+    scene: PlanningScene, knots: Records, i: int, spacing_m: float, reach_m: float
+) -> None:
     """Look at the ground under a knot and to either side, and begin its row of the system."""
     knot, before, after = knots[i], knots[max(i - 1, 0)], knots[min(i + 1, len(knots) - 1)]
     east, north = after.x_m - before.x_m, after.y_m - before.y_m
@@ -104,20 +115,20 @@ def _survey(scene: Scene, knots: Records, i: int, spacing_m: float, reach_m: flo
     knot.left_x, knot.left_y = -north * per_length, east * per_length
     aside_m = max(reach_m, scene.body.half_track_m)
     aside_x, aside_y = aside_m * knot.left_x, aside_m * knot.left_y
-    left_z, left = _spot(scene, knot.x_m + aside_x, knot.y_m + aside_y)
-    right_z, right = _spot(scene, knot.x_m - aside_x, knot.y_m - aside_y)
-    knot.z_m, middle = _spot(scene, knot.x_m, knot.y_m)
+    left_z, left = _ground_cost(scene, knot.x_m + aside_x, knot.y_m + aside_y)
+    right_z, right = _ground_cost(scene, knot.x_m - aside_x, knot.y_m - aside_y)
+    knot.z_m, middle = _ground_cost(scene, knot.x_m, knot.y_m)
     knot.side_slope = (left_z - right_z) / (2 * aside_m)
     knot.kind = class_at(scene.ground, knot.x_m, knot.y_m)
     force = spacing_m * (right - left) / (2 * aside_m)
     stiffness = spacing_m * max(left + right - 2 * middle, 0.0) / aside_m**2
     knot.step_m, knot.diagonal = force, stiffness + abs(force) / reach_m + 1e-7 / spacing_m
     knot.beside = knot.beyond = 0.0
-    knot.leeway_m = 2 * reach_m
+    knot.max_step_m = 2 * reach_m
 
 
 @inline
-def _spot(scene: Scene, x_m: float, y_m: float) -> tuple[float, float]:
+def _ground_cost(scene: PlanningScene, x_m: float, y_m: float) -> tuple[float, float]:
     """The height, and what a metre costs there for its surface and its tilt."""
     z_m, east, north = ground_at(scene.ground, x_m, y_m)
     kind = class_at(scene.ground, x_m, y_m)
@@ -144,7 +155,7 @@ def _add(
 
 
 @stage
-def _add_stretch(scene: Scene, knots: Records, i: int, reach_m: float) -> None:
+def _add_stretch(scene: PlanningScene, knots: Records, i: int, reach_m: float) -> None:
     """The objective's cost from a knot to the next, and the penalty on its grade."""
     body, knot, after = scene.body, knots[i], knots[i + 1]
     east, north = after.x_m - knot.x_m, after.y_m - knot.y_m
@@ -159,7 +170,7 @@ def _add_stretch(scene: Scene, knots: Records, i: int, reach_m: float) -> None:
     per_run = 0.5 * (above + below) - per_rise * grade
     _add(knots, i, 0.0, longer, longer_after, per_run, 0.0)
     _add(knots, i, 0.0, -1.0, 1.0, 0.0, max(per_run, 1.0) / run_m)
-    # The kink is met as in reweighted least squares: with a parabola that touches both flanks.
+    # The cost's kink is handled as in iteratively reweighted least squares, by a parabola.
     stiffness = body.kink / (run_m * max(abs(grade - body.coasting_grade), KINK_WIDTH))
     _add(knots, i, 0.0, -knot.side_slope, after.side_slope, per_rise, stiffness)
     knot.diagonal += 0.1 * body.kink * abs(grade) / reach_m  # the ground is not a plane
@@ -197,33 +208,33 @@ def _add_bending(body: Body, knots: Records, i: int) -> None:
 
 
 @stage
-def _add_barrier(scene: Scene, knots: Records, i: int, spacing_m: float) -> None:
+def _add_barrier(scene: PlanningScene, knots: Records, i: int, spacing_m: float) -> None:
     """Push the tail, the middle and the nose away from blocked cells."""
     body, before, knot, after = scene.body, knots[i - 1], knots[i], knots[i + 1]
     keep_off_m = body.half_width_m + body.clearance_m + KEEP_OFF_SPACINGS * spacing_m
-    shy_m = keep_off_m + max(body.half_width_m, 0.3 * spacing_m)
+    influence_m = keep_off_m + max(body.half_width_m, 0.3 * spacing_m)
     x_m = (before.x_m + 4 * knot.x_m + after.x_m) / 6
     y_m = (before.y_m + 4 * knot.y_m + after.y_m) / 6
     nose_m = max(body.centre_ahead_m + body.half_length_m, spacing_m / 3)
     for ahead_m in (0.0, nose_m, 0.5 * nose_m if nose_m > 0.5 * spacing_m else -nose_m):
         probe_x, probe_y = x_m + ahead_m * knot.left_y, y_m - ahead_m * knot.left_x
-        away_x, away_y, gap_m = _nearest_blocked(scene, probe_x, probe_y, shy_m)
-        if ahead_m == 0.0 and gap_m < shy_m:
-            knot.leeway_m = min(knot.leeway_m, max(0.7 * gap_m, 0.5 * body.half_width_m))
-        if not 0.0 < gap_m < shy_m:
+        away_x, away_y, gap_m = _nearest_blocked(scene, probe_x, probe_y, influence_m)
+        if ahead_m == 0.0 and gap_m < influence_m:
+            knot.max_step_m = min(knot.max_step_m, max(0.7 * gap_m, 0.5 * body.half_width_m))
+        if not 0.0 < gap_m < influence_m:
             continue
         gain = (away_x * knot.left_x + away_y * knot.left_y) / gap_m
         swing = ahead_m / (2 * spacing_m)
         weight = BARRIER / body.half_width_m if gap_m < keep_off_m else 0.0
-        shyness = SHYNESS * spacing_m / (shy_m - keep_off_m) ** 2
-        pull = weight * (gap_m - keep_off_m) + shyness * (gap_m - shy_m)
+        proximity = PROXIMITY * spacing_m / (influence_m - keep_off_m) ** 2
+        pull = weight * (gap_m - keep_off_m) + proximity * (gap_m - influence_m)
         sway = gain * (1 / 6 - swing), gain * 4 / 6, gain * (1 / 6 + swing)
-        _add(knots, i, sway[0], sway[1], sway[2], pull, weight + shyness)
+        _add(knots, i, sway[0], sway[1], sway[2], pull, weight + proximity)
 
 
 @inline
-def _add_edges(scene: Scene, knot: Knot) -> None:
-    """Past its outer cells a raster continues level, which must not lure the line off it."""
+def _add_edges(scene: PlanningScene, knot: ControlPoint) -> None:
+    """Past its outer cells a raster continues level, which must not draw the line off it."""
     cells, (rows, cols) = scene.ground.cells, scene.blocked.shape
     row, col = cell_at(cells, knot.x_m, knot.y_m)
     row_x, row_y, col_x, col_y = cell_rates(cells, knot.x_m, knot.y_m)
@@ -240,7 +251,7 @@ def _add_edges(scene: Scene, knot: Knot) -> None:
 
 @stage
 def _nearest_blocked(
-    scene: Scene, x_m: float, y_m: float, within_m: float
+    scene: PlanningScene, x_m: float, y_m: float, within_m: float
 ) -> tuple[float, float, float]:
     """The vector from the nearest blocked ground to a point, and its length, up to `within_m`."""
     cells, blocked = scene.ground.cells, scene.blocked
@@ -292,7 +303,7 @@ def _solve(knots: Records, fixed: int) -> None:
 def _move(knots: Records, fixed: int) -> None:
     stop, share = len(knots) - fixed, 1.0
     for i in range(fixed, stop):
-        share = min(share + FADE, 1.0, knots[i].leeway_m / max(abs(knots[i].step_m), 1e-12))
+        share = min(share + FADE, 1.0, knots[i].max_step_m / max(abs(knots[i].step_m), 1e-12))
         knots[i].share = share
     for i in range(stop - 1, fixed - 1, -1):
         knot = knots[i]

@@ -4,7 +4,7 @@ import math
 
 from navcore.arrays import Record, Records
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.shaping.scene import Pose, Scene, attitude, class_at, ground_at
+from planners.offroad.shaping.scene import PlanningScene, Pose, attitude, class_at, ground_at
 from planners.profile import CRAWL_MPS, Waypoint
 from plant.energy import unevenness
 
@@ -32,7 +32,7 @@ class Ride(Record):
     eased_mps: float  # the speed regained gently since the slow places behind
 
 
-def finished(scene: Scene, poses: Records, cruise_mps: float) -> tuple[Records, float]:
+def finished(scene: PlanningScene, poses: Records, cruise_mps: float) -> tuple[Records, float]:
     """The `Waypoint`s, and the steepest grade between the axles."""
     points, rides = Waypoint.zeros(len(poses)), Ride.zeros(len(poses))
     count = _finish(scene, poses, cruise_mps, rides, points)
@@ -41,7 +41,7 @@ def finished(scene: Scene, poses: Records, cruise_mps: float) -> tuple[Records, 
 
 @kernel
 def _finish(
-    scene: Scene, poses: Records, cruise_mps: float, rides: Records, points: Records
+    scene: PlanningScene, poses: Records, cruise_mps: float, rides: Records, points: Records
 ) -> int:
     distance_m = 0.0
     for i in range(len(poses)):
@@ -55,7 +55,7 @@ def _finish(
 
 
 @stage
-def _describe(scene: Scene, pose: Pose, point: Waypoint, ride: Ride) -> None:
+def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, ride: Ride) -> None:
     ground, body = scene.ground, scene.body
     cos, sin = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
     point.x_m, point.y_m, point.curvature_per_m = pose.x_m, pose.y_m, pose.curvature_per_m
@@ -82,13 +82,13 @@ def _describe(scene: Scene, pose: Pose, point: Waypoint, ride: Ride) -> None:
 
 
 @inline
-def _slope_ahead(scene: Scene, x_m: float, y_m: float, cos: float, sin: float) -> float:
+def _slope_ahead(scene: PlanningScene, x_m: float, y_m: float, cos: float, sin: float) -> float:
     _, east, north = ground_at(scene.ground, x_m, y_m)
     return east * cos + north * sin
 
 
 @inline
-def _limit_speeds(scene: Scene, rides: Records, points: Records) -> None:
+def _limit_speeds(scene: PlanningScene, rides: Records, points: Records) -> None:
     """By the bumps, and by how fast the steering and the pitch must change just ahead."""
     body, last = scene.body, len(points) - 1
     near = far = 0

@@ -1,18 +1,22 @@
-"""A search over poses (hybrid A*), for the stretches where smoothing gives no drivable curve:
-tight places, given headings, and slopes that must be taken in switchbacks."""
+"""Hybrid A*, forwards only, with Dubins paths as its analytic expansion.
+
+It repairs the stretches where smoothing gives no drivable curve: tight places, given headings, and
+slopes that must be taken in switchbacks. It starts from any of its *seeds* and ends on any *exit*.
+"""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bytes, Floats, Int32s, Ints, Record, Records
+from navcore.arrays import Bytes, Floats, Int32, Ints, Record, Records
 from navcore.jobs import current_job
+from navcore.kernels.heap import Entry, empty_size, pop, push
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.shaping.curves import Arc, along_arc, arc_steps, join
+from planners.offroad.shaping.curves import Arc, along_arc, arc_steps, dubins_path
 from planners.offroad.shaping.scene import (
-    Scene,
+    PlanningScene,
     class_at,
     ground_at,
     height_if_drivable,
@@ -24,12 +28,12 @@ TURNS = (0, 1, -1, 3, -3)
 """A step turns by one of these multiples of TURN_RAD."""
 SHORTEST_STEP_RADII = 3 * TURN_RAD
 BIN_STEPS = 0.7
-GREED = 1.8
-"""The distance left counts this many times: a good way soon, rather than the best one late."""
+HEURISTIC_WEIGHT = 1.8
+"""Weighted A*: a good path soon, rather than the best one late."""
 TURNING_RADII, STEERING_RADII = 0.5, 0.1
 """What a radian of turn, and a change of steering, cost in turning radii of level ground."""
 JOIN_STEPS = 7.0
-"""A direct curve to an exit is tried from within this many steps of it."""
+"""A Dubins path to an exit is tried from within this many steps of it."""
 NONE = -1
 
 
@@ -40,11 +44,12 @@ class Node(Record):
     z_m: float
     cost: float
     key: float
+    slot: Int32  # in the heap
     parent: int  # a seed holds -1 - its index
-    exit: int  # NONE, or the exit that a direct curve from the parent reaches
+    exit: int  # NONE, or the exit that a Dubins path from the parent reaches
 
 
-class Gates(NamedTuple):
+class Endpoints(NamedTuple):
     """Poses to start from or to end on, each with what choosing it costs, in level metres."""
 
     poses: Records
@@ -53,7 +58,7 @@ class Gates(NamedTuple):
 
 class Frontier(NamedTuple):
     nodes: Records
-    heap: Int32s
+    heap: Records
     seen: Ints
     """An open hash set of the bins that were expanded."""
     arcs: Records
@@ -62,21 +67,27 @@ class Frontier(NamedTuple):
     """The clearance to keep near the seeds, which may be less than elsewhere."""
 
 
-class Manoeuvre(NamedTuple):
+class ArcPath(NamedTuple):
     seed: int
     exit: int
     arcs: Records
 
 
-class Finder:
+class HybridAStar:
     """Remembers the searches that failed, since a leg that is planned again often repeats them."""
 
     def __init__(self) -> None:
         self._failed: set[tuple[object, ...]] = set()
 
     def find(
-        self, scene: Scene, seeds: Gates, exits: Gates, step_m: float, most_nodes: int, gap_m: float
-    ) -> Manoeuvre | None:
+        self,
+        scene: PlanningScene,
+        seeds: Endpoints,
+        exits: Endpoints,
+        step_m: float,
+        most_nodes: int,
+        gap_m: float,
+    ) -> ArcPath | None:
         arrays = (scene.limits, *seeds, *exits)
         question = (*(array.tobytes() for array in arrays), step_m, most_nodes, gap_m)
         if question in self._failed:
@@ -88,12 +99,18 @@ class Finder:
 
 
 def _find(
-    scene: Scene, seeds: Gates, exits: Gates, step_m: float, most_nodes: int, gap_m: float
-) -> Manoeuvre | None:
+    scene: PlanningScene,
+    seeds: Endpoints,
+    exits: Endpoints,
+    step_m: float,
+    most_nodes: int,
+    gap_m: float,
+) -> ArcPath | None:
     """Arcs from one of the seeds to one of the exits, unless `most_nodes` do not find any."""
     nodes, job = np.empty(most_nodes + len(seeds.poses), Node.dtype), current_job()
+    heap = np.empty(len(nodes), Entry.dtype)
     seen = np.zeros(1 << (2 * len(nodes)).bit_length(), np.int64)
-    frontier = Frontier(nodes, np.empty(len(nodes), np.int32), seen, Arc.zeros(3), step_m, gap_m)
+    frontier = Frontier(nodes, heap, seen, Arc.zeros(3), step_m, gap_m)
     last = _search(scene, seeds, exits, frontier, job.flag)
     job.check()
     if last == NONE:
@@ -107,14 +124,16 @@ def _find(
     for name in ("curvature_per_m", "length_m"):
         steps[name] = ends[name][1:]
     arcs = np.concatenate([steps, frontier.arcs])
-    return Manoeuvre(-1 - int(parents[chain[-1]]), int(nodes["exit"][last]), arcs)
+    return ArcPath(-1 - int(parents[chain[-1]]), int(nodes["exit"][last]), arcs)
 
 
 @kernel
-def _search(scene: Scene, seeds: Gates, exits: Gates, frontier: Frontier, flag: Bytes) -> int:
-    """Gives the node that reached an exit, and leaves its direct curve in `frontier.arcs`."""
+def _search(
+    scene: PlanningScene, seeds: Endpoints, exits: Endpoints, frontier: Frontier, flag: Bytes
+) -> int:
+    """Gives the node that reached an exit, and leaves its Dubins path in `frontier.arcs`."""
     nodes, radius_m = frontier.nodes, 1 / scene.body.max_curvature_per_m
-    count = waiting = 0
+    count = size = empty_size()
     for i in range(len(seeds.poses)):
         pose, node = seeds.poses[i], nodes[count]
         node.arc.x_m, node.arc.y_m, node.arc.heading_rad = pose.x_m, pose.y_m, pose.heading_rad
@@ -122,11 +141,11 @@ def _search(scene: Scene, seeds: Gates, exits: Gates, frontier: Frontier, flag: 
         node.z_m, node.cost = ground_at(scene.ground, pose.x_m, pose.y_m)[0], seeds.costs[i]
         node.key = node.cost + _nearest_exit(scene, exits, node)[1]
         node.parent, node.exit = -1 - i, NONE
-        count, waiting = count + 1, _push(frontier, waiting, count)
+        count, size = count + 1, push(frontier.heap, nodes, size, count, node.key)
 
     best = NONE
-    while waiting and count + len(TURNS) + 2 < len(nodes) and not is_cancelled(flag):
-        index, waiting = _pop(frontier, waiting)
+    while size and count + len(TURNS) + 2 < len(nodes) and not is_cancelled(flag):
+        index, size = pop(frontier.heap, nodes, size)
         node = nodes[index]
         if best != NONE and node.key >= nodes[best].key:
             break
@@ -145,22 +164,24 @@ def _search(scene: Scene, seeds: Gates, exits: Gates, frontier: Frontier, flag: 
             if _try_step(scene, frontier, index, count, turn * TURN_RAD, gap_m):
                 child = nodes[count]
                 child.key = child.cost + _nearest_exit(scene, exits, child)[1]
-                count, waiting = count + 1, _push(frontier, waiting, count)
+                count, size = count + 1, push(frontier.heap, nodes, size, count, child.key)
     if best != NONE:
-        join(nodes[nodes[best].parent].arc, exits.poses[nodes[best].exit], radius_m, frontier.arcs)
+        dubins_path(
+            nodes[nodes[best].parent].arc, exits.poses[nodes[best].exit], radius_m, frontier.arcs
+        )
     return best
 
 
 @inline
-def _gap_m(scene: Scene, seeds: Gates, frontier: Frontier, node: Node) -> float:
+def _gap_m(scene: PlanningScene, seeds: Endpoints, frontier: Frontier, node: Node) -> float:
     seed = seeds.poses[0]
     away_m = math.hypot(node.arc.x_m - seed.x_m, node.arc.y_m - seed.y_m)
     return frontier.gap_m if away_m < 2 * scene.body.half_length_m else scene.body.clearance_m
 
 
 @stage
-def _nearest_exit(scene: Scene, exits: Gates, node: Node) -> tuple[int, float]:
-    """The exit that promises least, and about what is left by way of it."""
+def _nearest_exit(scene: PlanningScene, exits: Endpoints, node: Node) -> tuple[int, float]:
+    """The heuristic: the exit with the least estimated cost, and that cost."""
     body, ground, arc = scene.body, scene.ground, node.arc
     kind = class_at(ground, arc.x_m, arc.y_m)
     limits, cos, sin = scene.limits[kind], math.cos(arc.heading_rad), math.sin(arc.heading_rad)
@@ -178,7 +199,7 @@ def _nearest_exit(scene: Scene, exits: Gates, node: Node) -> tuple[int, float]:
         turning_m = (2 - facing / direct_m) / body.max_curvature_per_m
         left = (
             manoeuvre_cost(scene, kind, run_m, rise_m)
-            + (GREED - 1) * run_m
+            + (HEURISTIC_WEIGHT - 1) * run_m
             + turning_m
             + exits.costs[i]
         )
@@ -189,7 +210,7 @@ def _nearest_exit(scene: Scene, exits: Gates, node: Node) -> tuple[int, float]:
 
 @stage
 def _try_step(
-    scene: Scene, frontier: Frontier, index: int, slot: int, turn_rad: float, gap_m: float
+    scene: PlanningScene, frontier: Frontier, index: int, slot: int, turn_rad: float, gap_m: float
 ) -> bool:
     """Write the node that a step leads to into `slot`, if the step can be driven."""
     node, child, arc = frontier.nodes[index], frontier.nodes[slot], frontier.arcs[0]
@@ -208,13 +229,18 @@ def _try_step(
 
 @stage
 def _try_exit(
-    scene: Scene, exits: Gates, frontier: Frontier, end: Node, to_beat: float, gap_m: float
+    scene: PlanningScene,
+    exits: Endpoints,
+    frontier: Frontier,
+    end: Node,
+    to_beat: float,
+    gap_m: float,
 ) -> bool:
-    """Price the direct curve from `end`'s parent to its exit; whether it is the best so far."""
+    """Price the Dubins path from `end`'s parent to its exit; whether it is the best so far."""
     node, pose = frontier.nodes[end.parent], exits.poses[end.exit]
     if math.hypot(pose.x_m - node.arc.x_m, pose.y_m - node.arc.y_m) > JOIN_STEPS * frontier.step_m:
         return False
-    join(node.arc, pose, 1 / scene.body.max_curvature_per_m, frontier.arcs)
+    dubins_path(node.arc, pose, 1 / scene.body.max_curvature_per_m, frontier.arcs)
     end.key, z_m = node.cost + exits.costs[end.exit], node.z_m
     for arc in frontier.arcs:
         cost, z_m = _drive(scene, arc, z_m, gap_m)
@@ -225,7 +251,7 @@ def _try_exit(
 
 
 @stage
-def _drive(scene: Scene, arc: Arc, z_m: float, gap_m: float) -> tuple[float, float]:
+def _drive(scene: PlanningScene, arc: Arc, z_m: float, gap_m: float) -> tuple[float, float]:
     """An arc's cost in level metres and the height at its end; NaN if any pose does not fit."""
     body, steps = scene.body, arc_steps(scene.body, arc)
     cost = 0.0
@@ -267,27 +293,3 @@ def _is_new(frontier: Frontier, arc: Arc) -> bool:
     slot = _slot(frontier, number)
     known, frontier.seen[slot] = frontier.seen[slot], number
     return known == 0
-
-
-@stage
-def _push(frontier: Frontier, size: int, index: int) -> int:
-    heap, nodes, place = frontier.heap, frontier.nodes, size
-    while place and nodes[heap[(place - 1) // 2]].key > nodes[index].key:
-        heap[place], place = heap[(place - 1) // 2], (place - 1) // 2
-    heap[place] = index
-    return size + 1
-
-
-@inline
-def _pop(frontier: Frontier, size: int) -> tuple[int, int]:
-    heap, nodes, size = frontier.heap, frontier.nodes, size - 1
-    first, moved, place = heap[0], heap[size], 0
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        if child + 1 < size and nodes[heap[child + 1]].key < nodes[heap[child]].key:
-            child += 1
-        if nodes[heap[child]].key >= nodes[moved].key:
-            break
-        heap[place], place = heap[child], child
-    heap[place] = moved
-    return first + 0, size

@@ -1,4 +1,4 @@
-"""Replaces the stretches of a curve that cannot be driven."""
+"""Replaces the stretches of a curve that cannot be driven with paths found by Hybrid A*."""
 
 import math
 from typing import NamedTuple
@@ -8,14 +8,14 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints, Records
 from planners.offroad.shaping.curves import arc_poses, distances_m, spline_poses
 from planners.offroad.shaping.elastic_band import relaxed
-from planners.offroad.shaping.hybrid_astar import SHORTEST_STEP_RADII, Finder, Gates
-from planners.offroad.shaping.scene import Pose, Scene, check_poses, price_poses
+from planners.offroad.shaping.hybrid_astar import SHORTEST_STEP_RADII, Endpoints, HybridAStar
+from planners.offroad.shaping.scene import PlanningScene, Pose, check_poses, price_poses
 
 KNOT_RADII = 0.36
 """The spacing of the finest spline, in turning radii."""
-GATE_RADII = np.array([0.3, 1.0, 2.0, 3.5, 6.0, 10.0, 16.0])
+ENDPOINT_RADII = np.array([0.3, 1.0, 2.0, 3.5, 6.0, 10.0, 16.0])
 """How far before and after a bad stretch a manoeuvre may begin and end."""
-SOUND_RADII = 1.5
+MERGE_RADII = 1.5
 """Bad stretches with less good curve than this between them are repaired as one."""
 MOST_NODES = 30_000, 1_500, 1_500_000
 """For one manoeuvre: at least, more for each step that it spans, and at most."""
@@ -28,13 +28,13 @@ POLISH_RADII = 3.0
 SAME_HEADING_RAD = 1e-6
 
 
-class Terminal(NamedTuple):
+class LegEnd(NamedTuple):
     """One end of a leg."""
 
     x_m: float
     y_m: float
     heading_rad: float | None
-    leeway_m: float
+    snap_m: float
     """How far from here the leg may begin or end instead."""
 
 
@@ -45,57 +45,57 @@ class StuckError(Exception):
         self.poses = poses
 
 
-def fitting(scene: Scene, poses: Records, gap_m: float) -> Bools:
+def fitting(scene: PlanningScene, poses: Records, gap_m: float) -> Bools:
     fits = np.empty(len(poses), bool)
     check_poses(scene, poses, gap_m, fits)
     return fits
 
 
 class Repair:
-    """Works along one leg from its start; `done` is the part that is sound.
+    """Works along one leg from its start; `done` is the part that can be driven.
 
-    It keeps within the `careful` scene's limits, and goes up to the `bold` one's only on a
-    stretch where that fails. `bold_m` says for how many metres.
+    It keeps within the `careful` scene's limits, and goes up to the `fallback` one's only on a
+    stretch where that fails. `fallback_m` says for how many metres.
     """
 
     def __init__(
         self,
-        careful: Scene,
-        bold: Scene,
+        careful: PlanningScene,
+        fallback: PlanningScene,
         poses: Records,
-        ends: tuple[Terminal, Terminal],
-        finder: Finder,
+        ends: tuple[LegEnd, LegEnd],
+        search: HybridAStar,
     ) -> None:
-        self.careful, self.bold, self.scene = careful, bold, careful
-        (self.start, self.goal), self.poses, self._finder = ends, poses, finder
+        self.careful, self.fallback, self.scene = careful, fallback, careful
+        (self.start, self.goal), self.poses, self._search = ends, poses, search
         self.radius_m = 1 / float(careful.body.max_curvature_per_m)
         self.clearance_m = float(careful.body.clearance_m)
         self.fits, self.along_m = np.empty(len(poses), bool), distances_m(poses)
-        self._judge(0, len(poses))
-        self.done, self.bold_m = poses[:0], 0.0
+        self._check(0, len(poses))
+        self.done, self.fallback_m = poses[:0], 0.0
 
     def run(self) -> Records:
-        at, count, bold_until = 0, len(self.poses), -1
+        at, count, fallback_until = 0, len(self.poses), -1
         while at < count:
             bad = at + np.flatnonzero(~self.fits[at:])
             first = int(bad[0]) if len(bad) else count
             self.done, at = np.concatenate([self.done, self.poses[at:first]]), first
             if not len(bad):
                 break
-            gaps = np.flatnonzero(np.diff(self.along_m[bad]) > SOUND_RADII * self.radius_m)
+            gaps = np.flatnonzero(np.diff(self.along_m[bad]) > MERGE_RADII * self.radius_m)
             last = int(bad[gaps[0] if len(gaps) else -1])
-            self.scene = self.bold if first <= bold_until else self.careful
+            self.scene = self.fallback if first <= fallback_until else self.careful
             if (resume := self._bridge(first, last)) is not None:
                 at = resume
-            elif self.scene is self.bold:
+            elif self.scene is self.fallback:
                 raise StuckError(self.poses[bad[bad <= last]])
             else:
-                self.scene, bold_until = self.bold, last
-                self.bold_m += max(self.along_m[last] - self.along_m[first], 1.0)
-                self._judge(first, last + 1)
+                self.scene, fallback_until = self.fallback, last
+                self.fallback_m += max(self.along_m[last] - self.along_m[first], 1.0)
+                self._check(first, last + 1)
         return self.done
 
-    def _judge(self, first: int, stop: int) -> None:
+    def _check(self, first: int, stop: int) -> None:
         self.fits[first:stop] = fitting(self.scene, self.poses[first:stop], self.clearance_m)
         for index, end in ((0, self.start), (-1, self.goal)):
             if end.heading_rad is not None:
@@ -111,56 +111,56 @@ class Repair:
         span_radii = (self.along_m[last] - self.along_m[first]) / self.radius_m
         step_radii = float(np.clip(span_radii / STEPS_PER_SPAN, SHORTEST_STEP_RADII, 1))
         least, per_step, most = MOST_NODES
-        effort = LAST_RESORT_EFFORT if self.scene is self.bold else 1
+        effort = LAST_RESORT_EFFORT if self.scene is self.fallback else 1
         nodes = min(effort * (least + int(per_step * span_radii / step_radii)), most)
         step_m = step_radii * self.radius_m
-        found = self._finder.find(self.scene, seeds, exits, step_m, nodes, gap_m)
+        found = self._search.find(self.scene, seeds, exits, step_m, nodes, gap_m)
         if found is None:
             return None
         patch = np.concatenate([arc_poses(self.scene.body, found.arcs), exits.poses[[found.exit]]])
         return self._splice(self.done[: kept[found.seed]], patch, int(onward[found.exit]))
 
-    def _seeds(self, last: int) -> tuple[Gates, Ints, float]:
+    def _seeds(self, last: int) -> tuple[Endpoints, Ints, float]:
         """Poses to set out from, how much of `done` each keeps, and the clearance near them."""
-        reach_m = GATE_RADII[-1] * self.radius_m
+        reach_m = ENDPOINT_RADII[-1] * self.radius_m
         recent = self.done[-int(reach_m / self._finest_step_m()) - 2 :]
         along_m, spent = distances_m(recent)[: len(recent)], self._spent(recent)
-        picks = _picked(along_m, along_m[-1:].sum() - GATE_RADII * self.radius_m)
-        seeds = Gates(recent[picks], spent[picks])
+        picks = _picked(along_m, along_m[-1:].sum() - ENDPOINT_RADII * self.radius_m)
+        seeds = Endpoints(recent[picks], spent[picks])
         kept, gap_m = picks + len(self.done) - len(recent), self.clearance_m
         if len(recent) < len(self.done) or along_m[-1:].sum() > reach_m:
             return seeds, kept, gap_m
-        afresh = self._gates_at(self.start, np.arange(len(self.poses)) > last)
+        afresh = self._endpoints_at(self.start, np.arange(len(self.poses)) > last)
         if self.start.heading_rad is not None and not self._fits_at(self.start):
             # A vehicle that stands closer to blocked ground than the clearance may still leave.
             standing = _poses_at(self.start)
             if fitting(self.scene, standing, 0.0).any():
-                afresh, gap_m = Gates(standing, np.zeros(1)), 0.0
+                afresh, gap_m = Endpoints(standing, np.zeros(1)), 0.0
         return (
             _joined(afresh, seeds),
             np.concatenate([np.zeros(len(afresh.poses), int), kept]),
             gap_m,
         )
 
-    def _exits(self, first: int, last: int) -> tuple[Gates, Ints]:
+    def _exits(self, first: int, last: int) -> tuple[Endpoints, Ints]:
         """Poses to end on, and for each the index of the pose that follows it."""
-        count, gates_m = len(self.poses), self.along_m[last] + GATE_RADII * self.radius_m
-        picks = _picked(self.along_m, gates_m)
+        count, ends_m = len(self.poses), self.along_m[last] + ENDPOINT_RADII * self.radius_m
+        picks = _picked(self.along_m, ends_m)
         # A pose just before another bad stretch would likely lead nowhere.
         soon = np.searchsorted(self.along_m, self.along_m[picks] + 0.5 * self.radius_m)
         picks = picks[[self.fits[a : b + 1].all() for a, b in zip(picks, soon, strict=True)]]
         spent = self._spent(self.poses[last : picks.max(initial=last) + 1])
-        if gates_m[-1] < self.along_m[-1]:
-            return Gates(self.poses[picks], spent[-1] - spent[picks - last]), picks + 1
+        if ends_m[-1] < self.along_m[-1]:
+            return Endpoints(self.poses[picks], spent[-1] - spent[picks - last]), picks + 1
         spent = self._spent(self.poses[last:])
-        exits = Gates(self.poses[picks], spent[-1] - spent[picks - last])
-        final = self._gates_at(self.goal, np.arange(count) < first)
+        exits = Endpoints(self.poses[picks], spent[-1] - spent[picks - last])
+        final = self._endpoints_at(self.goal, np.arange(count) < first)
         return _joined(exits, final), np.concatenate([picks + 1, np.full(len(final.poses), count)])
 
-    def _gates_at(self, end: Terminal, beyond: Bools) -> Gates:
-        """Poses on an end itself, and at a price on the nearest sound parts of the curve."""
+    def _endpoints_at(self, end: LegEnd, beyond: Bools) -> Endpoints:
+        """Poses on an end itself, and at a price on the nearest drivable parts of the curve."""
         away_m = np.hypot(self.poses["x_m"] - end.x_m, self.poses["y_m"] - end.y_m)
-        near = np.flatnonzero(self.fits & (away_m <= end.leeway_m))
+        near = np.flatnonzero(self.fits & (away_m <= end.snap_m))
         near = near[np.argsort(away_m[near], kind="stable")]
         instead = self.poses[np.union1d(near[:1], near[beyond[near]][:1])]
         if end.heading_rad is not None:
@@ -170,9 +170,9 @@ class Repair:
         poses = poses[fitting(self.scene, poses, self.clearance_m)]
         costs = DETOUR_PER_SNAP * np.hypot(poses["x_m"] - end.x_m, poses["y_m"] - end.y_m)
         cheapest = np.argsort(costs, kind="stable")[: len(FREE_HEADINGS) + 2]
-        return Gates(poses[cheapest], costs[cheapest])
+        return Endpoints(poses[cheapest], costs[cheapest])
 
-    def _fits_at(self, end: Terminal) -> bool:
+    def _fits_at(self, end: LegEnd) -> bool:
         return bool(fitting(self.scene, _poses_at(end), self.clearance_m).any())
 
     def _spent(self, poses: Records) -> Floats:
@@ -210,22 +210,22 @@ def _picked(along_m: Floats, wanted_m: Floats) -> Ints:
     return np.unique(np.searchsorted(along_m, wanted_m[on_curve]))
 
 
-def _poses_at(end: Terminal) -> Records:
+def _poses_at(end: LegEnd) -> Records:
     headings = FREE_HEADINGS if end.heading_rad is None else [end.heading_rad]
     poses = Pose.zeros(len(headings))
     poses["x_m"], poses["y_m"], poses["heading_rad"] = end.x_m, end.y_m, headings
     return poses
 
 
-def _ring(end: Terminal, radius_m: float) -> Records:
-    """Poses with an end's heading, all round it within its leeway."""
+def _ring(end: LegEnd, radius_m: float) -> Records:
+    """Poses with an end's heading, all round it within its `snap_m`."""
     away_m = np.array([0.1, 0.2, 0.4, 0.8, 1.5, 2.5]) * radius_m
-    offsets = np.outer(away_m[away_m <= end.leeway_m], np.exp(1j * FREE_HEADINGS)).ravel()
+    offsets = np.outer(away_m[away_m <= end.snap_m], np.exp(1j * FREE_HEADINGS)).ravel()
     poses = np.repeat(_poses_at(end), len(offsets))
     poses["x_m"] += offsets.real
     poses["y_m"] += offsets.imag
     return poses
 
 
-def _joined(first: Gates, second: Gates) -> Gates:
-    return Gates(*map(np.concatenate, zip(first, second, strict=True)))
+def _joined(first: Endpoints, second: Endpoints) -> Endpoints:
+    return Endpoints(*map(np.concatenate, zip(first, second, strict=True)))

@@ -1,4 +1,4 @@
-"""The vehicle and its surroundings as the shaping kernels see them, and whether a pose fits."""
+"""The vehicle and the ground as the shaping kernels see them, and the collision check."""
 
 import math
 from typing import NamedTuple
@@ -15,7 +15,7 @@ GRADE_MARGIN = 1.03
 """Grades count this much steeper, which leaves a little pull and a little braking."""
 GROUND_SHARE = 0.25
 """Manoeuvres count this share of what a step costs beyond its length. In full, a small bump would
-make their search try every way round it; the smoothing that follows minds the full cost."""
+make their search try every way round it; the smoothing that follows uses the full cost."""
 SWING_M = 0.2
 """How far the nose may swing sideways between two checked poses, in a car-sized vehicle."""
 
@@ -47,7 +47,7 @@ class Body(Record):
     kink: float  # half of the change of slope there, in level metres per metre of rise
 
 
-class Scene(NamedTuple):
+class PlanningScene(NamedTuple):
     ground: Ground
     blocked: Bools
     room: Bytes
@@ -79,7 +79,7 @@ def cost_of(rates: Records, kind: int, run_m: float, rise_m: float) -> float:
 
 
 @inline
-def manoeuvre_cost(scene: Scene, kind: int, run_m: float, rise_m: float) -> float:
+def manoeuvre_cost(scene: PlanningScene, kind: int, run_m: float, rise_m: float) -> float:
     cost = cost_of(scene.rates, kind, run_m, rise_m) * scene.body.per_level
     return run_m + GROUND_SHARE * (cost - run_m)
 
@@ -92,33 +92,36 @@ def check_step_m(body: Body, curvature_per_m: float) -> float:
 
 @stage
 def touches_blocked(
-    scene: Scene, x_m: float, y_m: float, cos: float, sin: float, ahead_m: float, aside_m: float
+    scene: PlanningScene,
+    x_m: float,
+    y_m: float,
+    cos: float,
+    sin: float,
+    ahead_m: float,
+    aside_m: float,
 ) -> bool:
     """Whether a rectangle, given by its centre, direction and half sides, meets a blocked cell."""
     cells, blocked = scene.ground.cells, scene.blocked
     row, col = cell_at(cells, x_m, y_m)
     row_x, row_y, col_x, col_y = cell_rates(cells, x_m, y_m)
     # Among the cells it is a parallelogram with these half sides.
-    long_row, long_col = (
-        ahead_m * (row_x * cos + row_y * sin),
-        ahead_m * (col_x * cos + col_y * sin),
-    )
-    wide_row, wide_col = (
-        aside_m * (row_y * cos - row_x * sin),
-        aside_m * (col_y * cos - col_x * sin),
-    )
+    long_row = ahead_m * (row_x * cos + row_y * sin)
+    long_col = ahead_m * (col_x * cos + col_y * sin)
+    wide_row = aside_m * (row_y * cos - row_x * sin)
+    wide_col = aside_m * (col_y * cos - col_x * sin)
     rows, cols = abs(long_row) + abs(wide_row), abs(long_col) + abs(wide_col)
     top, left = nearest_cell(blocked.shape, row - rows, col - cols)
     bottom, right = nearest_cell(blocked.shape, row + rows, col + cols)
     area = abs(long_row * wide_col - long_col * wide_row)
+    # Separating axes: the loops cover the grid's two, and these limits the parallelogram's.
+    most_beside = area + 0.5 * (abs(long_row) + abs(long_col))
+    most_beyond = area + 0.5 * (abs(wide_row) + abs(wide_col))
     for r in range(top, bottom + 1):
         for c in range(left, right + 1):
             if blocked[r, c]:
                 beside = abs((r - row) * long_col - (c - col) * long_row)
                 beyond = abs((r - row) * wide_col - (c - col) * wide_row)
-                if beside < area + 0.5 * (abs(long_row) + abs(long_col)) and beyond < area + 0.5 * (
-                    abs(wide_row) + abs(wide_col)
-                ):
+                if beside < most_beside and beyond < most_beyond:
                     return True
     return False
 
@@ -133,7 +136,7 @@ class Footing(NamedTuple):
 
 
 @stage
-def footing(scene: Scene, x_m: float, y_m: float, cos: float, sin: float) -> Footing:
+def footing(scene: PlanningScene, x_m: float, y_m: float, cos: float, sin: float) -> Footing:
     body = scene.body
     z_m, east, north = ground_at(scene.ground, x_m, y_m)
     row, col = cell_at(scene.ground.cells, x_m, y_m)
@@ -151,7 +154,7 @@ def footing(scene: Scene, x_m: float, y_m: float, cos: float, sin: float) -> Foo
 
 @inline
 def _footings(
-    scene: Scene, x_m: float, y_m: float, cos: float, sin: float
+    scene: PlanningScene, x_m: float, y_m: float, cos: float, sin: float
 ) -> tuple[Footing, Footing]:
     front_x, front_y = x_m + scene.body.wheelbase_m * cos, y_m + scene.body.wheelbase_m * sin
     return footing(scene, x_m, y_m, cos, sin), footing(scene, front_x, front_y, cos, sin)
@@ -159,7 +162,7 @@ def _footings(
 
 @stage
 def attitude(
-    scene: Scene, x_m: float, y_m: float, cos: float, sin: float
+    scene: PlanningScene, x_m: float, y_m: float, cos: float, sin: float
 ) -> tuple[float, float, float]:
     """The height under the rear axle, and the rise over run ahead and to the left."""
     rear, front = _footings(scene, x_m, y_m, cos, sin)
@@ -167,7 +170,7 @@ def attitude(
 
 
 @inline
-def _bears(
+def _is_within_limits(
     body: Body, limits: SlopeLimits, rear: Footing, front: Footing, curvature_per_m: float
 ) -> bool:
     """Whether the vehicle can stand on this ground, and drive on from it along this curve."""
@@ -184,7 +187,12 @@ def _bears(
 
 @stage
 def height_if_drivable(
-    scene: Scene, x_m: float, y_m: float, heading_rad: float, curvature_per_m: float, gap_m: float
+    scene: PlanningScene,
+    x_m: float,
+    y_m: float,
+    heading_rad: float,
+    curvature_per_m: float,
+    gap_m: float,
 ) -> float:
     """The height under a pose that keeps `gap_m` clear and is within all limits; else NaN."""
     body, cos, sin = scene.body, math.cos(heading_rad), math.sin(heading_rad)
@@ -193,7 +201,7 @@ def height_if_drivable(
     rear, front = _footings(scene, x_m, y_m, cos, sin)
     centre_x, centre_y = x_m + body.centre_ahead_m * cos, y_m + body.centre_ahead_m * sin
     limits = scene.limits[class_at(scene.ground, centre_x, centre_y)]
-    if not _bears(body, limits, rear, front, curvature_per_m):
+    if not _is_within_limits(body, limits, rear, front, curvature_per_m):
         return math.nan
     ahead_m, aside_m = body.half_length_m + gap_m, body.half_width_m + gap_m
     return (
@@ -204,13 +212,15 @@ def height_if_drivable(
 
 
 @inline
-def height_if_fits(scene: Scene, x_m: float, y_m: float, heading_rad: float, gap_m: float) -> float:
+def height_if_fits(
+    scene: PlanningScene, x_m: float, y_m: float, heading_rad: float, gap_m: float
+) -> float:
     """The same, for a vehicle that runs straight."""
     return height_if_drivable(scene, x_m, y_m, heading_rad, 0.0, gap_m)
 
 
 @kernel
-def check_poses(scene: Scene, poses: Records, gap_m: float, fits: Bools) -> None:
+def check_poses(scene: PlanningScene, poses: Records, gap_m: float, fits: Bools) -> None:
     body = scene.body
     for i in range(len(poses)):
         pose = poses[i]
@@ -221,16 +231,14 @@ def check_poses(scene: Scene, poses: Records, gap_m: float, fits: Bools) -> None
 
 
 @kernel
-def price_poses(scene: Scene, poses: Records, spent: Floats) -> None:
+def price_poses(scene: PlanningScene, poses: Records, spent: Floats) -> None:
     """What a manoeuvre would count from the first pose to each."""
     total = before_z_m = 0.0
     for i in range(len(poses)):
         pose, before = poses[i], poses[max(i - 1, 0)]
         run_m = math.sqrt((pose.x_m - before.x_m) ** 2 + (pose.y_m - before.y_m) ** 2)
-        z_m, kind = (
-            ground_at(scene.ground, pose.x_m, pose.y_m)[0],
-            class_at(scene.ground, pose.x_m, pose.y_m),
-        )
+        z_m = ground_at(scene.ground, pose.x_m, pose.y_m)[0]
+        kind = class_at(scene.ground, pose.x_m, pose.y_m)
         if run_m > 0.0:
             total += manoeuvre_cost(scene, kind, run_m, z_m - before_z_m)
         spent[i], before_z_m = total, z_m

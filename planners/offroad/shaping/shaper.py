@@ -1,4 +1,4 @@
-"""Turns a trip's stops into one drivable curve: guide, straighten, relax, check and repair."""
+"""From a trip's stops to a drivable curve: A*, shortcuts, elastic band and Hybrid A*."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -15,9 +15,9 @@ from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.rates import Rates
 from planners.offroad.shaping.curves import spline_poses
 from planners.offroad.shaping.elastic_band import relaxed
-from planners.offroad.shaping.hybrid_astar import Finder
-from planners.offroad.shaping.repair import KNOT_RADII, Repair, StuckError, Terminal
-from planners.offroad.shaping.scene import Body, Pose, Scene
+from planners.offroad.shaping.hybrid_astar import HybridAStar
+from planners.offroad.shaping.repair import KNOT_RADII, LegEnd, Repair, StuckError
+from planners.offroad.shaping.scene import Body, PlanningScene, Pose
 from planners.offroad.shaping.straighten import straightened
 from plant.axles import axles_of
 
@@ -37,7 +37,7 @@ Guide = Callable[[End, End, Sequence[Place]], CellPath | None]
 class ShapedLeg(NamedTuple):
     poses: Records
     guide: CellPath
-    bold_m: float
+    fallback_m: float
     """How much of it leaves no margin to the vehicle's limits."""
 
 
@@ -62,11 +62,11 @@ class Shaper:
         last = len(stops) - 1
 
         def leg(index: int, before: list[ShapedLeg], arrival: float | None) -> ShapedLeg:
-            start = self._terminal(stops[index - 1], headings[0])
+            start = self._leg_end(stops[index - 1], headings[0])
             if before:
                 x_m, y_m, heading_rad, _ = before[-1].poses[-1].item()
-                start = Terminal(x_m, y_m, heading_rad, 0.0)
-            goal = self._terminal(stops[index], headings[1] if index == last else arrival)
+                start = LegEnd(x_m, y_m, heading_rad, 0.0)
+            goal = self._leg_end(stops[index], headings[1] if index == last else arrival)
             return self._leg(stops[index - 1], stops[index], start, goal, guide)
 
         legs = [leg(1, [], None)]
@@ -87,33 +87,37 @@ class Shaper:
                 raise NoRouteError(str(failure), "NO_ROOM_TO_TURN")
         return legs
 
-    def _terminal(self, end: End, heading_rad: float | None) -> Terminal:
-        return Terminal(end.x_m, end.y_m, heading_rad, max(self._ends.snap_m - end.moved_m, 0.0))
+    def _leg_end(self, end: End, heading_rad: float | None) -> LegEnd:
+        return LegEnd(end.x_m, end.y_m, heading_rad, max(self._ends.snap_m - end.moved_m, 0.0))
 
-    def _leg(
-        self, first: End, last: End, start: Terminal, goal: Terminal, guide: Guide
-    ) -> ShapedLeg:
+    def _leg(self, first: End, last: End, start: LegEnd, goal: LegEnd, guide: Guide) -> ShapedLeg:
         """A detour is better than ground that only the kinematic plant gets across."""
         try:
             return self._leg_within(self._firm, first, last, start, goal, guide)._replace(
-                bold_m=0.0
+                fallback_m=0.0
             )
         except NoRouteError:
             return self._leg_within(self.scene, first, last, start, goal, guide)
 
     def _leg_within(
-        self, bold: Scene, first: End, last: End, start: Terminal, goal: Terminal, guide: Guide
+        self,
+        fallback: PlanningScene,
+        first: End,
+        last: End,
+        start: LegEnd,
+        goal: LegEnd,
+        guide: Guide,
     ) -> ShapedLeg:
         closed: list[Place] = []
-        where, finder = (start.x_m, start.y_m), Finder()
+        where, search = (start.x_m, start.y_m), HybridAStar()
         for _ in range(REPLANS):
             path = guide(first, last, closed)
             if path is None:
                 break
             curve = self._curve(path, start, goal)
-            repair = Repair(self._careful, bold, curve, (start, goal), finder)
+            repair = Repair(self._careful, fallback, curve, (start, goal), search)
             try:
-                return ShapedLeg(repair.run(), path, repair.bold_m)
+                return ShapedLeg(repair.run(), path, repair.fallback_m)
             except StuckError as stuck:
                 where = stuck.poses[len(stuck.poses) // 2].item()[:2]
                 if not (more := self._cells_near(path, stuck.poses)):
@@ -126,7 +130,7 @@ class Shaper:
             "NO_ROOM_TO_TURN",
         )
 
-    def _curve(self, path: CellPath, start: Terminal, goal: Terminal) -> Records:
+    def _curve(self, path: CellPath, start: LegEnd, goal: LegEnd) -> Records:
         inner = np.column_stack(self._grid.to_world(path.rows[1:-1], path.cols[1:-1]))
         line = np.vstack([start[:2], inner, goal[:2]])
         if len(line) == 2 and math.dist(*line) < SAME_PLACE_M:
@@ -151,11 +155,11 @@ class Shaper:
         return [(row, col) for row, col in square[keep].tolist()]
 
 
-def scene_for(access: Access, rates: Rates) -> Scene:
+def scene_for(access: Access, rates: Rates) -> PlanningScene:
     """`rates` are by surface class."""
     ground = access.terrain.ground(access.surface)._replace(classes=access.classes)
     body = _body(access, rates)
-    return Scene(ground, access.blocked, access.room, access.limits, rates.table, body)
+    return PlanningScene(ground, access.blocked, access.room, access.limits, rates.table, body)
 
 
 def _body(access: Access, rates: Rates) -> Body:

@@ -1,4 +1,4 @@
-"""Frees a path from the grid's eight directions, wherever a straight line costs no more."""
+"""Path shortcutting: replaces grid moves by a straight line wherever that costs no more."""
 
 import math
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats, Records
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.shaping.scene import Scene, cost_of, ground_at, touches_blocked
+from planners.offroad.shaping.scene import PlanningScene, cost_of, ground_at, touches_blocked
 from terrain.sampling import cell_at, nearest_cell
 
 ROUNDING = 1e-9
@@ -19,7 +19,7 @@ LEAST_GAIN = 0.002
 Point = tuple[float, float]
 
 
-def straightened(scene: Scene, kinds: Bytes, rates: Records, line: Floats) -> Floats:
+def straightened(scene: PlanningScene, kinds: Bytes, rates: Records, line: Floats) -> Floats:
     """The corners of `line` [points, 2] that are worth keeping, at the search's own costs."""
     keep = np.zeros(len(line), bool)
     _choose_corners(scene, kinds, rates, line, np.empty(len(line)), keep)
@@ -35,7 +35,7 @@ def straightened(scene: Scene, kinds: Bytes, rates: Records, line: Floats) -> Fl
 
 @kernel
 def _choose_corners(
-    scene: Scene, kinds: Bytes, rates: Records, line: Floats, spent: Floats, keep: Bools
+    scene: PlanningScene, kinds: Bytes, rates: Records, line: Floats, spent: Floats, keep: Bools
 ) -> None:
     """Where the chord will not do, split at the point farthest from it, as Douglas and Peucker."""
     last = len(line) - 1
@@ -72,7 +72,7 @@ def _farthest(line: Floats, first: int, stop: int) -> int:
 
 @kernel
 def _cut_corners(
-    scene: Scene, kinds: Bytes, rates: Records, line: Floats, cut: Floats
+    scene: PlanningScene, kinds: Bytes, rates: Records, line: Floats, cut: Floats
 ) -> tuple[int, bool]:
     """Cut each corner between long legs by the chord that gains most. The grid's eight directions
     leave such corners far from the best line."""
@@ -117,13 +117,13 @@ def _apart_m(start: Point, end: Point) -> float:
 
 
 @inline
-def _width_m(scene: Scene) -> float:
+def _width_m(scene: PlanningScene) -> float:
     return 2 * (scene.body.half_width_m + scene.body.clearance_m)
 
 
 @stage
 def _chord_cost(
-    scene: Scene, kinds: Bytes, rates: Records, start: Point, end: Point, width_m: float
+    scene: PlanningScene, kinds: Bytes, rates: Records, start: Point, end: Point, width_m: float
 ) -> float:
     """Infinite if a strip of `width_m`, unless that is 0, meets a blocked cell."""
     body, ground = scene.body, scene.ground

@@ -12,10 +12,10 @@ from scipy import ndimage
 
 from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.jit import kernel
-from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_index, overlapping
+from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_hash, overlapping
 from navsim.crowd.kernels.records import OBSTACLES
 from navsim.crowd.maps.blocked import FARTHEST_CELLS, gap_within
-from navsim.crowd.maps.costmaps import Costmaps, room_around
+from navsim.crowd.maps.costmaps import Costmaps, distance_field
 from navsim.crowd.paths.building import polyline_knots
 from plant.tracking.knots import LONGEST_PIECE_M, MOST_TURN_RAD
 from terrain import Terrain
@@ -70,7 +70,7 @@ def test_gaps_to_cells_that_are_oblong_south_up_or_rotated(seed, cells):
     for _ in range(10):
         box, shape = random_box(random, -25, 25)
         gap_m, distance_m = (
-            gap_of(room_around(blocked), grid.cells, box, 4.0),
+            gap_of(distance_field(blocked), grid.cells, box, 4.0),
             shape.distance(walls),
         )
         assert (gap_m < 0) == shape.intersects(walls)
@@ -96,7 +96,7 @@ def test_the_index_finds_each_overlapping_rectangle_once(seed, origin_m):
     corners = origin_m + random.uniform(-300, 300, (200, 2))
     rectangles = np.c_[corners, corners + random.uniform(0, 90, (200, 2))]
     bounds[:] = list(map(tuple, rectangles))
-    index, found = filled(new_index(bounds, 20.0, 16), 200), np.zeros(201, np.int32)
+    index, found = filled(new_hash(bounds, 20.0, 16), 200), np.zeros(201, np.int32)
     tree = shapely.STRtree(shapely.box(*rectangles.T))
     for rectangle in rectangles[:10] + np.array([1, 2, 30, 40]):
         count = count_overlapping(index, *rectangle, found)

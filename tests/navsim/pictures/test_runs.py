@@ -46,16 +46,16 @@ def test_headings_blend_the_short_way_round_and_jumps_do_not_blend():
 
 
 def test_the_fleets_energy_keeps_those_who_have_left(tmp_path):
-    survey = run_of(Parade(stays_s=[20, 4]), tmp_path).survey(10, 20)
-    assert survey.energy_kj == pytest.approx(POWER_KW * (survey.times_s + 4))
-    assert (survey.extent_m - (EAST, NORTH)).tolist() == [[120, 20], [220, 20]]
+    series = run_of(Parade(stays_s=[20, 4]), tmp_path).series(10, 20)
+    assert series.energy_kj == pytest.approx(POWER_KW * (series.times_s + 4))
+    assert (series.extent_m - (EAST, NORTH)).tolist() == [[120, 20], [220, 20]]
 
 
 @pytest.mark.parametrize("count", [3, 400])
 def test_tracks_are_thinned_to_their_budget_and_stay_whole(tmp_path, monkeypatch, count):
     monkeypatch.setattr(runs, "MOST_TRACK_POINTS", budget := 12 * count)
     run = run_of(Parade(list(map(str, range(count)))), tmp_path)
-    lines = run.survey(0, 20).tracks.between(0, 20)
+    lines = run.series(0, 20).tracks.between(0, 20)
     assert len(lines.points) <= budget
     assert len(lines.counts) == min(count, runs.FEWEST_TRACKS)
     for line in lines.split():

@@ -145,7 +145,7 @@ def test_any_load_runs_without_contacts_and_the_books_agree(seed, dt_s, scale):
     stats = episode.run()
     assert (stats["collisions"], stats["red_light_violations"], stats["teleports"]) == (0, 0, 0)
     assert stats["inserted"] == stats["arrived"] + stats["running"] > 0
-    assert episode.traffic.books.tallies["energy_j"].sum() == pytest.approx(
+    assert episode.traffic.tables.track_totals["energy_j"].sum() == pytest.approx(
         1e3 * stats["energy_kj"]
     )
 

@@ -179,8 +179,8 @@ def test_traffic_stops_for_a_guest_however_it_stands(tmp_path, heading_rad):
         episode.traffic.step(external)
     nearest_m = 200 - (1 if heading_rad == math.pi / 2 else 2) - 2.5
     assert episode.traffic.states()["x_m"].max() == pytest.approx(nearest_m, abs=0.1)
-    assert episode.traffic.totals()["collisions"] == 0
+    assert episode.stats()["collisions"] == 0
     external["x_m"] -= 5
     for _ in range(3):
         episode.traffic.step(external)
-    assert episode.traffic.totals()["collisions"] == 1
+    assert episode.stats()["collisions"] == 1

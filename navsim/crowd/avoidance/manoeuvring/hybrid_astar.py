@@ -5,25 +5,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Int32s, Ints, Records
+from navcore.arrays import Floats, Ints, Records
 from navcore.kernels.geometry import wrapped
+from navcore.kernels.heap import Entry, empty_size, pop, push
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.crowd.avoidance.manoeuvring.motion_primitives import (
     ROOMY_M,
     STEP_RADII,
     WALL_GAP_M,
     Node,
-    Problem,
+    SearchProblem,
     join_target,
     make_move,
     move_fits,
     pose_fits,
     price_move,
 )
-from navsim.crowd.avoidance.manoeuvring.surroundings import (
-    LANE,
-    SHUNNED,
-)
+from navsim.crowd.avoidance.manoeuvring.surroundings import LANE, PENALISED
 from navsim.crowd.avoidance.sweeps import eased_gap_m
 from navsim.crowd.kernels.boxes import swept
 from navsim.crowd.maps.forces import wall_gap
@@ -42,10 +40,11 @@ MOVES = (
 """The share of `USED_LOCK`, and the direction."""
 CELL_STEPS, HEADING_CELL_RAD = 0.5, 0.08
 """Poses in the same cell count as one."""
-GREED = 1.4
+HEURISTIC_WEIGHT = 1.4
+"""Weighted A*: a good manoeuvre soon, rather than the best one late."""
 JOIN_EVERY = 8
-"""A curve to a target is tried from each pose that is the nearest yet, and from every so many."""
-POLISH = 200
+"""The analytic expansion is tried from each pose that is the nearest yet, and every so often."""
+EXTRA_EXPANSIONS = 200
 """Poses spent on finding a better manoeuvre, once there is one."""
 UNFIT_RADII = 3.0
 """How far a vehicle may drive to get off ground that it should not be on."""
@@ -53,9 +52,7 @@ UNFIT_RADII = 3.0
 
 class Workspace(NamedTuple):
     nodes: Records
-    ranks: Floats
-    """With `heap`: a binary heap of nodes."""
-    heap: Int32s
+    heap: Records
     keys: Ints
     """With `costs_m`: a hash table of the least cost in each cell. Its size is a power of two."""
     costs_m: Floats
@@ -65,38 +62,39 @@ def new_workspace(budget: int) -> Workspace:
     nodes = len(MOVES) * budget + 1
     cells = 1 << (2 * nodes).bit_length()
     return Workspace(
-        Node.zeros(nodes), np.zeros(nodes), np.zeros(nodes, np.int32),
-        np.zeros(cells, np.int64), np.zeros(cells),
-    )  # fmt: skip
+        Node.zeros(nodes), Entry.zeros(nodes), np.zeros(cells, np.int64), np.zeros(cells)
+    )
 
 
 @kernel
-def search(problem: Problem, work: Workspace) -> tuple[int, int, float]:
+def search(problem: SearchProblem, work: Workspace) -> tuple[int, int, float]:
     """The last node, the target that it joins, and the cost beyond that of a straight line.
 
     The node is -1 if the budget ran out first. Without targets, the node is a refuge.
     """
-    nodes, targets = work.nodes, problem.targets
+    nodes, heap, targets = work.nodes, work.heap, problem.targets
     _begin(problem, work)
-    count, waiting = 1, _push(work, 0, 0, 0.0)
+    start = size = empty_size()
+    count, size = 1, push(heap, nodes, size, start, 0.0)
     best, joined, best_m = -1, -1, math.inf
     nearest_m, spare = math.inf, problem.request.budget
     for turn in range(problem.request.budget):
-        rank_m = work.ranks[0]
-        if waiting == 0 or rank_m >= best_m or turn > spare:
+        key_m = heap[0].key
+        if size == 0 or key_m >= best_m or turn > spare:
             break
-        current, waiting = work.heap[0], _pop(work, waiting)
+        current, size = pop(heap, nodes, size)
         node = nodes[current]
         # Most moves are never followed up, so the dearest check waits until here.
         if current and not move_fits(problem, nodes[node.parent], node):
             continue
         if len(targets) == 0 and node.patch >= LANE and current and node.wall_m > 0.0:
             return current, -1, node.cost_m
-        if rank_m - node.cost_m < nearest_m or turn % JOIN_EVERY == 0:
-            nearest_m = min(nearest_m, rank_m - node.cost_m)
+        if key_m - node.cost_m < nearest_m or turn % JOIN_EVERY == 0:
+            nearest_m = min(nearest_m, key_m - node.cost_m)
             target, cost_m = join_target(problem, node, best_m)
             if cost_m < best_m:
-                best, joined, best_m, spare = current, target, cost_m, min(spare, turn + POLISH)
+                best, joined, best_m = current, target, cost_m
+                spare = min(spare, turn + EXTRA_EXPANSIONS)
         for steer, direction in MOVES:
             child = nodes[count]
             make_move(problem, node, steer, direction, child)
@@ -106,13 +104,13 @@ def search(problem: Problem, work: Workspace) -> tuple[int, int, float]:
                 and price_move(problem, node, child) < work.costs_m[slot]
             ):
                 child.parent, work.costs_m[slot] = current, child.cost_m
-                waiting = _push(work, waiting, count, child.cost_m + _estimate_m(problem, child))
+                size = push(heap, nodes, size, count, child.cost_m + _estimate_m(problem, child))
                 count += 1
-    return best, joined, best_m - _estimate_m(problem, nodes[0]) / GREED
+    return best, joined, best_m - _estimate_m(problem, nodes[0]) / HEURISTIC_WEIGHT
 
 
 @stage
-def _begin(problem: Problem, work: Workspace) -> None:
+def _begin(problem: SearchProblem, work: Workspace) -> None:
     request, start = problem.request, work.nodes[0]
     for slot in range(len(work.keys)):
         work.keys[slot] = 0
@@ -123,12 +121,13 @@ def _begin(problem: Problem, work: Workspace) -> None:
         request.unfit_m = UNFIT_RADII * problem.kind.turning_radius_m
     sin, cos = sincos(start.heading_rad)
     body = swept(problem.shape, start.x_m, start.y_m, cos, sin, 0.0)
-    start.wall_m, start.patch = wall_gap(problem.maps, problem.kind, body, ROOMY_M).size_m, SHUNNED
+    start.wall_m = wall_gap(problem.maps, problem.kind, body, ROOMY_M).size_m
+    start.patch = PENALISED
     request.wall_gap_m = max(eased_gap_m(WALL_GAP_M, start.wall_m), 0.0)
 
 
 @inline
-def _slot(problem: Problem, work: Workspace, node: Node) -> int:
+def _slot(problem: SearchProblem, work: Workspace, node: Node) -> int:
     per_m = 1.0 / (CELL_STEPS * STEP_RADII * problem.kind.turning_radius_m)
     col = math.floor((node.x_m - problem.request.x_m) * per_m) & 0xFFFF
     row = math.floor((node.y_m - problem.request.y_m) * per_m) & 0xFFFF
@@ -144,7 +143,7 @@ def _slot(problem: Problem, work: Workspace, node: Node) -> int:
 
 
 @stage
-def _estimate_m(problem: Problem, node: Node) -> float:
+def _estimate_m(problem: SearchProblem, node: Node) -> float:
     sin, cos = sincos(node.heading_rad)
     least_m = math.inf if len(problem.targets) else 0.0
     for target in problem.targets:
@@ -152,28 +151,4 @@ def _estimate_m(problem: Problem, node: Node) -> float:
         distance_m = math.sqrt(east_m**2 + north_m**2) + 1e-9
         askew = 1.0 - (east_m * cos + north_m * sin) / distance_m
         least_m = min(least_m, distance_m + askew * problem.kind.turning_radius_m + target.left_m)
-    return GREED * least_m
-
-
-@stage
-def _push(work: Workspace, size: int, node: int, rank: float) -> int:
-    place = size
-    while place and work.ranks[(place - 1) >> 1] > rank:
-        above = (place - 1) >> 1
-        work.ranks[place], work.heap[place], place = work.ranks[above], work.heap[above], above
-    work.ranks[place], work.heap[place] = rank, node
-    return size + 1
-
-
-@stage
-def _pop(work: Workspace, size: int) -> int:
-    size -= 1
-    rank, node, place = work.ranks[size], work.heap[size], 0
-    while 2 * place + 1 < size:
-        below = 2 * place + 1
-        below += below + 1 < size and work.ranks[below + 1] < work.ranks[below]
-        if work.ranks[below] >= rank:
-            break
-        work.ranks[place], work.heap[place], place = work.ranks[below], work.heap[below], below
-    work.ranks[place], work.heap[place] = rank, node
-    return size
+    return HEURISTIC_WEIGHT * least_m

@@ -1,4 +1,4 @@
-"""The moves of a manoeuvre, and what each costs on the ground and among other vehicles."""
+"""The motion primitives of the Hybrid A* search, their costs, and its analytic expansion."""
 
 import math
 from typing import NamedTuple
@@ -8,15 +8,15 @@ from navcore.kernels.geometry import Box, wrapped
 from navcore.kernels.jit import inline, stage
 from navsim.crowd.avoidance.manoeuvring.surroundings import (
     SOLID,
-    Request,
-    Surroundings,
+    ManoeuvreRequest,
+    PatchMap,
     Target,
     worst_patch,
 )
 from navsim.crowd.kernels.boxes import Shape, swept
 from navsim.crowd.kernels.records import Kind, Maps, Tuning
 from navsim.crowd.maps.forces import grade_cost_at, wall_gap
-from planners.offroad.shaping.scene import Scene, height_if_fits
+from planners.offroad.shaping.scene import PlanningScene, height_if_fits
 from plant.tracking.knots import Curve, curve_to, direction_on, point_on
 from plant.trig import arctan, sincos
 from terrain.sampling import surface_at
@@ -45,19 +45,20 @@ class Node(Record):
     steer: float  # of the move that led here
     wall_m: float  # the gap to the nearest wall
     parent: Int32
+    slot: Int32  # in the heap
     patch: Int32  # the worst that the move ended on
     reverse: bool
 
 
-class Problem(NamedTuple):
+class SearchProblem(NamedTuple):
     maps: Maps
-    scene: Scene
+    scene: PlanningScene
     """The planner's, which judges the ground under the wheels."""
     tuning: Tuning
     kind: Kind
     shape: Shape
-    request: Request
-    around: Surroundings
+    request: ManoeuvreRequest
+    around: PatchMap
     targets: Records
 
 
@@ -70,13 +71,15 @@ def _arc(node: Node, curvature: float, ahead_m: float) -> tuple[float, float, fl
 
 
 @inline
-def _turning_cost(problem: Problem) -> float:
+def _turning_cost(problem: SearchProblem) -> float:
     """A sharp turn costs a fast vehicle its speed."""
     return TURNING + TURNING_AT_SPEED * (problem.request.speed_mps / problem.kind.cruise_mps) ** 2
 
 
 @inline
-def make_move(problem: Problem, node: Node, steer: float, direction: float, child: Node) -> None:
+def make_move(
+    problem: SearchProblem, node: Node, steer: float, direction: float, child: Node
+) -> None:
     """The child's pose, and its cost on open ground."""
     radius_m = problem.kind.turning_radius_m
     step_m = STEP_RADII * radius_m
@@ -92,7 +95,7 @@ def make_move(problem: Problem, node: Node, steer: float, direction: float, chil
 
 
 @stage
-def price_move(problem: Problem, node: Node, child: Node) -> float:
+def price_move(problem: SearchProblem, node: Node, child: Node) -> float:
     """Add what the ground and the other vehicles make a move cost, and give the sum."""
     radius_m, parts = problem.kind.turning_radius_m, 1 + int(2.5 * abs(child.steer) + 0.5)
     part_m = STEP_RADII * radius_m / parts * (-1.0 if child.reverse else 1.0)
@@ -101,7 +104,7 @@ def price_move(problem: Problem, node: Node, child: Node) -> float:
         x_m, y_m, heading_rad = _arc(node, curvature, part * part_m)
         sin, cos = sincos(wrapped(heading_rad + 0.5 * curvature * part_m))
         sweep = swept(problem.shape, x_m, y_m, cos, sin, part_m)
-        per_m, child.wall_m, child.patch = _toll(problem, sweep, child.reverse, child.wall_m)
+        per_m, child.wall_m, child.patch = _extra_cost(problem, sweep, child.reverse, child.wall_m)
         child.cost_m += per_m * abs(part_m)
         if per_m == math.inf:
             break
@@ -109,7 +112,9 @@ def price_move(problem: Problem, node: Node, child: Node) -> float:
 
 
 @stage
-def _toll(problem: Problem, sweep: Box, reverse: bool, wall_m: float) -> tuple[float, float, int]:
+def _extra_cost(
+    problem: SearchProblem, sweep: Box, reverse: bool, wall_m: float
+) -> tuple[float, float, int]:
     """The extra cost for each metre, the gap to the walls and the worst patch.
 
     Only a body that is on a wall already, `wall_m` being negative, may go on over it.
@@ -129,7 +134,7 @@ def _toll(problem: Problem, sweep: Box, reverse: bool, wall_m: float) -> tuple[f
 
 
 @stage
-def pose_fits(problem: Problem, x_m: float, y_m: float, heading_rad: float) -> bool:
+def pose_fits(problem: SearchProblem, x_m: float, y_m: float, heading_rad: float) -> bool:
     """Whether the planner would allow the pose. Close to a start that it would not, any will do,
     or the vehicle could never leave."""
     request = problem.request
@@ -139,7 +144,7 @@ def pose_fits(problem: Problem, x_m: float, y_m: float, heading_rad: float) -> b
 
 
 @inline
-def move_fits(problem: Problem, parent: Node, node: Node) -> bool:
+def move_fits(problem: SearchProblem, parent: Node, node: Node) -> bool:
     radius_m = problem.kind.turning_radius_m
     part_m = STEP_RADII * radius_m / GROUND_CHECKS * (-1.0 if node.reverse else 1.0)
     for part in range(GROUND_CHECKS, 0, -1):
@@ -150,7 +155,7 @@ def move_fits(problem: Problem, parent: Node, node: Node) -> bool:
 
 
 @inline
-def _is_left(problem: Problem, sweep: Box) -> bool:
+def _is_left(problem: SearchProblem, sweep: Box) -> bool:
     """Of the line to the first target. When all keep right, oncoming streams form lanes."""
     if len(problem.targets) == 0:
         return False
@@ -180,7 +185,7 @@ def _bend(node: Node, target: Target, radius_m: float) -> tuple[float, float, fl
 
 
 @stage
-def join_target(problem: Problem, node: Node, best_m: float) -> tuple[int, float]:
+def join_target(problem: SearchProblem, node: Node, best_m: float) -> tuple[int, float]:
     """Try a smooth curve to the most promising target; gives it, and the whole cost."""
     radius_m, chosen, cost_m = problem.kind.turning_radius_m, -1, math.inf
     turning = _turning_cost(problem)
@@ -197,7 +202,7 @@ def join_target(problem: Problem, node: Node, best_m: float) -> tuple[int, float
     chord_m, _, arrive_rad = _bend(node, target, radius_m)
     curve = curve_to(target.x_m - node.x_m, target.y_m - node.y_m, node.heading_rad, arrive_rad)
     parts = math.ceil(GROUND_CHECKS * chord_m / (STEP_RADII * radius_m))
-    cost_m += _curve_toll_m(problem, node, curve, parts, best_m - cost_m)
+    cost_m += _curve_cost_m(problem, node, curve, parts, best_m - cost_m)
     for part in range(1, parts + 1 if cost_m < best_m else 0):
         point, heading_rad = point_on(curve, part / parts), direction_on(curve, part / parts)
         if not pose_fits(problem, node.x_m + point.real, node.y_m + point.imag, heading_rad):
@@ -206,17 +211,19 @@ def join_target(problem: Problem, node: Node, best_m: float) -> tuple[int, float
 
 
 @inline
-def _curve_toll_m(problem: Problem, node: Node, curve: Curve, parts: int, most_m: float) -> float:
-    start, wall_m, toll_m = 0j, node.wall_m, 0.0
-    reverse = bool(0)  # a literal would have `_toll` compiled a second time
+def _curve_cost_m(
+    problem: SearchProblem, node: Node, curve: Curve, parts: int, most_m: float
+) -> float:
+    start, wall_m, extra_m = 0j, node.wall_m, 0.0
+    reverse = bool(0)  # a literal would have `_extra_cost` compiled a second time
     for part in range(1, parts + 1):
         end = point_on(curve, part / parts)
         east_m, north_m = end.real - start.real, end.imag - start.imag
         part_m = math.sqrt(east_m**2 + north_m**2)
         x_m, y_m = node.x_m + start.real, node.y_m + start.imag
         sweep = swept(problem.shape, x_m, y_m, east_m / part_m, north_m / part_m, part_m)
-        per_m, wall_m, _ = _toll(problem, sweep, reverse, wall_m)
-        start, toll_m = end, toll_m + per_m * part_m
-        if toll_m >= most_m:
+        per_m, wall_m, _ = _extra_cost(problem, sweep, reverse, wall_m)
+        start, extra_m = end, extra_m + per_m * part_m
+        if extra_m >= most_m:
             return math.inf
-    return toll_m
+    return extra_m

@@ -10,16 +10,16 @@ import numpy as np
 from navcore.arrays import Records
 from navcore.kernels.geometry import wrapped
 from navsim.crowd.avoidance.manoeuvring.hybrid_astar import new_workspace, search
-from navsim.crowd.avoidance.manoeuvring.motion_primitives import Problem
+from navsim.crowd.avoidance.manoeuvring.motion_primitives import SearchProblem
 from navsim.crowd.avoidance.manoeuvring.surroundings import (
-    Patch,
-    Request,
-    Surroundings,
+    ManoeuvreRequest,
+    PatchMap,
     Target,
+    TrafficPatch,
     gather,
     pick_targets,
 )
-from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_index
+from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_hash
 from navsim.crowd.kernels.boxes import Shape
 from navsim.crowd.kernels.records import DRIVING, NOBODY
 from navsim.crowd.simulation import Simulation
@@ -56,19 +56,16 @@ class Manoeuvre:
 class ManoeuvrePlanner:
     def __init__(self, simulation: Simulation) -> None:
         self._sim = simulation
-        self._patches = Patch.zeros(MOST_PATCHES)
-        self._grid = new_index(Bounds.zeros(MOST_PATCHES), PATCH_CELL_M, PATCH_BUCKETS)
+        self._patches = TrafficPatch.zeros(MOST_PATCHES)
+        self._grid = new_hash(Bounds.zeros(MOST_PATCHES), PATCH_CELL_M, PATCH_BUCKETS)
         self._workspace = cache(new_workspace)
 
     def kept(self, i: int, anywhere: bool = False) -> Records | None:
         """The part of its path that a vehicle must still drive, or None if that leads to a stop
         of its trip or into a wall, unless it may lead `anywhere`."""
         sim = self._sim
-        agent, state, reservation = (
-            sim.world.agents[i],
-            sim.fleet.states[i],
-            sim.traffic.reservations[i],
-        )
+        agent, state = sim.world.agents[i], sim.fleet.states[i]
+        reservation = sim.table.reservations[i]
         if abs(state["speed_mps"]) < STANDING_MPS or agent["phase"] != DRIVING or agent["lost"]:
             here = Knot.zeros(1)
             for name in ("x_m", "y_m", "z_m", "heading_rad"):
@@ -105,7 +102,7 @@ class ManoeuvrePlanner:
         if (kept := self.kept(i)) is None:
             return None
         route = self.route_ahead(i, max(kept["s_m"][-1], beyond_m))
-        past_m = self._sim.traffic.reservations["horizon_m"][i]
+        past_m = self._sim.table.reservations["horizon_m"][i]
         return self.join(i, kept, route, self._request(i, kept, budget, rival, **how), past_m)
 
     def onto(self, i: int, kept: Records, route: Records) -> Manoeuvre | None:
@@ -147,7 +144,7 @@ class ManoeuvrePlanner:
         if not len(targets):
             return None
         targets["heading_rad"][targets["knot"] == len(route) - 1] = math.nan
-        found = self._search_gently(request, around, targets)
+        found = self._search_at_speed_first(request, around, targets)
         if found is None:
             return None
         poses, target, cost_m = found
@@ -174,7 +171,7 @@ class ManoeuvrePlanner:
 
     def _request(self, i: int, kept: Records, budget: int, rival: int, **how: Any) -> Any:
         start = kept[-1]
-        return Request.one(
+        return ManoeuvreRequest.one(
             vehicle=i,
             rival=rival,
             budget=budget,
@@ -183,17 +180,19 @@ class ManoeuvrePlanner:
             **{"range_m": RANGE_RADII * self._kind(i)["turning_radius_m"], **how},
         )
 
-    def _surroundings(self, request: Any) -> Surroundings:
+    def _surroundings(self, request: Any) -> PatchMap:
         sim, count = self._sim, 0
         if request["range_m"] and sim.tuning["avoid"]:
-            around = Surroundings(self._patches, self._grid)
+            around = PatchMap(self._patches, self._grid)
             count = gather(
-                sim.world, sim.traffic, request, self._shape(request["vehicle"]), around, sim.found
+                sim.world, sim.table, request, self._shape(request["vehicle"]), around, sim.found
             )
         self._grid = filled(self._grid, count)
-        return Surroundings(self._patches, self._grid)
+        return PatchMap(self._patches, self._grid)
 
-    def _search_gently(self, request: Any, around: Surroundings, targets: Records) -> Found | None:
+    def _search_at_speed_first(
+        self, request: Any, around: PatchMap, targets: Records
+    ) -> Found | None:
         """A quick look for a way that keeps the vehicle's speed, and then for any."""
         budget = int(request["budget"])
         if request["speed_mps"] > STANDING_MPS:
@@ -203,9 +202,9 @@ class ManoeuvrePlanner:
             request["budget"], request["speed_mps"] = budget, STANDING_MPS
         return self._search(request, around, targets)
 
-    def _search(self, request: Any, around: Surroundings, targets: Records) -> Found | None:
+    def _search(self, request: Any, around: PatchMap, targets: Records) -> Found | None:
         sim, i, work = self._sim, request["vehicle"], self._workspace(int(request["budget"]))
-        problem = Problem(
+        problem = SearchProblem(
             sim.maps,
             sim.scene(i),
             sim.world.tuning,

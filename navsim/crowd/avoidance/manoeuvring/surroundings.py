@@ -21,22 +21,23 @@ from navsim.crowd.kernels.boxes import Shape, store_box, stored_box, swept
 from navsim.crowd.kernels.records import DRIVING, World
 from plant.tracking.knots import REFUGE
 
-SOLID, MOVABLE, SHUNNED, LANE = range(4)
-"""A manoeuvre never enters a solid patch. It pays to cross a movable one (a vehicle that would
-have to make way), a shunned one, and a lane against its direction. A refuge may be on a lane."""
+SOLID, MOVABLE, PENALISED, LANE = range(4)
+"""A manoeuvre never enters a solid patch. It costs extra to cross a movable one (a vehicle that
+would have to make way), a penalised one, or a lane (another's way) against its direction. A refuge,
+where a vehicle waits to let another by, may be on a lane."""
 
 SLOW_MPS = 1.0
 TRAP_DEPTH_M = 0.5
 OPPOSED_COS = -0.5
 SPARE_GAP_M = 0.2
-"""Kept beyond the claims' gap, for the difference between a search's boxes and the path's."""
+"""Kept beyond the reservations' gap, for the difference between a search's boxes and the path's."""
 SWEEP_SHARE = 0.5
 """A search's boxes are at most this share of their radius larger than the body."""
 CLEAR_RUN_RADII = 3.5
 TARGET_SPACING_RADII = 0.5
 
 
-class Patch(Record):
+class TrafficPatch(Record):
     """Ground that another vehicle holds or will want. Its box points the way of travel."""
 
     box: Annotated[Floats, 6]
@@ -54,26 +55,26 @@ class Target(Record):
     left_m: float  # along the path to the last target
 
 
-class Request(Record):
+class ManoeuvreRequest(Record):
     vehicle: int
     rival: int  # whom the manoeuvre is about, if anybody
-    rival_way_m: float  # how much of the rival's path is shunned, beyond its claim
+    rival_way_m: float  # how much of the rival's path is penalised, beyond its reservation
     x_m: float  # the pose in which the manoeuvre begins
     y_m: float
     heading_rad: float
     speed_mps: float
     reverse: bool
     refuge: bool  # seek a place out of the way, rather than a way past
-    overtaking: bool  # the rival is moving on, so its claim is not solid
+    overtaking: bool  # the rival is moving on, so its reservation is not solid
     pushing: bool  # vehicles that wait, but for the rival, are movable
     range_m: float
-    trap_m: float  # where it is bogged down: half the width to shun, negative if behind it
+    trap_m: float  # where it is bogged down: half the width to avoid, negative if behind it
     unfit_m: float  # these two are set by the search, from how the start lies
     wall_gap_m: float
     budget: int  # of poses to expand
 
 
-class Surroundings(NamedTuple):
+class PatchMap(NamedTuple):
     patches: Records
     grid: SpatialHash
     """Of the patches, grown so that the centre of a body finds all that it touches."""
@@ -82,25 +83,20 @@ class Surroundings(NamedTuple):
 @kernel
 def gather(
     world: World,
-    traffic: ReservationTable,
-    request: Request,
+    table: ReservationTable,
+    request: ManoeuvreRequest,
     shape: Shape,
-    around: Surroundings,
+    around: PatchMap,
     found: Int32s,
 ) -> int:
     """Fill in the patches of the vehicles in range, and count them."""
-    reservations, x_m, y_m, range_m = (
-        traffic.reservations,
-        request.x_m,
-        request.y_m,
-        request.range_m,
+    reservations, x_m, y_m, range_m = table.reservations, request.x_m, request.y_m, request.range_m
+    start = swept(
+        shape, x_m, y_m, math.cos(request.heading_rad), math.sin(request.heading_rad), 0.0
     )
-    start, count = (
-        swept(shape, x_m, y_m, math.cos(request.heading_rad), math.sin(request.heading_rad), 0.0),
-        0,
-    )
+    count = 0
     near = overlapping(
-        traffic.grid, x_m - range_m, y_m - range_m, x_m + range_m, y_m + range_m, found
+        table.grid, x_m - range_m, y_m - range_m, x_m + range_m, y_m + range_m, found
     )
     if request.trap_m:
         ahead_m = math.copysign(start.half_length_m + 2.0 * TRAP_DEPTH_M, request.trap_m)
@@ -112,7 +108,7 @@ def gather(
             other = reservations[j]
             if j == request.vehicle or not other.present:
                 continue
-            held, way = _kinds(world, traffic, request, start, j)
+            held, way = _kinds(world, table, request, start, j)
             if held == kind:
                 count = _add(world, around, count, start, stored_box(other.body), kind)
                 stretch = stretch_of(other, other.from_m, other.held_m)
@@ -127,29 +123,29 @@ def gather(
 
 @inline
 def _kinds(
-    world: World, traffic: ReservationTable, request: Request, start: Box, j: int
+    world: World, table: ReservationTable, request: ManoeuvreRequest, start: Box, j: int
 ) -> tuple[int, int]:
-    """Of another vehicle's claim, and of its way."""
-    other, agent = traffic.reservations[j], world.agents[j]
+    """The kind of patch for another vehicle's reservation, and that for its way."""
+    other, agent = table.reservations[j], world.agents[j]
     if j == request.rival:
-        return SHUNNED if request.overtaking else SOLID, SHUNNED
+        return PENALISED if request.overtaking else SOLID, PENALISED
     knot = world.knots[other.held_piece]
     facing = (knot.cos * start.cos + knot.sin * start.sin) * (-1.0 if knot.reverse else 1.0)
     retreating = world.knots[agent.halt].halt == REFUGE
-    way = SHUNNED if retreating or (request.refuge and facing < 0.0) else LANE
+    way = PENALISED if retreating or (request.refuge and facing < 0.0) else LANE
     if agent.phase != DRIVING:
         return SOLID, way
     if other.speed_mps < SLOW_MPS or retreating:
         return MOVABLE if request.pushing else SOLID, way
-    roll = traffic.hindered[world.clock.round & 1, j]
-    for k in roll.ids[: roll.count]:
+    edges = table.obstructed[world.clock.round & 1, j]
+    for k in edges.ids[: edges.count]:
         if k == request.vehicle and facing < 0.0:
             return SOLID, way
     return way, way
 
 
 @stage
-def _add(world: World, around: Surroundings, count: int, start: Box, box: Box, kind: int) -> int:
+def _add(world: World, around: PatchMap, count: int, start: Box, box: Box, kind: int) -> int:
     if count == len(around.patches):
         return count
     patch, gap_m = around.patches[count], 2.0 * world.tuning.margin_m + SPARE_GAP_M
@@ -163,13 +159,13 @@ def _add(world: World, around: Surroundings, count: int, start: Box, box: Box, k
 
 @stage
 def _add_all(
-    world: World, around: Surroundings, count: int, start: Box, stretch: Stretch, kind: int
+    world: World, around: PatchMap, count: int, start: Box, stretch: Stretch, kind: int
 ) -> int:
     piece, s_m = stretch.piece, stretch.from_m
     while s_m < stretch.to_m:
         start_m = s_m
         box, piece, s_m = next_box(world.knots, stretch, piece, s_m)
-        if kind >= SHUNNED and s_m - start_m < stretch.half_width_m:  # fewer, and a little larger
+        if kind >= PENALISED and s_m - start_m < stretch.half_width_m:  # fewer, and a little larger
             end_m = min(start_m + 2.0 * stretch.half_width_m, stretch.to_m)
             box, s_m = enclosing(world.knots, part_of(stretch, piece, s_m, end_m), box), end_m
         if world.knots[piece].reverse:
@@ -179,14 +175,11 @@ def _add_all(
 
 
 @stage
-def worst_patch(around: Surroundings, box: Box, reverse: bool) -> int:
+def worst_patch(around: PatchMap, box: Box, reverse: bool) -> int:
     """The lowest kind among the patches that count for a box; `LANE` + 1 if there is none."""
     grid = around.grid
-    bucket, east, north = (
-        bucket_at(grid, box.x_m, box.y_m),
-        box.x_m * grid.per_m,
-        box.y_m * grid.per_m,
-    )
+    bucket, east = bucket_at(grid, box.x_m, box.y_m), box.x_m * grid.per_m
+    north = box.y_m * grid.per_m
     east, north = east - math.floor(east), north - math.floor(north)
     for entry in grid.entries[grid.starts[bucket] : grid.starts[bucket + 1]]:
         if (
@@ -210,7 +203,7 @@ def pick_targets(
     knots: Records,
     body: Shape,
     turning_radius_m: float,
-    around: Surroundings,
+    around: PatchMap,
     past_m: float,
     targets: Records,
 ) -> int:

@@ -1,28 +1,23 @@
-"""Keeps bodies apart inside junctions, whoever has the right of way.
+"""Conflict zones: keeps bodies apart inside junctions, whoever has the right of way.
 
-A vehicle *claims* a zone from when it can no longer stop short of it until its tail is out. Nobody
-reaches into a zone that another claims. Of two that have passed their gates and claim nothing yet,
-the lower ticket goes first, so that they cannot end up waiting for each other.
+A vehicle reserves a zone from when it can no longer stop short of it until its tail is out. Nobody
+enters a zone that another has reserved. Of two that have passed their gates and have reserved
+nothing yet, the lower ticket goes first, so that they cannot deadlock.
 """
 
 from navcore.kernels.jit import inline
-from navsim.traffic.rules.driving import (
-    following_speed,
-    halt_within,
-    halting_speed,
-    slow_to,
-)
+from navsim.traffic.rules.driving import following_speed, halt_within, halting_speed, slow_to
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     LINE,
     NONE,
     STOP_MARGIN_M,
     Car,
+    ConflictType,
+    ConflictZone,
     Hold,
-    Meeting,
     Sim,
     Visit,
-    Zone,
 )
 
 PATIENCE_S = 4.0
@@ -35,7 +30,7 @@ def avoid_conflicts(sim: Sim, car: Car, visit: Visit) -> None:
     pos_m = car.odometer_m - visit.line_m
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
         zone = sim.zones[row]
-        if sim.holders[zone.other] == 0 or pos_m >= zone.end_m:
+        if sim.ticket_counts[zone.other] == 0 or pos_m >= zone.end_m:
             continue
         index = sim.tracks[zone.other].first_visit
         while index != NONE:
@@ -47,27 +42,27 @@ def avoid_conflicts(sim: Sim, car: Car, visit: Visit) -> None:
 
 
 @inline
-def _avoid(sim: Sim, car: Car, visit: Visit, zone: Zone, foe: Car, other: Visit) -> None:
+def _avoid(sim: Sim, car: Car, visit: Visit, zone: ConflictZone, foe: Car, other: Visit) -> None:
     pos_m, foe_pos_m = car.odometer_m - visit.line_m, foe.odometer_m - other.line_m
     if foe_pos_m - foe.length_m >= zone.other_end_m:
         return
     # How far the foe's front is ahead, measured from the lane that the two share.
     lead_m = foe_pos_m - pos_m
-    if zone.meeting == Meeting.MERGE:
+    if zone.conflict == ConflictType.MERGE:
         lead_m += zone.end_m - zone.other_end_m
-    claims = car.reach_m - visit.line_m > zone.start_m
-    foe_claims = foe.reach_m - other.line_m > zone.other_start_m
-    can_follow = zone.meeting != Meeting.CROSS and foe_claims and lead_m > 0.0
+    reserves = car.reach_m - visit.line_m > zone.start_m
+    foe_reserves = foe.reach_m - other.line_m > zone.other_start_m
+    can_follow = zone.conflict != ConflictType.CROSS and foe_reserves and lead_m > 0.0
     behind_mps = following_speed(sim, car, foe, lead_m - foe.length_m) if can_follow else 0.0
-    if claims or zone.meeting == Meeting.DIVERGE:
+    if reserves or zone.conflict == ConflictType.DIVERGE:
         if can_follow and foe_pos_m > 0.0:
             slow_to(car, behind_mps, Hold.LEADER)
-        elif can_follow and zone.meeting == Meeting.MERGE:
+        elif can_follow and zone.conflict == ConflictType.MERGE:
             slow_to(car, behind_mps, Hold.CROSSING_TRAFFIC)
         return
     is_stuck = foe.standing_s > PATIENCE_S and foe.hold != Hold.CROSSING_TRAFFIC
     ticket, foe_ticket = visit.ticket[zone.gate], other.ticket[zone.other_gate]
-    if not foe_claims and (is_stuck or foe_ticket == 0 or 0 < ticket < foe_ticket):
+    if not foe_reserves and (is_stuck or foe_ticket == 0 or 0 < ticket < foe_ticket):
         return
     driver, dt_s = sim.drivers[car.driver], sim.run[0].dt_s
     free_m = zone.start_m - pos_m

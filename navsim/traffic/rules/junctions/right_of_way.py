@@ -1,4 +1,4 @@
-"""Whether a driver may pass a stop line or a waiting point: lights, right of way, room beyond."""
+"""Whether a driver may enter a junction: signals, gap acceptance, and room on the far side."""
 
 import math
 
@@ -11,7 +11,7 @@ from navsim.traffic.rules.driving import (
     has_priority,
     is_red,
     is_yellow,
-    leaver_tail,
+    last_out_tail,
     slow_to,
     speed_limit,
 )
@@ -23,14 +23,14 @@ from navsim.traffic.rules.records import (
     NONE,
     STOP_MARGIN_M,
     Car,
+    ConflictType,
+    ConflictZone,
     Hold,
-    Meeting,
     Sim,
     Status,
     Track,
     Visit,
-    Zone,
-    wide,
+    as_int,
 )
 from navsim.traffic.rules.ways import choice_of
 from roadnet.tables import LinkState
@@ -62,14 +62,14 @@ def approach_line(sim: Sim, car: Car, index: int, leg: int) -> bool:
     if car.speed_mps < HALTING_MPS and free_m < AT_LINE_M:
         visit.halted_s = min(visit.halted_s, run.time_s)
 
-    if is_red(passage.light) or _is_too_late(sim, car, passage, line_m):
+    if is_red(passage.light) or _would_run_red(sim, car, passage, line_m):
         hold = Hold.LIGHT
     elif visit.ticket[LINE]:
         return False
     elif is_yellow(passage.light) or (
         passage.block_signal
         and driver.on_rails
-        and not block_is_free(sim, car, wide(passage.to_lane), leg + 1)
+        and not block_is_free(sim, car, as_int(passage.to_lane), leg + 1)
     ):
         hold = Hold.LIGHT
     elif passage.keep_clear and not _has_room_beyond(sim, car, index):
@@ -93,7 +93,7 @@ def approach_inside(sim: Sim, car: Car, index: int) -> bool:
         return False
     is_protected = has_priority(passage.light) or is_yellow(passage.light)
     can_see = is_protected or gate_m <= passage.visibility_m
-    if can_see and _finds_gap(sim, car, visit, wide(INSIDE)):
+    if can_see and _finds_gap(sim, car, visit, as_int(INSIDE)):
         return False
     car.waiting_visit = index
     halt_within(car, driver, free_m, dt_s, Hold.GIVING_WAY)
@@ -101,7 +101,7 @@ def approach_inside(sim: Sim, car: Car, index: int) -> bool:
 
 
 @inline
-def _is_too_late(sim: Sim, car: Car, passage: Track, line_m: float) -> bool:
+def _would_run_red(sim: Sim, car: Car, passage: Track, line_m: float) -> bool:
     """Whether the light will be red before the car is over the line, as after a short yellow."""
     run = sim.run[0]
     left_s = passage.red_at_s - run.time_s
@@ -124,7 +124,7 @@ def _gives_way_at_line(sim: Sim, car: Car, visit: Visit, line_m: float) -> bool:
             return not _came_first(sim, car, visit)
     elif passage.gives_way_at_line and line_m > passage.visibility_m + passage.line_offset_m:
         return True
-    return not _finds_gap(sim, car, visit, wide(LINE))
+    return not _finds_gap(sim, car, visit, as_int(LINE))
 
 
 @inline
@@ -132,7 +132,9 @@ def _came_first(sim: Sim, car: Car, visit: Visit) -> bool:
     passage = sim.tracks[visit.passage]
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
         zone = sim.zones[row]
-        index = NONE if zone.meeting == Meeting.DIVERGE else sim.tracks[zone.other].first_visit
+        index = (
+            NONE if zone.conflict == ConflictType.DIVERGE else sim.tracks[zone.other].first_visit
+        )
         while index != NONE:
             other = sim.visits[index]
             foe = sim.cars[other.car]
@@ -146,14 +148,14 @@ def _came_first(sim: Sim, car: Car, visit: Visit) -> bool:
 
 
 @inline
-def take_turns(sim: Sim, car: Car, visit: Visit) -> None:
+def zipper_merge(sim: Sim, car: Car, visit: Visit) -> None:
     """Before a zipper, fall in behind whoever is nearer to it."""
     passage, dt_s = sim.tracks[visit.passage], sim.run[0].dt_s
     slack_m = ZIPPER_SLACK * (visit.line_m - car.odometer_m)
     floor_mps = car.speed_mps - ZIPPER_BRAKING * (car.speed_mps - gentle_floor(car, dt_s))
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
         zone = sim.zones[row]
-        index = sim.tracks[zone.other].first_visit if zone.meeting == Meeting.MERGE else NONE
+        index = sim.tracks[zone.other].first_visit if zone.conflict == ConflictType.MERGE else NONE
         while index != NONE:
             other = sim.visits[index]
             foe = sim.cars[other.car]
@@ -175,7 +177,7 @@ def _finds_gap(sim: Sim, car: Car, visit: Visit, gate: int) -> bool:
             continue
         index = sim.tracks[zone.other].first_visit
         while index != NONE:
-            if _is_coming(sim, car, index) and _would_hinder(sim, car, visit, zone, index):
+            if _is_coming(sim, car, index) and _would_impede(sim, car, visit, zone, index):
                 return False
             index = sim.visits[index].after
     return True
@@ -183,7 +185,7 @@ def _finds_gap(sim: Sim, car: Car, visit: Visit, gate: int) -> bool:
 
 @inline
 def _is_coming(sim: Sim, car: Car, index: int) -> bool:
-    """Whether the foe behind a visit is still outside the junction, and means to enter it."""
+    """Whether the vehicle of a visit is still outside the junction, and means to enter it."""
     other = sim.visits[index]
     foe = sim.cars[other.car]
     if foe.odometer_m > other.line_m or foe.index == car.index or foe.owner == car.index:
@@ -207,7 +209,7 @@ def _is_coming(sim: Sim, car: Car, index: int) -> bool:
 
 
 @inline
-def _would_hinder(sim: Sim, car: Car, visit: Visit, zone: Zone, index: int) -> bool:
+def _would_impede(sim: Sim, car: Car, visit: Visit, zone: ConflictZone, index: int) -> bool:
     """Compare the times at which the two would be in the junction."""
     run, other, driver = sim.run[0], sim.visits[index], sim.drivers[car.driver]
     foe, passage, crossed = sim.cars[other.car], sim.tracks[visit.passage], sim.tracks[zone.other]
@@ -221,7 +223,7 @@ def _would_hinder(sim: Sim, car: Car, visit: Visit, zone: Zone, index: int) -> b
     foe_in_s = travel_time(foe_line_m, foe.speed_mps, foe_driver.accel_mps2, foe_top_mps)
     foe_out_m = foe_line_m + crossed.length_m + foe.length_m
     foe_out_s = travel_time(foe_out_m, foe.speed_mps, foe_driver.accel_mps2, foe_top_mps)
-    merges = zone.meeting == Meeting.MERGE
+    merges = zone.conflict == ConflictType.MERGE
     if foe_out_s < in_s:
         return merges and in_s - foe_out_s < driver.time_gap_s
 
@@ -260,8 +262,8 @@ def _has_room_beyond(sim: Sim, car: Car, index: int) -> bool:
                 return start_m + foe.pos_m - foe.length_m - taken_m >= needed_m
             taken_m += foe.length_m + sim.drivers[foe.driver].min_gap_m
             ahead = foe.ahead
-        if track.leaver != NONE and sim.cars[track.leaver].speed_mps < HALTING_MPS:
-            tail_m = leaver_tail(sim, track)
+        if track.last_out != NONE and sim.cars[track.last_out].speed_mps < HALTING_MPS:
+            tail_m = last_out_tail(sim, track)
             if tail_m < track.length_m:
                 return start_m + tail_m - taken_m >= needed_m
         start_m += 0.0 if track.keep_clear else track.length_m
@@ -293,8 +295,8 @@ def block_is_free(sim: Sim, car: Car, lane: int, leg: int) -> bool:
         passage = choice_of(sim.choices, sim.legs[leg], lane).passage
         if track.count > (car.status == Status.DRIVING and car.track == lane):
             return False
-        is_other = track.leaver != NONE and track.leaver != car.index
-        if is_other and leaver_tail(sim, track) < track.length_m:
+        is_other = track.last_out != NONE and track.last_out != car.index
+        if is_other and last_out_tail(sim, track) < track.length_m:
             return False
         if passage == NONE or sim.tracks[passage].block_signal:
             return True

@@ -1,4 +1,4 @@
-"""Switches fixed and actuated signals, and shows their lights to the passages."""
+"""Switches fixed and actuated signals, and copies their lights to the passages."""
 
 import math
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from navsim.traffic.rules.records import NONE
 _TOLERANCE_S = 1e-6
 
 
-class Controller(Record):
+class SignalController(Record):
     """One signal of the graph."""
 
     since_s: float
@@ -29,7 +29,7 @@ class Controller(Record):
     is_held: bool
     """Its lights are set from outside."""
     is_changed: bool
-    """The passages have yet to be shown its lights."""
+    """Its lights have yet to be copied to the passages."""
 
 
 class SignalPhase(Record):
@@ -53,7 +53,7 @@ class Signals(NamedTuple):
     shown: Bytes
     """The lights of all controllers now."""
     rows: Int32s
-    """The runs of passages, next phases and lanes with detectors that the tables name."""
+    """Lists of passages, next phases and detector lanes, which the `first_` fields point into."""
 
 
 @kernel
@@ -67,7 +67,7 @@ def switch_signals(signals: Signals, tracks: Records, time_s: float, dt_s: float
 
 @inline
 def _run_program(
-    signals: Signals, tracks: Records, controller: Controller, time_s: float, dt_s: float
+    signals: Signals, tracks: Records, controller: SignalController, time_s: float, dt_s: float
 ) -> None:
     for _ in range(len(signals.phases)):  # a bound, in case phases of no length form a loop
         phase = signals.phases[controller.phase]
@@ -111,7 +111,7 @@ def _next_phase(signals: Signals, tracks: Records, phase: SignalPhase) -> int:
 
 
 @inline
-def _show(signals: Signals, tracks: Records, controller: Controller) -> None:
+def _show(signals: Signals, tracks: Records, controller: SignalController) -> None:
     controller.is_changed = False
     ends_s, following = controller.held_until_s, 0
     if not controller.is_held:

@@ -16,12 +16,12 @@ from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
     Car,
-    Driver,
+    DriverModel,
     Sim,
     Status,
     Track,
     TripTables,
-    wide,
+    as_int,
 )
 from navsim.traffic.rules.ways import choice_of
 from roadnet.classes import admits
@@ -42,7 +42,7 @@ MOTORWAY_MPS = 60 / 3.6
 
 
 @kernel
-def change_lanes(sim: Sim, books: TripTables) -> None:
+def change_lanes(sim: Sim, tables: TripTables) -> None:
     for row in range(sim.run[0].active_count):
         prefetch(sim.legs, upcoming_car(sim, row).leg)
         car = sim.cars[sim.active[row]]
@@ -58,34 +58,36 @@ def change_lanes(sim: Sim, books: TripTables) -> None:
             continue
         step = _urgent_step(sim, car, driver, lane)
         if step != 0:
-            change_urgently(sim, car, sim.tracks[car.track + step], _prospect(sim, car, lane)[2])
+            change_urgently(
+                sim, car, sim.tracks[car.track + step], _lane_outlook(sim, car, lane)[2]
+            )
         elif car.speed_mps >= HALTING_MPS or _is_behind_obstacle(sim, car):
             _change_by_choice(sim, car, driver, lane)
         if car.track != lane.index:
-            locate(sim, books, car)
+            locate(sim, tables, car)
 
 
 @inline
-def _foresight_m(car: Car, driver: Driver, step: int) -> float:
+def _foresight_m(car: Car, driver: DriverModel, step: int) -> float:
     seconds = FORESIGHT_S * driver.strategic * (2.0 if step > 0 else 1.0)
     return car.usual_speed_mps * seconds + 2.0 * (car.length_m + driver.min_gap_m)
 
 
 @inline
-def _prospect(sim: Sim, car: Car, lane: Track) -> tuple[int, int, float]:
+def _lane_outlook(sim: Sim, car: Car, lane: Track) -> tuple[int, int, float]:
     """From a lane: the direction of the best lane, the changes due, and the way left for them."""
-    if car.stop != NONE and sim.halts[car.stop].leg == car.leg:
-        halt = sim.halts[car.stop]
-        offset = wide(halt.lane - lane.index)
-        return offset, abs(offset), halt.end_m - car.pos_m
+    if car.stop != NONE and sim.scheduled_stops[car.stop].leg == car.leg:
+        stop = sim.scheduled_stops[car.stop]
+        offset = as_int(stop.lane - lane.index)
+        return offset, abs(offset), stop.end_m - car.pos_m
     choice = choice_of(sim.choices, sim.legs[car.leg], lane.index)
-    offset = wide(choice.offset)
+    offset = as_int(choice.offset)
     return offset, max(abs(offset), choice.changes), lane.length_m - car.pos_m + choice.beyond_m
 
 
 @inline
-def _urgent_step(sim: Sim, car: Car, driver: Driver, lane: Track) -> int:
-    offset, changes, left_m = _prospect(sim, car, lane)
+def _urgent_step(sim: Sim, car: Car, driver: DriverModel, lane: Track) -> int:
+    offset, changes, left_m = _lane_outlook(sim, car, lane)
     if offset == 0:
         return 0
     step = 1 if offset > 0 else -1
@@ -103,11 +105,11 @@ def _is_behind_obstacle(sim: Sim, car: Car) -> bool:
 
 
 @inline
-def _change_by_choice(sim: Sim, car: Car, driver: Driver, lane: Track) -> None:
+def _change_by_choice(sim: Sim, car: Car, driver: DriverModel, lane: Track) -> None:
     dt_s, leg = sim.run[0].dt_s, sim.legs[car.leg]
     fade = max(1.0 - 0.5 * dt_s, 0.0)
     top_mps = speed_limit(sim, car, lane)
-    here_mps = _expected_speed(sim, car, wide(car.ahead), top_mps)
+    here_mps = _expected_speed(sim, car, as_int(car.ahead), top_mps)
     place = lane.index - leg.first_lane
     if place > 0 and _may_use(sim, car, driver, lane, sim.tracks[lane.index - 1]):
         target = sim.tracks[lane.index - 1]
@@ -142,14 +144,14 @@ def _change_by_choice(sim: Sim, car: Car, driver: Driver, lane: Track) -> None:
 
 
 @inline
-def _may_use(sim: Sim, car: Car, driver: Driver, lane: Track, target: Track) -> bool:
+def _may_use(sim: Sim, car: Car, driver: DriverModel, lane: Track, target: Track) -> bool:
     """Whether a lane is open to the car, and leaves it time to get back to where it must be."""
     permitted = lane.change_up if target.index > lane.index else lane.change_down
     if not admits(permitted & target.allowed, driver.vehicle_class):
         return False
-    offset, changes, left_m = _prospect(sim, car, target)
+    offset, changes, left_m = _lane_outlook(sim, car, target)
     if offset == 0:
-        return left_m >= _prospect(sim, car, lane)[2]
+        return left_m >= _lane_outlook(sim, car, lane)[2]
     queue_m = QUEUED_M * max(lane.count, target.count)
     if _is_behind_obstacle(sim, car) and sim.cars[car.ahead].dwell_until_s > -math.inf:
         leader = sim.cars[car.ahead]  # to pass a bus at its stop, room to pull in again will do
@@ -169,9 +171,9 @@ def _expected_speed(sim: Sim, car: Car, ahead: int, top_mps: float) -> float:
 
 @inline
 def _clear_share(sim: Sim, car: Car, target: Track, ahead: int, top_mps: float) -> float:
-    """For how much of the time that a driver hopes for a lane could be driven at full speed."""
+    """How long a lane could be driven at full speed, as a share of what counts as clear."""
     hoped_s = KERBSIDE_CLEAR_S * max(car.speed_mps, 1.0) * target.speed_mps / 13.89
-    clear_s = _prospect(sim, car, target)[2] / max(top_mps, HALTING_MPS)
+    clear_s = _lane_outlook(sim, car, target)[2] / max(top_mps, HALTING_MPS)
     if ahead != NONE and sim.cars[ahead].speed_mps < top_mps:
         leader = sim.cars[ahead]
         space_m = leader.pos_m - leader.length_m - car.pos_m - top_mps

@@ -1,8 +1,8 @@
-"""Works out, backwards along a route, which lanes lead on and how far."""
+"""Best lanes: works out, backwards along a route, which lanes continue it and how far."""
 
 from navcore.arrays import Records
 from navcore.kernels.jit import inline, kernel
-from navsim.traffic.rules.records import FAR_M, NONE, Choice, RouteEdge, Track, wide
+from navsim.traffic.rules.records import FAR_M, NONE, LaneChoice, RouteEdge, Track, as_int
 from roadnet.classes import admits
 
 
@@ -32,7 +32,7 @@ def choose_lanes(
 
 
 @inline
-def _is_better(beyond_m: float, changes: int, than: Choice) -> bool:
+def _is_better(beyond_m: float, changes: int, than: LaneChoice) -> bool:
     return beyond_m > than.beyond_m or (beyond_m == than.beyond_m and changes < than.changes)
 
 
@@ -41,7 +41,7 @@ def _choose_passage(
     tracks: Records,
     choices: Records,
     lane: Track,
-    choice: Choice,
+    choice: LaneChoice,
     onward: RouteEdge,
     vehicle_class: int,
 ) -> None:
@@ -53,7 +53,7 @@ def _choose_passage(
         after = choices[onward.first_choice + place]
         # All lanes count as long as the first, so that equally good ones tie exactly.
         beyond_m = min(tracks[onward.first_lane].length_m + after.beyond_m, FAR_M)
-        changes = wide(after.changes)
+        changes = as_int(after.changes)
         if onward.goal_lane != NONE and not onward.last and onward.goal_lane != passage.to_lane:
             beyond_m, changes = onward.goal_m, abs(onward.goal_lane - passage.to_lane)
         elif onward.goal_lane != NONE and not onward.last:
@@ -80,14 +80,14 @@ def _point_to_best(tracks: Records, choices: Records, leg: RouteEdge, vehicle_cl
                     break
                 leads_on = there.passage != NONE and best.passage == NONE
                 is_nearer = abs(other - place) < abs(offset) and not _is_better(
-                    best.beyond_m, wide(best.changes), there
+                    best.beyond_m, as_int(best.changes), there
                 )
                 if (
                     leads_on
                     or is_nearer
                     or (
                         there.beyond_m > 0.0
-                        and _is_better(there.beyond_m, wide(there.changes), best)
+                        and _is_better(there.beyond_m, as_int(there.changes), best)
                     )
                 ):
                     best, offset = there, other - place

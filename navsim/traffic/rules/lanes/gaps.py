@@ -1,4 +1,4 @@
-"""Whether a vehicle fits into a lane, for changing lanes and for getting onto the road."""
+"""Finds the leader and the follower on a lane, for lane changes and for insertion."""
 
 import math
 
@@ -7,12 +7,21 @@ from navsim.traffic.rules.driving import (
     following_speed,
     halting_speed,
     has_priority,
-    leaver_tail,
+    last_out_tail,
     room_needed,
     speed_limit,
 )
 from navsim.traffic.rules.following import slowing_speed
-from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Car, Meeting, Sim, Status, Track, wide
+from navsim.traffic.rules.records import (
+    NONE,
+    STOP_MARGIN_M,
+    Car,
+    ConflictType,
+    Sim,
+    Status,
+    Track,
+    as_int,
+)
 from navsim.traffic.rules.ways import choice_of
 from roadnet.tables import LinkState
 
@@ -35,7 +44,7 @@ def first_ahead(sim: Sim, car: Car, lane: Track, pos_m: float) -> int:
     while ahead != NONE and (sim.cars[ahead].pos_m <= pos_m or sim.cars[ahead].owner == car.index):
         ahead = sim.cars[ahead].ahead
     car.neighbour = lane.first if ahead == NONE else ahead
-    return wide(ahead)
+    return as_int(ahead)
 
 
 @stage
@@ -44,10 +53,10 @@ def find_leader(sim: Sim, car: Car, lane: Track, pos_m: float, view_m: float) ->
     track, leg, start_m = lane, car.leg, -pos_m
     ahead = first_ahead(sim, car, lane, pos_m)
     while ahead == NONE or ahead == car.index:
-        if track.leaver != NONE and track.leaver != car.index:
-            tail_m = leaver_tail(sim, track)
+        if track.last_out != NONE and track.last_out != car.index:
+            tail_m = last_out_tail(sim, track)
             if tail_m < track.length_m + (FORK_M if track.to_lane == NONE else 0.0):
-                return wide(track.leaver), start_m + tail_m
+                return as_int(track.last_out), start_m + tail_m
         start_m += track.length_m
         if start_m > view_m + LONGEST_TAIL_M:
             return NONE, math.inf
@@ -73,8 +82,8 @@ def tightest_follower(sim: Sim, car: Car, lane: Track, pos_m: float) -> tuple[in
     while behind != NONE and sim.cars[behind].owner == car.index:
         behind = sim.cars[behind].behind
     if behind != NONE:
-        return wide(behind), pos_m - car.length_m - sim.cars[behind].pos_m
-    found, found_m, least_mps = wide(NONE), math.inf, math.inf
+        return as_int(behind), pos_m - car.length_m - sim.cars[behind].pos_m
+    found, found_m, least_mps = as_int(NONE), math.inf, math.inf
     feeder = lane.first_feeder
     while feeder != NONE:
         passage = sim.tracks[feeder]
@@ -90,7 +99,7 @@ def tightest_follower(sim: Sim, car: Car, lane: Track, pos_m: float) -> tuple[in
                 spare_mps = following_speed(sim, other, car, space_m) - other.speed_mps
                 spare_mps = spare_mps if space_m >= 0.0 else -math.inf
                 if spare_mps < least_mps:
-                    found, found_m, least_mps = wide(other.index), space_m, spare_mps
+                    found, found_m, least_mps = as_int(other.index), space_m, spare_mps
             index = visit.after
         feeder = passage.next_feeder
     return found, found_m
@@ -102,8 +111,8 @@ def road_speed(sim: Sim, car: Car, lane: Track, pos_m: float, speed_mps: float) 
     driver, dt_s = sim.drivers[car.driver], sim.run[0].dt_s
     leg, end_m = car.leg, lane.length_m - pos_m
     while True:
-        if car.stop != NONE and sim.halts[car.stop].leg == leg:
-            free_m = end_m - lane.length_m + sim.halts[car.stop].end_m
+        if car.stop != NONE and sim.scheduled_stops[car.stop].leg == leg:
+            free_m = end_m - lane.length_m + sim.scheduled_stops[car.stop].end_m
             return min(speed_mps, halting_speed(car, driver, free_m, dt_s))
         if sim.legs[leg].last or end_m > room_needed(car, driver.reaction_s, speed_mps, dt_s):
             return speed_mps
@@ -126,7 +135,7 @@ def _speed_behind_forks(sim: Sim, car: Car, passage: Track, line_m: float) -> fl
         last, parted_m = passage.last, math.inf
         if row >= passage.first_conflict:
             zone = sim.zones[row]
-            last = sim.tracks[zone.other].last if zone.meeting == Meeting.DIVERGE else NONE
+            last = sim.tracks[zone.other].last if zone.conflict == ConflictType.DIVERGE else NONE
             parted_m = zone.other_end_m
         if last != NONE and sim.cars[last].pos_m - sim.cars[last].length_m < parted_m:
             space_m = line_m + max(sim.cars[last].pos_m - sim.cars[last].length_m, 0.0)
@@ -143,6 +152,10 @@ def _is_open(sim: Sim, passage: Track) -> bool:
         return False
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
         zone = sim.zones[row]
-        if zone.meeting != Meeting.DIVERGE and zone.start_m < math.inf and sim.holders[zone.other]:
+        if (
+            zone.conflict != ConflictType.DIVERGE
+            and zone.start_m < math.inf
+            and sim.ticket_counts[zone.other]
+        ):
             return False
     return True

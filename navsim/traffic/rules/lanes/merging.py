@@ -1,17 +1,9 @@
-"""Carries out a lane change if the gap will do, and makes a gap when the change is urgent."""
+"""Gap acceptance for a lane change, and cooperative merging when the change is urgent."""
 
 from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, room_needed
 from navsim.traffic.rules.lanes.gaps import find_leader, first_ahead, road_speed, tightest_follower
-from navsim.traffic.rules.records import (
-    HALTING_MPS,
-    NONE,
-    Car,
-    Sim,
-    Status,
-    Track,
-    wide,
-)
+from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Sim, Status, Track, as_int
 from navsim.traffic.rules.ways import join, leave, put_on
 from roadnet.classes import admits
 
@@ -26,7 +18,7 @@ PULL_OUT_S, PULL_OUT_M = 2.0, 8.0
 
 @inline
 def _accepts(sim: Sim, follower: Car, leader: Car, space_m: float, braking: float) -> bool:
-    """Whether a follower can live with a space, using that share of its ordinary braking."""
+    """Whether a follower accepts a gap, using that share of its ordinary braking."""
     is_slow = braking > 0.0 and follower.speed_mps < WALKING_MPS
     if space_m < (SQUEEZE_M if is_slow else sim.drivers[follower.driver].min_gap_m):
         return False
@@ -87,7 +79,7 @@ def change_urgently(sim: Sim, car: Car, target: Track, left_m: float) -> None:
         _fall_back(sim, car, sim.cars[ahead], left_m)
     behind = target.first if ahead == NONE else sim.cars[ahead].behind
     if car.standing_s >= SWAP_AFTER_S and (
-        _try_swap(sim, car, wide(behind)) or _try_swap(sim, car, ahead)
+        _try_swap(sim, car, as_int(behind)) or _try_swap(sim, car, ahead)
     ):
         return
     tail_m = car.pos_m - car.length_m
@@ -101,7 +93,7 @@ def change_urgently(sim: Sim, car: Car, target: Track, left_m: float) -> None:
             other.advice_mps = min(other.advice_mps, max(eased_mps, 0.5 * car.speed_mps))
             return
         behind = other.behind
-    _ask_those_coming(sim, car, target)
+    _ask_approaching(sim, car, target)
 
 
 @inline
@@ -133,7 +125,7 @@ def _let_in(sim: Sim, other: Car, car: Car, space_m: float) -> bool:
 
 
 @inline
-def _ask_those_coming(sim: Sim, car: Car, target: Track) -> None:
+def _ask_approaching(sim: Sim, car: Car, target: Track) -> None:
     feeder = target.first_feeder
     while feeder != NONE:
         passage = sim.tracks[feeder]
