@@ -4,28 +4,12 @@ import math
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from navcore.arrays import Record, Records
+from navcore.arrays import Records
 from navcore.errors import InputError, NoRouteError, Reason
+from plant.tracking.records import PathPoint
 from terrain.frame import Frame
 
 Status = Literal["ok", "unreachable", "invalid"]
-
-
-class PathPoint(Record):
-    """Where the rear axle's centre passes, in the world frame. Totals run from the start."""
-
-    x_m: float
-    y_m: float
-    z_m: float
-    heading_rad: float  # counter-clockwise from east
-    curvature_per_m: float  # positive to the left
-    distance_m: float  # horizontal
-    speed_mps: float  # along the ground
-    time_s: float
-    energy_kj: float
-    charge: float  # how full the battery or tank is
-    side_slope: float  # rise over run to the left
-    on_road: bool  # then `z_m` is the road's height, also in a tunnel or on a bridge
 
 
 @dataclass(frozen=True, eq=False)

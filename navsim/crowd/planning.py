@@ -13,16 +13,17 @@ from navcore.errors import InputError
 from navcore.jobs import current_job
 from navcore.kernels.geometry import wrapped
 from navsim.crowd.kernels.records import Kind, Maps, Tuning
-from navsim.crowd.paths.building import route_knots
 from navsim.crowd.paths.potential_field import STEP_RADII, integrate_path
 from planners.offroad.router import TerrainRouter
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import Pose
-from planners.profile import Profiler, waypoints
+from planners.profile import Profiler
 from planners.route import Route
 from planners.trips import Point, Trip
 from plant.records import PlantModel
 from plant.tracking.knots import SHORTEST_PIECE_M, STOP, joined
+from plant.tracking.route_knots import route_knots
+from plant.tracking.waypoints import waypoints
 from plant.vehicle.parts import Driving
 
 Planner = Callable[[Sequence[Trip]], list[Route]]

@@ -12,9 +12,8 @@ from navcore.jobs import current_job
 from navcore.kernels.threads import map_items
 from navsim.crowd.kernels.records import BREAKDOWNS
 from navsim.crowd.maps.costmaps import heading_limits
-from navsim.crowd.paths.building import route_knots
 from navsim.crowd.setup.knobs import ARRIVE_M
-from navsim.fleet.solo_kernel import LOST_M, Course, Hazards, Outcome, drive_alone
+from navsim.fleet.solo_kernel import LOST_M, Hazards, SoloDrive, SoloResult, drive_alone
 from planners.offroad.limits import SlopeLimits
 from planners.offroad.router import TerrainRouter
 from planners.route import Route
@@ -23,7 +22,8 @@ from plant.constants import ROAD_GRIP
 from plant.energy_setup import ledger_kj
 from plant.plants import Plants, plant_kind
 from plant.records import BICYCLE, FULL, OK, PLANAR, ROLLED_OVER
-from plant.tracking.path_follower import LOOK_AHEAD_S, SPEED_GAIN_PER_S, Handling
+from plant.tracking.path_follower import SPEED_GAIN_PER_S, SpeedControl
+from plant.tracking.route_knots import route_knots
 
 STEP_S = 0.05
 TIME_ALLOWED, SPARE_TIME_S = 4.0, 120.0
@@ -61,12 +61,8 @@ def drive_routes(
     kind, job = plant_kind(plant), current_job()
     hazards = _hazards(router)
     driving = router.vehicle.driving
-    handling = Handling.one(
-        look_ahead_s=LOOK_AHEAD_S,
-        goal_gain=SPEED_GAIN_PER_S,
-        damping=SPEED_GAIN_PER_S,
-        accel_mps2=driving.max_accel_mps2,
-        decel_mps2=driving.max_decel_mps2,
+    control = SpeedControl(
+        driving.max_accel_mps2, driving.max_decel_mps2, SPEED_GAIN_PER_S, SPEED_GAIN_PER_S
     )
     plants = _plants(router, on_raster=hazards.room.size > 0)
     plants.add(router.vehicle, plant, np.zeros(len(routes)))
@@ -78,15 +74,15 @@ def drive_routes(
         if not route.ok:
             return None
         path = route.path if hazards.room.size else _unrolled(route.path)
-        course = Course(
-            route_knots(path, driving), path, handling, STEP_S,
+        solo = SoloDrive(
+            route_knots(path, driving), path, control, STEP_S,
             TIME_ALLOWED * route.time_s + SPARE_TIME_S, router.options.grip or math.nan,
         )  # fmt: skip
-        outcome = Outcome.one()
+        result = SoloResult.one()
         drive_alone(
-            course, hazards, plants.fleet, planar, full, plants.ground, slot, outcome, job.flag
+            solo, hazards, plants.fleet, planar, full, plants.ground, slot, result, job.flag
         )
-        return _report(plants, slot, path, outcome)
+        return _report(plants, slot, path, result)
 
     with job.active():
         return map_items(drive, range(len(routes)), "Driving routes")
@@ -115,22 +111,22 @@ def _unrolled(path: Records) -> Records:
     return path
 
 
-def _report(plants: Plants, slot: int, path: Records, outcome: Any) -> Driven:
+def _report(plants: Plants, slot: int, path: Records, result: Any) -> Driven:
     state, ledger, goal = plants.states[slot], ledger_kj(plants.ledgers[slot]), path[-1]
     short_m = math.hypot(state["x_m"] - goal["x_m"], state["y_m"] - goal["y_m"])
-    arrived = state["status"] == OK and max(short_m, outcome["left_m"]) <= ARRIVE_M
+    arrived = state["status"] == OK and max(short_m, result["left_m"]) <= ARRIVE_M
     reason = ""
     if not arrived:
-        cause = "it left its route" if outcome["worst_offset_m"] > LOST_M else "it got stuck"
+        cause = "it left its route" if result["worst_offset_m"] > LOST_M else "it got stuck"
         reason = f"{BREAKDOWNS[state['status']] or cause} after {state['distance_m']:.0f} m"
     return Driven(
         arrived=bool(arrived),
         reason=reason,
         energy_kj=ledger["source_kj"],
-        time_s=round(int(outcome["ticks"]) * STEP_S, 9),
+        time_s=round(int(result["ticks"]) * STEP_S, 9),
         distance_m=float(state["distance_m"]),
         rollovers=int(state["status"] == ROLLED_OVER),
-        infeasible_ticks=int(outcome["infeasible_ticks"]),
-        worst_offset_m=float(outcome["worst_offset_m"]),
+        infeasible_ticks=int(result["infeasible_ticks"]),
+        worst_offset_m=float(result["worst_offset_m"]),
         ledger=ledger,
     )

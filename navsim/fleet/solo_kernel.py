@@ -15,31 +15,38 @@ from plant.dynamics.full import step_full
 from plant.dynamics.planar import step_planar
 from plant.dynamics.records import Dynamics
 from plant.kinematic import step_kinematic
-from plant.records import KINEMATIC, OK, WHEELS, Fleet
+from plant.records import KINEMATIC, OK, Fleet
+from plant.tracking.ground import FRONT_AXLE, REAR_AXLE, RoadSurface, lay_ground
 from plant.tracking.path_follower import (
+    LOOK_AHEAD_S,
     Follower,
-    Handling,
+    SpeedControl,
     begin_run,
-    follow,
+    command_speed,
+    command_steering,
     has_ended_run,
     left_in_run_m,
+    line_along,
     locate,
+    speed_along,
+    stopping_cap,
 )
 from terrain.records import Ground
 from terrain.sampling import given_or
 
 LOST_M = 15.0
+"""A vehicle that is this far from its route has left it."""
 STUCK_S, STUCK_M = 30.0, 0.5
 """A vehicle is stuck if it gains less than this distance in this time."""
 GRADE_BASE_M = 0.5
 """The grade under a wheel is taken over this far either way, which rounds the road's kinks."""
 
 
-class Course(NamedTuple):
+class SoloDrive(NamedTuple):
     knots: Records
     path: Records
     """The route's `PathPoint`s, which give the ground where the plants take planes."""
-    handling: Handling
+    control: SpeedControl
     dt_s: float
     longest_s: float
     grip: float
@@ -53,7 +60,7 @@ class Hazards(NamedTuple):
     limits: Records
 
 
-class Outcome(Record):
+class SoloResult(Record):
     follower: Follower
     point: int  # of the route, at or behind the rear axle
     ticks: int
@@ -64,58 +71,62 @@ class Outcome(Record):
 
 @kernel
 def drive_alone(
-    course: Course,
+    drive: SoloDrive,
     hazards: Hazards,
     fleet: Fleet,
     planar: Dynamics | None,
     full: Dynamics | None,
     ground: Ground,
     slot: int,
-    outcome: Outcome,
+    result: SoloResult,
     flag: Bytes,
 ) -> None:
     """Give the dynamics only for the plant in use, so that the others are not compiled."""
-    state, dt_s = fleet.states[slot], course.dt_s
-    _set_off(course, fleet, ground, slot, outcome)
+    state, dt_s = fleet.states[slot], drive.dt_s
+    _set_off(drive, fleet, ground, slot, result)
     gained_s, gained_m = 0.0, 0.0
-    while state.status == OK and _command(course, fleet, slot, outcome):
+    while state.status == OK and _command(drive, fleet, slot, result):
         if full is not None:
             step_full(fleet, full, ground, dt_s, slot, slot + 1)
         if planar is not None:
             step_planar(fleet, planar, ground, dt_s, slot, slot + 1)
         if state.kind == KINEMATIC:
             step_kinematic(fleet, ground, dt_s, slot, slot + 1)
-        outcome.ticks += 1
-        outcome.infeasible_ticks += _is_infeasible(hazards, fleet, ground, slot)
-        time_s = outcome.ticks * dt_s
-        if outcome.follower.s_m > gained_m + STUCK_M:
-            gained_s, gained_m = time_s, outcome.follower.s_m
-        if time_s > min(course.longest_s, gained_s + STUCK_S) or is_cancelled(flag):
+        result.ticks += 1
+        result.infeasible_ticks += _is_infeasible(hazards, fleet, ground, slot)
+        time_s = result.ticks * dt_s
+        if result.follower.s_m > gained_m + STUCK_M:
+            gained_s, gained_m = time_s, result.follower.s_m
+        if time_s > min(drive.longest_s, gained_s + STUCK_S) or is_cancelled(flag):
             break
 
 
 @stage
-def _set_off(course: Course, fleet: Fleet, ground: Ground, slot: int, outcome: Outcome) -> None:
-    knots, follower = course.knots, outcome.follower
+def _set_off(drive: SoloDrive, fleet: Fleet, ground: Ground, slot: int, result: SoloResult) -> None:
+    knots, follower = drive.knots, result.follower
     begin_run(follower, knots, follower.piece, len(knots) - 1)
     first = knots[0]
     fleet.states[slot].x_m, fleet.states[slot].y_m = first.x_m, first.y_m
-    _lay_planes(course, fleet, slot, outcome)
+    _lay_route(drive, fleet, slot, result)
     start(fleet, ground, slot, first.x_m, first.y_m, first.heading_rad * 1.0, first.speed_mps * 1.0)
 
 
 @stage
-def _command(course: Course, fleet: Fleet, slot: int, outcome: Outcome) -> bool:
+def _command(drive: SoloDrive, fleet: Fleet, slot: int, result: SoloResult) -> bool:
     """Command the next tick, and say whether there is one."""
-    state, follower, knots = fleet.states[slot], outcome.follower, course.knots
+    state, follower, knots = fleet.states[slot], result.follower, drive.knots
     locate(follower, knots, state)
-    outcome.worst_offset_m = max(outcome.worst_offset_m, abs(follower.offset_m))
-    outcome.left_m = left_in_run_m(follower, knots)
-    if has_ended_run(follower, knots, state) or outcome.worst_offset_m > LOST_M:
+    result.worst_offset_m = max(result.worst_offset_m, abs(follower.offset_m))
+    result.left_m = left_in_run_m(follower, knots)
+    if has_ended_run(follower, knots, state) or result.worst_offset_m > LOST_M:
         return False
-    model = fleet.models[state.vehicle]
-    follow(follower, knots, course.handling, model, state, fleet.commands[slot], course.dt_s)
-    _lay_planes(course, fleet, slot, outcome)
+    model, command, dt_s = fleet.models[state.vehicle], fleet.commands[slot], drive.dt_s
+    line = line_along(follower, knots, model, state, LOOK_AHEAD_S, 0.0, dt_s)
+    command_steering(line, model, state, command)
+    wanted = speed_along(follower, knots, state, dt_s)
+    ceiling_mps2 = stopping_cap(state, result.left_m, drive.control.decel_mps2, dt_s)
+    command_speed(wanted, drive.control, ceiling_mps2, state, command, dt_s)
+    _lay_route(drive, fleet, slot, result)
     return True
 
 
@@ -149,24 +160,22 @@ def _height_at(path: Records, point: int, s_m: float) -> float:
 
 
 @stage
-def _lay_planes(course: Course, fleet: Fleet, slot: int, outcome: Outcome) -> None:
+def _lay_route(drive: SoloDrive, fleet: Fleet, slot: int, result: SoloResult) -> None:
     """The route's height and slopes at each axle."""
     if len(fleet.planes) == 0:
         return
-    state, path, follower = fleet.states[slot], course.path, outcome.follower
-    knot, wheelbase_m = course.knots[follower.piece], fleet.models[state.vehicle].wheelbase_m
+    state, path, follower = fleet.states[slot], drive.path, result.follower
+    knot, wheelbase_m = drive.knots[follower.piece], fleet.models[state.vehicle].wheelbase_m
     # The knots' curves are a little longer than the route's chords.
-    rear_m = follower.s_m * path[-1].distance_m / course.knots[-1].s_m
-    outcome.point = _point_at(path, outcome.point, rear_m)
-    point = path[outcome.point]
-    cos, sin = (state.cos_heading, state.sin_heading) if outcome.ticks else (knot.cos, knot.sin)
-    for wheel in range(WHEELS):
-        plane, ahead_m = fleet.planes[slot, wheel], wheelbase_m * (wheel < 2)
-        behind_z_m = _height_at(path, outcome.point, rear_m + ahead_m - GRADE_BASE_M)
-        ahead_z_m = _height_at(path, outcome.point, rear_m + ahead_m + GRADE_BASE_M)
-        grade = (ahead_z_m - behind_z_m) / (2.0 * GRADE_BASE_M)
-        plane.x_m, plane.y_m = state.x_m + ahead_m * cos, state.y_m + ahead_m * sin
-        plane.z_m = 0.5 * (behind_z_m + ahead_z_m)
-        plane.slope_x = grade * cos - point.side_slope * sin
-        plane.slope_y = grade * sin + point.side_slope * cos
-        plane.grip = math.nan if point.on_road else given_or(course.grip, OFF_ROAD_GRIP)
+    rear_m = follower.s_m * path[-1].distance_m / drive.knots[-1].s_m
+    result.point = _point_at(path, result.point, rear_m)
+    point = path[result.point]
+    cos, sin = (state.cos_heading, state.sin_heading) if result.ticks else (knot.cos, knot.sin)
+    grip = math.nan if point.on_road else given_or(drive.grip, OFF_ROAD_GRIP)
+    for wheels, ahead_m in ((FRONT_AXLE, wheelbase_m), (REAR_AXLE, 0.0)):
+        behind_z_m = _height_at(path, result.point, rear_m + ahead_m - GRADE_BASE_M)
+        ahead_z_m = _height_at(path, result.point, rear_m + ahead_m + GRADE_BASE_M)
+        z_m, grade = 0.5 * (behind_z_m + ahead_z_m), (ahead_z_m - behind_z_m) / (2.0 * GRADE_BASE_M)
+        x_m, y_m = state.x_m + ahead_m * cos, state.y_m + ahead_m * sin
+        road = RoadSurface(x_m, y_m, z_m, cos, sin, grade, point.side_slope, grip)
+        lay_ground(fleet, slot, wheels, road)

@@ -50,7 +50,7 @@ class Drivers:
         self._begun = True
         for entity, plant in enumerate(self._plants):
             if plant != SCRIPTED:
-                self._seat(entity)
+                self._give_plant(entity)
             if plant != SCRIPTED or self._engaged[entity]:
                 self.moved(entity)
         for entity in self._overrides:
@@ -61,7 +61,7 @@ class Drivers:
         if self._begun:
             if self.physics:
                 self.physics.restart(entity)
-            self._share_out(entity)
+            self._update_authority(entity)
 
     # The scenario's controllers.
 
@@ -73,7 +73,7 @@ class Drivers:
         if self._engaged[entity] and self._cruise is None:
             self._cruise = self._new_cruise()
         if self._begun:
-            self._share_out(entity)
+            self._update_authority(entity)
 
     def override(self, entity: int, inputs: Mapping[str, float]) -> None:
         """Hold pedals or the steering, or with NaN let go of them."""
@@ -89,17 +89,17 @@ class Drivers:
                 throttle=held.get("throttle"),
                 brake=max(brakes, default=None),
             )
-            self._hand(entity, order, "steer_rad" in held, order.pedals)
+            self._hand_over(entity, order, "steer_rad" in held, order.pedals)
 
     # Control from outside.
 
     def control(self, entity: int, order: Order) -> None:
         self._outside.add(entity)
-        self._hand(entity, order, steers=True, paces=True)
+        self._hand_over(entity, order, steers=True, paces=True)
 
     def release(self, entity: int) -> None:
         self._outside.discard(entity)
-        self._hand(entity, Order(), steers=False, paces=False)
+        self._hand_over(entity, Order(), steers=False, paces=False)
         self.override(entity, {})
 
     # A tick.
@@ -112,25 +112,25 @@ class Drivers:
         if self.physics:
             self.physics.step(dt_s, self._caps_mps)
 
-    def _hand(self, entity: int, order: Order, steers: bool, paces: bool) -> None:
+    def _hand_over(self, entity: int, order: Order, steers: bool, paces: bool) -> None:
         if steers or paces:
-            self._seat(entity)
+            self._give_plant(entity)
         if self.physics:
-            self.physics.hand(entity, order, steers, paces)
+            self.physics.hand_over(entity, order, steers, paces)
             if not (steers or paces) and self._plants[entity] == SCRIPTED:
-                self.physics.unseat(entity)
-        self._share_out(entity)
+                self.physics.unbind(entity)
+        self._update_authority(entity)
 
-    def _seat(self, entity: int) -> None:
+    def _give_plant(self, entity: int) -> None:
         if self.physics is None:
             from openscenario.playing.physics import Physics
 
             self.physics = Physics(self._state, self._ledgers)
         plant = "kinematic" if self._plants[entity] == SCRIPTED else self._plants[entity]
         vehicle = self._vehicles[entity]
-        self.physics.binding(entity, vehicle or load_vehicle(_STAND_IN), plant, vehicle is not None)
+        self.physics.bind(entity, vehicle or load_vehicle(_STAND_IN), plant, vehicle is not None)
 
-    def _share_out(self, entity: int) -> None:
+    def _update_authority(self, entity: int) -> None:
         actor = self._state.actors[entity]
         actor["plant_driven"] = bool(self.physics and self.physics.drives(entity))
         actor["speed_controlled"] = actor["plant_driven"] or self._engaged[entity]

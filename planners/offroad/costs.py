@@ -8,9 +8,10 @@ from navcore.arrays import Floats
 from navcore.kernels.jit import kernel
 from planners.offroad.search.rates import GRADES
 from planners.options import RouteOptions
-from planners.profile import Profiler, held_speed_mps
+from planners.profile import Profiler
 from plant.energy import EnergyModel, MoveCost, drag_force_n, move_energy_j
 from plant.energy_setup import move_cost
+from plant.tracking.speed_profile import held_speed_mps
 from terrain.records import SurfaceClass
 
 

@@ -29,10 +29,11 @@ from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Guide, Shaper, scene_for
 from planners.options import RouteOptions
-from planners.profile import Profiler, waypoints
+from planners.profile import Profiler
 from planners.route import Route
 from planners.router import Router
 from planners.trips import Coordinates, Point, Trip
+from plant.tracking.waypoints import waypoints
 from plant.vehicle import VehicleLike
 from terrain.heights import Terrain
 from terrain.planes import Planes

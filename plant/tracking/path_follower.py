@@ -1,11 +1,15 @@
-"""Steers and paces a vehicle with any plant along a path, from inside a kernel.
+"""The control law of every simulation: pure pursuit and speed control, each with feed-forward.
 
-Steering is the path's own curvature plus pure pursuit of a carrot on its tangent, so a vehicle
-that is on its path stays there instead of cutting corners. `steer_onto` needs no knots, and so
-also serves callers that follow a lane.
+`command_steering` adds pure pursuit of a look-ahead point on the path's tangent to the path's own
+curvature, so a vehicle that is on its path stays there instead of cutting corners. `command_speed`
+tracks a wanted speed, below a ceiling that the simulation sets for what is in the way.
+
+A simulation that follows lanes makes its own `LineReference` and `SpeedReference`. One that
+follows knots gets them from `line_along` and `speed_along`.
 """
 
 import math
+from typing import NamedTuple
 
 from navcore.arrays import Record, Records
 from navcore.kernels.jit import inline
@@ -23,25 +27,28 @@ from plant.tracking.knots import (
 from plant.trig import arctan, clamp
 
 LOOK_AHEAD_S = 0.5
+"""Pure pursuit aims at a point that is this much driving time ahead."""
 SPEED_GAIN_PER_S = 2.0
+"""The acceleration commanded for each m/s of speed error."""
 LAGS_AHEAD = 2.0
-"""A plant that lags gets a carrot farther ahead, by this many of its lags."""
+"""A plant that lags looks farther ahead, by this many of its lags."""
 TICKS_AHEAD = 4.0
-"""The carrot is at least this many ticks ahead, or a long tick would overshoot."""
+"""The look-ahead is at least this many ticks ahead, or a long tick would overshoot."""
 LEAST_LOOK_AHEAD = 0.7
 """In wheelbases."""
 BLEND_S = 0.25
 """Curvature is averaged over this time either way, as the wheels cannot be turned at once."""
 LEAST_BLEND_M = 0.2
 TRIM_GAIN = 0.4
+"""Of the integral term that removes the offset left by the tyres' slip."""
 MOST_TRIM = 0.3
 """The share of full lock that may go to making up for slip."""
 CREEP_MPS = 0.3
 """A planned stop along the way is passed at this speed, so that no profile can stall a vehicle."""
-THERE_M = 0.05
+AT_STOP_M = 0.05
 """Closer than this to where it must stop, a vehicle just brakes."""
-ENDED_M = 0.15
-STANDING_MPS = 0.1
+ENDED_M, STANDING_MPS = 0.15, 0.1
+"""A run has ended once the vehicle is this near to its end, and slower than this."""
 
 
 class Follower(Record):
@@ -55,14 +62,35 @@ class Follower(Record):
     trim_per_m: float  # curvature added for what the tyres' slip takes away
 
 
-class Handling(Record):
-    """How a vehicle is driven."""
+class LineReference(NamedTuple):
+    """The path beside the rear axle. Its direction, and left, are those of a body along it."""
 
-    look_ahead_s: float
-    goal_gain: float  # beta, in 1/s
-    damping: float  # gamma, in 1/s; equal to beta, the vehicle holds its path's speed
+    offset_m: float
+    """Of the rear axle, to the left of the path."""
+    cos: float
+    sin: float
+    curvature_per_m: float
+    """The change of heading for each metre driven, taken from a little ahead."""
+    look_ahead_m: float
+    reverse: bool
+
+
+class SpeedReference(NamedTuple):
+    """The speed wanted now and its rate of change, both in the direction of travel."""
+
+    speed_mps: float
+    accel_mps2: float
+    reverse: bool
+
+
+class SpeedControl(NamedTuple):
+    """The most acceleration and braking to command, and the gains in 1/s on the wanted and on the
+    actual speed. With equal gains the vehicle holds the wanted speed."""
+
     accel_mps2: float
     decel_mps2: float
+    goal_gain: float
+    damping: float
 
 
 @inline
@@ -95,53 +123,58 @@ def locate(follower: Follower, knots: Records, state: State) -> None:
 
 @inline
 def look_ahead_m(model: PlantModel, state: State, look_ahead_s: float, dt_s: float) -> float:
-    """How far ahead the carrot lies."""
+    """The look-ahead distance of pure pursuit."""
     ahead_s = max(look_ahead_s + LAGS_AHEAD * RESPONSE_LAG_S[state.kind], TICKS_AHEAD * dt_s)
     return max(ahead_s * abs(state.speed_mps), LEAST_LOOK_AHEAD * model.wheelbase_m)
 
 
 @inline
-def pursuit_curvature(offset_m: float, cos_error: float, sin_error: float, ahead_m: float) -> float:
-    """Of the arc to a carrot `ahead_m` along a line, from `offset_m` to its left.
+def _pursuit_arc(offset_m: float, cos_error: float, sin_error: float, ahead_m: float) -> float:
+    """Of the arc to a point `ahead_m` along a line, from `offset_m` to its left.
 
     The error is the direction of travel less the line's.
     """
-    carrot_left_m = -offset_m * cos_error - ahead_m * sin_error
+    target_left_m = -offset_m * cos_error - ahead_m * sin_error
     squared_m2 = ahead_m * ahead_m + offset_m * offset_m
     if ahead_m * cos_error < offset_m * sin_error:  # behind the vehicle: turn round
-        return math.copysign(2.0 / math.sqrt(squared_m2), carrot_left_m)
-    return 2.0 * carrot_left_m / squared_m2
+        return math.copysign(2.0 / math.sqrt(squared_m2), target_left_m)
+    return 2.0 * target_left_m / squared_m2
 
 
 @inline
-def steer_onto(
-    model: PlantModel,
-    state: State,
-    offset_m: float,
-    cos_path: float,
-    sin_path: float,
-    curvature_per_m: float,
-    ahead_m: float,
-    reverse: bool,
-) -> float:
-    """The steering angle for a rear axle that is `offset_m` to the left of a path.
-
-    The path's direction, and left, are those of a body that lies along it. Its curvature is the
-    change of heading for each metre driven; take it from a little ahead.
-    """
-    cos_error = state.cos_heading * cos_path + state.sin_heading * sin_path
-    sin_error = state.sin_heading * cos_path - state.cos_heading * sin_path
-    direction = -1.0 if reverse else 1.0
+def command_steering(
+    line: LineReference, model: PlantModel, state: State, command: Command
+) -> None:
+    cos_error = state.cos_heading * line.cos + state.sin_heading * line.sin
+    sin_error = state.sin_heading * line.cos - state.cos_heading * line.sin
+    direction = -1.0 if line.reverse else 1.0
     if state.kind != KINEMATIC:
         # Tyres slip, so that the axle does not go quite where the body points. The steady angle
         # is used: feeding back the measured one makes the steering shimmy near the grip limit.
-        lateral = state.g_cross_mps2 + direction * curvature_per_m * state.speed_mps**2
+        lateral = state.g_cross_mps2 + direction * line.curvature_per_m * state.speed_mps**2
         slip = slip_ratio(
             lateral, state.g_normal_mps2, model.energy.cornering_stiffness, state.grip
         )
         sin_error -= direction * math.copysign(slip, lateral)
-    curvature_per_m += pursuit_curvature(direction * offset_m, cos_error, sin_error, ahead_m)
-    return arctan(direction * curvature_per_m * model.wheelbase_m)
+    pursuit = _pursuit_arc(direction * line.offset_m, cos_error, sin_error, line.look_ahead_m)
+    command.steer_rad = arctan(direction * (line.curvature_per_m + pursuit) * model.wheelbase_m)
+
+
+@inline
+def command_speed(
+    wanted: SpeedReference,
+    control: SpeedControl,
+    ceiling_mps2: float,
+    state: State,
+    command: Command,
+    dt_s: float,
+) -> None:
+    """`ceiling_mps2` is the most that the simulation allows: see `stopping_cap`."""
+    speed = -state.speed_mps if wanted.reverse else state.speed_mps
+    accel = wanted.accel_mps2 + control.goal_gain * wanted.speed_mps - control.damping * speed
+    accel /= max(1.0, control.damping * dt_s)  # or a long tick would overshoot
+    command.accel_mps2 = clamp(min(accel, ceiling_mps2), -control.decel_mps2, control.accel_mps2)
+    command.pedals, command.reverse = False, wanted.reverse
 
 
 @inline
@@ -151,7 +184,7 @@ def _curvature_ahead(follower: Follower, knots: Records, state: State, dt_s: flo
     half_m = max(speed * BLEND_S, LEAST_BLEND_M)
     first, last = follower.first, follower.last
     from_m, to_m = max(middle_m - half_m, knots[first].s_m), min(middle_m + half_m, knots[last].s_m)
-    if to_m - from_m < THERE_M:
+    if to_m - from_m < AT_STOP_M:
         return curvature_of(knots, follower.piece)
     before = heading_at(knots, piece_at(knots, follower.piece, first, last, from_m), from_m)
     after = heading_at(knots, piece_at(knots, follower.piece, first, last, to_m), to_m)
@@ -159,17 +192,17 @@ def _curvature_ahead(follower: Follower, knots: Records, state: State, dt_s: flo
 
 
 @inline
-def steer_along(
+def line_along(
     follower: Follower,
     knots: Records,
     model: PlantModel,
     state: State,
-    ahead_m: float,
+    look_ahead_s: float,
     shift_m: float,
     dt_s: float,
-) -> float:
-    """The steering angle that holds a located vehicle `shift_m` to the left of its path."""
-    piece = max(follower.piece, 0)
+) -> LineReference:
+    """The line `shift_m` to the left of a located vehicle's path. Also updates its trim."""
+    piece, ahead_m = max(follower.piece, 0), look_ahead_m(model, state, look_ahead_s, dt_s)
     knot, offset_m = knots[piece], follower.offset_m - shift_m
     chord_rad = 0.5 * (knot.heading_rad * 1.0 + knots[piece + 1].heading_rad)
     turn_rad = heading_at(knots, piece, follower.s_m) - chord_rad
@@ -180,32 +213,29 @@ def steer_along(
         most = MOST_TRIM * model.max_steer_rad / model.wheelbase_m
         follower.trim_per_m = clamp(follower.trim_per_m - step, -most, most)
         curvature += follower.trim_per_m
-    return steer_onto(model, state, offset_m, cos, sin, curvature, ahead_m, knot.reverse)
+    return LineReference(offset_m, cos, sin, curvature, ahead_m, knot.reverse)
 
 
 @inline
-def pace(
-    follower: Follower, knots: Records, state: State, goal_gain: float, damping: float, dt_s: float
-) -> float:
-    """The goal's pull and its damping, with the change of the path's speed fed forward."""
+def speed_along(follower: Follower, knots: Records, state: State, dt_s: float) -> SpeedReference:
+    """The path's speed at a located vehicle, and its change over the plant's response time."""
     piece, s_m = max(follower.piece, 0), follower.s_m
     speed = -state.speed_mps if knots[piece].reverse else state.speed_mps
     here = squared_speed_at(knots, piece, s_m)
-    step_m = max(speed * (dt_s + 2.0 * RESPONSE_LAG_S[state.kind]), THERE_M)
+    step_m = max(speed * (dt_s + 2.0 * RESPONSE_LAG_S[state.kind]), AT_STOP_M)
     ahead = piece_at(knots, piece, follower.first, follower.last, s_m + step_m)
     level = math.sqrt(1.0 - (state.g_along_mps2 * (1.0 / GRAVITY_MPS2)) ** 2)
     change = level * (squared_speed_at(knots, ahead, s_m + step_m) - here) / (2.0 * step_m)
     wanted = max(math.sqrt(here), CREEP_MPS)
     if change < 0.0:  # one that is behind its profile has less to lose
         change *= clamp((speed - 0.5 * CREEP_MPS) / (wanted - 0.5 * CREEP_MPS), 0.0, 1.0)
-    # A pull that would overshoot within one tick is scaled down as a whole.
-    return (change + goal_gain * wanted - damping * speed) / max(1.0, damping * dt_s)
+    return SpeedReference(wanted, change, knots[piece].reverse)
 
 
 @inline
 def stopping_cap(state: State, free_m: float, decel_mps2: float, dt_s: float) -> float:
     """The stopping governor: the most acceleration after which it still stops in `free_m`."""
-    if free_m < THERE_M:
+    if free_m < AT_STOP_M:
         return -math.inf
     lag_s, speed = RESPONSE_LAG_S[state.kind], abs(state.speed_mps)
     allowed = stopping_speed(free_m - 0.5 * speed * dt_s, decel_mps2, lag_s + 0.5 * dt_s)
@@ -221,24 +251,3 @@ def left_in_run_m(follower: Follower, knots: Records) -> float:
 @inline
 def has_ended_run(follower: Follower, knots: Records, state: State) -> bool:
     return left_in_run_m(follower, knots) < ENDED_M and abs(state.speed_mps) < STANDING_MPS
-
-
-@inline
-def follow(
-    follower: Follower,
-    knots: Records,
-    handling: Handling,
-    model: PlantModel,
-    state: State,
-    command: Command,
-    dt_s: float,
-) -> None:
-    """Command one tick along the run, at its speeds, to a stop at its end. `locate` first."""
-    ahead_m = look_ahead_m(model, state, handling.look_ahead_s, dt_s)
-    command.steer_rad = steer_along(follower, knots, model, state, ahead_m, 0.0, dt_s)
-    accel = min(
-        pace(follower, knots, state, handling.goal_gain, handling.damping, dt_s),
-        stopping_cap(state, left_in_run_m(follower, knots), handling.decel_mps2, dt_s),
-    )
-    command.accel_mps2 = clamp(accel, -handling.decel_mps2, handling.accel_mps2)
-    command.pedals, command.reverse = False, knots[follower.piece].reverse

@@ -1,13 +1,9 @@
 """The ways in which numbers that are each in range still fail to make a vehicle."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from plant.vehicle.description import Vehicle
+from plant.vehicle.fields import VehicleFields
 
 GYRATION_SHARES = (0.05, 1.5)
 """The radius of gyration about any axis, over the body's size across that axis."""
@@ -16,7 +12,7 @@ FREQUENCIES_HZ = (0.3, 400.0)
 LEAST_W_PER_KG = 0.2
 
 
-def contradictions(vehicle: Vehicle) -> Iterator[str]:
+def contradictions(vehicle: VehicleFields) -> Iterator[str]:
     """Messages that each name the fields at fault. Later checks rely on the earlier ones."""
     yield from _of_shape(vehicle)
     yield from _of_mass(vehicle)
@@ -24,7 +20,7 @@ def contradictions(vehicle: Vehicle) -> Iterator[str]:
     yield from _of_powertrain(vehicle)
 
 
-def _of_shape(vehicle: Vehicle) -> Iterator[str]:
+def _of_shape(vehicle: VehicleFields) -> Iterator[str]:
     if vehicle.wheelbase_m + vehicle.rear_overhang_m > vehicle.length_m * (1 + 1e-9):
         yield "wheelbase_m and rear_overhang_m add up to more than length_m; check all three"
     if vehicle.track_m > vehicle.width_m:
@@ -37,7 +33,7 @@ def _of_shape(vehicle: Vehicle) -> Iterator[str]:
         yield "tyres.radius_m is so large that the wheels overlap; check it and wheelbase_m"
 
 
-def _of_mass(vehicle: Vehicle) -> Iterator[str]:
+def _of_mass(vehicle: VehicleFields) -> Iterator[str]:
     room_kg = (vehicle.gross_mass_kg or math.inf) - vehicle.curb_mass_kg
     if room_kg < 0:
         yield "gross_mass_kg is less than curb_mass_kg; raise it"
@@ -57,7 +53,7 @@ def _of_mass(vehicle: Vehicle) -> Iterator[str]:
             yield f"{name} does not fit this mass and size; give {low:.3g} to {high:.3g}"
 
 
-def _of_running_gear(vehicle: Vehicle) -> Iterator[str]:
+def _of_running_gear(vehicle: VehicleFields) -> Iterator[str]:
     tyres, springs = vehicle.tyres, vehicle.suspension
     corner_kg, wheel_kg = vehicle.curb_mass_kg / 4, springs.unsprung_mass_kg
     slowest_rps, fastest_rps = (math.tau * hertz for hertz in FREQUENCIES_HZ)
@@ -74,7 +70,7 @@ def _of_running_gear(vehicle: Vehicle) -> Iterator[str]:
         yield "tyres.spin_inertia_kgm2 is more than a wheel of this size can have; lower it"
 
 
-def _of_powertrain(vehicle: Vehicle) -> Iterator[str]:
+def _of_powertrain(vehicle: VehicleFields) -> Iterator[str]:
     source = "engine" if vehicle.engine else "motor"
     if vehicle.power_w < LEAST_W_PER_KG * vehicle.mass_kg:
         yield f"{source}.power_w is too little to move this mass; it is in watts, not kW"

@@ -1,92 +1,24 @@
-"""A vehicle's description, and the limits that follow from it."""
+"""A vehicle's description, completed with defaults and checked."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
-from navcore.knobs import Knob, Settings, knob
-from plant.constants import GRAVITY_MPS2, OFF_ROAD_GRIP, RPM, TIP_MARGIN
+from navcore.knobs import Knob
 from plant.vehicle.checks import contradictions
 from plant.vehicle.defaults import completed
-from plant.vehicle.parts import (
-    Battery,
-    Brakes,
-    Driveline,
-    Driving,
-    Engine,
-    Motor,
-    Suspension,
-    Tyres,
-)
-from plant.vehicle.road_load import RoadLoad
+from plant.vehicle.fields import VehicleFields
 
-BRAKING_RESERVE = 0.03
-"""The braking, as a share of the load, that must be left on the steepest descent."""
-JOULES_PER_KWH = 3.6e6
-STEEPEST_GRADE = 10.0
 _GIVEN = ("curb_mass_kg", "engine.power_w", "motor.power_w", "motor.efficiency_map", "road_load")
 
-RoadClass = Literal[
-    "passenger", "private", "taxi", "evehicle", "delivery", "truck", "trailer", "bus", "coach",
-    "emergency", "authority", "army", "motorcycle", "moped", "bicycle",
-]  # fmt: skip
 
-
-class Vehicle(Settings):
+class Vehicle(VehicleFields):
     """Everything about one type of vehicle. It names no file that it has not read, so
     `model_dump_json()` is complete. Only `curb_mass_kg` and an `engine` or a `motor` with its
     `power_w` must be given, or a preset under `extends`; the rest has derived defaults.
     """
-
-    version: Literal[1] = knob(1, "", "The version of this format.")
-    extends: str | None = knob(None, "", "A preset that gives every value left out.")
-    name: str = knob("vehicle", "", "A name for reports.", max_length=100)
-    road_class: RoadClass = knob(..., "", "The SUMO vehicle class, which decides lane access.")
-    off_road: bool = knob(False, "", "Whether road routes may use tracks and unmade ways.")
-
-    curb_mass_kg: float = knob(..., "kg", "Mass without payload.", ge=0.5, le=2e5)
-    gross_mass_kg: float | None = knob(None, "kg", "The most it may weigh.", ge=0.5, le=4e5)
-    payload_kg: float = knob(0.0, "kg", "Load carried.", ge=0, le=2e5)
-    payload_height_m: float = knob(..., "m", "Height of the payload's centre.", ge=0.01, le=8)
-    payload_to_front_axle_m: float = knob(..., "m", "How far back the payload is.", ge=0, le=30)
-    charge: float = knob(0.9, "", "How full the battery or tank is at the start.", ge=0, le=1)
-
-    length_m: float = knob(..., "m", "Overall length.", ge=0.1, le=30)
-    width_m: float = knob(..., "m", "Overall width.", ge=0.05, le=10)
-    height_m: float = knob(..., "m", "Overall height.", ge=0.02, le=10)
-    wheelbase_m: float = knob(..., "m", "Between the axles.", ge=0.1, le=15)
-    track_m: float = knob(..., "m", "Between left and right tyre centres.", ge=0.05, le=8)
-    rear_overhang_m: float = knob(..., "m", "From the rear axle to the tail.", ge=0, le=15)
-    cg_height_m: float = knob(..., "m", "Centre of gravity at curb mass.", ge=0.01, le=5)
-    cg_to_front_axle_m: float = knob(..., "m", "How far back that centre is.", ge=0.01, le=15)
-    roll_inertia_kgm2: float = knob(..., "kg m²", "At curb mass.", gt=0, le=1e9)
-    pitch_inertia_kgm2: float = knob(..., "kg m²", "At curb mass.", gt=0, le=1e9)
-    yaw_inertia_kgm2: float = knob(..., "kg m²", "At curb mass.", gt=0, le=1e9)
-
-    max_speed_mps: float = knob(..., "m/s", "Top speed.", ge=0.1, le=120)
-    max_steer_rad: float = knob(0.6, "rad", "Lock, as a bicycle's front wheel.", ge=0.05, le=1.2)
-    max_steer_rate_rps: float = knob(1.0, "rad/s", "How fast the wheels steer.", ge=0.05, le=100)
-
-    drag_coefficient: float = knob(0.35, "", "Aerodynamic drag coefficient.", ge=0, le=3)
-    frontal_area_m2: float = knob(..., "m²", "Frontal area.", ge=0.001, le=60)
-    rolling_coefficient: float = knob(0.012, "", "C_rr on firm ground.", ge=0.0005, le=0.5)
-    rolling_n_per_mps: float = knob(
-        0.0, "N s/m", "Resistance that goes with speed (a coast-down's B).", ge=-50, le=1000
-    )
-    road_load: RoadLoad | None = knob(None, "", "A coast-down, which sets rolling and drag.")
-    accessories_w: float = knob(..., "W", "Drawn all the time.", ge=0, le=1e6)
-
-    driving: Driving
-    tyres: Tyres
-    suspension: Suspension
-    brakes: Brakes
-    driveline: Driveline
-    engine: Engine | None = None
-    motor: Motor | None = None
-    battery: Battery | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -108,129 +40,3 @@ class Vehicle(Settings):
 
     def with_payload(self, payload_kg: float) -> Self:
         return self.with_values({"payload_kg": payload_kg}, self.name)
-
-    @property
-    def is_electric(self) -> bool:
-        return self.motor is not None
-
-    @property
-    def power_w(self) -> float:
-        source = self.engine or self.motor
-        assert source is not None
-        return source.power_w
-
-    @property
-    def capacity_j(self) -> float:
-        """The energy in a full battery or tank."""
-        if self.engine:
-            return self.engine.tank_l * self.engine.fuel_j_per_l
-        assert self.battery is not None
-        return self.battery.capacity_kwh * JOULES_PER_KWH
-
-    @property
-    def fuel_j_per_l(self) -> float:
-        """The energy in a litre of its fuel; NaN for an electric vehicle."""
-        return self.engine.fuel_j_per_l if self.engine else math.nan
-
-    def fuel_l(self, energy_kj: float) -> float:
-        """The fuel that holds this energy; NaN for an electric vehicle."""
-        return energy_kj * 1000 / self.fuel_j_per_l
-
-    @property
-    def mass_kg(self) -> float:
-        """With the payload."""
-        return self.curb_mass_kg + self.payload_kg
-
-    @property
-    def weight_n(self) -> float:
-        return self.mass_kg * GRAVITY_MPS2
-
-    @property
-    def laden_cg_height_m(self) -> float:
-        return self._laden(self.cg_height_m, self.payload_height_m)
-
-    @property
-    def rear_load_share(self) -> float:
-        """The share of the laden weight on the rear axle, on level ground."""
-        return self._laden(self.cg_to_front_axle_m, self.payload_to_front_axle_m) / self.wheelbase_m
-
-    def _laden(self, curb_m: float, payload_m: float) -> float:
-        return curb_m + (payload_m - curb_m) * self.payload_kg / self.mass_kg
-
-    @property
-    def centre_ahead_m(self) -> float:
-        """From the rear axle, by which vehicles are placed, to the middle of the body."""
-        return self.length_m / 2 - self.rear_overhang_m
-
-    @property
-    def radius_m(self) -> float:
-        """Of the circle about the middle of the body that holds all of it."""
-        return math.hypot(self.length_m, self.width_m) / 2
-
-    @property
-    def turning_radius_m(self) -> float:
-        """Of the rear axle's centre, at full lock."""
-        return self.wheelbase_m / math.tan(self.max_steer_rad)
-
-    @property
-    def static_stability_factor(self) -> float:
-        return self.track_m / (2 * self.laden_cg_height_m)
-
-    @property
-    def launch_force_n(self) -> float:
-        """What first gear pulls at rest, the converter's stall ratio included."""
-        if self.engine:
-            stall_nm = float(self.engine.torque_nm(self.engine.stall_rpm * RPM))
-            torque_nm = stall_nm * self.engine.stall_ratio
-        else:
-            assert self.motor is not None
-            torque_nm = self.motor.torque_nm
-        line = self.driveline
-        return torque_nm * line.gears[0] * line.final_drive * line.efficiency / self.tyres.radius_m
-
-    @property
-    def brake_force_n(self) -> float:
-        return 2 * (self.brakes.front_torque_nm + self.brakes.rear_torque_nm) / self.tyres.radius_m
-
-    @property
-    def driven_load(self) -> tuple[float, float]:
-        """The driven wheels' share of the weight, and the load they gain per newton of pull."""
-        shift = self.laden_cg_height_m / self.wheelbase_m
-        rear = self.rear_load_share
-        return {"front": (1 - rear, -shift), "rear": (rear, shift), "all": (1.0, 0.0)}[
-            self.driveline.drive
-        ]
-
-    def max_climb_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
-        """The lesser of what the driven tyres grip and what first gear pulls, as rise over run."""
-        rolling = self.rolling_coefficient if rolling is None else rolling
-        share, shift = self.driven_load
-        by_grip = grip * min(1.0, share / max(1 - grip * shift, 1e-9)) - rolling
-        by_pull = _steepest_held(self.launch_force_n / self.weight_n, rolling)
-        rearing = (1 - self.rear_load_share) * self.wheelbase_m / self.laden_cg_height_m
-        return max(0.0, min(by_grip, by_pull, TIP_MARGIN * rearing))
-
-    def max_descent_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
-        """The steepest descent on which the tyres and the brakes can still slow it."""
-        spare = BRAKING_RESERVE - (self.rolling_coefficient if rolling is None else rolling)
-        by_brakes = _steepest_held(self.brake_force_n / self.weight_n, spare)
-        pitching = self.rear_load_share * self.wheelbase_m / self.laden_cg_height_m
-        return max(0.0, min(grip - max(spare, 0.0), by_brakes, TIP_MARGIN * pitching))
-
-    def max_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
-        """The steepest grade that it can take both up and down."""
-        return min(self.max_climb_grade(grip, rolling), self.max_descent_grade(grip, rolling))
-
-    def tip_limit(self, tip_margin: float = TIP_MARGIN) -> float:
-        """The steepest side slope allowed, as rise over run."""
-        return tip_margin * self.static_stability_factor
-
-    def slope_limit(self, grip: float = OFF_ROAD_GRIP, tip_margin: float = TIP_MARGIN) -> float:
-        """The steepest slope that it can take facing any way."""
-        return min(self.max_grade(grip), self.tip_limit(tip_margin))
-
-
-def _steepest_held(force_share: float, resistance: float) -> float:
-    """The grade tan θ at which sin θ + resistance · cos θ equals `force_share`."""
-    sine = min(force_share / math.hypot(1, resistance), 1.0)
-    return math.tan(min(math.asin(sine) - math.atan(resistance), math.atan(STEEPEST_GRADE)))

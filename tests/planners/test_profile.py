@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from planners.profile import Profiler, waypoints
+from planners.profile import Profiler
+from plant.tracking.waypoints import waypoints
 from plant.vehicle import load_vehicle
 from terrain.frame import Frame
 

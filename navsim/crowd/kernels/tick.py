@@ -34,13 +34,16 @@ from plant.records import OK, Command, Fleet, State
 from plant.tracking.knots import STOP, next_halt
 from plant.tracking.path_follower import (
     STANDING_MPS,
+    SpeedControl,
+    SpeedReference,
     begin_run,
+    command_speed,
+    command_steering,
     has_ended_run,
     left_in_run_m,
+    line_along,
     locate,
-    look_ahead_m,
-    pace,
-    steer_along,
+    speed_along,
     stopping_cap,
 )
 from plant.trig import clamp
@@ -81,27 +84,29 @@ def _drive(world: World, fleet: Fleet, reservation: Reservation, i: int) -> None
     model, kind = fleet.models[state.vehicle], world.kinds[state.vehicle]
     follower, knots, tuning, dt_s = agent.follower, world.knots, world.tuning, world.clock.step_s
 
-    ahead_m = look_ahead_m(model, state, tuning.look_ahead_s, dt_s)
-    command.steer_rad = steer_along(follower, knots, model, state, ahead_m, agent.shift_m, dt_s)
-    command.pedals, command.reverse = False, knots[follower.piece].reverse
-
-    damping = agent.damping * modulation(state.tire_use, tuning.tire_onset, tuning.tire_gain)
-    damping *= modulation(state.load_transfer, tuning.tip_onset, tuning.tip_gain)
-    accel = pace(follower, knots, state, agent.goal_gain, damping, dt_s) + agent.push_mps2
+    line = line_along(follower, knots, model, state, tuning.look_ahead_s, agent.shift_m, dt_s)
+    command_steering(line, model, state, command)
 
     free_m = min(reservation.held_m - follower.s_m, left_in_run_m(follower, knots))
-    accel = min(accel, stopping_cap(state, free_m, reservation.brake_mps2, dt_s))
+    ceiling_mps2 = stopping_cap(state, free_m, reservation.brake_mps2, dt_s)
     if agent.wall_m < math.inf:
         decel = stopping_decel(scaled_by_grip(kind.decel_mps2, state.grip), state.g_along_mps2)
-        accel = min(accel, stopping_cap(state, agent.wall_m - follower.s_m, decel, dt_s))
-    if agent.lost or _is_turning_wheels(state, command, model.max_steer_rad):
-        accel = -kind.decel_mps2
+        wall_mps2 = stopping_cap(state, agent.wall_m - follower.s_m, decel, dt_s)
+        ceiling_mps2 = min(ceiling_mps2, wall_mps2)
     limit_m = min(
         reservation.held_m + 0.5 * tuning.margin_m, agent.wall_m + 0.5 * tuning.wall_gap_m
     )
     overruns = state.speed_mps**2 > 2.0 * kind.decel_mps2 * (limit_m - follower.s_m)
     hardest = kind.decel_mps2 * (HARD_BRAKING if overruns else 1.0)
-    command.accel_mps2 = clamp(accel, -hardest, kind.accel_mps2)
+    if agent.lost or _is_turning_wheels(state, command, model.max_steer_rad):
+        ceiling_mps2, hardest = -math.inf, kind.decel_mps2
+
+    damping = agent.damping * modulation(state.tire_use, tuning.tire_onset, tuning.tire_gain)
+    damping *= modulation(state.load_transfer, tuning.tip_onset, tuning.tip_gain)
+    control = SpeedControl(kind.accel_mps2, hardest, agent.goal_gain, damping)
+    speed_mps, accel_mps2, reverse = speed_along(follower, knots, state, dt_s)
+    wanted = SpeedReference(speed_mps, accel_mps2 + agent.push_mps2, reverse)
+    command_speed(wanted, control, ceiling_mps2, state, command, dt_s)
 
 
 @inline

@@ -1,6 +1,7 @@
 """Fits a path to the ground under it: braking, narrow passages, speeds and walls."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -23,16 +24,12 @@ from navsim.crowd.maps.forces import wall_gap
 from navsim.crowd.maps.steepness import slopes_under
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene, Pose
-from plant.governors import (
-    approach_speed,
-    cornering_accel,
-    cornering_speed,
-    gravity_on_slope,
-    scaled_by_grip,
-    stopping_decel,
-)
+from plant.governors import gravity_on_slope, scaled_by_grip, stopping_decel
 from plant.records import Fleet, PlantModel
 from plant.tracking.knots import SHORTEST_PIECE_M, curvature_of, piece_at
+from plant.tracking.records import DrivingStyle, PathPoint, Waypoint
+from plant.tracking.speed_profile import limit_speeds
+from plant.tracking.waypoints import set_unlimited
 from terrain.sampling import given_or, surface_at
 
 SURE_GRIP_SHARE = 0.6
@@ -44,15 +41,14 @@ WALL_STEP_M = 0.25
 @stage
 def _ground_under(
     maps: Maps, model: PlantModel, knots: Records, index: int
-) -> tuple[float, float, float, float]:
-    """`g_along`, `g_cross`, `g_normal` and the grip."""
+) -> tuple[float, float, float]:
+    """The grade in the direction of travel, the side slope and the grip."""
     knot = knots[index]
     along, left = slopes_under(
         maps.ground, knot.x_m, knot.y_m, knot.cos * 1.0, knot.sin * 1.0, model.wheelbase_m
     )
     grip = given_or(surface_at(maps.ground, knot.x_m, knot.y_m).grip, model.default_grip)
-    g_along, g_cross, g_normal = gravity_on_slope(-along if knot.reverse else along, left)
-    return g_along, g_cross, g_normal, grip
+    return -along if knot.reverse else along, left, grip
 
 
 @kernel
@@ -62,7 +58,8 @@ def fit_ground(maps: Maps, tuning: Tuning, kind: Kind, model: PlantModel, knots:
     aside_m = model.width_m + 2.0 * tuning.margin_m + PASSING_SLACK_M
     for index in range(last, -1, -1):
         knot = knots[index]
-        g_along, _, g_normal, grip = _ground_under(maps, model, knots, index)
+        grade, side_slope, grip = _ground_under(maps, model, knots, index)
+        g_along, _, g_normal = gravity_on_slope(grade, side_slope)
         planned = stopping_decel(scaled_by_grip(kind.decel_mps2, grip), g_along)
         sure = min(SURE_GRIP_SHARE * (grip * g_normal + g_along), kind.decel_mps2)
         knot.brake_mps2 = max(planned, sure)
@@ -105,30 +102,52 @@ def comfort_limits(scene: PlanningScene, knots: Records, cruise_mps: float) -> F
     return limits_mps
 
 
-@kernel
 def fit_speeds(
-    maps: Maps, tuning: Tuning, kind: Kind, model: PlantModel, knots: Records, limits_mps: Floats
+    maps: Maps, tuning: Tuning, kind: Any, model: PlantModel, knots: Records, limits_mps: Floats
 ) -> None:
-    """Give the first knots the most speed that the governors and these limits allow."""
-    for index in range(len(limits_mps) - 1, -1, -1):
-        knot, before = knots[index], max(index - 1, 0)
-        if index == len(knots) - 1 or (
-            index and (knot.halt or knots[before].reverse != knot.reverse)
-        ):
-            knot.speed_mps = 0.0
-            continue
-        g_along, g_cross, _, grip = _ground_under(maps, model, knots, index)
-        curvature, previous = curvature_of(knots, index), curvature_of(knots, before)
-        lateral = cornering_accel(scaled_by_grip(kind.lateral_mps2, grip), g_cross)
-        decel = stopping_decel(scaled_by_grip(kind.decel_mps2, grip), g_along)
-        following = knots[index + 1]
-        knot.speed_mps = min(
-            min(kind.cruise_mps, tuning.reverse_mps) if knot.reverse else kind.cruise_mps,
-            surface_at(maps.ground, knot.x_m, knot.y_m).speed_limit_mps,
-            cornering_speed(max(abs(curvature), abs(previous)), lateral),
-            limits_mps[index],
-            approach_speed(following.s_m - knot.s_m, following.speed_mps * 1.0, decel, 0.0),
+    """Give the first knots the speeds of the speed profile's backward pass, within these limits."""
+    count = min(len(limits_mps) + 1, len(knots))
+    points, path = Waypoint.zeros(count), PathPoint.zeros(count)
+    style = DrivingStyle.one(
+        **{name: kind[name] for name in ("cruise_mps", "accel_mps2", "decel_mps2", "lateral_mps2")}
+    )
+    _profile_knots(maps, tuning, style, model, knots, limits_mps, points, path)
+    knots["speed_mps"][: len(limits_mps)] = path["speed_mps"][: len(limits_mps)]
+
+
+@kernel
+def _profile_knots(
+    maps: Maps,
+    tuning: Tuning,
+    style: DrivingStyle,
+    model: PlantModel,
+    knots: Records,
+    limits_mps: Floats,
+    points: Records,
+    path: Records,
+) -> None:
+    """A knot past `limits_mps` keeps its speed, and those before it slow down for that."""
+    last = len(knots) - 1
+    for index in range(len(points)):
+        knot, point, before = knots[index], points[index], max(index - 1, 0)
+        curvature = max(
+            abs(curvature_of(knots, min(index, last - 1))), abs(curvature_of(knots, before))
         )
+        set_unlimited(point, knot.s_m, curvature if index < len(limits_mps) else 0.0)
+        grade, point.side_slope, point.grip = _ground_under(maps, model, knots, index)
+        if index + 1 < len(points):
+            points[index + 1].z_m = point.z_m + grade * (knots[index + 1].s_m - knot.s_m)
+        if index == len(limits_mps):
+            point.point_limit_mps = knot.speed_mps
+        elif index == last or (index and (knot.halt or knots[before].reverse != knot.reverse)):
+            point.point_limit_mps = 0.0
+        else:
+            point.point_limit_mps = min(
+                limits_mps[index],
+                tuning.reverse_mps if knot.reverse else math.inf,
+                surface_at(maps.ground, knot.x_m, knot.y_m).speed_limit_mps,
+            )
+    limit_speeds(style, points, path)
 
 
 @kernel

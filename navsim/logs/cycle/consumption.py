@@ -2,7 +2,7 @@
 
 import math
 
-from plant.vehicle.description import JOULES_PER_KWH
+from plant.vehicle.fields import JOULES_PER_KWH
 
 KJ_PER_KWH = JOULES_PER_KWH / 1000
 

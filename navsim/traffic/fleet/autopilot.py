@@ -13,7 +13,7 @@ from navsim.traffic.rules.lanes.gaps import first_ahead
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, as_int
 from plant.governors import approach_speed, cornering_speed, stopping_decel
 from plant.records import RESPONSE_LAG_S, WHEELS, Fleet, PlantModel, State
-from plant.tracking.path_follower import look_ahead_m, steer_onto, stopping_cap
+from plant.tracking.path_follower import LineReference, command_steering, look_ahead_m, stopping_cap
 from plant.trig import clamp
 from roadnet.geometry import LanePose, lane_pose
 from roadnet.nearest import LaneGrid, nearest_lane
@@ -260,9 +260,8 @@ def command_plants(sim: Sim, crew: Crew, fleet: Fleet, dt_s: float, left_s: floa
         # Aiming too near would ask more of the steering than its rate gives, and swing across.
         ahead_m = look_ahead_m(model, state, LOOK_AHEAD_S, dt_s)
         ahead_m += AHEAD_PER_STRAY * abs(pilot.offset_m - pilot.shift_m)
-        command.steer_rad = steer_onto(
-            model, state, pilot.offset_m - pilot.shift_m, cos, sin, curvature, ahead_m, False
-        )
+        line = LineReference(pilot.offset_m - pilot.shift_m, cos, sin, curvature, ahead_m, False)
+        command_steering(line, model, state, command)
         accel_mps2 = (car.next_speed_mps - state.speed_mps) / max(left_s, SHORTEST_REPLY_S)
         hard_mps2 = stopping_decel(HARD_BRAKING_MPS2, state.g_along_mps2)
         cap_mps2 = stopping_cap(state, car.reach_m - pilot.odometer_m, hard_mps2, dt_s)

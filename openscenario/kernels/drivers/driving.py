@@ -1,4 +1,4 @@
-"""Drives entities that have a plant after what the script wants, within the governors."""
+"""Hands the script's line and speed to the driver of each entity that has a plant."""
 
 import math
 from enum import IntEnum
@@ -8,21 +8,20 @@ from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.drivers.probes import probe
 from openscenario.kernels.records import Actor, Entities, Lateral, Longitudinal, World
-from plant.governors import (
-    approach_speed,
-    cornering_accel,
-    cornering_speed,
-    stopping_decel,
-    stopping_distance,
-)
+from plant.governors import cornering_accel, stopping_decel, stopping_distance
 from plant.records import RESPONSE_LAG_S, Command, Fleet, PlantModel, State
 from plant.tracking.path_follower import (
     LOOK_AHEAD_S,
     SPEED_GAIN_PER_S,
+    LineReference,
+    SpeedControl,
+    SpeedReference,
+    command_speed,
+    command_steering,
     look_ahead_m,
-    steer_onto,
 )
-from plant.trig import clamp
+from plant.tracking.preview import Preview, previewed_speed
+from plant.tracking.waypoints import set_unlimited
 from roadnet.opendrive.kernels.coordinates import facing
 from roadnet.opendrive.kernels.tables import NO_ROAD, Pose
 
@@ -31,8 +30,11 @@ BRAKING_GRIP_USE, CORNERING_GRIP_USE = 0.9, 0.75
 SPEED_SLACK_MPS, OFFSET_SLACK_M = 1.0, 0.5
 """Further than this from the script, an entity is reported as not following it."""
 _CURVE_PROBES = 16
+"""Curvature is sampled this often within the braking distance."""
+PREVIEW_POINTS = _CURVE_PROBES + 2
 _SHORTEST_PROBE_M = 3.0
 _CURVE_DECEL_SHARE = 0.5
+"""The share of its braking that the driver plans with before a curve."""
 _STOPPED_MPS = 0.05
 
 
@@ -68,6 +70,7 @@ def command_plants(
     bindings: Records,
     caps_mps: Floats,
     scouts: Records,
+    preview: Preview,
 ) -> None:
     dt = entities.clock.dt_s
     for slot in range(len(bindings)):
@@ -78,7 +81,7 @@ def command_plants(
         model, offset_m, speed_error, corner_mps = fleet.models[state.vehicle], 0.0, 0.0, math.inf
         if not binding.hand_paces:
             scouts[0] = actor.pose
-            corner_mps = _cornering_cap(world, actor, binding, state, scouts[0])
+            corner_mps = _cornering_cap(world, actor, binding, state, scouts[0], preview)
             cap = caps_mps[binding.entity]
             _pace(actor, pace, state, command, min(corner_mps, cap), dt)
             speed_error = abs(state.speed_mps) - min(
@@ -100,25 +103,23 @@ def _braking_limit(actor: Actor, state: State) -> float:
 
 @inline
 def _cornering_cap(
-    world: World, actor: Actor, binding: PlantBinding, state: State, scout: Pose
+    world: World, actor: Actor, binding: PlantBinding, state: State, scout: Pose, preview: Preview
 ) -> float:
     """The speed from which every curve within braking distance can be taken."""
     holds = CORNERING_GRIP_USE * min(state.grip, binding.static_stability) * state.g_normal_mps2
-    lateral = cornering_accel(holds, state.g_cross_mps2)
-    decel, lag_s = _CURVE_DECEL_SHARE * _braking_limit(actor, state), 1 / SPEED_GAIN_PER_S
-    range_m = stopping_distance(abs(state.speed_mps) + 1, decel, lag_s)
+    style, speed, lag_s = preview.style, abs(state.speed_mps), 1 / SPEED_GAIN_PER_S
+    style.lateral_mps2 = cornering_accel(holds, state.g_cross_mps2)
+    style.decel_mps2 = _CURVE_DECEL_SHARE * _braking_limit(actor, state)
+    range_m = stopping_distance(speed + 1, style.decel_mps2, lag_s)
     step_m = math.copysign(max(range_m / _CURVE_PROBES, _SHORTEST_PROBE_M), state.speed_mps)
-    cap, heading = math.inf, 0.0
-    for step in range(math.ceil(range_m / abs(step_m)) + 2):
-        probe(world, actor, scout, step * step_m, step_m if step else 0.0)
-        if step:
-            curvature = wrapped(scout.heading_rad - heading) / step_m
-            free_m = (step - 1) * abs(step_m)
-            cap = min(
-                cap, approach_speed(free_m, cornering_speed(curvature, lateral), decel, lag_s)
-            )
+    count = min(math.ceil(range_m / abs(step_m)) + 1, PREVIEW_POINTS)
+    probe(world, actor, scout, 0.0, 0.0)
+    for step in range(count):
         heading = scout.heading_rad
-    return cap
+        probe(world, actor, scout, (step + 1) * step_m, step_m)
+        curvature = wrapped(scout.heading_rad - heading) / step_m
+        set_unlimited(preview.points[step], step * abs(step_m), curvature)
+    return previewed_speed(preview, count, speed * lag_s)
 
 
 @inline
@@ -126,16 +127,16 @@ def _pace(
     actor: Actor, pace: Longitudinal, state: State, command: Command, cap_mps: float, dt_s: float
 ) -> None:
     moving = abs(state.speed_mps) > _STOPPED_MPS
-    command.reverse = state.speed_mps < 0 if moving else pace.wanted_mps < 0
-    direction = -1.0 if command.reverse else 1.0
-    speed, wanted = direction * state.speed_mps, direction * pace.wanted_mps
-    ahead = direction * pace.wanted_mps2
+    reverse = state.speed_mps < 0 if moving else pace.wanted_mps < 0
+    direction = -1.0 if reverse else 1.0
+    end_mps, accel = direction * pace.wanted_mps, direction * pace.wanted_mps2
     gain = min(SPEED_GAIN_PER_S, 1 / dt_s)
-    accel = min(ahead + gain * (wanted - ahead * dt_s - speed), 2 * gain * (cap_mps - speed))
-    decel = _braking_limit(actor, state)
-    if wanted <= 0 or cap_mps < _STOPPED_MPS:  # it should be standing by now, so no easing off
-        accel = -decel
-    command.accel_mps2, command.pedals = clamp(accel, -decel, actor.limits.accel_mps2), False
+    ceiling_mps2 = 2 * gain * (cap_mps - direction * state.speed_mps)
+    if end_mps <= 0 or cap_mps < _STOPPED_MPS:  # it should be standing by now, so no easing off
+        ceiling_mps2 = -math.inf
+    control = SpeedControl(actor.limits.accel_mps2, _braking_limit(actor, state), gain, gain)
+    wanted = SpeedReference(end_mps - accel * dt_s, accel, reverse)
+    command_speed(wanted, control, ceiling_mps2, state, command, dt_s)
 
 
 @inline
@@ -165,11 +166,10 @@ def _steer(
     probe(world, actor, scout, span_m, span_m)
     curvature = wrapped(scout.heading_rad - before) / abs(span_m)
     curvature += direction * course.left_mps2 / (speed * speed)
-    carrot_m = look_ahead_m(model, state, LOOK_AHEAD_S, dt_s)
+    ahead_m = look_ahead_m(model, state, LOOK_AHEAD_S, dt_s)
     cos, sin = math.cos(heading), math.sin(heading)
-    command.steer_rad = steer_onto(
-        model, state, offset_m, cos, sin, curvature, carrot_m, command.reverse
-    )
+    line = LineReference(offset_m, cos, sin, curvature, ahead_m, command.reverse)
+    command_steering(line, model, state, command)
     return offset_m
 
 

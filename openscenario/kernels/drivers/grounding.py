@@ -10,6 +10,7 @@ from openscenario.kernels.records import Actor, Entities, World
 from openscenario.kernels.trajectory_lookup import project, segment_at
 from plant.constants import ROAD_GRIP
 from plant.records import WHEELS, Fleet, State
+from plant.tracking.ground import RoadSurface, lay_ground, wheel_place
 from roadnet.opendrive.kernels.coordinates import gradient, lane_to_world, world_to_lane
 from roadnet.opendrive.kernels.tables import NO_ROAD
 from roadnet.opendrive.kernels.travel import along_reference_m, move_along_s
@@ -20,7 +21,7 @@ _WINDOW_M = 10.0
 
 
 @kernel
-def lay_ground(
+def lay_roads(
     world: World,
     entities: Entities,
     fleet: Fleet,
@@ -38,17 +39,17 @@ def lay_ground(
         cos, sin = math.cos(actor.pose.yaw_rad), math.sin(actor.pose.yaw_rad)
         for wheel in range(WHEELS if actor.present else 0):
             scouts[0] = actor.pose
-            scout, plane, grip = scouts[0], fleet.planes[slot, wheel], ROAD_GRIP
+            scout, grip = scouts[0], ROAD_GRIP
             if scout.road != NO_ROAD:
-                ahead = model.wheelbase_m if wheel < 2 else 0.0
-                left = model.track_m * (0.5 - wheel % 2)
+                ahead, left = wheel_place(model, wheel)
                 scout.offset_m += ahead * sin + left * cos
                 move_along_s(world.roads, world.routes, scout, ahead * cos - left * sin)
                 friction = world.roads.lanes[scout.lane].friction
                 grip = ROAD_GRIP if math.isnan(friction) else friction
-            plane.x_m, plane.y_m, plane.z_m = scout.x_m, scout.y_m, scout.z_m
-            plane.slope_x, plane.slope_y = gradient(world.roads, scout)
-            plane.grip = min(max(grip * friction_scale, _LEAST_GRIP), _MOST_GRIP)
+            east, north = gradient(world.roads, scout)
+            grip = min(max(grip * friction_scale, _LEAST_GRIP), _MOST_GRIP)
+            road = RoadSurface(scout.x_m, scout.y_m, scout.z_m, 1.0, 0.0, east, north, grip)
+            lay_ground(fleet, slot, (wheel, wheel + 1), road)
 
 
 @kernel

@@ -2,65 +2,70 @@
 
 import math
 
-from navcore.arrays import Record, Records
+import numpy as np
+
+from navcore.arrays import Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.shaping.scene import PlanningScene, Pose, attitude, class_at, ground_at
-from planners.profile import CRAWL_MPS, Waypoint
 from plant.energy import unevenness
+from plant.tracking.records import Waypoint
+from plant.tracking.speed_profile import CRAWL_MPS, first_beyond, level_limits, limit_steering_rate
 
-STEERING_SHARE = 0.6
-"""Of the steering rate; the rest is the driver's, for corrections."""
 JOLT_MPS = 1.6
 """The most that the vertical speed may change within a wheelbase, over a crest or a ditch."""
 WHEEL_MPS = 1.5
 """The fastest that the ground may move a wheel against the body."""
 ROLL_RPS = 0.9
 """The fastest that it may roll an axle."""
-STEADY_MPS2 = 0.15
-"""Between two slow places, the speed rises and falls no faster: a spurt would only be braked."""
 ASIDE_M, ABOVE_M = 0.005, 0.02
 """A point is left out if the straight line between its neighbours passes this near."""
 LONGEST_STRETCH_M = 20.0
 TINY = 1e-9
 
 
-class Ride(Record):
+class PoseGround(Record):
     """What the ground does to the vehicle at one pose."""
 
     grade: float  # between the axles
     bump_mps: float  # the speed that the wheels' ground allows
-    eased_mps: float  # the speed regained gently since the slow places behind
 
 
 def finished(scene: PlanningScene, poses: Records, cruise_mps: float) -> tuple[Records, float]:
     """The `Waypoint`s, and the steepest grade between the axles."""
-    points, rides = Waypoint.zeros(len(poses)), Ride.zeros(len(poses))
-    count = _finish(scene, poses, cruise_mps, rides, points)
-    return points[:count], float(abs(rides["grade"]).max())
+    points, grounds = Waypoint.zeros(len(poses)), PoseGround.zeros(len(poses))
+    count = _finish(scene, poses, cruise_mps, grounds, points, np.empty(len(poses)))
+    return points[:count], float(abs(grounds["grade"]).max())
 
 
 @kernel
 def _finish(
-    scene: PlanningScene, poses: Records, cruise_mps: float, rides: Records, points: Records
+    scene: PlanningScene,
+    poses: Records,
+    cruise_mps: float,
+    grounds: Records,
+    points: Records,
+    scratch_mps: Floats,
 ) -> int:
     distance_m = 0.0
     for i in range(len(poses)):
         pose, before = poses[i], poses[max(i - 1, 0)]
         distance_m += math.sqrt((pose.x_m - before.x_m) ** 2 + (pose.y_m - before.y_m) ** 2)
         points[i].distance_m = distance_m
-        _describe(scene, pose, points[i], rides[i])
-    _limit_speeds(scene, rides, points)
-    _steady(rides, points)
+        _describe(scene, pose, points[i], grounds[i])
+    body = scene.body
+    _limit_for_bumps(body.wheelbase_m, grounds, points)
+    limit_steering_rate(points, body.wheelbase_m, body.steer_rate_rps)
+    level_limits(points, scratch_mps)
     return _thin(points, cruise_mps)
 
 
 @stage
-def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, ride: Ride) -> None:
+def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, under: PoseGround) -> None:
     ground, body = scene.ground, scene.body
     cos, sin = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
     point.x_m, point.y_m, point.curvature_per_m = pose.x_m, pose.y_m, pose.curvature_per_m
     point.heading_rad = pose.heading_rad - math.tau * round(pose.heading_rad / math.tau)
-    point.z_m, ride.grade, point.side_slope = attitude(scene, pose.x_m, pose.y_m, cos, sin)
+    point.z_m, under.grade, point.side_slope = attitude(scene, pose.x_m, pose.y_m, cos, sin)
     front_x, front_y = pose.x_m + body.wheelbase_m * cos, pose.y_m + body.wheelbase_m * sin
     rear = ground.classes[class_at(ground, pose.x_m, pose.y_m)]
     front = ground.classes[class_at(ground, front_x, front_y)]
@@ -70,15 +75,15 @@ def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, ride: Ride) -> 
 
     rear_slope = _slope_ahead(scene, pose.x_m, pose.y_m, cos, sin)
     front_slope = _slope_ahead(scene, front_x, front_y, cos, sin)
-    point.unevenness, ride.bump_mps = unevenness(rear_slope, front_slope, ride.grade), math.inf
+    point.unevenness, under.bump_mps = unevenness(rear_slope, front_slope, under.grade), math.inf
     left_x, left_y = -body.half_track_m * sin, body.half_track_m * cos
     for x_m, y_m in ((pose.x_m, pose.y_m), (front_x, front_y)):
         if body.cell_m < 2 * body.wheelbase_m:  # wider cells have no bumps, only creases
             left = _slope_ahead(scene, x_m + left_x, y_m + left_y, cos, sin)
             right = _slope_ahead(scene, x_m - left_x, y_m - left_y, cos, sin)
-            lift = max(abs(left - ride.grade), abs(right - ride.grade), TINY)
+            lift = max(abs(left - under.grade), abs(right - under.grade), TINY)
             roll_per_m = max(abs(left - right) / (2 * body.half_track_m), TINY)
-            ride.bump_mps = min(ride.bump_mps, WHEEL_MPS / lift, ROLL_RPS / roll_per_m)
+            under.bump_mps = min(under.bump_mps, WHEEL_MPS / lift, ROLL_RPS / roll_per_m)
 
 
 @inline
@@ -88,39 +93,13 @@ def _slope_ahead(scene: PlanningScene, x_m: float, y_m: float, cos: float, sin: 
 
 
 @inline
-def _limit_speeds(scene: PlanningScene, rides: Records, points: Records) -> None:
-    """By the bumps, and by how fast the steering and the pitch must change just ahead."""
-    body, last = scene.body, len(points) - 1
-    near = far = 0
-    for i in range(1, last):
-        point = points[i]
-        near = _first_beyond(points, max(near, i), point.distance_m + 0.5 * body.wheelbase_m)
-        far = _first_beyond(points, max(far, i), point.distance_m + body.wheelbase_m)
-        steer_rad = math.atan(body.wheelbase_m * points[near].curvature_per_m)
-        steer_rad -= math.atan(body.wheelbase_m * point.curvature_per_m)
-        run_m = max(points[near].distance_m - point.distance_m, 0.5 * body.wheelbase_m)
-        steering_mps = STEERING_SHARE * body.steer_rate_rps * run_m / max(abs(steer_rad), TINY)
-        jolt_mps = JOLT_MPS / max(abs(rides[far].grade - rides[i].grade), TINY)
-        point.point_limit_mps = max(min(steering_mps, jolt_mps, rides[i].bump_mps), CRAWL_MPS)
-
-
-@inline
-def _steady(rides: Records, points: Records) -> None:
-    last, behind, ahead = len(points) - 1, math.inf, math.inf
-    for i in range(1, last):
-        gain = 2 * STEADY_MPS2 * (points[i].distance_m - points[i - 1].distance_m)
-        rides[i].eased_mps = behind = min(math.sqrt(behind**2 + gain), points[i].point_limit_mps)
-    for i in range(last - 1, 0, -1):
-        gain = 2 * STEADY_MPS2 * (points[i + 1].distance_m - points[i].distance_m)
-        ahead = min(math.sqrt(ahead**2 + gain), points[i].point_limit_mps)
-        points[i].point_limit_mps = max(ahead, rides[i].eased_mps)
-
-
-@inline
-def _first_beyond(points: Records, index: int, distance_m: float) -> int:
-    while index < len(points) - 1 and points[index].distance_m < distance_m:
-        index += 1
-    return index
+def _limit_for_bumps(wheelbase_m: float, grounds: Records, points: Records) -> None:
+    """By the bumps under the wheels, and by how fast the pitch must change just ahead."""
+    far = 0
+    for i in range(1, len(points) - 1):
+        far = first_beyond(points, max(far, i), points[i].distance_m + wheelbase_m)
+        jolt_mps = JOLT_MPS / max(abs(grounds[far].grade - grounds[i].grade), TINY)
+        points[i].point_limit_mps = max(min(jolt_mps, grounds[i].bump_mps), CRAWL_MPS)
 
 
 @inline

@@ -19,11 +19,12 @@ from navcore.arrays import Floats, Int32, Ints, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from navcore.kernels.threads import map_items
 from planners.options import RouteOptions
-from planners.profile import CRAWL_MPS, Profiler, held_speed_mps
+from planners.profile import Profiler
 from planners.road.costing.traversal import Driver, drive_laid, highest_entry_mps, new_driver
 from planners.road.graph.sections import Roads, Span, lay, whole
 from planners.road.graph.turns import TurnGraph
 from plant.energy import max_accel_mps2, spend
+from plant.tracking.speed_profile import CRAWL_MPS, held_speed_mps
 from plant.vehicle import Vehicle
 from roadnet.graph import LaneGraph
 from roadnet.streets import lane_ends, via_chains

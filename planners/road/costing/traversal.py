@@ -11,10 +11,10 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Record, Records
 from navcore.kernels.jit import inline, stage
-from planners.profile import Relief, Style, Waypoint, drive_points, limit_speeds
 from planners.road.graph.sections import Piece, Roads, Span, lay, whole
-from planners.route import PathPoint
 from plant.energy import EnergyModel, Ledger
+from plant.tracking.records import ClimbTotals, DrivingStyle, PathPoint, Waypoint
+from plant.tracking.speed_profile import drive_points, limit_speeds
 
 LEDGER_FIELDS = Ledger.dtype.names or ()
 _ENTRIES = len(LEDGER_FIELDS)
@@ -49,7 +49,7 @@ class Driver(NamedTuple):
 
     models: Records
     styles: Records
-    """One `EnergyModel` and one `Style`."""
+    """One `EnergyModel` and one `DrivingStyle`."""
     points: Records
     path: Records
     reliefs: Records
@@ -60,15 +60,17 @@ class Driver(NamedTuple):
     """A hash table whose size is a power of 2, and one spare row."""
 
 
-def new_driver(roads: Roads, model: EnergyModel, style: Style, remember: bool = True) -> Driver:
+def new_driver(
+    roads: Roads, model: EnergyModel, style: DrivingStyle, remember: bool = True
+) -> Driver:
     ledgers = Ledger.zeros(1)
     wanted = min(_PASSAGES_PER_TURN * (len(roads.turns) + 1), _MOST_PASSAGES)
     return Driver(
         np.array([model], EnergyModel.dtype),
-        np.array([style], Style.dtype),
+        np.array([style], DrivingStyle.dtype),
         Waypoint.zeros(roads.most_waypoints),
         PathPoint.zeros(roads.most_waypoints),
-        Relief.zeros(1),
+        ClimbTotals.zeros(1),
         ledgers,
         ledgers.view(np.float64),
         Passage.zeros((1 << int(wanted).bit_length() if remember else 1) + 1),

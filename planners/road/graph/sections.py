@@ -7,10 +7,11 @@ import numpy as np
 
 from navcore.arrays import Floats, Int32, Int32s, Ints, Record, Records
 from navcore.kernels.jit import inline, stage
-from planners.profile import CRAWL_MPS, Waypoint
 from planners.road.graph.curvature import STEERING_USED, Bends, bend, measure_bends, turn_bends
 from planners.road.graph.turns import TurnGraph
 from plant.governors import cornering_speed
+from plant.tracking.records import Waypoint
+from plant.tracking.speed_profile import CRAWL_MPS
 from plant.vehicle import Vehicle
 from roadnet.geometry import pose_on_segment, segment_at
 from roadnet.graph import LaneGraph

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from navcore.arrays import Floats, Records
 from navcore.kernels.jit import kernel
-from planners.profile import waypoints
 from planners.road.graph.curvature import STEERING_USED
+from plant.tracking.waypoints import waypoints
 
 Places = NDArray[np.complex128]
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from navcore.arrays import Ints, Record, Records
 from navcore.kernels.jit import kernel
-from planners.profile import Waypoint
 from planners.road.graph.sections import Roads, Span, lay, most_waypoints
+from plant.tracking.records import Waypoint
 from roadnet.geometry import lane_pose
 
 _LANE_CHANGE_M = 20.0

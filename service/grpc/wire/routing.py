@@ -17,8 +17,9 @@ from navcore.io.yaml_files import parse_yaml
 from navcore.limits import Limit
 from navsim.maps.map import DEFAULT_VEHICLE, Query
 from planners.options import RouteOptions
-from planners.route import PathPoint, Route
+from planners.route import Route
 from planners.trips import Coordinates, Point, Trip
+from plant.tracking.records import PathPoint
 from plant.vehicle import Vehicle, load_vehicle
 from service.grpc.generated import routing_pb2 as pb
 from service.grpc.wire.common import frame_message, given_fields, read_frame, settings_message

@@ -3,10 +3,11 @@ import pytest
 
 from navsim.fleet.solo_drive import drive_routes
 from planners import TerrainRouter, Trip
-from planners.profile import Profiler, waypoints
+from planners.profile import Profiler
 from planners.route import Route
 from planners.router import Router
 from plant.constants import ROAD_GRIP
+from plant.tracking.waypoints import waypoints
 from terrain import Frame, Terrain
 
 

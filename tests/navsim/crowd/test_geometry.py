@@ -16,9 +16,12 @@ from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_hash, overla
 from navsim.crowd.kernels.records import OBSTACLES
 from navsim.crowd.maps.blocked import FARTHEST_CELLS, gap_within
 from navsim.crowd.maps.costmaps import Costmaps, distance_field
-from navsim.crowd.paths.building import polyline_knots
+from planners.profile import Profiler
+from plant import load_vehicle
 from plant.tracking.knots import LONGEST_PIECE_M, MOST_TURN_RAD
-from terrain import Terrain
+from plant.tracking.route_knots import route_knots
+from plant.tracking.waypoints import waypoints
+from terrain import Frame, Terrain
 
 SEEDS = st.integers(0, 2**32)
 
@@ -105,7 +108,8 @@ def test_the_index_finds_each_overlapping_rectangle_once(seed, origin_m):
 
 def test_knots_follow_the_circle_that_sparse_points_lie_on():
     angles = np.arange(0, 9, 0.3)
-    knots = polyline_knots(10 * np.cos(angles), 10 * np.sin(angles), 3.0)
+    points, vehicle = waypoints(10 * np.cos(angles), 10 * np.sin(angles), 0.0), load_vehicle("ugv")
+    knots = route_knots(Profiler(vehicle, 3.0, 0.7).route(points, Frame()).path, vehicle.driving)
     inner = knots[10:-10]
     assert np.hypot(inner["x_m"], inner["y_m"]) == pytest.approx(10, abs=1e-3)
     assert np.diff(inner["heading_rad"]) / np.diff(inner["s_m"]) == pytest.approx(0.1, rel=0.01)

@@ -1,21 +1,17 @@
-"""Knots from a planned route or from a plain polyline."""
+"""The knots of a planned route, with its planned speeds."""
 
 import math
-
-import numpy as np
-from numpy.typing import ArrayLike
 
 from navcore.arrays import Records
 from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
-from planners.profile import waypoints
-from planners.route import PathPoint
-from plant.governors import approach_speed, gravity_on_slope, stopping_decel
 from plant.tracking.knots import LONGEST_PIECE_M, MOST_TURN_RAD, SHORTEST_PIECE_M, Knot, refined
+from plant.tracking.records import PathPoint
+from plant.tracking.speed_profile import speed_within
 from plant.vehicle.parts import Driving
 
-TOP_SPEED_ROUNDS = 6
 SPEED_TOLERANCE_MPS = 0.03
+"""A knot is dropped only if its neighbours give its speed this closely."""
 
 
 def route_knots(path: Records, driving: Driving) -> Records:
@@ -23,16 +19,6 @@ def route_knots(path: Records, driving: Driving) -> Records:
     coarse = Knot.zeros(_count_knots(path))
     _split_stretches(path, driving.max_accel_mps2, driving.max_decel_mps2, coarse)
     return refined(coarse[: _thin(coarse)])
-
-
-def polyline_knots(x_m: ArrayLike, y_m: ArrayLike, speed_mps: ArrayLike = 0.0) -> Records:
-    """Through points in the world frame, with one speed for all or one for each."""
-    points = waypoints(x_m, y_m, 0.0)
-    path = PathPoint.zeros(len(points))
-    for name in ("x_m", "y_m", "heading_rad", "distance_m"):
-        path[name] = points[name]
-    path["speed_mps"], path["time_s"] = speed_mps, np.nan
-    return route_knots(path, Driving(cruise_speed_mps=1.0))
 
 
 @inline
@@ -54,13 +40,13 @@ def _count_knots(path: Records) -> int:
 
 
 @kernel
-def _split_stretches(path: Records, accel: float, level_decel: float, coarse: Records) -> None:
-    """Long stretches are straight, and within one the plan speeds up, cruises and slows down."""
+def _split_stretches(path: Records, accel: float, decel: float, coarse: Records) -> None:
+    """Knots along each stretch. One that is long enough to need several is straight."""
     count = 0
     for i in range(len(path)):
         point, following = path[i], path[min(i + 1, len(path) - 1)]
         east_m, north_m = following.x_m - point.x_m, following.y_m - point.y_m
-        run_m, rise_m = math.hypot(east_m, north_m), following.z_m - point.z_m
+        rise_m = following.z_m - point.z_m
         parts = _parts(point, following) if i + 1 < len(path) else 1
         for part in range(parts):
             knot, share = coarse[count], part / parts
@@ -71,27 +57,7 @@ def _split_stretches(path: Records, accel: float, level_decel: float, coarse: Re
             if part:
                 chord_rad = math.atan2(north_m, east_m)
                 knot.heading_rad += wrapped(chord_rad - point.heading_rad)
-                decel = stopping_decel(level_decel, gravity_on_slope(rise_m / run_m, 0.0)[0])
-                length_m = math.hypot(run_m, rise_m)
-                knot.speed_mps = min(
-                    _top_speed(point, following, length_m, accel, decel),
-                    approach_speed(share * length_m, point.speed_mps, accel, 0.0),
-                    approach_speed((1.0 - share) * length_m, following.speed_mps, decel, 0.0),
-                )
-
-
-@inline
-def _top_speed(
-    point: PathPoint, following: PathPoint, length_m: float, accel: float, decel: float
-) -> float:
-    """The cruise within a stretch that makes it take the time that was planned for it."""
-    start, end, time_s = point.speed_mps, following.speed_mps, following.time_s - point.time_s
-    top = max(start, end)
-    if time_s > 0.0:
-        for _ in range(TOP_SPEED_ROUNDS):
-            lost_m = (top - start) ** 2 / (2.0 * accel) + (top - end) ** 2 / (2.0 * decel)
-            top = max(start, end, min(length_m + lost_m, 2.0 * length_m) / time_s)
-    return top
+                knot.speed_mps = speed_within(point, following, share, accel, decel)
 
 
 @kernel
