@@ -134,6 +134,15 @@ def reworded_warnings(reword: Callable[[str], str]) -> Iterator[None]:
         _reword.reset(token)
 
 
+@contextmanager
+def errors_within(where: str) -> Iterator[None]:
+    """Say which file, or which part of one, led to an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise error.within(where) from None
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The remedy for an unknown name: the nearest choice, or else a list of them."""
     names = list(choices)

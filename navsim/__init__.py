@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from navsim.logs.options import Conditions, TraceOptions
     from navsim.logs.reading import read_trace
     from navsim.logs.trace import Trace
-    from navsim.maps.map import Map, Query, open_map
+    from navsim.maps.map import Map, Query
+    from navsim.maps.opening import open_map
     from navsim.maps.spec import MapSpec
     from navsim.options import EpisodeOptions
     from navsim.outputs import write_stats

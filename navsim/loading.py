@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 from navcore.errors import InputError, collect_warnings
 from navcore.io.files import PathLike
 from navcore.io.inputs import bundle_name, confined_to, input_path, track_inputs, working_folder
-from navsim.options import EpisodeOptions
+from navsim.options import EpisodeOptions, naming_unused
 from navsim.source import Recipe, Source
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ def open_episode(
     with track_inputs() as files:
         found = input_path(path, "episode file")
         loader = loader or found.suffix.lower().removeprefix(".")
-        episode = _find_loader(loader, path)(found, options)
+        with naming_unused(options, path) as tracked:
+            episode = _find_loader(loader, path)(found, tracked)
     recipe = Recipe(
         entry=bundle_name(found), loader=loader, options=options, working_folder=working_folder()
     )

@@ -1,8 +1,12 @@
 """What a caller may change about an episode without editing its file."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, cast
 
+from navcore.io.usage import Usage
 from navcore.knobs import Settings, knob
+from navsim.maps.spec import MapLayers
 from terrain.options import TerrainOptions
 
 
@@ -19,3 +23,23 @@ class EpisodeOptions(Settings):
     values: dict[str, Any] = knob(
         {}, "", "Knobs by dotted key, and a scenario's parameters by name, as text or as numbers."
     )
+
+
+def map_layers(options: EpisodeOptions) -> MapLayers:
+    """For an episode on roads."""
+    return MapLayers(dem=(options.dem,) if options.dem else (), terrain=options.dem_options)
+
+
+@contextmanager
+def naming_unused(options: EpisodeOptions, source: object) -> Iterator[EpisodeOptions]:
+    """Yield the options for a loader, and then name those that were given and that it left."""
+    usage = Usage()
+    given = usage.track(options.model_dump(exclude_defaults=True))
+
+    class Tracked:
+        def __getattr__(self, name: str) -> Any:
+            given.get(name)
+            return getattr(options, name)
+
+    yield cast(EpisodeOptions, Tracked())
+    usage.warn_of_unused(source, harmless="controllers", what="has no use for the options")

@@ -33,6 +33,8 @@ _ALIASES = {
 _REQUIRED = ("from_x", "from_y", "to_x", "to_y")
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 _NAMES = ("name", "trip", "trip_id", "id")
+LABEL_COLUMNS = "*name *address id tripid"
+"""Patterns of the columns that only say what a trip or a place is called."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,10 @@ def read_trips(path: PathLike, coordinates: Coordinates = "map") -> list[Trip]:
     `to_heading_rad` or the compass's `from_bearing_deg` and `to_bearing_deg`. Columns named
     for longitude and latitude (`from_lon`) are read as such, whatever `coordinates` says.
     """
-    return trips_in(read_trip_table(path), coordinates)
+    table = read_trip_table(path)
+    trips = trips_in(table, coordinates)
+    table.warn_of_unused(LABEL_COLUMNS)
+    return trips
 
 
 def read_trip_table(path: PathLike) -> Table:
@@ -127,6 +132,7 @@ def read_points(path: PathLike, coordinates: Coordinates = "map") -> Places:
     points = list(zip(table.numbers("x").tolist(), table.numbers("y").tolist(), strict=True))
     numbers = [str(row + 1) for row in range(len(table))]
     names = next((table.texts(name) for name in _NAMES if name in table), numbers)
+    table.warn_of_unused(LABEL_COLUMNS)
     return Places(points, names, coordinates)
 
 
@@ -176,7 +182,8 @@ def _headings(table: Table, end: str) -> list[float | None]:
         angles = table.numbers(f"{end}_heading_rad", blank=math.nan)
     elif f"{end}_bearing_deg" in table:
         angles = np.radians(90 - table.numbers(f"{end}_bearing_deg", blank=math.nan))
-    elif any(f"{end}_{name}" in table for name in ("heading", "heading_deg", "bearing")):
+    elif unclear := [n for n in ("heading", "heading_deg", "bearing") if f"{end}_{n}" in table]:
+        table.texts(f"{end}_{unclear[0]}")  # named here, and so not again as left over
         warn(
             f"{table.name}: the '{end}' heading is not used, as its convention is unclear; "
             f"name the column {end}_heading_rad or {end}_bearing_deg"

@@ -76,11 +76,9 @@ def draw_roads(path: PathLike, graph: LaneGraph, terrain: "Terrain | None" = Non
     figure = Figure(figsize=(10, 9), layout="constrained")
     axes = figure.subplots()
     if terrain is not None:
-        from roadnet.heights.placement import Placement
+        from roadnet.heights.placement import in_road_frame
 
-        draw_relief(
-            axes, Placement.find(graph, terrain).seen_from_network((west, south, east, north))
-        )
+        draw_relief(axes, in_road_frame(terrain, graph), (west, south, east, north), graph.frame)
     scale = Normalize(0, 100 * _STEEPEST_COLOUR_GRADE)
     lines = LineCollection(
         list(np.stack([xy[start], xy[start + 1]], axis=1)),

@@ -6,7 +6,7 @@ from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from navcore.errors import InputError
+from navcore.errors import warn
 from navcore.io.files import PathLike
 from navcore.reuse import reusable
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 READER_GROUP = "navsim.road_formats"
 """Entry points, each named for a file suffix. So SUMO's reader is found without importing it."""
+_SUMO = "xml"
 
 
 @cache
@@ -60,11 +61,9 @@ def open_network(
 
 def _read(path: PathLike, additional: Sequence[PathLike], begin_s: float) -> "LaneGraph":
     entry = network_format(path)
-    if entry is None:
-        suffixes = ", ".join(f".{entry.name}" for entry in _readers())
-        raise InputError(f"{path}: is not named as a road network; its name must end in {suffixes}")
-    if entry.name == "xml":
-        return entry.load()(path, additional, begin_s)
-    if additional:
-        raise InputError(f"{path}: only a SUMO network takes additional files")
-    return entry.load()(path)
+    if entry is None or entry.name == _SUMO:  # a .sumocfg may call its network anything
+        return next(e for e in _readers() if e.name == _SUMO).load()(path, additional, begin_s)
+    graph = entry.load()(path)
+    if additional and graph.signals:
+        warn(f"{path}: is not a SUMO network, so signal programs in additional files are not used")
+    return graph

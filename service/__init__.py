@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
-    from navsim.maps.map import Map, Query, open_map
+    from navsim.maps.map import Map, Query
+    from navsim.maps.opening import open_map
     from navsim.maps.spec import MapSpec
     from service.grpc.client.calls import ServerError
     from service.grpc.client.connection import Client

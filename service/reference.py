@@ -8,9 +8,9 @@ from navcore.knobs import Knob
 
 def knobs_by_topic() -> dict[str, list[Knob]]:
     from navsim.crowd.setup.episode_file import all_knobs
+    from navsim.fleet.schema import FleetFile
     from navsim.logs.options import Conditions, TraceOptions
     from navsim.studies.declaration import Study
-    from navsim.traffic.fleet.description import FleetFile
     from navsim.traffic.options import TrafficOptions
     from openscenario.options import ScenarioOptions
     from planners.options import RouteOptions
@@ -22,7 +22,9 @@ def knobs_by_topic() -> dict[str, list[Knob]]:
         "Episode files": [knob for knob in episode if not knob.key.startswith("vehicle.")],
         "Vehicles": [_from_the_vehicle(k) for k in episode if k.key.startswith("vehicle.")],
         "Traffic": list(TrafficOptions.knobs()),
-        "Fleets in traffic": _without_vehicles(FleetFile.knobs()),
+        "Fleet files, whose groups are those of episode files": [
+            k for k in FleetFile.knobs() if not k.key.startswith("fleet.")
+        ],
         "Co-simulation": list(SumoOptions.knobs("sumo.")),
         "Scenarios": list(ScenarioOptions.knobs("scenario.")),
         "Controllers": list(ControlOptions.knobs()),

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from navcore.io.inputs import is_confined, locate
-from navsim.options import EpisodeOptions
+from navsim.maps.opening import open_roads
+from navsim.options import EpisodeOptions, map_layers
 from navsim.traffic.options import TrafficOptions
 from plant.vehicle import Vehicle, load_vehicle
-from roadnet.formats import open_network
 from roadnet.graph import LaneGraph
 from sumo_import.config import Config
 
@@ -48,12 +48,8 @@ def read_scenario(config: Config, options: EpisodeOptions, defaults: Options) ->
         "seed": config.seed if options.seed is None else options.seed,
         "begin_s": config.begin_s,
     }
-    terrain = None
-    if options.dem is not None:
-        from terrain.raster.reader import read_terrain
-
-        terrain = read_terrain(options.dem, options.dem_options)
-    graph = open_network(config.network, terrain, config.additional_files, config.begin_s)
+    site = open_roads(config.network, map_layers(options), config.additional_files, config.begin_s)
+    graph, terrain = site.network(), site.terrain
     if settings.flat:
         graph, terrain = graph.flattened(), None
     fleet = []

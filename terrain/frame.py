@@ -7,7 +7,7 @@ the map and tied to it by a quadratic, which a kernel evaluates in a dozen multi
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -41,6 +41,8 @@ class Frame:
     """Whether the map's units are taken at face value."""
     distortion: float = 0.0
     """The largest relative error of a short distance in the world frame, within the map."""
+    centre_m: tuple[float, float] = (0.0, 0.0)
+    """The world point about which the quadratics were fitted."""
 
     @classmethod
     def fitted(cls, crs: str | None, bounds: Bounds) -> "Frame":
@@ -57,6 +59,14 @@ class Frame:
         map_x, map_y = survey.fit()
         distortion = survey.distortion(cls(crs, map_x=map_x, map_y=map_y, nominal=False))
         return cls(crs, map_x=map_x, map_y=map_y, nominal=False, distortion=distortion)
+
+    def through(self, world_m: Pair, on_map: Pair) -> "Frame":
+        """The same map under another world frame, in which these points lie at `world_m`."""
+        x0, y0 = float(world_m[0].mean()), float(world_m[1].mean())
+        x, y = world_m[0] - x0, world_m[1] - y0
+        fitted = _least_squares([np.ones_like(x), x, y, x * x, x * y, y * y], on_map)
+        map_x, map_y = (_moved(coefficients, x0, y0) for coefficients in fitted)
+        return replace(self, map_x=map_x, map_y=map_y, nominal=False, centre_m=(x0, y0))
 
     @property
     def is_identity(self) -> bool:
@@ -78,7 +88,7 @@ class Frame:
     def to_world(self, map_x: ArrayLike, map_y: ArrayLike) -> Pair:
         """The inverse of `to_map`, for points on or near the map."""
         u, v = np.broadcast_arrays(np.asarray(map_x, float), np.asarray(map_y, float))
-        x, y = np.zeros_like(u), np.zeros_like(v)
+        x, y = np.full_like(u, self.centre_m[0]), np.full_like(v, self.centre_m[1])
         for _ in range(1 if self.nominal else NEWTON_STEPS):
             du, dv = u - _evaluate(self.map_x, x, y), v - _evaluate(self.map_y, x, y)
             (ux, uy), (vx, vy) = _gradient(self.map_x, x, y), _gradient(self.map_y, x, y)
@@ -98,12 +108,22 @@ class Frame:
         if self.in_degrees and not self.nominal:  # the map may run 0 to 360, or across 180
             turn = math.tau / unit_size(own)
             with np.errstate(invalid="ignore"):
-                x = x - turn * np.round(np.subtract(x, self.map_x[0]) / turn)
+                x = x - turn * np.round(np.subtract(x, self.to_map(*self.centre_m)[0]) / turn)
         return np.add(x, self.offset[0]), np.add(y, self.offset[1])
 
     def to_lonlat(self, x_m: ArrayLike, y_m: ArrayLike) -> Pair:
         """World coordinates as WGS 84 longitude and latitude."""
         return self.map_to_crs(*self.to_map(x_m, y_m))
+
+    def as_written(self, x_m: float, y_m: float, coordinates: Coordinates) -> tuple[float, float]:
+        """A world point as a user would write it."""
+        x, y = map(float, (self.to_map if coordinates == "map" else self.to_lonlat)(x_m, y_m))
+        return (y, x) if coordinates == "latlon" else (x, y)
+
+    def from_written(self, points: ArrayLike, coordinates: Coordinates) -> Pair:
+        """The map coordinates of users' points, one a row, on the map or off it."""
+        x, y = np.asarray(points, float).T[:: -1 if coordinates == "latlon" else 1]
+        return (x, y) if coordinates == "map" else self.crs_to_map(x, y)
 
     def locate(
         self,
@@ -170,6 +190,20 @@ def _gradient(c: Quadratic, x: Floats, y: Floats) -> Pair:
     return c[1] + 2 * c[3] * x + c[4] * y, c[2] + c[4] * x + 2 * c[5] * y
 
 
+def _moved(c: Quadratic, x0: float, y0: float) -> Quadratic:
+    """The quadratic of x and y that equals `c` of x - x0 and y - y0."""
+    origin = np.array(-x0), np.array(-y0)
+    return float(_evaluate(c, *origin)), *map(float, _gradient(c, *origin)), *c[3:]
+
+
+def _least_squares(terms: list[Floats], values: Pair) -> list[tuple[float, ...]]:
+    """The weights of the terms, for each of two values. Terms are scaled alike for accuracy."""
+    columns = np.column_stack(terms)
+    norms = np.linalg.norm(columns, axis=0)
+    fitted = np.linalg.lstsq(columns / norms, np.column_stack(values))[0]
+    return [tuple(weights) for weights in (fitted.T / norms).tolist()]
+
+
 class _Survey:
     """True distances among a lattice of points across a map."""
 
@@ -199,10 +233,8 @@ class _Survey:
         turn = math.atan2(*map(float, self.ellipsoid.offsets(x0, y0, x0, y0 + self.step)))
         x = self.east_m * math.cos(turn) - self.north_m * math.sin(turn)
         y = self.east_m * math.sin(turn) + self.north_m * math.cos(turn)
-        terms = np.column_stack([x, y, x * x, x * y, y * y])
-        norms = np.linalg.norm(terms, axis=0)
-        fitted = np.linalg.lstsq(terms / norms, np.column_stack([self.x - x0, self.y - y0]))[0]
-        return (x0, *(fitted[:, 0] / norms).tolist()), (y0, *(fitted[:, 1] / norms).tolist())
+        map_x, map_y = _least_squares([x, y, x * x, x * y, y * y], (self.x - x0, self.y - y0))
+        return (x0, *map_x), (y0, *map_y)
 
     def distortion(self, frame: Frame) -> float:
         errors = []

@@ -1,7 +1,7 @@
 """A raster's cells on the ground. Rows and columns stay as the file has them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +36,8 @@ class Grid:
     transform: Affine
     """GDAL's convention: (column, row), from the first cell's outer corner, to map coordinates."""
     frame: Frame
+    own_frame: Frame | None = None
+    """Where `frame` is borrowed from a road network: the one that gives the cells their size."""
 
     @classmethod
     def on_ground(cls, shape: tuple[int, int], transform: Affine, crs: str | None) -> "Grid":
@@ -46,7 +48,7 @@ class Grid:
     def refined(self, factor: int) -> "Grid":
         """The same ground with each cell split into `factor` by `factor`."""
         shape = self.shape[0] * factor, self.shape[1] * factor
-        return Grid(shape, self.transform @ Affine.scale(1 / factor), self.frame)
+        return replace(self, shape=shape, transform=self.transform @ Affine.scale(1 / factor))
 
     @cached_property
     def bounds(self) -> Bounds:
@@ -97,11 +99,12 @@ class Grid:
         """`CellSteps` for each row. In degrees, cells narrow towards the pole."""
         rows, middle = np.arange(self.shape[0]), (self.shape[1] - 1) / 2
         steps = CellSteps.zeros(len(rows))
-        if self.frame.nominal or self.frame.crs is None:
-            unit_m, t = 1 / self.frame.map_x[1], self.transform
+        frame = self.own_frame or self.frame
+        if frame.nominal or frame.crs is None:
+            unit_m, t = 1 / frame.map_x[1], self.transform
             steps[:] = (t.a * unit_m, t.d * unit_m, t.b * unit_m, t.e * unit_m)
             return steps
-        ellipsoid, centres = Ellipsoid(self.frame.crs), self.cell_to_map(rows, middle)
+        ellipsoid, centres = Ellipsoid(frame.crs), self.cell_to_map(rows, middle)
         # Map north, rather than true north, is the world's y axis.
         north = ellipsoid.offsets(*centres, centres[0], centres[1] + self._short_map_step())
         turn = np.exp(1j * np.arctan2(*north))

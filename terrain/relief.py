@@ -1,6 +1,7 @@
 """Shaded relief under other drawings, in the map's own coordinates."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from terrain.heights import Terrain
 from terrain.planes import Planes
 
 MOST_PIXELS = 1600
+RESAMPLED_CELLS = 700
 HEIGHT_COLOURS = LinearSegmentedColormap.from_list(
     "heights", ["#7fa97a", "#bcc98f", "#e6d9a3", "#c9a47e", "#f2ede6"]
 )
@@ -27,8 +29,15 @@ SUN = np.array([-0.5, 0.5, math.sqrt(0.5)])  # north-west and 45 degrees up, as 
 LIGHT_IN_SHADOW = 0.35
 
 
-def draw_relief(axes: Axes, terrain: Terrain, bounds: Bounds | None = None) -> ScalarMappable:
-    """Draw the terrain, or the part within `bounds`. The result suits `Figure.colorbar`."""
+def draw_relief(
+    axes: Axes, terrain: Terrain, bounds: Bounds | None = None, frame: Frame | None = None
+) -> ScalarMappable:
+    """Draw the terrain, or the part within `bounds`. The result suits `Figure.colorbar`.
+
+    With the `frame` of roads that share its world frame, it is drawn in their map coordinates.
+    """
+    if bounds and frame and frame != terrain.frame:
+        terrain = _resampled(terrain, bounds, frame)
     part = _thinned(terrain, bounds or terrain.grid.bounds)
     east, north = Planes(part).gradient
     colours = relief_colours(part.heights_m, east, north, part.height_range_m)
@@ -78,6 +87,16 @@ def save_figure(figure: Figure, path: PathLike, dpi: int = 110) -> None:
         figure.savefig(scratch, format="png", dpi=dpi, bbox_inches="tight")
 
 
+def _resampled(terrain: Terrain, bounds: Bounds, frame: Frame) -> Terrain:
+    west, south, east, north = bounds
+    size_x, size_y = (east - west) / RESAMPLED_CELLS, (north - south) / RESAMPLED_CELLS
+    grid = Grid((RESAMPLED_CELLS,) * 2, Affine(size_x, 0, west, 0, -size_y, north), frame)
+    heights_m = terrain.heights_at(*terrain.frame.to_map(*grid.to_world(*np.indices(grid.shape))))
+    if np.isnan(heights_m).all():  # the view lies beside the raster
+        heights_m[0, 0] = terrain.height_range_m[0]
+    return Terrain(heights_m.astype(np.float32), grid, terrain.name)
+
+
 def _thinned(terrain: Terrain, bounds: Bounds) -> Terrain:
     """The cells around `bounds`, and no more of them than a picture can show."""
     west, south, east, north = bounds
@@ -93,4 +112,4 @@ def _thinned(terrain: Terrain, bounds: Bounds) -> Terrain:
         return terrain
     shift = Affine.translation(left - (step - 1) / 2, top - (step - 1) / 2)
     transform = terrain.grid.transform @ shift @ Affine.scale(step)
-    return Terrain(heights, Grid(heights.shape, transform, terrain.frame))
+    return Terrain(heights, replace(terrain.grid, shape=heights.shape, transform=transform))

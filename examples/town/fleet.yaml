@@ -1,5 +1,5 @@
 # navsim run town.sumocfg --set fleet=fleet.yaml
-version: 1
+version: 2
 fleet:
   - vehicle: truck
     payload_kg: 4000
@@ -10,5 +10,5 @@ fleet:
     name: parcels
     plant: bicycle
     depart_s: 20
-    every_s: 60
+    interval_s: 60
     trips: trips.csv

@@ -101,6 +101,11 @@ def locate(path: PathLike) -> Path:
     return found
 
 
+def named_path(folder: PathLike, name: str) -> Path:
+    """The path that a file in `folder` names. One written on Windows is understood everywhere."""
+    return Path(folder, name.replace("\\", "/"))
+
+
 def input_path(path: PathLike, what: str = "file") -> Path:
     """Check that a file may be read, note it as an input, and return where it lies."""
     found = locate(path)

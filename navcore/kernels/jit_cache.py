@@ -25,7 +25,8 @@ from navcore.io.files import atomic_write, cache_folder
 from navcore.jobs import notify_compiling
 
 _ROOT = Path(__file__).parents[2]
-_NAVCORE_FOR_KERNELS = ("navcore.arrays", "navcore.kernels")
+_UNSEEN_BY_KERNELS = re.compile(r"navcore\.(errors|limits|knobs|io|jobs|imports|cache|reuse)\b")
+"""They hold no compiled code and no constant of one, so changing them compiles nothing again."""
 _PACKAGES = "navcore|terrain|plant|roadnet|planners|navsim|sumo_import|openscenario|service"
 _IMPORT = re.compile(
     rf"^( *)(?:from|import) ((?:{_PACKAGES})\b[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE
@@ -100,8 +101,7 @@ def _imported_files(source: Path, text: str) -> Iterator[Path]:
         # A kernel sees only module-level names, but a package's lazy exports are indented.
         if indent and source.name != "__init__.py":
             continue
-        # Errors, limits and file readers hold nothing that a kernel can see.
-        if module.startswith("navcore") and not module.startswith(_NAVCORE_FOR_KERNELS):
+        if _UNSEEN_BY_KERNELS.match(module):
             continue
         base = _ROOT.joinpath(*module.split("."))
         for stem in (base, *(base / name for name in re.findall(r"\w+", names) if base.is_dir())):

@@ -21,10 +21,11 @@ from navsim.crowd.planning import PlannedTrip, plan_journeys
 from navsim.crowd.run import CrowdRun
 from navsim.crowd.setup.episode_file import EpisodeFile, NewVehicle, Shape
 from navsim.crowd.setup.knobs import CrowdSettings
-from navsim.crowd.setup.missions import MAX_VEHICLES
+from navsim.crowd.setup.missions import DEFAULT_VEHICLE, MAX_VEHICLES, Mission
+from navsim.fleet.reading import group_vehicle, scheduled_trip
 from planners.trips import Coordinates, Point, Trip
 from plant.records import OK
-from plant.vehicle import PRESETS, load_vehicle
+from plant.vehicle import PRESETS
 
 
 class Destination(Settings):
@@ -84,13 +85,11 @@ class Commands:
                 f"add_vehicle: '{asked.vehicle}' is not a preset, and a command may name no file; "
                 f"give the vehicle's keys, or {suggest(asked.vehicle, PRESETS)}"
             )
-        vehicle = load_vehicle(asked.vehicle)
-        if asked.payload_kg is not None:
-            vehicle = vehicle.with_payload(asked.payload_kg)
+        vehicle = group_vehicle(asked, DEFAULT_VEHICLE)
         MAX_VEHICLES.check(len(run.entities) + 1, "add_vehicle")
         if asked.name in run.slots:
             raise InputError(f"add_vehicle: the name '{asked.name}' is taken; choose another")
-        mission = asked.mission_for(vehicle, asked, 0.0)
+        mission = Mission.of(asked, vehicle, scheduled_trip(asked, asked, 0.0))
         mission = replace(mission, depart_s=max(mission.depart_s, self._sim.time_s))
         assert isinstance(mission.trip, Trip)
         for _, point in mission.trip.stops():
@@ -99,14 +98,14 @@ class Commands:
         journey, effective = PlannedTrip.of(mission.trip, mission.dwells_s), run.effective(vehicle)
         if not asked.direct:
             plan_journeys(
-                [(journey, run.departures.informed_router(effective, asked.route).routes)]
+                [(journey, run.departures.informed_router(effective, mission.route).routes)]
             )
             journey.check()
         run.register([vehicle])
         if asked.direct:
             plan_journeys([(journey, run.departures.direct_planner(effective))])
         name = asked.name or unique_name(f"{vehicle.name}-{len(run.entities) + 1}", run.slots)
-        run.send([(VehicleInfo(name, vehicle, asked.plant, asked.route), mission, journey)])
+        run.send([(VehicleInfo(name, vehicle, asked.plant, mission.route), mission, journey)])
 
     def retarget(self, entity: str, **values: Any) -> None:
         """Send a vehicle to a new goal, in place of all its remaining stops."""

@@ -12,7 +12,6 @@ import numpy as np
 
 from navcore.cache import Cache
 from navcore.errors import InputError
-from navsim.maps.spec import MapSource, MapSpec
 from planners.isochrone import Reach
 from planners.matrix import Matrix
 from planners.options import RouteOptions
@@ -160,35 +159,3 @@ class Map:
         return RoadRouter(
             self.roads, query.vehicle, query.options, self.terrain, self.surface, self.obstacles
         )
-
-
-def open_map(source: MapSource, **fields: Any) -> Map:
-    """Read a raster or a road network. Keywords are the fields of `MapSpec`."""
-    spec = MapSpec.of(source, **fields)
-    terrain = roads = None
-    if spec.rasters:
-        from terrain.raster.reader import read_terrain
-
-        terrain = read_terrain(spec.rasters, spec.terrain)
-    if spec.is_network:
-        from roadnet.formats import open_network
-
-        roads = open_network(spec.paths[0], terrain)
-    if terrain is None:
-        return Map(roads=roads)
-    return Map(terrain, roads, _surface(spec, terrain), _areas(spec.no_go, terrain))
-
-
-def _surface(spec: MapSpec, terrain: "Terrain") -> "Surface | None":
-    if not (spec.landcover or spec.surfaces):
-        return None
-    from terrain.landcover import read_surface
-
-    areas = _areas(spec.surfaces, terrain)
-    return read_surface(terrain, spec.landcover, spec.landcover_table, areas)
-
-
-def _areas(paths: Sequence[str], terrain: "Terrain") -> "list[Area]":
-    from terrain.polygons import read_areas
-
-    return [area for path in paths for area in read_areas(path, terrain.grid)]

@@ -4,23 +4,22 @@ import hashlib
 import json
 import os
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
 from navcore.io.files import PathLike
-from navcore.io.inputs import bundle_name, input_path, track_inputs
+from navcore.io.inputs import bundle_name, input_path, named_path, track_inputs
 from navcore.knobs import Settings, knob
 from roadnet.formats import network_format
 from terrain.options import TerrainOptions
 
 
-class MapSpec(Settings):
-    paths: tuple[str, ...] = knob(
-        ..., "", "Height rasters or folders of them, read as one mosaic; or one road network."
-    )
+class MapLayers(Settings):
+    """What lies under or on a map, in the same words wherever a map is described."""
+
     dem: tuple[str, ...] = knob((), "", "Height rasters to drape a road network on.")
     terrain: TerrainOptions = TerrainOptions()
     landcover: str | None = knob(None, "", "A raster of land-cover classes.")
@@ -28,21 +27,31 @@ class MapSpec(Settings):
     surfaces: tuple[str, ...] = knob((), "", "GeoJSON polygons that set grip and the like.")
     no_go: tuple[str, ...] = knob((), "", "GeoJSON shapes that no route may touch.")
 
-    @classmethod
-    def of(cls, source: "MapSource", **fields: Any) -> "MapSpec":
-        data = source.model_dump() if isinstance(source, MapSpec) else {"paths": source}
-        return cls.checked({**data, **fields}, "the map")
-
-    @field_validator("paths", "dem", "surfaces", "no_go", mode="before")
+    @field_validator("paths", "map", "dem", "surfaces", "no_go", mode="before", check_fields=False)
     @classmethod
     def _several(cls, value: Any) -> Any:
         paths = [value] if isinstance(value, str | os.PathLike) else value or ()
-        return [cls._one(path) for path in paths]
+        return [cls._one(path) for path in paths] if isinstance(paths, Iterable) else paths
 
     @field_validator("landcover", "landcover_table", mode="before")
     @classmethod
     def _one(cls, value: Any) -> Any:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+class MapSpec(MapLayers):
+    paths: tuple[str, ...] = knob(
+        ..., "", "Height rasters or folders of them, read as one mosaic; or one road network."
+    )
+
+    @classmethod
+    def of(cls, source: "MapSource", **fields: Any) -> "MapSpec":
+        data = source.model_dump() if isinstance(source, MapSpec) else {"paths": source}
+        return cls.checked({**data, **fields}, "the map")
+
+    def relative_to(self, folder: Path) -> "MapSpec":
+        """For a spec that a file in `folder` gave."""
+        return self._renamed(lambda name: str(named_path(folder, name)))
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -52,7 +61,8 @@ class MapSpec(Settings):
             raise ValueError("give one road network alone, and its heights with --dem")
         if self.dem and not self.is_network:
             raise ValueError("--dem is for road networks; a raster is its own DEM")
-        if (self.landcover is None) != (self.landcover_table is None):
+        has_classes = self.landcover or (self.surfaces and self.landcover_table)
+        if bool(has_classes) != bool(self.landcover_table):
             raise ValueError("--landcover and --landcover-table go together; give both")
         if (self.landcover or self.surfaces or self.no_go) and not self.rasters:
             raise ValueError("land cover, surfaces and no-go shapes lie on a terrain; add --dem")

@@ -61,7 +61,7 @@ def draw_backdrop(view: MapAxes, scene: Scene, box_m: Floats) -> ScalarMappable 
     """Draw what lies within the box. The result is the scale of heights, if there is a terrain."""
     heights = None
     if scene.terrain:
-        heights = draw_relief(view.axes, scene.terrain, view.bounds(box_m))
+        heights = draw_relief(view.axes, scene.terrain, view.bounds(box_m), view.frame)
     if scene.roads:
         _draw_roads(view, lane_ribbons(scene.roads), box_m)
     outlines = view.segments(Lines.of(scene.obstacles))

@@ -9,16 +9,15 @@ from pydantic import Field, field_validator, model_validator
 from navcore.knobs import Settings, knob
 from navcore.limits import Limit
 from navsim.logs.options import Conditions, TraceOptions
+from navsim.maps.spec import MapLayers
 from planners.options import RouteOptions
 from plant.vehicle import Vehicle
 from terrain.options import TerrainOptions
 
 MAX_RUNS = Limit("study_runs", 100_000, "runs in a study")
 
-Files = str | list[str]
-_MAP_KEYS = ("map", "dem", "terrain", "landcover", "landcover_table", "surfaces", "no_go")
 KEYS_OF_KIND = {
-    "trips": ("trips", *_MAP_KEYS, "coordinates", "vehicle", "route", "drive"),
+    "trips": ("trips", "map", *MapLayers.model_fields, "coordinates", "vehicle", "route", "drive"),
     "cycle": ("cycle", "dem", "terrain", "vehicle", "trace", "conditions"),
     "episode": (
         "episode", "loader", "dem", "dem_options", "dt_s", "duration_s", "plant", "controllers",
@@ -27,7 +26,7 @@ KEYS_OF_KIND = {
 CASE_NAME = "name"
 
 
-class Base(Settings):
+class Base(MapLayers):
     """What every run starts from: one of `trips`, `cycle` and `episode`, and what goes with it."""
 
     trips: str | None = knob(None, "", "A table of trips to plan on `map`.")
@@ -35,13 +34,7 @@ class Base(Settings):
     episode: str | None = knob(None, "", "An episode .yaml, a .sumocfg or an .xosc.")
     values: dict[str, Any] = knob({}, "", "By dotted key, what every run sets.")
 
-    map: Files | None = knob(None, "", "Height rasters, or a road network.")
-    dem: Files | None = knob(None, "", "Heights for roads or for a logged trip.")
-    terrain: TerrainOptions = TerrainOptions()
-    landcover: str | None = knob(None, "", "A raster of land-cover classes.")
-    landcover_table: str | None = knob(None, "", "What each land-cover class is like.")
-    surfaces: Files = knob([], "", "GeoJSON polygons that set grip and the like.")
-    no_go: Files = knob([], "", "GeoJSON shapes that no route may touch.")
+    map: tuple[str, ...] = knob((), "", "Height rasters, or a road network.")
     coordinates: Literal["map", "lonlat", "latlon"] = knob("map", "", "Of the trips' points.")
     vehicle: str | Vehicle | None = knob(None, "", "A preset, a vehicle file, or its keys.")
     route: RouteOptions = RouteOptions()

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from navcore.errors import InputError
 from navcore.io.xml_files import stream_xml
-from navcore.reuse import reusable
-from navsim.options import EpisodeOptions
+from navsim.maps.opening import open_opendrive, open_roads
+from navsim.maps.spec import MapLayers
+from navsim.options import EpisodeOptions, map_layers
 from roadnet.graph import LaneGraph
 from roadnet.opendrive.conversion.to_graph import lane_graph, map_frame
 from roadnet.opendrive.model import RoadMap
-from roadnet.opendrive.reading.reader import read_road_map
 from roadnet.opendrive.road_manager import RoadManager
 from terrain.frame import Frame
 
@@ -50,20 +50,11 @@ def open_network(path: Path | None, options: EpisodeOptions, scenario: Path) -> 
         if options.dem:
             raise InputError(f"{scenario}: has no road network to drape; leave out the raster")
         return Network(RoadManager(RoadMap(str(scenario))), Frame())
-    terrain = None
-    if options.dem:
-        from terrain.raster.reader import read_terrain
-
-        terrain = read_terrain(options.dem, options.dem_options)
     root = str(next(stream_xml(path)).tag).rpartition("}")[2]
     if root == "net" or root.lower().endswith("configuration"):
-        return _open_sumo(path, root != "net", terrain)
-    road_manager = _read_atlas(path)
-    if terrain:
-        from roadnet.opendrive.draping import drape_roads
-
-        road_manager = drape_roads(road_manager, terrain)[0]
-    return Network(road_manager, map_frame(road_manager.map), terrain)
+        return _open_sumo(path, root != "net", map_layers(options))
+    site, road_manager = open_opendrive(path, map_layers(options))
+    return Network(road_manager, map_frame(road_manager.map), site.terrain)
 
 
 def tilted(network: Network, grade: float, scenario: Path) -> Network:
@@ -76,21 +67,14 @@ def tilted(network: Network, grade: float, scenario: Path) -> Network:
     return Network(tilt_roads(network.road_manager, grade), network.frame)
 
 
-def _open_sumo(path: Path, is_configuration: bool, terrain: "Terrain | None") -> Network:
-    from roadnet import formats as opening
+def _open_sumo(path: Path, is_configuration: bool, layers: MapLayers) -> Network:
     from roadnet.opendrive.conversion.from_graph import road_map_of
     from sumo_import.config import read_config
 
     config = read_config(path) if is_configuration else None
     if config:
-        graph = opening.open_network(
-            config.network, terrain, config.additional_files, config.begin_s
-        )
+        site = open_roads(config.network, layers, config.additional_files, config.begin_s)
     else:
-        graph = opening.open_network(path, terrain)
-    return Network(RoadManager(road_map_of(graph)), graph.frame, terrain, graph, config)
-
-
-@reusable
-def _read_atlas(path: Path) -> RoadManager:
-    return RoadManager(read_road_map(path))
+        site = open_roads(path, layers)
+    graph = site.network()
+    return Network(RoadManager(road_map_of(graph)), graph.frame, site.terrain, graph, config)

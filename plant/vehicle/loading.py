@@ -5,7 +5,7 @@ from pathlib import Path
 
 from navcore.errors import InputError, NotFoundError, suggest
 from navcore.io.files import PathLike
-from navcore.io.inputs import locate
+from navcore.io.inputs import locate, named_path
 from navcore.io.yaml_files import read_yaml
 from plant.tyres.tir import read_tir
 from plant.vehicle.description import Vehicle
@@ -30,7 +30,7 @@ def load_vehicle(source: VehicleLike, folder: PathLike | None = None) -> Vehicle
         return _with_tyre_file(source, Path(folder or "."))
     if isinstance(source, str) and source.strip().lower() in PRESETS:
         return _preset(source.strip().lower())
-    path = Path(folder or ".") / source
+    path = named_path(folder, str(source)) if folder else Path(source)
     if not path.suffix and not locate(path).is_file():
         raise NotFoundError(
             f"vehicle '{source}' is neither a preset nor a file; {suggest(str(source), PRESETS)}",
@@ -46,7 +46,7 @@ def _with_tyre_file(vehicle: Vehicle, folder: Path) -> Vehicle:
     """The vehicle with its `.tir` file's coefficients in place of the file's name."""
     if vehicle.tyres.file is None:
         return vehicle
-    path = folder / vehicle.tyres.file.replace("\\", "/")
+    path = named_path(folder, vehicle.tyres.file)
     values = {"tyres.file": None, "tyres.coefficients": read_tir(path)}
     return vehicle.with_values(values, str(path))
 

@@ -1,21 +1,22 @@
 """Lays a road network's world frame over a raster, whatever their coordinate systems."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from affine import Affine
 from numpy.typing import ArrayLike
 
-from navcore.arrays import Floats
+from navcore.arrays import Records
 from navcore.errors import InputError, warn
+from navcore.reuse import reusable
 from roadnet.graph import LaneGraph
-from terrain.frame import Bounds, Frame
+from terrain.frame import Frame
 from terrain.geodesy import Pair
-from terrain.grid import Grid
 from terrain.heights import Terrain
 
 _PROBES = 20_000
-_PICTURE_CELLS = 700
+_FIT_MARGIN_M = 1000.0
+_FIT_POINTS_A_SIDE = 7
+_SAME_FRAME_M = 1e-3
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Placement:
             choices = [cls(frame, terrain)]
         else:
             choices = [cls(frame, terrain, (0.0, 0.0)), cls(frame, terrain, frame.offset)]
-        probes = graph.points[:: 1 + len(graph.points) // _PROBES]
+        probes = _probes(graph)
         places = [choice.to_raster(probes["x_m"], probes["y_m"]) for choice in choices]
         covered = [terrain.grid.covers(*place).sum() for place in places]
         best = choices[int(np.argmax(covered))]
@@ -69,15 +70,28 @@ class Placement:
         assert self.terrain.frame.crs
         return self.frame.to_world(*self.frame.crs_to_map(map_x, map_y, self.terrain.frame.crs))
 
-    def heights_m(self, x_m: ArrayLike, y_m: ArrayLike) -> Floats:
-        """NaN off the raster and beside voids."""
-        return self.terrain.heights_at(*self.to_raster(x_m, y_m))
 
-    def seen_from_network(self, bounds: Bounds) -> Terrain:
-        """The raster within `bounds`, resampled into the network's map coordinates to be drawn."""
-        west, south, east, north = bounds
-        size = (east - west) / _PICTURE_CELLS, (north - south) / _PICTURE_CELLS
-        transform = Affine(size[0], 0, west, 0, -size[1], north)
-        grid = Grid((_PICTURE_CELLS, _PICTURE_CELLS), transform, self.frame)
-        heights_m = self.heights_m(*grid.to_world(*np.indices(grid.shape)))
-        return Terrain(heights_m.astype(np.float32), grid, self.terrain.name)
+@reusable
+def in_road_frame(terrain: Terrain, graph: LaneGraph) -> Terrain:
+    """The same cells and map coordinates, with the network's world frame in place of their own.
+
+    The two are tied where roads and raster overlap, to centimetres across a town.
+    """
+    placement, grid = Placement.find(graph, terrain), terrain.grid
+    probes = _probes(graph)
+    probes = probes[grid.covers(*placement.to_raster(probes["x_m"], probes["y_m"]))]
+    across_m, up_m = (
+        np.linspace(axis.min() - _FIT_MARGIN_M, axis.max() + _FIT_MARGIN_M, _FIT_POINTS_A_SIDE)
+        for axis in (probes["x_m"], probes["y_m"])
+    )
+    x_m, y_m = (axis.ravel() for axis in np.meshgrid(across_m, up_m))
+    on_raster = placement.to_raster(x_m, y_m)
+    with np.errstate(all="ignore"):
+        if np.abs(np.subtract(grid.frame.to_world(*on_raster), (x_m, y_m))).max() < _SAME_FRAME_M:
+            return terrain
+    frame = grid.frame.through((x_m, y_m), on_raster)
+    return replace(terrain, grid=replace(grid, frame=frame, own_frame=grid.own_frame or grid.frame))
+
+
+def _probes(graph: LaneGraph) -> Records:
+    return graph.points[:: 1 + len(graph.points) // _PROBES]

@@ -99,7 +99,8 @@ class MapFlags:
 
     def local(self, opened: "Map | RemoteMap | None" = None) -> "Map":
         """The map in this process, which drawing it or exporting its roads needs."""
-        from navsim.maps.map import Map, open_map
+        from navsim.maps.map import Map
+        from navsim.maps.opening import open_map
 
         return opened if isinstance(opened, Map) else open_map(self.spec)
 

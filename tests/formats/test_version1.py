@@ -73,6 +73,6 @@ def test_what_an_fmu_holds():
 )
 def test_a_newer_version_asks_for_an_upgrade(tmp_path, name, read):
     path = Path(shutil.copytree(STORED, tmp_path / "copy")) / name
-    path.write_text(path.read_text().replace("version: 1", "version: 2\nnew_key: 1"))
-    with pytest.raises(InputError, match=r"newer format 2.*upgrade navsim"):
+    path.write_text(path.read_text().replace("version: 1", "version: 9\nnew_key: 1"))
+    with pytest.raises(InputError, match=r"newer format 9.*upgrade navsim"):
         read(path)

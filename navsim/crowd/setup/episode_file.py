@@ -6,118 +6,22 @@ from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
 from navcore.errors import InputError
 from navcore.knobs import Knob, Settings, knob
 from navsim.control.plugins import ControllerEntry
-from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs, SurfaceKnobs, TerrainKnobs
-from navsim.crowd.setup.missions import LONGEST_S, Mission, Obstacle
-from planners.trips import Coordinates, Point, Trip
-from plant.records import PLANT_KINDS
+from navsim.crowd.setup.knobs import CrowdSettings, SurfaceKnobs, TerrainKnobs
+from navsim.crowd.setup.missions import Obstacle
+from navsim.fleet.schema import LONGEST_S, POINT, Group, GroupSettings, TripEntry
+from navsim.maps.spec import MapSpec
+from planners.trips import Coordinates, Point
 from plant.vehicle import Vehicle
-from terrain.frame import Bounds
 from terrain.grid import Grid
 from terrain.options import TerrainOptions
 
-POINT = "map units"
 
-
-class Stop(Settings):
-    at: Point = knob(..., POINT, "Where it is.")
-    dwell_s: float | None = knob(
-        None,
-        "s",
-        "How long to stay, in place of the group's; 0 drives through.",
-        ge=0,
-        le=LONGEST_S,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _bare_point(cls, data: Any) -> Any:
-        return {"at": data} if isinstance(data, list | tuple) else data
-
-
-class TripEntry(Settings):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    start: Point = Field(alias="from", description="The start.", json_schema_extra={"unit": POINT})
-    to: Point = knob(..., POINT, "The goal.")
-    stops: list[Stop] = knob([], "", "On the way, in order.")
-    name: str = knob("", "", "The vehicle's name.", max_length=200)
-    depart_s: float | None = knob(None, "s", "In place of the group's.", ge=0, le=LONGEST_S)
-    heading_rad: float | None = knob(None, "rad", "At the start; by default the route's own.")
-    speed_mps: float = knob(0.0, "m/s", "At the start.", ge=0, le=120)
-
-
-class RandomEntry(Settings):
-    count: int = knob(..., "", "How many vehicles.", ge=1)
-    area: Bounds | None = knob(None, POINT, "West, south, east, north; by default the whole map.")
-    least_distance_m: float | None = knob(
-        None, "m", "Between a trip's ends; by default a fifth of the area's extent.", ge=0
-    )
-    start: Point | None = Field(
-        None, alias="from", description="One start for all.", json_schema_extra={"unit": POINT}
-    )
-    to: Point | None = knob(None, POINT, "One goal for all, such as a depot.")
-
-
-class Orders(Settings):
-    """What the vehicles of a group have in common."""
-
-    vehicle: str | Vehicle = knob("hmmwv", "", "A preset, a vehicle file, or that file's keys.")
-    payload_kg: float | None = knob(None, "kg", "In place of the vehicle's.", ge=0, le=2e5)
-    plant: Literal["kinematic", "bicycle", "planar", "full"] = knob(
-        PLANT_KINDS[0], "", "What moves it."
-    )
-    coordinates: Coordinates = knob("map", "", "How the group's points are written.")
-    dwell_s: float = knob(0.0, "s", "At each stop; 0 drives through.", ge=0, le=LONGEST_S)
-    direct: bool = knob(False, "", "Plan no route: let the forces steer to the goal.")
-    stays: bool = knob(False, "", "Whether a vehicle stays in the scene once it has arrived.")
-    route: RouteKnobs | None = knob(None, "", "Keys of `route`, for this group alone.")
-
-    @field_validator("plant", "coordinates", mode="before")
-    @classmethod
-    def _any_case(cls, name: Any) -> Any:
-        return name.strip().lower() if isinstance(name, str) else name
-
-    def mission(self, vehicle: Vehicle, trip: Any, **details: Any) -> Mission:
-        shared = {"plant": self.plant, "direct": self.direct, "stays": self.stays}
-        return Mission(trip, vehicle, route=self.route, **{**shared, **details})
-
-    def mission_for(self, vehicle: Vehicle, entry: TripEntry, depart_s: float) -> Mission:
-        vias = tuple(stop.at for stop in entry.stops)
-        return self.mission(
-            vehicle,
-            Trip(
-                entry.start, entry.to, vias, entry.heading_rad, None, entry.name, self.coordinates
-            ),
-            depart_s=depart_s if entry.depart_s is None else entry.depart_s,
-            dwell_s=[
-                self.dwell_s if stop.dwell_s is None else stop.dwell_s for stop in entry.stops
-            ],
-            speed_mps=entry.speed_mps,
-        )
-
-
-class Group(Orders):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-    name: str = knob("", "", "Vehicles without a name get this one and a number.", max_length=200)
-    trips: str | list[TripEntry] | None = knob(None, "", "A trips table, or a list of trips.")
-    random: RandomEntry | None = None
-    depart_s: float = knob(0.0, "s", "When the first vehicle departs.", ge=0, le=LONGEST_S)
-    interval_s: float = knob(0.0, "s", "Between one departure and the next.", ge=0, le=1e6)
-
-    @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if (not self.trips) == (self.random is None):
-            raise ValueError("give either 'trips' or 'random'")
-        return self
-
-
-class NewVehicle(Orders, TripEntry):
+class NewVehicle(GroupSettings, TripEntry):
     """The arguments of the command `add_vehicle`."""
 
 
@@ -142,11 +46,7 @@ class Shape(Settings):
 
         if not self.points:
             raise InputError("the obstacle has no points; give a polygon's corners")
-        frame, points = grid.frame, np.array(self.points)
-        if self.coordinates != "map":
-            points = np.column_stack(
-                frame.crs_to_map(*points.T[:: -1 if self.coordinates == "latlon" else 1])
-            )
+        points = np.column_stack(grid.frame.from_written(self.points, self.coordinates))
         if not (
             np.isfinite(points).all()
             and shapely.box(*grid.bounds).intersects(shapely.envelope(shapely.multipoints(points)))
@@ -200,6 +100,14 @@ class SurfaceEntry(SurfaceKnobs):
     classes: str | None = knob(None, "", "The table of what each class is like.")
     areas: str | None = knob(None, "", "GeoJSON areas with their own grip, rolling and risk.")
 
+    @model_validator(mode="after")
+    def _classes_are_used(self) -> Self:
+        if self.landcover and not self.classes:
+            raise ValueError("land cover needs a table of its classes; name one under 'classes'")
+        if self.classes and not (self.landcover or self.areas):
+            raise ValueError("'classes' describes 'landcover' or 'areas'; give one of them")
+        return self
+
 
 class EpisodeFile(CrowdSettings):
     version: Literal[1] = knob(1, "", "The version of this format.")
@@ -219,6 +127,12 @@ class EpisodeFile(CrowdSettings):
     @classmethod
     def _one_is_a_list(cls, data: Any) -> Any:
         return [data] if isinstance(data, str | dict) else data
+
+    def map_spec(self) -> MapSpec:
+        reading = self.terrain.model_dump(include=set(TerrainOptions.model_fields))
+        surface = self.surface
+        layers = {"landcover": surface.landcover, "landcover_table": surface.classes}
+        return MapSpec.of(self.terrain.file, terrain=reading, surfaces=surface.areas, **layers)
 
     def settings(self) -> CrowdSettings:
         """The part that may also change while the episode runs."""

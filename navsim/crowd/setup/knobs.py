@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from copy import copy
 from typing import Any, Literal
 
+from navcore.errors import InputError
 from navcore.knobs import Settings, knob
 from planners.options import Objective, RouteOptions
 from plant.tracking.path_follower import LOOK_AHEAD_S, SPEED_GAIN_PER_S
@@ -129,6 +130,17 @@ class RouteKnobs(Settings):
     risk_weight: float = _as_routers_have("risk_weight")
     clearance_m: float = _as_routers_have("clearance_m")
     snap_m: float | None = _as_routers_have("snap_m")
+
+    @classmethod
+    def for_group(cls, options: RouteOptions) -> "RouteKnobs":
+        """The vehicles of a crowd share their planes, so a group may set only these."""
+        given = {name: getattr(options, name) for name in options.model_fields_set}
+        for name in sorted(given.keys() - cls.model_fields.keys()):
+            raise InputError(
+                f"route.{name} cannot be set for a group on terrain, which takes "
+                f"{', '.join(cls.model_fields)}; see the keys under 'terrain' and 'vehicle'"
+            )
+        return cls(**given)
 
 
 class CrowdSettings(Settings):

@@ -2,20 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from navcore.errors import InputError
 from navcore.limits import Limit
 from navsim.crowd.setup.knobs import RouteKnobs
+from navsim.fleet.reading import ScheduledTrip
+from navsim.fleet.schema import LONGEST_S, GroupSettings
 from planners.route import Route
 from planners.trips import Point, Trip
 from plant.plants import plant_kind
-from plant.vehicle import VehicleLike
+from plant.vehicle import Vehicle, VehicleLike
 from terrain.frame import Bounds
 
 MAX_VEHICLES = Limit("crowd_vehicles", 250_000, "vehicles in an episode")
-LONGEST_S = 1e8
+DEFAULT_VEHICLE = "hmmwv"
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Mission:
 
     trip: Trip | Route | RandomTrips
     """A ready `Route` is driven as it is."""
-    vehicle: VehicleLike = "hmmwv"
+    vehicle: VehicleLike = DEFAULT_VEHICLE
     plant: str = "kinematic"
     name: str = ""
     depart_s: float = 0.0
@@ -64,6 +66,25 @@ class Mission:
         for name, value in numbers:
             if not (isinstance(value, int | float) and 0 <= value <= LONGEST_S):
                 raise InputError(f"{name} is {value}; give a number from 0 to {LONGEST_S:g}")
+
+    @classmethod
+    def of(
+        cls, group: GroupSettings, vehicle: Vehicle, trip: ScheduledTrip | RandomTrips
+    ) -> "Mission":
+        route = RouteKnobs.for_group(group.route) if group.route else None
+        shared = cls(
+            trip if isinstance(trip, RandomTrips) else trip.trip,
+            vehicle,
+            group.plant,
+            direct=group.direct,
+            stays=group.stays,
+            route=route,
+        )
+        if isinstance(trip, RandomTrips):
+            return shared
+        return replace(
+            shared, depart_s=trip.depart_s, dwell_s=trip.dwells_s, speed_mps=trip.speed_mps
+        )
 
     @property
     def dwells_s(self) -> list[float]:

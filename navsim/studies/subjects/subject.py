@@ -2,16 +2,17 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from navcore.errors import InputError
+from navcore.io.inputs import named_path
 from navsim.episode import Scene
 from navsim.logs.cycle.consumption import consumption
-from navsim.studies.declaration import Base, Files
+from navsim.studies.declaration import Base
 from navsim.studies.outcome import Outcome
 from plant.vehicle import Vehicle, load_vehicle
 from terrain.frame import Frame
@@ -44,11 +45,10 @@ class Subject(ABC):
         self.close()
 
     def path(self, name: str) -> Path:
-        """A path that was written on Windows is understood everywhere."""
-        return self.folder / name.replace("\\", "/")
+        return named_path(self.folder, name)
 
-    def paths(self, names: Files | None) -> list[Path]:
-        return [self.path(name) for name in ([names] if isinstance(names, str) else names or [])]
+    def paths(self, names: Sequence[str]) -> list[Path]:
+        return list(map(self.path, names))
 
     def required(self, key: str) -> Any:
         if not (value := getattr(self.base, key)):
@@ -56,9 +56,7 @@ class Subject(ABC):
         return value
 
     def vehicle(self) -> Vehicle:
-        named = self.required("vehicle")
-        named = named.replace("\\", "/") if isinstance(named, str) else named
-        vehicle = load_vehicle(named, self.folder)
+        vehicle = load_vehicle(self.required("vehicle"), self.folder)
         changes = {key[len(VEHICLE_PREFIX) :]: value for key, value in self.values.items()}
         if not changes:
             return vehicle

@@ -10,7 +10,9 @@ import numpy as np
 
 from navcore.reuse import reusable
 from navsim.episode import Scene
-from navsim.maps.map import Query, open_map
+from navsim.maps.map import Query
+from navsim.maps.opening import open_map
+from navsim.maps.spec import MapLayers, MapSpec
 from navsim.studies.declaration import Base
 from navsim.studies.outcome import MOST_TRACKS, Outcome, by_grade, track
 from navsim.studies.subjects.subject import Subject, totals
@@ -32,15 +34,8 @@ class TripsSubject(Subject):
 
             plant_kind(base.drive)
         self.trips = read_trips(self.path(self.required("trips")), base.coordinates)
-        self.map = _open_map(
-            self.paths(self.required("map")),
-            dem=self.paths(base.dem),
-            terrain=base.terrain,
-            landcover=base.landcover and self.path(base.landcover),
-            landcover_table=base.landcover_table and self.path(base.landcover_table),
-            surfaces=self.paths(base.surfaces),
-            no_go=self.paths(base.no_go),
-        )
+        layers = base.model_dump(include=set(MapLayers.model_fields))
+        self.map = _open_map(MapSpec.of(self.required("map"), **layers).relative_to(folder))
         self.router = self.map.router(Query(vehicle, base.route))
         self.frame = self.router.frame
 

@@ -1,29 +1,28 @@
-"""Reads a fleet file, and plans its trips."""
+"""Turns a fleet into journeys of the traffic: planned routes, with their ends and stops."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-import numpy as np
-from pydantic import Field
-
-from navcore.errors import InputError, NoRouteError, suggest, warn
+from navcore.errors import InputError, NoRouteError, errors_within, suggest, warn
 from navcore.io.files import PathLike
-from navcore.io.tables import read_table
-from navcore.io.yaml_files import read_yaml
-from navcore.knobs import Settings, knob
-from navsim.traffic.demand import Ends, Itinerary, Journey, Mix, Spread, VehicleType
+from navsim.fleet.legs import joined_legs, split_at_stops
+from navsim.fleet.reading import ScheduledTrip, group_vehicle, read_fleet_file, scheduled_trips
+from navsim.traffic.demand import Ends, Itinerary, Journey, Mix, Spread, Stop, VehicleType
 from navsim.traffic.rules.records import LaneRule, PlaceRule, SpeedRule
 from planners.options import RouteOptions
 from planners.route import Route
-from planners.trips import Point, Trip, read_trips
+from planners.trips import Coordinates, Point
 from plant.plants import plant_kind
-from plant.vehicle import Vehicle, load_vehicle
+from plant.vehicle import Vehicle
 from roadnet.classes import class_mask
 from roadnet.graph import LaneGraph
 
+DEFAULT_VEHICLE = "sedan"
+_ONLY_ON_TERRAIN = ("random", "direct", "stays")
 PLANNED_DECEL_MPS2 = 3.0
 """The least that a fleet vehicle plans to brake with; less could not stop for a yellow light."""
 PLANT_REACTION_S = 0.3
@@ -31,29 +30,6 @@ HEADWAY_S = 1.5
 EARLY_LANE_CHOICE = 2.0
 """A plant needs road to move sideways, so it must not leave a change until the lane's end."""
 _END_INSET_M = 0.5
-
-
-class FleetTrip(Settings):
-    start: str | int | Point = Field(alias="from", description="An edge's id, or a point [x, y].")
-    to: str | int | Point = knob(..., "", "Likewise.")
-    name: str = knob("", "", "The vehicle's name; by default its group's and a number.")
-    depart_s: float | None = knob(None, "s", "When it departs, after the scenario's begin.", ge=0)
-
-
-class Group(Settings):
-    name: str = knob("", "", "Begins the names of its vehicles; by default the vehicle's name.")
-    vehicle: str | Vehicle = knob("sedan", "", "A preset, a vehicle file or a description.")
-    plant: str = knob("kinematic", "", "kinematic, bicycle, planar or full.")
-    payload_kg: float | None = knob(None, "kg", "The load carried.", ge=0, le=2e5)
-    trips: str | list[FleetTrip] = knob(..., "", "A trips table, or a list: a vehicle for each.")
-    depart_s: float = knob(0.0, "s", "When the first departs, after the scenario's begin.", ge=0)
-    every_s: float = knob(0.0, "s", "The time between departures.", ge=0)
-    route: RouteOptions = RouteOptions()
-
-
-class FleetFile(Settings):
-    version: Literal[1] = knob(1, "", "The version of this format.")
-    fleet: list[Group] = knob(..., "", "Groups of like vehicles.", min_length=1)
 
 
 @dataclass(frozen=True)
@@ -64,8 +40,7 @@ class FleetGroup:
     vehicle: Vehicle
     plant: str
     route: RouteOptions
-    trips: list[Trip]
-    depart_s: list[float]
+    trips: list[ScheduledTrip]
 
 
 def read_fleet(
@@ -73,60 +48,38 @@ def read_fleet(
 ) -> list[FleetGroup]:
     """`values` change the file by dotted key, and `plant` replaces that of every group."""
     folder, groups, names = Path(path).parent, [], set()
-    for index, group in enumerate(read_yaml(path, FleetFile).with_values(values).fleet):
-        origin = f"{path}, fleet.{index}"
-        vehicle = load_vehicle(group.vehicle, folder)
-        if group.payload_kg is not None:
-            vehicle = vehicle.with_payload(group.payload_kg)
-        plant_kind(plant or group.plant)
-        trips, times_s = [], []
-        for number, (trip, depart_s) in enumerate(_trips(group, folder, graph, origin)):
-            name = trip.name or f"{group.name or vehicle.name}.{number}"
-            name = f"{name}.{index}" if name in names and not trip.name else name
-            if name in names:
-                raise InputError(f"{origin}: two vehicles are called '{name}'; rename one")
-            names.add(name)
-            trips.append(Trip(**{**vars(trip), "name": name}))
-            is_given = not math.isnan(depart_s)
-            times_s.append(depart_s if is_given else group.depart_s + number * group.every_s)
-        chosen = (plant or group.plant).lower()
-        groups.append(FleetGroup(origin, vehicle, chosen, group.route, trips, times_s))
+    for index, group in enumerate(read_fleet_file(path, values)):
+        origin, chosen = f"{path}, fleet.{index}", (plant or group.plant).lower()
+        with errors_within(origin):
+            for key in _ONLY_ON_TERRAIN:
+                if getattr(group, key):
+                    raise InputError(f"'{key}' is for fleets on terrain, not in traffic; remove it")
+            plant_kind(chosen)
+            vehicle = group_vehicle(group, DEFAULT_VEHICLE, folder)
+            trips = scheduled_trips(group, folder, partial(_edge_end, graph))
+            for number, scheduled in enumerate(trips):
+                name = scheduled.trip.name or f"{group.name or vehicle.name}.{number}"
+                name = f"{name}.{index}" if name in names and not scheduled.trip.name else name
+                if name in names:
+                    raise InputError(f"two vehicles are called '{name}'; rename one")
+                names.add(name)
+                trips[number] = replace(scheduled, trip=replace(scheduled.trip, name=name))
+        groups.append(FleetGroup(origin, vehicle, chosen, group.route or RouteOptions(), trips))
     return groups
 
 
-def _trips(group: Group, folder: Path, graph: LaneGraph, origin: str) -> list[tuple[Trip, float]]:
-    if isinstance(group.trips, str):
-        trips, table = read_trips(folder / group.trips), read_table(folder / group.trips, ())
-        times_s = np.full(len(trips), math.nan)
-        if "depart_s" in table:
-            times_s = table.numbers("depart_s", blank=math.nan)
-        if (times_s < 0).any():
-            raise InputError(f"{table.name}: a depart_s is negative; count it from the begin")
-        return list(zip(trips, times_s.tolist(), strict=True))
-    found = []
-    for trip in group.trips:
-        start, leaving = _end(trip.start, graph, origin, is_start=True)
-        goal, arriving = _end(trip.to, graph, origin, is_start=False)
-        depart_s = math.nan if trip.depart_s is None else trip.depart_s
-        found.append((Trip(start, goal, (), leaving, arriving, trip.name), depart_s))
-    return found
-
-
-def _end(
-    place: str | int | Point, graph: LaneGraph, origin: str, is_start: bool
-) -> tuple[Point, float | None]:
-    """A point and a heading. A trip covers the whole of an edge that it names."""
-    if isinstance(place, tuple):
-        return place, None
-    if str(place) not in graph.edge_index:
-        remedy = suggest(str(place), graph.edge_ids)
-        raise InputError(f"{origin}: the edge '{place}' is not in {graph.source}; {remedy}")
-    lane = graph.edge_lanes(graph.edge_index[str(place)])[-1]
+def _edge_end(
+    graph: LaneGraph, edge_id: str, is_start: bool, coordinates: Coordinates
+) -> tuple[Point, float]:
+    """A trip covers the whole of an edge that it names."""
+    if edge_id not in graph.edge_index:
+        remedy = suggest(edge_id, graph.edge_ids)
+        raise InputError(f"the edge '{edge_id}' is not in {graph.source}; {remedy}")
+    lane = graph.edge_lanes(graph.edge_index[edge_id])[-1]
     length_m = float(graph.lanes["length_m"][lane])
     inset_m = min(_END_INSET_M, length_m / 2)
     pose = graph.pose(lane, inset_m if is_start else length_m - inset_m)
-    x, y = graph.frame.to_map(pose.x_m, pose.y_m)
-    return (float(x), float(y)), pose.heading_rad
+    return graph.frame.as_written(pose.x_m, pose.y_m, coordinates), pose.heading_rad
 
 
 def plan_fleet(
@@ -139,18 +92,33 @@ def plan_fleet(
     for group in groups:
         router = RoadRouter(graph, group.vehicle, group.route)
         types = Mix((_vehicle_type(router.vehicle, group.route, dt_s),))
-        for route, depart_s in zip(router.routes(group.trips), group.depart_s, strict=True):
-            if not (route.ok and route.ways):
-                problem = f"{group.origin}: vehicle '{route.name}': {route.reason or 'no way'}"
+        planned = router.routes([scheduled.trip for scheduled in group.trips])
+        for whole, scheduled in zip(planned, group.trips, strict=True):
+            legs = split_at_stops(router, whole, scheduled) if whole.ok else [whole]
+            if failed := next((leg for leg in legs if not (leg.ok and leg.ways)), None):
+                problem = f"{group.origin}: vehicle '{whole.name}': {failed.reason or 'no way'}"
                 if not forgives:
-                    raise (InputError if route.status == "invalid" else NoRouteError)(problem)
+                    raise (InputError if failed.status == "invalid" else NoRouteError)(problem)
                 warn(f"{problem}; it is left out")
                 continue
+            dwells_s = [dwell_s for dwell_s in scheduled.dwells_s if dwell_s > 0]
+            route = routes[whole.name] = joined_legs(legs, dwells_s)
             edges = tuple(graph.edge_index[way] for way in route.ways)
-            ends = _ends(graph, route, edges, router.vehicle)
-            journey = Journey(route.name, begin_s + depart_s, types, Mix((Itinerary(edges),)), ends)
-            journeys.append(journey._replace(origin=group.origin, plant=group.plant))
-            routes[route.name] = route
+            stops = tuple(
+                _stop(graph, leg, router.vehicle, dwell_s)
+                for leg, dwell_s in zip(legs[:-1], dwells_s, strict=True)
+            )
+            journeys.append(
+                Journey(
+                    route.name,
+                    begin_s + scheduled.depart_s,
+                    types,
+                    Mix((Itinerary(edges, stops=stops),)),
+                    _ends(graph, route, router.vehicle, scheduled.speed_mps),
+                    origin=group.origin,
+                    plant=group.plant,
+                )
+            )
     return journeys, routes
 
 
@@ -174,11 +142,25 @@ def _vehicle_type(vehicle: Vehicle, options: RouteOptions, dt_s: float) -> Vehic
     )
 
 
-def _ends(graph: LaneGraph, route: Route, edges: tuple[int, ...], vehicle: Vehicle) -> Ends:
-    """A route is that of the rear axle, and places in traffic are the front bumper's."""
-    front_m, places_m = vehicle.centre_ahead_m + vehicle.length_m / 2, []
-    for edge, point in ((edges[0], route.path[0]), (edges[-1], route.path[-1])):
-        place = graph.nearest_lane(point["x_m"], point["y_m"], graph.lanes["edge"] == edge)
-        places_m.append(place.s_m + front_m if place else 0.0)
-    start_m = max(places_m[0], vehicle.length_m)
-    return Ends(LaneRule.BEST, 0, PlaceRule.GIVEN, start_m, SpeedRule.GIVEN, arrival_m=places_m[1])
+def _ends(graph: LaneGraph, route: Route, vehicle: Vehicle, speed_mps: float) -> Ends:
+    start_m = max(_front_bumper(graph, route, 0, vehicle)[1], vehicle.length_m)
+    arrival_m = _front_bumper(graph, route, -1, vehicle)[1]
+    return Ends(
+        LaneRule.BEST, 0, PlaceRule.GIVEN, start_m, SpeedRule.GIVEN, speed_mps, arrival_m=arrival_m
+    )
+
+
+def _stop(graph: LaneGraph, leg: Route, vehicle: Vehicle, dwell_s: float) -> Stop:
+    """At the end of the leg. Like a van that delivers, the vehicle stands in its lane."""
+    lane, end_m = _front_bumper(graph, leg, -1, vehicle)
+    end_m = min(end_m, float(graph.lanes["length_m"][lane]))
+    return Stop(lane, max(end_m - vehicle.length_m, 0.0), end_m, dwell_s)
+
+
+def _front_bumper(graph: LaneGraph, route: Route, end: int, vehicle: Vehicle) -> tuple[int, float]:
+    """The lane and the place on it, at one end of a route, which is that of the rear axle."""
+    on_edge = graph.lanes["edge"] == graph.edge_index[route.ways[end]]
+    usable = on_edge & graph.usable_lanes(class_mask(vehicle.road_class))
+    place = graph.nearest_lane(route.path["x_m"][end], route.path["y_m"][end], usable)
+    assert place is not None  # the route runs on a lane that admits the vehicle
+    return place.lane, place.s_m + vehicle.centre_ahead_m + vehicle.length_m / 2

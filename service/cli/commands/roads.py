@@ -25,7 +25,7 @@ def roads(
     ] = None,
 ) -> Report:
     """Import and drape a road network, and report on its heights."""
-    from navsim.maps.map import open_map
+    from navsim.maps.opening import open_map
     from sumo_import.network.saving import NETWORK_SUFFIXES, write_network
 
     spec = MapSpec.of(network, dem=dem, terrain=reading)

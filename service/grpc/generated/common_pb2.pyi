@@ -27,17 +27,19 @@ class TerrainOptions(_message.Message):
     def __init__(self, z_unit: _Optional[str] = ..., crs: _Optional[str] = ..., window: _Optional[_Iterable[float]] = ..., cell_size_m: _Optional[float] = ...) -> None: ...
 
 class Frame(_message.Message):
-    __slots__ = ("crs", "offset", "map_x", "map_y", "nominal", "distortion")
+    __slots__ = ("crs", "offset", "map_x", "map_y", "nominal", "distortion", "centre_m")
     CRS_FIELD_NUMBER: _ClassVar[int]
     OFFSET_FIELD_NUMBER: _ClassVar[int]
     MAP_X_FIELD_NUMBER: _ClassVar[int]
     MAP_Y_FIELD_NUMBER: _ClassVar[int]
     NOMINAL_FIELD_NUMBER: _ClassVar[int]
     DISTORTION_FIELD_NUMBER: _ClassVar[int]
+    CENTRE_M_FIELD_NUMBER: _ClassVar[int]
     crs: str
     offset: _containers.RepeatedScalarFieldContainer[float]
     map_x: _containers.RepeatedScalarFieldContainer[float]
     map_y: _containers.RepeatedScalarFieldContainer[float]
     nominal: bool
     distortion: float
-    def __init__(self, crs: _Optional[str] = ..., offset: _Optional[_Iterable[float]] = ..., map_x: _Optional[_Iterable[float]] = ..., map_y: _Optional[_Iterable[float]] = ..., nominal: _Optional[bool] = ..., distortion: _Optional[float] = ...) -> None: ...
+    centre_m: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, crs: _Optional[str] = ..., offset: _Optional[_Iterable[float]] = ..., map_x: _Optional[_Iterable[float]] = ..., map_y: _Optional[_Iterable[float]] = ..., nominal: _Optional[bool] = ..., distortion: _Optional[float] = ..., centre_m: _Optional[_Iterable[float]] = ...) -> None: ...

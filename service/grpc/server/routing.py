@@ -11,7 +11,8 @@ from navcore.errors import collect_warnings, warn
 from navcore.io.bundles import Piece, content_digest, unpack
 from navcore.io.inputs import confined_to
 from navcore.limits import Limit
-from navsim.maps.map import Map, Query, open_map
+from navsim.maps.map import Map, Query
+from navsim.maps.opening import open_map
 from navsim.maps.spec import MapSpec
 from planners.trips import MAX_TRIPS
 from service.grpc.generated import routing_pb2 as pb

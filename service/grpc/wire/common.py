@@ -55,4 +55,5 @@ def read_frame(message: common_pb2.Frame) -> Frame:
         tuple(message.map_y),
         message.nominal,
         message.distortion,
+        (message.centre_m[0], message.centre_m[1]) if message.centre_m else (0.0, 0.0),
     )

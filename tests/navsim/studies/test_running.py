@@ -15,7 +15,8 @@ from navcore.errors import collect_warnings
 from navsim.loading import open_episode
 from navsim.logs.cycle.driving import drive_trace
 from navsim.logs.reading import read_trace
-from navsim.maps.map import Query, open_map
+from navsim.maps.map import Query
+from navsim.maps.opening import open_map
 from navsim.studies.outcome import GRADES
 from navsim.studies.running import run_study
 from planners.options import RouteOptions

@@ -272,4 +272,5 @@ def test_a_changed_value_is_read_or_refused(read, changes):
 
 def test_formats_are_known_by_name():
     names = ["a.net.xml.gz", "A.OSM.PBF", "a.osm.xml", "a.osm.bz2", "a.xodr", "a.tif"]
-    assert list(map(network_format, names)) == ["sumo", "osm", "osm", "osm", "opendrive", None]
+    readers = [entry and entry.attr for entry in map(network_format, names)]
+    assert readers == ["read_network", *["read_osm"] * 3, "read_opendrive", None]

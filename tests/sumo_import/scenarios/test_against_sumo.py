@@ -105,7 +105,7 @@ def test_loaded_trucks_in_monaco(shared_data, tmp_path):
         f"{a[0]},{a[1]},{b[0]},{b[1]}" for a, b in zip(poses[:30:3], poses[-30::3], strict=True)
     ]
     (tmp_path / "trips.csv").write_text("\n".join(["from_x,from_y,to_x,to_y", *rows]))
-    group = "vehicle: truck, payload_kg: 4400, trips: trips.csv, every_s: 60"
+    group = "vehicle: truck, payload_kg: 4400, trips: trips.csv, interval_s: 60"
     (tmp_path / "fleet.yaml").write_text(f"fleet: [{{{group}, route: {{objective: distance}}}}]")
     results = []
     for flat in (False, True):

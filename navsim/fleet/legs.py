@@ -1,0 +1,82 @@
+"""A road route with stops, as legs that are each driven from rest to rest."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from navsim.fleet.reading import ScheduledTrip
+from planners.route import Route
+from planners.router import Router
+from planners.trips import Trip
+
+_RUNNING_TOTALS = ("distance_m", "time_s", "energy_kj")
+_SUMS = ("cost", "length_m", "climb_m", "descent_m", "energy_kj", "recovered_kj")
+
+
+def split_at_stops(router: Router, whole: Route, scheduled: ScheduledTrip) -> list[Route]:
+    """A route for each leg. `whole` passes all via points, and so says on which side of the
+    street the vehicle must stop in order to go on."""
+    trip = scheduled.trip
+    stops = [number for number, dwell_s in enumerate(scheduled.dwells_s, start=1) if dwell_s > 0]
+    if not stops:
+        return [whole]
+    points = [trip.start, *trip.vias, trip.goal]
+    headings_rad = {0: trip.start_heading_rad, len(points) - 1: trip.goal_heading_rad}
+    rows = _rows_of_vias(whole, trip)
+    for stop in stops:
+        place = whole.path[rows[stop - 1]]
+        points[stop] = whole.frame.as_written(place["x_m"], place["y_m"], trip.coordinates)
+        headings_rad[stop] = float(place["heading_rad"])
+    legs = [
+        replace(
+            trip,
+            start=points[first],
+            vias=tuple(points[first + 1 : last]),
+            goal=points[last],
+            start_heading_rad=headings_rad[first],
+            goal_heading_rad=headings_rad[last],
+        )
+        for first, last in itertools.pairwise(sorted(headings_rad))
+    ]
+    return router.routes(legs)
+
+
+def _rows_of_vias(route: Route, trip: Trip) -> list[int]:
+    """The rows of the path that are nearest to the via points in sum, and in their order."""
+    path, frame = route.path, route.frame
+    vias_m = zip(*frame.to_world(*frame.from_written(trip.vias, trip.coordinates)), strict=True)
+    sums_m = [np.zeros(len(path))]
+    for x_m, y_m in vias_m:
+        away_m = np.hypot(path["x_m"] - x_m, path["y_m"] - y_m)
+        sums_m.append(away_m + np.minimum.accumulate(sums_m[-1]))
+    rows = [len(path) - 1]
+    for sum_m in reversed(sums_m[1:]):
+        rows.append(int(sum_m[: rows[-1] + 1].argmin()))
+    return rows[:0:-1]
+
+
+def joined_legs(legs: Sequence[Route], dwells_s: Sequence[float]) -> Route:
+    """One route whose speed is 0 at each stop. Its time includes the stays."""
+    route = legs[0]
+    for leg, dwell_s in zip(legs[1:], dwells_s, strict=True):
+        path, end = leg.path[1:].copy(), route.path[-1]
+        for name in _RUNNING_TOTALS:
+            path[name] += end[name]
+        path["time_s"] += dwell_s
+        path["charge"] += end["charge"] - leg.path["charge"][0]
+        path = np.concatenate([route.path, path], dtype=path.dtype)
+        route = replace(
+            route,
+            path=path,
+            ways=route.ways + leg.ways[route.ways[-1] == leg.ways[0] :],
+            time_s=route.time_s + dwell_s + leg.time_s,
+            max_grade=max(route.max_grade, leg.max_grade),
+            lowest_charge=float(path["charge"].min()),
+            final_charge=float(path["charge"][-1]),
+            goal_snap_m=leg.goal_snap_m,
+            ledger_kj={name: kj + leg.ledger_kj[name] for name, kj in route.ledger_kj.items()},
+            **{name: getattr(route, name) + getattr(leg, name) for name in _SUMS},
+        )
+    return route

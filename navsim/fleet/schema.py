@@ -1,0 +1,135 @@
+"""The one description of a fleet: groups of like vehicles, their trips and their stops."""
+
+import re
+from typing import Any, Literal, Self
+
+from pydantic import ConfigDict, Field, field_validator, model_validator
+
+from navcore.knobs import Settings, knob
+from planners.options import RouteOptions
+from planners.trips import Coordinates, Point
+from plant.vehicle import Vehicle
+from terrain.frame import Bounds
+
+POINT = "map units"
+LONGEST_S = 1e8
+FLEET_VERSION = 2
+
+Place = Point | str
+"""A point or, on roads, an edge's id."""
+
+
+class Stop(Settings):
+    at: Point = knob(..., POINT, "Where it is.")
+    dwell_s: float | None = knob(
+        None,
+        "s",
+        "How long to stay, in place of the group's; 0 drives through.",
+        ge=0,
+        le=LONGEST_S,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _bare_point(cls, data: Any) -> Any:
+        return {"at": data} if isinstance(data, list | tuple) else data
+
+
+class TripEntry(Settings):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    start: Place = Field(
+        alias="from",
+        description="The start; on roads also an edge's id.",
+        json_schema_extra={"unit": POINT},
+    )
+    to: Place = knob(..., POINT, "The goal; likewise.")
+    stops: list[Stop] = knob([], "", "On the way, in order.")
+    name: str = knob("", "", "The vehicle's name.", max_length=200)
+    depart_s: float | None = knob(None, "s", "In place of the group's.", ge=0, le=LONGEST_S)
+    heading_rad: float | None = knob(None, "rad", "At the start; by default the route's own.")
+    speed_mps: float = knob(0.0, "m/s", "At the start.", ge=0, le=120)
+
+
+class RandomEntry(Settings):
+    count: int = knob(..., "", "How many vehicles.", ge=1)
+    area: Bounds | None = knob(None, POINT, "West, south, east, north; by default the whole map.")
+    least_distance_m: float | None = knob(
+        None, "m", "Between a trip's ends; by default a fifth of the area's extent.", ge=0
+    )
+    start: Point | None = Field(
+        None, alias="from", description="One start for all.", json_schema_extra={"unit": POINT}
+    )
+    to: Point | None = knob(None, POINT, "One goal for all, such as a depot.")
+
+
+class GroupSettings(Settings):
+    """What the vehicles of a group have in common."""
+
+    vehicle: str | Vehicle | None = knob(
+        None, "", "A preset, a vehicle file, or its keys; by default hmmwv, and on roads sedan."
+    )
+    payload_kg: float | None = knob(None, "kg", "In place of the vehicle's.", ge=0, le=2e5)
+    plant: Literal["kinematic", "bicycle", "planar", "full"] = knob(
+        "kinematic", "", "What moves it."
+    )
+    coordinates: Coordinates = knob("map", "", "How the group's points are written.")
+    dwell_s: float = knob(0.0, "s", "At each stop; 0 drives through.", ge=0, le=LONGEST_S)
+    direct: bool = knob(False, "", "Plan no route: let the forces steer to the goal.")
+    stays: bool = knob(False, "", "Whether a vehicle stays in the scene once it has arrived.")
+    route: RouteOptions | None = knob(None, "", "How this group's routes are planned.")
+
+    @field_validator("plant", "coordinates", mode="before")
+    @classmethod
+    def _any_case(cls, name: Any) -> Any:
+        return name.strip().lower() if isinstance(name, str) else name
+
+
+class Group(GroupSettings):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    name: str = knob("", "", "With a number, names vehicles that have none.", max_length=200)
+    trips: str | list[TripEntry] | None = knob(None, "", "A trips table, or a list of trips.")
+    random: RandomEntry | None = None
+    depart_s: float = knob(0.0, "s", "When the first vehicle departs.", ge=0, le=LONGEST_S)
+    interval_s: float = knob(0.0, "s", "Between one departure and the next.", ge=0, le=1e6)
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        if (not self.trips) == (self.random is None):
+            raise ValueError("give either 'trips' or 'random'")
+        return self
+
+
+class FleetFile(Settings):
+    """A fleet by itself, to drive among the traffic of a scenario."""
+
+    version: Literal[1, 2] = knob(FLEET_VERSION, "", "The version of this format.")
+    fleet: list[Group] = knob(..., "", "Groups of vehicles.", min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrated(cls, data: Any) -> Any:
+        """Version 1 said `every_s`, and its files need not state a version."""
+        if not isinstance(data, dict):
+            return data
+        lowered = {str(key).lower(): value for key, value in data.items()}
+        groups = lowered.get("fleet")
+        groups = [groups] if isinstance(groups, dict) else groups
+        if lowered.get("version", 1) == 1 and isinstance(groups, list):
+            groups = list(map(_group_of_version_1, groups))
+        return {key: groups if str(key).lower() == "fleet" else data[key] for key in data}
+
+
+def migrated_key(key: str) -> str:
+    """A dotted key as it is spelt today. Studies and recordings store those of version 1."""
+    return re.sub(r"(?i)\bevery_s$", "interval_s", key)
+
+
+def _group_of_version_1(group: Any) -> Any:
+    if not isinstance(group, dict):
+        return group
+    renamed = {migrated_key(str(key)): value for key, value in group.items()}
+    if len(renamed) < len(group):
+        raise ValueError("every_s is the old name of interval_s; keep one of them")
+    return renamed

@@ -1,0 +1,87 @@
+"""Reads a map's files. Commands, the service, episodes and studies all come through here."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from navcore.errors import warn
+from navcore.io.files import PathLike
+from navcore.reuse import reusable
+from navsim.maps.map import Map
+from navsim.maps.spec import MapLayers, MapSource, MapSpec
+from roadnet.formats import open_network
+
+if TYPE_CHECKING:
+    from roadnet.graph import LaneGraph
+    from roadnet.opendrive.road_manager import RoadManager
+    from terrain.heights import Terrain
+    from terrain.polygons import Area
+
+
+def open_map(source: MapSource, **fields: Any) -> Map:
+    """Read a raster or a road network. Keywords are the fields of `MapSpec`."""
+    spec = MapSpec.of(source, **fields)
+    if spec.is_network:
+        return open_roads(spec.paths[0], spec)
+    return _with_layers(Map(_read_heights(spec.paths, spec)), spec)
+
+
+def open_roads(
+    path: PathLike, layers: MapLayers, additional: Sequence[PathLike] = (), begin_s: float = 0.0
+) -> Map:
+    """A road network with what lies under it. `open_network` explains the last two arguments."""
+    terrain = _read_heights(layers.dem, layers)
+    return _on_terrain(open_network(path, terrain, additional, begin_s), terrain, layers)
+
+
+def open_opendrive(path: PathLike, layers: MapLayers) -> "tuple[Map, RoadManager]":
+    """An OpenDRIVE map with its s/t coordinates. The lane graph is built only to drape it."""
+    from roadnet.opendrive.draping import drape_roads
+
+    terrain, road_manager = _read_heights(layers.dem, layers), _read_opendrive(path)
+    if terrain is None:
+        return Map(), road_manager
+    road_manager, roads = drape_roads(road_manager, terrain)
+    return _on_terrain(roads, terrain, layers), road_manager
+
+
+@reusable
+def _read_opendrive(path: PathLike) -> "RoadManager":
+    from roadnet.opendrive.reading.reader import read_road_map
+    from roadnet.opendrive.road_manager import RoadManager
+
+    return RoadManager(read_road_map(path))
+
+
+def _read_heights(paths: Sequence[str], layers: MapLayers) -> "Terrain | None":
+    if not paths:
+        if given := layers.terrain.model_dump(exclude_defaults=True):
+            warn(f"{', '.join(given)}: not used, as there is no height raster; add one with --dem")
+        return None
+    from terrain.raster.reader import read_terrain
+
+    return read_terrain(paths, layers.terrain)
+
+
+def _on_terrain(roads: "LaneGraph", terrain: "Terrain | None", layers: MapLayers) -> Map:
+    if terrain is None:
+        return Map(roads=roads)
+    from roadnet.heights.placement import in_road_frame
+
+    return _with_layers(Map(in_road_frame(terrain, roads), roads), layers)
+
+
+def _with_layers(bare: Map, layers: MapLayers) -> Map:
+    assert bare.terrain
+    surface = None
+    if layers.landcover or layers.surfaces:
+        from terrain.landcover import read_surface
+
+        areas = _areas(layers.surfaces, bare.terrain)
+        surface = read_surface(bare.terrain, layers.landcover, layers.landcover_table, areas)
+    return Map(bare.terrain, bare.roads, surface, _areas(layers.no_go, bare.terrain))
+
+
+def _areas(paths: Sequence[str], terrain: "Terrain") -> "list[Area]":
+    from terrain.polygons import read_areas
+
+    return [area for path in paths for area in read_areas(path, terrain.grid)]

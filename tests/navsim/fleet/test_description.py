@@ -1,0 +1,114 @@
+"""One fleet description serves crowds, traffic and co-simulation."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from navcore import InputError, NavsimWarning
+from navsim import open_episode
+from terrain import Terrain, write_terrain
+
+ROOT = Path(__file__).parents[3]
+TOWN = ROOT / "examples/town/town.net.xml"
+TABLE = "Monday's round\n\nName;From X;From Y;Via X;Via Y;To X;To Y;Departure;Dwell\n"
+
+
+@pytest.fixture(params=["crowd", "traffic", "cosim"])
+def open_fleet(request, tmp_path):
+    """Opens the same groups on a plain or on the town's roads, which share their coordinates."""
+    if request.param == "cosim":
+        request.getfixturevalue("sumo_home")
+    write_terrain(Terrain.from_array(np.zeros((20, 140)), 5.0, (0, -50)), tmp_path / "plain.tif")
+    network = f'<input><net-file value="{TOWN}"/></input>'
+    (tmp_path / "empty.sumocfg").write_text(f"<configuration>{network}</configuration>")
+
+    def opened(groups):
+        if request.param == "crowd":
+            text = f"terrain: {{file: plain.tif, crs: local}}\nfleet: {groups}"
+            (tmp_path / "episode.yaml").write_text(text)
+            return open_episode(tmp_path / "episode.yaml")
+        (tmp_path / "fleet.yaml").write_text(f"fleet: {groups}")
+        loader = "cosim" if request.param == "cosim" else None
+        values = {"fleet": "fleet.yaml"}
+        return open_episode(tmp_path / "empty.sumocfg", loader=loader, values=values)
+
+    return opened
+
+
+def motion(episode):
+    """The first vehicle's times, x and speeds."""
+    rows = []
+    with episode:
+        for _ in episode.ticks():
+            rows += [(episode.time_s, s["x_m"], s["speed_mps"]) for s in episode.state()[:1]]
+    return np.array(rows).T
+
+
+def test_a_table_gives_the_departure_and_the_stay_at_a_stop(open_fleet, tmp_path):
+    (tmp_path / "trips.csv").write_text(f"{TABLE}v;120;-1,6;190;-1,6;400;-1,6;12;45\n")
+    time_s, x_m, speed_mps = motion(open_fleet("[{vehicle: ev-van, trips: trips.csv}]"))
+    assert time_s[0] == pytest.approx(12, abs=1.5)
+    stands = (speed_mps < 0.1) & (abs(x_m - 190) < 8)
+    assert np.ptp(time_s[stands]) == pytest.approx(45, abs=3)
+    assert x_m[-1] == pytest.approx(400, abs=15)
+
+
+def test_an_unknown_column_is_named(open_fleet, tmp_path):
+    (tmp_path / "trips.csv").write_text("from_x,from_y,to_x,to_y,trailer_t\n20,0,400,0,3\n")
+    with pytest.warns(NavsimWarning, match="trips.csv.*trailer_t"):
+        open_fleet("[{trips: trips.csv}]").close()
+
+
+def test_an_unknown_key_is_refused(open_fleet):
+    with pytest.raises(InputError, match=r"intervall_s: unknown key; did you mean 'interval_s'"):
+        open_fleet("[{intervall_s: 3, trips: [{from: [20, 0], to: [400, 0]}]}]")
+
+
+@pytest.mark.parametrize(
+    ("open_fleet", "group", "message"),
+    [
+        ("crowd", "trips: [{from: farm-mill, to: [400, 0]}]", "'farm-mill' is not a point"),
+        ("crowd", "route: {c_rr: 0.1}, random: {count: 1}", "route.c_rr cannot be set"),
+        ("traffic", "random: {count: 2}", "'random' is for fleets on terrain"),
+        ("traffic", "stays: true, trips: [{from: [20, 0], to: [99, 0]}]", "'stays' is for fleets"),
+    ],
+    indirect=["open_fleet"],
+)
+def test_what_the_map_cannot_honour_is_refused(open_fleet, group, message):
+    with pytest.raises(InputError, match=message):
+        open_fleet(f"[{{{group}}}]")
+
+
+@pytest.mark.parametrize("open_fleet", ["traffic"], indirect=True)
+def test_a_stop_is_on_the_side_of_the_street_that_the_route_takes(open_fleet):
+    """Out to one stop, round a block, and back past it to a stop across the street."""
+    stops = "[{at: [190, -1.6], dwell_s: 20}, [400, -1.6], {at: [180, 1.6], dwell_s: 30}]"
+    episode = open_fleet(f"[{{trips: [{{from: [120, -1.6], to: [130, 1.6], stops: {stops}}}]}}]")
+    _, x_m, speed_mps = motion(episode)
+    stands, is_back = speed_mps < 0.1, np.arange(len(x_m)) > x_m.argmax()
+    assert (stands & ~is_back & (abs(x_m - 194) < 3)).sum() == pytest.approx(20, abs=3)
+    assert (stands & is_back & (abs(x_m - 176) < 3)).sum() == pytest.approx(30, abs=3)
+
+
+def departures_s(fleet, **values):
+    town = TOWN.with_name("town.sumocfg")
+    episode = open_episode(town, values={"fleet": str(fleet), "scale": 0, **values}, duration_s=60)
+    episode.run()
+    return episode.vehicle_stats()["depart_s"].tolist()
+
+
+@pytest.mark.parametrize("head", ["version: 1\n", ""])
+def test_a_file_and_keys_of_version_1_are_migrated(tmp_path, head):
+    trips = "[{from: farm-mill, to: church-summit}, {from: [400, -1.6], to: [620, -1.6]}]"
+    (tmp_path / "old.yaml").write_text(f"{head}fleet: [{{every_s: 9, trips: {trips}}}]")
+    assert departures_s(tmp_path / "old.yaml") == [0, 9]
+    assert departures_s(tmp_path / "old.yaml", **{"fleet.0.every_s": 4}) == [0, 4]
+
+
+def test_a_file_of_version_2(tmp_path):
+    stored = ROOT / "tests/formats/version2/fleet.yaml"
+    assert departures_s(stored) == [0, 7]
+    (tmp_path / "mixed.yaml").write_text(stored.read_text().replace("interval_s", "every_s"))
+    with pytest.raises(InputError, match="every_s: unknown key"):
+        departures_s(tmp_path / "mixed.yaml")
