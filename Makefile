@@ -2,13 +2,17 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint validate bench generate
+.PHONY: demo test test-wheel lint validate bench generate
 
 demo: $(VENV)/installed-all
 	$(BIN)/navsim demo --out demo-output
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -n auto --dist loadscope
+
+# Without constraints.txt and on the newest Python, as a user would install it.
+test-wheel: $(VENV)/installed-dev
+	$(BIN)/pytest -m wheel -s tests/test_installation.py
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

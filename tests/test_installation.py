@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -38,10 +39,38 @@ def test_the_demo_runs_from_the_wheels_files_alone(wheel, tmp_path):
     check_demo([sys.executable, "-m", "service"], tmp_path, env)
 
 
+def newest_python():
+    """Of those on the PATH and those that pyenv holds."""
+    folders = [*os.get_exec_path(), *Path.home().glob(".pyenv/versions/*/bin")]
+    found = [path for folder in folders for path in Path(folder).glob("python3.[0-9][0-9]")]
+    for python in sorted(found, key=lambda path: path.name, reverse=True):
+        if subprocess.run([python, "-c", "import ensurepip"], capture_output=True).returncode == 0:
+            return python
+    return sys.executable
+
+
+def installed(target, python, folder):
+    """The command, in a new environment with the newest libraries that it declares."""
+    subprocess.run([python, "-m", "venv", folder / "env"], check=True, env=CLEAN)
+    subprocess.run([folder / "env/bin/pip", "install", "-q", target], check=True, env=CLEAN)
+    subprocess.run([folder / "env/bin/python", "--version"], check=True)
+    return folder / "env/bin/navsim"
+
+
+@pytest.mark.wheel
+def test_the_wheel_plans_a_route_on_the_newest_python(wheel, tmp_path):
+    shutil.copy(ROOT / "examples/jacksboro.tif", tmp_path)
+    ends = ["--from", "-84.385,36.6", "--to", "-84.3,36.6"]
+    command = [installed(wheel, newest_python(), tmp_path), "route", "jacksboro.tif", *ends]
+    output = subprocess.check_output([*command, "--json"], cwd=tmp_path, env=CLEAN)
+    [route] = json.loads(output)["routes"]
+    assert route["status"] == "ok"
+    assert 7600 < route["length_m"] < 15_000  # the ends are 7.6 km apart
+
+
 @pytest.mark.validate
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", "wheel on the newest Python", "git"])
 def test_the_demo_runs_in_a_fresh_environment(wheel, tmp_path, source):
-    subprocess.run([sys.executable, "-m", "venv", tmp_path / "env"], check=True, env=CLEAN)
-    target = wheel if source == "wheel" else f"git+{ROOT.as_uri()}"
-    subprocess.run([tmp_path / "env/bin/pip", "install", "-q", target], check=True, env=CLEAN)
-    check_demo([tmp_path / "env/bin/navsim"], tmp_path, CLEAN)
+    target = f"git+{ROOT.as_uri()}" if source == "git" else wheel
+    python = newest_python() if "newest" in source else sys.executable
+    check_demo([installed(target, python, tmp_path)], tmp_path, CLEAN)

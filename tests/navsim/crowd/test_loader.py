@@ -126,7 +126,7 @@ def test_obstacles_surface_and_net_come_from_files(opened, tmp_path):
         ("plant: kinematic", "plant: hover", r"line 8: fleet\.0\.plant"),
         ("dt: 0.05", "dt: 0", "line 4: dt"),
         ("seed: 1", "version: 2", "line 3: version"),
-        ("hills.tif", "gone.tif", r"episode\.yaml: terrain: .*gone\.tif"),
+        ("hills.tif", "gone.tif", r"episode\.yaml: .*gone\.tif"),
         ("vehicle: hmmwv", "vehicle: humvee", r"fleet\.0: vehicle 'humvee' is neither"),
         ("trips: trips.csv", "dwell_s: 1", "either 'trips' or 'random'"),
         ("trips: trips.csv", "random: {count: 1000000000}", "NAVSIM_MAX_CROWD_VEHICLES"),

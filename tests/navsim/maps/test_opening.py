@@ -83,7 +83,7 @@ assert not {"numba", "rasterio", "numpy"} & set(sys.modules)
 assert {"open_map", "Query", "Trip", "load_vehicle"} <= set(dir(navsim))
 site = navsim.open_map("examples/town/town.net.xml")
 query = navsim.Query(navsim.load_vehicle("ev-van"))
-print(site.route(query, navsim.Trip((20, -1.6), (100, -1.6))).length_m)
+print(site.route(query, navsim.Trip((160, -1.6), (240, -1.6))).length_m)
 """
     output = subprocess.check_output([sys.executable, "-c", program], cwd=ROOT)
     assert float(output) == pytest.approx(80, abs=0.5)
