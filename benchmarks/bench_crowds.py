@@ -18,7 +18,7 @@ TRIP_M = 150.0
 LANES_EACH_WAY = 4
 WARM_UP_TICKS, TICKS = 200, 48
 """By the end of the warm-up the vehicles follow one another as closely as they can.
-The timed ticks are a whole number of rounds of claims."""
+The timed ticks are a whole number of rounds of reservations."""
 ROUNDS = 15
 MOVING_MPS = 0.5
 

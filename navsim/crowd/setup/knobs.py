@@ -64,9 +64,9 @@ class Avoidance(Settings):
     enabled: bool = knob(True, "", "Whether vehicles avoid one another. Contacts count either way.")
     margin_m: float = knob(0.35, "m", "Kept clear around each body.", ge=0.15, le=5)
     gap_m: float = knob(1.0, "m", "A vehicle stops this much farther from another.", ge=0.1, le=20)
-    period_s: float = knob(0.4, "s", "How often claims are renewed.", ge=0.01, le=1)
+    period_s: float = knob(0.4, "s", "How often reservations are renewed.", ge=0.01, le=1)
     horizon_s: float = knob(
-        5.0, "s", "How far a vehicle looks beyond its claim, at its cruise speed.", ge=1, le=30
+        5.0, "s", "How far a vehicle looks past its reservation, at cruise speed.", ge=1, le=30
     )
     patience_s: float = knob(2.0, "s", "How long a jam lasts before it is broken.", ge=0.5, le=600)
     pass_below: float = knob(

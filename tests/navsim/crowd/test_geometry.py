@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.jit import kernel
 from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_hash, overlapping
 from navsim.crowd.kernels.records import OBSTACLES
@@ -22,13 +21,9 @@ from plant.tracking.knots import LONGEST_PIECE_M, MOST_TURN_RAD
 from plant.tracking.route_knots import route_knots
 from plant.tracking.waypoints import waypoints
 from terrain import Frame, Terrain
+from tests.navcore.test_geometry import random_box
 
 SEEDS = st.integers(0, 2**32)
-
-
-@kernel
-def separation_of(a, b):
-    return separation_m(a, b)
 
 
 @kernel
@@ -39,25 +34,6 @@ def gap_of(room, cells, box, within_m):
 @kernel
 def count_overlapping(index, west, south, east, north, found):
     return overlapping(index, west, south, east, north, found)
-
-
-def random_box(random, low, high):
-    x, y, angle = *random.uniform(low, high, 2), random.uniform(0, math.tau)
-    box = Box(x, y, math.cos(angle), math.sin(angle), *random.uniform(0.3, 3, 2))
-    outline = shapely.box(-box.half_length_m, -box.half_width_m, *box[4:])
-    return box, shapely.affinity.affine_transform(
-        outline, [box.cos, -box.sin, box.sin, box.cos, x, y]
-    )
-
-
-@given(SEEDS)
-def test_separation_tells_overlap_and_bounds_the_distance(seed):
-    random = np.random.default_rng(seed)
-    for _ in range(20):
-        (a, shape_a), (b, shape_b) = random_box(random, 0, 8), random_box(random, 0, 8)
-        apart_m, distance_m = separation_of(a, b), shape_a.distance(shape_b)
-        assert (apart_m < 0) == shape_a.intersects(shape_b)
-        assert distance_m / math.sqrt(2) - 1e-9 <= max(apart_m, 0) <= distance_m + 1e-9
 
 
 @given(SEEDS, st.sampled_from([(1, -1, 0), (0.5, 2, 0), (3, -1.5, 30)]))

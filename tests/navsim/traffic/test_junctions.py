@@ -89,7 +89,7 @@ def test_an_actuated_green_lasts_as_long_as_cars_come(tmp_path):
     ids=["major road", "oncoming", "from the right", "in the roundabout"],
 )
 @pytest.mark.parametrize("order", [1, -1])
-def test_who_has_the_right_of_way_is_not_hindered(tmp_path, first, second, order):
+def test_who_has_the_right_of_way_is_not_impeded(tmp_path, first, second, order):
     def trip(name, ends):
         start = 'departPos="-15" departSpeed="8"'
         return f'<trip id="{name}" depart="0" from="{ends[0]}" to="{ends[1]}" {start}/>'
@@ -166,7 +166,7 @@ def test_no_two_cars_overlap_in_a_crowded_town():
 
 
 @pytest.mark.parametrize("heading_rad", [0.0, math.pi / 2, math.pi])
-def test_traffic_stops_for_a_guest_however_it_stands(tmp_path, heading_rad):
+def test_traffic_stops_for_an_external_vehicle_however_it_stands(tmp_path, heading_rad):
     episode = open_town(
         tmp_path, '<flow id="f" from="farm-mill" to="mill-school" end="20" period="4"/>'
     )
