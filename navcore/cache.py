@@ -47,6 +47,12 @@ class Cache(Generic[T]):
                 self._building.remove(key)
                 self._changed.notify_all()
 
+    def reweigh(self, key: Hashable) -> None:
+        """For a value that may have grown; others are dropped to make room."""
+        with self._changed:
+            if key in self._values:
+                self._values[key] = self._values.pop(key)
+
     def discard(self, key: Hashable) -> None:
         with self._changed:
             self._values.pop(key, None)

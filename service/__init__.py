@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from service.grpc.client.runs import RemoteRun
     from service.grpc.server.app import Server
     from service.grpc.server.options import ServerOptions
-    from service.grpc.server.store import StoredItem
     from service.links.fmu import export_fmu
     from service.live.options import ControlOptions, Feedback
+    from service.storage.items import StoredItem
 
 __all__ = [
     "Client",

@@ -38,6 +38,9 @@ class ServerFlags:
     tls_ca: Annotated[
         str | None, Option(metavar="FILE", help="Use TLS, and trust this PEM certificate.")
     ] = None
+    insecure: Annotated[
+        bool, Option("--insecure", help="Allow the token to go to another machine without TLS.")
+    ] = False
     timeout: Annotated[
         float | None, Option(metavar="s", min=0, help="The deadline of each call to the service.")
     ] = None
@@ -45,7 +48,9 @@ class ServerFlags:
     def connect(self) -> "Client":
         from service.grpc.client.connection import Client
 
-        return Client(self.server or "", self.timeout, tls=self.tls_ca or self.tls)
+        return Client(
+            self.server or "", self.timeout, tls=self.tls_ca or self.tls, insecure=self.insecure
+        )
 
 
 @dataclass(frozen=True)

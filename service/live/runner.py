@@ -7,23 +7,20 @@ import functools
 import logging
 import math
 import queue
-import shutil
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, ExitStack, suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, BinaryIO, Protocol, TypeVar, cast
 
 from navcore.errors import InputError, NavsimError, NotFoundError, collect_warnings, warn
 from navcore.io.inputs import as_sent
 from navcore.jobs import Job, current_job
 from navcore.limits import Limit
 from navsim.episode import Episode, Snapshot
-from navsim.recording.recorder import Recorder
 from service.live.broadcast import FrameBroadcast
+from service.live.recording import LiveRecorder
 
 T = TypeVar("T")
 
@@ -56,24 +53,34 @@ class Hooks(Protocol):
     def after_rewind(self) -> None: ...
 
 
+@dataclass
+class _Task:
+    """In place of a `Future`, which keeps its exception: through the traceback that is a reference
+    cycle, which would keep the episode in memory."""
+
+    work: Callable[[], Any] | None
+    """None once its caller has gone."""
+    done: threading.Event = field(default_factory=threading.Event)
+    result: Any = None
+    errors: list[Exception] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
 class Runner:
     """`opening` is entered on the runner's thread, and left when it closes."""
 
     def __init__(
-        self,
-        opening: AbstractContextManager[Episode],
-        recording: Path | None = None,
-        record_interval_s: float = 0.5,
+        self, opening: AbstractContextManager[Episode], recorder: LiveRecorder | None = None
     ) -> None:
-        self.board = FrameBroadcast()
+        self.broadcast = FrameBroadcast()
         self.status = Status("paused", 0, 0.0, "")
         self.hooks: Hooks | None = None
         """Change it only within `call`."""
-        self._recording, self._record_interval_s = recording, record_interval_s
-        self._recorder: Recorder | None = None
+        self._recorder = recorder
         self._snapshots: list[Snapshot] = []
-        self._tasks: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        self._tasks: queue.SimpleQueue[_Task] = queue.SimpleQueue()
         self._job, self._stack = Job(), ExitStack()
+        self._command_job = Job()
         self._pace: float | None = None  # None while paused
         self._due = 0.0
         self._error, self._open = "", True
@@ -96,13 +103,18 @@ class Runner:
         job = current_job()
 
         def apply(episode: Episode) -> None:
-            with job.active():
-                episode.command(name, **arguments)
+            self._command_job = job
+            try:
+                with job.active():
+                    episode.command(name, **arguments)
+            finally:
+                self._command_job = Job()
 
         self.call(apply)
 
     def pause(self) -> None:
         self._submit(lambda: self.set_pace(None))
+        self._submit(self._flush)
 
     def resume(self, pace: float = 0.0) -> None:
         """Run at `pace` simulated seconds to a real one; 0 is as fast as it can."""
@@ -112,8 +124,11 @@ class Runner:
 
     def step(self, ticks: int = 1) -> None:
         """Pause, and advance by `ticks` or to the end."""
-        while ticks := self._submit(functools.partial(self._step_a_while, ticks)):
+        left = ticks
+        while left := self._submit(functools.partial(self._step_a_while, left)):
             current_job().check()
+        if ticks > 1:  # a block for each single step would bloat the recording
+            self._submit(self._flush)
 
     def advance(self) -> None:
         """One tick, with the hooks, the recording and the watchers. Only within `call`."""
@@ -127,19 +142,19 @@ class Runner:
             if self.hooks:
                 self.hooks.after_tick()
             if self._recorder:
-                self._recorder(self.episode)
+                self._recorder.record(self.episode)
         except Exception as error:
             self._fail(error)
             raise
-        self.board.advance()
+        self.broadcast.advance()
         self._publish(resting=False)
 
     def check(self) -> None:
         """Raise if the episode has failed or has been closed."""
         if not self._open:
-            raise NotFoundError("the episode has been closed")
+            raise _closed()
         if self._error:
-            raise NavsimError(f"the episode has failed ({self._error}); reset it")
+            raise NavsimError(f"the episode has failed ({self._error}); reset it", "EPISODE_FAILED")
 
     def reset(self) -> None:
         self._submit(lambda: self._rewind(self.episode.reset))
@@ -154,19 +169,24 @@ class Runner:
 
     def restore(self, snapshot_id: int) -> None:
         if not 1 <= snapshot_id <= len(self._snapshots):
-            raise NotFoundError(f"the episode has no snapshot {snapshot_id}; take one first")
+            raise NotFoundError(
+                f"the episode has no snapshot {snapshot_id}; take one first", "SNAPSHOT_NOT_FOUND"
+            )
         snapshot = self._snapshots[snapshot_id - 1]
         self._submit(lambda: self._rewind(lambda: self.episode.restore(snapshot)))
 
-    def copy_recording(self, path: Path, only_now: bool = False) -> None:
-        def copy(episode: Episode) -> None:
-            if self._recorder and self._recording and not only_now:
-                self._recorder.flush()
-                shutil.copyfile(self._recording, path)
-            else:
-                Recorder(episode, path).close(complete=False)
+    def open_recording(self) -> tuple[BinaryIO, int] | None:
+        """The present recording, if there is one, and its length so far."""
 
-        self.call(copy)
+        def open_now() -> tuple[BinaryIO, int] | None:
+            with suppress(NavsimError):  # what a full disk has taken can still be read
+                self._flush()
+            if self._recorder is None or not self._recorder.file.path.exists():
+                return None
+            path = self._recorder.file.path
+            return path.open("rb"), path.stat().st_size
+
+        return self._submit(open_now)
 
     def close(self) -> dict[str, Any]:
         """Finish the recording, stop the thread, and return the statistics."""
@@ -174,7 +194,7 @@ class Runner:
         def finish(episode: Episode) -> dict[str, Any]:
             self._open = False
             if self._recorder:
-                self._recorder.close(complete=not self._error)
+                self._recorder.end(complete=True)
             return episode.stats()
 
         try:
@@ -186,52 +206,65 @@ class Runner:
         """Stop at once, whatever it is doing."""
         self._open = False
         self._job.cancel()
-        self._tasks.put(lambda: None)
+        self._command_job.cancel()
+        self._tasks.put(_Task(None))
         self._thread.join()
 
     def _submit(self, work: Callable[[], T]) -> T:
-        future: Future[T] = Future()
-        warnings: list[str] = []
-
-        def task() -> None:
-            if future.set_running_or_notify_cancel():
-                self._perform(work, future, warnings)
-
+        task = _Task(work)
         self._tasks.put(task)
         try:
-            while not wait([future], SLICE_S).done:
+            while not task.done.wait(SLICE_S):
                 current_job().check()
-                if not self._thread.is_alive() and not future.done():
-                    raise NotFoundError("the episode has been closed")
+                if not self._thread.is_alive() and not task.done.is_set():
+                    raise _closed()
         finally:
-            future.cancel()
-        for warning in warnings:
+            task.work = None
+        for warning in task.warnings:
             warn(warning)
-        return future.result()
+        if task.errors:
+            raise task.errors.pop()
+        return cast(T, task.result)
 
-    def _perform(self, work: Callable[[], T], future: Future[T], warnings: list[str]) -> None:
+    def _perform(self, task: _Task) -> None:
+        if (work := task.work) is None:
+            return
         try:
-            with collect_warnings() as raised:
-                result = work()
-            warnings += raised
+            with collect_warnings() as task.warnings:
+                task.result = work()
             self._publish(resting=self._pace is None)
-            future.set_result(result)
         except Exception as error:
             if isinstance(error, NavsimError):
                 error.args = (as_sent(str(error)),)
-            future.set_exception(error)
+            task.errors.append(error)
+        task.done.set()
 
     def _loop(self) -> None:
         with self._job.active(), self._stack:
-            self._stack.callback(self.board.close)
+            self._stack.callback(self.broadcast.close)
             while self._open:
-                wait_s = None if self._pace is None else max(0.0, self._due - time.monotonic())
-                try:
-                    self._tasks.get(timeout=wait_s)()
-                except queue.Empty:
-                    self._run_one()
+                self._do_next()
+            self.hooks = None  # they refer back to this runner
             if self._recorder:
-                self._recorder.close(complete=False)
+                self._recorder.end(complete=False, keep_empty=False)
+
+    def _do_next(self) -> None:
+        """A flush that is due, else a caller's task, else a tick that is due."""
+        flush_due = self._recorder.flush_due if self._recorder else math.inf
+        tick_due, now = math.inf if self._pace is None else self._due, time.monotonic()
+        if flush_due <= now:
+            with suppress(Exception):  # it is in the status
+                self._flush()
+            return
+        due = min(flush_due, tick_due)
+        try:
+            task = self._tasks.get(timeout=None if due == math.inf else max(0.0, due - now))
+        except queue.Empty:
+            task = None
+        if task:
+            self._perform(task)
+        elif due == tick_due:
+            self._run_one()
 
     def _run_one(self) -> None:
         if self._pace:
@@ -251,18 +284,18 @@ class Runner:
 
     def _rewind(self, go_back: Callable[[], None]) -> None:
         self._pace, self._error = None, ""
-        if self._recorder:
-            self._recorder.close(complete=False)
         try:
+            if self._recorder:
+                self._recorder.end(complete=True, keep_empty=False)
             go_back()
             if self.hooks:
                 self.hooks.after_rewind()
-            if self._recording:
-                self._recorder = Recorder(self.episode, self._recording, self._record_interval_s)
+            if self._recorder:
+                self._recorder.begin(self.episode)
         except Exception as error:
             self._fail(error)
             raise
-        self.board.advance(rewound=True)
+        self.broadcast.advance(rewound=True)
 
     def set_pace(self, pace: float | None) -> None:
         """None pauses. Only within `call`."""
@@ -277,6 +310,14 @@ class Runner:
             ticks = 0 if self.episode.done else ticks - 1
         return max(ticks, 0)
 
+    def _flush(self) -> None:
+        try:
+            if self._recorder:
+                self._recorder.flush()
+        except Exception as error:
+            self._fail(error)
+            raise
+
     def _fail(self, error: Exception) -> None:
         known = isinstance(error, NavsimError)
         if not known:
@@ -284,6 +325,8 @@ class Runner:
         self._pace = None
         self._error = as_sent(str(error)) if known else "an internal error; the log has the cause"
         self.status = replace(self.status, state="failed", error=self._error)
+        if self._recorder:
+            self._recorder.end(complete=False)
 
     def _publish(self, resting: bool) -> None:
         if self._error:
@@ -291,4 +334,8 @@ class Runner:
         episode = self.episode
         state = "done" if episode.done else "paused" if self._pace is None else "running"
         self.status = Status(state, episode.tick, episode.time_s, episode.hash)
-        self.board.post(episode, state, resting)
+        self.broadcast.post(episode, state, resting)
+
+
+def _closed() -> NotFoundError:
+    return NotFoundError("the episode has been closed", "EPISODE_NOT_FOUND")

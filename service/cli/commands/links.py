@@ -45,14 +45,17 @@ def udp(
     from service.links.udp import UdpLink
     from service.live.coupling import Coupling
     from service.live.options import ControlOptions
+    from service.live.recording import LiveRecorder
     from service.live.runner import Runner
+    from service.storage.recordings import RecordingFile
 
     options = read_yaml(control, ControlOptions) if control else ControlOptions()
     options = options.with_values({"pace": pace} if pace else {}, "--pace")
     if record:
         check_output(record)
     with UdpLink(entity, host, port, insecure) as link:
-        runner = Runner(open_episode(file, episode.options()), Path(record) if record else None)
+        recorder = LiveRecorder(RecordingFile(Path(record))) if record else None
+        runner = Runner(open_episode(file, episode.options()), recorder)
         try:
             with Coupling(runner, entity, options) as coupling:
                 tell(f"Waiting for packets on {link.address}")

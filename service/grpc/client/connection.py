@@ -1,5 +1,6 @@
 """A connection to a navsim server."""
 
+import dataclasses
 import itertools
 import os
 import tempfile
@@ -26,9 +27,9 @@ from service.grpc.generated import (
     storage_pb2_grpc,
 )
 from service.grpc.generated.common_pb2 import FilePiece
-from service.grpc.server.store import StoredItem
 from service.grpc.wire.common import settings_message
 from service.grpc.wire.episodes import recipe_message
+from service.storage.items import StoredItem
 from terrain.heights import Terrain
 from terrain.options import NO_CRS
 
@@ -38,6 +39,7 @@ class Client:
 
     `timeout_s` is the deadline of each call, at which the server stops working on it. `token` is
     by default `NAVSIM_TOKEN`. `tls` is True for the system's authorities, or a PEM file to trust.
+    Without it a token goes to another machine only if `insecure`.
     """
 
     def __init__(
@@ -47,9 +49,10 @@ class Client:
         *,
         token: str | None = None,
         tls: bool | PathLike = False,
+        insecure: bool = False,
     ) -> None:
         token = (token or os.environ.get("NAVSIM_TOKEN", "")).strip()
-        self._caller = Caller(address, timeout_s, token, tls)
+        self._caller = Caller(address, timeout_s, token, tls, insecure)
         self._routing = routing_pb2_grpc.RoutingStub(self._caller.channel)
         self._episodes = episodes_pb2_grpc.EpisodesStub(self._caller.channel)
         self._live = episodes_pb2_grpc.LiveEpisodesStub(self._caller.channel)
@@ -130,7 +133,10 @@ class Client:
     def list_stored(self) -> list[StoredItem]:
         """The maps, bundles and recordings in the server's data folder, oldest first."""
         items = self._caller.stream(self._storage.ListStored, storage_pb2.ListStoredRequest())
-        return [StoredItem(i.id, i.kind, i.name, i.size_bytes, i.stored_at_s) for i in items]
+        return [
+            StoredItem(*(getattr(i, field.name) for field in dataclasses.fields(StoredItem)))
+            for i in items
+        ]
 
     def delete_stored(self, item_id: str) -> None:
         self._caller.unary(self._storage.DeleteStored, storage_pb2.StoredId(id=item_id))

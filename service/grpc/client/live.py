@@ -45,6 +45,8 @@ class LiveEpisode:
         self.frame = read_frame(status.start.frame)
         self.recording_id: str | None = None
         """Set by `close`, for `Client.fetch_recording`."""
+        self.earlier_recording_ids: list[str] = []
+        """Set by `close`: those that a reset or a restore ended, oldest first."""
         self._id = pb.EpisodeId(episode_id=self.id)
 
     def status(self) -> LiveStatus:
@@ -110,6 +112,7 @@ class LiveEpisode:
         """End it on the server, and return its statistics."""
         result = self.caller.unary(self._stub.CloseEpisode, self._id)
         self.recording_id = result.recording_id or None
+        self.earlier_recording_ids = list(result.earlier_recording_ids)
         return json.loads(result.stats_json)
 
     def __enter__(self) -> Self:
@@ -146,7 +149,7 @@ class Watch:
             if frame:
                 yield frame
             if self.state == "failed":
-                raise NavsimError(self._episode.status().error)
+                raise NavsimError(self._episode.status().error, "EPISODE_FAILED")
             if self.state == "done":
                 return
 

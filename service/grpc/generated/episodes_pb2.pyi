@@ -161,7 +161,7 @@ class EpisodeFrame(_message.Message):
     def __init__(self, tick: _Optional[int] = ..., time_s: _Optional[float] = ..., new_entities: _Optional[_Iterable[_Union[Entity, _Mapping]]] = ..., id: _Optional[bytes] = ..., x_m: _Optional[bytes] = ..., y_m: _Optional[bytes] = ..., z_m: _Optional[bytes] = ..., heading_rad: _Optional[bytes] = ..., speed_mps: _Optional[bytes] = ..., energy_kj: _Optional[bytes] = ..., pitch_rad: _Optional[bytes] = ..., roll_rad: _Optional[bytes] = ..., steer_rad: _Optional[bytes] = ..., tire_use: _Optional[bytes] = ..., load_transfer: _Optional[bytes] = ..., signals: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EpisodeResult(_message.Message):
-    __slots__ = ("ticks", "end_time_s", "collisions", "distance_km", "energy_kj", "hash", "stats_json", "recording_id")
+    __slots__ = ("ticks", "end_time_s", "collisions", "distance_km", "energy_kj", "hash", "stats_json", "recording_id", "earlier_recording_ids")
     TICKS_FIELD_NUMBER: _ClassVar[int]
     END_TIME_S_FIELD_NUMBER: _ClassVar[int]
     COLLISIONS_FIELD_NUMBER: _ClassVar[int]
@@ -170,6 +170,7 @@ class EpisodeResult(_message.Message):
     HASH_FIELD_NUMBER: _ClassVar[int]
     STATS_JSON_FIELD_NUMBER: _ClassVar[int]
     RECORDING_ID_FIELD_NUMBER: _ClassVar[int]
+    EARLIER_RECORDING_IDS_FIELD_NUMBER: _ClassVar[int]
     ticks: int
     end_time_s: float
     collisions: int
@@ -178,7 +179,8 @@ class EpisodeResult(_message.Message):
     hash: str
     stats_json: str
     recording_id: str
-    def __init__(self, ticks: _Optional[int] = ..., end_time_s: _Optional[float] = ..., collisions: _Optional[int] = ..., distance_km: _Optional[float] = ..., energy_kj: _Optional[float] = ..., hash: _Optional[str] = ..., stats_json: _Optional[str] = ..., recording_id: _Optional[str] = ...) -> None: ...
+    earlier_recording_ids: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, ticks: _Optional[int] = ..., end_time_s: _Optional[float] = ..., collisions: _Optional[int] = ..., distance_km: _Optional[float] = ..., energy_kj: _Optional[float] = ..., hash: _Optional[str] = ..., stats_json: _Optional[str] = ..., recording_id: _Optional[str] = ..., earlier_recording_ids: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class CreateEpisodeRequest(_message.Message):
     __slots__ = ("bundle_id", "recipe", "record_interval_s")

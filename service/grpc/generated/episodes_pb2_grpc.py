@@ -70,7 +70,7 @@ class EpisodesServicer:
 
     def RunEpisode(self, request, context):
         """Runs an episode to its end. The run waits for its client, so no frame is dropped, and it
-        stops when the call is cancelled.
+        stops when the call is cancelled; its recording is then stored as incomplete.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -321,7 +321,7 @@ class LiveEpisodesServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ResetEpisode(self, request, context):
-        """Goes back to tick 0, paused, and starts the recording again.
+        """Goes back to tick 0, paused. The recording so far is stored, and a new one begins.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -342,7 +342,7 @@ class LiveEpisodesServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RestoreEpisode(self, request, context):
-        """Goes back to a snapshot, paused, and starts the recording again from there.
+        """Goes back to a snapshot, paused. The recording so far is stored, and a new one begins there.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -379,7 +379,7 @@ class LiveEpisodesServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CloseEpisode(self, request, context):
-        """Ends it. The result names its stored recording.
+        """Ends it. The result names its stored recordings.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from service.grpc.generated import common_pb2 as navsim_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17navsim/v1/storage.proto\x12\tnavsim.v1\x1a\x16navsim/v1/common.proto\"\x13\n\x11ListStoredRequest\"\x16\n\x08StoredId\x12\n\n\x02id\x18\x01 \x01(\t\"]\n\nStoredItem\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x12\n\nsize_bytes\x18\x04 \x01(\x04\x12\x13\n\x0bstored_at_s\x18\x05 \x01(\x01\x32\xc9\x01\n\x07Storage\x12\x43\n\nListStored\x12\x1c.navsim.v1.ListStoredRequest\x1a\x15.navsim.v1.StoredItem0\x01\x12:\n\x0c\x44\x65leteStored\x12\x13.navsim.v1.StoredId\x1a\x15.navsim.v1.StoredItem\x12=\n\x0e\x46\x65tchRecording\x12\x13.navsim.v1.StoredId\x1a\x14.navsim.v1.FilePiece0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17navsim/v1/storage.proto\x12\tnavsim.v1\x1a\x16navsim/v1/common.proto\"\x13\n\x11ListStoredRequest\"\x16\n\x08StoredId\x12\n\n\x02id\x18\x01 \x01(\t\"\x85\x01\n\nStoredItem\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x12\n\nsize_bytes\x18\x04 \x01(\x04\x12\x13\n\x0bstored_at_s\x18\x05 \x01(\x01\x12\x12\n\nincomplete\x18\x06 \x01(\x08\x12\x12\n\nepisode_id\x18\x07 \x01(\t2\xc9\x01\n\x07Storage\x12\x43\n\nListStored\x12\x1c.navsim.v1.ListStoredRequest\x1a\x15.navsim.v1.StoredItem0\x01\x12:\n\x0c\x44\x65leteStored\x12\x13.navsim.v1.StoredId\x1a\x15.navsim.v1.StoredItem\x12=\n\x0e\x46\x65tchRecording\x12\x13.navsim.v1.StoredId\x1a\x14.navsim.v1.FilePiece0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,8 +36,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_LISTSTOREDREQUEST']._serialized_end=81
   _globals['_STOREDID']._serialized_start=83
   _globals['_STOREDID']._serialized_end=105
-  _globals['_STOREDITEM']._serialized_start=107
-  _globals['_STOREDITEM']._serialized_end=200
-  _globals['_STORAGE']._serialized_start=203
-  _globals['_STORAGE']._serialized_end=404
+  _globals['_STOREDITEM']._serialized_start=108
+  _globals['_STOREDITEM']._serialized_end=241
+  _globals['_STORAGE']._serialized_start=244
+  _globals['_STORAGE']._serialized_end=445
 # @@protoc_insertion_point(module_scope)

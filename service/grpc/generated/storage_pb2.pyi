@@ -16,15 +16,19 @@ class StoredId(_message.Message):
     def __init__(self, id: _Optional[str] = ...) -> None: ...
 
 class StoredItem(_message.Message):
-    __slots__ = ("id", "kind", "name", "size_bytes", "stored_at_s")
+    __slots__ = ("id", "kind", "name", "size_bytes", "stored_at_s", "incomplete", "episode_id")
     ID_FIELD_NUMBER: _ClassVar[int]
     KIND_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     SIZE_BYTES_FIELD_NUMBER: _ClassVar[int]
     STORED_AT_S_FIELD_NUMBER: _ClassVar[int]
+    INCOMPLETE_FIELD_NUMBER: _ClassVar[int]
+    EPISODE_ID_FIELD_NUMBER: _ClassVar[int]
     id: str
     kind: str
     name: str
     size_bytes: int
     stored_at_s: float
-    def __init__(self, id: _Optional[str] = ..., kind: _Optional[str] = ..., name: _Optional[str] = ..., size_bytes: _Optional[int] = ..., stored_at_s: _Optional[float] = ...) -> None: ...
+    incomplete: bool
+    episode_id: str
+    def __init__(self, id: _Optional[str] = ..., kind: _Optional[str] = ..., name: _Optional[str] = ..., size_bytes: _Optional[int] = ..., stored_at_s: _Optional[float] = ..., incomplete: _Optional[bool] = ..., episode_id: _Optional[str] = ...) -> None: ...

@@ -28,7 +28,7 @@ if _version_not_supported:
 
 class StorageStub:
     """Maps, bundles and finished recordings are kept under the hash of their content, outlast a
-    restart, and are shared by all servers on one folder.
+    restart, and are shared by all servers on one folder. Each owner sees only its own.
     """
 
     def __init__(self, channel):
@@ -56,7 +56,7 @@ class StorageStub:
 
 class StorageServicer:
     """Maps, bundles and finished recordings are kept under the hash of their content, outlast a
-    restart, and are shared by all servers on one folder.
+    restart, and are shared by all servers on one folder. Each owner sees only its own.
     """
 
     def ListStored(self, request, context):
@@ -66,7 +66,7 @@ class StorageServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteStored(self, request, context):
-        """Work that has already begun with the item may still finish.
+        """A bundle that an episode is using is refused. Work that has begun on a map may still finish.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -106,7 +106,7 @@ def add_StorageServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class Storage:
     """Maps, bundles and finished recordings are kept under the hash of their content, outlast a
-    restart, and are shared by all servers on one folder.
+    restart, and are shared by all servers on one folder. Each owner sees only its own.
     """
 
     @staticmethod

@@ -15,21 +15,25 @@ from navcore.limits import Limit
 from service.addresses import is_loopback, join_address
 from service.grpc.generated import control_pb2, episodes_pb2, routing_pb2, storage_pb2
 from service.grpc.server.admission import MAX_CALLS, Admission
-from service.grpc.server.calls import add_service
+from service.grpc.server.calls import Shared, add_service
 from service.grpc.server.control import ControlService
 from service.grpc.server.episodes import EpisodeService
 from service.grpc.server.live import LiveService
 from service.grpc.server.monitoring import Monitor
 from service.grpc.server.options import ServerOptions
 from service.grpc.server.routing import RoutingService
-from service.grpc.server.security import RequireToken, read_tokens, tls_credentials
+from service.grpc.server.security import RequireToken, Tokens, tls_credentials
 from service.grpc.server.storage import StorageService
-from service.grpc.server.store import Store
 from service.live.registry import Registry
+from service.storage.store import Store
 
 MAX_REQUEST_BYTES = Limit("request_bytes", 64 << 20, "bytes in one gRPC message to the server")
 SPARE_THREADS = 32
 """Beyond the limit on calls, so that health still answers when that is reached."""
+LEAST_PING_INTERVAL_MS = 1000
+"""A client that pings more often is dropped. gRPC's default of 5 minutes defeats keepalive."""
+LAST_FRAME_S = 0.5
+"""At a stop, how long watchers have to take their episode's end."""
 
 
 class Server:
@@ -42,10 +46,13 @@ class Server:
         self.options = options = (options or ServerOptions(port=0)).with_values(changes, "server")
         _check_exposure(options)
         self._health = health.HealthServicer()
-        self._monitor, self._gate = Monitor(), Admission()
+        self._monitor = Monitor()
+        self._tokens = Tokens(options.token_file) if options.token_file else None
         with ExitStack() as cleanup:
             folder = options.data_dir or cleanup.enter_context(tempfile.TemporaryDirectory())
             store = Store(Path(folder))
+            self._admission = Admission(options.stall_timeout_s, options.idle_timeout_s)
+            cleanup.callback(self._admission.close)
             self._episodes = Registry(store, options.idle_timeout_s)
             cleanup.callback(self._episodes.shut_down)
             self._grpc = self._new_grpc_server(cleanup)
@@ -64,12 +71,13 @@ class Server:
         self._set_health(health_pb2.HealthCheckResponse.SERVING)
 
     def stop(self, grace_s: float = 0.0) -> None:
-        """Refuse new calls, and cancel those that are still running after `grace_s`.
-
-        Live episodes are then closed, and their recordings stored.
-        """
+        """Refuse new calls and store the live episodes' recordings. Other calls get `grace_s`."""
         self._health.enter_graceful_shutdown()
-        self._grpc.stop(grace_s).wait()
+        stopped = self._grpc.stop(grace_s)
+        self._episodes.shut_down()
+        if not stopped.wait(LAST_FRAME_S):
+            self._admission.drop_followers()
+        stopped.wait()
         self._cleanup.close()
 
     def __enter__(self) -> Self:
@@ -79,32 +87,32 @@ class Server:
         self.stop()
 
     def _new_grpc_server(self, cleanup: ExitStack) -> grpc.Server:
-        threads, token_file = MAX_CALLS.value + SPARE_THREADS, self.options.token_file
+        threads = MAX_CALLS.value + SPARE_THREADS
         return grpc.server(
             cleanup.enter_context(ThreadPoolExecutor(threads, "navsim-call")),
-            interceptors=[RequireToken(read_tokens(token_file), self._monitor)]
-            if token_file
-            else [],
+            interceptors=[RequireToken(self._tokens, self._monitor)] if self._tokens else [],
             maximum_concurrent_rpcs=threads,
             options=[
                 ("grpc.max_receive_message_length", MAX_REQUEST_BYTES.value),
                 ("grpc.so_reuseport", 0),  # a second server on the port must fail, not share it
                 ("grpc.keepalive_time_ms", 60_000),  # frees the calls of a client that vanished
+                ("grpc.keepalive_permit_without_calls", 1),
+                ("grpc.http2.min_ping_interval_without_data_ms", LEAST_PING_INTERVAL_MS),
             ],
         )
 
     def _add_services(self, store: Store) -> list[str]:
         services = [
-            (routing_pb2, "Routing", RoutingService(store, self._gate)),
+            (routing_pb2, "Routing", RoutingService(store, self._admission)),
             (episodes_pb2, "Episodes", EpisodeService(store)),
             (episodes_pb2, "LiveEpisodes", LiveService(store, self._episodes)),
             (control_pb2, "Control", ControlService(self._episodes)),
             (storage_pb2, "Storage", StorageService(store)),
         ]
-        names = []
+        names, shared = [], Shared(store, self._admission, self._monitor, self._tokens)
         for module, name, service in services:
             descriptor = module.DESCRIPTOR.services_by_name[name]
-            add_service(self._grpc, descriptor, service, self._gate, self._monitor)
+            add_service(self._grpc, descriptor, service, shared)
             names.append(descriptor.full_name)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
         listed = [*names, health.SERVICE_NAME, reflection.SERVICE_NAME]
@@ -116,9 +124,10 @@ class Server:
             self._health.set(name, status)
 
     def _expose_metrics(self, cleanup: ExitStack) -> str | None:
-        monitor, gate, options = self._monitor, self._gate, self.options
-        monitor.gauge("open_calls", "Calls under way.", lambda: gate.calls.count)
-        monitor.gauge("queued_calls", "Calls computing or queued.", lambda: gate.queued.count)
+        monitor, admission, options = self._monitor, self._admission, self.options
+        monitor.gauge("open_calls", "Calls under way.", lambda: len(admission.calls))
+        monitor.gauge("queued_calls", "Calls computing or queued.", lambda: admission.queued)
+        monitor.gauge("stream_bytes", "Held for open streams.", admission.held_bytes)
         monitor.gauge("live_episodes", "Episodes that are open.", lambda: len(self._episodes))
         if options.metrics_port is None:
             return None

@@ -1,33 +1,34 @@
-"""What surrounds every call: its job, its turn, its warnings, and its errors as gRPC statuses.
+"""What surrounds every call: its owner, its job, its turn, its warnings and its status.
 
 A service's methods have the names in the `.proto` files, and take the request alone.
 """
 
-import contextvars
-import errno
-import logging
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from contextvars import Context, ContextVar
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
-from navcore.errors import NavsimError, collect_warnings
+from navcore.errors import InputError, collect_warnings
 from navcore.jobs import Job
-from service.grpc.server.admission import Admission
+from service.grpc.server.admission import Admission, OpenCall
 from service.grpc.server.monitoring import Monitor
-from service.grpc.wire.common import STATUS_CODES, WARNING_KEY
+from service.grpc.server.security import Tokens
+from service.grpc.server.statuses import DROPPED, GONE, OK, Outcome
+from service.storage.store import Store
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-# Clients drop a call whose metadata, the status's message included, passes 8 KiB.
-WARNING_BYTES = 3000
-MESSAGE_BYTES = 1500
+_current: ContextVar[OpenCall] = ContextVar("call")
 
-log = logging.getLogger("navsim.server")
+
+def current_call() -> OpenCall:
+    return _current.get()
 
 
 def heavy(method: F) -> F:
@@ -36,113 +37,135 @@ def heavy(method: F) -> F:
     return method
 
 
+def follows_episode(method: F) -> F:
+    """Marks a stream that lasts as long as a live episode does."""
+    vars(method)["follows_episode"] = True
+    return method
+
+
+@dataclass(frozen=True)
+class Reservation:
+    """A stream yields one before it computes an answer that it must hold while that is read."""
+
+    size_bytes: int
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all the calls of one server share."""
+
+    store: Store
+    admission: Admission
+    monitor: Monitor
+    tokens: Tokens | None
+
+
 def add_service(
-    server: grpc.Server,
-    descriptor: ServiceDescriptor,
-    service: object,
-    gate: Admission,
-    monitor: Monitor,
+    server: grpc.Server, descriptor: ServiceDescriptor, service: object, shared: Shared
 ) -> None:
     handlers = {
-        method.name: _Call(method, getattr(service, method.name), gate, monitor).handler()
+        method.name: _Method(method, getattr(service, method.name), shared).handler()
         for method in descriptor.methods
     }
     generic = grpc.method_handlers_generic_handler(descriptor.full_name, handlers)
     server.add_generic_rpc_handlers([generic])
 
 
-class _Call:
+class _Method:
     def __init__(
-        self,
-        method: MethodDescriptor,
-        work: Callable[[Any], Any],
-        gate: Admission,
-        monitor: Monitor,
+        self, descriptor: MethodDescriptor, work: Callable[[Any], Any], shared: Shared
     ) -> None:
-        self._method, self._work, self._gate, self._monitor = method, work, gate, monitor
-        is_heavy = getattr(work, "is_heavy", False)
-        self._admitted: Any = gate.admitted if is_heavy else nullcontext
-        self._turn: Any = gate.turn if is_heavy else nullcontext
+        self._descriptor, self._work, self._shared = descriptor, work, shared
+        self._is_heavy = getattr(work, "is_heavy", False)
+        self._follows_episode = getattr(work, "follows_episode", False)
 
     def handler(self) -> Any:
-        method = self._method
-        sides = [
-            "stream" if s else "unary" for s in (method.client_streaming, method.server_streaming)
-        ]
-        return getattr(grpc, "{}_{}_rpc_method_handler".format(*sides))(
-            self._stream if method.server_streaming else self._unary,
-            GetMessageClass(method.input_type).FromString,
-            GetMessageClass(method.output_type).SerializeToString,
-        )
+        """A single request is taken as a stream too, so that the wait for it can time out."""
+        method = self._descriptor
+        read = GetMessageClass(method.input_type).FromString
+        write = GetMessageClass(method.output_type).SerializeToString
+        if method.server_streaming:
+            return grpc.stream_stream_rpc_method_handler(self._stream, read, write)
+        return grpc.stream_unary_rpc_method_handler(self._unary, read, write)
 
-    def _unary(self, request: Any, context: grpc.ServicerContext) -> Any:
-        with self._serving(context), self._turn():
-            return self._work(request)
+    def _unary(self, requests: Iterator[Any], context: grpc.ServicerContext) -> Any:
+        with self._serving(context) as call:
+            request = self._request(call, requests)
+            with self._turn(may_refuse=True):
+                return self._work(request)
 
-    def _stream(self, request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
+    def _stream(self, requests: Iterator[Any], context: grpc.ServicerContext) -> Iterator[Any]:
         # gRPC drops a cancelled stream without closing it. Variables of its own keep that
         # call's job and confinement from reaching the next call on the same thread.
-        variables, messages = contextvars.Context(), self._messages(request, context)
+        variables, messages = Context(), self._messages(requests, context)
         try:
             while (message := variables.run(next, messages, None)) is not None:
                 yield message
         finally:
             variables.run(messages.close)
 
-    def _messages(self, request: Any, context: grpc.ServicerContext) -> Generator[Any, None, None]:
-        with self._serving(context), closing(self._work(request)) as messages:
+    def _messages(
+        self, requests: Iterator[Any], context: grpc.ServicerContext
+    ) -> Generator[Any, None, None]:
+        with (
+            self._serving(context) as call,
+            closing(self._work(self._request(call, requests))) as messages,
+        ):
+            is_first = True
             while True:
-                with self._turn():  # not held while a slow client reads
-                    message = next(messages, None)
+                with self._turn(may_refuse=is_first):  # not held while a slow client reads
+                    message, is_first = next(messages, None), False
                 if message is None:
                     return
-                yield message
+                if isinstance(message, Reservation):
+                    self._shared.admission.reserve(call, message.size_bytes)
+                    continue
+                with call.waiting_for_client():
+                    yield message
+                call.messages_sent += 1
+
+    def _turn(self, may_refuse: bool) -> AbstractContextManager[None]:
+        return self._shared.admission.turn(may_refuse) if self._is_heavy else nullcontext()
+
+    def _request(self, call: OpenCall, requests: Iterator[Any]) -> Any:
+        if self._descriptor.client_streaming:
+            return self._each_request(call, requests)
+        with call.waiting_for_client():
+            request = next(requests, None)
+        if request is None:
+            raise InputError("the call has no request; send one")
+        return request
+
+    def _each_request(self, call: OpenCall, requests: Iterator[Any]) -> Iterator[Any]:
+        while True:
+            with call.waiting_for_client():
+                request = next(requests, None)
+            if request is None:
+                return
+            yield request
+            if self._follows_episode:  # a controller may think for as long as its episode lives
+                yield from requests
+                return
 
     @contextmanager
-    def _serving(self, context: grpc.ServicerContext) -> Iterator[None]:
-        job, started = Job(), time.perf_counter()
-        code, message = grpc.StatusCode.CANCELLED, ""
+    def _serving(self, context: grpc.ServicerContext) -> Iterator[OpenCall]:
+        shared, job, started = self._shared, Job(), time.perf_counter()
+        owner = shared.tokens.owner(context.invocation_metadata()) if shared.tokens else ""
+        assert owner is not None  # the interceptor lets no other call through
+        call, outcome = OpenCall(owner, context.cancel, self._follows_episode), GONE
         if not context.add_callback(job.cancel):  # also called when the deadline passes
             job.cancel()
+        token = _current.set(call)
         with collect_warnings() as warnings:
             try:
-                with job.active(), self._gate.calls.one_more(), self._admitted():
-                    yield
-                code = grpc.StatusCode.OK
+                with job.active(), shared.admission.admitted(call):
+                    yield call
+                outcome = OK
             except Exception as error:
-                code, message = _status(error)
+                outcome = Outcome.of(error)
             finally:
-                self._monitor.call_ended(
-                    self._method.name, code, time.perf_counter() - started, message
-                )
-        if warnings:
-            context.set_trailing_metadata(tuple(_warning_metadata(warnings)))
-        if code != grpc.StatusCode.OK:
-            context.abort(code, _clipped(message, MESSAGE_BYTES))
-
-
-def _status(error: Exception) -> tuple[grpc.StatusCode, str]:
-    if isinstance(error, NavsimError):
-        codes = (code for kind, code in STATUS_CODES.items() if isinstance(error, kind))
-        return next(codes, grpc.StatusCode.ABORTED), str(error)
-    if isinstance(error, grpc.RpcError):
-        return grpc.StatusCode.CANCELLED, "the client went away"
-    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOSPC:
-        return grpc.StatusCode.RESOURCE_EXHAUSTED, "the server is out of memory or disk space"
-    log.error("a call failed", exc_info=error)
-    return grpc.StatusCode.INTERNAL, "the server failed; its log has the cause"
-
-
-def _warning_metadata(warnings: list[str]) -> Iterator[tuple[str, bytes]]:
-    room = WARNING_BYTES
-    for index, warning in enumerate(warnings):
-        if room <= 0:
-            yield WARNING_KEY, f"{len(warnings) - index} more warnings were left out".encode()
-            return
-        text = _clipped(warning, MESSAGE_BYTES // 2).encode()
-        room -= len(text) + 2 * len(WARNING_KEY) + 32
-        yield WARNING_KEY, text
-
-
-def _clipped(text: str, most_bytes: int) -> str:
-    return text.encode(errors="replace")[:most_bytes].decode(errors="ignore")
+                _current.reset(token)
+                code, _, message = DROPPED if call.is_dropped else outcome
+                seconds = time.perf_counter() - started
+                shared.monitor.call_ended(self._descriptor.name, code, seconds, message)
+        outcome.send(context, warnings, shared.store.without_paths)

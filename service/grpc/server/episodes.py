@@ -3,19 +3,23 @@
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from navcore.errors import InputError
-from navcore.io.bundles import content_digest, pieces_of, unpack
+from navcore.io.bundles import pieces_of
 from navsim.episode import Episode, Observer
 from navsim.loading import open_bundled
+from navsim.maps.map import Map
 from navsim.outputs import writing_outputs
 from navsim.recording.recorder import FRAME_INTERVAL_S, ticks_between_frames
 from service.grpc.generated import episodes_pb2 as pb
 from service.grpc.generated.common_pb2 import FilePiece
-from service.grpc.server.calls import heavy
-from service.grpc.server.store import Store
+from service.grpc.server.calls import current_call, heavy
 from service.grpc.wire import episodes as wire
+from service.live.recording import LiveRecorder
+from service.storage.recordings import StoredRecordings
+from service.storage.store import Space, Store
 
 PROGRESS_INTERVAL_S = 0.25
 
@@ -26,36 +30,63 @@ class EpisodeService:
 
     def UploadBundle(self, requests: Iterable[FilePiece]) -> pb.BundleInfo:
         with self._store.scratch() as folder:
-            pieces = ((piece.name, piece.data) for piece in requests)
-            bundle_id = content_digest(unpack(pieces, folder / "files"))
-            self._store.commit(folder, "bundle", bundle_id)
+            bundle_id = self._store.receive(((p.name, p.data) for p in requests), folder)
+            self._space.commit(folder, "bundle", bundle_id)
         return pb.BundleInfo(bundle_id=bundle_id)
 
     def GetBundle(self, request: pb.GetBundleRequest) -> pb.BundleInfo:
-        self._store.find("bundle", request.bundle_id)
+        self._space.find("bundle", request.bundle_id)
         return pb.BundleInfo(bundle_id=request.bundle_id)
 
     @heavy
     def RunEpisode(self, request: pb.RunEpisodeRequest) -> Iterator[pb.RunEvent]:
-        root = self._store.find("bundle", request.bundle_id) / "files"
         if "recording" in request.outputs:
-            self._store.check_room()
-        recorded_s = request.record_interval_s
-        recorded_s = recorded_s if request.HasField("record_interval_s") else FRAME_INTERVAL_S
+            self._store.usage.check()
+        recordings = StoredRecordings(self._space)
         with (
+            self._space.using_bundle(request.bundle_id) as root,
             self._store.scratch() as folder,
             open_bundled(root, wire.read_recipe(request.recipe)) as episode,
         ):
             outputs = _output_paths(request.outputs, folder)
-            frame_ticks = _frame_ticks(request, episode)
+            frame_ticks, scene = _frame_ticks(request, episode), episode.scene()
+            current_call().held_bytes = Map(scene.terrain, scene.roads).weight_bytes()
             yield pb.RunEvent(start=wire.start_message(episode))
-            with writing_outputs(episode, outputs, recorded_s) as observers:
-                yield from _run(episode, observers, frame_ticks)
+            is_recorded = outputs.pop("recording", None) is not None
+            with (
+                _recording(episode, recordings, request)
+                if is_recorded
+                else nullcontext([]) as kept,
+                writing_outputs(episode, outputs) as observers,
+            ):
+                for event in _run(episode, [*kept, *observers], frame_ticks):
+                    if observers and event.HasField("progress"):
+                        self._store.check_scratch(folder)
+                    yield event
+            if is_recorded:
+                outputs["recording"] = recordings.path
             for name, data in pieces_of(outputs):
                 yield pb.RunEvent(file=FilePiece(name=name, data=data))
-            recording = outputs.get("recording")
-            recording_id = self._store.keep_recording(recording) if recording else ""
-            yield pb.RunEvent(result=wire.result_message(episode.stats(), recording_id))
+            yield pb.RunEvent(result=wire.result_message(episode.stats(), recordings.ids))
+
+    @property
+    def _space(self) -> Space:
+        return self._store.space(current_call().owner)
+
+
+@contextmanager
+def _recording(
+    episode: Episode, recordings: StoredRecordings, request: pb.RunEpisodeRequest
+) -> Iterator[list[Observer]]:
+    """A run that fails or is cancelled leaves its recording stored as incomplete."""
+    is_given = request.HasField("record_interval_s")
+    recorder = LiveRecorder(recordings, request.record_interval_s if is_given else FRAME_INTERVAL_S)
+    recorder.begin(episode)
+    try:
+        yield [recorder.record]
+        recorder.end(complete=True)
+    finally:
+        recorder.end(complete=False)
 
 
 def _output_paths(suffixes: Mapping[str, str], folder: Path) -> dict[str, Path]:

@@ -2,18 +2,21 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import BinaryIO
 
 from navcore.errors import InputError, NavsimError, NotFoundError
-from navcore.io.bundles import pieces_of
+from navcore.io.bundles import PIECE_BYTES
 from navcore.jobs import current_job
+from navsim.recording.recorder import Recorder
 from service.grpc.generated import episodes_pb2 as pb
 from service.grpc.generated.common_pb2 import FilePiece
-from service.grpc.server.calls import heavy
-from service.grpc.server.store import RECORDING_FILE, Store
+from service.grpc.server.calls import current_call, follows_episode, heavy
 from service.grpc.wire import episodes as wire
 from service.live.registry import Registry
 from service.live.runner import Runner
+from service.storage.items import RECORDING_FILE
+from service.storage.store import Store
 
 FRAME_WAIT_S = 1.0
 WATCH_RATE_HZ = 30.0
@@ -26,60 +29,60 @@ class LiveService:
     @heavy
     def CreateEpisode(self, request: pb.CreateEpisodeRequest) -> pb.EpisodeStatus:
         interval_s = request.record_interval_s if request.HasField("record_interval_s") else None
-        recipe = wire.read_recipe(request.recipe)
-        return self._status(self._registry.create(request.bundle_id, recipe, interval_s))
+        owner, recipe = current_call().owner, wire.read_recipe(request.recipe)
+        return self._status(self._registry.create(owner, request.bundle_id, recipe, interval_s))
 
     def GetEpisode(self, request: pb.EpisodeId) -> pb.EpisodeStatus:
         return self._status(request.episode_id)
 
     def ListEpisodes(self, request: pb.ListEpisodesRequest) -> pb.EpisodeList:
-        return pb.EpisodeList(
-            episodes=[_status(*item) for item in self._registry.runners().items()]
-        )
+        runners = self._registry.runners(current_call().owner)
+        return pb.EpisodeList(episodes=[self._status(*item) for item in runners.items()])
 
     def PauseEpisode(self, request: pb.EpisodeId) -> pb.EpisodeStatus:
-        self._registry.get(request.episode_id).pause()
+        self._runner(request.episode_id).pause()
         return self._status(request.episode_id)
 
     def ResumeEpisode(self, request: pb.ResumeEpisodeRequest) -> pb.EpisodeStatus:
-        self._registry.get(request.episode_id).resume(request.pace)
+        self._runner(request.episode_id).resume(request.pace)
         return self._status(request.episode_id)
 
     def StepEpisode(self, request: pb.StepEpisodeRequest) -> pb.EpisodeStatus:
-        self._registry.get(request.episode_id).step(request.ticks)
+        self._runner(request.episode_id).step(request.ticks)
         return self._status(request.episode_id)
 
     def ResetEpisode(self, request: pb.EpisodeId) -> pb.EpisodeStatus:
-        self._registry.get(request.episode_id).reset()
+        self._runner(request.episode_id).reset()
         return self._status(request.episode_id)
 
     @heavy
     def CommandEpisode(self, request: pb.CommandEpisodeRequest) -> pb.EpisodeStatus:
         arguments = wire.read_json(request.arguments_json, "arguments_json")
-        self._registry.get(request.episode_id).command(request.name, arguments)
+        self._runner(request.episode_id).command(request.name, arguments)
         return self._status(request.episode_id)
 
     def SnapshotEpisode(self, request: pb.EpisodeId) -> pb.SnapshotId:
-        snapshot_id = self._registry.get(request.episode_id).snapshot()
+        snapshot_id = self._runner(request.episode_id).snapshot()
         return pb.SnapshotId(episode_id=request.episode_id, snapshot_id=snapshot_id)
 
     def RestoreEpisode(self, request: pb.SnapshotId) -> pb.EpisodeStatus:
-        self._registry.get(request.episode_id).restore(request.snapshot_id)
+        self._runner(request.episode_id).restore(request.snapshot_id)
         return self._status(request.episode_id)
 
     def GetEpisodeStats(self, request: pb.EpisodeId) -> pb.EpisodeResult:
-        runner = self._registry.get(request.episode_id)
+        runner = self._runner(request.episode_id)
         return wire.result_message(runner.call(lambda episode: episode.stats()))
 
     def NextFrame(self, request: pb.NextFrameRequest) -> pb.WatchedFrame:
-        runner = self._registry.get(request.episode_id)
+        runner = self._runner(request.episode_id)
         return _next_frame(runner, request.after_serial, request.entity_count)
 
+    @follows_episode
     def WatchEpisode(self, request: pb.WatchEpisodeRequest) -> Iterator[pb.WatchedFrame]:
         if not (request.max_rate_hz == 0 or request.max_rate_hz >= 0.1):
             raise InputError(f"max_rate_hz is {request.max_rate_hz}; give 0, or at least 0.1")
         interval_s = 1 / (request.max_rate_hz or WATCH_RATE_HZ)
-        runner, serial, entity_count = self._registry.get(request.episode_id), 0, 0
+        runner, serial, entity_count = self._runner(request.episode_id), 0, 0
         while True:
             current_job().check()
             asked_at = time.monotonic()
@@ -89,38 +92,49 @@ class LiveService:
                 entity_count = watched.first_entity + len(watched.frame.new_entities)
                 yield watched
             if watched.state == "failed":
-                raise NavsimError(runner.status.error)
+                raise NavsimError(runner.status.error, "EPISODE_FAILED")
             if watched.state == "done" or not self._is_open(request.episode_id):
                 return
             time.sleep(max(0.0, asked_at + interval_s - time.monotonic()))
 
     def CopyRecording(self, request: pb.CopyRecordingRequest) -> Iterator[FilePiece]:
-        runner = self._registry.get(request.episode_id)
+        runner = self._runner(request.episode_id)
+        if opened := None if request.only_now else runner.open_recording():
+            yield from _pieces(*opened)
+            return
         with self._store.scratch() as folder:
-            runner.copy_recording(folder / RECORDING_FILE, request.only_now)
-            for name, data in pieces_of({RECORDING_FILE: folder / RECORDING_FILE}):
-                yield FilePiece(name=name, data=data)
+            path = folder / RECORDING_FILE
+            runner.call(lambda episode: Recorder(episode, path).close(complete=False))
+            yield from _pieces(path.open("rb"), path.stat().st_size)
 
     def CloseEpisode(self, request: pb.EpisodeId) -> pb.EpisodeResult:
-        return wire.result_message(*self._registry.close(request.episode_id))
+        return wire.result_message(*self._registry.close(current_call().owner, request.episode_id))
 
-    def _status(self, episode_id: str) -> pb.EpisodeStatus:
-        return _status(episode_id, self._registry.get(episode_id))
+    def _runner(self, episode_id: str) -> Runner:
+        return self._registry.get(current_call().owner, episode_id)
+
+    def _status(self, episode_id: str, runner: Runner | None = None) -> pb.EpisodeStatus:
+        runner = runner or self._runner(episode_id)
+        status = replace(runner.status, error=self._store.without_paths(runner.status.error))
+        start = wire.start_message(runner.episode)
+        return pb.EpisodeStatus(episode_id=episode_id, start=start, **asdict(status))
 
     def _is_open(self, episode_id: str) -> bool:
         try:
-            return bool(self._registry.get(episode_id))
+            return bool(self._runner(episode_id))
         except NotFoundError:
             return False
 
 
-def _status(episode_id: str, runner: Runner) -> pb.EpisodeStatus:
-    start = wire.start_message(runner.episode)
-    return pb.EpisodeStatus(episode_id=episode_id, start=start, **asdict(runner.status))
+def _pieces(file: BinaryIO, size_bytes: int) -> Iterator[FilePiece]:
+    """The start of a file that may be growing."""
+    with file:
+        while data := file.read(min(PIECE_BYTES, size_bytes - file.tell())):
+            yield FilePiece(name=RECORDING_FILE, data=data)
 
 
 def _next_frame(runner: Runner, after_serial: int, entity_count: int) -> pb.WatchedFrame:
-    posted = runner.board.newest(after_serial, FRAME_WAIT_S)
+    posted = runner.broadcast.newest(after_serial, FRAME_WAIT_S)
     if posted is None:
         return pb.WatchedFrame(serial=after_serial, state=runner.status.state)
     first = 0 if after_serial < posted.rewound_at else min(entity_count, posted.entity_count)

@@ -14,7 +14,9 @@ class ServerOptions(Settings):
     data_dir: str | None = knob(None, "DIR", "Where uploads and recordings are kept.")
     tls_cert: str | None = knob(None, "FILE", "The server's certificate chain, as PEM.")
     tls_key: str | None = knob(None, "FILE", "The certificate's private key, as PEM.")
-    token_file: str | None = knob(None, "FILE", "Bearer tokens, one a line; calls then need one.")
+    token_file: str | None = knob(
+        None, "FILE", "Bearer tokens, which calls then need. A line is TOKEN or TOKEN owner=NAME."
+    )
     insecure: bool = knob(False, "", "Allow an address other than loopback without TLS and tokens.")
     metrics_port: int | None = knob(
         None, "N", "Serve Prometheus metrics over plain HTTP on this port.", ge=0, le=65535
@@ -22,6 +24,13 @@ class ServerOptions(Settings):
     metrics_host: str = knob("127.0.0.1", "HOST", "The address of the metrics.")
     idle_timeout_s: float = knob(
         1800.0, "s", "Close a live episode that no call has named for this long.", ge=0.05, le=1e7
+    )
+    stall_timeout_s: float = knob(
+        60.0,
+        "s",
+        "Cancel a stream whose client neither reads nor sends for this long.",
+        ge=0.05,
+        le=1e7,
     )
     drain_s: float = knob(30.0, "s", "How long calls may go on after SIGTERM.", ge=0, le=1e5)
 

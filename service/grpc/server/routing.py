@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from navcore.cache import Cache
 from navcore.errors import collect_warnings, warn
-from navcore.io.bundles import Piece, content_digest, unpack
+from navcore.io.bundles import Piece
 from navcore.io.inputs import confined_to
 from navcore.limits import Limit
 from navsim.maps.map import Map, Query
@@ -17,10 +18,11 @@ from navsim.maps.spec import MapSpec
 from planners.trips import MAX_TRIPS
 from service.grpc.generated import routing_pb2 as pb
 from service.grpc.server.admission import Admission
-from service.grpc.server.calls import heavy
-from service.grpc.server.store import Store
+from service.grpc.server.calls import Reservation, current_call, heavy
 from service.grpc.wire import routing as wire
 from service.grpc.wire.common import frame_message, given_fields
+from service.storage.store import Store
+from terrain.export import PLANE_NAMES
 
 MAX_CACHED_BYTES = Limit("cached_map_bytes", 8 << 30, "bytes of maps in a server's memory")
 TRIPS_PER_BATCH = 256
@@ -34,8 +36,8 @@ class _Opened:
 
 
 class RoutingService:
-    def __init__(self, store: Store, gate: Admission) -> None:
-        self._store, self._gate = store, gate
+    def __init__(self, store: Store, admission: Admission) -> None:
+        self._store, self._admission = store, admission
         self._maps: Cache[_Opened] = Cache(
             MAX_CACHED_BYTES.value, lambda opened: opened.map.weight_bytes()
         )
@@ -52,15 +54,16 @@ class RoutingService:
                     names[request.file.name] = None
                     yield request.file.name, request.file.data
 
+        owner = current_call().owner
         with self._store.scratch() as folder:
-            files_digest = content_digest(unpack(pieces(), folder / "files"))
+            files_digest = self._store.receive(pieces(), folder)
             plain = [name for name in names if not name.lower().endswith(SIDE_FILE_SUFFIXES)]
             spec = MapSpec.checked({"paths": plain, **given}, "spec")
             map_id = spec.map_id(files_digest)
             (folder / "spec.json").write_text(spec.model_dump_json(exclude_defaults=True))
-            with self._gate.admitted(), self._gate.turn():
-                opened = self._maps.get(map_id, lambda: _open(folder))
-            self._store.commit(folder, "map", map_id)
+            with self._admission.turn():
+                opened = self._maps.get((owner, map_id), lambda: _open(folder))
+            self._store.space(owner).commit(folder, "map", map_id)
         return _info(map_id, opened)
 
     @heavy
@@ -69,53 +72,64 @@ class RoutingService:
 
     @heavy
     def DescribeTerrain(self, request: pb.TerrainQuery) -> pb.TerrainSummary:
-        site_map, query = self._resolve(request)
-        return pb.TerrainSummary(**site_map.describe(query))
+        with self._asking(request) as (site_map, query):
+            return pb.TerrainSummary(**site_map.describe(query))
 
     @heavy
-    def ReadPlanes(self, request: pb.ReadPlanesRequest) -> Iterator[pb.PlaneRows]:
-        site_map, query = self._resolve(request.query)
-        for name, plane in site_map.read_planes(query, request.names).items():
+    def ReadPlanes(self, request: pb.ReadPlanesRequest) -> Iterator[pb.PlaneRows | Reservation]:
+        plane_count = len(set(request.names or PLANE_NAMES))
+        yield Reservation(4 * plane_count * self._cell_count(request.query))
+        with self._asking(request.query) as (site_map, query):
+            planes = site_map.read_planes(query, request.names)
+        del site_map  # the cache may let it go while the client reads
+        for name, plane in planes.items():
             yield from wire.plane_messages(name, plane)
 
     @heavy
     def PlanRoute(self, request: pb.PlanRouteRequest) -> pb.Route:
-        site_map, query = self._resolve(request.query)
-        route = site_map.route(query, wire.read_trip(request.trip), request.drive)
+        with self._asking(request.query) as (site_map, query):
+            route = site_map.route(query, wire.read_trip(request.trip), request.drive)
         return wire.route_message(route, not request.omit_path)
 
     @heavy
     def PlanRoutes(self, request: pb.PlanRoutesRequest) -> Iterator[pb.Route]:
         MAX_TRIPS.check(len(request.trips), "trips", "split the batch")
-        site_map, query = self._resolve(request.query)
-        for first in range(0, len(request.trips), TRIPS_PER_BATCH):
+        for first in range(0, len(request.trips) or 1, TRIPS_PER_BATCH):
             trips = [wire.read_trip(t) for t in request.trips[first : first + TRIPS_PER_BATCH]]
-            for route in site_map.routes(query, trips, request.drive):
+            with self._asking(request.query) as (site_map, query):
+                routes = site_map.routes(query, trips, request.drive)
+            del site_map
+            current_call().held_bytes = sum(route.path.nbytes for route in routes)
+            for route in routes:
                 yield wire.route_message(route, not request.omit_path)
 
     @heavy
     def ComputeMatrix(self, request: pb.MatrixRequest) -> Iterator[pb.MatrixRow]:
-        site_map, query = self._resolve(request.query)
-        matrix = site_map.matrix(
-            query,
-            [wire.read_point(point) for point in request.origins],
-            [wire.read_point(point) for point in request.destinations] or None,
-            wire.read_coordinates(request.coordinates),
-        )
+        with self._asking(request.query) as (site_map, query):
+            matrix = site_map.matrix(
+                query,
+                [wire.read_point(point) for point in request.origins],
+                [wire.read_point(point) for point in request.destinations] or None,
+                wire.read_coordinates(request.coordinates),
+            )
+        del site_map
+        current_call().held_bytes = matrix.cost.nbytes
         for index, row in enumerate(matrix.cost):
             problems = () if index else matrix.problems
             yield pb.MatrixRow(cost=row.tolist(), unit=matrix.unit, problems=problems)
 
     @heavy
     def ComputeReach(self, request: pb.ReachRequest) -> Iterator[pb.ReachPart]:
-        site_map, query = self._resolve(request.query)
-        reach = site_map.reach(
-            query,
-            wire.read_point(request.origin),
-            request.budget if request.HasField("budget") else None,
-            request.round_trip,
-            wire.read_coordinates(request.coordinates),
-        )
+        with self._asking(request.query) as (site_map, query):
+            reach = site_map.reach(
+                query,
+                wire.read_point(request.origin),
+                request.budget if request.HasField("budget") else None,
+                request.round_trip,
+                wire.read_coordinates(request.coordinates),
+            )
+        del site_map
+        current_call().held_bytes = 0 if reach.cost is None else reach.cost.nbytes
         area = pb.ReachArea(
             origin=wire.point_message(reach.origin),
             budget=reach.budget,
@@ -129,15 +143,26 @@ class RoutingService:
             yield from (pb.ReachPart(cost=rows) for rows in wire.plane_messages("cost", reach.cost))
 
     def _opened(self, map_id: str) -> _Opened:
-        opened = self._maps.get(map_id, lambda: _open(self._store.find("map", map_id)))
-        if not self._store.has(map_id):
-            self._maps.discard(map_id)
-            self._store.find("map", map_id)
+        owner = current_call().owner
+        space = self._store.space(owner)
+        opened = self._maps.get((owner, map_id), lambda: _open(space.find("map", map_id)))
+        if not space.has(map_id):
+            self._maps.discard((owner, map_id))
+            space.find("map", map_id)
         return opened
 
-    def _resolve(self, message: pb.TerrainQuery) -> tuple[Map, Query]:
+    def _cell_count(self, message: pb.TerrainQuery) -> int:
+        terrain = self._opened(message.map_id).map.terrain
+        return terrain.heights_m.size if terrain else 0
+
+    @contextmanager
+    def _asking(self, message: pb.TerrainQuery) -> Iterator[tuple[Map, Query]]:
+        """A map grows by the routers and workspaces built for it, so it is weighed again."""
         query = wire.read_query(message)
-        return self._opened(message.map_id).map, query
+        try:
+            yield self._opened(message.map_id).map, query
+        finally:
+            self._maps.reweigh((current_call().owner, message.map_id))
 
 
 def _open(folder: Path) -> _Opened:

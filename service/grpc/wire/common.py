@@ -14,6 +14,7 @@ from terrain.frame import Frame
 M = TypeVar("M", bound=Message)
 
 WARNING_KEY = "navsim-warning-bin"
+ERROR_DOMAIN = "navsim"
 MESSAGE_BYTES = 256 << 20
 
 # The most specific first.

@@ -72,6 +72,11 @@ def read_entity(message: pb.Entity) -> Entity:
     return replace(Entity(**values), absent=tuple(message.absent))
 
 
-def result_message(stats: dict[str, Any], recording_id: str = "") -> pb.EpisodeResult:
+def result_message(stats: dict[str, Any], recording_ids: Sequence[str] = ()) -> pb.EpisodeResult:
     typed = {name: stats[name] for name in _TYPED_RESULTS}
-    return pb.EpisodeResult(**typed, stats_json=json.dumps(stats), recording_id=recording_id)
+    return pb.EpisodeResult(
+        **typed,
+        stats_json=json.dumps(stats),
+        recording_id="".join(recording_ids[-1:]),
+        earlier_recording_ids=recording_ids[:-1],
+    )

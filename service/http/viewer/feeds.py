@@ -22,7 +22,7 @@ class LocalFeed:
 
     def poll(self) -> EpisodeFrame | None:
         """The newest frame that is not yet seen, or None after a short wait for one."""
-        posted = self.controls.board.newest(self._serial, POLL_S)
+        posted = self.controls.broadcast.newest(self._serial, POLL_S)
         if posted is None:
             return None
         self._serial, self.entities = posted.serial, posted.entities

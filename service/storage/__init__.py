@@ -1,0 +1,1 @@
+"""A server's data folder: uploads and recordings, kept apart by owner."""
