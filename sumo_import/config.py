@@ -3,14 +3,15 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
-from navcore.errors import InputError, NotFoundError, warn
+from navcore.errors import InputError, NotFoundError
 from navcore.io.files import PathLike
 from navcore.io.inputs import input_path, locate
+from navcore.io.usage import Usage
 from navcore.io.xml_files import read_xml
 from navsim.traffic.options import TrafficOptions
 from sumo_import.demand.attributes import parse_flag, parse_float
@@ -40,17 +41,14 @@ KNOBS: dict[str, tuple[str, Callable[[str], Any]]] = {
     "device.rerouting.period": ("rerouting.period_s", parse_time),
     "device.rerouting.probability": ("rerouting.share", lambda text: max(parse_float(text), 0.0)),
 }
-_UNDERSTOOD = re.compile(
-    r"net-file|route-files|additional-files|begin|end|step-length|seed|route-steps"
-    r"|default\.(departspeed|departlane|speeddev|carfollowmodel|emergencydecel)"
-    r"|device\.rerouting\.(adaptation-(steps|interval)|threads)|routing-algorithm|threads"
-)
-_NOT_ABOUT_DRIVING = re.compile(
-    r".*(output|log|dump|validation|warnings|gui|precision|statistics|collision\.|save-).*|verbose"
-    r"|tripinfo.*|summary.*|vehroute.*|start|quit-on-end|delay|game.*|window-.*|breakpoints"
-    r"|print-options|human-readable-time|write-.*|remote-port|num-clients|language|time-to-.*"
-    r"|device\.(fcd|emissions|tripinfo|ssm|battery)\..*|pedestrian\..*|person.*|tls\.actuated\.show.*"
-)
+_HARMLESS = """
+    *output* log *-log *-log.* log.* *dump* *validation* *warnings* gui* *precision* statistic*
+    save-* verbose tripinfo* summary* vehroute* personinfo* start quit-on-end delay game* window-*
+    breakpoints tracker-interval print-options human-readable-time write-* remote-port num-clients
+    language device.fcd.* device.emissions.* device.tripinfo.* device.ssm.* tls.actuated.show*
+    route-steps routing-algorithm *threads step-length seed
+"""
+"""Outputs, the GUI and how SUMO computes. The tick and the seed go unread only when overridden."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +56,7 @@ class Config:
     path: Path
     values: Mapping[str, str]
     """Every option by its long name, as written."""
+    usage: Usage = field(default_factory=Usage, compare=False)
 
     def get(self, name: str, parse: Callable[[str], T], default: T) -> T:
         if name not in self.values:
@@ -130,16 +129,8 @@ class Config:
         return TrafficOptions().with_values(values, str(self.path))
 
     def warn_of_unused(self) -> None:
-        """Name the options that would change how SUMO drives, but change nothing here."""
-        unused = [
-            name[:60]
-            for name in self.values
-            if not (
-                name in KNOBS or _UNDERSTOOD.fullmatch(name) or _NOT_ABOUT_DRIVING.fullmatch(name)
-            )
-        ]
-        if unused:
-            warn(f"{self.path}: options that are not simulated: {', '.join(unused[:20])}")
+        """Once the scenario is read: name the options that nothing has looked up."""
+        self.usage.warn_of_unused(self.path, _HARMLESS, "options that are not simulated")
 
 
 def read_config(path: PathLike) -> Config:
@@ -151,7 +142,8 @@ def read_config(path: PathLike) -> Config:
         value = element.get("value", element.get("v", "" if len(element) else element.text or ""))
         if value.strip():
             values[_SYNONYMS.get(str(element.tag), str(element.tag))] = value.strip()
-    return Config(input_path(path), values)
+    usage = Usage()
+    return Config(input_path(path), usage.track(values), usage)
 
 
 def beside(owner: Path, name: str) -> Path:

@@ -25,7 +25,6 @@ def load_traffic(path: Path, options: EpisodeOptions) -> SumoTraffic:
     config = read_config(path)
     files = [*config.additional_files, *config.route_files]
     scenario = read_scenario(config, options, config.options)
-    config.warn_of_unused()
     demand = read_demand(
         scenario.graph,
         files,
@@ -34,6 +33,7 @@ def load_traffic(path: Path, options: EpisodeOptions) -> SumoTraffic:
         vehicles=scenario.vehicles,
         ignore_route_errors=scenario.options.ignore_route_errors,
     )
+    config.warn_of_unused()
     return SumoTraffic(
         scenario.graph,
         demand,

@@ -1,6 +1,7 @@
 """Builds the surface layer from a land-cover raster with its class table, and from areas."""
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,12 +10,12 @@ import numpy as np
 from navcore.arrays import Bytes, Ints
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
-from navcore.io.tables import Table, column_key, read_table
+from navcore.io.tables import Table, read_table
 from navcore.kernels.jit import kernel
 from navcore.limits import Limit
 from terrain.grid import Grid
 from terrain.heights import MAX_CELLS, Terrain
-from terrain.polygons import Area, burn, number_property, read_areas
+from terrain.polygons import Area, burn, number_property, open_areas
 from terrain.records import CellMap, SurfaceClass
 from terrain.sampling import cell_at, nearest_cell, world_at
 from terrain.surface import Surface, plain_classes
@@ -38,6 +39,8 @@ ALIASES = {
     "grip": ("mu", "friction"),
     "speed_limit_mps": ("max_speed_mps", "speed_mps"),
 }
+_LABELS = "*name label* legend title *colo*r rgb* r g b red green blue hex source"
+"""Columns that only say how a class is called or drawn."""
 
 Values = tuple[float | None, ...]
 """One for each of `RANGES`; None where it is not given."""
@@ -47,27 +50,27 @@ def read_surface(
     terrain: Terrain,
     landcover: PathLike | None = None,
     classes: PathLike | None = None,
-    areas: PathLike | Sequence[Area] | None = None,
+    areas: PathLike | Sequence[Area | PathLike] | None = None,
 ) -> Surface:
     """The surface from a land-cover raster with its table of `classes`, and `areas` on top.
 
     The table has the column `class` and any of `rolling_coefficient`, `grip`, `speed_limit_mps`
-    and `risk`. Areas (a GeoJSON file) have those as properties, or a `class` from the table.
+    and `risk`. Areas (or GeoJSON files) have those as properties, or a `class` from the table.
     """
     if landcover is not None and classes is None:
         raise InputError(f"{landcover}: land cover needs a table of its classes; name one")
     legend = {} if classes is None else read_classes(classes)
-    if areas is not None and not isinstance(areas, list | tuple):
-        areas = read_areas(areas, terrain.grid)  # type: ignore[arg-type]
-    if landcover is None and not areas:
+    sources = [areas] if isinstance(areas, str | os.PathLike) else areas or ()
+    patches = [patch for source in sources for patch in _patches(source, terrain.grid, legend)]
+    if landcover is None and not patches:
         return Surface.uniform()
-    cell_m = AREA_CELL_M if areas else math.inf
+    cell_m = AREA_CELL_M if patches else math.inf
     if landcover is not None:
         cell_m = min(cell_m, _cover_cell_m(landcover, terrain.grid))
     layer = _Layer.on(terrain.grid, cell_m)
     if landcover is not None:
         _paint_cover(layer, landcover, legend, str(classes))
-    _paint_areas(layer, [(area.geometry, _area_values(area, legend)) for area in areas or ()])
+    _paint_areas(layer, patches)
     return layer.surface()
 
 
@@ -75,14 +78,13 @@ def read_classes(path: PathLike) -> dict[float, Values]:
     table = read_table(path, ["class"], ALIASES)
     if not any(name in table for name in RANGES):
         raise InputError(f"{path}: says nothing of its classes; add any of {', '.join(RANGES)}")
-    if "speed_limit_mps" not in table and any("speed" in column_key(h) for h in table.header):
-        warn(f"{path}: its speed column is not used; name it speed_limit_mps, in m/s")
     columns = [_checked_column(table, name) for name in RANGES]
     legend: dict[float, Values] = {}
     for row, code in enumerate(table.numbers("class").tolist()):
         values = tuple(column[row] for column in columns)
         if legend.setdefault(code, values) != values:
             raise InputError(f"{table.where(row)}: class {code:g} is listed twice; keep one row")
+    table.warn_of_unused(_LABELS, f"those that apply are {', '.join(RANGES)}")
     return legend
 
 
@@ -131,6 +133,15 @@ class _Layer:
 
 def _overlaid(values: Values, below: Values) -> Values:
     return tuple(old if new is None else new for new, old in zip(values, below, strict=True))
+
+
+def _patches(
+    source: Area | PathLike, grid: Grid, legend: dict[float, Values]
+) -> list[tuple[object, Values]]:
+    if isinstance(source, Area):
+        return [(source.geometry, _area_values(source, legend))]
+    with open_areas(source, grid, "a surface") as areas:
+        return [(area.geometry, _area_values(area, legend)) for area in areas]
 
 
 def _area_values(area: Area, legend: dict[float, Values]) -> Values:

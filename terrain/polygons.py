@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +13,7 @@ from navcore.arrays import Bools
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navcore.io.text import read_text
+from navcore.io.usage import Tracked, Usage
 from navcore.limits import Limit
 from terrain.geodesy import WGS84, parse_crs
 from terrain.grid import Grid
@@ -24,13 +26,18 @@ INSET_CELLS = 1e-6
 FARTHEST = 1e9
 """No coordinate system on Earth gives a larger number, in metres or in feet."""
 LISTED = 5
+_HARMLESS = """
+    name name:* title label id *_id @id fid gid objectid description note* comment* source author
+    created* updated* stroke* fill* marker-* *colo*r *opacity style* icon* shape_area shape_leng*
+"""
+"""Properties that label or draw a feature, or that a GIS adds for its own use."""
 
 
 @dataclass(frozen=True)
 class Area:
     geometry: Any
     """A valid shapely geometry in map coordinates."""
-    properties: dict[str, Any] = field(default_factory=dict)
+    properties: Mapping[str, Any] = field(default_factory=dict)
     where: str = "area"
     """How a message names it."""
 
@@ -40,12 +47,26 @@ def read_areas(path: PathLike, grid: Grid) -> list[Area]:
 
     They are in the system that the file names; otherwise in longitude and latitude, or in the
     map's own coordinates if only that puts them on the map. A `radius_m` property widens a
-    point or a line. Invalid polygons are repaired, with a warning.
+    point or a line, and other properties are named in a warning. Invalid polygons are repaired,
+    with a warning too.
     """
+    with open_areas(path, grid, "an obstacle") as areas:
+        return areas
+
+
+@contextmanager
+def open_areas(path: PathLike, grid: Grid, purpose: str) -> Iterator[list[Area]]:
+    """As `read_areas`, but properties that are looked up within the block count as used."""
+    usage = Usage()
+    yield _read(path, grid, usage)
+    usage.warn_of_unused(path, _HARMLESS, f"properties that {purpose} does not use")
+
+
+def _read(path: PathLike, grid: Grid, usage: Usage) -> list[Area]:
     import shapely
 
     document = _load(path)
-    areas = [_area(feature, where) for feature, where in _features(document, str(path))]
+    areas = [_area(feature, where, usage) for feature, where in _features(document, str(path))]
     if empty := [area.where for area in areas if area.geometry.is_empty]:
         warn(f"{_listed(empty)}: has no geometry and is left out")
     areas = [area for area in areas if not area.geometry.is_empty]
@@ -146,12 +167,14 @@ def _features(document: Any, name: str) -> Iterator[tuple[dict[str, Any], str]]:
         yield (item if "geometry" in item else {"geometry": item}), where
 
 
-def _area(feature: dict[str, Any], where: str) -> Area:
+def _area(feature: dict[str, Any], where: str, usage: Usage) -> Area:
     import shapely
     from shapely.geometry import shape
 
     given = feature.get("properties")
     properties = {str(k).lower(): v for k, v in given.items()} if isinstance(given, dict) else {}
+    # A GIS writes every column into every feature, also where it is empty.
+    usage.held[tuple(key for key, value in properties.items() if value not in (None, ""))] += 1
     if properties.get("name"):
         where += f" ('{str(properties['name'])[:40]}')"
     try:
@@ -164,7 +187,7 @@ def _area(feature: dict[str, Any], where: str) -> Area:
         raise InputError(f"{where}: its geometry cannot be read ({error}); redraw it") from None
     if not (np.abs(shapely.get_coordinates(geometry)) <= FARTHEST).all():
         raise InputError(f"{where}: has coordinates that are not finite or on no map; redraw it")
-    return Area(shapely.force_2d(geometry), properties, where)
+    return Area(shapely.force_2d(geometry), Tracked(properties, usage.asked), where)
 
 
 def _named_crs(document: Any, path: PathLike) -> str | None:

@@ -71,7 +71,7 @@ class Table:
         self.used.add(found[0])
         return self._cells(found[0])
 
-    def warn_of_unused(self, harmless: str = "") -> None:
+    def warn_of_unused(self, harmless: str = "", remedy: str = "") -> None:
         """Name the columns that hold values but were never read.
 
         `harmless` holds patterns with `*`, between spaces, for the `column_key` of those that
@@ -85,7 +85,7 @@ class Table:
                 continue
             if any(cell.lower() not in _BLANKS for cell in self._cells(index)):
                 usage.held[(name or f"number {index + 1}",)] = 1
-        usage.warn_of_unused(self.name, what="columns not used")
+        usage.warn_of_unused(self.name, what="columns not used", remedy=remedy)
 
     def _cells(self, index: int) -> list[str]:
         return [row[index] if index < len(row) else "" for row in self.rows]

@@ -25,6 +25,7 @@ import fnmatch
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from navcore.errors import warn
@@ -43,44 +44,56 @@ class Usage:
     """
 
     def __init__(self) -> None:
-        self.held: Counter[tuple[str, ...]] = Counter()
+        self.held: defaultdict[tuple[str, ...], int] = defaultdict(int)
         """How many records have each list of names. Files repeat a few lists many times."""
         self.asked: set[str] = set()
         self.parts: defaultdict[str, Usage] = defaultdict(Usage)
-        self.is_read = False
-        """False for a part that the reader never looked into: it is named as a whole."""
+        self.is_opened = False
         self.skipped: Counter[str] = Counter()
         """What the reader saw but could not apply, in its own words. It leads the warning."""
 
     def part(self, kind: str) -> "Usage":
         """The usage of a kind of record within this one, which now counts as read."""
         part = self.parts[kind]
-        part.is_read = True
+        part.is_opened = True
         return part
+
+    @property
+    def is_read(self) -> bool:
+        """False for a part that the reader never looked into: it is named as a whole."""
+        return bool(self.is_opened or self.asked) or any(p.is_read for p in self.parts.values())
 
     def track(self, record: Mapping[str, V]) -> "Tracked[V]":
         """Count a record, and return a view of it whose look-ups mark names as used."""
         self.held[tuple(record)] += 1
         return Tracked(record, self.asked)
 
-    def warn_of_unused(self, source: object, harmless: str = "", what: str = "not used") -> None:
-        """Name what is left over, if anything, most frequent first.
+    def warn_of_unused(
+        self,
+        source: object,
+        harmless: str = "",
+        what: str = "not used",
+        *,
+        first: str = "",
+        remedy: str = "",
+    ) -> None:
+        """Name what is left over, if anything: names that fit `first`, then the most frequent.
 
         `harmless` holds patterns with `*`, between spaces: `name` or `<kind>` wherever it
         stands, and `parent/name` or `parent/<kind>` only within that parent.
         """
-        is_harmless = matcher(harmless)
         left: Counter[tuple[str, str]] = Counter()
-        for kind, name, count in self._left_over("", is_harmless):
+        for kind, name, count in self._left_over("", matcher(harmless)):
             left["" if name.startswith("<") else kind, name] += count
-        skipped = (+self.skipped).most_common()
-        entries = [("", f"{count:,} {printable(text, 100)}") for text, count in skipped]
-        entries += [
-            (printable(kind), printable(name) + (f" ({count:,})" if count > 1 else ""))
-            for (kind, name), count in left.most_common()
-        ]
+        is_first = matcher(first)
+        ranked = sorted(left, key=lambda key: (not is_first(key[1]), -left[key]))
+        entries = [("", _counted(text, n, 100)) for text, n in self._all_skipped().most_common()]
+        entries += [(printable(kind), _counted(name, left[kind, name])) for kind, name in ranked]
         if entries:
-            warn(f"{source}: {what}: {_listed(entries)}")
+            warn(f"{source}: {what}: {_listed(entries)}" + (f"; {remedy}" if remedy else ""))
+
+    def _all_skipped(self) -> Counter[str]:
+        return sum((part._all_skipped() for part in self.parts.values()), +self.skipped)
 
     def _left_over(
         self, kind: str, is_harmless: Callable[[str], object]
@@ -101,7 +114,7 @@ class Usage:
             if part.is_read:
                 yield from part._left_over(name, is_harmless)
             else:
-                yield kind, f"<{name}>", part.held.total()
+                yield kind, f"<{name}>", sum(part.held.values())
 
 
 class Tracked(Mapping[str, V]):
@@ -120,6 +133,10 @@ class Tracked(Mapping[str, V]):
         self._asked.add(name)
         return self._record.get(name, default)
 
+    def __contains__(self, name: Any) -> bool:
+        self._asked.add(name)
+        return name in self._record
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._record)
 
@@ -127,6 +144,7 @@ class Tracked(Mapping[str, V]):
         return len(self._record)
 
 
+@lru_cache(maxsize=64)
 def matcher(patterns: str) -> Callable[[str], object]:
     """A test of whether a name fits one of these patterns with `*`, which stand between spaces."""
     return re.compile("|".join(map(fnmatch.translate, patterns.split())) or "(?!)").match
@@ -136,6 +154,10 @@ def printable(text: str, length: int = _MAX_NAME_LENGTH) -> str:
     """Users' text, cut short, and without the control characters that a terminal would obey."""
     shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:length])
     return shown + "..." * (len(text) > length)
+
+
+def _counted(text: str, count: int, length: int = _MAX_NAME_LENGTH) -> str:
+    return printable(text, length) + (f" ({count:,})" if count > 1 else "")
 
 
 def _listed(entries: list[tuple[str, str]]) -> str:

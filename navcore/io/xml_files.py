@@ -2,9 +2,9 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, ClassVar
 
 from lxml import etree
@@ -12,7 +12,7 @@ from lxml import etree
 from navcore.errors import InputError
 from navcore.io.files import PathLike
 from navcore.io.inputs import input_path
-from navcore.io.usage import Usage
+from navcore.io.usage import Tracked, Usage
 from navcore.jobs import current_job
 from navcore.limits import Limit
 
@@ -22,6 +22,7 @@ MAX_STREAM_BYTES = Limit("xml_stream_bytes", 4 << 30, "bytes of streamed XML, de
 MAX_TREE_BYTES = Limit("xml_tree_bytes", 512 << 20, "bytes of XML read whole, decompressed")
 MAX_INFLATION = Limit("xml_inflation", 400, "bytes of XML per compressed byte")
 _CHUNK_BYTES = 1 << 16
+_SNIFFED_BYTES = 512
 _SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 
 # Without `huge_tree`, libxml2 also refuses nesting past 256 levels and texts past 10 MB.
@@ -76,7 +77,7 @@ class _TrackedElement(etree.ElementBase):
     @cached_property
     def usage(self) -> Usage:
         parent: Any = self.getparent()
-        return (self.file_usage if parent is None else parent.usage).part(_local(self.tag))
+        return (self.file_usage if parent is None else parent.usage).parts[_local(self.tag)]
 
     def get(self, key: Any, default: Any = None) -> Any:
         self.usage.asked.add(key)
@@ -104,21 +105,39 @@ class _TrackedElement(etree.ElementBase):
 def mark_used(element: Element, whole: bool = False) -> Element:
     """Count an element as read although nothing is asked of it; if `whole`, with all in it."""
     for inner in element.iter() if whole else (element,):
-        if isinstance(inner, _TrackedElement):
-            inner.usage.asked.update(map(str, inner.keys() if whole else ()))
+        usage_of(inner).asked.update(map(str, inner.keys() if whole else ()))
     return element
 
 
+def usage_of(element: Element) -> Usage:
+    """That of the element's kind, which now counts as read. Untracked, it is never reported."""
+    usage = element.usage if isinstance(element, _TrackedElement) else Usage()
+    usage.is_opened = True
+    return usage
+
+
+def attributes_of(element: Element) -> Mapping[str, str]:
+    """Quicker than the element's own `get`, where many attributes are looked up."""
+    items: Any = element.items()
+    attributes, asked = dict(items), usage_of(element).asked
+    return attributes if asked.issuperset(attributes) else Tracked(attributes, asked)
+
+
+@lru_cache(maxsize=1024)
 def _local(tag: Any) -> str:
     return str(tag).rpartition("}")[2]
 
 
-def _count(element: Any, parent: Usage) -> None:
-    usage = parent.parts[_local(element.tag)]
-    usage.held[tuple(element.keys())] += 1
-    if len(element):
-        for child in element:
-            _count(child, usage)
+def _count(elements: list[Any], parent: Usage, keep: bool) -> None:
+    """lxml forgets an element's `usage` once nothing holds it; `keep` saves finding it again."""
+    for element in elements:
+        usage = parent.parts[_local(element.tag)]
+        usage.held[tuple(element.keys())] += 1
+        children = element[:] if len(element) else None
+        if keep:
+            element.usage, element.children = usage, children
+        if children:
+            _count(children, usage, keep)
 
 
 def _prepared(parser: Any, usage: Usage | None) -> Any:
@@ -133,7 +152,7 @@ def _check_root(root: Any, path: PathLike, usage: Usage | None) -> None:
     if dtd is not None and dtd.entities():  # what they stand for would be lost without a word
         raise InputError(f"{path}: declares XML entities, which are not expanded; write them out")
     if usage is not None:
-        root.usage.asked.update(key for key in root.attrib if key.startswith(_SCHEMA_INSTANCE))
+        usage_of(root).asked.update(key for key in root.attrib if key.startswith(_SCHEMA_INSTANCE))
 
 
 def read_xml(path: PathLike, usage: Usage | None = None) -> Element:
@@ -146,7 +165,7 @@ def read_xml(path: PathLike, usage: Usage | None = None) -> Element:
     _check_root(root, path, usage)
     root.getroottree().docinfo.URL = str(path)
     if usage is not None:
-        _count(root, usage)
+        _count([root], usage, keep=False)
     return root
 
 
@@ -163,13 +182,14 @@ def stream_xml(path: PathLike, usage: Usage | None = None) -> Iterator[Element]:
         root.usage.held[tuple(root.keys())] += 1
     for element in elements:
         if usage is not None:
-            _count(element, root.usage)
+            _count([element], root.usage, keep=True)
         yield element
 
 
 def _stream(path: PathLike, usage: Usage | None) -> Iterator[Element]:
-    parser = etree.XMLPullParser(events=("start",), base_url=str(path), **PARSER_OPTIONS)
-    _prepared(parser, usage)
+    # An event for every element would cost a tenth of the time, and only the root's is needed.
+    options = {"tag": _root_tag(path), "base_url": str(path), **PARSER_OPTIONS}
+    parser = _prepared(etree.XMLPullParser(events=("start",), **options), usage)
     root: Any = None
     with xml_errors(path):
         for chunk in xml_chunks(path):
@@ -185,6 +205,17 @@ def _stream(path: PathLike, usage: Usage | None) -> Iterator[Element]:
     if root is None:
         yield closed
     yield from closed
+
+
+def _root_tag(path: PathLike) -> str | None:
+    parser: Any = etree.XMLPullParser(events=("start",), **PARSER_OPTIONS)
+    with xml_errors(path):
+        for chunk in xml_chunks(path):
+            for start in range(0, len(chunk), _SNIFFED_BYTES):
+                parser.feed(chunk[start : start + _SNIFFED_BYTES])
+                for _, root in parser.read_events():
+                    return root.tag
+    return None
 
 
 def place(element: Element) -> str:

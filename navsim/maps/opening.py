@@ -76,8 +76,9 @@ def _with_layers(bare: Map, layers: MapLayers) -> Map:
     if layers.landcover or layers.surfaces:
         from terrain.landcover import read_surface
 
-        areas = _areas(layers.surfaces, bare.terrain)
-        surface = read_surface(bare.terrain, layers.landcover, layers.landcover_table, areas)
+        surface = read_surface(
+            bare.terrain, layers.landcover, layers.landcover_table, layers.surfaces
+        )
     return Map(bare.terrain, bare.roads, surface, _areas(layers.no_go, bare.terrain))
 
 

@@ -8,6 +8,7 @@ from navcore.errors import InputError, suggest
 from navcore.io.files import PathLike
 from navcore.io.numerals import decimal_marks, parse_number
 from navcore.io.text import read_text
+from navcore.io.usage import Usage, matcher
 from navcore.limits import Limit
 from plant.tyres.coefficients import SECTION_OF, find_fault
 
@@ -24,6 +25,18 @@ NEWTONS = {
 OTHER_MODELS = ("PAC89", "PAC94", "FIALA", "UATIRE", "FTIRE", "5.2.1", "PAC_MC", "PAC_TIME")
 # Adams names the pressures otherwise, and LFZO is often written with a zero.
 OTHER_NAMES = {"IP": "INFLPRES", "IP_NOM": "NOMPRES", "LFZ0": "LFZO"}
+_HARMLESS_SECTIONS = """
+    MDI_HEADER UNITS *_RANGE SHAPE INERTIA STRUCTURAL CONTACT_PATCH ALIGNING_* OVERTURNING_*
+    TURNSLIP_*
+"""
+_HARMLESS = """
+    PROPERTY_FILE_FORMAT USE_MODE FE_METHOD MFSAFE? VXLOW LONGVL TYRESIDE BELT_DYNAMICS MESSAGES
+    CONTACT_MODEL LOCAL_SOLVER* USER_SUB_ID N_TIRE_STATES ROAD_* HMAX_LOCAL TIME_SWITCH_INTEG PDX3
+    RBX3 PDY3 PEY[45] PKY[3567] PHY3 PVY[34] RBY4 RVY3 PPY5 LGA[XYZ] LKG LKYC LKZC LTR LRES LS LGYR
+    LMX LVMX LMP LCZ [BDF]REFF DYNAMIC_* MC_CONTOUR_? Q_* PFZ1 BOTTOM* WIDTH ASPECT_RATIO RIM_*
+    CONSTRUCTION DATESTAMP *TEST_* TIRE_D*
+"""
+"""Solvers' settings, moments, camber terms (the plants have no camber) and the belt's details."""
 _SECTION = re.compile(r"\[\s*(\w+)\s*\]")
 _ASSIGNMENT = re.compile(r"(\w+)\s*(=?)\s*(.*)")
 _QUOTES = "'\"\u2018\u2019\u201c\u201d"
@@ -58,7 +71,17 @@ def read_tir(path: PathLike) -> dict[str, float]:
         found = next((entry for entry in used if entry.key == key), None)
         place = _place(found, path) if found else f"{path}: [{SECTION_OF[key]}] {key}"
         raise InputError(f"{place} {cause}")
+    _warn_of_unused(entries, used, path)
     return values
+
+
+def _warn_of_unused(entries: list[_Entry], used: list[_Entry], path: PathLike) -> None:
+    usage = Usage()
+    for entry in entries:
+        if entry.text and not matcher(_HARMLESS_SECTIONS)(entry.section):
+            usage.held[(entry.key,)] = 1
+    usage.asked.update(entry.key for entry in used)
+    usage.warn_of_unused(path, _HARMLESS)
 
 
 def _entries(text: str) -> Iterator[_Entry]:

@@ -1,6 +1,5 @@
 """Checks the tables that a reader has filled, and completes them into a lane graph."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -8,7 +7,7 @@ from itertools import repeat
 import numpy as np
 
 from navcore.arrays import Floats, Int32s, Records
-from navcore.errors import InputError, warn
+from navcore.errors import InputError
 from navcore.limits import Limit
 from roadnet.building import wiring
 from roadnet.building.shapes import make_points, orient_pointlike_lanes
@@ -21,7 +20,6 @@ from terrain.frame import Frame
 MAX_LANES = Limit("lanes", 20_000_000, "lanes in a road network")
 MAX_COORDINATE_M = 1e8
 """Beyond any place on Earth in any projection."""
-_MAX_KINDS_LISTED = 20
 
 
 @dataclass
@@ -135,12 +133,3 @@ def set_lane_runs(junctions: Records) -> None:
     junctions["first_internal"] = (
         run_starts(junctions["internal_count"]) + junctions["incoming_count"].sum()
     )
-
-
-def warn_of_skipped(source: str, skipped: Counter[str]) -> None:
-    """One warning for all that a reader did not understand, with how often each came."""
-    if skipped:
-        listed = [f"{what} ({count})" for what, count in skipped.most_common()]
-        if len(listed) > _MAX_KINDS_LISTED:
-            listed[_MAX_KINDS_LISTED:] = [f"and {len(listed) - _MAX_KINDS_LISTED} rarer kinds"]
-        warn(f"{source}: not understood, and left out: {', '.join(listed)}")

@@ -14,10 +14,15 @@ from navcore.io.inputs import input_path
 from navcore.io.xml_files import MAX_INFLATION, MAX_STREAM_BYTES, xml_chunks
 from navcore.jobs import current_job
 from navcore.limits import Limit
-from roadnet.osm.tags import Road, TagReader, Tags
+from roadnet.osm.tags import ACCESS_KEYS, Road, TagReader, Tags
 
 MAX_OSM_BYTES = Limit("osm_pbf_bytes", 1 << 30, "bytes in an OpenStreetMap PBF file")
 MAX_OSM_NODES = Limit("osm_road_nodes", 20_000_000, "nodes on roads")
+_KEYS = (
+    "highway", "barrier", "type", "route", "railway", "traffic_calming", "ford", *ACCESS_KEYS,
+    "maxheight", "maxweight", "maxwidth", "maxlength", "maxaxleload",
+)  # fmt: skip
+"""An object needs one of these to be looked at. Taking every tagged node doubles the time."""
 _SMALLER = "cut out the area that you need (osmium extract)"
 _CHUNK_BYTES = 1 << 16
 _LONGEST_TAG_BYTES = 2048
@@ -58,7 +63,7 @@ def read_extract(path: PathLike) -> Extract:
     file = osmium.io.File(str(found), layout)
     extract = Extract()
     try:
-        wanted = osmium.filter.KeyFilter("highway", "barrier", "type")
+        wanted = osmium.filter.KeyFilter(*_KEYS)
         _read_objects(
             osmium.FileProcessor(file).with_locations().with_filter(wanted), extract, deleted, path
         )
@@ -69,6 +74,7 @@ def read_extract(path: PathLike) -> Extract:
         raise InputError(
             f"{path}: is not readable OpenStreetMap data ({str(error)[:200]}); it may be cut short"
         ) from None
+    extract.node_tags = _tracked_nodes(extract)
     return extract
 
 
@@ -111,6 +117,7 @@ def _read_objects(
     objects: Any, extract: Extract, deleted: set[tuple[str, int]], path: PathLike
 ) -> None:
     job, most_nodes, nodes = current_job(), MAX_OSM_NODES.value, 0
+    usage = extract.reader.usage
     for item in objects:
         job.check()
         kind = item.type_str()
@@ -121,12 +128,26 @@ def _read_objects(
             extract.node_tags[item.id] = tags
         elif kind == "r" and tags.get("type", "").startswith("restriction"):
             members = [(member.role, member.type, member.ref) for member in item.members]
-            extract.restrictions.append(Restriction(item.id, tags, members))
+            tracked = usage.part("restriction").track(tags)
+            extract.restrictions.append(Restriction(item.id, tracked, members))
+        elif kind == "w" and tags.get("route") == "ferry" and "highway" not in tags:
+            usage.skipped["route=ferry"] += 1
         elif kind == "w" and "highway" in tags and (road := extract.reader.road(tags)):
             if (nodes := nodes + len(item.nodes)) > most_nodes:
                 MAX_OSM_NODES.check(nodes, path, _SMALLER)
             name = tags.get("name") or tags.get("ref", "")
             extract.ways[item.id] = Way(item.id, _note_places(item, extract), road, name)
+
+
+def _tracked_nodes(extract: Extract) -> dict[int, Tags]:
+    """The tags of the nodes on roads, by kind: what counts on a barrier may not on a stop sign."""
+    usage = extract.reader.usage
+    tracked: dict[int, Tags] = {}
+    for node, tags in extract.node_tags.items():
+        if node in extract.lonlat:
+            kind = "barrier" if "barrier" in tags else tags.get("highway", "node")
+            tracked[node] = usage.part(kind).track(tags)
+    return tracked
 
 
 def _note_places(way: Any, extract: Extract) -> list[int]:

@@ -8,7 +8,6 @@ import math
 import numpy as np
 
 from navcore.io.files import PathLike
-from roadnet.building.assembly import warn_of_skipped
 from roadnet.building.builder import GraphBuilder
 from roadnet.building.right_of_way import with_guessed_programs, with_right_of_way
 from roadnet.building.wiring import UNKNOWN_TURN
@@ -53,7 +52,7 @@ class _OsmReader:
             for direction, sense in ((piece.way.road.forward, 1), (piece.way.road.backward, -1)):
                 if direction:
                     self.add_street(index, direction, sense)
-        skipped = self.extract.reader.skipped
+        skipped = self.extract.reader.usage.skipped
         forbidden = forbidden_sequences(self.extract.restrictions, self.streets, skipped)
         self.builder.forbidden_paths += (
             ForbiddenPath(edges, classes)
@@ -63,7 +62,7 @@ class _OsmReader:
         for node in self.places_m:
             self.add_junction(node, forbidden)
         graph = self.builder.build(self.lines.frame, self.left_hand)
-        warn_of_skipped(graph.source, skipped)
+        self.extract.reader.warn_of_unused(graph.source)
         return with_guessed_programs(with_right_of_way(graph))
 
     def feature(self, node: int) -> str:

@@ -76,14 +76,16 @@ def _rules(restriction: Restriction, skipped: Counter[str]) -> Iterator[tuple[st
     for name in tags.get("except", "").split(";"):
         exempt |= ACCESS_KEYS.get(name.strip(), 0)
     typed = ACCESS_KEYS.get(tags["type"].removeprefix("restriction:"), VEHICLES)
-    for key, rule in tags.items():
-        if key.split(":")[0] != "restriction":
+    for key in tags:
+        stem, _, name = key.partition(":")
+        classes = ACCESS_KEYS.get(name) if name else typed
+        if stem != "restriction" or not classes:
             continue
-        classes = typed if key == "restriction" else ACCESS_KEYS.get(key.split(":", 1)[1])
-        if classes and rule.startswith(("no_", "only_")) and not rule.endswith("_on_red"):
+        rule = tags[key]
+        if rule.startswith(("no_", "only_")) and not rule.endswith("_on_red"):
             yield rule, classes & ~exempt
         else:
-            skipped[f"{key}={rule[:40]}" if classes else key[:40]] += 1
+            skipped[f"{key}={rule}"] += 1
 
 
 def _fits(rule: str, path: list[Street]) -> bool:

@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from navcore.io.usage import Usage
 from roadnet.classes import MOTOR_VEHICLES, class_mask
 from roadnet.tables import Structure
 
@@ -79,6 +79,7 @@ _PASSABLE_BARRIERS = frozenset((
     "border_control", "entrance", "height_restrictor", "sally_port", "arch", "kerb",
     "bump_gate",
 ))  # fmt: skip
+_LOCAL_SERVICES = ("driveway", "parking_aisle", "drive-through")
 _ZONE_KMH = {
     "urban": 50, "rural": 90, "trunk": 100, "motorway": 120, "living_street": 10, "walk": 7,
     "bicycle_road": 30, "nsl_single": 96, "nsl_dual": 112, "nsl_restricted": 48, "none": 130,
@@ -90,6 +91,22 @@ _MASS_UNITS = {"": 1000.0, "t": 1000.0, "kg": 1.0, "st": 907.185, "lbs": 0.45359
 _LENGTH_UNITS = {"": 1.0, "m": 1.0, "ft": 0.3048}
 _NO_LIMIT = ("none", "default", "below_default", "unsigned", "no_indications", "no_sign")
 _MAX_LANES = 12
+
+_HARMLESS = """
+    name name:* *_name *_name:* ref ref:* *_ref source source:* *:source source_*
+    note* fixme* FIXME* comment description* created_by history attribution import* tiger:*
+    check_date* survey* start_date wiki* *:wikidata *:wikipedia website url image mapillary
+    addr:* is_in* postal_code operator* network owner destination destination:* *colour*
+    lit lit:* layer level covered embankment cutting bridge:structure bridge:name tunnel:name
+    foot foot:* footway* sidewalk* cycleway* segregated horse ski piste:* mtb* sac_scale
+    trail_visibility wheelchair tactile_paving kerb crossing crossing:* button_operated
+    traffic_signals:sound traffic_signals:vibration public_transport shelter bench bin
+    parking:* lane_markings shoulder* maxspeed:type noexit noname material
+    node/amenity node/tourism node/place node/parking node/mountain_pass node/shop node/entrance
+"""
+"""Tags that cannot change where or how fast a vehicle drives."""
+_LIMITS = "max* *access* *:conditional oneway* hgv* goods* motor* vehicle* driving_side"
+"""Left-over tags that may make a route illegal, and so are named first, however rare."""
 
 
 class Direction(NamedTuple):
@@ -111,12 +128,15 @@ class Road(NamedTuple):
 
 
 class TagReader:
-    """Counts in `skipped` whatever it does not understand."""
+    """Notes in `usage` the keys that it reads, and the values that it does not understand."""
 
     def __init__(self) -> None:
-        self.skipped: Counter[str] = Counter()
+        self.usage = Usage()
         self._noted: set[str] = set()
         """For the way or node in hand, whose two directions must not count twice."""
+
+    def warn_of_unused(self, source: str) -> None:
+        self.usage.warn_of_unused(source, _HARMLESS, "tags not used", first=_LIMITS)
 
     def road(self, tags: Tags) -> Road | None:
         """None for a way that vehicles do not drive."""
@@ -126,13 +146,9 @@ class TagReader:
             if kind not in HIGHWAYS and kind not in NOT_FOR_DRIVING:
                 self._skip("highway", kind)
             return None
-        for key in tags:
-            if key.endswith(":conditional") and key.split(":")[0] in (
-                *ACCESS_KEYS,
-                "oneway",
-                "maxspeed",
-            ):
-                self.skipped[key] += 1
+        tags = self.usage.part("way").track(tags)
+        if tags.get("service", "alley") not in ("alley", *_LOCAL_SERVICES):
+            self._skip("service", tags["service"])
         roundabout = tags.get("junction") in ("roundabout", "circular")
         forward, backward = self._by_direction(tags, implied=roundabout or kind == "motorway")
         return Road(
@@ -181,11 +197,7 @@ class TagReader:
         default = ACCESS_KEYS["bus"] if kind == "busway" else VEHICLES
         if kind.startswith("motorway") or tags.get("motorroad") == "yes":
             default &= ~_SLOW
-        is_local = kind == "track" or tags.get("service") in (
-            "driveway",
-            "parking_aisle",
-            "drive-through",
-        )
+        is_local = kind == "track" or tags.get("service") in _LOCAL_SERVICES
         allowed, local = self._access(tags, way, default, VEHICLES if is_local else 0)
         if not allowed & classes:
             return None
@@ -253,7 +265,7 @@ class TagReader:
         return amount or math.inf
 
     def _skip(self, key: str, value: str) -> None:
-        self.skipped[f"{key}={value[:40]}"] += key not in self._noted
+        self.usage.skipped[f"{key}={value}"] += key not in self._noted
         self._noted.add(key)
 
 

@@ -1,6 +1,5 @@
 """Opens a `.sumocfg` as a co-simulation. SUMO starts with the first reset."""
 
-from collections import Counter
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -37,7 +36,7 @@ def load_cosim(path: Path, options: EpisodeOptions) -> "Cosimulation":
     for name in _REACHING_OUT:
         if is_confined() and getattr(sumo, name):
             raise InputError(f"sumo.{name} is refused for files from elsewhere; run them locally")
-    types = Types(config.values, scenario.vehicles, Counter())
+    types = Types(config.values, scenario.vehicles)
     staged = None
     if sumo.attach:
         parse_address(sumo.attach)

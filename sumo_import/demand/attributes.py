@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Any, Protocol, TypeVar
 
-from navcore.io.xml_files import Element
+from navcore.io.xml_files import Element, usage_of
 from sumo_import.network.programs import parse_time
 
 T = TypeVar("T")
@@ -12,6 +12,10 @@ T = TypeVar("T")
 _LARGEST = 1e12
 _FLAGS = dict.fromkeys(("1", "true", "yes", "on", "x", "t"), True)
 _FLAGS |= dict.fromkeys(("0", "false", "no", "off", "-", "f"), False)
+
+
+class HasAttributes(Protocol):
+    def get(self, key: str, default: Any = None, /) -> Any: ...
 
 
 class UnknownNameError(ValueError):
@@ -32,7 +36,11 @@ def parse_float(text: str) -> float:
 
 
 def number(
-    element: Element, name: str, default: float, low: float = -math.inf, high: float = math.inf
+    element: HasAttributes,
+    name: str,
+    default: float,
+    low: float = -math.inf,
+    high: float = math.inf,
 ) -> float:
     text = element.get(name)
     if text is None:
@@ -55,7 +63,20 @@ def seconds(element: Element, name: str, default: float) -> float:
 
 
 def required(element: Element, name: str) -> str:
-    return str(element.attrib[name]).strip()
+    if (text := element.get(name)) is None:
+        raise KeyError(name)
+    return text.strip()
+
+
+def params_of(element: Element) -> Mapping[str, str]:
+    """Its `<param>` children, by key. Keys that are never looked up get named like attributes."""
+    params = {p.get("key", ""): p.get("value", "") for p in element.iterchildren("param")}
+    return usage_of(element).part("param").track(params)
+
+
+def skip(element: Element, what: str) -> None:
+    """Count, for its file's warning, something that was read but cannot be simulated."""
+    usage_of(element).skipped[what] += 1
 
 
 def named(known: Mapping[str, T], name: str, what: str) -> T:

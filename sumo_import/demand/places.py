@@ -1,7 +1,6 @@
 """Reads where vehicles go: edges, zones, routes, stops and stopping places."""
 
 import math
-from collections import Counter
 
 from navcore.io.xml_files import Element
 from navcore.limits import Limit
@@ -16,6 +15,7 @@ from sumo_import.demand.attributes import (
     parse_float,
     required,
     seconds,
+    skip,
     weights_of,
 )
 
@@ -30,8 +30,8 @@ class BadRouteError(ValueError):
 
 
 class Places:
-    def __init__(self, graph: LaneGraph, skipped: Counter[str]) -> None:
-        self._graph, self._skipped = graph, skipped
+    def __init__(self, graph: LaneGraph) -> None:
+        self._graph = graph
         is_road = (graph.edges["kind"] == EdgeKind.NORMAL) | (
             graph.edges["kind"] == EdgeKind.CONNECTOR
         )
@@ -191,13 +191,10 @@ class Places:
             number(element, "speed", 0.0) > 0
             or self._graph.lane_kinds[stop.lane] != EdgeKind.NORMAL
         ):
-            self._skipped["stops that are waypoints or lie inside junctions"] += 1
+            skip(element, "stops that are waypoints or lie inside junctions")
             return None
-        if (
-            element.get("triggered", "false").lower() not in ("false", "0")
-            or "jump" in element.attrib
-        ):
-            self._skipped["triggers and jumps of stops"] += 1
+        if element.get("triggered", "false").lower() not in ("false", "0"):
+            skip(element, "triggers of stops")
         parking = element.get("parking", str(stop.parking))
         return stop._replace(
             duration_s=max(seconds(element, "duration", 0.0), 0.0),

@@ -1,35 +1,46 @@
 """Streams SUMO's route files and additional files into a `Demand`."""
 
 import math
-import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from navcore.errors import InputError, LimitError, warn
 from navcore.io.files import PathLike
 from navcore.io.inputs import input_path
-from navcore.io.xml_files import Element, stream_xml
+from navcore.io.usage import Usage
+from navcore.io.xml_files import Element, attributes_of, stream_xml
 from navcore.limits import Limit
 from navsim.traffic.demand import Demand, Itinerary, Journey, Mix, Stop
 from navsim.traffic.setup.departures import MAX_VEHICLES
 from plant.vehicle import Vehicle
 from roadnet.graph import LaneGraph
 from sumo_import.config import Config, beside
-from sumo_import.demand.attributes import UnknownNameError, number, parse_flag, required, seconds
+from sumo_import.demand.attributes import (
+    UnknownNameError,
+    number,
+    params_of,
+    parse_flag,
+    required,
+    seconds,
+    skip,
+)
 from sumo_import.demand.departing import parse_ends, read_flow
 from sumo_import.demand.places import STOPPING_PLACES, BadRouteError, Places
 from sumo_import.demand.types import DEFAULT_TYPE, Types
 from sumo_import.network.programs import describe, parse_time
 
 MAX_INCLUDES = Limit("sumo_includes", 1000, "files included by a SUMO scenario")
-_MAX_KINDS_LISTED = 12
 _TRIGGERS = ("triggered", "containerTriggered", "split")
-# Signal programs are read with the network. The rest only observes or decorates.
-_HARMLESS = re.compile(
-    r"tlLogic|WAUT|wautJunction|poly|poi|location|param|(edge|lane)Data|timedEvent|routeProbe"
-    r"|vTypeProbe|e[123]Detector|(instantI|i)nductionLoop|(laneArea|entryExit)Detector"
-)
+_HARMLESS = """
+    color guiShape imgFile osgFile name param/name param/completeness line lines friendlyPos
+    personCapacity containerCapacity actType tripId vType/probability route/id route/cost
+    route/savings route/exitTimes route/routeLength routeDistribution/last fromTaz toTaz taz/shape
+    taz/center <access> <poly> <poi> <location> <edgeData> <laneData> <timedEvent> <routeProbe>
+    <vTypeProbe> <e?Detector> <*nductionLoop> <laneAreaDetector> <entryExitDetector>
+"""
+"""What only observes, decorates or concerns passengers, and what duarouter notes on its way."""
+_READ_WITH_THE_NETWORK = " <tlLogic> <WAUT> <wautJunction>"
+"""Except in included files."""
 
 
 def read_demand(
@@ -44,7 +55,7 @@ def read_demand(
     """Read additional files and route files, in that order.
 
     `config` gives the defaults and the end. `vehicles` gives the power and energy of some types or
-    classes. What is not simulated is counted in one warning.
+    classes. What is not simulated is named in one warning for each file.
     """
     config = config or Config(Path(), {})
     if ignore_route_errors is None:
@@ -66,25 +77,25 @@ class _Reader:
         vehicles: Mapping[str, Vehicle],
         forgives: bool,
     ) -> None:
-        self.skipped: Counter[str] = Counter()
         self.journeys: list[Journey] = []
         self._span_s, self._forgives, self._vehicles = (begin_s, config.end_s), forgives, vehicles
-        self._types = Types(config.values, vehicles, self.skipped)
-        self._places = Places(graph, self.skipped)
+        self._types = Types(config.values, vehicles)
+        self._places = Places(graph)
         self._lane = config.values.get("default.departlane", "best_prob")
         self._speed = config.values.get("default.departspeed", "avg")
         self._names: set[tuple[str, bool]] = set()
         self._postponed: list[tuple[Element, Path, tuple[float, float]]] | None = []
         self._open: list[Path] = []
-        self._file_count = 0
+        self._files: list[tuple[Path, Usage, str]] = []
 
     def read(self, path: Path) -> None:
-        self._file_count += 1
-        MAX_INCLUDES.check(self._file_count, path)
+        usage, harmless = Usage(), _HARMLESS + ("" if self._open else _READ_WITH_THE_NETWORK)
+        self._files.append((path, usage, harmless))
+        MAX_INCLUDES.check(len(self._files), path)
         if (real := input_path(path).resolve()) in self._open:
             raise InputError(f"{path}: includes itself; remove that <include>")
         self._open.append(real)
-        elements = stream_xml(path)
+        elements = stream_xml(path, usage)
         if next(elements).tag == "net":
             raise InputError(f"{path}: is a network; list it as <net-file>")
         for element in elements:
@@ -97,9 +108,8 @@ class _Reader:
         postponed.sort(key=lambda item: item[0].tag in ("vehicle", "trip", "flow"))
         for item in postponed:
             self._take(*item)
-        if self.skipped:
-            counts = self.skipped.most_common(_MAX_KINDS_LISTED)
-            warn(f"{source}: not simulated: " + ", ".join(f"{n:,} {what}" for what, n in counts))
+        for path, usage, harmless in self._files:
+            usage.warn_of_unused(path, harmless, "not simulated")
         for key in sorted(self._vehicles.keys() - self._types.used_vehicles):
             warn(f"{source}: vehicles.{key} names no vehicle type or class of this scenario")
 
@@ -111,7 +121,7 @@ class _Reader:
                 self._postponed.append((element, path, span_s))
                 return
             if isinstance(error, BadRouteError) and self._forgives:
-                self.skipped[f"<{element.tag}> with an unknown edge or lane"] += 1
+                skip(element, f"<{element.tag}> with an unknown edge or lane")
                 return
             if element.tag in ("include", "interval") and isinstance(error, InputError):
                 raise
@@ -140,20 +150,19 @@ class _Reader:
                 self._take(child, path, inner_s)
         elif tag == "include":
             self.read(beside(path, required(element, "href")))
-        elif not _HARMLESS.fullmatch(tag):
-            self.skipped[f"<{tag[:40]}>"] += 1
 
     def _add_journey(self, element: Element, path: Path, span_s: tuple[float, float]) -> None:
-        get, name, is_flow = element.get, required(element, "id"), element.tag == "flow"
-        when = get("begin", "begin") if is_flow else required(element, "depart")
+        attributes, is_flow = attributes_of(element), element.tag == "flow"
+        get, name = attributes.get, attributes["id"].strip()
+        when = get("begin", "begin") if is_flow else attributes["depart"].strip()
         if when in _TRIGGERS:
-            self.skipped["vehicles that wait for a passenger to depart"] += 1
+            skip(element, "vehicles that wait for a passenger to depart")
             return
         if (name, is_flow) in self._names:
             raise ValueError("another has the same id")
         depart_s = span_s[0] if when in ("begin", "now") else parse_time(when)
         types = self._types.get(get("type", DEFAULT_TYPE).strip())
-        itineraries, stops = self._itineraries(element, types.items[0].vehicle_class)
+        itineraries, stops = self._itineraries(element, attributes, types.items[0].vehicle_class)
         ends = parse_ends(
             get("departLane", self._lane).strip(),
             get("departPos", "base").strip(),
@@ -162,7 +171,7 @@ class _Reader:
             get("arrivalPos", "max").strip(),
         )
         flow = read_flow(element, depart_s, span_s[1]) if is_flow else None
-        factor = number(element, "speedFactor", 0.0, 0) or None
+        factor = number(attributes, "speedFactor", 0.0, 0) or None
         origin = f"{path}, line {element.sourceline}"
         self._names.add((name, is_flow))
         self.journeys.append(
@@ -170,21 +179,23 @@ class _Reader:
         )
 
     def _itineraries(
-        self, element: Element, vehicle_class: int
+        self, element: Element, attributes: Mapping[str, str], vehicle_class: int
     ) -> tuple[Mix[Itinerary], tuple[Stop, ...]]:
         places = self._places
-        stops = places.stops(element)
-        inner = next(element.iterchildren("route", "routeDistribution"), None)
-        if inner is not None:
+        children = {child.tag: child for child in element[::-1]}  # the first of each kind
+        stops = places.stops(element) if "stop" in children else ()
+        if "param" in children:
+            params_of(element)  # none applies, but each is then named by its key
+        if (inner := children.get("route", children.get("routeDistribution"))) is not None:
             mix = places.read_routes(inner)
             if len(mix.items) == 1 and mix.items[0].stops and "refId" not in inner.attrib:
                 # The times of a vehicle's own route are by the clock, like those of its stops.
                 stops, mix = (*mix.items[0].stops, *stops), Mix((mix.items[0]._replace(stops=()),))
-        elif name := element.get("route"):
+        elif name := attributes.get("route"):
             mix = places.route(name.strip())
         else:
             return Mix((places.waypoints(element, stops, vehicle_class),)), stops
-        if "departEdge" in element.attrib or "arrivalEdge" in element.attrib:
+        if "departEdge" in attributes or "arrivalEdge" in attributes:
             mix = mix._replace(items=tuple(self._cut(element, item) for item in mix.items))
         return mix, stops
 
@@ -192,7 +203,7 @@ class _Reader:
         """The part of a route from `departEdge` to `arrivalEdge`."""
         last = len(itinerary.edges) - 1
         if "random" in (element.get("departEdge"), element.get("arrivalEdge")):
-            self.skipped["random departEdge or arrivalEdge"] += 1
+            skip(element, "random departEdge or arrivalEdge")
             return itinerary
         first = math.floor(number(element, "departEdge", 0, 0, last))
         last = math.floor(number(element, "arrivalEdge", last, first, last))

@@ -1,10 +1,9 @@
 """Reads `<vType>` and `<vTypeDistribution>`."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping
-from copy import copy
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -12,7 +11,16 @@ from navcore.io.xml_files import Element
 from navsim.traffic.demand import Mix, Spread, VehicleType
 from plant.vehicle import Vehicle, load_vehicle
 from roadnet.classes import CLASS_BITS, class_names
-from sumo_import.demand.attributes import named, number, parse_float, required, weights_of
+from sumo_import.demand.attributes import (
+    HasAttributes,
+    named,
+    number,
+    params_of,
+    parse_float,
+    required,
+    skip,
+    weights_of,
+)
 from sumo_import.demand.classes import defaults_of, vehicle_for
 
 VEHICLE_PARAM = "navsim.vehicle"
@@ -28,19 +36,27 @@ _INTELLIGENT = ("IDM", "IDMM", "EIDM")
 _WITHOUT_DAWDLING = (*_INTELLIGENT, "ACC", "CACC", "CC", "Rail", "Wiedemann", "W99")
 _ELECTRIC = re.compile(r"(Energy|MMPEVEM).*|.*_BEV.*", re.IGNORECASE)
 _DISTRIBUTION = re.compile(r"\s*normc?\((.*)\)\s*")
-_NOT_SIMULATED = re.compile(r"jm(?!TimegapMinor).*|actionStepLength|startupDelay")
 _TINY = 1e-3
+
+
+class _Layers(NamedTuple):
+    """A type's attributes: the first of the layers to have one decides."""
+
+    own: Element
+    layers: list[HasAttributes]
+
+    def get(self, key: str, default: Any = None) -> Any:
+        values = [layer.get(key) for layer in self.layers]  # all, so that none counts as unused
+        return next((value for value in values if value is not None), default)
 
 
 class Types:
     """`options` are those of the .sumocfg, and `vehicles` those chosen by type or by class."""
 
-    def __init__(
-        self, options: Mapping[str, str], vehicles: Mapping[str, Vehicle], skipped: Counter[str]
-    ) -> None:
-        self._options, self._vehicles, self._skipped = options, vehicles, skipped
+    def __init__(self, options: Mapping[str, str], vehicles: Mapping[str, Vehicle]) -> None:
+        self._options, self._vehicles = options, vehicles
         self._mixes: dict[str, Mix[VehicleType]] = {}
-        self._elements: dict[str, Element] = {}
+        self._elements: dict[str, _Layers] = {}
         self.used_vehicles: set[str] = set()
 
     def get(self, name: str) -> Mix[VehicleType]:
@@ -56,9 +72,9 @@ class Types:
         name = required(element, "id")
         if name in self._mixes and name not in _BUILT_IN:
             raise ValueError("a type of that id is already defined")
-        element = self._inherited(element)
-        self._mixes[name] = Mix((self._read(name, element, folder),))
-        self._elements[name] = element
+        layers = self._inherited(element)
+        self._mixes[name] = Mix((self._read(name, layers, folder),))
+        self._elements[name] = layers
         return name
 
     def add_distribution(self, element: Element, folder: Path) -> None:
@@ -78,20 +94,17 @@ class Types:
         ]
         self._mixes[required(element, "id")] = Mix(*zip(*members, strict=True))
 
-    def _inherited(self, element: Element) -> Element:
+    def _inherited(self, element: Element) -> _Layers:
         """With the attributes of the type that it refers to, and of an old-style model element."""
-        merged = copy(element)
-        parents = [child for child in element if str(child.tag).startswith("carFollowing-")]
-        for child in parents:
-            merged.set("carFollowModel", str(child.tag).removeprefix("carFollowing-"))
+        layers: list[HasAttributes] = [element]
+        for child in element:
+            if (model := str(child.tag).removeprefix("carFollowing-")) != child.tag:
+                layers = [{"carFollowModel": model}, *layers, child]
         if reference := element.get("refId"):
-            parents.append(named(self._elements, reference, "vehicle type"))
-        for parent in parents:
-            for key, value in parent.attrib.items():
-                merged.set(key, merged.get(key, str(value)))
-        return merged
+            layers.append(named(self._elements, reference, "vehicle type"))
+        return _Layers(element, layers)
 
-    def _read(self, name: str, element: Element, folder: Path) -> VehicleType:
+    def _read(self, name: str, element: _Layers, folder: Path) -> VehicleType:
         written = element.get("vClass", _BUILT_IN.get(name, "passenger")).strip()
         if written not in CLASS_BITS or written == "all":
             raise ValueError(f"its vClass '{written[:40]}' is none that SUMO knows")
@@ -99,9 +112,7 @@ class Types:
         usual = defaults_of(class_name)
         model = element.get("carFollowModel", self._options.get("default.carfollowmodel", "Krauss"))
         if not model.startswith("Krauss") and model not in _INTELLIGENT:
-            self._skipped[f"types with carFollowModel '{model[:40]}' (driven as Krauss)"] += 1
-        for key in filter(_NOT_SIMULATED.fullmatch, map(str, element.attrib)):
-            self._skipped[f"types with {key[:40]}"] += 1
+            skip(element.own, f"types with carFollowModel '{model[:40]}', driven as Krauss")
         decel_mps2 = number(element, "decel", usual.decel_mps2, _TINY)
         emergency = self._options.get("default.emergencydecel", "default")
         emergency_mps2 = {"default": usual.emergency_mps2, "decel": decel_mps2}.get(emergency)
@@ -133,13 +144,13 @@ class Types:
         )
 
     @staticmethod
-    def _desired_speed(element: Element, usual_mps: float) -> float:
+    def _desired_speed(element: _Layers, usual_mps: float) -> float:
         """Before `desiredMaxSpeed` existed, a bicycle's `maxSpeed` meant just that."""
         if usual_mps < float("inf"):
             usual_mps = number(element, "maxSpeed", usual_mps, _TINY)
         return number(element, "desiredMaxSpeed", usual_mps, _TINY)
 
-    def _speed_factor(self, element: Element, usual_deviation: float) -> Spread:
+    def _speed_factor(self, element: _Layers, usual_deviation: float) -> Spread:
         deviation = parse_float(self._options.get("default.speeddev", "-1"))
         spread = Spread(1.0, deviation if deviation >= 0 else usual_deviation)
         if match := _DISTRIBUTION.fullmatch(element.get("speedFactor", "")):
@@ -159,12 +170,12 @@ class Types:
         deviation = number(element, "speedDev", spread.deviation, 0)
         return spread._replace(deviation=deviation, low=max(spread.low, _TINY))
 
-    def _vehicle(self, name: str, class_name: str, element: Element, folder: Path) -> Vehicle:
+    def _vehicle(self, name: str, class_name: str, element: _Layers, folder: Path) -> Vehicle:
+        params = params_of(element.own)
         for key in (name, class_name):
             if key in self._vehicles:
                 self.used_vehicles.add(key)
                 return self._vehicles[key]
-        params = {p.get("key"): p.get("value", "") for p in element.iterchildren("param")}
         if VEHICLE_PARAM in params:
             return load_vehicle(params[VEHICLE_PARAM], folder)
         is_electric = bool(_ELECTRIC.fullmatch(element.get("emissionClass", "")))

@@ -18,6 +18,7 @@ import numpy as np
 from navcore.arrays import Floats, Ints
 from navcore.errors import InputError
 from navcore.io.files import PathLike
+from navcore.io.usage import Tracked, Usage, matcher
 from navcore.io.xml_files import xml_chunks
 from sumo_import.network.programs import Attributes, describe
 
@@ -33,10 +34,10 @@ _COMMA, _SPACE, _END = b", \n"
 
 
 class Rows:
-    """The elements of one tag within a batch."""
+    """The elements of one tag within a batch. Reading a column marks it in `usage`."""
 
-    def __init__(self, source: str, tag: str, items: Items) -> None:
-        self.source, self.tag = source, tag
+    def __init__(self, source: str, tag: str, items: Items, usage: Usage) -> None:
+        self.source, self.tag, self.usage = source, tag, usage
         self.attributes: list[Attributes] = items[::ITEM_SIZE]
         self.order: list[int] = items[1::ITEM_SIZE]
 
@@ -55,9 +56,20 @@ class Rows:
 
     def each(self, read: Callable[[Attributes], Any]) -> list[Any]:
         """For rare elements. `read` raises KeyError for a missing attribute, or ValueError."""
-        return self.converted(self.attributes, read)
+        return self.converted(self.tracked(), read)
+
+    def tracked(self) -> list[Attributes]:
+        return [Tracked(attributes, self.usage.asked) for attributes in self.attributes]
+
+    def count_unread(self, harmless: str) -> None:
+        """Once these rows are read. Only what is left over is counted, which keeps it cheap."""
+        is_harmless = matcher(harmless)
+        for key in sorted(self.keys - self.usage.asked):
+            if not (is_harmless(key) or is_harmless(f"{self.tag}/{key}")):
+                self.usage.held[(key,)] += sum(key in attributes for attributes in self.attributes)
 
     def texts(self, key: str, default: Any = REQUIRED) -> list[Any]:
+        self.usage.asked.add(key)
         if default is REQUIRED:
             return self.converted(self.attributes, itemgetter(key))
         return list(map(dict.get, self.attributes, repeat(key), repeat(default)))  # type: ignore[arg-type]

@@ -8,8 +8,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from navcore.errors import InputError, warn
+from navcore.errors import InputError
 from navcore.io.files import PathLike
+from navcore.io.usage import Usage
 from navcore.io.xml_files import Element, place, stream_xml
 from roadnet.graph import LaneGraph
 from roadnet.signals import Phase, Signal, SignalProgram
@@ -18,6 +19,10 @@ from roadnet.tables import NONE
 Attributes = Mapping[str, str]
 T = TypeVar("T")
 
+HARMLESS_IN_PROGRAMS = "param/show-detectors param/file param/freq"
+"""What SUMO draws and writes of a signal's detectors."""
+_APPLIED_PARAMS = ("max-gap", "detector-gap", "passing-time", "detectorRange")
+"""Those that the traffic's actuated and delay-based signals follow."""
 _LIGHTS = frozenset("GgYyruOos")
 _SECONDS_PER_PART = (1.0, 60.0, 3600.0, 86400.0)
 _UNBOUNDED_S = 2147483.0
@@ -28,13 +33,14 @@ _UNBOUNDED_S = 2147483.0
 def parse_time(text: str) -> float:
     """Seconds, from a number or from SUMO's `h:m:s` or `d:h:m:s`. Raises ValueError."""
     parts = text.split(":")
-    if len(parts) not in (1, 3, 4):
-        raise ValueError(f"'{text[:40]}' is not a time")
-    units = zip(reversed(parts), _SECONDS_PER_PART, strict=False)
-    seconds = sum(abs(float(part)) * unit for part, unit in units)
+    seconds = float(text) if len(parts) == 1 else math.nan
+    if len(parts) in (3, 4):
+        units = zip(reversed(parts), _SECONDS_PER_PART, strict=False)
+        sign = -1 if text.lstrip().startswith("-") else 1
+        seconds = sign * sum(abs(float(part)) * unit for part, unit in units)
     if not math.isfinite(seconds):
         raise ValueError(f"'{text[:40]}' is not a time")
-    return -seconds if text.lstrip().startswith("-") else seconds
+    return seconds
 
 
 @dataclass
@@ -43,7 +49,7 @@ class ProgramText:
 
     attributes: Attributes
     phases: list[Phase] = field(default_factory=list)
-    params: dict[str, str] = field(default_factory=dict)
+    params: Attributes = field(default_factory=dict)
 
     def add_phase(self, attributes: Attributes) -> None:
         state, duration_s = attributes["state"], parse_time(attributes["duration"])
@@ -69,7 +75,7 @@ class ProgramText:
             tuple(self.phases),
             self.attributes.get("type", "static"),
             begin_s if offset == "begin" else parse_time(offset),
-            self.params,
+            {key: self.params[key] for key in _APPLIED_PARAMS if key in self.params},
         )
         if self.phases and program.cycle_s <= 0:
             raise ValueError("its phases take no time")
@@ -84,15 +90,14 @@ def with_additional_programs(
     """The graph with the signal programs of additional files, the last of which runs."""
     signals = list(graph.signals)
     for path in paths:
-        switches = 0
+        usage = Usage()
         for element in stream_xml(path):
             if element.tag == "tlLogic":
                 index = _checked(element, lambda e: _signal_of(graph, e))
-                signals[index] = _load(element, signals[index], begin_s)
+                signals[index] = _load(element, signals[index], begin_s, usage)
             elif element.tag == "WAUT":
-                switches += 1
-        if switches:
-            warn(f"{path}: {switches} <WAUT> not understood; each signal keeps its last program")
+                usage.skipped["<WAUT>, so that each signal keeps its last program"] += 1
+        usage.warn_of_unused(path, f"tlLogic/id {HARMLESS_IN_PROGRAMS}", "not read")
     graph = replace(graph, signals=signals)
     _check_signal_links(graph)
     return graph
@@ -120,15 +125,21 @@ def _signal_of(graph: LaneGraph, element: Element) -> int:
     return graph.signal_index[id]
 
 
-def _attributes(element: Element) -> dict[str, str]:
-    return {str(key): str(value) for key, value in element.attrib.items()}
+def _attributes(element: Element, usage: Usage) -> Attributes:
+    attributes = {str(key): str(value) for key, value in element.attrib.items()}
+    return usage.part(str(element.tag)).track(attributes)
 
 
-def _load(element: Element, signal: Signal, begin_s: float) -> Signal:
-    text = ProgramText(_attributes(element))
-    for phase in element.iterchildren("phase"):
-        _checked(phase, lambda e: text.add_phase(_attributes(e)))
-    text.params = {p.get("key", ""): p.get("value", "") for p in element.iterchildren("param")}
+def _load(element: Element, signal: Signal, begin_s: float, usage: Usage) -> Signal:
+    text, params = ProgramText(_attributes(element, usage)), {}
+    for child in element:
+        if child.tag == "phase":
+            _checked(child, lambda phase: text.add_phase(_attributes(phase, usage)))
+        elif child.tag == "param":
+            params[child.get("key", "")] = child.get("value", "")
+        else:
+            usage.parts[str(child.tag)].held[()] += 1
+    text.params = usage.part("param").track(params)
     program = _checked(element, lambda _: text.program(begin_s))
     if program.phases or program.id == "off":
         return signal.with_program(program)

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
 from itertools import chain
@@ -13,13 +13,13 @@ import numpy as np
 from navcore.arrays import Ints, Record, Records
 from navcore.errors import InputError
 from navcore.io.files import PathLike
+from navcore.io.usage import Usage
 from navcore.reuse import reusable
 from roadnet.building.assembly import (
     MAX_COORDINATE_M,
     MAX_LANES,
     Draft,
     set_lane_runs,
-    warn_of_skipped,
 )
 from roadnet.classes import CLASS_BITS
 from roadnet.graph import LaneGraph
@@ -38,15 +38,29 @@ from roadnet.tables import (
 from sumo_import.network import vocabulary
 from sumo_import.network.elements import ITEM_SIZE, Items, Rows, batches, place_of
 from sumo_import.network.location import read_location
-from sumo_import.network.programs import Attributes, ProgramText, with_additional_programs
+from sumo_import.network.programs import (
+    HARMLESS_IN_PROGRAMS,
+    Attributes,
+    ProgramText,
+    with_additional_programs,
+)
 from sumo_import.network.requests import Requests
 
-Params = dict[int, dict[str, str]]
+Params = dict[int, Attributes]
 """By the `order` of the top-level element that they stand in."""
 
 _PARENTS = ("type", "edge", "tlLogic", "junction", "connection", "roundabout")
-# Prohibitions are already part of the junctions' requests.
-_HARMLESS = ("prohibition", "meso", "lanes", "cedge")
+_HARMLESS = f"""
+    xmlns* xsi:* net/version net/junction* net/internal* net/limitTurnSpeed net/walkingareas
+    net/checkLaneFoes* net/rectangularLaneCut net/avoidOverlap location/*Boundary spreadType type/id
+    type/priority type/numLanes type/speed type/*llow type/oneway type/*idth type/discard edge/shape
+    edge/length edge/distance edge/crossingEdges lane/index lane/type lane/endOffset customShape
+    outlineShape junction/shape junction/radius junction/name junction/fringe junction/rightOfWay
+    request/cont roundabout/nodes connection/uncontrolled connection/speed connection/shape
+    connection/length connection/type connection/change* param/orig* param/ref param/name
+    param/railway:* param/buffer_stop <prohibition> <meso> <lanes> <cedge> {HARMLESS_IN_PROGRAMS}
+"""
+"""Drawing details, and inputs of netconvert that it has worked into lanes, links and requests."""
 _NORMAL = EdgeKind.NORMAL.value
 _RAILWAY = (JunctionKind.RAIL_SIGNAL, JunctionKind.RAIL_CROSSING)
 
@@ -69,8 +83,8 @@ class _NetworkReader:
     def __init__(self, source: str, begin_s: float) -> None:
         self.source, self.begin_s = source, begin_s
         self.header: dict[str, Attributes] = {}
-        self.skipped: Counter[str] = Counter()
-        self.permitted = vocabulary.Permissions(self.skipped)
+        self.usage = Usage()
+        self.permitted = vocabulary.Permissions(self.usage.skipped)
         self.index: dict[str, dict[str, int]] = {"edge": {}, "lane": {}, "junction": {}}
         self.lists: dict[str, list[Any]] = defaultdict(list)
         """Columns, and parts of tables, as they grow."""
@@ -81,8 +95,11 @@ class _NetworkReader:
         self.requests = Requests()
 
     def read(self, batch: dict[str, Items]) -> None:
+        taken: list[Rows] = []
+
         def rows(tag: str) -> Rows:
-            return Rows(self.source, tag, batch.pop(tag, []))
+            taken.append(Rows(self.source, tag, batch.pop(tag, []), self.usage.part(tag)))
+            return taken[-1]
 
         self.read_header(batch)
         params, edges, programs = rows("param"), rows("edge"), rows("tlLogic")
@@ -96,13 +113,11 @@ class _NetworkReader:
             self.read_links(links)
         if roundabouts := rows("roundabout"):
             self.lists["roundabout"] += self.listed(roundabouts, "edges", "edge")[0].tolist()
-        self.skipped.update(
-            {
-                f"<{tag}>": len(items) // ITEM_SIZE
-                for tag, items in batch.items()
-                if items and tag not in _HARMLESS
-            }
-        )
+        for read in filter(None, taken):
+            read.count_unread(_HARMLESS)
+        for tag, items in batch.items():
+            if items:
+                self.usage.parts[tag].held[()] += len(items) // ITEM_SIZE
 
     def read_header(self, batch: dict[str, Items]) -> None:
         if not self.header:
@@ -115,7 +130,7 @@ class _NetworkReader:
             raise InputError(f"{self.source}: is older than SUMO 0.13; convert it with netconvert")
         for tag in ("net", "location"):
             for attributes in batch.pop(tag, [])[::ITEM_SIZE]:
-                self.header[tag] = attributes
+                self.header[tag] = self.usage.part(tag).track(attributes)
 
     def read_types(self, types: Rows, restrictions: Rows) -> None:
         if restrictions:
@@ -143,9 +158,9 @@ class _NetworkReader:
         edges["lane_count"] = np.bincount(owner, minlength=len(rows))
         self.lists["first_lane"].append(len(self.index["lane"]) + run_starts(edges["lane_count"]))
         for row, order in enumerate(rows.order if params else ()):
-            for key, value in params.get(order, {}).items():
-                if key in vocabulary.STRUCTURES and value != "no":
-                    edges["structure"][row] = vocabulary.STRUCTURES[key]
+            for key, structure in vocabulary.STRUCTURES.items():
+                if params.get(order, {}).get(key, "no") != "no":
+                    edges["structure"][row] = structure
         starts, ends = rows.texts("from", None), rows.texts("to", None)
         for row, kind in enumerate(edges["kind"].tolist()):
             if starts[row] is None or ends[row] is None:
@@ -190,14 +205,14 @@ class _NetworkReader:
                 is_lanes_own = lane != NONE and lane_edge[lane] == edge
                 lanes["stop_offset_m"][lane if is_lanes_own else lane_edge == edge] = offset_m
             else:
-                self.skipped["<stopOffset> that cars are exempt from"] += 1
+                self.usage.skipped["<stopOffset> that cars are exempt from"] += 1
 
     def read_programs(self, rows: Rows, phases: Rows, params: Params) -> None:
         if not (rows or phases):
             return
         texts = [
             ProgramText(a, params=params.get(o, {}))
-            for a, o in zip(rows.attributes, rows.order, strict=True)
+            for a, o in zip(rows.tracked(), rows.order, strict=True)
         ]
         owners = (texts[owner] for owner in _owners(phases, rows))
         phases.each(lambda attributes: next(owners).add_phase(attributes))
@@ -343,12 +358,12 @@ class _NetworkReader:
             self.class_speeds_mps,
         ).finish(frame, left_hand)
         graph = self.requests.apply(graph)
-        warn_of_skipped(self.source, self.skipped)
+        self.usage.warn_of_unused(self.source, _HARMLESS, "not read")
         return graph
 
 
 def _params_by_parent(params: Rows, parents: list[Rows]) -> Params:
-    owned: Params = defaultdict(dict)
+    owned: dict[int, dict[str, str]] = defaultdict(dict)
     if params:
         order = np.sort([0, *chain.from_iterable(rows.order for rows in parents)])
         owners = order[np.searchsorted(order, params.order) - 1].tolist()
@@ -356,7 +371,7 @@ def _params_by_parent(params: Rows, parents: list[Rows]) -> Params:
             owners, params.texts("key", ""), params.texts("value", ""), strict=True
         ):
             owned[owner][key] = value
-    return owned
+    return {order: params.usage.track(values) for order, values in owned.items()}
 
 
 def _owners(children: Rows, parents: Rows) -> Ints:

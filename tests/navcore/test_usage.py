@@ -65,7 +65,7 @@ def test_the_warning_is_short_printable_and_starts_with_the_most_frequent():
     usage.track({"\x1b[2J\n" + "x" * 900: 1} | {f"key{n}": 1 for n in range(5000)})
     usage.track({"key77": 1})
     (warning,) = reported(usage)
-    assert warning.startswith("f: not used: 1,200 ferries, key77 (2), \\x1b[2J\\nxxx")
+    assert warning.startswith("f: not used: ferries (1,200), key77 (2), \\x1b[2J\\nxxx")
     assert warning.isprintable()
     assert warning.endswith(" more")
     assert len(warning) < 450

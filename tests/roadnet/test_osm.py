@@ -108,7 +108,7 @@ def test_what_is_not_understood_is_listed_once(read):
     with pytest.warns(NavsimWarning) as caught:
         read(ways)
     (warning,) = caught
-    assert "maxspeed=brisk (1), highway=hyperloop (1)" in str(warning.message)
+    assert "maxspeed=brisk, highway=hyperloop" in str(warning.message)
 
 
 def test_structures(read):
@@ -168,7 +168,7 @@ def test_turn_restrictions(read, members, tags, goal, passed):
 
 
 def test_a_restriction_that_does_not_join_is_counted(read):
-    with pytest.warns(NavsimWarning, match=r"do not join \(1\)"):
+    with pytest.warns(NavsimWarning, match="do not join$"):
         read(
             BLOCK_WAYS, relations=[({"from": 1, "via": "B", "to": 99}, {"restriction": "no_entry"})]
         )

@@ -24,7 +24,7 @@ from navsim.fleet.schema import Group
 from navsim.maps.opening import open_map
 from navsim.options import EpisodeOptions
 from terrain.grid import Grid
-from terrain.polygons import number_property, read_areas
+from terrain.polygons import number_property, open_areas
 
 
 def load_crowd(path: Path, options: EpisodeOptions) -> Crowd:
@@ -101,9 +101,10 @@ def _obstacles(entry: ObstacleEntry, folder: Path, grid: Grid) -> list[Obstacle]
     if not entry.file:
         return [entry.obstacle(entry.geometry(grid))]
     obstacles = []
-    for area in read_areas(named_path(folder, entry.file), grid):
-        times_s = {key: number_property(area, key, 0, math.inf) for key in ("from_s", "until_s")}
-        with errors_within(area.where):
-            own = entry.model_copy(update={k: s for k, s in times_s.items() if s is not None})
-            obstacles.append(own.obstacle(own.widened(area.geometry, grid)))
+    with open_areas(named_path(folder, entry.file), grid, "an obstacle") as areas:
+        for area in areas:
+            given = {key: number_property(area, key, 0, math.inf) for key in ("from_s", "until_s")}
+            with errors_within(area.where):
+                own = entry.model_copy(update={k: s for k, s in given.items() if s is not None})
+                obstacles.append(own.obstacle(own.widened(area.geometry, grid)))
     return obstacles

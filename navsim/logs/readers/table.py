@@ -8,7 +8,8 @@ import numpy as np
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
-from navcore.io.tables import Table
+from navcore.io.tables import Table, column_key
+from navcore.io.usage import printable
 from navsim.logs.log import Log
 from navsim.logs.options import TraceOptions
 from navsim.logs.readers import columns
@@ -21,6 +22,11 @@ _EPOCH_IN_MS = 1e11
 """In seconds, such a time would lie after the year 5000."""
 _SHORTEST_STEP_S = 5e-4
 _SPEED_UNITS = ", ".join(SPEED_IN_MPS)
+_HARMLESS = """
+    id index row date soc socpercent *fuel* battery*w *energy* *voltage* *current* *rpm* distance*
+    odometer* heading* bearing* course* sat sats satellites *dop *accuracy* heartrate cadence
+"""
+"""Columns that follow from the drive rather than shape it, and what a GPS says of its fixes."""
 
 
 def read_table_log(path: PathLike, options: TraceOptions, needs_relief: bool) -> Log:
@@ -39,18 +45,32 @@ def read_table_log(path: PathLike, options: TraceOptions, needs_relief: bool) ->
         in_degrees=in_degrees,
         is_recorded=by_clock or position is not None,
     )
-    grade = columns.GRADES.find(table, options.grade_column) if needs_relief else None
-    if not options.flat and not options.grade_column:
-        for name in columns.grade_like(table.header):
-            if grade is None or name != grade.name:
-                remedy = f"add --grade-column '{name}'" if needs_relief else "leave out --dem"
-                warn(
-                    f"{path}: the column '{name}' looks like a grade but is not used; "
-                    f"to use it, {remedy}"
-                )
+    if needs_relief:
+        log = _with_relief(log, table, options)
+    _warn_of_unused(table, options, needs_relief)
+    return log
+
+
+def _warn_of_unused(table: Table, options: TraceOptions, needs_relief: bool) -> None:
+    """Columns of grades and heights are not named when an option has put them aside."""
+    grades = columns.grade_like(table.header)
+    heights = [*filter(columns.HEIGHTS.fits, table.header)]
+    if options.flat or options.grade_column:
+        put_aside, grades = grades + heights, []
+    else:
+        put_aside = [] if needs_relief else heights
+    remedy = ""
+    if unused := [name for name in grades if table.header.index(name) not in table.used]:
+        step = f"add --grade-column '{printable(unused[0])}'" if needs_relief else "leave out --dem"
+        remedy = f"to use the grade, {step}"
+    table.warn_of_unused(" ".join([_HARMLESS, *map(column_key, put_aside)]), remedy)
+
+
+def _with_relief(log: Log, table: Table, options: TraceOptions) -> Log:
+    grade = columns.GRADES.find(table, options.grade_column)
     if grade and not options.height_column:
         return replace(log, grade=_grades(table, grade, options))
-    height = columns.HEIGHTS.find(table, options.height_column) if needs_relief else None
+    height = columns.HEIGHTS.find(table, options.height_column)
     if height is None:
         return log
     in_feet = _unit(table, height, options.height_unit) == "ft"
@@ -103,6 +123,7 @@ def _speeds(table: Table, options: TraceOptions, has_positions: bool) -> Floats 
         raise InputError(
             f"{problem}; give --speed-unit ({_SPEED_UNITS}), or call it speed_mps or speed_kmh"
         )
+    table.texts(column.name)  # so that no second warning names it
     warn(
         f"{problem}, so speeds are taken from the positions, which is coarser; "
         f"to use the column, give --speed-unit ({_SPEED_UNITS})"
@@ -115,9 +136,8 @@ def _grades(table: Table, column: Column, options: TraceOptions) -> Floats:
     unit = _unit(table, column, options.grade_unit) or "ratio"
     in_percent = np.array([text.endswith("%") for text in texts])
     if in_percent.any():  # as a spreadsheet shows cells that are formatted so
-        table = replace(
-            table, header=[column.name], rows=[[t.rstrip("% \xa0\u202f")] for t in texts]
-        )
+        rows = [[text.rstrip("% \xa0\u202f")] for text in texts]
+        table = replace(table, header=[column.name], rows=rows, used=set())
     values = table.numbers(column.name)
     angles = values if unit == "rad" else np.radians(values)
     grades = {"ratio": values, "percent": values / 100}.get(unit, np.tan(angles.clip(-1.5, 1.5)))

@@ -24,6 +24,7 @@ def tyre(
         check_output(out, (".csv", ".parquet"))
     model, given = Tyre.read(file), read_table(points, POINT_COLUMNS)
     columns = {name: given.numbers(name) for name in POINT_COLUMNS}
+    given.warn_of_unused("f[xy]* m[xyz]*")  # forces and moments to compare with
     try:
         columns |= model.forces(*columns.values())
     except InputError as error:

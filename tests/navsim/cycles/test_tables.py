@@ -47,7 +47,9 @@ def test_every_spelling_gives_the_same_trace(read, text):
     assert trace.time_s.tolist() == pytest.approx([0, 1, 2])
     assert trace.speed_mps.tolist() == pytest.approx([0, 2.5, 5])
     assert trace.grade.tolist() == pytest.approx([0, 0.02, -0.015], abs=1e-7)
-    assert warnings == []
+    spare = [name for name in ("wind speed m/s", "WindSpeed") if name in text]
+    spare += ["speed_mps"] * ("speed_kmh,speed_mps" in text)
+    assert [warning.partition("columns not used: ")[2] for warning in warnings] == spare
 
 
 def test_a_speed_unit_is_never_guessed(read):

@@ -246,7 +246,7 @@ def test_what_is_not_understood_is_listed_once(read):
     with pytest.warns(NavsimWarning) as caught:
         read("</net>", "<taz/><taz/></net>", 'allow="bus"', 'allow="bus hovercraft"')
     (warning,) = caught
-    assert re.search(r"<taz> \(2\).*'hovercraft' \(1\)", str(warning.message))
+    assert re.search(r"'hovercraft', <taz> \(2\)", str(warning.message))
 
 
 VALUES = [match.span(1) for match in re.finditer(r'="([^"]*)"', TEE)]

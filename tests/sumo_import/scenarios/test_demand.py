@@ -115,8 +115,8 @@ def test_what_is_not_simulated_is_counted(tmp_path):
     demand = '<person id="p" depart="0"/><person id="q" depart="1"/><container id="c" depart="0"/>'
     with collect_warnings() as warnings:
         open_town(tmp_path, demand, '<lateral-resolution value="0.8"/><fcd-output value="f.xml"/>')
-    assert "2 <person>, 1 <container>" in warnings[1]
-    assert warnings[0].endswith("not simulated: lateral-resolution")
+    assert warnings[0].endswith("not simulated: <person> (2), <container>")
+    assert warnings[1].endswith("not simulated: lateral-resolution")
 
 
 BAD_ROUTES = [
