@@ -77,7 +77,7 @@ def routing(path: Path) -> Iterator[Figure]:
     oracle = first.to_networkx()
     core = sorted(max(networkx.strongly_connected_components(oracle), key=len))
     pairs = np.random.default_rng(1).choice(core, (TRIPS, 2))
-    lanes = first._model.turns.edge_lane[[graph.edge_index[id] for id in pairs.ravel()]]
+    lanes = first.turns.edge_lane[[graph.edge_index[id] for id in pairs.ravel()]]
     points = graph.poses(lanes, graph.lanes["length_m"][lanes] / 2)[:, :2].reshape(-1, 2, 2)
     trips = [Trip(tuple(start), tuple(goal)) for start, goal in points.tolist()]
     first.routes(trips[:500])[0].path  # noqa: B018 (loads the kernels)

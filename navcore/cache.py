@@ -53,6 +53,14 @@ class Cache(Generic[T]):
             if key in self._values:
                 self._values[key] = self._values.pop(key)
 
+    def shrink(self, fit: Callable[[list[T]], bool]) -> None:
+        """Drop the least recently used values until the rest, listed oldest first, `fit`."""
+        with self._changed:
+            items = [self._values.popitem() for _ in range(len(self._values))]
+            self._values.update(items)
+        while items and not fit([value for _, value in items]):
+            self.discard(items.pop(0)[0])
+
     def discard(self, key: Hashable) -> None:
         with self._changed:
             self._values.pop(key, None)

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from planners.matrix import Matrix
     from planners.offroad.router import TerrainRouter
     from planners.options import RouteOptions
-    from planners.road.router import EdgePath, RoadRouter
+    from planners.road.pipeline import EdgePath
+    from planners.road.router import RoadRouter
     from planners.route import Route
     from planners.router import Router
     from planners.trips import Trip, read_trips

@@ -1,5 +1,6 @@
 """Writes routes, matrices and reach in the format that a file's extension names."""
 
+import json
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -27,8 +28,8 @@ GPX_NAMESPACE = "http://www.topografix.com/GPX/1/1"
 _CSV_FIELDS = ("distance_m", "heading_rad", "speed_mps", "time_s", "energy_kj", "charge")
 
 
-def check_suffix(path: PathLike, suffixes: Sequence[str]) -> str:
-    """The file's extension. Call it before long work, so that a typing slip costs nothing."""
+def _suffix(path: PathLike, suffixes: Sequence[str]) -> str:
+    """The file's extension, if it names one of these formats."""
     suffix = Path(path).suffix.lower()
     if suffix not in suffixes:
         raise InputError(f"{path}: its extension names no format; use {', '.join(suffixes)}")
@@ -42,7 +43,7 @@ def write_routes(
     roads: Sequence[Floats] = (),
 ) -> None:
     """GeoJSON, GPX, CSV or a PNG. The picture shows `terrain`, and `roads` (world x, y lines)."""
-    suffix = check_suffix(path, ROUTE_SUFFIXES)
+    suffix = _suffix(path, ROUTE_SUFFIXES)
     if suffix == ".png":
         from planners.pictures import draw_routes
 
@@ -59,9 +60,7 @@ def write_matrix(
     destinations: Sequence[str] | None = None,
 ) -> None:
     """JSON, or CSV with one pair a row. The ends are numbered from 1 unless they are named."""
-    if check_suffix(path, MATRIX_SUFFIXES) == ".json":
-        import json
-
+    if _suffix(path, MATRIX_SUFFIXES) == ".json":
         write_text(path, json.dumps(matrix.summary()) + "\n")
         return
 
@@ -76,7 +75,7 @@ def write_matrix(
 
 def write_reach(reach: Reach, path: PathLike, terrain: "Terrain | None" = None) -> None:
     """Polygons as GeoJSON, the cost raster as GeoTIFF, or a PNG of both on `terrain`."""
-    suffix = check_suffix(path, REACH_SUFFIXES)
+    suffix = _suffix(path, REACH_SUFFIXES)
     if suffix == ".png":
         from planners.pictures import draw_reach
 
@@ -95,15 +94,9 @@ def write_reach(reach: Reach, path: PathLike, terrain: "Terrain | None" = None) 
         write_geojson(path, reach.frame, [(shape, reach.summary()) for shape in shapes])
 
 
-def map_points(route: Route) -> Floats:
-    """[points, 3]: the path in map coordinates, with heights."""
-    path = route.path
-    return np.column_stack([*route.frame.to_map(path["x_m"], path["y_m"]), path["z_m"]])
-
-
 def _write_lines(path: PathLike, routes: Sequence[Route]) -> None:
     def line(route: Route) -> dict[str, Any]:
-        points = map_points(route)
+        points = route.map_points()
         return {"type": "LineString", "coordinates": points if len(points) > 1 else points[[0, 0]]}
 
     features = (
@@ -116,7 +109,7 @@ def _write_lines(path: PathLike, routes: Sequence[Route]) -> None:
 def _write_points(path: PathLike, routes: Sequence[Route]) -> None:
     def rows() -> Iterator[tuple[object, ...]]:
         for number, route in enumerate(routes, start=1):
-            columns = np.column_stack([map_points(route), *(route.path[f] for f in _CSV_FIELDS)])
+            columns = np.column_stack([route.map_points(), *(route.path[f] for f in _CSV_FIELDS)])
             yield from ((number, route.name, *row) for row in columns.round(9).tolist())
 
     write_csv(path, ("trip", "name", "x", "y", "z", *_CSV_FIELDS), rows())

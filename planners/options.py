@@ -1,13 +1,18 @@
 """What a route is asked for."""
 
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import model_validator
 
 from navcore.knobs import Settings, knob
 
+if TYPE_CHECKING:
+    from plant.vehicle import Vehicle
+
 Objective = Literal["energy", "time", "distance", "climb"]
 COST_UNITS = {"energy": "kJ", "time": "s", "distance": "m", "climb": "m"}
+REQUEST_OPTIONS = {"charge", "reserve", "snap_m", "compare"}
+"""No cost depends on these, so routers that differ only in them share all that they build."""
 
 
 class RouteOptions(Settings):
@@ -65,3 +70,13 @@ class RouteOptions(Settings):
     @property
     def cost_unit(self) -> str:
         return COST_UNITS[self.objective]
+
+
+def costs_key(vehicle: "Vehicle", options: RouteOptions) -> str:
+    """Equal for requests whose routers build the same things."""
+    return vehicle_key(vehicle) + options.model_dump_json(exclude=REQUEST_OPTIONS)
+
+
+def vehicle_key(vehicle: "Vehicle") -> str:
+    """All of a vehicle that a cost can depend on."""
+    return vehicle.model_dump_json(exclude={"charge"})

@@ -12,7 +12,6 @@ from matplotlib.patheffects import withStroke
 from navcore.arrays import Floats
 from navcore.errors import NoRouteError
 from navcore.io.files import PathLike
-from planners.export import map_points
 from planners.isochrone import Reach
 from planners.route import Route
 from terrain.frame import Bounds, Frame
@@ -30,7 +29,7 @@ def draw_routes(
     found = [(number, route) for number, route in enumerate(routes, start=1) if route.ok]
     if not found:
         raise NoRouteError(f"{path}: no trip has a route, so there is nothing to draw")
-    frame, lines = found[0][1].frame, [map_points(route) for _, route in found]
+    frame, lines = found[0][1].frame, [route.map_points() for _, route in found]
     figure = Figure(figsize=(9, 10), layout="constrained")
     chart, profile = figure.subplots(2, 1, height_ratios=(4, 1))
     _draw_ground(chart, frame, terrain, np.concatenate(lines)[:, :2])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Records
-from planners.route import Route
+from planners.route import Route, StoredDetail
 from plant.energy import Ledger
 from plant.energy_setup import energy_model, ledger_kj, new_ledger
 from plant.tracking.records import ClimbTotals, DrivingStyle, PathPoint
@@ -59,8 +59,7 @@ def finished_route(path: Records, ledger: Any, climb: Any, frame: Frame, **detai
         recovered_kj=entries["recovered_kj"],
         lowest_charge=float(path["charge"].min()),
         final_charge=float(end["charge"]),
-        ledger_kj=entries,
         frame=frame,
-        path=path,
+        detail=StoredDetail(path, entries),
         **{"max_grade": max_grade, "start_snap_m": 0.0, "goal_snap_m": 0.0, **details},
     )

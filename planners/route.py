@@ -1,15 +1,38 @@
-"""A planned route, as plain data."""
+"""A planned route: its figures, and its path when that is asked for."""
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
-from navcore.arrays import Records
+import numpy as np
+
+from navcore.arrays import Floats, Records
 from navcore.errors import InputError, NoRouteError, Reason
 from plant.tracking.records import PathPoint
 from terrain.frame import Frame
 
 Status = Literal["ok", "unreachable", "invalid"]
+
+
+class RouteDetail(Protocol):
+    """The bulky parts of a route, which `Route` describes. They may be made when first read."""
+
+    @property
+    def path(self) -> Records: ...
+    @property
+    def ways(self) -> tuple[str, ...]: ...
+    @property
+    def via_distances_m(self) -> tuple[float, ...]: ...
+    @property
+    def ledger_kj(self) -> dict[str, float]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class StoredDetail:
+    path: Records = field(default_factory=lambda: PathPoint.zeros(0))
+    ledger_kj: dict[str, float] = field(default_factory=dict)
+    ways: tuple[str, ...] = ()
+    via_distances_m: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +62,12 @@ class Route:
     """Whether `cost` may be above the optimum."""
     notes: tuple[str, ...] = ()
     """What was assumed or changed to find this route."""
-    ledger_kj: dict[str, float] = field(default_factory=dict, repr=False)
     shortest: dict[str, float] = field(default_factory=dict, repr=False)
     """With the option `compare`: the shortest route's figures, and what this one saves."""
     driven: dict[str, Any] = field(default_factory=dict, repr=False)
     """What happened when a plant drove it, if one did."""
-    ways: tuple[str, ...] = field(default=(), repr=False)
-    """On roads, the ids of the edges driven."""
     frame: Frame = field(default=Frame(), repr=False)
-    path: Records = field(default_factory=lambda: PathPoint.zeros(0), repr=False)
-    """`PathPoint`; `frame.to_map` and `frame.to_lonlat` georeference it."""
+    detail: RouteDetail = field(default_factory=StoredDetail, repr=False)
     reason_code: Reason | Literal[""] = field(default="", repr=False)
     """`reason` for programs, such as "LOW_CHARGE"."""
 
@@ -56,6 +75,25 @@ class Route:
     def refused(error: InputError | NoRouteError, name: str, frame: Frame) -> "Route":
         status: Status = "invalid" if isinstance(error, InputError) else "unreachable"
         return Route(status, str(error), name, frame=frame, reason_code=error.reason)
+
+    @property
+    def path(self) -> Records:
+        """`PathPoint`; `frame.to_map` and `frame.to_lonlat` georeference it."""
+        return self.detail.path
+
+    @property
+    def ways(self) -> tuple[str, ...]:
+        """On roads, the ids of the edges driven."""
+        return self.detail.ways
+
+    @property
+    def via_distances_m(self) -> tuple[float, ...]:
+        """On a road network, the `distance_m` of the path at which it passes each via point."""
+        return self.detail.via_distances_m
+
+    @property
+    def ledger_kj(self) -> dict[str, float]:
+        return self.detail.ledger_kj
 
     @property
     def ok(self) -> bool:
@@ -72,11 +110,18 @@ class Route:
             raise kind(self.reason, self.reason_code or None)
         return self
 
+    def map_points(self) -> Floats:
+        """[points, 3]: the path in map coordinates, with heights."""
+        path = self.path
+        return np.column_stack([*self.frame.to_map(path["x_m"], path["y_m"]), path["z_m"]])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the route alone, and not the router or the connection behind it."""
+        stored = StoredDetail(self.path, self.ledger_kj, self.ways, self.via_distances_m)
+        return {**vars(self), "detail": stored}
+
     def figures(self) -> dict[str, float]:
-        numbers = {
-            item.name: getattr(self, item.name) for item in fields(self) if item.type is float
-        }
-        return {**numbers, "energy_kj_per_km": self.energy_kj_per_km}
+        return {name: getattr(self, name) for name in (*_FIGURES, "energy_kj_per_km")}
 
     def summary(self) -> dict[str, Any]:
         """Everything but the path, ready for JSON."""
@@ -92,3 +137,6 @@ class Route:
             "driven": self.driven,
         }
         return {"status": self.status, **figures, **{k: v for k, v in optional.items() if v}}
+
+
+_FIGURES = tuple(item.name for item in fields(Route) if item.type is float)

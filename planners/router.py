@@ -1,18 +1,19 @@
 """What every router offers, whatever kind of map it works on."""
 
 import math
-import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self, TypeVar, cast
 
+from navcore.cache import Cache
 from navcore.errors import InputError, NoRouteError
 from navcore.kernels.threads import map_items
 from navcore.limits import Limit
 from planners.isochrone import Reach
 from planners.matrix import Matrix
-from planners.options import RouteOptions
+from planners.options import RouteOptions, costs_key
+from planners.parts import Parts
 from planners.route import Route
 from planners.trips import MAX_TRIPS, Coordinates, Point, Trip, check_point
 from plant.vehicle import Vehicle, VehicleLike, load_vehicle
@@ -21,23 +22,32 @@ from terrain.frame import Frame
 T = TypeVar("T")
 
 MAX_MATRIX_PAIRS = Limit("matrix_pairs", 25_000_000, "pairs in a matrix")
+SIBLINGS_KEPT = 8
+"""Of the routers that `with_options` has made."""
 BLEND_SHARES = (1.0, 0.25, 0.06, 0.0)
 """Time weights tried when a route breaks the reserve, as shares of the vehicle's power."""
+_THRIFTIER_NOTE = "the best route breaks the reserve, so a thriftier one was taken"
 
 
 class Router(ABC):
     """Plans for one vehicle on one map. Keep it: what it builds serves all later calls.
 
-    Every method may be called from several threads at once.
+    Every method may be called from several threads at once. Routers on one map that are given
+    related `parts` share what they build.
     """
 
-    def __init__(self, frame: Frame, vehicle: VehicleLike, options: RouteOptions | None) -> None:
+    _trips_per_task = 1
+
+    def __init__(
+        self, frame: Frame, vehicle: VehicleLike, options: RouteOptions | None, parts: Parts | None
+    ) -> None:
         self.frame = frame
         self.options = options or RouteOptions()
-        self.vehicle = _as_asked(load_vehicle(vehicle), self.options)
+        self._given_vehicle = load_vehicle(vehicle)
+        self.vehicle = _as_asked(self._given_vehicle, self.options)
         """With the options' payload, charge, rolling coefficient and cruise speed."""
-        self._built: dict[Hashable, Any] = {}
-        self._locks: dict[Hashable, threading.Lock] = {}
+        self._parts, self._own = parts or Parts(), Parts()
+        self._siblings: Cache[Self] = Cache(SIBLINGS_KEPT)
 
     def route(self, trip: Trip | Point, goal: Point | None = None) -> Route:
         """One route, for a `Trip` or between two points in map coordinates.
@@ -46,12 +56,11 @@ class Router(ABC):
         """
         if not isinstance(trip, Trip):
             trip = Trip(trip, cast(Point, goal))
-        return map_items(self._answer, [trip])[0].check()
+        return self.routes([trip])[0].check()
 
     def routes(self, trips: Sequence[Trip]) -> list[Route]:
         """A route for each trip, on all threads. A bad trip gets a status and a reason."""
-        MAX_TRIPS.check(len(trips), "trips", "split the batch")
-        return map_items(self._answer, trips, "Planning routes" if len(trips) > 1 else "")
+        return self._in_tasks(lambda some: self._finished(some, self._plan(some)), trips)
 
     def matrix(
         self,
@@ -89,17 +98,22 @@ class Router(ABC):
         """Build, or load from the cache, an index that speeds up routes and keeps them exact."""
 
     def with_options(self, **changes: Any) -> Self:
-        """A router on the same map with some options changed."""
+        """A router on the same map with some options changed. It builds only what they affect."""
         options = self.options.with_values(changes, "options")
-        return self._once(options, lambda: self._sibling(options))
+
+        def build() -> Any:
+            keys = {costs_key(self._given_vehicle, each) for each in (options, self.options)}
+            return self._sibling(options, self._parts if len(keys) == 1 else Parts(self._parts))
+
+        return self._siblings.get(options, build)
 
     @abstractmethod
-    def _sibling(self, options: RouteOptions) -> Self:
+    def _sibling(self, options: RouteOptions, parts: Parts) -> Self:
         """A new router for the same map and vehicle."""
 
     @abstractmethod
-    def _plan(self, trip: Trip) -> Route:
-        """The route for the objective, whatever the charge; else `InputError` or `NoRouteError`."""
+    def _plan(self, trips: Sequence[Trip]) -> list[Route]:
+        """Each trip's route for the objective, whatever the charge, or its refusal."""
 
     @abstractmethod
     def _matrix(
@@ -111,48 +125,72 @@ class Router(ABC):
         self, origin: Point, budget: float, round_trip: bool, coordinates: Coordinates
     ) -> Reach: ...
 
-    def _once(self, key: Hashable, build: Callable[[], T]) -> T:
-        """What `build` returns, built by the first thread that asks while the others wait."""
-        if key not in self._built:
-            with self._locks.setdefault(key, threading.Lock()):
-                if key not in self._built:
-                    self._built[key] = build()
-        return cast(T, self._built[key])
+    def _once(self, name: str, build: Callable[[], T]) -> T:
+        """Something small that belongs to this router alone."""
+        return self._own.get((name,), build)
 
-    def _answer(self, trip: Trip, plan: Callable[[Trip], Route] | None = None) -> Route:
-        try:
-            trip.check()
-            route = self._within_reserve(trip, (plan or self._plan)(trip))
-            shortest = self._savings(trip, route) if self.options.compare else {}
-            return replace(route, name=trip.name, shortest=shortest)
-        except (InputError, NoRouteError) as error:
-            return Route.refused(error, trip.name, self.frame)
+    def _for_objective(self, objective: str, time_weight_kw: float = 0.0) -> Self:
+        changes = {"objective": objective, "time_weight_kw": time_weight_kw}
+        return self._own.get(
+            ("objective", objective, time_weight_kw),
+            lambda: self._sibling(self.options.with_values(changes), self._parts),
+        )
 
-    def _within_reserve(self, trip: Trip, best: Route) -> Route:
-        """The best route, or else the first thriftier one along which the reserve holds."""
+    def _in_tasks(
+        self, work: Callable[[Sequence[Trip]], list[T]], trips: Sequence[Trip]
+    ) -> list[T]:
+        """`work` on slices of the trips, on all threads."""
+        MAX_TRIPS.check(len(trips), "trips", "split the batch")
+        size = self._trips_per_task
+        tasks = [trips[first : first + size] for first in range(0, len(trips), size)]
+        done = map_items(work, tasks, "Planning routes" if len(tasks) > 1 else "")
+        return [item for items in done for item in items]
+
+    def _finished(self, trips: Sequence[Trip], routes: list[Route]) -> list[Route]:
+        """The planned routes, kept within the reserve, and compared if that is asked for."""
+        if self._minds_charge:
+            self._keep_reserve(trips, routes)
+        if not self.options.compare:
+            return routes
+        found = {index: route for index, route in enumerate(routes) if route.ok}
+        shortest = list(found.values())
+        if self.options.objective != "distance":
+            shortest = self._for_objective("distance")._plan([trips[index] for index in found])
+        for (index, route), other in zip(found.items(), shortest, strict=True):
+            routes[index] = replace(route, shortest=_savings(route, other) if other.ok else {})
+        return routes
+
+    def _keep_reserve(self, trips: Sequence[Trip], routes: list[Route]) -> None:
+        """Replace each route that breaks the reserve by the first thriftier one that keeps it."""
         reserve = self.options.reserve
-        if best.lowest_charge >= reserve or not self._minds_charge:
-            return best
-        if self.vehicle.charge < reserve:
-            raise NoRouteError(
-                f"the charge of {self.vehicle.charge:.1%} starts below the reserve of "
-                f"{reserve:.1%}; raise the charge or lower the reserve",
-                "LOW_CHARGE",
-            )
+        short = [index for index, route in enumerate(routes) if route.lowest_charge < reserve]
         for objective, weight_kw in self._thriftier():
-            route = self.with_options(objective=objective, time_weight_kw=weight_kw)._plan(trip)
-            if route.lowest_charge >= reserve:
-                note = "the best route breaks the reserve, so a thriftier one was taken"
-                notes = (*route.notes, note)
-                return replace(route, cost=self._cost_of(route), approximate=True, notes=notes)
-            best = max(best, route, key=lambda candidate: candidate.lowest_charge)
+            if not short or self.vehicle.charge < reserve:
+                break
+            others = self._for_objective(objective, weight_kw)._plan([trips[i] for i in short])
+            for index, route in zip(short, others, strict=True):
+                if route.lowest_charge > routes[index].lowest_charge:
+                    notes = (*route.notes, _THRIFTIER_NOTE)
+                    cost = self._cost_of(route)
+                    routes[index] = replace(route, cost=cost, approximate=True, notes=notes)
+            short = [index for index in short if routes[index].lowest_charge < reserve]
+        for index in short:
+            error = NoRouteError(self._shortfall(routes[index]), "LOW_CHARGE")
+            routes[index] = Route.refused(error, trips[index].name, self.frame)
+
+    def _shortfall(self, best: Route) -> str:
+        charge, reserve = self.vehicle.charge, self.options.reserve
+        if charge < reserve:
+            return (
+                f"the charge of {charge:.1%} starts below the reserve of {reserve:.1%}; "
+                "raise the charge or lower the reserve"
+            )
         where_km = best.path["distance_m"][(best.path["charge"] < reserve).argmax()] / 1000
-        needed = self.vehicle.charge + reserve - best.lowest_charge
+        needed = charge + reserve - best.lowest_charge
         remedy = f"start with at least {needed:.1%}" if needed <= 1 else "plan a stop to refill"
-        raise NoRouteError(
+        return (
             f"on the thriftiest route the charge falls below the reserve of {reserve:.1%} after "
-            f"{where_km:.2f} of {best.length_m / 1000:.2f} km; {remedy}",
-            "LOW_CHARGE",
+            f"{where_km:.2f} of {best.length_m / 1000:.2f} km; {remedy}"
         )
 
     @property
@@ -180,23 +218,18 @@ class Router(ABC):
             "climb": route.length_m + route.climb_m / self.vehicle.rolling_coefficient,
         }[self.options.objective]
 
-    def _savings(self, trip: Trip, route: Route) -> dict[str, float]:
-        shortest = route
-        if self.options.objective != "distance":
-            try:
-                shortest = self.with_options(objective="distance", time_weight_kw=0.0)._plan(trip)
-            except NoRouteError:
-                return {}
-        names = ("length_m", "climb_m", "time_s", "energy_kj", "energy_kj_per_km")
-        saved_kj = shortest.energy_kj - route.energy_kj
-        return {
-            **{name: getattr(shortest, name) for name in names},
-            "saved_energy_kj": saved_kj,
-            "saved_energy_share": saved_kj / abs(shortest.energy_kj) if shortest.energy_kj else 0.0,
-            "saved_time_s": shortest.time_s - route.time_s,
-            "saved_climb_m": shortest.climb_m - route.climb_m,
-            "extra_length_m": route.length_m - shortest.length_m,
-        }
+
+def _savings(route: Route, shortest: Route) -> dict[str, float]:
+    names = ("length_m", "climb_m", "time_s", "energy_kj", "energy_kj_per_km")
+    saved_kj = shortest.energy_kj - route.energy_kj
+    return {
+        **{name: getattr(shortest, name) for name in names},
+        "saved_energy_kj": saved_kj,
+        "saved_energy_share": saved_kj / abs(shortest.energy_kj) if shortest.energy_kj else 0.0,
+        "saved_time_s": shortest.time_s - route.time_s,
+        "saved_climb_m": shortest.climb_m - route.climb_m,
+        "extra_length_m": route.length_m - shortest.length_m,
+    }
 
 
 def _as_asked(vehicle: Vehicle, options: RouteOptions) -> Vehicle:

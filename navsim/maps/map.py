@@ -5,17 +5,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from navcore.cache import Cache
 from navcore.errors import InputError
+from navcore.kernels.threads import thread_count
 from planners.isochrone import Reach
 from planners.matrix import Matrix
-from planners.options import RouteOptions
+from planners.options import RouteOptions, costs_key
+from planners.parts import Parts
 from planners.route import Route
+from planners.router_cache import RouterCache, held_bytes
 from planners.trips import Coordinates, Point, Trip
 from plant.vehicle import VehicleLike, load_vehicle
 from terrain.frame import Frame
@@ -30,14 +33,15 @@ if TYPE_CHECKING:
     from terrain.surface import Surface
 
 DEFAULT_VEHICLE = "hmmwv"
-ROUTERS_KEPT = 4
-LEAST_BYTES, BYTES_PER_CELL, BYTES_PER_LANE = 32 << 20, 80, 4000
+LEAST_ROUTER_BYTES = 16 << 20
+"""Cost tables, search queues and Python objects, which a map of any size needs."""
 
 
 class Query:
     """Who drives, and how. Keywords are the fields of `RouteOptions`.
 
-    `prepare` builds, or loads from the cache, an index that speeds up many routes.
+    `prepare` builds, or loads from the cache, an index that speeds up many routes. `paths` tells a
+    client whether the routes' paths will be read, so that it fetches them at once or leaves them.
     """
 
     def __init__(
@@ -46,13 +50,15 @@ class Query:
         options: RouteOptions | None = None,
         *,
         prepare: bool = False,
+        paths: bool | None = None,
         **changes: Any,
     ) -> None:
         self.vehicle = load_vehicle(vehicle)
         self.options = (options or RouteOptions()).with_values(changes, "options")
-        self.prepare = prepare
+        self.prepare, self.paths = prepare, paths
         self.key = self.vehicle.model_dump_json() + self.options.model_dump_json()
         """Queries with the same key can share a router."""
+        self.costs_key = costs_key(self.vehicle, self.options)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +67,7 @@ class Map:
     roads: "LaneGraph | None" = None
     surface: "Surface | None" = None
     obstacles: "Sequence[Area]" = ()
-    _routers: "Cache[Router]" = field(default_factory=lambda: Cache(ROUTERS_KEPT), repr=False)
+    _routers: RouterCache = field(default_factory=RouterCache, repr=False)
 
     @property
     def frame(self) -> Frame:
@@ -75,13 +81,14 @@ class Map:
         return {**report.to_dict(), "source": Path(report.source).name} if report else None
 
     def weight_bytes(self) -> int:
-        """An estimate of its memory, with the planes and search workspaces of a few routers."""
-        cells = self.terrain.heights_m.size if self.terrain else 0
-        lanes = len(self.roads.lanes) if self.roads else 0
-        return LEAST_BYTES + cells * BYTES_PER_CELL + lanes * BYTES_PER_LANE
+        """The memory that it may grow to: its layers, the routers for the latest vehicle and
+        objective, and as much again for earlier ones, which `router` keeps within that."""
+        return max(self._expected_bytes, self._routers.weighed_bytes)
 
     def router(self, query: Query) -> "Router":
-        router = self._routers.get(query.key, lambda: self._new_router(query))
+        """A router for the request, which shares all that it can with earlier ones."""
+        router = self._routers.get(query.costs_key, query.key, partial(self._new_router, query))
+        self._routers.trim(self._layers, self._router_bytes)
         if query.prepare:
             router.prepare()
         return router
@@ -145,17 +152,39 @@ class Map:
             raise InputError("the map is a road network without a terrain; add one with --dem")
         return self.terrain
 
-    def _terrain_router(self, query: Query) -> "TerrainRouter":
+    def _terrain_router(self, query: Query, parts: Parts | None = None) -> "TerrainRouter":
         from planners.offroad.router import TerrainRouter
 
         terrain = self._terrain()
-        return TerrainRouter(terrain, query.vehicle, query.options, self.surface, self.obstacles)
+        return TerrainRouter(
+            terrain, query.vehicle, query.options, self.surface, self.obstacles, parts=parts
+        )
 
-    def _new_router(self, query: Query) -> "Router":
+    def _new_router(self, query: Query, parts: Parts) -> "Router":
         if not self.roads:
-            return self._terrain_router(query)
+            return self._terrain_router(query, parts)
         from planners.road.router import RoadRouter
 
-        return RoadRouter(
-            self.roads, query.vehicle, query.options, self.terrain, self.surface, self.obstacles
-        )
+        ground = self.terrain, self.surface, self.obstacles
+        return RoadRouter(self.roads, query.vehicle, query.options, *ground, parts=parts)
+
+    @property
+    def _layers(self) -> tuple[object, ...]:
+        return self.terrain, self.roads, self.surface
+
+    @cached_property
+    def _expected_bytes(self) -> int:
+        return held_bytes(self._layers) + 2 * self._router_bytes()
+
+    def _router_bytes(self) -> int:
+        """What the routers of one vehicle, load and objective may grow to."""
+        total, searches = LEAST_ROUTER_BYTES, 2 * thread_count()
+        if self.terrain:
+            from planners.offroad.router import TerrainRouter
+
+            total += TerrainRouter.most_bytes(self.terrain, searches)
+        if self.roads:
+            from planners.road.router import RoadRouter
+
+            total += RoadRouter.most_bytes(self.roads, searches)
+        return total

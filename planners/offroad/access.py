@@ -1,8 +1,9 @@
 """Where a vehicle may go: blocked cells, allowed moves, and the room that its body needs."""
 
 import math
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from planners.offroad.limits import (
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP
 from planners.options import RouteOptions
+from planners.parts import Key, Parts
 from plant.constants import OFF_ROAD_GRIP
 from plant.vehicle import Vehicle
 from terrain.heights import Terrain
@@ -35,20 +37,17 @@ SPARE_WIDTHS = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Access:
-    """Each plane is built when first asked for."""
+    """One request's view of the ground. Each plane is built when first asked for, and is shared
+    by all requests whose limits give the same plane."""
 
     terrain: Terrain
     vehicle: Vehicle
     options: RouteOptions
     surface: Surface
     obstacles: Bools | None = field(repr=False)
-
-    def adding(self, obstacles: Bools) -> "Access":
-        """With more cells blocked, sharing the work that does not depend on them."""
-        both = obstacles if self.obstacles is None else obstacles | self.obstacles
-        access = replace(self, obstacles=both)
-        vars(access).update(impassable=self.impassable, planes=self.planes, limits=self.limits)
-        return access
+    parts: Parts = field(repr=False)
+    obstacles_key: Hashable = None
+    """None for the map's own obstacles."""
 
     @property
     def grip(self) -> float:
@@ -56,7 +55,8 @@ class Access:
 
     @cached_property
     def planes(self) -> Planes:
-        return vehicle_planes(self.terrain, self.vehicle, self.grip, self.options.tip_margin)
+        planes = vehicle_planes(self.terrain, self.vehicle, self.grip, self.options.tip_margin)
+        return self.parts.get(("planes", planes.slope_limit, planes.footprint_m), lambda: planes)
 
     @cached_property
     def classes(self) -> Records:
@@ -74,38 +74,89 @@ class Access:
         return slope_limits(self.vehicle, self.classes, options.limits, options.tip_margin)
 
     @cached_property
+    def blocked_key(self) -> Key:
+        """All that `blocked` depends on. A load changes it only if it changes a slope limit."""
+        return (
+            self.obstacles_key,
+            self.planes.stride,
+            self._strictness,
+            self.limits["cell"].tobytes(),
+        )
+
+    @property
+    def room_key(self) -> Key:
+        return *self.blocked_key, self.vehicle.width_m, self.options.clearance_m
+
+    @property
+    def moves_key(self) -> Key:
+        """What `moves` depends on, besides its free cells."""
+        return (self.limits.tobytes() if self.options.limits == "heading" else None,)
+
+    @property
+    def awkwardness_key(self) -> Key:
+        return *self.room_key, self.limits["total"].tobytes()
+
+    @property
+    def _strictness(self) -> tuple[int, ...]:
+        """The surface classes, from the one that allows the most slope to the least."""
+        return tuple(np.lexsort((-self.limits["climb"], -self.limits["cell"])).tolist())
+
+    @property
     def strictest_classes(self) -> Bytes:
         """For each cell, the surface class in it that allows the least slope."""
-        order = np.lexsort((-self.limits["climb"], -self.limits["cell"]))
-        return highest_in_cells(self.surface, self.terrain.grid, order)
+        return self.last_classes(self._strictness)
 
-    @cached_property
+    def last_classes(self, order: tuple[int, ...]) -> Bytes:
+        """For each cell, the surface class in it that comes last in `order`."""
+        build = partial(highest_in_cells, self.surface, self.terrain.grid, np.array(order))
+        return self.parts.get(("classes", order), build)
+
+    @property
     def impassable(self) -> Bools:
         """Voids, closed ground, and cells that are too steep for any heading."""
+        return self.parts.get(("impassable", *self.blocked_key[1:]), self._find_impassable)
+
+    def _find_impassable(self) -> Bools:
         limits = self.limits["cell"].astype(np.float32)
         if len(limits) == 1:
             return self.planes.build(lambda x, y: ~(np.sqrt(x * x + y * y) <= limits[0]), bool)
         slope = self.planes.build(lambda x, y: np.sqrt(x * x + y * y), np.float32)
         return ~(slope <= limits[self.strictest_classes])
 
-    @cached_property
+    @property
     def blocked(self) -> Bools:
         """The cells that no part of the vehicle may touch."""
-        return self.impassable if self.obstacles is None else self.impassable | self.obstacles
+        impassable, obstacles = self.impassable, self.obstacles
+        if obstacles is None:
+            return impassable
+        return self.parts.get(("blocked", *self.blocked_key), lambda: impassable | obstacles)
 
-    @cached_property
+    @property
+    def free(self) -> Bools:
+        return self.parts.get(("free", *self.blocked_key), lambda: ~self.blocked)
+
+    @property
     def regions(self) -> Int32s:
         """Labels the cells that would be joined if the vehicle had no width."""
-        return label_regions(self.moves(~self.blocked))
+        key = "regions", *self.blocked_key, *self.moves_key
+        return self.parts.get(key, lambda: label_regions(self.moves(~self.blocked)))
 
     @property
     def half_width_m(self) -> float:
         """Of the body and its clearance."""
         return self.vehicle.width_m / 2 + self.options.clearance_m
 
-    @cached_property
+    @property
     def room(self) -> Bytes:
         """NO_ROOM, TIGHT or ROOMY for a vehicle that passes through the centre of each cell."""
+        return self.parts.get(("room", *self.room_key), self._measure_room)
+
+    @property
+    def fitting(self) -> Bools:
+        """The cells with room for the vehicle."""
+        return self.parts.get(("fitting", *self.room_key), lambda: self.room != NO_ROOM)
+
+    def _measure_room(self) -> Bytes:
         row_m, col_m = self.terrain.grid.cell_size_m
         roomy_m = self.half_width_m + SPARE_WIDTHS * self.vehicle.width_m
         gaps = (

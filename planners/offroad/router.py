@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -16,19 +17,21 @@ from navcore.errors import InputError, NoRouteError
 from navcore.kernels.threads import map_items
 from planners.isochrone import Reach
 from planners.matrix import Matrix
-from planners.offroad.access import NO_ROOM, Access
+from planners.offroad.access import Access
 from planners.offroad.ends import End, Ends
 from planners.offroad.graphs import Pricing
 from planners.offroad.reach import costs_within, outline
 from planners.offroad.search.coarse import CoarseToFine, is_worth_coarsening
-from planners.offroad.search.graph import CellGraph, CellPath, Place
-from planners.offroad.search.landmarks import load_or_build
+from planners.offroad.search.graph import MAX_WORKSPACE_BYTES, CellGraph, CellPath, Place
+from planners.offroad.search.landmarks import MAX_INDEXED_CELLS, load_or_build
 from planners.offroad.search.rates import GRADES
+from planners.offroad.search.records import LANDMARKS, Cell
 from planners.offroad.shaping.curves import line_poses
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Guide, Shaper, scene_for
-from planners.options import RouteOptions
+from planners.options import RouteOptions, vehicle_key
+from planners.parts import Parts
 from planners.profile import Profiler
 from planners.route import Route
 from planners.router import Router
@@ -42,10 +45,14 @@ from terrain.surface import Surface
 
 Obstacles = Bools | Sequence[Any]
 """A plane of the terrain's shape, or `Area`s or shapely geometries in map coordinates."""
+_KnownPaths = dict[tuple[Place, Place], CellPath | None]
+"""By start and goal."""
 
 MOST_REPLANS = 24
 """For one trip, and one more for each via point: this bounds the time spent on a hopeless one."""
-_ACCESS_OPTIONS = ("limits", "grip", "tip_margin", "clearance_m", "snap_m")
+_PLANE_BYTES = 24
+"""A cell's bytes in one costing's planes: masks, room, and the moves, kinds and regions of both
+graphs."""
 
 
 class TerrainRouter(Router):
@@ -58,13 +65,22 @@ class TerrainRouter(Router):
         options: RouteOptions | None = None,
         surface: Surface | None = None,
         obstacles: Obstacles = (),
+        *,
+        parts: Parts | None = None,
     ) -> None:
-        super().__init__(terrain.frame, vehicle, options)
+        super().__init__(terrain.frame, vehicle, options, parts)
         self.terrain, self.surface = terrain, surface or Surface.uniform()
-        self.access = Access(
-            terrain, self.vehicle, self.options, self.surface, self._as_cells(obstacles)
-        )
-        self.grip = self.access.grip
+        cells = self._parts.get(("obstacles",), lambda: self._as_cells(obstacles))
+        self.access = Access(terrain, self.vehicle, self.options, self.surface, cells, self._parts)
+        self.grip, self._is_prepared = self.access.grip, False
+
+    @staticmethod
+    def most_bytes(terrain: Terrain, searches: int) -> int:
+        """What one costing may grow to, with its index and this many searches at once."""
+        cells = terrain.heights_m.size
+        index = 2 * LANDMARKS * cells if cells <= MAX_INDEXED_CELLS.value else 0
+        workspaces = min(searches * cells * Cell.dtype.itemsize, MAX_WORKSPACE_BYTES.value)
+        return _PLANE_BYTES * cells + index + workspaces
 
     @property
     def planes(self) -> Planes:
@@ -73,7 +89,7 @@ class TerrainRouter(Router):
     @property
     def blocked(self) -> Bools:
         """The cells that no part of the vehicle may touch, for these limits and obstacles."""
-        return self._once("blocked", lambda: self.access.blocked)
+        return self.access.blocked
 
     @property
     def scene(self) -> PlanningScene:
@@ -85,11 +101,13 @@ class TerrainRouter(Router):
         cells = self._as_cells(obstacles)
         if cells is None:
             return self
-        router = self._sibling(self.options)
-        router.access = self.access.adding(cells)
-        router._built.update(profiler=self._profiler, pricing=self._pricing)
-        if self._built.get("prepared"):  # blocking more cells lowers no cost, so its bounds hold
-            router._graph.landmarks = self._graph.landmarks
+        # Built here, so that they outlive the new router and serve the next.
+        _ = self.access.impassable, self._pricing.kinds(self.access)
+        router = self._sibling(self.options, Parts(self._parts))
+        both = cells if self.access.obstacles is None else cells | self.access.obstacles
+        router.access = replace(router.access, obstacles=both, obstacles_key=object())
+        if self._is_prepared:  # blocking more cells lowers no cost, so its bounds hold
+            router._graph.landmarks, router._is_prepared = self._graph.landmarks, True
         return router
 
     def routes_to(self, trips: Sequence[Trip]) -> list[Route]:
@@ -100,26 +118,22 @@ class TerrainRouter(Router):
                 *_, last_stop, goal = self._stops(trip)
                 starts[goal.place].append(last_stop.place)
 
-        def search(goal: Place) -> dict[tuple[Place, Place], CellPath | None]:
+        def search(goal: Place) -> _KnownPaths:
             with self._graph.flood(goal, starts[goal], backward=True) as flood:
                 return {(start, goal): flood.path(start) for start in starts[goal]}
 
         shared = [goal for goal, places in starts.items() if len(places) > 1]
         known = {leg: path for paths in map_items(search, shared) for leg, path in paths.items()}
-        answer = partial(self._answer, plan=partial(self._plan, known=known))
-        return map_items(answer, trips, "Planning routes")
+        return self._in_tasks(lambda some: self._finished(some, self._plan(some, known)), trips)
 
     def prepare(self) -> None:
-        def attach() -> bool:
-            self._graph.landmarks = load_or_build(self._graph, self.terrain.name)
-            return True
+        graph, name = self._graph, self.terrain.name
+        graph.landmarks = self._parts.get(("index", graph), lambda: load_or_build(graph, name))
+        self._is_prepared = True
 
-        self._once("prepared", attach)
-
-    def waypoints(self, trip: Trip) -> tuple[Records, float]:
-        """A route's `Waypoint`s before profiling, and its cost, to join it with other legs."""
-        points, details = self._course(trip, {})
-        return points, details["cost"]
+    def waypoints(self, trip: Trip) -> Records:
+        """A route's `Waypoint`s before profiling, to join it with other legs."""
+        return self._waypoints_and_fields(trip, {})[0]
 
     def route_along(self, x_m: ArrayLike, y_m: ArrayLike) -> Route:
         """The profile of a given world-frame line, whether or not the vehicle can drive it."""
@@ -137,22 +151,23 @@ class TerrainRouter(Router):
         rates = self._pricing.by_class
         return GRADES.copy(), rates.per_metre[0].copy(), rates.potential
 
-    def _sibling(self, options: RouteOptions) -> Self:
-        obstacles = () if self.access.obstacles is None else self.access.obstacles
-        router = type(self)(self.terrain, self.vehicle, options, self.surface, obstacles)
-        same = all(getattr(options, k) == getattr(self.options, k) for k in _ACCESS_OPTIONS)
-        if same and router.vehicle == self.vehicle:
-            router.access = self.access
+    def _sibling(self, options: RouteOptions, parts: Parts) -> Self:
+        router = type(self)(self.terrain, self._given_vehicle, options, self.surface, parts=parts)
+        router.access = replace(self.access, vehicle=router.vehicle, options=options, parts=parts)
         return router
 
-    def _plan(
-        self, trip: Trip, known: dict[tuple[Place, Place], CellPath | None] | None = None
-    ) -> Route:
-        points, details = self._course(trip, known or {})
-        return self._profiler.route(points, self.frame, **details)
+    def _plan(self, trips: Sequence[Trip], known: _KnownPaths | None = None) -> list[Route]:
+        def plan(trip: Trip) -> Route:
+            try:
+                points, fields = self._waypoints_and_fields(trip, known or {})
+            except (InputError, NoRouteError) as error:
+                return Route.refused(error, trip.name, self.frame)
+            return self._profiler.route(points, self.frame, name=trip.name, **fields)
 
-    def _course(
-        self, trip: Trip, known: dict[tuple[Place, Place], CellPath | None]
+        return [plan(trip) for trip in trips]
+
+    def _waypoints_and_fields(
+        self, trip: Trip, known: _KnownPaths
     ) -> tuple[Records, dict[str, Any]]:
         """The waypoints, and the fields of `Route` that only planning knows."""
         stops, replans = self._stops(trip), itertools.count()
@@ -171,7 +186,7 @@ class TerrainRouter(Router):
             points, shaped = self._shaped(trip, stops, guide)
             return points, {**details, **shaped}
         paths = [guide(start, goal) for start, goal in itertools.pairwise(stops)]
-        return self._cell_centres(paths), {**details, "cost": sum(map(self._pricing.cost, paths))}
+        return self._cell_centres(paths), {**details, "cost": self._cost(paths)}
 
     def _shaped(self, trip: Trip, stops: list[End], guide: Guide) -> tuple[Records, dict[str, Any]]:
         shaper = self._shaper
@@ -188,11 +203,14 @@ class TerrainRouter(Router):
         )
         return points, {
             "notes": (note,) if fallback_m else (),
-            "cost": sum(self._pricing.cost(leg.guide) for leg in legs),
+            "cost": self._cost([leg.guide for leg in legs]),
             "max_grade": max_grade,
             "start_snap_m": round(start_snap_m, 6),
             "goal_snap_m": round(goal_snap_m, 6),
         }
+
+    def _cost(self, paths: list[CellPath]) -> float:
+        return sum(self._pricing.cost(self.access, self._graph, path) for path in paths)
 
     def _cell_centres(self, paths: list[CellPath]) -> Records:
         rows, cols = (
@@ -206,7 +224,7 @@ class TerrainRouter(Router):
         if not self.frame.nominal:
             points["distance_m"][1:] = np.cumsum(self._graph.runs_m(CellPath(rows, cols)))
         if len(self.surface.classes) > 1:
-            ground = self._pricing.classes[self._pricing.kinds[rows, cols]]
+            ground = self._pricing.classes[self._pricing.kinds(self.access)[rows, cols]]
             points["rolling"], points["grip"] = ground["rolling_coefficient"], ground["grip"]
             points["stretch_limit_mps"] = ground["speed_limit_mps"]
         return points
@@ -275,7 +293,14 @@ class TerrainRouter(Router):
 
     @property
     def _pricing(self) -> Pricing:
-        return self._once("pricing", lambda: Pricing(self.access, self._profiler, self.options))
+        def shared() -> Pricing:
+            options = self.options
+            asked = options.objective, options.time_weight_kw, options.risk_weight
+            limits = self.access.limits.tobytes()
+            key = "pricing", vehicle_key(self.vehicle), self.grip, limits, *asked
+            return self._parts.get(key, lambda: Pricing(self.access, self._profiler, options))
+
+        return self._once("pricing", shared)
 
     @property
     def _exact_graph(self) -> CellGraph:
@@ -291,7 +316,8 @@ class TerrainRouter(Router):
     @property
     def _finder(self) -> CellGraph | CoarseToFine:
         if self.options.coarse and is_worth_coarsening(self.terrain.grid.shape):
-            return self._once("coarse", lambda: CoarseToFine(self._graph))
+            graph = self._graph
+            return self._parts.get(("coarse", graph), lambda: CoarseToFine(graph))
         return self._graph
 
     @property
@@ -305,14 +331,13 @@ class TerrainRouter(Router):
     def _exact_ends(self) -> Ends:
         def build() -> Ends:
             snaps = not self.options.grid_path
-            return Ends(self.access, ~self.blocked, self._exact_graph.regions, snaps)
+            return Ends(self.access, self.access.free, self._exact_graph.regions, snaps)
 
         return self._once("exact ends", build)
 
     @property
     def _ends(self) -> Ends:
         def build() -> Ends:
-            regions = self._graph.regions
-            return Ends(self.access, self.access.room != NO_ROOM, regions, snaps=True)
+            return Ends(self.access, self.access.fitting, self._graph.regions, snaps=True)
 
         return self._exact_ends if self.options.grid_path else self._once("ends", build)

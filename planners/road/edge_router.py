@@ -11,19 +11,19 @@ from navcore.jobs import current_job
 from navcore.kernels.jit import kernel
 from planners.road.graph.turns import build_turn_graph
 from planners.road.search.astar import (
+    Endpoint,
     Network,
-    Terminal,
     Workspace,
     new_workspace,
     search,
     trace,
-    weighted,
+    weighted_network,
 )
 from roadnet.graph import LaneGraph
 from roadnet.streets import via_chains
 from roadnet.tables import NONE
 
-WORTH_LANDMARKS = 400
+SEARCHES_WORTH_LANDMARKS = 400
 """From this many searches on, building landmarks first is quicker."""
 
 
@@ -52,12 +52,12 @@ class EdgeRouter:
             raise InputError(f"{self.graph.source}: has no such edge; use its `edge_index`")
         distinct, which = np.unique(pairs, axis=0, return_inverse=True)
         network = self._network(lane_times_s, link_times_s)
-        if len(distinct) >= WORTH_LANDMARKS:
+        if len(distinct) >= SEARCHES_WORTH_LANDMARKS:
             from planners.road.search.landmarks import with_landmarks
 
             network = with_landmarks(network)
         space, job = new_workspace(network), current_job()
-        ends, turns = Terminal.zeros(2), np.empty(len(network.bounds), np.int64)
+        ends, turns = Endpoint.zeros(2), np.empty(len(network.bounds), np.int64)
         found: list[Ints | None] = []
         for pair in distinct:
             job.check()
@@ -79,7 +79,7 @@ class EdgeRouter:
             turn_times_s += link_times_s[turns.turn_link]
         if not ((lane_times_s >= 0).all() and (turn_times_s >= 0).all()):
             raise InputError("a travel time is negative or not a number; give times from 0 up")
-        return weighted(turns, lane_times_s[turns.edge_lane], turn_times_s)
+        return weighted_network(turns, lane_times_s[turns.edge_lane], turn_times_s)
 
 
 @kernel

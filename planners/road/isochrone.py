@@ -1,4 +1,4 @@
-"""The stretches of road that lie within a budget."""
+"""Isochrones on roads: the stretches within a budget, by Dijkstra from or to the origin."""
 
 import math
 from typing import Any
@@ -9,8 +9,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
 from navcore.arrays import Floats, Ints, Records
-from planners.road.engine import Engine
 from planners.road.search.landmarks import arc_matrix
+from planners.road.search.pathfinder import PathFinder
 from roadnet.runs import run_rows, run_starts
 from roadnet.streets import lane_ends, places_on_lanes, run_starts_m, twin_edges
 from roadnet.tables import NONE
@@ -22,12 +22,12 @@ _NO_PARENT = -9999
 """SciPy's mark."""
 
 
-class Samples:
+class RoadSamples:
     """Evenly spaced places on every open edge; a street's two directions have the same ones."""
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine, graph = engine, engine.model.graph
-        edge_lane = engine.model.turns.edge_lane
+    def __init__(self, finder: PathFinder) -> None:
+        self.finder, graph = finder, finder.topology.graph
+        edge_lane = finder.topology.turns.edge_lane
         twin = twin_edges(graph)
         twin = np.where((edge_lane != NONE) & (edge_lane[twin] != NONE), twin, NONE)
         length_m = graph.lanes["length_m"][edge_lane]
@@ -45,36 +45,39 @@ class Samples:
 
         start_m = run_starts_m(graph.lanes["length_m"])
         along_m = graph.points["s_m"] + np.repeat(start_m, graph.lanes["point_count"])
-        tallies = engine.costs.tallies
+        cumulative = finder.costs.cumulative
         self.before, self.steep = (
-            np.interp(start_m[lane] + self.s_m, along_m, tallies[name])
+            np.interp(start_m[lane] + self.s_m, along_m, cumulative[name])
             for name in ("cost", "steep")
         )
-        self.level = engine.pricing.potential_per_m * self.xyz_m[:, 2]
-        self.end_steep = tallies["steep"][lane_ends(graph)[1][lane]]
+        self.level = finder.end_costs.potential_per_m * self.xyz_m[:, 2]
+        self.end_steep = cumulative["steep"][lane_ends(graph)[1][lane]]
 
     def outward(self, starts: Records, budget: float, room: float) -> Floats:
         """The cost of reaching each sample; infinite if the budget runs out on the way.
 
-        No more than `room` can be gained: a full battery takes nothing on the way down.
+        No more than `room`, the free space in the battery, can be gained downhill.
         """
-        engine, turns = self.engine, self.engine.model.turns
-        per_m = engine.pricing.potential_per_m
+        finder, turns = self.finder, self.finder.topology.turns
+        per_m = finder.end_costs.potential_per_m
         first = run_starts(self.counts)
         gained = self.before + self.level
         cost = np.full(len(self.edge), math.inf)
         seeds = np.full(len(turns.node_edge), math.inf)
-        for spot in starts:
-            own = np.flatnonzero((self.edge == spot["edge"]) & (self.s_m >= spot["s_m"]))
-            ahead = spot["extra"] + gained[own] - spot["before"] - per_m * spot["z_m"]
+        for candidate in starts:
+            own = np.flatnonzero((self.edge == candidate["edge"]) & (self.s_m >= candidate["s_m"]))
+            ahead = (
+                candidate["extra"] + gained[own] - candidate["before"] - per_m * candidate["z_m"]
+            )
             ahead[
-                (self.steep[own] > spot["steep_before"]) | (np.maximum.accumulate(ahead) > budget)
+                (self.steep[own] > candidate["steep_before"])
+                | (np.maximum.accumulate(ahead) > budget)
             ] = math.inf
             cost[own] = np.minimum(cost[own], ahead)
-            arcs = np.flatnonzero(turns.arc_tail == turns.edge_nodes["start"][spot["edge"]])
-            leaving = ahead[-1] - self.level[own[-1]] + engine.costs.turns[turns.arc_turn[arcs]]
+            arcs = np.flatnonzero(turns.arc_tail == turns.edge_nodes["start"][candidate["edge"]])
+            leaving = ahead[-1] - self.level[own[-1]] + finder.costs.turns[turns.arc_turn[arcs]]
             np.minimum.at(seeds, turns.arc_head[arcs], leaving)
-        labels, parents = _from_seeds(arc_matrix(engine.network), seeds)
+        labels, parents = _from_seeds(arc_matrix(finder.network), seeds)
 
         edge = turns.node_edge
         used = self.counts > 0
@@ -93,25 +96,25 @@ class Samples:
 
     def homeward(self, goals: Records) -> Floats:
         """The cost of getting from each sample to a goal."""
-        engine, turns = self.engine, self.engine.model.turns
-        totals, per_m = engine.pricing
+        finder, turns = self.finder, self.finder.topology.turns
+        totals, per_m = finder.end_costs
         cost = np.full(len(self.edge), math.inf)
         seeds = np.full(len(turns.node_edge), math.inf)
-        for spot in goals:
-            arriving = spot["extra"] + spot["before"] + per_m * spot["z_m"]
+        for candidate in goals:
+            arriving = candidate["extra"] + candidate["before"] + per_m * candidate["z_m"]
             own = (
-                (self.edge == spot["edge"])
-                & (self.s_m <= spot["s_m"])
-                & (self.steep >= spot["steep_until"])
+                (self.edge == candidate["edge"])
+                & (self.s_m <= candidate["s_m"])
+                & (self.steep >= candidate["steep_until"])
             )
             cost[own] = np.minimum(cost[own], arriving - self.before[own] - self.level[own])
-            if not spot["steep_until"]:
-                nodes = turns.node_edge == spot["edge"]
+            if not candidate["steep_until"]:
+                nodes = turns.node_edge == candidate["edge"]
                 seeds[nodes] = np.minimum(seeds[nodes], arriving)
-        labels, _ = _from_seeds(arc_matrix(engine.network).T.tocsr(), seeds)
+        labels, _ = _from_seeds(arc_matrix(finder.network).T.tocsr(), seeds)
         onward = np.full(len(labels), math.inf)
         np.minimum.at(
-            onward, turns.arc_tail, engine.costs.turns[turns.arc_turn] + labels[turns.arc_head]
+            onward, turns.arc_tail, finder.costs.turns[turns.arc_turn] + labels[turns.arc_head]
         )
         rest = (
             totals["cost"][self.edge]
@@ -135,7 +138,7 @@ class Samples:
         middle_m = (self.xyz_m[drawn, :2] + self.xyz_m[self.opposite[drawn], :2]) / 2
         lines = shapely.linestrings(middle_m, indices=run) if len(drawn) else []
         verges = shapely.buffer(shapely.simplify(lines, _VERGE_M / 10), _VERGE_M, quad_segs=2)
-        to_map = self.engine.model.graph.frame.to_map
+        to_map = self.finder.topology.graph.frame.to_map
         shapes = (
             shapely.MultiLineString(list(lines)),
             shapely.union_all(verges) if len(drawn) else shapely.Polygon(),

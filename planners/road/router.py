@@ -1,42 +1,55 @@
-"""Routes, matrices and reach on a road network."""
+"""Routes, matrices and reach on a road network.
+
+Each part is keyed on just what it depends on:
+
+| part | is built again for |
+| --- | --- |
+| `MapTables` | another network |
+| `Topology` | another class of vehicle, or a size or load that breaks other posted limits |
+| `RoadTables` | another turning radius or driving style |
+| losses, memoised traversals | another vehicle or load |
+| `PathFinder`, landmarks | any of those, or another objective |
+"""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from navcore.arrays import Ints
+from navcore.arrays import Records
 from navcore.errors import InputError
-from navcore.kernels.threads import map_items
 from planners.isochrone import Reach
 from planners.matrix import Matrix
-from planners.options import RouteOptions
-from planners.road.batch import Batch, world_points
-from planners.road.edge_router import WORTH_LANDMARKS
-from planners.road.engine import Engine, RoadModel
-from planners.road.itinerary import Itinerary
-from planners.road.path.smoothing import rounded
-from planners.road.snapping.locations import Stops
+from planners.options import RouteOptions, vehicle_key
+from planners.parts import Key, Parts
+from planners.profile import Profiler
+from planners.road.costing.costs import DRIVEN_OBJECTIVES, measure_losses, price, set_entry_limits
+from planners.road.costing.traversal import Traversal, memo_rows
+from planners.road.edge_router import SEARCHES_WORTH_LANDMARKS
+from planners.road.graph.sections import RoadTables, build_tables
+from planners.road.graph.turns import TurnGraph
+from planners.road.path.routes import RouteBuilder
+from planners.road.pipeline import EdgePath, Pipeline
+from planners.road.search.pathfinder import PathFinder
+from planners.road.search.topology import MapTables, Topology
+from planners.road.snapping.candidates import CandidateSets
+from planners.road.snapping.locations import Locations, Locator
 from planners.route import Route
 from planners.router import Router
-from planners.trips import MAX_TRIPS, Coordinates, Point, Trip
+from planners.trips import Coordinates, Point, Trip
+from plant.constants import ROAD_GRIP
 from plant.vehicle import VehicleLike
 from roadnet.graph import LaneGraph
 
 if TYPE_CHECKING:
-    from planners.road.path.offroad_legs import OffRoad
+    from planners.road.path.off_road import OffRoad
     from terrain.heights import Terrain
     from terrain.surface import Surface
 
-_TRIPS_PER_TASK = 512
-
-
-class EdgePath(NamedTuple):
-    cost: float
-    edges: Ints
-    """Indices into the graph's edges."""
+_BYTES_PER_POINT, _BYTES_PER_EDGE, _BYTES_PER_LINK, _BYTES_PER_METRE = 96, 600, 300, 8
+"""From the sizes of one costing's tables, with its landmarks and the samples of `reach`."""
 
 
 class RoadRouter(Router):
@@ -46,6 +59,8 @@ class RoadRouter(Router):
     `surface` and `obstacles` are then as for `TerrainRouter`.
     """
 
+    _trips_per_task = 512
+
     def __init__(
         self,
         graph: LaneGraph,
@@ -54,54 +69,55 @@ class RoadRouter(Router):
         terrain: "Terrain | None" = None,
         surface: "Surface | None" = None,
         obstacles: Any = (),
+        *,
+        parts: Parts | None = None,
     ) -> None:
-        super().__init__(graph.frame, vehicle, options)
+        super().__init__(graph.frame, vehicle, options, parts)
         self.graph, self.terrain, self.surface, self._obstacles = graph, terrain, surface, obstacles
+        self.grip = self.options.grip or ROAD_GRIP
         if self.options.grid_path:
             raise InputError(f"{graph.source}: a grid path is for rasters; leave out grid_path")
 
+    @staticmethod
+    def most_bytes(graph: LaneGraph, searches: int) -> int:
+        """What one costing may grow to, with its index and this many searches at once."""
+        tables = _BYTES_PER_POINT * len(graph.points) + _BYTES_PER_EDGE * len(graph.edges)
+        tables += _BYTES_PER_LINK * len(graph.links)
+        samples = _BYTES_PER_METRE * int(graph.lanes["shape_length_m"].sum())
+        return tables + samples + searches * memo_rows(len(graph.links)) * Traversal.dtype.itemsize
+
+    @property
+    def turns(self) -> TurnGraph:
+        """The edges and turns that are open to the vehicle."""
+        return self._topology.turns
+
     def routes(self, trips: Sequence[Trip]) -> list[Route]:
-        MAX_TRIPS.check(len(trips), "trips", "split the batch")
         self._ready_for(len(trips))
-        size = 1 if self.options.compare else _TRIPS_PER_TASK
-        tasks = [trips[first : first + size] for first in range(0, len(trips), size)]
-        parts = map_items(self._answer_all, tasks, "Planning routes" if len(tasks) > 1 else "")
-        return [route for part in parts for route in part]
+        return super().routes(trips)
 
     def edge_paths(self, trips: Sequence[Trip]) -> list[EdgePath | None]:
         """Only the search: each trip's optimum and edges, or None. It skips the speed profile,
-        and with it the charge check; it takes no via points or headings, and stays on roads."""
-        MAX_TRIPS.check(len(trips), "trips", "split the batch")
-        if not all(map(_is_plain, trips)):
-            raise InputError("edge_paths takes no via points or headings; use routes")
+        and with it the charge check, and it stays on roads."""
         self._ready_for(len(trips))
-
-        def find(first: int) -> list[EdgePath | None]:
-            batch = self._batch(trips[first : first + _TRIPS_PER_TASK], self._stops.snap_m)
-            found = zip(batch.ways["cost"].tolist(), batch.edges(), strict=True)
-            return [None if edges is None else EdgePath(cost, edges) for cost, edges in found]
-
-        parts = map_items(find, range(0, len(trips), _TRIPS_PER_TASK))
-        return [path for part in parts for path in part]
+        locator = Locator(self._finder, self.vehicle, self.options.snap_m, None)
+        return self._in_tasks(lambda some: Pipeline(locator, some).edge_paths(), trips)
 
     def prepare(self) -> None:
-        self._once("prepared", lambda: self._engine.prepare(cached=True))
+        finder = self._finder
+        self._parts.get(("cached landmarks", finder), lambda: finder.add_landmarks(cached=True))
 
     def to_networkx(self) -> Any:
         """The search's graph: a node per open edge, and an arc per turn whose `cost` takes a
         vehicle from the start of one edge to the start of the next. Energy may be negative."""
         import networkx
 
-        engine, graph = self._engine, self.graph
-        turns, arcs = engine.model.turns, engine.network.arcs
+        finder, graph, turns = self._finder, self.graph, self.turns
         start_m = graph.points["z_m"][graph.lanes["first_point"][turns.edge_lane[turns.node_edge]]]
-        costs = arcs["cost"] + engine.costs.potential_per_m * (
-            start_m[turns.arc_head] - start_m[turns.arc_tail]
-        )
-        names: list[Any] = list(engine.model.edge_ids[turns.node_edge])
-        for node in np.flatnonzero(
-            turns.edge_nodes["start"][turns.node_edge] != np.arange(len(names))
-        ):
+        rise_m = start_m[turns.arc_head] - start_m[turns.arc_tail]
+        costs = finder.network.arcs["cost"] + finder.costs.potential_per_m * rise_m
+        names: list[Any] = list(finder.topology.edge_ids[turns.node_edge])
+        is_copy = turns.edge_nodes["start"][turns.node_edge] != np.arange(len(names))
+        for node in np.flatnonzero(is_copy):
             names[node] = (names[node], int(node))  # the same edge, with a restriction remembered
         result = networkx.DiGraph(unit=self.options.cost_unit)
         result.add_nodes_from(names)
@@ -112,117 +128,148 @@ class RoadRouter(Router):
         return result
 
     def _ready_for(self, searches: int) -> None:
-        if searches >= WORTH_LANDMARKS and not self._engine.is_prepared:
-            self._once("landmarks", lambda: self._engine.prepare(cached=False))
+        if searches >= SEARCHES_WORTH_LANDMARKS and not (finder := self._finder).has_landmarks:
+            self._parts.get(("landmarks", finder), lambda: finder.add_landmarks(cached=False))
 
-    def _batch(self, trips: Sequence[Trip], within_m: float) -> Batch:
-        """A trip that is not plain or not well formed gets no way."""
-        ends_m = np.full((len(trips), 2, 2), np.nan)
-        for kind in ("map", "lonlat", "latlon"):
-            rows = [
-                row
-                for row, trip in enumerate(trips)
-                if trip.coordinates == kind and _is_plain(trip)
-            ]
-            try:
-                points = np.array([(trips[row].start, trips[row].goal) for row in rows])
-                if points.shape[1:] == (2, 2) and points.dtype.kind in "fiu":
-                    ends_m[rows] = world_points(self.frame, points, kind).reshape(-1, 2, 2)
-            except ValueError:  # planned one by one, each trip gets its own reason
-                continue
-        return Batch(self._engine, ends_m[:, 0], ends_m[:, 1], within_m)
-
-    def _answer_all(self, trips: Sequence[Trip]) -> list[Route]:
-        if self.options.compare:
-            return [self._answer(trip) for trip in trips]
-        quick = self._batch(trips, self._stops.on_road_m).routes([trip.name for trip in trips])
-        reserve = self.options.reserve
-        return [
-            route if route and route.lowest_charge >= reserve else self._answer(trip)
-            for route, trip in zip(quick, trips, strict=True)
-        ]
-
-    def _plan(self, trip: Trip) -> Route:
-        trip.check()
-        stops = [
-            self._stops.locate(label, point, trip.coordinates) for label, point in trip.stops()
-        ]
-        itinerary = Itinerary(self._stops, stops, (trip.start_heading_rad, trip.goal_heading_rad))
-        route = self._model.profiler.route(itinerary.waypoints(), self.frame, **itinerary.details())
-        return replace(route, path=rounded(route.path, self.vehicle.turning_radius_m))
+    def _plan(self, trips: Sequence[Trip]) -> list[Route]:
+        self._ready_for(len(trips))
+        return Pipeline(self._locator, trips).routes(self._builder)
 
     def _matrix(
         self, origins: Sequence[Point], destinations: Sequence[Point], coordinates: Coordinates
     ) -> Matrix:
-        starts, start_problems = self._stops.spot_sets(origins, coordinates, "origin")
-        goals, goal_problems = self._stops.spot_sets(destinations, coordinates, "destination")
-        cost = self._engine.matrix(starts.sets, goals.sets)
-        if len(starts.away) and len(goals.away):
-            pairs = np.ix_(starts.away, goals.away)
-            direct = self._stops.off_road.costs_between(
-                starts.xy_m[starts.away], goals.xy_m[goals.away]
-            )
-            cost[pairs] = np.minimum(cost[pairs], direct)
-        cost[list(start_problems), :] = cost[:, list(goal_problems)] = math.nan
-        return Matrix(
-            cost, self.options.cost_unit, (*start_problems.values(), *goal_problems.values())
+        locator = self._locator
+
+        def snapped(points: Sequence[Point], role: str) -> tuple[Locations, CandidateSets]:
+            found = locator.locate(points, [coordinates] * len(points), lambda n: f"{role} {n + 1}")
+            return found, locator.candidates(found, np.arange(len(points)), role == "origin")
+
+        (starts, leaving), (goals, arriving) = (
+            snapped(origins, "origin"),
+            snapped(destinations, "destination"),
         )
+        cost = self._finder.matrix(leaving, arriving)
+        if starts.is_away.any() and goals.is_away.any():
+            pairs = np.ix_(starts.is_away, goals.is_away)
+            ends_m = starts.xy_m[starts.is_away], goals.xy_m[goals.is_away]
+            cost[pairs] = np.minimum(cost[pairs], locator.off_road.costs_between(*ends_m))
+        problems = []
+        for found, by_point in ((starts, cost), (goals, cost.T)):
+            for point, error in sorted(found.errors.items()):
+                if isinstance(error, InputError):  # any other is valid, and out of the roads' reach
+                    by_point[point] = math.nan
+                    problems.append(str(error))
+        return Matrix(cost, self.options.cost_unit, tuple(problems))
 
     def _reach(
         self, origin: Point, budget: float, round_trip: bool, coordinates: Coordinates
     ) -> Reach:
-        from planners.road.isochrone import Samples
+        from planners.road.isochrone import RoadSamples
 
-        stop = self._stops.locate("the origin", origin, coordinates)
-        samples = self._once("samples", lambda: Samples(self._engine))
+        locator, finder = self._locator, self._finder
+        found = locator.locate([origin], [coordinates], lambda _: "the origin")
+
+        def candidates(is_start: bool) -> Records:
+            rows = locator.candidates(found, np.arange(1), is_start).rows
+            if found.errors:
+                raise found.errors[0]
+            return rows
+
         is_charge = self.options.objective == "energy" and not self.options.time_weight_kw
-        room_kj = (
-            (1 - self.vehicle.charge) * self.vehicle.capacity_j / 1000 if is_charge else math.inf
+        room_kj = (1 - self.vehicle.charge) * self.vehicle.capacity_j / 1000
+        starts, samples = (
+            candidates(True),
+            self._parts.get(("samples", finder), partial(RoadSamples, finder)),
         )
-        cost = samples.either_way(samples.outward(self._stops.spots(stop, True), budget, room_kj))
+        cost = samples.either_way(
+            samples.outward(starts, budget, room_kj if is_charge else math.inf)
+        )
         if round_trip:
-            cost = cost + samples.either_way(samples.homeward(self._stops.spots(stop, False)))
+            cost = cost + samples.either_way(samples.homeward(candidates(False)))
         lines, area = samples.shapes(cost <= budget)
-        x, y = map(float, self.frame.to_map(*stop.xy_m))
-        return Reach(
-            (x, y), budget, self.options.cost_unit, round_trip, self.frame, area, lines=lines
-        )
+        x, y = map(float, self.frame.to_map(*found.xy_m[0]))
+        unit = self.options.cost_unit
+        return Reach((x, y), budget, unit, round_trip, self.frame, area, lines=lines)
 
-    def _sibling(self, options: RouteOptions) -> Self:
-        router = type(self)(
-            self.graph, self.vehicle, options, self.terrain, self.surface, self._obstacles
-        )
-        driven_alike = (options.speed_mps, options.grip) == (
-            self.options.speed_mps,
-            self.options.grip,
-        )
-        if driven_alike and router.vehicle == self.vehicle:
-            router._built["model"] = self._model
-        return router
+    def _sibling(self, options: RouteOptions, parts: Parts) -> Self:
+        ground = self.terrain, self.surface, self._obstacles
+        return type(self)(self.graph, self._given_vehicle, options, *ground, parts=parts)
 
     @property
-    def _model(self) -> RoadModel:
-        return self._once("model", lambda: RoadModel(self.graph, self.vehicle, self.options))
+    def _map_tables(self) -> MapTables:
+        return self._parts.get(("map tables",), partial(MapTables, self.graph))
 
     @property
-    def _engine(self) -> Engine:
-        return self._once("engine", lambda: Engine(self._model, self.options))
+    def _topology(self) -> Topology:
+        tables = self._map_tables
+        key = "topology", *tables.access_key(self.vehicle)
+        return self._parts.get(key, partial(Topology, tables, self.vehicle))
 
     @property
-    def _stops(self) -> Stops:
+    def _profiler(self) -> Profiler:
+        cruise_mps = self.options.speed_mps or math.inf
+        return self._once("profiler", partial(Profiler, self.vehicle, cruise_mps, self.grip))
+
+    @property
+    def _style_key(self) -> Key:
+        return self._topology, self.vehicle.turning_radius_m, self._profiler.style.tobytes()
+
+    @property
+    def _vehicle_key(self) -> Key:
+        return *self._style_key, vehicle_key(self.vehicle)
+
+    @property
+    def _tables(self) -> RoadTables:
+        def build() -> RoadTables:
+            turns, vehicle_class = self.turns, self._topology.vehicle_class
+            turning = self._map_tables.turning
+            roads = build_tables(self.graph, turns, vehicle_class, turning, self.vehicle)
+            set_entry_limits(roads, self._profiler)
+            return roads
+
+        return self._parts.get(("road tables", *self._style_key), build)
+
+    @property
+    def _finder(self) -> PathFinder:
+        return self._once("finder", self._shared_finder)
+
+    def _shared_finder(self) -> PathFinder:
+        options, topology, losses = self.options, self._topology, None
+        if options.objective in DRIVEN_OBJECTIVES:
+            measure = partial(measure_losses, self._tables, topology.turns, self._profiler)
+            losses = self._parts.get(("losses", *self._vehicle_key), measure)
+
+        def build() -> PathFinder:
+            costs = price(self.graph, topology.turns, losses, self.vehicle, options, self.grip)
+            return PathFinder(topology, costs)
+
+        asked = options.objective, options.time_weight_kw, options.limits == "none"
+        return self._parts.get(("finder", *self._vehicle_key, *asked), build)
+
+    @property
+    def _builder(self) -> RouteBuilder:
+        def build() -> RouteBuilder:
+            idle: list[Any] = self._parts.get(("traversals", *self._vehicle_key), list)
+            radius_m = self.vehicle.turning_radius_m
+            return RouteBuilder(self._topology, self._tables, self._profiler, idle, radius_m)
+
+        return self._once("builder", build)
+
+    @property
+    def _locator(self) -> Locator:
         may_leave = self.terrain is not None and self.vehicle.off_road
-        off_road = (lambda: self._once("off road", self._off_road)) if may_leave else None
-        return self._once("stops", lambda: Stops(self._engine, self.options.snap_m, off_road))
+        off_road = partial(self._once, "off road", self._off_road) if may_leave else None
+        return Locator(self._finder, self.vehicle, self.options.snap_m, off_road)
 
     def _off_road(self) -> "OffRoad":
         from planners.offroad.router import TerrainRouter
-        from planners.road.path.offroad_legs import OffRoad
+        from planners.road.path.off_road import Joins, OffRoad
 
-        assert self.terrain is not None
+        terrain, topology = self.terrain, self._topology
+        assert terrain is not None
         options = self.options.with_values({"snap_m": None, "compare": False})
-        router = TerrainRouter(self.terrain, self.vehicle, options, self.surface, self._obstacles)
-        return OffRoad(self._engine, router)
-
-
-def _is_plain(trip: Trip) -> bool:
-    return not trip.vias and trip.start_heading_rad is None and trip.goal_heading_rad is None
+        router = TerrainRouter(
+            terrain, self.vehicle, options, self.surface, self._obstacles, parts=self._parts
+        )
+        joins = self._parts.get(("joins", topology), partial(Joins, topology, terrain))
+        return OffRoad(self._finder, joins, router)

@@ -7,7 +7,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-from planners.export import map_points
 from planners.route import Route
 from terrain.heights import Terrain
 from terrain.relief import draw_relief, save_figure
@@ -29,7 +28,7 @@ def draw_comparison(
     profiles = right.subplots(len(shortest), 1, sharex=True, sharey=True)
     for profile, *pair in zip(profiles, shortest, thriftiest, strict=True):
         for route, (kind, colour) in zip(pair, STYLES.items(), strict=True):
-            x, y, z = map_points(route).T
+            x, y, z = route.map_points().T
             chart.plot(x, y, color=colour, linewidth=2, path_effects=HALO, label=kind)
             figures = (
                 f"{route.length_m / 1000:.1f} km, {route.climb_m:,.0f} m up, "
@@ -45,7 +44,7 @@ def draw_comparison(
 
 
 def _mark_ends(chart: Axes, route: Route) -> None:
-    start, goal = map_points(route)[[0, -1], :2]
+    start, goal = route.map_points()[[0, -1], :2]
     badge = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": "0.15"}
     chart.text(start[0], start[1], route.name, ha="center", va="center", weight="bold", bbox=badge)
     chart.plot(*goal, "s", color="0.15", markeredgecolor="white", markersize=8)

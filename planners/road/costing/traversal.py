@@ -1,7 +1,7 @@
-"""Adds up a route's time and energy piece by piece, with the speed profile that all routes use.
+"""Adds up a route's time and energy section by section, without building its path.
 
-What a piece takes depends only on the speeds at its two ends, and those recur from route to route,
-so passages are remembered. The totals are those of profiling the whole route at once.
+What a section takes depends only on the speeds at its two ends, and those recur from route to
+route, so traversals are memoised. The totals are those of profiling the whole path at once.
 """
 
 import math
@@ -10,8 +10,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Record, Records
-from navcore.kernels.jit import inline, stage
-from planners.road.graph.sections import Piece, Roads, Span, lay, whole
+from navcore.kernels.jit import inline, kernel, stage
+from planners.road.graph.sections import RoadTables, Section, Span, sample_section, whole
+from planners.road.graph.turn_paths import TurnPaths
 from plant.energy import EnergyModel, Ledger
 from plant.tracking.records import ClimbTotals, DrivingStyle, PathPoint, Waypoint
 from plant.tracking.speed_profile import drive_points, limit_speeds
@@ -20,14 +21,14 @@ LEDGER_FIELDS = Ledger.dtype.names or ()
 _ENTRIES = len(LEDGER_FIELDS)
 _STORED = LEDGER_FIELDS.index("stored_j")
 _WHEEL_NEGATIVE = LEDGER_FIELDS.index("wheel_negative_j")
-_PASSAGES_PER_TURN, _MOST_PASSAGES = 16, 1 << 17
+_TRAVERSALS_PER_TURN, _MOST_TRAVERSALS = 16, 1 << 17
 
 
-class Passage(Record):
-    """One drive through a piece, or the sum of many."""
+class Traversal(Record):
+    """One drive through a section, or the sum of many."""
 
     key: int
-    """1 more than the edge, or -1 less than the turn; 0 if the row is unused."""
+    """1 + edge, or -1 - turn; 0 if the row is unused."""
     entry_mps: float
     exit_limit_mps: float
     head_m: float
@@ -44,8 +45,8 @@ class Passage(Record):
     """`Ledger`'s fields, with `stored_j` as a change."""
 
 
-class Driver(NamedTuple):
-    """A vehicle, and one thread's scratch space."""
+class ProfileWorkspace(NamedTuple):
+    """One thread's scratch space for profiling sections, with the vehicle that drives them."""
 
     models: Records
     styles: Records
@@ -56,16 +57,19 @@ class Driver(NamedTuple):
     ledgers: Records
     ledger_values: Floats
     """The same memory as `ledgers`."""
-    passages: Records
-    """A hash table whose size is a power of 2, and one spare row."""
+    traversals: Records
+    """The memo: a direct-mapped hash table whose size is a power of 2, and one spare row."""
 
 
-def new_driver(
-    roads: Roads, model: EnergyModel, style: DrivingStyle, remember: bool = True
-) -> Driver:
+def memo_rows(turns: int) -> int:
+    return 1 << min(_TRAVERSALS_PER_TURN * (turns + 1), _MOST_TRAVERSALS).bit_length()
+
+
+def new_profile_workspace(
+    roads: RoadTables, model: EnergyModel, style: DrivingStyle, remember: bool = True
+) -> ProfileWorkspace:
     ledgers = Ledger.zeros(1)
-    wanted = min(_PASSAGES_PER_TURN * (len(roads.turns) + 1), _MOST_PASSAGES)
-    return Driver(
+    return ProfileWorkspace(
         np.array([model], EnergyModel.dtype),
         np.array([style], DrivingStyle.dtype),
         Waypoint.zeros(roads.most_waypoints),
@@ -73,85 +77,104 @@ def new_driver(
         ClimbTotals.zeros(1),
         ledgers,
         ledgers.view(np.float64),
-        Passage.zeros((1 << int(wanted).bit_length() if remember else 1) + 1),
+        Traversal.zeros((memo_rows(len(roads.turns)) if remember else 1) + 1),
     )
 
 
 @stage
-def drive_laid(
-    driver: Driver, count: int, entry_mps: float, exit_limit_mps: float, stored_j: float
+def profile_points(
+    work: ProfileWorkspace, count: int, entry_mps: float, exit_limit_mps: float, stored_j: float
 ) -> None:
-    """Profile the first `count` of `driver.points` into `driver.path` and the ledger."""
-    points, relief = driver.points[:count], driver.reliefs[0]
+    """Profile the first `count` of `work.points` into `work.path` and the ledger."""
+    points, relief = work.points[:count], work.reliefs[0]
     points[0].point_limit_mps = min(points[0].point_limit_mps, entry_mps)
     points[count - 1].point_limit_mps = min(points[count - 1].point_limit_mps, exit_limit_mps)
     for entry in range(_ENTRIES):
-        driver.ledger_values[entry] = 0.0
-    driver.ledgers[0].stored_j = stored_j
+        work.ledger_values[entry] = 0.0
+    work.ledgers[0].stored_j = stored_j
     relief.climb_m = relief.descent_m = relief.max_grade = 0.0
-    model, style = driver.models[0], driver.styles[0]
-    limit_speeds(style, points, driver.path[:count])
-    drive_points(model, style, points, driver.path[:count], driver.ledgers[0], relief)
+    model, style = work.models[0], work.styles[0]
+    limit_speeds(style, points, work.path[:count])
+    drive_points(model, style, points, work.path[:count], work.ledgers[0], relief)
 
 
 @inline
-def highest_entry_mps(driver: Driver, count: int, exit_limit_mps: float) -> float:
-    """The speed at which the first `count` of `driver.points` may be entered."""
-    end = driver.points[count - 1]
+def highest_entry_mps(work: ProfileWorkspace, count: int, exit_limit_mps: float) -> float:
+    """The speed at which the first `count` of `work.points` may be entered."""
+    end = work.points[count - 1]
     end.point_limit_mps = min(end.point_limit_mps, exit_limit_mps)
-    limit_speeds(driver.styles[0], driver.points[:count], driver.path[:count])
-    return driver.path[0].speed_mps
+    limit_speeds(work.styles[0], work.points[:count], work.path[:count])
+    return work.path[0].speed_mps
 
 
 @inline
-def _entry_limit_mps(piece: Piece, exit_limit_mps: float) -> float:
-    return math.sqrt(min(piece.entry_mps2, exit_limit_mps**2 + piece.braking_mps2))
+def _entry_limit_mps(section: Section, exit_limit_mps: float) -> float:
+    return math.sqrt(min(section.entry_mps2, exit_limit_mps**2 + section.braking_mps2))
+
+
+@kernel
+def drive_paths(
+    roads: RoadTables,
+    work: ProfileWorkspace,
+    paths: TurnPaths,
+    start_j: float,
+    limits_mps: Floats,
+    totals: Records,
+) -> None:
+    """Add up each path in its row of `totals`, which are zeroed `Traversal`s."""
+    for row in range(len(totals)):
+        start, goal = paths.starts[row], paths.goals[row]
+        turns = paths.turns[paths.first_turn[row] : paths.first_turn[row + 1]]
+        _drive_path(
+            roads, work, start.edge, start.s_m, turns, goal.s_m, start_j, limits_mps, totals[row]
+        )
 
 
 @stage
-def drive_route(
-    roads: Roads,
-    driver: Driver,
+def _drive_path(
+    roads: RoadTables,
+    work: ProfileWorkspace,
     edge: int,
     from_m: float,
     turns: Ints,
     to_m: float,
+    start_j: float,
     limits_mps: Floats,
-    total: Passage,
+    total: Traversal,
 ) -> None:
     """Add to a zeroed `total` the drive from rest to rest. `limits_mps` is scratch, 2 per turn."""
-    _limit_pieces(roads, driver, turns, to_m, limits_mps)
+    _limit_sections(roads, work, turns, to_m, limits_mps)
     speed_mps = head_m = 0.0
     for place in range(2 * len(turns) + 1):
         is_first, is_last = place == 0, place == 2 * len(turns)
         if place % 2:
-            piece, key = roads.turns[turns[place // 2]], -1 - turns[place // 2]
-            span, edge, head_m = whole(piece), piece.after, piece.swing_m
+            section, key = roads.turns[turns[place // 2]], -1 - turns[place // 2]
+            span, edge, head_m = whole(section), section.after, section.swing_m
         else:
-            piece, key = roads.edges[edge], 0 if is_first or is_last else 1 + edge
+            section, key = roads.edges[edge], 0 if is_first or is_last else 1 + edge
             tail_m = 0.0 if is_last else roads.turns[turns[place // 2]].swing_m
             span = Span(
-                from_m if is_first else 0.0, to_m if is_last else piece.length_m, head_m, tail_m
+                from_m if is_first else 0.0, to_m if is_last else section.length_m, head_m, tail_m
             )
         speeds = (speed_mps, 0.0 if is_last else limits_mps[place])
-        stored_j = driver.models[0].start_j + total.ledger[_STORED]
-        passage = _passage(roads, driver, piece, key, span, speeds, stored_j)
-        _add(total, passage)
-        speed_mps = passage.exit_mps
+        stored_j = start_j + total.ledger[_STORED]
+        traversal = _traversal(roads, work, section, key, span, speeds, stored_j)
+        _add(total, traversal)
+        speed_mps = traversal.exit_mps
 
 
 @inline
-def _limit_pieces(
-    roads: Roads, driver: Driver, turns: Ints, to_m: float, limits_mps: Floats
+def _limit_sections(
+    roads: RoadTables, work: ProfileWorkspace, turns: Ints, to_m: float, limits_mps: Floats
 ) -> None:
-    """From the goal backwards: the speed at which each piece but the last may be left."""
+    """From the goal backwards: the speed at which each section but the last may be left."""
     limit_mps = 0.0
     for step in range(len(turns) - 1, -1, -1):
         turn = roads.turns[turns[step]]
         edge = roads.edges[turn.after]
         if step == len(turns) - 1:
-            count = lay(roads, edge, Span(0.0, to_m, turn.swing_m, 0.0), driver.points)
-            limit_mps = highest_entry_mps(driver, count, 0.0)
+            count = sample_section(roads, edge, Span(0.0, to_m, turn.swing_m, 0.0), work.points)
+            limit_mps = highest_entry_mps(work, count, 0.0)
         else:
             approach_mps = math.sqrt(roads.turns[turns[step + 1]].approach_mps2)
             swing_mps = roads.swing_mps if turn.swing_m > 0.0 else math.inf
@@ -161,67 +184,71 @@ def _limit_pieces(
 
 
 @inline
-def _passage(
-    roads: Roads,
-    driver: Driver,
-    piece: Piece,
+def _traversal(
+    roads: RoadTables,
+    work: ProfileWorkspace,
+    section: Section,
     key: int,
     span: Span,
     speeds_mps: tuple[float, float],
     stored_j: float,
-) -> Passage:
-    """From memory if it can be: not for a key of 0, nor where a full battery limits recovery."""
+) -> Traversal:
+    """From the memo, except for a key of 0 and where a full battery would limit recovery."""
     entry_mps, exit_limit_mps = speeds_mps
-    spare, train = len(driver.passages) - 1, driver.models[0].train
+    spare, train = len(work.traversals) - 1, work.models[0].train
     if key != 0:
         mixed = (key * 1_000_003 + int(entry_mps * 65_537.0)) * 8191 + int(exit_limit_mps * 4099.0)
         mixed += int(span.head_m * 257.0 + span.tail_m * 4093.0)
-        known = driver.passages[(mixed ^ mixed >> 17) & (spare - 1)]
+        known = work.traversals[(mixed ^ mixed >> 17) & (spare - 1)]
         was = (known.key, known.entry_mps, known.exit_limit_mps, known.head_m, known.tail_m)
         if was != (key, entry_mps, exit_limit_mps, span.head_m, span.tail_m):
-            _measure(roads, driver, piece, span, speeds_mps, 0.0, known)
+            _measure(roads, work, section, span, speeds_mps, 0.0, known)
             known.key = key
         if (
             not train.electric
             or train.capacity_j - stored_j >= -2.0 * known.ledger[_WHEEL_NEGATIVE]
         ):
             return known
-    _measure(roads, driver, piece, span, speeds_mps, stored_j, driver.passages[spare])
-    return driver.passages[spare]
+    _measure(roads, work, section, span, speeds_mps, stored_j, work.traversals[spare])
+    return work.traversals[spare]
 
 
 @stage
 def _measure(
-    roads: Roads,
-    driver: Driver,
-    piece: Piece,
+    roads: RoadTables,
+    work: ProfileWorkspace,
+    section: Section,
     span: Span,
     speeds_mps: tuple[float, float],
     stored_j: float,
-    passage: Passage,
+    traversal: Traversal,
 ) -> None:
-    count = lay(roads, piece, span, driver.points)
-    passage.entry_mps, passage.exit_limit_mps = speeds_mps
-    passage.head_m, passage.tail_m = span.head_m, span.tail_m
-    drive_laid(driver, count, passage.entry_mps, passage.exit_limit_mps, stored_j)
-    end, relief = driver.path[count - 1], driver.reliefs[0]
-    passage.exit_mps, passage.length_m, passage.time_s = end.speed_mps, end.distance_m, end.time_s
-    passage.climb_m, passage.descent_m = relief.climb_m, relief.descent_m
-    passage.max_grade, passage.deepest_j = relief.max_grade, 0.0
-    for point in driver.path[:count]:
-        passage.deepest_j = max(passage.deepest_j, 1000.0 * point.energy_kj)
+    count = sample_section(roads, section, span, work.points)
+    traversal.entry_mps, traversal.exit_limit_mps = speeds_mps
+    traversal.head_m, traversal.tail_m = span.head_m, span.tail_m
+    profile_points(work, count, traversal.entry_mps, traversal.exit_limit_mps, stored_j)
+    end, relief = work.path[count - 1], work.reliefs[0]
+    traversal.exit_mps, traversal.length_m, traversal.time_s = (
+        end.speed_mps,
+        end.distance_m,
+        end.time_s,
+    )
+    traversal.climb_m, traversal.descent_m = relief.climb_m, relief.descent_m
+    traversal.max_grade, traversal.deepest_j = relief.max_grade, 0.0
+    for point in work.path[:count]:
+        traversal.deepest_j = max(traversal.deepest_j, 1000.0 * point.energy_kj)
     for entry in range(_ENTRIES):
-        passage.ledger[entry] = driver.ledger_values[entry]
-    passage.ledger[_STORED] -= stored_j
+        traversal.ledger[entry] = work.ledger_values[entry]
+    traversal.ledger[_STORED] -= stored_j
 
 
 @inline
-def _add(total: Passage, passage: Passage) -> None:
-    total.length_m += passage.length_m
-    total.time_s += passage.time_s
-    total.climb_m += passage.climb_m
-    total.descent_m += passage.descent_m
-    total.max_grade = max(total.max_grade, passage.max_grade)
-    total.deepest_j = max(total.deepest_j, passage.deepest_j - total.ledger[_STORED])
+def _add(total: Traversal, traversal: Traversal) -> None:
+    total.length_m += traversal.length_m
+    total.time_s += traversal.time_s
+    total.climb_m += traversal.climb_m
+    total.descent_m += traversal.descent_m
+    total.max_grade = max(total.max_grade, traversal.max_grade)
+    total.deepest_j = max(total.deepest_j, traversal.deepest_j - total.ledger[_STORED])
     for entry in range(_ENTRIES):
-        total.ledger[entry] += passage.ledger[entry]
+        total.ledger[entry] += traversal.ledger[entry]

@@ -17,9 +17,10 @@ from roadnet.streets import run_starts_m
 
 STEERING_USED = 0.65
 """Of full lock; the rest is left for corrections."""
-_ROOM_M = 6.0
-"""Over a corner's angle in radians, this is how far to either side it is spread."""
+_CORNER_CUT_M = 6.0
+"""A corner of a radians is spread over this / a metres to either side."""
 _REACHES_M = (24.0, 16.0, 11.0, 7.0, 4.5, 3.0)
+"""The spreads that are tried, from the widest."""
 _LEAST_SPAN_M = 6.0
 
 
@@ -32,13 +33,14 @@ class Bends(NamedTuple):
     least_radius_m: float
 
 
-def measure_bends(graph: LaneGraph, least_radius_m: float) -> Bends:
+def cumulative_turning(graph: LaneGraph) -> tuple[Floats, Floats]:
+    """The `turned_rad` and `bent_rad` of `Bends`."""
     turned_rad = np.unwrap(graph.points["heading_rad"])
-    return Bends(turned_rad, np.cumsum(np.abs(np.diff(turned_rad, prepend=0.0))), least_radius_m)
+    return turned_rad, np.cumsum(np.abs(np.diff(turned_rad, prepend=0.0)))
 
 
 @inline
-def bend(
+def lane_curvature(
     lanes: Records, points: Records, bends: Bends, lane: int, s_m: float
 ) -> tuple[float, float]:
     """The curvature within a lane, and how far to either side it is spread."""
@@ -53,16 +55,16 @@ def bend(
         size = max(abs(turned_rad), 0.5 * bent_rad) / max(span_m, _LEAST_SPAN_M)
         curvature = size if turned_rad >= 0.0 else -size
         is_at_full_lock = abs(turned_rad) * bends.least_radius_m >= 2.0 * reach_m
-        if is_at_full_lock or bent_rad * reach_m <= _ROOM_M:
+        if is_at_full_lock or bent_rad * reach_m <= _CORNER_CUT_M:
             break
     return curvature, reach_m
 
 
-def turn_bends(
+def turn_curvatures(
     graph: LaneGraph, bends: Bends, source: Ints, target: Ints, length_m: Floats
 ) -> tuple[Floats, Floats]:
-    """As `bend`, for turns together with the ends of their two lanes: the curvature, and how far
-    into those lanes a vehicle that cannot steer so tightly has to swing."""
+    """For turns together with the ends of their two lanes: the curvature, and how far into those
+    lanes a vehicle that cannot steer so tightly has to swing."""
     lanes, angle_rad = graph.lanes, turn_angles_rad(graph.lanes, graph.points, source, target)
     start_m = run_starts_m(lanes["length_m"])
     along_m = graph.points["s_m"] + np.repeat(start_m, lanes["point_count"])
@@ -78,9 +80,9 @@ def turn_bends(
         behind_rad = turned_rad(source, before_m) - turned_rad(source, before_m - behind_m)
         ahead_rad = turned_rad(target, ahead_m) - turned_rad(target, 0.0)
         total_rad = behind_rad + angle_rad + ahead_rad
-        # The far half of a short lane is the next turn's to round its own corner in.
+        # Only the near half of a short lane counts: the next turn needs the other half.
         span_m = length_m + np.minimum(behind_m, before_m / 2) + np.minimum(ahead_m, after_m / 2)
-        fits = (abs(behind_rad) + abs(angle_rad) + abs(ahead_rad)) * reach_m <= _ROOM_M
+        fits = (abs(behind_rad) + abs(angle_rad) + abs(ahead_rad)) * reach_m <= _CORNER_CUT_M
         spread = total_rad / np.maximum(span_m, _LEAST_SPAN_M)
         curvature = np.where(fits | (reach_m == _REACHES_M[-1]), spread, curvature)
         needed_m = (abs(total_rad) * bends.least_radius_m - length_m) / 2

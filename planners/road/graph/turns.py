@@ -1,4 +1,4 @@
-"""Which edges one class of vehicle may drive, and which turns join them.
+"""The edge-based graph: which edges one class of vehicle may drive, and which turns join them.
 
 A search node is an edge together with whatever must be remembered on it: how much of a forbidden
 path has just been driven, and whether a street closed to through traffic is being left or entered.
@@ -65,11 +65,11 @@ def build_turn_graph(
     before, after = lanes["edge"][ends].astype(np.int64)
     lane_changes = np.abs(ends - edge_lane[lanes["edge"][ends]]).sum(axis=0)
     turn = np.unique(before << 32 | after, return_inverse=True)[1]
-    order = np.lexsort((lane_changes, _is_passed_over(graph, link, turn)))
+    order = np.lexsort((lane_changes, _is_not_preferred(graph, link, turn)))
     chosen = order[np.unique(turn[order], return_index=True)[1]]
     link, before, after = link[chosen], before[chosen], after[chosen]
 
-    states = _States(edges, before, after)
+    states = _NodeSplitter(edges, before, after)
     if vehicle_class != IGNORING:
         states.forbid(
             [path.edges for path in graph.forbidden_paths if path.classes & vehicle_class]
@@ -81,9 +81,9 @@ def build_turn_graph(
     return TurnGraph(edge_lane, link, before, after, *states.pack(len(graph.edges)))
 
 
-def _is_passed_over(graph: LaneGraph, link: Ints, turn: Ints) -> Bools:
-    """A turn is driven by its first link, from the kerb side, or by one as long; of lanes that turn
-    side by side, by the widest arc. SUMO's router gives a turn the same length."""
+def _is_not_preferred(graph: LaneGraph, link: Ints, turn: Ints) -> Bools:
+    """Several links may make one turn. Preferred are those as long as the widest arc of the
+    kerb-side link's internal edge, which is the length that SUMO's router gives the turn."""
     owner, via = via_chains(graph, link)
     length_m = np.bincount(owner, graph.lanes["length_m"][via], len(link)).astype(float)
     first_via = graph.links["via_lane"][link]
@@ -94,8 +94,8 @@ def _is_passed_over(graph: LaneGraph, link: Ints, turn: Ints) -> Bools:
     return np.abs(length_m - widest_m[arc[first[turn]]]) > _SAME_ARC_M
 
 
-class _States:
-    """The nodes and arcs while they are being multiplied. Node i begins as `edges[i]`."""
+class _NodeSplitter:
+    """Splits nodes so that restrictions become missing arcs. Node i begins as `edges[i]`."""
 
     def __init__(self, edges: Ints, before: Ints, after: Ints) -> None:
         self.edges = self.node_edge = edges

@@ -1,6 +1,7 @@
 """Turns lanes' centre lines, with their corners and lane changes, into a line that can be steered.
 
-Points are complex numbers, x + iy. The route's distances, speeds and heights stay as they are.
+A moving average rounds the corners, and turns that are still too tight are widened. Points are
+complex numbers, x + iy. The route's distances, speeds and heights stay as they are.
 """
 
 import math
@@ -27,7 +28,7 @@ _WIDENINGS = 6
 _EASING_M = 3.0
 
 
-def rounded(path: Records, turning_radius_m: float) -> Records:
+def smoothed_path(path: Records, turning_radius_m: float) -> Records:
     """A profiled path with new positions, headings and curvatures on its roads."""
     along_m = np.ascontiguousarray(path["distance_m"])
     reach_m = np.clip(_ROUNDING_S * path["speed_mps"], *_ROUNDING_RANGE_M) * path["on_road"]

@@ -1,12 +1,11 @@
 """The line that a vehicle follows along a sequence of turns."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
-from navcore.arrays import Ints, Record, Records
+from navcore.arrays import Floats, Record, Records
 from navcore.kernels.jit import kernel
-from planners.road.graph.sections import Roads, Span, lay, most_waypoints
+from planners.road.graph.sections import RoadTables, Span, most_waypoints, sample_section
+from planners.road.graph.turn_paths import TurnPath, TurnPaths
 from plant.tracking.records import Waypoint
 from roadnet.geometry import lane_pose
 
@@ -14,15 +13,8 @@ _LANE_CHANGE_M = 20.0
 """With less road than this, a trip begins or ends in the lane that its turn has."""
 
 
-class Course(NamedTuple):
-    start: Any
-    turns: Ints
-    goal: Any
-    """The ends are `Spot`s."""
-
-
-class Stretch(Record):
-    """The part of a piece that is driven."""
+class DrivenPart(Record):
+    """The part of a section that is driven."""
 
     from_m: float
     to_m: float
@@ -30,41 +22,52 @@ class Stretch(Record):
     leave_lane: int
 
 
-def course_edges(roads: Roads, course: Course) -> Ints:
-    return np.append(course.start["edge"], roads.turns["after"][course.turns])
-
-
-def course_waypoints(roads: Roads, turn_links: Records, course: Course) -> Records:
+def path_waypoints(roads: RoadTables, turn_links: Records, path: TurnPath) -> Records:
     """`Waypoint`s on the lanes' centres, with a sideways step wherever the lane changes."""
-    start, goal = course.start, course.goal
-    links = turn_links[course.turns]
-    pieces = np.empty(2 * len(links) + 1, roads.edges.dtype)
-    pieces[::2], pieces[1::2] = roads.edges[course_edges(roads, course)], roads.turns[course.turns]
-    stretches = Stretch.zeros(len(pieces))
-    stretches["to_m"] = pieces["length_m"]
-    stretches["from_m"][0], stretches["to_m"][-1] = start["s_m"], goal["s_m"]
-    stretches["enter_lane"][::2] = np.append(start["lane"], links["to_lane"])
-    stretches["leave_lane"][::2] = np.append(links["from_lane"], goal["lane"])
+    start, goal = path.start, path.goal
+    links, edges = (
+        turn_links[path.turns],
+        np.append(start["edge"], roads.turns["after"][path.turns]),
+    )
+    sections = np.empty(2 * len(links) + 1, roads.edges.dtype)
+    sections[::2], sections[1::2] = roads.edges[edges], roads.turns[path.turns]
+    parts = DrivenPart.zeros(len(sections))
+    parts["to_m"] = sections["length_m"]
+    parts["from_m"][0], parts["to_m"][-1] = start["s_m"], goal["s_m"]
+    parts["enter_lane"][::2] = np.append(start["lane"], links["to_lane"])
+    parts["leave_lane"][::2] = np.append(links["from_lane"], goal["lane"])
     for row, free, given in ((0, "enter_lane", "leave_lane"), (-1, "leave_lane", "enter_lane")):
-        if stretches["to_m"][row] - stretches["from_m"][row] < _LANE_CHANGE_M:
-            stretches[free][row] = stretches[given][row]
-    points = np.empty(most_waypoints(roads, pieces).sum(), Waypoint.dtype)
-    return points[: _lay_course(roads, pieces, stretches, points)].copy()
+        if parts["to_m"][row] - parts["from_m"][row] < _LANE_CHANGE_M:
+            parts[free][row] = parts[given][row]
+    points = np.empty(most_waypoints(roads, sections).sum(), Waypoint.dtype)
+    return points[: _sample_path(roads, sections, parts, points)].copy()
+
+
+def via_distances_m(roads: RoadTables, paths: TurnPaths, row: int) -> Floats:
+    """How far from its start a path passes each of its via points."""
+    vias, path = slice(*paths.first_via[row : row + 2]), paths.path(row)
+    turns = roads.turns[path.turns]
+    to_edge_m = np.append(
+        0.0, np.cumsum(roads.edges["length_m"][turns["before"]] + turns["length_m"])
+    )
+    return to_edge_m[paths.via_turns[vias]] + paths.via_s_m[vias] - path.start["s_m"]
 
 
 @kernel
-def _lay_course(roads: Roads, pieces: Records, stretches: Records, points: Records) -> int:
+def _sample_path(roads: RoadTables, sections: Records, parts: Records, points: Records) -> int:
     count, done_m = 0, 0.0
-    for row in range(len(pieces)):
-        piece, part = pieces[row], stretches[row]
-        head_m = pieces[row - 1].swing_m if row > 0 else 0.0
-        tail_m = pieces[row + 1].swing_m if row < len(pieces) - 1 else 0.0
-        added = lay(roads, piece, Span(part.from_m, part.to_m, head_m, tail_m), points[count:])
+    for row in range(len(sections)):
+        section, part = sections[row], parts[row]
+        head_m = sections[row - 1].swing_m if row > 0 else 0.0
+        tail_m = sections[row + 1].swing_m if row < len(sections) - 1 else 0.0
+        added = sample_section(
+            roads, section, Span(part.from_m, part.to_m, head_m, tail_m), points[count:]
+        )
         for point in points[count : count + added]:
             if row % 2 == 0:
                 is_early = 2.0 * point.distance_m < part.to_m - part.from_m
                 lane = part.enter_lane if is_early else part.leave_lane
-                share = (part.from_m + point.distance_m) / piece.length_m
+                share = (part.from_m + point.distance_m) / section.length_m
                 pose = lane_pose(
                     roads.lanes, roads.points, lane, share * roads.lanes[lane].length_m
                 )

@@ -1,7 +1,8 @@
-"""Exact shortest paths over a turn graph, for any weights that are not negative.
+"""Exact shortest paths over a turn graph: A* with landmark bounds (ALT), or else Dijkstra.
 
-A node's cost is that of reaching the start of its edge. The search is A* on bounds from landmarks,
-and Dijkstra's algorithm where there are none.
+Weights must not be negative; `planners.road.costing.costs` sees to that. A node's cost is that of
+reaching the start of its edge. Ties go by cost and node number, never by the order of the search,
+so the path found is the same with and without landmarks.
 """
 
 import math
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Int32, Int32s, Ints, Record, Records
+from navcore.kernels.heap import NOT_QUEUED, Entry, empty_size, pop, push_or_decrease
 from navcore.kernels.jit import inline, stage
 from planners.road.graph.turns import TurnGraph
 from roadnet.tables import NONE
@@ -18,7 +20,7 @@ BOUND_STEPS = 1 << 28
 """The landmarks' table counts in whole steps, up to this many, so that its rows compare in SIMD."""
 NO_WAY = 4 * BOUND_STEPS
 LANDMARKS = 32
-_HEAP_FANOUT = 4
+"""Each takes 8 bytes a node, and two Dijkstra searches to prepare."""
 
 
 class Arc(Record):
@@ -36,11 +38,12 @@ class Network(NamedTuple):
     arcs: Records
     turn_costs: Floats
     bounds: Int32s
-    """[nodes, k]: by each column, the way from u to v takes more than bounds[u] - bounds[v] - 1."""
+    """[nodes, k]: costs to each landmark and, negated, from it, in steps. By the triangle
+    inequality, u to v costs more than bounds[u] - bounds[v] - 1 in every column."""
     bound_step: float
 
 
-class Terminal(Record):
+class Endpoint(Record):
     """One place where a trip may begin or end."""
 
     cost: float
@@ -51,19 +54,15 @@ class Terminal(Record):
 class Label(Record):
     cost: float
     bound: float
+    """A lower bound on the cost from here to the targets: the heuristic of A*."""
     search: int
     """The label holds nothing unless this is the number of the latest search."""
     parent: Int32
     """The node before, or -1 less the index of the source."""
     turn: Int32
     slot: Int32
-    """In the heap, or NONE."""
+    """Its row in the heap."""
     target: Int32
-
-
-class Entry(Record):
-    key: float
-    node: int
 
 
 class Workspace(NamedTuple):
@@ -83,7 +82,7 @@ class Found(NamedTuple):
     node: int
 
 
-def weighted(turns: TurnGraph, edge_costs: Floats, turn_costs: Floats) -> Network:
+def weighted_network(turns: TurnGraph, edge_costs: Floats, turn_costs: Floats) -> Network:
     """The network for these costs, without landmarks. An infinite cost closes an edge or turn."""
     arcs = Arc.zeros(len(turns.arc_tail))
     arcs["head"], arcs["turn"] = turns.arc_head, turns.arc_turn
@@ -111,9 +110,9 @@ def search(
     """
     space.searches[0] += 1
     labels, heap, arcs = space.labels, space.heap, network.arcs
-    _aim(network, targets, space.goal_bounds)
+    _set_goal_bounds(network, targets, space.goal_bounds)
     _mark_targets(network, space, targets)
-    size = len(heap[:0])  # a literal 0 would have every helper compiled twice
+    size = empty_size()
     for source in range(len(sources)):
         start = network.edge_nodes[sources[source].edge].start
         for arc in range(network.first_arc[start], network.first_arc[start + 1]):
@@ -121,12 +120,13 @@ def search(
             size = _relax(network, space, size, arcs[arc], cost, -1 - source)
 
     best, best_target, best_node = limit, NONE, NONE
-    while size > 0 and heap[0].key < best:
-        node = heap[0].node
-        size = _pop(heap, labels, size)
+    while size > 0 and heap[0].key <= best:
+        node, size = pop(heap, labels, size)
         cost, target = labels[node].cost, labels[node].target
-        if target != NONE and cost + targets[target].cost < best:
-            best, best_target, best_node = cost + targets[target].cost, target, node
+        if target != NONE:
+            total = cost + targets[target].cost
+            if total < best or (total == best and _comes_first(labels, node, best_node + 0)):
+                best, best_target, best_node = total, target, node
         for arc in range(network.first_arc[node], network.first_arc[node + 1]):
             size = _relax(network, space, size, arcs[arc], cost + arcs[arc].cost, node)
     return Found(best, best_target, best_node)
@@ -157,8 +157,8 @@ def trace(labels: Records, node: int, turns: Ints) -> tuple[int, int]:
 
 
 @inline
-def _aim(network: Network, targets: Records, goal_bounds: Int32s) -> None:
-    """The landmarks' row of a node that lies behind all the targets."""
+def _set_goal_bounds(network: Network, targets: Records, goal_bounds: Int32s) -> None:
+    """A row of the landmark table for all targets together, whose bound holds for each."""
     for column in range(network.bounds.shape[1]):
         goal_bounds[column] = -NO_WAY - BOUND_STEPS
     for target in targets:
@@ -184,7 +184,7 @@ def _label(network: Network, space: Workspace, node: int) -> Label:
     label = space.labels[node]
     if label.search != space.searches[0]:
         label.search, label.cost = space.searches[0], math.inf
-        label.slot = label.target = NONE
+        label.slot, label.target = NOT_QUEUED, NONE
         row, steps = network.bounds[node], np.int32(1)
         for column in range(len(row)):
             steps = max(steps, np.int32(row[column] - space.goal_bounds[column]))
@@ -198,43 +198,22 @@ def _relax(
 ) -> int:
     """Offer a way to an arc's head. Returns the heap's new size."""
     label = _label(network, space, arc.head + 0)
-    if cost >= label.cost or label.bound == math.inf:
+    if cost > label.cost or cost + label.bound == math.inf:
+        return size
+    if cost == label.cost:
+        # An arc that costs nothing wins no tie, as such arcs could close a loop of parents.
+        labels = space.labels
+        if _comes_first(labels, parent, label.parent + 0) and labels[parent].cost < cost:
+            label.parent, label.turn = parent, arc.turn
         return size
     label.cost, label.parent, label.turn = cost, parent, arc.turn
-    heap, key = space.heap, cost + label.bound
-    slot = label.slot + 0
-    if slot == NONE:
-        slot, size = size, size + 1
-    while slot > 0:
-        above = (slot - 1) // _HEAP_FANOUT
-        if heap[above].key <= key:
-            break
-        _put(heap, space.labels, slot, heap[above].key, heap[above].node)
-        slot = above
-    _put(heap, space.labels, slot, key, arc.head + 0)
-    return size
+    return push_or_decrease(space.heap, space.labels, size, arc.head + 0, cost + label.bound)
 
 
 @inline
-def _pop(heap: Records, labels: Records, size: int) -> int:
-    """Remove the heap's least entry. Returns its new size."""
-    labels[heap[0].node].slot = NONE
-    size -= 1
-    key, node, slot = heap[size].key, heap[size].node, 0
-    while slot * _HEAP_FANOUT + 1 < size:
-        least = slot * _HEAP_FANOUT + 1
-        for child in range(least + 1, min(least + _HEAP_FANOUT, size)):
-            least = child if heap[child].key < heap[least].key else least
-        if heap[least].key >= key:
-            break
-        _put(heap, labels, slot, heap[least].key, heap[least].node)
-        slot = least
-    if size > 0:
-        _put(heap, labels, slot, key, node)
-    return size
-
-
-@inline
-def _put(heap: Records, labels: Records, slot: int, key: float, node: int) -> None:
-    heap[slot].key, heap[slot].node = key, node
-    labels[node].slot = slot
+def _comes_first(labels: Records, node: int, other: int) -> bool:
+    """The order that settles ties: sources as they were offered, then by cost, then by number."""
+    if node < 0 or other < 0:
+        return False
+    own, others = labels[node].cost, labels[other].cost
+    return own < others or (own == others and node < other)

@@ -1,4 +1,4 @@
-"""Bounds on the remaining cost, from the costs to and from a few far-flung nodes."""
+"""The landmark table of ALT (A*, landmarks, triangle inequality), by farthest-first selection."""
 
 import hashlib
 

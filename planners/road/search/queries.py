@@ -1,4 +1,4 @@
-"""Searches from spots to spots: single ways, batches of whole routes, and matrices."""
+"""Kernels that search between snapped points: for many pairs at once, and for matrices."""
 
 import math
 from typing import NamedTuple
@@ -6,39 +6,43 @@ from typing import NamedTuple
 from navcore.arrays import Bytes, Floats, Ints, Record, Records
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import inline, kernel, stage
-from planners.road.costing.traversal import Driver, Passage, drive_route
-from planners.road.graph.sections import Roads
 from planners.road.search.astar import (
+    Endpoint,
     Network,
-    Terminal,
     Workspace,
     cheapest_node,
     search,
     trace,
 )
-from planners.road.snapping.candidates import Spot
+from planners.road.snapping.candidates import Candidate, CandidateSets
 from roadnet.tables import NONE
 
 
-class Pricing(NamedTuple):
-    """What turns a spot into a terminal of the search."""
+class EndCosts(NamedTuple):
+    """What turns a candidate into an endpoint of the search."""
 
     totals: Records
-    """The `Tally` at the end of each edge."""
+    """The `CumulativeCost` at the end of each edge."""
     potential_per_m: float
 
 
-class Way(Record):
+class Hop(Record):
+    """One search, from any of a range of candidates to any of another range; then its result."""
+
+    first_start: int
+    end_start: int
+    first_goal: int
+    end_goal: int
     cost: float
-    """Infinite if there is none."""
+    """Infinite if there is no way."""
     start: int
     goal: int
-    """Rows of spots."""
+    """The candidates that were taken."""
     first_turn: int
     turn_count: int
 
 
-class Searcher(NamedTuple):
+class QueryWorkspace(NamedTuple):
     """One thread's scratch space."""
 
     space: Workspace
@@ -46,138 +50,107 @@ class Searcher(NamedTuple):
     targets: Records
 
 
-class SpotSets(NamedTuple):
-    """The spots of many points."""
-
-    spots: Records
-    first: Ints
-    """Where each point's begin, and one more."""
-
-
-def new_searcher(space: Workspace, most_spots: int) -> Searcher:
-    return Searcher(space, Terminal.zeros(most_spots), Terminal.zeros(most_spots))
+def new_query_workspace(space: Workspace, most_candidates: int) -> QueryWorkspace:
+    return QueryWorkspace(space, Endpoint.zeros(most_candidates), Endpoint.zeros(most_candidates))
 
 
 @inline
-def _leaving_cost(pricing: Pricing, spot: Spot) -> float:
-    total = pricing.totals[spot.edge]
-    if total.steep > spot.steep_before:
+def _leaving_cost(end_costs: EndCosts, candidate: Candidate) -> float:
+    total = end_costs.totals[candidate.edge]
+    if total.steep > candidate.steep_before:
         return math.inf
-    return spot.extra - pricing.potential_per_m * spot.z_m + total.cost - spot.before
+    potential = end_costs.potential_per_m * candidate.z_m
+    return candidate.extra - potential + total.cost - candidate.before
 
 
 @inline
-def _arriving_cost(pricing: Pricing, spot: Spot) -> float:
-    if spot.steep_until > 0:
+def _arriving_cost(end_costs: EndCosts, candidate: Candidate) -> float:
+    if candidate.steep_until > 0:
         return math.inf
-    return spot.extra + pricing.potential_per_m * spot.z_m + spot.before
+    return candidate.extra + end_costs.potential_per_m * candidate.z_m + candidate.before
 
 
 @inline
-def _cost_along_edge(pricing: Pricing, start: Spot, goal: Spot) -> float:
+def _cost_along_edge(end_costs: EndCosts, start: Candidate, goal: Candidate) -> float:
     """Infinite unless the goal lies ahead on the start's own edge."""
     if start.edge != goal.edge or goal.s_m < start.s_m:
         return math.inf
     if goal.steep_until > start.steep_before and goal.s_m > start.s_m:
         return math.inf
-    lift = pricing.potential_per_m * (goal.z_m - start.z_m)
+    lift = end_costs.potential_per_m * (goal.z_m - start.z_m)
     return start.extra + goal.extra + goal.before - start.before + lift
 
 
 @inline
-def _fill_sources(pricing: Pricing, starts: Records, sources: Records) -> None:
+def _fill_sources(end_costs: EndCosts, starts: Records, sources: Records) -> None:
     for row in range(len(starts)):
-        sources[row].edge, sources[row].cost = starts[row].edge, _leaving_cost(pricing, starts[row])
+        sources[row].edge = starts[row].edge
+        sources[row].cost = _leaving_cost(end_costs, starts[row])
 
 
 @stage
-def _find_way(
+def _search_hop(
     network: Network,
-    pricing: Pricing,
-    searcher: Searcher,
+    end_costs: EndCosts,
+    work: QueryWorkspace,
     starts: Records,
     goals: Records,
-    way: Way,
+    hop: Hop,
     turns: Ints,
 ) -> None:
-    way.cost, way.turn_count = math.inf, 0
-    targets, least = searcher.targets[: len(goals)], math.inf
+    hop.cost, hop.turn_count = math.inf, 0
+    targets, least = work.targets[: len(goals)], math.inf
     for goal in range(len(goals)):
-        targets[goal].edge, targets[goal].cost = (
-            goals[goal].edge,
-            _arriving_cost(pricing, goals[goal]),
-        )
+        targets[goal].edge = goals[goal].edge
+        targets[goal].cost = _arriving_cost(end_costs, goals[goal])
         least = min(least, targets[goal].cost)
         for start in range(len(starts)):
-            cost = _cost_along_edge(pricing, starts[start], goals[goal])
-            if cost < way.cost:
-                way.cost, way.start, way.goal = cost, start, goal
+            cost = _cost_along_edge(end_costs, starts[start], goals[goal])
+            if cost < hop.cost:
+                hop.cost, hop.start, hop.goal = cost, start, goal
     if least == math.inf or len(starts) == 0:
         return
     for target in targets:  # the potential can make these negative, which the search cannot take
         target.cost -= least
-    sources = searcher.sources[: len(starts)]
-    _fill_sources(pricing, starts, sources)
-    found = search(network, searcher.space, sources, targets, way.cost - least)
+    sources = work.sources[: len(starts)]
+    _fill_sources(end_costs, starts, sources)
+    found = search(network, work.space, sources, targets, hop.cost - least)
     if found.target != NONE:
-        way.cost, way.goal = found.cost + least, found.target
-        way.turn_count, way.start = trace(searcher.space.labels, found.node, turns)
+        hop.cost, hop.goal = found.cost + least, found.target
+        hop.turn_count, hop.start = trace(work.space.labels, found.node, turns)
 
 
 @kernel
-def find_ways(
+def search_hops(
     network: Network,
-    pricing: Pricing,
-    searcher: Searcher,
-    starts: SpotSets,
-    goals: SpotSets,
-    ways: Records,
+    end_costs: EndCosts,
+    work: QueryWorkspace,
+    candidates: Records,
+    hops: Records,
     turns: Ints,
     flag: Bytes,
 ) -> int:
-    """Fill `ways`, pair by pair, for as long as `turns` has room. Returns how many are done."""
+    """Fill in `hops` for as long as `turns` has room. Returns how many are done."""
     used = 0
-    for trip in range(len(ways)):
+    for row in range(len(hops)):
         if len(turns) - used < len(network.bounds) or is_cancelled(flag):
-            return trip
-        first_start, first_goal, way = starts.first[trip], goals.first[trip], ways[trip]
-        own_starts = starts.spots[first_start : starts.first[trip + 1]]
-        own_goals = goals.spots[first_goal : goals.first[trip + 1]]
-        _find_way(network, pricing, searcher, own_starts, own_goals, way, turns[used:])
-        way.start, way.goal, way.first_turn = way.start + first_start, way.goal + first_goal, used
-        used += way.turn_count
-    return len(ways)
-
-
-@kernel
-def drive_ways(
-    roads: Roads,
-    driver: Driver,
-    limits_mps: Floats,
-    ends: tuple[Records, Records],
-    ways: Records,
-    turns: Ints,
-    totals: Records,
-) -> None:
-    """Add up each way that was found in its row of `totals`, which are zeroed `Passage`s."""
-    for trip in range(len(ways)):
-        way = ways[trip]
-        if way.cost < math.inf:
-            start, goal = ends[0][way.start], ends[1][way.goal]
-            own_turns = turns[way.first_turn : way.first_turn + way.turn_count]
-            total: Passage = totals[trip]
-            drive_route(
-                roads, driver, start.edge, start.s_m, own_turns, goal.s_m, limits_mps, total
-            )
+            return row
+        hop = hops[row]
+        starts = candidates[hop.first_start : hop.end_start]
+        goals = candidates[hop.first_goal : hop.end_goal]
+        _search_hop(network, end_costs, work, starts, goals, hop, turns[used:])
+        hop.start, hop.goal = hop.start + hop.first_start, hop.goal + hop.first_goal
+        used += hop.turn_count
+    return len(hops)
 
 
 @kernel
 def fill_costs(
     network: Network,
-    pricing: Pricing,
-    searcher: Searcher,
-    starts: SpotSets,
-    goals: SpotSets,
+    end_costs: EndCosts,
+    work: QueryWorkspace,
+    starts: CandidateSets,
+    goals: CandidateSets,
     costs: Floats,
     flag: Bytes,
 ) -> None:
@@ -185,15 +158,15 @@ def fill_costs(
     for row in range(costs.shape[0]):
         if is_cancelled(flag):
             return
-        own = starts.spots[starts.first[row] : starts.first[row + 1]]
-        sources = searcher.sources[: len(own)]
-        _fill_sources(pricing, own, sources)
-        search(network, searcher.space, sources, searcher.targets[:0], math.inf)
+        own = starts.rows[starts.first[row] : starts.first[row + 1]]
+        sources = work.sources[: len(own)]
+        _fill_sources(end_costs, own, sources)
+        search(network, work.space, sources, work.targets[:0], math.inf)
         for column in range(costs.shape[1]):
             best = math.inf
-            for goal in goals.spots[goals.first[column] : goals.first[column + 1]]:
-                reached = cheapest_node(network, searcher.space, goal.edge)[0]
-                best = min(best, reached + _arriving_cost(pricing, goal))
+            for goal in goals.rows[goals.first[column] : goals.first[column + 1]]:
+                reached = cheapest_node(network, work.space, goal.edge)[0]
+                best = min(best, reached + _arriving_cost(end_costs, goal))
                 for start in own:
-                    best = min(best, _cost_along_edge(pricing, start, goal))
+                    best = min(best, _cost_along_edge(end_costs, start, goal))
             costs[row, column] = best

@@ -1,154 +1,193 @@
-"""Users' points as places on the network, or the reason why they are none."""
+"""Users' points as candidates on the network, or the reason why they have none."""
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints, Records
+from navcore.arrays import Bools, Floats, Ints, Records
 from navcore.errors import InputError, NoRouteError
-from planners.road.batch import world_points
-from planners.road.engine import Engine
-from planners.road.search.queries import SpotSets
-from planners.road.snapping.candidates import first_spots
+from planners.road.search.pathfinder import PathFinder
+from planners.road.snapping.candidates import Candidate, CandidateSets
 from planners.trips import Coordinates, Point, check_point
-from roadnet.geometry import LanePose
-from terrain.frame import Bounds
+from plant.vehicle import Vehicle
+from roadnet.geometry import LanePlace, LanePose
+from roadnet.tables import NONE
+from terrain.frame import Frame
 
 if TYPE_CHECKING:
-    from planners.road.path.offroad_legs import OffRoad
+    from planners.road.path.off_road import OffRoad
 
 SNAP_M = 250.0
 """How far a point may lie from a road, by default."""
 ROADSIDE_M = 30.0
 """Beyond this, by default, a vehicle that may leave the road drives to the point itself."""
+_MEANT_ROAD_M = 5.0
+"""A point this near a road means that road, even if the road leads nowhere."""
 _NEAR_THE_MAP_M = 1000.0
 """A point that misses the roads by less is not called off the map."""
+_LANE, _DISTANCE = (LanePlace._fields.index(name) for name in ("lane", "distance_m"))
+_HEADING = LanePose._fields.index("heading_rad")
 
 
-class Leeway(Enum):
-    """How loosely a point is taken. The value is the note that a route then carries."""
+class SnapRule(Enum):
+    """Tried in this order until there is a route. The value is the note that it then carries."""
 
-    NONE = ""
+    NEAREST_LANE = ""
     EITHER_WAY = "a point's own lane gives no route, so the other side of its street was taken"
-    MAIN_PART = "the road nearest to a point is cut off, so a connected one was taken"
+    CONNECTED_ROAD = "the road nearest to a point is cut off, so a connected one was taken"
 
 
-class Stop(NamedTuple):
-    label: str
+@dataclass(frozen=True, eq=False)
+class Locations:
+    """Many points, by column."""
+
+    label: Callable[[int], str]
+    """The words by which a message names a point."""
     xy_m: Floats
-    road_m: float
-    """How far the nearest open road is."""
-    is_away: bool
+    headings_rad: Floats
+    """NaN where any will do."""
+    places: Floats
+    """The `LanePlace` on the nearest road; its lane is NONE unless the point snaps to it."""
+    is_away: Bools
     """Whether it is reached across the terrain."""
+    errors: dict[int, InputError | NoRouteError] = field(default_factory=dict)
+    """Why a point has no candidates."""
+    joins: dict[tuple[int, bool], Records] = field(default_factory=dict)
+    """The candidates of points away from the roads, as starts or not, which are slow to find."""
 
 
-class Located(NamedTuple):
-    sets: SpotSets
-    xy_m: Floats
-    away: Ints
-    """The points that are reached across the terrain."""
+class Locator:
+    """Snaps for one request. `off_road` is given if the vehicle may leave the roads."""
 
-
-class Stops:
     def __init__(
-        self, engine: Engine, snap_m: float | None, off_road: "Callable[[], OffRoad] | None"
+        self,
+        finder: PathFinder,
+        vehicle: Vehicle,
+        snap_m: float | None,
+        off_road: "Callable[[], OffRoad] | None",
     ) -> None:
-        self.engine, self.graph, self._off_road = engine, engine.model.graph, off_road
+        self.finder, self.vehicle, self._off_road = finder, vehicle, off_road
+        self._graph, self._snapper = finder.topology.graph, finder.topology.snapper
         # A hair more, so that a distance of 0 still finds a point on a lane.
-        self.snap_m = SNAP_M if snap_m is None else snap_m + 1e-3
-        self.on_road_m = ROADSIDE_M if off_road and snap_m is None else self.snap_m
+        self._snap_m = SNAP_M if snap_m is None else snap_m + 1e-3
+        self._roadside_m = ROADSIDE_M if snap_m is None else self._snap_m
 
     @property
     def off_road(self) -> "OffRoad":
         assert self._off_road
         return self._off_road()
 
-    def locate(self, label: str, point: Point, coordinates: Coordinates) -> Stop:
+    def locate(
+        self,
+        points: Sequence[Point],
+        coordinates: Sequence[Coordinates],
+        label: Callable[[int], str],
+    ) -> Locations:
+        """Each point has its own kind of coordinates."""
+        given, xy_m = _as_array(points), np.full((len(points), 2), np.nan)
+        for kind in set(coordinates):
+            rows = np.array([each == kind for each in coordinates])
+            with suppress(InputError):  # `_refuse` gives each point the reason
+                xy_m[rows] = _world_points(self._graph.frame, given[rows], kind)
+        places = self._snapper.nearest(xy_m, self._snap_m)
+        is_away = np.zeros(len(points), bool)
+        if self._off_road:
+            is_far = (places[:, _LANE] == NONE) | (places[:, _DISTANCE] >= self._roadside_m)
+            if len(far := np.flatnonzero(is_far & np.isfinite(xy_m).all(axis=1))):
+                is_away[far] = self.off_road.covers(xy_m[far])
+        found = Locations(label, xy_m, np.full(len(points), np.nan), places, is_away)
+        for row in np.flatnonzero((places[:, _LANE] == NONE) & ~is_away).tolist():
+            try:
+                self._refuse(label(row), points[row], coordinates[row], xy_m[row])
+            except InputError as error:
+                found.errors[row] = error.with_traceback(None)
+        places[is_away, _LANE] = NONE
+        return found
+
+    def candidates(
+        self, found: Locations, rows: Ints, is_start: bool, rule: SnapRule = SnapRule.NEAREST_LANE
+    ) -> CandidateSets:
+        """For some of the points. If one turns out to have none, `found.errors` says why."""
+        xy_m, places, headings_rad = found.xy_m[rows], found.places[rows], found.headings_rad[rows]
+        if rule == SnapRule.CONNECTED_ROAD:
+            connected = self._snapper.nearest(xy_m, self._snap_m, self.finder.core_lanes)
+            moves = (places[:, _LANE] != NONE) & (places[:, _DISTANCE] >= _MEANT_ROAD_M)
+            places = np.where((moves & (connected[:, _LANE] != NONE))[:, None], connected, places)
+        has_heading = ~np.isnan(headings_rad)
+        either_way = has_heading | (rule != SnapRule.NEAREST_LANE)
+        candidates = self.finder.candidates(xy_m, places, is_start, either_way)
+        if has_heading.any():
+            candidates = self._facing(found, rows, candidates)
+        if len(away := np.flatnonzero(found.is_away[rows]).tolist()):
+            joins = [self._joins(found, int(rows[point]), is_start, point) for point in away]
+            candidates = np.concatenate([candidates, *joins], dtype=candidates.dtype)
+            candidates = candidates[np.argsort(candidates["point"], kind="stable")]
+        return CandidateSets.of(candidates, len(rows))
+
+    def _facing(self, found: Locations, rows: Ints, candidates: Records) -> Records:
+        """Those that run within a right angle of their point's heading, if it has one."""
+        owners, lanes = rows[candidates["point"]], self.finder.topology.turns.edge_lane
+        own_rad = self._graph.poses(lanes[candidates["edge"]], candidates["s_m"])[:, _HEADING]
+        keep = ~(np.cos(own_rad - found.headings_rad[owners]) <= 0)
+        for row in np.setdiff1d(owners, owners[keep]).tolist():
+            found.errors[row] = InputError(
+                f"the road at {found.label(row)} does not run in the heading asked for; turn it "
+                "round, or leave the heading out"
+            )
+        return candidates[keep]
+
+    def _joins(self, found: Locations, row: int, is_start: bool, point: int) -> Records:
+        if (row, is_start) not in found.joins:
+            try:
+                joins = self.off_road.candidates(found.xy_m[row], is_start, found.label(row))
+            except (InputError, NoRouteError) as error:
+                found.errors[row], joins = error.with_traceback(None), Candidate.zeros(0)
+            found.joins[row, is_start] = joins
+        found.joins[row, is_start]["point"] = point
+        return found.joins[row, is_start]
+
+    def _refuse(self, label: str, point: Point, coordinates: Coordinates, xy_m: Floats) -> NoReturn:
+        """Say why a point snaps to no road."""
         check_point(point, label)
-        xy_m = world_points(self.graph.frame, point, coordinates)[0]
-        road_m = math.inf
-        if np.isfinite(xy_m).all():
-            place = self.graph.nearest_lane(xy_m[0], xy_m[1], self.engine.model.snapper.usable)
-            road_m = place.distance_m if place else math.inf
-            if road_m >= self.on_road_m and self._off_road and self.off_road.covers(xy_m):
-                return Stop(label, xy_m, road_m, is_away=True)
-        if road_m < self.snap_m:
-            return Stop(label, xy_m, road_m, is_away=False)
+        margin_m = self._snap_m + _NEAR_THE_MAP_M
+        corners_m = np.reshape(self._graph.bounds_m, (2, 2)) + np.array([[-1], [1]]) * margin_m
+        x, y = self._graph.frame.to_map(*np.meshgrid(*corners_m.T))
         try:
-            self.graph.frame.locate(point, coordinates, self._bounds)
+            self._graph.frame.locate(point, coordinates, (x.min(), y.min(), x.max(), y.max()))
         except InputError as error:
             raise error.within(label) from None
-        vehicle = self.engine.model.vehicle
-        leave = ", or give a DEM that covers it" if vehicle.off_road else ""
+        place = self._snapper.nearest(xy_m[None], math.inf)[0]
+        road_m = math.inf if place[_LANE] == NONE else place[_DISTANCE]
+        leave = ", or give a DEM that covers it" if self.vehicle.off_road else ""
         raise InputError(
-            f"{label} is {road_m:,.0f} m from the nearest road that '{vehicle.name}' may use; "
-            f"move it, or raise the snapping distance of {self.snap_m:.0f} m{leave}",
+            f"{label} is {road_m:,.0f} m from the nearest road that '{self.vehicle.name}' may use; "
+            f"move it, or raise the snapping distance of {self._snap_m:.0f} m{leave}",
             "END_BLOCKED",
         )
 
-    def spots(
-        self,
-        stop: Stop,
-        is_start: bool,
-        heading_rad: float | None = None,
-        leeway: Leeway = Leeway.NONE,
-    ) -> Records:
-        """On the main part of the network, there may be none."""
-        if stop.is_away:
-            return self.off_road.spots(stop.xy_m, is_start, stop.label)
-        engine = self.engine
-        usable = engine.core_lanes if leeway == Leeway.MAIN_PART else None
-        either_way = heading_rad is not None or leeway != Leeway.NONE
-        spots = engine.spots(stop.xy_m[None], is_start, self.snap_m, either_way, usable).spots
-        if heading_rad is None or not len(spots):
-            return spots
-        poses = self.graph.poses(engine.model.turns.edge_lane[spots["edge"]], spots["s_m"])
-        spots = spots[np.cos(poses[:, LanePose._fields.index("heading_rad")] - heading_rad) > 0]
-        if not len(spots):
-            raise InputError(
-                f"the road at {stop.label} does not run in the heading asked for; turn it round, "
-                "or leave the heading out"
-            )
-        return spots
 
-    def spot_sets(
-        self, points: Sequence[Point], coordinates: Coordinates, role: str
-    ) -> tuple[Located, dict[int, str]]:
-        """The spots of a matrix's origins or destinations, and what is wrong with the invalid."""
-        problems: dict[int, str] = {}
-        checked = np.full((len(points), 2), np.nan)
-        for index, point in enumerate(points):
-            try:
-                check_point(point, f"{role} {index + 1}")
-                checked[index] = point
-            except InputError as error:
-                problems[index] = str(error)
-        xy_m, is_start = world_points(self.graph.frame, checked, coordinates), role == "origin"
-        plain = self.engine.spots(xy_m, is_start, self.on_road_m)
-        parts, away = [plain.spots], []
-        for index in np.flatnonzero(np.diff(plain.first) == 0).tolist():
-            try:
-                stop = self.locate(f"{role} {index + 1}", points[index], coordinates)
-                away += [index] * stop.is_away
-                parts.append(self.spots(stop, is_start))
-                parts[-1]["point"] = index
-            except InputError as error:
-                problems[index] = str(error)
-            except NoRouteError:  # valid, and out of every road's reach
-                continue
-        spots = np.concatenate(parts, dtype=plain.spots.dtype)
-        spots = spots[np.argsort(spots["point"], kind="stable")]
-        return Located(
-            SpotSets(spots, first_spots(spots, len(points))), xy_m, np.array(away, np.int64)
-        ), problems
+def _as_array(points: Sequence[Point]) -> Floats:
+    """A row for each point; NaN for one that is not a pair of numbers."""
+    with suppress(ValueError):
+        array = np.array(points)
+        if array.shape[1:] == (2,) and array.dtype.kind in "fiu":
+            return array.astype(float)
+    array = np.full((len(points), 2), np.nan)
+    for row, point in enumerate(points):
+        with suppress(InputError):
+            check_point(point, "")
+            array[row] = tuple(point)
+    return array
 
-    @cached_property
-    def _bounds(self) -> Bounds:
-        margin_m = self.snap_m + _NEAR_THE_MAP_M
-        corners_m = np.reshape(self.graph.bounds_m, (2, 2)) + np.array([[-1], [1]]) * margin_m
-        x, y = self.graph.frame.to_map(*np.meshgrid(*corners_m.T))
-        return x.min(), y.min(), x.max(), y.max()
+
+def _world_points(frame: Frame, points: Floats, coordinates: Coordinates) -> Floats:
+    a, b = points.T
+    with np.errstate(all="ignore"):
+        if coordinates != "map" or frame.in_degrees:  # also brings longitudes to the map's side
+            a, b = frame.crs_to_map(*((b, a) if coordinates == "latlon" else (a, b)))
+        return np.column_stack(frame.to_world(a, b))

@@ -69,6 +69,7 @@ def route(
     from service.exports import export_routes, route_suffixes
 
     trips, query, spec = wanted.read(), asked.query(), source.spec
+    query.paths = bool(out)
     for path in out or ():
         check_output(path, route_suffixes(spec))
     with source.opened() as site_map:

@@ -17,6 +17,7 @@ from navsim.options import EpisodeOptions
 from service.grpc.client.calls import Caller
 from service.grpc.client.live import LiveEpisode
 from service.grpc.client.maps import RemoteMap
+from service.grpc.client.paths import fetch_paths_in_use
 from service.grpc.client.runs import RemoteRun
 from service.grpc.generated import (
     episodes_pb2,
@@ -146,6 +147,7 @@ class Client:
         self._caller.download(self._storage.FetchRecording, request, path)
 
     def close(self) -> None:
+        fetch_paths_in_use(self._caller)
         self._caller.channel.close()
 
     def __enter__(self) -> Self:

@@ -1,11 +1,13 @@
 """A map on a server, with the methods of `navsim.maps.map.Map`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from navcore.arrays import Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
 from navsim.maps.map import Query
@@ -14,12 +16,15 @@ from planners.matrix import Matrix
 from planners.route import Route
 from planners.trips import Coordinates, Point, Trip
 from service.grpc.client.calls import Caller
+from service.grpc.client.paths import LatePaths
 from service.grpc.generated import routing_pb2 as pb
 from service.grpc.generated.routing_pb2_grpc import RoutingStub
 from service.grpc.wire import routing as wire
 from service.grpc.wire.common import given_fields, read_frame
 
 TRIPS_PER_REQUEST = 20_000
+PATHS_PER_FETCH = 32
+"""Who reads one route's path is likely to read the next ones'."""
 
 
 class RemoteMap:
@@ -49,19 +54,19 @@ class RemoteMap:
         return planes
 
     def route(self, query: Query, trip: Trip, drive: str | None = None) -> Route:
+        omit = self._omits_paths(query)
         request = pb.PlanRouteRequest(
-            query=self._query(query), trip=wire.trip_message(trip), drive=drive
+            query=self._query(query), trip=wire.trip_message(trip), drive=drive, omit_path=omit
         )
-        return wire.read_route(self._caller.unary(self._stub.PlanRoute, request), self.frame)
+        fetch = next(self._path_fetchers(query, [trip]))
+        return wire.read_route(self._caller.unary(self._stub.PlanRoute, request), self.frame, fetch)
 
     def routes(self, query: Query, trips: Sequence[Trip], drive: str | None = None) -> list[Route]:
         routes: list[Route] = []
-        for first in range(0, len(trips), TRIPS_PER_REQUEST):
-            batch = map(wire.trip_message, trips[first : first + TRIPS_PER_REQUEST])
-            request = pb.PlanRoutesRequest(query=self._query(query), trips=batch, drive=drive)
-            for message in self._caller.stream(self._stub.PlanRoutes, request):
-                routes.append(wire.read_route(message, self.frame))
-                current_job().progress("Planning routes", len(routes), len(trips))
+        messages = self._planned(query, trips, drive, self._omits_paths(query))
+        for message, fetch in zip(messages, self._path_fetchers(query, trips), strict=True):
+            routes.append(wire.read_route(message, self.frame, fetch))
+            current_job().progress("Planning routes", len(routes), len(trips))
         return routes
 
     def matrix(
@@ -110,6 +115,41 @@ class RemoteMap:
         return Reach(
             start, area.budget, area.unit, round_trip, self.frame, polygons, cost, grid, lines
         )
+
+    def _planned(
+        self, query: Query, trips: Sequence[Trip], drive: str | None, omit_path: bool
+    ) -> Iterator[pb.Route]:
+        for first in range(0, len(trips), TRIPS_PER_REQUEST):
+            batch = map(wire.trip_message, trips[first : first + TRIPS_PER_REQUEST])
+            request = pb.PlanRoutesRequest(
+                query=self._query(query), trips=batch, drive=drive, omit_path=omit_path
+            )
+            yield from self._caller.stream(self._stub.PlanRoutes, request)
+
+    def _omits_paths(self, query: Query) -> bool:
+        """On roads a path takes far longer than the search. On a raster it is built anyway, and to
+        fetch it later would be to plan twice."""
+        has_roads = self.grid is None or self.road_report is not None
+        return has_roads if query.paths is None else not query.paths
+
+    def _path_fetchers(
+        self, query: Query, trips: Sequence[Trip]
+    ) -> Iterator[Callable[[], Records] | None]:
+        """For each trip, what fetches its path, if that is left out."""
+        if not self._omits_paths(query):
+            yield from [None] * len(trips)
+            return
+        for first in range(0, len(trips), PATHS_PER_FETCH):
+            some = list(trips[first : first + PATHS_PER_FETCH])
+            paths = LatePaths(partial(self._paths, query, some))
+            if query.paths is None:
+                paths.fetch_before_closing(self._caller)
+            yield from (partial(paths.get, index) for index in range(len(some)))
+
+    def _paths(self, query: Query, trips: Sequence[Trip]) -> list[Records]:
+        """Planning is repeatable, so the server need keep nothing of the first answer."""
+        messages = self._planned(query, trips, None, omit_path=False)
+        return [wire.read_path(message.path, self.frame) for message in messages]
 
     def _query(self, query: Query) -> pb.TerrainQuery:
         return wire.query_message(self.id, query)

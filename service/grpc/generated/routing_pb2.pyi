@@ -228,7 +228,7 @@ class PlanRoutesRequest(_message.Message):
     def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[Trip, _Mapping]]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ...) -> None: ...
 
 class Route(_message.Message):
-    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code")
+    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m")
     class LedgerKjEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -267,6 +267,7 @@ class Route(_message.Message):
     PATH_FIELD_NUMBER: _ClassVar[int]
     DRIVEN_JSON_FIELD_NUMBER: _ClassVar[int]
     REASON_CODE_FIELD_NUMBER: _ClassVar[int]
+    VIA_DISTANCES_M_FIELD_NUMBER: _ClassVar[int]
     status: str
     reason: str
     name: str
@@ -291,7 +292,8 @@ class Route(_message.Message):
     path: Path
     driven_json: str
     reason_code: str
-    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ...) -> None: ...
+    via_distances_m: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Path(_message.Message):
     __slots__ = ("x", "y", "x_m", "y_m", "z_m", "heading_rad", "curvature_per_m", "distance_m", "speed_mps", "time_s", "energy_kj", "charge", "side_slope", "on_road")

@@ -2,8 +2,8 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
-from dataclasses import fields
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
 from typing import cast
@@ -11,13 +11,14 @@ from typing import cast
 import numpy as np
 from affine import Affine
 
+from navcore.arrays import Records
 from navcore.errors import InputError
 from navcore.io.inputs import confined_to
 from navcore.io.yaml_files import parse_yaml
 from navcore.limits import Limit
 from navsim.maps.map import DEFAULT_VEHICLE, Query
 from planners.options import RouteOptions
-from planners.route import Route
+from planners.route import Route, RouteDetail, StoredDetail
 from planners.trips import Coordinates, Point, Trip
 from plant.tracking.records import PathPoint
 from plant.vehicle import Vehicle, load_vehicle
@@ -32,7 +33,7 @@ PLANE_BLOCK_CELLS = 1 << 18
 
 _COORDINATES: tuple[Coordinates, ...] = ("map", "lonlat", "latlon")
 _PATH_COLUMNS = PathPoint.dtype.names or ()
-_PLAIN_ROUTE_FIELDS = [f.name for f in fields(Route) if f.name not in ("frame", "path", "driven")]
+_PLAIN_ROUTE_FIELDS = [f.name for f in fields(Route) if f.name not in ("frame", "detail", "driven")]
 
 
 @lru_cache(maxsize=QUERIES_KEPT)
@@ -114,6 +115,9 @@ def read_trip(message: pb.Trip) -> Trip:
 def route_message(route: Route, with_path: bool) -> pb.Route:
     return pb.Route(
         **{name: getattr(route, name) for name in _PLAIN_ROUTE_FIELDS},
+        ledger_kj=route.ledger_kj,
+        ways=route.ways,
+        via_distances_m=route.via_distances_m,
         energy_kj_per_km=route.energy_kj_per_km,
         driven_json=json.dumps(route.driven) if route.driven else "",
         path=_path_message(route) if with_path else None,
@@ -129,15 +133,41 @@ def _path_message(route: Route) -> pb.Path:
     return pb.Path(**{name: column.tolist() for name, column in columns.items()})
 
 
-def read_route(message: pb.Route, frame: Frame) -> Route:
-    path = PathPoint.zeros(len(message.path.x))
+def read_path(message: pb.Path, frame: Frame) -> Records:
+    path = PathPoint.zeros(len(message.x))
     sent_as = {"x_m": "x", "y_m": "y"} if frame.is_identity else {}
     for name in _PATH_COLUMNS:
-        path[name] = getattr(message.path, sent_as.get(name, name))
+        path[name] = getattr(message, sent_as.get(name, name))
+    return path
+
+
+@dataclass(frozen=True)
+class _RemoteDetail:
+    fetch_path: Callable[[], Records]
+    ledger_kj: dict[str, float]
+    ways: tuple[str, ...]
+    via_distances_m: tuple[float, ...]
+
+    @property
+    def path(self) -> Records:
+        return self.fetch_path()
+
+
+def read_route(
+    message: pb.Route, frame: Frame, fetch_path: Callable[[], Records] | None = None
+) -> Route:
+    """`fetch_path` stands in for a path that was left out."""
     plain = {name: getattr(message, name) for name in _PLAIN_ROUTE_FIELDS}
-    plain.update(notes=tuple(message.notes), ways=tuple(message.ways))
-    plain.update(ledger_kj=dict(message.ledger_kj), shortest=dict(message.shortest))
-    return Route(**plain, driven=json.loads(message.driven_json or "{}"), frame=frame, path=path)
+    plain.update(notes=tuple(message.notes), shortest=dict(message.shortest))
+    rest = dict(message.ledger_kj), tuple(message.ways), tuple(message.via_distances_m)
+    detail: RouteDetail
+    if fetch_path and message.status == "ok":
+        detail = _RemoteDetail(fetch_path, *rest)
+    else:
+        detail = StoredDetail(read_path(message.path, frame), *rest)
+    return Route(
+        **plain, driven=json.loads(message.driven_json or "{}"), frame=frame, detail=detail
+    )
 
 
 def grid_message(grid: Grid) -> pb.Grid:

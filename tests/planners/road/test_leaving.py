@@ -78,6 +78,14 @@ def test_a_via_point_in_the_field():
     assert np.hypot(route.path["x_m"] - 600, route.path["y_m"] - 100).min() < 1
 
 
+def test_via_points_on_and_off_the_road_are_located_on_the_path():
+    vias = ((200, 0), (600, 100), (620, 300), (1000, 0))
+    route = router_on(meadow, objective="time").route(Trip((50, 150), (1200, 0), vias))
+    along_m = route.path["distance_m"]
+    passed = [np.interp(route.via_distances_m, along_m, route.path[n]) for n in ("x_m", "y_m")]
+    assert np.transpose(passed) == pytest.approx(np.array(vias), abs=2)
+
+
 def test_who_cannot_get_there_is_told_why():
     with pytest.raises(InputError, match="400 m from the nearest road"):
         router_on(meadow, "sedan").route((0, 0), CAMP)

@@ -28,7 +28,7 @@ def test_energy_costs_equal_bellman_ford(shared_data, name, count):
     graph, oracle = router.graph, router.to_networkx()
     edges = random_places(router, 3 * count)[0]
     # Where another lane lies under an edge's start, a point there may as well mean that one.
-    lanes = router._model.turns.edge_lane[edges]
+    lanes = router.turns.edge_lane[edges]
     starts = graph.poses(lanes, 0.0)[:, :2]
     starts = starts[graph.nearest_lanes(starts)[:, 0] == lanes][: 2 * count].tolist()
     routes = router.routes([Trip(*pair) for pair in zip(starts[::2], starts[1::2], strict=True)])

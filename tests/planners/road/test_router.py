@@ -1,3 +1,4 @@
+import itertools
 import math
 import os
 import pickle
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from navcore import InputError, NoRouteError, set_threads
 from navsim.fleet.solo_drive import drive_routes
 from planners import RoadRouter, RouteOptions, Trip
+from planners.road.path import routes as routes_module
 from plant.energy import max_accel_mps2, spend
 from plant.energy_setup import energy_model, new_ledger
 from plant.vehicle import load_vehicle
@@ -175,16 +177,80 @@ def test_energy_costs_equal_bellman_ford(seed):
 
 
 @pytest.mark.parametrize(("vehicle", "charge"), [("ev-van", 1.0), ("ev-van", 0.5), ("truck", None)])
-def test_a_batch_gives_the_routes_of_single_trips(vehicle, charge):
+def test_the_figures_are_those_of_profiling_the_whole_path(vehicle, charge):
     router = router_for(rolling_grid(1), vehicle, charge=charge)
     trips = random_trips(router, 40)
-    for quick, trip in zip(router.routes(trips), trips, strict=True):
-        single = router.route(trip)
-        assert quick.figures() == pytest.approx(single.figures(), rel=1e-4, abs=1e-6)
-        assert quick.ledger_kj == pytest.approx(single.ledger_kj, rel=1e-3, abs=0.1)
-        assert quick.ways == single.ways
-        assert quick.path.tolist() == single.path.tolist()
-    assert pickle.loads(pickle.dumps(quick)).summary() == quick.summary()
+    trips += [replace(a, vias=(b.start, b.goal)) for a, b in itertools.pairwise(trips[:10])]
+    builder = router._builder
+    for route in router.routes(trips):
+        whole = builder.joined([builder.stretch(route.detail.paths, route.detail.row)])
+        expected = {**whole.figures(), "cost": route.cost}
+        assert route.figures() == pytest.approx(expected, rel=1e-4, abs=1e-6)
+        assert route.ledger_kj == pytest.approx(whole.ledger_kj, rel=1e-3, abs=0.1)
+        assert route.path["energy_kj"][-1] == pytest.approx(route.energy_kj, rel=1e-4)
+    copy = pickle.loads(pickle.dumps(route))
+    assert (copy.summary(), copy.path.tolist()) == (route.summary(), route.path.tolist())
+
+
+def test_a_mixed_batch_gives_the_routes_of_single_trips():
+    router = router_for(rolling_grid(1), compare=True)
+    plain = random_trips(router, 12)
+    points = [trip.start for trip in plain]
+    trips = [replace(trip, vias=tuple(points[: n % 4])) for n, trip in enumerate(plain)]
+    trips += [replace(plain[0], start_heading_rad=n, goal_heading_rad=0.5) for n in range(6)]
+    trips[3:3] = [Trip((0, 0), (1,)), replace(plain[0], vias=((9e4, 0),), name="far")]
+    routes = router.routes(trips)
+    assert "via point 1" in routes[4].reason
+    assert sum(route.ok for route in routes) >= 14
+    for route, trip in zip(routes, trips, strict=True):
+        [single] = router.routes([trip])
+        assert (route.summary(), route.ways) == (single.summary(), single.ways)
+        assert route.path.tolist() == single.path.tolist()
+
+
+def test_via_points_are_passed_in_the_cheapest_directions_and_located_on_the_path():
+    router = router_for(town(GRID, GRID_STREETS), objective="distance")
+    stops = [trip.start for trip in random_trips(router, 4, seed=5)]
+    route = router.route(Trip(stops[0], stops[3], tuple(stops[1:3])))
+
+    def cost(first_rad, second_rad):
+        headings = itertools.pairwise([None, first_rad, second_rad, None])
+        legs = zip(itertools.pairwise(stops), headings, strict=True)
+        return sum(r.cost for r in router.routes([Trip(*ends, (), *rad) for ends, rad in legs]))
+
+    ways_rad = (math.pi / 4, -3 * math.pi / 4)  # each picks one direction of any street
+    assert route.cost == pytest.approx(np.nanmin([cost(a, b) for a in ways_rad for b in ways_rad]))
+    for via, along_m in zip(stops[1:3], route.via_distances_m, strict=True):
+        passed = [
+            np.interp(along_m, route.path["distance_m"], route.path[n]) for n in ("x_m", "y_m")
+        ]
+        assert math.dist(passed, via) < 1
+
+
+def test_a_path_is_built_only_when_it_is_read_and_only_once(monkeypatch):
+    built, build = [], routes_module.path_waypoints
+    monkeypatch.setattr(routes_module, "path_waypoints", lambda *a: built.append(1) or build(*a))
+    router = router_for(rolling_grid(1), compare=True, reserve=0.1)
+    first, second = random_trips(router, 2)
+    routes = [*router.routes([first, replace(second, vias=(first.goal,))]), router.route(first)]
+    assert all(replace(route, name="x").summary() and route.ways for route in routes)
+    assert not built
+    assert routes[1].path is routes[1].path
+    assert built == [1]
+
+
+def test_landmarks_change_no_way_among_equally_short_ones():
+    letters = [[chr(65 + 5 * row + col) for col in range(5)] for row in range(5)]
+    lines = (*letters, *zip(*letters, strict=True))
+    streets = " ".join(a + b for line in lines for a, b in itertools.pairwise(line))
+    picture = "\n".join(" ".join(row) for row in letters)
+    router = router_for(town(picture, streets), objective="distance")
+    corners = [at(picture, letter) for row in letters for letter in row]
+    trips = [Trip(a, b) for a in corners for b in corners]
+    few = [route.ways for first in (0, 320) for route in router.routes(trips[first : first + 320])]
+    assert not router._finder.has_landmarks
+    assert [route.ways for route in router.routes(trips)] == few
+    assert router._finder.has_landmarks
 
 
 def test_the_index_folder_drops_what_was_used_longest_ago(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore import InputError
-from planners.road import edge_router as paths
+from planners.road import edge_router
 from planners.road.edge_router import EdgeRouter
 from roadnet.classes import class_mask
 from tests.roadnet.towns import town
@@ -34,7 +34,7 @@ def test_paths_are_as_fast_as_networkx_s(seed, with_landmarks):
         oracle.add_edge(a, b, delay=delay_s)
     pairs = np.array(list(itertools.permutations(oracle, 2)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(paths, "WORTH_LANDMARKS", 0 if with_landmarks else math.inf)
+        patch.setattr(edge_router, "SEARCHES_WORTH_LANDMARKS", 0 if with_landmarks else math.inf)
         found = EdgeRouter(graph, class_mask("bus")).paths(*pairs.T, times_s, delays_s)
 
     for (start, goal), path in zip(pairs.tolist(), found, strict=True):

@@ -11,7 +11,7 @@ def random_places(router, count, seed=0):
     graph, random = router.graph, np.random.default_rng(seed)
     core = max(networkx.strongly_connected_components(router.to_networkx()), key=len)
     edges = random.choice(sorted(graph.edge_index[id] for id in core if isinstance(id, str)), count)
-    lanes, shares = router._model.turns.edge_lane[edges], random.uniform(0.1, 0.9, count)
+    lanes, shares = router.turns.edge_lane[edges], random.uniform(0.1, 0.9, count)
     poses = graph.poses(lanes, shares * graph.lanes["length_m"][lanes])
     return edges, shares, np.column_stack(graph.frame.to_map(poses[:, 0], poses[:, 1]))
 

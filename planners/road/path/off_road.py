@@ -1,72 +1,78 @@
-"""Legs across the terrain, between a road and a point away from all roads."""
+"""Stretches across the terrain, between a road and a point away from all roads."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError, NoRouteError
 from planners.offroad.router import TerrainRouter
-from planners.road.engine import Engine
+from planners.road.path.routes import Stretch
+from planners.road.search.pathfinder import PathFinder
+from planners.road.search.topology import Topology
 from planners.trips import Point, Trip
 from roadnet.heights.placement import Placement
 from roadnet.runs import run_rows
 from roadnet.streets import places_on_lanes
 from roadnet.tables import Structure
+from terrain.heights import Terrain
 
 _JOIN_SPACING_M = 25.0
 _MOST_JOINS = 256
 _SEARCH_MARGINS_M = (500.0, 5000.0)
 """Joins are sought within three times the distance to the road plus this, the wider if need be."""
-_ON_THE_SPOT_M = 1.0
+_ON_THE_ROAD_M = 1.0
 _BLEND_GRADE = 0.05
-"""The road's height differs a little from the raster's; a leg makes that up at this grade."""
+"""The road's height differs a little from the raster's; a stretch makes that up at this grade."""
 
 
-class OffRoadLeg(NamedTuple):
-    points: Records
-    """`Waypoint`s in the network's world frame."""
-    cost: float
-    start_snap_m: float
-    goal_snap_m: float
+class Joins:
+    """Where a stretch may meet the roads: evenly spaced places on those at ground level."""
+
+    def __init__(self, topology: Topology, terrain: Terrain) -> None:
+        graph, lane = topology.graph, topology.turns.edge_lane
+        self.placement = Placement.find(graph, terrain)
+        lane = lane[(lane >= 0) & (graph.edges["structure"] == Structure.GROUND)]
+        self.lanes = np.zeros(len(graph.lanes), np.bool_)
+        self.lanes[lane] = True
+        counts = np.ceil(graph.lanes["shape_length_m"][lane] / _JOIN_SPACING_M).astype(np.int64)
+        owner, place = run_rows(counts)
+        self.xy_m = places_on_lanes(graph, lane[owner], (place + 0.5) / counts[owner])[:, :2]
 
 
 class OffRoad:
-    def __init__(self, engine: Engine, router: TerrainRouter) -> None:
-        self.engine, self.router = engine, router
-        self.graph = graph = engine.model.graph
-        self.placement = Placement.find(graph, router.terrain)
-        lane = engine.model.turns.edge_lane
-        lane = lane[(lane >= 0) & (graph.edges["structure"] == Structure.GROUND)]
-        self.usable = np.zeros(len(graph.lanes), np.bool_)
-        self.usable[lane] = True
-        counts = np.ceil(graph.lanes["shape_length_m"][lane] / _JOIN_SPACING_M).astype(np.int64)
-        owner, place = run_rows(counts)
-        self.joins_m = places_on_lanes(graph, lane[owner], (place + 0.5) / counts[owner])[:, :2]
+    def __init__(self, finder: PathFinder, joins: Joins, router: TerrainRouter) -> None:
+        self.finder, self.joins, self.router, self.placement = (
+            finder,
+            joins,
+            router,
+            joins.placement,
+        )
 
     def covers(self, xy_m: Floats) -> np.ndarray:
         return self.router.terrain.grid.covers(
             *self.placement.to_raster(xy_m[..., 0], xy_m[..., 1])
         )
 
-    def spots(self, xy_m: Floats, is_start: bool, label: str) -> Records:
-        """Places on roads that the point can be joined to, each with the cost of its leg."""
-        away_m = np.hypot(*(self.joins_m - xy_m).T)
+    def candidates(self, xy_m: Floats, is_start: bool, label: str) -> Records:
+        """Places on roads that the point can be joined to, each with the cost of getting there."""
+        away_m = np.hypot(*(self.joins.xy_m - xy_m).T)
         for margin_m in _SEARCH_MARGINS_M:
             near = np.flatnonzero(away_m < 3 * away_m.min(initial=math.inf) + margin_m)
             near = near[np.argsort(away_m[near], kind="stable")]
             # All of the nearest, and ever fewer of the farther ones.
             picks = np.unique(np.geomspace(1, max(len(near), 1), _MOST_JOINS).astype(np.int64) - 1)
-            joins_m = self.joins_m[near[picks[: len(near)]]]
+            joins_m = self.joins.xy_m[near[picks[: len(near)]]]
             ends = ([self._on_raster(xy_m)], [self._on_raster(join_m) for join_m in joins_m])
             costs = self.router.matrix(*(ends if is_start else ends[::-1])).cost.ravel()
             if (good := np.isfinite(costs)).any():
-                spots = self.engine.spots(
-                    joins_m[good], is_start, _ON_THE_SPOT_M, usable=self.usable
-                ).spots
-                spots["extra"] = costs[good][spots["point"]]
-                return spots
+                places = self.finder.topology.snapper.nearest(
+                    joins_m[good], _ON_THE_ROAD_M, self.joins.lanes
+                )
+                candidates = self.finder.candidates(joins_m[good], places, is_start)
+                candidates["extra"] = costs[good][candidates["point"]]
+                return candidates
         for problem in self.router.matrix(ends[0]).problems[:1]:
             raise InputError(f"{label} is away from the roads, and on the terrain {problem}")
         raise NoRouteError(
@@ -82,9 +88,9 @@ class OffRoad:
         )
         return np.nan_to_num(self.router.matrix(starts, goals).cost, nan=math.inf, posinf=math.inf)
 
-    def leg(
+    def stretch(
         self, start: Any, goal: Any, headings_rad: tuple[float | None, float | None]
-    ) -> OffRoadLeg:
+    ) -> Stretch:
         """Each end is a world point, or a road's `Waypoint`, whose heading and height it meets."""
         on_road = [not isinstance(end, np.ndarray) for end in (start, goal)]
         ends_m = [
@@ -100,12 +106,12 @@ class OffRoad:
             self._heading_on_raster(*pair) for pair in zip(ends_m, asked, strict=True)
         )
         try:
-            points, cost = self.router.waypoints(Trip(first, last, (), leaving, arriving))
+            points = self.router.waypoints(Trip(first, last, (), leaving, arriving))
         except NoRouteError:  # no room to turn off the road in one sweep
             leaving, arriving = (
                 None if r else h for r, h in zip(on_road, (leaving, arriving), strict=True)
             )
-            points, cost = self.router.waypoints(Trip(first, last, (), leaving, arriving))
+            points = self.router.waypoints(Trip(first, last, (), leaving, arriving))
         points = self._in_network_frame(points)
         along_m = points["distance_m"]
         for end, is_road, row in zip((start, goal), on_road, (0, -1), strict=True):
@@ -114,11 +120,11 @@ class OffRoad:
                 blend_m = min(abs(step_m) / _BLEND_GRADE, along_m[-1]) or 1.0
                 points["z_m"] += step_m * np.maximum(1 - abs(along_m - along_m[row]) / blend_m, 0.0)
                 points["point_limit_mps"][row] = math.inf
-        snaps_m = (
+        start_snap_m, goal_snap_m = (
             math.dist(end_m, (points["x_m"][row], points["y_m"][row]))
             for end_m, row in zip(ends_m, (0, -1), strict=True)
         )
-        return OffRoadLeg(points, cost, *snaps_m)
+        return Stretch(points, start_snap_m, goal_snap_m)
 
     def _on_raster(self, xy_m: Floats) -> Point:
         x, y = self.placement.to_raster(*xy_m)
