@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, Self, TypeVar, cast
 
 from navcore.cache import Cache
-from navcore.errors import InputError, NoRouteError
+from navcore.errors import InputError, NoRouteError, warn
 from navcore.kernels.threads import map_items
 from navcore.limits import Limit
 from planners.isochrone import Reach
@@ -60,6 +60,7 @@ class Router(ABC):
 
     def routes(self, trips: Sequence[Trip]) -> list[Route]:
         """A route for each trip, on all threads. A bad trip gets a status and a reason."""
+        self._warn_of_unused()
         return self._in_tasks(lambda some: self._finished(some, self._plan(some)), trips)
 
     def matrix(
@@ -71,6 +72,7 @@ class Router(ABC):
         """The search's optimum for every pair; without destinations, among the origins."""
         destinations = origins if destinations is None else destinations
         MAX_MATRIX_PAIRS.check(len(origins) * len(destinations), "matrix", "split it")
+        self._warn_of_unused()
         return self._matrix(origins, destinations, coordinates)
 
     def reach(
@@ -91,6 +93,7 @@ class Router(ABC):
             budget = (self.vehicle.charge - self.options.reserve) * self.vehicle.capacity_j / 1000
         if not 0 < budget < math.inf:
             raise InputError(f"the budget is {budget:g}; it must be a positive number")
+        self._warn_of_unused()
         return self._reach(origin, budget, round_trip, coordinates)
 
     @abstractmethod
@@ -124,6 +127,15 @@ class Router(ABC):
     def _reach(
         self, origin: Point, budget: float, round_trip: bool, coordinates: Coordinates
     ) -> Reach: ...
+
+    def _unused(self) -> str:
+        """Names the options and layers that were given and that this map cannot honour."""
+        return ""
+
+    def _warn_of_unused(self) -> None:
+        """With every answer, as a server hands one router to many clients."""
+        if message := self._once("unused", self._unused):
+            warn(message)
 
     def _once(self, name: str, build: Callable[[], T]) -> T:
         """Something small that belongs to this router alone."""

@@ -151,6 +151,12 @@ class TerrainRouter(Router):
         rates = self._pricing.by_class
         return GRADES.copy(), rates.per_metre[0].copy(), rates.potential
 
+    def _unused(self) -> str:
+        given = self.options.model_dump(exclude_defaults=True)
+        names = [name for name in ("snap_m", "clearance_m") if name in given]
+        is_unused = names and self.options.grid_path
+        return f"not used by a grid path: {', '.join(names)}" if is_unused else ""
+
     def _sibling(self, options: RouteOptions, parts: Parts) -> Self:
         router = type(self)(self.terrain, self._given_vehicle, options, self.surface, parts=parts)
         router.access = replace(self.access, vehicle=router.vehicle, options=options, parts=parts)

@@ -22,7 +22,7 @@ from navcore.arrays import Records
 from navcore.errors import InputError
 from planners.isochrone import Reach
 from planners.matrix import Matrix
-from planners.options import RouteOptions, vehicle_key
+from planners.options import REQUEST_OPTIONS, RouteOptions, vehicle_key
 from planners.parts import Key, Parts
 from planners.profile import Profiler
 from planners.road.costing.costs import DRIVEN_OBJECTIVES, measure_losses, price, set_entry_limits
@@ -50,6 +50,10 @@ if TYPE_CHECKING:
 
 _BYTES_PER_POINT, _BYTES_PER_EDGE, _BYTES_PER_LINK, _BYTES_PER_METRE = 96, 600, 300, 8
 """From the sizes of one costing's tables, with its landmarks and the samples of `reach`."""
+_OPTIONS_ON_ROADS = REQUEST_OPTIONS | {
+    "objective", "time_weight_kw", "speed_mps", "c_rr", "payload_kg", "grip",
+}  # fmt: skip
+"""Any other that is given is named in a warning, also one that is added later."""
 
 
 class RoadRouter(Router):
@@ -256,20 +260,35 @@ class RoadRouter(Router):
         return self._once("builder", build)
 
     @property
+    def _may_leave(self) -> bool:
+        return self.terrain is not None and self.vehicle.off_road
+
+    def _unused(self) -> str:
+        given = self.options.model_dump(exclude_defaults=True)
+        if given.get("limits") == "none":
+            del given["limits"]
+        names = [] if self._may_leave else sorted(given.keys() - _OPTIONS_ON_ROADS)
+        names += ["land cover and surfaces"] * (self.surface is not None)
+        names += ["no-go shapes"] * bool(len(self._obstacles))
+        where = "used only off the roads" if self._may_leave else "not used on roads"
+        return f"{self.graph.source}: {where}: {', '.join(names)}" if names else ""
+
+    @property
     def _locator(self) -> Locator:
-        may_leave = self.terrain is not None and self.vehicle.off_road
-        off_road = partial(self._once, "off road", self._off_road) if may_leave else None
+        off_road = partial(self._once, "off road", self._off_road) if self._may_leave else None
         return Locator(self._finder, self.vehicle, self.options.snap_m, off_road)
 
     def _off_road(self) -> "OffRoad":
         from planners.offroad.router import TerrainRouter
         from planners.road.path.off_road import Joins, OffRoad
+        from roadnet.heights.placement import in_road_frame
 
-        terrain, topology = self.terrain, self._topology
-        assert terrain is not None
+        assert self.terrain is not None
+        topology = self._topology
+        terrain = self._parts.get(("terrain",), partial(in_road_frame, self.terrain, self.graph))
         options = self.options.with_values({"snap_m": None, "compare": False})
         router = TerrainRouter(
             terrain, self.vehicle, options, self.surface, self._obstacles, parts=self._parts
         )
-        joins = self._parts.get(("joins", topology), partial(Joins, topology, terrain))
+        joins = self._parts.get(("joins", topology), partial(Joins, topology))
         return OffRoad(self._finder, joins, router)

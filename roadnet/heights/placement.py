@@ -64,12 +64,6 @@ class Placement:
         offset = self.frame.offset
         return self.terrain.frame.crs_to_map(x - offset[0], y - offset[1], self.frame.crs)
 
-    def from_raster(self, map_x: ArrayLike, map_y: ArrayLike) -> Pair:
-        if self.shift is not None:
-            return self.frame.to_world(np.add(map_x, self.shift[0]), np.add(map_y, self.shift[1]))
-        assert self.terrain.frame.crs
-        return self.frame.to_world(*self.frame.crs_to_map(map_x, map_y, self.terrain.frame.crs))
-
 
 @reusable
 def in_road_frame(terrain: Terrain, graph: LaneGraph) -> Terrain:

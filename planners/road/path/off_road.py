@@ -12,11 +12,9 @@ from planners.road.path.routes import Stretch
 from planners.road.search.pathfinder import PathFinder
 from planners.road.search.topology import Topology
 from planners.trips import Point, Trip
-from roadnet.heights.placement import Placement
 from roadnet.runs import run_rows
 from roadnet.streets import places_on_lanes
 from roadnet.tables import Structure
-from terrain.heights import Terrain
 
 _JOIN_SPACING_M = 25.0
 _MOST_JOINS = 256
@@ -30,9 +28,8 @@ _BLEND_GRADE = 0.05
 class Joins:
     """Where a stretch may meet the roads: evenly spaced places on those at ground level."""
 
-    def __init__(self, topology: Topology, terrain: Terrain) -> None:
+    def __init__(self, topology: Topology) -> None:
         graph, lane = topology.graph, topology.turns.edge_lane
-        self.placement = Placement.find(graph, terrain)
         lane = lane[(lane >= 0) & (graph.edges["structure"] == Structure.GROUND)]
         self.lanes = np.zeros(len(graph.lanes), np.bool_)
         self.lanes[lane] = True
@@ -42,18 +39,14 @@ class Joins:
 
 
 class OffRoad:
+    """The router's terrain shares the world frame of the roads."""
+
     def __init__(self, finder: PathFinder, joins: Joins, router: TerrainRouter) -> None:
-        self.finder, self.joins, self.router, self.placement = (
-            finder,
-            joins,
-            router,
-            joins.placement,
-        )
+        self.finder, self.joins, self.router = finder, joins, router
 
     def covers(self, xy_m: Floats) -> np.ndarray:
-        return self.router.terrain.grid.covers(
-            *self.placement.to_raster(xy_m[..., 0], xy_m[..., 1])
-        )
+        on_raster = self.router.frame.to_map(xy_m[..., 0], xy_m[..., 1])
+        return self.router.terrain.grid.covers(*on_raster)
 
     def candidates(self, xy_m: Floats, is_start: bool, label: str) -> Records:
         """Places on roads that the point can be joined to, each with the cost of getting there."""
@@ -97,14 +90,11 @@ class OffRoad:
             np.array([e["x_m"], e["y_m"]]) if r else e
             for e, r in zip((start, goal), on_road, strict=True)
         ]
-        asked = [
-            e["heading_rad"] if r else h
-            for e, r, h in zip((start, goal), on_road, headings_rad, strict=True)
-        ]
-        first, last = (self._on_raster(end_m) for end_m in ends_m)
         leaving, arriving = (
-            self._heading_on_raster(*pair) for pair in zip(ends_m, asked, strict=True)
+            float(e["heading_rad"]) if r else h
+            for e, r, h in zip((start, goal), on_road, headings_rad, strict=True)
         )
+        first, last = (self._on_raster(end_m) for end_m in ends_m)
         try:
             points = self.router.waypoints(Trip(first, last, (), leaving, arriving))
         except NoRouteError:  # no room to turn off the road in one sweep
@@ -112,7 +102,9 @@ class OffRoad:
                 None if r else h for r, h in zip(on_road, (leaving, arriving), strict=True)
             )
             points = self.router.waypoints(Trip(first, last, (), leaving, arriving))
-        points = self._in_network_frame(points)
+        cruise_mps = self.router.vehicle.driving.cruise_speed_mps
+        points["stretch_limit_mps"] = np.minimum(points["stretch_limit_mps"], cruise_mps)
+        points["grip"] = np.where(np.isnan(points["grip"]), self.router.grip, points["grip"])
         along_m = points["distance_m"]
         for end, is_road, row in zip((start, goal), on_road, (0, -1), strict=True):
             if is_road:
@@ -127,25 +119,5 @@ class OffRoad:
         return Stretch(points, start_snap_m, goal_snap_m)
 
     def _on_raster(self, xy_m: Floats) -> Point:
-        x, y = self.placement.to_raster(*xy_m)
+        x, y = self.router.frame.to_map(*xy_m)
         return float(x), float(y)
-
-    def _heading_on_raster(self, xy_m: Floats, heading_rad: float | None) -> float | None:
-        if heading_rad is None:
-            return None
-        x_m, y_m = (xy_m + np.outer([0.0, 1.0], [math.cos(heading_rad), math.sin(heading_rad)])).T
-        x_m, y_m = self.router.frame.to_world(*self.placement.to_raster(x_m, y_m))
-        return math.atan2(y_m[1] - y_m[0], x_m[1] - x_m[0])
-
-    def _in_network_frame(self, points: Records) -> Records:
-        def moved(x_m: Floats, y_m: Floats) -> tuple[Floats, Floats]:
-            return self.placement.from_raster(*self.router.frame.to_map(x_m, y_m))
-
-        points, heading_rad = points.copy(), points["heading_rad"]
-        ahead_m = moved(points["x_m"] + np.cos(heading_rad), points["y_m"] + np.sin(heading_rad))
-        points["x_m"], points["y_m"] = moved(points["x_m"], points["y_m"])
-        points["heading_rad"] = np.arctan2(ahead_m[1] - points["y_m"], ahead_m[0] - points["x_m"])
-        cruise_mps = self.router.vehicle.driving.cruise_speed_mps
-        points["stretch_limit_mps"] = np.minimum(points["stretch_limit_mps"], cruise_mps)
-        points["grip"] = np.where(np.isnan(points["grip"]), self.router.grip, points["grip"])
-        return points
