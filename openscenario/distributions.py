@@ -13,9 +13,10 @@ from navcore.errors import InputError
 from navcore.io.files import PathLike
 from navcore.io.inputs import input_path
 from navcore.limits import Limit
+from openscenario.reading.document import Document
 from openscenario.reading.expressions import as_text
 from openscenario.reading.files import named_path
-from openscenario.reading.nodes import Node, read_document
+from openscenario.reading.nodes import Node
 from openscenario.reading.parameters import Scope
 
 MAX_VALUES = Limit("distribution_values", 1_000_000, "values of one parameter, or random runs")
@@ -57,13 +58,14 @@ class Distribution:
 
 
 def is_distribution(path: PathLike) -> bool:
-    return read_document(path).find("ParameterValueDistribution") is not None
+    return Document(path).is_distribution
 
 
 def read_distribution(path: PathLike, seed: int | None = None) -> Distribution:
     """`seed` is for a stochastic distribution that has none of its own."""
     found = input_path(path, "parameter distribution")
-    node = Node(read_document(found), Scope(), set()).one("ParameterValueDistribution")
+    document = Document(found)
+    node = Node.top(document, document.root, Scope(), {}).one("ParameterValueDistribution")
     file = node.one("ScenarioFile")
     scenario = named_path(found.parent, file.text("filepath"))
     if not scenario.is_file():
@@ -76,19 +78,14 @@ def read_distribution(path: PathLike, seed: int | None = None) -> Distribution:
         axes = [
             _values(n) if n.tag == single else _value_sets(n) for n in kind.all(single, multiple)
         ]
-    node.refuse_unread()
+    document.check_unread()
     MAX_RUNS.check(min(math.prod(map(len, axes)), 10**18), kind.where)
     return Distribution(found, scenario, axes)
 
 
-def _some(parent: Node, tag: str) -> list[Node]:
-    return parent.all(tag) or [parent.one(tag)]
-
-
 def _raw(node: Node, attribute: str) -> str:
     """Unresolved, since it may use the scenario's parameters only once it is in the scenario."""
-    written = node.element.get(attribute)
-    return node.text(attribute) if written is None else written
+    return node.written(attribute) or node.text(attribute)
 
 
 def _name(node: Node, attribute: str) -> str:
@@ -111,7 +108,7 @@ def _range(node: Node | None) -> tuple[float, float]:
 def _values(node: Node) -> list[Assignment]:
     name, kind = _name(node, "parameterName"), node.one("DistributionSet", "DistributionRange")
     if kind.tag == "DistributionSet":
-        return [{name: _raw(element, "value")} for element in _some(kind, "Element")]
+        return [{name: _raw(element, "value")} for element in kind.some("Element")]
     (low, high), step = _range(kind.one("Range")), kind.number("stepWidth")
     if step <= 0:
         raise kind.error(f"stepWidth is {step:g}; give one above 0")
@@ -125,7 +122,7 @@ def _value_sets(node: Node) -> list[Assignment]:
             _name(each, "parameterRef"): _raw(each, "value")
             for each in one.all("ParameterAssignment")
         }
-        for one in _some(node.one("ValueSetDistribution"), "ParameterValueSet")
+        for one in node.one("ValueSetDistribution").some("ParameterValueSet")
     ]
 
 
@@ -137,7 +134,7 @@ def _random_runs(node: Node, seed: int) -> list[Assignment]:
     own_seed = np.float64(node.number("randomSeed", seed % 10**11)).view(np.uint64)
     random = np.random.default_rng(int(own_seed))
     columns = {}
-    for each in _some(node, "StochasticDistribution"):
+    for each in node.some("StochasticDistribution"):
         kind = each.one(*_DRAWS)
         columns[_name(each, "parameterName")] = _DRAWS[kind.tag](kind, random, count)
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
@@ -151,11 +148,11 @@ def _pick(nodes: list[Node], random: np.random.Generator, count: int) -> list[No
 
 
 def _from_set(node: Node, random: np.random.Generator, count: int) -> list[str]:
-    return [_raw(element, "value") for element in _pick(_some(node, "Element"), random, count)]
+    return [_raw(element, "value") for element in _pick(node.some("Element"), random, count)]
 
 
 def _from_histogram(node: Node, random: np.random.Generator, count: int) -> list[str]:
-    bins = _some(node, "Bin")
+    bins = node.some("Bin")
     ranges = {each: _range(each.one("Range")) for each in bins}
     return [_rounded(random.uniform(*ranges[each])) for each in _pick(bins, random, count)]
 

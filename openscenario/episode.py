@@ -39,11 +39,7 @@ class ScenarioEpisode(Episode):
     kind = "scenario"
 
     def __init__(
-        self,
-        scenario: Scenario,
-        seed: int,
-        is_capped: bool,
-        dead_edges: set[ConditionSpec],
+        self, scenario: Scenario, seed: int, is_capped: bool, dead_edges: set[ConditionSpec]
     ) -> None:
         super().__init__(scenario.network.frame, scenario.dt_s, scenario.duration_s, seed)
         self.scenario = scenario
@@ -53,79 +49,79 @@ class ScenarioEpisode(Episode):
                 spec.name,
                 vehicle.name if vehicle else spec.category or spec.kind,
                 plant,
-                *spec.body[2:4],
+                *spec.box[2:4],
                 spec.height_m,
-                spec.body[0],
+                spec.box[0],
                 _ABSENT_CHANNELS.get(plant, ()),
             )
             for spec, vehicle, plant in zip(
                 scenario.context.entities.specs, scenario.vehicles, scenario.plants, strict=True
             )
         ]
-        self._run: Engine
+        self._engine: Engine
 
     def scene(self) -> Scene:
         return Scene(self.scenario.network.terrain, self.scenario.network.graph)
 
     def signals(self) -> list[str]:
         self._start()
-        graph, lights = self.scenario.network.graph, self._run.state.lights
+        graph, lights = self.scenario.network.graph, self._engine.state.lights
         return [lights.shown_by(signal) for signal in graph.signals] if graph else []
 
     def plant_of(self, entity: int) -> "tuple[Plants, int] | None":
         self._start()
-        physics = self._run.drivers.physics
+        physics = self._engine.drivers.physics
         return physics.plant_of(entity) if physics else None
 
     def report(self) -> dict[str, Any]:
         """The timeline, the collisions, and each entity's safety and energy figures."""
         self._start()
-        return report.build(self.scenario, self._run, self.entities, self.stats())
+        return report.build(self.scenario, self._engine, self.entities, self.stats())
 
     def _reset(self) -> None:
-        self._run = Engine(self.scenario, self.seed)
+        self._engine = Engine(self.scenario, self.seed)
 
     def _advance(self) -> int:
-        under_way = len(self._run.states)
-        self._run.advance()
+        under_way = len(self._engine.states)
+        self._engine.advance()
         ended = self._finished()
         if ended or (self.tick + 1 + 1e-6) * self.dt_s >= self.duration_s:
             self._warn_at_end(ended)
         return under_way
 
     def _finished(self) -> bool:
-        return self._run.runner.finished
+        return self._engine.runner.finished
 
     def _states(self) -> Records:
-        return self._run.states
+        return self._engine.states
 
     def _entities(self) -> list[Entity]:
-        return self._run.background.entities(self._own) if self._run.background else self._own
+        return self._engine.background.entities(self._own) if self._engine.background else self._own
 
     def _totals(self) -> dict[str, Any]:
-        run, count = self._run, len(self._own)
-        physics, metrics_by_actor = run.drivers.physics, run.monitor.metrics_by_actor[:count]
+        engine, count = self._engine, len(self._own)
+        physics, metrics = engine.drivers.physics, engine.monitor.metrics[:count]
         statuses = physics.plants.states["status"] if physics else np.zeros(0)
         ending = "time_cap" if self._is_capped else "duration"
         totals = {
             "entities": count,
             "ended_by": "stop_trigger" if self._finished() else ending if self.done else None,
-            "collisions": len(run.monitor.collisions),
-            "least_gap_m": report.finite(metrics_by_actor["gap"]["value"].min(initial=math.inf)),
+            "collisions": len(engine.monitor.collisions),
+            "least_gap_m": report.finite(metrics["gap"]["value"].min(initial=math.inf)),
             "least_time_to_collision_s": report.finite(
-                metrics_by_actor["time_to_collision"]["value"].min(initial=math.inf)
+                metrics["time_to_collision"]["value"].min(initial=math.inf)
             ),
             "shortfalls": len(physics.shortfalls()) if physics else 0,
             "rollovers": int((statuses == ROLLED_OVER).sum()),
             "diverged": int((statuses == DIVERGED).sum()),
-            "distance_km": float(run.state.actors["odometer_m"][:count].sum()) / 1000,
-            "energy_kj": float(run.ledgers["source_j"].sum()) / 1000,
-            "ledger": ledger_kj(run.ledgers),
+            "distance_km": float(engine.state.actors["odometer_m"][:count].sum()) / 1000,
+            "energy_kj": float(engine.ledgers["source_j"].sum()) / 1000,
+            "ledger": ledger_kj(engine.ledgers),
         }
-        return totals | ({"background": run.background.totals()} if run.background else {})
+        return totals | ({"background": engine.background.totals()} if engine.background else {})
 
     def _vehicles(self) -> Columns:
-        return report.entity_table(self.scenario, self._run)
+        return report.entity_table(self.scenario, self._engine)
 
     def _reports(self) -> Mapping[str, Callable[[Path], None]]:
         return {
@@ -139,10 +135,10 @@ class ScenarioEpisode(Episode):
     def _control(self, entity: str, **order: Any) -> None:
         """Takes the fields of an `Order`."""
         row = self._row(entity)
-        self._run.drivers.control(row, Order.checked(order, f"control of '{entity}'"))
+        self._engine.drivers.control(row, Order.checked(order, f"control of '{entity}'"))
 
     def _release(self, entity: str) -> None:
-        self._run.drivers.release(self._row(entity))
+        self._engine.drivers.release(self._row(entity))
 
     def _set(self, values: Mapping[str, Any]) -> None:
         """Change variables, parameters and user-defined values, as conditions see them."""
@@ -154,7 +150,7 @@ class ScenarioEpisode(Episode):
             if not isinstance(value, str | int | float):
                 raise InputError(f"'{name}' must be given a number or a text")
         for name, value in values.items():
-            self._run.state.values[known.named[name]] = known.encode(as_text(value))
+            self._engine.state.values[known.named[name]] = known.encode(as_text(value))
 
     def _row(self, name: str) -> int:
         row = self.scenario.context.entities.row(name) if isinstance(name, str) else None
@@ -164,7 +160,7 @@ class ScenarioEpisode(Episode):
         return row
 
     def _warn_at_end(self, stopped: bool) -> None:
-        storyboard, runner = self.scenario.storyboard, self._run.runner
+        storyboard, runner = self.scenario.storyboard, self._engine.runner
         if self._is_capped and not stopped:
             cause = "has no stop trigger" if storyboard.root.stop is None else "had not stopped"
             warn(

@@ -14,12 +14,13 @@ from openscenario.playing.storyboard_runner import pack_triggers
 from openscenario.playing.vehicles import has_four_wheels, vehicle_for
 from openscenario.reading.catalogs import Catalogs
 from openscenario.reading.context import Context
+from openscenario.reading.document import Document
 from openscenario.reading.entities import EntityTable
 from openscenario.reading.expressions import as_text
 from openscenario.reading.files import find_map, named_path
 from openscenario.reading.lint import warn_of_broken_constraints, warn_of_dead_edges
 from openscenario.reading.networks import Network, open_network, tilted
-from openscenario.reading.nodes import Node, read_document
+from openscenario.reading.nodes import Node
 from openscenario.reading.parameters import Scope
 from openscenario.reading.signals import read_signals
 from openscenario.reading.storyboard import Storyboard
@@ -40,13 +41,13 @@ CAP_S = 3600.0
 def load_scenario(path: Path, options: EpisodeOptions) -> ScenarioEpisode:
     """A parameter distribution file gives the one of its runs that `scenario.run` picks."""
     settings, overrides = _split_values(options.values, path)
-    element = read_document(path)
-    if element.find("ParameterValueDistribution") is not None:
+    document = Document(path)
+    if document.is_distribution:
         distribution = read_distribution(path, options.seed)
         overrides = {**distribution.run(settings.run), **overrides}
-        path, element = distribution.scenario, read_document(distribution.scenario)
-    root = Node(element, Scope().nested(element, overrides), set())
-    if element.find("Storyboard") is None:
+        path, document = distribution.scenario, Document(distribution.scenario)
+    root = Node.top(document, document.root, Scope(), overrides)
+    if document.root.find("Storyboard") is None:
         raise root.error("has no <Storyboard>; name a scenario, not a catalog")
     parameters = {name: each.text or "" for name, each in root.scope.declared().items()}
     for name in sorted(overrides.keys() - parameters.keys()):
@@ -58,13 +59,15 @@ def load_scenario(path: Path, options: EpisodeOptions) -> ScenarioEpisode:
         network = tilted(network, settings.grade, path)
     context = _script(root, path.parent, network)
     storyboard = Storyboard(root.one("Storyboard"), context)
+    vehicles, plants = _vehicles_and_plants(context.entities, settings, options.plant, path)
+    for each in (document, *context.catalogs.documents):
+        each.check_unread(_without_effect(plants, options.controllers))
     warn_of_broken_constraints(root, context)
     dead_edges = warn_of_dead_edges(storyboard, context)
 
     dt_s, duration_s = options.dt_s or DT_S, options.duration_s
     if duration_s is None:
         duration_s = CAP_WITHOUT_STOP_S if storyboard.root.stop is None else CAP_S
-    vehicles, plants = _vehicles_and_plants(context.entities, settings, options.plant, path)
     trigger_tables = pack_triggers(storyboard, dt_s, duration_s / dt_s)
     demand = _demand(network, settings, path)
     scenario = Scenario(
@@ -73,6 +76,12 @@ def load_scenario(path: Path, options: EpisodeOptions) -> ScenarioEpisode:
     )  # fmt: skip
     is_capped = options.duration_s is None
     return ScenarioEpisode(scenario, options.seed or 0, is_capped, dead_edges)
+
+
+def _without_effect(plants: list[str], controllers: bool) -> str:
+    """What cannot change a run with these options, as patterns for `Document.check_unread`."""
+    axles = "<Axles>" if set(plants) <= {SCRIPTED} else ""
+    return axles if controllers else f"{axles} <ControllerAction> <ActivateControllerAction>"
 
 
 def _split_values(values: Mapping[str, Any], path: Path) -> tuple[ScenarioOptions, dict[str, str]]:
@@ -88,10 +97,11 @@ def _split_values(values: Mapping[str, Any], path: Path) -> tuple[ScenarioOption
 
 
 def _map_path(root: Node, folder: Path, settings: ScenarioOptions) -> Path | None:
+    logic = root.at("RoadNetwork/LogicFile")
+    has_map = logic and logic.has("filepath")
     if settings.map:
         return named_path(folder, settings.map)
-    logic = root.at("RoadNetwork/LogicFile")
-    return find_map(logic, folder) if logic and logic.text("filepath", "") else None
+    return find_map(logic, folder) if logic and has_map and logic.text("filepath") else None
 
 
 def _script(root: Node, folder: Path, network: Network) -> Context:
@@ -104,16 +114,15 @@ def _script(root: Node, folder: Path, network: Network) -> Context:
     signals = read_signals(
         root.find("RoadNetwork"), network.road_manager.map, network.sumo, network.begin_s
     )
-    left_handed = header.element.get("description", "").startswith("CARLA:")
+    left_handed = header.written("description").startswith("CARLA:")
     context = Context(network.road_manager, catalogs, entities, signals, version, left_handed)
     if any(spec.trailer is not None for spec in entities.specs):
         context.needs.add("trailers")
     values = context.values
     for name, parameter in root.scope.declared().items():
         values.named[name] = values.slot(parameter, values.encode(parameter.text or ""))
-    declarations = root.find("VariableDeclarations")
-    for node in declarations.all("VariableDeclaration") if declarations else []:
-        name = node.element.get("name", "").strip().removeprefix("$")
+    for node in root.within("VariableDeclarations", "VariableDeclaration"):
+        name = node.name()
         values.named[name] = values.slot(("variable", name), values.encode(node.text("value")))
     return context
 

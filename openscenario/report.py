@@ -26,19 +26,19 @@ def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
-def entity_table(scenario: Scenario, run: Engine) -> dict[str, Any]:
+def entity_table(scenario: Scenario, engine: Engine) -> dict[str, Any]:
     """Columns with a row for each entity. NaN marks what does not apply to it."""
     specs, vehicles = scenario.context.entities.specs, scenario.vehicles
-    metrics_by_actor, source_j = run.monitor.metrics_by_actor[: len(specs)], run.ledgers["source_j"]
-    hits = [row for each in run.monitor.collisions for row in (each.first, each.second)]
+    metrics, source_j = engine.monitor.metrics[: len(specs)], engine.ledgers["source_j"]
+    hits = [row for each in engine.monitor.collisions for row in (each.first, each.second)]
     per_litre = [v.fuel_j_per_l if v else math.nan for v in vehicles]
-    gap_m, time_s = (metrics_by_actor[name]["value"] for name in ("gap", "time_to_collision"))
+    gap_m, time_s = (metrics[name]["value"] for name in ("gap", "time_to_collision"))
     return {
         "name": [spec.name for spec in specs],
         "category": [spec.category or spec.kind for spec in specs],
         "vehicle": [vehicle.name if vehicle else None for vehicle in vehicles],
         "plant": scenario.plants,
-        "distance_m": run.state.actors["odometer_m"][: len(specs)].copy(),
+        "distance_m": engine.state.actors["odometer_m"][: len(specs)].copy(),
         "energy_kj": np.where([v is not None for v in vehicles], source_j / 1000, math.nan),
         "fuel_l": source_j / np.array(per_litre),
         "collisions": np.bincount(np.array(hits, np.int64), minlength=len(specs))[: len(specs)],
@@ -48,34 +48,34 @@ def entity_table(scenario: Scenario, run: Engine) -> dict[str, Any]:
 
 
 def build(
-    scenario: Scenario, run: Engine, entities: Sequence[Entity], stats: dict[str, Any]
+    scenario: Scenario, engine: Engine, entities: Sequence[Entity], stats: dict[str, Any]
 ) -> dict[str, Any]:
     names = [entity.name for entity in entities]
-    shortfalls = run.drivers.physics.shortfalls() if run.drivers.physics else []
+    shortfalls = engine.drivers.physics.shortfalls() if engine.drivers.physics else []
     return {
         "version": VERSION,
         "scenario": scenario.path.name,
         "parameters": scenario.parameters,
         "summary": stats,
-        "entities": _entities(scenario, run, names),
+        "entities": _entities(scenario, engine, names),
         "collisions": [
             {
                 "time_s": each.time_s,
                 "entities": [names[each.first], names[each.second]],
                 **{name: getattr(each, name) for name in ("x_m", "y_m", "relative_speed_mps")},
             }
-            for each in run.monitor.collisions
+            for each in engine.monitor.collisions
         ],
         "shortfalls": [{**asdict(each), "entity": names[each.entity]} for each in shortfalls],
-        "timeline": [_entry(scenario, each, names) for each in run.runner.timeline],
-        "timeline_entries_left_out": run.runner.unrecorded,
+        "timeline": [_entry(scenario, each, names) for each in engine.runner.timeline],
+        "timeline_entries_left_out": engine.runner.unrecorded,
     }
 
 
-def _entities(scenario: Scenario, run: Engine, names: list[str]) -> list[dict[str, Any]]:
+def _entities(scenario: Scenario, engine: Engine, names: list[str]) -> list[dict[str, Any]]:
     table = {
         key: column.tolist() if isinstance(column, np.ndarray) else column
-        for key, column in entity_table(scenario, run).items()
+        for key, column in entity_table(scenario, engine).items()
     }
     rows = []
     for row, values in enumerate(zip(*table.values(), strict=True)):
@@ -83,10 +83,10 @@ def _entities(scenario: Scenario, run: Engine, names: list[str]) -> list[dict[st
             key: value if value == value else None for key, value in zip(table, values, strict=True)
         }
         for measure in ("gap", "time_to_collision"):
-            _, time_s, other = run.monitor.metrics_by_actor[row][measure].item()
+            _, time_s, other = engine.monitor.metrics[row][measure].item()
             entry[f"least_{measure}_at_s"] = finite(round(time_s, 9))
             entry[f"least_{measure}_to"] = None if other == NOBODY else names[other]
-        entry["ledger"] = ledger_kj(run.ledgers[row]) if scenario.vehicles[row] else None
+        entry["ledger"] = ledger_kj(engine.ledgers[row]) if scenario.vehicles[row] else None
         rows.append(entry)
     return rows
 

@@ -1,1 +1,1 @@
-"""The actions of a scenario. Each reads its element, and sets itself going on the stage."""
+"""A class for each action of the standard, which reads its element and starts it on an entity."""

@@ -17,10 +17,10 @@ DYNAMICS_SHAPES = {shape.name.lower(): shape for shape in DynamicsShape}
 
 
 class Action:
-    """Fixed once read: all that changes lies on the stage. This one is only recorded."""
+    """An action never changes once it is read: its progress is kept in the `ScenarioState`."""
 
     longitudinal = lateral = False
-    """The axes that it takes over from whatever action has them."""
+    """The domains that it controls. Starting it stops the action that was running in them."""
     needs_entities = False
     """In Init it waits until the entities have been placed."""
 
@@ -50,7 +50,7 @@ def read_dynamics(node: Node) -> Dynamics:
 
 
 def read_limits(parent: Node) -> tuple[float, ...]:
-    """The fields of `Limits`, from an element's <DynamicConstraints>."""
+    """The fields of `DynamicConstraints`, from an element's <DynamicConstraints>."""
     names = ("Speed", "Acceleration", "Deceleration", "AccelerationRate", "DecelerationRate")
     node = parent.find("DynamicConstraints")
     return tuple((node.bound(f"max{name}") if node else 0.0) or math.inf for name in names)

@@ -1,4 +1,4 @@
-"""Actions on which entities there are, what they tow, and who drives them."""
+"""EntityAction (add and delete), TrailerAction and ControllerAction."""
 
 import math
 
@@ -12,7 +12,7 @@ from openscenario.reading.entities import controller_name
 from openscenario.reading.nodes import Node
 
 _STEERING_RATIO = 15.0
-"""Of the steering wheel's angle to that of the front wheels."""
+"""The steering wheel's angle over that of the front wheels; a typical car's."""
 
 
 class EntityAction(Action):
@@ -66,7 +66,6 @@ class ControllerAction(Action):
         if activate.has("longitudinal"):
             self._activates = activate.flag("longitudinal")
         if override := node.find("OverrideControllerValueAction"):
-            override.skip()
             self._overrides = _overrides(override)
 
     def start(self, state: ScenarioState, entity: int, task: int) -> float:
@@ -92,7 +91,6 @@ def _overrides(node: Node) -> dict[str, float]:
             if force := control.find("BrakeForce"):
                 raise force.error("is not supported; give a <BrakePercent>")
             amount = control.find("BrakePercent") or control
-            amount.warn_if_given("maxRate", "maxTorque")
             value = amount.number("value") if control.flag("active") else math.nan
             low, ratio = (-1, _STEERING_RATIO) if name == "steer_rad" else (0, 1)
             found[name] = float(np.clip(value / ratio, low, 1))

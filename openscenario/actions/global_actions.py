@@ -1,4 +1,4 @@
-"""Actions on values, signals and the environment, and those that are only recorded."""
+"""Actions on parameters, variables, signals and the environment, and those with no effect."""
 
 import math
 
@@ -11,12 +11,11 @@ from openscenario.reading.nodes import Node
 
 
 class TimelineOnlyAction(Action):
-    """Affects only appearance or things outside the scenario."""
+    """Appearance, visibility, monitors and custom commands: they only show in the timeline."""
 
     def __init__(self, node: Node, context: Context) -> None:
         inner = node.find("LightStateAction", "AnimationAction", "CustomCommandAction") or node
         super().__init__(inner, context)
-        node.skip()
         self._duration_s = inner.magnitude(
             "transitionTime", inner.magnitude("animationDuration", 0)
         )
@@ -57,8 +56,8 @@ class TrafficSignalAction(Action):
         )
         super().__init__(kind, context)
         sets_lights = kind.tag == "TrafficSignalStateAction"
-        self._states = context.signals.states_meant(kind) if sets_lights else {}
-        self._phase = None if sets_lights else context.signals.phase_meant(kind)
+        self._states = context.signals.read_states(kind) if sets_lights else {}
+        self._phase = None if sets_lights else context.signals.read_phase(kind)
 
     def start(self, state: ScenarioState, entity: int, task: int) -> float:
         if self._phase:
@@ -73,7 +72,7 @@ class EnvironmentAction(Action):
         self._friction = self._clock_s = math.nan
         self._slot = context.values.slot(TIME_OF_DAY, math.nan, 0.0)
         with context.catalogs.inline_or_entry(node, "Environment") as environment:
-            environment.skip()
+            environment.find("Weather")  # so that its parts are named one by one
             if road := environment.find("RoadCondition"):
                 self._friction = road.magnitude("frictionScaleFactor", math.nan)
             if time := environment.find("TimeOfDay"):

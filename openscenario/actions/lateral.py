@@ -1,4 +1,4 @@
-"""Actions that move an entity across its road."""
+"""The kinds of <LateralAction>, which move an entity across its road."""
 
 import math
 
@@ -87,7 +87,7 @@ class LaneOffsetAction(_LateralAction):
         )
         self._other = context.entities.one(target) if target.tag.startswith("Relative") else NOBODY
         self._offset_m = target.number("value")
-        # A fixed offset is kept anyway, so only one that follows another entity runs on.
+        # An entity keeps its offset anyway, so only a relative action needs to go on running.
         continuous = node.flag("continuous", False) and self._other != NOBODY
         self._slot = Lateral.one(
             kind=LateralKind.LANE_OFFSET, other=self._other, continuous=continuous

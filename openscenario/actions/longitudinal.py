@@ -1,4 +1,4 @@
-"""Actions that rule an entity's speed."""
+"""The kinds of <LongitudinalAction>, and SynchronizeAction: they set an entity's speed."""
 
 import math
 from typing import Any
@@ -16,14 +16,14 @@ from openscenario.reading.nodes import Node
 class _LongitudinalAction(Action):
     longitudinal = True
     _slot: Any
-    """The `Longitudinal` that it starts from."""
+    """The `Longitudinal` record that each start copies."""
 
 
-def _read_target(slot: Any, node: Node, type_attribute: str) -> None:
-    """An absolute speed or, if the element has that attribute, one relative to another's."""
+def _read_target(slot: Any, node: Node) -> None:
+    """An absolute target speed, or one relative to another entity's."""
     if not node.tag.startswith("Relative"):
         slot["delta_mps"] = node.number("value")
-    elif node.keyword(type_attribute, ("delta", "factor")) == "delta":
+    elif node.keyword("speedTargetValueType", ("delta", "factor")) == "delta":
         slot["factor"], slot["delta_mps"] = 1.0, node.number("value")
     else:
         slot["factor"] = node.number("value")
@@ -38,7 +38,7 @@ class SpeedAction(_LongitudinalAction):
         self._slot = Longitudinal.one(
             kind=LongitudinalKind.SPEED, other=other, continuous=target.flag("continuous", False)
         )
-        _read_target(self._slot, target, "speedTargetValueType")
+        _read_target(self._slot, target)
 
     def start(self, state: ScenarioState, entity: int, task: int) -> float:
         slot, actor = state.start_longitudinal(entity, task, self._slot), state.actors[entity]
@@ -63,7 +63,7 @@ class SpeedAction(_LongitudinalAction):
 
 
 def _time_over(distance_m: float, start_mps: float, end_mps: float) -> float:
-    """Of a steady change of speed over a distance, which may go there and back."""
+    """The time of a constant acceleration over a distance; if it reverses, both ways count."""
     if abs(end_mps - start_mps) < TOLERANCE:
         return 0.0
     if start_mps * end_mps >= 0:
@@ -78,7 +78,7 @@ class SpeedProfileAction(_LongitudinalAction):
         self._limits = read_limits(node)
         reference = node.find("EntityRef")
         self._other = context.optional_entity(reference or node)
-        entries = node.all("SpeedProfileEntry") or [node.one("SpeedProfileEntry")]
+        entries = node.some("SpeedProfileEntry")
         self._entries = [Entry(e.magnitude("time", math.nan), e.number("speed")) for e in entries]
         self._slot = Longitudinal.one(kind=LongitudinalKind.SPEED_PROFILE, other=NOBODY)
 
@@ -129,7 +129,7 @@ class SynchronizeAction(_LongitudinalAction):
             self._markers[marker] = read_position(node.one(tag), context)
         if final := node.find("FinalSpeed"):
             speed = final.one("AbsoluteSpeed", "RelativeSpeedToMaster")
-            _read_target(self._slot, speed, "speedTargetValueType")
+            _read_target(self._slot, speed)
             sync["has_final_speed"] = True
             if steady := speed.find("TargetDistanceSteadyState"):
                 sync["steady_m"] = steady.magnitude("distance")

@@ -1,4 +1,4 @@
-"""Actions that decide where an entity goes: teleports, routes and trajectories."""
+"""TeleportAction, and the kinds of <RoutingAction>: routes and trajectories."""
 
 import math
 
@@ -21,6 +21,7 @@ from roadnet.opendrive.routing import find_route, legal_successors, route_roads
 _JUMP_M = 3.0
 """An entity further than this from where its trajectory begins is teleported there."""
 _RANDOM_ROADS = 2000
+"""The length of a random route, which is drawn whole when the action starts."""
 _SMOOTH = {"follow": True, "position": False}
 
 
@@ -67,13 +68,13 @@ class RandomRouteAction(Action):
         road_manager, pose = state.context.road_manager, state.actors[entity]["pose"]
         if pose["road"] == NO_ROAD:
             return AT_ONCE
-        directed_roads = [2 * int(pose["road"]) + int(facing(pose["yaw_rad"]) > 0)]
-        while len(directed_roads) < _RANDOM_ROADS:
-            choices = sorted(set(legal_successors(road_manager, directed_roads[-1])))
+        path = [2 * int(pose["road"]) + int(facing(pose["yaw_rad"]) > 0)]
+        while len(path) < _RANDOM_ROADS:
+            choices = sorted(set(legal_successors(road_manager, path[-1])))
             if not choices:
                 break
-            directed_roads.append(choices[state.random.integers(len(choices))])
-        roads = (directed >> 1 for directed in directed_roads)
+            path.append(choices[state.random.integers(len(choices))])
+        roads = (directed >> 1 for directed in path)
         state.set_route(
             entity, task, tuple(r for r in roads if road_manager.roads[r].junction is None)
         )

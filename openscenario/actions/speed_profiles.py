@@ -39,7 +39,8 @@ def speed_profile(
 ) -> Floats:
     """A profile as in `roadnet.opendrive.cubics`, from time 0; its last piece is level.
 
-    `limits` are the fields of `Limits`. They bind the entries' own times only if `smooth`.
+    `limits` are the fields of `DynamicConstraints`. `smooth` is followingMode="follow": only then
+    do they override the entries' own times.
     """
     lines = _lines(entries, speed_mps, limits, smooth)
     rounded = None

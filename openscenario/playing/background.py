@@ -1,4 +1,4 @@
-"""SUMO demand as background traffic: it minds the entities, and they are measured against it."""
+"""SUMO demand as background traffic: it reacts to the entities, and may collide with them."""
 
 from typing import Any
 
@@ -25,29 +25,29 @@ class Background:
         self._entities: list[Entity] = []
         self._sizes = np.zeros((0, 3))
         self._shown: dict[str, tuple[int, str]] = {}
-        self._orders: list[tuple[str, str | int]] = []
+        self._signal_commands: list[tuple[str, str | int]] = []
         state.lights.hand_over(self)
 
     def hold_signal(self, name: str, state: str) -> None:
-        self._orders.append((name, state))
+        self._signal_commands.append((name, state))
 
     def resume_signal(self, name: str, phase: int) -> None:
-        self._orders.append((name, phase))
+        self._signal_commands.append((name, phase))
 
     def advance(self) -> None:
-        """Bring the traffic to the stage's time. The first call starts it."""
+        """Bring the traffic to the scenario's time. The first call starts it."""
         is_new = self._traffic is None
         traffic = self._traffic = self._traffic or self._start()
-        for name, order in self._orders:
+        for name, command in self._signal_commands:
             signal = traffic.graph.signal_index[name]
             self._shown.pop(name, None)
-            if isinstance(order, str):
-                traffic.lights.set_state(signal, order)
+            if isinstance(command, str):
+                traffic.lights.set_state(signal, command)
             else:
-                traffic.lights.set_phase(signal, order)
-        self._orders.clear()
+                traffic.lights.set_phase(signal, command)
+        self._signal_commands.clear()
         if not is_new:
-            traffic.step(self._guests())
+            traffic.step(self._externals())
         for name in self._state.context.signals.from_network:
             signal = traffic.graph.signal_index[name]
             shown = (traffic.lights.phase(signal), traffic.lights.state(signal))
@@ -55,9 +55,9 @@ class Background:
                 self._shown[name] = shown
                 self._state.lights.observe(name, *shown)
         self._states = traffic.states()
-        self._bring_near(traffic.entities())
+        self._copy_nearby(traffic.entities())
 
-    def beside(self, states: Records) -> Records:
+    def appended_to(self, states: Records) -> Records:
         """The entities' states followed by the traffic's."""
         joined = np.concatenate([states, self._states], dtype=states.dtype)
         joined["id"][len(states) :] += self._count
@@ -85,14 +85,14 @@ class Background:
             seed=self._seed,
             begin_s=network.begin_s,
             end_s=network.begin_s + scenario.duration_s,
-            externals=self._guests(),
+            externals=self._externals(),
         )
 
     def _present(self) -> Records:
         own = self._state.actors[: self._count]
         return own[own["present"]]
 
-    def _guests(self) -> Records:
+    def _externals(self) -> Records:
         actors = self._present()
         pose, body, externals = actors["pose"], actors["box"], ExternalVehicle.zeros(len(actors))
         centre = (body["ahead_m"] + 1j * body["left_m"]) * np.exp(1j * pose["heading_rad"])
@@ -105,7 +105,7 @@ class Background:
         externals["speed_mps"], externals["key"] = actors["speed_mps"], actors["id"]
         return externals
 
-    def _bring_near(self, departed: list[Entity]) -> None:
+    def _copy_nearby(self, departed: list[Entity]) -> None:
         """Put the vehicles that are near any entity in the spare rows of the actors."""
         if fresh := [(e.length_m, e.width_m, e.height_m) for e in departed[len(self._sizes) :]]:
             self._sizes = np.concatenate([self._sizes, fresh])

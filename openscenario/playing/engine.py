@@ -66,11 +66,11 @@ class Engine:
         self._step(0.0)
         self.drivers.begin()
         state.clock["dt_s"] = self._dt_s
-        self._look()
+        self._observe()
 
     def advance(self) -> None:
         self._step(self._dt_s)
-        self._look()
+        self._observe()
 
     def _step(self, dt_s: float) -> None:
         state, needs = self.state, self._needs
@@ -93,16 +93,16 @@ class Engine:
         state.time_s = round(float(state.clock["time_s"]), 9)
         self.runner.end_tasks()
 
-    def _look(self) -> None:
-        """Take in the state that the step has led to. What that starts moves in the next one."""
+    def _observe(self) -> None:
+        """Measure the new state and test the triggers. What they start moves in the next step."""
         if self.background:
             self.background.advance()
         self.state.lights.advance(self.state.time_s)
-        self.monitor.look()
+        self.monitor.update()
         count = outputs.fill_states(self.state.entities, self.ledgers, self._states)
         self.states: Records = self._states[:count]
         if self.drivers.physics:
             self.drivers.physics.fill_channels(self.states)
         if self.background:
-            self.states = self.background.beside(self.states)
+            self.states = self.background.appended_to(self.states)
         self.runner.fire_triggers()

@@ -13,7 +13,7 @@ from openscenario.reading.signals import SignalPlan, colour, lights_of
 from roadnet.signals import Signal
 
 
-class Follower(Protocol):
+class SignalListener(Protocol):
     """Background traffic, which must see what the scenario does to the network's signals."""
 
     def hold_signal(self, name: str, state: str) -> None: ...
@@ -33,11 +33,11 @@ class Lights:
         self._next_change_s = -math.inf
         self._held: set[str] = set()
         """The network's signals whose programs an action has stopped."""
-        self._follower: Follower | None = None
+        self._traffic: SignalListener | None = None
 
-    def hand_over(self, follower: Follower) -> None:
+    def hand_over(self, traffic: SignalListener) -> None:
         """Leave the network's own programs to the traffic, whose detectors may drive them."""
-        self._follower = follower
+        self._traffic = traffic
         for name in self._plan.from_network:
             del self._changes_s[name]
 
@@ -52,17 +52,17 @@ class Lights:
                     time_s + TOLERANCE - elapsed_s + program.phases[phase].duration_s
                 )
                 self._phases[name] = phase
-                self._show(self._plan.controllers[name].states[phase], tell=True)
+                self._show(self._plan.controllers[name].states[phase], tell_traffic=True)
         running = (change_s for name, change_s in self._changes_s.items() if name not in self._held)
         self._next_change_s = min(running, default=math.inf)
-        self._answer()
+        self._update_conditions()
 
     def observe(self, name: str, phase: int, state: str) -> None:
         """Take over what one of the traffic's signals shows."""
         if name in self._plan.from_network:
             self._phases[name] = phase
-            self._show(lights_of(name, state), tell=False)
-            self._answer()
+            self._show(lights_of(name, state), tell_traffic=False)
+            self._update_conditions()
 
     def begin_phase(self, name: str, phase: int, time_s: float) -> None:
         program = self._programs[name]
@@ -72,14 +72,14 @@ class Lights:
         if name in self._changes_s:
             self._changes_s[name] = self._next_change_s = -math.inf
             self.advance(time_s)
-        elif self._follower:
-            self._follower.resume_signal(name, phase)
+        elif self._traffic:
+            self._traffic.resume_signal(name, phase)
             self.observe(name, phase, program.phases[phase].state)
 
     def set_states(self, states: Mapping[str, str]) -> None:
         self._held |= {light.rpartition(":")[0] for light in states} & self._plan.from_network
-        self._show(states, tell=True)
-        self._answer()
+        self._show(states, tell_traffic=True)
+        self._update_conditions()
 
     def shown_by(self, signal: Signal) -> str:
         """The state of one of the lane graph's signals, as SUMO writes it."""
@@ -96,20 +96,20 @@ class Lights:
     def state(self, light: str) -> str:
         return self._states.get(light, "off")
 
-    def _show(self, states: Mapping[str, str], tell: bool) -> None:
+    def _show(self, states: Mapping[str, str], tell_traffic: bool) -> None:
         self._states.update(states)
         for light, state in states.items():
             if light in self.rows:
                 self.stops[self.rows[light]] = colour(state) in ("red", "yellow")
-        if tell and self._follower:
+        if tell_traffic and self._traffic:
             for name in {light.rpartition(":")[0] for light in states} & self._plan.links.keys():
-                self._follower.hold_signal(name, self._letters(name))
+                self._traffic.hold_signal(name, self._letters(name))
 
-    def _answer(self) -> None:
-        for slot, wanted in self._plan.light_questions.items():
+    def _update_conditions(self) -> None:
+        for slot, wanted in self._plan.signal_conditions.items():
             shown = (colour(self.state(light)) == colour(state) for light, state in wanted)
             self._values[slot] = all(shown)
-        for slot, (name, phase) in self._plan.phase_questions.items():
+        for slot, (name, phase) in self._plan.phase_conditions.items():
             self._values[slot] = self._phases.get(name) == phase
 
 

@@ -28,24 +28,20 @@ class Monitor:
     def __init__(self, state: ScenarioState) -> None:
         self._state = state
         rows = len(state.actors)
-        self.metrics_by_actor: Records = SafetyMetrics.zeros(rows)
-        self.metrics_by_actor["gap"] = self.metrics_by_actor["time_to_collision"] = (
-            math.inf,
-            math.nan,
-            NOBODY,
-        )
-        # A background vehicle keeps no figures of its own: it has nothing left to improve on.
+        self.metrics: Records = SafetyMetrics.zeros(rows)
+        self.metrics["gap"] = self.metrics["time_to_collision"] = (math.inf, math.nan, NOBODY)
+        # Background vehicles keep no figures of their own, so theirs start at the least possible.
         for measure in ("gap", "time_to_collision"):
-            self.metrics_by_actor[measure]["value"][len(state.lateral) :] = 0.0
+            self.metrics[measure]["value"][len(state.lateral) :] = 0.0
         buckets = np.zeros(1 << (2 * len(state.lateral)).bit_length(), np.int32)
         self._search = PairSearch(
-            self.metrics_by_actor, Proxy.zeros(rows), buckets, np.zeros((16, 2), np.int32)
+            self.metrics, Proxy.zeros(rows), buckets, np.zeros((16, 2), np.int32)
         )
         self._ids = state.actors["id"]
         self._touching: set[tuple[int, int]] = set()
         self.collisions: list[Collision] = []
 
-    def look(self) -> None:
+    def update(self) -> None:
         count = compare_pairs(self._state.entities, self._search)
         if count > len(self._search.contacts):
             MAX_CONTACTS.check(count, "the scenario", "place the entities apart")

@@ -11,7 +11,7 @@ MAX_ROWS = Limit("scenario_rows", 20_000_000, "points in a scenario's trajectori
 
 
 class Pool:
-    """Runs of rows. An owner that stores again gets its old place back if that is big enough."""
+    """Spans of one array. An owner that stores again reuses its span if that is big enough."""
 
     def __init__(self, dtype: DTypeLike) -> None:
         self.rows: NDArray[Any] = np.zeros(1, dtype)

@@ -41,7 +41,7 @@ class DriverControls(Protocol):
 class ScenarioState:
     drivers: DriverControls
     on_task_stopped: Callable[[int], None]
-    """Told of each task that loses its axis. Both are set by whoever runs the stage."""
+    """Called for a task whose domain another action takes over. The `Engine` sets up both."""
 
     def __init__(self, context: Context, seed: int, spare_rows: int) -> None:
         self.context = context
@@ -65,7 +65,7 @@ class ScenarioState:
     def view(self) -> WorldView:
         return WorldView(self.context.road_manager, self.world, self.actors)
 
-    # The two axes.
+    # The longitudinal and lateral domains. Each runs at most one task for an entity.
 
     def start_longitudinal(self, entity: int, task: int, template: Any) -> Any:
         """Give an entity's speed to a task, and return its `Longitudinal`."""
@@ -104,14 +104,14 @@ class ScenarioState:
         self.on_task_stopped(int(slot["task"]))
 
     def free_domains(self, entity: int, longitudinal: bool, lateral: bool) -> None:
-        """A timed trajectory holds both."""
+        """Stop what runs in these domains. A timed trajectory runs in both."""
         if longitudinal:
             self.stop_longitudinal(entity)
         if lateral or (longitudinal and self.lateral[entity]["timed"]):
             self.stop_lateral(entity)
 
-    def withdraw(self, entity: int, task: int) -> None:
-        """End a task's hold on an entity, if it still has one."""
+    def stop_task(self, entity: int, task: int) -> None:
+        """Stop a task, if it is still running on the entity."""
         if self.longitudinal[entity]["task"] == task:
             self.stop_longitudinal(entity)
         if self.lateral[entity]["task"] == task:
@@ -210,8 +210,8 @@ def _actors(specs: list[EntitySpec], rows: int) -> Records:
     actors["pose"]["road"] = actors["pose"]["lane"] = NO_ROAD
     for row, spec in enumerate(specs):
         actor = actors[row]
-        actor["id"], actor["box"] = row, spec.body
-        actor["limits"] = (*spec.engine, math.inf, math.inf)
+        actor["id"], actor["box"] = row, spec.box
+        actor["limits"] = (*spec.performance, math.inf, math.inf)
         actor["hitch_m"], actor["coupler_m"] = spec.hitch_m, spec.coupler_m
         actor["grounded"] = spec.kind in ("vehicle", "pedestrian")
         actor["any_lane"] = spec.kind != "vehicle"

@@ -1,4 +1,7 @@
-"""Takes the storyboard's elements through their states. A kernel tests the triggers."""
+"""The state machine of storyboard elements: standby, running and complete.
+
+A kernel tests the triggers; this starts and ends the elements whose triggers fire.
+"""
 
 import heapq
 from collections import defaultdict
@@ -78,11 +81,11 @@ class StoryboardRunner:
         self._moving_markers = np.array(state.context.moving_markers, RelativePosition.dtype)
         self.timeline: list[TimelineEntry] = []
         self.unrecorded = 0
-        self._room = MAX_TIMELINE.value
+        self._max_timeline = MAX_TIMELINE.value
         self.runs: dict[Element, int] = defaultdict(int)
         self.started: set[Element] = set()
         self._states: dict[Element, str] = {}
-        self._open: dict[Element, int] = {}
+        self._unfinished: dict[Element, int] = {}
         """How many of an element's children, or of an action's tasks, are not complete."""
         self._running: dict[int, int] = {}
         """The tasks, each with a number that tells this start from earlier ones."""
@@ -143,7 +146,7 @@ class StoryboardRunner:
         siblings = element.parent.children if element.parent and element.kind == "event" else []
         running = [event for event in siblings if self._states.get(event) == RUNNING]
         if running and element.priority == "skip":
-            self._note(element, SKIP, is_news=element not in self._skipped)
+            self._record_transition(element, SKIP, in_timeline=element not in self._skipped)
             self._skipped.add(element)
             return
         self._skipped.discard(element)
@@ -160,7 +163,7 @@ class StoryboardRunner:
         if element.stop is not None:
             self._arm(element.stop)
         # One more than there are, so that it cannot end while they are still being started.
-        self._open[element] = len(element.children) + len(element.tasks) + 1
+        self._unfinished[element] = len(element.children) + len(element.tasks) + 1
         for child in element.children:
             self.runs[child] = 0
             self._wait(child)
@@ -170,7 +173,7 @@ class StoryboardRunner:
 
     def _start_task(self, task: int) -> None:
         action, entity, element = self._storyboard.tasks[task]
-        if element.parent and entity != NOBODY:  # Init's actions stand side by side
+        if element.parent and entity != NOBODY:  # Init's actions do not stop one another
             self._state.free_domains(entity, action.longitudinal, action.lateral)
         self._starts += 1
         self._running[task] = self._starts
@@ -198,8 +201,8 @@ class StoryboardRunner:
             self._part_done(self._storyboard.tasks[task].element)
 
     def _part_done(self, element: Element) -> None:
-        self._open[element] -= 1
-        is_over = self._open[element] == 0 and self._states[element] == RUNNING
+        self._unfinished[element] -= 1
+        is_over = self._unfinished[element] == 0 and self._states[element] == RUNNING
         if is_over and element is not self._storyboard.root:
             self._end(element)
 
@@ -231,7 +234,7 @@ class StoryboardRunner:
             entity = self._storyboard.tasks[task].entity
             # The last state is the one on which the scenario's stop trigger held.
             if self._running.pop(task, None) and entity != NOBODY and not self.finished:
-                self._state.withdraw(entity, task)
+                self._state.stop_task(entity, task)
 
     # What conditions and the report see.
 
@@ -244,14 +247,16 @@ class StoryboardRunner:
             values[slots[state]] += 1
             values[slots[state] + 1] = 1.0
         if transition:
-            self._note(element, transition, is_news=before != STANDBY or transition != STOP)
+            self._record_transition(
+                element, transition, in_timeline=before != STANDBY or transition != STOP
+            )
 
-    def _note(self, element: Element, transition: str, is_news: bool) -> None:
+    def _record_transition(self, element: Element, transition: str, in_timeline: bool) -> None:
         if transition in element.slots:
             self._state.values[element.slots[transition]] += 1
-        if not is_news:
+        if not in_timeline:
             return
-        if len(self.timeline) < self._room:
+        if len(self.timeline) < self._max_timeline:
             self.timeline.append(TimelineEntry(self._state.time_s, element, transition))
         else:
             self.unrecorded += 1

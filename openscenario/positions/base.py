@@ -23,8 +23,6 @@ class WorldView(NamedTuple):
 
 
 class ResolvedPosition(NamedTuple):
-    """A resolved position."""
-
     pose: Any
     z_m: float = math.nan
     """The height that the file states, if it does."""
@@ -35,11 +33,11 @@ class ResolvedPosition(NamedTuple):
 @dataclass(frozen=True)
 class Position:
     resolve: Callable[[WorldView, bool], ResolvedPosition]
-    """Takes whether the position may belong to a lane that is not for driving."""
+    """Its second argument says whether a lane that is not for driving may be matched."""
     oriented: bool
     """The file states a heading."""
     relative: Any = None
-    """An `RelativePosition`, if it moves with an entity."""
+    """A `RelativePosition`, if it moves with an entity."""
 
 
 PositionReader = Callable[[Node], Position]
@@ -52,7 +50,7 @@ class Orientation(NamedTuple):
     stated: bool = False
 
     def turn(self, road_manager: RoadManager, pose: Any, against_s: bool = False) -> Any:
-        """Turn a pose that faces greater s. A relative heading counts from the way given."""
+        """Turn a pose that faces greater s. A relative heading is from s, or `against_s`."""
         base = -pose["heading_rad"] if self.absolute else math.pi * against_s
         pose["yaw_rad"] = wrapped(base + self.heading_rad)
         lane_to_world(road_manager.tables, pose)
@@ -84,7 +82,7 @@ def resolve_world(
 
 @dataclass(frozen=True)
 class WorldPoint:
-    """Resolves a position on the map. A trajectory reads its fields, and so needs no road."""
+    """A position in world coordinates. Trajectories read its fields, and so skip map matching."""
 
     x_m: float
     y_m: float

@@ -46,7 +46,6 @@ def read_route(holder: Node, context: Context, read_position: PositionReader) ->
             [waypoint.keyword("routeStrategy", STRATEGIES, "shortest") for waypoint in waypoints],
             node.flag("closed", False),
         )
-        node.refuse_unread()
     return route
 
 

@@ -75,7 +75,6 @@ def read_trajectory(holder: Node, context: Context, read_position: PositionReade
     ) as node:
         shape = node.one("Shape").one(*_SHAPES)
         trajectory = _SHAPES[shape.tag](shape, read_position, node.flag("closed", False))
-        node.refuse_unread()
     return trajectory
 
 
@@ -161,7 +160,7 @@ def _clothoid(shape: Node, read_position: PositionReader, closed: bool) -> Traje
 
 def _clothoid_spline(shape: Node, read_position: PositionReader, closed: bool) -> Trajectory:
     segments, stamps, curvatures = [], [], (0.0, 0.0)
-    for node in shape.all("ClothoidSplineSegment") or [shape.one("ClothoidSplineSegment")]:
+    for node in shape.some("ClothoidSplineSegment"):
         start = node.find("PositionStart", "Position")
         first = node.number("curvatureStart", curvatures[1])
         curvatures = (first, node.number("curvatureEnd", first))

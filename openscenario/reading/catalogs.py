@@ -7,8 +7,9 @@ from pathlib import Path
 from navcore.errors import InputError, suggest, warn
 from navcore.io.xml_files import Element
 from navcore.limits import Limit
+from openscenario.reading.document import Document
 from openscenario.reading.files import listing, named_path
-from openscenario.reading.nodes import Node, read_document
+from openscenario.reading.nodes import Node
 
 MAX_USES = Limit("catalog_uses", 100_000, "uses of catalog entries")
 MAX_NESTING = Limit("catalog_nesting", 16, "catalog entries within one another")
@@ -21,13 +22,14 @@ class Catalogs:
     def __init__(self, locations: Node | None, folder: Path) -> None:
         self._unopened: list[Path] = []
         self._folders: list[Path] = []
-        self._catalogs: dict[str, dict[str, Element]] = {}
+        self._catalogs: dict[str, dict[str, tuple[Document, Element]]] = {}
         self._faults: list[str] = []
         self._open: list[Element] = []
         self._uses = self._elements = 0
-        for directory in locations.element.findall("*/Directory") if locations else []:
-            assert locations
-            node = locations.enter(directory)
+        self.documents: list[Document] = []
+        """Those that have been opened."""
+        kinds = locations.all() if locations else []
+        for node in (directory for kind in kinds for directory in kind.all("Directory")):
             try:
                 self._folders.append(named_path(folder, node.text("path")))
             except InputError as error:
@@ -46,7 +48,7 @@ class Catalogs:
         if node.tag != "CatalogReference":
             yield node
             return
-        element = self._entry(node)
+        document, element = self._entry(node)
         if element.tag not in tags:
             raise node.error(f"names a {element.tag}; name a {' or a '.join(tags)}")
         if element in self._open:
@@ -58,22 +60,19 @@ class Catalogs:
         MAX_ELEMENTS.check(self._elements, node.where)
         MAX_NESTING.check(len(self._open) + 1, node.where)
         self._open.append(element)
-        yield self._instance(node, element)
+        yield self._instance(node, document, element)
         self._open.pop()
 
-    def _instance(self, reference: Node, element: Element) -> Node:
-        assignments = reference.find("ParameterAssignments")
-        given = {
-            each.element.get("parameterRef", "").strip().removeprefix("$"): each.text("value")
-            for each in (assignments.all("ParameterAssignment") if assignments else [])
-        }
-        entry = reference.enter(element, given)
+    def _instance(self, reference: Node, document: Document, element: Element) -> Node:
+        assignments = reference.within("ParameterAssignments", "ParameterAssignment")
+        given = {each.name("parameterRef"): each.text("value") for each in assignments}
+        entry = Node.top(document, element, reference.scope, given)
         declared = entry.scope.declared() if entry.scope is not reference.scope else {}
         for name in sorted(given.keys() - declared.keys()):
             warn(f"{reference.where}: the entry has no parameter '{name}'; the value is unused")
         return entry
 
-    def _entry(self, reference: Node) -> Element:
+    def _entry(self, reference: Node) -> tuple[Document, Element]:
         catalog, name = reference.text("catalogName"), reference.text("entryName")
         # A file is usually named after its catalog, which spares reading the others.
         self._unopened.sort(key=lambda path: path.stem != catalog)
@@ -91,11 +90,13 @@ class Catalogs:
 
     def _read(self, path: Path) -> None:
         try:
-            catalog = read_document(path).find("Catalog")
+            document = Document(path)
         except InputError as error:  # it may not be the file that is needed
             self._faults.append(str(error))
             return
-        for name in () if catalog is None else {catalog.get("name", ""), path.stem}:
-            entries = self._catalogs.setdefault(name, {})
-            for entry in () if catalog is None else catalog:
-                entries.setdefault(entry.get("name", ""), entry)
+        self.documents.append(document)
+        for catalog in document.root.findall("Catalog")[:1]:
+            for name in {catalog.get("name", ""), path.stem}:
+                entries = self._catalogs.setdefault(name, {})
+                for entry in catalog:
+                    entries.setdefault(entry.get("name", ""), (document, entry))

@@ -54,9 +54,9 @@ class ConditionSpec:
     watched: Node | None = None
     """A <StoryboardElementStateCondition>, whose element may not have been read yet."""
 
-    def ask(self, test: ConditionKind, rule: Rule, value: float, slot: int = 0) -> None:
+    def set_comparison(self, kind: ConditionKind, rule: Rule, value: float, slot: int = 0) -> None:
         record = self.record
-        record["kind"], record["rule"], record["value"], record["slot"] = test, rule, value, slot
+        record["kind"], record["rule"], record["value"], record["slot"] = kind, rule, value, slot
 
 
 def read_groups(trigger: Node | None, context: Context) -> list[ConditionSpec]:
@@ -74,16 +74,16 @@ def _condition(node: Node, context: Context) -> ConditionSpec:
     spec = ConditionSpec(node, record, node.magnitude("delay", 0.0))
     kind = node.one("ByValueCondition", "ByEntityCondition")
     if kind.tag == "ByValueCondition":
-        test = kind.one(*_BY_VALUE)
-        _BY_VALUE[test.tag](spec, test, context)
+        inner = kind.one(*_BY_VALUE)
+        _BY_VALUE[inner.tag](spec, inner, context)
         return spec
     triggering = kind.one("TriggeringEntities")
     spec.triggering = context.entities.listed(triggering)
     record["all_triggering"] = (
         triggering.keyword("triggeringEntitiesRule", ("any", "all"), "any") == "all"
     )
-    test = kind.one("EntityCondition").one(*_BY_ENTITY)
-    _BY_ENTITY[test.tag](spec, test, context)
+    inner = kind.one("EntityCondition").one(*_BY_ENTITY)
+    _BY_ENTITY[inner.tag](spec, inner, context)
     return spec
 
 
@@ -95,24 +95,25 @@ def value_slot(node: Node, context: Context) -> int:
     """Where the parameter or variable that an element names is kept."""
     values = context.values
     if node.has("variableRef"):
-        name = node.element.get("variableRef", "").strip().removeprefix("$")
+        name = node.name("variableRef")
         slot = values.known(("variable", name))
         if slot is None:
             remedy = suggest(name, values.named) if values.named else "declare it"
             raise node.error(f"there is no variable '{name}'; {remedy}")
         return slot
-    name = node.element.get("parameterRef", "").strip().removeprefix("$")
+    name = node.name("parameterRef")
     parameter = node.scope.find(name, node.element)
     return values.slot(parameter, values.encode(parameter.text or ""))
 
 
-def _stored_value(spec: ConditionSpec, node: Node, context: Context) -> None:
+def _parameter_or_variable(spec: ConditionSpec, node: Node, context: Context) -> None:
     values, value = context.values, context.values.encode(node.text("value"))
-    name = node.element.get("parameterRef", "").strip().removeprefix("$")
+    name = node.name("parameterRef")
     if node.tag == "ParameterCondition" and not node.scope.declares(name):
         # CARLA's files ask for its own pass criteria in this way.
         warn(f"{node.where}: there is no parameter '{name}', so the condition never holds")
-        spec.ask(ConditionKind.TIME, Rule.EQUAL, math.nan)
+        node.written("rule")  # counts as read
+        spec.set_comparison(ConditionKind.TIME, Rule.EQUAL, math.nan)
         return
     if node.tag == "UserDefinedValueCondition":
         name = node.text("name")
@@ -121,63 +122,63 @@ def _stored_value(spec: ConditionSpec, node: Node, context: Context) -> None:
         slot = value_slot(node, context)
     if values.is_text(value) and _rule(node) not in (Rule.EQUAL, Rule.NOT_EQUAL):
         raise node.error(f"'{node.text('value')}' is not a number; use equalTo or notEqualTo")
-    spec.ask(ConditionKind.VALUE, _rule(node), value, slot)
+    spec.set_comparison(ConditionKind.VALUE, _rule(node), value, slot)
 
 
 def _time(spec: ConditionSpec, node: Node, context: Context) -> None:
-    spec.ask(ConditionKind.TIME, _rule(node), node.number("value"))
+    spec.set_comparison(ConditionKind.TIME, _rule(node), node.number("value"))
 
 
 def _time_of_day(spec: ConditionSpec, node: Node, context: Context) -> None:
     slot = context.values.slot(TIME_OF_DAY, math.nan, 0.0)
-    spec.ask(ConditionKind.TIME_OF_DAY, _rule(node), node.moment_s("dateTime"), slot)
+    spec.set_comparison(ConditionKind.TIME_OF_DAY, _rule(node), node.moment_s("dateTime"), slot)
 
 
 def _signal(spec: ConditionSpec, node: Node, context: Context) -> None:
     plan = context.signals
     is_light = node.tag == "TrafficSignalCondition"
-    question = tuple(plan.states_meant(node).items()) if is_light else plan.phase_meant(node)
-    slot = context.values.slot((node.tag, question), 0.0)
-    (plan.light_questions if is_light else plan.phase_questions)[slot] = question
+    wanted = tuple(plan.read_states(node).items()) if is_light else plan.read_phase(node)
+    slot = context.values.slot((node.tag, wanted), 0.0)
+    (plan.signal_conditions if is_light else plan.phase_conditions)[slot] = wanted
     context.values.changing.add(slot)
-    spec.ask(ConditionKind.VALUE, Rule.EQUAL, 1.0, slot)
+    spec.set_comparison(ConditionKind.VALUE, Rule.EQUAL, 1.0, slot)
 
 
 def _element_state(spec: ConditionSpec, node: Node, context: Context) -> None:
     spec.record["kind"], spec.watched = ConditionKind.ELEMENT_STATE, node
 
 
-def _motion(test: ConditionKind) -> "_Reader":
+def _motion(kind: ConditionKind) -> "_Reader":
     def read(spec: ConditionSpec, node: Node, context: Context) -> None:
-        spec.ask(test, _rule(node), node.number("value"))
+        spec.set_comparison(kind, _rule(node), node.number("value"))
         spec.record["metric"]["axis"] = node.choice("direction", _DIRECTIONS, Axis.DIRECT)
-        if test == ConditionKind.RELATIVE_SPEED:
+        if kind == ConditionKind.RELATIVE_SPEED:
             spec.record["other"] = context.entities.one(node)
 
     return read
 
 
-def _lasting(test: ConditionKind) -> "_Reader":
+def _duration(kind: ConditionKind) -> "_Reader":
     def read(spec: ConditionSpec, node: Node, context: Context) -> None:
-        spec.ask(test, Rule.GREATER_OR_EQUAL, node.magnitude("duration"))
-        context.needs.add(test.name.lower())
+        spec.set_comparison(kind, Rule.GREATER_OR_EQUAL, node.magnitude("duration"))
+        context.needs.add(kind.name.lower())
 
     return read
 
 
 def _travelled(spec: ConditionSpec, node: Node, context: Context) -> None:
-    spec.ask(ConditionKind.TRAVELLED, Rule.GREATER_OR_EQUAL, node.number("value"))
+    spec.set_comparison(ConditionKind.TRAVELLED, Rule.GREATER_OR_EQUAL, node.number("value"))
 
 
 def _angle(spec: ConditionSpec, node: Node, context: Context) -> None:
-    spec.ask(ConditionKind.ANGLE, Rule.LESS_OR_EQUAL, node.magnitude("angleTolerance"))
+    spec.set_comparison(ConditionKind.ANGLE, Rule.LESS_OR_EQUAL, node.magnitude("angleTolerance"))
     record = spec.record
     record["angle_rad"], record["other"] = node.number("angle"), context.optional_entity(node)
     frame = node.choice("coordinateSystem", COORDINATE_SYSTEMS, CoordinateSystem.WORLD)
     record["metric"] = (frame, node.choice("angleType", _ANGLES), False)
 
 
-def _aim_at(spec: ConditionSpec, holder: Node, context: Context) -> None:
+def _read_target_position(spec: ConditionSpec, holder: Node, context: Context) -> None:
     spec.position, spec.record["other"] = read_position(holder, context), context.new_marker()
     if spec.position.relative is not None:
         spec.position.relative["marker"] = spec.record["other"]
@@ -185,14 +186,13 @@ def _aim_at(spec: ConditionSpec, holder: Node, context: Context) -> None:
 
 
 def _reach(spec: ConditionSpec, node: Node, context: Context) -> None:
-    spec.ask(ConditionKind.DISTANCE, Rule.LESS, node.magnitude("tolerance"))
-    _aim_at(spec, node, context)
+    spec.set_comparison(ConditionKind.DISTANCE, Rule.LESS, node.magnitude("tolerance"))
+    _read_target_position(spec, node, context)
 
 
-def _gap(test: ConditionKind) -> "_Reader":
+def _distance(kind: ConditionKind) -> "_Reader":
     def read(spec: ConditionSpec, node: Node, context: Context) -> None:
-        spec.ask(test, _rule(node), node.number("value"))
-        node.warn_if_given("routingAlgorithm")
+        spec.set_comparison(kind, _rule(node), node.number("value"))
         along = node.flag("alongRoute", False) and not node.has("coordinateSystem")
         spec.record["metric"] = (
             node.choice(
@@ -207,13 +207,13 @@ def _gap(test: ConditionKind) -> "_Reader":
         )
         target = (
             node.one("TimeToCollisionConditionTarget")
-            if test == ConditionKind.TIME_TO_COLLISION
+            if kind == ConditionKind.TIME_TO_COLLISION
             else node
         )
         if reference := (target if target.has("entityRef") else target.find("EntityRef")):
             spec.record["other"] = context.entities.one(reference)
         else:
-            _aim_at(spec, target, context)
+            _read_target_position(spec, target, context)
 
     return read
 
@@ -225,7 +225,7 @@ def _collision(spec: ConditionSpec, node: Node, context: Context) -> None:
 
 
 def _clearance(spec: ConditionSpec, node: Node, context: Context) -> None:
-    spec.ask(ConditionKind.CLEARANCE, Rule.EQUAL, node.magnitude("distanceForward", 0.0))
+    spec.set_comparison(ConditionKind.CLEARANCE, Rule.EQUAL, node.magnitude("distanceForward", 0.0))
     record = spec.record
     record["behind_m"] = node.magnitude("distanceBackward", 0.0)
     record["opposite_lanes"] = node.flag("oppositeLanes", False)
@@ -240,9 +240,9 @@ _Reader = Callable[[ConditionSpec, Node, Context], None]
 _BY_VALUE: dict[str, _Reader] = {
     "SimulationTimeCondition": _time,
     "StoryboardElementStateCondition": _element_state,
-    "ParameterCondition": _stored_value,
-    "VariableCondition": _stored_value,
-    "UserDefinedValueCondition": _stored_value,
+    "ParameterCondition": _parameter_or_variable,
+    "VariableCondition": _parameter_or_variable,
+    "UserDefinedValueCondition": _parameter_or_variable,
     "TimeOfDayCondition": _time_of_day,
     "TrafficSignalCondition": _signal,
     "TrafficSignalControllerCondition": _signal,
@@ -251,17 +251,17 @@ _BY_ENTITY: dict[str, _Reader] = {
     "SpeedCondition": _motion(ConditionKind.SPEED),
     "RelativeSpeedCondition": _motion(ConditionKind.RELATIVE_SPEED),
     "AccelerationCondition": _motion(ConditionKind.ACCELERATION),
-    "StandStillCondition": _lasting(ConditionKind.STANDSTILL),
-    "OffroadCondition": _lasting(ConditionKind.OFF_ROAD),
-    "EndOfRoadCondition": _lasting(ConditionKind.END_OF_ROAD),
+    "StandStillCondition": _duration(ConditionKind.STANDSTILL),
+    "OffroadCondition": _duration(ConditionKind.OFF_ROAD),
+    "EndOfRoadCondition": _duration(ConditionKind.END_OF_ROAD),
     "TraveledDistanceCondition": _travelled,
     "AngleCondition": _angle,
     "RelativeAngleCondition": _angle,
     "ReachPositionCondition": _reach,
-    "DistanceCondition": _gap(ConditionKind.DISTANCE),
-    "RelativeDistanceCondition": _gap(ConditionKind.DISTANCE),
-    "TimeHeadwayCondition": _gap(ConditionKind.HEADWAY),
-    "TimeToCollisionCondition": _gap(ConditionKind.TIME_TO_COLLISION),
+    "DistanceCondition": _distance(ConditionKind.DISTANCE),
+    "RelativeDistanceCondition": _distance(ConditionKind.DISTANCE),
+    "TimeHeadwayCondition": _distance(ConditionKind.HEADWAY),
+    "TimeToCollisionCondition": _distance(ConditionKind.TIME_TO_COLLISION),
     "CollisionCondition": _collision,
     "RelativeClearanceCondition": _clearance,
 }

@@ -1,4 +1,4 @@
-"""What reading a scenario gathers, and what its parts consult while they are read."""
+"""What the readers of actions, conditions and positions look things up in, and add to."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -59,14 +59,14 @@ class Context:
     values: Values = field(default_factory=Values)
     marker_count: int = 0
     moving_markers: list[Any] = field(default_factory=list)
-    """The `Anchor` of each mark that moves with an entity."""
+    """The `RelativePosition` of each marker that moves with an entity."""
     needs: set[str] = field(default_factory=set)
     """The optional parts of a tick that this scenario uses, so that no other is compiled."""
     reference_entities: list[int] = field(default_factory=list)
     """The entities that positions have been given relative to, in the order read."""
 
     def new_marker(self) -> int:
-        """A row of `Cast.actors` for a position."""
+        """A row of `Entities.actors` for a target position; see `Actor`."""
         self.marker_count += 1
         return len(self.entities.specs) + self.marker_count - 1
 

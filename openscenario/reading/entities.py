@@ -22,10 +22,10 @@ class EntitySpec:
     kind: str
     """One of `OBJECT_TYPES`."""
     category: str = ""
-    body: tuple[float, float, float, float, float] = (0.0, 0.0, 1.0, 1.0, 1.0)
-    """The fields of `Body`."""
+    box: tuple[float, float, float, float, float] = (0.0, 0.0, 1.0, 1.0, 1.0)
+    """The fields of `BoundingBox`."""
     height_m: float = 1.0
-    engine: tuple[float, float, float] = (math.inf, math.inf, math.inf)
+    performance: tuple[float, float, float] = (math.inf, math.inf, math.inf)
     """The most speed, acceleration and deceleration."""
     mass_kg: float | None = None
     hitch_m: float = 0.0
@@ -36,7 +36,7 @@ class EntitySpec:
 
 
 class EntityTable:
-    """Entities by row, and what each name stands for."""
+    """The entities by row, and the rows that the name of an entity or a selection stands for."""
 
     def __init__(self, entities: Node | None, catalogs: Catalogs) -> None:
         self.specs: list[EntitySpec] = []
@@ -139,7 +139,6 @@ class EntityTable:
 
 def controller_name(holder: Node, catalogs: Catalogs) -> str:
     with catalogs.inline_or_entry(holder, "Controller") as controller:
-        controller.skip()
         return holder.text("name", "") or controller.text("name", "")
 
 
@@ -155,18 +154,18 @@ def _describe(node: Node, name: str) -> EntitySpec:
     spec.height_m = size.magnitude("height")
     top_m = max(centre.number("z") + spec.height_m / 2, spec.height_m)
     sides = (size.magnitude("length"), size.magnitude("width"))
-    spec.body = (centre.number("x"), centre.number("y"), *sides, top_m)
-    if engine := node.find("Performance"):
-        speed, accel, decel = map(engine.bound, ("maxSpeed", "maxAcceleration", "maxDeceleration"))
-        engine.warn_if_given("maxAccelerationRate", "maxDecelerationRate")
+    spec.box = (centre.number("x"), centre.number("y"), *sides, top_m)
+    if performance := node.find("Performance"):
+        speed, accel, decel = map(
+            performance.bound, ("maxSpeed", "maxAcceleration", "maxDeceleration")
+        )
         # Files leave limits at 0 that they do not care about.
-        spec.engine = (speed or math.inf, accel or math.inf, decel or math.inf)
+        spec.performance = (speed or math.inf, accel or math.inf, decel or math.inf)
     if hitch := node.find("TrailerHitch"):
         spec.hitch_m = hitch.number("dx")
     if coupler := node.find("TrailerCoupler"):
         spec.coupler_m = coupler.number("dx")
-    properties = node.find("Properties")
-    for entry in properties.all("Property") if properties else []:
-        if entry.element.get("name", "").startswith("navsim."):
+    for entry in node.within("Properties", "Property"):
+        if entry.written("name").startswith("navsim."):
             spec.properties[entry.text("name").removeprefix("navsim.")] = entry.text("value")
     return spec

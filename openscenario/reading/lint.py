@@ -60,9 +60,8 @@ def _earliest_test_s(storyboard: Storyboard, element: Element) -> float:
 
 
 def warn_of_broken_constraints(root: Node, context: Context) -> None:
-    declarations = root.find("ParameterDeclarations")
-    for node in declarations.all("ParameterDeclaration") if declarations else []:
-        name = node.element.get("name", "").strip().removeprefix("$")
+    for node in root.within("ParameterDeclarations", "ParameterDeclaration"):
+        name = node.name()
         text, encode = root.scope.declared()[name].text or "", context.values.encode
         allows = [
             all(

@@ -1,38 +1,46 @@
 """An element of a scenario file together with the parameters in force there.
 
-Every element that is read is noted, so that whatever was not understood can be refused.
+Each look-up marks its element or attribute as read, for `Document.check_unread`.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from navcore.errors import InputError, suggest, warn
-from navcore.io.files import PathLike
-from navcore.io.xml_files import Element, place, read_xml
-from openscenario.reading.parameters import Scope
-from roadnet.opendrive.reading.attributes import strip_namespaces
+from navcore.errors import InputError, suggest
+from navcore.io.usage import Usage
+from navcore.io.xml_files import Element, place
+from openscenario.reading.document import DESCRIPTIVE, Document
+from openscenario.reading.parameters import Parameter, Scope
+from roadnet.opendrive.reading.attributes import LARGEST, UNUSABLE_NUMBER, usable_number
 
 T = TypeVar("T")
 
-_LARGEST = 1e12
 _TRUTHS = {"true": True, "1": True, "false": False, "0": False}
-_DESCRIPTIVE = frozenset({"ParameterDeclarations", "Properties", "License", "UserData"})
-
-
-def read_document(path: PathLike) -> Element:
-    root = strip_namespaces(read_xml(path))
-    if root.tag != "OpenSCENARIO":
-        raise InputError(f"{place(root)}: is not an OpenSCENARIO XML file; name an .xosc file")
-    return root
 
 
 class Node:
-    def __init__(self, element: Element, scope: Scope, read: set[Element]) -> None:
-        self.element, self.scope, self._read = element, scope, read
-        self.tag = str(element.tag)
-        read.add(element)
+    def __init__(
+        self, element: Element, document: Document, usage: Usage, scope: Scope,
+        given: Mapping[str, str] | None = None,
+    ) -> None:  # fmt: skip
+        """`given` replaces the values of the parameters that the element declares."""
+        self.element, self.tag, self.scope = element, str(element.tag), scope
+        self._document, self._usage = document, usage
+        document.read.add(element)
+        if len(element) and self.find("ParameterDeclarations"):
+            nodes = self.within("ParameterDeclarations", "ParameterDeclaration")
+            declared = {n.name(): Parameter(n.element, n.written("value")) for n in nodes}
+            self.scope = scope.nested(declared, given or {})
+
+    @classmethod
+    def top(
+        cls, document: Document, element: Element, scope: Scope, given: Mapping[str, str]
+    ) -> "Node":
+        """The node of a document's root, or of a catalog entry in it."""
+        usage = document.in_use[element] = document.usage.part(element.tag)
+        return cls(element, document, usage, scope, given)
 
     @property
     def where(self) -> str:
@@ -41,19 +49,25 @@ class Node:
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.where}: {problem}")
 
-    def enter(self, element: Element, given: Mapping[str, str] | None = None) -> "Node":
-        """The node of a child or of a catalog entry, with the parameters that it declares."""
-        declares = len(element) and element.find("ParameterDeclarations") is not None
-        scope = self.scope.nested(element, given or {}) if declares else self.scope
-        return Node(element, scope, self._read)
-
     # Children.
 
     def all(self, *tags: str) -> list["Node"]:
-        return [self.enter(child) for child in self.element if child.tag in tags]
+        """The children with these tags; with none given, all of them."""
+        return [self._enter(child) for child in self.element if not tags or child.tag in tags]
+
+    def some(self, tag: str) -> list["Node"]:
+        """The children with this tag, of which there must be at least one."""
+        return self.all(tag) or [self.one(tag)]
 
     def find(self, *tags: str) -> "Node | None":
-        return next((self.enter(child) for child in self.element if child.tag in tags), None)
+        for child in self.element:
+            if child.tag in tags:
+                return self._enter(child)
+        return None
+
+    def within(self, holder: str, tag: str) -> list["Node"]:
+        """The elements in a list that may be absent, such as <ParameterAssignments>."""
+        return [node for each in self.all(holder) for node in each.all(tag)]
 
     def at(self, path: str) -> "Node | None":
         """The descendant at a path of tags, if there is one."""
@@ -68,40 +82,29 @@ class Node:
             return found
         choices = ", ".join(f"<{tag}>" for tag in tags)
         for child in self.element if len(tags) > 1 else ():
-            if child not in self._read and child.tag not in _DESCRIPTIVE:
+            if child not in self._document.read and child.tag not in DESCRIPTIVE:
                 raise InputError(f"{place(child)}: is not supported here; use one of {choices}")
         raise self.error(f"needs {'one of ' * (len(tags) > 1)}{choices}; add it")
 
-    def skip(self) -> None:
-        """Accept all that lies inside as having no bearing on motion."""
-        self._read.update(self.element.iter())
-
-    def refuse_unread(self) -> None:
-        for child in self._unread(self.element):
-            raise InputError(
-                f"{place(child)}: is not supported inside <{self._parent_tag(child)}>, and "
-                "skipping it could change the motion; correct or remove it"
-            )
-
-    def _unread(self, element: Element) -> Iterator[Element]:
-        for child in element:
-            if child.tag in _DESCRIPTIVE:
-                continue
-            if child in self._read:
-                yield from self._unread(child)
-            elif len(child) or child.attrib:
-                yield child
-
-    @staticmethod
-    def _parent_tag(element: Element) -> object:
-        return next(element.iterancestors()).tag
+    def _enter(self, child: Element) -> "Node":
+        return Node(child, self._document, self._usage.part(child.tag), self.scope)
 
     # Attributes. A default of None makes one required.
 
+    def written(self, name: str) -> str:
+        """As in the file, with parameters left unresolved; empty if it is absent."""
+        self._usage.asked.add(name)
+        return self.element.get(name, "")
+
+    def name(self, attribute: str = "name") -> str:
+        """The name of a parameter or a variable, which some files write with a $."""
+        return self.written(attribute).strip().removeprefix("$")
+
     def has(self, name: str) -> bool:
-        return bool(self.element.get(name, "").strip())
+        return bool(self.written(name).strip())
 
     def text(self, name: str, default: str | None = None) -> str:
+        self._usage.asked.add(name)
         written = self.element.get(name)
         if written is not None:
             return self.scope.resolve(written, self.element).strip()
@@ -112,16 +115,8 @@ class Node:
     def number(self, name: str, default: float | None = None) -> float:
         if default is not None and not self.has(name):
             return default
-        text = self.text(name)
-        try:
-            value = float(text)
-        except ValueError:
-            value = math.nan
-        if not abs(value) < _LARGEST:
-            raise self.error(
-                f"{self._quoted(name)} is not a usable number; write a finite one, with a "
-                "decimal point"
-            )
+        if (value := usable_number(self.text(name))) is None:
+            raise self.error(f"{self._quoted(name)} {UNUSABLE_NUMBER}")
         return value
 
     def magnitude(self, name: str, default: float | None = None) -> float:
@@ -133,7 +128,7 @@ class Node:
     def bound(self, name: str, default: float = math.inf) -> float:
         """The size of a limit, which may be left out or be INF."""
         try:
-            if float(self.text(name, "")) >= _LARGEST:
+            if float(self.text(name, "")) >= LARGEST:
                 return math.inf
         except ValueError:
             pass
@@ -169,12 +164,6 @@ class Node:
             raise self.error(f"{self._quoted(name)} must be like 2024-05-31T14:30:00") from None
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
-    def warn_if_given(self, *names: str) -> None:
-        """For attributes that refine the motion, and that are not applied."""
-        for name in names:
-            if self.has(name) and self.text(name) != "undefined":
-                warn(f"{self.where}: {self._quoted(name)} is not applied")
-
     def _quoted(self, name: str) -> str:
-        written, text = self.element.get(name, "")[:60], self.text(name)[:60]
+        written, text = self.written(name)[:60], self.text(name)[:60]
         return f"{name}='{written}'" + (f", which is '{text}'," if text != written else "")

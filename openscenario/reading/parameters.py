@@ -9,7 +9,7 @@ from navcore.io.xml_files import Element, place
 from openscenario.reading.expressions import as_text, evaluate
 
 _DECIMALS = 6
-"""Results are rounded as the reference player rounds them."""
+"""Results are rounded as esmini rounds them."""
 _REFERENCE = re.compile(r"\$([A-Za-z_]\w*)")
 _LONGEST_CHAIN = 8
 """Of parameters that each need one declared after them."""
@@ -31,15 +31,15 @@ class Scope:
         self._own: dict[str, Parameter] = {}
         self._waiting: list[str] = []
 
-    def nested(self, owner: Element, given: Mapping[str, str]) -> "Scope":
+    def nested(self, declared: dict[str, Parameter], given: Mapping[str, str]) -> "Scope":
         """The scope inside an element. `given` replaces the values that it declares."""
         scope = Scope(self)
-        for declaration in owner.findall("ParameterDeclarations/ParameterDeclaration"):
-            name = declaration.get("name", "").strip().removeprefix("$")
-            scope._own[name] = Parameter(declaration, given.get(name, declaration.get("value", "")))
-        for name in scope._own:
+        scope._own = declared
+        for name in given.keys() & declared.keys():
+            declared[name].written = given[name]
+        for name in declared:
             scope._text(name)
-        return scope if scope._own else self
+        return scope if declared else self
 
     def declared(self) -> dict[str, Parameter]:
         return self._own

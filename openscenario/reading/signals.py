@@ -43,12 +43,12 @@ class SignalPlan:
     aliases: dict[str, str] = field(default_factory=dict)
     from_network: set[str] = field(default_factory=set)
     """The controllers that the scenario has left as the network has them."""
-    light_questions: dict[int, Any] = field(default_factory=dict)
+    signal_conditions: dict[int, Any] = field(default_factory=dict)
     """By slot in `Values`: the pairs of light and state that a condition asks for."""
-    phase_questions: dict[int, Any] = field(default_factory=dict)
+    phase_conditions: dict[int, Any] = field(default_factory=dict)
     """Likewise, a controller and a phase."""
 
-    def states_meant(self, node: Node, attribute: str = "name") -> dict[str, str]:
+    def read_states(self, node: Node, attribute: str = "name") -> dict[str, str]:
         """The lights that an element names, each with the state that it gives."""
         name, state = node.text(attribute), node.text("state")
         if name in self.links:
@@ -65,7 +65,7 @@ class SignalPlan:
             warn(f"{node.where}: the map has no signal '{name}', so only conditions will see it")
         return {name: state}
 
-    def phase_meant(self, node: Node) -> tuple[str, int]:
+    def read_phase(self, node: Node) -> tuple[str, int]:
         name, phase = node.text("trafficSignalControllerRef"), node.text("phase")
         if name not in self.controllers:
             remedy = suggest(name, self.controllers) if self.controllers else "declare it"
@@ -135,7 +135,7 @@ def _phase_states(plan: SignalPlan, phase: Node, group: list[str]) -> dict[str, 
     for node in phase.all("TrafficSignalGroupState", "TrafficeSignalGroupState"):
         states.update(dict.fromkeys(group, node.text("state")))
     for node in phase.all("TrafficSignalState"):
-        states.update(plan.states_meant(node, "trafficSignalId"))
+        states.update(plan.read_states(node, "trafficSignalId"))
     return states
 
 

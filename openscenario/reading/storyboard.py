@@ -78,7 +78,6 @@ class Storyboard:
             parent = self._element("story", story, self.root)
             for act in story.all("Act"):
                 self._act(act, parent)
-        node.refuse_unread()
         for trigger in self.triggers:
             for spec in trigger.conditions:
                 if spec.watched:
@@ -107,7 +106,7 @@ class Storyboard:
 
     def _element(self, kind: str, node: Node, parent: Element) -> Element:
         # Some files give names that look like parameters and are not.
-        written = node.element.get("name", "")
+        written = node.written("name")
         name = node.text("name") if written.startswith("${") or _is_declared(node) else written
         element = Element(kind, name.strip(), parent)
         parent.children.append(element)
@@ -139,8 +138,6 @@ class Storyboard:
                     maneuver = self._element("maneuver", maneuver_node, group)
                     for event in maneuver_node.all("Event"):
                         self._event(event, maneuver, actors)
-                    if maneuver_node is not child:
-                        maneuver_node.refuse_unread()
 
     def _event(self, node: Node, maneuver: Element, actors: list[int]) -> None:
         event = self._element("event", node, maneuver)
@@ -174,14 +171,14 @@ class Storyboard:
         if not named:
             names = [own for own_kind, own in self._by_name if own_kind == kind]
             raise node.error(f"there is no {kind} '{name}'; {suggest(name, names)}")
-        # Of namesakes, as a catalog maneuver used twice has, the nearest relative is meant.
+        # A catalog maneuver that is used twice repeats names: take the one nearest in the tree.
         element = named[0] if len(named) == 1 else _nearest(named, watcher)
         element.slots[state] = self._script.values.slot((element, state), 0.0, 0.0)
         return element.slots[state]
 
 
 def _is_declared(node: Node) -> bool:
-    written = node.element.get("name", "")
+    written = node.written("name")
     return written.startswith("$") and node.scope.declares(written[1:])
 
 

@@ -14,15 +14,14 @@ def constant(value: float = 0.0, start_m: float = 0.0) -> Floats:
     return np.array([[start_m, value, 0.0, 0.0, 0.0]])
 
 
-def rebased(profile: Floats, starts_m: ArrayLike) -> Floats:
+def _rebased(profile: Floats, starts_m: Floats) -> Floats:
     """The same function, as pieces that begin at `starts_m`."""
-    starts = np.atleast_1d(np.asarray(starts_m, float))
-    index = np.maximum(np.searchsorted(profile[:, 0], starts, side="right") - 1, 0)
+    index = np.maximum(profile[:, 0].searchsorted(starts_m, "right") - 1, 0)
     s, a, b, c, d = profile[index].T
-    u = starts - s
-    return np.column_stack(
-        [starts, a + u * (b + u * (c + u * d)), b + u * (2 * c + 3 * d * u), c + 3 * d * u, d]
-    )
+    u = starts_m - s
+    return np.array(
+        [starts_m, a + u * (b + u * (c + u * d)), b + u * (2 * c + 3 * d * u), c + 3 * d * u, d]
+    ).T.copy()
 
 
 def values(profile: Floats, s_m: ArrayLike) -> Floats:
@@ -44,18 +43,18 @@ def added(first: Floats, second: Floats, factor: float, start_m: float, end_m: f
     """`first + factor * second` between two stations."""
     if len(first) == len(second) == 1 and first[0, 0] == second[0, 0]:
         return first + second * [0, factor, factor, factor, factor]
-    breaks = np.union1d(first[:, 0], second[:, 0])
-    starts = np.append(start_m, breaks[(breaks > start_m) & (breaks < end_m)])
-    total = rebased(first, starts)
-    total[:, 1:] += factor * rebased(second, starts)[:, 1:]
+    breaks = sorted({*first[:, 0].tolist(), *second[:, 0].tolist()})
+    starts = np.array([start_m, *(s for s in breaks if start_m < s < end_m)])
+    total = _rebased(first, starts)
+    total[:, 1:] += factor * _rebased(second, starts)[:, 1:]
     return total
 
 
 def through(s_m: Floats, value: Floats, slope: Floats) -> Floats:
     """The Hermite spline with these values and slopes at increasing stations."""
-    step = np.diff(s_m)
-    chord = np.diff(value) / step
+    step = s_m[1:] - s_m[:-1]
+    chord = (value[1:] - value[:-1]) / step
     start, end = slope[:-1], slope[1:]
     square = (3 * chord - 2 * start - end) / step
     cube = (start + end - 2 * chord) / step**2
-    return np.column_stack([s_m[:-1], value[:-1], start, square, cube])
+    return np.array([s_m[:-1], value[:-1], start, square, cube]).T.copy()

@@ -45,7 +45,7 @@ def clothoid(
     nodes, weights = _quadrature(s)
     steps = (np.exp(1j * nodes * (start_curvature + half_rate * nodes)) * weights).sum(axis=1)
     tangent = np.exp(1j * s * (start_curvature + half_rate * s))
-    return Knots(s, np.append(0, np.cumsum(steps)), tangent)
+    return Knots(s, np.concatenate([[0], steps.cumsum()]), tangent)
 
 
 def parametric_cubic(coefficients: np.ndarray, end: float, length_m: float, where: str) -> Knots:
@@ -88,5 +88,5 @@ def _arc_lengths(derivative: np.ndarray, p: Floats) -> Floats:
 
 def _quadrature(bounds: Floats) -> tuple[Floats, Floats]:
     """Gauss-Legendre nodes and weights, a row for each interval."""
-    half = np.diff(bounds)[:, None] / 2
+    half = (bounds[1:, None] - bounds[:-1, None]) / 2
     return bounds[:-1, None] + half * (1 + _NODES), half * _WEIGHTS

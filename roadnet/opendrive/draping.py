@@ -22,12 +22,9 @@ def drape_roads(road_manager: RoadManager, terrain: Terrain) -> tuple[RoadManage
     graph, lane_samples = lane_graph(road_manager)
     graph = drape(graph, terrain)
     samples: dict[Road, dict[int, tuple[Floats, Floats]]] = defaultdict(dict)
-    for samples_of_lane in lane_samples:
-        z_m = graph.poses(samples_of_lane.lane, samples_of_lane.lane_m)[:, 2]
-        samples[samples_of_lane.directed_lane.road][samples_of_lane.directed_lane.number] = (
-            samples_of_lane.stations_m,
-            z_m,
-        )
+    for each in lane_samples:
+        z_m = graph.poses(each.lane, each.lane_m)[:, 2]
+        samples[each.driven.road][each.driven.number] = (each.stations_m, z_m)
     roads = {}
     for road in road_manager.roads:
         knots = np.linspace(0, max(road.length_m, 1e-3), int(road.length_m / _KNOT_SPACING_M) + 2)

@@ -24,12 +24,12 @@ class RoadManager:
         self.tables = pack(road_map, self.lane_links)
         self.roads: list[Road] = list(road_map.roads.values())
         """By row of the tables."""
-        self._rows = {name: row for row, name in enumerate(road_map.roads)}
+        self.rows = {name: row for row, name in enumerate(road_map.roads)}
 
     def road_row(self, road_id: str, where: str) -> int:
-        row = self._rows.get(road_id, self._rows.get(road_id.removesuffix(".0")))
+        row = self.rows.get(road_id, self.rows.get(road_id.removesuffix(".0")))
         if row is None:
-            remedy = suggest(road_id, self._rows) if self._rows else "name a road network"
+            remedy = suggest(road_id, self.rows) if self.rows else "name a road network"
             raise InputError(f"{where}: there is no road '{road_id}'; {remedy}")
         return row
 

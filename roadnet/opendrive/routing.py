@@ -42,8 +42,8 @@ def find_route(
             if goal_m == last.to_m or (goal_m > last.to_m) == with_s:
                 segments.append(RouteSegment(goal, with_s, last.from_m, goal_m))
                 continue
-        directed_roads = _connect(road_manager, last, goal, strategies[number - 1])
-        if not directed_roads:
+        path = _connect(road_manager, last, goal, strategies[number - 1])
+        if not path:
             warn(
                 f"{where}: no way leads from road '{road_manager.roads[last.road].id}' to the "
                 f"waypoint on road '{road_manager.roads[goal].id}', which is left out; "
@@ -51,7 +51,7 @@ def find_route(
             )
             segments.append(last)
             continue
-        found = [_whole_road(road_manager, directed) for directed in directed_roads]
+        found = [_whole_road(road_manager, directed) for directed in path]
         found[0] = found[0]._replace(from_m=last.from_m)
         found[-1] = found[-1]._replace(to_m=goal_m)
         segments += found
@@ -66,22 +66,18 @@ def route_roads(road_manager: RoadManager, segments: Sequence[RouteSegment]) -> 
     last = road_manager.roads[segments[-1].road]
     beyond = opposite(road_manager.map, road_end(last, END if segments[-1].with_s else START))
     if last.junction is not None and beyond:
-        roads.append(road_manager.road_row(beyond.road.id, road_manager.map.source))
+        roads.append(road_manager.rows[beyond.road.id])
     return tuple(roads)
 
 
 def legal_successors(road_manager: RoadManager, directed: int) -> Iterator[int]:
     """The directed roads that driving lanes lead on to, with the traffic."""
-    section_end = road_end(road_manager.roads[directed >> 1], directed & 1)
-    for lane in section_end.section.lanes.values():
-        for other, onward in road_manager.lane_links.get(LaneEnd(section_end, lane), []):
+    here = road_end(road_manager.roads[directed >> 1], directed & 1)
+    for lane in here.section.lanes.values():
+        for other, onward in road_manager.lane_links.get(LaneEnd(here, lane), []):
             with_traffic = onward.two_way or onward.with_s == (other.end == START)
             if with_traffic and onward.type in DRIVING_TYPES:
-                yield (
-                    2 * road_manager.road_row(other.road.id, road_manager.map.source)
-                    + 1
-                    - other.end
-                )
+                yield (2 * road_manager.rows[other.road.id] + 1 - other.end)
 
 
 def _all_successors(road_manager: RoadManager, directed: int) -> list[int]:

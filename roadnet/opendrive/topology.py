@@ -44,19 +44,15 @@ def section_ends(road_map: RoadMap) -> Iterator[SectionEnd]:
             yield from (SectionEnd(road, index, START), SectionEnd(road, index, END))
 
 
-def opposite(road_map: RoadMap, section_end: SectionEnd) -> SectionEnd | None:
-    """The section that carries on from `section_end`; None at a junction or where the road ends."""
-    if not section_end.is_road_end:
-        return SectionEnd(
-            section_end.road,
-            section_end.number + (1 if section_end.end == END else -1),
-            1 - section_end.end,
-        )
-    link = section_end.road.links[section_end.end]
+def opposite(road_map: RoadMap, here: SectionEnd) -> SectionEnd | None:
+    """The section that carries on from `here`; None at a junction or where the road ends."""
+    if not here.is_road_end:
+        return SectionEnd(here.road, here.number + (1 if here.end == END else -1), 1 - here.end)
+    link = here.road.links[here.end]
     if link is None or link.is_junction or link.id not in road_map.roads:
         return None
     other = road_map.roads[link.id]
-    return road_end(other, _nearest_end(other, section_end) if link.end is None else link.end)
+    return road_end(other, _nearest_end(other, here) if link.end is None else link.end)
 
 
 def find_lane_links(road_map: RoadMap) -> dict[LaneEnd, list[LaneEnd]]:
@@ -73,26 +69,20 @@ def find_lane_links(road_map: RoadMap) -> dict[LaneEnd, list[LaneEnd]]:
 
 
 def _stated_links(road_map: RoadMap) -> Iterator[tuple[LaneEnd, LaneEnd]]:
-    for section_end in section_ends(road_map):
-        if other := opposite(road_map, section_end):
-            pairs = [
-                (n, m)
-                for n, lane in section_end.section.lanes.items()
-                for m in lane.links[section_end.end]
-            ]
-            yield from _lane_end_pairs(
-                section_end, other, pairs or _unstated_pairs(section_end, other)
-            )
+    for here in section_ends(road_map):
+        if other := opposite(road_map, here):
+            pairs = [(n, m) for n, lane in here.section.lanes.items() for m in lane.links[here.end]]
+            yield from _lane_end_pairs(here, other, pairs or _unstated_pairs(here, other))
 
 
-def _unstated_pairs(section_end: SectionEnd, other: SectionEnd) -> list[tuple[int, int]]:
+def _unstated_pairs(here: SectionEnd, other: SectionEnd) -> list[tuple[int, int]]:
     """Where neither section names a lane of the other, lanes carry on by their number."""
     if any(lane.links[other.end] for lane in other.section.lanes.values()):
         return []
-    if section_end.road is not other.road and (section_end.road.junction or other.road.junction):
+    if here.road is not other.road and (here.road.junction or other.road.junction):
         return []
-    sign = -1 if section_end.end == other.end else 1
-    return [(lane_id, sign * lane_id) for lane_id in section_end.section.lanes]
+    sign = -1 if here.end == other.end else 1
+    return [(lane_id, sign * lane_id) for lane_id in here.section.lanes]
 
 
 def _junction_links(
@@ -117,14 +107,14 @@ def _junction_links(
 
 
 def _lane_end_pairs(
-    section_end: SectionEnd, other: SectionEnd, pairs: list[tuple[int, int]]
+    here: SectionEnd, other: SectionEnd, pairs: list[tuple[int, int]]
 ) -> Iterator[tuple[LaneEnd, LaneEnd]]:
-    here, there = section_end.section.lanes, other.section.lanes
+    lanes, others = here.section.lanes, other.section.lanes
     for own, linked in pairs:
-        if own in here and linked in there:
-            yield LaneEnd(section_end, here[own]), LaneEnd(other, there[linked])
+        if own in lanes and linked in others:
+            yield LaneEnd(here, lanes[own]), LaneEnd(other, others[linked])
 
 
-def _nearest_end(road: Road, section_end: SectionEnd) -> int:
-    point = section_end.road.point(section_end.s_m)
+def _nearest_end(road: Road, here: SectionEnd) -> int:
+    point = here.road.point(here.s_m)
     return min((START, END), key=lambda end: abs(road.point(end * road.length_m) - point))

@@ -30,7 +30,7 @@ from tests.roadnet.opendrive.maps import X
 
 BRAKING = Path(__file__).parents[2] / "examples" / "scenarios" / "braking.xosc"
 DRIVER = X.ObjectController(X.Controller(name="any"))
-ACTIVATE = X.PrivateAction(X.ActivateControllerAction(longitudinal=True, lateral=True))
+ACTIVATE = X.PrivateAction(X.ActivateControllerAction(longitudinal=True, lateral=False))
 
 
 def braking(plant, road, friction):

@@ -22,7 +22,7 @@ from tests.openscenario.writing import (
     save,
     scenario,
     speed,
-    stage_of,
+    state_of,
     teleport,
     vehicle,
 )
@@ -103,13 +103,6 @@ def test_a_value_outside_its_constraints_is_reported(play):
         play(scenario(ONE, head=head, stop=0), values={"p": -1})
 
 
-def test_an_attribute_that_is_not_applied_is_reported(play):
-    gentle = X.Performance(maxSpeed=9, maxAcceleration=3, maxDeceleration=3, maxAccelerationRate=1)
-    text = scenario(ONE, stop=0).replace("</Vehicle>", f"{gentle}</Vehicle>")
-    with pytest.warns(NavsimWarning, match="maxAccelerationRate='1' is not applied"):
-        play(text)
-
-
 def write_catalog(folder, *entries, file="any name.xosc"):
     (folder / "catalogs").mkdir(exist_ok=True)
     (folder / "catalogs" / file).write_text(X.OpenSCENARIO(X.Catalog(*entries, name="Cars")))
@@ -175,7 +168,7 @@ DOUBLING = parameters(p0="ab", **{f"p{n + 1}": f"${{$p{n} + $p{n}}}" for n in ra
         (scenario({"A": at(0, road=7)}), "<LanePosition>: there is no road '7'"),
         (scenario({"A": at(0, lane=-7)}), "has no lane -7 at s = 0"),
         (scenario({"B": at(0)}, event(1)), "<EntityRef>: there is no entity 'A'"),
-        (scenario(ONE, event(stage_of("f", "runningState"))), "there is no event 'f'"),
+        (scenario(ONE, event(state_of("f", "runningState"))), "there is no event 'f'"),
         (scenario(ONE, head=parameters(a="$b", b="$a")), "depends on itself"),
         (scenario(ONE, head=DOUBLING), "builds a text of more than"),
         (scenario(ONE, entities={"A": entry("car")}, head=CATALOGS), "there is no catalog 'Cars'"),

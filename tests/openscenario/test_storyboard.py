@@ -21,7 +21,7 @@ from tests.openscenario.writing import (
     save,
     scenario,
     speed,
-    stage_of,
+    state_of,
     teleport,
     vehicle,
     world,
@@ -290,7 +290,7 @@ def test_events_and_groups_repeat(play):
 def test_the_state_of_another_element(play, name, kind, state, time_s):
     acts = (
         act(group(event(1, speed(30, "linear", "time", 2), name="first")), name="one"),
-        act(group(event(stage_of(name, state, kind)))),
+        act(group(event(state_of(name, state, kind)))),
     )
     assert play(scenario(CHASE, *acts)).times() == ([] if time_s is NEVER else [time_s])
 

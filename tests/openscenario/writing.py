@@ -74,8 +74,8 @@ def condition(test, edge="none", delay=0):
 
 
 def of(names, test, rule="any"):
-    subjects = X.TriggeringEntities(*map(ref, names.split()), triggeringEntitiesRule=rule)
-    return X.ByEntityCondition(subjects, X.EntityCondition(test))
+    triggering = X.TriggeringEntities(*map(ref, names.split()), triggeringEntitiesRule=rule)
+    return X.ByEntityCondition(triggering, X.EntityCondition(test))
 
 
 def ref(name):
@@ -86,7 +86,7 @@ def after(time_s, rule="greaterOrEqual"):
     return X.SimulationTimeCondition(value=time_s, rule=rule)
 
 
-def stage_of(name, state, kind="event"):
+def state_of(name, state, kind="event"):
     return X.StoryboardElementStateCondition(
         storyboardElementType=kind, storyboardElementRef=name, state=state
     )

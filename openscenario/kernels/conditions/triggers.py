@@ -51,11 +51,7 @@ def _apply_edge(condition: Condition, holds: bool) -> bool:
 
 @inline
 def _apply_delay(
-    tables: TriggerTables,
-    trigger: Trigger,
-    condition: Condition,
-    clock: Clock,
-    result: bool,
+    tables: TriggerTables, trigger: Trigger, condition: Condition, clock: Clock, result: bool
 ) -> bool:
     if condition.delay_ticks == 0:
         return result

@@ -39,7 +39,7 @@ _VERTICAL_DATUM = ("+geoidgrids", "+vunits")
 class LaneSamples(NamedTuple):
     """Ties stations on a road to distances along the graph's lane that runs over it."""
 
-    directed_lane: DirectedLane
+    driven: DirectedLane
     lane: int
     stations_m: Floats
     lane_m: Floats
@@ -87,17 +87,14 @@ class _Converter:
             movement for edge in edges for lane in edge for movement in self._movements([lane])
         ]
         for movement in movements:
-            entry, leaving = (
-                _section_end_of(movement[0], True),
-                _section_end_of(movement[-1], False),
-            )
+            entry, leaving = (_end_of(movement[0], True), _end_of(movement[-1], False))
             self._parents[self._root(entry)] = self._root(leaving)
         names = self._name_nodes(edges)
         for edge in edges:
             self._add_edge(edge, names)
         by_node = defaultdict(list)
         for movement in movements:
-            by_node[self._root(_section_end_of(movement[0], True))].append(movement)
+            by_node[self._root(_end_of(movement[0], True))].append(movement)
         for node, name in names.items():
             self._add_node(node, name, by_node[node])
         return self._builder.build(map_frame(self._map), self._map.left_hand)
@@ -109,100 +106,82 @@ class _Converter:
                 for with_s in (True, False):
                     ids = sorted(section.lanes, reverse=with_s == self._map.left_hand)
                     lanes = [DirectedLane(road, number, section.lanes[n], with_s) for n in ids]
-                    if usable := [
-                        directed_lane for directed_lane in lanes if _is_usable(directed_lane)
-                    ]:
+                    if usable := [driven for driven in lanes if _is_usable(driven)]:
                         yield usable
 
     def _movements(self, begun: list[DirectedLane]) -> Iterator[list[DirectedLane]]:
         """Every movement from a lane to the next one outside a junction, both included."""
-        for section_end, lane in self._road_manager.lane_links.get(
-            LaneEnd(_section_end_of(begun[-1], True), begun[-1].lane), []
+        for here, lane in self._road_manager.lane_links.get(
+            LaneEnd(_end_of(begun[-1], True), begun[-1].lane), []
         ):
-            directed_lane = DirectedLane(
-                section_end.road, section_end.number, lane, section_end.end == START
-            )
-            if not _is_usable(directed_lane):
+            driven = DirectedLane(here.road, here.number, lane, here.end == START)
+            if not _is_usable(driven):
                 continue
-            if not section_end.road.junction:
-                yield [*begun, directed_lane]
-            elif directed_lane not in begun and len(begun) < _MAX_JUNCTION_LANES:
-                yield from self._movements([*begun, directed_lane])
+            if not here.road.junction:
+                yield [*begun, driven]
+            elif driven not in begun and len(begun) < _MAX_JUNCTION_LANES:
+                yield from self._movements([*begun, driven])
 
-    def _root(self, section_end: SectionEnd) -> SectionEnd:
+    def _root(self, here: SectionEnd) -> SectionEnd:
         """Union-find: section ends that share a node have the same root."""
-        while (parent := self._parents.get(section_end, section_end)) != section_end:
-            self._parents[section_end] = self._parents.get(parent, parent)
-            section_end = parent
-        return section_end
+        while (parent := self._parents.get(here, here)) != here:
+            self._parents[here] = self._parents.get(parent, parent)
+            here = parent
+        return here
 
     def _name_nodes(self, edges: list[list[DirectedLane]]) -> dict[SectionEnd, str]:
-        ends = [_section_end_of(edge[0], leaving) for edge in edges for leaving in (False, True)]
+        ends = [_end_of(edge[0], leaving) for edge in edges for leaving in (False, True)]
         firsts: dict[str, SectionEnd] = {}
-        for section_end in ends:
-            link = section_end.road.links[section_end.end]
-            if section_end.is_road_end and link and link.is_junction:
-                self._parents[self._root(section_end)] = self._root(
-                    firsts.setdefault(link.id, section_end)
-                )
-        names = {self._root(section_end): name for name, section_end in firsts.items()}
-        for section_end in ends:
-            road, number, end = section_end
+        for here in ends:
+            link = here.road.links[here.end]
+            if here.is_road_end and link and link.is_junction:
+                self._parents[self._root(here)] = self._root(firsts.setdefault(link.id, here))
+        names = {self._root(here): name for name, here in firsts.items()}
+        for here in ends:
+            road, number, end = here
             place = f"{road.id}.{number}.{'end' if end == END else 'start'}"
-            names.setdefault(self._root(section_end), place)
+            names.setdefault(self._root(here), place)
         return names
 
     def _add_edge(self, lanes: list[DirectedLane], names: dict[SectionEnd, str]) -> None:
         road, number, _, with_s = first = lanes[0]
         name = f"{'' if with_s else '-'}{road.id}.{number}"
-        ends = (names[self._root(_section_end_of(first, leaving))] for leaving in (False, True))
+        ends = (names[self._root(_end_of(first, leaving))] for leaving in (False, True))
         kind = road_type(first)[0]
         self._builder.add_edge(name, next(ends), next(ends), name=road.name, type=kind)
         self._builder.set_structure(_structure(first))
-        for index, directed_lane in enumerate(lanes):
+        for index, driven in enumerate(lanes):
             inward, outward = (
-                ALL_CLASSES if _adjoin(directed_lane, lanes[max(n, 0) : n + 1]) else 0
+                ALL_CLASSES if _adjoin(driven, lanes[max(n, 0) : n + 1]) else 0
                 for n in (index + 1, index - 1)
             )
-            self._rows[directed_lane] = self._add_lane(
-                f"{name}_{index}", [directed_lane], inward, outward
-            )
+            self._rows[driven] = self._add_lane(f"{name}_{index}", [driven], inward, outward)
 
-    def _add_lane(
-        self, name: str, directed_lanes: list[DirectedLane], inward: int, outward: int
-    ) -> int:
-        stations = [_stations(directed_lane) for directed_lane in directed_lanes]
-        xyz_m = np.concatenate(
-            [self._points(*pair) for pair in zip(directed_lanes, stations, strict=True)]
-        )
+    def _add_lane(self, name: str, chain: list[DirectedLane], inward: int, outward: int) -> int:
+        stations = [_stations(driven) for driven in chain]
+        xyz_m = np.concatenate([self._points(*pair) for pair in zip(chain, stations, strict=True)])
         banks, allowed = [], ALL_CLASSES
-        for directed_lane, s_m in zip(directed_lanes, stations, strict=True):
-            bank = np.tan(cubics.values(directed_lane.road.superelevation, s_m))
-            banks.append(bank if directed_lane.with_s else -bank)
-            allowed &= allowed_classes(directed_lane)
-        width_m = max(
-            directed_lanes[0].lane.width_m(s) for s in stations[0][:: len(stations[0]) // 3 + 1]
-        )
+        for driven, s_m in zip(chain, stations, strict=True):
+            bank = np.tan(cubics.values(driven.road.superelevation, s_m))
+            banks.append(bank if driven.with_s else -bank)
+            allowed &= allowed_classes(driven)
+        width_m = max(chain[0].lane.width_m(s) for s in stations[0][:: len(stations[0]) // 3 + 1])
         steps = np.hypot(*np.diff(xyz_m[:, :2], axis=0, prepend=xyz_m[:1, :2]).T)
         distinct = steps > 1e-3
         distinct[0], distinct[-1] = True, distinct[-1] or not distinct[1:].any()
-        speed = min(road_type(directed_lane)[1] for directed_lane in directed_lanes)
+        speed = min(road_type(driven)[1] for driven in chain)
         row = self._builder.add_lane(
             name, xyz_m[distinct], speed, width_m, allowed, math.nan, inward, outward,
             bank=np.concatenate(banks)[distinct],
         )  # fmt: skip
         lane_m = np.split(np.cumsum(steps), np.cumsum([len(s_m) for s_m in stations])[:-1])
-        self.lane_samples += map(
-            LaneSamples, directed_lanes, [row] * len(directed_lanes), stations, lane_m
-        )
+        self.lane_samples += map(LaneSamples, chain, [row] * len(chain), stations, lane_m)
         return row
 
-    def _points(self, directed_lane: DirectedLane, stations_m: Floats) -> Floats:
+    def _points(self, driven: DirectedLane, stations_m: Floats) -> Floats:
         pose, xyz_m = new_pose(), np.empty((len(stations_m), 3))
-        road = self._road_manager.road_row(directed_lane.road.id, self._map.source)
-        pose["lane"] = self._road_manager.section_lane_row(
-            road, directed_lane.number, directed_lane.lane.id
-        )
+        road = self._road_manager.rows[driven.road.id]
+        pose["lane"] = self._road_manager.section_lane_row(road, driven.number, driven.lane.id)
         trace_lane(self._road_manager.tables, pose, stations_m, xyz_m)
         return xyz_m
 
@@ -215,16 +194,9 @@ class _Converter:
             kind = JunctionKind.TRAFFIC_LIGHT
         elif any(len(movement) > 2 for movement in movements):
             kind = traffic_rules.junction_kind(states, self._map.left_hand)
-        section_ends = [
-            _section_end_of(p[end], end == 0) for p in movements for end in (0, -1)
-        ] or [node]
-        centre = sum(section_end.road.point(section_end.s_m) for section_end in section_ends) / len(
-            section_ends
-        )
-        z_m = sum(
-            cubics.at(section_end.road.elevation, section_end.s_m)[0]
-            for section_end in section_ends
-        ) / len(section_ends)
+        ends = [_end_of(p[end], end == 0) for p in movements for end in (0, -1)] or [node]
+        centre = sum(here.road.point(here.s_m) for here in ends) / len(ends)
+        z_m = sum(cubics.at(here.road.elevation, here.s_m)[0] for here in ends) / len(ends)
         self._builder.add_junction(name, centre.real, centre.imag, z_m, kind)
         signal = self._builder.add_signal(name, program) if program else NONE
         for index, (movement, state) in enumerate(zip(movements, states, strict=True)):
@@ -246,37 +218,33 @@ def _unsigned_state(kind: JunctionKind, others: list[LinkState | None]) -> LinkS
     return LinkState.MINOR if only_priority_is_signed else LinkState.MAJOR
 
 
-def _section_end_of(directed_lane: DirectedLane, leaving: bool) -> SectionEnd:
-    return SectionEnd(
-        directed_lane.road, directed_lane.number, END if leaving == directed_lane.with_s else START
-    )
+def _end_of(driven: DirectedLane, leaving: bool) -> SectionEnd:
+    return SectionEnd(driven.road, driven.number, END if leaving == driven.with_s else START)
 
 
-def _is_usable(directed_lane: DirectedLane) -> bool:
-    return (
-        directed_lane.lane.two_way or directed_lane.lane.with_s == directed_lane.with_s
-    ) and allowed_classes(directed_lane) != 0
+def _is_usable(driven: DirectedLane) -> bool:
+    return (driven.lane.two_way or driven.lane.with_s == driven.with_s) and allowed_classes(
+        driven
+    ) != 0
 
 
-def _adjoin(directed_lane: DirectedLane, others: list[DirectedLane]) -> bool:
-    ids = sorted(directed_lane.road.sections[directed_lane.number].lanes)
-    return any(
-        abs(ids.index(other.lane.id) - ids.index(directed_lane.lane.id)) == 1 for other in others
-    )
+def _adjoin(driven: DirectedLane, others: list[DirectedLane]) -> bool:
+    ids = sorted(driven.road.sections[driven.number].lanes)
+    return any(abs(ids.index(other.lane.id) - ids.index(driven.lane.id)) == 1 for other in others)
 
 
-def _structure(directed_lane: DirectedLane) -> Structure:
-    section = directed_lane.road.sections[directed_lane.number]
+def _structure(driven: DirectedLane) -> Structure:
+    section = driven.road.sections[driven.number]
     middle_m = (section.start_m + section.end_m) / 2
-    kinds = [kind for kind, start, end in directed_lane.road.structures if start <= middle_m <= end]
+    kinds = [kind for kind, start, end in driven.road.structures if start <= middle_m <= end]
     return Structure[kinds[0].upper()] if kinds else Structure.GROUND
 
 
-def _stations(directed_lane: DirectedLane) -> Floats:
+def _stations(driven: DirectedLane) -> Floats:
     """In the order driven: the reference line's knots, and more where they are far apart."""
-    section, knots = directed_lane.road.sections[directed_lane.number], directed_lane.road.x[:, 0]
+    section, knots = driven.road.sections[driven.number], driven.road.x[:, 0]
     count = math.ceil((section.end_m - section.start_m) / _LONGEST_CHORD_M)
     inside = knots[(knots > section.start_m) & (knots < section.end_m)]
     even = np.linspace(section.start_m, section.end_m, max(count, 1) + 1)
     stations = np.sort(np.concatenate([even, inside]))
-    return stations if directed_lane.with_s else stations[::-1].copy()
+    return stations if driven.with_s else stations[::-1].copy()

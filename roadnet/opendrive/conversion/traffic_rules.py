@@ -52,20 +52,20 @@ def _road_type(road: Road, s_m: float) -> tuple[str, float | None]:
     return stated[-1] if stated else ("", None)
 
 
-def road_type(directed_lane: DirectedLane) -> tuple[str, float]:
+def road_type(driven: DirectedLane) -> tuple[str, float]:
     """The kind of road, and the lane's speed limit."""
-    section = directed_lane.road.sections[directed_lane.number]
-    kind, limit = _road_type(directed_lane.road, (section.start_m + section.end_m) / 2)
-    return kind, directed_lane.lane.speed_limit_mps or limit or _ROAD_TYPE_MPS.get(kind, _TOWN_MPS)
+    section = driven.road.sections[driven.number]
+    kind, limit = _road_type(driven.road, (section.start_m + section.end_m) / 2)
+    return kind, driven.lane.speed_limit_mps or limit or _ROAD_TYPE_MPS.get(kind, _TOWN_MPS)
 
 
-def allowed_classes(directed_lane: DirectedLane) -> int:
+def allowed_classes(driven: DirectedLane) -> int:
     """The vehicle classes that a lane admits; 0 if it is not for vehicles."""
-    lane, allowed = directed_lane.lane, 0
+    lane, allowed = driven.lane, 0
     if lane.type in _LANE_USERS:
         allowed = _LANE_USERS[lane.type]
     elif lane.type in DRIVING_TYPES:
-        allowed = MOTOR_VEHICLES | (0 if road_type(directed_lane)[0] == "motorway" else _BICYCLES)
+        allowed = MOTOR_VEHICLES | (0 if road_type(driven)[0] == "motorway" else _BICYCLES)
     named = {True: 0, False: 0}
     for allows, user in lane.access:
         named[allows] |= _ROAD_USERS.get(user, 0)
@@ -89,7 +89,7 @@ def right_of_way(junction: Junction | None, movement: Sequence[DirectedLane]) ->
     for sign in signs:
         if sign in _SIGNS:
             return _SIGNS[sign]
-    crossed = {directed_lane.road.id for directed_lane in movement[1:-1]}
+    crossed = {driven.road.id for driven in movement[1:-1]}
     priorities = junction.priorities if junction else []
     if any(low in crossed for _, low in priorities):
         return LinkState.MINOR

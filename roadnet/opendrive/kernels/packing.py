@@ -102,7 +102,7 @@ class _Packer:
             self._road_rows[road],
             len(self._sections),
             *map(self._profile, (lane.inner, lane.outer, lane.inner_height, lane.outer_height)),
-            [_extend(self._links, self._links_from(lane_end)) for lane_end in lane_ends],
+            [_extend(self._links, self._links_from(here)) for here in lane_ends],
             math.nan if lane.friction is None else lane.friction,
             1 if lane.with_s else -1,
             lane.type in DRIVING_TYPES,
@@ -112,28 +112,22 @@ class _Packer:
     def _onward(self, section_end: SectionEnd) -> list[int]:
         lane_ends = [LaneEnd(section_end, lane) for lane in section_end.section.lanes.values()]
         others = {
-            there.section_end
-            for lane_end in lane_ends
-            for there in self._lane_links.get(lane_end, [])
+            there.section_end for here in lane_ends for there in self._lane_links.get(here, [])
         }
         others.update(filter(None, [opposite(self._map, section_end)]))
         return sorted({2 * self._road_rows[other.road] + 1 - other.end for other in others})
 
-    def _links_from(self, lane_end: LaneEnd) -> list[tuple[object, ...]]:
-        own = self._lane_links.get(lane_end, [])
-        if other := opposite(self._map, lane_end.section_end):
-            return [self._link(there, False) for there in own[:1] or _nearest_lane(lane_end, other)]
-        links = [
-            self._link(there, False) for there in sorted(own, key=lambda t: _turn(lane_end, t))
-        ]
-        beside = [
-            n for n in lane_end.section_end.section.lanes.values() if n.id * lane_end.lane.id > 0
-        ]
-        for lane in sorted(beside, key=lambda lane: abs(lane.id - lane_end.lane.id))[1:]:
+    def _links_from(self, here: LaneEnd) -> list[tuple[object, ...]]:
+        own = self._lane_links.get(here, [])
+        if other := opposite(self._map, here.section_end):
+            return [self._link(there, False) for there in own[:1] or _nearest_lane(here, other)]
+        links = [self._link(there, False) for there in sorted(own, key=lambda t: _turn(here, t))]
+        beside = [n for n in here.section_end.section.lanes.values() if n.id * here.lane.id > 0]
+        for lane in sorted(beside, key=lambda lane: abs(lane.id - here.lane.id))[1:]:
             if lane.type in DRIVING_TYPES:
                 links += [
                     self._link(t, True)
-                    for t in self._lane_links.get(LaneEnd(lane_end.section_end, lane), [])
+                    for t in self._lane_links.get(LaneEnd(here.section_end, lane), [])
                 ]
         return links
 
@@ -149,27 +143,27 @@ def _extend(table: list[Any], rows: list[Any]) -> tuple[int, int]:
     return len(table) - len(rows), len(table)
 
 
-def _turn(lane_end: LaneEnd, there: LaneEnd) -> tuple[bool, float]:
+def _turn(here: LaneEnd, there: LaneEnd) -> tuple[bool, float]:
     """Ranks the ways through a junction: with the traffic first, then nearest to straight on."""
     road, forward = there.section_end.road, there.section_end.end == START
-    before = lane_end.section_end.road.tangent(lane_end.section_end.s_m) * (
-        1 if lane_end.section_end.end == END else -1
+    before = here.section_end.road.tangent(here.section_end.s_m) * (
+        1 if here.section_end.end == END else -1
     )
     after = road.tangent(road.length_m) if forward else -road.tangent(0.0)
     wrong_way = forward != there.lane.with_s and not there.lane.two_way
     return wrong_way, round(abs(cmath.phase(after * before.conjugate())), 6)
 
 
-def _nearest_lane(lane_end: LaneEnd, other: SectionEnd) -> list[LaneEnd]:
+def _nearest_lane(here: LaneEnd, other: SectionEnd) -> list[LaneEnd]:
     """Where a lane without a successor carries on: the nearest one like it on the same side."""
-    sign = -1 if lane_end.section_end.end == other.end else 1
-    lanes = [lane for lane in other.section.lanes.values() if sign * lane.id * lane_end.lane.id > 0]
+    sign = -1 if here.section_end.end == other.end else 1
+    lanes = [lane for lane in other.section.lanes.values() if sign * lane.id * here.lane.id > 0]
     if not lanes:
         return []
-    t_m = sign * lane_end.lane.centre_m(lane_end.section_end.s_m)
+    t_m = sign * here.lane.centre_m(here.section_end.s_m)
 
     def rank(lane: Lane) -> tuple[bool, bool, float]:
-        unlike = (lane.type in DRIVING_TYPES) != (lane_end.lane.type in DRIVING_TYPES)
+        unlike = (lane.type in DRIVING_TYPES) != (here.lane.type in DRIVING_TYPES)
         return unlike, lane.width_m(other.s_m) < _NARROWEST_M, abs(lane.centre_m(other.s_m) - t_m)
 
     return [LaneEnd(other, min(lanes, key=rank))]

@@ -1,6 +1,6 @@
 """Reads attributes of OpenDRIVE elements, naming the file, line and element in every error."""
 
-import math
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -10,7 +10,8 @@ from navcore.errors import InputError, suggest
 from navcore.io.xml_files import Element, place
 from roadnet.opendrive import cubics
 
-_LARGEST = 1e12
+LARGEST = 1e12
+UNUSABLE_NUMBER = "is not a usable number; write a finite one, with a decimal point"
 _MPS_PER_UNIT = {"m/s": 1.0, "km/h": 1 / 3.6, "mph": 0.44704}
 
 
@@ -20,6 +21,19 @@ def strip_namespaces(root: Element) -> Element:
         for element in root.iter("{*}*"):
             element.tag = element.tag.rpartition("}")[2]
     return root
+
+
+def by_tag(elements: Iterable[Element]) -> dict[str, list[Element]]:
+    """One pass is much faster than a search for each tag. None counts as read yet."""
+    groups = defaultdict(list)
+    for element in elements:
+        groups[element.tag].append(element)
+    return groups
+
+
+def children(parent: Element, holder: str, tag: str) -> list[Element]:
+    """As `findall("holder/tag")`, but a holder that has none of them also counts as read."""
+    return [child for each in parent.findall(holder) for child in each.findall(tag)]
 
 
 def text(element: Element, name: str) -> str:
@@ -35,24 +49,26 @@ def word(element: Element, name: str, default: str = "") -> str:
 
 
 def number(element: Element, name: str, default: float | None = None) -> float:
-    if default is not None and not element.get(name):
+    written = element.get(name)
+    if default is not None and not written:
         return default
-    written = text(element, name)
+    written = written or text(element, name)
+    if (value := usable_number(written)) is None:
+        raise InputError(f"{place(element)}: {name}='{written[:40]}' {UNUSABLE_NUMBER}")
+    return value
+
+
+def usable_number(written: str) -> float | None:
     try:
         value = float(written)
     except ValueError:
-        value = math.nan
-    if not abs(value) < _LARGEST:
-        raise InputError(
-            f"{place(element)}: {name}='{written[:40]}' is not a usable number; "
-            "write a finite one, with a decimal point"
-        )
-    return value
+        return None
+    return value if abs(value) < LARGEST else None
 
 
 def whole(element: Element, name: str) -> int:
     value = number(element, name)
-    if not value.is_integer() or abs(value) > np.iinfo(np.int32).max:
+    if not value.is_integer() or abs(value) >= 2**31:
         raise InputError(f"{place(element)}: {name}={value:g} must be a small whole number")
     return int(value)
 
@@ -71,11 +87,14 @@ def profile(elements: Iterable[Element], station: str = "s", start_m: float = 0.
     return np.array(rows)
 
 
-def speed_mps(element: Element | None) -> float | None:
-    """The limit that a <speed> states, if it states one."""
-    if element is None or word(element, "max") in ("", "no limit", "undefined"):
+def speed_mps(speeds: list[Element]) -> float | None:
+    """The limit that the first <speed> states, if it states one."""
+    if not speeds:
         return None
+    element = speeds[0]
     unit = word(element, "unit", "m/s")
+    if word(element, "max") in ("", "no limit", "undefined"):
+        return None
     if unit not in _MPS_PER_UNIT:
         raise InputError(f"{place(element)}: unknown unit '{unit}'; {suggest(unit, _MPS_PER_UNIT)}")
     limit = number(element, "max") * _MPS_PER_UNIT[unit]

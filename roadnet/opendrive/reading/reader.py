@@ -1,13 +1,15 @@
 """Reads an OpenDRIVE file, versions 1.4 to 1.8, into a `RoadMap`."""
 
 import cmath
+from itertools import pairwise
 
 import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
-from navcore.io.xml_files import Element, place, read_xml
+from navcore.io.usage import Usage
+from navcore.io.xml_files import Element, mark_used, place, read_xml
 from navcore.jobs import current_job
 from navcore.limits import Limit
 from roadnet.opendrive import cubics, curves
@@ -22,6 +24,7 @@ from roadnet.opendrive.model import (
     Signal,
 )
 from roadnet.opendrive.reading.attributes import (
+    children,
     number,
     profile,
     speed_mps,
@@ -31,6 +34,7 @@ from roadnet.opendrive.reading.attributes import (
     word,
 )
 from roadnet.opendrive.reading.sections import cut, read_sections
+from roadnet.opendrive.reading.unused import warn_of_unused
 
 MAX_ROAD_M = Limit("opendrive_road_m", 1_000_000, "metres in one road")
 MAX_MAP_KM = Limit("opendrive_map_km", 20_000, "kilometres of road")
@@ -39,11 +43,11 @@ MAX_PIECES = Limit("opendrive_pieces", 20_000_000, "pieces of reference line")
 _SHORTEST_M = 1e-6
 _ENDS = {"start": START, "end": END}
 _SHAPES = ("line", "arc", "spiral", "poly3", "paramPoly3")
-_HEIGHT_DETAILS = ("shape", "crossfall", "crossSectionSurface")
 
 
 def read_road_map(path: PathLike) -> RoadMap:
-    root = strip_namespaces(read_xml(path))
+    usage = Usage()
+    root = strip_namespaces(read_xml(path, usage))
     if root.tag != "OpenDRIVE":
         raise InputError(f"{place(root)}: is not an OpenDRIVE map; name an .xodr file")
     for included in root.iter("include"):
@@ -53,16 +57,14 @@ def read_road_map(path: PathLike) -> RoadMap:
     _read_header(root, road_map)
     _read_roads(root, road_map)
     for element in root.findall("junction"):
-        junction = _junction(element)
+        junction = _junction(element, usage)
         road_map.junctions[junction.id] = junction
-    for tag in _HEIGHT_DETAILS:
-        details = root.findall(f"road/lateralProfile/{tag}")
-        if any(len(each) or any(number(each, key, 0.0) for key in "abcd") for each in details):
-            warn(f"{place(details[0])}: is ignored, so the road is flat from side to side")
+    warn_of_unused(path, root, usage)
     return road_map
 
 
 def _read_header(root: Element, road_map: RoadMap) -> None:
+    root.find("header")  # counts as read even if it holds only metadata
     road_map.projection = (root.findtext("header/geoReference") or "").strip()
     offset = root.find("header/offset")
     if offset is not None:
@@ -104,18 +106,18 @@ def _road(element: Element, signals: dict[str, Element]) -> Road:
         read_sections(element, length_m, _is_left_hand(element)),
         name=element.get("name", ""),
         junction=None if junction == "-1" else junction,
-        elevation=profile(element.findall("elevationProfile/elevation")),
-        superelevation=profile(element.findall("lateralProfile/superelevation")),
-        links=(_link(element.find("link/predecessor")), _link(element.find("link/successor"))),
+        elevation=profile(children(element, "elevationProfile", "elevation")),
+        superelevation=profile(children(element, "lateralProfile", "superelevation")),
+        links=(_link(element, "predecessor"), _link(element, "successor")),
         types=[
-            (number(each, "s", 0.0), word(each, "type"), speed_mps(each.find("speed")))
+            (number(each, "s", 0.0), word(each, "type"), speed_mps(each.findall("speed")))
             for each in element.findall("type")
         ],
         signals=_signals(element, signals),
         structures=[
             (tag, number(each, "s"), number(each, "s") + number(each, "length"))
             for tag in ("tunnel", "bridge")
-            for each in element.findall(f"objects/{tag}")
+            for each in children(element, "objects", tag)
         ],
     )
     changes = [s for s, _, _ in road.types] + [s for _, *ends in road.structures for s in ends]
@@ -124,23 +126,24 @@ def _road(element: Element, signals: dict[str, Element]) -> Road:
 
 
 def _reference_line(road: Element) -> tuple[Floats, Floats]:
-    geometries = sorted(road.findall("planView/geometry"), key=lambda each: number(each, "s"))
+    geometries = sorted(children(road, "planView", "geometry"), key=lambda each: number(each, "s"))
     if not geometries:
         raise InputError(f"{place(road)}: has no <geometry>; add its reference line")
     xs, ys = [], []
-    next_starts = [number(each, "s") for each in geometries[1:]] + [np.inf]
-    for geometry, next_m in zip(geometries, next_starts, strict=True):
+    starts = [number(each, "s") for each in geometries]
+    for geometry, (start_m, next_m) in zip(geometries, pairwise([*starts, np.inf]), strict=True):
         with np.errstate(all="ignore"):
             knots = _knots(geometry)
             turn = cmath.exp(1j * number(geometry, "hdg"))
             point = complex(number(geometry, "x"), number(geometry, "y")) + turn * knots.point
-            s, tangent = number(geometry, "s") + knots.s_m, turn * knots.tangent
+            s, tangent = start_m + knots.s_m, turn * knots.tangent
             x = cubics.through(s, point.real, tangent.real)
             y = cubics.through(s, point.imag, tangent.imag)
         if not (np.isfinite(x).all() and np.isfinite(y).all()):
             raise InputError(f"{place(geometry)}: is not a curve; check its coefficients")
-        xs.append(x[x[:, 0] < next_m])
-        ys.append(y[y[:, 0] < next_m])
+        kept = x[:, 0] < next_m
+        xs.append(x[kept])
+        ys.append(y[kept])
     return np.concatenate(xs), np.concatenate(ys)
 
 
@@ -150,6 +153,7 @@ def _knots(geometry: Element) -> curves.Knots:
     shape = next((child for child in geometry if child.tag in _SHAPES), None)
     if shape is None:
         raise InputError(f"{where}: has no known shape; give one of {', '.join(_SHAPES)}")
+    mark_used(shape, whole=length_m < _SHORTEST_M)
     if shape.tag == "line" or length_m < _SHORTEST_M:
         return curves.clothoid(max(length_m, _SHORTEST_M), 0.0, 0.0, where)
     if shape.tag == "arc":
@@ -166,7 +170,8 @@ def _knots(geometry: Element) -> curves.Knots:
     return curves.parametric_cubic(cubic, end, length_m, where)
 
 
-def _link(element: Element | None) -> RoadLink | None:
+def _link(road: Element, tag: str) -> RoadLink | None:
+    element = next(iter(children(road, "link", tag)), None)
     if element is None or not element.get("elementId"):
         return None
     if element.get("elementS") is not None:
@@ -180,7 +185,9 @@ def _link(element: Element | None) -> RoadLink | None:
 
 def _signals(road: Element, by_id: dict[str, Element]) -> list[Signal]:
     found = []
-    for element in road.findall("signals/signal") + road.findall("signals/signalReference"):
+    for element in children(road, "signals", "signal") + children(
+        road, "signals", "signalReference"
+    ):
         signal_id = element.get("id", "").strip()
         original = element if element.tag == "signal" else by_id.get(signal_id)
         if original is None:
@@ -207,7 +214,10 @@ def _controllers(root: Element) -> dict[str, list[str]]:
     }
 
 
-def _junction(element: Element) -> Junction:
+def _junction(element: Element, usage: Usage) -> Junction:
+    stated = element.findall("connection")
+    real = [each for each in stated if word(each, "type") != "virtual"]
+    usage.skipped["virtual <connection>"] += len(stated) - len(real)
     connections = [
         Connection(
             text(each, "incomingRoad"),
@@ -215,8 +225,8 @@ def _junction(element: Element) -> Junction:
             _ENDS.get(word(each, "contactPoint")),
             [(whole(link, "from"), whole(link, "to")) for link in each.findall("laneLink")],
         )
-        for each in element.findall("connection")
-        if word(each, "type") != "virtual" and each.get("incomingRoad", "-1") != "-1"
+        for each in real
+        if each.get("incomingRoad", "-1") != "-1"
     ]
     controllers = sorted(element.findall("controller"), key=lambda c: number(c, "sequence", 0.0))
     return Junction(

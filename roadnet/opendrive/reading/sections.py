@@ -6,20 +6,31 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.io.xml_files import Element, place
+from navcore.io.xml_files import Element, mark_used, place
 from roadnet.opendrive import cubics
 from roadnet.opendrive.model import END, Lane, LaneSection
-from roadnet.opendrive.reading.attributes import number, profile, speed_mps, whole, word
+from roadnet.opendrive.reading.attributes import (
+    by_tag,
+    children,
+    number,
+    profile,
+    speed_mps,
+    whole,
+    word,
+)
 
 _SIDES = {"left": 1, "right": -1}
 _SHORTEST_CUT_M = 1.0
+_LINK_TAGS = ("predecessor", "successor")
 
 
 def read_sections(road: Element, length_m: float, left_hand: bool) -> list[LaneSection]:
-    elements = sorted(road.findall("lanes/laneSection"), key=lambda each: number(each, "s", 0.0))
+    elements = sorted(
+        children(road, "lanes", "laneSection"), key=lambda each: number(each, "s", 0.0)
+    )
     if not elements:
         raise InputError(f"{place(road)}: has no <laneSection>; add its lanes")
-    offsets = road.findall("lanes/laneOffset")
+    offsets = children(road, "lanes", "laneOffset")
     centre = profile(offsets)
     if offsets and min(number(each, "s", 0.0) for each in offsets) > 0:
         centre[0, 1] = 0.0  # no offset holds before the first
@@ -28,10 +39,10 @@ def read_sections(road: Element, length_m: float, left_hand: bool) -> list[LaneS
     for element, start_m, end_m in zip(elements, starts, [*starts[1:], length_m], strict=True):
         section = LaneSection(start_m, end_m, {})
         for side, sign in _SIDES.items():
-            if sections and word(element, "singleSide") == "true" and element.find(side) is None:
+            if word(element, "singleSide") == "true" and sections and element.find(side) is None:
                 _carry_over(sections[-1], section, sign)
             else:
-                _read_side(element.findall(f"{side}/lane"), section, sign, centre, left_hand)
+                _read_side(children(element, side, "lane"), section, sign, centre, left_hand)
         if not section.lanes:  # a pose needs a lane to refer to, if only one without width
             section.lanes[-1] = Lane(-1, "none", centre, centre, with_s=not left_hand)
         sections.append(section)
@@ -66,59 +77,55 @@ def _read_side(
     elements: list[Element], section: LaneSection, sign: int, centre: Floats, left_hand: bool
 ) -> None:
     inner = centre
-    for element in sorted(elements, key=lambda each: abs(whole(each, "id"))):
-        lane_id = whole(element, "id")
+    numbered = [(whole(element, "id"), element) for element in elements]
+    for lane_id, element in sorted(numbered, key=lambda pair: abs(pair[0])):
         if lane_id * sign <= 0 or lane_id in section.lanes:
             raise InputError(
                 f"{place(element)}: lane {lane_id} is repeated or on the wrong side; "
                 "number left lanes 1, 2, ... and right lanes -1, -2, ..."
             )
         kind, direction = word(element, "type", "none"), word(element, "direction")
-        material = element.find("material")
+        parts = by_tag(element)
+        friction = number(parts["material"][0], "friction", 0.0) if parts["material"] else 0.0
+        links = by_tag(each for link in parts["link"] for each in mark_used(link))
+        before, after = ([whole(each, "id") for each in links[tag]] for tag in _LINK_TAGS)
         section.lanes[lane_id] = Lane(
             lane_id,
             kind,
             inner,
-            outer := _outer_border(element, section, sign, inner, centre),
+            outer := _outer_border(parts, section, sign, inner, centre),
             with_s=((sign < 0) != left_hand) != (direction == "reversed"),
             two_way=kind == "bidirectional" or direction == "both",
-            inner_height=_heights(element, "inner", section.start_m),
-            outer_height=_heights(element, "outer", section.start_m),
-            links=(_linked(element, "predecessor"), _linked(element, "successor")),
-            speed_limit_mps=speed_mps(element.find("speed")),
-            friction=None if material is None else number(material, "friction", 0.0) or None,
-            access=_access(element),
+            inner_height=_heights(parts["height"], "inner", section.start_m),
+            outer_height=_heights(parts["height"], "outer", section.start_m),
+            links=(before, after),
+            speed_limit_mps=speed_mps(parts["speed"]),
+            friction=friction or None,
+            access=[rule for access in parts["access"] for rule in _access_rules(access)],
         )
         inner = outer
 
 
 def _outer_border(
-    lane: Element, section: LaneSection, sign: int, inner: Floats, centre: Floats
+    parts: dict[str, list[Element]], section: LaneSection, sign: int, inner: Floats, centre: Floats
 ) -> Floats:
     # Widths win where a lane has both. A border is a t, and so carries its own sign.
-    widths, borders = lane.findall("width"), lane.findall("border")
-    stated = profile(widths or borders, "sOffset", section.start_m)
-    base, factor = (centre, 1) if borders and not widths else (inner, sign)
+    stated = profile(parts["width"] or parts["border"], "sOffset", section.start_m)
+    base, factor = (centre, 1) if parts["border"] and not parts["width"] else (inner, sign)
     return cubics.added(base, stated, factor, section.start_m, section.end_m)
 
 
-def _heights(lane: Element, border: str, start_m: float) -> Floats:
+def _heights(heights: list[Element], border: str, start_m: float) -> Floats:
     steps = sorted(
         [start_m + number(height, "sOffset", 0.0), number(height, border, 0.0), 0.0, 0.0, 0.0]
-        for height in lane.findall("height")
+        for height in heights
     )
     if not steps or steps[0][0] > start_m:
         steps.insert(0, [start_m, 0.0, 0.0, 0.0, 0.0])
     return np.array(steps)
 
 
-def _linked(lane: Element, tag: str) -> list[int]:
-    return [whole(link, "id") for link in lane.findall(f"link/{tag}")]
-
-
-def _access(lane: Element) -> list[tuple[bool, str]]:
-    rules = []
-    for access in lane.findall("access"):
-        users = [word(access, "restriction")] + [word(each, "type") for each in access]
-        rules += [(word(access, "rule") == "allow", user) for user in users if user]
-    return rules
+def _access_rules(access: Element) -> list[tuple[bool, str]]:
+    allows = word(access, "rule") == "allow"
+    listed = [word(each, "type") for each in access.findall("restriction")]
+    return [(allows, user) for user in (word(access, "restriction"), *listed) if user]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 from scipy.special import fresnel
 
-from navcore.errors import InputError, LimitError, NavsimWarning
+from navcore.errors import InputError, LimitError
 from roadnet.opendrive.kernels.coordinates import world_to_lane
 from roadnet.opendrive.kernels.packing import new_search
 from roadnet.opendrive.kernels.travel import move_along_s, road_offset
@@ -20,7 +20,7 @@ NO_ROUTE = np.zeros(1, np.int32)
 
 
 @pytest.fixture(scope="module")
-def atlas_of(tmp_path_factory):
+def manager_of(tmp_path_factory):
     def read(text):
         path = tmp_path_factory.mktemp("map") / "map.xodr"
         path.write_text(text)
@@ -42,8 +42,8 @@ def lane_id(road_manager, pose):
     return road_manager.roads[pose["road"]].id, int(road_manager.tables.lanes[pose["lane"]]["id"])
 
 
-def test_a_spiral_follows_fresnels_integrals(atlas_of):
-    road_manager = atlas_of(document(road(1, 200, shape=X.spiral(curvStart=0, curvEnd=0.05))))
+def test_a_spiral_follows_fresnels_integrals(manager_of):
+    road_manager = manager_of(document(road(1, 200, shape=X.spiral(curvStart=0, curvEnd=0.05))))
     scale = math.sqrt(math.pi * 200 / 0.05)
     for s in np.linspace(0, 200, 23):
         sine, cosine = fresnel(s / scale)
@@ -51,15 +51,15 @@ def test_a_spiral_follows_fresnels_integrals(atlas_of):
 
 
 @pytest.mark.parametrize("curvature", [0.0, 1e-12, -0.02, 0.3])
-def test_spirals_of_equal_curvatures_are_arcs_or_lines(atlas_of, curvature):
+def test_spirals_of_equal_curvatures_are_arcs_or_lines(manager_of, curvature):
     shape = X.spiral(curvStart=curvature, curvEnd=curvature)
-    x, y = point(atlas_of(document(road(1, 50, shape=shape))), 37.0)
+    x, y = point(manager_of(document(road(1, 50, shape=shape))), 37.0)
     half = curvature * 37 / 2
     chord = 37 * np.sinc(half / math.pi)
     assert (x, y) == pytest.approx((chord * math.cos(half), chord * math.sin(half)), abs=2e-5)
 
 
-def test_all_three_cubics_give_the_same_parabola(atlas_of):
+def test_all_three_cubics_give_the_same_parabola(manager_of):
     def arc_to(u):
         return quad(lambda x: math.hypot(1, 0.02 * x), 0, u)[0]
 
@@ -71,25 +71,25 @@ def test_all_three_cubics_give_the_same_parabola(atlas_of):
         X.paramPoly3(bU=40, cV=16, **zeros),
         X.paramPoly3(bU=40 / length, cV=16 / length**2, pRange="arcLength", **zeros),
     ):
-        road_manager = atlas_of(document(road(1, length, shape=shape)))
+        road_manager = manager_of(document(road(1, length, shape=shape)))
         assert point(road_manager, arc_to(25)) == pytest.approx((25, 6.25), abs=1e-4)
 
 
-def test_offsets_widths_borders_and_heights_add_up(atlas_of):
+def test_offsets_widths_borders_and_heights_add_up(manager_of):
     right = [
         lane(-1, X.width(sOffset=10, a=3, b=0.1), width=3),
         lane(-2, X.border(sOffset=0, a=-9), X.height(sOffset=0, inner=0.1, outer=0.3), width=None),
     ]
     lanes = X.laneOffset(s=0, a=1, b=0.01) + section(right=right)
-    road_manager = atlas_of(document(road(1, 100, lanes=lanes)))
+    road_manager = manager_of(document(road(1, 100, lanes=lanes)))
     assert at(road_manager, "1", -1, 20)["y_m"] == pytest.approx(1.2 - 4 / 2)
     assert at(road_manager, "1", -1, 20)["heading_rad"] == pytest.approx(math.atan(0.01 - 0.05))
     assert at(road_manager, "1", -2, 20)[["y_m", "z_m"]].item() == pytest.approx((1.2 - 6.5, 0.2))
 
 
-def test_superelevation_rolls_the_cross_section(atlas_of):
+def test_superelevation_rolls_the_cross_section(manager_of):
     profiles = X.elevationProfile(X.elevation(s=0, a=5)) + X.lateralProfile(X.superelevation(a=0.5))
-    pose = at(atlas_of(maps.straight(100, profiles)), "1", 2, 50)
+    pose = at(manager_of(maps.straight(100, profiles)), "1", 2, 50)
     assert (pose["y_m"], pose["z_m"]) == pytest.approx((6 * math.cos(0.5), 5 + 6 * math.sin(0.5)))
 
 
@@ -103,13 +103,13 @@ def test_locating_a_point_gives_back_its_road_coordinates(winding, s, t):
 
 
 @pytest.fixture(scope="module")
-def winding(atlas_of):
+def winding(manager_of):
     profiles = X.elevationProfile(X.elevation(b=0.1)) + X.lateralProfile(X.superelevation(a=-0.08))
-    return atlas_of(maps.straight(150, profiles, shape=X.spiral(curvStart=-0.02, curvEnd=0.03)))
+    return manager_of(maps.straight(150, profiles, shape=X.spiral(curvStart=-0.02, curvEnd=0.03)))
 
 
-def test_heading_settles_which_road_of_a_junction_a_point_is_on(atlas_of):
-    road_manager = atlas_of(maps.crossroads())
+def test_heading_settles_which_road_of_a_junction_a_point_is_on(manager_of):
+    road_manager = manager_of(maps.crossroads())
     for heading, expected in ((0.0, "west-east"), (-math.pi / 2, "north-south")):
         pose = new_pose()
         pose["x_m"], pose["y_m"], pose["heading_rad"] = -2.0, -2.0, heading
@@ -117,8 +117,8 @@ def test_heading_settles_which_road_of_a_junction_a_point_is_on(atlas_of):
         assert road_manager.roads[pose["road"]].id == expected
 
 
-def test_height_settles_between_a_bridge_and_the_road_below(atlas_of):
-    road_manager = atlas_of(
+def test_height_settles_between_a_bridge_and_the_road_below(manager_of):
+    road_manager = manager_of(
         document(road("low", 50), road("high", 50, X.elevationProfile(X.elevation(a=7))))
     )
     for height, expected in ((0.3, "low"), (7.3, "high")):
@@ -128,10 +128,10 @@ def test_height_settles_between_a_bridge_and_the_road_below(atlas_of):
         assert road_manager.roads[pose["road"]].id == expected
 
 
-def test_roads_that_meet_end_to_end_keep_the_side_and_the_heading(atlas_of):
+def test_roads_that_meet_end_to_end_keep_the_side_and_the_heading(manager_of):
     first = road(1, 50, link(after=("2", "end")))
     second = road(2, 50, link(after=("1", "end")), x=100, hdg=math.pi)
-    road_manager = atlas_of(document(first, second))
+    road_manager = manager_of(document(first, second))
     pose = at(road_manager, "1", -1, 40, 0.5)
     assert move_along_s(road_manager.tables, NO_ROUTE, pose, 30.0)
     assert lane_id(road_manager, pose) == ("2", 1)
@@ -140,23 +140,23 @@ def test_roads_that_meet_end_to_end_keep_the_side_and_the_heading(atlas_of):
     assert pose["x_m"] == pytest.approx(100)
 
 
-def test_a_lane_that_ends_hands_over_to_its_neighbour(atlas_of):
+def test_a_lane_that_ends_hands_over_to_its_neighbour(manager_of):
     closing = lane(-2, X.width(sOffset=30, a=4, b=-0.2))
     lanes = section(right=[lane(-1, after=-1), closing]) + section(right=[lane(-1)], s=50)
-    road_manager = atlas_of(document(road(1, 100, lanes=lanes)))
+    road_manager = manager_of(document(road(1, 100, lanes=lanes)))
     pose = at(road_manager, "1", -2, 10)
     move_along_s(road_manager.tables, NO_ROUTE, pose, 60.0)
     assert (pose["x_m"], pose["y_m"]) == (70, -2)
 
 
-def test_a_one_sided_section_leaves_the_other_side_alone(atlas_of):
+def test_a_one_sided_section_leaves_the_other_side_alone(manager_of):
     later = section(right=[lane(-1), lane(-2)], s=50, singleSide=True)
-    road_manager = atlas_of(document(road(1, 100, lanes=maps.both_ways() + later)))
+    road_manager = manager_of(document(road(1, 100, lanes=maps.both_ways() + later)))
     assert at(road_manager, "1", 1, 80)["y_m"] == 2
 
 
-def test_distance_along_roads_crosses_junctions_in_both_directions(atlas_of):
-    road_manager = atlas_of(maps.crossroads())
+def test_distance_along_roads_crosses_junctions_in_both_directions(manager_of):
+    road_manager = manager_of(maps.crossroads())
     search, origin, goal = (
         new_search(road_manager.tables),
         at(road_manager, "west", 1, 30),
@@ -168,14 +168,9 @@ def test_distance_along_roads_crosses_junctions_in_both_directions(atlas_of):
     assert road_offset(road_manager.tables, search, goal, origin)[0] == pytest.approx(-ahead)
 
 
-def test_a_default_namespace_changes_nothing(atlas_of):
+def test_a_default_namespace_changes_nothing(manager_of):
     text = maps.straight().replace("<OpenDRIVE", '<OpenDRIVE xmlns="urn:example"')
-    assert at(atlas_of(text), "1", -2, 5)["y_m"] == -6
-
-
-def test_an_ignored_lateral_shape_is_reported(atlas_of):
-    with pytest.warns(NavsimWarning, match="<shape>: is ignored"):
-        atlas_of(maps.straight(50, X.lateralProfile(X.shape(s=0, t=0, a=0.1))))
+    assert at(manager_of(text), "1", -2, 5)["y_m"] == -6
 
 
 @pytest.mark.parametrize(
@@ -198,12 +193,12 @@ def test_an_ignored_lateral_shape_is_reported(atlas_of):
         ),
     ],
 )
-def test_bad_maps_are_refused_with_the_place(atlas_of, text, message):
+def test_bad_maps_are_refused_with_the_place(manager_of, text, message):
     with pytest.raises(InputError, match=message):
-        atlas_of(text)
+        manager_of(text)
 
 
 @pytest.mark.parametrize("huge", [road(1, 1e9), road(1, 1000, shape=X.arc(curvature=1e9))])
-def test_huge_roads_are_refused_at_once(atlas_of, huge):
+def test_huge_roads_are_refused_at_once(manager_of, huge):
     with pytest.raises(LimitError):
-        atlas_of(document(huge))
+        manager_of(document(huge))
