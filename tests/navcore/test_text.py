@@ -8,7 +8,8 @@ from navcore.io.tables import MAX_BYTES
 from navcore.io.text import decoded, read_text
 
 WESTERN = ["Müller", "Café", "25 °C", "Sant Julià de Lòria", "Åre, Malmö", "São João", "5 €", "m²"]
-CYRILLIC = ["Москва", "Склад, Магазин", "Київ, Львів", "София", "СКЛАД 1", "ул. Ленина 5"]
+WESTERN += ["Gießen", "Hyvinkää", "Añón", "Äänekoski"]
+CYRILLIC = ["Москва", "Склад, Магазин", "Київ, Львів", "София", "СКЛАД 1", "ул. Ленина 5", "Уфа"]
 
 
 def read(folder, data):
@@ -31,6 +32,12 @@ def test_a_code_page_is_recognised_and_named(tmp_path, name, page):
 def test_one_accent_in_a_long_table_stays_western(tmp_path, name):
     table = "1,2,a\n" * 900 + f"1,2,{name}\n" + "3,4,b\n" * 2000
     assert read(tmp_path, table.encode("cp1252"))[0] == table
+
+
+@pytest.mark.parametrize("name", CYRILLIC)
+def test_one_cyrillic_name_in_a_long_table_is_found(tmp_path, name):
+    table = "1,2,a\n" * 900 + f"1,2,{name}\n" + "3,4,b\n" * 2000
+    assert read(tmp_path, table.encode("cp1251"))[0] == table
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
