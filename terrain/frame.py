@@ -53,11 +53,11 @@ class Frame:
         nominal = cls(crs, map_x=(0, 1 / unit, 0, 0, 0, 0), map_y=(0, 0, 1 / unit, 0, 0, 0))
         if parsed.geodetic_crs is None:  # a site's own grid
             return nominal
-        survey = _Survey(crs, bounds)
-        if not parsed.is_geographic and survey.distortion(nominal) <= NOMINAL_SCALE_TOLERANCE:
+        points = _ControlPoints(crs, bounds)
+        if not parsed.is_geographic and points.distortion(nominal) <= NOMINAL_SCALE_TOLERANCE:
             return nominal
-        map_x, map_y = survey.fit()
-        distortion = survey.distortion(cls(crs, map_x=map_x, map_y=map_y, nominal=False))
+        map_x, map_y = points.fit()
+        distortion = points.distortion(cls(crs, map_x=map_x, map_y=map_y, nominal=False))
         return cls(crs, map_x=map_x, map_y=map_y, nominal=False, distortion=distortion)
 
     def through(self, world_m: Pair, on_map: Pair) -> "Frame":
@@ -204,7 +204,7 @@ def _least_squares(terms: list[Floats], values: Pair) -> list[tuple[float, ...]]
     return [tuple(weights) for weights in (fitted.T / norms).tolist()]
 
 
-class _Survey:
+class _ControlPoints:
     """True distances among a lattice of points across a map."""
 
     _LATTICE = np.linspace(-0.45, 0.45, 7)

@@ -20,12 +20,12 @@ from terrain.records import CellMap, SurfaceClass
 from terrain.sampling import cell_at, nearest_cell, world_at
 from terrain.surface import Surface, plain_classes
 
-MOST_CLASSES = 85
+MAX_CLASSES = 85
 """A class is stored in a byte, in which planners keep three variants of each."""
 MAX_REFINED_CELLS = Limit("surface_cells", 64_000_000, "cells in a refined surface layer")
 AREA_CELL_M = 0.5
 """Areas are drawn on cells of about this size, as far as the limit above allows."""
-MOST_REFINEMENT = 64
+MAX_REFINEMENT = 64
 
 RANGES = {
     "rolling_coefficient": (0.0005, 0.5),
@@ -112,14 +112,14 @@ class _Layer:
     def on(cls, grid: Grid, cell_m: float) -> "_Layer":
         affordable = math.isqrt(MAX_REFINED_CELLS.value // math.prod(grid.shape))
         wanted = math.ceil(max(grid.cell_size_m) / cell_m - 0.05)
-        grid = grid.refined(max(1, min(wanted, affordable, MOST_REFINEMENT)))
+        grid = grid.refined(max(1, min(wanted, affordable, MAX_REFINEMENT)))
         return cls(grid, np.zeros(grid.shape, np.uint8), [(None,) * len(RANGES)])
 
     def index(self, values: Values) -> int:
         if values not in self.classes:
-            if len(self.classes) == MOST_CLASSES:
+            if len(self.classes) == MAX_CLASSES:
                 raise InputError(
-                    f"the surface has over {MOST_CLASSES} different kinds of ground; "
+                    f"the surface has over {MAX_CLASSES} different kinds of ground; "
                     "round the values, so that similar kinds become one"
                 )
             self.classes.append(values)
@@ -172,7 +172,7 @@ def _paint_areas(layer: _Layer, areas: list[tuple[object, Values]]) -> None:
         inside = np.zeros(cells.shape, np.uint8)
         burn(part, [(geometry, 1)], inside, whole_cells=True)
         covered = inside.view(bool)
-        painted = np.zeros(MOST_CLASSES, np.uint8)
+        painted = np.zeros(MAX_CLASSES, np.uint8)
         for below in np.flatnonzero(np.bincount(cells[covered])).tolist():
             painted[below] = layer.index(_overlaid(values, layer.classes[below]))
         cells[covered] = painted[cells[covered]]
@@ -270,7 +270,7 @@ def highest_in_cells(surface: Surface, grid: Grid, order: Ints) -> Bytes:
         samples = math.ceil(2 * max(grid.cell_size_m) / min(surface.grid.cell_size_m))
         _highest_of_samples(
             surface.cell_classes, surface.grid.cells, ranks, grid.cells,
-            min(samples, MOST_REFINEMENT), highest,
+            min(samples, MAX_REFINEMENT), highest,
         )  # fmt: skip
     return order.astype(np.uint8)[highest]
 

@@ -23,9 +23,9 @@ MAX_FEATURES = Limit("geojson_features", 1_000_000, "features in a GeoJSON file"
 PIECES_PER_SIDE = 32
 """A straight edge is cut into this many before it is projected, as it then bends."""
 INSET_CELLS = 1e-6
-FARTHEST = 1e9
+MAX_COORDINATE = 1e9
 """No coordinate system on Earth gives a larger number, in metres or in feet."""
-LISTED = 5
+MAX_LISTED = 5
 _HARMLESS = """
     name name:* title label id *_id @id fid gid objectid description note* comment* source author
     created* updated* stroke* fill* marker-* *colo*r *opacity style* icon* shape_area shape_leng*
@@ -108,12 +108,12 @@ def burn(grid: Grid, shapes: list[tuple[Any, int]], plane: np.ndarray, whole_cel
             raise InputError(f"{str(geometry)[:60]} is not a shapely geometry")
         in_cells = _repaired(shapely.transform(geometry, to_cells, interleaved=False))
         for part in _parts(in_cells & extent):
-            pieces.append((_solid(part), value))
+            pieces.append((_inset(part), value))
     if pieces:
         rasterize(pieces, out=plane, all_touched=whole_cells)
 
 
-def _solid(part: Any) -> Any:
+def _inset(part: Any) -> Any:
     """A polygon whose edge lies on a cell boundary does not touch the cell beyond it. One too thin
     for that rule is drawn with its outline, which always takes cells."""
     import shapely
@@ -185,7 +185,7 @@ def _area(feature: dict[str, Any], where: str, usage: Usage) -> Area:
         TypeError, ValueError,
     ) as error:  # fmt: skip
         raise InputError(f"{where}: its geometry cannot be read ({error}); redraw it") from None
-    if not (np.abs(shapely.get_coordinates(geometry)) <= FARTHEST).all():
+    if not (np.abs(shapely.get_coordinates(geometry)) <= MAX_COORDINATE).all():
         raise InputError(f"{where}: has coordinates that are not finite or on no map; redraw it")
     return Area(shapely.force_2d(geometry), Tracked(properties, usage.asked), where)
 
@@ -261,6 +261,6 @@ def number_property(area: Area, name: str, least: float, most: float) -> float |
 
 
 def _listed(places: list[str]) -> str:
-    others = [place.rpartition(", feature ")[2] for place in places[1:LISTED]]
-    more = f" and {len(places) - LISTED} more" if len(places) > LISTED else ""
+    others = [place.rpartition(", feature ")[2] for place in places[1:MAX_LISTED]]
+    more = f" and {len(places) - MAX_LISTED} more" if len(places) > MAX_LISTED else ""
     return ", ".join([places[0], *others]) + more

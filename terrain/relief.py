@@ -20,7 +20,7 @@ from terrain.grid import Grid
 from terrain.heights import Terrain
 from terrain.planes import Planes
 
-MOST_PIXELS = 1600
+MAX_PIXELS = 1600
 RESAMPLED_CELLS = 700
 HEIGHT_COLOURS = LinearSegmentedColormap.from_list(
     "heights", ["#7fa97a", "#bcc98f", "#e6d9a3", "#c9a47e", "#f2ede6"]
@@ -62,7 +62,7 @@ def relief_colours(
 
 def draw_plane(axes: Axes, grid: Grid, plane: np.ndarray, **style: Any) -> AxesImage:
     """Draw values or colours on their grid, however that is turned; `style` is `imshow`'s."""
-    step = math.ceil(max(grid.shape) / MOST_PIXELS)
+    step = math.ceil(max(grid.shape) / MAX_PIXELS)
     matrix = np.reshape(grid.transform, (3, 3))
     return axes.imshow(
         plane[::step, ::step],
@@ -106,7 +106,7 @@ def _thinned(terrain: Terrain, bounds: Bounds) -> Terrain:
         for at, count in zip(corners, terrain.grid.shape, strict=True)
     )
     sides = bottom - top, right - left
-    step = min(math.ceil(max(sides) / MOST_PIXELS), min(sides) - 1)
+    step = min(math.ceil(max(sides) / MAX_PIXELS), min(sides) - 1)
     heights = np.ascontiguousarray(terrain.heights_m[top:bottom:step, left:right:step])
     if np.isnan(heights).all():
         return terrain

@@ -97,7 +97,7 @@ class _TrackedElement(etree.ElementBase):
     def find(self, path: Any, namespaces: Any = None) -> Any:
         return next(self.iterfind(path, namespaces), None)
 
-    def findtext(self, path: Any, default: Any = None, namespaces: Any = None) -> Any:
+    def findtext(self, path: Any, default: Any = None, namespaces: Any = None) -> Any:  # type: ignore[override]
         found = self.find(path, namespaces)
         return default if found is None else found.text or ""
 

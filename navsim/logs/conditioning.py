@@ -8,8 +8,8 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
-from navsim.logs.fixes import Path, believable_positions, distances_m, path_of
-from navsim.logs.heights import LOG_SMOOTHING_M, MOST_STATIONS, smooth_profile
+from navsim.logs.fixes import GpsTrack, distances_m, track_of, without_outliers
+from navsim.logs.heights import LOG_SMOOTHING_M, MAX_STATIONS, smooth_profile
 from navsim.logs.log import Log
 from navsim.logs.options import TraceOptions
 from navsim.logs.trace import MAX_DURATION, Trace, odometer_m
@@ -21,21 +21,21 @@ PAUSE_S = 60.0
 PAUSE_STEPS = 10
 """A gap is a pause if it is longer than both `PAUSE_S` and this many usual steps."""
 MOVING_MPS = 2.0
-"""Unless the vehicle got further than this speed would take it, as it does in a tunnel."""
+"""A gap that was crossed faster than this, as in a tunnel, is no pause."""
 AVERAGING_S = 1.0
 DISTANCE_MISMATCH = 0.2
 COMPARABLE_M = 300.0
 DEM_SMOOTHING_CELLS = 2.0
 HIGHEST_M = 9000.0
-"""Beyond this either way, a logged height is a receiver's mark for none."""
+"""No road lies higher; receivers log such values, of either sign, when they have no height."""
 
 
 @dataclass(frozen=True)
-class _Leg:
+class _Segment:
     """The driving between two pauses."""
 
     log: Log
-    path: Path | None
+    track: GpsTrack | None
     time_s: Floats
     speed_mps: Floats
 
@@ -49,24 +49,24 @@ class _Leg:
 
 def trace_of_log(log: Log, dem: "Terrain | None", options: TraceOptions) -> Trace:
     log = replace(log, position=_positions(log, dem), height_m=_heights(log))
-    legs = [leg for part in _between_pauses(log) if (leg := _leg(part))]
-    if not legs:
+    segments = [segment for part in _between_pauses(log) if (segment := _segment(part))]
+    if not segments:
         raise InputError(f"{log.name}: has no two positions close in time; check the times")
-    _compare_distances(log, legs)
+    _compare_distances(log, segments)
     if dem:
-        grades = _grades_from_dem(legs, dem, options)
+        grades = _grades_from_dem(segments, dem, options)
     else:
-        grades = [_logged_grades(leg, options) for leg in legs]
+        grades = [_logged_grades(segment, options) for segment in segments]
     # Positions give the horizontal speed only.
-    stretch = [np.hypot(1, g) if log.speed_mps is None else 1.0 for g in grades]
-    paths = [leg.path.position for leg in legs if leg.path]
+    stretch = np.hypot(1, np.concatenate(grades)) if log.speed_mps is None else 1.0
+    tracks = [segment.track.position for segment in segments if segment.track]
     return Trace(
         log.name,
-        np.concatenate([leg.time_s for leg in legs]),
-        np.concatenate([leg.speed_mps * factor for leg, factor in zip(legs, stretch, strict=True)]),
+        np.concatenate([segment.time_s for segment in segments]),
+        np.concatenate([segment.speed_mps for segment in segments]) * stretch,
         np.concatenate(grades),
-        np.concatenate([np.arange(len(leg.time_s)) == 0 for leg in legs]),
-        np.concatenate(paths) if paths else None,
+        np.concatenate([np.arange(len(segment.time_s)) == 0 for segment in segments]),
+        np.concatenate(tracks) if tracks else None,
         log.in_degrees,
     )
 
@@ -84,7 +84,7 @@ def _positions(log: Log, dem: "Terrain | None") -> Floats | None:
     if log.position is None:
         return None
     try:
-        return believable_positions(replace(log, position=_on_ground(log, dem)))
+        return without_outliers(replace(log, position=_on_ground(log, dem)))
     except InputError:
         if dem or log.speed_mps is None:
             raise
@@ -127,21 +127,21 @@ def _between_pauses(log: Log) -> list[Log]:
     return [log.rows(slice(*rows)) for rows in pairwise([0, *ends, len(log.time_s)])]
 
 
-def _leg(log: Log) -> _Leg | None:
-    path = path_of(log)
+def _segment(log: Log) -> _Segment | None:
+    track = track_of(log)
     if log.speed_mps is not None:
         if len(log.time_s) < 2:
             return None
-        return _Leg(log, path, log.time_s, _steadied(log, log.speed_mps))
-    if path is None:
+        return _Segment(log, track, log.time_s, _averaged_speeds(log, log.speed_mps))
+    if track is None:
         return None
-    start_s, end_s = path.time_s[[0, -1]]
+    start_s, end_s = track.time_s[[0, -1]]
     time_s = np.linspace(start_s, end_s, max(2, round(end_s - start_s) + 1))
-    return _Leg(log, path, time_s, path.speeds_mps(time_s))
+    return _Segment(log, track, time_s, track.speeds_mps(time_s))
 
 
-def _steadied(log: Log, speed_mps: Floats) -> Floats:
-    """A fast logger's noise would count as so much accelerating and braking."""
+def _averaged_speeds(log: Log, speed_mps: Floats) -> Floats:
+    """A moving average, or a fast logger's noise would count as accelerating and braking."""
     time_s = log.time_s
     if not log.is_recorded or np.median(np.diff(time_s)) > AVERAGING_S / 2:
         return speed_mps
@@ -150,9 +150,9 @@ def _steadied(log: Log, speed_mps: Floats) -> Floats:
     return (after_m - before_m) / (ends_s[1] - ends_s[0])
 
 
-def _compare_distances(log: Log, legs: list[_Leg]) -> None:
-    by_positions_m = sum(leg.path.distance_m[-1] for leg in legs if leg.path)
-    by_speeds_m = sum(leg.distance_m[-1] for leg in legs if leg.path)
+def _compare_distances(log: Log, segments: list[_Segment]) -> None:
+    by_positions_m = sum(segment.track.distance_m[-1] for segment in segments if segment.track)
+    by_speeds_m = sum(segment.distance_m[-1] for segment in segments if segment.track)
     if by_positions_m > COMPARABLE_M and abs(by_speeds_m / by_positions_m - 1) > DISTANCE_MISMATCH:
         warn(
             f"{log.name}: the speeds add up to {by_speeds_m / 1000:.2f} km, but the positions to "
@@ -160,35 +160,38 @@ def _compare_distances(log: Log, legs: list[_Leg]) -> None:
         )
 
 
-def _logged_grades(leg: _Leg, options: TraceOptions) -> Floats:
-    log = leg.log
+def _logged_grades(segment: _Segment, options: TraceOptions) -> Floats:
+    log = segment.log
     if log.grade is not None:
-        return np.interp(leg.time_s, log.time_s, log.grade)
+        return np.interp(segment.time_s, log.time_s, log.grade)
     if options.flat:
-        return np.zeros(len(leg.time_s))
+        return np.zeros(len(segment.time_s))
     if log.height_m is None or not np.isfinite(log.height_m).any():
-        if leg.path:
+        if segment.track:
             warn(f"{log.name}: has no heights, so the trip is taken as level; add --dem")
-        return np.zeros(len(leg.time_s))
+        return np.zeros(len(segment.time_s))
     known = np.isfinite(log.height_m)
-    if leg.path and leg.path.update_s > 2 * np.median(np.diff(log.time_s)):
+    if segment.track and segment.track.update_s > 2 * np.median(np.diff(log.time_s)):
         # A slow receiver repeats its height with its position.
-        known &= np.isin(log.time_s, leg.path.time_s) | (np.diff(log.height_m, prepend=np.nan) != 0)
-    at_m, smoothing_m = leg.distance_at(log.time_s[known]), options.smoothing_m
+        has_changed = np.diff(log.height_m, prepend=np.nan) != 0
+        known &= np.isin(log.time_s, segment.track.time_s) | has_changed
+    at_m, smoothing_m = segment.distance_at(log.time_s[known]), options.smoothing_m
     if smoothing_m is None:
         spacing_m = np.quantile(np.diff(at_m, prepend=at_m[0]), 0.75)
         smoothing_m = max(LOG_SMOOTHING_M, min(float(spacing_m), 2 * LOG_SMOOTHING_M))
-    return _grades(leg, at_m, log.height_m[known], smoothing_m)
+    return _grades(segment, at_m, log.height_m[known], smoothing_m)
 
 
-def _grades_from_dem(legs: list[_Leg], dem: "Terrain", options: TraceOptions) -> list[Floats]:
+def _grades_from_dem(
+    segments: list[_Segment], dem: "Terrain", options: TraceOptions
+) -> list[Floats]:
     cell_m = max(dem.grid.cell_size_m)
     smoothing_m = options.smoothing_m
     if smoothing_m is None:
         smoothing_m = min(DEM_SMOOTHING_CELLS * cell_m, LOG_SMOOTHING_M)
-    samples = [_sample(leg, dem, cell_m / 2) for leg in legs]
+    samples = [_sample(segment, dem, cell_m / 2) for segment in segments]
     covered = np.isfinite(np.concatenate([heights_m for _, heights_m in samples])).mean()
-    problem = f"{legs[0].log.name}: {dem.name} has heights for {covered:.0%} of the trip"
+    problem = f"{segments[0].log.name}: {dem.name} has heights for {covered:.0%} of the trip"
     if not covered >= 0.5:
         raise InputError(
             f"{problem}; give a DEM that covers it, and check that longitude and latitude "
@@ -197,29 +200,29 @@ def _grades_from_dem(legs: list[_Leg], dem: "Terrain", options: TraceOptions) ->
     if covered < 1:
         warn(f"{problem}; gaps are bridged, and ends beyond it are taken as level")
     return [
-        _grades(leg, at_m[np.isfinite(heights_m)], heights_m[np.isfinite(heights_m)], smoothing_m)
-        for leg, (at_m, heights_m) in zip(legs, samples, strict=True)
+        _grades(segment, at_m[np.isfinite(z_m)], z_m[np.isfinite(z_m)], smoothing_m)
+        for segment, (at_m, z_m) in zip(segments, samples, strict=True)
     ]
 
 
-def _sample(leg: _Leg, dem: "Terrain", spacing_m: float) -> tuple[Floats, Floats]:
-    """Distances along the leg, and the DEM's heights there."""
-    if leg.path is None:
+def _sample(segment: _Segment, dem: "Terrain", spacing_m: float) -> tuple[Floats, Floats]:
+    """Distances along the segment, and the DEM's heights there."""
+    if segment.track is None:
         return np.zeros(1), np.full(1, np.nan)
-    fixes_m = leg.distance_at(leg.path.time_s)
-    count = int(min(np.ptp(fixes_m) / spacing_m, MOST_STATIONS)) + 2
+    fixes_m = segment.distance_at(segment.track.time_s)
+    count = int(min(np.ptp(fixes_m) / spacing_m, MAX_STATIONS)) + 2
     at_m = np.linspace(fixes_m[0], fixes_m[-1], count)
-    x, y = (np.interp(at_m, fixes_m, axis) for axis in leg.path.position.T)
-    to_map = dem.frame.crs_to_map if leg.log.in_degrees else dem.frame.to_map
+    x, y = (np.interp(at_m, fixes_m, axis) for axis in segment.track.position.T)
+    to_map = dem.frame.crs_to_map if segment.log.in_degrees else dem.frame.to_map
     return at_m, dem.heights_at(*to_map(x, y))
 
 
-def _grades(leg: _Leg, at_m: Floats, height_m: Floats, smoothing_m: float) -> Floats:
-    """For each step of the leg, in its last row."""
+def _grades(segment: _Segment, at_m: Floats, height_m: Floats, smoothing_m: float) -> Floats:
+    """For each step of the segment, in its last row."""
     if not len(at_m):
-        return np.zeros(len(leg.time_s))
-    distance_m = leg.distance_m
+        return np.zeros(len(segment.time_s))
+    distance_m = segment.distance_m
     rise_m = np.diff(np.interp(distance_m, *smooth_profile(at_m, height_m, smoothing_m)))
     slope = (rise_m / np.diff(distance_m).clip(1e-9)).clip(-0.7, 0.7)
-    along_the_road = leg.log.speed_mps is not None
+    along_the_road = segment.log.speed_mps is not None
     return np.r_[0.0, slope / np.sqrt(1 - slope**2) if along_the_road else slope]

@@ -1,4 +1,4 @@
-"""Makes a path out of a receiver's positions, which jitter, jump and repeat between updates."""
+"""Cleans GPS fixes: drops outliers and repeats, and smooths jitter (Savitzky-Golay)."""
 
 from dataclasses import dataclass
 
@@ -18,12 +18,12 @@ SPEED_SMOOTHING_S = 1.0
 _QUADRATIC_FIT = np.array([-2, 3, 6, 7, 6, 3, -2]) / 21  # Savitzky and Golay's, over seven points
 _JUMP_M, _JUMP_MPS = 50.0, 70.0
 _JUMP_OVER_USUAL = 3.0
-_LONGEST_EXCURSION = 30
+_LONGEST_OUTLIER_RUN = 30
 
 
 @dataclass(frozen=True)
-class Path:
-    """The fixes that can be believed."""
+class GpsTrack:
+    """A log's fixes, without outliers and repeats."""
 
     time_s: Floats
     position: Floats
@@ -45,7 +45,7 @@ def distances_m(start: Floats, end: Floats, in_degrees: bool) -> Floats:
     return np.hypot(*(end - start).T)
 
 
-def believable_positions(log: Log) -> Floats:
+def without_outliers(log: Log) -> Floats:
     """NaN in place of those that are nowhere on Earth, or that the vehicle cannot have reached."""
     assert log.position is not None
     position = log.position.copy()
@@ -54,7 +54,7 @@ def believable_positions(log: Log) -> Floats:
     if log.in_degrees:
         good &= (np.abs(position) <= (360, 90)).all(axis=1) & position.any(axis=1)
     if good.sum() >= 2:
-        good[good] = ~_excursions(log.time_s[good], position[good], log.in_degrees)
+        good[good] = ~_outlier_runs(log.time_s[good], position[good], log.in_degrees)
     if good.sum() < max(2, given.sum() / 2):
         raise InputError(
             f"{log.where(int(good.argmin()))}: most positions are missing or impossible; give "
@@ -69,7 +69,7 @@ def believable_positions(log: Log) -> Floats:
     return position
 
 
-def _excursions(time_s: Floats, position: Floats, in_degrees: bool) -> Bools:
+def _outlier_runs(time_s: Floats, position: Floats, in_degrees: bool) -> Bools:
     """The rows of short stretches that begin and end with a jump."""
     moved = _is_update(position)
     time_s, position = time_s[moved], position[moved]
@@ -79,15 +79,15 @@ def _excursions(time_s: Floats, position: Floats, in_degrees: bool) -> Bools:
     fastest_mps = np.clip(_JUMP_OVER_USUAL * usual_mps, _JUMP_MPS, FASTEST_MPS)
     stretch = np.cumsum(np.r_[False, (steps_m > _JUMP_M) & (speeds_mps > fastest_mps)])
     sizes = np.bincount(stretch)
-    astray = sizes < min(_LONGEST_EXCURSION, sizes.max() / 2)
-    return astray[stretch][np.cumsum(moved) - 1]
+    is_outlier = sizes < min(_LONGEST_OUTLIER_RUN, sizes.max() / 2)
+    return is_outlier[stretch][np.cumsum(moved) - 1]
 
 
 def _is_update(position: Floats) -> Bools:
     return np.r_[True, np.diff(position, axis=0).any(axis=1)]
 
 
-def path_of(log: Log) -> Path | None:
+def track_of(log: Log) -> GpsTrack | None:
     """None if the log has fewer than two positions."""
     if log.position is None or (known := np.isfinite(log.position[:, 0])).sum() < 2:
         return None
@@ -104,7 +104,7 @@ def path_of(log: Log) -> Path | None:
     time_s, position = time_s[kept], position[kept]
     smooth = _without_jitter(time_s, position) if update_s < DENSE_UPDATE_S else position
     steps_m = distances_m(smooth[:-1], smooth[1:], log.in_degrees)
-    return Path(time_s, position, np.r_[0.0, np.cumsum(steps_m)], update_s)
+    return GpsTrack(time_s, position, np.r_[0.0, np.cumsum(steps_m)], update_s)
 
 
 def _without_jitter(time_s: Floats, position: Floats) -> Floats:

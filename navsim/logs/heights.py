@@ -1,4 +1,7 @@
-"""Smooths noisy heights along a trip into a profile that a road could have."""
+"""Smooths noisy heights along a trip into a profile that a road could have.
+
+It is a Whittaker smoother, made robust by iteratively reweighted least squares (Cauchy weights).
+"""
 
 import numpy as np
 from scipy.linalg import solveh_banded
@@ -8,11 +11,11 @@ from navcore.arrays import Floats
 
 LOG_SMOOTHING_M = 60.0
 STATIONS_PER_LENGTH = 5
-MOST_STATIONS = 1_000_000
+MAX_STATIONS = 1_000_000
 _MEDIAN_STATIONS = 2 * 4 * STATIONS_PER_LENGTH + 1
 _OUTLIER_PER_LENGTH = 0.1
 """A height counts half once it is off the profile by this share of the smoothing length."""
-_ROUNDS = 5
+_REWEIGHTING_ROUNDS = 5
 
 
 def smooth_profile(
@@ -28,12 +31,12 @@ def smooth_profile(
     measured_m = np.bincount(place, height_m) / np.bincount(place)
     if smoothing_m == 0 or len(places_m) < 3:
         return places_m, measured_m
-    count = np.clip(np.ptp(places_m) * STATIONS_PER_LENGTH / smoothing_m, 3, MOST_STATIONS)
+    count = np.clip(np.ptp(places_m) * STATIONS_PER_LENGTH / smoothing_m, 3, MAX_STATIONS)
     stations_m, spacing_m = np.linspace(places_m[0], places_m[-1], int(count), retstep=True)
     measured_m = np.interp(stations_m, places_m, measured_m)
-    stiffness = min((smoothing_m / spacing_m) ** 4, 1e8) * _bending(len(stations_m))
+    stiffness = min((smoothing_m / spacing_m) ** 4, 1e8) * _second_difference_bands(len(stations_m))
     profile_m = median_filter(measured_m, _MEDIAN_STATIONS, mode="mirror")
-    for _ in range(_ROUNDS):
+    for _ in range(_REWEIGHTING_ROUNDS):
         weights = 1 / (1 + ((measured_m - profile_m) / (_OUTLIER_PER_LENGTH * smoothing_m)) ** 2)
         bands = stiffness.copy()
         bands[-1] += weights.clip(1e-6)
@@ -41,7 +44,7 @@ def smooth_profile(
     return stations_m, profile_m
 
 
-def _bending(count: int) -> Floats:
+def _second_difference_bands(count: int) -> Floats:
     """The upper bands of DᵀD, where D takes second differences."""
     bends = np.ones(count - 2)
     return np.array(

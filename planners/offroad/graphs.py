@@ -19,7 +19,7 @@ from planners.offroad.search.rates import GRADES, Rates
 from planners.options import RouteOptions
 from planners.parts import Key
 from planners.profile import Profiler
-from terrain.landcover import MOST_CLASSES
+from terrain.landcover import MAX_CLASSES
 
 AWKWARD_FACTORS = {EASY: 0.0, CRAMPED: 2.0, SLIDING: 20.0}
 """A metre on such a cell costs the guide as much as this many more level metres."""
@@ -33,8 +33,8 @@ class Pricing:
     """Cost tables for one vehicle and objective. Kinds are surface classes, from cheap to dear."""
 
     def __init__(self, access: Access, profiler: Profiler, options: RouteOptions) -> None:
-        if len(access.classes) > MOST_CLASSES:
-            raise InputError(f"the surface has over {MOST_CLASSES} classes; merge similar ones")
+        if len(access.classes) > MAX_CLASSES:
+            raise InputError(f"the surface has over {MAX_CLASSES} classes; merge similar ones")
         classes = access.classes.copy().view(np.recarray)
         classes["speed_limit_mps"][access.limits["cell"] < 0] = np.inf  # never entered
         per_metre = np.array([cost_per_metre(profiler, options, ground) for ground in classes])

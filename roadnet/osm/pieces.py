@@ -15,7 +15,7 @@ from terrain.frame import Frame
 from terrain.geodesy import WGS84
 
 _MAX_DISTORTION = 0.02
-_MOST_OF_A_LEG = 0.45
+_MAX_CORNER_CUT = 0.45
 """How much of a segment a lane's offset may cut off in a corner, so that it never runs back."""
 _MAX_MITRE = 2.0
 
@@ -95,7 +95,7 @@ class CentreLines:
         mitre = np.minimum(1 / np.cos(self.turn_rad / 2), _MAX_MITRE)
         left = 1j * np.exp(1j * (np.angle(before) + self.turn_rad / 2)) * mitre
         self._left = np.column_stack([left.real, left.imag, np.zeros(len(left))])
-        leg_m = _MOST_OF_A_LEG * np.minimum(abs(before), abs(after))
+        leg_m = _MAX_CORNER_CUT * np.minimum(abs(before), abs(after))
         room_m = leg_m / np.maximum(np.tan(abs(self.turn_rad) / 2), 1e-9)
         self._most_left_m = np.where(self.turn_rad > 0, room_m, np.inf)
         self._most_right_m = np.where(self.turn_rad < 0, room_m, np.inf)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from navcore.io.xml_files import Element, usage_of
 from sumo_import.network.programs import parse_time
@@ -15,7 +15,7 @@ _FLAGS |= dict.fromkeys(("0", "false", "no", "off", "-", "f"), False)
 
 
 class HasAttributes(Protocol):
-    def get(self, key: str, default: Any = None, /) -> Any: ...
+    def get(self, key: str, /) -> str | None: ...
 
 
 class UnknownNameError(ValueError):

@@ -26,7 +26,7 @@ Edges = tuple[int, ...]
 
 
 class BadRouteError(ValueError):
-    """What `ignore-route-errors` forgives."""
+    """An error that `ignore-route-errors` turns into a skipped vehicle."""
 
 
 class Places:

@@ -75,10 +75,11 @@ class _Reader:
         config: Config,
         begin_s: float,
         vehicles: Mapping[str, Vehicle],
-        forgives: bool,
+        ignores_route_errors: bool,
     ) -> None:
         self.journeys: list[Journey] = []
-        self._span_s, self._forgives, self._vehicles = (begin_s, config.end_s), forgives, vehicles
+        self._span_s, self._vehicles = (begin_s, config.end_s), vehicles
+        self._ignores_route_errors = ignores_route_errors
         self._types = Types(config.values, vehicles)
         self._places = Places(graph)
         self._lane = config.values.get("default.departlane", "best_prob")
@@ -120,7 +121,7 @@ class _Reader:
             if isinstance(error, UnknownNameError) and self._postponed is not None:
                 self._postponed.append((element, path, span_s))
                 return
-            if isinstance(error, BadRouteError) and self._forgives:
+            if isinstance(error, BadRouteError) and self._ignores_route_errors:
                 skip(element, f"<{element.tag}> with an unknown edge or lane")
                 return
             if element.tag in ("include", "interval") and isinstance(error, InputError):
@@ -182,7 +183,7 @@ class _Reader:
         self, element: Element, attributes: Mapping[str, str], vehicle_class: int
     ) -> tuple[Mix[Itinerary], tuple[Stop, ...]]:
         places = self._places
-        children = {child.tag: child for child in element[::-1]}  # the first of each kind
+        children = {child.tag: child for child in reversed(element)}  # the first of each kind
         stops = places.stops(element) if "stop" in children else ()
         if "param" in children:
             params_of(element)  # none applies, but each is then named by its key

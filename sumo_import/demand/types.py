@@ -32,8 +32,8 @@ _BUILT_IN = {
     "DEFAULT_RAILTYPE": "rail",
     "DEFAULT_PEDTYPE": "pedestrian",
 }
-_INTELLIGENT = ("IDM", "IDMM", "EIDM")
-_WITHOUT_DAWDLING = (*_INTELLIGENT, "ACC", "CACC", "CC", "Rail", "Wiedemann", "W99")
+_IDM_MODELS = ("IDM", "IDMM", "EIDM")
+_WITHOUT_DAWDLING = (*_IDM_MODELS, "ACC", "CACC", "CC", "Rail", "Wiedemann", "W99")
 _ELECTRIC = re.compile(r"(Energy|MMPEVEM).*|.*_BEV.*", re.IGNORECASE)
 _DISTRIBUTION = re.compile(r"\s*normc?\((.*)\)\s*")
 _TINY = 1e-3
@@ -111,7 +111,7 @@ class Types:
         class_name = next(iter(class_names(CLASS_BITS[written])), written)
         usual = defaults_of(class_name)
         model = element.get("carFollowModel", self._options.get("default.carfollowmodel", "Krauss"))
-        if not model.startswith("Krauss") and model not in _INTELLIGENT:
+        if not model.startswith("Krauss") and model not in _IDM_MODELS:
             skip(element.own, f"types with carFollowModel '{model[:40]}', driven as Krauss")
         decel_mps2 = number(element, "decel", usual.decel_mps2, _TINY)
         emergency = self._options.get("default.emergencydecel", "default")
@@ -134,7 +134,7 @@ class Types:
             speed_factor=self._speed_factor(element, usual.speed_deviation),
             headway_s=number(element, "tau", 1.0, 0, 1e3),
             dawdle=dawdle,
-            intelligent=model in _INTELLIGENT,
+            intelligent=model in _IDM_MODELS,
             time_gap_s=number(element, "jmTimegapMinor", 1.0, 0),
             impatience=-1e9 if is_calm else number(element, "impatience", 0.0),
             strategic=max(number(element, "lcStrategic", 1.0), 0.0),

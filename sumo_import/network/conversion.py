@@ -16,7 +16,7 @@ from sumo_import.network.output import element, shape_text, sumo_ids
 from terrain.geodesy import parse_crs
 
 _WITHOUT_REQUESTS = (JunctionKind.DEAD_END, JunctionKind.UNREGULATED)
-_MOST_LINKS = 256
+_MAX_LINKS = 256
 """In one of SUMO's junctions."""
 
 
@@ -125,7 +125,7 @@ class Conversion:
         )
         for junction in used:
             kind = JunctionKind(graph.junctions["kind"][junction])
-            if not 0 < len(links[junction]) <= _MOST_LINKS:
+            if not 0 < len(links[junction]) <= _MAX_LINKS:
                 kind = JunctionKind.UNREGULATED if len(links[junction]) else JunctionKind.DEAD_END
             elif kind == JunctionKind.DEAD_END:
                 kind = JunctionKind.PRIORITY

@@ -1,4 +1,4 @@
-"""Vets an ESRI ASCII grid before GDAL reads it.
+"""Validates an ESRI ASCII grid before GDAL reads it.
 
 GDAL takes any word for 0 and lets one value too many shift all that follow, without a complaint.
 """
@@ -28,7 +28,7 @@ _PLAIN_HEADER = re.compile(rf"(?:(?:{_KEYS})[ \t]+(?:[-+.\de]+|nan)\s*\n)+".enco
 _PLAIN_CHARACTERS = b"0123456789+-.eEna \t\r\n"  # GDAL writes voids as nan, but reads -nan as 0
 
 
-def vetted(path: Path) -> Path:
+def validated_grid(path: Path) -> Path:
     """The file itself unless it is an untidy ASCII grid, and then a tidy copy."""
     with path.open("rb") as file:
         head = file.read(HEAD_BYTES)

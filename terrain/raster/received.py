@@ -1,4 +1,4 @@
-"""Keeps a raster that came from someone else from leading GDAL to other files.
+"""Stops an untrusted raster, such as an upload, from making GDAL open other files.
 
 A list of drivers holds only for the file that is named. GDAL opens masks and overviews beside it,
 inside its zip or named in its metadata with any driver, and one of them may really be a VRT.

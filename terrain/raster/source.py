@@ -13,7 +13,7 @@ from navcore.errors import InputError
 from navcore.io.files import PathLike
 from navcore.io.inputs import input_path, is_confined
 from terrain.raster import received
-from terrain.raster.ascii_grid import vetted
+from terrain.raster.ascii_grid import validated_grid
 
 # By default GDAL keeps a second copy of what it reads, in up to 5% of the machine's memory.
 GDAL_CACHE_BYTES = 32 << 20
@@ -26,7 +26,7 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rast
 def open_raster(path: PathLike) -> Iterator[rasterio.DatasetReader]:
     """The dataset. Errors while reading from it within the block are explained too."""
     found = input_path(path, "raster").absolute()
-    tidy = vetted(found)
+    tidy = validated_grid(found)
     # Left to guess that an ASCII grid holds integers, GDAL wraps those past 32 bits.
     settings = {"GDAL_CACHEMAX": GDAL_CACHE_BYTES, "AAIGRID_DATATYPE": "Float32"}
     try:

@@ -32,7 +32,7 @@ _UNIT_NAMES = {
 USUAL_NODATA = (-999999, -99999, -32768, -32767, -9999, -999, 9999, 32767, 65535, 99999)
 # A usual no-data value is a real height only if other cells come this close to it.
 NODATA_GAP = 100
-HUGE = 1e9
+MAX_VALUE = 1e9
 LARGEST_CELL_IN_DEGREES = 0.045
 
 
@@ -84,12 +84,12 @@ class Tile:
                 return
             for value in suspects:
                 warn(f"{self.path}: {value:g} is not tagged as no-data, but is taken as such")
-                void |= (abs(raw) >= HUGE) if abs(float(value)) >= HUGE else raw == value
+                void |= (abs(raw) >= MAX_VALUE) if abs(float(value)) >= MAX_VALUE else raw == value
 
 
 def _is_nodata(value: float, valid: np.ndarray) -> bool:
     if value not in USUAL_NODATA:
-        return abs(value) >= HUGE
+        return abs(value) >= MAX_VALUE
     near = (valid > value - NODATA_GAP) & (valid < value + NODATA_GAP)
     return not np.any(valid[near] != value)
 

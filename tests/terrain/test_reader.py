@@ -271,7 +271,7 @@ def test_vetting_an_ascii_grid_can_be_cancelled(tmp_path, text):
     job = Job()
     job.cancel()
     with job.active(), pytest.raises(CancelledError):
-        ascii_grid.vetted(tmp_path / "g.asc")
+        ascii_grid.validated_grid(tmp_path / "g.asc")
 
 
 def test_averaging_reads_a_bounded_number_of_cells_at_once(write_raster, monkeypatch):

@@ -16,7 +16,7 @@ from navsim.logs.trace import Trace
 from plant.energy_setup import energy_model, ledger_kj, new_ledger
 from plant.vehicle import Vehicle, VehicleLike, load_vehicle
 
-MOST_MISSES_LISTED = 100
+MAX_MISSES_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class CycleResult:
                 **self.figures(),
                 "followed": not self.misses,
                 "miss_count": len(self.misses),
-                "misses": [asdict(miss) for miss in self.misses[:MOST_MISSES_LISTED]],
+                "misses": [asdict(miss) for miss in self.misses[:MAX_MISSES_LISTED]],
                 "ledger": self.ledger_kj,
             }
         )

@@ -1,4 +1,4 @@
-"""The kernel that books a trace in the ledger and sees how well the vehicle can follow it."""
+"""The kernel that sums the energy over a trace, and checks that the vehicle can follow it."""
 
 import math
 from enum import IntEnum
