@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, suggest
-from navcore.io.xml_files import Element, place
+from navcore.io.xml_files import Element, mark_used, place
 from roadnet.opendrive import cubics
 
 LARGEST = 1e12
@@ -32,8 +32,9 @@ def by_tag(elements: Iterable[Element]) -> dict[str, list[Element]]:
 
 
 def children(parent: Element, holder: str, tag: str) -> list[Element]:
-    """As `findall("holder/tag")`, but a holder that has none of them also counts as read."""
-    return [child for each in parent.findall(holder) for child in each.findall(tag)]
+    """As `findall("holder/tag")` but faster, and the holder counts as read even if it is empty."""
+    holders = map(mark_used, parent.iterchildren(holder))
+    return [child for each in holders for child in each.iterchildren(tag)]
 
 
 def text(element: Element, name: str) -> str:
@@ -75,10 +76,9 @@ def whole(element: Element, name: str) -> int:
 
 def profile(elements: Iterable[Element], station: str = "s", start_m: float = 0.0) -> Floats:
     """The cubics that these elements state. Before the first, its starting value holds."""
-    rows = [
-        [start_m + number(element, station, 0.0), *(number(element, key, 0.0) for key in "abcd")]
-        for element in elements
-    ]
+    rows = [[number(element, key, 0.0) for key in (station, *"abcd")] for element in elements]
+    for row in rows:
+        row[0] += start_m
     if not rows:
         return cubics.constant(0.0, start_m)
     rows.sort(key=lambda row: row[0])

@@ -139,7 +139,7 @@ def _reference_line(road: Element) -> tuple[Floats, Floats]:
             s, tangent = start_m + knots.s_m, turn * knots.tangent
             x = cubics.through(s, point.real, tangent.real)
             y = cubics.through(s, point.imag, tangent.imag)
-        if not (np.isfinite(x).all() and np.isfinite(y).all()):
+        if not (np.isfinite(x + y).all()):
             raise InputError(f"{place(geometry)}: is not a curve; check its coefficients")
         kept = x[:, 0] < next_m
         xs.append(x[kept])

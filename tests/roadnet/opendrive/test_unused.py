@@ -62,7 +62,7 @@ def test_what_is_not_applied_is_named_unless_it_is_zero(unused, write, named):
 
 def test_a_virtual_connection_is_named(unused):
     text = maps.crossroads(junction_extras=X.connection(type="virtual", id=9))
-    assert unused(text) == ["1 virtual <connection>"]
+    assert unused(text) == ["virtual <connection>"]
 
 
 def test_appearance_and_empty_lists_are_not_named(unused):
