@@ -40,7 +40,7 @@ def clothoid(
         MAX_KNOTS.check(needed, where, "check its length and curvature")
         pieces = max(pieces, math.ceil(needed))
     half_rate = (end_curvature - start_curvature) / (2 * length_m)
-    s = np.arange(pieces + 1) * (length_m / pieces)  # several times faster than linspace
+    s = np.arange(pieces + 1, dtype=np.float64) * (length_m / pieces)  # much faster than linspace
     s[-1] = length_m
     # Integrating the heading, unlike Fresnel's integrals, also suits equal or zero curvatures.
     nodes, weights = _quadrature(s)
