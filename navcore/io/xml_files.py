@@ -133,11 +133,12 @@ def _count(elements: list[Any], parent: Usage, keep: bool) -> None:
     for element in elements:
         usage = parent.parts[_local(element.tag)]
         usage.held[tuple(element.keys())] += 1
-        children = element[:] if len(element) else None
         if keep:
-            element.usage, element.children = usage, children
-        if children:
+            element.usage = usage
+        if len(element):
+            children = element[:]
             _count(children, usage, keep)
+            element.children = children if keep else None
 
 
 def _prepared(parser: Any, usage: Usage | None) -> Any:

@@ -1,6 +1,7 @@
 """Reads where vehicles go: edges, zones, routes, stops and stopping places."""
 
 import math
+from collections.abc import Mapping
 
 from navcore.io.xml_files import Element
 from navcore.limits import Limit
@@ -126,33 +127,33 @@ class Places:
             return ()
         return tuple(stop for child in element.iterchildren("stop") if (stop := self._stop(child)))
 
-    def waypoints(self, element: Element, stops: tuple[Stop, ...], vehicle_class: int) -> Itinerary:
+    def waypoints(
+        self, trip: Mapping[str, str], stops: tuple[Stop, ...], vehicle_class: int
+    ) -> Itinerary:
         """Those of a trip. Its stops stand in for a missing `via`, `from` or `to`."""
-        start, goal = (self._end(element, end, vehicle_class) for end in ("from", "to"))
-        middle: list[Edges] = [(edge,) for edge in self.edges(element.get("via", ""))]
-        middle += [self._at_junction(id, "to") for id in element.get("viaJunctions", "").split()]
+        start, goal = (self._end(trip, end, vehicle_class) for end in ("from", "to"))
+        middle: list[Edges] = [(edge,) for edge in self.edges(trip.get("via", ""))]
+        middle += [self._at_junction(id, "to") for id in trip.get("viaJunctions", "").split()]
         for key in ("viaXY", "viaLonLat"):
-            middle += [
-                self._near(key, text, vehicle_class) for text in element.get(key, "").split()
-            ]
+            middle += [self._near(key, text, vehicle_class) for text in trip.get(key, "").split()]
         middle = middle or [(self.edge_of(stop),) for stop in stops]
         if not ((start and goal) or middle):
             raise ValueError("it needs a route, or else both 'from' and 'to'")
         return Itinerary(waypoints=tuple(edges for edges in (start, *middle, goal) if edges))
 
-    def _end(self, element: Element, end: str, vehicle_class: int) -> Edges:
-        if text := element.get(end):
+    def _end(self, trip: Mapping[str, str], end: str, vehicle_class: int) -> Edges:
+        if text := trip.get(end):
             return self.edges(text)
-        if name := element.get(f"{end}Junction"):
+        if name := trip.get(f"{end}Junction"):
             return self._at_junction(name.strip(), end)
-        if name := element.get(f"{end}Taz", "").strip():
+        if name := trip.get(f"{end}Taz", "").strip():
             if name not in self._zones and name in self._graph.junction_index:
                 return self._at_junction(name, end)
             if edges := named(self._zones, name, "zone")[end == "to"]:
                 return edges
             raise BadRouteError(f"the zone '{name}' has no edge to go {end}")
         for key in (f"{end}XY", f"{end}LonLat"):
-            if text := element.get(key):
+            if text := trip.get(key):
                 return self._near(key, text, vehicle_class)
         return ()
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from navcore.errors import InputError, LimitError, warn
 from navcore.io.files import PathLike
@@ -183,7 +184,8 @@ class _Reader:
         self, element: Element, attributes: Mapping[str, str], vehicle_class: int
     ) -> tuple[Mix[Itinerary], tuple[Stop, ...]]:
         places = self._places
-        children = {child.tag: child for child in reversed(element)}  # the first of each kind
+        backwards: Any = element[::-1]  # type: ignore[index]
+        children = {child.tag: child for child in backwards}  # the first of each kind
         stops = places.stops(element) if "stop" in children else ()
         if "param" in children:
             params_of(element)  # none applies, but each is then named by its key
@@ -195,7 +197,7 @@ class _Reader:
         elif name := attributes.get("route"):
             mix = places.route(name.strip())
         else:
-            return Mix((places.waypoints(element, stops, vehicle_class),)), stops
+            return Mix((places.waypoints(attributes, stops, vehicle_class),)), stops
         if "departEdge" in attributes or "arrivalEdge" in attributes:
             mix = mix._replace(items=tuple(self._cut(element, item) for item in mix.items))
         return mix, stops
