@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from navsim.fleet.reading import ScheduledTrip
-from planners.route import Route
+from planners.route import Route, StoredDetail
 from planners.router import Router
 from planners.trips import Trip
 
@@ -67,16 +67,16 @@ def joined_legs(legs: Sequence[Route], dwells_s: Sequence[float]) -> Route:
         path["time_s"] += dwell_s
         path["charge"] += end["charge"] - leg.path["charge"][0]
         path = np.concatenate([route.path, path], dtype=path.dtype)
+        ways = route.ways + leg.ways[route.ways[-1] == leg.ways[0] :]
+        ledger_kj = {name: kj + leg.ledger_kj[name] for name, kj in route.ledger_kj.items()}
         route = replace(
             route,
-            path=path,
-            ways=route.ways + leg.ways[route.ways[-1] == leg.ways[0] :],
+            detail=StoredDetail(path, ledger_kj, ways),
             time_s=route.time_s + dwell_s + leg.time_s,
             max_grade=max(route.max_grade, leg.max_grade),
             lowest_charge=float(path["charge"].min()),
             final_charge=float(path["charge"][-1]),
             goal_snap_m=leg.goal_snap_m,
-            ledger_kj={name: kj + leg.ledger_kj[name] for name, kj in route.ledger_kj.items()},
             **{name: getattr(route, name) + getattr(leg, name) for name in _SUMS},
         )
     return route
