@@ -81,8 +81,10 @@ class Departures:
 
     def direct_planner(self, vehicle: Vehicle) -> Planner:
         sim, index = self._sim, self._sim.plants.vehicle_index(vehicle)
-        kind, model = sim.world.kinds[index], sim.fleet.models[index]
-        return DirectPlanner(self.router(vehicle, None), sim.maps, sim.world.tuning, kind, model)
+        agent_type, model = sim.world.agent_types[index], sim.fleet.models[index]
+        return DirectPlanner(
+            self.router(vehicle, None), sim.maps, sim.world.tuning, agent_type, model
+        )
 
     def send(
         self,

@@ -12,7 +12,7 @@ from navcore.arrays import Floats, Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
 from navcore.kernels.geometry import wrapped
-from navsim.crowd.kernels.records import Kind, Maps, Tuning
+from navsim.crowd.kernels.records import AgentType, Maps, Tuning
 from navsim.crowd.paths.potential_field import STEP_RADII, integrate_path
 from planners.offroad.router import TerrainRouter
 from planners.offroad.shaping.finish import finished
@@ -135,7 +135,7 @@ class DirectPlanner:
     router: TerrainRouter
     maps: Maps
     tuning: Tuning
-    kind: Kind
+    agent_type: AgentType
     model: PlantModel
 
     def __call__(self, trips: Sequence[Trip]) -> list[Route]:
@@ -173,6 +173,6 @@ class DirectPlanner:
         line = np.empty((2, int((radii + TURNING_ROOM_RADII) / STEP_RADII)))
         line[:, 0] = start
         count = integrate_path(
-            self.maps, self.tuning, self.kind, self.model, heading_rad, goal, *line
+            self.maps, self.tuning, self.agent_type, self.model, heading_rad, goal, *line
         )
         return line[:, :count]

@@ -27,8 +27,8 @@ from navsim.crowd.kernels.records import (
     UNROUTED,
     WAITING,
     Agent,
+    AgentType,
     Clock,
-    Kind,
     Maps,
     Tuning,
     VehicleStats,
@@ -66,7 +66,12 @@ class Simulation:
         self.steps_per_tick = math.ceil(dt_s / LONGEST_STEP_S - 1e-9)
         clock = Clock.one(step_s=dt_s / self.steps_per_tick)
         self.world = World(
-            Tuning.one(), clock, Kind.zeros(0), Agent.zeros(0), VehicleStats.zeros(0), Knot.zeros(2)
+            Tuning.one(),
+            clock,
+            AgentType.zeros(0),
+            Agent.zeros(0),
+            VehicleStats.zeros(0),
+            Knot.zeros(2),
         )
         self._knots_used = 2  # the path of those that have none
         self.unfinished = 0
@@ -113,7 +118,9 @@ class Simulation:
         clock["round_steps"] = max(round(settings.avoidance.period_s / clock["step_s"]), 1)
         clock["round_s"] = clock["round_steps"] * clock["step_s"]
         self.fleet.models["default_grip"] = settings.terrain.grip or OFF_ROAD_GRIP
-        self.world = self.world._replace(kinds=self.costmaps.kinds(settings, self.plants.vehicles))
+        self.world = self.world._replace(
+            agent_types=self.costmaps.agent_types(settings, self.plants.vehicles)
+        )
 
     def retune(self, vehicles: slice = slice(None)) -> None:
         """Drop what these vehicles worked out under earlier settings."""
@@ -170,15 +177,15 @@ class Simulation:
     def fit(self, i: int, knots: Records, own_speeds: int = 0) -> None:
         """Fit a path to the ground, and work out the speeds of its first `own_speeds` knots."""
         vehicle, tuning = self.fleet.states["vehicle"][i], self.world.tuning
-        kind, model = self.world.kinds[vehicle], self.fleet.models[vehicle]
-        fit_ground(self.maps, tuning, kind, model, knots)
+        agent_type, model = self.world.agent_types[vehicle], self.fleet.models[vehicle]
+        fit_ground(self.maps, tuning, agent_type, model, knots)
         if own_speeds:
             ahead = knots[: own_speeds + LIMIT_KNOTS_AHEAD]
-            limits_mps = comfort_limits(self.scene(i), ahead, float(kind["cruise_mps"]))
-            fit_speeds(self.maps, tuning, kind, model, knots, limits_mps[:own_speeds])
+            limits_mps = comfort_limits(self.scene(i), ahead, float(agent_type["cruise_mps"]))
+            fit_speeds(self.maps, tuning, agent_type, model, knots, limits_mps[:own_speeds])
 
     def scene(self, i: int) -> PlanningScene:
-        return self.costmaps.kind_routers[self.fleet.states["vehicle"][i]].scene
+        return self.costmaps.type_routers[self.fleet.states["vehicle"][i]].scene
 
     def set_path(
         self, i: int, knots: Records, route_from_m: float, held_m: float = -math.inf
@@ -187,6 +194,7 @@ class Simulation:
         first, self._knots_used = self._knots_used, self._knots_used + len(knots)
         self.world.knots[first : self._knots_used] = knots
         self.world.agents["route_from_m"][i] = route_from_m
+        self.world.agents["top_mps"][i] = knots["speed_mps"].max()
         adopt(
             self.world,
             self.fleet,

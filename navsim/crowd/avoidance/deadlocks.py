@@ -116,8 +116,8 @@ def _own_blockage(world: World, fleet: Fleet, reservations: Records, i: int) -> 
         reservation.waits_for != NOBODY
         and reservations[reservation.waits_for].speed_mps > STANDING_MPS
     ):
-        mine = world.kinds[fleet.states[i].vehicle].cruise_mps
-        theirs = world.kinds[fleet.states[reservation.waits_for].vehicle].cruise_mps
+        mine = world.agent_types[fleet.states[i].vehicle].cruise_mps
+        theirs = world.agent_types[fleet.states[reservation.waits_for].vehicle].cruise_mps
         if theirs < tuning.pass_below * mine:
             return OVERTAKING
     return UNBLOCKED

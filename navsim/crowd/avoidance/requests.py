@@ -10,7 +10,7 @@ from navsim.crowd.avoidance.spatial_hash import clear_bounds, set_bounds
 from navsim.crowd.avoidance.sweeps import enclosing, stretch_of
 from navsim.crowd.kernels.boxes import shape_of, store_box, swept
 from navsim.crowd.kernels.prefetch import prefetch_path
-from navsim.crowd.kernels.records import DRIVING, LEAVING, WAITING, Agent, Kind, Maps, World
+from navsim.crowd.kernels.records import DRIVING, LEAVING, WAITING, Agent, AgentType, Maps, World
 from plant.governors import stopping_decel, stopping_distance
 from plant.records import RESPONSE_LAG_S, Fleet, PlantModel, State
 from plant.tracking.knots import REFUGE, piece_at, position_at
@@ -41,7 +41,7 @@ def request_reservations(
         if not (reservation.present or reservation.entering):
             clear_bounds(table.grid.bounds[i])
             continue
-        model, kind = fleet.models[state.vehicle], world.kinds[state.vehicle]
+        model, agent_type = fleet.models[state.vehicle], world.agent_types[state.vehicle]
         shape, follower = shape_of(model), agent.follower
         reservation.centre_ahead_m = shape.centre_ahead_m
         reservation.half_length_m = shape.half_length_m
@@ -49,7 +49,7 @@ def request_reservations(
         reservation.from_piece, reservation.from_m = follower.piece, follower.s_m
         reservation.last = agent.last
         if agent.lost or not (agent.phase == DRIVING or reservation.entering):
-            body = _stopping_box(world, kind, model, state)
+            body = _stopping_box(world, agent_type, model, state)
             reservation.held_piece, reservation.has_horizon = follower.piece, False
             reservation.held_m = reservation.wanted_m = follower.s_m
             reservation.probe_m = reservation.horizon_m = follower.s_m
@@ -62,7 +62,7 @@ def request_reservations(
         body = swept(shape, state.x_m, state.y_m, state.cos_heading, state.sin_heading, 0.0)
         store_box(reservation.body, body)
         reservation.half_width_m += max(abs(follower.offset_m) - FREE_ERROR_M, 0.0)
-        _want(world, agent, reservation, kind, state)
+        _want(world, agent, reservation, agent_type, state)
         if world.tuning.avoid_unseen:
             _keep_to_seen(world.knots, maps, reservation)
         reach = enclosing(
@@ -70,7 +70,10 @@ def request_reservations(
         )
         store_box(reservation.reach, reach)
         # A plant that slips may leave a span that was measured rounds ago.
-        if _look_ahead(world, agent, reservation, kind) or abs(follower.offset_m) > FREE_ERROR_M:
+        if (
+            _look_ahead(world, agent, reservation, agent_type)
+            or abs(follower.offset_m) > FREE_ERROR_M
+        ):
             span = enclosing(
                 world.knots,
                 stretch_of(reservation, reservation.from_m, reservation.horizon_m),
@@ -82,9 +85,9 @@ def request_reservations(
 
 
 @inline
-def _stopping_box(world: World, kind: Kind, model: PlantModel, state: State) -> Box:
-    speed, decel = abs(state.speed_mps), stopping_decel(kind.decel_mps2, state.g_along_mps2)
-    decel = max(decel, 0.5 * kind.decel_mps2)
+def _stopping_box(world: World, agent_type: AgentType, model: PlantModel, state: State) -> Box:
+    speed, decel = abs(state.speed_mps), stopping_decel(agent_type.decel_mps2, state.g_along_mps2)
+    decel = max(decel, 0.5 * agent_type.decel_mps2)
     ahead_m = stopping_distance(speed, decel, world.clock.round_s + RESPONSE_LAG_S[state.kind])
     return swept(
         shape_of(model), state.x_m, state.y_m, state.cos_heading, state.sin_heading,
@@ -93,11 +96,13 @@ def _stopping_box(world: World, kind: Kind, model: PlantModel, state: State) -> 
 
 
 @inline
-def _want(world: World, agent: Agent, reservation: Reservation, kind: Kind, state: State) -> None:
+def _want(
+    world: World, agent: Agent, reservation: Reservation, agent_type: AgentType, state: State
+) -> None:
     """Enough to speed up for a round and then stop, on the worst ground up to there."""
     knots, clock, lag_s = world.knots, world.clock, RESPONSE_LAG_S[state.kind]
-    gained = reservation.speed_mps + kind.accel_mps2 * (clock.round_s + lag_s)
-    speed = max(min(gained, kind.cruise_mps), reservation.speed_mps)
+    gained = reservation.speed_mps + agent_type.accel_mps2 * (clock.round_s + lag_s)
+    speed = max(min(gained, max(agent_type.cruise_mps, agent.top_mps)), reservation.speed_mps)
     delay_s, share = clock.round_s + clock.step_s + lag_s, LAGGING_BRAKE_SHARE if lag_s else 1.0
     piece, brake, wanted_m = reservation.from_piece, math.inf, 0.0
     reservation.held_piece = piece
@@ -137,9 +142,11 @@ def _keep_to_seen(knots: Records, maps: Maps, reservation: Reservation) -> None:
 
 
 @inline
-def _look_ahead(world: World, agent: Agent, reservation: Reservation, kind: Kind) -> bool:
+def _look_ahead(
+    world: World, agent: Agent, reservation: Reservation, agent_type: AgentType
+) -> bool:
     """Move the horizon on if that is due: through any narrow passage, but not past a halt."""
-    knots, length_m = world.knots, world.tuning.horizon_s * kind.cruise_mps
+    knots, length_m = world.knots, world.tuning.horizon_s * agent_type.cruise_mps
     halt = knots[agent.halt]
     end_m = min(halt.s_m, agent.wall_m, reservation.from_m + LONGEST_WAY_M)
     due_m = reservation.probe_m + length_m

@@ -127,7 +127,7 @@ class DeadlockResolver:
         """Rejoin where it will have gained the length of both reservations, and some."""
         sim = self._sim
         mine, theirs = sim.table.reservations[i], sim.table.reservations[slower]
-        cruise_mps = sim.world.kinds["cruise_mps"][sim.fleet.states["vehicle"][i]]
+        cruise_mps = sim.world.agent_types["cruise_mps"][sim.fleet.states["vehicle"][i]]
         if self._are_opposed(i, slower) or sim.world.agents["route_from_m"][i] > mine["from_m"]:
             return False
         gain_m = theirs["held_m"] - theirs["from_m"] + mine["held_m"] - mine["from_m"]
@@ -249,4 +249,4 @@ class DeadlockResolver:
         return math.cos(headings_rad[0] - headings_rad[1]) < 0
 
     def _radius_m(self, i: int) -> float:
-        return self._sim.world.kinds["turning_radius_m"][self._sim.fleet.states["vehicle"][i]]
+        return self._sim.world.agent_types["turning_radius_m"][self._sim.fleet.states["vehicle"][i]]

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from navcore.arrays import Bytes, Float32s, Int8, Int32, Record, Records
+from navcore.arrays import Bytes, Float32, Float32s, Int8, Int32, Record, Records
 from plant.tracking.path_follower import Follower
 from terrain.records import Ground
 
@@ -63,7 +63,7 @@ class Clock(Record):
     time_s: float  # at the start of the step
 
 
-class Kind(Record):
+class AgentType(Record):
     """How one type of vehicle is driven, by `State.vehicle`."""
 
     cruise_mps: float
@@ -90,6 +90,7 @@ class Agent(Record):
     phase: Int8
     lost: bool  # off its path, so it stops and looks for a way back
     stays: bool  # in the scene, once it has arrived
+    top_mps: Float32  # of its path, which may have been planned above the type's cruise speed
     halt: int  # the next knot at which it halts
     last: int
     route_from_m: float  # where manoeuvres end and the route goes on
@@ -129,7 +130,7 @@ class VehicleStats(Record):
 class World(NamedTuple):
     tuning: Tuning
     clock: Clock
-    kinds: Records
+    agent_types: Records
     agents: Records
     vehicle_stats: Records
     knots: Records

@@ -73,7 +73,7 @@ def command_plants(
         elif agent.phase == LEAVING:
             agent.phase, state.active = GONE, False
         elif agent.phase != CONTROLLED and state.active:
-            command.accel_mps2, command.pedals = -world.kinds[state.vehicle].decel_mps2, False
+            command.accel_mps2, command.pedals = -world.agent_types[state.vehicle].decel_mps2, False
             if agent.phase != DWELLING and abs(state.speed_mps) < 0.1 * STANDING_MPS:
                 state.active, state.speed_mps = False, 0.0  # the engine is off
 
@@ -81,7 +81,7 @@ def command_plants(
 @inline
 def _drive(world: World, fleet: Fleet, reservation: Reservation, i: int) -> None:
     agent, state, command = world.agents[i], fleet.states[i], fleet.commands[i]
-    model, kind = fleet.models[state.vehicle], world.kinds[state.vehicle]
+    model, agent_type = fleet.models[state.vehicle], world.agent_types[state.vehicle]
     follower, knots, tuning, dt_s = agent.follower, world.knots, world.tuning, world.clock.step_s
 
     line = line_along(follower, knots, model, state, tuning.look_ahead_s, agent.shift_m, dt_s)
@@ -90,20 +90,22 @@ def _drive(world: World, fleet: Fleet, reservation: Reservation, i: int) -> None
     free_m = min(reservation.held_m - follower.s_m, left_in_run_m(follower, knots))
     ceiling_mps2 = stopping_cap(state, free_m, reservation.brake_mps2, dt_s)
     if agent.wall_m < math.inf:
-        decel = stopping_decel(scaled_by_grip(kind.decel_mps2, state.grip), state.g_along_mps2)
+        decel = stopping_decel(
+            scaled_by_grip(agent_type.decel_mps2, state.grip), state.g_along_mps2
+        )
         wall_mps2 = stopping_cap(state, agent.wall_m - follower.s_m, decel, dt_s)
         ceiling_mps2 = min(ceiling_mps2, wall_mps2)
     limit_m = min(
         reservation.held_m + 0.5 * tuning.margin_m, agent.wall_m + 0.5 * tuning.wall_gap_m
     )
-    overruns = state.speed_mps**2 > 2.0 * kind.decel_mps2 * (limit_m - follower.s_m)
-    hardest = kind.decel_mps2 * (HARD_BRAKING if overruns else 1.0)
+    overruns = state.speed_mps**2 > 2.0 * agent_type.decel_mps2 * (limit_m - follower.s_m)
+    hardest = agent_type.decel_mps2 * (HARD_BRAKING if overruns else 1.0)
     if agent.lost or _is_turning_wheels(state, command, model.max_steer_rad):
-        ceiling_mps2, hardest = -math.inf, kind.decel_mps2
+        ceiling_mps2, hardest = -math.inf, agent_type.decel_mps2
 
     damping = agent.damping * modulation(state.tire_use, tuning.tire_onset, tuning.tire_gain)
     damping *= modulation(state.load_transfer, tuning.tip_onset, tuning.tip_gain)
-    control = SpeedControl(kind.accel_mps2, hardest, agent.goal_gain, damping)
+    control = SpeedControl(agent_type.accel_mps2, hardest, agent.goal_gain, damping)
     speed_mps, accel_mps2, reverse = speed_along(follower, knots, state, dt_s)
     wanted = SpeedReference(speed_mps, accel_mps2 + agent.push_mps2, reverse)
     command_speed(wanted, control, ceiling_mps2, state, command, dt_s)
@@ -201,7 +203,7 @@ def _count(stats: VehicleStats, state: State) -> None:
 def _check_ground(world: World, fleet: Fleet, maps: Maps, i: int) -> None:
     """Measure the footprint against the true map, and work out when that is next needed."""
     state, stats, tuning = fleet.states[i], world.vehicle_stats[i], world.tuning
-    layer, cells = world.kinds[state.vehicle].layer, maps.ground.cells
+    layer, cells = world.agent_types[state.vehicle].layer, maps.ground.cells
     body, within_m = footprint(fleet.models[state.vehicle], state), stats.least_clearance_m
     steep, obstacles = maps.room[FIRST_GROUND_LAYER + layer], maps.room[OBSTACLES]
     steep_m = gap_within(steep, cells, body, within_m).size_m

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Records
-from navsim.crowd.kernels.records import FIRST_GROUND_LAYER, OPEN, Kind, Maps
+from navsim.crowd.kernels.records import FIRST_GROUND_LAYER, OPEN, AgentType, Maps
 from navsim.crowd.maps.blocked import FARTHEST_CELLS, distance_transform
 from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
 from planners.offroad.limits import SlopeLimits
@@ -41,7 +41,7 @@ class Costmaps:
             SlopeLimits.zeros((0, 0)),
             np.zeros((0, 0), np.uint8),
         )
-        self.kind_routers: list[TerrainRouter] = []
+        self.type_routers: list[TerrainRouter] = []
         """With the episode's own options, for each vehicle type."""
         self._routers: dict[tuple[str, RouteOptions], TerrainRouter] = {}
         self._layers: list[Hashable] = []
@@ -57,27 +57,30 @@ class Costmaps:
     def forget_routers(self) -> None:
         self._routers.clear()
 
-    def kinds(self, settings: CrowdSettings, vehicles: Sequence[Vehicle]) -> Records:
-        """A `Kind` for each vehicle type. The planes are rebuilt if their limits have changed."""
-        kinds = Kind.zeros(len(vehicles))
+    def agent_types(self, settings: CrowdSettings, vehicles: Sequence[Vehicle]) -> Records:
+        """One row for each vehicle type. The planes are rebuilt if their limits have changed."""
+        agent_types = AgentType.zeros(len(vehicles))
         layers: dict[Hashable, tuple[int, TerrainRouter]] = {}
-        self.kind_routers = [self.router(settings, vehicle) for vehicle in vehicles]
-        for kind, router in zip(kinds, self.kind_routers, strict=True):
+        self.type_routers = [self.router(settings, vehicle) for vehicle in vehicles]
+        for agent_type, router in zip(agent_types, self.type_routers, strict=True):
             vehicle, driving = router.vehicle, router.vehicle.driving
             limits, planes = router.access.limits.tobytes(), router.planes
             key = limits, planes.slope_limit, planes.footprint_m, router.options.limits
             layer, _ = layers.setdefault(key, (len(layers), router))
             walls = FIRST_GROUND_LAYER + layer if settings.navigator.block_infeasible else OPEN
-            kind["layer"], kind["wall_layer"] = layer, walls
-            kind["cruise_mps"] = min(driving.cruise_speed_mps, vehicle.max_speed_mps)
-            kind["accel_mps2"], kind["decel_mps2"] = driving.max_accel_mps2, driving.max_decel_mps2
-            kind["lateral_mps2"] = driving.max_lateral_mps2
-            kind["turning_radius_m"] = vehicle.turning_radius_m
-            kind["wheelbase_m"] = vehicle.wheelbase_m
+            agent_type["layer"], agent_type["wall_layer"] = layer, walls
+            agent_type["cruise_mps"] = min(driving.cruise_speed_mps, vehicle.max_speed_mps)
+            agent_type["accel_mps2"], agent_type["decel_mps2"] = (
+                driving.max_accel_mps2,
+                driving.max_decel_mps2,
+            )
+            agent_type["lateral_mps2"] = driving.max_lateral_mps2
+            agent_type["turning_radius_m"] = vehicle.turning_radius_m
+            agent_type["wheelbase_m"] = vehicle.wheelbase_m
         if layers and list(layers) != self._layers:
             self._layers = list(layers)
             self._stack([router for _, router in layers.values()])
-        return kinds
+        return agent_types
 
     def _stack(self, routers: list[TerrainRouter]) -> None:
         limits = np.stack([heading_limits(router) for router in routers], dtype=SlopeLimits.dtype)

@@ -39,7 +39,7 @@ FEATURES = Features._fields
 @stage
 def features_of(world: World, fleet: Fleet, maps: Maps, i: int) -> Features:
     state, follower, knots = fleet.states[i], world.agents[i].follower, world.knots
-    model, kind = fleet.models[state.vehicle], world.kinds[state.vehicle]
+    model, agent_type = fleet.models[state.vehicle], world.agent_types[state.vehicle]
     ahead_m = look_ahead_m(model, state, world.tuning.look_ahead_s, world.clock.step_s)
     s_m = min(follower.s_m + ahead_m, knots[follower.last].s_m)
     x_m, y_m = position_at(
@@ -53,8 +53,8 @@ def features_of(world: World, fleet: Fleet, maps: Maps, i: int) -> Features:
         x_m, y_m = state.x_m + east_m * sample / SAMPLES, state.y_m + north_m * sample / SAMPLES
         surface = surface_at(maps.ground, x_m, y_m)
         grip, risk = min(grip, given_or(surface.grip, model.default_grip)), max(risk, surface.risk)
-        grade_cost = max(grade_cost, grade_cost_at(maps, kind, x_m, y_m))
-    wall = wall_gap(maps, kind, footprint(model, state), world.tuning.barrier_range_m)
+        grade_cost = max(grade_cost, grade_cost_at(maps, agent_type, x_m, y_m))
+    wall = wall_gap(maps, agent_type, footprint(model, state), world.tuning.barrier_range_m)
     return Features(
         wall.size_m,
         distance_m,

@@ -9,7 +9,7 @@ from navsim.crowd.kernels.records import (
     DRIVING,
     FIRST_GROUND_LAYER,
     KNOWN_OBSTACLES,
-    Kind,
+    AgentType,
     Maps,
     Tuning,
     World,
@@ -46,19 +46,19 @@ def _sigmoid(x: float) -> float:
 
 
 @stage
-def wall_gap(maps: Maps, kind: Kind, body: Box, within_m: float) -> Gap:
+def wall_gap(maps: Maps, agent_type: AgentType, body: Box, within_m: float) -> Gap:
     """To the nearest cell that the vehicle takes for a wall."""
-    ground = gap_within(maps.room[kind.wall_layer], maps.ground.cells, body, within_m)
+    ground = gap_within(maps.room[agent_type.wall_layer], maps.ground.cells, body, within_m)
     obstacle = gap_within(maps.room[KNOWN_OBSTACLES], maps.ground.cells, body, within_m)
     return ground if ground.size_m < obstacle.size_m else obstacle
 
 
 @stage
-def _gaps(maps: Maps, kind: Kind, tuning: Tuning, body: Box) -> tuple[Gap, Gap]:
+def _gaps(maps: Maps, agent_type: AgentType, tuning: Tuning, body: Box) -> tuple[Gap, Gap]:
     """To the walls, and to infeasible ground."""
-    steep = maps.room[FIRST_GROUND_LAYER + kind.layer]
+    steep = maps.room[FIRST_GROUND_LAYER + agent_type.layer]
     return (
-        wall_gap(maps, kind, body, tuning.barrier_range_m),
+        wall_gap(maps, agent_type, body, tuning.barrier_range_m),
         gap_within(steep, maps.ground.cells, body, tuning.hard_range_m),
     )
 
@@ -71,35 +71,40 @@ def _barriers(tuning: Tuning, wall_m: float, steep_m: float) -> tuple[float, flo
 
 
 @stage
-def barrier_force(maps: Maps, kind: Kind, tuning: Tuning, body: Box) -> tuple[float, float]:
+def barrier_force(
+    maps: Maps, agent_type: AgentType, tuning: Tuning, body: Box
+) -> tuple[float, float]:
     """East and north."""
-    wall, steep = _gaps(maps, kind, tuning, body)
+    wall, steep = _gaps(maps, agent_type, tuning, body)
     soft, hard = _barriers(tuning, wall.size_m, steep.size_m)
     soft, hard = soft * tuning.barrier_gain, hard * tuning.hard_gain
     return soft * wall.east + hard * steep.east, soft * wall.north + hard * steep.north
 
 
 @inline
-def grade_cost_at(maps: Maps, kind: Kind, x_m: float, y_m: float) -> float:
-    return bilinear(maps.grade_cost[kind.layer], *cell_at(maps.ground.cells, x_m, y_m))[0]
+def grade_cost_at(maps: Maps, agent_type: AgentType, x_m: float, y_m: float) -> float:
+    return bilinear(maps.grade_cost[agent_type.layer], *cell_at(maps.ground.cells, x_m, y_m))[0]
 
 
 @stage
-def _costs_at(maps: Maps, kind: Kind, x_m: float, y_m: float) -> tuple[float, float]:
-    return grade_cost_at(maps, kind, x_m, y_m), surface_at(maps.ground, x_m, y_m).risk
+def _costs_at(maps: Maps, agent_type: AgentType, x_m: float, y_m: float) -> tuple[float, float]:
+    return grade_cost_at(maps, agent_type, x_m, y_m), surface_at(maps.ground, x_m, y_m).risk
 
 
 @stage
-def soft_force(maps: Maps, kind: Kind, tuning: Tuning, body: Box) -> tuple[float, float]:
+def soft_force(maps: Maps, agent_type: AgentType, tuning: Tuning, body: Box) -> tuple[float, float]:
     """East and north: the grade force, and the surface's soft and hard forces.
 
     Gradients are taken over a body's length each way, so that a bump smaller than the vehicle
     does not turn it.
     """
     x_m, y_m, base_m = body.x_m, body.y_m, 2.0 * body.half_length_m
-    west, east = _costs_at(maps, kind, x_m - base_m, y_m), _costs_at(maps, kind, x_m + base_m, y_m)
-    south = _costs_at(maps, kind, x_m, y_m - base_m)
-    north = _costs_at(maps, kind, x_m, y_m + base_m)
+    west, east = (
+        _costs_at(maps, agent_type, x_m - base_m, y_m),
+        _costs_at(maps, agent_type, x_m + base_m, y_m),
+    )
+    south = _costs_at(maps, agent_type, x_m, y_m - base_m)
+    north = _costs_at(maps, agent_type, x_m, y_m + base_m)
     risk_east, risk_north = east[1] - west[1], north[1] - south[1]
     per_risk = tuning.surface_soft_gain / (2.0 * base_m)
     if risk_east != 0.0 or risk_north != 0.0:
@@ -125,17 +130,19 @@ def update_forces(world: World, fleet: Fleet, maps: Maps, first: int, stop: int)
         agent, state, stats = world.agents[i], fleet.states[i], world.vehicle_stats[i]
         if not state.active:
             continue
-        kind, model = world.kinds[state.vehicle], fleet.models[state.vehicle]
+        agent_type, model = world.agent_types[state.vehicle], fleet.models[state.vehicle]
         body = footprint(model, state)
-        stats.grade_cost = max(stats.grade_cost, grade_cost_at(maps, kind, body.x_m, body.y_m))
+        stats.grade_cost = max(
+            stats.grade_cost, grade_cost_at(maps, agent_type, body.x_m, body.y_m)
+        )
         agent.push_mps2 = agent.shift_m = 0.0
         if agent.phase != DRIVING or state.distance_m < stats.unforced_until_m:
             continue
         piece = agent.follower.piece
         knot, (x_m, y_m) = world.knots[piece], position_at(world.knots, piece, agent.follower.s_m)
         planned = swept(shape_of(model), x_m, y_m, state.cos_heading, state.sin_heading, 0.0)
-        wall, steep = _gaps(maps, kind, tuning, body)
-        planned_wall, planned_steep = _gaps(maps, kind, tuning, planned)
+        wall, steep = _gaps(maps, agent_type, tuning, body)
+        planned_wall, planned_steep = _gaps(maps, agent_type, tuning, planned)
         allowed_for = _barriers(tuning, planned_wall.size_m, planned_steep.size_m)
         felt = _barriers(
             tuning,

@@ -1,1 +1,1 @@
-"""Paths as vehicles drive them: their knots, their speeds and the follower."""
+"""Paths for a crowd's vehicles: made by forces, fitted to the ground, and taken up."""

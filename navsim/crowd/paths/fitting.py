@@ -14,7 +14,7 @@ from navsim.crowd.kernels.records import (
     DWELLING,
     KNOWN_OBSTACLES,
     WAITING,
-    Kind,
+    AgentType,
     Maps,
     Tuning,
     World,
@@ -52,7 +52,9 @@ def _ground_under(
 
 
 @kernel
-def fit_ground(maps: Maps, tuning: Tuning, kind: Kind, model: PlantModel, knots: Records) -> None:
+def fit_ground(
+    maps: Maps, tuning: Tuning, agent_type: AgentType, model: PlantModel, knots: Records
+) -> None:
     """Set `brake_mps2` and `narrow_m`."""
     shape, last = shape_of(model), len(knots) - 1
     aside_m = model.width_m + 2.0 * tuning.margin_m + PASSING_SLACK_M
@@ -60,27 +62,27 @@ def fit_ground(maps: Maps, tuning: Tuning, kind: Kind, model: PlantModel, knots:
         knot = knots[index]
         grade, side_slope, grip = _ground_under(maps, model, knots, index)
         g_along, _, g_normal = gravity_on_slope(grade, side_slope)
-        planned = stopping_decel(scaled_by_grip(kind.decel_mps2, grip), g_along)
-        sure = min(SURE_GRIP_SHARE * (grip * g_normal + g_along), kind.decel_mps2)
+        planned = stopping_decel(scaled_by_grip(agent_type.decel_mps2, grip), g_along)
+        sure = min(SURE_GRIP_SHARE * (grip * g_normal + g_along), agent_type.decel_mps2)
         knot.brake_mps2 = max(planned, sure)
         body = piece_box(knots, shape, index, knot.s_m, knot.s_m)
         knot.narrow_m = 0.0
         if (
             index < last
-            and _is_walled(maps, kind, body, aside_m)
-            and _is_walled(maps, kind, body, -aside_m)
+            and _is_walled(maps, agent_type, body, aside_m)
+            and _is_walled(maps, agent_type, body, -aside_m)
         ):
             knot.narrow_m = knots[index + 1].narrow_m + knots[index + 1].s_m - knot.s_m
 
 
 @inline
-def _is_walled(maps: Maps, kind: Kind, body: Box, left_m: float) -> bool:
+def _is_walled(maps: Maps, agent_type: AgentType, body: Box, left_m: float) -> bool:
     """Whether there is a wall between the body and another one beside it."""
     beside = Box(
         body.x_m - 0.5 * left_m * body.sin, body.y_m + 0.5 * left_m * body.cos, body.cos, body.sin,
         body.half_length_m, body.half_width_m + 0.5 * abs(left_m),
     )  # fmt: skip
-    return wall_gap(maps, kind, beside, 0.0).size_m < 0.0
+    return wall_gap(maps, agent_type, beside, 0.0).size_m < 0.0
 
 
 def comfort_limits(scene: PlanningScene, knots: Records, cruise_mps: float) -> Floats:
@@ -103,13 +105,21 @@ def comfort_limits(scene: PlanningScene, knots: Records, cruise_mps: float) -> F
 
 
 def fit_speeds(
-    maps: Maps, tuning: Tuning, kind: Any, model: PlantModel, knots: Records, limits_mps: Floats
+    maps: Maps,
+    tuning: Tuning,
+    agent_type: Any,
+    model: PlantModel,
+    knots: Records,
+    limits_mps: Floats,
 ) -> None:
     """Give the first knots the speeds of the speed profile's backward pass, within these limits."""
     count = min(len(limits_mps) + 1, len(knots))
     points, path = Waypoint.zeros(count), PathPoint.zeros(count)
     style = DrivingStyle.one(
-        **{name: kind[name] for name in ("cruise_mps", "accel_mps2", "decel_mps2", "lateral_mps2")}
+        **{
+            name: agent_type[name]
+            for name in ("cruise_mps", "accel_mps2", "decel_mps2", "lateral_mps2")
+        }
     )
     _profile_knots(maps, tuning, style, model, knots, limits_mps, points, path)
     knots["speed_mps"][: len(limits_mps)] = path["speed_mps"][: len(limits_mps)]
@@ -157,30 +167,42 @@ def find_walls(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) ->
         agent, vehicle = world.agents[i], fleet.states[i].vehicle
         if agent.phase <= DWELLING or agent.phase == WAITING:
             follower, shape = agent.follower, shape_of(fleet.models[vehicle])
-            kind, piece, wall_m = world.kinds[vehicle], follower.piece, follower.s_m
+            agent_type, piece, wall_m = world.agent_types[vehicle], follower.piece, follower.s_m
             # A manoeuvre that begins on a wall was made to leave it.
             if wall_m < agent.route_from_m or not _has_run_into_wall(
-                maps, kind, shape, world.knots, piece, wall_m
+                maps, agent_type, shape, world.knots, piece, wall_m
             ):
-                wall_m = _first_wall_m(maps, kind, shape, world.knots, piece, agent.last, wall_m)
+                wall_m = _first_wall_m(
+                    maps, agent_type, shape, world.knots, piece, agent.last, wall_m
+                )
             agent.wall_m = wall_m - world.tuning.wall_gap_m
 
 
 @inline
 def _has_run_into_wall(
-    maps: Maps, kind: Kind, shape: Shape, knots: Records, piece: int, s_m: float
+    maps: Maps, agent_type: AgentType, shape: Shape, knots: Records, piece: int, s_m: float
 ) -> bool:
     """Whether the body is on a wall and its tail is not, so that driving on would lead through."""
     body = piece_box(knots, shape, piece, s_m, s_m)
     back_m = body.half_length_m * (1.0 if knots[piece].reverse else -1.0)
     x_m, y_m = body.x_m + back_m * body.cos, body.y_m + back_m * body.sin
     tail = Box(x_m, y_m, body.cos, body.sin, 0.0, body.half_width_m)
-    return wall_gap(maps, kind, body, 0.0).size_m < 0.0 <= wall_gap(maps, kind, tail, 0.0).size_m
+    return (
+        wall_gap(maps, agent_type, body, 0.0).size_m
+        < 0.0
+        <= wall_gap(maps, agent_type, tail, 0.0).size_m
+    )
 
 
 @stage
 def _first_wall_m(
-    maps: Maps, kind: Kind, shape: Shape, knots: Records, piece: int, last: int, s_m: float
+    maps: Maps,
+    agent_type: AgentType,
+    shape: Shape,
+    knots: Records,
+    piece: int,
+    last: int,
+    s_m: float,
 ) -> float:
     """A wall that the body is on already does not count, so that it can leave."""
     cells, has_been_free = maps.ground.cells, False
@@ -188,11 +210,11 @@ def _first_wall_m(
         piece = piece_at(knots, piece, piece, last, s_m)
         body = piece_box(knots, shape, piece, s_m, s_m)
         room_m = min(
-            open_m(maps.room[kind.wall_layer], cells, body),
+            open_m(maps.room[agent_type.wall_layer], cells, body),
             open_m(maps.room[KNOWN_OBSTACLES], cells, body),
         )
         if room_m < shape.half_width_m:
-            room_m = wall_gap(maps, kind, body, shape.half_width_m).size_m
+            room_m = wall_gap(maps, agent_type, body, shape.half_width_m).size_m
         if room_m < 0.0 and has_been_free:
             return s_m - WALL_STEP_M
         has_been_free |= room_m >= 0.0

@@ -9,7 +9,7 @@ from navcore.arrays import Floats
 from navcore.kernels.geometry import Box
 from navcore.kernels.jit import inline, kernel
 from navsim.crowd.kernels.boxes import shape_of, swept
-from navsim.crowd.kernels.records import Kind, Maps, Tuning
+from navsim.crowd.kernels.records import AgentType, Maps, Tuning
 from navsim.crowd.maps.forces import barrier_force, soft_force
 from plant.records import PlantModel
 from plant.trig import clamp
@@ -24,10 +24,10 @@ FADE_RADII = 3.0
 
 
 @inline
-def _side_force(maps: Maps, tuning: Tuning, kind: Kind, body: Box, pull: float) -> float:
-    east, north = soft_force(maps, kind, tuning, body)
+def _side_force(maps: Maps, tuning: Tuning, agent_type: AgentType, body: Box, pull: float) -> float:
+    east, north = soft_force(maps, agent_type, tuning, body)
     kept = min(1.0, MOST_SOFT_SHARE * pull / max(math.hypot(east, north), 1e-9))
-    wall = barrier_force(maps, kind, tuning, body)
+    wall = barrier_force(maps, agent_type, tuning, body)
     return (kept * north + wall[1]) * body.cos - (kept * east + wall[0]) * body.sin
 
 
@@ -35,7 +35,7 @@ def _side_force(maps: Maps, tuning: Tuning, kind: Kind, body: Box, pull: float) 
 def integrate_path(
     maps: Maps,
     tuning: Tuning,
-    kind: Kind,
+    agent_type: AgentType,
     model: PlantModel,
     heading_rad: float,
     goal: tuple[float, float],
@@ -47,7 +47,7 @@ def integrate_path(
     The forces act in the first half of the room. If they have not led to the goal by then, the
     goal's pull goes on alone.
     """
-    radius_m, pull = kind.turning_radius_m, tuning.goal_gain * kind.cruise_mps
+    radius_m, pull = agent_type.turning_radius_m, tuning.goal_gain * agent_type.cruise_mps
     step_m, sharpest, shape = STEP_RADII * radius_m, USED_LOCK / radius_m, shape_of(model)
     for i in range(1, len(x_m)):
         cos, sin = math.cos(heading_rad), math.sin(heading_rad)
@@ -70,9 +70,9 @@ def integrate_path(
             fade = clamp(distance_m / (FADE_RADII * radius_m) - 1.0, 0.0, 1.0)
             body = swept(shape, x_m[i - 1], y_m[i - 1], cos, sin, 2.0 * radius_m)
             body = Box(body.x_m, body.y_m, cos, sin, shape.half_length_m, shape.half_width_m)
-            side += fade * tuning.steer_share * _side_force(maps, tuning, kind, body, pull)
+            side += fade * tuning.steer_share * _side_force(maps, tuning, agent_type, body, pull)
         curvature = clamp(
-            side / (pull * step_m) * min(1.0, tuning.goal_gain * step_m / kind.cruise_mps),
+            side / (pull * step_m) * min(1.0, tuning.goal_gain * step_m / agent_type.cruise_mps),
             -sharpest,
             sharpest,
         )

@@ -118,17 +118,17 @@ def _begin(problem: SearchProblem, work: Workspace) -> None:
     start.cost_m, start.steer, start.parent, start.reverse = 0.0, 0.0, -1, request.reverse
     request.unfit_m = 0.0
     if not pose_fits(problem, start.x_m, start.y_m, start.heading_rad):
-        request.unfit_m = UNFIT_RADII * problem.kind.turning_radius_m
+        request.unfit_m = UNFIT_RADII * problem.agent_type.turning_radius_m
     sin, cos = sincos(start.heading_rad)
     body = swept(problem.shape, start.x_m, start.y_m, cos, sin, 0.0)
-    start.wall_m = wall_gap(problem.maps, problem.kind, body, ROOMY_M).size_m
+    start.wall_m = wall_gap(problem.maps, problem.agent_type, body, ROOMY_M).size_m
     start.patch = PENALISED
     request.wall_gap_m = max(eased_gap_m(WALL_GAP_M, start.wall_m), 0.0)
 
 
 @inline
 def _slot(problem: SearchProblem, work: Workspace, node: Node) -> int:
-    per_m = 1.0 / (CELL_STEPS * STEP_RADII * problem.kind.turning_radius_m)
+    per_m = 1.0 / (CELL_STEPS * STEP_RADII * problem.agent_type.turning_radius_m)
     col = math.floor((node.x_m - problem.request.x_m) * per_m) & 0xFFFF
     row = math.floor((node.y_m - problem.request.y_m) * per_m) & 0xFFFF
     turn = int((node.heading_rad + 4.0) / HEADING_CELL_RAD)
@@ -150,5 +150,7 @@ def _estimate_m(problem: SearchProblem, node: Node) -> float:
         east_m, north_m = target.x_m - node.x_m, target.y_m - node.y_m
         distance_m = math.sqrt(east_m**2 + north_m**2) + 1e-9
         askew = 1.0 - (east_m * cos + north_m * sin) / distance_m
-        least_m = min(least_m, distance_m + askew * problem.kind.turning_radius_m + target.left_m)
+        least_m = min(
+            least_m, distance_m + askew * problem.agent_type.turning_radius_m + target.left_m
+        )
     return HEURISTIC_WEIGHT * least_m

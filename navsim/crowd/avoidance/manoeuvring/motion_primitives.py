@@ -14,7 +14,7 @@ from navsim.crowd.avoidance.manoeuvring.surroundings import (
     worst_patch,
 )
 from navsim.crowd.kernels.boxes import Shape, swept
-from navsim.crowd.kernels.records import Kind, Maps, Tuning
+from navsim.crowd.kernels.records import AgentType, Maps, Tuning
 from navsim.crowd.maps.forces import grade_cost_at, wall_gap
 from planners.offroad.shaping.scene import PlanningScene, height_if_fits
 from plant.tracking.knots import Curve, curve_to, direction_on, point_on
@@ -55,7 +55,7 @@ class SearchProblem(NamedTuple):
     scene: PlanningScene
     """The planner's, which judges the ground under the wheels."""
     tuning: Tuning
-    kind: Kind
+    agent_type: AgentType
     shape: Shape
     request: ManoeuvreRequest
     around: PatchMap
@@ -73,7 +73,10 @@ def _arc(node: Node, curvature: float, ahead_m: float) -> tuple[float, float, fl
 @inline
 def _turning_cost(problem: SearchProblem) -> float:
     """A sharp turn costs a fast vehicle its speed."""
-    return TURNING + TURNING_AT_SPEED * (problem.request.speed_mps / problem.kind.cruise_mps) ** 2
+    return (
+        TURNING
+        + TURNING_AT_SPEED * (problem.request.speed_mps / problem.agent_type.cruise_mps) ** 2
+    )
 
 
 @inline
@@ -81,7 +84,7 @@ def make_move(
     problem: SearchProblem, node: Node, steer: float, direction: float, child: Node
 ) -> None:
     """The child's pose, and its cost on open ground."""
-    radius_m = problem.kind.turning_radius_m
+    radius_m = problem.agent_type.turning_radius_m
     step_m = STEP_RADII * radius_m
     child.x_m, child.y_m, child.heading_rad = _arc(
         node, steer * USED_LOCK / radius_m, direction * step_m
@@ -97,7 +100,7 @@ def make_move(
 @stage
 def price_move(problem: SearchProblem, node: Node, child: Node) -> float:
     """Add what the ground and the other vehicles make a move cost, and give the sum."""
-    radius_m, parts = problem.kind.turning_radius_m, 1 + int(2.5 * abs(child.steer) + 0.5)
+    radius_m, parts = problem.agent_type.turning_radius_m, 1 + int(2.5 * abs(child.steer) + 0.5)
     part_m = STEP_RADII * radius_m / parts * (-1.0 if child.reverse else 1.0)
     curvature, child.wall_m = child.steer * USED_LOCK / radius_m, node.wall_m
     for part in range(parts):
@@ -119,16 +122,16 @@ def _extra_cost(
 
     Only a body that is on a wall already, `wall_m` being negative, may go on over it.
     """
-    maps, kind, tuning = problem.maps, problem.kind, problem.tuning
+    maps, agent_type, tuning = problem.maps, problem.agent_type, problem.tuning
     patch = worst_patch(problem.around, sweep, reverse)
     if patch == SOLID:
         return math.inf, wall_m, patch
-    gap_m = wall_gap(maps, kind, sweep, ROOMY_M).size_m
+    gap_m = wall_gap(maps, agent_type, sweep, ROOMY_M).size_m
     if wall_m >= 0.0 and gap_m < problem.request.wall_gap_m:
         return math.inf, gap_m, patch
     per_m = PATCH_COSTS[patch] + TIGHT * (gap_m < ROOMY_M) + ON_WALL * (gap_m < 0.0)
 
-    force = tuning.grade_gain * grade_cost_at(maps, kind, sweep.x_m, sweep.y_m) ** 4
+    force = tuning.grade_gain * grade_cost_at(maps, agent_type, sweep.x_m, sweep.y_m) ** 4
     force += tuning.surface_soft_gain * surface_at(maps.ground, sweep.x_m, sweep.y_m).risk
     return per_m + force / FORCE_PER_COST + LEFT_SIDE * _is_left(problem, sweep), gap_m, patch
 
@@ -145,7 +148,7 @@ def pose_fits(problem: SearchProblem, x_m: float, y_m: float, heading_rad: float
 
 @inline
 def move_fits(problem: SearchProblem, parent: Node, node: Node) -> bool:
-    radius_m = problem.kind.turning_radius_m
+    radius_m = problem.agent_type.turning_radius_m
     part_m = STEP_RADII * radius_m / GROUND_CHECKS * (-1.0 if node.reverse else 1.0)
     for part in range(GROUND_CHECKS, 0, -1):
         x_m, y_m, heading_rad = _arc(parent, node.steer * USED_LOCK / radius_m, part * part_m)
@@ -187,7 +190,7 @@ def _bend(node: Node, target: Target, radius_m: float) -> tuple[float, float, fl
 @stage
 def join_target(problem: SearchProblem, node: Node, best_m: float) -> tuple[int, float]:
     """Try a smooth curve to the most promising target; gives it, and the whole cost."""
-    radius_m, chosen, cost_m = problem.kind.turning_radius_m, -1, math.inf
+    radius_m, chosen, cost_m = problem.agent_type.turning_radius_m, -1, math.inf
     turning = _turning_cost(problem)
     for index in range(len(problem.targets)):
         target = problem.targets[index]

@@ -135,7 +135,7 @@ class ManoeuvrePlanner:
     def join(
         self, i: int, kept: Records, route: Records, request: Any, past_m: float
     ) -> Manoeuvre | None:
-        radius_m, around = self._kind(i)["turning_radius_m"], self._surroundings(request)
+        radius_m, around = self._agent_type(i)["turning_radius_m"], self._surroundings(request)
         near = route[: np.searchsorted(route["s_m"], route["s_m"][0] + RANGE_RADII * radius_m) + 1]
         if len(stops := np.flatnonzero(near["halt"] == STOP)):
             near = near[: stops[0] + 1]
@@ -156,14 +156,14 @@ class ManoeuvrePlanner:
 
     def carry_out(self, manoeuvre: Manoeuvre) -> None:
         i, kept = manoeuvre.vehicle, manoeuvre.kept
-        curve = refined(manoeuvre.poses, PIECE_WHEELBASES * self._kind(i)["wheelbase_m"])
+        curve = refined(manoeuvre.poses, PIECE_WHEELBASES * self._agent_type(i)["wheelbase_m"])
         knots = joined([kept[:-1], curve[:-1], manoeuvre.tail], kept["s_m"][0])
         own = len(kept) + len(curve) - 2
         self._sim.fit(i, knots, own)
         self._sim.set_path(i, knots, knots["s_m"][own], knots["s_m"][len(kept) - 1])
 
-    def _kind(self, i: int) -> Any:
-        return self._sim.world.kinds[self._sim.fleet.states["vehicle"][i]]
+    def _agent_type(self, i: int) -> Any:
+        return self._sim.world.agent_types[self._sim.fleet.states["vehicle"][i]]
 
     def _shape(self, i: int) -> Shape:
         model = self._sim.fleet.models[self._sim.fleet.states["vehicle"][i]]
@@ -177,7 +177,7 @@ class ManoeuvrePlanner:
             budget=budget,
             speed_mps=abs(self._sim.fleet.states["speed_mps"][i]) * (len(kept) > 1),
             **{name: start[name] for name in ("x_m", "y_m", "heading_rad", "reverse")},
-            **{"range_m": RANGE_RADII * self._kind(i)["turning_radius_m"], **how},
+            **{"range_m": RANGE_RADII * self._agent_type(i)["turning_radius_m"], **how},
         )
 
     def _surroundings(self, request: Any) -> PatchMap:
@@ -208,7 +208,7 @@ class ManoeuvrePlanner:
             sim.maps,
             sim.scene(i),
             sim.world.tuning,
-            self._kind(i),
+            self._agent_type(i),
             self._shape(i),
             request,
             around,
