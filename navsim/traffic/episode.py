@@ -85,7 +85,7 @@ class TrafficEpisode(Episode):
         if self._planned:
             from navsim.traffic.fleet.driving import FleetDriver
 
-            self.fleet = FleetDriver(self.traffic)
+            self.fleet = FleetDriver(self.traffic, self._planned)
         self._handlers = Commands(self.traffic, self.fleet)
 
     def _plan_fleet(self) -> None:

@@ -1,6 +1,9 @@
-"""Steers and paces a plant along its car's way, and tells the car how far it really got.
+"""Drives the plants of fleet vehicles with the path follower, within what traffic allows.
 
-The car decides, once a tick, as any driver does. The plant is commanded several times a tick.
+Once a tick the traffic rules give a vehicle's car a lane, a speed and a point to stop short of.
+Several times a tick the plant is steered along that lane, at the speeds of its planned route unless
+the rules asked for less; a turn that is too tight for the lane is steered on the planned line.
+Afterwards the car moves as far as the plant really did.
 """
 
 import math
@@ -8,20 +11,47 @@ from typing import NamedTuple
 
 from navcore.arrays import Bools, Int32, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
-from navsim.traffic.rules.driving import following_speed
+from navsim.traffic.fleet.lane_path import path_chord, path_curvature, path_pose
+from navsim.traffic.fleet.route_plans import RoutePlans, route_distance_m
+from navsim.traffic.rules.driving import following_speed, speed_limit
 from navsim.traffic.rules.lanes.gaps import first_ahead
-from navsim.traffic.rules.records import NONE, Car, Sim, Status, as_int
-from plant.governors import approach_speed, cornering_speed, stopping_decel
-from plant.records import RESPONSE_LAG_S, WHEELS, Fleet, PlantModel, State
-from plant.tracking.path_follower import LineReference, command_steering, look_ahead_m, stopping_cap
+from navsim.traffic.rules.records import NONE, Car, Sim, Status
+from plant.governors import cornering_speed, stopping_decel, stopping_distance
+from plant.records import RESPONSE_LAG_S, WHEELS, Command, Fleet, PlantModel, State
+from plant.tracking.ground import FRONT_AXLE, REAR_AXLE, RoadSurface, lay_ground
+from plant.tracking.knots import piece_at, squared_speed_at
+from plant.tracking.path_follower import (
+    CREEP_MPS,
+    SPEED_GAIN_PER_S,
+    Follower,
+    LineReference,
+    SpeedControl,
+    SpeedReference,
+    command_speed,
+    command_steering,
+    line_along,
+    locate,
+    look_ahead_m,
+    speed_along,
+    stopping_cap,
+)
+from plant.tracking.preview import Preview, previewed_speed
+from plant.tracking.speed_profile import limit_steering_rate
+from plant.tracking.waypoints import set_unlimited
 from plant.trig import clamp
-from roadnet.geometry import LanePose, lane_pose
+from roadnet.geometry import lane_pose
 from roadnet.nearest import LaneGrid, nearest_lane
 
 LOOK_AHEAD_S, AHEAD_PER_STRAY = 0.8, 1.5
-STRAY_M2PS = 5.0
-"""The most speed times distance from the way."""
-STEER_RATE_USE = 0.7
+"""Pure pursuit's look-ahead, and how much it grows for each metre off the path. Aiming nearer
+would ask more of the steering than its rate gives, and swing across the lane."""
+ROUNDING_S = 0.6
+"""A corner of a lane is rounded over the distance driven in this time, either way. The road
+planner's speeds count on 0.75 s; a little less keeps the vehicle in its lane."""
+STRAY_M, STRAY_M2PS = 0.5, 5.0
+"""Past the first distance from its path, a vehicle's speed times the excess is at most this."""
+CRAWL_MPS = 1.5
+"""Neither straying nor a lane change that is under way slows a vehicle below this."""
 CLEAR_OFFSET_M = 1.0
 """Within this of the new lane's middle, a body is clear of the old lane."""
 PATIENCE_S = 90.0
@@ -29,204 +59,236 @@ PATIENCE_S = 90.0
 SIDEWAYS_MPS, SIDEWAYS_PER_M = 1.2, 0.35
 """A lane change is no quicker, and no steeper, than this."""
 JUMP_M = 0.5
-"""If the way moves sideways by more than this between two looks, the car has changed lanes."""
-SHORTEST_REPLY_S = 0.3
+"""If the path moves sideways by more than this between two ticks, the car has changed lanes."""
+SHORTEST_RESPONSE_S = 0.3
+"""No speed is asked for sooner than this, as the dynamic plants lag."""
 HARD_BRAKING_MPS2 = 6.0
+LIMIT_TOLERANCE_MPS = 0.1
 CURVE_SAMPLE_M = 2.5
-LEAST_CURVE_MPS = 1.5
-STEP_M = 1.5
-"""A road that lies further than this above or below a steered vehicle is another level."""
+OTHER_LEVEL_M = 1.5
+"""A road that lies further than this above or below a steered vehicle is not under it."""
 ROAD_SEARCH_M = 50.0
 
 
-class Pilot(Record):
+class Autopilot(Record):
     """One for each slot of the plants."""
 
-    front_m: float
-    """From the rear axle to the front bumper."""
+    front_m: float  # from the rear axle to the front bumper
     lateral_mps2: float
-    odometer_m: float
-    """Of the front bumper, running ahead of the car's own within a tick."""
-    offset_m: float
-    """Of the rear axle, to the left of the way."""
-    shift_m: float
-    """The offset aimed for, which shrinks to 0 during a lane change."""
+    decel_mps2: float
+    odometer_m: float  # of the front bumper, running ahead of the car's own within a tick
+    offset_m: float  # of the rear axle, to the left of the path
+    shift_m: float  # the offset aimed for, which shrinks to 0 during a lane change
+    follower: Follower  # on the planned speeds
+    line: Follower  # on the planned line of a tight turn
+    turn: int  # the row of the next one, or of the one that it is in
+    in_turn: bool
+    route_m: float  # added to the odometer, it gives the rear axle's distance along that route
+    leg_row: int  # added to the car's leg, it gives the row in `RoutePlans.legs`
+    on_route: bool  # the rest of the car's route is the planned one
     car: Int32
 
 
-class Crew(NamedTuple):
-    pilots: Records
+class Autopilots(NamedTuple):
+    rows: Records
+    plans: RoutePlans
+    preview: Preview
     points: Records
     grid: LaneGrid
     usable: Bools
     """By lane of the graph: those that give a steered vehicle its ground."""
 
 
-@stage
-def way_pose(sim: Sim, points: Records, car: Car, odometer_m: float) -> LanePose:
-    """The pose at a reading of the car's odometer. Beyond what is known the way goes straight."""
-    track, s_m = as_int(car.track), car.pos_m + odometer_m - car.odometer_m
-    index = car.visit if s_m > sim.tracks[track].length_m else NONE
-    if s_m < 0.0:
-        index = car.oldest_visit
-        while index != NONE and sim.visits[index].line_m < car.odometer_m:
-            visit = sim.visits[index]
-            if visit.next == car.visit and sim.tracks[visit.passage].to_lane != car.track:
-                return lane_pose(sim.tracks, points, track, s_m)  # it has changed lanes since
-            index = visit.next
-        index = car.oldest_visit
-        if index != NONE and sim.visits[index].line_m >= car.odometer_m:
-            index = NONE
-    while index != NONE:
-        visit = sim.visits[index]
-        passage, s_m = sim.tracks[visit.passage], odometer_m - visit.line_m
-        if s_m < 0.0:
-            track = as_int(passage.from_lane)
-            s_m += sim.tracks[track].length_m
-            break
-        if s_m < passage.length_m:
-            track = as_int(passage.index)
-            break
-        track, s_m, index = as_int(passage.to_lane), s_m - passage.length_m, visit.next
-    return lane_pose(sim.tracks, points, track, s_m)
+@inline
+def _half_chord_m(auto: Autopilot, speed_mps: float) -> float:
+    """At low speed, such that the bumper runs as far outside a curve as the rear axle inside."""
+    return max(auto.front_m * math.sqrt(0.5), 1.0, ROUNDING_S * abs(speed_mps))
 
 
 @stage
-def _chord(
-    sim: Sim, points: Records, car: Car, odometer_m: float, half_m: float
-) -> tuple[float, float, float, float]:
-    """The middle and the direction of a chord of the way.
-
-    It smooths the way's corners, and runs inside a curve, as the rear axle of a long vehicle must.
-    """
-    before = way_pose(sim, points, car, odometer_m - half_m)
-    after = way_pose(sim, points, car, odometer_m + half_m)
-    east_m, north_m = after.x_m - before.x_m, after.y_m - before.y_m
-    length_m = max(math.hypot(east_m, north_m), 1e-9)
-    x_m, y_m = before.x_m + 0.5 * east_m, before.y_m + 0.5 * north_m
-    return x_m, y_m, east_m / length_m, north_m / length_m
-
-
-@stage
-def _curvature(sim: Sim, points: Records, car: Car, odometer_m: float, half_m: float) -> float:
-    _, _, cos, sin = _chord(sim, points, car, odometer_m - 0.5 * half_m, half_m)
-    _, _, next_cos, next_sin = _chord(sim, points, car, odometer_m + 0.5 * half_m, half_m)
-    return math.atan2(cos * next_sin - sin * next_cos, cos * next_cos + sin * next_sin) / half_m
+def _locate(sim: Sim, autos: Autopilots, slot: int, state: State) -> None:
+    """Move the autopilot's odometer on to where the plant is, and measure its offset."""
+    auto, plans = autos.rows[slot], autos.plans
+    if auto.in_turn:
+        turn = plans.turns[auto.turn]
+        locate(auto.line, plans.knots, state)
+        share = auto.line.s_m / plans.knots[turn.last].s_m
+        route_m = turn.from_m + share * (turn.to_m - turn.from_m)
+        auto.odometer_m = max(auto.odometer_m, route_m - auto.route_m)
+        auto.offset_m = auto.line.offset_m
+        if share >= 1.0 or not auto.on_route:
+            auto.in_turn, auto.turn = False, auto.turn + 1
+            _locate_on_lane(sim, autos.points, auto, state)
+            auto.shift_m += auto.offset_m - auto.line.offset_m
+        return
+    _locate_on_lane(sim, autos.points, auto, state)
+    if auto.on_route:
+        _try_planned_line(plans, auto, state, plans.rows[slot].end_turn)
 
 
 @inline
-def _half_chord_m(pilot: Pilot) -> float:
-    """Such that the bumper runs as far outside a curve as the rear axle runs inside it."""
-    return max(pilot.front_m * math.sqrt(0.5), 1.0)
+def _try_planned_line(plans: RoutePlans, auto: Autopilot, state: State, end_turn: int) -> None:
+    """Leave the lane for the planned line, if the vehicle is at a tight turn and near that line."""
+    route_m, line = auto.odometer_m + auto.route_m, auto.line
+    while auto.turn < end_turn and plans.turns[auto.turn].to_m <= route_m:
+        auto.turn += 1
+    if auto.turn == end_turn or route_m < plans.turns[auto.turn].from_m:
+        return
+    turn = plans.turns[auto.turn]
+    line.first, line.last, line.trim_per_m = turn.first, turn.last, 0.0
+    line.piece = piece_at(plans.knots, line.first, line.first, line.last, route_m - turn.from_m)
+    locate(line, plans.knots, state)
+    if abs(line.offset_m - auto.offset_m) < turn.within_m:
+        auto.shift_m += line.offset_m - auto.offset_m
+        auto.offset_m, auto.in_turn = line.offset_m, True
 
 
 @stage
-def _find_foot(sim: Sim, crew: Crew, pilot: Pilot, state: State) -> tuple[float, float]:
-    """Move the pilot's odometer on to where the plant is, and give the way's direction there."""
-    car, half_m = sim.cars[pilot.car], _half_chord_m(pilot)
-    x_m, y_m, cos, sin = _chord(sim, crew.points, car, pilot.odometer_m - pilot.front_m, half_m)
-    along_m = (state.x_m - x_m) * cos + (state.y_m - y_m) * sin
-    pilot.odometer_m += max(along_m, 0.0)
-    x_m, y_m, cos, sin = _chord(sim, crew.points, car, pilot.odometer_m - pilot.front_m, half_m)
-    pilot.offset_m = (state.y_m - y_m) * cos - (state.x_m - x_m) * sin
-    return cos, sin
-
-
-@inline
-def _lay_ground(fleet: Fleet, slot: int, axle: int, pose: LanePose) -> None:
-    cos, sin = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
-    for wheel in range(axle * WHEELS // 2, (axle + 1) * WHEELS // 2):
-        plane = fleet.planes[slot, wheel]
-        plane.x_m, plane.y_m, plane.z_m = pose.x_m, pose.y_m, pose.z_m
-        plane.slope_x = pose.grade * cos - pose.bank * sin
-        plane.slope_y = pose.grade * sin + pose.bank * cos
+def _locate_on_lane(sim: Sim, points: Records, auto: Autopilot, state: State) -> None:
+    """A line that turns with a chord's direction passes near the middle of one half as long."""
+    car, half_m = sim.cars[auto.car], _half_chord_m(auto, 0.5 * state.speed_mps)
+    x_m, y_m, cos, sin = path_chord(sim, points, car, auto.odometer_m - auto.front_m, half_m)
+    auto.odometer_m += max((state.x_m - x_m) * cos + (state.y_m - y_m) * sin, 0.0)
+    x_m, y_m, cos, sin = path_chord(sim, points, car, auto.odometer_m - auto.front_m, half_m)
+    auto.offset_m = (state.y_m - y_m) * cos - (state.x_m - x_m) * sin
 
 
 @stage
-def _lay_way(sim: Sim, crew: Crew, fleet: Fleet, slot: int) -> None:
-    pilot = crew.pilots[slot]
-    wheelbase_m = fleet.models[fleet.states[slot].vehicle].wheelbase_m
-    for axle in range(2):
-        odometer_m = pilot.odometer_m - pilot.front_m + (1 - axle) * wheelbase_m
-        _lay_ground(fleet, slot, axle, way_pose(sim, crew.points, sim.cars[pilot.car], odometer_m))
+def _lay_own_lane(
+    sim: Sim, autos: Autopilots, fleet: Fleet, slot: int, rear: tuple[float, float, float, float]
+) -> None:
+    """The lane's height and slopes at each axle. `rear` is the rear one's place and direction."""
+    auto, wheelbase_m = autos.rows[slot], fleet.models[fleet.states[slot].vehicle].wheelbase_m
+    cos, sin = rear[2], rear[3]
+    for wheels, ahead_m in ((FRONT_AXLE, wheelbase_m), (REAR_AXLE, 0.0)):
+        odometer_m = auto.odometer_m - auto.front_m + ahead_m
+        pose = path_pose(sim, autos.points, sim.cars[auto.car], odometer_m)
+        x_m, y_m = rear[0] + ahead_m * cos, rear[1] + ahead_m * sin
+        road = RoadSurface(x_m, y_m, pose.z_m, cos, sin, pose.grade, pose.bank, math.nan)
+        lay_ground(fleet, slot, wheels, road)
 
 
 @inline
-def _lay_nearest_road(sim: Sim, crew: Crew, fleet: Fleet, slot: int) -> None:
+def _lay_nearest_lane(sim: Sim, autos: Autopilots, fleet: Fleet, slot: int) -> None:
     """Away from the roads, and under or over another, the ground keeps its last slope."""
-    state = fleet.states[slot]
-    place = nearest_lane(crew.grid, crew.points, crew.usable, state.x_m, state.y_m, ROAD_SEARCH_M)
+    state, points = fleet.states[slot], autos.points
+    place = nearest_lane(autos.grid, points, autos.usable, state.x_m, state.y_m, ROAD_SEARCH_M)
     if place.lane != NONE:
-        pose = lane_pose(sim.tracks, crew.points, place.lane, place.s_m)
-        if abs(pose.z_m - state.z_m) < STEP_M:
-            for axle in range(2):
-                _lay_ground(fleet, slot, axle, pose)
+        pose = lane_pose(sim.tracks, points, place.lane, place.s_m)
+        if abs(pose.z_m - state.z_m) < OTHER_LEVEL_M:
+            cos, sin = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
+            x_m, y_m, z_m, _, grade, bank = pose
+            road = RoadSurface(x_m, y_m, z_m, cos, sin, grade, bank, math.nan)
+            lay_ground(fleet, slot, (0, WHEELS), road)
 
 
 @kernel
-def board(sim: Sim, crew: Crew, fleet: Fleet, slot: int) -> tuple[float, float, float]:
+def engage(sim: Sim, autos: Autopilots, fleet: Fleet, slot: int) -> tuple[float, float, float]:
     """Lay the ground for a car that has just got onto the road; gives its rear axle's pose."""
-    pilot = crew.pilots[slot]
-    car = sim.cars[pilot.car]
-    pilot.odometer_m, pilot.offset_m, pilot.shift_m = car.odometer_m, 0.0, 0.0
-    _lay_way(sim, crew, fleet, slot)
-    rear_m = car.odometer_m - pilot.front_m
-    x_m, y_m, cos, sin = _chord(sim, crew.points, car, rear_m, _half_chord_m(pilot))
+    auto = autos.rows[slot]
+    car = sim.cars[auto.car]
+    auto.odometer_m, auto.offset_m, auto.shift_m = car.odometer_m, 0.0, 0.0
+    auto.turn, auto.in_turn = autos.plans.rows[slot].first_turn, False
+    auto.follower.piece = auto.follower.first = autos.plans.rows[slot].first_knot
+    auto.follower.last = autos.plans.rows[slot].last_knot
+    rear_m, half_m = car.odometer_m - auto.front_m, _half_chord_m(auto, 0.5 * car.speed_mps)
+    x_m, y_m, cos, sin = path_chord(sim, autos.points, car, rear_m, half_m)
+    _lay_own_lane(sim, autos, fleet, slot, (x_m, y_m, cos, sin))
     return x_m, y_m, math.atan2(sin, cos)
 
 
 @kernel
-def mind_ways(sim: Sim, crew: Crew, fleet: Fleet) -> None:
-    """Before the cars plan: notice lane changes, and have each slow for the curves ahead."""
-    for slot in range(len(crew.pilots)):
-        pilot, state = crew.pilots[slot], fleet.states[slot]
-        car = sim.cars[pilot.car]
+def advise_speeds(sim: Sim, autos: Autopilots, fleet: Fleet) -> None:
+    """Before the cars plan: notice lane changes, and tell each how fast its vehicle would go."""
+    for slot in range(len(autos.rows)):
+        auto, state = autos.rows[slot], fleet.states[slot]
+        car = sim.cars[auto.car]
         if not state.active or car.status != Status.DRIVING:
             continue
-        offset_m, pilot.odometer_m = pilot.offset_m, car.odometer_m
-        _find_foot(sim, crew, pilot, state)
-        if abs(pilot.offset_m - offset_m) > JUMP_M:
-            pilot.shift_m += pilot.offset_m - offset_m
-        _mind_curves(sim, crew, pilot, fleet.models[state.vehicle])
-        _mind_old_lane(sim, pilot, car)
+        if auto.on_route:
+            bumper_m = route_distance_m(sim, car, autos.plans.legs, car.leg + auto.leg_row)
+            auto.route_m = bumper_m - car.odometer_m - auto.front_m
+        error_m, auto.odometer_m = auto.offset_m - auto.shift_m, car.odometer_m
+        _locate(sim, autos, slot, state)
+        if abs(auto.offset_m - auto.shift_m - error_m) > JUMP_M:
+            auto.shift_m = auto.offset_m - error_m
+        if auto.on_route and car.ordered_mps < 0.0:
+            _advise_planned_speed(sim, autos, auto, car)
+        else:
+            curves_mps = _speed_for_curves(sim, autos, auto, fleet.models[state.vehicle], state)
+            car.planned_mps, car.advice_mps = 0.0, min(car.advice_mps, curves_mps)
+        stray_m = abs(auto.offset_m - auto.shift_m) - STRAY_M
+        if stray_m > 0.0:
+            car.advice_mps = min(car.advice_mps, max(STRAY_M2PS / stray_m, CRAWL_MPS))
+        _advise_for_old_lane(sim, auto, car)
 
 
 @inline
-def _mind_curves(sim: Sim, crew: Crew, pilot: Pilot, model: PlantModel) -> None:
-    """Slow enough for the tyres and for the steering's rate, and crawl while far off the way."""
-    car = sim.cars[pilot.car]
-    driver, half_m = sim.drivers[car.driver], _half_chord_m(pilot)
-    decel_mps2, top_mps = 0.5 * car.brake_mps2, car.speed_mps + driver.accel_mps2
-    stray_m = abs(pilot.offset_m - pilot.shift_m)
-    if stray_m > JUMP_M:
-        car.advice_mps = min(car.advice_mps, max(STRAY_M2PS / stray_m, LEAST_CURVE_MPS))
-    ahead_m, steer_rad = -pilot.front_m, math.nan
-    while ahead_m < top_mps * driver.reaction_s + top_mps**2 / (2.0 * decel_mps2):
-        curvature = _curvature(sim, crew.points, car, car.odometer_m + ahead_m, half_m)
-        curve_mps = cornering_speed(curvature, pilot.lateral_mps2)
-        before_rad, steer_rad = steer_rad, math.atan(curvature * model.wheelbase_m)
-        if abs(steer_rad - before_rad) > 0.0:
-            turning_s = abs(steer_rad - before_rad) / (STEER_RATE_USE * model.max_steer_rate_rps)
-            curve_mps = min(curve_mps, CURVE_SAMPLE_M / turning_s)
-        curve_mps = max(curve_mps, LEAST_CURVE_MPS)
-        slowed_mps = approach_speed(ahead_m, curve_mps, decel_mps2, driver.reaction_s)
-        car.advice_mps = min(car.advice_mps, slowed_mps)
-        ahead_m += CURVE_SAMPLE_M
+def _planned_speed(knots: Records, follower: Follower, s_m: float) -> float:
+    piece = piece_at(knots, follower.piece, follower.first, follower.last, s_m)
+    return max(math.sqrt(squared_speed_at(knots, piece, s_m)), CREEP_MPS)
 
 
 @inline
-def _mind_old_lane(sim: Sim, pilot: Pilot, car: Car) -> None:
+def _locate_on_route(knots: Records, auto: Autopilot) -> None:
+    follower = auto.follower
+    follower.s_m = auto.odometer_m + auto.route_m
+    follower.piece = piece_at(knots, follower.piece, follower.first, follower.last, follower.s_m)
+
+
+@inline
+def _advise_planned_speed(sim: Sim, autos: Autopilots, auto: Autopilot, car: Car) -> None:
+    """Set `planned_mps` to the route's speed where the tick will end."""
+    knots, follower, dt_s = autos.plans.knots, auto.follower, sim.run[0].dt_s
+    _locate_on_route(knots, auto)
+    end_mps = most_mps = car.speed_mps + sim.drivers[car.driver].accel_mps2 * dt_s
+    for _ in range(2):  # where the tick ends depends on the speed there
+        end_m = follower.s_m + 0.5 * (car.speed_mps + end_mps) * dt_s
+        car.planned_mps = _planned_speed(knots, follower, end_m)
+        end_mps = min(car.planned_mps, most_mps)
+    # The plan keeps the limits of its own lanes, and the car may have taken a slower one.
+    limit_mps = speed_limit(sim, car, sim.tracks[car.track])
+    is_over = _planned_speed(knots, follower, follower.s_m) > limit_mps + LIMIT_TOLERANCE_MPS
+    if is_over and car.pos_m > car.length_m:
+        car.advice_mps = min(car.advice_mps, limit_mps)
+
+
+@stage
+def _speed_for_curves(
+    sim: Sim, autos: Autopilots, auto: Autopilot, model: PlantModel, state: State
+) -> float:
+    """Without a plan: what the speed profile allows in this tick, for the curves ahead."""
+    car, preview, dt_s = sim.cars[auto.car], autos.preview, sim.run[0].dt_s
+    style, rear_m = preview.style, car.odometer_m - auto.front_m
+    style.lateral_mps2 = auto.lateral_mps2
+    style.decel_mps2 = stopping_decel(auto.decel_mps2, state.g_along_mps2)
+    top_mps = car.speed_mps + sim.drivers[car.driver].accel_mps2 * dt_s
+    range_m = stopping_distance(top_mps, style.decel_mps2, dt_s) + auto.front_m
+    count = min(math.ceil(range_m / CURVE_SAMPLE_M) + 1, len(preview.points))
+    for index in range(count):
+        ahead_m, corner_mps, curvature = index * CURVE_SAMPLE_M, 0.0, 0.0
+        for _ in range(2):  # a corner is rounded more widely at the speed that it allows
+            half_m = _half_chord_m(auto, min(corner_mps, top_mps))
+            curvature = path_curvature(sim, autos.points, car, rear_m + ahead_m, half_m)
+            corner_mps = cornering_speed(curvature, auto.lateral_mps2)
+        set_unlimited(preview.points[index], ahead_m, curvature)
+    limit_steering_rate(preview.points[:count], model.wheelbase_m, model.max_steer_rate_rps)
+    return previewed_speed(preview, count, 0.5 * (car.speed_mps + top_mps) * dt_s)
+
+
+@inline
+def _advise_for_old_lane(sim: Sim, auto: Autopilot, car: Car) -> None:
     """While the body is still leaving a lane, do not run into the vehicle ahead on it."""
-    leg, sideways_m = sim.legs[car.leg], abs(pilot.offset_m) - CLEAR_OFFSET_M
-    old = car.track + (1 if pilot.shift_m * sim.run[0].kerb_side < 0.0 else -1)
-    if pilot.shift_m == 0.0 or sideways_m <= 0.0 or not 0 <= old - leg.first_lane < leg.lane_count:
+    leg, sideways_m = sim.legs[car.leg], abs(auto.offset_m) - CLEAR_OFFSET_M
+    old = car.track + (1 if auto.shift_m * sim.run[0].kerb_side < 0.0 else -1)
+    if auto.shift_m == 0.0 or sideways_m <= 0.0 or not 0 <= old - leg.first_lane < leg.lane_count:
         return
     ahead = first_ahead(sim, car, sim.tracks[old], car.pos_m)
     if ahead == NONE or sim.cars[ahead].pos_m - sim.cars[ahead].length_m < car.pos_m:
         return
     leader = sim.cars[ahead]
     space_m = leader.pos_m - leader.length_m - car.pos_m
-    passing_mps = LEAST_CURVE_MPS
+    passing_mps = CRAWL_MPS
     if space_m * SIDEWAYS_PER_M > sideways_m:
         passing_mps = leader.speed_mps + space_m * SIDEWAYS_MPS / sideways_m
     elif leader.dwell_until_s == -math.inf and car.standing_s < PATIENCE_S:
@@ -236,47 +298,79 @@ def _mind_old_lane(sim: Sim, pilot: Pilot, car: Car) -> None:
 
 
 @kernel
-def command_plants(sim: Sim, crew: Crew, fleet: Fleet, dt_s: float, left_s: float) -> None:
+def command_plants(sim: Sim, autos: Autopilots, fleet: Fleet, dt_s: float, left_s: float) -> None:
     """Command one substep, with `left_s` of the tick to go."""
-    for slot in range(len(crew.pilots)):
-        pilot, state, command = crew.pilots[slot], fleet.states[slot], fleet.commands[slot]
+    for slot in range(len(autos.rows)):
+        auto, state, command = autos.rows[slot], fleet.states[slot], fleet.commands[slot]
         if not state.active:
             continue
-        car, model = sim.cars[pilot.car], fleet.models[state.vehicle]
-        if car.status == Status.STEERED:
-            _lay_nearest_road(sim, crew, fleet, slot)
+        if sim.cars[auto.car].status == Status.STEERED:
+            _lay_nearest_lane(sim, autos, fleet, slot)
             continue
-        cos, sin = _find_foot(sim, crew, pilot, state)
-        _lay_way(sim, crew, fleet, slot)
-        speed_mps = abs(state.speed_mps)
-        sideways_m = min(SIDEWAYS_MPS, SIDEWAYS_PER_M * speed_mps) * dt_s
-        sideways_m = -clamp(pilot.shift_m, -sideways_m, sideways_m)
-        pilot.shift_m += sideways_m
-        slope = sideways_m / max(speed_mps * dt_s, 1e-9)  # of the line that it changes lanes on
-        cos, sin = cos - slope * sin, sin + slope * cos
-        soon_m = pilot.odometer_m - pilot.front_m + speed_mps * (RESPONSE_LAG_S[state.kind] + dt_s)
-        half_m = max(_half_chord_m(pilot), 0.25 * speed_mps)
-        curvature = _curvature(sim, crew.points, car, soon_m, half_m)
-        # Aiming too near would ask more of the steering than its rate gives, and swing across.
-        ahead_m = look_ahead_m(model, state, LOOK_AHEAD_S, dt_s)
-        ahead_m += AHEAD_PER_STRAY * abs(pilot.offset_m - pilot.shift_m)
-        line = LineReference(pilot.offset_m - pilot.shift_m, cos, sin, curvature, ahead_m, False)
-        command_steering(line, model, state, command)
-        accel_mps2 = (car.next_speed_mps - state.speed_mps) / max(left_s, SHORTEST_REPLY_S)
-        hard_mps2 = stopping_decel(HARD_BRAKING_MPS2, state.g_along_mps2)
-        cap_mps2 = stopping_cap(state, car.reach_m - pilot.odometer_m, hard_mps2, dt_s)
-        most_mps2 = sim.drivers[car.driver].accel_mps2
-        command.accel_mps2 = clamp(min(accel_mps2, cap_mps2), -HARD_BRAKING_MPS2, most_mps2)
-        command.pedals, command.reverse = False, False
+        model = fleet.models[state.vehicle]
+        _locate(sim, autos, slot, state)
+        _lay_own_lane(
+            sim, autos, fleet, slot, (state.x_m, state.y_m, state.cos_heading, state.sin_heading)
+        )
+        command_steering(_line(sim, autos, auto, model, state, dt_s), model, state, command)
+        _command_speed(sim, autos, auto, state, command, dt_s, left_s)
+
+
+@inline
+def _line(
+    sim: Sim, autos: Autopilots, auto: Autopilot, model: PlantModel, state: State, dt_s: float
+) -> LineReference:
+    """The line to steer along. Also moves a lane change on by a substep."""
+    car, speed_mps = sim.cars[auto.car], abs(state.speed_mps)
+    sideways_m = min(SIDEWAYS_MPS, SIDEWAYS_PER_M * speed_mps) * dt_s
+    sideways_m = -clamp(auto.shift_m, -sideways_m, sideways_m)
+    auto.shift_m += sideways_m
+    if auto.in_turn:
+        knots = autos.plans.knots
+        return line_along(auto.line, knots, model, state, LOOK_AHEAD_S, auto.shift_m, dt_s)
+    rear_m, half_m = auto.odometer_m - auto.front_m, _half_chord_m(auto, speed_mps)
+    _, _, cos, sin = path_chord(sim, autos.points, car, rear_m, half_m)
+    soon_m = rear_m + speed_mps * (RESPONSE_LAG_S[state.kind] + dt_s)
+    curvature = path_curvature(sim, autos.points, car, soon_m, half_m)
+    slope, offset_m = sideways_m / max(speed_mps * dt_s, 1e-9), auto.offset_m - auto.shift_m
+    ahead_m = look_ahead_m(model, state, LOOK_AHEAD_S, dt_s) + AHEAD_PER_STRAY * abs(offset_m)
+    return LineReference(offset_m, cos - slope * sin, sin + slope * cos, curvature, ahead_m, False)
+
+
+@inline
+def _command_speed(
+    sim: Sim,
+    autos: Autopilots,
+    auto: Autopilot,
+    state: State,
+    command: Command,
+    dt_s: float,
+    left_s: float,
+) -> None:
+    car = sim.cars[auto.car]
+    driver = sim.drivers[car.driver]
+    hard_mps2 = stopping_decel(HARD_BRAKING_MPS2, state.g_along_mps2)
+    ceiling_mps2 = stopping_cap(state, car.reach_m - auto.odometer_m, hard_mps2, dt_s)
+    ramp_mps2 = (car.next_speed_mps - state.speed_mps) / max(left_s, SHORTEST_RESPONSE_S)
+    wanted = SpeedReference(state.speed_mps, ramp_mps2, False)
+    if car.planned_mps > 0.0:
+        _locate_on_route(autos.plans.knots, auto)
+        wanted = speed_along(auto.follower, autos.plans.knots, state, dt_s)
+    free_mps = min(car.planned_mps, car.speed_mps + driver.accel_mps2 * sim.run[0].dt_s)
+    if car.planned_mps == 0.0 or car.next_speed_mps < free_mps:  # the rules have set the speed
+        ceiling_mps2 = min(ceiling_mps2, ramp_mps2)
+    decel_mps2 = max(driver.decel_mps2, min(-ceiling_mps2, HARD_BRAKING_MPS2))
+    control = SpeedControl(driver.accel_mps2, decel_mps2, SPEED_GAIN_PER_S, SPEED_GAIN_PER_S)
+    command_speed(wanted, control, ceiling_mps2, state, command, dt_s)
 
 
 @kernel
-def hand_over(sim: Sim, crew: Crew, fleet: Fleet) -> None:
+def report_moves(sim: Sim, autos: Autopilots, fleet: Fleet) -> None:
     """At the end of a tick: the cars move as far as their plants did."""
-    for slot in range(len(crew.pilots)):
-        pilot, state = crew.pilots[slot], fleet.states[slot]
-        car = sim.cars[pilot.car]
+    for slot in range(len(autos.rows)):
+        auto, state = autos.rows[slot], fleet.states[slot]
+        car = sim.cars[auto.car]
         if state.active and car.status == Status.DRIVING:
-            _find_foot(sim, crew, pilot, state)
-            car.moved_m = pilot.odometer_m - car.odometer_m
+            _locate(sim, autos, slot, state)
+            car.moved_m = auto.odometer_m - car.odometer_m
             car.next_speed_mps = max(state.speed_mps, 0.0)

@@ -1,49 +1,58 @@
 """Runs the plants of the fleet vehicles in a traffic simulation."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from navcore.arrays import Ints, Records
 from navcore.errors import InputError
 from navsim.control.orders import Order
+from navsim.traffic.demand import Stop
 from navsim.traffic.external_vehicles import ExternalVehicle
-from navsim.traffic.fleet.autopilot import Crew, Pilot, board, command_plants, hand_over, mind_ways
+from navsim.traffic.fleet.autopilot import (
+    Autopilot,
+    Autopilots,
+    advise_speeds,
+    command_plants,
+    engage,
+    report_moves,
+)
+from navsim.traffic.fleet.route_plans import bumper_ahead_m, route_plans
 from navsim.traffic.rules.outside import lift_car, return_car
 from navsim.traffic.rules.records import Status
 from navsim.traffic.simulation import NO_EXTERNALS, Traffic
+from planners.route import Route
 from plant.constants import ROAD_GRIP
 from plant.plants import Plants
 from plant.records import DIVERGED, OK, ROLLED_OVER
+from plant.tracking.preview import new_preview
+from roadnet.graph import LaneGraph
 
 COMMAND_PERIOD_S = 0.1
 ON_ROUTE_M = 8.0
 """A vehicle that is released this near to its route takes it up again."""
+PREVIEW_POINTS = 512
+"""Enough to see the curves within any braking distance on a road."""
 _CHANNELS = ("heading_rad", "speed_mps", "pitch_rad", "roll_rad", "steer_rad", "tire_use")
 
 
 class FleetDriver:
     """Steps a `Traffic` whose demand has journeys with a plant. Each has a slot of its own."""
 
-    def __init__(self, traffic: Traffic) -> None:
-        self.traffic, graph = traffic, traffic.graph
+    def __init__(self, traffic: Traffic, routes: Mapping[str, Route]) -> None:
+        """`routes` has the planned route of each such journey, by its name."""
+        self.traffic = traffic
         self.cars = np.flatnonzero(traffic.sim.cars["has_plant"])
         self.plants = Plants(planes=True, grip=ROAD_GRIP, seed=traffic.seed)
-        pilots = Pilot.zeros(len(self.cars))
-        pilots["car"] = self.cars
-        for pilot in pilots:
-            departure = traffic.departures[pilot["car"]]
-            vehicle = departure.type.vehicle
-            self.plants.add(vehicle, str(departure.journey.plant))
-            pilot["front_m"] = vehicle.centre_ahead_m + vehicle.length_m / 2
-            pilot["lateral_mps2"] = vehicle.driving.max_lateral_mps2
+        for departure in (traffic.departures[car] for car in self.cars):
+            self.plants.add(departure.type.vehicle, str(departure.journey.plant))
         self.plants.states["active"] = False
-        usable = graph.usable_lanes(internal=True)
-        self._crew = Crew(pilots, traffic.tables.points, graph.grid, usable)
+        self._autopilots = _new_autopilots(traffic, self.cars.tolist(), routes)
         self._before_m = np.zeros(len(self.cars))
-        self._teleports = np.full(len(self.cars), -1)
-        """By slot: the car's count when it last boarded."""
-        self._board()
+        self._teleports, self._reroutes = np.full((2, len(self.cars)), -1)
+        """By slot: the car's counts when its plant was last placed, and its route last compared."""
+        self._start_plants()
         traffic.place_externals(
             np.concatenate([traffic.externals, self.bodies()], dtype=ExternalVehicle.dtype)
         )
@@ -55,23 +64,24 @@ class FleetDriver:
     def drive(self) -> None:
         """The first half of a tick: all drivers decide, and the plants move."""
         traffic, plants = self.traffic, self.plants
-        mind_ways(traffic.sim, self._crew, plants.fleet)
+        self._compare_routes()
+        advise_speeds(traffic.sim, self._autopilots, plants.fleet)
         traffic.plan()
         self._before_m = plants.states["distance_m"].copy()
         count = math.ceil(traffic.dt_s / COMMAND_PERIOD_S - 1e-9)
         for left in range(count if len(self.slots) else 0, 0, -1):
             substep_s = traffic.dt_s / count
-            command_plants(traffic.sim, self._crew, plants.fleet, substep_s, left * substep_s)
+            command_plants(traffic.sim, self._autopilots, plants.fleet, substep_s, left * substep_s)
             plants.step(substep_s)
 
     def settle(self, externals: Records) -> None:
         """The second half: the traffic moves, and learns where the plants and other bodies are."""
         if len(slots := self.slots):
-            hand_over(self.traffic.sim, self._crew, self.plants.fleet)
-            self._book(slots, (self.plants.states["distance_m"] - self._before_m)[slots])
+            report_moves(self.traffic.sim, self._autopilots, self.plants.fleet)
+            self._book_energy(slots, (self.plants.states["distance_m"] - self._before_m)[slots])
             externals = np.concatenate([externals, self.bodies()], dtype=ExternalVehicle.dtype)
         self.traffic.move(externals)
-        self._board()
+        self._start_plants()
 
     @property
     def slots(self) -> Ints:
@@ -80,10 +90,10 @@ class FleetDriver:
 
     def fronts(self, slots: Ints) -> tuple[Records, Records, Records]:
         """The x, y and z of front bumpers."""
-        return _ahead(self.plants.states[slots], self._crew.pilots["front_m"][slots])
+        return _ahead(self.plants.states[slots], self._autopilots.rows["front_m"][slots])
 
     def bodies(self) -> Records:
-        """A `ExternalVehicle` for each vehicle on the road."""
+        """An `ExternalVehicle` for each vehicle on the road."""
         slots = self.slots
         states, externals = self.plants.states[slots], ExternalVehicle.zeros(len(slots))
         models = self.plants.fleet.models
@@ -135,24 +145,32 @@ class FleetDriver:
         if traffic.sim.cars["status"][car] != Status.STEERED:
             return
         state, edges = self.plants.states[slot], traffic.routes.edges_left(car)
-        x_m, y_m, _ = map(float, _ahead(state, self._crew.pilots["front_m"][slot]))
+        x_m, y_m, _ = map(float, _ahead(state, self._autopilots.rows["front_m"][slot]))
         usable = graph.usable_lanes(traffic.departures[car].type.vehicle_class)
         on_route = usable & np.isin(graph.lanes["edge"], edges)
         place = graph.nearest_lane(x_m, y_m, on_route, ON_ROUTE_M)
         place = place or graph.nearest_lane(x_m, y_m, usable)
         assert place is not None  # it departed on a lane that admits it
         edge = int(graph.lanes["edge"][place.lane])
+        stops = traffic.routes.stops_left(car)
+        if traffic.sim.cars["dwell_until_s"][car] > -math.inf:  # it was taken from its stop
+            stops = stops[1:]
         if edge in edges:
             route = edges[edges.index(edge) :]
-        elif not (route := traffic.routing.fastest({car: [(edge,), (edges[-1],)]})[car] or []):
+            stops = _stops_ahead(graph, stops, route, place.s_m)
+        else:
+            vias = [(int(graph.lanes["edge"][stop.lane]),) for stop in stops]
+            route = traffic.routing.fastest({car: [(edge,), *vias, (edges[-1],)]})[car] or []
+        if not route:
             raise InputError(
                 f"'{traffic.departures[car].name}' has no route to its goal from edge "
                 f"'{graph.edge_ids[edge]}'; steer it onto another road first"
             )
-        traffic.routes.assign(car, route, [])
+        traffic.routes.assign(car, route, stops)
+        traffic.sim.cars["dwell_until_s"][car], self._reroutes[slot] = -math.inf, -1
         traffic.sim.cars["speed_mps"][car] = max(state["speed_mps"], 0.0)
         return_car(traffic.sim, traffic.tables, car, place.lane, place.s_m)
-        board(traffic.sim, self._crew, self.plants.fleet, slot)
+        engage(traffic.sim, self._autopilots, self.plants.fleet, slot)
         traffic.place_externals(traffic.externals)
 
     def _slot(self, car: int) -> int:
@@ -165,7 +183,20 @@ class FleetDriver:
             raise InputError(f"'{name}' is not on the road; command it while it is")
         return slot
 
-    def _book(self, slots: Ints, driven_m: Records) -> None:
+    def _compare_routes(self) -> None:
+        """A car that has a new route keeps its planned speeds if that is the rest of its plan."""
+        traffic, rows, plans = self.traffic, self._autopilots.rows, self._autopilots.plans.rows
+        reroutes = traffic.tables.trips["reroutes"][self.cars]
+        for slot in np.flatnonzero((reroutes != self._reroutes) & self.plants.states["active"]):
+            car = int(self.cars[slot])
+            edges, plan = traffic.routes.edges_left(car), traffic.departures[car].itinerary.edges
+            rows["on_route"][slot] = tuple(edges) == plan[-len(edges) :]
+            rows["leg_row"][slot] = (
+                plans["end_leg"][slot] - len(edges) - traffic.sim.cars["leg"][car]
+            )
+            self._reroutes[slot] = reroutes[slot]
+
+    def _book_energy(self, slots: Ints, driven_m: Records) -> None:
         """Copy the plants' ledgers, and give up vehicles that are empty or have rolled over."""
         sim, tables, cars = self.traffic.sim, self.traffic.tables, self.cars[slots]
         spent_j = self.plants.ledgers["source_j"][slots] - tables.ledgers["source_j"][cars]
@@ -179,7 +210,7 @@ class FleetDriver:
                 lift_car(sim, car)
             sim.cars["status"][car], states["active"][slot] = Status.DROPPED, False
 
-    def _board(self) -> None:
+    def _start_plants(self) -> None:
         """Start the plants of cars that got onto the road, and stop those of cars that left it."""
         sim, plants = self.traffic.sim, self.plants
         status, teleports = sim.cars["status"][self.cars], self.traffic.tables.trips["teleports"]
@@ -189,9 +220,33 @@ class FleetDriver:
                 self.cars[slot],
                 plants.restart if self._teleports[slot] < 0 else plants.place,
             )
-            begin(slot, *board(sim, self._crew, plants.fleet, slot), sim.cars["speed_mps"][car])
+            begin(
+                slot, *engage(sim, self._autopilots, plants.fleet, slot), sim.cars["speed_mps"][car]
+            )
             self._teleports[slot] = teleports[car]
         plants.states["active"] = is_driving | (status == Status.STEERED)
+
+
+def _new_autopilots(traffic: Traffic, cars: list[int], routes: Mapping[str, Route]) -> Autopilots:
+    rows, graph = Autopilot.zeros(len(cars)), traffic.graph
+    for row, car in zip(rows, cars, strict=True):
+        vehicle = traffic.departures[car].type.vehicle
+        row["car"], row["front_m"] = car, bumper_ahead_m(vehicle)
+        row["lateral_mps2"] = vehicle.driving.max_lateral_mps2
+        row["decel_mps2"] = vehicle.driving.max_decel_mps2
+    paths = [routes[traffic.departures[car].journey.name].path for car in cars]
+    plans, preview = route_plans(traffic, cars, paths), new_preview(PREVIEW_POINTS)
+    usable = graph.usable_lanes(internal=True)
+    return Autopilots(rows, plans, preview, traffic.tables.points, graph.grid, usable)
+
+
+def _stops_ahead(graph: LaneGraph, stops: list[Stop], edges: list[int], s_m: float) -> list[Stop]:
+    """Without those that a vehicle has passed, which is `s_m` along the first of these edges."""
+    for index, stop in enumerate(stops):
+        edge = graph.lanes["edge"][stop.lane]
+        if edge in (edges if stop.end_m >= s_m else edges[1:]):
+            return stops[index:]
+    return []
 
 
 def _ahead(states: Records, ahead_m: Records) -> tuple[Records, Records, Records]:

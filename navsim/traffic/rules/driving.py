@@ -3,6 +3,7 @@
 from navcore.kernels.jit import inline
 from navsim.traffic.rules.following import braking_distance, safe_speed
 from navsim.traffic.rules.records import NONE, Car, DriverModel, Hold, Sim, Status, Track
+from plant.governors import stopping_distance, stopping_speed
 from roadnet.tables import LinkState
 
 
@@ -23,7 +24,7 @@ def following_speed(sim: Sim, car: Car, leader: Car, space_m: float) -> float:
     # A leader is never counted on to brake more gently than oneself.
     decel_mps2 = max(sim.drivers[leader.driver].decel_mps2, car.brake_mps2)
     free_m = space_m - driver.min_gap_m + braking_distance(leader.speed_mps, decel_mps2, dt_s)
-    speed_mps = safe_speed(free_m, car.brake_mps2, driver.headway_s, dt_s)
+    speed_mps = _safe_speed(car, free_m, driver.headway_s, dt_s)
     if leader.status == Status.PROXY:  # an external vehicle may cut in too close to be avoided
         return max(speed_mps, car.speed_mps - driver.emergency_mps2 * dt_s)
     return speed_mps
@@ -31,11 +32,24 @@ def following_speed(sim: Sim, car: Car, leader: Car, space_m: float) -> float:
 
 @inline
 def halting_speed(car: Car, driver: DriverModel, free_m: float, dt_s: float) -> float:
-    return safe_speed(free_m, car.brake_mps2, driver.reaction_s, dt_s)
+    return _safe_speed(car, free_m, driver.reaction_s, dt_s)
+
+
+@inline
+def _safe_speed(car: Car, free_m: float, reaction_s: float, dt_s: float) -> float:
+    """The highest speed at the end of the tick from which the car stops within `free_m`."""
+    if car.has_plant:  # its speed changes through the tick, where any other car's jumps
+        left_m = free_m - 0.5 * car.speed_mps * dt_s
+        return stopping_speed(left_m, car.brake_mps2, reaction_s - dt_s)
+    return safe_speed(free_m, car.brake_mps2, reaction_s, dt_s)
 
 
 @inline
 def room_needed(car: Car, reaction_s: float, speed_mps: float, dt_s: float) -> float:
+    """The inverse of `_safe_speed`."""
+    if car.has_plant:
+        stopping_m = stopping_distance(speed_mps, car.brake_mps2, reaction_s - dt_s)
+        return 0.5 * car.speed_mps * dt_s + stopping_m
     return speed_mps * reaction_s + braking_distance(speed_mps, car.brake_mps2, dt_s)
 
 

@@ -279,6 +279,8 @@ class Car(Record):
     """The deceleration that it plans with on this grade."""
     advice_mps: float
     """A speed to slow to, so that a lane change can happen."""
+    planned_mps: float
+    """Of a fleet vehicle on its planned route: the plan's speed at the end of the tick; else 0."""
     ordered_mps: float
     """Set from outside; negative for none."""
     standing_s: float

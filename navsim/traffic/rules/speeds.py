@@ -62,13 +62,16 @@ def plan_speeds(sim: Sim) -> None:
 def _free_flow_speed(sim: Sim, car: Car, driver: DriverModel) -> None:
     """The speed on an empty road."""
     dt_s = sim.run[0].dt_s
-    wanted_mps = min(speed_limit(sim, car, sim.tracks[car.track]), car.advice_mps)
+    wanted_mps = speed_limit(sim, car, sim.tracks[car.track])
+    pulled_mps = max(car.speed_mps + car.pull_mps2 * dt_s, CRAWL_MPS)
     if car.ordered_mps >= 0.0:
-        wanted_mps = min(car.ordered_mps, driver.max_speed_mps, car.advice_mps)
+        wanted_mps = min(car.ordered_mps, driver.max_speed_mps)
+    elif car.planned_mps > 0.0:  # the plan has allowed for the limits and the grades
+        wanted_mps, pulled_mps = car.planned_mps, math.inf
+    wanted_mps = min(wanted_mps, car.advice_mps)
     accel_mps2 = driver.accel_mps2
     if driver.intelligent:
         accel_mps2 = _idm_accel(sim, car, driver, wanted_mps)
-    pulled_mps = max(car.speed_mps + car.pull_mps2 * dt_s, CRAWL_MPS)
     wanted_mps = min(wanted_mps, car.speed_mps + accel_mps2 * dt_s)
     car.next_speed_mps = min(max(wanted_mps, gentle_floor(car, dt_s)), pulled_mps)
     car.hold, car.halt_m, car.advice_mps = Hold.FREE, math.inf, math.inf
@@ -133,7 +136,7 @@ def _enter(sim: Sim, car: Car, driver: DriverModel, track: Track, start_m: float
     """Slow for the limit and the last vehicle of a track that begins `start_m` ahead."""
     dt_s = sim.run[0].dt_s
     limit_mps = speed_limit(sim, car, track)
-    if limit_mps < car.next_speed_mps and car.ordered_mps < 0.0:
+    if limit_mps < car.next_speed_mps and car.ordered_mps < 0.0 and car.planned_mps == 0.0:
         free_m = start_m - (driver.reaction_s - dt_s) * car.speed_mps
         slowed_mps = slowing_speed(free_m, limit_mps, car.brake_mps2, dt_s)
         slow_to(car, max(slowed_mps, gentle_floor(car, dt_s)), Hold.FREE)

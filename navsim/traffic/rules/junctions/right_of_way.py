@@ -46,6 +46,8 @@ ZIPPER_BRAKING = 0.5
 ZIPPER_SLACK = 0.2
 """The gap opens by this much for each metre driven towards the zipper."""
 ZIPPER_PATIENCE_S = 10.0
+LEAST_CROSSING_MPS = 4.5
+"""A fleet vehicle judges gaps by its planned speed, but counts on reaching at least this."""
 JUNCTIONS_IN_VIEW = 6
 
 
@@ -92,7 +94,7 @@ def approach_inside(sim: Sim, car: Car, index: int) -> bool:
     if visit.ticket[INSIDE] or halting_speed(car, driver, free_m, dt_s) >= car.next_speed_mps:
         return False
     is_protected = has_priority(passage.light) or is_yellow(passage.light)
-    can_see = is_protected or gate_m <= passage.visibility_m
+    can_see = is_protected or _has_view(car, passage, gate_m)
     if can_see and _finds_gap(sim, car, visit, as_int(INSIDE)):
         return False
     car.waiting_visit = index
@@ -122,9 +124,18 @@ def _gives_way_at_line(sim: Sim, car: Car, visit: Visit, line_m: float) -> bool:
             return True
         if light == LinkState.ALLWAY_STOP:
             return not _came_first(sim, car, visit)
-    elif passage.gives_way_at_line and line_m > passage.visibility_m + passage.line_offset_m:
+    elif passage.gives_way_at_line and not _has_view(car, passage, line_m - passage.line_offset_m):
         return True
     return not _finds_gap(sim, car, visit, as_int(LINE))
+
+
+@inline
+def _has_view(car: Car, passage: Track, gate_m: float) -> bool:
+    """Whether a driver can judge the other roads from this far before a gate.
+
+    A planned route slows down already where it must give way, so its driver is not slowed twice.
+    """
+    return gate_m <= passage.visibility_m or car.planned_mps > 0.0
 
 
 @inline
@@ -218,6 +229,8 @@ def _would_impede(sim: Sim, car: Car, visit: Visit, zone: ConflictZone, index: i
     gate_m = line_m + (passage.inside_m if zone.gate == INSIDE else 0.0)
     out_m = line_m + passage.length_m + car.length_m
     top_mps, foe_top_mps = speed_limit(sim, car, passage), speed_limit(sim, foe, crossed)
+    if car.planned_mps > 0.0:
+        top_mps = min(top_mps, max(car.planned_mps, LEAST_CROSSING_MPS))
     in_s = travel_time(gate_m, car.speed_mps, driver.accel_mps2, top_mps)
     out_s = travel_time(out_m, car.speed_mps, driver.accel_mps2, top_mps)
     foe_in_s = travel_time(foe_line_m, foe.speed_mps, foe_driver.accel_mps2, foe_top_mps)
