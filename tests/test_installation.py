@@ -31,6 +31,8 @@ def check_demo(command, folder, env):
     assert thrifty["energy_kj"] < 0.9 * shortest["energy_kj"]
     assert thrifty["distance_km"] > shortest["distance_km"]
     assert (folder / "demo-output/routes.png").read_bytes().startswith(b"\x89PNG")
+    listing = json.loads((folder / "demo-output/.navsim-files.json").read_text())["files"]
+    assert {file.name for file in (folder / "demo-output").glob("[!.]*")} == set(listing)
 
 
 def test_the_demo_runs_from_the_wheels_files_alone(wheel, tmp_path):

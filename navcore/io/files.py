@@ -62,7 +62,7 @@ def check_output(
         raise InputError(f"{path}: cannot be written in that format; use {', '.join(suffixes)}")
     note_output(Path(path), map(Path, inputs))
     with explaining_write_errors(path):
-        if _is_stream(path):
+        if is_stream(path):
             return
         target = _real(path)
         if target.exists():
@@ -77,7 +77,7 @@ def check_distinct(paths: Iterable[PathLike]) -> None:
     seen = set()
     for path in paths:
         check_output(path)
-        if _real(path) in seen and not _is_stream(path):
+        if _real(path) in seen and not is_stream(path):
             raise InputError(f"{path}: two outputs name the same file, so one would be lost")
         seen.add(_real(path))
 
@@ -95,7 +95,7 @@ def atomic_write(path: PathLike, *, durable: bool = True) -> Iterator[Path]:
                 yield scratch
             return
         check_output(path)
-        if _is_stream(path):
+        if is_stream(path):
             # Some formats are written with seeks, which a pipe cannot do.
             with tempfile.TemporaryDirectory(prefix="navsim-") as folder:
                 yield (scratch := Path(folder, Path(path).name))
@@ -113,7 +113,7 @@ def growing_file(path: PathLike, write_start: Callable[[BinaryIO], None]) -> Ite
     """A file to append to, which takes the place of an older one once its start is written."""
     check_output(path)
     with explaining_write_errors(path):
-        if _is_stream(path):
+        if is_stream(path):
             with _open_stream(path) as stream:
                 write_start(stream)
                 yield stream
@@ -132,10 +132,12 @@ def write_text(path: PathLike, text: str) -> None:
 
 @contextmanager
 def locked(path: PathLike) -> Iterator[None]:
-    """Keep other writers from a file. The lock ends with its process, however that ends."""
+    """Keep other writers from a file or folder. The lock ends with its process at the latest."""
     import filelock  # it is slow to import, and most commands write nothing
 
-    marker = _real(path).with_name(f".navsim-{_short_hash(path)}.lock")
+    target = _real(path)
+    name = f".navsim-{_short_hash(path)}.lock"
+    marker = target / ".navsim.lock" if target.is_dir() else target.with_name(name)
     lock = filelock.FileLock(marker, timeout=LOCK_WAIT_S, thread_local=False)
     with explaining_write_errors(path):
         marker.parent.mkdir(parents=True, exist_ok=True)
@@ -186,7 +188,7 @@ def _short_hash(path: PathLike) -> str:
     return hashlib.sha256(os.fsencode(_real(path).name)).hexdigest()[:16]
 
 
-def _is_stream(path: PathLike) -> bool:
+def is_stream(path: PathLike) -> bool:
     """Whether it is a pipe, a device, or the file that standard output or error goes to."""
     try:
         mode = Path(path).stat().st_mode

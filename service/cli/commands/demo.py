@@ -5,10 +5,15 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from navcore.io.own_files import own_files
 from service.cli.command import Report
 from service.cli.console import table, tell
 
 FIGURES = ("km", "climb m", "kJ", "kJ/km")
+FILES = (
+    *("jacksboro.tif", "routes.geojson", "routes.png"),
+    *("shortest.yaml", "shortest.navrec", "least-energy.yaml", "least-energy.navrec"),
+)
 
 
 def demo(
@@ -18,7 +23,8 @@ def demo(
     from service.demo.tour import run_demo
 
     tell("Planning shortest and least-energy routes, and driving a fleet along each.")
-    results = run_demo(out)
+    with own_files(out, FILES, "choose another folder with --out"):
+        results = run_demo(out)
     planned = [
         _row(f"{route['name']}, {kind}", route["length_m"] / 1000, route)
         for kind, result in results.items()

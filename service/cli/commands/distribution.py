@@ -3,10 +3,13 @@
 import json
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
-from navcore.io.files import check_output, write_text
+from navcore.io.files import check_distinct, is_stream, write_text
+from navcore.io.own_files import own_files
 from navcore.jobs import current_job
 from navcore.limits import Limit
 from navsim.options import EpisodeOptions
@@ -34,13 +37,18 @@ def run_all(file: str, options: EpisodeOptions, paths: Mapping[str, str], run: R
 
     distribution = read_distribution(file, options.seed)
     MAX_RUNS.check(len(distribution), file, f"pick one with --set {RUN_KEY}=N, use a study")
-    for path in paths.values():
-        check_output(path)
+    check_distinct(paths.values())
+    each_run = {name: path for name, path in paths.items() if name not in ("report", "junit")}
     runs, reports = [], []
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        for path in filterfalse(is_stream, each_run.values()):
+            names = [Path(_numbered(path, number)).name for number in range(len(distribution))]
+            stack.enter_context(
+                own_files(Path(path).parent, names, f"use another name than {path}")
+            )
         report = Path(folder, "report.json")
         for number in range(len(distribution)):
-            own = {name: _numbered(path, number) for name, path in paths.items() if name != "junit"}
+            own = {name: _numbered(path, number) for name, path in each_run.items()}
             chosen = options.with_values({"values": {**options.values, RUN_KEY: number}})
             stats = run(chosen, {**own, "report": str(report)})
             runs.append({"run": number, "parameters": distribution.run(number), **stats})
@@ -58,7 +66,7 @@ def run_all(file: str, options: EpisodeOptions, paths: Mapping[str, str], run: R
 
 
 def _numbered(path: str, number: int) -> str:
-    return str(Path(path).with_stem(f"{Path(path).stem}-{number}"))
+    return path if is_stream(path) else str(Path(path).with_stem(f"{Path(path).stem}-{number}"))
 
 
 def _differences(runs: list[Mapping[str, str]]) -> list[str]:

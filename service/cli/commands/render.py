@@ -1,11 +1,13 @@
 """`navsim render`."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from navcore.io.own_files import own_files
 from navsim.pictures.options import RenderOptions
 from service.cli.command import Report
 from service.cli.console import printable
@@ -27,8 +29,9 @@ def render(
     """Draw recordings as a picture or an animation, several on one map and one clock."""
     from navsim.pictures import rendering
 
-    out = out or f"{Path(recordings[0]).stem}.png"
-    made = rendering.render(recordings, out, options, label or ())
+    default = f"{Path(recordings[0]).stem}.png"
+    with nullcontext() if out else own_files(Path(), [default], "name the picture with --out"):
+        made = rendering.render(recordings, out or default, options, label or ())
     frames = f", {made.frames} frames" * (made.frames > 1)
     text = f"wrote {made.path}: {made.width_px} by {made.height_px} pixels{frames}"
     return Report(asdict(made), printable(text))
