@@ -7,8 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from navcore.errors import InputError, collect_warnings
+from navcore.io.bundles import Bundle
 from navcore.io.files import PathLike
-from navcore.io.inputs import bundle_name, confined_to, input_path, track_inputs, working_folder
+from navcore.io.inputs import (
+    BUNDLE_ROOT,
+    confined_to,
+    current_confinement,
+    input_path,
+    track_inputs,
+)
 from navsim.options import EpisodeOptions, naming_unused
 from navsim.source import Recipe, Source
 
@@ -36,11 +43,25 @@ def open_episode(
         loader = loader or found.suffix.lower().removeprefix(".")
         with naming_unused(options, path) as tracked:
             episode = _find_loader(loader, path)(found, tracked)
-    recipe = Recipe(
-        entry=bundle_name(found), loader=loader, options=options, working_folder=working_folder()
-    )
-    episode.source = Source(recipe, files)
+    episode.source = _source(found, loader, options, Bundle(files))
     return episode
+
+
+def _source(entry: Path, loader: str, options: EpisodeOptions, files: Bundle) -> Source:
+    """With the options' paths as they are in the bundle."""
+    relocation = files.relocation
+    if confinement := current_confinement():
+        working_folder = confinement.working_folder
+    else:
+        working_folder = BUNDLE_ROOT
+        moved = {
+            "dem": options.dem and relocation.name_of(options.dem),
+            "values": relocation.rewritten_values(options.values, entry.parent),
+        }
+        options = options.model_copy(update=moved)
+    name = relocation.name_of(entry)
+    recipe = Recipe(entry=name, loader=loader, options=options, working_folder=working_folder)
+    return Source(recipe, files)
 
 
 def episode_source(

@@ -1,9 +1,8 @@
 """The files and options that an episode was opened from."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
+from navcore.io.bundles import Bundle
 from navcore.knobs import Settings
 from navsim.options import EpisodeOptions
 
@@ -24,5 +23,5 @@ class Source:
     """All that it takes to open an episode again."""
 
     recipe: Recipe
-    files: Mapping[str, Path]
+    files: Bundle
     """Every file that the loader read, by its name in a bundle."""

@@ -4,9 +4,12 @@ import hashlib
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 from navcore.errors import InputError
 from navcore.io.files import explaining_write_errors
+from navcore.io.inputs import TrackedInputs
+from navcore.io.relocation import Relocation
 from navcore.limits import Limit
 
 MAX_BYTES = Limit("bundle_bytes", 4 << 30, "bytes in an upload or in a recording's inputs")
@@ -18,13 +21,32 @@ Piece = tuple[str, bytes]
 """A file's name in the bundle, and the next of its bytes."""
 
 
+class Bundle(dict[str, Path]):
+    """Local files by names that do not give away where they lie; see `navcore.io.relocation`."""
+
+    def __init__(self, tracked: TrackedInputs) -> None:
+        self.relocation = Relocation.of(tracked)
+        super().__init__({self.relocation.name_of(path): path for path in tracked.values()})
+
+
 def pieces_of(files: Mapping[str, Path]) -> Iterator[Piece]:
-    """Each file in order; an empty one still gives a piece."""
+    """Each file in order; an empty one still gives a piece.
+
+    A `Bundle`'s text files come with the local paths in them replaced.
+    """
     for name, path in sorted(files.items()):
         with path.open("rb") as file:
-            yield name, file.read(PIECE_BYTES)
-            while data := file.read(PIECE_BYTES):
+            yield name, _next_piece(file, path, files)
+            while data := _next_piece(file, path, files):
                 yield name, data
+
+
+def _next_piece(file: BinaryIO, path: Path, files: Mapping[str, Path]) -> bytes:
+    data = file.read(PIECE_BYTES)
+    if not isinstance(files, Bundle) or b"\0" in data:
+        return data
+    # Read on to the end of the line, so that no path is cut in two.
+    return files.relocation.rewritten(data + file.readline(PIECE_BYTES), path.parent)
 
 
 def content_digest(pieces: Iterable[Piece]) -> str:

@@ -1,12 +1,13 @@
 """The one gate through which users' files are opened.
 
 Because every reader asks `input_path` first, the files behind an episode can be listed (to put
-them in a recording or send them to a server), and a received bundle can be kept from naming
-anything outside itself.
+them in a recording or send them to a server), a received bundle can be kept from naming anything
+outside itself, and a study can be given copies in place of files that may be edited meanwhile.
 """
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -17,25 +18,60 @@ from navcore.errors import InputError, NavsimError, NotFoundError, reworded_warn
 from navcore.io.files import PathLike
 from navcore.io.protection import note_input
 
+BUNDLE_ROOT = "."
+"""The working folder of a bundle whose names are relative to its files' common folder."""
+
+
+class TrackedInputs(dict[str, Path]):
+    """Files by their `mirror_name`."""
+
+    def __init__(self) -> None:
+        self.folders: set[Path] = set()
+        """Those that were looked into, such as a folder of tiles."""
+
 
 @dataclass(frozen=True)
-class _Confinement:
+class Confinement:
     root: Path
     working_folder: str | None
 
+    def locate(self, path: PathLike) -> Path:
+        root, folder = self.root, self.working_folder
+        found = normalised(root / (folder or "") / path)
+        is_foreign = not Path(root, path).is_relative_to(root)
+        if folder == BUNDLE_ROOT and not found.is_relative_to(root):
+            found = self._with_same_ending(found)
+        elif folder is not None and is_foreign:
+            found = root / mirror_name(found)
+        if not Path(os.path.realpath(found)).is_relative_to(root) or not found.is_relative_to(root):
+            raise InputError(f"{Path(path).name}: lies outside the bundle; put the file inside it")
+        return found
 
-_confinement: ContextVar[_Confinement | None] = ContextVar("confinement", default=None)
-_tracked: ContextVar[tuple[dict[str, Path], ...]] = ContextVar("tracked", default=())
+    def _with_same_ending(self, path: Path) -> Path:
+        """For a path that leads through the sender's outer folders, which the bundle leaves out."""
+        parts = mirror_name(path).split("/")
+        endings = [self.root.joinpath(*parts[start:]) for start in range(len(parts))]
+        return next(filter(os.path.lexists, endings), endings[0])
+
+
+@dataclass(frozen=True)
+class _Snapshot:
+    root: Path
+    taken_at_s: float
+
+
+_confinement: ContextVar[Confinement | None] = ContextVar("confinement", default=None)
+_snapshot: ContextVar[_Snapshot | None] = ContextVar("snapshot", default=None)
+_tracked: ContextVar[tuple[TrackedInputs, ...]] = ContextVar("tracked", default=())
 
 
 @contextmanager
 def confined_to(root: Path, working_folder: str | None = None) -> Iterator[None]:
     """Refuse inputs outside `root`, and keep `root` itself out of errors and warnings.
 
-    With a `working_folder`, the bundle mirrors the disk that it came from: absolute paths start
-    at `root`, and relative ones at that folder within it.
+    With a `working_folder`, absolute paths start at `root`, and relative ones at that folder.
     """
-    token = _confinement.set(_Confinement(root.resolve(), working_folder))
+    token = _confinement.set(Confinement(root.resolve(), working_folder))
     try:
         with reworded_warnings(as_sent):
             yield
@@ -46,13 +82,31 @@ def confined_to(root: Path, working_folder: str | None = None) -> Iterator[None]
         _confinement.reset(token)
 
 
+@contextmanager
+def reading_snapshot(root: Path, taken_at_s: float) -> Iterator[None]:
+    """Read a file's copy under `root`, by its `mirror_name`, in place of the file.
+
+    One without a copy is read where it lies, unless it was changed after `taken_at_s`.
+    """
+    token = _snapshot.set(_Snapshot(root, taken_at_s))
+    try:
+        yield
+    finally:
+        _snapshot.reset(token)
+
+
 def as_sent(message: str) -> str:
-    """A message with the paths in it as the bundle's sender knows them."""
-    confinement = _confinement.get()
-    if confinement is None:
-        return message
-    is_mirror = confinement.working_folder is not None
-    return message.replace(f"{confinement.root}{os.sep}", os.sep if is_mirror else "")
+    """A message that names files as their owner knows them, not a bundle's or snapshot's copies."""
+    if snapshot := _snapshot.get():
+        return message.replace(str(snapshot.root), "")
+    if confinement := _confinement.get():
+        is_mirror = confinement.working_folder not in (None, BUNDLE_ROOT)
+        return message.replace(f"{confinement.root}{os.sep}", os.sep if is_mirror else "")
+    return message
+
+
+def current_confinement() -> Confinement | None:
+    return _confinement.get()
 
 
 def is_confined() -> bool:
@@ -61,9 +115,9 @@ def is_confined() -> bool:
 
 
 @contextmanager
-def track_inputs() -> Iterator[dict[str, Path]]:
-    """Collect every file that is read within the block, by its `bundle_name`."""
-    files: dict[str, Path] = {}
+def track_inputs() -> Iterator[TrackedInputs]:
+    """Collect every file that is read within the block."""
+    files = TrackedInputs()
     token = _tracked.set((*_tracked.get(), files))
     try:
         yield files
@@ -71,33 +125,38 @@ def track_inputs() -> Iterator[dict[str, Path]]:
         _tracked.reset(token)
 
 
-def bundle_name(path: PathLike) -> str:
-    """Where a file goes in a bundle: its whole path, so that references between files hold."""
-    confinement = _confinement.get()
-    if confinement:
-        return locate(path).relative_to(confinement.root).as_posix()
-    return _without_anchor(_normalised(Path(path).absolute()))
+def mirror_name(path: PathLike) -> str:
+    """A file's whole path as a relative one: its place in a folder that mirrors the disk."""
+    whole = normalised(path)
+    return Path(re.sub(r"\W", "", whole.drive), *whole.parts[1:]).as_posix()
 
 
-def working_folder() -> str | None:
-    """The `bundle_name` of the folder that relative paths start from."""
-    confinement = _confinement.get()
-    return confinement.working_folder if confinement else bundle_name(".")
+def normalised(path: PathLike) -> Path:
+    """Absolute and without `..`. Links are kept: a copy must lie where other files expect it."""
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
+def original_path(path: PathLike) -> Path:
+    """The file that a snapshot's copy was made from; any other path as it is."""
+    snapshot = _snapshot.get()
+    if not (snapshot and Path(path).is_relative_to(snapshot.root)):
+        return Path(path)
+    name = Path(path).relative_to(snapshot.root).as_posix()
+    return Path(name.replace("/", ":/", 1) if os.name == "nt" else f"/{name}")
 
 
 def locate(path: PathLike) -> Path:
     """Where `path` lies, whether or not it exists. Use it before probing or listing a folder."""
     if "\0" in os.fspath(path):
         raise InputError(f"{os.fspath(path)!r}: a file name cannot hold a NUL character")
-    confinement = _confinement.get()
-    if confinement is None:
-        return Path(path)
-    root, folder = confinement.root, confinement.working_folder
-    found = _normalised(root / (folder or "") / path)
-    if folder is not None and not Path(root, path).is_relative_to(root):
-        found = root / _without_anchor(found)
-    if not Path(os.path.realpath(found)).is_relative_to(root) or not found.is_relative_to(root):
-        raise InputError(f"{Path(path).name}: lies outside the bundle; put the file inside it")
+    if confinement := _confinement.get():
+        return confinement.locate(path)
+    found = original_path(path)
+    if (snapshot := _snapshot.get()) and os.path.lexists(snapshot.root / mirror_name(found)):
+        return snapshot.root / mirror_name(found)
+    for files in _tracked.get():
+        if os.path.isdir(found):  # noqa: PTH112 (`Path.is_dir` raises on a name that is too long)
+            files.folders.add(normalised(found))
     return found
 
 
@@ -115,18 +174,19 @@ def input_path(path: PathLike, what: str = "file") -> Path:
         if not found.is_file():
             raise InputError(f"{path}: is not a regular file; name the {what} itself")
         found.open("rb").close()
+        check_unchanged(found)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from None
     note_input(found)
     for files in _tracked.get():
-        files[bundle_name(found)] = found.absolute()
+        files[mirror_name(found)] = found.absolute()
     return found
 
 
-def _normalised(path: Path) -> Path:
-    # Links are kept: a copy must lie where the file that names it expects it.
-    return Path(os.path.normpath(path))
-
-
-def _without_anchor(path: Path) -> str:
-    return Path(re.sub(r"\W", "", path.drive), *path.parts[1:]).as_posix()
+def check_unchanged(path: Path) -> None:
+    """Refuse a file that is read in spite of a snapshot, if it has been changed since."""
+    snapshot = _snapshot.get()
+    if not snapshot or path.is_relative_to(snapshot.root) or not path.exists():
+        return
+    if snapshot.taken_at_s < path.stat().st_mtime <= time.time():
+        raise InputError(f"{path}: was changed during the study; run the study again")

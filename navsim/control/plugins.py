@@ -3,7 +3,6 @@
 import fnmatch
 import functools
 import importlib
-import runpy
 import traceback
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,6 +14,7 @@ from pydantic import field_validator
 
 from navcore.errors import InputError, NavsimError, warn
 from navcore.io.inputs import input_path, is_confined
+from navcore.io.python_files import run_python_file
 from navcore.knobs import Settings, knob
 from navsim.control.observations import Observation, Sensors
 from navsim.control.orders import Order, give_orders
@@ -59,7 +59,7 @@ def attach_named(episode: Episode, entry: ControllerEntry, folder: Path) -> None
     @functools.cache
     def load() -> Any:
         with _users_code(entry.python):
-            names = runpy.run_path(str(path)) if path else vars(importlib.import_module(source))
+            names = run_python_file(path) if path else vars(importlib.import_module(source))
         if not callable(names.get(name)):
             raise InputError(f"{source}: has no function or class '{name}'; check the name")
         return names[name]

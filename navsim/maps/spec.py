@@ -3,15 +3,15 @@
 import hashlib
 import json
 import os
-import posixpath
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
+from navcore.io.bundles import Bundle
 from navcore.io.files import PathLike
-from navcore.io.inputs import bundle_name, input_path, named_path, track_inputs
+from navcore.io.inputs import input_path, named_path, track_inputs
 from navcore.knobs import Settings, knob
 from roadnet.formats import network_format
 from terrain.options import TerrainOptions
@@ -99,14 +99,8 @@ class MapSpec(MapLayers):
             for path in filter(None, [*tiles, self.landcover]):
                 with open_raster(path):  # which notes its side files
                     pass
-        # Without the folders that all share, the same map has the same id wherever it lies.
-        shared = posixpath.commonpath([posixpath.dirname(name) for name in files])
-
-        def short(name: str) -> str:
-            return name.removeprefix(shared).lstrip("/")
-
-        renamed = spec._renamed(lambda path: short(bundle_name(path)))
-        return renamed, {short(name): path for name, path in files.items()}
+        bundle = Bundle(files)
+        return spec._renamed(bundle.relocation.name_of), bundle
 
     def _renamed(self, rename: Callable[[str], str]) -> "MapSpec":
         changes = {

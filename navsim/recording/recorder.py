@@ -95,7 +95,7 @@ class Recorder:
                 if self._last_frame != self._episode.tick:
                     self._keep_frame()
                 self.flush()
-                stats = self._episode.stats()
+                stats = _without_local_paths(self._episode.stats(), self._episode)
                 with self._appending():
                     self._write(Block(b"DONE", stats))
                 self._stack.close()
@@ -207,6 +207,13 @@ class Recorder:
 
     def _write(self, block: Block) -> None:
         self.size_bytes += write_block(self._file, block)
+
+
+def _without_local_paths(stats: dict[str, Any], episode: Episode) -> dict[str, Any]:
+    if not episode.source:
+        return stats
+    files = episode.source.files
+    return files.relocation.rewritten_values(stats, files[episode.source.recipe.entry].parent)
 
 
 def _header(episode: Episode) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """Refuses a study before any run starts, and finds the files that its runs will read."""
 
-import hashlib
-import os
 from pathlib import Path
 
 from navcore.errors import InputError, warn
@@ -16,22 +14,25 @@ _Choice = tuple[str, str]
 
 
 def check_plan(plan: Plan) -> dict[str, Path]:
-    """Open cases until each swept value has been in one that works. Gives the files by bundle name.
+    """Open cases until each swept value has been in one that works. Returns the files they read.
 
     So an unknown key or an impossible value is an error, while values that only clash with each
     other, such as a heavy load on a small vehicle, cost the rows of that case.
     """
     proven: set[_Choice] = set()
+    tried: set[str] = set()
     failures: list[tuple[Case, InputError]] = []
     with track_inputs() as files:
         for case in plan.cases:
             current_job().check()
-            if _choices(case) <= proven or len(failures) >= MOST_FAILURES:
+            is_covered = _choices(case) <= proven and _texts(plan, case) in tried
+            if is_covered or len(failures) >= MOST_FAILURES:
                 continue
             try:
                 seed = plan.runs[case.index * plan.study.repeats].seed
                 open_subject(plan.study.base, case.settings, plan.folder, seed).close()
                 proven |= _choices(case)
+                tried.add(_texts(plan, case))
             except InputError as error:
                 failures.append((case, error))
     for case, problem in failures:
@@ -51,15 +52,7 @@ def _choices(case: Case) -> set[_Choice]:
     return {("", ""), *((key, identity(value)) for key, value in case.settings.items())}
 
 
-def input_digests(plan: Plan, files: dict[str, Path]) -> dict[str, str]:
-    """By paths relative to the study, so that the two may be moved together."""
-    digests = {}
-    for path in files.values():
-        with path.open("rb") as file:
-            digests[_relative(path, plan.folder)] = hashlib.file_digest(file, "sha256").hexdigest()
-    return dict(sorted(digests.items()))
-
-
-def _relative(path: Path, folder: Path) -> str:
-    on_one_drive = path.anchor == folder.anchor
-    return Path(os.path.relpath(path, folder) if on_one_drive else path).as_posix()
+def _texts(plan: Plan, case: Case) -> str:
+    """An episode finds files by several values together, such as a vehicle beside the episode."""
+    texts = {k: v for k, v in case.settings.items() if not isinstance(v, int | float)}
+    return identity(texts) if plan.study.base.kind == "episode" else ""

@@ -8,8 +8,8 @@ import numpy as np
 from navcore.arrays import Floats
 
 Status = Literal["ok", "invalid", "diverged", "crashed", "timeout"]
-ACCIDENTS = ("crashed", "timeout")
-"""These may have been the machine's fault, so a resumed study tries them again."""
+FINAL_STATUSES = ("ok", "diverged")
+"""Any other may have had a passing cause, such as a full disk, so `--resume` runs it again."""
 
 GRADE_STEP = 0.02
 GRADES = GRADE_STEP * np.arange(-35, 36)

@@ -1,18 +1,20 @@
 """Runs a study from its file to its report."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from importlib.util import find_spec
+from pathlib import Path
 
 from navcore.errors import InputError, collect_warnings, warn
 from navcore.io.files import PathLike
-from navcore.io.inputs import bundle_name
+from navcore.io.inputs import mirror_name
+from navcore.io.protection import protecting_inputs
 from navcore.io.table_output import write_table
 from navcore.jobs import current_job
 from navcore.kernels.threads import MAX_THREADS, thread_count
 from navcore.reuse import reusing
-from navsim.studies.checking import check_plan, input_digests
+from navsim.studies.checking import check_plan
 from navsim.studies.execution.cluster import connected, run_on_cluster
 from navsim.studies.execution.local import run_locally
 from navsim.studies.execution.messages import WorkerSetup, portable
@@ -20,6 +22,8 @@ from navsim.studies.folder import REPORT, ResultsFolder
 from navsim.studies.outcome import Outcome
 from navsim.studies.plan import Plan, StudyRun, read_plan
 from navsim.studies.results import StudyResults
+from navsim.studies.snapshot import snapshot_of
+from navsim.studies.sources import sources_digest
 
 MOST_WARNINGS = 20
 
@@ -48,22 +52,19 @@ def run_study(
     the place of the file's, and may differ when resuming.
     """
     _check_options(jobs, scheduler, resume and overwrite)
-    plan = read_plan(path)
-    study = plan.study
-    if timeout_s is not None:
-        study = study.with_values({"timeout_s": timeout_s}, "--timeout")
-    base = study.base.model_dump(mode="json", exclude_unset=True)
-    briefing = WorkerSetup(base, str(plan.folder), study.timeout_s)
-    with reusing(), connected(scheduler) if scheduler else nullcontext() as client:
-        with collect_warnings() as said:
-            files = check_plan(plan)
-        said = [portable(message, plan.folder) for message in said]
-        for message in said:
-            warn(message)
+    with ExitStack() as stack:
+        stack.enter_context(protecting_inputs())
+        stack.enter_context(reusing())
+        plan = read_plan(path)
+        study = plan.study
+        if timeout_s is not None:
+            study = study.with_values({"timeout_s": timeout_s}, "--timeout")
+        client = stack.enter_context(connected(scheduler)) if scheduler else None
+        files, said = _checked(plan)
+        snapshot, sources = stack.enter_context(snapshot_of(files)), sources_digest()
         beside = plan.path.with_name(f"{plan.path.stem}-results")
-        folder = ResultsFolder(out or beside, plan, input_digests(plan, files))
-        folder.begin(resume, overwrite)
-        outcomes = {run.index: kept for run in plan.runs if (kept := folder.finished(run))}
+        folder = ResultsFolder(out or beside, plan, snapshot, sources)
+        outcomes = stack.enter_context(folder.opened(resume, overwrite))
         skipped, left = len(outcomes), [run for run in plan.runs if run.index not in outcomes]
 
         def collect(run: StudyRun, outcome: Outcome) -> None:
@@ -71,16 +72,30 @@ def run_study(
             outcomes[run.index] = outcome
             current_job().progress("Runs", len(outcomes), len(plan.runs))
 
+        base = study.base.model_dump(mode="json", exclude_unset=True)
+        setup = WorkerSetup(base, str(plan.folder), study.timeout_s, sources)
         if client and left:
-            mirrored = replace(briefing, folder="/" + bundle_name(plan.folder))
-            run_on_cluster(client, mirrored, files, left, collect)
+            mirrored = replace(setup, folder="/" + mirror_name(plan.folder))
+            run_on_cluster(client, mirrored, snapshot.files(), left, collect)
         else:
-            run_locally(briefing, left, jobs or thread_count(), collect)
+            local = replace(setup, snapshot=vars(snapshot))
+            run_locally(local, left, jobs or thread_count(), collect)
         in_order = [outcomes[run.index] for run in plan.runs]
         results = StudyResults(plan, in_order, folder.path, skipped)
-        _write(results)
+        with folder.writing_tables(), snapshot.reading():
+            _write(results)
     _pass_on(plan, in_order, said)
     return results
+
+
+def _checked(plan: Plan) -> tuple[list[Path], list[str]]:
+    """The files that the runs will read, and the warnings given, as a worker would word them."""
+    with collect_warnings() as said:
+        files = check_plan(plan)
+    said = [portable(message, plan.folder) for message in said]
+    for message in said:
+        warn(message)
+    return list(files.values()), said
 
 
 def _check_options(jobs: int | None, scheduler: str | None, contradictory: bool) -> None:

@@ -3,20 +3,25 @@
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import rasterio
+from rasterio._err import CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from navcore.errors import InputError
 from navcore.io.files import PathLike
-from navcore.io.inputs import input_path, is_confined
+from navcore.io.inputs import check_unchanged, input_path, is_confined, locate, track_inputs
 from terrain.raster import received
 from terrain.raster.ascii_grid import validated_grid
+from terrain.raster.side_files import is_needed
 
 # By default GDAL keeps a second copy of what it reads, in up to 5% of the machine's memory.
 GDAL_CACHE_BYTES = 32 << 20
+SOURCES_KEPT = 1 << 14
+"""A raster is opened again for each strip, which must not open all of a VRT's sources again."""
 
 # A raster without a georeference gets a warning of our own.
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio|terrain")
@@ -37,7 +42,7 @@ def open_raster(path: PathLike) -> Iterator[rasterio.DatasetReader]:
                 if tidy == found:
                     _note_files(dataset, found)
                 yield dataset
-    except (RasterioError, UnicodeError) as error:
+    except (RasterioError, UnicodeError, RecursionError) as error:
         raise InputError(f"{path}: {_explain(found, error)}") from None
 
 
@@ -54,14 +59,31 @@ def _check_neighbours(path: Path) -> None:
 
 
 def _note_files(dataset: rasterio.DatasetReader, path: Path) -> None:
-    """Pass the side files (.prj, .tfw, .aux.xml) through the gate for inputs."""
+    """Pass the side files that matter (.prj, .tfw, a mask) through the gate for inputs."""
     if is_confined():
         received.check_links(dataset, path)
-    for name in dataset.files:
-        if not name.startswith("/vsi"):
-            input_path(name, "raster")
-        elif is_confined() and not received.is_own_member(name, path):
-            raise InputError(f"{path}: names a file outside the bundle; export it as a GeoTIFF")
+    names = dataset.files
+    # Listing them parses any vendor's metadata, and the next call raises a complaint about it.
+    with suppress(CPLE_BaseError):
+        _ = dataset.colorinterp
+    for name in names:
+        if name.startswith("/vsi"):
+            if is_confined() and not received.is_own_member(name, path):
+                raise InputError(f"{path}: names a file outside the bundle; export it as a GeoTIFF")
+        elif (file := Path(name)) != path and is_needed(locate(file), dataset.driver):
+            input_path(file, "raster")
+            if dataset.driver == "VRT":
+                check_unchanged(file)  # GDAL follows an absolute path past a study's snapshot
+                for side_file in _files_of_source(file, locate(file).stat().st_mtime_ns):
+                    input_path(side_file, "raster")
+
+
+@lru_cache(maxsize=SOURCES_KEPT)
+def _files_of_source(path: Path, modified_ns: int) -> tuple[Path, ...]:
+    """GDAL lists a VRT's sources, but not their own side files."""
+    with track_inputs() as files, suppress(RasterioError), _opened(path) as dataset:
+        _note_files(dataset, path)
+    return tuple(files.values())
 
 
 def _explain(path: Path, error: BaseException) -> str:

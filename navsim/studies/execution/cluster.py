@@ -6,7 +6,6 @@ import uuid
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +45,7 @@ def connected(address: str) -> Iterator[Any]:
 
 def run_on_cluster(
     client: Any,
-    briefing: WorkerSetup,
+    setup: WorkerSetup,
     files: Mapping[str, Path],
     runs: Sequence[StudyRun],
     collect: Collect,
@@ -58,10 +57,10 @@ def run_on_cluster(
     # A task rather than scattered data, which would be lost with the worker that holds it.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        contents = name, version("navsim-fleet"), briefing, tuple(pieces_of(files))
-        shipment = client.submit(StudyBundle(*contents).arrive, key=f"navsim-inputs-{name}")
+        contents = StudyBundle(name, setup, tuple(pieces_of(files)))
+        bundle = client.submit(contents.as_task_result, key=f"navsim-inputs-{name}")
     keys = [f"navsim-run-{name}-{run.index}" for run in runs]
-    futures = client.map(perform, [Task.of(run) for run in runs], shipment=shipment, key=keys)
+    futures = client.map(perform, [Task.of(run) for run in runs], bundle=bundle, key=keys)
     by_key = dict(zip(keys, runs, strict=True))
     for future in _as_finished(client, futures):
         outcome = _outcome(future)
@@ -76,17 +75,17 @@ def _as_finished(client: Any, futures: list[Any]) -> Iterator[Any]:
     for future in futures:
         future.add_done_callback(finished.put)
     left = len(futures)
-    manned = looked = time.monotonic()
+    had_workers_at = looked_at = time.monotonic()
     while left:
         current_job().check()
         try:
             yield finished.get(timeout=POLL_S)
             left -= 1
         except queue.Empty:
-            if time.monotonic() - looked > LOOK_S:
-                looked = time.monotonic()
-                manned = looked if _has_workers(client) else manned
-                if looked - manned > PATIENCE_S:
+            if time.monotonic() - looked_at > LOOK_S:
+                looked_at = time.monotonic()
+                had_workers_at = looked_at if _has_workers(client) else had_workers_at
+                if looked_at - had_workers_at > PATIENCE_S:
                     raise NavsimError(f"the cluster has no workers; {_RESUME}") from None
 
 
@@ -112,9 +111,9 @@ def _outcome(future: Any) -> Outcome | None:
     except NavsimError:
         raise
     except Exception as error:
-        if future.cancelled() or isinstance(error, OSError):
+        if future.cancelled() or (isinstance(error, OSError) and future.status != "error"):
             return None
         raise NavsimError(
             f"the cluster cannot run navsim ({type(error).__name__}: {str(error)[:300]}); "
-            "install the same version, with the 'cluster' extra, on the scheduler and every worker"
+            "install the same navsim, with the 'cluster' extra, on the scheduler and every worker"
         ) from None

@@ -15,20 +15,18 @@ POLL_S = 0.2
 Collect = Callable[[StudyRun, Outcome], None]
 
 
-def run_locally(
-    briefing: WorkerSetup, runs: Sequence[StudyRun], jobs: int, collect: Collect
-) -> None:
-    workshop, waiting = WorkerPool(briefing), iter(runs)
+def run_locally(setup: WorkerSetup, runs: Sequence[StudyRun], jobs: int, collect: Collect) -> None:
+    pool, waiting = WorkerPool(setup), iter(runs)
     pending: dict[Future[Outcome], StudyRun] = {}
     with ThreadPoolExecutor(jobs) as threads:
         try:
             while True:
                 for run in islice(waiting, 2 * jobs - len(pending)):
-                    pending[threads.submit(workshop.perform, Task.of(run))] = run
+                    pending[threads.submit(pool.perform, Task.of(run))] = run
                 if not pending:
                     return
                 current_job().check()
                 for future in wait(pending, POLL_S, FIRST_COMPLETED).done:
                     collect(pending.pop(future), future.result())
         finally:
-            workshop.close()
+            pool.close()

@@ -11,6 +11,8 @@ from navsim.studies.plan import StudyRun
 LONGEST_MESSAGE = 1000
 START_CLOCK, STOP_CLOCK = "start", "stop"
 """From the worker: loading and compiling do not count towards a run's time limit."""
+OTHER_SOURCES = "other sources"
+"""From the worker, before it ends: its navsim is not the supervisor's."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class WorkerSetup:
     folder: str
     """The study file's, on the machine that the study was started on."""
     timeout_s: float
+    sources: str
+    """The `sources_digest` that the worker's navsim must have."""
+    snapshot: dict[str, Any] | None = None
+    """The fields of the `InputSnapshot`, for a worker on that machine."""
     bundle_root: str | None = None
     """Where that machine's files are mirrored, for a worker that shares no disk with it."""
 

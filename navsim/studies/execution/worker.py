@@ -18,8 +18,17 @@ from navcore.io.json_values import json_ready
 from navcore.kernels.threads import set_threads
 from navcore.reuse import reusing
 from navsim.studies.declaration import Base
-from navsim.studies.execution.messages import START_CLOCK, STOP_CLOCK, Task, WorkerSetup, portable
+from navsim.studies.execution.messages import (
+    OTHER_SOURCES,
+    START_CLOCK,
+    STOP_CLOCK,
+    Task,
+    WorkerSetup,
+    portable,
+)
 from navsim.studies.outcome import Outcome
+from navsim.studies.snapshot import InputSnapshot
+from navsim.studies.sources import sources_digest
 from navsim.studies.subjects.opening import open_subject
 
 
@@ -96,19 +105,24 @@ def main() -> None:
         except BrokenPipeError:
             os._exit(0)
 
-    briefing = WorkerSetup(**json.loads(messages.get()))
-    base, clock = Base.checked(briefing.base, "base"), _Clock(send)
+    setup = WorkerSetup(**json.loads(messages.get()))
+    if sources_digest() != setup.sources:
+        send(OTHER_SOURCES)
+        os._exit(0)
+    base, clock = Base.checked(setup.base, "base"), _Clock(send)
     event.register("numba:compiler_lock", clock)
     set_threads(1)
     with ExitStack() as stack:
         stack.enter_context(reusing())
-        if briefing.bundle_root:
-            stack.enter_context(
-                confined_to(Path(briefing.bundle_root), briefing.folder.lstrip("/"))
-            )
+        if setup.bundle_root:
+            stack.enter_context(confined_to(Path(setup.bundle_root), setup.folder.lstrip("/")))
+        if setup.snapshot:
+            snapshot = InputSnapshot(**setup.snapshot)
+            stack.enter_context(snapshot.reading())
+            snapshot.serve_imports()
         while True:
             task = Task(**json.loads(messages.get()))
-            send(json_ready(vars(_perform(base, Path(briefing.folder), task, clock))))
+            send(json_ready(vars(_perform(base, Path(setup.folder), task, clock))))
 
 
 if __name__ == "__main__":

@@ -16,8 +16,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from navcore.errors import CancelledError
-from navsim.studies.execution.messages import START_CLOCK, Task, WorkerSetup
+from navcore.errors import CancelledError, InputError
+from navsim.studies.execution.messages import OTHER_SOURCES, START_CLOCK, Task, WorkerSetup
 from navsim.studies.outcome import Outcome
 
 ATTEMPTS = 3
@@ -27,8 +27,9 @@ _WORKER = "navsim.studies.execution.worker"
 
 
 class _Worker:
-    def __init__(self, briefing: WorkerSetup) -> None:
-        self._timeout_s = briefing.timeout_s
+    def __init__(self, setup: WorkerSetup) -> None:
+        self._timeout_s = setup.timeout_s
+        self.stopped_for = ""
         environment = {
             **os.environ,
             "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
@@ -44,7 +45,11 @@ class _Worker:
         )
         self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send(briefing)
+        self._send(setup)
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
     @property
     def is_alive(self) -> bool:
@@ -63,7 +68,14 @@ class _Worker:
                 return Outcome("timeout", f"it took {'over ' * is_running}{limit} and was stopped")
             if reply is None:
                 self.kill()
-                return Outcome("crashed", _cause_of_death(self._process.returncode))
+                cause = self.stopped_for or _cause_of_death(self._process.returncode)
+                return Outcome("crashed", cause)
+            if reply == OTHER_SOURCES:
+                self.kill()
+                raise InputError(
+                    "a worker's navsim has other sources than the one that began the study; "
+                    "install the same commit everywhere, and leave it unchanged meanwhile"
+                )
             if isinstance(reply, dict):
                 return Outcome(**reply)
             left_s -= is_running * (time.monotonic() - since)
@@ -104,8 +116,8 @@ def _cause_of_death(status: int) -> str:
 class WorkerPool:
     """Has as many workers as there are threads that call `perform` at once."""
 
-    def __init__(self, briefing: WorkerSetup) -> None:
-        self._briefing = briefing
+    def __init__(self, setup: WorkerSetup) -> None:
+        self._setup = setup
         self._lock = threading.Lock()
         self._workers: list[_Worker] = []
         self._idle: list[_Worker] = []
@@ -124,6 +136,18 @@ class WorkerPool:
                 break
         return outcome
 
+    def pids(self) -> list[int]:
+        with self._lock:
+            return [worker.pid for worker in self._workers if worker.is_alive]
+
+    def stop(self, pid: int, cause: str) -> None:
+        """End that worker, if it is this pool's. Its run is tried again, like any that crashed."""
+        with self._lock:
+            for worker in self._workers:
+                if worker.pid == pid:
+                    worker.stopped_for = cause
+                    worker.kill()
+
     def close(self) -> None:
         with self._lock:
             self._closed = True
@@ -136,5 +160,5 @@ class WorkerPool:
                 raise CancelledError("the study was stopped")
             if self._idle:
                 return self._idle.pop()
-            self._workers.append(_Worker(self._briefing))
+            self._workers.append(_Worker(self._setup))
             return self._workers[-1]

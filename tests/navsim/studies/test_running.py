@@ -171,8 +171,8 @@ def test_a_damaged_or_misplaced_run_is_made_again(stored):
         (
             "kept/study.json",
             '"version": 1,\n  "navsim',
-            '"version": 2,\n  "navsim',
-            "newer format 2",
+            '"version": 3,\n  "navsim',
+            "newer format 3",
         ),
     ],
 )

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from navcore.errors import InputError
 from navcore.io.inputs import input_path
 from navcore.knobs import Settings, knob
 from navcore.reuse import reusable
@@ -19,7 +20,7 @@ NAMES = ["=cmd()", "<b>two</b>", "three"]
 
 class Knobs(Settings):
     force_n: float = knob(1000.0, "N", "What each vehicle pulls.", gt=0)
-    fault: Literal["none", "crash", "raise", "hang", "diverge"] = "none"
+    fault: Literal["none", "crash", "raise", "hang", "diverge", "disk", "memory"] = "none"
     pause_s: float = 0.0
     note: str = ""
 
@@ -51,6 +52,11 @@ class Toy(Episode):
             os._exit(3)
         if self.knobs.fault == "raise":
             raise ZeroDivisionError("a bug")
+        if self.knobs.fault == "disk" and os.environ.get("TOY_DISK_IS_FULL"):
+            raise InputError("the disk is full", "DISK_FULL")
+        if self.knobs.fault == "memory":
+            self.rows = np.ones(60_000_000)
+            time.sleep(1e4)
         self.rows = EntityState.zeros(3)
         self.rows["id"] = self.rows["y_m"] = range(3)
         self.rows["speed_mps"] = np.random.default_rng(self.seed).uniform(5, 15, 3)
