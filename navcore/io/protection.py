@@ -14,7 +14,7 @@ from pathlib import Path
 
 from navcore.errors import InputError
 
-_Identity = tuple[int, int]
+_Identity = tuple[int, int | Path]
 
 
 @dataclass
@@ -67,5 +67,5 @@ def _check_apart(output: Path, source: Path) -> None:
 def _identity(path: Path) -> _Identity | None:
     with suppress(OSError, ValueError):
         status = path.stat()
-        return status.st_dev, status.st_ino
+        return status.st_dev, status.st_ino or path.resolve()  # some network drives have none
     return None

@@ -90,4 +90,4 @@ def _listed(root: Path) -> dict[str, Path]:
 def _is_installed(module: Path) -> bool:
     if {"site-packages", "dist-packages"} & set(module.parts):
         return True
-    return any(map(module.is_relative_to, [sysconfig.get_path("stdlib"), *PACKAGE_FOLDERS]))
+    return any(map(module.is_relative_to, [Path(sysconfig.get_path("stdlib")), *PACKAGE_FOLDERS]))

@@ -5,6 +5,9 @@ import errno
 import json
 import os
 import shutil
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +16,7 @@ from navcore import InputError, NavsimError
 from navcore.errors import collect_warnings
 from navcore.io.inputs import input_path
 from navcore.jobs import Job
+from navsim import Recording
 from navsim.studies import sources
 from navsim.studies.execution import dask_worker
 from navsim.studies.running import run_study
@@ -180,6 +184,31 @@ def test_two_studies_cannot_share_a_folder_which_may_have_a_colon(declare, tmp_p
     listed = json.loads(Path("run-12:30/study.json").read_text())["files"]
     assert refusals
     assert {file.name for file in Path("run-12:30").iterdir()} == {*listed, "study.json", "runs"}
+
+
+@pytest.mark.parametrize(
+    ("command", "result"),
+    [
+        ("study study.yaml --jobs 1 --out out", "study.json"),
+        # It waits at the pipe, which nobody reads, with the recording still open.
+        ("run slope.toy --record out/r --trajectory pipe", "r"),
+    ],
+)
+def test_sigterm_leaves_no_lock_and_no_scratch(declare, toy, tmp_path, command, result):
+    declare(base="slope.toy", grid={"fault": ["hang"]})
+    os.mkfifo(tmp_path / "pipe")
+    (scratch := tmp_path / "tmp").mkdir()
+    arguments = [sys.executable, "-m", "service", *command.split()]
+    with subprocess.Popen(arguments, cwd=tmp_path, env=os.environ | {"TMPDIR": scratch}) as process:
+        while process.poll() is None and not (
+            (tmp_path / "out" / result).exists() and any(scratch.glob("*/*"))
+        ):
+            time.sleep(0.05)
+        process.terminate()
+    assert process.returncode == 130
+    assert [file.name for file in (*scratch.iterdir(), *tmp_path.glob("out/*"))] == [result]
+    if result == "r":
+        assert not Recording(tmp_path / "out/r").complete
 
 
 @pytest.fixture
