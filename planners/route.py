@@ -121,7 +121,7 @@ class Route:
         return {**vars(self), "detail": stored}
 
     def figures(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in (*_FIGURES, "energy_kj_per_km")}
+        return {name: getattr(self, name) for name in (*FIGURES, "energy_kj_per_km")}
 
     def summary(self) -> dict[str, Any]:
         """Everything but the path, ready for JSON."""
@@ -139,4 +139,5 @@ class Route:
         return {"status": self.status, **figures, **{k: v for k, v in optional.items() if v}}
 
 
-_FIGURES = tuple(item.name for item in fields(Route) if item.type is float)
+FIGURES = tuple(item.name for item in fields(Route) if item.type is float)
+"""The numbers of a route, in the order in which `Route` takes them after the name."""

@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from planners.road.snapping.locations import Locations, Locator, SnapRule
 from planners.route import Route
 from planners.trips import Coordinates, Point, Trip
 from roadnet.runs import gather_runs
+
+_COORDINATES = get_args(Coordinates)
 
 
 class EdgePath(NamedTuple):
@@ -58,9 +60,11 @@ class Pipeline:
         result: list[EdgePath | None] = [None] * len(self._trips)
         turn_to = self._locator.finder.topology.turns.turn_to
         for legs, paths, _ in self._search():
+            edges = np.insert(turn_to[paths.turns], paths.first_turn[:-1], paths.starts["edge"])
+            cuts = (paths.first_turn + np.arange(len(legs) + 1)).tolist()
             found = zip(self._trip[legs].tolist(), paths.costs.tolist(), strict=True)
             for row, (trip, cost) in enumerate(found):
-                result[trip] = EdgePath(cost, paths.edges(row, turn_to))
+                result[trip] = EdgePath(cost, edges[cuts[row] : cuts[row + 1]])
         return result
 
     def routes(self, builder: RouteBuilder) -> list[Route]:
@@ -96,16 +100,21 @@ class Pipeline:
         owners: list[int] = []
         headings_rad: list[float | None] = []
         for index, trip in enumerate(trips):
+            own, headings = (
+                (trip.start, *trip.vias, trip.goal),
+                (trip.start_heading_rad, trip.goal_heading_rad),
+            )
             try:
-                trip.check()
+                # Locating checks the points, all at once; only the rest needs a check of its own.
+                if trip.vias or headings != (None, None) or trip.coordinates not in _COORDINATES:
+                    trip.check()
             except InputError as error:
                 self._refusals[index] = error.with_traceback(None)
                 continue
-            own = trip.start, *trip.vias, trip.goal
             points += own
             kinds += [trip.coordinates] * len(own)
             owners += [index] * len(own)
-            headings_rad += trip.start_heading_rad, *[None] * len(trip.vias), trip.goal_heading_rad
+            headings_rad += headings[0], *[None] * len(trip.vias), headings[1]
 
         def label(stop: int) -> str:
             return trips[owners[stop]].stops()[stop - owners.index(owners[stop])][0]
@@ -127,7 +136,7 @@ class Pipeline:
             paths, reached = locator.finder.paths(starts, later, counts)
             is_found = reached == counts
             yield _Found(legs[is_found], paths, (rule.value,) if rule.value else ())
-            last_reached = dict(zip(legs.tolist(), (first + reached).tolist(), strict=True))
+            last_reached = dict(zip(legs[~is_found], (first + reached)[~is_found], strict=True))
             legs = self._without_bad_stops(legs[~is_found])
         for leg in legs.tolist():
             before, after = stops.label(last_reached[leg]), stops.label(last_reached[leg] + 1)

@@ -2,8 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from navcore.arrays import Floats, Ints, Records
 
 
@@ -32,7 +30,3 @@ class TurnPaths(NamedTuple):
     def path(self, row: int) -> TurnPath:
         turns = self.turns[self.first_turn[row] : self.first_turn[row + 1]]
         return TurnPath(self.starts[row], turns, self.goals[row])
-
-    def edges(self, row: int, turn_to: Ints) -> Ints:
-        turns = self.turns[self.first_turn[row] : self.first_turn[row + 1]]
-        return np.concatenate([self.starts["edge"][row : row + 1], turn_to[turns]])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,10 @@ from planners.road.path.smoothing import smoothed_path
 from planners.road.path.waypoints import path_waypoints, via_distances_m
 from planners.road.scratch import borrowed
 from planners.road.search.topology import Topology
-from planners.route import Route, StoredDetail
+from planners.route import FIGURES, Route, StoredDetail
 
+_PATHS_WORTH_A_MEMO = 16
+"""The memo takes tens of megabytes, which a request for a route or two should not have to fill."""
 _LEDGER_COLUMNS = {
     name.removesuffix("_j") + "_kj": column
     for column, name in enumerate(LEDGER_FIELDS)
@@ -72,12 +74,13 @@ class RouteBuilder:
             "start_snap_m": paths.starts["snap_m"],
             "goal_snap_m": paths.goals["snap_m"],
         }
-        frame, table = self.topology.graph.frame, np.column_stack(list(columns.values())).tolist()
-        routes = []
+        # By position, which is quicker than by keyword in a batch of thousands.
+        table = np.column_stack([columns[name] for name in FIGURES]).tolist()
+        frame, ledgers_j, routes = self.topology.graph.frame, totals["ledger"], []
         for row, name in enumerate(names):
-            figures = dict(zip(columns, table[row], strict=True))
-            detail = _LazyDetail(self, paths, row, totals["ledger"])
-            routes.append(Route(name=name, notes=notes, frame=frame, detail=detail, **figures))
+            leading: list[Any] = ["ok", "", name, *table[row]]
+            detail = _LazyDetail(self, paths, row, ledgers_j)
+            routes.append(Route(*leading, notes=notes, frame=frame, detail=detail))  # type: ignore[misc]
         return routes
 
     def stretch(self, paths: TurnPaths, row: int) -> Stretch:
@@ -91,7 +94,9 @@ class RouteBuilder:
         )
 
     def ways(self, paths: TurnPaths, row: int) -> tuple[str, ...]:
-        return tuple(self.topology.edge_ids[paths.edges(row, self.topology.turns.turn_to)])
+        start, turns, _ = paths.path(row)
+        edges = np.append(start["edge"], self.topology.turns.turn_to[turns])
+        return tuple(self.topology.edge_ids[edges])
 
     def joined(self, stretches: Sequence[Stretch]) -> Route:
         """The route along stretches that are driven one after another, without its name or cost."""
@@ -124,8 +129,9 @@ class RouteBuilder:
         roads, model, style = self.roads, self.profiler.model, self.profiler.style
         totals = Traversal.zeros(len(paths.costs))
         limits_mps = np.empty(2 * np.diff(paths.first_turn).max(initial=0))
-        new = partial(new_profile_workspace, roads, model, style)
-        with borrowed(self.idle_workspaces, new) as work:
+        remember = bool(self.idle_workspaces) or len(totals) >= _PATHS_WORTH_A_MEMO
+        new = partial(new_profile_workspace, roads, model, style, remember)
+        with borrowed(self.idle_workspaces if remember else [], new) as work:
             drive_paths(roads, work, paths, model.start_j, limits_mps, totals)
         return totals
 

@@ -198,16 +198,19 @@ def _relax(
 ) -> int:
     """Offer a way to an arc's head. Returns the heap's new size."""
     label = _label(network, space, arc.head + 0)
-    if cost > label.cost or cost + label.bound == math.inf:
-        return size
-    if cost == label.cost:
-        # An arc that costs nothing wins no tie, as such arcs could close a loop of parents.
-        labels = space.labels
-        if _comes_first(labels, parent, label.parent + 0) and labels[parent].cost < cost:
-            label.parent, label.turn = parent, arc.turn
+    if cost >= label.cost or label.bound == math.inf:
+        if cost == label.cost:
+            _settle_tie(space.labels, label, parent, arc.turn)
         return size
     label.cost, label.parent, label.turn = cost, parent, arc.turn
     return push_or_decrease(space.heap, space.labels, size, arc.head + 0, cost + label.bound)
+
+
+@stage
+def _settle_tie(labels: Records, label: Label, parent: int, turn: int) -> None:
+    """An arc that costs nothing wins no tie, as such arcs could close a loop of parents."""
+    if _comes_first(labels, parent, label.parent + 0) and labels[parent].cost < label.cost:
+        label.parent, label.turn = parent, turn
 
 
 @inline

@@ -25,7 +25,7 @@ from planners.road.search.queries import (
 )
 from planners.road.search.topology import Topology
 from planners.road.snapping.candidates import CandidateSets
-from roadnet.runs import gather_runs, run_rows
+from roadnet.runs import run_rows
 from roadnet.streets import lane_ends
 from roadnet.tables import NONE
 
@@ -169,13 +169,14 @@ def _traced(trellis: _Trellis, last_hops: Ints, counts: Ints) -> TurnPaths:
     hops, candidates = trellis.hops[chain], trellis.candidates
     turns_before = np.append(0, np.cumsum(hops["turn_count"]))
     first_turn = turns_before[first_hop]
+    shifts = np.repeat(hops["first_turn"] - turns_before[:-1], hops["turn_count"])
     leg, place = run_rows(counts - 1)
     via_hop = first_hop[leg] + place
     return TurnPaths(
         costs=trellis.hops["cost"][last_hops],
         starts=candidates[hops["start"][first_hop[:-1]]],
         goals=candidates[trellis.hops["goal"][last_hops]],
-        turns=trellis.turns[gather_runs(hops["first_turn"], hops["turn_count"])[1]],
+        turns=trellis.turns[np.arange(len(shifts)) + shifts],
         first_turn=first_turn,
         via_s_m=candidates["s_m"][hops["goal"][via_hop]],
         via_turns=turns_before[via_hop + 1] - first_turn[leg],

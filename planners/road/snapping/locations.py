@@ -90,8 +90,8 @@ class Locator:
     ) -> Locations:
         """Each point has its own kind of coordinates."""
         given, xy_m = _as_array(points), np.full((len(points), 2), np.nan)
-        for kind in set(coordinates):
-            rows = np.array([each == kind for each in coordinates])
+        for kind in (kinds := set(coordinates)):
+            rows = np.array(coordinates) == kind if len(kinds) > 1 else slice(None)
             with suppress(InputError):  # `_refuse` gives each point the reason
                 xy_m[rows] = _world_points(self._graph.frame, given[rows], kind)
         places = self._snapper.nearest(xy_m, self._snap_m)

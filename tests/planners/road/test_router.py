@@ -198,10 +198,14 @@ def test_a_mixed_batch_gives_the_routes_of_single_trips():
     points = [trip.start for trip in plain]
     trips = [replace(trip, vias=tuple(points[: n % 4])) for n, trip in enumerate(plain)]
     trips += [replace(plain[0], start_heading_rad=n, goal_heading_rad=0.5) for n in range(6)]
+    trips.append(replace(plain[0], coordinates="lonlat"))
     trips[3:3] = [Trip((0, 0), (1,)), replace(plain[0], vias=((9e4, 0),), name="far")]
     routes = router.routes(trips)
     assert "via point 1" in routes[4].reason
     assert sum(route.ok for route in routes) >= 14
+    for route, found in zip(routes, router.edge_paths(trips), strict=True):
+        ids = tuple(np.array(router.graph.edge_ids)[found.edges]) if found else ()
+        assert ids == route.ways
     for route, trip in zip(routes, trips, strict=True):
         [single] = router.routes([trip])
         assert (route.summary(), route.ways) == (single.summary(), single.ways)
