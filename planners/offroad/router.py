@@ -1,4 +1,8 @@
-"""Routes, matrices and reach over a height raster."""
+"""Routes, matrices and reach over a height raster.
+
+A* on the grid of cells finds a guide path, which `shaping` makes drivable. Matrices and reach are
+Dijkstra floods. `Access` and `graphs` say which parts are shared between requests.
+"""
 
 import itertools
 import math
@@ -10,7 +14,6 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from navcore.arrays import Bools, Floats, Records
 from navcore.errors import InputError, NoRouteError
@@ -26,7 +29,6 @@ from planners.offroad.search.graph import MAX_WORKSPACE_BYTES, CellGraph, CellPa
 from planners.offroad.search.landmarks import MAX_INDEXED_CELLS, load_or_build
 from planners.offroad.search.rates import GRADES
 from planners.offroad.search.records import LANDMARKS, Cell
-from planners.offroad.shaping.curves import line_poses
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Guide, Shaper, scene_for
@@ -134,16 +136,6 @@ class TerrainRouter(Router):
     def waypoints(self, trip: Trip) -> Records:
         """A route's `Waypoint`s before profiling, to join it with other legs."""
         return self._waypoints_and_fields(trip, {})[0]
-
-    def route_along(self, x_m: ArrayLike, y_m: ArrayLike) -> Route:
-        """The profile of a given world-frame line, whether or not the vehicle can drive it."""
-        scene = self.scene
-        line = np.column_stack([x_m, y_m]).astype(float)
-        if not (len(line) and np.isfinite(line).all()):
-            raise InputError("the line needs at least one point, and finite coordinates")
-        poses = line_poses(scene.body, line)
-        points, max_grade = finished(scene, poses, self._profiler.cruise_mps)
-        return self._profiler.route(points, self.frame, max_grade=max_grade)
 
     def cost_curve(self) -> tuple[Floats, Floats, float]:
         """Grades, what a horizontal metre of plain ground costs at each (linear in between), and
