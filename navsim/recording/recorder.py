@@ -1,5 +1,6 @@
 """Writes a recording as the episode runs, in bounded memory."""
 
+import copy
 import tempfile
 import time
 from collections import defaultdict
@@ -113,7 +114,7 @@ class Recorder:
 
     def _check_usable(self) -> None:
         if isinstance(self._failure, NavsimError):
-            raise self._failure
+            raise copy.copy(self._failure)
         if self._failure or self._is_closed:
             raise InputError(f"{self._path}: the recording has ended; start a new one")
 
@@ -125,7 +126,7 @@ class Recorder:
             with explaining_write_errors(self._path):
                 yield
         except BaseException as error:
-            self._failure = error
+            self._failure = copy.copy(error)  # without its traceback, which holds the episode
             with suppress(NavsimError):
                 self._stack.close()
             raise

@@ -1,5 +1,6 @@
 """SUMO demand as background traffic: it reacts to the entities, and may collide with them."""
 
+import weakref
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class Background:
         self._sizes = np.zeros((0, 3))
         self._shown: dict[str, tuple[int, str]] = {}
         self._signal_commands: list[tuple[str, str | int]] = []
-        state.lights.hand_over(self)
+        state.lights.hand_over(weakref.proxy(self))
 
     def hold_signal(self, name: str, state: str) -> None:
         self._signal_commands.append((name, state))

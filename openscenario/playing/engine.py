@@ -1,6 +1,7 @@
 """One run of a scenario: the order of a tick."""
 
 import math
+import weakref
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -35,9 +36,11 @@ class Engine:
         if scenario.demand is not None:
             self.background = background.Background(scenario, state, seed)
         self._set_up_energy(scenario)
-        self.drivers = state.drivers = Drivers(
+        self.drivers = Drivers(
             state, scenario.vehicles, scenario.plants, scenario.controllers, self.ledgers
         )
+        # Weak, like all that leads back from the state, so that a run is freed when it is dropped.
+        state.drivers = weakref.proxy(self.drivers)
         self.runner = StoryboardRunner(scenario.storyboard, scenario.trigger_tables, state)
         self.monitor = Monitor(state)
         self._states = EntityState.zeros(len(self.ledgers))

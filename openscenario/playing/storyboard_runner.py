@@ -4,6 +4,7 @@ A kernel tests the triggers; this starts and ends the elements whose triggers fi
 """
 
 import heapq
+import weakref
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -93,7 +94,8 @@ class StoryboardRunner:
         self._starts = 0
         self._skipped: set[Element] = set()
         self._armed_before: set[int] = set()
-        state.on_task_stopped = self._task_ended
+        runner = weakref.proxy(self)
+        state.on_task_stopped = lambda task: runner._task_ended(task)
 
     @property
     def finished(self) -> bool:

@@ -14,9 +14,10 @@ def disk_error(error: BaseException) -> LimitError | None:
     while cause:
         if isinstance(cause, LimitError) and cause.reason in ("DISK_FULL", "DISK_READ_ONLY"):
             return LimitError(str(cause), cause.reason)
-        if isinstance(cause, OSError) and cause.errno in _FULL:
+        number, reason = getattr(cause, "errno", None), getattr(cause, "reason", None)
+        if number in _FULL or reason == "DISK_FULL":
             return LimitError("the disk is full; free some space on it", "DISK_FULL")
-        if isinstance(cause, OSError) and cause.errno in _READ_ONLY:
+        if number in _READ_ONLY or reason == "DISK_READ_ONLY":
             return LimitError("the disk is read-only; make it writable", "DISK_READ_ONLY")
         cause = cause.__cause__ or cause.__context__
     return None

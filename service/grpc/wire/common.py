@@ -35,13 +35,13 @@ def settings_message(settings: Settings, kind: type[M]) -> M:
 
 def given_fields(message: Message) -> dict[str, Any]:
     """The fields that are set, as plain data."""
+    return {field.name: _plain(value) for field, value in message.ListFields()}
 
-    def plain(value: Any) -> Any:
-        if isinstance(value, Message):
-            return given_fields(value)
-        return value if isinstance(value, str | bytes | int | float) else [*map(plain, value)]
 
-    return {field.name: plain(value) for field, value in message.ListFields()}
+def _plain(value: Any) -> Any:
+    if isinstance(value, Message):
+        return given_fields(value)
+    return value if isinstance(value, str | bytes | int | float) else [*map(_plain, value)]
 
 
 def frame_message(frame: Frame) -> common_pb2.Frame:
