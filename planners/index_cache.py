@@ -3,6 +3,7 @@
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +19,13 @@ MAX_CACHE_BYTES = Limit("index_cache_bytes", 4 << 30, "bytes of cached route ind
 LandmarkTable = tuple[NDArray[Any], float]
 """Costs from and to the landmarks as whole numbers, and the cost that 1 stands for."""
 
+index_owner: ContextVar[str] = ContextVar("index_owner", default="")
+"""A server's owners share no index: how soon one is ready would tell who else has that map."""
+
 
 def cached_landmarks(digest: str, build: Callable[[], LandmarkTable]) -> LandmarkTable:
     """From the user's cache folder. `digest` covers the table's format and all that it rests on."""
-    path = cache_folder("routes") / f"landmarks-{digest}.npz"
+    path = cache_folder("routes") / f"landmarks-{digest}{index_owner.get()}.npz"
     # The archive's checksum finds a damaged file, which is then rebuilt.
     with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
         with path.open("rb") as file, np.load(file) as stored:

@@ -12,16 +12,17 @@ from typing import Any
 from navcore.errors import LimitError, NotFoundError
 from navcore.jobs import Job
 from navcore.limits import Limit
+from navsim.episode import Snapshot
 from navsim.loading import open_bundled
-from navsim.maps.map import Map
 from navsim.source import Recipe
+from planners.router_cache import held_bytes
 from service.live.recording import LiveRecorder
 from service.live.runner import Runner
 from service.storage.recordings import StoredRecordings
 from service.storage.store import Store
 
 MAX_EPISODES = Limit("episodes", 64, "live episodes on a server")
-MAX_BYTES = Limit("live_episode_bytes", 32 << 30, "bytes of maps in live episodes")
+MAX_BYTES = Limit("live_episode_bytes", 32 << 30, "bytes in live episodes and their snapshots")
 CLOSING_S = 120.0
 """An episode still busy after this long is cut off, and its recording kept as incomplete."""
 CLOSING_AT_STOP_S = 2.0
@@ -78,10 +79,18 @@ class Registry:
 
     def get(self, owner: str, episode_id: str) -> Runner:
         """Asking for an episode keeps it from expiring."""
-        if (entry := self._entries.get((owner, episode_id))) is None:
-            raise _missing(episode_id)
-        entry.used_at = time.monotonic()
-        return entry.runner
+        return self._entry(owner, episode_id).runner
+
+    def snapshot(self, owner: str, episode_id: str) -> int:
+        entry = self._entry(owner, episode_id)
+
+        def count(snapshot: Snapshot) -> None:
+            weight_bytes = held_bytes(snapshot)
+            with self._lock:
+                self._check_room(weight_bytes)
+                entry.weight_bytes += weight_bytes
+
+        return entry.runner.snapshot(count)
 
     def runners(self, owner: str) -> dict[str, Runner]:
         return {key[1]: e.runner for key, e in list(self._entries.items()) if key[0] == owner}
@@ -114,17 +123,25 @@ class Registry:
                 pool.submit(self._close_unasked, key, "the server is stopping", CLOSING_AT_STOP_S)
         self._reaper.join()
 
+    def _entry(self, owner: str, episode_id: str) -> _Entry:
+        if (entry := self._entries.get((owner, episode_id))) is None:
+            raise _missing(episode_id)
+        entry.used_at = time.monotonic()
+        return entry
+
     def _admit(
         self, key: Key, runner: Runner, recordings: StoredRecordings, cleanup: ExitStack
     ) -> None:
-        scene = runner.call(lambda episode: episode.scene())
-        weight_bytes = Map(scene.terrain, scene.roads).weight_bytes()
+        weight_bytes = runner.call(held_bytes)
         with self._lock:
             if self._stopping.is_set():
                 raise LimitError("the server is stopping; try again later", "SERVER_BUSY")
-            held_bytes = sum(entry.weight_bytes for entry in list(self._entries.values()))
-            MAX_BYTES.check(held_bytes + weight_bytes, "the server", "close one")
+            self._check_room(weight_bytes)
             self._entries[key] = _Entry(runner, recordings, cleanup.pop_all(), weight_bytes)
+
+    def _check_room(self, more_bytes: int) -> None:
+        used_bytes = sum(entry.weight_bytes for entry in list(self._entries.values()))
+        MAX_BYTES.check(used_bytes + more_bytes, "the server", "close one")
 
     def _expire(self) -> None:
         while not self._stopping.wait(min(self._idle_s / 4, 5.0)):

@@ -159,10 +159,13 @@ class Runner:
     def reset(self) -> None:
         self._submit(lambda: self._rewind(self.episode.reset))
 
-    def snapshot(self) -> int:
+    def snapshot(self, admit: Callable[[Snapshot], None]) -> int:
+        """`admit` raises if there is no room to keep it."""
+
         def take(episode: Episode) -> int:
             MAX_SNAPSHOTS.check(len(self._snapshots) + 1, "snapshot")
-            self._snapshots.append(episode.snapshot())
+            admit(snapshot := episode.snapshot())
+            self._snapshots.append(snapshot)
             return len(self._snapshots)
 
         return self.call(take)

@@ -17,6 +17,7 @@ from typing import cast
 
 from navcore.errors import InputError, NavsimError, NotFoundError, Reason
 from navcore.io.bundles import Piece, content_digest, unpack
+from navcore.io.files import cache_folder
 from service.storage import layout
 from service.storage.claims import Claims
 from service.storage.disk import disk_error
@@ -58,8 +59,9 @@ class Store:
         return Space(self, self.root / (Path(layout.OWNERS, owner) if owner else layout.SHARED))
 
     def without_paths(self, message: str) -> str:
-        """A message for a client, with only the names of the files in this folder."""
-        return re.sub(rf"{re.escape(str(self.root))}(\S*[/\\])?", "", message)
+        """A message for a client, with only the names of the files here and in the cache."""
+        folders = "|".join(re.escape(str(folder)) for folder in (self.root, cache_folder("")))
+        return re.sub(rf"({folders})(\S*[/\\])?", "", message)
 
     def new_scratch_path(self) -> Path:
         return self._incoming / f"navsim-{secrets.token_hex(16)}"

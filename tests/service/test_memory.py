@@ -8,7 +8,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
-from navcore import NavsimError
+from navcore import LimitError, NavsimError
 from navsim import EpisodeOptions, loading
 from navsim.maps.map import Map
 from service import Client, Query, Server
@@ -100,3 +100,16 @@ def test_a_map_that_grows_pushes_others_out_of_the_cache(monkeypatch, without_co
         assert [bool(opened()) for opened in maps] == [True, True]
         served[1].describe(Query())
         assert [bool(opened()) for opened in maps] == [False, True]
+
+
+def test_an_episodes_arrays_and_snapshots_count_against_the_limit(client, site, monkeypatch):
+    monkeypatch.setenv("NAVSIM_MAX_LIVE_EPISODE_BYTES", "1")
+    with pytest.raises(LimitError, match="live episodes") as error:
+        client.create_episode(site / "episode.yaml")
+    weight_bytes = int(str(error.value).split()[2].replace(",", ""))
+    assert weight_bytes > 200 * 200 * 4  # its heights alone
+    monkeypatch.setenv("NAVSIM_MAX_LIVE_EPISODE_BYTES", str(weight_bytes + 1000))
+    with client.create_episode(site / "episode.yaml") as live:
+        with pytest.raises(LimitError, match="snapshots"):
+            live.snapshot()
+        assert live.step().tick == 1

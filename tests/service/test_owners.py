@@ -6,6 +6,7 @@ import grpc
 import pytest
 
 from navcore import InputError, NotFoundError
+from planners import Trip, index_cache
 from service import Client, Query, Server
 from service.grpc.generated import episodes_pb2, episodes_pb2_grpc
 from service.grpc.server import routing
@@ -103,6 +104,14 @@ def test_two_owners_of_one_map_share_neither_its_file_nor_its_memory(clients, si
     with pytest.raises(NotFoundError):
         north.describe(Query())
     assert south.describe(Query())["height_max_m"] > 5
+
+
+def test_owners_share_no_route_index(clients, site, tmp_path, monkeypatch):
+    monkeypatch.setattr(index_cache, "cache_folder", lambda name: tmp_path / name)
+    trip = Trip((500_020, 4_000_080), (500_180, 4_000_080))
+    for name in ("north", "south", "north again"):
+        clients[name].open_map(site / "hill.tif").route(Query(prepare=True, grid_path=True), trip)
+    assert len(list(tmp_path.glob("routes/*"))) == 2
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,8 @@ from service.grpc.server.options import ServerOptions
 SWITCH_INTERVAL_S = 0.001
 """A short call takes the GIL about ten times, and each time waits this long for every thread that
 is running Python. The default is 5 ms."""
+COLLECTION_THRESHOLDS = 2000, 10, 100
+"""A collection stops every thread. The command's usual 100,000 objects at a time take 30 ms."""
 
 
 def serve(options: ServerOptions, as_json: bool) -> None:
@@ -41,6 +43,7 @@ def serve(options: ServerOptions, as_json: bool) -> None:
             log_event("warming the kernels; the first start compiles them, which takes minutes")
             server.warm_up()
             gc.freeze()  # Python's own collections then skip all that Numba has loaded
+            gc.set_threshold(*COLLECTION_THRESHOLDS)
             log_event("serving")
 
         # Compiling cannot be interrupted, so it must not hold up a stop.

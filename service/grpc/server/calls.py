@@ -44,13 +44,6 @@ def follows_episode(method: F) -> F:
 
 
 @dataclass(frozen=True)
-class Reservation:
-    """A stream yields one before it computes an answer that it must hold while that is read."""
-
-    size_bytes: int
-
-
-@dataclass(frozen=True)
 class Shared:
     """What all the calls of one server share."""
 
@@ -117,9 +110,6 @@ class _Method:
                     message, is_first = next(messages, None), False
                 if message is None:
                     return
-                if isinstance(message, Reservation):
-                    self._shared.admission.reserve(call, message.size_bytes)
-                    continue
                 with call.waiting_for_client():
                     yield message
                 call.messages_sent += 1

@@ -10,9 +10,9 @@ from navcore.errors import InputError
 from navcore.io.bundles import pieces_of
 from navsim.episode import Episode, Observer
 from navsim.loading import open_bundled
-from navsim.maps.map import Map
 from navsim.outputs import writing_outputs
 from navsim.recording.recorder import FRAME_INTERVAL_S, ticks_between_frames
+from planners.router_cache import held_bytes
 from service.grpc.generated import episodes_pb2 as pb
 from service.grpc.generated.common_pb2 import FilePiece
 from service.grpc.server.calls import current_call, heavy
@@ -49,9 +49,10 @@ class EpisodeService:
             open_bundled(root, wire.read_recipe(request.recipe)) as episode,
         ):
             outputs = _output_paths(request.outputs, folder)
-            frame_ticks, scene = _frame_ticks(request, episode), episode.scene()
-            current_call().held_bytes = Map(scene.terrain, scene.roads).weight_bytes()
+            frame_ticks = _frame_ticks(request, episode)
             yield pb.RunEvent(start=wire.start_message(episode))
+            episode.state()  # starts it, so that there is something to weigh
+            current_call().held_bytes = held_bytes(episode)
             is_recorded = outputs.pop("recording", None) is not None
             with (
                 _recording(episode, recordings, request)

@@ -62,7 +62,7 @@ class LiveService:
         return self._status(request.episode_id)
 
     def SnapshotEpisode(self, request: pb.EpisodeId) -> pb.SnapshotId:
-        snapshot_id = self._runner(request.episode_id).snapshot()
+        snapshot_id = self._registry.snapshot(current_call().owner, request.episode_id)
         return pb.SnapshotId(episode_id=request.episode_id, snapshot_id=snapshot_id)
 
     def RestoreEpisode(self, request: pb.SnapshotId) -> pb.EpisodeStatus:

@@ -15,10 +15,11 @@ from navcore.limits import Limit
 from navsim.maps.map import Map, Query
 from navsim.maps.opening import open_map
 from navsim.maps.spec import MapSpec
+from planners.index_cache import index_owner
 from planners.trips import MAX_TRIPS
 from service.grpc.generated import routing_pb2 as pb
 from service.grpc.server.admission import Admission
-from service.grpc.server.calls import Reservation, current_call, heavy
+from service.grpc.server.calls import current_call, heavy
 from service.grpc.wire import routing as wire
 from service.grpc.wire.common import frame_message, given_fields
 from service.storage.store import Store
@@ -26,6 +27,7 @@ from terrain.export import PLANE_NAMES
 
 MAX_CACHED_BYTES = Limit("cached_map_bytes", 8 << 30, "bytes of maps in a server's memory")
 TRIPS_PER_BATCH = 256
+CELL_COUNTS_KEPT = 1000
 SIDE_FILE_SUFFIXES = (".prj", ".tfw", ".wld", ".hdr", ".aux.xml", ".ovr", ".rrd", ".ige", ".msk")
 
 
@@ -41,6 +43,7 @@ class RoutingService:
         self._maps: Cache[_Opened] = Cache(
             MAX_CACHED_BYTES.value, lambda opened: opened.map.weight_bytes()
         )
+        self._cell_counts: Cache[int] = Cache(CELL_COUNTS_KEPT)
 
     def UploadMap(self, requests: Iterable[pb.UploadMapRequest]) -> pb.MapInfo:
         given: dict[str, Any] = {}
@@ -75,11 +78,12 @@ class RoutingService:
         with self._asking(request) as (site_map, query):
             return pb.TerrainSummary(**site_map.describe(query))
 
-    @heavy
-    def ReadPlanes(self, request: pb.ReadPlanesRequest) -> Iterator[pb.PlaneRows | Reservation]:
+    def ReadPlanes(self, request: pb.ReadPlanesRequest) -> Iterator[pb.PlaneRows]:
+        """Reserves its memory before it queues, so that waiting for memory holds up nobody."""
         plane_count = len(set(request.names or PLANE_NAMES))
-        yield Reservation(4 * plane_count * self._cell_count(request.query))
-        with self._asking(request.query) as (site_map, query):
+        size_bytes = 4 * plane_count * self._cell_count(request.query.map_id)  # float32
+        self._admission.reserve(current_call(), size_bytes)
+        with self._admission.turn(), self._asking(request.query) as (site_map, query):
             planes = site_map.read_planes(query, request.names)
         del site_map  # the cache may let it go while the client reads
         for name, plane in planes.items():
@@ -151,18 +155,26 @@ class RoutingService:
             space.find("map", map_id)
         return opened
 
-    def _cell_count(self, message: pb.TerrainQuery) -> int:
-        terrain = self._opened(message.map_id).map.terrain
-        return terrain.heights_m.size if terrain else 0
+    def _cell_count(self, map_id: str) -> int:
+        """Kept apart from the map, so that of a burst of calls only one queues to open that."""
+
+        def count() -> int:
+            with self._admission.turn():
+                terrain = self._opened(map_id).map.terrain
+            return terrain.heights_m.size if terrain else 0
+
+        return self._cell_counts.get((current_call().owner, map_id), count)
 
     @contextmanager
     def _asking(self, message: pb.TerrainQuery) -> Iterator[tuple[Map, Query]]:
         """A map grows by the routers and workspaces built for it, so it is weighed again."""
-        query = wire.read_query(message)
+        query, owner = wire.read_query(message), current_call().owner
+        token = index_owner.set(owner)
         try:
             yield self._opened(message.map_id).map, query
         finally:
-            self._maps.reweigh((current_call().owner, message.map_id))
+            index_owner.reset(token)
+            self._maps.reweigh((owner, message.map_id))
 
 
 def _open(folder: Path) -> _Opened:
