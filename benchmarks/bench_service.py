@@ -22,6 +22,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from benchmarks.harness import Figure, data_folder, wall_seconds
 from navcore import NavsimError
+from navsim import EpisodeOptions
 from planners import Trip
 from service import Client, LiveEpisode, Query, ServerError, open_map
 from service.grpc.generated import episodes_pb2, episodes_pb2_grpc, routing_pb2, routing_pb2_grpc
@@ -250,7 +251,10 @@ def under_load(
 
 
 def stopping(served: Served, crowd: LiveEpisode, episode: Path) -> Figure:
-    episodes = [crowd, *(served.client.create_episode(episode, record_interval_s=0) for _ in "abc")]
+    episodes = [crowd]
+    for seed in range(3):  # equal recordings would be one item
+        options = EpisodeOptions(seed=seed)
+        episodes.append(served.client.create_episode(episode, options, record_interval_s=0))
     stub, watchers = episodes_pb2_grpc.LiveEpisodesStub(served.channel), []
     for live in episodes:
         live.resume(pace=1)

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 
 from navcore.errors import InputError
@@ -55,12 +55,10 @@ class EpisodeService:
             current_call().held_bytes = held_bytes(episode)
             is_recorded = outputs.pop("recording", None) is not None
             with (
-                _recording(episode, recordings, request)
-                if is_recorded
-                else nullcontext([]) as kept,
+                _recording(episode, recordings, request) as recorders,
                 writing_outputs(episode, outputs) as observers,
             ):
-                for event in _run(episode, [*kept, *observers], frame_ticks):
+                for event in _run(episode, [*recorders, *observers], frame_ticks):
                     if observers and event.HasField("progress"):
                         self._store.check_scratch(folder)
                     yield event
@@ -80,6 +78,9 @@ def _recording(
     episode: Episode, recordings: StoredRecordings, request: pb.RunEpisodeRequest
 ) -> Iterator[list[Observer]]:
     """A run that fails or is cancelled leaves its recording stored as incomplete."""
+    if "recording" not in request.outputs:
+        yield []
+        return
     is_given = request.HasField("record_interval_s")
     recorder = LiveRecorder(recordings, request.record_interval_s if is_given else FRAME_INTERVAL_S)
     recorder.begin(episode)
