@@ -3,6 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+ADAPTIVE_DEFAULTS = {
+    "max-gap": 3.0,
+    "detector-gap": 2.0,
+    "passing-time": 1.9,
+    "detectorRange": 100.0,
+}
+"""The parameters of adaptive programs, under SUMO's names."""
+
 
 @dataclass(frozen=True)
 class Phase:

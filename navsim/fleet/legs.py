@@ -9,7 +9,6 @@ import numpy as np
 from navsim.fleet.reading import ScheduledTrip
 from planners.route import Route, StoredDetail
 from planners.router import Router
-from planners.trips import Trip
 
 _RUNNING_TOTALS = ("distance_m", "time_s", "energy_kj")
 _SUMS = ("cost", "length_m", "climb_m", "descent_m", "energy_kj", "recovered_kj")
@@ -24,9 +23,10 @@ def split_at_stops(router: Router, whole: Route, scheduled: ScheduledTrip) -> li
         return [whole]
     points = [trip.start, *trip.vias, trip.goal]
     headings_rad = {0: trip.start_heading_rad, len(points) - 1: trip.goal_heading_rad}
-    rows = _rows_of_vias(whole, trip)
     for stop in stops:
-        place = whole.path[rows[stop - 1]]
+        place = whole.path[
+            np.abs(whole.path["distance_m"] - whole.via_distances_m[stop - 1]).argmin()
+        ]
         points[stop] = whole.frame.as_written(place["x_m"], place["y_m"], trip.coordinates)
         headings_rad[stop] = float(place["heading_rad"])
     legs = [
@@ -41,20 +41,6 @@ def split_at_stops(router: Router, whole: Route, scheduled: ScheduledTrip) -> li
         for first, last in itertools.pairwise(sorted(headings_rad))
     ]
     return router.routes(legs)
-
-
-def _rows_of_vias(route: Route, trip: Trip) -> list[int]:
-    """The rows of the path that are nearest to the via points in sum, and in their order."""
-    path, frame = route.path, route.frame
-    vias_m = zip(*frame.to_world(*frame.from_written(trip.vias, trip.coordinates)), strict=True)
-    sums_m = [np.zeros(len(path))]
-    for x_m, y_m in vias_m:
-        away_m = np.hypot(path["x_m"] - x_m, path["y_m"] - y_m)
-        sums_m.append(away_m + np.minimum.accumulate(sums_m[-1]))
-    rows = [len(path) - 1]
-    for sum_m in reversed(sums_m[1:]):
-        rows.append(int(sum_m[: rows[-1] + 1].argmin()))
-    return rows[:0:-1]
 
 
 def joined_legs(legs: Sequence[Route], dwells_s: Sequence[float]) -> Route:

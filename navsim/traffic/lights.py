@@ -14,12 +14,10 @@ from navsim.traffic.rules.junctions.signals import (
 )
 from navsim.traffic.rules.records import NONE
 from roadnet.graph import LaneGraph
-from roadnet.signals import Phase, SignalProgram
+from roadnet.signals import ADAPTIVE_DEFAULTS, Phase, SignalProgram
 
 LETTERS = "GgYyruOos"
 ADAPTIVE_KINDS = ("actuated", "delay_based")
-DEFAULTS = {"max-gap": 3.0, "detector-gap": 2.0, "passing-time": 1.9, "detectorRange": 100.0}
-"""The parameters of adaptive programs, under SUMO's names."""
 QUEUED_M = 7.5
 
 
@@ -157,10 +155,11 @@ def _served(phase: Phase, links: list[tuple[int, int]]) -> list[int]:
 
 def _parameter(program: SignalProgram, name: str) -> float:
     try:
-        value = float(program.params.get(name, DEFAULTS[name]))
+        value = float(program.params.get(name, ADAPTIVE_DEFAULTS[name]))
     except ValueError:
         value = 0.0
     if not 0 < value < np.inf:
-        warn(f"signal program '{program.id}': {name} is not above 0, so it is {DEFAULTS[name]:g}")
-        return DEFAULTS[name]
+        usual = ADAPTIVE_DEFAULTS[name]
+        warn(f"signal program '{program.id}': {name} is not above 0, so it is {usual:g}")
+        return usual
     return value

@@ -9,6 +9,7 @@ import hashlib
 import shlex
 import struct
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import traci.constants as tc
@@ -47,7 +48,7 @@ def parse_arguments(text: str) -> list[str]:
 
 
 class Session:
-    """With a `staged` it starts SUMO, and without one it attaches to `options.attach`."""
+    """With a staged scenario it starts SUMO, and without one it attaches to `options.attach`."""
 
     def __init__(self, options: SumoOptions, staged: StagedScenario | None, source: str) -> None:
         self.options, self._staged, self._source = options, staged, source
@@ -56,6 +57,7 @@ class Session:
         self._journal: list[bytes] = []
         self._digest = b""
         self.has_connected = False
+        self._outputs = ExitStack()
 
     def values(self, questions: Sequence[bytes]) -> list[Any]:
         """Ask for values, which changes nothing."""
@@ -78,8 +80,9 @@ class Session:
 
     def close(self) -> None:
         link, self.link = self.link, None
-        if link is not None:
-            link.close(wire.command(tc.CMD_CLOSE))
+        with self._outputs:
+            if link is not None:
+                link.close(wire.command(tc.CMD_CLOSE))
 
     def _exchange(self, message: bytes, read: Callable[[bytes], T]) -> tuple[bytes, T]:
         while True:
@@ -110,6 +113,8 @@ class Session:
                 raise LinkError("the connection was closed")
             link.connect(*parse_address(str(options.attach)), options.timeout_s)
         else:
+            self._outputs.close()
+            self._staged.claim_outputs(self._outputs)
             program, environment = find_sumo(options.binary)
             arguments = [program, "-c", str(self._staged.config_path), *_QUIET]
             arguments += parse_arguments(options.arguments)

@@ -10,13 +10,16 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
 from lxml import etree
 
 from navcore.errors import InputError, warn
+from navcore.io.files import locked
 from navcore.io.inputs import input_path
+from navcore.io.own_files import own_files
 from navcore.io.xml_files import Element, stream_xml
 from sumo_import.config import Config, beside
 from sumo_import.demand.reader import MAX_INCLUDES
@@ -58,12 +61,20 @@ class StagedScenario:
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
         self.config_path = self.folder / "scenario.sumocfg"
         self._outputs, self._on_element = outputs, on_element
+        self._output_names: set[str] = set()
         self._copies: dict[Path, Path] = {}
         self._open: list[Path] = []
         root = etree.Element("configuration")
         for name, value in {**self._options(config), **changes}.items():
             etree.SubElement(root, name, value=value)
         self.config_path.write_bytes(etree.tostring(root, encoding="utf-8"))
+
+    def claim_outputs(self, stack: ExitStack) -> None:
+        """Before SUMO starts: refuse to replace the user's files, or another run's."""
+        if self._outputs:
+            names, remedy = sorted(self._output_names), "name another folder as sumo.outputs"
+            stack.enter_context(locked(self._outputs))
+            stack.enter_context(own_files(self._outputs, names, remedy))
 
     def with_original_paths(self, message: str) -> str:
         """One of SUMO's messages, naming the originals rather than the copies."""
@@ -94,7 +105,10 @@ class StagedScenario:
     def _output(self, name: str) -> str:
         stem = re.sub(r"[^\w.-]", "_", PureWindowsPath(name).name).lstrip(".")
         is_wanted = stem.upper() not in ("", NOWHERE, "NULL")
-        return str(self._outputs / stem) if self._outputs and is_wanted else NOWHERE
+        if not (self._outputs and is_wanted):
+            return NOWHERE
+        self._output_names.add(stem)
+        return str(self._outputs / stem)
 
     def _copy(self, path: Path) -> Path:
         if (real := input_path(path).resolve()) in self._open:

@@ -13,7 +13,7 @@ from navcore.io.files import PathLike
 from navcore.io.usage import Usage
 from navcore.io.xml_files import Element, place, stream_xml
 from roadnet.graph import LaneGraph
-from roadnet.signals import Phase, Signal, SignalProgram
+from roadnet.signals import ADAPTIVE_DEFAULTS, Phase, Signal, SignalProgram
 from roadnet.tables import NONE
 
 Attributes = Mapping[str, str]
@@ -21,8 +21,6 @@ T = TypeVar("T")
 
 HARMLESS_IN_PROGRAMS = "param/show-detectors param/file param/freq"
 """What SUMO draws and writes of a signal's detectors."""
-_APPLIED_PARAMS = ("max-gap", "detector-gap", "passing-time", "detectorRange")
-"""Those that the traffic's actuated and delay-based signals follow."""
 _LIGHTS = frozenset("GgYyruOos")
 _SECONDS_PER_PART = (1.0, 60.0, 3600.0, 86400.0)
 _UNBOUNDED_S = 2147483.0
@@ -75,7 +73,7 @@ class ProgramText:
             tuple(self.phases),
             self.attributes.get("type", "static"),
             begin_s if offset == "begin" else parse_time(offset),
-            {key: self.params[key] for key in _APPLIED_PARAMS if key in self.params},
+            {key: self.params[key] for key in ADAPTIVE_DEFAULTS if key in self.params},
         )
         if self.phases and program.cycle_s <= 0:
             raise ValueError("its phases take no time")

@@ -195,8 +195,24 @@ def test_nothing_is_written_beside_the_scenario(tmp_path, keeps):
     with open_episode(path, loader="cosim", values=values) as episode:
         assert episode.run()["arrived"] == 1
     assert set(folder.iterdir()) == before
-    kept = {path.name for path in tmp_path.glob("kept/*")}
+    kept = {path.name for path in tmp_path.glob("kept/[!.]*")}
     assert kept == ({"summary.xml", "fcd.xml", "loop.xml", "ssm.xml"} if keeps else set())
+
+
+def test_sumos_outputs_replace_only_what_an_earlier_run_wrote(tmp_path):
+    path = write_scenario(tmp_path, "", '<summary value="summary.xml"/>')
+
+    def run():
+        values = {"sumo.outputs": str(tmp_path)}
+        with open_episode(path, loader="cosim", duration_s=2, values=values) as episode:
+            episode.run()
+
+    run()
+    run()
+    (tmp_path / "summary.xml").write_text("mine")
+    with pytest.raises(InputError, match=r"summary\.xml: was not written by navsim"):
+        run()
+    assert (tmp_path / "summary.xml").read_text() == "mine"
 
 
 @pytest.mark.parametrize("knob", ["attach", "binary", "arguments", "outputs"])
