@@ -4,7 +4,7 @@ import importlib
 import sys
 from pathlib import Path
 
-from navcore import set_threads
+from navcore.kernels.threads import set_threads
 
 
 def main() -> None:

@@ -8,8 +8,9 @@ import numpy as np
 import shapely
 
 from benchmarks.harness import Figure, cpu_seconds, wall_seconds
-from navcore import set_threads
-from navsim.crowd import Crowd, Mission, Obstacle
+from navcore.kernels.threads import set_threads
+from navsim.crowd import Crowd, Mission
+from navsim.crowd.setup.missions import Obstacle
 from planners import Trip
 from terrain import Terrain
 

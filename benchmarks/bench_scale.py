@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.harness import Figure, cpu_seconds, peak_bytes
-from navcore import set_threads
+from navcore.kernels.threads import set_threads
 
 Work = Callable[[], object]
 

@@ -22,7 +22,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from benchmarks.harness import Figure, data_folder, wall_seconds
 from navcore import NavsimError
-from navsim import EpisodeOptions
+from navsim.options import EpisodeOptions
 from planners import Trip
 from service import Client, LiveEpisode, Query, ServerError, open_map
 from service.grpc.generated import episodes_pb2, episodes_pb2_grpc, routing_pb2, routing_pb2_grpc

@@ -10,7 +10,6 @@ from navcore.errors import (
     NoRouteError,
     NotFoundError,
 )
-from navcore.kernels.threads import set_threads
 
 __all__ = [
     "CancelledError",
@@ -21,5 +20,4 @@ __all__ = [
     "NavsimWarning",
     "NoRouteError",
     "NotFoundError",
-    "set_threads",
 ]

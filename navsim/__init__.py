@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
-    from navsim.control.instruments import Instruments
     from navsim.control.observations import Neighbour, Observation, Sensors
     from navsim.control.orders import Order
     from navsim.control.plugins import attach_controller
@@ -13,15 +12,11 @@ if TYPE_CHECKING:
     from navsim.episode import Episode, Scene, Snapshot
     from navsim.loading import open_episode
     from navsim.logs.cycle.driving import CycleResult, drive_trace
-    from navsim.logs.options import Conditions, TraceOptions
     from navsim.logs.reading import read_trace
     from navsim.logs.trace import Trace
     from navsim.maps.map import Map, Query
     from navsim.maps.opening import open_map
     from navsim.maps.spec import MapSpec
-    from navsim.options import EpisodeOptions
-    from navsim.outputs import write_stats
-    from navsim.pictures.options import RenderOptions
     from navsim.pictures.rendering import Rendered, render
     from navsim.recording.reader import Recording
     from navsim.recording.recorder import Recorder
@@ -34,13 +29,10 @@ if TYPE_CHECKING:
     from plant.vehicle import load_vehicle
 
 __all__ = [
-    "Conditions",
     "CycleResult",
     "Entity",
     "Episode",
     "EpisodeFrame",
-    "EpisodeOptions",
-    "Instruments",
     "Map",
     "MapSpec",
     "Neighbour",
@@ -50,7 +42,6 @@ __all__ = [
     "Query",
     "Recorder",
     "Recording",
-    "RenderOptions",
     "Rendered",
     "Replay",
     "Route",
@@ -59,7 +50,6 @@ __all__ = [
     "Snapshot",
     "StudyResults",
     "Trace",
-    "TraceOptions",
     "Trip",
     "attach_controller",
     "drive_trace",
@@ -72,7 +62,6 @@ __all__ = [
     "render",
     "replay",
     "run_study",
-    "write_stats",
 ]
 
 if not TYPE_CHECKING:

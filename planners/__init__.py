@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
-    from planners.export import write_matrix, write_reach, write_routes
     from planners.isochrone import Reach
     from planners.matrix import Matrix
     from planners.offroad.router import TerrainRouter
@@ -27,9 +26,6 @@ __all__ = [
     "TerrainRouter",
     "Trip",
     "read_trips",
-    "write_matrix",
-    "write_reach",
-    "write_routes",
 ]
 
 if not TYPE_CHECKING:

@@ -7,9 +7,9 @@ from navcore.imports import lazy_exports
 if TYPE_CHECKING:
     from plant.plants import Plants
     from plant.tyres.tyre import Tyre
-    from plant.vehicle import PRESETS, Vehicle, load_vehicle
+    from plant.vehicle import Vehicle, load_vehicle
 
-__all__ = ["PRESETS", "Plants", "Tyre", "Vehicle", "load_vehicle"]
+__all__ = ["Plants", "Tyre", "Vehicle", "load_vehicle"]
 
 if not TYPE_CHECKING:
     __getattr__, __dir__ = lazy_exports(globals())

@@ -15,14 +15,11 @@ if TYPE_CHECKING:
     from service.grpc.client.maps import RemoteMap
     from service.grpc.client.runs import RemoteRun
     from service.grpc.server.app import Server
-    from service.grpc.server.options import ServerOptions
-    from service.links.fmu import export_fmu
-    from service.live.options import ControlOptions, Feedback
+    from service.live.options import Feedback
     from service.storage.items import StoredItem
 
 __all__ = [
     "Client",
-    "ControlOptions",
     "Feedback",
     "LiveEpisode",
     "LiveStatus",
@@ -34,10 +31,8 @@ __all__ = [
     "RemoteRun",
     "Server",
     "ServerError",
-    "ServerOptions",
     "StoredItem",
     "Watch",
-    "export_fmu",
     "open_map",
 ]
 

@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from terrain.grid import Grid
     from terrain.heights import Terrain
     from terrain.landcover import read_surface
-    from terrain.options import TerrainOptions
     from terrain.planes import Planes
     from terrain.polygons import Area, read_areas
     from terrain.raster.reader import read_terrain
@@ -24,7 +23,6 @@ __all__ = [
     "Planes",
     "Surface",
     "Terrain",
-    "TerrainOptions",
     "read_areas",
     "read_surface",
     "read_terrain",

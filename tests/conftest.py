@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
-from navcore import set_threads
+from navcore.kernels.threads import set_threads
 
 # Seeded, and without a deadline: the first example may have to compile a kernel.
 settings.register_profile(

@@ -152,7 +152,7 @@ class CrowdRun:
         text = np.frombuffer(json.dumps(described).encode(), np.uint8)
         occupancy = {
             "evidence": self.occupancy.evidence.copy(),
-            "belief_s": np.array(self.occupancy.updated_s),
+            "occupancy_s": np.array(self.occupancy.updated_s),
         }
         return {**self.sim.save(), **plants, **occupancy, "text": text}
 
@@ -188,7 +188,7 @@ class CrowdRun:
         sim.configure(run.settings)
         sim.load(arrays)
         run.occupancy.restore(
-            np.array(arrays["evidence"], CellOdds.dtype), float(arrays["belief_s"])
+            np.array(arrays["evidence"], CellOdds.dtype), float(arrays["occupancy_s"])
         )
         run._name_from(0)
         return run

@@ -308,10 +308,10 @@ class Simulation:
         arrays = {
             "clock": np.array(world.clock),
             "agents": world.agents,
-            "tallies": world.vehicle_stats,
+            "vehicle_stats": world.vehicle_stats,
             "knots": world.knots[: self._knots_used],
-            "claims": table.reservations,
-            "hindered": table.obstructed,
+            "reservations": table.reservations,
+            "obstructed": table.obstructed,
             "watches": table.watches,
             "bounds": table.grid.bounds,
             "seen": self.maps.seen,
@@ -328,13 +328,13 @@ class Simulation:
         self.world = world._replace(
             clock=rows("clock", np.array(world.clock)).reshape(1)[0],
             agents=rows("agents", world.agents),
-            vehicle_stats=rows("tallies", world.vehicle_stats),
+            vehicle_stats=rows("vehicle_stats", world.vehicle_stats),
             knots=rows("knots", world.knots),
         )
         self._knots_used = len(self.world.knots)
         self._set_table(
-            rows("claims", table.reservations),
-            rows("hindered", table.obstructed),
+            rows("reservations", table.reservations),
+            rows("obstructed", table.obstructed),
             rows("watches", table.watches),
             rows("bounds", table.grid.bounds),
         )

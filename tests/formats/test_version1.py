@@ -10,7 +10,7 @@ import pytest
 
 from navcore import InputError
 from navsim import Recording, open_episode
-from navsim.crowd import read_net
+from navsim.crowd.setup.coefficient_net import read_net
 
 STORED = Path(__file__).parent / "version1"
 TOWN = Path(__file__).parents[2] / "examples/town/town.sumocfg"

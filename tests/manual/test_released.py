@@ -17,7 +17,7 @@ import typer
 from google.protobuf import json_format
 
 from navcore.io.yaml_files import parse_yaml
-from navsim.crowd import CoefficientNet
+from navsim.crowd.setup.coefficient_net import CoefficientNet
 from navsim.crowd.setup.episode_file import EpisodeFile
 from navsim.fleet.schema import FleetFile, migrated_key
 from navsim.studies.declaration import Study

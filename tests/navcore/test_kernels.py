@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 import navcore
-from navcore import CancelledError, set_threads
+from navcore import CancelledError
 from navcore.jobs import Job, current_job
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import kernel
-from navcore.kernels.threads import map_items, run_ranges
+from navcore.kernels.threads import map_items, run_ranges, set_threads
 
 
 @kernel

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from plant import PRESETS, Plants, load_vehicle
+from plant import Plants, load_vehicle
 from plant.records import OK, ROLLED_OVER
+from plant.vehicle import PRESETS
 from tests.plant.rigs import DYNAMIC, KINDS, G, on_slope, run
 
 

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore.kernels.geometry import wrapped
-from plant import PRESETS, Plants, Vehicle, load_vehicle
+from plant import Plants, Vehicle, load_vehicle
 from plant.records import DIVERGED, OK
 from plant.trig import arctan, sincos
+from plant.vehicle import PRESETS
 from tests.plant.rigs import DYNAMIC, KINDS, hills, imbalance, on_slope, run, slope, tour
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from scipy.signal import welch
 
-from navcore import set_threads
 from navcore.errors import InputError
+from navcore.kernels.threads import set_threads
 from plant import Plants, load_vehicle
 from plant.dynamics.roughness import CELL_M, roughness_tile
 from plant.records import OK, ROLLED_OVER

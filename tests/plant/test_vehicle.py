@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 import plant.vehicle
 from navcore.errors import InputError
-from plant import PRESETS, Plants, Vehicle, load_vehicle
+from plant import Plants, Vehicle, load_vehicle
 from plant.records import DIVERGED
+from plant.vehicle import PRESETS
 from tests.plant.rigs import run
 
 COURIER = Path(__file__).parent / "data" / "courier_v1.yaml"

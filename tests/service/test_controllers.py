@@ -11,10 +11,11 @@ import pytest
 
 from navcore import InputError
 from navcore.errors import collect_warnings
-from navsim import Instruments, Order, Sensors, open_episode, replay
+from navsim import Order, Sensors, open_episode, replay
+from navsim.control.instruments import Instruments
 from navsim.control.orders import give_orders
 from plant import Plants
-from service import export_fmu
+from service.links.fmu import export_fmu
 from service.links.udp import UdpLink
 from service.live.coupling import Coupling
 from service.live.options import ControlOptions

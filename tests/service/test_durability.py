@@ -14,7 +14,8 @@ import psutil
 import pytest
 
 from navcore import LimitError, NavsimError, NavsimWarning, NotFoundError
-from navsim import EpisodeOptions, Recording, open_episode, replay
+from navsim import Recording, open_episode, replay
+from navsim.options import EpisodeOptions
 from planners import Trip
 from service import Client, Query, Server, ServerError
 from service.grpc.generated import episodes_pb2, episodes_pb2_grpc, routing_pb2, routing_pb2_grpc

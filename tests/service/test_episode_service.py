@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from navcore import InputError, LimitError, NotFoundError
-from navsim import EpisodeOptions, Recording, open_episode, replay
+from navsim import Recording, open_episode, replay
+from navsim.options import EpisodeOptions
 from service import Client, Server
 from service.grpc.generated import episodes_pb2, episodes_pb2_grpc
 

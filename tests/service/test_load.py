@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 from navcore import LimitError
-from navsim import EpisodeOptions, open_episode
+from navsim import open_episode
+from navsim.options import EpisodeOptions
 from planners import Trip
 from service import Client, Query, open_map
 from terrain import Terrain

@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from navcore import LimitError, NavsimError
-from navsim import EpisodeOptions, loading
+from navsim import loading
 from navsim.maps.map import Map
+from navsim.options import EpisodeOptions
 from service import Client, Query, Server
 from service.grpc.server import routing
 from service.grpc.server.warming import SAMPLES

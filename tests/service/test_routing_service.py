@@ -17,7 +17,8 @@ from planners import RouteOptions, Trip
 from plant import load_vehicle
 from service import Client, MapSpec, Query, Server, ServerError, open_map
 from service.grpc.generated import common_pb2, episodes_pb2, routing_pb2, routing_pb2_grpc
-from terrain import Terrain, TerrainOptions
+from terrain import Terrain
+from terrain.options import TerrainOptions
 
 WEST, EAST, PEN = (500_020, 4_000_080), (500_180, 4_000_080), (500_170, 4_000_170)
 

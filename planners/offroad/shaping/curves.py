@@ -32,17 +32,6 @@ def arc_poses(body: Body, arcs: Records) -> Records:
     return _sampled(_sample_arcs, body, arcs)
 
 
-def line_poses(body: Body, line: Floats) -> Records:
-    """Along straight pieces; the turns between them are taken to need no slowing."""
-    east, north = np.diff(line, axis=0).T
-    arcs = Arc.zeros(len(east))
-    arcs["x_m"], arcs["y_m"] = line[:-1].T
-    arcs["heading_rad"], arcs["length_m"] = np.arctan2(north, east), np.hypot(east, north)
-    poses = arc_poses(body, arcs)
-    heading_rad = poses["heading_rad"][-1] if len(poses) else 0.0
-    return np.append(poses, np.array((*line[-1], heading_rad, 0.0), Pose.dtype))
-
-
 def distances_m(poses: Records) -> Floats:
     steps_m = np.hypot(np.diff(poses["x_m"]), np.diff(poses["y_m"]))
     return np.concatenate([[0.0], np.cumsum(steps_m)])

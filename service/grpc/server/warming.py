@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 
 from navcore.errors import collect_warnings
-from navsim.crowd import Crowd, Mission, Obstacle
+from navsim.crowd import Crowd, Mission
+from navsim.crowd.setup.missions import Obstacle
 from navsim.loading import open_episode
 from navsim.maps.map import Map, Query
 from planners.trips import Trip

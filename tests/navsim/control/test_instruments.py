@@ -6,7 +6,8 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from navsim import Instruments, Order, Sensors
+from navsim import Order, Sensors
+from navsim.control.instruments import Instruments
 from navsim.control.orders import give_orders
 from navsim.crowd import Crowd, Mission
 from planners import Trip

@@ -11,11 +11,12 @@ import numpy as np
 import pytest
 import shapely
 
-from navcore import set_threads
 from navcore.errors import InputError, NoRouteError
-from navsim.crowd import Crowd, Mission, Obstacle, RandomTrips, read_net
+from navcore.kernels.threads import set_threads
+from navsim.crowd import Crowd, Mission, RandomTrips
 from navsim.crowd.maps.features import FEATURES
-from navsim.crowd.setup.coefficient_net import CoefficientNet
+from navsim.crowd.setup.coefficient_net import CoefficientNet, read_net
+from navsim.crowd.setup.missions import Obstacle
 from planners import TerrainRouter, Trip
 from plant.vehicle import load_vehicle
 from terrain import Terrain

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
-from navsim.crowd import Crowd, Mission, Obstacle
+from navsim.crowd import Crowd, Mission
+from navsim.crowd.setup.missions import Obstacle
 from planners import Trip
 from tests.navsim.crowd.scenes import assert_all_arrive, flat, pass_terrain, trail
 

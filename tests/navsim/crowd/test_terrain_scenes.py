@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import shapely
 
-from navsim.crowd import Crowd, Mission, Obstacle
+from navsim.crowd import Crowd, Mission
 from navsim.crowd.planning import route_through
 from navsim.crowd.setup.knobs import RouteKnobs
+from navsim.crowd.setup.missions import Obstacle
 from planners import TerrainRouter, Trip
 from planners.profile import Profiler
 from plant.records import PLANT_KINDS, RESPONSE_LAG_S

@@ -11,7 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from navcore import InputError, NoRouteError, set_threads
+from navcore import InputError, NoRouteError
+from navcore.kernels.threads import set_threads
 from navsim.fleet.solo_drive import drive_routes
 from planners import RoadRouter, RouteOptions, Trip
 from planners.road.path import routes as routes_module
