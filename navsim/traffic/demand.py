@@ -84,6 +84,8 @@ class Itinerary(NamedTuple):
     """Each is a set of edges, any of which will do."""
     stops: tuple[Stop, ...] = ()
     """Their `until_s` counts from the departure."""
+    stop_places: tuple[int, ...] = ()
+    """Each stop's index in `edges`. If empty, a stop is made the first time that it can be."""
 
 
 class Ends(NamedTuple):

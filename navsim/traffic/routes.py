@@ -34,14 +34,17 @@ class RouteTable:
         state, departure = self._state, self._state.departures[car]
         ends = departure.journey.ends
         has_stops = departure.itinerary.stops or departure.journey.stops
-        self.assign(car, edges, departure.stops if has_stops else [])
+        stops = departure.stops if has_stops else []
+        self.assign(car, edges, stops, departure.itinerary.stop_places)
         if ends.lane_rule == LaneRule.GIVEN:
             state.tables.trips["depart_lane"][car] = self._lane(car, edges[0], ends.lane, "depart")
 
-    def assign(self, car: int, edges: Sequence[int], stops: Sequence[Stop]) -> None:
+    def assign(
+        self, car: int, edges: Sequence[int], stops: Sequence[Stop], places: Sequence[int] = ()
+    ) -> None:
         """Raises before it changes the car."""
         state, departure = self._state, self._state.departures[car]
-        ends, places = departure.journey.ends, self._stop_places(car, edges, stops)
+        ends, places = departure.journey.ends, places or self._stop_places(car, edges, stops)
         goals = [(place, stop.lane, stop.end_m) for place, stop in zip(places, stops, strict=True)]
         if ends.arrival_lane != NONE:
             lane = self._lane(car, edges[-1], ends.arrival_lane, "arrive")
@@ -155,7 +158,7 @@ class RouteTable:
         stop = self._leg_count
         return first, choose_lanes(sim.tracks, sim.legs, sim.choices, first, stop, vehicle_class)
 
-    def _add_stops(self, first_leg: int, places: list[int], stops: Sequence[Stop]) -> int:
+    def _add_stops(self, first_leg: int, places: Sequence[int], stops: Sequence[Stop]) -> int:
         if not stops:
             return NONE
         state, first = self._state, self._stop_count

@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from navcore.arrays import Records
 from navcore.errors import InputError, NoRouteError, errors_within, suggest, warn
 from navcore.io.files import PathLike
-from navsim.fleet.legs import joined_legs, split_at_stops
 from navsim.fleet.reading import ScheduledTrip, group_vehicle, read_fleet_file, scheduled_trips
 from navsim.traffic.demand import Ends, Itinerary, Journey, Mix, Spread, Stop, VehicleType
 from navsim.traffic.rules.records import LaneRule, PlaceRule, SpeedRule
@@ -86,6 +86,7 @@ def plan_fleet(
     groups: Sequence[FleetGroup], graph: LaneGraph, begin_s: float, dt_s: float, forgives: bool
 ) -> tuple[list[Journey], dict[str, Route]]:
     """A journey for each trip that has a route, and those routes by name."""
+    from planners.road.path.stops import with_stops
     from planners.road.router import RoadRouter
 
     journeys, routes = [], {}
@@ -93,33 +94,44 @@ def plan_fleet(
         router = RoadRouter(graph, group.vehicle, group.route)
         types = Mix((_vehicle_type(router.vehicle, group.route, dt_s),))
         planned = router.routes([scheduled.trip for scheduled in group.trips])
-        for whole, scheduled in zip(planned, group.trips, strict=True):
-            legs = split_at_stops(router, whole, scheduled) if whole.ok else [whole]
-            if failed := next((leg for leg in legs if not (leg.ok and leg.ways)), None):
-                problem = f"{group.origin}: vehicle '{whole.name}': {failed.reason or 'no way'}"
+        for route, scheduled in zip(planned, group.trips, strict=True):
+            if route.ok:
+                route, halts = with_stops(route, scheduled.dwells_s)
+            if problem := _problem(route, group.route):
+                problem = f"{group.origin}: vehicle '{route.name}': {problem}"
                 if not forgives:
-                    raise (InputError if failed.status == "invalid" else NoRouteError)(problem)
+                    raise (InputError if route.status == "invalid" else NoRouteError)(problem)
                 warn(f"{problem}; it is left out")
                 continue
-            dwells_s = [dwell_s for dwell_s in scheduled.dwells_s if dwell_s > 0]
-            route = routes[whole.name] = joined_legs(legs, dwells_s)
+            routes[route.name] = route
             edges = tuple(graph.edge_index[way] for way in route.ways)
             stops = tuple(
-                _stop(graph, leg, router.vehicle, dwell_s)
-                for leg, dwell_s in zip(legs[:-1], dwells_s, strict=True)
+                _stop(graph, edges[halt.way], halt.point, router.vehicle, halt.dwell_s)
+                for halt in halts
             )
+            itinerary = Itinerary(edges, stops=stops, stop_places=tuple(h.way for h in halts))
             journeys.append(
                 Journey(
                     route.name,
                     begin_s + scheduled.depart_s,
                     types,
-                    Mix((Itinerary(edges, stops=stops),)),
-                    _ends(graph, route, router.vehicle, scheduled.speed_mps),
+                    Mix((itinerary,)),
+                    _ends(graph, edges, route.path, router.vehicle, scheduled.speed_mps),
                     origin=group.origin,
                     plant=group.plant,
                 )
             )
     return journeys, routes
+
+
+def _problem(route: Route, options: RouteOptions) -> str:
+    """The router has kept the reserve on a route that drives through its stops."""
+    if route.lowest_charge < options.reserve:
+        return (
+            f"with its stops the charge falls to {route.lowest_charge:.1%}, below the reserve of "
+            f"{options.reserve:.1%}; start with more"
+        )
+    return route.reason
 
 
 def _vehicle_type(vehicle: Vehicle, options: RouteOptions, dt_s: float) -> VehicleType:
@@ -142,25 +154,27 @@ def _vehicle_type(vehicle: Vehicle, options: RouteOptions, dt_s: float) -> Vehic
     )
 
 
-def _ends(graph: LaneGraph, route: Route, vehicle: Vehicle, speed_mps: float) -> Ends:
-    start_m = max(_front_bumper(graph, route, 0, vehicle)[1], vehicle.length_m)
-    arrival_m = _front_bumper(graph, route, -1, vehicle)[1]
+def _ends(
+    graph: LaneGraph, edges: Sequence[int], path: Records, vehicle: Vehicle, speed_mps: float
+) -> Ends:
+    start_m = max(_front_bumper(graph, edges[0], path[0], vehicle)[1], vehicle.length_m)
+    arrival_m = _front_bumper(graph, edges[-1], path[-1], vehicle)[1]
     return Ends(
         LaneRule.BEST, 0, PlaceRule.GIVEN, start_m, SpeedRule.GIVEN, speed_mps, arrival_m=arrival_m
     )
 
 
-def _stop(graph: LaneGraph, leg: Route, vehicle: Vehicle, dwell_s: float) -> Stop:
-    """At the end of the leg. Like a van that delivers, the vehicle stands in its lane."""
-    lane, end_m = _front_bumper(graph, leg, -1, vehicle)
+def _stop(graph: LaneGraph, edge: int, point: Any, vehicle: Vehicle, dwell_s: float) -> Stop:
+    """Like a van that delivers, the vehicle stands in its lane."""
+    lane, end_m = _front_bumper(graph, edge, point, vehicle)
     end_m = min(end_m, float(graph.lanes["length_m"][lane]))
     return Stop(lane, max(end_m - vehicle.length_m, 0.0), end_m, dwell_s)
 
 
-def _front_bumper(graph: LaneGraph, route: Route, end: int, vehicle: Vehicle) -> tuple[int, float]:
-    """The lane and the place on it, at one end of a route, which is that of the rear axle."""
-    on_edge = graph.lanes["edge"] == graph.edge_index[route.ways[end]]
+def _front_bumper(graph: LaneGraph, edge: int, point: Any, vehicle: Vehicle) -> tuple[int, float]:
+    """The lane and the place on it, for a route's point, which is that of the rear axle."""
+    on_edge = graph.lanes["edge"] == edge
     usable = on_edge & graph.usable_lanes(class_mask(vehicle.road_class))
-    place = graph.nearest_lane(route.path["x_m"][end], route.path["y_m"][end], usable)
+    place = graph.nearest_lane(point["x_m"], point["y_m"], usable)
     assert place is not None  # the route runs on a lane that admits the vehicle
     return place.lane, place.s_m + vehicle.centre_ahead_m + vehicle.length_m / 2

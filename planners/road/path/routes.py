@@ -79,7 +79,7 @@ class RouteBuilder:
         frame, ledgers_j, routes = self.topology.graph.frame, totals["ledger"], []
         for row, name in enumerate(names):
             leading: list[Any] = ["ok", "", name, *table[row]]
-            detail = _LazyDetail(self, paths, row, ledgers_j)
+            detail = LazyDetail(self, paths, row, ledgers_j)
             routes.append(Route(*leading, notes=notes, frame=frame, detail=detail))  # type: ignore[misc]
         return routes
 
@@ -137,7 +137,7 @@ class RouteBuilder:
 
 
 @dataclass(eq=False, slots=True)
-class _LazyDetail:
+class LazyDetail:
     """The `RouteDetail` of one row of a batch."""
 
     builder: RouteBuilder
@@ -150,10 +150,12 @@ class _LazyDetail:
     def path(self) -> Records:
         # Not a `cached_property`, whose lock would have all threads build one path at a time.
         if self._path is None:
-            builder, found = self.builder, self.paths.path(self.row)
-            points = path_waypoints(builder.roads, builder.topology.turn_links, found)
-            self._path = builder.profiled(points).path
+            self._path = self.builder.profiled(self.waypoints()).path
         return self._path
+
+    def waypoints(self) -> Records:
+        builder, found = self.builder, self.paths.path(self.row)
+        return path_waypoints(builder.roads, builder.topology.turn_links, found)
 
     @property
     def ways(self) -> tuple[str, ...]:

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from navcore import InputError, NavsimWarning
-from navsim import open_episode
+from navcore import InputError, NavsimWarning, NoRouteError
+from navsim import Query, Trip, open_episode, open_map
 from terrain import Terrain, write_terrain
 
 ROOT = Path(__file__).parents[3]
@@ -89,6 +89,47 @@ def test_a_stop_is_on_the_side_of_the_street_that_the_route_takes(open_fleet):
     stands, is_back = speed_mps < 0.1, np.arange(len(x_m)) > x_m.argmax()
     assert (stands & ~is_back & (abs(x_m - 194) < 3)).sum() == pytest.approx(20, abs=3)
     assert (stands & is_back & (abs(x_m - 176) < 3)).sum() == pytest.approx(30, abs=3)
+
+
+@pytest.mark.parametrize("open_fleet", ["traffic"], indirect=True)
+@pytest.mark.parametrize(
+    "stops_x_m", [[120], [620], [200, 200], [200, 201], *([x] for x in range(238, 264, 4))]
+)
+def test_stops_leave_the_way_as_it_is(open_fleet, stops_x_m):
+    """At either end, twice in one place, and all across a junction."""
+
+    def driven(dwell_s):
+        stops = [[x, -1.6] for x in stops_x_m]
+        trip = f"{{from: [120, -1.6], to: [620, -1.6], stops: {stops}}}"
+        episode = open_fleet(f"[{{dwell_s: {dwell_s}, trips: [{trip}]}}]")
+        episode.step(1)
+        [path] = episode.scene().routes.values()
+        return np.hypot(*np.diff(path[:, :2], axis=0).T), motion(episode)
+
+    (plain_m, _), (steps_m, (_, x_m, speed_mps)) = driven(0), driven(30)
+    assert steps_m.sum() == pytest.approx(plain_m.sum(), abs=0.5)
+    assert x_m[-1] == pytest.approx(620, abs=15)
+    stands = (speed_mps < 0.1) & (abs(x_m - stops_x_m[0]) < 15)
+    assert stands.sum() >= 30 * len(stops_x_m) - 3
+
+
+@pytest.mark.parametrize("open_fleet", ["traffic"], indirect=True)
+def test_a_stop_behind_the_start_is_made_on_coming_round(open_fleet):
+    trip = "{from: [400, -1.6], to: [620, -1.6], stops: [{at: [320, -1.6], dwell_s: 30}]}"
+    _, x_m, speed_mps = motion(open_fleet(f"[{{trips: [{trip}]}}]"))
+    assert ((speed_mps < 0.1) & (abs(x_m - 324) < 3)).sum() == pytest.approx(30, abs=3)
+
+
+@pytest.mark.parametrize("open_fleet", ["traffic"], indirect=True)
+def test_the_reserve_holds_for_the_whole_trip_with_its_stops(open_fleet):
+    stops = [[x, -1.6] for x in range(300, 480, 30)]
+    trip = Trip((120, -1.6), (620, -1.6))
+    through = open_map(TOWN).route(Query("sedan"), trip)
+    route = f"{{reserve: {through.lowest_charge - 1e-6:.9f}}}"
+    trips = f"[{{from: [120, -1.6], to: [620, -1.6], stops: {stops}}}]"
+    open_fleet(f"[{{route: {route}, trips: {trips}}}]").step(1)
+    with pytest.raises(NoRouteError, match="with its stops the charge falls to"):
+        open_fleet(f"[{{route: {route}, dwell_s: 5, trips: {trips}}}]").step(1)
 
 
 def departures_s(fleet, **values):

@@ -1,0 +1,57 @@
+"""Brings a road route to rest at its via points."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from planners.road.path.routes import LazyDetail
+from planners.route import Route, StoredDetail
+
+_CLEAR_M = 0.3
+"""Smoothing keeps one point in 0.2 m, so those nearer than this to a stop give way to it."""
+
+
+class RouteStop(NamedTuple):
+    way: int
+    """An index into the route's `ways`."""
+    point: Any
+    """A `Waypoint`."""
+    dwell_s: float
+
+
+def with_stops(route: Route, dwells_s: Sequence[float]) -> tuple[Route, list[RouteStop]]:
+    """The same route, which must keep to the roads, with a stay at each via point whose dwell is
+    above 0. Its time includes the stays."""
+    detail, stays_s = route.detail, np.array(dwells_s, float)
+    assert isinstance(detail, LazyDetail)
+    vias = np.flatnonzero(stays_s)
+    if not len(vias):
+        return route, []
+    points = detail.waypoints()
+    along_m = points["distance_m"]
+    at_m = np.clip(route.via_distances_m, 0.0, along_m[-1])[vias]
+    halts = points[along_m.searchsorted(at_m, "right") - 1]
+    for name in ("x_m", "y_m", "z_m"):
+        halts[name] = np.interp(at_m, along_m, points[name])
+    halts["distance_m"], halts["point_limit_mps"] = at_m, 0.0
+    is_kept = np.abs(along_m[:, None] - at_m).min(axis=1) > _CLEAR_M
+    is_kept[[0, -1]] = True
+    points = points[is_kept]
+    rows = points["distance_m"].searchsorted(at_m).clip(min=1)
+    driven = detail.builder.profiled(np.insert(points, rows, halts))
+
+    path = driven.path
+    stayed_s = np.append(0.0, stays_s[vias].cumsum())
+    path["time_s"] += stayed_s[at_m.searchsorted(path["distance_m"])]
+    path["time_s"][-1] = driven.time_s + stayed_s[-1]
+    figures = ("energy_kj", "recovered_kj", "lowest_charge", "final_charge")
+    stopping = replace(
+        route,
+        time_s=float(path["time_s"][-1]),
+        detail=StoredDetail(path, driven.ledger_kj, route.ways, route.via_distances_m),
+        **{name: getattr(driven, name) for name in figures},
+    )
+    ways = detail.paths.via_turns[detail.paths.first_via[detail.row] + vias]
+    return stopping, list(map(RouteStop, ways.tolist(), halts, stays_s[vias].tolist()))
