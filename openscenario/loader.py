@@ -156,4 +156,8 @@ def _demand(network: Network, settings: ScenarioOptions, path: Path) -> "Demand 
         raise InputError(f"{path}: background traffic needs a SUMO network; name a .net.xml")
     from sumo_import.demand.reader import read_demand
 
-    return read_demand(network.sumo, files, network.begin_s, config=config)
+    demand = read_demand(network.sumo, files, network.begin_s, config=config)
+    if config:
+        _ = config.options, config.end_s  # the traffic takes the options; the storyboard ends it
+        config.warn_of_unused()
+    return demand

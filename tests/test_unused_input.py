@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from navcore import InputError
+from navcore import InputError, NavsimWarning
 from navcore.errors import collect_warnings
 from navcore.io.yaml_files import read_yaml
 from navsim import open_episode
@@ -246,3 +246,15 @@ def test_real_files_give_one_short_warning_each_at_most(shared_data):
     assert len(set(sources)) == len(sources)
     assert max(map(len, texts)) < 240
     assert "surface (186)" in "".join(texts)
+
+
+def test_options_that_a_trace_has_no_use_for_are_named(tmp_path):
+    (tmp_path / "level.csv").write_text("time_s,speed_mps\n0,0\n1,1\n")
+    with pytest.warns(NavsimWarning, match="no use for the options: grade_unit"):
+        read_trace(tmp_path / "level.csv", grade_unit="percent", speed_column="speed_mps")
+    point = '<trkpt lat="48.000{0}" lon="11"><time>2024-05-31T14:30:0{0}Z</time></trkpt>'
+    points = "".join(map(point.format, range(9)))
+    (tmp_path / "trip.gpx").write_text(f"<gpx><trk><trkseg>{points}</trkseg></trk></gpx>")
+    with collect_warnings() as warnings:
+        read_trace(tmp_path / "trip.gpx", height_unit="ft")
+    assert f"{tmp_path / 'trip.gpx'}: has no use for the options: height_unit" in warnings

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from navcore.errors import InputError
+from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navsim.logs.log import Log, checked
 from navsim.logs.options import TraceOptions
@@ -53,10 +53,18 @@ def _read_log(path: PathLike, options: TraceOptions, needs_relief: bool) -> Log:
     if Path(path).name.lower().endswith((".gpx", ".gpx.gz")):
         from navsim.logs.readers.gpx import read_gpx_log
 
-        return read_gpx_log(path, options.speed_unit)
-    from navsim.logs.readers.table import read_table_log
+        log, used = read_gpx_log(path, options.speed_unit), set[str]()
+    else:
+        from navsim.logs.readers.table import read_table_log
 
-    return read_table_log(path, options, needs_relief)
+        log = read_table_log(path, options, needs_relief)
+        used = {"time_column", "speed_column", "grade_column", "height_column"}
+        units = {"grade_unit": log.grade, "height_unit": log.height_m}
+        used |= {name for name, values in units.items() if values is not None}
+    given = options.model_dump(exclude_defaults=True, exclude={"speed_unit", "smoothing_m", "flat"})
+    if unused := sorted(given.keys() - used):
+        warn(f"{path}: has no use for the options: {', '.join(unused)}")
+    return log
 
 
 def _terrain(dem: "Terrain | PathLike | Sequence[PathLike]") -> "Terrain":

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from navcore import NavsimWarning
 from navsim.loading import open_episode
 from sumo_import import open_network
 from tests.openscenario.test_driving import ACTIVATE, DRIVER
@@ -79,3 +80,14 @@ def test_background_traffic_queues_behind_an_entity(tmp_path, play):
     assert last["speed_mps"].max() < 0.1
     assert (own["least_gap_to"], own["collisions"]) == ("f.0", 0)
     assert own["least_gap_m"] == pytest.approx(2.5, abs=0.3)
+
+
+def test_options_of_a_configuration_that_are_not_simulated_are_named(tmp_path):
+    config = tmp_path / "town.sumocfg"
+    files = f'<n value="{NETWORK}"/><r value="{NETWORK.with_name("town.rou.xml")}"/>'
+    files += f'<a value="{NETWORK.with_name("town.add.xml")}"/>'
+    options = '<scale value="0.5"/><lateral-resolution value="0.8"/>'
+    config.write_text(f"<configuration>{files}{options}</configuration>")
+    path = save(tmp_path, scenario({"A": at(5, 0, 0, "meadow-mill")}, stop=1))
+    with pytest.warns(NavsimWarning, match="not simulated: lateral-resolution$"):
+        open_episode(path, values={"scenario.map": str(config)})
