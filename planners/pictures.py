@@ -31,10 +31,10 @@ def draw_routes(
         raise NoRouteError(f"{path}: no trip has a route, so there is nothing to draw")
     frame, lines = found[0][1].frame, [route.map_points() for _, route in found]
     figure = Figure(figsize=(9, 10), layout="constrained")
-    chart, profile = figure.subplots(2, 1, height_ratios=(4, 1))
-    _draw_ground(chart, frame, terrain, np.concatenate(lines)[:, :2])
+    map_axes, profile = figure.subplots(2, 1, height_ratios=(4, 1))
+    _draw_ground(map_axes, frame, terrain, np.concatenate(lines)[:, :2])
     streets = [np.column_stack(frame.to_map(road[:, 0], road[:, 1])) for road in roads]
-    chart.add_collection(LineCollection(streets, colors="0.35", linewidths=0.5), autolim=False)
+    map_axes.add_collection(LineCollection(streets, colors="0.35", linewidths=0.5), autolim=False)
 
     few = len(found) <= len(COLOURS)
     width = 2.0 if few else 0.8
@@ -42,16 +42,16 @@ def draw_routes(
         colour = COLOURS[index % len(COLOURS)]
         halo = [withStroke(linewidth=1.8 * width, foreground="white")] if few else []
         label = _caption(number, route)
-        chart.plot(*line[:, :2].T, color=colour, linewidth=width, path_effects=halo, label=label)
+        map_axes.plot(*line[:, :2].T, color=colour, linewidth=width, path_effects=halo, label=label)
         for end, marker in ((line[0], "o"), (line[-1], "s")):
-            chart.plot(
+            map_axes.plot(
                 *end[:2], marker, color=colour, markersize=4 * width, markeredgecolor="white"
             )
         profile.plot(
             route.path["distance_m"] / 1000, line[:, 2], color=colour, linewidth=0.7 * width
         )
     if few:
-        for text in chart.legend(fontsize="small").get_texts():
+        for text in map_axes.legend(fontsize="small").get_texts():
             text.set_parse_math(False)
     profile.set(xlabel="distance (km)", ylabel="height (m)", xmargin=0)
     profile.grid(alpha=0.3)
@@ -60,18 +60,18 @@ def draw_routes(
 
 def draw_reach(path: PathLike, reach: Reach, terrain: Terrain | None) -> None:
     figure = Figure(figsize=(9, 8), layout="constrained")
-    chart = figure.subplots()
+    map_axes = figure.subplots()
     outline = shapely.get_coordinates(shapely.envelope(reach.area))
     if reach.cost is not None and reach.grid is not None:
-        image = draw_plane(chart, reach.grid, reach.cost, alpha=0.65, cmap="viridis", zorder=1)
-        figure.colorbar(image, ax=chart, label=f"cost ({reach.unit})", shrink=0.7)
-    _draw_ground(chart, reach.frame, terrain, np.vstack([outline, reach.origin]))
+        image = draw_plane(map_axes, reach.grid, reach.cost, alpha=0.65, cmap="viridis", zorder=1)
+        figure.colorbar(image, ax=map_axes, label=f"cost ({reach.unit})", shrink=0.7)
+    _draw_ground(map_axes, reach.frame, terrain, np.vstack([outline, reach.origin]))
     for geometry, colour in ((reach.area.boundary, "0.1"), (reach.lines, COLOURS[1])):
         lines = [shapely.get_coordinates(part) for part in shapely.get_parts(geometry)]
-        chart.add_collection(LineCollection(lines, colors=colour, linewidths=0.6), autolim=False)
-    chart.plot(*reach.origin, "o", color=COLOURS[0], markeredgecolor="white")
+        map_axes.add_collection(LineCollection(lines, colors=colour, linewidths=0.6), autolim=False)
+    map_axes.plot(*reach.origin, "o", color=COLOURS[0], markeredgecolor="white")
     trip = "There and back" if reach.round_trip else "In reach"
-    chart.set_title(f"{trip} on {reach.budget:,.6g} {reach.unit}: {reach.area_km2:,.3g} km²")
+    map_axes.set_title(f"{trip} on {reach.budget:,.6g} {reach.unit}: {reach.area_km2:,.3g} km²")
     save_figure(figure, path)
 
 

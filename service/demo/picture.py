@@ -22,32 +22,34 @@ def draw_comparison(
     figure = Figure(figsize=(12.5, 6.6), layout="constrained")
     halves = figure.add_gridspec(1, 2, width_ratios=(1.15, 1))
     left, right = figure.add_subfigure(halves[0]), figure.add_subfigure(halves[1])
-    chart = left.subplots()
-    draw_relief(chart, terrain)
-    chart.set_title("An HMMWV off road on the Jacksboro fault, Tennessee", loc="left")
+    map_axes = left.subplots()
+    draw_relief(map_axes, terrain)
+    map_axes.set_title("An HMMWV off road on the Jacksboro fault, Tennessee", loc="left")
     profiles = right.subplots(len(shortest), 1, sharex=True, sharey=True)
     for profile, *pair in zip(profiles, shortest, thriftiest, strict=True):
         for route, (kind, colour) in zip(pair, STYLES.items(), strict=True):
             x, y, z = route.map_points().T
-            chart.plot(x, y, color=colour, linewidth=2, path_effects=HALO, label=kind)
+            map_axes.plot(x, y, color=colour, linewidth=2, path_effects=HALO, label=kind)
             figures = (
                 f"{route.length_m / 1000:.1f} km, {route.climb_m:,.0f} m up, "
                 f"{route.energy_kj / 1000:.0f} MJ"
             )
             profile.plot(route.path["distance_m"] / 1000, z, color=colour, label=figures)
-        _mark_ends(chart, pair[0])
+        _mark_ends(map_axes, pair[0])
         _label_profile(profile, *pair)
     low_m, high_m = profiles[0].get_ylim()
     profiles[-1].set(xlabel="distance (km)", ylim=(low_m, high_m + LEGEND_ROOM * (high_m - low_m)))
-    chart.legend(handles=list(chart.lines[: len(STYLES)]), loc="upper right")
+    map_axes.legend(handles=list(map_axes.lines[: len(STYLES)]), loc="upper right")
     save_figure(figure, path, dpi=96)
 
 
-def _mark_ends(chart: Axes, route: Route) -> None:
+def _mark_ends(map_axes: Axes, route: Route) -> None:
     start, goal = route.map_points()[[0, -1], :2]
     badge = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": "0.15"}
-    chart.text(start[0], start[1], route.name, ha="center", va="center", weight="bold", bbox=badge)
-    chart.plot(*goal, "s", color="0.15", markeredgecolor="white", markersize=8)
+    map_axes.text(
+        start[0], start[1], route.name, ha="center", va="center", weight="bold", bbox=badge
+    )
+    map_axes.plot(*goal, "s", color="0.15", markeredgecolor="white", markersize=8)
 
 
 def _label_profile(profile: Axes, shortest: Route, thriftiest: Route) -> None:
