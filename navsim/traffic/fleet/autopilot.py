@@ -15,7 +15,7 @@ from navsim.traffic.fleet.lane_path import path_chord, path_curvature, path_pose
 from navsim.traffic.fleet.route_plans import RoutePlans, route_distance_m
 from navsim.traffic.rules.driving import following_speed, speed_limit
 from navsim.traffic.rules.lanes.gaps import first_ahead
-from navsim.traffic.rules.records import NONE, Car, Sim, Status
+from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Car, Hold, Sim, Status
 from plant.governors import cornering_speed, stopping_decel, stopping_distance
 from plant.records import RESPONSE_LAG_S, WHEELS, Command, Fleet, PlantModel, State
 from plant.tracking.ground import FRONT_AXLE, REAR_AXLE, RoadSurface, lay_ground
@@ -92,7 +92,6 @@ class Autopilot(Record):
 class Autopilots(NamedTuple):
     rows: Records
     plans: RoutePlans
-    preview: Preview
     points: Records
     grid: LaneGrid
     usable: Bools
@@ -198,7 +197,7 @@ def engage(sim: Sim, autos: Autopilots, fleet: Fleet, slot: int) -> tuple[float,
 
 
 @kernel
-def advise_speeds(sim: Sim, autos: Autopilots, fleet: Fleet) -> None:
+def advise_speeds(sim: Sim, autos: Autopilots, fleet: Fleet, preview: Preview) -> None:
     """Before the cars plan: notice lane changes, and tell each how fast its vehicle would go."""
     for slot in range(len(autos.rows)):
         auto, state = autos.rows[slot], fleet.states[slot]
@@ -215,7 +214,8 @@ def advise_speeds(sim: Sim, autos: Autopilots, fleet: Fleet) -> None:
         if auto.on_route and car.ordered_mps < 0.0:
             _advise_planned_speed(sim, autos, auto, car)
         else:
-            curves_mps = _speed_for_curves(sim, autos, auto, fleet.models[state.vehicle], state)
+            model = fleet.models[state.vehicle]
+            curves_mps = _speed_for_curves(sim, autos.points, preview, auto, model, state)
             car.planned_mps, car.advice_mps = 0.0, min(car.advice_mps, curves_mps)
         stray_m = abs(auto.offset_m - auto.shift_m) - STRAY_M
         if stray_m > 0.0:
@@ -255,10 +255,10 @@ def _advise_planned_speed(sim: Sim, autos: Autopilots, auto: Autopilot, car: Car
 
 @stage
 def _speed_for_curves(
-    sim: Sim, autos: Autopilots, auto: Autopilot, model: PlantModel, state: State
+    sim: Sim, points: Records, preview: Preview, auto: Autopilot, model: PlantModel, state: State
 ) -> float:
     """Without a plan: what the speed profile allows in this tick, for the curves ahead."""
-    car, preview, dt_s = sim.cars[auto.car], autos.preview, sim.run[0].dt_s
+    car, dt_s = sim.cars[auto.car], sim.run[0].dt_s
     style, rear_m = preview.style, car.odometer_m - auto.front_m
     style.lateral_mps2 = auto.lateral_mps2
     style.decel_mps2 = stopping_decel(auto.decel_mps2, state.g_along_mps2)
@@ -269,7 +269,7 @@ def _speed_for_curves(
         ahead_m, corner_mps, curvature = index * CURVE_SAMPLE_M, 0.0, 0.0
         for _ in range(2):  # a corner is rounded more widely at the speed that it allows
             half_m = _half_chord_m(auto, min(corner_mps, top_mps))
-            curvature = path_curvature(sim, autos.points, car, rear_m + ahead_m, half_m)
+            curvature = path_curvature(sim, points, car, rear_m + ahead_m, half_m)
             corner_mps = cornering_speed(curvature, auto.lateral_mps2)
         set_unlimited(preview.points[index], ahead_m, curvature)
     limit_steering_rate(preview.points[:count], model.wheelbase_m, model.max_steer_rate_rps)
@@ -350,7 +350,9 @@ def _command_speed(
     car = sim.cars[auto.car]
     driver = sim.drivers[car.driver]
     hard_mps2 = stopping_decel(HARD_BRAKING_MPS2, state.g_along_mps2)
-    ceiling_mps2 = stopping_cap(state, car.reach_m - auto.odometer_m, hard_mps2, dt_s)
+    # A late decision may put the halt on the line itself. A short lane's end must be reached.
+    halt_m = min(car.reach_m, car.halt_m - STOP_MARGIN_M * (car.hold != Hold.WALL))
+    ceiling_mps2 = stopping_cap(state, halt_m - auto.odometer_m, hard_mps2, dt_s)
     ramp_mps2 = (car.next_speed_mps - state.speed_mps) / max(left_s, SHORTEST_RESPONSE_S)
     wanted = SpeedReference(state.speed_mps, ramp_mps2, False)
     if car.planned_mps > 0.0:

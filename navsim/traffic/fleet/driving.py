@@ -49,6 +49,7 @@ class FleetDriver:
             self.plants.add(departure.type.vehicle, str(departure.journey.plant))
         self.plants.states["active"] = False
         self._autopilots = _new_autopilots(traffic, self.cars.tolist(), routes)
+        self._preview = new_preview(PREVIEW_POINTS)
         self._before_m = np.zeros(len(self.cars))
         self._teleports, self._reroutes = np.full((2, len(self.cars)), -1)
         """By slot: the car's counts when its plant was last placed, and its route last compared."""
@@ -65,7 +66,7 @@ class FleetDriver:
         """The first half of a tick: all drivers decide, and the plants move."""
         traffic, plants = self.traffic, self.plants
         self._compare_routes()
-        advise_speeds(traffic.sim, self._autopilots, plants.fleet)
+        advise_speeds(traffic.sim, self._autopilots, plants.fleet, self._preview)
         traffic.plan()
         self._before_m = plants.states["distance_m"].copy()
         count = math.ceil(traffic.dt_s / COMMAND_PERIOD_S - 1e-9)
@@ -235,9 +236,8 @@ def _new_autopilots(traffic: Traffic, cars: list[int], routes: Mapping[str, Rout
         row["lateral_mps2"] = vehicle.driving.max_lateral_mps2
         row["decel_mps2"] = vehicle.driving.max_decel_mps2
     paths = [routes[traffic.departures[car].journey.name].path for car in cars]
-    plans, preview = route_plans(traffic, cars, paths), new_preview(PREVIEW_POINTS)
-    usable = graph.usable_lanes(internal=True)
-    return Autopilots(rows, plans, preview, traffic.tables.points, graph.grid, usable)
+    plans, usable = route_plans(traffic, cars, paths), graph.usable_lanes(internal=True)
+    return Autopilots(rows, plans, traffic.tables.points, graph.grid, usable)
 
 
 def _stops_ahead(graph: LaneGraph, stops: list[Stop], edges: list[int], s_m: float) -> list[Stop]:

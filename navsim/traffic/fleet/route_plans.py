@@ -21,9 +21,10 @@ from roadnet.tables import LinkState
 
 BLEND_M = 60.0
 """Where the speed profile is moved to fit the car, the move fades out over this distance."""
-TIGHT_LOCK = 0.4
-"""A turn is tight if the plan steers more than this share of full lock. Keeping to the lane there
-runs out of lock or of steering rate: with 0.6, trucks in Andorra still overshot by 2 to 4 m."""
+TURN_LOCK, TIGHT_LOCK = 0.4, 0.6
+"""Shares of full lock. A turn lasts while the plan steers more than the first, and is tight if it
+passes the second. The planner widens such turns, and a vehicle that kept to its lane would
+overshoot by metres. In easier turns it keeps to the lane, so that its bumper swings out less."""
 SWING_RADII = 4.0
 """The planned line leaves the lane this many turning radii before such a turn, and rejoins it as
 far after."""
@@ -102,7 +103,10 @@ def _tight_turns(path: Records, radius_m: float) -> Iterator[tuple[Records, floa
     """The parts of a path that hold its tight turns and their swings, each with its `within_m`."""
     s_m, heading_rad = path["distance_m"], np.unwrap(path["heading_rad"])
     swings, u_turns = np.zeros((2, len(path)), bool)
-    for first, end in _runs(abs(path["curvature_per_m"]) * radius_m > TIGHT_LOCK):
+    lock = abs(path["curvature_per_m"]) * radius_m
+    for first, end in _runs(lock > TURN_LOCK):
+        if lock[first:end].max() < TIGHT_LOCK:
+            continue
         ends_m = s_m[first] - SWING_RADII * radius_m, s_m[end - 1] + SWING_RADII * radius_m
         swings[slice(*s_m.searchsorted(ends_m))] = True
         u_turns[first] = np.ptp(heading_rad[max(first - 1, 0) : end + 1]) > U_TURN_RAD
