@@ -45,9 +45,9 @@ from roadnet.nearest import LaneGrid, nearest_lane
 LOOK_AHEAD_S, AHEAD_PER_STRAY = 0.8, 1.5
 """Pure pursuit's look-ahead, and how much it grows for each metre off the path. Aiming nearer
 would ask more of the steering than its rate gives, and swing across the lane."""
-ROUNDING_S = 0.6
-"""A corner of a lane is rounded over the distance driven in this time, either way. The road
-planner's speeds count on 0.75 s; a little less keeps the vehicle in its lane."""
+ROUNDING_S = 0.75
+"""A corner of a lane is rounded over the distance driven in this time, either way, as the road
+planner rounds it."""
 STRAY_M, STRAY_M2PS = 0.5, 5.0
 """Past the first distance from its path, a vehicle's speed times the excess is at most this."""
 CRAWL_MPS = 1.5

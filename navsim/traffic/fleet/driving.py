@@ -236,7 +236,7 @@ def _new_autopilots(traffic: Traffic, cars: list[int], routes: Mapping[str, Rout
         row["lateral_mps2"] = vehicle.driving.max_lateral_mps2
         row["decel_mps2"] = vehicle.driving.max_decel_mps2
     paths = [routes[traffic.departures[car].journey.name].path for car in cars]
-    plans, usable = route_plans(traffic, cars, paths), graph.usable_lanes(internal=True)
+    plans, usable = route_plans(traffic.state, cars, paths), graph.usable_lanes(internal=True)
     return Autopilots(rows, plans, traffic.tables.points, graph.grid, usable)
 
 

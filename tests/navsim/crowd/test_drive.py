@@ -52,7 +52,7 @@ def test_a_slalom_is_driven_as_planned(rolling, vehicle, plant, offset_m, energy
 
 
 def test_a_road_is_driven_on_its_own_heights():
-    router = RoadlessRouter(Frame(), "ev-hatch", None)
+    router = RoadlessRouter(Frame(), "ev-hatch", None, None)
     route = slalom(router, lambda x, y: 500 + 0.05 * x, ROAD_GRIP, 25.0, amplitude_m=2.0)
     [driven] = drive_routes(router, [route])
     climb_kj = router.vehicle.weight_n * 0.05 * 359 / 1000
@@ -62,7 +62,7 @@ def test_a_road_is_driven_on_its_own_heights():
 
 
 def test_a_road_takes_its_stated_length_and_passes_its_stops():
-    router = RoadlessRouter(Frame(), "sedan", None)
+    router = RoadlessRouter(Frame(), "sedan", None, None)
     points = waypoints([0, 100, 200], [0, 0, 0], [0, 0, 0])
     points["distance_m"] *= 1.5
     points["point_limit_mps"][1], points["on_road"] = 0.0, True

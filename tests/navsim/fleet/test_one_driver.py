@@ -10,7 +10,7 @@ from navsim.crowd import Crowd, Mission
 from navsim.fleet.solo_drive import drive_routes
 from planners import Trip
 from planners.road.router import RoadRouter
-from tests.navsim.traffic.town import TOWN
+from tests.navsim.traffic.town import STEADY, TOWN, trips
 
 SHARE = 0.03
 ORIGIN, DEGREES_PER_M = np.array([10.0, 45.0]), np.array([1 / 78_847, 1 / 111_132])
@@ -173,6 +173,23 @@ def test_a_rerouted_vehicle_leaves_its_plan_behind(tmp_path, valley):
     episode.command("set_route", entity="v", to=onward.ways[-1])
     assert episode.run()["fleet_arrived"] == 1
     assert episode.time_s == pytest.approx(onward.time_s, rel=0.15)
+
+
+@pytest.mark.parametrize("depart_s", [70, 71, 72])
+def test_a_planned_vehicle_gives_way_to_a_stream(tmp_path, valley, depart_s):
+    trip = {"from": lonlat(1500, 320), "to": GOAL, "depart_s": depart_s}
+    main = planned(empty_traffic(tmp_path, valley, trip), lonlat(1100, 500), lonlat(1690, 500))[1]
+    flow = f'<flow id="f" end="90" period="2"><route edges="{" ".join(main.ways[-2:])}"/></flow>'
+    (tmp_path / "main.rou.xml").write_text(f"<routes>{STEADY}{flow}</routes>")
+    files = f'<net-file value="{valley[0]}"/><route-files value="main.rou.xml"/>'
+    (tmp_path / "run.sumocfg").write_text(f"<configuration>{files}</configuration>")
+    crossed = open_episode(tmp_path / "run.sumocfg", values={"fleet": "fleet.yaml"})
+    undisturbed = open_episode(tmp_path / "run.sumocfg")
+    assert crossed.run()["arrived"] == undisturbed.run()["arrived"] + 1
+    found = trips(crossed)
+    assert found["v"]["waiting_s"] > 20
+    for name, alone in trips(undisturbed).items():
+        assert found[name]["duration_s"] == alone["duration_s"]
 
 
 def test_a_mountain_road_in_andorra(tmp_path, andorra):
