@@ -75,7 +75,8 @@ def draw_plane(axes: Axes, grid: Grid, plane: np.ndarray, **style: Any) -> AxesI
 def frame_axes(axes: Axes, frame: Frame, bounds: Bounds) -> None:
     """Show `bounds` undistorted, with the map's coordinates on the axes."""
     west, south, east, north = bounds
-    axes.set(xlim=(west, east), ylim=(south, north), aspect=abs(frame.map_x[1] / frame.map_y[2]))
+    x, y = frame.to_map(*np.add(frame.centre_m, [[0, 0], [1, 0], [0, 1]]).T)
+    axes.set(xlim=(west, east), ylim=(south, north), aspect=abs((x[1] - x[0]) / (y[2] - y[0])))
     axes.set_xlabel("longitude" if frame.in_degrees else "x")
     axes.set_ylabel("latitude" if frame.in_degrees else "y")
     axes.ticklabel_format(style="plain", useOffset=False)

@@ -13,6 +13,7 @@ Each part is keyed on just what it depends on:
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -286,9 +287,12 @@ class RoadRouter(Router):
         assert self.terrain is not None
         topology = self._topology
         terrain = self._parts.get(("terrain",), partial(in_road_frame, self.terrain, self.graph))
+        if surface := self.surface:  # it must share the terrain's frame
+            grid = replace(surface.grid, frame=terrain.frame, own_frame=terrain.grid.own_frame)
+            surface = replace(surface, grid=grid)
         options = self.options.with_values({"snap_m": None, "compare": False})
         router = TerrainRouter(
-            terrain, self.vehicle, options, self.surface, self._obstacles, parts=self._parts
+            terrain, self.vehicle, options, surface, self._obstacles, parts=self._parts
         )
         joins = self._parts.get(("joins", topology), partial(Joins, topology))
         return OffRoad(self._finder, joins, router)

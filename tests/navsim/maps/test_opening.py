@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -5,10 +6,14 @@ from pathlib import Path
 import numpy as np
 import pyproj
 import pytest
+from matplotlib.figure import Figure
 
 import navsim
 from navcore import NavsimWarning
-from terrain import Terrain, write_terrain
+from planners import RoadRouter
+from roadnet.formats import open_network
+from terrain import Terrain, read_surface, read_terrain, write_terrain
+from terrain.relief import draw_relief
 
 ROOT = Path(__file__).parents[3]
 UTM = "EPSG:32631"
@@ -63,6 +68,30 @@ def test_roads_and_terrain_share_one_world_frame(tmp_path, kind, crs):
     assert site.terrain.heights_at(*on_raster) == pytest.approx(z_m, abs=0.5)
     assert np.abs(np.subtract(site.terrain.frame.to_world(*on_raster), (x_m, y_m))).max() < 1e-3
     assert site.terrain.grid.cell_size_m == navsim.open_map(dem).terrain.grid.cell_size_m
+    axes = Figure().subplots()
+    draw_relief(axes, site.terrain)
+    assert axes.get_aspect() == pytest.approx(
+        1 if crs == UTM else 1 / np.cos(np.radians(42.5)), rel=0.01
+    )
+
+
+@pytest.mark.filterwarnings("ignore:.*used only off the roads")
+def test_a_router_that_is_made_by_hand_finds_the_surface_where_it_lies(tmp_path):
+    """Its terrain and surface come in the raster's own frame, and not in that of the roads."""
+    corners = [[1.503, 42.504], [1.511, 42.504], [1.511, 42.512], [1.503, 42.512], [1.503, 42.504]]
+    mud = {"type": "Polygon", "coordinates": [corners]}
+    feature = {"type": "Feature", "geometry": mud, "properties": {"rolling_coefficient": 0.15}}
+    (tmp_path / "mud.geojson").write_text(json.dumps(feature))
+    dem = write_dem(tmp_path, UTM)
+    terrain = read_terrain(dem)
+    graph = open_network(write_roads(tmp_path, "sumo"), terrain)
+    surface = read_surface(terrain, areas=tmp_path / "mud.geojson")
+    trip = navsim.Trip((1.5, 42.5), (1.507, 42.509), coordinates="lonlat")
+    plain, muddy = (RoadRouter(graph, "hmmwv", None, terrain, s) for s in (None, surface))
+    site = navsim.open_map(graph.source, dem=dem, surfaces=tmp_path / "mud.geojson")
+    energy_kj = muddy.route(trip).energy_kj
+    assert energy_kj > 1.1 * plain.route(trip).energy_kj
+    assert energy_kj == pytest.approx(site.route(navsim.Query(), trip).energy_kj, rel=1e-3)
 
 
 def test_an_episode_on_roads_shows_its_terrain_in_its_own_frame(tmp_path):
