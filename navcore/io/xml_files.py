@@ -1,5 +1,6 @@
-"""Reads XML, plain or gzipped, without expanding entities or touching the network."""
+"""Reads XML, plain or compressed, without expanding entities or touching the network."""
 
+import bz2
 import gzip
 import zlib
 from collections.abc import Iterator, Mapping
@@ -23,6 +24,7 @@ MAX_TREE_BYTES = Limit("xml_tree_bytes", 512 << 20, "bytes of XML read whole, de
 MAX_INFLATION = Limit("xml_inflation", 400, "bytes of XML per compressed byte")
 _CHUNK_BYTES = 1 << 16
 _SNIFFED_BYTES = 512
+_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
 _SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 
 # Without `huge_tree`, libxml2 also refuses nesting past 256 levels and texts past 10 MB.
@@ -42,7 +44,7 @@ def xml_chunks(path: PathLike, limit: Limit = MAX_STREAM_BYTES) -> Iterator[byte
     limit.check(size, path)
     job, total = current_job(), 0
     with found.open("rb") as raw:
-        stream = gzip.GzipFile(fileobj=raw) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+        stream = _DECOMPRESSORS.get(raw.peek(2)[:2], lambda plain: plain)(raw)
         try:
             while chunk := stream.read(_CHUNK_BYTES):
                 yield chunk if total else chunk.lstrip(b" \t\r\n")

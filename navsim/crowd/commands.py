@@ -21,8 +21,9 @@ from navsim.crowd.planning import PlannedTrip, plan_journeys
 from navsim.crowd.run import CrowdRun
 from navsim.crowd.setup.episode_file import EpisodeFile, NewVehicle, Shape
 from navsim.crowd.setup.knobs import CrowdSettings
-from navsim.crowd.setup.missions import DEFAULT_VEHICLE, MAX_VEHICLES, Mission
+from navsim.crowd.setup.missions import MAX_VEHICLES, Mission
 from navsim.fleet.reading import group_vehicle, scheduled_trip
+from navsim.maps.map import DEFAULT_VEHICLE
 from planners.trips import Coordinates, Point, Trip
 from plant.records import OK
 from plant.vehicle import PRESETS

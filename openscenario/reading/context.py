@@ -70,5 +70,5 @@ class Context:
         self.marker_count += 1
         return len(self.entities.specs) + self.marker_count - 1
 
-    def optional_entity(self, node: Node, attribute: str = "entityRef") -> int:
-        return self.entities.one(node, attribute) if node.has(attribute) else NOBODY
+    def optional_entity(self, node: Node) -> int:
+        return self.entities.one(node) if node.has("entityRef") else NOBODY

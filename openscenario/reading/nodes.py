@@ -125,14 +125,14 @@ class Node:
             raise self.error(f"{self._quoted(name)} is negative; give 0 or more")
         return value
 
-    def bound(self, name: str, default: float = math.inf) -> float:
+    def bound(self, name: str) -> float:
         """The size of a limit, which may be left out or be INF."""
         try:
             if float(self.text(name, "")) >= LARGEST:
                 return math.inf
         except ValueError:
             pass
-        return abs(self.number(name, default))
+        return abs(self.number(name, math.inf))
 
     def integer(self, name: str, default: int | None = None) -> int:
         value = float(self.number(name, default))

@@ -1,8 +1,6 @@
 """Pulls roads, their nodes and turn restrictions out of an OpenStreetMap file, through osmium."""
 
-import bz2
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +9,7 @@ from navcore.errors import InputError
 from navcore.imports import require_extra
 from navcore.io.files import PathLike
 from navcore.io.inputs import input_path
-from navcore.io.xml_files import MAX_INFLATION, MAX_STREAM_BYTES, xml_chunks
+from navcore.io.xml_files import xml_chunks
 from navcore.jobs import current_job
 from navcore.limits import Limit
 from roadnet.osm.tags import ACCESS_KEYS, Road, TagReader, Tags
@@ -24,7 +22,6 @@ _KEYS = (
 )  # fmt: skip
 """An object needs one of these to be looked at. Taking every tagged node doubles the time."""
 _SMALLER = "cut out the area that you need (osmium extract)"
-_CHUNK_BYTES = 1 << 16
 _LONGEST_TAG_BYTES = 2048
 _DELETED = re.compile(rb"<(node|way|relation)\s[^>]*?action=['\"]delete['\"][^>]*>")
 _ID = re.compile(rb"\sid=['\"](-?\d{1,19})")
@@ -59,7 +56,7 @@ def read_extract(path: PathLike) -> Extract:
     layout = _layout(found)
     if layout == "pbf":
         MAX_OSM_BYTES.check(found.stat().st_size, path, _SMALLER)
-    deleted = set() if layout == "pbf" else _screen_xml(path, found, layout)
+    deleted = set() if layout == "pbf" else _screen_xml(path)
     file = osmium.io.File(str(found), layout)
     extract = Extract()
     try:
@@ -87,30 +84,16 @@ def _layout(found: Path) -> str:
     return "osm.gz" if head[:2] == b"\x1f\x8b" else "osm.bz2" if head[:3] == b"BZh" else "osm"
 
 
-def _screen_xml(path: PathLike, found: Path, layout: str) -> set[tuple[str, int]]:
+def _screen_xml(path: PathLike) -> set[tuple[str, int]]:
     """Bound the decompressed size, and list what an editor has marked as deleted."""
     deleted, tail = set(), b""
-    for chunk in _bz2_chunks(path, found) if layout == "osm.bz2" else xml_chunks(path):
+    for chunk in xml_chunks(path):
         text = tail + chunk
         for element in _DELETED.finditer(text) if b"delete" in text else ():
             if id := _ID.search(element[0]):
                 deleted.add((element[1][:1].decode(), int(id[1])))
         tail = text[-_LONGEST_TAG_BYTES:]
     return deleted
-
-
-def _bz2_chunks(path: PathLike, found: Path) -> Iterator[bytes]:
-    total, size = 0, max(found.stat().st_size, _CHUNK_BYTES)
-    try:
-        with bz2.open(found) as stream:
-            while chunk := stream.read(_CHUNK_BYTES):
-                total += len(chunk)
-                MAX_STREAM_BYTES.check(total, path)
-                MAX_INFLATION.check(total / size, path, "unzip it")
-                current_job().check()
-                yield chunk
-    except (OSError, EOFError) as error:
-        raise InputError(f"{path}: is damaged or cut short ({error}); copy it again") from None
 
 
 def _read_objects(

@@ -12,15 +12,10 @@ from navsim.control.plugins import attach_named
 from navsim.crowd.episode import Crowd
 from navsim.crowd.setup.coefficient_net import read_net
 from navsim.crowd.setup.episode_file import EpisodeFile, ObstacleEntry
-from navsim.crowd.setup.missions import (
-    DEFAULT_VEHICLE,
-    MAX_VEHICLES,
-    Mission,
-    Obstacle,
-    RandomTrips,
-)
+from navsim.crowd.setup.missions import MAX_VEHICLES, Mission, Obstacle, RandomTrips
 from navsim.fleet.reading import group_vehicle, scheduled_trips
 from navsim.fleet.schema import Group
+from navsim.maps.map import DEFAULT_VEHICLE
 from navsim.maps.opening import open_map
 from navsim.options import EpisodeOptions
 from terrain.grid import Grid

@@ -10,6 +10,7 @@ from navcore.limits import Limit
 from navsim.crowd.setup.knobs import RouteKnobs
 from navsim.fleet.reading import ScheduledTrip
 from navsim.fleet.schema import LONGEST_S, GroupSettings
+from navsim.maps.map import DEFAULT_VEHICLE
 from planners.route import Route
 from planners.trips import Point, Trip
 from plant.plants import plant_kind
@@ -17,7 +18,6 @@ from plant.vehicle import Vehicle, VehicleLike
 from terrain.frame import Bounds
 
 MAX_VEHICLES = Limit("crowd_vehicles", 250_000, "vehicles in an episode")
-DEFAULT_VEHICLE = "hmmwv"
 
 
 @dataclass(frozen=True)
