@@ -38,17 +38,14 @@ class Confinement:
     def locate(self, path: PathLike) -> Path:
         root, folder = self.root, self.working_folder
         found = normalised(root / (folder or "") / path)
-        is_foreign = not Path(root, path).is_relative_to(root)
-        if folder == BUNDLE_ROOT and not found.is_relative_to(root):
+        if folder is not None and not found.is_relative_to(root):
             found = self._with_same_ending(found)
-        elif folder is not None and is_foreign:
-            found = root / mirror_name(found)
         if not Path(os.path.realpath(found)).is_relative_to(root) or not found.is_relative_to(root):
             raise InputError(f"{Path(path).name}: lies outside the bundle; put the file inside it")
         return found
 
     def _with_same_ending(self, path: Path) -> Path:
-        """For a path that leads through the sender's outer folders, which the bundle leaves out."""
+        """The whole path under `root`, or else without the sender's outer folders."""
         parts = mirror_name(path).split("/")
         endings = [self.root.joinpath(*parts[start:]) for start in range(len(parts))]
         return next(filter(os.path.lexists, endings), endings[0])

@@ -62,7 +62,9 @@ class Relocation:
         return whole.name
 
     def rewritten(self, text: bytes, folder: Path) -> bytes:
-        """`folder` is where the text's relative paths start from."""
+        """`folder` is where the text's relative paths start from. Binary data stays as it is."""
+        if b"\0" in text:
+            return text
         spellings = {path: f"/{name}" for path, name in self._spellings(normalised(folder))}
         present = [path for path in spellings if _may_be_in(text, path)]
         if not present:

@@ -1,9 +1,7 @@
 """Refuses a study before any run starts, and finds the files that its runs will read."""
 
-from pathlib import Path
-
 from navcore.errors import InputError, warn
-from navcore.io.inputs import track_inputs
+from navcore.io.inputs import TrackedInputs, track_inputs
 from navcore.jobs import current_job
 from navsim.studies.plan import Case, Plan, identity
 from navsim.studies.subjects.opening import open_subject
@@ -13,7 +11,7 @@ MOST_FAILURES = 100
 _Choice = tuple[str, str]
 
 
-def check_plan(plan: Plan) -> dict[str, Path]:
+def check_plan(plan: Plan) -> TrackedInputs:
     """Open cases until each swept value has been in one that works. Returns the files they read.
 
     So an unknown key or an impossible value is an error, while values that only clash with each

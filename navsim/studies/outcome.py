@@ -1,5 +1,6 @@
 """What a run hands back, as plain data that is the same on every kind of worker."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -36,6 +37,12 @@ class Outcome:
     place: str = ""
     """Equal for runs whose tracks lie on the same map."""
     warnings: list[str] = field(default_factory=list)
+
+    def reword(self, reworded: Callable[[str], str]) -> None:
+        """Change each text that may name a file."""
+        self.reason, self.warnings = reworded(self.reason), list(map(reworded, self.warnings))
+        if reasons := self.trips.get("reason"):
+            self.trips["reason"] = [reason and reworded(reason) for reason in reasons]
 
 
 def by_grade(run_m: Floats, rise_m: Floats, energy_kj: Floats) -> Floats:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib.util import find_spec
-from pathlib import Path
 
 from navcore.errors import InputError, collect_warnings, warn
 from navcore.io.files import PathLike
-from navcore.io.inputs import mirror_name
+from navcore.io.inputs import TrackedInputs
 from navcore.io.protection import protecting_inputs
 from navcore.io.table_output import write_table
 from navcore.jobs import current_job
@@ -18,6 +17,7 @@ from navsim.studies.checking import check_plan
 from navsim.studies.execution.cluster import connected, run_on_cluster
 from navsim.studies.execution.local import run_locally
 from navsim.studies.execution.messages import WorkerSetup, portable
+from navsim.studies.execution.shipment import Shipment
 from navsim.studies.folder import REPORT, ResultsFolder
 from navsim.studies.outcome import Outcome
 from navsim.studies.plan import Plan, StudyRun, read_plan
@@ -61,7 +61,7 @@ def run_study(
             study = study.with_values({"timeout_s": timeout_s}, "--timeout")
         client = stack.enter_context(connected(scheduler)) if scheduler else None
         files, said = _checked(plan)
-        snapshot, sources = stack.enter_context(snapshot_of(files)), sources_digest()
+        snapshot, sources = stack.enter_context(snapshot_of(files.values())), sources_digest()
         beside = plan.path.with_name(f"{plan.path.stem}-results")
         folder = ResultsFolder(out or beside, plan, snapshot, sources)
         outcomes = stack.enter_context(folder.opened(resume, overwrite))
@@ -75,8 +75,8 @@ def run_study(
         base = study.base.model_dump(mode="json", exclude_unset=True)
         setup = WorkerSetup(base, str(plan.folder), study.timeout_s, sources)
         if client and left:
-            mirrored = replace(setup, folder="/" + mirror_name(plan.folder))
-            run_on_cluster(client, mirrored, snapshot.files(), left, collect)
+            shipment = Shipment(plan.path, files, snapshot.files())
+            run_on_cluster(client, setup, shipment, left, collect)
         else:
             local = replace(setup, snapshot=vars(snapshot))
             run_locally(local, left, jobs or thread_count(), collect)
@@ -88,14 +88,14 @@ def run_study(
     return results
 
 
-def _checked(plan: Plan) -> tuple[list[Path], list[str]]:
+def _checked(plan: Plan) -> tuple[TrackedInputs, list[str]]:
     """The files that the runs will read, and the warnings given, as a worker would word them."""
     with collect_warnings() as said:
         files = check_plan(plan)
     said = [portable(message, plan.folder) for message in said]
     for message in said:
         warn(message)
-    return list(files.values()), said
+    return files, said
 
 
 def _check_options(jobs: int | None, scheduler: str | None, contradictory: bool) -> None:

@@ -1,6 +1,7 @@
 """What a supervisor and its worker process tell each other, as lines of JSON."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from navcore.io.inputs import as_sent
 from navsim.studies.plan import StudyRun
 
 LONGEST_MESSAGE = 1000
+PATH_START = r"(?<![\w./-])"
 START_CLOCK, STOP_CLOCK = "start", "stop"
 """From the worker: loading and compiling do not count towards a run's time limit."""
 OTHER_SOURCES = "other sources"
@@ -21,14 +23,14 @@ class WorkerSetup:
 
     base: dict[str, Any]
     folder: str
-    """The study file's, on the machine that the study was started on."""
+    """The study file's: on this machine, or else within the bundle."""
     timeout_s: float
     sources: str
     """The `sources_digest` that the worker's navsim must have."""
     snapshot: dict[str, Any] | None = None
-    """The fields of the `InputSnapshot`, for a worker on that machine."""
+    """The fields of the `InputSnapshot`, for a worker on the machine that began the study."""
     bundle_root: str | None = None
-    """Where that machine's files are mirrored, for a worker that shares no disk with it."""
+    """Where the study's files are unpacked, for a worker that shares no disk with that one."""
 
 
 @dataclass(frozen=True)
@@ -46,4 +48,5 @@ class Task:
 
 def portable(message: str, folder: Path) -> str:
     """A message that is the same wherever the study and a worker's copy of its files lie."""
-    return as_sent(message).replace(f"{folder}{os.sep}", "")[:LONGEST_MESSAGE]
+    start = PATH_START + re.escape(f"{folder}{os.sep}")
+    return re.sub(start, "", as_sent(message))[:LONGEST_MESSAGE]

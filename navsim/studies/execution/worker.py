@@ -68,10 +68,8 @@ def _attempt(base: Base, folder: Path, task: Task, clock: _Clock) -> Outcome:
 def _perform(base: Base, folder: Path, task: Task, clock: _Clock) -> Outcome:
     with collect_warnings() as warnings:
         outcome = _attempt(base, folder, task, clock)
-    outcome.reason = portable(outcome.reason, folder)
-    outcome.warnings = [portable(text, folder) for text in (*warnings, *outcome.warnings)]
-    if reasons := outcome.trips.get("reason"):
-        outcome.trips["reason"] = [reason and portable(reason, folder) for reason in reasons]
+    outcome.warnings[:0] = warnings
+    outcome.reword(lambda text: portable(text, folder))
     if not task.wants_tracks:
         outcome.tracks = []
     return outcome

@@ -4,6 +4,7 @@ import csv
 import errno
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -246,3 +247,30 @@ def test_a_dask_workers_failure_is_not_blamed_on_the_scheduler(declare, schedule
     monkeypatch.setattr(dask_worker, "WorkerPool", fail)
     with pytest.raises(NavsimError, match=r"the Dask worker \S+ cannot .*Too many open files"):
         run_study(declare(base=CYCLE), scheduler=scheduler)
+
+
+def test_a_cluster_gets_no_local_path_and_words_warnings_alike(tmp_path, scheduler, monkeypatch):
+    data, path = tmp_path / "jane-doe/data", tmp_path / "jane-doe/studies/study.yaml"
+    data.mkdir(parents=True)
+    path.parent.mkdir()
+    shutil.copy(HERE.parents[2] / "examples/tyre.tir", data)
+    (data / "van.yaml").write_text(f"extends: ev-van\ntyres: {{file: {data}/tyre.tir}}\n")
+    (data / "trace.csv").write_text("time_s,speed_mps,hail\n0,0,1\n20,15,2\n")
+    base = {"cycle": "../data/trace.csv", "vehicle": f"{data}/van.yaml"}
+    path.write_text(json.dumps({"base": base, "cases": [{}, {"cycle": f"{data}/trace.csv"}]}))
+    sent = []
+
+    def spy_on(kind, name):
+        usual = getattr(kind, name)
+        monkeypatch.setattr(kind, name, lambda *given: (sent.append(given[1]), usual(*given))[1])
+
+    here = run_study(path, tmp_path / "here", jobs=1).outcomes
+    spy_on(dask_worker._HostedStudy, "__init__")
+    spy_on(dask_worker.WorkerPool, "perform")
+    there = run_study(path, tmp_path / "there", scheduler=scheduler).outcomes
+    assert [outcome.status for outcome in there] == ["ok", "ok"]
+    assert there == here
+    assert there[0].warnings[0].startswith("../data/trace.csv")
+    assert there[1].warnings[0].startswith(f"{data}/trace.csv")
+    assert {type(message).__name__ for message in sent} == {"StudyBundle", "Task"}
+    assert b"jane-doe" not in pickle.dumps(sent)
