@@ -1,6 +1,5 @@
 """One stored map, bundle or recording: a folder that is named by its id."""
 
-import hashlib
 import json
 import os
 import re
@@ -50,11 +49,6 @@ def read_item(folder: Path) -> StoredItem | None:
 
 def write_item(folder: Path, item: StoredItem) -> None:
     write_text(folder / "item.json", json.dumps(asdict(item)))
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def move_into_place(folder: Path, target: Path) -> None:

@@ -21,12 +21,12 @@ from pathlib import Path
 
 from navcore.errors import InputError, newer_format
 from navcore.io.files import cache_folder, write_text
+from navcore.io.own_files import file_digest
 from navsim.recording.blocks import read_blocks
 from navsim.recording.reader import Recording
 from service.storage.items import (
     RECORDING_FILE,
     StoredItem,
-    file_digest,
     item_folders,
     read_item,
     recording_path,
@@ -35,8 +35,8 @@ from service.storage.items import (
 
 VERSION = 2
 FORMAT_FILE, SHARED, OWNERS, INCOMING = "format.json", "items", "owners", "incoming"
-# A fresh volume has the first; the last is another server's format file in the making.
-NOT_CONTENT = ("lost+found", ".DS_Store", ".gitkeep", ".partial-*")
+# A fresh volume has the first; the last two come with writing the format file.
+NOT_CONTENT = ("lost+found", ".DS_Store", ".gitkeep", ".partial-*", ".navsim-*.lock")
 
 
 def read_version(root: Path) -> int | None:

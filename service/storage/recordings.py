@@ -8,13 +8,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from service.storage.items import (
-    RECORDING_FILE,
-    StoredItem,
-    file_digest,
-    recording_path,
-    write_item,
-)
+from navcore.io.own_files import file_digest
+from service.storage.items import RECORDING_FILE, StoredItem, recording_path, write_item
 from service.storage.store import Space
 
 
@@ -28,7 +23,7 @@ class RecordingFile:
         """Make `path` ready for a new recording."""
         if self._holds_run and self.path.is_file():
             names = (self.path.with_stem(f"{self.path.stem}-{n}") for n in itertools.count(1))
-            shutil.copyfile(self.path, next(name for name in names if not name.exists()))
+            shutil.copy(self.path, next(name for name in names if not name.exists()))
         self._holds_run = False
 
     def started(self) -> None:

@@ -64,6 +64,14 @@ def test_a_fresh_volume_is_taken_and_a_file_is_not(tmp_path):
         Store(tmp_path / "format.json")
 
 
+def test_a_server_killed_at_its_first_write_can_start_again(tmp_path):
+    script = "import os, sys; from navcore.io.files import atomic_write\n"
+    script += "with atomic_write(sys.argv[1]) as scratch: scratch.touch(); os._exit(0)"
+    subprocess.run([sys.executable, "-c", script, tmp_path / "format.json"], check=True)
+    assert len(list(tmp_path.iterdir())) == 2
+    assert upload(Store(tmp_path), b"1")
+
+
 def test_a_newer_data_folder_is_refused(tmp_path):
     (tmp_path / "format.json").write_text('{"version": 3}')
     with pytest.raises(InputError, match="upgrade navsim"):

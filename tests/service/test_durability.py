@@ -232,6 +232,7 @@ def test_reset_and_restore_keep_what_was_recorded(client, site, tmp_path):
 def test_a_reset_keeps_the_earlier_run_beside_a_local_recording(site, tmp_path):
     (tmp_path / "run-1.navrec").write_text("the user's")
     recorder = LiveRecorder(RecordingFile(tmp_path / "run.navrec"))
+    (tmp_path / "run.navrec").touch(0o600)
     runner = Runner(open_episode(site / "episode.yaml"), recorder)
     for ticks in (0, 7, 3):
         runner.reset()
@@ -240,6 +241,7 @@ def test_a_reset_keeps_the_earlier_run_beside_a_local_recording(site, tmp_path):
     assert (tmp_path / "run-1.navrec").read_text() == "the user's"
     ticks = [Recording(tmp_path / name).last_tick for name in ("run-2.navrec", "run.navrec")]
     assert (ticks, len(list(tmp_path.iterdir()))) == ([7, 3], 3)
+    assert (tmp_path / "run-2.navrec").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_cancelled_run_leaves_its_recording(site, tmp_path):
