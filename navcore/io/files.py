@@ -12,7 +12,8 @@ import stat
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,6 +26,8 @@ PathLike = str | os.PathLike[str]
 
 LOCK_WAIT_S = 0.5
 """Lets two short writes of one file take turns, while a second long run is refused promptly."""
+
+_reserved: ContextVar[frozenset[Path]] = ContextVar("reserved", default=frozenset())
 
 
 def cache_folder(name: str) -> Path:
@@ -131,11 +134,24 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 @contextmanager
+def reserving(paths: Iterable[PathLike]) -> Iterator[None]:
+    """Lock outputs for a whole run, although they may be written only at its end."""
+    files = {_real(path): path for path in paths if not is_stream(path)}
+    with ExitStack() as stack:
+        for file in sorted(files):  # in one order, so that of two runs one gets them all
+            stack.enter_context(locked(files[file]))
+        stack.callback(_reserved.reset, _reserved.set(_reserved.get().union(files)))
+        yield
+
+
+@contextmanager
 def locked(path: PathLike) -> Iterator[None]:
     """Keep other writers from a file or folder. The lock ends with its process at the latest."""
     import filelock  # it is slow to import, and most commands write nothing
 
-    target = _real(path)
+    if (target := _real(path)) in _reserved.get():
+        yield
+        return
     name = f".navsim-{_short_hash(path)}.lock"
     marker = target / ".navsim.lock" if target.is_dir() else target.with_name(name)
     lock = filelock.FileLock(marker, timeout=LOCK_WAIT_S, thread_local=False)

@@ -40,9 +40,14 @@ def digests_of(folder: Path, names: Sequence[str]) -> dict[str, str]:
 
 
 @contextmanager
-def own_files(folder: Path, names: Sequence[str], remedy: str) -> Iterator[None]:
-    """Refuse to begin if one of these files is the user's, and list those that the block writes."""
-    listing = _read_listing(folder)
+def own_files(
+    folder: Path, names: Sequence[str], remedy: str, recognised: bool = False
+) -> Iterator[None]:
+    """Refuse to begin if one of these files is the user's, and list those that the block writes.
+
+    `recognised` says that those which are not listed are known as navsim's in another way.
+    """
+    listing = (digests_of(folder, names) if recognised else {}) | _read_listing(folder)
     for path in (folder / name for name in names):
         check_output(path)
         if is_foreign(path, listing):

@@ -1,8 +1,10 @@
 """Whatever output a command is given, its inputs and the user's other files stay as they are."""
 
+import os
 import random
 import shlex
 import shutil
+from contextvars import Context
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +13,13 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
+from navcore import InputError
+from navcore.io.files import write_text
 from navsim import Recorder, open_episode
+from navsim.episode import Episode
 from service.cli import app
+from service.cli.commands import demo
+from service.grpc.client.runs import RemoteRun
 from terrain import Terrain
 from terrain.raster.writer import write_terrain
 
@@ -216,3 +223,34 @@ def test_two_outputs_in_one_file_are_refused_with_a_server_too(server):
     for remote in ("", f"--server {server.address}"):
         result, changed, new = changes_by(f"run episode.yaml --record a --trajectory ./a {remote}")
         assert (result.exit_code, changed, new) == (2, set(), set())
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_run_holds_its_outputs_from_its_start(is_remote, request, monkeypatch):
+    kind, method = (RemoteRun, "result") if is_remote else (Episode, "run")
+    usual, refused = getattr(kind, method), []
+
+    def with_a_rival(*arguments):
+        for name in ("r.navrec", "s.csv"):
+            with pytest.raises(InputError, match="another run is writing it"):
+                Context().run(write_text, name, "the rival's")
+            refused.append(name)
+        return usual(*arguments)
+
+    monkeypatch.setattr(kind, method, with_a_rival)
+    remote = f"--server {request.getfixturevalue('server').address}" if is_remote else ""
+    result, changed, new = changes_by(f"run episode.yaml --record r.navrec --stats s.csv {remote}")
+    assert (result.exit_code, changed, new, len(refused)) == (0, set(), {"r.navrec", "s.csv"}, 2)
+
+
+@pytest.mark.parametrize("edited", [None, *demo.FILES])
+def test_the_demo_takes_over_an_unlisted_folder_of_its_own_unless_edited(edited, monkeypatch):
+    def begin(folder):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("service.demo.tour.run_demo", begin)
+    Path("demo-output").mkdir()
+    for number, name in enumerate(demo.FILES):
+        shutil.copy("run.navrec", path := Path("demo-output", name))
+        os.utime(path, (0, 3600 if name == edited else number))
+    assert changes_by("demo")[0].exit_code == (2 if edited else 130)

@@ -5,15 +5,18 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from navcore.io.files import reserving
 from navcore.io.own_files import own_files
 from service.cli.command import Report
 from service.cli.console import table, tell
 
 FIGURES = ("km", "climb m", "kJ", "kJ/km")
 FILES = (
-    *("jacksboro.tif", "routes.geojson", "routes.png"),
-    *("shortest.yaml", "shortest.navrec", "least-energy.yaml", "least-energy.navrec"),
+    *("jacksboro.tif", "shortest.yaml", "shortest.navrec"),
+    *("least-energy.yaml", "least-energy.navrec", "routes.geojson", "routes.png"),
 )
+"""In the order in which they are written."""
+LONGEST_DRAWING_S = 60.0
 
 
 def demo(
@@ -23,7 +26,10 @@ def demo(
     from service.demo.tour import run_demo
 
     tell("Planning shortest and least-energy routes, and driving a fleet along each.")
-    with own_files(out, FILES, "choose another folder with --out"):
+    with (
+        own_files(out, FILES, "choose another folder with --out", _is_untouched_demo(out)),
+        reserving(out / name for name in FILES),
+    ):
         results = run_demo(out)
     planned = [
         _row(f"{route['name']}, {kind}", route["length_m"] / 1000, route)
@@ -43,6 +49,19 @@ def demo(
         f"Watch the fleet with: navsim view {out / 'least-energy.navrec'}",
     ]
     return Report({**results, "folder": str(out)}, "\n\n".join(text))
+
+
+def _is_untouched_demo(folder: Path) -> bool:
+    """Version 0.1.0 left no listing. A file that was edited since is out of order in time."""
+    from navsim.recording.blocks import SIGNATURE
+
+    try:
+        times_s = [(folder / name).stat().st_mtime for name in FILES]
+        with (folder / "shortest.navrec").open("rb") as file:
+            is_ours = file.read(len(SIGNATURE)) == SIGNATURE
+    except OSError:
+        return False
+    return is_ours and times_s == sorted(times_s) and times_s[-1] - times_s[-2] < LONGEST_DRAWING_S
 
 
 def _row(name: str, km: float, figures: dict[str, Any]) -> list[object]:

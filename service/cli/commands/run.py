@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from navcore.errors import InputError
-from navcore.io.files import check_distinct
+from navcore.io.files import check_distinct, reserving
 from navsim.options import EpisodeOptions
 from service.cli.command import Report
 from service.cli.commands.distribution import has_many_runs, run_all
@@ -128,7 +128,7 @@ def _run(
 ) -> dict[str, Any]:
     check_distinct(paths.values())
     if remote.server:
-        with remote.connect() as client:
+        with reserving(paths.values()), remote.connect() as client:
             return client.run_episode(
                 file, options, loader=loader, outputs=paths, record_interval_s=interval_s
             ).result()
@@ -137,6 +137,7 @@ def _run(
 
     with (
         open_episode(file, options, loader=loader) as episode,
+        reserving(paths.values()),
         writing_outputs(episode, paths, interval_s) as observers,
     ):
         return episode.run(observers)
