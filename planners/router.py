@@ -39,7 +39,11 @@ class Router(ABC):
     _trips_per_task = 1
 
     def __init__(
-        self, frame: Frame, vehicle: VehicleLike, options: RouteOptions | None, parts: Parts | None
+        self,
+        frame: Frame,
+        vehicle: VehicleLike,
+        options: RouteOptions | None,
+        parts: Parts | None = None,
     ) -> None:
         self.frame = frame
         self.options = options or RouteOptions()

@@ -8,7 +8,6 @@ import pytest
 
 from navcore import InputError, NavsimWarning
 from roadnet.heights.draping import drape, smooth_heights
-from roadnet.heights.placement import Placement
 from roadnet.streets import lane_ends
 from roadnet.tables import Structure
 from sumo_import import open_network
@@ -164,7 +163,7 @@ def test_andorra_on_srtm(shared_data):
     edge, length_m, grade = segments(graph)
     primary = np.array(graph.edge_types)[edge] == "highway.primary"
     steep = length_m[primary & (grade > 0.15)].sum() / length_m[primary].sum()
-    land_m = Placement.find(graph, terrain).heights_m(graph.points["x_m"], graph.points["y_m"])
+    land_m = terrain.heights_at(*graph.frame.to_map(graph.points["x_m"], graph.points["y_m"]))
     above_m, structure = graph.points["z_m"] - land_m, graph.edges["structure"][edge]
     on_ground = (structure == Structure.GROUND) & np.isfinite(above_m)
     rms_m = np.sqrt(np.average(above_m[on_ground] ** 2, weights=length_m[on_ground]))

@@ -8,6 +8,8 @@ import numpy as np
 
 from planners.road.path.routes import LazyDetail
 from planners.route import Route, StoredDetail
+from plant.energy import spend
+from plant.energy_setup import ledger_kj, new_ledger
 
 _CLEAR_M = 0.3
 """Smoothing keeps one point in 0.2 m, so those nearer than this to a stop give way to it."""
@@ -23,7 +25,7 @@ class RouteStop(NamedTuple):
 
 def with_stops(route: Route, dwells_s: Sequence[float]) -> tuple[Route, list[RouteStop]]:
     """The same route, which must keep to the roads, with a stay at each via point whose dwell is
-    above 0. Its time includes the stays."""
+    above 0. Its time and energy include the stays."""
     detail, stays_s = route.detail, np.array(dwells_s, float)
     assert isinstance(detail, LazyDetail)
     vias = np.flatnonzero(stays_s)
@@ -42,16 +44,26 @@ def with_stops(route: Route, dwells_s: Sequence[float]) -> tuple[Route, list[Rou
     rows = points["distance_m"].searchsorted(at_m).clip(min=1)
     driven = detail.builder.profiled(np.insert(points, rows, halts))
 
-    path = driven.path
+    path, model = driven.path, detail.builder.profiler.model
     stayed_s = np.append(0.0, stays_s[vias].cumsum())
-    path["time_s"] += stayed_s[at_m.searchsorted(path["distance_m"])]
-    path["time_s"][-1] = driven.time_s + stayed_s[-1]
-    figures = ("energy_kj", "recovered_kj", "lowest_charge", "final_charge")
+    so_far_s = stayed_s[at_m.searchsorted(path["distance_m"])]
+    so_far_s[-1] = stayed_s[-1]
+    # Accessories and an idling engine draw the same power all through a stay.
+    spend(model, idling := new_ledger(model), 1.0, 0.0, 0.0, 0.0, 0.0)
+    path["time_s"] += so_far_s
+    path["energy_kj"] += so_far_s * idling.source_j / 1000
+    path["charge"] -= so_far_s * idling.source_j / model.train.capacity_j
+    ledger = {
+        name: driven.ledger_kj[name] + kw * stayed_s[-1] for name, kw in ledger_kj(idling).items()
+    }
     stopping = replace(
         route,
-        time_s=float(path["time_s"][-1]),
-        detail=StoredDetail(path, driven.ledger_kj, route.ways, route.via_distances_m),
-        **{name: getattr(driven, name) for name in figures},
+        time_s=driven.time_s + float(stayed_s[-1]),
+        energy_kj=driven.energy_kj + float(stayed_s[-1] * idling.source_j) / 1000,
+        recovered_kj=driven.recovered_kj,
+        lowest_charge=float(path["charge"].min()),
+        final_charge=float(path["charge"][-1]),
+        detail=StoredDetail(path, ledger, route.ways, route.via_distances_m),
     )
     ways = detail.paths.via_turns[detail.paths.first_via[detail.row] + vias]
     return stopping, list(map(RouteStop, ways.tolist(), halts, stays_s[vias].tolist()))

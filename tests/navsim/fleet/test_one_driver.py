@@ -140,6 +140,13 @@ def test_a_stop_with_a_stay_keeps_to_the_plan(tmp_path, valley):
     assert episode.time_s == pytest.approx(60 + sum(leg.time_s for leg in legs), rel=SHARE)
 
 
+@pytest.mark.parametrize("vehicle", [VAN, LOADED_TRUCK])
+def test_the_plan_counts_what_is_drawn_while_standing(tmp_path, valley, vehicle):
+    trip = {"from": START, "to": GOAL, "stops": [{"at": lonlat(800, 500), "dwell_s": 900}]}
+    stats = empty_traffic(tmp_path, valley, trip, vehicle).run()
+    assert stats["fleet_energy_kj"] == pytest.approx(stats["planned_energy_kj"], rel=SHARE)
+
+
 def test_a_released_vehicle_takes_up_its_plan_and_its_stop_again(tmp_path, valley):
     trip = {"from": START, "to": GOAL, "stops": [{"at": lonlat(800, 500), "dwell_s": 60}]}
     free, held = (empty_traffic(tmp_path, valley, trip) for _ in range(2))
