@@ -129,6 +129,7 @@ class Runner:
             current_job().check()
         if ticks > 1:  # a block for each single step would bloat the recording
             self._submit(self._flush)
+            self.check()  # a flush that fell due just before this one may have failed
 
     def advance(self) -> None:
         """One tick, with the hooks, the recording and the watchers. Only within `call`."""

@@ -165,7 +165,7 @@ def test_a_full_disk_keeps_what_was_recorded(serve, site, tmp_path):
         )
         stepped.step(20)
         closed.step(20)
-        size = max(path.stat().st_size for path in data.rglob("*.navrec"))
+        size = min(path.stat().st_size for path in data.rglob("*.navrec"))
         psutil.Process(process.pid).rlimit(psutil.RLIMIT_FSIZE, (size + 100, size + 100))
         for call in (lambda: stepped.step(20), closed.close):
             with pytest.raises(LimitError, match="disk is full") as error:

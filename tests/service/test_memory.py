@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from navcore import LimitError, NavsimError
+from navcore.kernels.threads import set_threads
 from navsim import loading
 from navsim.maps.map import Map
 from navsim.options import EpisodeOptions
@@ -104,6 +105,7 @@ def test_a_map_that_grows_pushes_others_out_of_the_cache(monkeypatch, without_co
 
 
 def test_an_episodes_arrays_and_snapshots_count_against_the_limit(client, site, monkeypatch):
+    set_threads(1)  # or else the number of search workspaces varies
     monkeypatch.setenv("NAVSIM_MAX_LIVE_EPISODE_BYTES", "1")
     with pytest.raises(LimitError, match="live episodes") as error:
         client.create_episode(site / "episode.yaml")
