@@ -135,10 +135,10 @@ def streaming_slowdown(served: Served, folder: Path) -> Figure:
 def responsiveness(served: Served) -> Iterator[Figure]:
     """With a search that takes seconds, on rough ground of 16 million cells."""
     heights = np.random.default_rng(0).normal(0, 1.5, (4096, 4096))
-    site_map = served.client.open_map(Terrain.from_array(heights, 10))
+    map_ = served.client.open_map(Terrain.from_array(heights, 10))
     query, trip = Query(grid_path=True, limits="none"), Trip((50, 50), (40_900, 40_900))
-    site_map.route(query, Trip((50, 50), (90, 90)))
-    search = threading.Thread(target=site_map.route, args=(query, trip))
+    map_.route(query, Trip((50, 50), (90, 90)))
+    search = threading.Thread(target=map_.route, args=(query, trip))
     started, waits_s = time.perf_counter(), []
     search.start()
     while search.is_alive():
@@ -149,7 +149,7 @@ def responsiveness(served: Served) -> Iterator[Figure]:
     yield Figure("health under load", 1e3 * max(waits_s), "ms", detail, at_most=100)
 
     with Client(served.address, timeout_s=search_s / 5) as hasty, suppress(ServerError):
-        hasty.get_map(site_map.id).route(query, trip)
+        hasty.get_map(map_.id).route(query, trip)
     cancelled = time.perf_counter()
     while served.metric("navsim_queued_calls"):
         time.sleep(0.005)
@@ -185,8 +185,8 @@ def mixed_client(address: str, seed: int, episode: Path, until: threading.Event)
 
 def stalled_readers(served: Served, until: threading.Event) -> None:
     """Again and again, opens streams of 70 MB each and reads none of them."""
-    site_map = served.client.open_map(Terrain.from_array(np.zeros((1870, 1870), np.float32)))
-    request = routing_pb2.ReadPlanesRequest(query={"map_id": site_map.id})
+    map_ = served.client.open_map(Terrain.from_array(np.zeros((1870, 1870), np.float32)))
+    request = routing_pb2.ReadPlanesRequest(query={"map_id": map_.id})
     while not until.is_set():
         with grpc.insecure_channel(served.address, [("grpc.use_local_subchannel_pool", 1)]) as own:
             stub = routing_pb2_grpc.RoutingStub(own)

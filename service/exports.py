@@ -27,15 +27,13 @@ def export_routes(
     elif _ends_with(path, SUMO_ROUTES):
         from sumo_import.network.routes import write_sumo_routes
 
-        site_map = local()
-        write_sumo_routes(routes, path, site_map.network(), site_map.router(query).vehicle)
+        map_ = local()
+        write_sumo_routes(routes, path, map_.network(), map_.router(query).vehicle)
     elif _ends_with(path, (".png",)):
         from roadnet.export import road_lines
 
-        site_map = local()
-        write_routes(
-            routes, path, site_map.terrain, road_lines(site_map.roads) if site_map.roads else ()
-        )
+        map_ = local()
+        write_routes(routes, path, map_.terrain, road_lines(map_.roads) if map_.roads else ())
     else:
         write_routes(routes, path)
 

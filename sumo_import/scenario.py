@@ -48,8 +48,8 @@ def read_scenario(config: Config, options: EpisodeOptions, defaults: Options) ->
         "seed": config.seed if options.seed is None else options.seed,
         "begin_s": config.begin_s,
     }
-    site = open_roads(config.network, map_layers(options), config.additional_files, config.begin_s)
-    graph, terrain = site.network(), site.terrain
+    map_ = open_roads(config.network, map_layers(options), config.additional_files, config.begin_s)
+    graph, terrain = map_.network(), map_.terrain
     if settings.flat:
         graph, terrain = graph.flattened(), None
     fleet = []

@@ -17,7 +17,7 @@ from navsim.studies.checking import check_plan
 from navsim.studies.execution.cluster import connected, run_on_cluster
 from navsim.studies.execution.local import run_locally
 from navsim.studies.execution.messages import WorkerSetup, portable
-from navsim.studies.execution.shipment import Shipment
+from navsim.studies.execution.portable_inputs import PortableInputs
 from navsim.studies.folder import REPORT, ResultsFolder
 from navsim.studies.outcome import Outcome
 from navsim.studies.plan import Plan, StudyRun, read_plan
@@ -75,8 +75,8 @@ def run_study(
         base = study.base.model_dump(mode="json", exclude_unset=True)
         setup = WorkerSetup(base, str(plan.folder), study.timeout_s, sources)
         if client and left:
-            shipment = Shipment(plan.path, files, snapshot.files())
-            run_on_cluster(client, setup, shipment, left, collect)
+            portable = PortableInputs(plan.path, files, snapshot.files())
+            run_on_cluster(client, setup, portable, left, collect)
         else:
             local = replace(setup, snapshot=vars(snapshot))
             run_locally(local, left, jobs or thread_count(), collect)

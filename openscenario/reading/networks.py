@@ -53,8 +53,8 @@ def open_network(path: Path | None, options: EpisodeOptions, scenario: Path) -> 
     root = str(next(stream_xml(path)).tag).rpartition("}")[2]
     if root == "net" or root.lower().endswith("configuration"):
         return _open_sumo(path, root != "net", map_layers(options))
-    site, road_manager = open_opendrive(path, map_layers(options))
-    return Network(road_manager, map_frame(road_manager.map), site.terrain)
+    map_, road_manager = open_opendrive(path, map_layers(options))
+    return Network(road_manager, map_frame(road_manager.map), map_.terrain)
 
 
 def tilted(network: Network, grade: float, scenario: Path) -> Network:
@@ -73,8 +73,8 @@ def _open_sumo(path: Path, is_configuration: bool, layers: MapLayers) -> Network
 
     config = read_config(path) if is_configuration else None
     if config:
-        site = open_roads(config.network, layers, config.additional_files, config.begin_s)
+        map_ = open_roads(config.network, layers, config.additional_files, config.begin_s)
     else:
-        site = open_roads(path, layers)
-    graph = site.network()
-    return Network(RoadManager(road_map_of(graph)), graph.frame, site.terrain, graph, config)
+        map_ = open_roads(path, layers)
+    graph = map_.network()
+    return Network(RoadManager(road_map_of(graph)), graph.frame, map_.terrain, graph, config)

@@ -31,10 +31,10 @@ def run_demo(folder: Path) -> dict[str, Any]:
     routes: dict[str, list[Route]] = {}
     results: dict[str, Any] = {}
     with Server() as server, Client(server.address) as client:
-        site_map = client.open_map(folder / TERRAIN_FILE)
+        map_ = client.open_map(folder / TERRAIN_FILE)
         for kind, objective in OBJECTIVES.items():
             routes[kind] = [
-                r.check() for r in site_map.routes(Query(VEHICLE, objective=objective), TRIPS)
+                r.check() for r in map_.routes(Query(VEHICLE, objective=objective), TRIPS)
             ]
             run = client.run_episode(
                 _write_episode(folder / f"{kind}.yaml", objective),

@@ -35,20 +35,20 @@ def test_two_servers_on_one_folder_answer_alike_and_see_deletions(site, tmp_path
         Client(first.address) as one,
         Client(second.address) as two,
     ):
-        site_map = one.open_map(site / "hill.tif")
-        same = two.get_map(site_map.id)
-        assert same.route(Query(), TRIP).summary() == site_map.route(Query(), TRIP).summary()
+        map_ = one.open_map(site / "hill.tif")
+        same = two.get_map(map_.id)
+        assert same.route(Query(), TRIP).summary() == map_.route(Query(), TRIP).summary()
         [item] = two.list_stored()
         assert (item.name, item.size_bytes) == ("hill.tif", (site / "hill.tif").stat().st_size)
         two.delete_stored(item.id)
         with pytest.raises(NotFoundError):
-            site_map.route(Query(), TRIP)
+            map_.route(Query(), TRIP)
 
 
 def test_a_kill_keeps_all_that_was_acknowledged_and_nothing_partial(serve, site, tmp_path):
     data = tmp_path / "data"
     with serve("--data-dir", data) as process, Client(process.address) as client:
-        site_map = client.open_map(site / "hill.tif")
+        map_ = client.open_map(site / "hill.tif")
         with client.create_episode(site / "episode.yaml", record_interval_s=1) as finished:
             finished.step(50)
         running = client.create_episode(site / "episode.yaml", record_interval_s=1)
@@ -71,7 +71,7 @@ def test_a_kill_keeps_all_that_was_acknowledged_and_nothing_partial(serve, site,
             assert replay(tmp_path / "left.navrec").hash == reached.hash
         assert [path.name for path in (data / "incoming").iterdir()] == ["navsim.lock"]
         assert [item.kind for item in acknowledged] == ["map", "bundle", "recording"]
-        assert client.get_map(site_map.id).route(Query(), TRIP).ok
+        assert client.get_map(map_.id).route(Query(), TRIP).ok
         client.fetch_recording(finished.recording_id, tmp_path / "run.navrec")
         assert replay(tmp_path / "run.navrec").matches
         assert client.list_episodes() == []

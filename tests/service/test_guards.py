@@ -125,12 +125,12 @@ def test_an_episode_cannot_name_the_servers_files(channel, site, folder):
 
 def test_a_vehicle_cannot_name_the_servers_files(client, channel, site, tmp_path):
     (tmp_path / "van.yaml").write_text("extends: ev-van\n")
-    site_map = client.open_map(site / "hill.tif")
+    map_ = client.open_map(site / "hill.tif")
     for vehicle in (
         {"preset": str(tmp_path / "van.yaml")},
         {"description": f"extends: {tmp_path}/van.yaml"},
     ):
-        request = routing_pb2.TerrainQuery(map_id=site_map.id, vehicle=vehicle)
+        request = routing_pb2.TerrainQuery(map_id=map_.id, vehicle=vehicle)
         call = routing_pb2_grpc.RoutingStub(channel).DescribeTerrain.future(request)
         assert status_of(call.result)[0] == "INVALID_ARGUMENT"
 
@@ -151,14 +151,14 @@ def test_a_full_queue_refuses_and_a_deadline_frees_it(server, client, channel, s
             if current_job().flag[0]:
                 stopped.set()
 
-    site_map = client.open_map(site / "hill.tif")
+    map_ = client.open_map(site / "hill.tif")
     monkeypatch.setenv("NAVSIM_MAX_QUEUED", "1")
     monkeypatch.setattr(Map, "describe", lambda *arguments: map_items(endless, [0]))
-    request = routing_pb2.TerrainQuery(map_id=site_map.id)
+    request = routing_pb2.TerrainQuery(map_id=map_.id)
     call = routing_pb2_grpc.RoutingStub(channel).DescribeTerrain.future(request, timeout=2)
     assert started.wait(30)
     with pytest.raises(LimitError, match="busy"):
-        site_map.route(Query(), TRIP)
+        map_.route(Query(), TRIP)
     health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
     assert status_of(call.result)[0] == "DEADLINE_EXCEEDED"
     assert stopped.wait(30)

@@ -37,10 +37,10 @@ class Workload:
 
     def upload(self, client, chance):
         heights = np.random.default_rng(chance.getrandbits(60)).random((200, 200), np.float32)
-        site_map = client.open_map(Terrain.from_array(heights))
-        assert np.array_equal(site_map.read_planes(QUERIES[0], ["height"])["height"], heights)
+        map_ = client.open_map(Terrain.from_array(heights))
+        assert np.array_equal(map_.read_planes(QUERIES[0], ["height"])["height"], heights)
         if chance.random() < 0.5:
-            client.delete_stored(site_map.id)
+            client.delete_stored(map_.id)
 
     def run(self, client, chance):
         assert client.run_episode(self.episode, SHORT, frame_interval_s=0.5).result() == self.stats

@@ -54,9 +54,9 @@ def test_any_client_gets_an_error_info(server, client, site, fields, goal, reaso
 
 
 def test_the_python_client_gives_the_reason_back(client, site, tmp_path):
-    site_map, empty = client.open_map(site / "hill.tif"), Query(charge=0.1, reserve=0.2)
-    assert reason_of(site_map.route, empty, Trip(WEST, EAST)) == "LOW_CHARGE"
-    assert site_map.routes(empty, [Trip(WEST, EAST)])[0].reason_code == "LOW_CHARGE"
+    map_, empty = client.open_map(site / "hill.tif"), Query(charge=0.1, reserve=0.2)
+    assert reason_of(map_.route, empty, Trip(WEST, EAST)) == "LOW_CHARGE"
+    assert map_.routes(empty, [Trip(WEST, EAST)])[0].reason_code == "LOW_CHARGE"
     one_way = client.open_map(warming.SAMPLES / "road.net.xml")
     assert reason_of(one_way.route, Query("sedan"), Trip((70, 40), (10, 40))) == "NO_ROAD"
     assert reason_of(client.get_episode, "none") == "EPISODE_NOT_FOUND"
@@ -75,8 +75,8 @@ def test_a_long_error_with_many_warnings_keeps_its_reason(client, site, monkeypa
         raise InputError(letter * 9000, "OFF_MAP")
 
     monkeypatch.setattr(Map, "describe", fail)
-    site_map = client.open_map(site / "hill.tif")
-    assert {reason_of(site_map.describe, Query()) for _ in range(20)} == {"OFF_MAP"}
+    map_ = client.open_map(site / "hill.tif")
+    assert {reason_of(map_.describe, Query()) for _ in range(20)} == {"OFF_MAP"}
 
 
 def test_a_reason_survives_a_prefix_and_another_process():

@@ -55,9 +55,7 @@ def test_every_question_gets_the_local_answer(client, site):
     np.testing.assert_equal(served.read_planes(query), local.read_planes(query))
     points = [WEST, EAST, PEN, (0, 0)]
     assert served.matrix(query, points).summary() == local.matrix(query, points).summary()
-    ours, theirs = (
-        site_map.reach(query, WEST, 80.0, round_trip=True) for site_map in (served, local)
-    )
+    ours, theirs = (map_.reach(query, WEST, 80.0, round_trip=True) for map_ in (served, local))
     assert ours.summary() == theirs.summary()
     np.testing.assert_allclose(ours.cost, theirs.cost, rtol=1e-6)
 
@@ -70,11 +68,11 @@ def test_a_terrain_in_degrees_is_sent_from_memory(client):
 
 
 def test_errors_and_warnings_arrive_as_themselves(client, site, tmp_path):
-    site_map = client.open_map(site / "hill.tif")
+    map_ = client.open_map(site / "hill.tif")
     with pytest.raises(InputError, match="off the map"):
-        site_map.route(Query(), Trip(WEST, (0, 0)))
+        map_.route(Query(), Trip(WEST, (0, 0)))
     with pytest.raises(NoRouteError):
-        site_map.route(Query(), Trip(WEST, PEN))
+        map_.route(Query(), Trip(WEST, PEN))
     with pytest.raises(NotFoundError):
         client.get_map("../" * 21 + "x")
     (tmp_path / "cut.tif").write_bytes((site / "hill.tif").read_bytes()[:3000])

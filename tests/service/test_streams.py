@@ -31,13 +31,13 @@ def stalled_readers(server, count):
         Client(server.address) as client,
         grpc.insecure_channel(server.address, [("grpc.http2.bdp_probe", 0)]) as channel,
     ):
-        site_map = client.open_map(Terrain.from_array(HEIGHTS))
-        request = routing_pb2.ReadPlanesRequest(query={"map_id": site_map.id}, names=["height"])
+        map_ = client.open_map(Terrain.from_array(HEIGHTS))
+        request = routing_pb2.ReadPlanesRequest(query={"map_id": map_.id}, names=["height"])
         stub, streams = routing_pb2_grpc.RoutingStub(channel), []
         for _ in range(count):
             streams.append(stub.ReadPlanes(request))
             next(streams[-1])
-        yield site_map, streams
+        yield map_, streams
 
 
 def ending(stream):
@@ -80,8 +80,8 @@ def test_a_slow_upload_and_a_thoughtful_controller_do_not_time_out(site):
 
 def test_stalled_streams_hold_no_place_in_the_queue(server, monkeypatch):
     monkeypatch.setenv("NAVSIM_MAX_QUEUED", "4")
-    with stalled_readers(server, 8) as (site_map, streams):
-        assert site_map.read_planes(Query(), ["height"])["height"].shape == HEIGHTS.shape
+    with stalled_readers(server, 8) as (map_, streams):
+        assert map_.read_planes(Query(), ["height"])["height"].shape == HEIGHTS.shape
         assert {ending(stream) for stream in streams} == {"OK"}
 
 
@@ -91,14 +91,14 @@ def test_the_longest_stalled_stream_gives_way_at_a_limit(limit, value, monkeypat
     monkeypatch.setattr(admission, "STALLED_S", 1e9)
     monkeypatch.setattr(admission, "SWEEP_S", 1e3)
     monkeypatch.setattr(admission, "WAIT_FOR_MEMORY_S", 0.1)
-    with Server() as server, stalled_readers(server, 3) as (site_map, streams):
+    with Server() as server, stalled_readers(server, 3) as (map_, streams):
         assert server._admission.held_bytes() == 3 * PLANE_BYTES
         with pytest.raises(LimitError, match=limit) as error:
-            site_map.read_planes(Query(), ["height"])
+            map_.read_planes(Query(), ["height"])
         assert error.value.reason == "SERVER_BUSY"
         monkeypatch.setattr(admission, "STALLED_S", 0)
         monkeypatch.setattr(admission, "WAIT_FOR_MEMORY_S", 100)
-        assert site_map.read_planes(Query(), ["height"])
+        assert map_.read_planes(Query(), ["height"])
         assert sorted(map(ending, streams)) == ["CANCELLED", "OK", "OK"]
 
 

@@ -25,10 +25,10 @@ from terrain.polygons import number_property, open_areas
 def load_crowd(path: Path, options: EpisodeOptions) -> Crowd:
     spec, folder = _with_options(read_yaml(path, EpisodeFile), options), path.parent
     with errors_within(str(path)):
-        site = open_map(spec.map_spec().relative_to(folder))
-        if site.roads or site.terrain is None:
+        map_ = open_map(spec.map_spec().relative_to(folder))
+        if map_.roads or map_.terrain is None:
             raise InputError("terrain: is a road network; name a height raster")
-    terrain = site.terrain
+    terrain = map_.terrain
     missions: list[Mission] = []
     for number, group in enumerate(spec.fleet):
         with errors_within(f"{path}: fleet.{number}"):
@@ -43,7 +43,7 @@ def load_crowd(path: Path, options: EpisodeOptions) -> Crowd:
             terrain,
             missions,
             spec.settings(),
-            surface=site.surface,
+            surface=map_.surface,
             obstacles=obstacles,
             net=read_net(named_path(folder, spec.net)) if spec.net else None,
             dt_s=spec.dt,

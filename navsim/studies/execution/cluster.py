@@ -17,7 +17,7 @@ from navcore.limits import Limit
 from navsim.studies.execution.dask_worker import StudyBundle, perform
 from navsim.studies.execution.local import POLL_S, Collect
 from navsim.studies.execution.messages import Task, WorkerSetup
-from navsim.studies.execution.shipment import Shipment
+from navsim.studies.execution.portable_inputs import PortableInputs
 from navsim.studies.outcome import Outcome
 from navsim.studies.plan import StudyRun
 
@@ -47,29 +47,29 @@ def connected(address: str) -> Iterator[Any]:
 def run_on_cluster(
     client: Any,
     setup: WorkerSetup,
-    shipment: Shipment,
+    portable: PortableInputs,
     runs: Sequence[StudyRun],
     collect: Collect,
 ) -> None:
-    size = sum(path.stat().st_size for path in shipment.copies.values())
+    size = sum(path.stat().st_size for path in portable.copies.values())
     MAX_BYTES.check(size, "--scheduler", "crop the map")
-    MAX_FILES.check(len(shipment.copies), "--scheduler")
+    MAX_FILES.check(len(portable.copies), "--scheduler")
     name = uuid.uuid4().hex
-    setup = replace(setup, base=shipment.sent(setup.base), folder=shipment.folder)
+    setup = replace(setup, base=portable.sent(setup.base), folder=portable.folder)
     # A task rather than scattered data, which would be lost with the worker that holds it.
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
-        contents = StudyBundle(name, setup, tuple(shipment.pieces()))
+        contents = StudyBundle(name, setup, tuple(portable.pieces()))
         bundle = client.submit(contents.as_task_result, key=f"navsim-inputs-{name}")
     keys = [f"navsim-run-{name}-{run.index}" for run in runs]
-    tasks = [replace(Task.of(run), settings=shipment.sent(run.case.settings)) for run in runs]
+    tasks = [replace(Task.of(run), settings=portable.sent(run.case.settings)) for run in runs]
     futures = client.map(perform, tasks, bundle=bundle, key=keys)
     by_key = dict(zip(keys, runs, strict=True))
     for future in _as_finished(client, futures):
         outcome = _outcome(future)
         if outcome is None:
             raise NavsimError(f"the scheduler has gone or has cancelled the study; {_RESUME}")
-        outcome.reword(shipment.received)
+        outcome.reword(portable.received)
         collect(by_key[future.key], outcome)
         future.release()
 

@@ -35,8 +35,8 @@ def matrix(
         raise InputError(f"{destinations}: is in other coordinates than {origins}; use one kind")
     if out:
         check_output(out, MATRIX_SUFFIXES)
-    with source.opened() as site_map:
-        found = site_map.matrix(asked.query(), starts.points, goals.points, starts.coordinates)
+    with source.opened() as map_:
+        found = map_.matrix(asked.query(), starts.points, goals.points, starts.coordinates)
     if out:
         write_matrix(found, out, starts.names, goals.names)
     data = {"origins": starts.names, "destinations": goals.names, **found.summary()}
@@ -79,9 +79,9 @@ def reach(
     start = parse_point(origin, "--from")
     for path in out or ():
         check_output(path, REACH_SUFFIXES)
-    with source.opened() as site_map:
-        found = site_map.reach(asked.query(), start, budget, round_trip, points.coordinates)
+    with source.opened() as map_:
+        found = map_.reach(asked.query(), start, budget, round_trip, points.coordinates)
     for path in out or ():
-        export_reach(path, found, lambda: source.local(site_map))
+        export_reach(path, found, lambda: source.local(map_))
     summary = found.summary()
     return Report(summary, pairs(summary))

@@ -31,11 +31,11 @@ def roads(
     spec = MapSpec.of(network, dem=dem, terrain=reading)
     for path in out or ():
         check_output(path, NETWORK_SUFFIXES)
-    site_map = open_map(spec)
-    graph = site_map.network()
+    map_ = open_map(spec)
+    graph = map_.network()
     for path in out or ():
-        write_network(graph, path, site_map.terrain)
+        write_network(graph, path, map_.terrain)
     parts = ("junctions", "edges", "lanes", "links", "signals")
     counts = {part: len(getattr(graph, part)) for part in parts}
     text = "\n".join([pairs(counts), str(graph.height_report or "The network has no heights.")])
-    return Report({**counts, "heights": site_map.road_report}, text)
+    return Report({**counts, "heights": map_.road_report}, text)

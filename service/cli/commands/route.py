@@ -72,11 +72,11 @@ def route(
     query.paths = bool(out)
     for path in out or ():
         check_output(path, route_suffixes(spec))
-    with source.opened() as site_map:
-        routes = site_map.routes(query, trips, drive)
+    with source.opened() as map_:
+        routes = map_.routes(query, trips, drive)
     data: dict[str, Any] = {"routes": [found.summary() for found in routes]}
-    if site_map.road_report:
-        data["heights"] = site_map.road_report
+    if map_.road_report:
+        data["heights"] = map_.road_report
     if not wanted.trips:
         try:
             routes[0].check()
@@ -84,8 +84,8 @@ def route(
             tell(f"error: {error}")
             return Report(data, "", error.exit_status)
     for path in out or ():
-        export_routes(path, routes, query, lambda: source.local(site_map))
-    return Report(data, _text(routes, site_map.road_report))
+        export_routes(path, routes, query, lambda: source.local(map_))
+    return Report(data, _text(routes, map_.road_report))
 
 
 def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None) -> str:

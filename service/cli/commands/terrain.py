@@ -30,12 +30,12 @@ def terrain(
     for path in out or ():
         check_output(path, (".tif", ".tiff", ".png"))
     query, source = Query(vehicle, payload_kg=payload, grip=grip), MapFlags(paths, reading, remote)
-    with source.opened() as site_map:
-        summary = site_map.describe(query)
+    with source.opened() as map_:
+        summary = map_.describe(query)
     if out:
         from terrain.export import write_planes
 
-        planes = source.local(site_map).planes(query)
+        planes = source.local(map_).planes(query)
         for path in out:
             write_planes(planes, path)
     return Report(summary, pairs(summary))

@@ -75,8 +75,8 @@ def _open(source: SubjectFlags, asked: QueryFlags, run: RunFlags, stack: ExitSta
     if kind == "recording":
         return subjects.recording_subject(path, query)
     if kind == "map":
-        site_map = stack.enter_context(source.opened())
-        return subjects.map_subject(title, source.local(site_map), query, site_map)
+        map_ = stack.enter_context(source.opened())
+        return subjects.map_subject(title, source.local(map_), query, map_)
     client = stack.enter_context(source.remote.connect()) if source.remote.server else None
     if client and source.live:
         return stack.enter_context(subjects.served_subject(path, client.get_episode(path), query))

@@ -75,24 +75,24 @@ class RoutingService:
 
     @heavy
     def DescribeTerrain(self, request: pb.TerrainQuery) -> pb.TerrainSummary:
-        with self._asking(request) as (site_map, query):
-            return pb.TerrainSummary(**site_map.describe(query))
+        with self._asking(request) as (map_, query):
+            return pb.TerrainSummary(**map_.describe(query))
 
     def ReadPlanes(self, request: pb.ReadPlanesRequest) -> Iterator[pb.PlaneRows]:
         """Reserves its memory before it queues, so that waiting for memory holds up nobody."""
         plane_count = len(set(request.names or PLANE_NAMES))
         size_bytes = 4 * plane_count * self._cell_count(request.query.map_id)  # float32
         self._admission.reserve(current_call(), size_bytes)
-        with self._admission.turn(), self._asking(request.query) as (site_map, query):
-            planes = site_map.read_planes(query, request.names)
-        del site_map  # the cache may let it go while the client reads
+        with self._admission.turn(), self._asking(request.query) as (map_, query):
+            planes = map_.read_planes(query, request.names)
+        del map_  # the cache may let it go while the client reads
         for name, plane in planes.items():
             yield from wire.plane_messages(name, plane)
 
     @heavy
     def PlanRoute(self, request: pb.PlanRouteRequest) -> pb.Route:
-        with self._asking(request.query) as (site_map, query):
-            route = site_map.route(query, wire.read_trip(request.trip), request.drive)
+        with self._asking(request.query) as (map_, query):
+            route = map_.route(query, wire.read_trip(request.trip), request.drive)
         return wire.route_message(route, not request.omit_path)
 
     @heavy
@@ -100,23 +100,23 @@ class RoutingService:
         MAX_TRIPS.check(len(request.trips), "trips", "split the batch")
         for first in range(0, len(request.trips) or 1, TRIPS_PER_BATCH):
             trips = [wire.read_trip(t) for t in request.trips[first : first + TRIPS_PER_BATCH]]
-            with self._asking(request.query) as (site_map, query):
-                routes = site_map.routes(query, trips, request.drive)
-            del site_map
+            with self._asking(request.query) as (map_, query):
+                routes = map_.routes(query, trips, request.drive)
+            del map_
             current_call().held_bytes = sum(route.path.nbytes for route in routes)
             for route in routes:
                 yield wire.route_message(route, not request.omit_path)
 
     @heavy
     def ComputeMatrix(self, request: pb.MatrixRequest) -> Iterator[pb.MatrixRow]:
-        with self._asking(request.query) as (site_map, query):
-            matrix = site_map.matrix(
+        with self._asking(request.query) as (map_, query):
+            matrix = map_.matrix(
                 query,
                 [wire.read_point(point) for point in request.origins],
                 [wire.read_point(point) for point in request.destinations] or None,
                 wire.read_coordinates(request.coordinates),
             )
-        del site_map
+        del map_
         current_call().held_bytes = matrix.cost.nbytes
         for index, row in enumerate(matrix.cost):
             problems = () if index else matrix.problems
@@ -124,15 +124,15 @@ class RoutingService:
 
     @heavy
     def ComputeReach(self, request: pb.ReachRequest) -> Iterator[pb.ReachPart]:
-        with self._asking(request.query) as (site_map, query):
-            reach = site_map.reach(
+        with self._asking(request.query) as (map_, query):
+            reach = map_.reach(
                 query,
                 wire.read_point(request.origin),
                 request.budget if request.HasField("budget") else None,
                 request.round_trip,
                 wire.read_coordinates(request.coordinates),
             )
-        del site_map
+        del map_
         current_call().held_bytes = 0 if reach.cost is None else reach.cost.nbytes
         area = pb.ReachArea(
             origin=wire.point_message(reach.origin),

@@ -52,9 +52,9 @@ def _warm_off_road(hill: Terrain) -> None:
     Crowd(hill, [Mission(TRIP), oncoming], sensing, obstacles=[rock], duration_s=40).run()
 
 
-def _warm_routing(site_map: Map) -> None:
+def _warm_routing(map_: Map) -> None:
     for objective in ("energy", "time", "distance", "climb"):
         query = Query(objective=objective)
-        site_map.route(query, TRIP, "kinematic")
-        site_map.matrix(query, [TRIP.start], [TRIP.goal])
-        site_map.reach(query, TRIP.start, 20.0, round_trip=True)
+        map_.route(query, TRIP, "kinematic")
+        map_.matrix(query, [TRIP.start], [TRIP.goal])
+        map_.reach(query, TRIP.start, 20.0, round_trip=True)

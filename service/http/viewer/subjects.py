@@ -26,11 +26,11 @@ if TYPE_CHECKING:
 
 
 def map_subject(
-    title: str, site_map: Map, query: Query | None = None, planner: Planner | None = None
+    title: str, map_: Map, query: Query | None = None, planner: Planner | None = None
 ) -> Subject:
-    """`site_map` is drawn; it also answers for routes and planes, unless a `planner` does."""
-    scene = Scene(site_map.terrain, site_map.roads, obstacles=_outlines(site_map))
-    return Subject(title, site_map.frame, scene, planner or site_map, query or Query())
+    """`map_` is drawn; it also answers for routes and planes, unless a `planner` does."""
+    scene = Scene(map_.terrain, map_.roads, obstacles=_outlines(map_))
+    return Subject(title, map_.frame, scene, planner or map_, query or Query())
 
 
 def recording_subject(path: PathLike, query: Query | None = None) -> Subject:
@@ -74,10 +74,10 @@ def _subject(
     return Subject(title, frame, scene, Map(scene.terrain), query, timeline)
 
 
-def _outlines(site_map: Map) -> list[Floats]:
+def _outlines(map_: Map) -> list[Floats]:
     """Of the no-go shapes, in the world frame."""
     import shapely
 
-    shapes = shapely.get_parts([area.geometry for area in site_map.obstacles])
+    shapes = shapely.get_parts([area.geometry for area in map_.obstacles])
     lines = [*shapely.get_rings(shapes), *shapes[shapely.get_dimensions(shapes) == 1]]
-    return [np.column_stack(site_map.frame.to_world(*shapely.get_coordinates(x).T)) for x in lines]
+    return [np.column_stack(map_.frame.to_world(*shapely.get_coordinates(x).T)) for x in lines]

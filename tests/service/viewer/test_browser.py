@@ -114,8 +114,8 @@ def test_signals_show_the_recorded_state(show, tmp_path):
     ids=["terrain", "roads"],
 )
 def test_two_clicks_plan_the_routes_that_the_library_does(show, site, file, clicks):
-    site_map = open_map(site / file)
-    with show(map_subject("map", site_map)) as page:
+    map_ = open_map(site / file)
+    with show(map_subject("map", map_)) as page:
         box = page.locator("#canvas").bounding_box()
         for across, down in clicks:
             page.mouse.click(across * box["width"], down * box["height"])
@@ -126,7 +126,7 @@ def test_two_clicks_plan_the_routes_that_the_library_does(show, site, file, clic
         trip = Trip(*(tuple(map(float, point.split(","))) for point in flags.groups()))
         shown = page.locator("tr", has=page.get_by_text("Energy", exact=True)).locator("td")
         for text, objective in zip(shown.all_inner_texts(), ["distance", "energy"], strict=True):
-            planned_kj = site_map.route(Query(objective=objective), trip).energy_kj
+            planned_kj = map_.route(Query(objective=objective), trip).energy_kj
             assert float(text.split()[0].replace(",", "")) == pytest.approx(planned_kj, rel=0.01)
         assert page.locator("#planner-result figure path").count() == 6
         pixels = canvas(page)

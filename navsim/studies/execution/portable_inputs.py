@@ -11,7 +11,7 @@ from navcore.io.inputs import TrackedInputs, mirror_name, normalised
 from navsim.studies.execution.messages import PATH_START, portable
 
 
-class Shipment:
+class PortableInputs:
     def __init__(self, study: Path, inputs: TrackedInputs, copies: Mapping[str, Path]) -> None:
         """`copies` are the snapshot's, and are what is sent."""
         self.copies, self._local_folder = copies, study.absolute().parent
