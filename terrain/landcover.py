@@ -7,17 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navcore.arrays import Bytes, Ints
+from navcore.arrays import Bytes
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navcore.io.tables import Table, read_table
-from navcore.kernels.jit import kernel
 from navcore.limits import Limit
+from terrain.cell_classes import MAX_REFINEMENT
 from terrain.grid import Grid
 from terrain.heights import MAX_CELLS, Terrain
 from terrain.polygons import Area, burn, number_property, open_areas
-from terrain.records import CellMap, SurfaceClass
-from terrain.sampling import cell_at, nearest_cell, world_at
+from terrain.records import SurfaceClass
 from terrain.surface import Surface, plain_classes
 
 MAX_CLASSES = 85
@@ -25,7 +24,6 @@ MAX_CLASSES = 85
 MAX_REFINED_CELLS = Limit("surface_cells", 64_000_000, "cells in a refined surface layer")
 AREA_CELL_M = 0.5
 """Areas are drawn on cells of about this size, as far as the limit above allows."""
-MAX_REFINEMENT = 64
 
 RANGES = {
     "rolling_coefficient": (0.0005, 0.5),
@@ -255,42 +253,3 @@ def _paint_cover(layer: _Layer, path: PathLike, legend: dict[float, Values], tab
             len(unknown) > 12
         )
         warn(f"{path}: the classes {listed} are not in {table}; they are taken as plain ground")
-
-
-def highest_in_cells(surface: Surface, grid: Grid, order: Ints) -> Bytes:
-    """For each cell of `grid`, the class that comes last in `order` among all that lie in it."""
-    highest = np.zeros(grid.shape, np.uint8)
-    if len(surface.classes) == 1:
-        return highest
-    ranks = np.argsort(order).astype(np.uint8)
-    factor = surface.grid.shape[0] // grid.shape[0]
-    if factor and surface.grid == grid.refined(factor):
-        _highest_of_blocks(surface.cell_classes, ranks, factor, highest)
-    else:
-        samples = math.ceil(2 * max(grid.cell_size_m) / min(surface.grid.cell_size_m))
-        _highest_of_samples(
-            surface.cell_classes, surface.grid.cells, ranks, grid.cells,
-            min(samples, MAX_REFINEMENT), highest,
-        )  # fmt: skip
-    return order.astype(np.uint8)[highest]
-
-
-@kernel
-def _highest_of_blocks(classes: Bytes, ranks: Bytes, factor: int, highest: Bytes) -> None:
-    for row in range(classes.shape[0]):
-        out = highest[row // factor]
-        for col in range(len(out)):
-            for fine in range(col * factor, (col + 1) * factor):
-                out[col] = max(out[col], ranks[classes[row, fine]])
-
-
-@kernel
-def _highest_of_samples(
-    classes: Bytes, class_cells: CellMap, ranks: Bytes, cells: CellMap, samples: int, highest: Bytes
-) -> None:
-    for row in range(highest.shape[0] * samples):
-        for col in range(highest.shape[1] * samples):
-            x_m, y_m = world_at(cells, (row + 0.5) / samples - 0.5, (col + 0.5) / samples - 0.5)
-            rank = ranks[classes[nearest_cell(classes.shape, *cell_at(class_cells, x_m, y_m))]]
-            place = row // samples, col // samples
-            highest[place] = max(highest[place], rank)

@@ -23,8 +23,8 @@ from planners.options import RouteOptions
 from planners.parts import Key, Parts
 from plant.constants import OFF_ROAD_GRIP
 from plant.vehicle import Vehicle
+from terrain.cell_classes import highest_in_cells
 from terrain.heights import Terrain
-from terrain.landcover import highest_in_cells
 from terrain.planes import BLOCK_CELLS, Planes
 from terrain.stencils import slope_rows
 from terrain.surface import Surface
