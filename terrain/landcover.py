@@ -1,13 +1,14 @@
-"""Builds the surface layer from a land-cover raster with its class table, and from areas."""
+"""Builds the surface layer from land cover with its class table, the sea, areas and tracks."""
 
 import math
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bytes
+from navcore.arrays import Bools, Bytes, Ints
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navcore.io.tables import Table, read_table
@@ -15,9 +16,14 @@ from navcore.limits import Limit
 from terrain.cell_classes import MAX_REFINEMENT
 from terrain.grid import Grid
 from terrain.heights import MAX_CELLS, Terrain
+from terrain.layers import LayeredSurface
 from terrain.polygons import Area, burn, number_property, open_areas
+from terrain.raster.sea import sea_of
 from terrain.records import SurfaceClass
+from terrain.soils import soil_name
 from terrain.surface import Surface, plain_classes
+from terrain.tracks import Line, Tracks, track_line, widened_line
+from terrain.worldcover import WORLDCOVER, worldcover_classes
 
 MAX_CLASSES = 85
 """A class is stored in a byte, in which planners keep three variants of each."""
@@ -42,34 +48,59 @@ _LABELS = "*name label* legend title *colo*r rgb* r g b red green blue hex sourc
 
 Values = tuple[float | None, ...]
 """One for each of `RANGES`; None where it is not given."""
+_SEA: Values = (None, None, 0.0, None)
+_TRACK: Values = (math.nan, math.nan, math.inf, 0.0)
+"""Firm and open whatever lies below, with the vehicle's own rolling resistance and grip."""
+
+Sources = PathLike | Sequence[Area | PathLike] | None
+
+
+class _Patch(NamedTuple):
+    geometry: Any
+    values: Values
+    line: Line | None
 
 
 def read_surface(
     terrain: Terrain,
     landcover: PathLike | None = None,
     classes: PathLike | None = None,
-    areas: PathLike | Sequence[Area | PathLike] | None = None,
+    areas: Sources = None,
+    tracks: Sources = None,
+    soil: str | None = None,
 ) -> Surface:
-    """The surface from a land-cover raster with its table of `classes`, and `areas` on top.
+    """The surface from a land-cover raster with its table of `classes`, then `areas` and `tracks`.
 
-    The table has the column `class` and any of `rolling_coefficient`, `grip`, `speed_limit_mps`
-    and `risk`. Areas (or GeoJSON files) have those as properties, or a `class` from the table.
+    The table is "worldcover", or has the column `class` and any of `rolling_coefficient`, `grip`,
+    `speed_limit_mps` and `risk`. Areas and tracks (or their files) have those as properties, or a
+    `class` from the table. A `soil` of `terrain.soils.SOILS` lies wherever they leave values open.
     """
     if landcover is not None and classes is None:
         raise InputError(f"{landcover}: land cover needs a table of its classes; name one")
-    legend = {} if classes is None else read_classes(classes)
-    sources = [areas] if isinstance(areas, str | os.PathLike) else areas or ()
-    patches = [patch for source in sources for patch in _patches(source, terrain.grid, legend)]
-    if landcover is None and not patches:
+    grid, sea, soil = terrain.grid, sea_of(terrain), None if soil is None else soil_name(soil)
+    if classes == WORLDCOVER:
+        legend = worldcover_classes(has_soil=soil is not None)
+    else:
+        legend = {} if classes is None else read_classes(classes)
+    patches = _read_patches(areas, grid, legend, _area_patch, "a surface")
+    patches += _read_patches(tracks, grid, legend, _track_patch, "a track")
+    if landcover is None and not patches and soil is None:
         return Surface.uniform()
     cell_m = AREA_CELL_M if patches else math.inf
     if landcover is not None:
-        cell_m = min(cell_m, _cover_cell_m(landcover, terrain.grid))
-    layer = _Layer.on(terrain.grid, cell_m)
+        cell_m = min(cell_m, _cover_cell_m(landcover, grid))
+    layer = _Layer.on(grid, cell_m)
     if landcover is not None:
         _paint_cover(layer, landcover, legend, str(classes))
-    _paint_areas(layer, patches)
-    return layer.surface()
+    if sea is not None:
+        layer.paint_blocks(sea, _SEA)
+    _paint_patches(layer, patches, grid)
+    if landcover is None and soil is None and sea is None and layer.classes[1:] == [_TRACK]:
+        warn("the tracks are no better than the ground around them; give a soil or land cover")
+    surface = layer.surface(soil)
+    if soil and not surface.left_to_soil.any(axis=1)[layer.cells].any():
+        warn(f"the soil {soil} is not used, as all ground has its own rolling coefficient and grip")
+    return surface
 
 
 def read_classes(path: PathLike) -> dict[float, Values]:
@@ -105,13 +136,18 @@ class _Layer:
     grid: Grid
     cells: Bytes
     classes: list[Values]
+    factor: int
+    """Its cells along one of the terrain's."""
+    lines: list[tuple[Line, Ints]] = field(default_factory=list)
+    """The narrow tracks, each with the flat indices of its cells."""
 
     @classmethod
     def on(cls, grid: Grid, cell_m: float) -> "_Layer":
         affordable = math.isqrt(MAX_REFINED_CELLS.value // math.prod(grid.shape))
         wanted = math.ceil(max(grid.cell_size_m) / cell_m - 0.05)
-        grid = grid.refined(max(1, min(wanted, affordable, MAX_REFINEMENT)))
-        return cls(grid, np.zeros(grid.shape, np.uint8), [(None,) * len(RANGES)])
+        factor = max(1, min(wanted, affordable, MAX_REFINEMENT))
+        grid = grid.refined(factor)
+        return cls(grid, np.zeros(grid.shape, np.uint8), [(None,) * len(RANGES)], factor)
 
     def index(self, values: Values) -> int:
         if values not in self.classes:
@@ -123,23 +159,68 @@ class _Layer:
             self.classes.append(values)
         return self.classes.index(values)
 
-    def surface(self) -> Surface:
+    def paint_blocks(self, covered: Bools, values: Values) -> None:
+        """`covered` is on the terrain's grid."""
+        blocks = self.cells.reshape(len(covered), self.factor, -1, self.factor)
+        np.copyto(blocks, np.uint8(self.index(values)), where=covered[:, None, :, None])
+
+    def surface(self, soil: str | None) -> LayeredSurface:
         plain = plain_classes()[0].item()
-        rows = [_overlaid(values, plain) for values in self.classes]
-        return Surface(self.grid, self.cells, np.array(rows, SurfaceClass.dtype))
+        rows = np.array([_overlaid(values, plain) for values in self.classes], SurfaceClass.dtype)
+        left = np.array([[value is None for value in values[:2]] for values in self.classes])
+        return LayeredSurface(self.grid, self.cells, rows, self._tracks(), soil, left)
+
+    def _tracks(self) -> Tracks | None:
+        if not self.lines:
+            return None
+        width, found = self.grid.shape[1], []
+        for _, fine in self.lines:
+            rows, cols = (index // self.factor for index in np.divmod(fine, width))
+            coarse = rows * (width // self.factor) + cols
+            found.append(np.unique(coarse * MAX_CLASSES + self.cells.ravel()[fine]))
+        lines = [line for line, _ in self.lines]
+        cells, classes = np.divmod(np.concatenate(found), MAX_CLASSES)
+        widths_m = np.repeat([line.width_m for line in lines], list(map(len, found)))
+        return Tracks(lines, cells, classes.astype(np.uint8), widths_m)
 
 
 def _overlaid(values: Values, below: Values) -> Values:
     return tuple(old if new is None else new for new, old in zip(values, below, strict=True))
 
 
-def _patches(
-    source: Area | PathLike, grid: Grid, legend: dict[float, Values]
-) -> list[tuple[object, Values]]:
-    if isinstance(source, Area):
-        return [(source.geometry, _area_values(source, legend))]
-    with open_areas(source, grid, "a surface") as areas:
-        return [(area.geometry, _area_values(area, legend)) for area in areas]
+def _read_patches(
+    sources: Sources,
+    grid: Grid,
+    legend: dict[float, Values],
+    as_patch: Callable[[Area, Grid, dict[float, Values]], _Patch],
+    purpose: str,
+) -> list[_Patch]:
+    patches = []
+    for source in [sources] if isinstance(sources, str | os.PathLike) else sources or ():
+        if isinstance(source, Area):
+            patches.append(as_patch(source, grid, legend))
+            continue
+        with open_areas(source, grid, purpose) as areas:
+            patches += [as_patch(area, grid, legend) for area in areas]
+    return patches
+
+
+def _area_patch(area: Area, grid: Grid, legend: dict[float, Values]) -> _Patch:
+    values = _area_values(area, legend)
+    has_class = legend and area.properties.get("class") not in (None, "")
+    if all(value is None for value in values) and not has_class:
+        raise InputError(f"{area.where}: sets nothing; give it any of {', '.join(RANGES)}")
+    return _Patch(area.geometry, values, widened_line(area, grid))
+
+
+def _track_patch(area: Area, grid: Grid, legend: dict[float, Values]) -> _Patch:
+    if (line := track_line(area, grid)) is None:
+        raise InputError(f"{area.where}: is not a line; export the tracks alone")
+    # Road maps have a `class` of their own, such as "residential".
+    is_named = str(area.properties.get("class", ""))[:1].isalpha()
+    return _Patch(
+        line.strip, _overlaid(_area_values(area, {} if is_named else legend), _TRACK), line
+    )
 
 
 def _area_values(area: Area, legend: dict[float, Values]) -> Values:
@@ -155,15 +236,13 @@ def _area_values(area: Area, legend: dict[float, Values]) -> Values:
         if code not in legend:
             raise InputError(f"{area.where}: class {code:g} is not in the table; add a row for it")
         return _overlaid(values, legend[code])
-    if all(value is None for value in values):
-        raise InputError(f"{area.where}: sets nothing; give it any of {', '.join(RANGES)}")
     return values
 
 
-def _paint_areas(layer: _Layer, areas: list[tuple[object, Values]]) -> None:
-    """Later areas lie on top, and keep what they do not set from the ground below."""
-    for geometry, values in areas:
-        window, part = _window(layer.grid, geometry.bounds)  # type: ignore[attr-defined]
+def _paint_patches(layer: _Layer, patches: list[_Patch], terrain_grid: Grid) -> None:
+    """Later ones lie on top, and keep what they do not set from the ground below."""
+    for geometry, values, line in patches:
+        window, part = _window(layer.grid, geometry.bounds)
         cells = layer.cells[window]
         if not cells.size:
             continue
@@ -174,6 +253,12 @@ def _paint_areas(layer: _Layer, areas: list[tuple[object, Values]]) -> None:
         for below in np.flatnonzero(np.bincount(cells[covered])).tolist():
             painted[below] = layer.index(_overlaid(values, layer.classes[below]))
         cells[covered] = painted[cells[covered]]
+        is_barrier = values[2] == 0 or values[3] == 1
+        if line and line.is_narrow(terrain_grid) and not is_barrier:
+            rows, cols = (
+                at + span.start for at, span in zip(np.nonzero(covered), window, strict=True)
+            )
+            layer.lines.append((line, rows * layer.grid.shape[1] + cols))
 
 
 def _window(grid: Grid, bounds: Sequence[float]) -> tuple[tuple[slice, slice], Grid]:

@@ -7,6 +7,11 @@ from pydantic import field_validator
 from navcore.knobs import Settings, knob
 
 NO_CRS = "local"
+Sea = Literal["auto", "open", "closed"]
+SEA_HELP = (
+    "'auto' closes the sea in SRTM, DTED and Copernicus tiles; 'closed' takes level ground at 0 m "
+    "as sea in any raster; 'open' in none."
+)
 
 
 class TerrainOptions(Settings):

@@ -23,7 +23,9 @@ from navsim.crowd.setup.missions import MAX_VEHICLES, Mission, Obstacle, RandomT
 from navsim.crowd.setup.random_trips import draw_trips
 from navsim.entities import Entity
 from navsim.episode import Arrays, Episode, Scene
+from navsim.maps.map import DEFAULT_VEHICLE
 from navsim.options import EpisodeOptions
+from planners.offroad.soil import under_vehicles
 from planners.route import Route
 from planners.trips import Trip
 from plant.plants import Plants
@@ -67,10 +69,12 @@ class Crowd(Episode):
         ]
         counts = (m.trip.count if isinstance(m.trip, RandomTrips) else 1 for m in self._missions)
         MAX_VEHICLES.check(sum(counts), "the fleet")
-        for vehicle in {id(m.vehicle): m.vehicle for m in self._missions}.values():
-            settings.applied_to(load_vehicle(vehicle))
+        given = {id(m.vehicle): m.vehicle for m in self._missions}.values() or [DEFAULT_VEHICLE]
+        vehicles = [settings.applied_to(load_vehicle(vehicle)) for vehicle in given]
         for own in {None, *(mission.route for mission in self._missions)}:
             settings.route_options(own)
+        # All plants read one table of the ground, so a soil is what it is to the worst-off vehicle.
+        surface = surface and under_vehicles(surface, vehicles, settings.route_options().grip)
         self._costmaps = Costmaps(terrain, surface)
         self._planned_vehicles: dict[int, list[PlannedVehicle]] = {}
         """By seed."""

@@ -59,7 +59,7 @@ def _read_heights(paths: Sequence[str], layers: MapLayers) -> "Terrain | None":
         return None
     from terrain.raster.reader import read_terrain
 
-    return read_terrain(paths, layers.terrain)
+    return read_terrain(paths, layers.terrain, sea=layers.sea)
 
 
 def _on_terrain(roads: "LaneGraph", terrain: "Terrain | None", layers: MapLayers) -> Map:
@@ -73,12 +73,11 @@ def _on_terrain(roads: "LaneGraph", terrain: "Terrain | None", layers: MapLayers
 def _with_layers(bare: Map, layers: MapLayers) -> Map:
     assert bare.terrain
     surface = None
-    if layers.landcover or layers.surfaces:
+    if layers.landcover or layers.surfaces or layers.tracks or layers.soil:
         from terrain.landcover import read_surface
 
-        surface = read_surface(
-            bare.terrain, layers.landcover, layers.landcover_table, layers.surfaces
-        )
+        cover = layers.landcover, layers.landcover_table
+        surface = read_surface(bare.terrain, *cover, layers.surfaces, layers.tracks, layers.soil)
     return Map(bare.terrain, bare.roads, surface, _areas(layers.no_go, bare.terrain))
 
 

@@ -14,7 +14,9 @@ from navcore.io.files import PathLike
 from navcore.io.inputs import input_path, named_path, track_inputs
 from navcore.knobs import Settings, knob
 from roadnet.formats import network_format
-from terrain.options import TerrainOptions
+from terrain.options import SEA_HELP, Sea, TerrainOptions
+from terrain.soils import soil_name
+from terrain.worldcover import WORLDCOVER
 
 
 class MapLayers(Settings):
@@ -23,11 +25,16 @@ class MapLayers(Settings):
     dem: tuple[str, ...] = knob((), "", "Height rasters to drape a road network on.")
     terrain: TerrainOptions = TerrainOptions()
     landcover: str | None = knob(None, "", "A raster of land-cover classes.")
-    landcover_table: str | None = knob(None, "", "What each land-cover class is like.")
+    landcover_table: str | None = knob(None, "", "What each class is like, or 'worldcover'.")
     surfaces: tuple[str, ...] = knob((), "", "GeoJSON polygons that set grip and the like.")
     no_go: tuple[str, ...] = knob((), "", "GeoJSON shapes that no route may touch.")
+    tracks: tuple[str, ...] = knob((), "", "Lines of firm ground, which bridge water.")
+    soil: str | None = knob(None, "", "A built-in soil, such as 'dry-sand'.")
+    sea: Sea = knob("auto", "", SEA_HELP)
 
-    @field_validator("paths", "map", "dem", "surfaces", "no_go", mode="before", check_fields=False)
+    @field_validator(
+        "paths", "map", "dem", "surfaces", "no_go", "tracks", mode="before", check_fields=False
+    )
     @classmethod
     def _several(cls, value: Any) -> Any:
         paths = [value] if isinstance(value, str | os.PathLike) else value or ()
@@ -37,6 +44,11 @@ class MapLayers(Settings):
     @classmethod
     def _one(cls, value: Any) -> Any:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    @field_validator("soil")
+    @classmethod
+    def _known_soil(cls, soil: str | None) -> str | None:
+        return None if soil is None else soil_name(soil)
 
 
 class MapSpec(MapLayers):
@@ -61,11 +73,13 @@ class MapSpec(MapLayers):
             raise ValueError("give one road network alone, and its heights with --dem")
         if self.dem and not self.is_network:
             raise ValueError("--dem is for road networks; a raster is its own DEM")
-        has_classes = self.landcover or (self.surfaces and self.landcover_table)
+        has_classes = self.landcover or ((self.surfaces or self.tracks) and self.landcover_table)
         if bool(has_classes) != bool(self.landcover_table):
             raise ValueError("--landcover and --landcover-table go together; give both")
         if (self.landcover or self.surfaces or self.no_go) and not self.rasters:
             raise ValueError("land cover, surfaces and no-go shapes lie on a terrain; add --dem")
+        if (self.tracks or self.soil or self.sea != "auto") and not self.rasters:
+            raise ValueError("tracks, a soil and the sea lie on a terrain; add --dem")
         return self
 
     @property
@@ -78,8 +92,15 @@ class MapSpec(MapLayers):
 
     @property
     def named_files(self) -> list[str]:
-        layers = (self.landcover, self.landcover_table, *self.surfaces, *self.no_go)
-        return [*self.paths, *self.dem, *filter(None, layers)]
+        named = self._files.values()
+        return [name for value in named for name in ([value] if isinstance(value, str) else value)]
+
+    @property
+    def _files(self) -> dict[str, str | tuple[str, ...]]:
+        """The fields that name files."""
+        keys = ["paths", "dem", "landcover", "surfaces", "no_go", "tracks"]
+        keys += ["landcover_table"] * (self.landcover_table != WORLDCOVER)
+        return {key: value for key in keys if (value := getattr(self, key))}
 
     def map_id(self, files_digest: str) -> str:
         """The id under which a server keeps these files, read in this way."""
@@ -89,6 +110,7 @@ class MapSpec(MapLayers):
     def bundled(self) -> tuple["MapSpec", dict[str, Path]]:
         """The spec by names in a bundle, and that bundle's files. Only headers are read."""
         from terrain.raster.reader import tile_paths
+        from terrain.raster.sea import water_mask
         from terrain.raster.source import open_raster
 
         tiles = [str(path) for path in tile_paths(self.rasters)] if self.rasters else []
@@ -96,8 +118,9 @@ class MapSpec(MapLayers):
         with track_inputs() as files:
             for path in spec.named_files:
                 input_path(path)
-            for path in filter(None, [*tiles, self.landcover]):
-                with open_raster(path):  # which notes its side files
+            masks = [water_mask(Path(tile)) for tile in tiles]
+            for raster in filter(None, [*tiles, *masks, self.landcover]):
+                with open_raster(raster):  # which notes its side files
                     pass
         bundle = Bundle(files)
         return spec._renamed(bundle.relocation.name_of), bundle
@@ -105,8 +128,7 @@ class MapSpec(MapLayers):
     def _renamed(self, rename: Callable[[str], str]) -> "MapSpec":
         changes = {
             key: rename(value) if isinstance(value, str) else list(map(rename, value))
-            for key, value in self
-            if isinstance(value, str | tuple)
+            for key, value in self._files.items()
         }
         return MapSpec.of(self, **changes)
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Int32s, Ints
 from navcore.errors import InputError, NoRouteError
-from planners.offroad.access import Access
+from planners.offroad.ground import GroundAccess
 from planners.offroad.search.graph import Place
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.trips import Coordinates, Point, check_point
+from terrain.raster.sea import sea_of
 from terrain.stencils import slope_rows
 
 DEFAULT_SNAP_M = 20.0
@@ -49,7 +50,7 @@ class Candidates(NamedTuple):
 class Ends:
     """Finds ends among the `usable` cells, which `regions` labels by what is joined."""
 
-    def __init__(self, access: Access, usable: Bools, regions: Int32s, snaps: bool) -> None:
+    def __init__(self, access: GroundAccess, usable: Bools, regions: Int32s, snaps: bool) -> None:
         self._access, self._usable, self._regions = access, usable, regions
         self._grid = access.terrain.grid
         asked_m = access.options.snap_m
@@ -110,6 +111,11 @@ class Ends:
                 "take a narrower vehicle or less clearance",
                 "TOO_NARROW",
             )
+        if self._is_parted_by_sea(start.place, goal.place):
+            return NoRouteError(
+                f"{opening}: the sea lies between them; move an end, give a bridge with --tracks, "
+                "or pass --sea open"
+            )
         barrier = self._barrier(start.place, goal.place)
         return NoRouteError(
             f"{opening}: on the direct way, at {self.named(*self._grid.to_world(*barrier))}, lies "
@@ -122,6 +128,12 @@ class Ends:
         return ",".join(
             f"{round(float(v), digits):.12g}" for v in self._grid.frame.to_map(x_m, y_m)
         )
+
+    def _is_parted_by_sea(self, start: Place, goal: Place) -> bool:
+        if (sea := sea_of(self._access.terrain)) is None:
+            return False
+        lands = label_regions(open_moves(~(sea & self._access.blocked)))
+        return bool(lands[start] != lands[goal])
 
     def _barrier(self, start: Place, goal: Place) -> Place:
         """The first blocked cell on the straight line after it last leaves the start's region."""
@@ -141,6 +153,14 @@ class Ends:
             return "a void in the heights"
         if access.obstacles is not None and access.obstacles[place]:
             return "an obstacle or a no-go area"
+        if (sea := sea_of(access.terrain)) is not None and sea[place] and access.blocked[place]:
+            return "the sea (closed unless you pass --sea open)"
+        if access.bogs[access.strictest_classes[place]]:
+            rolling, grip, *_ = access.classes[access.strictest_classes[place]].item()
+            return (
+                f"ground where the vehicle bogs down ({access.soil}: a rolling coefficient of "
+                f"{rolling:.2f} against a grip of {grip:.2f})"
+            )
         if limit < 0:
             return "closed ground"
         east, north = np.empty((2, 1, self._grid.shape[1]), np.float32)
@@ -167,7 +187,9 @@ class Ends:
             near, reach = self._around(end, reach, stay_joined=False), 4 * reach
         opening = f"{end.label} {self.named(end.x_m, end.y_m)} is on {self._cause(end.place)}"
         if not len(near.rows):
-            raise InputError(f"{opening}, and no cell of the map is usable; check its height unit")
+            is_soft = self._access.bogs.any()
+            remedy = "lighten it, or give --tracks" if is_soft else "check its height unit"
+            raise InputError(f"{opening}, and no cell of the map is usable; {remedy}")
         reach = math.ceil(near.distance_m[0] / min(self._grid.cell_size_m)) + 1
         spot = self._around(end, reach, stay_joined=False).end(end, 0)
         remedy = f", or raise --snap from {self.snap_m:g} m" if self._snaps else ""

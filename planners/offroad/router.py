@@ -20,9 +20,9 @@ from navcore.errors import InputError, NoRouteError
 from navcore.kernels.threads import map_items
 from planners.isochrone import Reach
 from planners.matrix import Matrix
-from planners.offroad.access import Access
 from planners.offroad.ends import End, Ends
 from planners.offroad.graphs import Pricing
+from planners.offroad.ground import GroundAccess
 from planners.offroad.reach import costs_within, outline
 from planners.offroad.search.coarse import CoarseToFine, is_worth_coarsening
 from planners.offroad.search.graph import MAX_WORKSPACE_BYTES, CellGraph, CellPath, Place
@@ -32,6 +32,7 @@ from planners.offroad.search.records import LANDMARKS, Cell
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Guide, Shaper, scene_for
+from planners.offroad.soil import under_vehicles
 from planners.options import RouteOptions, vehicle_key
 from planners.parts import Parts
 from planners.profile import Profiler
@@ -71,9 +72,12 @@ class TerrainRouter(Router):
         parts: Parts | None = None,
     ) -> None:
         super().__init__(terrain.frame, vehicle, options, parts)
-        self.terrain, self.surface = terrain, surface or Surface.uniform()
+        self.terrain, self._given_surface = terrain, surface or Surface.uniform()
+        self.surface = under_vehicles(self._given_surface, [self.vehicle], self.options.grip)
         cells = self._parts.get(("obstacles",), lambda: self._as_cells(obstacles))
-        self.access = Access(terrain, self.vehicle, self.options, self.surface, cells, self._parts)
+        self.access = GroundAccess(
+            terrain, self.vehicle, self.options, self.surface, cells, self._parts
+        )
         self.grip, self._is_prepared = self.access.grip, False
 
     @staticmethod
@@ -150,8 +154,16 @@ class TerrainRouter(Router):
         return f"not used by a grid path: {', '.join(names)}" if is_unused else ""
 
     def _sibling(self, options: RouteOptions, parts: Parts) -> Self:
-        router = type(self)(self.terrain, self._given_vehicle, options, self.surface, parts=parts)
-        router.access = replace(self.access, vehicle=router.vehicle, options=options, parts=parts)
+        router = type(self)(
+            self.terrain, self._given_vehicle, options, self._given_surface, parts=parts
+        )
+        router.access = replace(
+            self.access,
+            vehicle=router.vehicle,
+            options=options,
+            surface=router.surface,
+            parts=parts,
+        )
         return router
 
     def _plan(self, trips: Sequence[Trip], known: _KnownPaths | None = None) -> list[Route]:
@@ -221,7 +233,7 @@ class TerrainRouter(Router):
         points["curvature_per_m"] = 0.0  # the zigzag is the grid's, and no vehicle would follow it
         if not self.frame.nominal:
             points["distance_m"][1:] = np.cumsum(self._graph.runs_m(CellPath(rows, cols)))
-        if len(self.surface.classes) > 1:
+        if len(self.surface.classes) > 1 or self.access.soil:
             ground = self._pricing.classes[self._pricing.kinds(self.access)[rows, cols]]
             points["rolling"], points["grip"] = ground["rolling_coefficient"], ground["grip"]
             points["stretch_limit_mps"] = ground["speed_limit_mps"]

@@ -11,7 +11,8 @@ from typer import Argument, Option
 from navcore.errors import InputError
 from navsim.maps.spec import MapSpec
 from planners.options import RouteOptions
-from terrain.options import TerrainOptions
+from terrain.options import SEA_HELP, Sea, TerrainOptions
+from terrain.soils import SOILS
 
 if TYPE_CHECKING:
     from navsim.maps.map import Map, Query
@@ -71,7 +72,8 @@ class MapFlags:
         str | None, Option(metavar="FILE", help="A raster of land-cover classes.")
     ] = None
     landcover_table: Annotated[
-        str | None, Option(metavar="FILE", help="A table of what each class is like.")
+        str | None,
+        Option(metavar="FILE", help="A table of what each class is like, or 'worldcover'."),
     ] = None
     surface: Annotated[
         list[str] | None,
@@ -81,6 +83,12 @@ class MapFlags:
         list[str] | None,
         Option(metavar="FILE", help="GeoJSON no-go areas and obstacles; repeatable."),
     ] = None
+    tracks: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Lines of firm ground, which bridge water; repeatable."),
+    ] = None
+    soil: Annotated[str | None, Option(metavar="NAME", help=f"One of {', '.join(SOILS)}.")] = None
+    sea: Annotated[Sea, Option(help=SEA_HELP)] = "auto"
 
     @property
     def spec(self) -> MapSpec:
@@ -92,6 +100,9 @@ class MapFlags:
             landcover_table=self.landcover_table,
             surfaces=self.surface,
             no_go=self.no_go,
+            tracks=self.tracks,
+            soil=self.soil,
+            sea=self.sea,
         )
 
     @contextmanager

@@ -6,12 +6,12 @@ import os
 from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from affine import Affine
 
-from navcore.errors import InputError, warn
+from navcore.errors import InputError, suggest, warn
 from navcore.io.files import PathLike
 from navcore.io.inputs import locate
 from navcore.limits import Limit
@@ -19,8 +19,9 @@ from navcore.reuse import reusable
 from terrain.frame import Bounds
 from terrain.grid import Grid, apply_affine, raster_bounds
 from terrain.heights import MAX_CELLS, Terrain
-from terrain.options import TerrainOptions
+from terrain.options import Sea, TerrainOptions
 from terrain.raster.mosaic import Block, read_mosaic
+from terrain.raster.sea import holds_no_heights, with_sea
 from terrain.raster.tile import MAX_CELLS_AT_ONCE, Tile
 
 MAX_TILES = Limit("raster_tiles", 10_000, "tiles in a mosaic")
@@ -34,9 +35,19 @@ HEIGHTS_ON_EARTH_M = (-11_100, 8_900)
 
 @reusable
 def read_terrain(
-    source: PathLike | Sequence[PathLike], options: TerrainOptions | None = None, **changes: Any
+    source: PathLike | Sequence[PathLike],
+    options: TerrainOptions | None = None,
+    *,
+    sea: Sea = "auto",
+    **changes: Any,
 ) -> Terrain:
-    """Read heights into true ground metres. Keywords are the fields of `TerrainOptions`."""
+    """Read heights into true ground metres. Other keywords are the fields of `TerrainOptions`.
+
+    Routers keep off the sea of SRTM, DTED and Copernicus tiles; with `sea="closed"`, off level
+    ground at 0 m in any raster; with `sea="open"`, off neither.
+    """
+    if sea not in get_args(Sea):
+        raise InputError(f"sea is '{sea}'; {suggest(str(sea), get_args(Sea))}")
     options = (options or TerrainOptions()).with_values(changes, "read_terrain")
     paths = [source] if isinstance(source, str | os.PathLike) else list(source)
     name = ", ".join(map(str, paths[:3])) + (", ..." if len(paths) > 3 else "")
@@ -59,7 +70,7 @@ def read_terrain(
     low, high = terrain.height_range_m
     if low < HEIGHTS_ON_EARTH_M[0] or high > HEIGHTS_ON_EARTH_M[1]:
         warn(f"{name}: heights run from {low:g} to {high:g} m; check their unit (--z-unit)")
-    return terrain
+    return terrain if sea == "open" else with_sea(terrain, tiles, block, factor, sea == "closed")
 
 
 def tile_paths(paths: Sequence[PathLike]) -> list[Path]:
@@ -79,6 +90,7 @@ def tile_paths(paths: Sequence[PathLike]) -> list[Path]:
         found += files
     if not found:
         raise InputError("no raster was named; give a file or a folder")
+    found = [path for path in found if not holds_no_heights(path)] or found
     MAX_TILES.check(len(found), paths[0])
     return found
 

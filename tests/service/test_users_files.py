@@ -80,7 +80,7 @@ WRITE_NOTHING = {"replay", "view", "knobs"}
 TESTED_WITH_THE_SERVER = {"serve"}
 INPUT_OPTIONS = {
     *("--dem", "--landcover", "--landcover-table", "--surface", "--no-go", "--tls-ca", "--trips"),
-    *("--origins", "--points", "--destinations", "--control"),
+    *("--origins", "--points", "--destinations", "--control", "--tracks"),
 }
 OTHER_FILES = [
     *("notes.txt", "results.csv", "runs/field.json", "routes.png", "run.png", "t-1.csv"),

@@ -18,7 +18,7 @@ from navsim.maps.spec import MapSpec
 from planners.trips import Coordinates, Point
 from plant.vehicle import Vehicle
 from terrain.grid import Grid
-from terrain.options import TerrainOptions
+from terrain.options import SEA_HELP, Sea, TerrainOptions
 
 
 class NewVehicle(GroupSettings, TripEntry):
@@ -97,14 +97,17 @@ class TerrainEntry(TerrainKnobs, TerrainOptions):
 
 class SurfaceEntry(SurfaceKnobs):
     landcover: str | None = knob(None, "", "A raster of land-cover classes.")
-    classes: str | None = knob(None, "", "The table of what each class is like.")
+    classes: str | None = knob(None, "", "The table of what each class is like, or 'worldcover'.")
     areas: str | None = knob(None, "", "GeoJSON areas with their own grip, rolling and risk.")
+    tracks: str | list[str] | None = knob(None, "", "Lines of firm ground, which bridge water.")
+    soil: str | None = knob(None, "", "A built-in soil, such as 'dry-sand'.")
+    sea: Sea = knob("auto", "", SEA_HELP)
 
     @model_validator(mode="after")
     def _classes_are_used(self) -> Self:
         if self.landcover and not self.classes:
             raise ValueError("land cover needs a table of its classes; name one under 'classes'")
-        if self.classes and not (self.landcover or self.areas):
+        if self.classes and not (self.landcover or self.areas or self.tracks):
             raise ValueError("'classes' describes 'landcover' or 'areas'; give one of them")
         return self
 
@@ -131,7 +134,8 @@ class EpisodeFile(CrowdSettings):
     def map_spec(self) -> MapSpec:
         reading = self.terrain.model_dump(include=set(TerrainOptions.model_fields))
         surface = self.surface
-        layers = {"landcover": surface.landcover, "landcover_table": surface.classes}
+        layers = surface.model_dump(include={"landcover", "tracks", "soil", "sea"})
+        layers["landcover_table"] = surface.classes
         return MapSpec.of(self.terrain.file, terrain=reading, surfaces=surface.areas, **layers)
 
     def settings(self) -> CrowdSettings:

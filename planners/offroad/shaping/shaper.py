@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Records
+from navcore.arrays import Floats, Records
 from navcore.errors import NoRouteError
 from planners.offroad.access import Access
 from planners.offroad.ends import End, Ends
+from planners.offroad.ground import GroundAccess
 from planners.offroad.limits import CAREFUL, FIRM, with_margins
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.rates import Rates
@@ -19,6 +21,7 @@ from planners.offroad.shaping.hybrid_astar import HybridAStar
 from planners.offroad.shaping.repair import KNOT_RADII, LegEnd, Repair, StuckError
 from planners.offroad.shaping.scene import Body, PlanningScene, Pose
 from planners.offroad.shaping.straighten import straightened
+from planners.offroad.shaping.track_following import along_tracks, followed, shunning_closed
 from plant.axles import axles_of
 
 LOCK_SHARE = 0.9
@@ -44,9 +47,10 @@ class ShapedLeg(NamedTuple):
 class Shaper:
     """Holds nothing of any one trip, so threads may share it."""
 
-    def __init__(self, access: Access, graph: CellGraph, rates: Rates, ends: Ends) -> None:
+    def __init__(self, access: GroundAccess, graph: CellGraph, rates: Rates, ends: Ends) -> None:
         self._graph, self._ends, self._grid = graph, ends, access.terrain.grid
-        self.scene = scene_for(access, rates)
+        self._access, self._rates = access, rates
+        self.scene = scene_for(access, shunning_closed(access, rates))
         self._careful, self._firm = (
             self.scene._replace(limits=with_margins(access.limits, access.vehicle, margins))
             for margins in (CAREFUL, FIRM)
@@ -136,8 +140,24 @@ class Shaper:
         if len(line) == 2 and math.dist(*line) < SAME_PLACE_M:
             heading_rad = next((h for h in (start[2], goal[2]) if h is not None), 0.0)
             return np.array([(start.x_m, start.y_m, heading_rad, 0.0)], Pose.dtype)
-        line = straightened(self.scene, self._graph.kinds, self._graph.rates.table, line)
-        return spline_poses(self.scene.body, relaxed(self.scene, line, self._spacing_m))
+        return spline_poses(self.scene.body, self._control_points(path, line))
+
+    def _control_points(self, path: CellPath, line: Floats) -> Floats:
+        access = self._access
+        if not access.tracks:
+            return self._smoothed(self.scene, line)
+        across_country = partial(
+            self._smoothed, self.scene._replace(blocked=access.blocked_off_track)
+        )
+        if not (follows := followed(access, path, self._rates)).any():
+            return across_country(line)
+        finest_m = KNOT_RADII * self._radius_m
+        line = along_tracks(access, line, follows, finest_m, across_country)
+        return relaxed(self.scene, line, finest_m)
+
+    def _smoothed(self, scene: PlanningScene, line: Floats) -> Floats:
+        line = straightened(scene, self._graph.kinds, self._graph.rates.table, line)
+        return relaxed(scene, line, self._spacing_m)
 
     def _cells_near(self, path: CellPath, poses: Records) -> list[Place]:
         """The cells to keep the next guide out of, where this one could not be followed."""

@@ -115,6 +115,11 @@ def _refuse_unused(kind: str, source: SubjectFlags, run: RunFlags) -> None:
         (len(source.paths) > 1, "a second file", ["map"]),
         (len(source.dem or ()) > 1, "a second --dem", ["map"]),
         (layers, "--landcover, --surface or --no-go", ["map"]),
+        (
+            source.tracks or source.soil or source.sea != "auto",
+            "--tracks, --soil or --sea",
+            ["map"],
+        ),
         (heights, "--dem or a raster's options", ["map", "episode file"]),
         (run != RunFlags() or source.cosim, "the options of a run", ["episode file"]),
         (source.remote.server, "--server", ["map", "episode file", "live episode"]),

@@ -157,8 +157,11 @@ class Client:
         self.close()
 
     def _open_terrain(self, terrain: Terrain, fields: dict[str, Any]) -> RemoteMap:
+        from terrain.raster.sea import sea_of
         from terrain.raster.writer import write_terrain
 
+        if sea_of(terrain) is not None:  # a plain GeoTIFF does not say which product it was
+            fields = {"sea": "closed", **fields}
         with tempfile.TemporaryDirectory() as folder:
             write_terrain(terrain, path := Path(folder, "terrain.tif"))
             return self.open_map(path, terrain={"crs": terrain.frame.crs or NO_CRS}, **fields)

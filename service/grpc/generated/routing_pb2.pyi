@@ -26,7 +26,7 @@ class UploadMapRequest(_message.Message):
     def __init__(self, spec: _Optional[_Union[MapSpec, _Mapping]] = ..., file: _Optional[_Union[_common_pb2.FilePiece, _Mapping]] = ...) -> None: ...
 
 class MapSpec(_message.Message):
-    __slots__ = ("paths", "dem", "terrain", "landcover", "landcover_table", "surfaces", "no_go")
+    __slots__ = ("paths", "dem", "terrain", "landcover", "landcover_table", "surfaces", "no_go", "tracks", "soil", "sea")
     PATHS_FIELD_NUMBER: _ClassVar[int]
     DEM_FIELD_NUMBER: _ClassVar[int]
     TERRAIN_FIELD_NUMBER: _ClassVar[int]
@@ -34,6 +34,9 @@ class MapSpec(_message.Message):
     LANDCOVER_TABLE_FIELD_NUMBER: _ClassVar[int]
     SURFACES_FIELD_NUMBER: _ClassVar[int]
     NO_GO_FIELD_NUMBER: _ClassVar[int]
+    TRACKS_FIELD_NUMBER: _ClassVar[int]
+    SOIL_FIELD_NUMBER: _ClassVar[int]
+    SEA_FIELD_NUMBER: _ClassVar[int]
     paths: _containers.RepeatedScalarFieldContainer[str]
     dem: _containers.RepeatedScalarFieldContainer[str]
     terrain: _common_pb2.TerrainOptions
@@ -41,7 +44,10 @@ class MapSpec(_message.Message):
     landcover_table: str
     surfaces: _containers.RepeatedScalarFieldContainer[str]
     no_go: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, paths: _Optional[_Iterable[str]] = ..., dem: _Optional[_Iterable[str]] = ..., terrain: _Optional[_Union[_common_pb2.TerrainOptions, _Mapping]] = ..., landcover: _Optional[str] = ..., landcover_table: _Optional[str] = ..., surfaces: _Optional[_Iterable[str]] = ..., no_go: _Optional[_Iterable[str]] = ...) -> None: ...
+    tracks: _containers.RepeatedScalarFieldContainer[str]
+    soil: str
+    sea: str
+    def __init__(self, paths: _Optional[_Iterable[str]] = ..., dem: _Optional[_Iterable[str]] = ..., terrain: _Optional[_Union[_common_pb2.TerrainOptions, _Mapping]] = ..., landcover: _Optional[str] = ..., landcover_table: _Optional[str] = ..., surfaces: _Optional[_Iterable[str]] = ..., no_go: _Optional[_Iterable[str]] = ..., tracks: _Optional[_Iterable[str]] = ..., soil: _Optional[str] = ..., sea: _Optional[str] = ...) -> None: ...
 
 class GetMapRequest(_message.Message):
     __slots__ = ("map_id",)
