@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats, Ints, Records
-from planners.offroad.access import Access
+from planners.offroad.access import TIGHT, Access
 from planners.offroad.search.masks import open_moves
 from planners.parts import Key
 from terrain.layers import LayeredSurface
+from terrain.polygons import touched_cells
 from terrain.raster.sea import sea_of
 from terrain.tracks import Tracks
 
@@ -71,6 +72,14 @@ class GroundAccess(Access):
         if sea is not None and not isinstance(self.surface, LayeredSurface):
             impassable |= sea
         return impassable
+
+    def _measure_room(self) -> Bytes:
+        """Room is measured from a cell's centre, but on a track the vehicle drives on the line."""
+        room = super()._measure_room()
+        if self.tracks:
+            centres = touched_cells(self.terrain.grid, [line.centre for line in self.tracks.lines])
+            np.maximum(room, TIGHT, out=room, where=centres & ~self.blocked)
+        return room
 
     @property
     def on_track(self) -> Bools:
