@@ -14,11 +14,11 @@ from navcore.io.files import PathLike
 from navcore.io.tables import Table, read_table
 from navcore.limits import Limit
 from terrain.cell_classes import MAX_REFINEMENT
+from terrain.coast import sea_of
 from terrain.grid import Grid
 from terrain.heights import MAX_CELLS, Terrain
 from terrain.layers import LayeredSurface
 from terrain.polygons import Area, burn, number_property, open_areas
-from terrain.raster.sea import sea_of
 from terrain.records import SurfaceClass
 from terrain.soils import soil_name
 from terrain.surface import Surface, plain_classes
@@ -98,7 +98,7 @@ def read_surface(
     if landcover is None and soil is None and sea is None and layer.classes[1:] == [_TRACK]:
         warn("the tracks are no better than the ground around them; give a soil or land cover")
     surface = layer.surface(soil)
-    if soil and not surface.left_to_soil.any(axis=1)[layer.cells].any():
+    if soil and not np.logical_or(*surface.left_to_soil.T)[layer.cells].any():
         warn(f"the soil {soil} is not used, as all ground has its own rolling coefficient and grip")
     return surface
 

@@ -11,7 +11,7 @@ from planners.offroad.ground import GroundAccess
 from planners.offroad.search.graph import Place
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.trips import Coordinates, Point, check_point
-from terrain.raster.sea import sea_of
+from terrain.coast import sea_of
 from terrain.stencils import slope_rows
 
 DEFAULT_SNAP_M = 20.0

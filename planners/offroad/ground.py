@@ -10,9 +10,9 @@ from navcore.arrays import Bools, Bytes, Floats, Ints, Records
 from planners.offroad.access import TIGHT, Access
 from planners.offroad.search.masks import open_moves
 from planners.parts import Key
+from terrain.coast import sea_of
 from terrain.layers import LayeredSurface
 from terrain.polygons import touched_cells
-from terrain.raster.sea import sea_of
 from terrain.tracks import Tracks
 
 

@@ -7,7 +7,7 @@ specification; the Copernicus DEM's hydro editing). Copernicus also has a water 
 import math
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +16,7 @@ import numpy as np
 from navcore.arrays import Bools, Bytes, Float32s
 from navcore.errors import InputError
 from navcore.io.inputs import locate
+from terrain.coast import Coast
 from terrain.heights import Terrain
 from terrain.raster.mosaic import Block, read_mosaic
 from terrain.raster.source import open_raster
@@ -35,17 +36,6 @@ _PRODUCT_NAME = re.compile(
 )
 _COPERNICUS_LAYER = re.compile(r"(Copernicus_DSM_\w+_[EW]\d{3}_\d\d)_(\w+)\.tif")
 _MASK_FOLDERS = (".", "AUXFILES", "../AUXFILES")
-
-
-@dataclass(frozen=True, eq=False)
-class Coast(Terrain):
-    """A terrain with a closed sea. Its heights are the file's, there too."""
-
-    sea: Bools = field(repr=False, kw_only=True)
-
-
-def sea_of(terrain: Terrain) -> Bools | None:
-    return terrain.sea if isinstance(terrain, Coast) else None
 
 
 def with_sea(

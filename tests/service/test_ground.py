@@ -98,7 +98,7 @@ def test_a_road_crosses_the_closed_sea(tmp_path):
         '<tag k="highway" v="secondary"/></way></osm>'
     )
     map_ = open_map("a.osm", dem=DEM)
-    for goal in (GOAL, (4.0055, 52.995), (4.009, 52.992)):
+    for goal in (GOAL, (4.0055, 52.995), (4.0055, 52.994), (4.009, 52.992)):
         assert map_.route(Query("hmmwv"), Trip(START, goal)).ok
 
 

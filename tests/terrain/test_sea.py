@@ -8,7 +8,7 @@ from affine import Affine
 from navcore.errors import InputError, NoRouteError
 from planners import TerrainRouter
 from terrain import read_terrain
-from terrain.raster.sea import sea_of
+from terrain.coast import sea_of
 
 COPERNICUS = "Copernicus_DSM_COG_30_N52_00_E004_00"
 

@@ -15,6 +15,7 @@ from planners.trips import Point, Trip
 from roadnet.runs import run_rows
 from roadnet.streets import places_on_lanes
 from roadnet.tables import Structure
+from terrain.coast import sea_of
 
 _JOIN_SPACING_M = 25.0
 _MOST_JOINS = 256
@@ -47,6 +48,14 @@ class OffRoad:
     def covers(self, xy_m: Floats) -> np.ndarray:
         on_raster = self.router.frame.to_map(xy_m[..., 0], xy_m[..., 1])
         return self.router.terrain.grid.covers(*on_raster)
+
+    def is_at_sea(self, xy_m: Floats) -> np.ndarray:
+        """For points that the terrain covers."""
+        terrain = self.router.terrain
+        if (sea := sea_of(terrain)) is None:
+            return np.zeros(len(xy_m), bool)
+        cells = (terrain.grid.cell_holding(*self._on_raster(point_m)) for point_m in xy_m)
+        return np.array([sea[cell] and self.router.blocked[cell] for cell in cells], bool)
 
     def candidates(self, xy_m: Floats, is_start: bool, label: str) -> Records:
         """Places on roads that the point can be joined to, each with the cost of getting there."""

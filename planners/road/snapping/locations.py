@@ -100,6 +100,9 @@ class Locator:
             is_far = (places[:, _LANE] == NONE) | (places[:, _DISTANCE] >= self._roadside_m)
             if len(far := np.flatnonzero(is_far & np.isfinite(xy_m).all(axis=1))):
                 is_away[far] = self.off_road.covers(xy_m[far])
+                # A raster's shore is rough, so a quay beside a road may well lie in its sea.
+                near = np.flatnonzero(is_away & (places[:, _LANE] != NONE))
+                is_away[near] = ~self.off_road.is_at_sea(xy_m[near])
         found = Locations(label, xy_m, np.full(len(points), np.nan), places, is_away)
         for row in np.flatnonzero((places[:, _LANE] == NONE) & ~is_away).tolist():
             try:

@@ -157,7 +157,7 @@ class Client:
         self.close()
 
     def _open_terrain(self, terrain: Terrain, fields: dict[str, Any]) -> RemoteMap:
-        from terrain.raster.sea import sea_of
+        from terrain.coast import sea_of
         from terrain.raster.writer import write_terrain
 
         if sea_of(terrain) is not None:  # a plain GeoTIFF does not say which product it was
