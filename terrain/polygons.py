@@ -1,6 +1,5 @@
-"""Areas and obstacles from GeoJSON, and the cells that they touch."""
+"""Areas and obstacles from vector files, and the cells that they touch."""
 
-import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -10,25 +9,20 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Bools
-from navcore.errors import InputError, warn
+from navcore.errors import InputError, errors_within, warn
 from navcore.io.files import PathLike
-from navcore.io.text import read_text
-from navcore.io.usage import Tracked, Usage
-from navcore.limits import Limit
-from terrain.geodesy import WGS84, parse_crs
+from navcore.io.usage import Usage
+from terrain.geodesy import WGS84
 from terrain.grid import Grid
 
-MAX_BYTES = Limit("geojson_bytes", 256 << 20, "bytes in a GeoJSON file")
-MAX_FEATURES = Limit("geojson_features", 1_000_000, "features in a GeoJSON file")
 PIECES_PER_SIDE = 32
 """A straight edge is cut into this many before it is projected, as it then bends."""
 INSET_CELLS = 1e-6
-MAX_COORDINATE = 1e9
-"""No coordinate system on Earth gives a larger number, in metres or in feet."""
 MAX_LISTED = 5
 _HARMLESS = """
     name name:* title label id *_id @id fid gid objectid description note* comment* source author
     created* updated* stroke* fill* marker-* *colo*r *opacity style* icon* shape_area shape_leng*
+    descriptio shape_le* altitudemo* tessellate extrude visibility draworder
 """
 """Properties that label or draw a feature, or that a GIS adds for its own use."""
 
@@ -43,7 +37,7 @@ class Area:
 
 
 def read_areas(path: PathLike, grid: Grid) -> list[Area]:
-    """The features of a GeoJSON file, in the map coordinates of `grid`.
+    """The features of a GeoJSON, GeoPackage, Shapefile or KML file, in `grid`'s map coordinates.
 
     They are in the system that the file names; otherwise in longitude and latitude, or in the
     map's own coordinates if only that puts them on the map. A `radius_m` property widens a
@@ -65,19 +59,22 @@ def open_areas(path: PathLike, grid: Grid, purpose: str) -> Iterator[list[Area]]
 def _read(path: PathLike, grid: Grid, usage: Usage) -> list[Area]:
     import shapely
 
-    document = _load(path)
-    areas = [_area(feature, where, usage) for feature, where in _features(document, str(path))]
-    if empty := [area.where for area in areas if area.geometry.is_empty]:
+    from terrain.vector.reader import read_features
+
+    features = read_features(path, usage)
+    if empty := [feature.where for feature in features if feature.geometry.is_empty]:
         warn(f"{_listed(empty)}: has no geometry and is left out")
-    areas = [area for area in areas if not area.geometry.is_empty]
-    if not areas:
+    features = [feature for feature in features if not feature.geometry.is_empty]
+    if not features:
         warn(f"{path}: holds no features")
         return []
+    areas = [Area(feature.geometry, feature.properties, feature.where) for feature in features]
     drawn = np.array([area.geometry for area in areas], object)
     if broken := np.flatnonzero(~shapely.is_valid(drawn)).tolist():
         reason = shapely.is_valid_reason(drawn[broken[0]])
         warn(f"{_listed([areas[i].where for i in broken])}: is invalid ({reason}) and was repaired")
-    placed = _on_map(drawn, _named_crs(document, path), grid, path)
+    with errors_within(str(path)):
+        placed = _on_map(drawn, np.array([feature.crs or "" for feature in features], object), grid)
     return [
         Area(_widened(_repaired(geometry), area, grid), area.properties, area.where)
         for geometry, area in zip(placed, areas, strict=True)
@@ -144,64 +141,8 @@ def _repaired(geometry: Any) -> Any:
     return shapely.union_all([solid, shapely.make_valid(geometry)])
 
 
-def _load(path: PathLike) -> Any:
-    text = read_text(path, MAX_BYTES, "GeoJSON file")
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise InputError(f"{path}, {place}: is not JSON ({error.msg}); export it again") from None
-    except (RecursionError, ValueError):
-        raise InputError(f"{path}: is nested too deeply or has endless numbers") from None
-
-
-def _features(document: Any, name: str) -> Iterator[tuple[dict[str, Any], str]]:
-    is_collection = isinstance(document, dict) and "features" in document
-    items = document["features"] if is_collection else document
-    items = items if isinstance(items, list) else [items]
-    MAX_FEATURES.check(len(items), name, "merge or clip them")
-    for number, item in enumerate(items, start=1):
-        where = f"{name}, feature {number}"
-        if not isinstance(item, dict) or "type" not in item:
-            raise InputError(f"{where}: is not a GeoJSON feature or geometry; export it as GeoJSON")
-        yield (item if "geometry" in item else {"geometry": item}), where
-
-
-def _area(feature: dict[str, Any], where: str, usage: Usage) -> Area:
-    import shapely
-    from shapely.geometry import shape
-
-    given = feature.get("properties")
-    properties = {str(k).lower(): v for k, v in given.items()} if isinstance(given, dict) else {}
-    # A GIS writes every column into every feature, also where it is empty.
-    usage.held[tuple(key for key, value in properties.items() if value not in (None, ""))] += 1
-    if properties.get("name"):
-        where += f" ('{str(properties['name'])[:40]}')"
-    try:
-        with np.errstate(invalid="ignore"):
-            geometry = shape(feature["geometry"]) if feature["geometry"] else shapely.Point()
-    except (
-        shapely.errors.ShapelyError, ArithmeticError, AttributeError, LookupError, RecursionError,
-        TypeError, ValueError,
-    ) as error:  # fmt: skip
-        raise InputError(f"{where}: its geometry cannot be read ({error}); redraw it") from None
-    if not (np.abs(shapely.get_coordinates(geometry)) <= MAX_COORDINATE).all():
-        raise InputError(f"{where}: has coordinates that are not finite or on no map; redraw it")
-    return Area(shapely.force_2d(geometry), Tracked(properties, usage.asked), where)
-
-
-def _named_crs(document: Any, path: PathLike) -> str | None:
-    if not isinstance(document, dict) or not document.get("crs"):
-        return None
-    try:
-        return parse_crs(str(document["crs"]["properties"]["name"])).to_wkt()
-    except (LookupError, TypeError, InputError):
-        raise InputError(
-            f"{path}: its 'crs' names no known system; export it in longitude and latitude"
-        ) from None
-
-
-def _on_map(drawn: np.ndarray, crs: str | None, grid: Grid, path: PathLike) -> np.ndarray:
+def _on_map(drawn: np.ndarray, systems: np.ndarray, grid: Grid) -> np.ndarray:
+    """`systems` has each geometry's coordinate system, or "" where its layer names none."""
     import shapely
 
     frame, extent = grid.frame, shapely.box(*grid.bounds)
@@ -220,16 +161,19 @@ def _on_map(drawn: np.ndarray, crs: str | None, grid: Grid, path: PathLike) -> n
         finite = np.isfinite(shapely.get_coordinates(geometries)).all()
         return bool(finite and shapely.intersects(shapely.envelope(geometries), extent).any())
 
-    is_placed = frame.is_on_earth
-    readings = [projected(drawn, crs or WGS84)] if is_placed else []
-    readings += [drawn] if crs is None or not is_placed else []
-    for geometries in readings:
-        if meets_map(geometries):
-            return geometries
-    swapped = shapely.transform(drawn, lambda xy: xy[:, ::-1])
-    is_swapped = meets_map(projected(swapped, crs or WGS84) if is_placed else swapped)
-    remedy = "swap them: GeoJSON has longitude first" if is_swapped else "check its coordinates"
-    raise InputError(f"{path}: none of its features lies on the map; {remedy}")
+    def reading(geometries: np.ndarray, unnamed: str) -> np.ndarray:
+        placed = geometries.copy()
+        for crs in set(systems) if frame.is_on_earth else ():
+            if source := crs or unnamed:
+                placed[systems == crs] = projected(geometries[systems == crs], source)
+        return placed
+
+    for unnamed in (WGS84, ""):
+        if meets_map(placed := reading(drawn, unnamed)):
+            return placed
+    is_swapped = meets_map(reading(shapely.transform(drawn, lambda xy: xy[:, ::-1]), WGS84))
+    remedy = "swap them: x or longitude first" if is_swapped else "check its coordinates"
+    raise InputError(f"none of its features lies on the map; {remedy}")
 
 
 def _widened(geometry: Any, area: Area, grid: Grid) -> Any:

@@ -11,7 +11,7 @@ from pydantic import field_validator, model_validator
 
 from navcore.io.bundles import Bundle
 from navcore.io.files import PathLike
-from navcore.io.inputs import input_path, named_path, track_inputs
+from navcore.io.inputs import named_path, track_inputs
 from navcore.knobs import Settings, knob
 from roadnet.formats import network_format
 from terrain.options import SEA_HELP, Sea, TerrainOptions
@@ -112,12 +112,13 @@ class MapSpec(MapLayers):
         from terrain.raster.reader import tile_paths
         from terrain.raster.sea import water_mask
         from terrain.raster.source import open_raster
+        from terrain.vector.unpacking import input_files
 
         tiles = [str(path) for path in tile_paths(self.rasters)] if self.rasters else []
         spec = MapSpec.of(self, **{"dem" if self.is_network else "paths": tiles})
         with track_inputs() as files:
             for path in spec.named_files:
-                input_path(path)
+                input_files(path)
             masks = [water_mask(Path(tile)) for tile in tiles]
             for raster in filter(None, [*tiles, *masks, self.landcover]):
                 with open_raster(raster):  # which notes its side files

@@ -1,0 +1,1 @@
+"""Reads vector files: GeoJSON, GeoPackage, Shapefile and KML."""
