@@ -2,16 +2,18 @@
 
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.io.files import PathLike, atomic_write, write_text
+from navcore.io.files import PathLike, write_text
 from navcore.io.table_output import write_csv
+from planners.features import LAYERS, route_features, stretch_features
+from planners.gpx import write_gpx
 from planners.isochrone import Reach
 from planners.matrix import Matrix
 from planners.route import Route
@@ -21,10 +23,10 @@ from terrain.geojson import write_geojson
 if TYPE_CHECKING:
     from terrain.heights import Terrain
 
-ROUTE_SUFFIXES = (".geojson", ".json", ".gpx", ".csv", ".png")
+ROUTE_SUFFIXES = (".geojson", ".json", ".gpkg", ".gpx", ".csv", ".png")
+STRETCH_SUFFIXES = (".geojson", ".json", ".gpkg")
 MATRIX_SUFFIXES = (".csv", ".json")
 REACH_SUFFIXES = (".geojson", ".json", ".tif", ".tiff", ".png")
-GPX_NAMESPACE = "http://www.topografix.com/GPX/1/1"
 _CSV_FIELDS = ("distance_m", "heading_rad", "speed_mps", "time_s", "energy_kj", "charge")
 
 
@@ -42,14 +44,19 @@ def write_routes(
     terrain: "Terrain | None" = None,
     roads: Sequence[Floats] = (),
 ) -> None:
-    """GeoJSON, GPX, CSV or a PNG. The picture shows `terrain`, and `roads` (world x, y lines)."""
+    """GeoJSON, GeoPackage, GPX, CSV, or a PNG that shows `terrain` and `roads` (world x, y)."""
     suffix = _suffix(path, ROUTE_SUFFIXES)
     if suffix == ".png":
         from planners.pictures import draw_routes
 
-        draw_routes(path, routes, terrain, roads)
+        lines = [line for n, route in enumerate(routes, start=1) for line in route.lines(n)]
+        draw_routes(path, lines, _frame(routes), terrain, roads)
         return
-    writers: Mapping[str, Callable[..., None]] = {".gpx": _write_gpx, ".csv": _write_points}
+    writers: Mapping[str, Callable[..., None]] = {
+        ".gpkg": _write_geopackage,
+        ".gpx": write_gpx,
+        ".csv": _write_points,
+    }
     writers.get(suffix, _write_lines)(path, routes)
 
 
@@ -94,16 +101,29 @@ def write_reach(reach: Reach, path: PathLike, terrain: "Terrain | None" = None) 
         write_geojson(path, reach.frame, [(shape, reach.summary()) for shape in shapes])
 
 
-def _write_lines(path: PathLike, routes: Sequence[Route]) -> None:
-    def line(route: Route) -> dict[str, Any]:
-        points = route.map_points()
-        return {"type": "LineString", "coordinates": points if len(points) > 1 else points[[0, 0]]}
+def write_stretches(routes: Sequence[Route], path: PathLike) -> None:
+    """The routes' stretches alone, as GeoJSON or as a GeoPackage."""
+    if _suffix(path, STRETCH_SUFFIXES) == ".gpkg":
+        _write_geopackage(path, routes, ["stretches"])
+    else:
+        write_geojson(path, _frame(routes), stretch_features(routes))
 
-    features = (
-        (line(route) if route.ok else None, {"trip": number, **route.summary()})
-        for number, route in enumerate(routes, start=1)
-    )
-    write_geojson(path, next((route.frame for route in routes if route.ok), Frame()), features)
+
+def _frame(routes: Sequence[Route]) -> Frame:
+    frames = [route.frame for route in routes if route.ok] or [route.frame for route in routes]
+    return frames[0] if frames else Frame()
+
+
+def _write_lines(path: PathLike, routes: Sequence[Route]) -> None:
+    write_geojson(path, _frame(routes), route_features(routes))
+
+
+def _write_geopackage(
+    path: PathLike, routes: Sequence[Route], layers: Iterable[str] = LAYERS
+) -> None:
+    from terrain.vector.geopackage import write_geopackage
+
+    write_geopackage(path, _frame(routes), {name: list(LAYERS[name](routes)) for name in layers})
 
 
 def _write_points(path: PathLike, routes: Sequence[Route]) -> None:
@@ -113,37 +133,3 @@ def _write_points(path: PathLike, routes: Sequence[Route]) -> None:
             yield from ((number, route.name, *row) for row in columns.round(9).tolist())
 
     write_csv(path, ("trip", "name", "x", "y", "z", *_CSV_FIELDS), rows())
-
-
-def _write_gpx(path: PathLike, routes: Sequence[Route]) -> None:
-    from lxml import etree
-
-    def child(parent: Any, tag: str, text: str | None = None, **attributes: str) -> Any:
-        element = etree.SubElement(parent, f"{{{GPX_NAMESPACE}}}{tag}", attributes)
-        element.text = text
-        return element
-
-    namespaces: Any = {None: GPX_NAMESPACE}
-    root = etree.Element(
-        f"{{{GPX_NAMESPACE}}}gpx", version="1.1", creator="navsim", nsmap=namespaces
-    )
-    for number, route in enumerate(routes, start=1):
-        if not route.ok:
-            continue
-        if not route.frame.is_on_earth:
-            raise InputError(
-                f"{path}: GPX needs longitude and latitude, and the map has no coordinate system; "
-                "name one with --crs, or write .geojson or .csv"
-            )
-        track = child(root, "trk")
-        child(track, "name", "".join(filter(str.isprintable, route.name)) or f"trip {number}")
-        figures = f"{route.length_m / 1000:.2f} km, {route.time_s:.0f} s, {route.energy_kj:.0f} kJ"
-        child(track, "desc", figures)
-        segment = child(track, "trkseg")
-        lon, lat = route.frame.to_lonlat(route.path["x_m"], route.path["y_m"])
-        for east, north, z_m in zip((lon + 180) % 360 - 180, lat, route.path["z_m"], strict=True):
-            child(
-                child(segment, "trkpt", lat=f"{north:.8f}", lon=f"{east:.8f}"), "ele", f"{z_m:.2f}"
-            )
-    with atomic_write(path) as scratch:
-        scratch.write_bytes(etree.tostring(root, xml_declaration=True, encoding="UTF-8"))

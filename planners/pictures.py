@@ -1,6 +1,7 @@
 """Maps of routes, with their height profiles, and of reach."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -13,49 +14,86 @@ from navcore.arrays import Floats
 from navcore.errors import NoRouteError
 from navcore.io.files import PathLike
 from planners.isochrone import Reach
-from planners.route import Route
 from terrain.frame import Bounds, Frame
 from terrain.heights import Terrain
 from terrain.relief import draw_plane, draw_relief, frame_axes, save_figure
 
 COLOURS = ("#c1272d", "#0b5fa5", "#7b2d8e", "#e07b00", "#00776b", "#222222")
+FIGURE_SIZE = (9, 10)
 MARGIN = 0.12
 LEAST_SPAN_M = 50.0
 
 
-def draw_routes(
-    path: PathLike, routes: Sequence[Route], terrain: Terrain | None, roads: Sequence[Floats] = ()
-) -> None:
-    found = [(number, route) for number, route in enumerate(routes, start=1) if route.ok]
-    if not found:
-        raise NoRouteError(f"{path}: no trip has a route, so there is nothing to draw")
-    frame, lines = found[0][1].frame, [route.map_points() for _, route in found]
-    figure = Figure(figsize=(9, 10), layout="constrained")
-    map_axes, profile = figure.subplots(2, 1, height_ratios=(4, 1))
-    _draw_ground(map_axes, frame, terrain, np.concatenate(lines)[:, :2])
-    streets = [np.column_stack(frame.to_map(road[:, 0], road[:, 1])) for road in roads]
-    map_axes.add_collection(LineCollection(streets, colors="0.35", linewidths=0.5), autolim=False)
+class Line(NamedTuple):
+    label: str
+    points: Floats
+    """[points, 3]: map coordinates and heights."""
+    distance_m: Floats
+    is_comparison: bool
+    """It is then dashed, in the colour of the line before it."""
 
-    few = len(found) <= len(COLOURS)
-    width = 2.0 if few else 0.8
-    for index, ((number, route), line) in enumerate(zip(found, lines, strict=True)):
-        colour = COLOURS[index % len(COLOURS)]
-        halo = [withStroke(linewidth=1.8 * width, foreground="white")] if few else []
-        label = _caption(number, route)
-        map_axes.plot(*line[:, :2].T, color=colour, linewidth=width, path_effects=halo, label=label)
-        for end, marker in ((line[0], "o"), (line[-1], "s")):
-            map_axes.plot(
-                *end[:2], marker, color=colour, markersize=4 * width, markeredgecolor="white"
-            )
-        profile.plot(
-            route.path["distance_m"] / 1000, line[:, 2], color=colour, linewidth=0.7 * width
-        )
-    if few:
-        for text in map_axes.legend(fontsize="small").get_texts():
-            text.set_parse_math(False)
+
+def draw_routes(
+    path: PathLike,
+    lines: Sequence[Line],
+    frame: Frame,
+    terrain: Terrain | None,
+    roads: Sequence[Floats] = (),
+) -> None:
+    if not lines:
+        raise NoRouteError(f"{path}: no trip has a route, so there is nothing to draw")
+    figure = Figure(figsize=FIGURE_SIZE, layout="constrained")
+    map_axes = _map_and_profile(figure, lines, frame, terrain)
+    streets = [np.column_stack(frame.to_map(road[:, 0], road[:, 1])) for road in roads]
+    collection = LineCollection(streets, colors="0.35", linewidths=0.5, zorder=1)
+    map_axes.add_collection(collection, autolim=False)
+    save_figure(figure, path)
+
+
+def plot_lines(
+    lines: Sequence[Line], frame: Frame, terrain: Terrain | None, axes: Axes | None
+) -> Axes:
+    if axes is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure(figsize=FIGURE_SIZE, layout="constrained")
+        return _map_and_profile(figure, lines, frame, terrain)
+    if terrain is not None:
+        _draw_ground(axes, frame, terrain, np.concatenate([line.points[:, :2] for line in lines]))
+    drawn = sum(line.get_gid() == "route" for line in axes.lines)
+    _draw_lines(axes, None, lines, drawn)
+    return axes
+
+
+def _map_and_profile(
+    figure: Figure, lines: Sequence[Line], frame: Frame, terrain: Terrain | None
+) -> Axes:
+    map_axes, profile = figure.subplots(2, 1, height_ratios=(4, 1))
+    _draw_ground(map_axes, frame, terrain, np.concatenate([line.points[:, :2] for line in lines]))
+    _draw_lines(map_axes, profile, lines, 0)
     profile.set(xlabel="distance (km)", ylabel="height (m)", xmargin=0)
     profile.grid(alpha=0.3)
-    save_figure(figure, path)
+    return map_axes
+
+
+def _draw_lines(axes: Axes, profile: Axes | None, lines: Sequence[Line], drawn: int) -> None:
+    """`drawn` counts the routes that have their colours already."""
+    few = drawn + sum(not line.is_comparison for line in lines) <= len(COLOURS)
+    width = 2.0 if few else 0.8
+    halo = [withStroke(linewidth=1.8 * width, foreground="white")] if few else []
+    for label, points, distance_m, is_comparison in lines:
+        drawn += not is_comparison
+        colour = COLOURS[(drawn - 1) % len(COLOURS)]
+        style: dict[str, Any] = {"color": colour, "linestyle": "--" if is_comparison else "-"}
+        style |= {"zorder": 1.9} if is_comparison else {"gid": "route"}
+        axes.plot(*points[:, :2].T, linewidth=width, path_effects=halo, label=label, **style)
+        for end, marker in ((points[0], "o"), (points[-1], "s")):
+            axes.plot(*end[:2], marker, color=colour, markersize=4 * width, markeredgecolor="white")
+        if profile:
+            profile.plot(distance_m / 1000, points[:, 2], linewidth=0.7 * width, **style)
+    if few:
+        for text in axes.legend(fontsize="small").get_texts():
+            text.set_parse_math(False)
 
 
 def draw_reach(path: PathLike, reach: Reach, terrain: Terrain | None) -> None:
@@ -75,10 +113,11 @@ def draw_reach(path: PathLike, reach: Reach, terrain: Terrain | None) -> None:
     save_figure(figure, path)
 
 
-def _caption(number: int, route: Route) -> str:
+def caption(name: str, figures: Mapping[str, float]) -> str:
     return (
-        f"{route.name[:40].lstrip('_') or f'trip {number}'}: {route.length_m / 1000:.2f} km, "
-        f"{route.climb_m:.0f} m up, {route.energy_kj:,.0f} kJ ({route.energy_kj_per_km:,.0f} kJ/km)"
+        f"{name[:40].lstrip('_')}: {figures['length_m'] / 1000:.2f} km, "
+        f"{figures['climb_m']:.0f} m up, {figures['energy_kj']:,.0f} kJ "
+        f"({figures['energy_kj_per_km']:,.0f} kJ/km)"
     )
 
 

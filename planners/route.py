@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, fields
-from typing import Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,7 +11,22 @@ from navcore.errors import InputError, NoRouteError, Reason
 from plant.tracking.records import PathPoint
 from terrain.frame import Frame
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from planners.pictures import Line
+    from planners.stretches import Course
+    from terrain.heights import Terrain
+
 Status = Literal["ok", "unreachable", "invalid"]
+
+
+class Request(NamedTuple):
+    """What a route was planned for."""
+
+    vehicle: str = ""
+    payload_kg: float = 0.0
+    objective: str = ""
 
 
 class RouteDetail(Protocol):
@@ -70,6 +85,9 @@ class Route:
     detail: RouteDetail = field(default_factory=StoredDetail, repr=False)
     reason_code: Reason | Literal[""] = field(default="", repr=False)
     """`reason` for programs, such as "LOW_CHARGE"."""
+    request: Request = field(default=Request(), repr=False)
+    shortest_route: "Route | None" = field(default=None, repr=False)
+    """With the option `compare`: the route that `shortest` speaks of."""
 
     @staticmethod
     def refused(error: InputError | NoRouteError, name: str, frame: Frame) -> "Route":
@@ -88,8 +106,27 @@ class Route:
 
     @property
     def via_distances_m(self) -> tuple[float, ...]:
-        """On a road network, the `distance_m` of the path at which it passes each via point."""
+        """The `distance_m` of the path at which it passes each via point."""
         return self.detail.via_distances_m
+
+    @property
+    def legs(self) -> list[dict[str, float]]:
+        """With via points: each leg's `length_m`, `time_s` and `energy_kj`. They sum to ours."""
+        if not self.via_distances_m:
+            return []
+        # A server sends them, so that the path need not be fetched.
+        return getattr(self.detail, "legs", None) or self.course().legs()
+
+    @property
+    def stretches(self) -> list[dict[str, Any]]:
+        """Short pieces of it, each with its `grade`, `side_slope`, `speed_mps` and `charge`."""
+        return self.course().stretches() if self.ok else []
+
+    def course(self) -> "Course":
+        from planners.stretches import Course
+
+        totals = self.length_m, self.time_s, self.energy_kj
+        return Course(self.check().path, self.via_distances_m, totals)
 
     @property
     def ledger_kj(self) -> dict[str, float]:
@@ -115,6 +152,47 @@ class Route:
         path = self.path
         return np.column_stack([*self.frame.to_map(path["x_m"], path["y_m"]), path["z_m"]])
 
+    @property
+    def x(self) -> Floats:
+        """Along the path, in map coordinates."""
+        return self.map_points()[:, 0]
+
+    @property
+    def y(self) -> Floats:
+        return self.map_points()[:, 1]
+
+    @property
+    def __geo_interface__(self) -> dict[str, Any]:
+        """A GeoJSON feature, so in longitude and latitude if the map has them."""
+        from terrain.geojson import feature, line_string
+
+        return feature(self.frame, line_string(self.map_points()), self.properties())
+
+    def properties(self) -> dict[str, Any]:
+        """The request and the summary as flat fields, such as `driven_time_s`."""
+        from terrain.geojson import flattened
+
+        return flattened({**self.request._asdict(), **self.summary()})
+
+    def plot(self, ax: "Axes | None" = None, terrain: "Terrain | None" = None) -> "Axes":
+        """Draw it in map coordinates: on `ax`, or on a new figure above its height profile."""
+        from planners.pictures import plot_lines
+
+        return plot_lines(self.check().lines(), self.frame, terrain, ax)
+
+    def lines(self, number: int = 1) -> "list[Line]":
+        """What a picture shows of it, as the trip with this number."""
+        from planners.pictures import Line, caption
+
+        name = self.name or f"trip {number}"
+        return [
+            Line(
+                caption(label, route.figures()), route.map_points(), route.path["distance_m"], dash
+            )
+            for route, label, dash in ((self, name, False), (self.shortest_route, "shortest", True))
+            if route and route.ok
+        ]
+
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the route alone, and not the router or the connection behind it."""
         stored = StoredDetail(self.path, self.ledger_kj, self.ways, self.via_distances_m)
@@ -132,6 +210,7 @@ class Route:
             "reason_code": self.reason_code,
             "approximate": self.approximate,
             "notes": list(self.notes),
+            "legs": self.legs,
             "ledger": self.ledger_kj,
             "shortest": self.shortest,
             "driven": self.driven,

@@ -14,7 +14,7 @@ from planners.isochrone import Reach
 from planners.matrix import Matrix
 from planners.options import RouteOptions, costs_key
 from planners.parts import Parts
-from planners.route import Route
+from planners.route import Request, Route
 from planners.trips import MAX_TRIPS, Coordinates, Point, Trip, check_point
 from plant.vehicle import Vehicle, VehicleLike, load_vehicle
 from terrain.frame import Frame
@@ -166,6 +166,9 @@ class Router(ABC):
         """The planned routes, kept within the reserve, and compared if that is asked for."""
         if self._minds_charge:
             self._keep_reserve(trips, routes)
+        request = Request(self.vehicle.name, self.vehicle.payload_kg, self.options.objective)
+        for route in routes:  # nobody has seen them yet, and copies would slow a large batch
+            object.__setattr__(route, "request", request)
         if not self.options.compare:
             return routes
         found = {index: route for index, route in enumerate(routes) if route.ok}
@@ -173,7 +176,10 @@ class Router(ABC):
         if self.options.objective != "distance":
             shortest = self._for_objective("distance")._plan([trips[index] for index in found])
         for (index, route), other in zip(found.items(), shortest, strict=True):
-            routes[index] = replace(route, shortest=_savings(route, other) if other.ok else {})
+            if other.ok:
+                other = replace(other, request=request._replace(objective="distance"))
+                savings = _savings(route, other)
+                routes[index] = replace(route, shortest=savings, shortest_route=other)
         return routes
 
     def _keep_reserve(self, trips: Sequence[Trip], routes: list[Route]) -> None:

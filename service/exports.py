@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from navcore.io.files import PathLike
+from navcore.imports import require_extra
+from navcore.io.files import PathLike, check_distinct, check_output
 from navsim.maps.map import Map, Query
 from navsim.maps.spec import MapSpec
-from planners.export import ROUTE_SUFFIXES, write_reach, write_routes
+from planners.export import ROUTE_SUFFIXES, STRETCH_SUFFIXES, write_reach, write_routes
 from planners.isochrone import Reach
 from planners.route import Route
 from sumo_import.network.saving import write_network
@@ -15,8 +16,17 @@ SUMO_ROUTES = (".rou.xml", ".rou.xml.gz")
 SUMO_NETWORK = (".net.xml", ".net.xml.gz")
 
 
-def route_suffixes(spec: MapSpec) -> tuple[str, ...]:
-    return (*ROUTE_SUFFIXES, *SUMO_ROUTES, *SUMO_NETWORK) if spec.is_network else ROUTE_SUFFIXES
+def check_route_outputs(spec: MapSpec, paths: Sequence[str], stretches: str | None) -> None:
+    """Refuse before the work what could not be written after it."""
+    suffixes = (*ROUTE_SUFFIXES, *SUMO_ROUTES, *SUMO_NETWORK) if spec.is_network else ROUTE_SUFFIXES
+    for path in paths:
+        check_output(path, suffixes)
+    if stretches:
+        check_output(stretches, STRETCH_SUFFIXES)
+        check_distinct(paths := [*paths, stretches])
+    for path in paths:
+        if _ends_with(path, (".gpkg",)):
+            require_extra("pyogrio", "gis", f"Writing {path}")
 
 
 def export_routes(

@@ -15,18 +15,36 @@ Feature = tuple[Mapping[str, Any] | None, Mapping[str, Any]]
 
 
 def write_geojson(path: PathLike, frame: Frame, features: Iterable[Feature]) -> None:
-    collection = {
-        "type": "FeatureCollection",
-        "features": [
-            {
-                "type": "Feature",
-                "geometry": _placed(geometry, frame) if geometry else None,
-                "properties": json_ready(properties),
-            }
-            for geometry, properties in features
-        ],
-    }
+    collection = {"type": "FeatureCollection", "features": [feature(frame, *f) for f in features]}
     write_text(path, json.dumps(collection, allow_nan=False) + "\n")
+
+
+def feature(
+    frame: Frame, geometry: Mapping[str, Any] | None, properties: Mapping[str, Any]
+) -> dict[str, Any]:
+    placed = _placed(geometry, frame) if geometry else None
+    return {"type": "Feature", "geometry": placed, "properties": json_ready(properties)}
+
+
+def line_string(points: np.ndarray) -> dict[str, Any] | None:
+    """Through these points, or None without any. A line has at least two."""
+    if not len(points):
+        return None
+    return {"type": "LineString", "coordinates": points if len(points) > 1 else points[[0, 0]]}
+
+
+def flattened(properties: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]:
+    """One value a field, as a GIS wants them: `driven_time_s`, `legs_1_time_s`; texts joined."""
+    flat: dict[str, Any] = {}
+    for key, value in properties.items():
+        if isinstance(value, list | tuple):
+            are_texts = all(isinstance(item, str) for item in value)
+            value = "; ".join(value) if are_texts else dict(enumerate(value, start=1))
+        if isinstance(value, Mapping):  # sorted, as a server's maps come in any order
+            flat |= flattened(dict(sorted(value.items())), f"{prefix}{key}_")
+        else:
+            flat[f"{prefix}{key}"] = value
+    return flat
 
 
 def _placed(geometry: Mapping[str, Any], frame: Frame) -> dict[str, Any]:

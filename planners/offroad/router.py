@@ -36,7 +36,7 @@ from planners.offroad.soil import under_vehicles
 from planners.options import RouteOptions, vehicle_key
 from planners.parts import Parts
 from planners.profile import Profiler
-from planners.route import Route
+from planners.route import Route, StoredDetail
 from planners.router import Router
 from planners.trips import Coordinates, Point, Trip
 from plant.tracking.waypoints import waypoints
@@ -172,7 +172,11 @@ class TerrainRouter(Router):
                 points, fields = self._waypoints_and_fields(trip, known or {})
             except (InputError, NoRouteError) as error:
                 return Route.refused(error, trip.name, self.frame)
-            return self._profiler.route(points, self.frame, name=trip.name, **fields)
+            vias_m = fields.pop("via_distances_m")
+            route = self._profiler.route(points, self.frame, name=trip.name, **fields)
+            if not vias_m:
+                return route
+            return replace(route, detail=StoredDetail(route.path, route.ledger_kj, (), vias_m))
 
         return [plan(trip) for trip in trips]
 
@@ -196,7 +200,10 @@ class TerrainRouter(Router):
             points, shaped = self._shaped(trip, stops, guide)
             return points, {**details, **shaped}
         paths = [guide(start, goal) for start, goal in itertools.pairwise(stops)]
-        return self._cell_centres(paths), {**details, "cost": self._cost(paths)}
+        points = self._cell_centres(paths)
+        vias = itertools.accumulate(len(path.rows) - 1 for path in paths[:-1])
+        details["via_distances_m"] = tuple(float(points["distance_m"][via]) for via in vias)
+        return points, {**details, "cost": self._cost(paths)}
 
     def _shaped(self, trip: Trip, stops: list[End], guide: Guide) -> tuple[Records, dict[str, Any]]:
         shaper = self._shaper
@@ -215,6 +222,7 @@ class TerrainRouter(Router):
             "notes": (note,) if fallback_m else (),
             "cost": self._cost([leg.guide for leg in legs]),
             "max_grade": max_grade,
+            "via_distances_m": tuple(itertools.accumulate(_length_m(x.poses) for x in legs[:-1])),
             "start_snap_m": round(start_snap_m, 6),
             "goal_snap_m": round(goal_snap_m, 6),
         }
@@ -351,3 +359,7 @@ class TerrainRouter(Router):
             return Ends(self.access, self.access.fitting, self._graph.regions, snaps=True)
 
         return self._exact_ends if self.options.grid_path else self._once("ends", build)
+
+
+def _length_m(poses: Records) -> float:
+    return float(np.hypot(np.diff(poses["x_m"]), np.diff(poses["y_m"])).sum())

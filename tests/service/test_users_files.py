@@ -32,6 +32,7 @@ TRAFFIC = "town/town.sumocfg town/town.net.xml town/town.rou.xml town/town.add.x
 SCENARIO = "scenarios/braking.xosc scenarios/hill.xodr scenarios/catalogs/Vehicles.xosc"
 ON_MAP = "tiles --vehicle van.yaml --no-go no_go.geojson"
 ROUTED = f"{MAP} {VEHICLE} no_go.geojson"
+GIS_OUTPUTS = {"--out": ".gpkg", "--stretches": ".geojson"}
 RUN_OUTPUTS = {"--record": ".navrec", "--trajectory": ".csv", "--stats": ".csv"}
 TRAFFIC_OUTPUTS = {**RUN_OUTPUTS, "--tripinfo": ".xml", "--edges": ".csv"}
 SCENARIO_OUTPUTS = {**RUN_OUTPUTS, "--report": ".json", "--junit": ".xml"}
@@ -54,6 +55,7 @@ USES = [
     Use("roads town/town.net.xml", {"--out": ".geojson"}, "town/town.net.xml"),
     Use(f"route {ON_MAP} --trips trips.csv", {"--out": ".csv"}, f"{ROUTED} trips.csv"),
     Use(f"route {ON_MAP} --trips trips.csv SERVER", {"--out": ".csv"}, f"{ROUTED} trips.csv"),
+    Use(f"route {ON_MAP} --trips trips.csv", GIS_OUTPUTS, f"{ROUTED} trips.csv", extra="pyogrio"),
     Use(f"matrix {ON_MAP} --points points.csv", {"--out": ".csv"}, f"{ROUTED} points.csv"),
     Use(f"reach {ON_MAP} --from 500020,4000020 --budget 99", {"--out": ".tif"}, ROUTED),
     Use("run episode.yaml", RUN_OUTPUTS, CROWD),

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from navcore.errors import InputError, NavsimError
-from navcore.io.files import check_output
 from service.cli.command import Report
 from service.cli.console import MOST_ROWS, pairs, printable, table, tell
 from service.cli.groups import MapFlags, PointFlags, QueryFlags, parse_point
@@ -60,18 +59,25 @@ def route(
         list[str] | None,
         Option(
             metavar="FILE",
-            help="Write .geojson, .gpx, .csv or .png, and on roads .rou.xml or the draped "
+            help="Write .geojson, .gpkg, .gpx, .csv or .png, and on roads .rou.xml or the draped "
             ".net.xml; repeatable.",
+        ),
+    ] = None,
+    stretches: Annotated[
+        str | None,
+        Option(
+            metavar="FILE",
+            help="Write short stretches with grade, side slope, speed and charge: .geojson, .gpkg.",
         ),
     ] = None,
 ) -> Report:
     """Plan routes off road or on roads."""
-    from service.exports import export_routes, route_suffixes
+    from planners.export import write_stretches
+    from service.exports import check_route_outputs, export_routes
 
     trips, query, spec = wanted.read(), asked.query(), source.spec
-    query.paths = bool(out)
-    for path in out or ():
-        check_output(path, route_suffixes(spec))
+    query.paths = bool(out or stretches)
+    check_route_outputs(spec, out or (), stretches)
     with source.opened() as map_:
         routes = map_.routes(query, trips, drive)
     data: dict[str, Any] = {"routes": [found.summary() for found in routes]}
@@ -85,6 +91,8 @@ def route(
             return Report(data, "", error.exit_status)
     for path in out or ():
         export_routes(path, routes, query, lambda: source.local(map_))
+    if stretches:
+        write_stretches(routes, stretches)
     return Report(data, _text(routes, map_.road_report))
 
 
@@ -93,11 +101,19 @@ def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None) -> str:
     header = list(dict.fromkeys(name for row in rows for name in row))
     lines = [table(header, [[row.get(name) for name in header] for row in rows])]
     for row, found in zip(rows[:MOST_ROWS], routes, strict=False):
-        remarks = filter(None, [found.reason, *found.notes])
+        remarks = filter(None, [found.reason, *found.notes, *_legs(found)])
         lines += [printable(f"trip {row['trip']}: {remark}") for remark in remarks]
     if heights:
         lines.append(pairs({"road heights": heights}))
     return "\n".join(lines)
+
+
+def _legs(found: "Route") -> list[str]:
+    return [
+        f"leg {number}: {leg['length_m'] / 1000:.2f} km, {leg['time_s']:.0f} s, "
+        f"{leg['energy_kj']:,.0f} kJ"
+        for number, leg in enumerate(found.legs, start=1)
+    ]
 
 
 def _row(number: int, found: "Route") -> dict[str, object]:

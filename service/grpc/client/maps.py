@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from navcore.arrays import Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
 from navsim.maps.map import Query
@@ -134,8 +133,8 @@ class RemoteMap:
 
     def _path_fetchers(
         self, query: Query, trips: Sequence[Trip]
-    ) -> Iterator[Callable[[], Records] | None]:
-        """For each trip, what fetches its path, if that is left out."""
+    ) -> Iterator[Callable[[], Route] | None]:
+        """For each trip, what fetches its route with the path, if that is left out."""
         if not self._omits_paths(query):
             yield from [None] * len(trips)
             return
@@ -146,10 +145,10 @@ class RemoteMap:
                 paths.fetch_before_closing(self._caller)
             yield from (partial(paths.get, index) for index in range(len(some)))
 
-    def _paths(self, query: Query, trips: Sequence[Trip]) -> list[Records]:
+    def _paths(self, query: Query, trips: Sequence[Trip]) -> list[Route]:
         """Planning is repeatable, so the server need keep nothing of the first answer."""
         messages = self._planned(query, trips, None, omit_path=False)
-        return [wire.read_path(message.path, self.frame) for message in messages]
+        return [wire.read_route(message, self.frame) for message in messages]
 
     def _query(self, query: Query) -> pb.TerrainQuery:
         return wire.query_message(self.id, query)

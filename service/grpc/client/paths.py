@@ -5,23 +5,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-from navcore.arrays import Records
 from navcore.errors import InputError, NavsimError
+from planners.route import Route
 from service.grpc.client.calls import Caller
 
 _UNFETCHED: "WeakKeyDictionary[LatePaths, Caller]" = WeakKeyDictionary()
 
 
 class LatePaths:
-    """Those of a few routes, fetched together."""
+    """A few routes with their paths, fetched together."""
 
-    def __init__(self, fetch: Callable[[], list[Records]]) -> None:
+    def __init__(self, fetch: Callable[[], list[Route]]) -> None:
         self._fetch = fetch
-        self._paths: list[Records] = []
+        self._routes: list[Route] = []
 
-    def get(self, index: int) -> Records:
+    def get(self, index: int) -> Route:
         try:
-            self._paths = self._paths or self._fetch()
+            self._routes = self._routes or self._fetch()
         except NavsimError:
             raise
         except ValueError:  # gRPC's error for a closed channel
@@ -29,7 +29,7 @@ class LatePaths:
                 "the route's path was not fetched, and the client is closed; read it before "
                 "closing, or ask with Query(paths=True)"
             ) from None
-        return self._paths[index]
+        return self._routes[index]
 
     def fetch_before_closing(self, caller: Caller) -> None:
         _UNFETCHED[self] = caller

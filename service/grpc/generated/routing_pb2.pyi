@@ -234,7 +234,7 @@ class PlanRoutesRequest(_message.Message):
     def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[Trip, _Mapping]]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ...) -> None: ...
 
 class Route(_message.Message):
-    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m")
+    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "vehicle", "payload_kg", "objective", "shortest_route")
     class LedgerKjEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -274,6 +274,11 @@ class Route(_message.Message):
     DRIVEN_JSON_FIELD_NUMBER: _ClassVar[int]
     REASON_CODE_FIELD_NUMBER: _ClassVar[int]
     VIA_DISTANCES_M_FIELD_NUMBER: _ClassVar[int]
+    LEGS_FIELD_NUMBER: _ClassVar[int]
+    VEHICLE_FIELD_NUMBER: _ClassVar[int]
+    PAYLOAD_KG_FIELD_NUMBER: _ClassVar[int]
+    OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
+    SHORTEST_ROUTE_FIELD_NUMBER: _ClassVar[int]
     status: str
     reason: str
     name: str
@@ -299,7 +304,22 @@ class Route(_message.Message):
     driven_json: str
     reason_code: str
     via_distances_m: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ...) -> None: ...
+    legs: _containers.RepeatedCompositeFieldContainer[Leg]
+    vehicle: str
+    payload_kg: float
+    objective: str
+    shortest_route: Route
+    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ...) -> None: ...
+
+class Leg(_message.Message):
+    __slots__ = ("length_m", "time_s", "energy_kj")
+    LENGTH_M_FIELD_NUMBER: _ClassVar[int]
+    TIME_S_FIELD_NUMBER: _ClassVar[int]
+    ENERGY_KJ_FIELD_NUMBER: _ClassVar[int]
+    length_m: float
+    time_s: float
+    energy_kj: float
+    def __init__(self, length_m: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ...) -> None: ...
 
 class Path(_message.Message):
     __slots__ = ("x", "y", "x_m", "y_m", "z_m", "heading_rad", "curvature_per_m", "distance_m", "speed_mps", "time_s", "energy_kj", "charge", "side_slope", "on_road")

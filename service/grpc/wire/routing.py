@@ -18,7 +18,8 @@ from navcore.io.yaml_files import parse_yaml
 from navcore.limits import Limit
 from navsim.maps.map import DEFAULT_VEHICLE, Query
 from planners.options import RouteOptions
-from planners.route import Route, RouteDetail, StoredDetail
+from planners.route import Request, Route, RouteDetail, StoredDetail
+from planners.stretches import TOTALS
 from planners.trips import Coordinates, Point, Trip
 from plant.tracking.records import PathPoint
 from plant.vehicle import Vehicle, load_vehicle
@@ -33,7 +34,8 @@ PLANE_BLOCK_CELLS = 1 << 18
 
 _COORDINATES: tuple[Coordinates, ...] = ("map", "lonlat", "latlon")
 _PATH_COLUMNS = PathPoint.dtype.names or ()
-_PLAIN_ROUTE_FIELDS = [f.name for f in fields(Route) if f.name not in ("frame", "detail", "driven")]
+_OWN_WAY = "frame", "detail", "driven", "request", "shortest_route"
+_PLAIN_ROUTE_FIELDS = [f.name for f in fields(Route) if f.name not in _OWN_WAY]
 
 
 @lru_cache(maxsize=QUERIES_KEPT)
@@ -113,11 +115,18 @@ def read_trip(message: pb.Trip) -> Trip:
 
 
 def route_message(route: Route, with_path: bool) -> pb.Route:
+    vehicle, payload_kg, objective = route.request
+    vias_m, shortest = route.via_distances_m, route.shortest_route
     return pb.Route(
         **{name: getattr(route, name) for name in _PLAIN_ROUTE_FIELDS},
         ledger_kj=route.ledger_kj,
         ways=route.ways,
-        via_distances_m=route.via_distances_m,
+        via_distances_m=vias_m,
+        legs=[pb.Leg(**leg) for leg in route.legs] if vias_m else None,
+        vehicle=vehicle,
+        payload_kg=payload_kg,
+        objective=objective,
+        shortest_route=route_message(shortest, with_path) if shortest else None,
         energy_kj_per_km=route.energy_kj_per_km,
         driven_json=json.dumps(route.driven) if route.driven else "",
         path=_path_message(route) if with_path else None,
@@ -143,30 +152,37 @@ def read_path(message: pb.Path, frame: Frame) -> Records:
 
 @dataclass(frozen=True)
 class _RemoteDetail:
-    fetch_path: Callable[[], Records]
+    fetch: Callable[[], Route]
     ledger_kj: dict[str, float]
     ways: tuple[str, ...]
     via_distances_m: tuple[float, ...]
+    legs: list[dict[str, float]]
 
     @property
     def path(self) -> Records:
-        return self.fetch_path()
+        return self.fetch().path
 
 
-def read_route(
-    message: pb.Route, frame: Frame, fetch_path: Callable[[], Records] | None = None
-) -> Route:
-    """`fetch_path` stands in for a path that was left out."""
+def read_route(message: pb.Route, frame: Frame, fetch: Callable[[], Route] | None = None) -> Route:
+    """If the paths were left out, `fetch` gives the same route with them."""
     plain = {name: getattr(message, name) for name in _PLAIN_ROUTE_FIELDS}
     plain.update(notes=tuple(message.notes), shortest=dict(message.shortest))
     rest = dict(message.ledger_kj), tuple(message.ways), tuple(message.via_distances_m)
     detail: RouteDetail
-    if fetch_path and message.status == "ok":
-        detail = _RemoteDetail(fetch_path, *rest)
+    if fetch and message.status == "ok":
+        legs = [{name: getattr(leg, name) for name in TOTALS} for leg in message.legs]
+        detail = _RemoteDetail(fetch, *rest, legs)
     else:
         detail = StoredDetail(read_path(message.path, frame), *rest)
+    if message.HasField("shortest_route"):
+        other = (lambda: cast(Route, fetch().shortest_route)) if fetch else None
+        plain["shortest_route"] = read_route(message.shortest_route, frame, other)
     return Route(
-        **plain, driven=json.loads(message.driven_json or "{}"), frame=frame, detail=detail
+        **plain,
+        driven=json.loads(message.driven_json or "{}"),
+        frame=frame,
+        detail=detail,
+        request=Request(message.vehicle, message.payload_kg, message.objective),
     )
 
 
