@@ -77,11 +77,11 @@ class MapFlags:
     ] = None
     surface: Annotated[
         list[str] | None,
-        Option(metavar="FILE", help="GeoJSON polygons that set grip and the like; repeatable."),
+        Option(metavar="FILE", help="GIS file of areas that set grip and the like; repeatable."),
     ] = None
     no_go: Annotated[
         list[str] | None,
-        Option(metavar="FILE", help="GeoJSON no-go areas and obstacles; repeatable."),
+        Option(metavar="FILE", help="GIS file of no-go areas and obstacles; repeatable."),
     ] = None
     tracks: Annotated[
         list[str] | None,
