@@ -26,6 +26,7 @@ SIBLINGS_KEPT = 8
 """Of the routers that `with_options` has made."""
 BLEND_SHARES = (1.0, 0.25, 0.06, 0.0)
 """Time weights tried when a route breaks the reserve, as shares of the vehicle's power."""
+_TASKS_IN_A_BATCH = 8
 _THRIFTIER_NOTE = "the best route breaks the reserve, so a thriftier one was taken"
 
 
@@ -36,7 +37,8 @@ class Router(ABC):
     related `parts` share what they build.
     """
 
-    _trips_per_task = 1
+    _trips_per_task = 1, 1
+    """The least and the most. A task has a fixed cost, and more tasks keep more threads busy."""
 
     def __init__(
         self,
@@ -157,7 +159,8 @@ class Router(ABC):
     ) -> list[T]:
         """`work` on slices of the trips, on all threads."""
         MAX_TRIPS.check(len(trips), "trips", "split the batch")
-        size = self._trips_per_task
+        least, most = self._trips_per_task
+        size = min(max(len(trips) // _TASKS_IN_A_BATCH, least), most)
         tasks = [trips[first : first + size] for first in range(0, len(trips), size)]
         done = map_items(work, tasks, "Planning routes" if len(tasks) > 1 else "")
         return [item for items in done for item in items]

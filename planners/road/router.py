@@ -64,7 +64,7 @@ class RoadRouter(Router):
     `surface` and `obstacles` are then as for `TerrainRouter`.
     """
 
-    _trips_per_task = 512
+    _trips_per_task = 512, 2048
 
     def __init__(
         self,

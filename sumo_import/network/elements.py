@@ -72,6 +72,8 @@ class Rows:
         self.usage.asked.add(key)
         if default is REQUIRED:
             return self.converted(self.attributes, itemgetter(key))
+        if key not in self.keys:
+            return [default] * len(self)
         return list(map(dict.get, self.attributes, repeat(key), repeat(default)))  # type: ignore[arg-type]
 
     def converted(self, values: Sequence[Any], convert: Callable[[Any], Any]) -> list[Any]:
@@ -97,6 +99,8 @@ class Rows:
             codes = {value: convert(value) for value in dict.fromkeys(values)}
         except ValueError:
             return np.array(self.converted(values, convert))  # raises, with the place
+        if len(codes) == 1:
+            return np.full(len(values), codes[values[0]], np.int64)
         return np.fromiter(map(codes.__getitem__, values), np.int64, len(values))
 
     def references(

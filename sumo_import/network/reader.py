@@ -158,8 +158,8 @@ class _NetworkReader:
         edges["lane_count"] = np.bincount(owner, minlength=len(rows))
         self.lists["first_lane"].append(len(self.index["lane"]) + run_starts(edges["lane_count"]))
         for row, order in enumerate(rows.order if params else ()):
-            for key, structure in vocabulary.STRUCTURES.items():
-                if params.get(order, {}).get(key, "no") != "no":
+            for key, structure in vocabulary.STRUCTURES.items() if order in params else ():
+                if params[order].get(key, "no") != "no":
                     edges["structure"][row] = structure
         starts, ends = rows.texts("from", None), rows.texts("to", None)
         for row, kind in enumerate(edges["kind"].tolist()):
