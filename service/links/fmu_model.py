@@ -1,6 +1,8 @@
 """One plant as an FMI 2.0 co-simulation model. It runs in the importing tool's process."""
 
+import ctypes
 import json
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +25,21 @@ OUTPUTS = (
 )
 
 
+def _keep_globals(model_type: type) -> None:
+    """For each instance, pythonfmu's binary releases a reference to the globals of the FMU's script
+    that it never took. Without one to spare they are freed while in use, and the host crashes."""
+    if script := sys.modules.get(model_type.__module__):
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(vars(script)))
+
+
 class PlantModel(Fmi2Slave):
     description = "A vehicle on terrain, from navsim"
 
+    def __init_subclass__(cls) -> None:
+        _keep_globals(cls)
+
     def __init__(self, **arguments: Any) -> None:
+        _keep_globals(type(self))  # for the next instance
         super().__init__(**arguments)
         folder = Path(self.resources)
         setup = json.loads((folder / SETUP_FILE).read_text(encoding="utf-8"))

@@ -238,8 +238,10 @@ def test_a_path_is_built_only_when_it_is_read_and_only_once(monkeypatch):
     router = router_for(rolling_grid(1), compare=True, reserve=0.1)
     first, second = random_trips(router, 2)
     routes = [*router.routes([first, replace(second, vias=(first.goal,))]), router.route(first)]
-    assert all(replace(route, name="x").summary() and route.ways for route in routes)
+    assert all(route.figures() and route.ways for route in routes)
+    assert all(replace(route, name="x").summary() for route in routes[::2])
     assert not built
+    assert routes[1].summary()["legs"]  # which are read off the path
     assert routes[1].path is routes[1].path
     assert built == [1]
 
