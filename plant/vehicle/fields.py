@@ -21,6 +21,7 @@ BRAKING_RESERVE = 0.03
 """The braking, as a share of the load, that must be left on the steepest descent."""
 JOULES_PER_KWH = 3.6e6
 STEEPEST_GRADE = 10.0
+TRACTION_PASSES = 4
 
 RoadClass = Literal[
     "passenger", "private", "taxi", "evehicle", "delivery", "truck", "trailer", "bus", "coach",
@@ -173,11 +174,19 @@ class VehicleFields(Settings):
     def max_climb_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
         """The lesser of what the driven tyres grip and what first gear pulls, as rise over run."""
         rolling = self.rolling_coefficient if rolling is None else rolling
-        share, shift = self.driven_load
-        by_grip = grip * min(1.0, share / max(1 - grip * shift, 1e-9)) - rolling
+        by_grip = self._most_traction(grip, rolling) - rolling
         by_pull = _steepest_held(self.launch_force_n / self.weight_n, rolling)
         rearing = (1 - self.rear_load_share) * self.wheelbase_m / self.laden_cg_height_m
         return max(0.0, min(by_grip, by_pull, TIP_MARGIN * rearing))
+
+    def _most_traction(self, grip: float, rolling: float) -> float:
+        """Over the load on all wheels. A driven axle grips less for the load that it gains."""
+        (share, shift), kept = self.driven_load, grip
+        for _ in range(TRACTION_PASSES):
+            pull = kept * min(1.0, share / max(1 - kept * shift, 1e-9))
+            load = (1 + shift * pull / share) / math.hypot(1, pull - rolling)
+            kept = grip * (1 - self.tyres.load_sensitivity * min(max(load - 1, 0.0), 1.0))
+        return pull
 
     def max_descent_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
         """The steepest descent on which the tyres and the brakes can still slow it."""

@@ -6,7 +6,7 @@ from typing import Any
 
 from navcore.io.yaml_files import parse_value
 
-PRESETS = ("hmmwv", "sedan", "ev-hatch", "ev-van", "truck", "ugv")
+PRESETS = ("hmmwv", "sedan", "ev-hatch", "ev-van", "truck", "ugv", "haul-truck")
 
 
 @cache

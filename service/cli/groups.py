@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 VehicleFlag = Annotated[
     str,
-    Option(metavar="V", help="hmmwv, sedan, ev-hatch, ev-van, truck, ugv, or a YAML file."),
+    Option(
+        metavar="V", help="hmmwv, sedan, ev-hatch, ev-van, truck, ugv, haul-truck, or a YAML file."
+    ),
 ]
 
 

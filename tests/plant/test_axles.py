@@ -13,7 +13,8 @@ def needed(name, along, left):
 
 @pytest.mark.parametrize("name", ["hmmwv", "sedan", "ev-van"])
 def test_the_climb_limit_needs_all_the_grip(name):
-    assert needed(name, load_vehicle(name).max_climb_grade(rolling=0.0), 0) == pytest.approx(0.7)
+    linear = load_vehicle(name).with_values({"tyres.load_sensitivity": 0.0})
+    assert needed(name, linear.max_climb_grade(rolling=0.0), 0) == pytest.approx(0.7)
 
 
 @pytest.mark.parametrize("name", ["hmmwv", "sedan", "ev-van"])

@@ -65,7 +65,8 @@ def test_no_gear_gives_more_than_the_rated_power(name):
 
 @pytest.mark.parametrize("name", PRESETS)
 def test_the_climb_limit_is_where_acceleration_ends(name):
-    vehicle = load_vehicle(name)
+    """The energy model's tyres grip alike at any load."""
+    vehicle = load_vehicle(name).with_values({"tyres.load_sensitivity": 0.0})
     accel = max_accel_mps2(
         energy_model(vehicle), 0.0, vehicle.max_climb_grade(), vehicle.rolling_coefficient, 0.7
     )
