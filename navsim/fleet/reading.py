@@ -52,8 +52,7 @@ def read_fleet_file(path: PathLike, values: Mapping[str, Any]) -> list[Group]:
 
 def group_vehicle(group: GroupSettings, default: str, folder: Path | None = None) -> Vehicle:
     """With the group's payload."""
-    vehicle = load_vehicle(group.vehicle or default, folder)
-    return vehicle if group.payload_kg is None else vehicle.with_payload(group.payload_kg)
+    return group.loaded(load_vehicle(group.vehicle or default, folder))
 
 
 def scheduled_trips(

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from navcore.knobs import Settings, knob
+from navsim.fleet.load import Load
 from planners.options import RouteOptions
 from planners.trips import Coordinates, Point
 from plant.vehicle import Vehicle
@@ -63,13 +64,12 @@ class RandomEntry(Settings):
     to: Point | None = knob(None, POINT, "One goal for all, such as a depot.")
 
 
-class GroupSettings(Settings):
+class GroupSettings(Load):
     """What the vehicles of a group have in common."""
 
     vehicle: str | Vehicle | None = knob(
         None, "", "A preset, a vehicle file, or its keys; by default hmmwv, and on roads sedan."
     )
-    payload_kg: float | None = knob(None, "kg", "In place of the vehicle's.", ge=0, le=2e5)
     plant: Literal["kinematic", "bicycle", "planar", "full"] = knob(
         "kinematic", "", "What moves it."
     )

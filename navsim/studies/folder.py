@@ -32,7 +32,7 @@ from navsim.studies.snapshot import InputSnapshot
 
 FORMAT, VERSION = "navsim-study-results", 2
 MANIFEST, RUNS, REPORT = "study.json", "runs", "report.html"
-TABLES = ("results", "cases", "savings", "details")
+TABLES = ("results", "cases", "savings", "details", "grades")
 _OUTPUTS = (REPORT, *(f"{name}.{suffix}" for name in TABLES for suffix in ("csv", "parquet")))
 _ELSEWHERE = "choose another folder with --out"
 _ANEW = f"add --overwrite to start again, or {_ELSEWHERE}"
@@ -201,13 +201,14 @@ def _from_version_1(stored: Manifest, folder: Path) -> Manifest:
     """It had no listing, and wrote the report after all the tables. Its sources are unknown."""
     study, report = Study.checked(stored["declaration"], str(folder / MANIFEST)), folder / REPORT
     is_whole = report.is_file() and b"<p>Made by navsim " in report.read_bytes()
+    written = [name for name in _OUTPUTS if not name.startswith("grades.")]
     return stored | {
         "id": _digest(stored | {"navsim": None}),
         "declaration": study.model_dump(mode="json", exclude_unset=True),
         "sources": "",
         "modules": {},
         "runs": math.prod(map(len, study.grid.values())) * len(study.cases or [{}]) * study.repeats,
-        "files": digests_of(folder, _OUTPUTS) if is_whole else {},
+        "files": digests_of(folder, written) if is_whole else {},
     }
 
 

@@ -1,6 +1,6 @@
 """What a run hands back, as plain data that is the same on every kind of worker."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -29,7 +29,7 @@ class Outcome:
     ledger_kj: dict[str, float] = field(default_factory=dict)
     trips: dict[str, list[Any]] = field(default_factory=dict)
     """Columns with a row for each trip or vehicle: `name`, `completed`, `reason`, `distance_km`,
-    `energy_kj`, `fuel_l` and `time_s`."""
+    `energy_kj`, `fuel_l` and `time_s`; where they are known, `climb_m` and the ledger too."""
     by_grade: list[list[float]] = field(default_factory=list)
     """Metres, then kJ, in each bin of `GRADES`."""
     tracks: list[list[list[float]]] = field(default_factory=list)
@@ -43,6 +43,12 @@ class Outcome:
         self.reason, self.warnings = reworded(self.reason), list(map(reworded, self.warnings))
         if reasons := self.trips.get("reason"):
             self.trips["reason"] = [reason and reworded(reason) for reason in reasons]
+
+
+def spent(ledger_kj: Mapping[str, float]) -> dict[str, float]:
+    """A ledger without its totals, which other columns hold."""
+    totals = ("source_kj", "stored_kj")
+    return {name: kj for name, kj in ledger_kj.items() if name not in totals and kj is not None}
 
 
 def by_grade(run_m: Floats, rise_m: Floats, energy_kj: Floats) -> Floats:

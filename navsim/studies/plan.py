@@ -59,6 +59,8 @@ class Plan:
         ]
         self.baselines = self._baselines()
         """For each case, the index of the one that it is compared with, which may be itself."""
+        self.problems: dict[int, str] = {}
+        """By case: why it will not run, as far as checking the plan has found."""
 
     def where(self, key: str) -> str:
         """The file, and the line on which a swept key stands."""

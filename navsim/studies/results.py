@@ -1,24 +1,27 @@
 """A finished study, and its tables."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from navcore.arrays import Floats
 from navcore.io.json_values import json_ready
 from navsim.logs.cycle.consumption import consumption
 from navsim.studies.folder import REPORT
-from navsim.studies.outcome import Outcome
+from navsim.studies.outcome import GRADES, Outcome, spent
 from navsim.studies.plan import Case, Plan, StudyRun, shown
 from navsim.studies.savings import paired_saving
 
 Row = dict[str, Any]
 Table = dict[str, list[Any]]
 
-_NOT_SPENT = ("source_kj", "stored_kj")
+_BY_GRADE = ("distance_km", "energy_kj", "energy_kwh", "kwh_per_100km")
 _LARGEST_EXACT = 2**53
 
 
@@ -47,7 +50,14 @@ class StudyResults:
     @cached_property
     def case_rows(self) -> list[Row]:
         """For each case, the means over its good runs."""
-        return [self._case_row(case) for case in self.plan.cases]
+        rows = [self._case_row(case) for case in self.plan.cases]
+        best = _best_cases(rows, self.plan.baselines)
+        return [row | {"best": index in best} for index, row in enumerate(rows)]
+
+    def by_grade(self, case: Case) -> Floats | None:
+        """The metres and the kJ in each bin of `GRADES`, as means over the good runs."""
+        binned = [run.by_grade for run in self.good_repeats(case) if run.by_grade]
+        return np.mean(binned, axis=0) if binned else None
 
     @cached_property
     def savings(self) -> dict[int, Row]:
@@ -70,6 +80,9 @@ class StudyResults:
             "results": self._table((run.case, _ids(run), _figures(o)) for run, o in runs),
             "cases": self._table((c, {"case": c.index}, self.case_rows[c.index]) for c in cases),
             "savings": self._table((cases[i], {"case": i}, row) for i, row in self.savings.items()),
+            "grades": self._table(
+                (c, {"case": c.index}, row) for c in cases for row in _grade_rows(self.by_grade(c))
+            ),
             "details": self._table(
                 (run.case, _ids(run), row) for run, outcome in runs for row in _trip_rows(outcome)
             ),
@@ -105,12 +118,13 @@ class StudyResults:
 
         ledger: Counter[str] = Counter()
         for outcome in good:
-            ledger.update({name: kj / len(good) for name, kj in _ledger(outcome).items()})
+            ledger.update({name: kj / len(good) for name, kj in spent(outcome.ledger_kj).items()})
         return {
             "runs": len(self.repeats(case)),
             "ok": len(good),
             **{name: mean(name) for name in ("trips", "completed")},
             **consumption(mean("energy_kj"), mean("distance_km"), mean("fuel_l"), mean("fuel_km")),
+            **{name: mean(name) for name in ("time_s", "climb_m")},
             **ledger,
         }
 
@@ -126,16 +140,38 @@ class StudyResults:
         return (ids or {"case": []}) | swept | figures
 
 
+def _best_cases(rows: Sequence[Row], baselines: Sequence[int]) -> set[int]:
+    """Of each baseline and the cases compared with it, those that complete the most trips on the
+    least energy. Totals alone would favour a case for the trips that it fails."""
+    rivals: dict[int, dict[int, tuple[float, float]]] = defaultdict(dict)
+    for index, (row, baseline) in enumerate(zip(rows, baselines, strict=True)):
+        if row["ok"] and row["distance_km"] > 0:
+            rivals[baseline][index] = -row["completed"] / row["trips"], row["energy_kj"]
+    best = set()
+    for scores in rivals.values():
+        least = min(scores.values())
+        winners = {index for index, score in scores.items() if score == least}
+        best |= winners if len(winners) < len(scores) else set()
+    return best
+
+
+def _grade_rows(binned: Floats | None) -> Iterable[Row]:
+    for grade, run_m, energy_kj in () if binned is None else zip(GRADES, *binned, strict=True):
+        if run_m > 0:
+            figures = consumption(energy_kj, run_m / 1000, math.nan)
+            yield {"grade": round(grade, 2)} | {name: figures[name] for name in _BY_GRADE}
+
+
 def _ids(run: StudyRun) -> Row:
     return {"run": run.index, "case": run.case.index, "repeat": run.repeat, "seed": run.seed}
 
 
-def _ledger(outcome: Outcome) -> Row:
-    return {k: kj for k, kj in outcome.ledger_kj.items() if k not in _NOT_SPENT and kj is not None}
-
-
 def _figures(outcome: Outcome) -> Row:
-    return {"status": outcome.status, "reason": outcome.reason} | outcome.figures | _ledger(outcome)
+    return (
+        {"status": outcome.status, "reason": outcome.reason}
+        | outcome.figures
+        | spent(outcome.ledger_kj)
+    )
 
 
 def _trip_rows(outcome: Outcome) -> Iterable[Row]:

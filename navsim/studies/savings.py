@@ -20,7 +20,8 @@ def paired_saving(
     """Outcomes are in the order of the repeats. Only trips that both completed are compared.
 
     A pair is a trip, averaged over the repeats. With `by_repeat` it is a whole repeat instead,
-    as vehicles that share a road are not independent of each other.
+    as vehicles that share a road are not independent of each other. Only repeats that differ are
+    a sample of something random, so only they give an interval; all give their pairs' range.
     """
     groups: dict[Hashable, list[Floats]] = defaultdict(list)
     for repeat, (old, new) in enumerate(zip(baseline, case, strict=True)):
@@ -32,16 +33,21 @@ def paired_saving(
     (old_kj, old_km, old_s), (new_kj, new_km, new_s) = pairs.reshape(-1, 2, 3).transpose(1, 2, 0)
     saved_kj = old_kj - new_kj
     mean_kj = saved_kj.mean() if len(pairs) else math.nan
-    margin_kj = _margin(saved_kj, confidence)
-    share = _ratio(saved_kj, old_kj)
-    # The delta method, for a ratio of two sums.
-    margin = _margin(saved_kj - share * old_kj, confidence) * _ratio(np.ones(len(pairs)), old_kj)
+    share, margin_kj, margin = _ratio(saved_kj, old_kj), math.nan, math.nan
+    if by_repeat and (pairs != pairs[:1]).any():
+        margin_kj = _margin(saved_kj, confidence)
+        # The delta method, for a ratio of two sums.
+        per_kj = _ratio(np.ones(len(pairs)), old_kj)
+        margin = _margin(saved_kj - share * old_kj, confidence) * per_kj
+    shares = (saved_kj[old_kj > 0] / old_kj[old_kj > 0]).tolist()
     return {
         "pairs": len(pairs),
         "pair": "repeat" if by_repeat else "trip",
         "saving_percent": 100 * share,
         "saving_percent_low": 100 * (share - margin),
         "saving_percent_high": 100 * (share + margin),
+        "least_pair_percent": 100 * min(shares, default=math.nan),
+        "most_pair_percent": 100 * max(shares, default=math.nan),
         "saving_kwh": mean_kj / KJ_PER_KWH,
         "saving_kwh_low": (mean_kj - margin_kj) / KJ_PER_KWH,
         "saving_kwh_high": (mean_kj + margin_kj) / KJ_PER_KWH,
@@ -80,6 +86,5 @@ def _margin(samples: Floats, confidence: float) -> float:
     """Half the width of Student's interval for the mean."""
     from scipy.special import stdtrit
 
-    if (count := len(samples)) < 2:
-        return math.nan
+    count = len(samples)
     return float(stdtrit(count - 1, (1 + confidence) / 2) * samples.std(ddof=1) / math.sqrt(count))

@@ -1,4 +1,4 @@
-"""The report's pictures, as data URLs. Legends are HTML, so no name is drawn here."""
+"""The report's pictures, as data URLs. Legends are HTML, which can show any name."""
 
 import base64
 import io
@@ -55,7 +55,24 @@ def grade_chart(cases: Sequence[tuple[str, Floats]]) -> str | None:
     spread.set_xlim(GRADES[drawn][0] - 0.01, GRADES[drawn][-1] + 0.01)
     for axis in (spread.xaxis, spread.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
-    for axes in (rate, spread):
+    return _finished_chart(figure)
+
+
+def sweep_chart(key: str, lines: Sequence[tuple[str, Floats]]) -> str:
+    """For each colour, rows of the swept number, the total kWh and the kWh per 100 km."""
+    figure = Figure(figsize=SIZE_IN, dpi=DPI, layout="constrained")
+    total, rate = figure.subplots(2, sharex=True)
+    for colour, points in lines:
+        for column, axes in enumerate((total, rate), 1):
+            axes.plot(points[:, 0], points[:, column], "o-", color=colour, markersize=3.5)
+    total.set_ylabel("total kWh")
+    rate.set_ylabel("kWh/100 km")
+    rate.set_xlabel(key, parse_math=False)
+    return _finished_chart(figure)
+
+
+def _finished_chart(figure: Figure) -> str:
+    for axes in figure.axes:
         axes.grid(color="#e4e6ea")
         axes.spines[["top", "right"]].set_visible(False)
     figure.align_ylabels()

@@ -16,6 +16,7 @@ from navsim.logs.cycle.consumption import KJ_PER_KWH
 from navsim.studies.declaration import CASE_NAME
 from navsim.studies.plan import shown
 from navsim.studies.report.panels import panels
+from navsim.studies.report.sweeps import sweeps
 from navsim.studies.results import Row, StudyResults
 
 MOST_CASES, MOST_FAILURES, MOST_WARNINGS = 500, 50, 20
@@ -77,10 +78,12 @@ def _context(results: StudyResults) -> dict[str, Any]:
         ),
         "file": PureWindowsPath(getattr(study.base, study.base.kind) or "").name,
         "compared": compared,
+        "intervals": any(case["saving"]["saving_percent_low"] is not None for case in compared),
         "axis": _saving_axis([case["saving"] for case in compared]),
         "ledger": {name: look for name, look in LEDGER.items() if name in notable},
         "recovers": "recovered_kj" in notable,
         "ledger_decimals": 1 if min((c["spent"] or 10 for c in cases), default=10) >= 10 else 2,
+        "sweeps": sweeps(results),
         "panels": pictures,
         "undrawn": undrawn,
         "failed": failed[:MOST_FAILURES],
@@ -105,6 +108,7 @@ def _case(results: StudyResults, index: int, keys: Sequence[str]) -> Row:
         "against": plan.label(baseline, differing),
         "is_baseline": baseline is case and len(plan.cases) > 1,
         "saving": json_ready(results.savings.get(index)),
+        "minutes": row["time_s"] and row["time_s"] / 60,
         "ledger": ledger,
         "spent": sum(max(ledger.get(name, 0.0), 0.0) for name in LEDGER),
     }

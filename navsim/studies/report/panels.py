@@ -3,8 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-import numpy as np
-
 from navcore.errors import NavsimError
 from navsim.studies.plan import Case, identity
 from navsim.studies.report.charts import COLOURS, grade_chart, route_map
@@ -49,15 +47,11 @@ def _panel(results: StudyResults, cases: list[Case]) -> Panel:
     varied = [k for k in plan.keys if len({identity(c.values.get(k)) for c in cases}) > 1]
     shared = [key for key in plan.keys if key not in varied and key in cases[0].values]
     coloured = list(zip(COLOURS, cases, strict=False))
-    binned = [
-        (colour, np.sum(grades, axis=0))
-        for colour, case in coloured
-        if (grades := [run.by_grade for run in results.good_repeats(case) if run.by_grade])
-    ]
+    graded = [(colour, results.by_grade(case)) for colour, case in coloured]
     return Panel(
         plan.label(cases[0], shared) if shared else "",
         [(colour, plan.label(case, varied)) for colour, case in coloured] if varied else [],
-        grade_chart(binned),
+        grade_chart([(colour, binned) for colour, binned in graded if binned is not None]),
         _map(results, coloured),
     )
 

@@ -16,6 +16,7 @@ from navsim.studies.subjects.subject import Subject, totals
 from terrain.frame import Frame
 from terrain.geodesy import WGS84
 
+_OF_A_TRIP = ("distance_km", "energy_kj", "fuel_l", "time_s", "climb_m")
 _read_trace = reusable(read_trace)
 
 
@@ -42,7 +43,7 @@ class CycleSubject(Subject):
             "name": ["trace"],
             "completed": [True],
             "reason": [""],
-            **{name: [figures[name]] for name in ("distance_km", "energy_kj", "fuel_l", "time_s")},
+            **{name: [figures[name]] for name in _OF_A_TRIP},
         }
         run_m = np.diff(rows["distance_m"]) / np.hypot(1, rows["grade"][1:])
         binned = by_grade(run_m, np.diff(rows["height_m"]), np.diff(rows["energy_j"]) / 1000)

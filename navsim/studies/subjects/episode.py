@@ -67,6 +67,7 @@ class EpisodeSubject(Subject):
             watcher.see(episode.state())
         stats, trips = episode.stats(), self._trips()
         figures = totals(trips)
+        figures |= {"time_s": float(np.nansum(trips["time_s"])), "climb_m": watcher.climb_m}
         scalars = {k: v for k, v in stats.items() if not isinstance(v, dict | list) and k != "kind"}
         outcome = Outcome(
             figures=figures | {k: v for k, v in scalars.items() if k not in figures},
@@ -105,7 +106,7 @@ class _Watcher:
 
     def __init__(self, longest_step_m: float) -> None:
         self.by_grade = np.zeros((2, len(GRADES)))
-        self.diverged = False
+        self.climb_m, self.diverged = 0.0, False
         self._longest_step_m = longest_step_m
         self._last = EntityState.zeros(0)
         self._tracked: list[Records] = []
@@ -119,6 +120,7 @@ class _Watcher:
         run_m = np.hypot(east, north)
         run_m[run_m > self._longest_step_m] = 0.0
         self.by_grade += by_grade(run_m, np.nan_to_num(rise_m), energy_kj)
+        self.climb_m += float(rise_m[(run_m > 0) & (rise_m > 0)].sum())
         self._last = states.copy()
         if len(tracked := states[states["id"] < MOST_TRACKS]):
             self._tracked.append(tracked)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from navcore.errors import InputError, suggest
+from navsim.fleet.load import Load
 from navsim.studies.declaration import KEYS_OF_KIND, Base
 from navsim.studies.subjects.subject import VEHICLE_PREFIX, Subject
 from plant.vehicle import Vehicle
@@ -39,7 +40,7 @@ def _is_own(kind: str, key: str) -> bool:
         return False
     if key.lower().split(".")[0] in KEYS_OF_KIND[kind]:
         return True
-    known = [knob.key for knob in Vehicle.knobs(VEHICLE_PREFIX)]
+    known = [knob.key for knob in (*Vehicle.knobs(VEHICLE_PREFIX), *Load.knobs(VEHICLE_PREFIX))]
     known += [knob.key for knob in Base.knobs() if knob.key.split(".")[0] in KEYS_OF_KIND[kind]]
     inner = [full for full in known if f".{key.lower()}" in full and not full.startswith(key)]
     remedy = f"did you mean '{inner[0]}'?" if inner else suggest(key, [*KEYS_OF_KIND[kind], *known])

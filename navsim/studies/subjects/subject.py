@@ -11,6 +11,7 @@ import numpy as np
 from navcore.errors import InputError
 from navcore.io.inputs import named_path
 from navsim.episode import Scene
+from navsim.fleet.load import Load
 from navsim.logs.cycle.consumption import consumption
 from navsim.studies.declaration import Base
 from navsim.studies.outcome import Outcome
@@ -55,12 +56,21 @@ class Subject(ABC):
             raise InputError(f"'{key}' is missing; give it in the base, or sweep it")
         return value
 
+    @property
+    def sets_payload(self) -> bool:
+        return bool(self._vehicle_changes().keys() & Load.model_fields)
+
     def vehicle(self) -> Vehicle:
         vehicle = load_vehicle(self.required("vehicle"), self.folder)
+        changes = self._vehicle_changes()
+        load = Load.checked({key: changes.pop(key, None) for key in Load.model_fields}, "vehicle")
+        if changes:
+            vehicle = load_vehicle(vehicle.with_values(changes, vehicle.name), self.folder)
+        return load.loaded(vehicle)
+
+    def _vehicle_changes(self) -> dict[str, Any]:
         changes = {key[len(VEHICLE_PREFIX) :]: value for key, value in self.values.items()}
-        if not changes:
-            return vehicle
-        return load_vehicle(vehicle.with_values(changes, vehicle.name), self.folder)
+        return {k.lower() if k.lower() in Load.model_fields else k: v for k, v in changes.items()}
 
     def place(self, *files: object) -> str:
         return hashlib.sha256(repr((files, self.frame)).encode()).hexdigest()[:16]

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from navcore.errors import InputError
 from navcore.reuse import reusable
 from navsim.episode import Scene
 from navsim.maps.map import Query
 from navsim.maps.opening import open_map
 from navsim.maps.spec import MapLayers, MapSpec
 from navsim.studies.declaration import Base
-from navsim.studies.outcome import MOST_TRACKS, Outcome, by_grade, track
+from navsim.studies.outcome import MOST_TRACKS, Outcome, by_grade, spent, track
 from navsim.studies.subjects.subject import Subject, totals
 from planners.route import Route
 from planners.trips import read_trips
@@ -29,6 +30,8 @@ class TripsSubject(Subject):
     def __init__(self, base: Base, values: Mapping[str, Any], folder: Path) -> None:
         super().__init__(base, values, folder)
         vehicle = self.vehicle()
+        if base.route.payload_kg is not None and self.sets_payload:
+            raise InputError("the payload is set under both 'route' and 'vehicle'; keep one")
         if base.drive:
             from plant.plants import plant_kind
 
@@ -49,7 +52,8 @@ class TripsSubject(Subject):
         rows = [
             self._row(number, *pair) for number, pair in enumerate(zip(routes, drives, strict=True))
         ]
-        trips = {name: [row[name] for row in rows] for name in rows[0]}
+        names = dict.fromkeys(name for row in rows for name in row)
+        trips = {name: [row.get(name) for row in rows] for name in names}
         done = np.flatnonzero(trips["completed"]).tolist()
         figures = totals(trips, done)
         figures["time_s"] = math.fsum(rows[n]["time_s"] for n in done)
@@ -86,6 +90,8 @@ class TripsSubject(Subject):
             "energy_kj": result.energy_kj,
             "fuel_l": self.router.vehicle.fuel_l(result.energy_kj),
             "time_s": result.time_s,
+            "climb_m": route.climb_m,
+            **spent(driven.ledger if driven else route.ledger_kj),
         }
 
 

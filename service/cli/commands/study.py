@@ -15,6 +15,7 @@ _COLUMNS = {
     "energy_kwh": "kWh",
     "kwh_per_100km": "kWh/100 km",
     "l_per_100km": "L/100 km",
+    "climb_m": "climb m",
 }
 
 
@@ -60,14 +61,16 @@ def _expansion(plan: "Plan") -> Report:
         {"run": r.index, "case": r.case.index, "repeat": r.repeat, "seed": r.seed}
         for r in plan.runs
     ]
-    header = [*runs[0], *plan.keys]
+    header = [*runs[0], *plan.keys, *["problem"] * bool(plan.problems)]
     rows = [
         [*map(str, ids.values()), *(shown(run.case.values.get(key, "-")) for key in plan.keys)]
+        + [plan.problems.get(run.case.index, "")] * bool(plan.problems)
         for ids, run in zip(runs, plan.runs, strict=True)
     ]
     pages = [table(header, rows[at : at + MOST_ROWS]) for at in range(0, len(rows), MOST_ROWS)]
     expansion = [
-        ids | {"values": run.case.values} for ids, run in zip(runs, plan.runs, strict=True)
+        ids | {"values": run.case.values, "problem": plan.problems.get(run.case.index)}
+        for ids, run in zip(runs, plan.runs, strict=True)
     ]
     data = {"name": plan.name, "runs": len(runs), "expansion": expansion}
     return Report(data, "\n\n".join([*pages, f"runs: {len(runs):,}; cases: {len(plan.cases):,}"]))
@@ -75,24 +78,29 @@ def _expansion(plan: "Plan") -> Report:
 
 def _text(summary: dict[str, Any]) -> str:
     rows = [
-        [case["label"], *(case[name] for name in _COLUMNS), _saving(case["saving"])]
+        [
+            case["label"],
+            *(case[name] for name in _COLUMNS),
+            case["time_s"] and case["time_s"] / 60,
+            _saving(case["saving"]) + " (best)" * case["best"],
+        ]
         for case in summary["cases"]
     ]
     statuses = ", ".join(f"{count:,} {status}" for status, count in summary["statuses"].items())
     earlier = f" ({summary['skipped']:,} finished earlier)" * bool(summary["skipped"])
     return "\n".join(
         [
-            table(["case", *_COLUMNS.values(), "saving"], rows),
+            table(["case", *_COLUMNS.values(), "min", "saving"], rows),
             f"\nruns    {statuses}{earlier}",
             printable(f"table   {summary['table']}\nreport  {summary['report']}"),
         ]
     )
 
 
-def _saving(saving: dict[str, Any] | None) -> str | None:
+def _saving(saving: dict[str, Any] | None) -> str:
     if saving is None:
         return "baseline"
     percent, high = saving["saving_percent"], saving["saving_percent_high"]
     if percent is None:
-        return None
+        return "-"
     return f"{percent:.1f}%" + ("" if high is None else f" ± {high - percent:.1f}")

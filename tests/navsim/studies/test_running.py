@@ -218,4 +218,5 @@ def test_the_example_runs_as_it_stands(examples, tmp_path):
     for index, saving in results.savings.items():
         if results.plan.cases[index].values["route.objective"] == "energy":
             print(results.plan.label(results.plan.cases[index]), f"{saving['saving_percent']:.1f}%")
-            assert saving["saving_percent_low"] > 0
+            assert saving["saving_percent"] > 0
+            assert saving["least_pair_percent"] > -1

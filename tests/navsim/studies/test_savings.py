@@ -22,9 +22,13 @@ def run(energy_kj, completed=None, status="ok", km=1.0):
     return Outcome(status, trips=trips)
 
 
+def repeats(energies_kj):
+    return [run([energy_kj]) for energy_kj in energies_kj]
+
+
 def test_the_interval_is_that_of_a_paired_t_test():
     old, new = np.random.default_rng(1).uniform(3000, 9000, (2, 9))
-    saving = paired_saving([run(old)], [run(new)], False, 0.9)
+    saving = paired_saving(repeats(old), repeats(new), True, 0.9)
     expected = stats.ttest_rel(old / 3600, new / 3600).confidence_interval(0.9)
     assert (saving["saving_kwh_low"], saving["saving_kwh_high"]) == pytest.approx(expected)
     assert saving["saving_percent"] == pytest.approx(100 * (1 - new.sum() / old.sum()))
@@ -34,7 +38,7 @@ def test_the_interval_in_per_cent_covers_the_truth_as_often_as_it_says():
     random, covered = np.random.default_rng(2), 0
     for _ in range(400):
         old = random.uniform(500, 5000, 20)
-        saving = paired_saving([run(old)], [run(old * random.normal(0.8, 0.1, 20))], False, 0.95)
+        saving = paired_saving(repeats(old), repeats(old * random.normal(0.8, 0.1, 20)), True, 0.95)
         covered += saving["saving_percent_low"] < 20 < saving["saving_percent_high"]
     assert 0.91 < covered / 400 < 0.98
 
@@ -45,10 +49,17 @@ def test_a_trip_that_one_side_did_not_complete_is_no_saving():
     assert (saving["pairs"], saving["saving_percent"]) == (2, pytest.approx(10))
 
 
-def test_repeating_the_same_trips_does_not_narrow_the_interval():
+@pytest.mark.parametrize(("count", "by_repeat"), [(1, False), (8, False), (8, True)])
+def test_where_nothing_is_random_there_is_no_interval(count, by_repeat):
     old, new = run([100, 200, 300]), run([95, 170, 290])
-    once = paired_saving([old], [new], False, 0.95)
-    assert paired_saving([old] * 8, [new] * 8, False, 0.95) == pytest.approx(once)
+    saving = paired_saving([old] * count, [new] * count, by_repeat, 0.95)
+    assert saving["saving_percent"] == pytest.approx(7.5)
+    assert all(math.isnan(saving[key]) for key in saving if key.endswith(("_low", "_high")))
+
+
+def test_the_pairs_range_is_given():
+    saving = paired_saving([run([100, 200, -50])], [run([95, 170, -60])], False, 0.95)
+    assert (saving["least_pair_percent"], saving["most_pair_percent"]) == pytest.approx((5, 15))
 
 
 def test_repeats_pair_as_wholes_and_a_failed_one_drops_its_partner():
