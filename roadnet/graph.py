@@ -1,5 +1,6 @@
 """The one lane graph, which SUMO, OpenStreetMap and OpenDRIVE networks are all read into."""
 
+import hashlib
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,7 @@ from roadnet.nearest import LaneGrid, build_grid, fill_nearest
 from roadnet.runs import Counts, run_starts
 from roadnet.signals import Signal
 from roadnet.tables import NONE, Conflict, EdgeKind, LaneTables
+from roadnet.texts import Labels
 
 if TYPE_CHECKING:
     from terrain.frame import Frame
@@ -54,13 +56,19 @@ class LaneGraph:
     junction_ids: Sequence[str]
     edge_ids: Sequence[str]
     lane_ids: Sequence[str]
-    edge_names: Sequence[str]
-    edge_types: Sequence[str]
+    edge_names: Labels
+    edge_refs: Labels
+    """Road numbers, such as "A 8"."""
+    edge_types: Labels
     """Such as "highway.primary"."""
     signals: Sequence[Signal]
     class_speeds_mps: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
     """By edge type and vehicle class: limits that stand in for the lanes' own."""
     forbidden_paths: Sequence[ForbiddenPath] = ()
+    rules: Sequence[Any] = (None,)
+    """The distinct sets of limits and the like that edges and junctions name. The first is none."""
+    twins: Ints | None = None
+    """What `roadnet.streets.twin_edges` gives, where that is known already."""
     height_report: HeightReport | None = None
     """Set by draping and smoothing."""
 
@@ -70,6 +78,18 @@ class LaneGraph:
     @property
     def tables(self) -> LaneTables:
         return LaneTables(*(getattr(self, name) for name in LaneTables._fields))
+
+    @cached_property
+    def digest(self) -> str:
+        """Stands for all that a route can depend on, in the keys of caches."""
+        rest = self.signals, self.class_speeds_mps, self.forbidden_paths, self.rules
+        digest = hashlib.sha256(repr((self.format, self.frame, self.left_hand, rest)).encode())
+        for table in (self.junctions, self.edges, self.lanes, self.points, self.links):
+            for name in table.dtype.names or ():  # the padding between fields is arbitrary
+                digest.update(table[name].tobytes())
+        for labels in (self.edge_names, self.edge_refs, self.edge_types):
+            digest.update(labels.codes.tobytes() + repr(list(labels.values)).encode())
+        return digest.hexdigest()
 
     @cached_property
     def junction_index(self) -> dict[str, int]:
@@ -129,10 +149,18 @@ class LaneGraph:
         own = {kind: by.get(vehicle_class, math.nan) for kind, by in self.class_speeds_mps.items()}
         if not own:
             return speeds
-        by_lane = np.array([own.get(kind, math.nan) for kind in self.edge_types])[
-            self.lanes["edge"]
-        ]
+        by_lane = self.edge_types.mapped(lambda kind: own.get(kind, math.nan))[self.lanes["edge"]]
         return np.where(np.isnan(by_lane), speeds, by_lane)
+
+    def green_shares(self, links: Records) -> Floats:
+        """For rows of `links`: the share of the cycle that is green; NaN where no program runs."""
+        shares = np.full(len(links), math.nan)
+        for row in np.flatnonzero(links["signal"] != NONE).tolist():
+            if program := self.signals[links["signal"][row]].program:
+                light = links["signal_index"][row]
+                green_s = sum(p.duration_s for p in program.phases if p.state[light] in "GgOo")
+                shares[row] = green_s / program.cycle_s
+        return shares
 
     def usable_lanes(self, vehicle_class: int = IGNORING, internal: bool = False) -> Bools:
         """Marks the lanes of roads, and optionally of junctions, that admit the class."""

@@ -32,6 +32,8 @@ def middle_lanes(graph: LaneGraph) -> Ints:
 
 def twin_edges(graph: LaneGraph) -> Ints:
     """For each edge, the one that is the other direction of the same street, or NONE."""
+    if graph.twins is not None:
+        return graph.twins
     edges = graph.edges
     roads = np.flatnonzero(edges["kind"] == EdgeKind.NORMAL)
     start, end = (edges[name][roads].astype(np.int64) for name in ("from_junction", "to_junction"))

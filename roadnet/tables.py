@@ -29,6 +29,7 @@ class Structure(IntEnum):
     GROUND = 0
     TUNNEL = 1
     BRIDGE = 2
+    FERRY = 3
 
 
 class JunctionKind(IntEnum):
@@ -94,6 +95,8 @@ class Junction(Record):
     first_internal: Int32
     """In `junction_lanes`. At a waiting point: the internal lanes that must be clear."""
     internal_count: Int32
+    rule: Int32
+    """What is posted for those who pass it: an index into the graph's `rules`."""
     kind: Int8
 
 
@@ -104,6 +107,11 @@ class Edge(Record):
     """The classes that may not drive through, but only start or end here."""
     max_mass_kg: Float32
     max_height_m: Float32
+    max_climb: Float32
+    max_descent: Float32
+    """Grades that a sign or the raw heights vouch for, which its points may understate; or 0."""
+    rule: Int32
+    """What is posted on it: an index into the graph's `rules`."""
     from_junction: Int32
     to_junction: Int32
     """For an edge inside a junction, both ends are that junction."""

@@ -15,6 +15,7 @@ from roadnet.graph import ForbiddenPath, LaneGraph
 from roadnet.runs import run_rows, run_starts
 from roadnet.signals import Signal
 from roadnet.tables import NONE, Conflict, EdgeKind, LaneTables
+from roadnet.texts import Labels, PackedTexts
 from terrain.frame import Frame
 
 MAX_LANES = Limit("lanes", 20_000_000, "lanes in a road network")
@@ -82,11 +83,12 @@ class Draft:
             left_hand,
             bool(self.xyz_m[:, 2].any()),
             *tables,
-            junction_ids=list(self.junction_index),
-            edge_ids=self.edge_ids,
-            lane_ids=self.lane_ids,
-            edge_names=self.edge_names,
-            edge_types=self.edge_types,
+            junction_ids=PackedTexts(self.junction_index),
+            edge_ids=PackedTexts(self.edge_ids),
+            lane_ids=PackedTexts(self.lane_ids),
+            edge_names=Labels.of(self.edge_names),
+            edge_refs=Labels(np.zeros(len(self.edges)), [""]),
+            edge_types=Labels.of(self.edge_types),
             signals=self.signals,
             class_speeds_mps=self.class_speeds_mps,
             forbidden_paths=self.forbidden_paths,

@@ -8,7 +8,7 @@ from roadnet.building.wiring import UNKNOWN_TURN
 from roadnet.classes import ALL_CLASSES, CLASS_BITS
 from roadnet.tables import EdgeKind, JunctionKind, LinkState, Structure, Turn
 
-STRUCTURES = {"bridge": Structure.BRIDGE, "tunnel": Structure.TUNNEL}
+STRUCTURES = {"bridge": Structure.BRIDGE, "tunnel": Structure.TUNNEL, "ferry": Structure.FERRY}
 """Parameters that netconvert copies from OpenStreetMap when asked to."""
 
 
