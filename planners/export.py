@@ -71,13 +71,20 @@ def write_matrix(
         write_text(path, json.dumps(matrix.summary()) + "\n")
         return
 
+    tables = {
+        f"cost_{matrix.unit.lower()}": matrix.cost,
+        **matrix.metrics,
+        **{f"energy_kj_at_{kg:g}_kg": table for kg, table in matrix.energy_by_payload_kj.items()},
+    }
+
     def rows() -> Iterator[tuple[object, ...]]:
         for (i, j), cost in np.ndenumerate(matrix.cost):
             status = "invalid" if math.isnan(cost) else "unreachable" if math.isinf(cost) else "ok"
             ends = origins[i] if origins else i + 1, destinations[j] if destinations else j + 1
-            yield *ends, status, float(cost) if status == "ok" else math.nan
+            values = (float(t[i, j]) if status == "ok" else math.nan for t in tables.values())
+            yield *ends, status, *values
 
-    write_csv(path, ("origin", "destination", "status", f"cost_{matrix.unit.lower()}"), rows())
+    write_csv(path, ("origin", "destination", "status", *tables), rows())
 
 
 def write_reach(reach: Reach, path: PathLike, terrain: "Terrain | None" = None) -> None:

@@ -90,9 +90,13 @@ class Route:
     """With the option `compare`: the route that `shortest` speaks of."""
 
     @staticmethod
-    def refused(error: InputError | NoRouteError, name: str, frame: Frame) -> "Route":
+    def refused(
+        error: InputError | NoRouteError, name: str, frame: Frame, request: Request
+    ) -> "Route":
         status: Status = "invalid" if isinstance(error, InputError) else "unreachable"
-        return Route(status, str(error), name, frame=frame, reason_code=error.reason)
+        return Route(
+            status, str(error), name, frame=frame, reason_code=error.reason, request=request
+        )
 
     @property
     def path(self) -> Records:

@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self, TypeVar, cast
 
+import numpy as np
+
 from navcore.cache import Cache
 from navcore.errors import InputError, NoRouteError, warn
 from navcore.kernels.threads import map_items
 from navcore.limits import Limit
 from planners.isochrone import Reach
-from planners.matrix import Matrix
+from planners.matrix import Matrix, Metric, checked_metrics
 from planners.options import RouteOptions, costs_key
 from planners.parts import Parts
 from planners.route import Request, Route
@@ -22,8 +24,9 @@ from terrain.frame import Frame
 T = TypeVar("T")
 
 MAX_MATRIX_PAIRS = Limit("matrix_pairs", 25_000_000, "pairs in a matrix")
-SIBLINGS_KEPT = 8
-"""Of the routers that `with_options` has made."""
+MAX_MATRIX_PAYLOADS = Limit("matrix_payloads", 8, "payloads in a matrix")
+SIBLINGS_KEPT = 16
+"""Of the routers with other options that one has made, for its caller or for itself."""
 BLEND_SHARES = (1.0, 0.25, 0.06, 0.0)
 """Time weights tried when a route breaks the reserve, as shares of the vehicle's power."""
 _TASKS_IN_A_BATCH = 8
@@ -52,6 +55,7 @@ class Router(ABC):
         self._given_vehicle = load_vehicle(vehicle)
         self.vehicle = _as_asked(self._given_vehicle, self.options)
         """With the options' payload, charge, rolling coefficient and cruise speed."""
+        self._request = Request(self.vehicle.name, self.vehicle.payload_kg, self.options.objective)
         self._parts, self._own = parts or Parts(), Parts()
         self._siblings: Cache[Self] = Cache(SIBLINGS_KEPT)
 
@@ -74,12 +78,24 @@ class Router(ABC):
         origins: Sequence[Point],
         destinations: Sequence[Point] | None = None,
         coordinates: Coordinates = "map",
+        metrics: Sequence[str] = (),
+        payloads_kg: Sequence[float] = (),
     ) -> Matrix:
-        """The search's optimum for every pair; without destinations, among the origins."""
+        """The search's optimum for every pair; without destinations, among the origins.
+
+        `metrics` adds the "time", "energy" or "distance" of those paths, and `payloads_kg` their
+        energy with other loads.
+        """
         destinations = origins if destinations is None else destinations
         MAX_MATRIX_PAIRS.check(len(origins) * len(destinations), "matrix", "split it")
+        MAX_MATRIX_PAYLOADS.check(len(payloads_kg), "matrix", "interpolate between fewer")
+        loads_kg = tuple({self.vehicle.with_payload(kg).payload_kg: None for kg in payloads_kg})
         self._warn_of_unused()
-        return self._matrix(origins, destinations, coordinates)
+        found = self._matrix(origins, destinations, coordinates, checked_metrics(metrics), loads_kg)
+        has_no_route = ~np.isfinite(found.cost)
+        for table in (*found.metrics.values(), *found.energy_by_payload_kj.values()):
+            np.copyto(table, found.cost, where=has_no_route)
+        return found
 
     def reach(
         self,
@@ -126,7 +142,12 @@ class Router(ABC):
 
     @abstractmethod
     def _matrix(
-        self, origins: Sequence[Point], destinations: Sequence[Point], coordinates: Coordinates
+        self,
+        origins: Sequence[Point],
+        destinations: Sequence[Point],
+        coordinates: Coordinates,
+        metrics: tuple[Metric, ...],
+        payloads_kg: tuple[float, ...],
     ) -> Matrix: ...
 
     @abstractmethod
@@ -148,11 +169,10 @@ class Router(ABC):
         return self._own.get((name,), build)
 
     def _for_objective(self, objective: str, time_weight_kw: float = 0.0) -> Self:
+        """A sibling whose parts stay with ours, as any of our requests may need them."""
         changes = {"objective": objective, "time_weight_kw": time_weight_kw}
-        return self._own.get(
-            ("objective", objective, time_weight_kw),
-            lambda: self._sibling(self.options.with_values(changes), self._parts),
-        )
+        options = self.options.with_values(changes)
+        return self._siblings.get(options, lambda: self._sibling(options, self._parts))
 
     def _in_tasks(
         self, work: Callable[[Sequence[Trip]], list[T]], trips: Sequence[Trip]
@@ -169,9 +189,6 @@ class Router(ABC):
         """The planned routes, kept within the reserve, and compared if that is asked for."""
         if self._minds_charge:
             self._keep_reserve(trips, routes)
-        request = Request(self.vehicle.name, self.vehicle.payload_kg, self.options.objective)
-        for route in routes:  # nobody has seen them yet, and copies would slow a large batch
-            object.__setattr__(route, "request", request)
         if not self.options.compare:
             return routes
         found = {index: route for index, route in enumerate(routes) if route.ok}
@@ -180,7 +197,6 @@ class Router(ABC):
             shortest = self._for_objective("distance")._plan([trips[index] for index in found])
         for (index, route), other in zip(found.items(), shortest, strict=True):
             if other.ok:
-                other = replace(other, request=request._replace(objective="distance"))
                 savings = _savings(route, other)
                 routes[index] = replace(route, shortest=savings, shortest_route=other)
         return routes
@@ -196,12 +212,12 @@ class Router(ABC):
             for index, route in zip(short, others, strict=True):
                 if route.lowest_charge > routes[index].lowest_charge:
                     notes = (*route.notes, _THRIFTIER_NOTE)
-                    cost = self._cost_of(route)
-                    routes[index] = replace(route, cost=cost, approximate=True, notes=notes)
+                    ours: dict[str, Any] = {"cost": self._cost_of(route), "request": self._request}
+                    routes[index] = replace(route, approximate=True, notes=notes, **ours)
             short = [index for index in short if routes[index].lowest_charge < reserve]
         for index in short:
             error = NoRouteError(self._shortfall(routes[index]), "LOW_CHARGE")
-            routes[index] = Route.refused(error, trips[index].name, self.frame)
+            routes[index] = Route.refused(error, trips[index].name, self.frame, self._request)
 
     def _shortfall(self, best: Route) -> str:
         charge, reserve = self.vehicle.charge, self.options.reserve

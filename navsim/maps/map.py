@@ -134,8 +134,10 @@ class Map:
         origins: Sequence[Point],
         destinations: Sequence[Point] | None = None,
         coordinates: Coordinates = "map",
+        metrics: Sequence[str] = (),
+        payloads_kg: Sequence[float] = (),
     ) -> Matrix:
-        return self.router(query).matrix(origins, destinations, coordinates)
+        return self.router(query).matrix(origins, destinations, coordinates, metrics, payloads_kg)
 
     def reach(
         self,

@@ -19,7 +19,7 @@ from navcore.arrays import Bools, Floats, Records
 from navcore.errors import InputError, NoRouteError
 from navcore.kernels.threads import map_items
 from planners.isochrone import Reach
-from planners.matrix import Matrix
+from planners.matrix import Matrix, Metric
 from planners.offroad.ends import End, Ends
 from planners.offroad.graphs import Pricing
 from planners.offroad.ground import GroundAccess
@@ -171,9 +171,11 @@ class TerrainRouter(Router):
             try:
                 points, fields = self._waypoints_and_fields(trip, known or {})
             except (InputError, NoRouteError) as error:
-                return Route.refused(error, trip.name, self.frame)
+                return Route.refused(error, trip.name, self.frame, self._request)
             vias_m = fields.pop("via_distances_m")
-            route = self._profiler.route(points, self.frame, name=trip.name, **fields)
+            route = self._profiler.route(
+                points, self.frame, name=trip.name, request=self._request, **fields
+            )
             if not vias_m:
                 return route
             return replace(route, detail=StoredDetail(route.path, route.ledger_kj, (), vias_m))
@@ -253,8 +255,15 @@ class TerrainRouter(Router):
         return self._ends.joined(asked)
 
     def _matrix(
-        self, origins: Sequence[Point], destinations: Sequence[Point], coordinates: Coordinates
+        self,
+        origins: Sequence[Point],
+        destinations: Sequence[Point],
+        coordinates: Coordinates,
+        metrics: tuple[Metric, ...],
+        payloads_kg: tuple[float, ...],
     ) -> Matrix:
+        if metrics or payloads_kg:
+            raise InputError("this map's matrix has costs alone; leave out metrics and payloads")
         problems: list[str] = []
 
         def places(points: Sequence[Point], role: str) -> dict[int, Place]:

@@ -89,7 +89,7 @@ class Pipeline:
                 self._refusals[trip] = error.with_traceback(None)
         frame = builder.topology.graph.frame
         for trip, refusal in self._refusals.items():
-            routes[trip] = Route.refused(refusal, self._trips[trip].name, frame)
+            routes[trip] = Route.refused(refusal, self._trips[trip].name, frame, builder.request)
         return [routes[trip] for trip in range(len(self._trips))]
 
     def _locate(self) -> tuple[Locations, Ints]:

@@ -22,7 +22,7 @@ import numpy as np
 from navcore.arrays import Records
 from navcore.errors import InputError
 from planners.isochrone import Reach
-from planners.matrix import Matrix
+from planners.matrix import Matrix, Metric
 from planners.options import REQUEST_OPTIONS, RouteOptions, vehicle_key
 from planners.parts import Key, Parts
 from planners.profile import Profiler
@@ -141,8 +141,15 @@ class RoadRouter(Router):
         return Pipeline(self._locator, trips).routes(self._builder)
 
     def _matrix(
-        self, origins: Sequence[Point], destinations: Sequence[Point], coordinates: Coordinates
+        self,
+        origins: Sequence[Point],
+        destinations: Sequence[Point],
+        coordinates: Coordinates,
+        metrics: tuple[Metric, ...],
+        payloads_kg: tuple[float, ...],
     ) -> Matrix:
+        if metrics or payloads_kg:
+            raise InputError("this map's matrix has costs alone; leave out metrics and payloads")
         locator = self._locator
 
         def snapped(points: Sequence[Point], role: str) -> tuple[Locations, CandidateSets]:
@@ -256,7 +263,9 @@ class RoadRouter(Router):
         def build() -> RouteBuilder:
             idle: list[Any] = self._parts.get(("traversals", *self._vehicle_key), list)
             radius_m = self.vehicle.turning_radius_m
-            return RouteBuilder(self._topology, self._tables, self._profiler, idle, radius_m)
+            return RouteBuilder(
+                self._topology, self._tables, self._profiler, idle, radius_m, self._request
+            )
 
         return self._once("builder", build)
 

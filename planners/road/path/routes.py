@@ -23,7 +23,7 @@ from planners.road.path.smoothing import smoothed_path
 from planners.road.path.waypoints import path_waypoints, via_distances_m
 from planners.road.scratch import borrowed
 from planners.road.search.topology import Topology
-from planners.route import FIGURES, Route, StoredDetail
+from planners.route import FIGURES, Request, Route, StoredDetail
 
 _PATHS_WORTH_A_MEMO = 16
 """The memo takes tens of megabytes, which a request for a route or two should not have to fill."""
@@ -55,6 +55,7 @@ class RouteBuilder:
     profiler: Profiler
     idle_workspaces: list[ProfileWorkspace]
     turning_radius_m: float
+    request: Request
 
     def on_roads(
         self, paths: TurnPaths, names: Sequence[str], notes: tuple[str, ...]
@@ -80,7 +81,9 @@ class RouteBuilder:
         for row, name in enumerate(names):
             leading: list[Any] = ["ok", "", name, *table[row]]
             detail = LazyDetail(self, paths, row, ledgers_j)
-            routes.append(Route(*leading, notes=notes, frame=frame, detail=detail))  # type: ignore[misc]
+            routes.append(
+                Route(*leading, notes=notes, frame=frame, detail=detail, request=self.request)
+            )  # type: ignore[misc]
         return routes
 
     def stretch(self, paths: TurnPaths, row: int) -> Stretch:
@@ -120,7 +123,7 @@ class RouteBuilder:
     def profiled(self, points: Records) -> Route:
         """From rest to rest, with a path that can be steered."""
         points["point_limit_mps"][[0, -1]] = 0.0
-        route = self.profiler.route(points, self.topology.graph.frame)
+        route = self.profiler.route(points, self.topology.graph.frame, request=self.request)
         path = smoothed_path(route.path, self.turning_radius_m)
         return replace(route, detail=StoredDetail(path, route.ledger_kj))
 

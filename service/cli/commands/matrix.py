@@ -23,12 +23,22 @@ def matrix(
     destinations: Annotated[
         str | None, Option(metavar="FILE", help="A table with x,y; by default the origins.")
     ] = None,
+    metrics: Annotated[
+        str | None,
+        Option(metavar="LIST", help="What those paths take: any of time,energy,distance."),
+    ] = None,
+    payloads: Annotated[
+        str | None,
+        Option(metavar="KG,KG", help="Also the energy of those paths with each of these loads."),
+    ] = None,
     out: Annotated[str | None, Option(metavar="FILE", help="Write .csv or .json.")] = None,
 ) -> Report:
     """The least cost from each of many points to each of many."""
     from planners.export import MATRIX_SUFFIXES, write_matrix
+    from planners.matrix import checked_metrics
     from planners.trips import read_points
 
+    wanted = checked_metrics(() if metrics is None else metrics), _payloads_kg(payloads)
     starts = read_points(origins, points.coordinates)
     goals = read_points(destinations, points.coordinates) if destinations else starts
     if goals.coordinates != starts.coordinates:
@@ -36,20 +46,31 @@ def matrix(
     if out:
         check_output(out, MATRIX_SUFFIXES)
     with source.opened() as map_:
-        found = map_.matrix(asked.query(), starts.points, goals.points, starts.coordinates)
+        found = map_.matrix(asked.query(), starts.points, goals.points, starts.coordinates, *wanted)
     if out:
         write_matrix(found, out, starts.names, goals.names)
-    data = {"origins": starts.names, "destinations": goals.names, **found.summary()}
-    rows = [
-        [name, *row[:MOST_COLUMNS]] for name, row in zip(starts.names, data["cost"], strict=True)
-    ]
+    names = [*starts.names, *goals.names] if destinations else starts.names
+    data = {"names": names, "origins": starts.names, "destinations": goals.names, **found.summary()}
+    tables = {found.unit: data["cost"], **{name: data[name] for name in found.metrics}}
+    tables |= {f"kJ at {p['payload_kg']:g} kg": p["energy_kj"] for p in data.get("payloads", ())}
     lines = [
-        table([found.unit, *goals.names[:MOST_COLUMNS]], rows),
-        *map(printable, found.problems),
+        table(
+            [title, *goals.names[:MOST_COLUMNS]],
+            [[name, *row[:MOST_COLUMNS]] for name, row in zip(starts.names, rows, strict=True)],
+        )
+        for title, rows in tables.items()
     ]
+    lines += map(printable, found.problems)
     if len(goals.names) > MOST_COLUMNS:
         lines.append(f"The first {MOST_COLUMNS} destinations; --json and --out have them all.")
     return Report(data, "\n".join(lines))
+
+
+def _payloads_kg(text: str | None) -> list[float]:
+    try:
+        return [] if text is None else [float(part) for part in text.split(",")]
+    except ValueError:
+        raise InputError(f"--payloads is '{text}'; give kilograms, such as 0,800") from None
 
 
 def reach(

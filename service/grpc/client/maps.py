@@ -11,7 +11,7 @@ from navcore.errors import InputError
 from navcore.jobs import current_job
 from navsim.maps.map import Query
 from planners.isochrone import Reach
-from planners.matrix import Matrix
+from planners.matrix import Matrix, checked_metrics
 from planners.route import Route
 from planners.trips import Coordinates, Point, Trip
 from service.grpc.client.calls import Caller
@@ -74,16 +74,19 @@ class RemoteMap:
         origins: Sequence[Point],
         destinations: Sequence[Point] | None = None,
         coordinates: Coordinates = "map",
+        metrics: Sequence[str] = (),
+        payloads_kg: Sequence[float] = (),
     ) -> Matrix:
         request = pb.MatrixRequest(
             query=self._query(query),
             origins=map(wire.point_message, origins),
             destinations=None if destinations is None else map(wire.point_message, destinations),
             coordinates=wire.coordinates_message(coordinates),
+            metrics=checked_metrics(metrics),
+            payloads_kg=payloads_kg,
         )
         rows = list(self._caller.stream(self._stub.ComputeMatrix, request))
-        problems = tuple(rows[0].problems) if rows else ()
-        return Matrix(np.array([row.cost for row in rows]), query.options.cost_unit, problems)
+        return wire.read_matrix(request, rows, query.options.cost_unit)
 
     def reach(
         self,

@@ -354,26 +354,46 @@ class Path(_message.Message):
     def __init__(self, x: _Optional[_Iterable[float]] = ..., y: _Optional[_Iterable[float]] = ..., x_m: _Optional[_Iterable[float]] = ..., y_m: _Optional[_Iterable[float]] = ..., z_m: _Optional[_Iterable[float]] = ..., heading_rad: _Optional[_Iterable[float]] = ..., curvature_per_m: _Optional[_Iterable[float]] = ..., distance_m: _Optional[_Iterable[float]] = ..., speed_mps: _Optional[_Iterable[float]] = ..., time_s: _Optional[_Iterable[float]] = ..., energy_kj: _Optional[_Iterable[float]] = ..., charge: _Optional[_Iterable[float]] = ..., side_slope: _Optional[_Iterable[float]] = ..., on_road: _Optional[_Iterable[bool]] = ...) -> None: ...
 
 class MatrixRequest(_message.Message):
-    __slots__ = ("query", "origins", "destinations", "coordinates")
+    __slots__ = ("query", "origins", "destinations", "coordinates", "metrics", "payloads_kg")
     QUERY_FIELD_NUMBER: _ClassVar[int]
     ORIGINS_FIELD_NUMBER: _ClassVar[int]
     DESTINATIONS_FIELD_NUMBER: _ClassVar[int]
     COORDINATES_FIELD_NUMBER: _ClassVar[int]
+    METRICS_FIELD_NUMBER: _ClassVar[int]
+    PAYLOADS_KG_FIELD_NUMBER: _ClassVar[int]
     query: TerrainQuery
     origins: _containers.RepeatedCompositeFieldContainer[Point]
     destinations: _containers.RepeatedCompositeFieldContainer[Point]
     coordinates: Coordinates
-    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., origins: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., destinations: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ...) -> None: ...
+    metrics: _containers.RepeatedScalarFieldContainer[str]
+    payloads_kg: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., origins: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., destinations: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., metrics: _Optional[_Iterable[str]] = ..., payloads_kg: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class MatrixRow(_message.Message):
-    __slots__ = ("cost", "unit", "problems")
+    __slots__ = ("cost", "unit", "problems", "time_s", "energy_kj", "length_m", "payloads")
     COST_FIELD_NUMBER: _ClassVar[int]
     UNIT_FIELD_NUMBER: _ClassVar[int]
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
+    TIME_S_FIELD_NUMBER: _ClassVar[int]
+    ENERGY_KJ_FIELD_NUMBER: _ClassVar[int]
+    LENGTH_M_FIELD_NUMBER: _ClassVar[int]
+    PAYLOADS_FIELD_NUMBER: _ClassVar[int]
     cost: _containers.RepeatedScalarFieldContainer[float]
     unit: str
     problems: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, cost: _Optional[_Iterable[float]] = ..., unit: _Optional[str] = ..., problems: _Optional[_Iterable[str]] = ...) -> None: ...
+    time_s: _containers.RepeatedScalarFieldContainer[float]
+    energy_kj: _containers.RepeatedScalarFieldContainer[float]
+    length_m: _containers.RepeatedScalarFieldContainer[float]
+    payloads: _containers.RepeatedCompositeFieldContainer[PayloadRow]
+    def __init__(self, cost: _Optional[_Iterable[float]] = ..., unit: _Optional[str] = ..., problems: _Optional[_Iterable[str]] = ..., time_s: _Optional[_Iterable[float]] = ..., energy_kj: _Optional[_Iterable[float]] = ..., length_m: _Optional[_Iterable[float]] = ..., payloads: _Optional[_Iterable[_Union[PayloadRow, _Mapping]]] = ...) -> None: ...
+
+class PayloadRow(_message.Message):
+    __slots__ = ("payload_kg", "energy_kj")
+    PAYLOAD_KG_FIELD_NUMBER: _ClassVar[int]
+    ENERGY_KJ_FIELD_NUMBER: _ClassVar[int]
+    payload_kg: float
+    energy_kj: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, payload_kg: _Optional[float] = ..., energy_kj: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class ReachRequest(_message.Message):
     __slots__ = ("query", "origin", "coordinates", "budget", "round_trip")

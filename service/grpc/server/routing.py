@@ -115,12 +115,13 @@ class RoutingService:
                 [wire.read_point(point) for point in request.origins],
                 [wire.read_point(point) for point in request.destinations] or None,
                 wire.read_coordinates(request.coordinates),
+                list(request.metrics),
+                list(request.payloads_kg),
             )
         del map_
-        current_call().held_bytes = matrix.cost.nbytes
-        for index, row in enumerate(matrix.cost):
-            problems = () if index else matrix.problems
-            yield pb.MatrixRow(cost=row.tolist(), unit=matrix.unit, problems=problems)
+        tables = 1 + len(matrix.metrics) + len(matrix.energy_by_payload_kj)
+        current_call().held_bytes = tables * matrix.cost.nbytes
+        yield from wire.matrix_messages(matrix)
 
     @heavy
     def ComputeReach(self, request: pb.ReachRequest) -> Iterator[pb.ReachPart]:

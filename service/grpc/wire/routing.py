@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
@@ -17,6 +17,7 @@ from navcore.io.inputs import confined_to
 from navcore.io.yaml_files import parse_yaml
 from navcore.limits import Limit
 from navsim.maps.map import DEFAULT_VEHICLE, Query
+from planners.matrix import METRIC_FIELDS, Matrix
 from planners.options import RouteOptions
 from planners.route import Request, Route, RouteDetail, StoredDetail
 from planners.stretches import TOTALS
@@ -184,6 +185,29 @@ def read_route(message: pb.Route, frame: Frame, fetch: Callable[[], Route] | Non
         detail=detail,
         request=Request(message.vehicle, message.payload_kg, message.objective),
     )
+
+
+def matrix_messages(matrix: Matrix) -> Iterator[pb.MatrixRow]:
+    for index, costs in enumerate(matrix.cost):
+        row = pb.MatrixRow(
+            cost=costs.tolist(), unit=matrix.unit, problems=() if index else matrix.problems
+        )
+        for name, table in matrix.metrics.items():
+            getattr(row, name).extend(table[index].tolist())
+        for payload_kg, table in matrix.energy_by_payload_kj.items():
+            row.payloads.add(payload_kg=payload_kg, energy_kj=table[index].tolist())
+        yield row
+
+
+def read_matrix(request: pb.MatrixRequest, rows: Sequence[pb.MatrixRow], unit: str) -> Matrix:
+    names = [field for name, field in METRIC_FIELDS.items() if name in request.metrics]
+    metrics = {name: np.array([getattr(row, name) for row in rows]) for name in names}
+    by_payload = {
+        payload_kg: np.array([row.payloads[index].energy_kj for row in rows])
+        for index, payload_kg in enumerate(dict.fromkeys(request.payloads_kg))
+    }
+    cost, problems = np.array([row.cost for row in rows]), tuple(rows[0].problems) if rows else ()
+    return Matrix(cost, unit, problems, energy_by_payload_kj=by_payload, **metrics)
 
 
 def grid_message(grid: Grid) -> pb.Grid:
