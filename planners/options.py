@@ -47,6 +47,15 @@ class RouteOptions(Settings):
     tip_margin: float = knob(
         0.8, "", "The share of the static stability factor that a slope may use.", ge=0.05, le=1
     )
+    max_grade: float | None = knob(
+        None, "", "Your own limit on the grade, up and down, as rise over run.", ge=0.001, le=2
+    )
+    max_side_slope: float | None = knob(
+        None, "", "Your own limit on the slope across the route, likewise.", ge=0.001, le=2
+    )
+    min_radius_m: float | None = knob(
+        None, "m", "Your own limit on the radius of bends, off road.", ge=0.1, le=1000
+    )
     risk_weight: float = knob(
         4.0, "", "A metre at risk r costs as much as weight · r more level metres.", ge=0, le=1000
     )
@@ -65,7 +74,14 @@ class RouteOptions(Settings):
     def _consistent(self) -> Self:
         if self.time_weight_kw and self.objective != "energy":
             raise ValueError("time_weight_kw blends time into energy; use the objective 'energy'")
+        if self.min_radius_m and self.grid_path:
+            raise ValueError("a grid path has corners, so it cannot keep min_radius_m; drop one")
         return self
+
+    @property
+    def limits_slopes(self) -> bool:
+        """Whether the user has a limit of their own on the grade or the side slope."""
+        return self.max_grade is not None or self.max_side_slope is not None
 
     @property
     def cost_unit(self) -> str:

@@ -49,6 +49,7 @@ def finished_route(path: Records, ledger: Any, climb: Any, frame: Frame, **detai
     values = zip(_ENTRIES, ledger.item(), strict=True)
     entries = {name: joules / 1000 for name, joules in values if not math.isnan(joules)}
     climb_m, descent_m, max_grade = climb.item()
+    steepest = {"max_grade": max_grade, "max_side_slope": float(abs(path["side_slope"]).max())}
     end = path[-1]
     return Route(
         length_m=float(end["distance_m"]),
@@ -61,5 +62,5 @@ def finished_route(path: Records, ledger: Any, climb: Any, frame: Frame, **detai
         final_charge=float(end["charge"]),
         frame=frame,
         detail=StoredDetail(path, entries),
-        **{"max_grade": max_grade, "start_snap_m": 0.0, "goal_snap_m": 0.0, **details},
+        **{**steepest, "start_snap_m": 0.0, "goal_snap_m": 0.0, **details},
     )

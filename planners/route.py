@@ -64,6 +64,8 @@ class Route:
     descent_m: float = math.nan
     max_grade: float = math.nan
     """The steepest rise over run along the path, up or down."""
+    max_side_slope: float = math.nan
+    """The steepest across it. Roads count as level across."""
     time_s: float = math.nan
     energy_kj: float = math.nan
     """What leaves the battery or tank, net of recovery."""

@@ -26,13 +26,15 @@ def axles_of(vehicle: Vehicle) -> Axles:
 
 
 @formula
-def grip_needed(axles: Axles, rear_climb: float, front_climb: float, slope_left: float) -> float:
+def grip_needed(
+    axles: Axles, rear_climb: float, front_climb: float, slope_left: float, rolling: float
+) -> float:
     """The friction coefficient that slow, steady driving needs on the axle that needs most.
 
     The climbs are what each axle rises for a metre that the rear one runs; they differ over a
     crease, and in a turn across a slope.
     Each axle holds its own share of the side force, however much load the grade takes off it.
-    Only driven wheels pull, and any wheel may brake.
+    Only driven wheels pull, against the grade and the `rolling` coefficient; any wheel may brake.
     """
     rear = axles.rear_share
     slope_along = rear * rear_climb + (1.0 - rear) * front_climb
@@ -42,7 +44,8 @@ def grip_needed(axles: Axles, rear_climb: float, front_climb: float, slope_left:
     moved = axles.shift * pull
     lighter = min((rear + moved) / rear, (1.0 - rear - moved) / (1.0 - rear))
     share, load = 1.0, 1.0
-    if pull > 0.0:
+    if pull + rolling > 0.0:
         share, load = axles.driven_share, axles.driven_share + axles.driven_shift * pull
+        pull += rolling
     pulling = math.sqrt(pull**2 + (share * side) ** 2) / max(load, LEAST_LOAD)
     return max(pulling, side / max(lighter, LEAST_LOAD))

@@ -124,8 +124,8 @@ def route_through(
         poses[name] = points[name]
     if heading_rad is not None:
         poses["heading_rad"][0] = heading_rad
-    points, max_grade = finished(router.scene, poses, profiler.cruise_mps)
-    return profiler.route(points, router.frame, max_grade=max_grade)
+    points, steepest = finished(router.scene, poses, profiler.cruise_mps)
+    return profiler.route(points, router.frame, **steepest)
 
 
 @dataclass(frozen=True, eq=False)

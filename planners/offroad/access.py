@@ -4,12 +4,14 @@ import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
-from navcore.arrays import Bools, Bytes, Float32s, Floats, Int32s, Records
+from navcore.arrays import Bools, Bytes, Float32s, Floats, Int32s, Ints, Records
 from navcore.kernels.jit import inline, kernel
 from navcore.kernels.threads import map_items
+from planners.offroad.asked_moves import keep_asked
 from planners.offroad.limits import (
     CAREFUL,
     CREASE_SHARE,
@@ -24,10 +26,14 @@ from planners.parts import Key, Parts
 from plant.constants import OFF_ROAD_GRIP
 from plant.vehicle import Vehicle
 from terrain.cell_classes import highest_in_cells
+from terrain.coast import sea_of
 from terrain.heights import Terrain
+from terrain.layers import LayeredSurface
 from terrain.planes import BLOCK_CELLS, Planes
+from terrain.polygons import touched_cells
 from terrain.stencils import slope_rows
 from terrain.surface import Surface
+from terrain.tracks import Tracks
 
 NO_ROOM, TIGHT, ROOMY = range(3)
 EASY, CRAMPED, SLIDING = range(3)
@@ -38,7 +44,11 @@ SPARE_WIDTHS = 0.6
 @dataclass(frozen=True, eq=False)
 class Access:
     """One request's view of the ground. Each plane is built when first asked for, and is shared
-    by all requests whose limits give the same plane."""
+    by all requests whose limits give the same plane.
+
+    A cell counts as the worst ground in it, unless a track that is wide enough for the vehicle
+    runs through it: then it counts as the track, and shaping keeps the route on that.
+    """
 
     terrain: Terrain
     vehicle: Vehicle
@@ -52,6 +62,19 @@ class Access:
     @property
     def grip(self) -> float:
         return self.options.grip or OFF_ROAD_GRIP
+
+    @property
+    def soil(self) -> str | None:
+        return self.surface.soil if isinstance(self.surface, LayeredSurface) else None
+
+    @cached_property
+    def tracks(self) -> Tracks | None:
+        tracks = self.surface.tracks if isinstance(self.surface, LayeredSurface) else None
+        return tracks and tracks.at_least(self.vehicle.width_m)
+
+    @property
+    def tracks_key(self) -> Hashable:
+        return self.tracks and len(self.tracks.lines)
 
     @cached_property
     def planes(self) -> Planes:
@@ -70,8 +93,15 @@ class Access:
     @cached_property
     def limits(self) -> Records:
         """`SlopeLimits` by surface class."""
-        options = self.options
-        return slope_limits(self.vehicle, self.classes, options.limits, options.tip_margin)
+        limits = slope_limits(self.vehicle, self.classes, self.options)
+        if self.tracks:  # closed ground now lies in free cells too, and no pose on it may pass
+            limits["side"][limits["cell"] < 0] = -1.0
+        return limits
+
+    @property
+    def by_heading(self) -> bool:
+        """Whether a move between free cells may be too steep."""
+        return self.options.limits == "heading" or self.options.limits_slopes
 
     @cached_property
     def blocked_key(self) -> Key:
@@ -81,6 +111,7 @@ class Access:
             self.planes.stride,
             self._strictness,
             self.limits["cell"].tobytes(),
+            self.tracks_key,
         )
 
     @property
@@ -90,7 +121,7 @@ class Access:
     @property
     def moves_key(self) -> Key:
         """What `moves` depends on, besides its free cells."""
-        return (self.limits.tobytes() if self.options.limits == "heading" else None,)
+        return (self.limits.tobytes() if self.by_heading else None,)
 
     @property
     def awkwardness_key(self) -> Key:
@@ -107,7 +138,21 @@ class Access:
         return self.last_classes(self._strictness)
 
     def last_classes(self, order: tuple[int, ...]) -> Bytes:
-        """For each cell, the surface class in it that comes last in `order`."""
+        """For each cell, the class that comes last in `order`, of its tracks if it has any."""
+        tracks, worst = self.tracks, self._last_of_all(order)
+        if tracks is None:
+            return worst
+
+        def build() -> Bytes:
+            ranks = np.argsort(order).astype(np.uint8)
+            highest = ranks[worst].ravel()
+            highest[tracks.cells] = 0
+            np.maximum.at(highest, tracks.cells, ranks[tracks.classes])
+            return np.array(order, np.uint8)[highest].reshape(worst.shape)
+
+        return self.parts.get(("classes on tracks", order, self.tracks_key), build)
+
+    def _last_of_all(self, order: tuple[int, ...]) -> Bytes:
         build = partial(highest_in_cells, self.surface, self.terrain.grid, np.array(order))
         return self.parts.get(("classes", order), build)
 
@@ -117,6 +162,12 @@ class Access:
         return self.parts.get(("impassable", *self.blocked_key[1:]), self._find_impassable)
 
     def _find_impassable(self) -> Bools:
+        impassable, sea = self._too_steep(), sea_of(self.terrain)
+        if sea is not None and not isinstance(self.surface, LayeredSurface):
+            impassable |= sea
+        return impassable
+
+    def _too_steep(self) -> Bools:
         limits = self.limits["cell"].astype(np.float32)
         if len(limits) == 1:
             return self.planes.build(lambda x, y: ~(np.sqrt(x * x + y * y) <= limits[0]), bool)
@@ -167,6 +218,9 @@ class Access:
         stamp = np.digitize(distance_m, [self.half_width_m, roomy_m]).astype(np.uint8)
         room = np.full(self.blocked.shape, ROOMY, np.uint8)
         _stamp_blocked(self.blocked, stamp, room)
+        if self.tracks:  # room is measured from a cell's centre, but a track is driven on its line
+            centres = touched_cells(self.terrain.grid, [line.centre for line in self.tracks.lines])
+            np.maximum(room, TIGHT, out=room, where=centres & ~self.blocked)
         return room
 
     def awkwardness(self) -> Bytes:
@@ -193,13 +247,61 @@ class Access:
         heights, classes = self.terrain.filled_heights_m, self.strictest_classes
         _mark_sliding(heights, stride, (row_m, col_m), classes, steepest, awkward)
 
+    @property
+    def on_track(self) -> Bools:
+        def build() -> Bools:
+            cells = np.zeros(self.terrain.grid.shape, bool)
+            if self.tracks:
+                cells.ravel()[self.tracks.cells] = True
+            return cells
+
+        return self.parts.get(("on track", self.tracks_key), build)
+
+    @property
+    def blocked_off_track(self) -> Bools:
+        """The cells that would be blocked but for their tracks."""
+
+        def build() -> Bools:
+            worst = self._last_of_all(self._strictness)
+            return self.blocked | (self.limits["cell"] < 0)[worst]
+
+        return self.parts.get(("blocked off track", *self.blocked_key), build)
+
+    def needs_track(self, rows: Ints, cols: Ints, level_costs: Floats) -> Bools:
+        """Whether each cell has ground that is dearer or less passable than its track."""
+        needs = np.zeros(len(rows), bool)
+        by_cost = tuple(np.argsort(level_costs, kind="stable").tolist())
+        for order, badness in ((by_cost, level_costs), (self._strictness, -self.limits["cell"])):
+            worst, own = self._last_of_all(order), self.last_classes(order)
+            needs |= badness[worst[rows, cols]] > badness[own[rows, cols]]
+        return needs
+
+    @property
+    def centre_lines(self) -> Any:
+        """An `STRtree` of the tracks' centres."""
+        import shapely
+
+        lines = self.tracks.lines if self.tracks else []
+        key = "centre lines", self.tracks_key
+        return self.parts.get(key, lambda: shapely.STRtree([line.centre for line in lines]))
+
     def moves(self, free: Bools) -> Bytes:
         """The mask of moves among `free` cells that the limits allow."""
         moves = open_moves(free)
-        if self.options.limits != "heading":
-            return moves
+        if self.options.limits == "heading":
+            _keep_allowed(self._allowed_headings(), moves)
+        if self.options.limits_slopes:
+            asked = self.limits[["asked_grade", "asked_side"]][0].item()
+            keep_asked(self.terrain.heights_m, self.terrain.grid.steps, *asked, moves)
+        # A cell with both a track and closed ground is passed only along the track, so that a
+        # road on a river's bank is no bridge.
+        if self.tracks:
+            moves &= open_moves(free & ~self.blocked_off_track) | open_moves(free & self.on_track)
+        return moves
+
+    def _allowed_headings(self) -> Bytes:
         heights, steps = self.terrain.heights_m, self.terrain.grid.steps
-        allowed, classes = np.zeros_like(moves), self.strictest_classes
+        allowed, classes = np.zeros(heights.shape, np.uint8), self.strictest_classes
         block_rows = max(1, BLOCK_CELLS // heights.shape[1])
 
         def fill(first: int) -> None:
@@ -209,8 +311,7 @@ class Access:
             _allow_headings(east, north, steps[block], classes[block], self.limits, allowed[block])
 
         map_items(fill, range(0, len(heights), block_rows))
-        _keep_allowed(allowed, moves)
-        return moves
+        return allowed
 
 
 @kernel

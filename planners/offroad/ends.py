@@ -7,7 +7,8 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Int32s, Ints
 from navcore.errors import InputError, NoRouteError
-from planners.offroad.ground import GroundAccess
+from planners.offroad.access import Access
+from planners.offroad.limits import stalls
 from planners.offroad.search.graph import Place
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.trips import Coordinates, Point, check_point
@@ -50,7 +51,7 @@ class Candidates(NamedTuple):
 class Ends:
     """Finds ends among the `usable` cells, which `regions` labels by what is joined."""
 
-    def __init__(self, access: GroundAccess, usable: Bools, regions: Int32s, snaps: bool) -> None:
+    def __init__(self, access: Access, usable: Bools, regions: Int32s, snaps: bool) -> None:
         self._access, self._usable, self._regions = access, usable, regions
         self._grid = access.terrain.grid
         asked_m = access.options.snap_m
@@ -155,10 +156,11 @@ class Ends:
             return "an obstacle or a no-go area"
         if (sea := sea_of(access.terrain)) is not None and sea[place] and access.blocked[place]:
             return "the sea (closed unless you pass --sea open)"
-        if access.bogs[access.strictest_classes[place]]:
+        if self._bogs[access.strictest_classes[place]]:
             rolling, grip, *_ = access.classes[access.strictest_classes[place]].item()
+            soil = f"{access.soil}: " if access.soil else ""
             return (
-                f"ground where the vehicle bogs down ({access.soil}: a rolling coefficient of "
+                f"ground where the vehicle bogs down ({soil}a rolling coefficient of "
                 f"{rolling:.2f} against a grip of {grip:.2f})"
             )
         if limit < 0:
@@ -172,6 +174,11 @@ class Ends:
         if self._usable[place]:
             return f"ground of slope {slope:.2f}, too steep for that direction of travel"
         return "ground too close to blocked cells for the vehicle's width"
+
+    @property
+    def _bogs(self) -> Bools:
+        access = self._access
+        return stalls(access.vehicle, access.classes) & (access.options.limits != "none")
 
     def _other_remedy(self) -> str:
         return ", or try --limits heading" if self._access.options.limits == "slope" else ""
@@ -187,9 +194,10 @@ class Ends:
             near, reach = self._around(end, reach, stay_joined=False), 4 * reach
         opening = f"{end.label} {self.named(end.x_m, end.y_m)} is on {self._cause(end.place)}"
         if not len(near.rows):
-            is_soft = self._access.bogs.any()
-            remedy = "lighten it, or give --tracks" if is_soft else "check its height unit"
-            raise InputError(f"{opening}, and no cell of the map is usable; {remedy}")
+            opening += ", and no cell of the map is usable"
+            if self._bogs.all():
+                raise NoRouteError(f"{opening}; take another vehicle")
+            raise InputError(f"{opening}; check its height unit")
         reach = math.ceil(near.distance_m[0] / min(self._grid.cell_size_m)) + 1
         spot = self._around(end, reach, stay_joined=False).end(end, 0)
         remedy = f", or raise --snap from {self.snap_m:g} m" if self._snaps else ""

@@ -11,9 +11,8 @@ import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats
 from navcore.errors import InputError
-from planners.offroad.access import CRAMPED, EASY, SLIDING
+from planners.offroad.access import CRAMPED, EASY, SLIDING, Access
 from planners.offroad.costs import cost_per_metre
-from planners.offroad.ground import GroundAccess
 from planners.offroad.search.astar import path_cost
 from planners.offroad.search.graph import CellGraph, CellPath
 from planners.offroad.search.rates import GRADES, Rates
@@ -33,7 +32,7 @@ _LEVEL = len(GRADES) // 2
 class Pricing:
     """Cost tables for one vehicle and objective. Kinds are surface classes, from cheap to dear."""
 
-    def __init__(self, access: GroundAccess, profiler: Profiler, options: RouteOptions) -> None:
+    def __init__(self, access: Access, profiler: Profiler, options: RouteOptions) -> None:
         if len(access.classes) > MAX_CLASSES:
             raise InputError(f"the surface has over {MAX_CLASSES} classes; merge similar ones")
         classes = access.classes.copy().view(np.recarray)
@@ -52,7 +51,7 @@ class Pricing:
         level = self.rates.per_metre[:, _LEVEL, None]
         return Rates(np.concatenate([plain + more * level for more in AWKWARD_FACTORS.values()]))
 
-    def kinds(self, access: GroundAccess) -> Bytes:
+    def kinds(self, access: Access) -> Bytes:
         """For each cell, the dearest kind in it."""
         classes = access.last_classes(self.order)
         if len(self.order) == 1:
@@ -60,17 +59,17 @@ class Pricing:
         key = "kinds", self.order, access.tracks_key
         return access.parts.get(key, lambda: np.argsort(self.order).astype(np.uint8)[classes])
 
-    def cost(self, access: GroundAccess, graph: CellGraph, path: CellPath) -> float:
+    def cost(self, access: Access, graph: CellGraph, path: CellPath) -> float:
         """At the objective's own costs, whatever the graph's are."""
         table = self.rates.table.ravel()
         return path_cost(graph.heights_m, self.kinds(access), graph.lengths, table, *path)
 
-    def exact_graph(self, access: GroundAccess) -> CellGraph:
+    def exact_graph(self, access: Access) -> CellGraph:
         """All cells that are not blocked, at the objective's own costs."""
         key = "exact", *access.blocked_key, self.order
         return _graph(access, key, lambda: (~access.blocked, self.kinds(access)), self.rates)
 
-    def guide_graph(self, access: GroundAccess) -> CellGraph:
+    def guide_graph(self, access: Access) -> CellGraph:
         """For paths that will be shaped: only cells with room for the vehicle."""
 
         def cells() -> tuple[Bools, Bytes]:
@@ -97,7 +96,7 @@ class _Repriced(CellGraph):
 
 
 def _graph(
-    access: GroundAccess, key: Key, cells: Callable[[], tuple[Bools, Bytes]], rates: Rates
+    access: Access, key: Key, cells: Callable[[], tuple[Bools, Bytes]], rates: Rates
 ) -> CellGraph:
     """`cells` gives the free cells and the kind of each; `key` is what those depend on."""
 

@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Record, Records
+from navcore.arrays import Bools, Record, Records
 from navcore.kernels.jit import formula
+from planners.options import RouteOptions
 from plant.constants import OFF_ROAD_GRIP, TIP_MARGIN
 from plant.vehicle import Vehicle
+from plant.vehicle.fields import LIFT_MARGIN
 from terrain.heights import Terrain
 from terrain.planes import Planes
 
 LEAST_SLOPE_LIMIT = 1e-6
+SETTING_OFF_GRADE = 0.01
+"""A vehicle that cannot climb this cannot gather speed on the level either: it is 0.1 m/s²."""
 
 
 class Margins(NamedTuple):
@@ -23,11 +27,12 @@ class Margins(NamedTuple):
     axle: float  # of the grip, for what one axle needs
     wheel: float  # of the grip, for the slope under one wheel
     travel: float  # of the suspension's travel, for twisted ground
+    tipping: float  # of the limits against tipping
 
 
-CAREFUL = Margins(sliding=0.85, pulling=0.92, axle=0.88, wheel=1.0, travel=1.0)
+CAREFUL = Margins(sliding=0.85, pulling=0.92, axle=0.88, wheel=1.0, travel=1.0, tipping=0.92)
 """Leaves a driver enough to correct the course and to set off: `full` follows any such curve."""
-FIRM = Margins(sliding=0.9, pulling=0.97, axle=0.93, wheel=1.2, travel=1.3)
+FIRM = Margins(sliding=0.9, pulling=0.97, axle=0.93, wheel=1.2, travel=1.3, tipping=1.0)
 """The most that `full` gets through."""
 CREASE_SHARE = 1.15
 """Of the slope limit: ground that is steeper than this between two cells is hard to get across."""
@@ -44,6 +49,14 @@ class SlopeLimits(Record):
     traction: float  # the most grip that one axle may need
     wheel: float  # the steepest ground under any one wheel
     twist: float  # the most that the two axles' side slopes may differ
+    rolling: float  # the coefficient that the driven wheels also pull against
+    # The half axes of the ellipse of slopes within which it does not tip:
+    tip_climb: float
+    tip_descent: float
+    tip_side: float
+    # The user's own limits, which take no margin:
+    asked_grade: float
+    asked_side: float
 
 
 def vehicle_planes(
@@ -54,25 +67,32 @@ def vehicle_planes(
     return Planes(terrain, limit, vehicle.wheelbase_m)
 
 
-def slope_limits(vehicle: Vehicle, classes: Records, mode: str, tip_margin: float) -> Records:
-    """`SlopeLimits` for surface classes whose values are all given, for `RouteOptions.limits`."""
+def slope_limits(vehicle: Vehicle, classes: Records, options: RouteOptions) -> Records:
+    """`SlopeLimits` for surface classes whose values are all given."""
     limits = SlopeLimits.zeros(len(classes))
-    for index, (rolling, grip, speed_limit_mps, risk) in enumerate(classes.tolist()):
-        climb = vehicle.max_climb_grade(grip, rolling)
-        descent, side = vehicle.max_descent_grade(grip, rolling), vehicle.tip_limit(tip_margin)
-        cell = min(climb, descent, side) if mode == "slope" else grip
-        limits[index] = math.inf
-        if mode != "none":
-            limits[["cell", "climb", "descent", "side", "total"]][index] = (
-                cell,
-                climb,
-                descent,
-                side,
-                grip,
-            )
-        if speed_limit_mps <= 0 or risk >= 1:
-            limits[index]["cell"] = -1.0
+    limits[:] = math.inf
+    limits["rolling"] = classes["rolling_coefficient"]
+    limits["asked_grade"] = options.max_grade or math.inf
+    limits["asked_side"] = options.max_side_slope or math.inf
+    if options.limits != "none":
+        grounds = classes[["grip", "rolling_coefficient"]].tolist()
+        limits["climb"] = [vehicle.max_climb_grade(*ground) for ground in grounds]
+        limits["descent"] = [vehicle.max_descent_grade(*ground) for ground in grounds]
+        limits["side"], limits["total"] = vehicle.tip_limit(options.tip_margin), classes["grip"]
+        for name, slope in vehicle.lift_slopes._asdict().items():
+            limits[f"tip_{name}"] = max(LIFT_MARGIN * slope, LEAST_SLOPE_LIMIT)
+        any_way = np.min([limits[name] for name in ("climb", "descent", "side")], axis=0)
+        limits["cell"] = any_way if options.limits == "slope" else limits["total"]
+        limits["cell"][stalls(vehicle, classes)] = -1.0
+    limits["cell"][(classes["speed_limit_mps"] <= 0) | (classes["risk"] >= 1)] = -1.0
     return limits
+
+
+def stalls(vehicle: Vehicle, classes: Records) -> Bools:
+    """By class: whether the vehicle cannot set off on it even on the level."""
+    grounds = classes[["grip", "rolling_coefficient"]].tolist()
+    climbs = [vehicle.max_climb_grade(FIRM.axle * grip, rolling) for grip, rolling in grounds]
+    return np.array(climbs) < SETTING_OFF_GRADE
 
 
 def with_margins(limits: Records, vehicle: Vehicle, margins: Margins) -> Records:
@@ -81,6 +101,8 @@ def with_margins(limits: Records, vehicle: Vehicle, margins: Margins) -> Records
     kept["total"] = margins.sliding * grip
     kept["climb"] = np.minimum(margins.pulling * limits["climb"], kept["total"])
     kept["traction"], kept["wheel"] = margins.axle * grip, margins.wheel * grip
+    for name in ("tip_climb", "tip_descent", "tip_side"):
+        kept[name] *= margins.tipping
     twist = margins.travel * 4 * vehicle.suspension.travel_m / vehicle.track_m
     kept["twist"][np.isfinite(grip)] = twist
     return kept
@@ -89,4 +111,7 @@ def with_margins(limits: Records, vehicle: Vehicle, margins: Margins) -> Records
 @formula
 def heading_allowed(limits: SlopeLimits, along: float, side: float) -> bool:
     """Whether a vehicle may face so that the ground rises by `along` ahead and `side` sideways."""
-    return -limits.descent <= along <= limits.climb and abs(side) <= limits.side
+    if not (-limits.descent <= along <= limits.climb and abs(side) <= limits.side):
+        return False
+    tip_along = limits.tip_climb if along > 0.0 else limits.tip_descent
+    return (along / tip_along) ** 2 + (side / limits.tip_side) ** 2 <= 1.0

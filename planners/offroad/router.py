@@ -20,9 +20,10 @@ from navcore.errors import InputError, NoRouteError
 from navcore.kernels.threads import map_items
 from planners.isochrone import Reach
 from planners.matrix import Matrix, Metric
+from planners.offroad.access import Access
+from planners.offroad.asked_moves import steepest_side_slope
 from planners.offroad.ends import End, Ends
 from planners.offroad.graphs import Pricing
-from planners.offroad.ground import GroundAccess
 from planners.offroad.reach import costs_within, outline
 from planners.offroad.search.coarse import CoarseToFine, is_worth_coarsening
 from planners.offroad.search.graph import MAX_WORKSPACE_BYTES, CellGraph, CellPath, Place
@@ -75,9 +76,7 @@ class TerrainRouter(Router):
         self.terrain, self._given_surface = terrain, surface or Surface.uniform()
         self.surface = under_vehicles(self._given_surface, [self.vehicle], self.options.grip)
         cells = self._parts.get(("obstacles",), lambda: self._as_cells(obstacles))
-        self.access = GroundAccess(
-            terrain, self.vehicle, self.options, self.surface, cells, self._parts
-        )
+        self.access = Access(terrain, self.vehicle, self.options, self.surface, cells, self._parts)
         self.grip, self._is_prepared = self.access.grip, False
 
     @staticmethod
@@ -205,25 +204,22 @@ class TerrainRouter(Router):
         points = self._cell_centres(paths)
         vias = itertools.accumulate(len(path.rows) - 1 for path in paths[:-1])
         details["via_distances_m"] = tuple(float(points["distance_m"][via]) for via in vias)
+        heights, steps = self.terrain.heights_m, self.terrain.grid.steps
+        details["max_side_slope"] = max(steepest_side_slope(heights, steps, *p) for p in paths)
         return points, {**details, "cost": self._cost(paths)}
 
     def _shaped(self, trip: Trip, stops: list[End], guide: Guide) -> tuple[Records, dict[str, Any]]:
         shaper = self._shaper
         legs = shaper.legs(stops, (trip.start_heading_rad, trip.goal_heading_rad), guide)
         poses = np.concatenate([legs[0].poses[:1], *(leg.poses[1:] for leg in legs)])
-        points, max_grade = finished(shaper.scene, poses, self._profiler.cruise_mps)
+        points, steepest = finished(shaper.scene, poses, self._profiler.cruise_mps)
         start_snap_m, goal_snap_m = (
             math.dist(stop.asked_m, poses[index].item()[:2])
             for index, stop in ((0, stops[0]), (-1, stops[-1]))
         )
-        fallback_m = sum(leg.fallback_m for leg in legs)
-        note = (
-            f"for about {fallback_m:.0f} m the route leaves little margin to the vehicle's limits"
-        )
         return points, {
-            "notes": (note,) if fallback_m else (),
             "cost": self._cost([leg.guide for leg in legs]),
-            "max_grade": max_grade,
+            **steepest,
             "via_distances_m": tuple(itertools.accumulate(_length_m(x.poses) for x in legs[:-1])),
             "start_snap_m": round(start_snap_m, 6),
             "goal_snap_m": round(goal_snap_m, 6),

@@ -53,6 +53,7 @@ _BYTES_PER_POINT, _BYTES_PER_EDGE, _BYTES_PER_LINK, _BYTES_PER_METRE = 96, 600, 
 """From the sizes of one costing's tables, with its landmarks and the samples of `reach`."""
 _OPTIONS_ON_ROADS = REQUEST_OPTIONS | {
     "objective", "time_weight_kw", "speed_mps", "c_rr", "payload_kg", "grip",
+    "max_grade", "max_side_slope",
 }  # fmt: skip
 """Any other that is given is named in a warning, also one that is added later."""
 
@@ -82,6 +83,11 @@ class RoadRouter(Router):
         self.grip = self.options.grip or ROAD_GRIP
         if self.options.grid_path:
             raise InputError(f"{graph.source}: a grid path is for rasters; leave out grid_path")
+        if self.options.min_radius_m:
+            raise InputError(
+                f"{graph.source}: roads bend as they are drawn, so a radius cannot be kept on "
+                "them; leave out min_radius_m"
+            )
 
     @staticmethod
     def most_bytes(graph: LaneGraph, searches: int) -> int:
@@ -256,7 +262,7 @@ class RoadRouter(Router):
             return PathFinder(topology, costs)
 
         asked = options.objective, options.time_weight_kw, options.limits == "none"
-        return self._parts.get(("finder", *self._vehicle_key, *asked), build)
+        return self._parts.get(("finder", *self._vehicle_key, *asked, options.max_grade), build)
 
     @property
     def _builder(self) -> RouteBuilder:

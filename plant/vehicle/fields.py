@@ -16,12 +16,15 @@ from plant.vehicle.parts import (
     Tyres,
 )
 from plant.vehicle.road_load import RoadLoad
+from plant.vehicle.stability import LiftSlopes, Stance, lift_slopes
 
 BRAKING_RESERVE = 0.03
 """The braking, as a share of the load, that must be left on the steepest descent."""
 JOULES_PER_KWH = 3.6e6
 STEEPEST_GRADE = 10.0
 TRACTION_PASSES = 4
+LIFT_MARGIN = 0.85
+"""Of the slope that lifts a wheel. On a plane, `full` tips from 0.88 of it at the worst bearing."""
 
 RoadClass = Literal[
     "passenger", "private", "taxi", "evehicle", "delivery", "truck", "trailer", "bus", "coach",
@@ -147,6 +150,13 @@ class VehicleFields(Settings):
         return self.track_m / (2 * self.laden_cg_height_m)
 
     @property
+    def lift_slopes(self) -> LiftSlopes:
+        """The slopes at which it lifts a wheel, with its load and on its springs and tyres."""
+        load = self.weight_n, self.rear_load_share, self.laden_cg_height_m
+        stance = Stance(*load, self.wheelbase_m, self.track_m)
+        return lift_slopes(stance, self.suspension, self.tyres)
+
+    @property
     def launch_force_n(self) -> float:
         """What first gear pulls at rest, the converter's stall ratio included."""
         if self.engine:
@@ -176,8 +186,7 @@ class VehicleFields(Settings):
         rolling = self.rolling_coefficient if rolling is None else rolling
         by_grip = self._most_traction(grip, rolling) - rolling
         by_pull = _steepest_held(self.launch_force_n / self.weight_n, rolling)
-        rearing = (1 - self.rear_load_share) * self.wheelbase_m / self.laden_cg_height_m
-        return max(0.0, min(by_grip, by_pull, TIP_MARGIN * rearing))
+        return max(0.0, min(by_grip, by_pull, LIFT_MARGIN * self.lift_slopes.climb))
 
     def _most_traction(self, grip: float, rolling: float) -> float:
         """Over the load on all wheels. A driven axle grips less for the load that it gains."""
@@ -192,8 +201,8 @@ class VehicleFields(Settings):
         """The steepest descent on which the tyres and the brakes can still slow it."""
         spare = BRAKING_RESERVE - (self.rolling_coefficient if rolling is None else rolling)
         by_brakes = _steepest_held(self.brake_force_n / self.weight_n, spare)
-        pitching = self.rear_load_share * self.wheelbase_m / self.laden_cg_height_m
-        return max(0.0, min(grip - max(spare, 0.0), by_brakes, TIP_MARGIN * pitching))
+        by_lift = LIFT_MARGIN * self.lift_slopes.descent
+        return max(0.0, min(grip - max(spare, 0.0), by_brakes, by_lift))
 
     def max_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
         """The steepest grade that it can take both up and down."""
@@ -201,7 +210,7 @@ class VehicleFields(Settings):
 
     def tip_limit(self, tip_margin: float = TIP_MARGIN) -> float:
         """The steepest side slope allowed, as rise over run."""
-        return tip_margin * self.static_stability_factor
+        return min(tip_margin * self.static_stability_factor, LIFT_MARGIN * self.lift_slopes.side)
 
     def slope_limit(self, grip: float = OFF_ROAD_GRIP, tip_margin: float = TIP_MARGIN) -> float:
         """The steepest slope that it can take facing any way."""

@@ -8,7 +8,7 @@ from tests.plant.rigs import on_slope, run
 
 
 def needed(name, along, left):
-    return grip_needed(axles_of(load_vehicle(name)), along, along, left)
+    return grip_needed(axles_of(load_vehicle(name)), along, along, left, 0.0)
 
 
 @pytest.mark.parametrize("name", ["hmmwv", "sedan", "ev-van"])

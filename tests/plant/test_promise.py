@@ -41,7 +41,7 @@ def test_a_route_keeps_its_wheels_off_a_steep_bank_beside_a_crease(mirrored):
 
 
 @pytest.mark.validate
-def test_short_mountain_trips_arrive_unless_the_route_warns(shared_data):
+def test_short_mountain_trips_arrive(shared_data):
     """Setting off and stopping are the hard parts, and ends at cell centres lie on creases."""
     router = TerrainRouter(read_terrain(shared_data / "terrain" / RASTERS[2]), "hmmwv")
     random = np.random.default_rng(1)
@@ -51,7 +51,6 @@ def test_short_mountain_trips_arrive_unless_the_route_warns(shared_data):
     routes = router.routes([Trip(*map(tuple, pair)) for pair in ends.tolist()])
     routes = [route for route in routes if route.ok]
     arrived = np.array([drive.arrived for drive in drive_routes(router, routes, "full")])
-    warns = np.array([bool(route.notes) for route in routes])
-    print(f"\n{arrived[~warns].sum()} of {sum(~warns)} without a note arrive", end=", ")
-    print(f"and {arrived[warns].sum()} of {sum(warns)} with one")
-    assert arrived[~warns].mean() >= 0.995
+    print(f"\n{arrived.sum()} of {len(arrived)} arrive")
+    assert len(routes) >= 720
+    assert arrived.mean() >= 0.995

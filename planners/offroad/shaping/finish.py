@@ -27,14 +27,18 @@ class PoseGround(Record):
     """What the ground does to the vehicle at one pose."""
 
     grade: float  # between the axles
+    side_slope: float
     bump_mps: float  # the speed that the wheels' ground allows
 
 
-def finished(scene: PlanningScene, poses: Records, cruise_mps: float) -> tuple[Records, float]:
-    """The `Waypoint`s, and the steepest grade between the axles."""
+def finished(
+    scene: PlanningScene, poses: Records, cruise_mps: float
+) -> tuple[Records, dict[str, float]]:
+    """The `Waypoint`s, and a `Route`'s `max_grade` and `max_side_slope` among all the poses."""
     points, grounds = Waypoint.zeros(len(poses)), PoseGround.zeros(len(poses))
     count = _finish(scene, poses, cruise_mps, grounds, points, np.empty(len(poses)))
-    return points[:count], float(abs(grounds["grade"]).max())
+    steepest = {f"max_{name}": float(abs(grounds[name]).max()) for name in ("grade", "side_slope")}
+    return points[:count], steepest
 
 
 @kernel
@@ -66,6 +70,7 @@ def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, under: PoseGrou
     point.x_m, point.y_m, point.curvature_per_m = pose.x_m, pose.y_m, pose.curvature_per_m
     point.heading_rad = pose.heading_rad - math.tau * round(pose.heading_rad / math.tau)
     point.z_m, under.grade, point.side_slope = attitude(scene, pose.x_m, pose.y_m, cos, sin)
+    under.side_slope = point.side_slope
     front_x, front_y = pose.x_m + body.wheelbase_m * cos, pose.y_m + body.wheelbase_m * sin
     rear = ground.classes[class_at(ground, pose.x_m, pose.y_m)]
     front = ground.classes[class_at(ground, front_x, front_y)]

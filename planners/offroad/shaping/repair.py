@@ -55,7 +55,7 @@ class Repair:
     """Works along one leg from its start; `done` is the part that can be driven.
 
     It keeps within the `careful` scene's limits, and goes up to the `fallback` one's only on a
-    stretch where that fails. `fallback_m` says for how many metres.
+    stretch where that fails.
     """
 
     def __init__(
@@ -72,7 +72,7 @@ class Repair:
         self.clearance_m = float(careful.body.clearance_m)
         self.fits, self.along_m = np.empty(len(poses), bool), distances_m(poses)
         self._check(0, len(poses))
-        self.done, self.fallback_m = poses[:0], 0.0
+        self.done = poses[:0]
 
     def run(self) -> Records:
         at, count, fallback_until = 0, len(self.poses), -1
@@ -91,7 +91,6 @@ class Repair:
                 raise StuckError(self.poses[bad[bad <= last]])
             else:
                 self.scene, fallback_until = self.fallback, last
-                self.fallback_m += max(self.along_m[last] - self.along_m[first], 1.0)
                 self._check(first, last + 1)
         return self.done
 

@@ -175,6 +175,10 @@ def _is_within_limits(
 ) -> bool:
     """Whether the vehicle can stand on this ground, and drive on from it along this curve."""
     along, side = (front.z_m - rear.z_m) / body.wheelbase_m, 0.5 * (rear.side + front.side)
+    # In a bend across a slope, the path ahead rises otherwise than the body's axis does.
+    on_path = along + 0.5 * curvature_per_m * body.wheelbase_m * side
+    if max(abs(along), abs(on_path)) > limits.asked_grade or abs(side) > limits.asked_side:
+        return False
     if not heading_allowed(limits, GRADE_MARGIN * along, side):
         return False
     if along**2 + side**2 > limits.total**2 or abs(front.side - rear.side) > limits.twist:
@@ -182,7 +186,7 @@ def _is_within_limits(
     if max(rear.steepest_squared, front.steepest_squared) > limits.wheel**2:
         return False
     front_climb = front.along + curvature_per_m * body.wheelbase_m * front.side
-    return grip_needed(body.axles, rear.along, front_climb, side) <= limits.traction
+    return grip_needed(body.axles, rear.along, front_climb, side, limits.rolling) <= limits.traction
 
 
 @stage

@@ -11,7 +11,6 @@ from navcore.arrays import Floats, Records
 from navcore.errors import NoRouteError
 from planners.offroad.access import Access
 from planners.offroad.ends import End, Ends
-from planners.offroad.ground import GroundAccess
 from planners.offroad.limits import CAREFUL, FIRM, with_margins
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.rates import Rates
@@ -40,14 +39,12 @@ Guide = Callable[[End, End, Sequence[Place]], CellPath | None]
 class ShapedLeg(NamedTuple):
     poses: Records
     guide: CellPath
-    fallback_m: float
-    """How much of it leaves no margin to the vehicle's limits."""
 
 
 class Shaper:
     """Holds nothing of any one trip, so threads may share it."""
 
-    def __init__(self, access: GroundAccess, graph: CellGraph, rates: Rates, ends: Ends) -> None:
+    def __init__(self, access: Access, graph: CellGraph, rates: Rates, ends: Ends) -> None:
         self._graph, self._ends, self._grid = graph, ends, access.terrain.grid
         self._access, self._rates = access, rates
         self.scene = scene_for(access, shunning_closed(access, rates))
@@ -95,23 +92,6 @@ class Shaper:
         return LegEnd(end.x_m, end.y_m, heading_rad, max(self._ends.snap_m - end.moved_m, 0.0))
 
     def _leg(self, first: End, last: End, start: LegEnd, goal: LegEnd, guide: Guide) -> ShapedLeg:
-        """A detour is better than ground that only the kinematic plant gets across."""
-        try:
-            return self._leg_within(self._firm, first, last, start, goal, guide)._replace(
-                fallback_m=0.0
-            )
-        except NoRouteError:
-            return self._leg_within(self.scene, first, last, start, goal, guide)
-
-    def _leg_within(
-        self,
-        fallback: PlanningScene,
-        first: End,
-        last: End,
-        start: LegEnd,
-        goal: LegEnd,
-        guide: Guide,
-    ) -> ShapedLeg:
         closed: list[Place] = []
         where, search = (start.x_m, start.y_m), HybridAStar()
         for _ in range(REPLANS):
@@ -119,9 +99,9 @@ class Shaper:
             if path is None:
                 break
             curve = self._curve(path, start, goal)
-            repair = Repair(self._careful, fallback, curve, (start, goal), search)
+            repair = Repair(self._careful, self._firm, curve, (start, goal), search)
             try:
-                return ShapedLeg(repair.run(), path, repair.fallback_m)
+                return ShapedLeg(repair.run(), path)
             except StuckError as stuck:
                 where = stuck.poses[len(stuck.poses) // 2].item()[:2]
                 if not (more := self._cells_near(path, stuck.poses)):
@@ -184,7 +164,7 @@ def scene_for(access: Access, rates: Rates) -> PlanningScene:
 
 def _body(access: Access, rates: Rates) -> Body:
     vehicle, cell_m = access.vehicle, min(access.terrain.grid.cell_size_m)
-    tightest = LOCK_SHARE / vehicle.turning_radius_m
+    tightest = 1 / max(vehicle.turning_radius_m / LOCK_SHARE, access.options.min_radius_m or 0.0)
     easy = vehicle.driving.max_lateral_mps2 / vehicle.driving.cruise_speed_mps**2
     (down_run, down_rise), (level_run, level_rise) = rates.lines[:2].tolist()
     kink = max(level_rise - down_rise, 1e-9 * rates.level)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from navcore.arrays import Bools, Floats
-from planners.offroad.ground import GroundAccess
+from planners.offroad.access import Access
 from planners.offroad.search.graph import CellPath
 from planners.offroad.search.rates import BINS_PER_GRADE, Rates
 from terrain.tracks import onto_lines
@@ -18,7 +18,7 @@ CLOSED_FACTOR = 20.0
 MOST_HALVINGS = 6
 
 
-def shunning_closed(access: GroundAccess, rates: Rates) -> Rates:
+def shunning_closed(access: Access, rates: Rates) -> Rates:
     """Rates by class, which draw a line away from the closed ground in a track's cells."""
     if not access.tracks:
         return rates
@@ -26,7 +26,7 @@ def shunning_closed(access: GroundAccess, rates: Rates) -> Rates:
     return Rates(rates.per_metre + CLOSED_FACTOR * rates.level * closed[:, None])
 
 
-def followed(access: GroundAccess, path: CellPath, rates: Rates) -> Bools:
+def followed(access: Access, path: CellPath, rates: Rates) -> Bools:
     """For each cell of the path, whether the route keeps to a track there."""
     follows = access.on_track[path.rows, path.cols]
     needs = access.needs_track(*path, rates.per_metre[:, BINS_PER_GRADE])
@@ -38,7 +38,7 @@ def followed(access: GroundAccess, path: CellPath, rates: Rates) -> Bools:
 
 
 def along_tracks(
-    access: GroundAccess,
+    access: Access,
     line: Floats,
     follows: Bools,
     spacing_m: float,

@@ -147,10 +147,12 @@ def price(
         return before - np.repeat(before[first], counts)
 
     cumulative = CumulativeCost.zeros(len(points))
+    climb = descent = options.max_grade or math.inf
     if options.limits != "none":
-        steep = (points["grade"] > vehicle.max_climb_grade(grip)) | (
-            -points["grade"] > vehicle.max_descent_grade(grip)
-        )
+        climb = min(climb, vehicle.max_climb_grade(grip))
+        descent = min(descent, vehicle.max_descent_grade(grip))
+    if climb < math.inf:
+        steep = (points["grade"] > climb) | (-points["grade"] > descent)
         steep &= np.diff(points["s_m"], append=0.0) > _SHORTEST_GRADED_M
         cumulative["steep"] = from_lane_start(steep.astype(np.int64))
     owner, via = via_chains(graph, turns.turn_link)

@@ -68,6 +68,7 @@ class RouteBuilder:
         columns = {
             "cost": paths.costs,
             **{n: totals[n] for n in ("length_m", "climb_m", "descent_m", "max_grade", "time_s")},
+            "max_side_slope": np.zeros(len(totals)),
             "energy_kj": ledger["source_j"] / 1000,
             "recovered_kj": ledger["recovered_j"] / 1000,
             "lowest_charge": (model.start_j - totals["deepest_j"]) / model.train.capacity_j,

@@ -129,7 +129,7 @@ def test_the_plant_drives_on_the_soil_that_was_planned_for(soil):
 def test_a_vehicle_that_would_bog_down_is_refused():
     terrain = plain(30)
     surface = read_surface(terrain, soil="dry-sand")
-    with pytest.raises(InputError, match=r"bogs down \(dry-sand"):
+    with pytest.raises(NoRouteError, match=r"bogs down \(dry-sand"):
         TerrainRouter(terrain, "truck", RouteOptions(payload_kg=4000), surface).route(
             (100, 50), (300, 50)
         )
