@@ -34,6 +34,7 @@ Reason = Literal[
     "TOO_STEEP",
     "TOO_NARROW",
     "NO_ROOM_TO_TURN",
+    "NOT_VERIFIED",
     "EPISODE_FAILED",
     "CANCELLED",
     "DEADLINE_EXCEEDED",

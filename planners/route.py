@@ -90,6 +90,8 @@ class Route:
     request: Request = field(default=Request(), repr=False)
     shortest_route: "Route | None" = field(default=None, repr=False)
     """With the option `compare`: the route that `shortest` speaks of."""
+    verified: bool | None = field(default=None, repr=False)
+    """With `verify`, if it was driven: whether it arrives on the `full` plant."""
 
     @staticmethod
     def refused(
@@ -221,7 +223,9 @@ class Route:
             "shortest": self.shortest,
             "driven": self.driven,
         }
-        return {"status": self.status, **figures, **{k: v for k, v in optional.items() if v}}
+        given = {name: value for name, value in optional.items() if value}
+        verified = {} if self.verified is None else {"verified": self.verified}
+        return {"status": self.status, **figures, **verified, **given}
 
 
 FIGURES = tuple(item.name for item in fields(Route) if item.type is float)

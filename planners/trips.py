@@ -3,7 +3,7 @@
 import itertools
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navcore.io.tables import Table, column_key, read_table
 from navcore.limits import Limit
+
+if TYPE_CHECKING:
+    from terrain.frame import Frame
 
 Point = tuple[float, float]
 Coordinates = Literal["map", "lonlat", "latlon"]
@@ -69,6 +72,12 @@ class Places(NamedTuple):
     points: list[Point]
     names: list[str]
     coordinates: Coordinates
+
+
+def written(frame: "Frame", x_m: Floats | float, y_m: Floats | float) -> str:
+    """A point of the world frame as users write it, to about a centimetre."""
+    digits = 7 if frame.in_degrees else 2
+    return ",".join(f"{round(float(v), digits):.12g}" for v in frame.to_map(x_m, y_m))
 
 
 def check_point(point: Point, label: str) -> None:

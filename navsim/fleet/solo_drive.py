@@ -18,10 +18,11 @@ from planners.offroad.limits import SlopeLimits
 from planners.offroad.router import TerrainRouter
 from planners.route import Route
 from planners.router import Router
+from planners.trips import written
 from plant.constants import ROAD_GRIP
 from plant.energy_setup import ledger_kj
 from plant.plants import Plants, plant_kind
-from plant.records import BICYCLE, FULL, OK, PLANAR, ROLLED_OVER
+from plant.records import BICYCLE, EMPTY, FULL, OK, PLANAR, ROLLED_OVER
 from plant.tracking.path_follower import SPEED_GAIN_PER_S, SpeedControl
 from plant.tracking.route_knots import route_knots
 
@@ -32,7 +33,7 @@ TIME_ALLOWED, SPARE_TIME_S = 4.0, 120.0
 
 @dataclass(frozen=True)
 class Driven:
-    """How one drive went. Where it did not arrive, `reason` says why."""
+    """How one drive went. Where it did not arrive, `reason` says why and where."""
 
     arrived: bool
     reason: str
@@ -43,7 +44,13 @@ class Driven:
     infeasible_ticks: int
     worst_offset_m: float
     """The farthest that the rear axle was from the route."""
+    left_m: float
+    """Of the route, where the drive ended."""
     ledger: dict[str, float] = field(repr=False)
+
+    @property
+    def ran_empty(self) -> bool:
+        return self.reason.startswith(BREAKDOWNS[EMPTY])
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON."""
@@ -82,7 +89,7 @@ def drive_routes(
         drive_alone(
             solo, hazards, plants.fleet, planar, full, plants.ground, slot, result, job.flag
         )
-        return _report(plants, slot, path, result)
+        return _report(plants, slot, route, solo, result)
 
     with job.active():
         return map_items(drive, range(len(routes)), "Driving routes")
@@ -111,22 +118,42 @@ def _unrolled(path: Records) -> Records:
     return path
 
 
-def _report(plants: Plants, slot: int, path: Records, result: Any) -> Driven:
-    state, ledger, goal = plants.states[slot], ledger_kj(plants.ledgers[slot]), path[-1]
+def _report(plants: Plants, slot: int, route: Route, solo: SoloDrive, result: Any) -> Driven:
+    state, ledger, goal = plants.states[slot], ledger_kj(plants.ledgers[slot]), solo.path[-1]
     short_m = math.hypot(state["x_m"] - goal["x_m"], state["y_m"] - goal["y_m"])
     arrived = state["status"] == OK and max(short_m, result["left_m"]) <= ARRIVE_M
-    reason = ""
-    if not arrived:
-        cause = "it left its route" if result["worst_offset_m"] > LOST_M else "it got stuck"
-        reason = f"{BREAKDOWNS[state['status']] or cause} after {state['distance_m']:.0f} m"
     return Driven(
         arrived=bool(arrived),
-        reason=reason,
+        reason="" if arrived else _why_short(route, solo, state, result),
         energy_kj=ledger["source_kj"],
         time_s=round(int(result["ticks"]) * STEP_S, 9),
         distance_m=float(state["distance_m"]),
         rollovers=int(state["status"] == ROLLED_OVER),
         infeasible_ticks=int(result["infeasible_ticks"]),
         worst_offset_m=float(result["worst_offset_m"]),
+        left_m=0.0 if arrived else max(float(result["left_m"]), 0.0),
         ledger=ledger,
+    )
+
+
+def _why_short(route: Route, solo: SoloDrive, state: Any, result: Any) -> str:
+    """The place is the route's, as on roads the vehicle drives on an unrolled copy of it."""
+    cause = "it got stuck"
+    if result["worst_offset_m"] > LOST_M:
+        cause = "it left its route"
+    elif result["ticks"] * STEP_S > solo.longest_s:
+        cause = "it ran out of time"
+    elif result["left_m"] <= ARRIVE_M:
+        cause = "it missed its goal"
+    path, along_m = route.path, route.length_m - result["left_m"]
+    x_m, y_m = (np.interp(along_m, path["distance_m"], path[axis]) for axis in ("x_m", "y_m"))
+    text = (
+        f"{BREAKDOWNS[state['status']] or cause} after {state['distance_m']:.0f} m, "
+        f"at {written(route.frame, x_m, y_m)}"
+    )
+    if state["status"] not in (OK, ROLLED_OVER):
+        return text
+    return (
+        f"{text}, on a grade of {round(100 * state['slope_along'])}% with a side slope of "
+        f"{abs(state['slope_left']):.0%} and a grip of {state['grip']:.2f}"
     )

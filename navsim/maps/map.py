@@ -42,6 +42,7 @@ class Query:
 
     `prepare` builds, or loads from the cache, an index that speeds up many routes. `paths` tells a
     client whether the routes' paths will be read, so that it fetches them at once or leaves them.
+    `verify` drives each route on the `full` plant, and mends it until it arrives.
     """
 
     def __init__(
@@ -51,11 +52,12 @@ class Query:
         *,
         prepare: bool = False,
         paths: bool | None = None,
+        verify: bool = False,
         **changes: Any,
     ) -> None:
         self.vehicle = load_vehicle(vehicle)
         self.options = (options or RouteOptions()).with_values(changes, "options")
-        self.prepare, self.paths = prepare, paths
+        self.prepare, self.paths, self.verify = prepare, paths, verify
         self.key = self.vehicle.model_dump_json() + self.options.model_dump_json()
         """Queries with the same key can share a router."""
         self.costs_key = costs_key(self.vehicle, self.options)
@@ -117,12 +119,18 @@ class Map:
     def routes(self, query: Query, trips: Sequence[Trip], drive: str | None = None) -> list[Route]:
         """A route for each trip; with a plant in `drive`, each is also driven alone."""
         router = self.router(query)
-        routes = router.routes(trips)
+        if not (drive or query.verify):
+            return router.routes(trips)
+        from navsim.fleet.solo_drive import drive_routes
+        from navsim.fleet.verification import PLANT, verified_routes
+
+        routes, driven = (
+            verified_routes(router, trips) if query.verify else (router.routes(trips), [])
+        )
         if not drive:
             return routes
-        from navsim.fleet.solo_drive import drive_routes
-
-        driven = drive_routes(router, routes, drive)
+        if not (query.verify and drive == PLANT):
+            driven = drive_routes(router, routes, drive)
         return [
             replace(route, driven=result.summary()) if result else route
             for route, result in zip(routes, driven, strict=True)
@@ -137,7 +145,9 @@ class Map:
         metrics: Sequence[str] = (),
         payloads_kg: Sequence[float] = (),
     ) -> Matrix:
-        return self.router(query).matrix(origins, destinations, coordinates, metrics, payloads_kg)
+        return self._unverified(query).matrix(
+            origins, destinations, coordinates, metrics, payloads_kg
+        )
 
     def reach(
         self,
@@ -147,7 +157,12 @@ class Map:
         round_trip: bool = False,
         coordinates: Coordinates = "map",
     ) -> Reach:
-        return self.router(query).reach(origin, budget, round_trip, coordinates)
+        return self._unverified(query).reach(origin, budget, round_trip, coordinates)
+
+    def _unverified(self, query: Query) -> "Router":
+        if query.verify:
+            raise InputError("only routes can be verified; leave out verify")
+        return self.router(query)
 
     def _terrain(self) -> "Terrain":
         if self.terrain is None:

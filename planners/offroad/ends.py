@@ -11,7 +11,7 @@ from planners.offroad.access import Access
 from planners.offroad.limits import stalls
 from planners.offroad.search.graph import Place
 from planners.offroad.search.masks import label_regions, open_moves
-from planners.trips import Coordinates, Point, check_point
+from planners.trips import Coordinates, Point, check_point, written
 from terrain.coast import sea_of
 from terrain.stencils import slope_rows
 
@@ -124,11 +124,7 @@ class Ends:
         )
 
     def named(self, x_m: Floats | float, y_m: Floats | float) -> str:
-        """A point as users write it, to about a centimetre."""
-        digits = 7 if self._grid.frame.in_degrees else 2
-        return ",".join(
-            f"{round(float(v), digits):.12g}" for v in self._grid.frame.to_map(x_m, y_m)
-        )
+        return written(self._grid.frame, x_m, y_m)
 
     def _is_parted_by_sea(self, start: Place, goal: Place) -> bool:
         if (sea := sea_of(self._access.terrain)) is None:

@@ -55,6 +55,10 @@ def route(
         str | None,
         Option(metavar="PLANT", help="Also drive each route: kinematic, bicycle, planar or full."),
     ] = None,
+    verify: Annotated[
+        bool,
+        Option("--verify", help="Drive each route on full, and mend it until it arrives."),
+    ] = False,
     out: Annotated[
         list[str] | None,
         Option(
@@ -76,7 +80,7 @@ def route(
     from service.exports import check_route_outputs, export_routes
 
     trips, query, spec = wanted.read(), asked.query(), source.spec
-    query.paths = bool(out or stretches)
+    query.paths, query.verify = bool(out or stretches), verify
     check_route_outputs(spec, out or (), stretches)
     with source.opened() as map_:
         routes = map_.routes(query, trips, drive)
@@ -101,7 +105,9 @@ def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None) -> str:
     header = list(dict.fromkeys(name for row in rows for name in row))
     lines = [table(header, [[row.get(name) for name in header] for row in rows])]
     for row, found in zip(rows[:MOST_ROWS], routes, strict=False):
-        remarks = filter(None, [found.reason, *found.notes, *_legs(found)])
+        remarks = filter(
+            None, [found.reason, found.driven.get("reason"), *found.notes, *_legs(found)]
+        )
         lines += [printable(f"trip {row['trip']}: {remark}") for remark in remarks]
     if heights:
         lines.append(pairs({"road heights": heights}))
@@ -130,6 +136,8 @@ def _row(number: int, found: "Route") -> dict[str, object]:
         }
     if found.shortest:
         row["saves"] = f"{found.shortest['saved_energy_share']:.1%}"
+    if found.verified is not None:
+        row["verified"] = found.verified
     if driven := found.driven:
         row |= {
             "arrived": driven["arrived"],

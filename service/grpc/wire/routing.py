@@ -46,6 +46,7 @@ def query_message(map_id: str, query: Query) -> pb.TerrainQuery:
         vehicle=pb.Vehicle(description=query.vehicle.model_dump_json()),
         options=settings_message(query.options, pb.RouteOptions),
         prepare=query.prepare,
+        verify=query.verify,
     )
 
 
@@ -59,7 +60,7 @@ def _read_query(data: bytes) -> Query:
     message = pb.TerrainQuery.FromString(data)
     vehicle = _vehicle(message.vehicle.preset, message.vehicle.description)
     options = RouteOptions.checked(given_fields(message.options), "options")
-    return Query(vehicle, options, prepare=message.prepare)
+    return Query(vehicle, options, prepare=message.prepare, verify=message.verify)
 
 
 @lru_cache(maxsize=QUERIES_KEPT)
@@ -178,6 +179,8 @@ def read_route(message: pb.Route, frame: Frame, fetch: Callable[[], Route] | Non
     if message.HasField("shortest_route"):
         other = (lambda: cast(Route, fetch().shortest_route)) if fetch else None
         plain["shortest_route"] = read_route(message.shortest_route, frame, other)
+    if not message.HasField("verified"):
+        plain["verified"] = None
     return Route(
         **plain,
         driven=json.loads(message.driven_json or "{}"),
