@@ -83,7 +83,9 @@ def _mended(router: Router, trip: Trip, route: Route, first: Driven) -> tuple[Ro
         f"{remedy}",
         "NOT_VERIFIED",
     )
-    return replace(Route.refused(error, trip.name, router.frame), verified=False), None
+    return replace(
+        Route.refused(error, trip.name, router.frame, route.request), verified=False
+    ), None
 
 
 def _mends(attempt: Attempt, route: Route, driven: Driven) -> Iterator[Attempt]:
