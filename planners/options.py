@@ -1,17 +1,21 @@
 """What a route is asked for."""
 
-from typing import TYPE_CHECKING, Literal, Self
+from datetime import datetime, time
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from navcore.knobs import Settings, knob
+from roadnet.hours import parse_period
 
 if TYPE_CHECKING:
     from plant.vehicle import Vehicle
 
 Objective = Literal["energy", "time", "distance", "climb"]
 COST_UNITS = {"energy": "kJ", "time": "s", "distance": "m", "climb": "m"}
-REQUEST_OPTIONS = {"charge", "reserve", "snap_m", "compare"}
+ROAD_OPTIONS = ("avoid", "depart", "turn_round")
+"""These mean nothing on a raster."""
+REQUEST_OPTIONS = {*ROAD_OPTIONS, "charge", "reserve", "snap_m", "compare"}
 """No cost depends on these, so routers that differ only in them share all that they build."""
 
 
@@ -69,6 +73,37 @@ class RouteOptions(Settings):
         ge=0,
         le=1e5,
     )
+    avoid: tuple[str, ...] = knob(
+        (),
+        "",
+        "Close a road by its name, number or id, or a kind: toll, ferry, motorway or unpaved.",
+        max_length=10_000,
+    )
+    depart: str | None = knob(
+        None,
+        "",
+        "When the trip starts, for roads with hours: 08:30, 2026-03-02T08:30 or 08:00/17:00. "
+        "Without it the stricter sign counts.",
+    )
+    turn_round: bool | None = knob(
+        None, "", "Whether it may turn round at a via point: by default yes on OpenStreetMap."
+    )
+
+    @field_validator("avoid", mode="before")
+    @classmethod
+    def _several(cls, value: Any) -> Any:
+        given = [value] if isinstance(value, str | int) else () if value is None else value
+        if not isinstance(given, list | tuple | set):
+            return given
+        return [str(item).strip() if isinstance(item, str | int) else item for item in given]
+
+    @field_validator("depart", mode="before")
+    @classmethod
+    def _a_time(cls, value: Any) -> Any:
+        text = value.isoformat() if isinstance(value, datetime | time) else value
+        if isinstance(text, str):
+            parse_period(text)
+        return text
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -17,6 +17,7 @@ from roadnet.classes import IGNORING, admits
 from roadnet.geometry import LanePlace, LanePose, fill_poses
 from roadnet.heights.report import HeightReport
 from roadnet.nearest import LaneGrid, build_grid, fill_nearest
+from roadnet.rules import ALWAYS, Condition, Rule
 from roadnet.runs import Counts, run_starts
 from roadnet.signals import Signal
 from roadnet.tables import NONE, Conflict, EdgeKind, LaneTables
@@ -27,10 +28,11 @@ if TYPE_CHECKING:
 
 
 class ForbiddenPath(NamedTuple):
-    """Three or more edges that may not be driven in a row, though each turn alone is allowed."""
+    """Edges that may not be driven in a row, though the links allow each turn alone."""
 
     edges: tuple[int, ...]
     classes: int
+    when: Condition = ALWAYS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +67,7 @@ class LaneGraph:
     class_speeds_mps: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
     """By edge type and vehicle class: limits that stand in for the lanes' own."""
     forbidden_paths: Sequence[ForbiddenPath] = ()
-    rules: Sequence[Any] = (None,)
+    rules: Sequence[Rule | None] = (None,)
     """The distinct sets of limits and the like that edges and junctions name. The first is none."""
     twins: Ints | None = None
     """What `roadnet.streets.twin_edges` gives, where that is known already."""
@@ -122,6 +124,12 @@ class LaneGraph:
         """West, south, east and north, in the world frame."""
         x_m, y_m = self.points["x_m"], self.points["y_m"]
         return float(x_m.min()), float(y_m.min()), float(x_m.max()), float(y_m.max())
+
+    def map_bounds(self, margin_m: float, frame: "Frame | None" = None) -> tuple[float, ...]:
+        """`bounds_m` with a margin, in the map coordinates of its frame, or of a raster's."""
+        low_m, high_m = np.reshape(self.bounds_m, (2, 2)) + np.array([[-1], [1]]) * margin_m
+        x, y = (frame or self.frame).to_map(*np.meshgrid(*np.linspace(low_m, high_m, 3).T))
+        return float(x.min()), float(y.min()), float(x.max()), float(y.max())
 
     def edge_lanes(self, edge: int) -> range:
         return _run(self.edges[edge], "first_lane", "lane_count")

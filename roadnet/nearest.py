@@ -14,7 +14,7 @@ from roadnet.tables import NONE
 _MIN_CELL_M = 30.0
 _SAMPLES_PER_CELL = 2
 """A segment is filed under the cells of samples along it, so it may stray a little from them."""
-_STRAY_CELLS = 0.5 / _SAMPLES_PER_CELL
+STRAY_CELLS = 0.5 / _SAMPLES_PER_CELL
 
 
 class LaneGrid(NamedTuple):
@@ -72,7 +72,7 @@ def nearest_lane(
     row = int(min(max((y_m - grid.south_m) / grid.cell_m, 0.0), grid.rows - 1.0))
     best = LanePlace(NONE, 0.0, 0.0, within_m)
     for ring in range(max(grid.columns, grid.rows)):
-        if (ring - 1 - _STRAY_CELLS) * grid.cell_m > best.distance_m:
+        if (ring - 1 - STRAY_CELLS) * grid.cell_m > best.distance_m:
             break
         for r in range(max(row - ring, 0), min(row + ring + 1, grid.rows)):
             stride = 1 if abs(r - row) == ring else 2 * ring

@@ -26,6 +26,11 @@ def run_starts_m(length_m: Floats) -> Floats:
     return np.cumsum(length_m + 1.0) - (length_m + 1.0)
 
 
+def is_motorway(edge_type: str) -> bool:
+    """With its slip roads."""
+    return "motorway" in edge_type
+
+
 def middle_lanes(graph: LaneGraph) -> Ints:
     return graph.edges["first_lane"].astype(np.int64) + graph.edges["lane_count"] // 2
 

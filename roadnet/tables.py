@@ -105,8 +105,6 @@ class Edge(Record):
 
     destination_only: int
     """The classes that may not drive through, but only start or end here."""
-    max_mass_kg: Float32
-    max_height_m: Float32
     max_climb: Float32
     max_descent: Float32
     """Grades that a sign or the raw heights vouch for, which its points may understate; or 0."""

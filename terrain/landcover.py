@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from terrain.cell_classes import MAX_REFINEMENT
 from terrain.coast import sea_of
 from terrain.grid import Grid
 from terrain.heights import MAX_CELLS, Terrain
-from terrain.layers import LayeredSurface
+from terrain.layers import LayeredSurface, SurfaceArea
 from terrain.polygons import Area, burn, number_property, open_areas
 from terrain.records import SurfaceClass
 from terrain.soils import soil_name
@@ -83,6 +83,7 @@ def read_surface(
     else:
         legend = {} if classes is None else read_classes(classes)
     patches = _read_patches(areas, grid, legend, _area_patch, "a surface")
+    drawn = tuple(SurfaceArea(patch.geometry, *patch.values) for patch in patches)
     patches += _read_patches(tracks, grid, legend, _track_patch, "a track")
     if landcover is None and not patches and soil is None:
         return Surface.uniform()
@@ -100,7 +101,8 @@ def read_surface(
     surface = layer.surface(soil)
     if soil and not np.logical_or(*surface.left_to_soil.T)[layer.cells].any():
         warn(f"the soil {soil} is not used, as all ground has its own rolling coefficient and grip")
-    return surface
+    is_areas_alone = landcover is None and soil is None and len(drawn) == len(patches)
+    return replace(surface, areas=drawn, is_areas_alone=is_areas_alone)
 
 
 def read_classes(path: PathLike) -> dict[float, Values]:

@@ -1,6 +1,7 @@
 """Reads a map's files. Commands, the service, episodes and studies all come through here."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from navcore.errors import warn
@@ -63,11 +64,26 @@ def _read_heights(paths: Sequence[str], layers: MapLayers) -> "Terrain | None":
 
 
 def _on_terrain(roads: "LaneGraph", terrain: "Terrain | None", layers: MapLayers) -> Map:
+    if terrain is None and (layers.surfaces or layers.no_go):
+        return replace(_with_layers(Map(_level_ground(roads), roads), layers), terrain=None)
     if terrain is None:
         return Map(roads=roads)
     from roadnet.heights.placement import in_road_frame
 
     return _with_layers(Map(in_road_frame(terrain, roads), roads), layers)
+
+
+def _level_ground(roads: "LaneGraph") -> "Terrain":
+    """One cell under all the roads, by which shapes are placed when there is no raster."""
+    import numpy as np
+    from affine import Affine
+
+    from terrain.grid import Grid
+    from terrain.heights import Terrain
+
+    west, south, east, north = roads.map_bounds(margin_m=100.0)
+    transform = Affine(east - west, 0.0, west, 0.0, south - north, north)
+    return Terrain(np.zeros((1, 1), np.float32), Grid((1, 1), transform, roads.frame))
 
 
 def _with_layers(bare: Map, layers: MapLayers) -> Map:

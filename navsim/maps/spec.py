@@ -76,8 +76,8 @@ class MapSpec(MapLayers):
         has_classes = self.landcover or ((self.surfaces or self.tracks) and self.landcover_table)
         if bool(has_classes) != bool(self.landcover_table):
             raise ValueError("--landcover and --landcover-table go together; give both")
-        if (self.landcover or self.surfaces or self.no_go) and not self.rasters:
-            raise ValueError("land cover, surfaces and no-go shapes lie on a terrain; add --dem")
+        if self.landcover and not self.rasters:
+            raise ValueError("land cover lies on a terrain; add --dem")
         if (self.tracks or self.soil or self.sea != "auto") and not self.rasters:
             raise ValueError("tracks, a soil and the sea lie on a terrain; add --dem")
         return self

@@ -34,7 +34,7 @@ from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Guide, Shaper, scene_for
 from planners.offroad.soil import under_vehicles
-from planners.options import RouteOptions, vehicle_key
+from planners.options import ROAD_OPTIONS, RouteOptions, vehicle_key
 from planners.parts import Parts
 from planners.profile import Profiler
 from planners.route import Route, StoredDetail
@@ -148,6 +148,8 @@ class TerrainRouter(Router):
 
     def _unused(self) -> str:
         given = self.options.model_dump(exclude_defaults=True)
+        if names := [name for name in ROAD_OPTIONS if name in given]:
+            return f"used only on roads: {', '.join(names)}"
         names = [name for name in ("snap_m", "clearance_m") if name in given]
         is_unused = names and self.options.grid_path
         return f"not used by a grid path: {', '.join(names)}" if is_unused else ""

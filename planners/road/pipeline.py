@@ -119,8 +119,7 @@ class Pipeline:
         def label(stop: int) -> str:
             return trips[owners[stop]].stops()[stop - owners.index(owners[stop])][0]
 
-        stops = self._locator.locate(points, kinds, label)
-        stops.headings_rad[:] = np.array(headings_rad, float)
+        stops = self._locator.locate(points, kinds, label, np.array(headings_rad, float))
         return stops, np.array(owners, np.int64)
 
     def _search(self) -> Iterator[_Found]:

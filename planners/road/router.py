@@ -23,9 +23,12 @@ from navcore.arrays import Records
 from navcore.errors import InputError
 from planners.isochrone import Reach
 from planners.matrix import Matrix, Metric
-from planners.options import REQUEST_OPTIONS, RouteOptions, vehicle_key
+from planners.options import REQUEST_OPTIONS, ROAD_OPTIONS, RouteOptions, vehicle_key
 from planners.parts import Key, Parts
 from planners.profile import Profiler
+from planners.road.access.closures import Closures, RoadAccess
+from planners.road.access.layers import road_access, unused_on_roads
+from planners.road.access.terms import Terms
 from planners.road.costing.costs import DRIVEN_OBJECTIVES, measure_losses, price, set_entry_limits
 from planners.road.costing.traversal import Traversal, memo_rows
 from planners.road.edge_router import SEARCHES_WORTH_LANDMARKS
@@ -218,10 +221,24 @@ class RoadRouter(Router):
         return self._parts.get(("map tables",), partial(MapTables, self.graph))
 
     @property
+    def _access(self) -> RoadAccess:
+        ground = self.terrain, self.surface, self._obstacles
+        return self._parts.get(("road access",), partial(road_access, self.graph, *ground))
+
+    @property
+    def _terms(self) -> Terms:
+        rulebook = self._access.rulebook
+        return self._once("terms", partial(rulebook.terms, self.vehicle, self.options, self.grip))
+
+    @property
+    def _closures(self) -> Closures:
+        return self._access.closures(self._terms, self.turns, self.vehicle, self.options)
+
+    @property
     def _topology(self) -> Topology:
-        tables = self._map_tables
-        key = "topology", *tables.access_key(self.vehicle)
-        return self._parts.get(key, partial(Topology, tables, self.vehicle))
+        terms = self._terms
+        build = partial(Topology, self._map_tables, terms, self.vehicle)
+        return self._parts.get(("topology", terms.access_key), build)
 
     @property
     def _profiler(self) -> Profiler:
@@ -230,7 +247,8 @@ class RoadRouter(Router):
 
     @property
     def _style_key(self) -> Key:
-        return self._topology, self.vehicle.turning_radius_m, self._profiler.style.tobytes()
+        style = self.vehicle.turning_radius_m, self._profiler.style.tobytes()
+        return self._topology, self._terms.key, *style
 
     @property
     def _vehicle_key(self) -> Key:
@@ -239,9 +257,8 @@ class RoadRouter(Router):
     @property
     def _tables(self) -> RoadTables:
         def build() -> RoadTables:
-            turns, vehicle_class = self.turns, self._topology.vehicle_class
             turning = self._map_tables.turning
-            roads = build_tables(self.graph, turns, vehicle_class, turning, self.vehicle)
+            roads = build_tables(self.graph, self.turns, self._terms, turning, self.vehicle)
             set_entry_limits(roads, self._profiler)
             return roads
 
@@ -257,12 +274,16 @@ class RoadRouter(Router):
             measure = partial(measure_losses, self._tables, topology.turns, self._profiler)
             losses = self._parts.get(("losses", *self._vehicle_key), measure)
 
+        closures = self._closures
+
         def build() -> PathFinder:
             costs = price(self.graph, topology.turns, losses, self.vehicle, options, self.grip)
-            return PathFinder(topology, costs)
+            return PathFinder(topology, costs, closures)
 
         asked = options.objective, options.time_weight_kw, options.limits == "none"
-        return self._parts.get(("finder", *self._vehicle_key, *asked, options.max_grade), build)
+        return self._parts.get(
+            ("finder", *self._vehicle_key, *asked, options.max_grade, closures.key), build
+        )
 
     @property
     def _builder(self) -> RouteBuilder:
@@ -284,8 +305,7 @@ class RoadRouter(Router):
         if given.get("limits") == "none":
             del given["limits"]
         names = [] if self._may_leave else sorted(given.keys() - _OPTIONS_ON_ROADS)
-        names += ["land cover and surfaces"] * (self.surface is not None)
-        names += ["no-go shapes"] * bool(len(self._obstacles))
+        names += unused_on_roads(self.surface)
         where = "used only off the roads" if self._may_leave else "not used on roads"
         return f"{self.graph.source}: {where}: {', '.join(names)}" if names else ""
 
@@ -305,7 +325,9 @@ class RoadRouter(Router):
         if surface := self.surface:  # it must share the terrain's frame
             grid = replace(surface.grid, frame=terrain.frame, own_frame=terrain.grid.own_frame)
             surface = replace(surface, grid=grid)
-        options = self.options.with_values({"snap_m": None, "compare": False})
+        options = self.options.with_values(
+            {"snap_m": None, "compare": False} | dict.fromkeys(ROAD_OPTIONS)
+        )
         router = TerrainRouter(
             terrain, self.vehicle, options, surface, self._obstacles, parts=self._parts
         )

@@ -52,6 +52,7 @@ class VehicleFields(Settings):
     width_m: float = knob(..., "m", "Overall width.", ge=0.05, le=10)
     height_m: float = knob(..., "m", "Overall height.", ge=0.02, le=10)
     wheelbase_m: float = knob(..., "m", "Between the axles.", ge=0.1, le=15)
+    axles: int = knob(2, "", "For posted axle loads: all but one share the rear load.", ge=2, le=12)
     track_m: float = knob(..., "m", "Between left and right tyre centres.", ge=0.05, le=8)
     rear_overhang_m: float = knob(..., "m", "From the rear axle to the tail.", ge=0, le=15)
     cg_height_m: float = knob(..., "m", "Centre of gravity at curb mass.", ge=0.01, le=5)

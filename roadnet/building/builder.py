@@ -2,6 +2,7 @@
 
 import math
 from array import array
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from roadnet.building.assembly import Draft, set_lane_runs
 from roadnet.building.wiring import UNKNOWN_TURN
 from roadnet.classes import ALL_CLASSES
 from roadnet.graph import ForbiddenPath, LaneGraph
+from roadnet.rules import Rule
 from roadnet.signals import Signal, SignalProgram
 from roadnet.tables import (
     DEFAULT_LANE_WIDTH_M,
@@ -44,6 +46,7 @@ class GraphBuilder:
         self._xyz_m = array("d")
         self._banks: dict[int, Floats] = {}
         self._links: list[tuple[Any, ...]] = []
+        self._rules: dict[Rule | None, int] = {None: 0}
         self._signals: list[Signal] = []
         self._signal_index: dict[str, int] = {}
 
@@ -65,13 +68,11 @@ class GraphBuilder:
         structure: int = Structure.GROUND,
         roundabout: bool = False,
         destination_only: int = 0,
-        max_mass_kg: float = math.inf,
-        max_height_m: float = math.inf,
+        rule: Rule | None = None,
     ) -> int:
         """Its lanes must be added next. Its junctions may be added before or after it."""
-        self._edges.append(
-            (structure, kind, priority, roundabout, destination_only, max_mass_kg, max_height_m)
-        )
+        row = self._rules.setdefault(rule, len(self._rules))
+        self._edges.append((structure, kind, priority, roundabout, destination_only, row))
         self._edge_texts.append((from_junction, to_junction, name, type))
         return self._register(self.edge_index, id, "edge")
 
@@ -136,7 +137,7 @@ class GraphBuilder:
     def build(self, frame: Frame, left_hand: bool = False) -> LaneGraph:
         """The graph, as yet without conflicts: see `roadnet.building.right_of_way`."""
         junctions = _pack(Junction, "x_m y_m z_m kind", self._junctions)
-        fields = "structure kind priority roundabout destination_only max_mass_kg max_height_m"
+        fields = "structure kind priority roundabout destination_only rule"
         edges = _pack(Edge, fields, self._edges)
         fields = "edge point_count speed_mps width_m length_m allowed change_left change_right"
         lanes = _pack(Lane, fields, self._lanes)
@@ -172,7 +173,7 @@ class GraphBuilder:
         ).finish(frame, left_hand)
         for lane, bank in self._banks.items():
             graph.points["bank"][lanes["first_point"][lane] :][: len(bank)] = bank
-        return graph
+        return replace(graph, rules=tuple(self._rules))
 
     def _register(self, index: dict[str, int], id: str, what: str) -> int:
         if id in index:

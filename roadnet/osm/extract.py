@@ -12,15 +12,12 @@ from navcore.io.inputs import input_path
 from navcore.io.xml_files import xml_chunks
 from navcore.jobs import current_job
 from navcore.limits import Limit
-from roadnet.osm.tags import ACCESS_KEYS, Road, TagReader, Tags
+from roadnet.osm.posted import Tags
+from roadnet.osm.tags import NODE_KEYS, Road, TagReader
 
 MAX_OSM_BYTES = Limit("osm_pbf_bytes", 1 << 30, "bytes in an OpenStreetMap PBF file")
 MAX_OSM_NODES = Limit("osm_road_nodes", 20_000_000, "nodes on roads")
-_KEYS = (
-    "highway", "barrier", "type", "route", "railway", "traffic_calming", "ford", *ACCESS_KEYS,
-    "maxheight", "maxweight", "maxwidth", "maxlength", "maxaxleload",
-)  # fmt: skip
-"""An object needs one of these to be looked at. Taking every tagged node doubles the time."""
+_KEYS = "type", "route", *NODE_KEYS
 _SMALLER = "cut out the area that you need (osmium extract)"
 _LONGEST_TAG_BYTES = 2048
 _DELETED = re.compile(rb"<(node|way|relation)\s[^>]*?action=['\"]delete['\"][^>]*>")
@@ -123,14 +120,7 @@ def _read_objects(
 
 
 def _tracked_nodes(extract: Extract) -> dict[int, Tags]:
-    """The tags of the nodes on roads, by kind: what counts on a barrier may not on a stop sign."""
-    usage = extract.reader.usage
-    tracked: dict[int, Tags] = {}
-    for node, tags in extract.node_tags.items():
-        if node in extract.lonlat:
-            kind = "barrier" if "barrier" in tags else tags.get("highway", "node")
-            tracked[node] = usage.part(kind).track(tags)
-    return tracked
+    return {node: tags for node, tags in extract.node_tags.items() if node in extract.lonlat}
 
 
 def _note_places(way: Any, extract: Extract) -> list[int]:

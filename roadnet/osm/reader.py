@@ -15,7 +15,8 @@ from roadnet.graph import ForbiddenPath, LaneGraph
 from roadnet.osm.extract import read_extract
 from roadnet.osm.pieces import CentreLines, WaySegment, cut_ways
 from roadnet.osm.restrictions import Street, Streets, forbidden_sequences
-from roadnet.osm.tags import VEHICLES, Direction
+from roadnet.osm.tags import Direction
+from roadnet.osm.values.modes import VEHICLES
 from roadnet.tables import DEFAULT_LANE_WIDTH_M, NONE, JunctionKind, LinkState, Turn
 
 _SIGNS = {"stop": LinkState.STOP, "give_way": LinkState.MINOR}
@@ -35,7 +36,7 @@ class _OsmReader:
         self.builder = GraphBuilder(str(path), "osm")
         self.streets = Streets()
         self.passing = {
-            node: extract.reader.barrier(tags) for node, tags in extract.node_tags.items()
+            node: extract.reader.node(tags).passing for node, tags in extract.node_tags.items()
         }
         stops = {
             node
@@ -92,8 +93,7 @@ class _OsmReader:
             structure=road.structure,
             roundabout=road.roundabout,
             destination_only=direction.destination_only,
-            max_mass_kg=road.max_mass_kg,
-            max_height_m=road.max_height_m,
+            rule=direction.rule,
         )
         # A two-way road's lanes lie on their own side, and a one-way road's about the middle.
         outermost = (

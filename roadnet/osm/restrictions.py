@@ -4,8 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from roadnet.graph import ForbiddenPath
+from roadnet.osm.countries import place_of
 from roadnet.osm.extract import Restriction
-from roadnet.osm.tags import ACCESS_KEYS, VEHICLES, Direction
+from roadnet.osm.tags import Direction
+from roadnet.osm.values.conditions import conditionals, parse_key
+from roadnet.osm.values.modes import MODES, VEHICLES
 
 _MAX_PATHS_TRIED = 1000
 
@@ -43,49 +47,61 @@ class Streets:
 def forbidden_sequences(
     restrictions: list[Restriction], streets: Streets, skipped: Counter[str]
 ) -> dict[tuple[int, ...], int]:
-    """By sequence of edges: the classes that it is forbidden to."""
+    """By sequence of edges: the classes that it is always forbidden to."""
     forbidden: dict[tuple[int, ...], int] = defaultdict(int)
     for restriction in restrictions:
-        rules = list(_rules(restriction, skipped))
-        paths = list(_paths(restriction, streets))
-        if rules and not paths:
-            skipped["turn restrictions whose members are missing or do not join"] += 1
-        for rule, classes in rules:
-            own = [path for path in paths if _fits(rule, path)]
-            sequences = {tuple(street.edge for street in path) for path in own}
-            if rule.startswith("only_"):
-                begun = {
-                    sequence[:size]
-                    for sequence in sequences
-                    for size in range(2, len(sequence) + 1)
-                }
-                sequences = {
-                    (*(street.edge for street in path[:size]), other.edge)
-                    for path in own
-                    for size in range(1, len(path))
-                    for other in streets.leaving[path[size - 1].end]
-                } - begun
-            for sequence in sequences:
+        for text, classes in _keys(restriction, is_conditional=False):
+            for sequence in _sequences(text, restriction, streets, skipped):
                 forbidden[sequence] |= classes
     return forbidden
 
 
-def _rules(restriction: Restriction, skipped: Counter[str]) -> Iterator[tuple[str, int]]:
-    """Such as ("no_left_turn", the classes that it binds)."""
+def conditional_paths(
+    restrictions: list[Restriction], streets: Streets, skipped: Counter[str], zone: str
+) -> list[ForbiddenPath]:
+    """Those that are forbidden only at some times, or to some sizes."""
+    return [
+        ForbiddenPath(sequence, classes & some, when)
+        for restriction in restrictions
+        for text, classes in _keys(restriction, is_conditional=True)
+        for rule, some, when in conditionals(text, place_of(zone))
+        for sequence in sorted(_sequences(rule, restriction, streets, skipped))
+    ]
+
+
+def _keys(restriction: Restriction, is_conditional: bool) -> Iterator[tuple[str, int]]:
+    """Each value, such as "no_left_turn", with the classes that it binds."""
     tags, exempt = restriction.tags, 0
     for name in tags.get("except", "").split(";"):
-        exempt |= ACCESS_KEYS.get(name.strip(), 0)
-    typed = ACCESS_KEYS.get(tags["type"].removeprefix("restriction:"), VEHICLES)
-    for key in tags:
-        stem, _, name = key.partition(":")
-        classes = ACCESS_KEYS.get(name) if name else typed
-        if stem != "restriction" or not classes:
-            continue
-        rule = tags[key]
-        if rule.startswith(("no_", "only_")) and not rule.endswith("_on_red"):
-            yield rule, classes & ~exempt
-        else:
-            skipped[f"{key}={rule}"] += 1
+        exempt |= MODES.get(name.strip(), 0)
+    typed = MODES.get(tags["type"].removeprefix("restriction:"), VEHICLES)
+    for name in tags:
+        key = parse_key(name)
+        if key and key.topic == "restriction" and key.is_conditional == is_conditional:
+            yield tags[name], (typed if key.mode == "access" else MODES[key.mode]) & ~exempt
+
+
+def _sequences(
+    rule: str, restriction: Restriction, streets: Streets, skipped: Counter[str]
+) -> set[tuple[int, ...]]:
+    """The sequences of edges that one rule forbids."""
+    if not rule.startswith(("no_", "only_")) or rule.endswith("_on_red"):
+        skipped[f"restriction={rule}"] += 1
+        return set()
+    paths = list(_paths(restriction, streets))
+    if not paths:
+        skipped["turn restrictions whose members are missing or do not join"] += 1
+    own = [path for path in paths if _fits(rule, path)]
+    sequences = {tuple(street.edge for street in path) for path in own}
+    if rule.startswith("no_"):
+        return sequences
+    begun = {sequence[:size] for sequence in sequences for size in range(2, len(sequence) + 1)}
+    return {
+        (*(street.edge for street in path[:size]), other.edge)
+        for path in own
+        for size in range(1, len(path))
+        for other in streets.leaving[path[size - 1].end]
+    } - begun
 
 
 def _fits(rule: str, path: list[Street]) -> bool:

@@ -1,27 +1,48 @@
-"""What OpenStreetMap's tags say about a road."""
+"""What OpenStreetMap's tags say about a road, and about a node on it.
+
+Both are pure functions of the tags and the place, so a reader calls them once for each distinct
+set. They follow the wiki's pages on access, conditional restrictions and default speed limits.
+"""
 
 import math
-import re
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
 
 from navcore.io.usage import Usage
 from roadnet.classes import MOTOR_VEHICLES, class_mask
+from roadnet.hours import Hours, are_hours
+from roadnet.osm.countries import LEFT_HAND, place_of
+from roadnet.osm.posted import Posted, Tags
+from roadnet.osm.values import amounts, surfaces
+from roadnet.osm.values.conditions import TRAITS
+from roadnet.osm.values.modes import BICYCLE, MODES, VEHICLES
+from roadnet.osm.values.speeds import KMH, country_named, law_of, speed_mps
+from roadnet.osm.values.surfaces import Going
+from roadnet.rules import (
+    ALWAYS,
+    NO_RULE,
+    Access,
+    Bound,
+    Clause,
+    Clauses,
+    Condition,
+    Rule,
+    ever_granted,
+)
 from roadnet.tables import Structure
 
-Tags = Mapping[str, str]
-KMH = 1 / 3.6
+T = TypeVar("T")
 
 
 class Highway(NamedTuple):
     priority: int
     speed_kmh: float
-    """Where no limit is tagged."""
+    """Where no limit is tagged, unless the country's is lower."""
     one_way_lanes: int = 1
 
 
 HIGHWAYS = {
-    "motorway": Highway(14, 120, 2),
+    "motorway": Highway(14, 130, 2),
     "trunk": Highway(13, 90, 2),
     "primary": Highway(12, 70),
     "secondary": Highway(11, 60),
@@ -36,60 +57,42 @@ HIGHWAYS = {
     "residential": Highway(3, 30),
     "busway": Highway(3, 50),
     "living_street": Highway(2, 10),
+    "pedestrian": Highway(1, 10),
     "service": Highway(1, 20),
     "track": Highway(0, 15),
 }
 NOT_FOR_DRIVING = frozenset((
-    "footway", "path", "cycleway", "steps", "pedestrian", "bridleway", "corridor", "platform",
+    "footway", "path", "cycleway", "steps", "bridleway", "corridor", "platform",
     "elevator", "via_ferrata", "construction", "proposed", "planned", "abandoned", "disused",
     "razed", "raceway", "bus_stop", "bus_guideway", "escape", "rest_area", "services",
     "emergency_bay",
 ))  # fmt: skip
 
-_BICYCLE = class_mask("bicycle")
-VEHICLES = MOTOR_VEHICLES | _BICYCLE
+FERRIES = {"ferry": Highway(0, 10), "shuttle_train": Highway(0, 60)}
+"""By `route`. The speeds are estimates, for a crossing that states no duration."""
+
+WAY_KEYS = ("highway", "route")
+NODE_KEYS = (
+    "highway", "barrier", "railway", "traffic_calming", "ford", "maxheight:physical",
+    "maxwidth:physical", "maxweight:hgv", "maxweightrating:hgv", "access:conditional",
+    "motor_vehicle:conditional", "hgv:conditional", *MODES, *(f"max{name}" for name in TRAITS),
+)  # fmt: skip
+"""An object needs one of these to be looked at. Taking every tagged node doubles the time."""
+
 _SLOW = class_mask("bicycle moped")
-ACCESS_KEYS = {
-    "access": VEHICLES,
-    "vehicle": VEHICLES,
-    "motor_vehicle": MOTOR_VEHICLES,
-    "motorcar": MOTOR_VEHICLES & ~class_mask("motorcycle moped"),
-    "goods": class_mask("delivery"),
-    "hgv": class_mask("truck trailer"),
-    "psv": class_mask("bus taxi"),
-    "bus": class_mask("bus"),
-    "coach": class_mask("coach"),
-    "taxi": class_mask("taxi"),
-    "emergency": class_mask("emergency authority"),
-    "motorcycle": class_mask("motorcycle"),
-    "moped": class_mask("moped"),
-    "bicycle": _BICYCLE,
-}
-"""From the general to the particular, which overrides it."""
-_OPEN = frozenset(
-    ("yes", "permissive", "designated", "official", "public", "unknown", "discouraged")
-)
-_LOCAL = frozenset(("destination", "customers", "residents"))
-_CLOSED = frozenset((
-    "no", "private", "permit", "agricultural", "forestry", "military", "restricted",
-    "use_sidepath", "dismount",
-))  # fmt: skip
+_LOCAL_SERVICES = ("driveway", "parking_aisle", "parking", "drive-through", "yard", "slipway")
+_RESERVED_SERVICES = {"emergency_access": MODES["emergency"], "bus": MODES["bus"]}
 _PASSABLE_BARRIERS = frozenset((
-    "no", "gate", "lift_gate", "swing_gate", "sliding_gate", "cattle_grid", "toll_booth",
-    "border_control", "entrance", "height_restrictor", "sally_port", "arch", "kerb",
-    "bump_gate",
+    "no", "gate", "lift_gate", "swing_gate", "sliding_gate", "sliding_beam", "hampshire_gate",
+    "bump_gate", "cattle_grid", "toll_booth", "border_control", "checkpoint", "entrance",
+    "height_restrictor", "sally_port", "arch", "kerb", "coupure",
 ))  # fmt: skip
-_LOCAL_SERVICES = ("driveway", "parking_aisle", "drive-through")
-_ZONE_KMH = {
-    "urban": 50, "rural": 90, "trunk": 100, "motorway": 120, "living_street": 10, "walk": 7,
-    "bicycle_road": 30, "nsl_single": 96, "nsl_dual": 112, "nsl_restricted": 48, "none": 130,
-}  # fmt: skip
-_AMOUNT = re.compile(r"(?:[a-z-]+:zone:?)?(\d{1,6}(?:[.,]\d+)?)\s*([a-z/]*)")
-_FEET_AND_INCHES = re.compile(r"(\d{1,3})'\s*(?:(\d{1,2})\")?")
-_SPEED_UNITS = {"": KMH, "km/h": KMH, "kmh": KMH, "kph": KMH, "mph": 0.44704, "knots": 0.5144}
-_MASS_UNITS = {"": 1000.0, "t": 1000.0, "kg": 1.0, "st": 907.185, "lbs": 0.45359}
-_LENGTH_UNITS = {"": 1.0, "m": 1.0, "ft": 0.3048}
-_NO_LIMIT = ("none", "default", "below_default", "unsigned", "no_indications", "no_sign")
+_USUAL_BAR_M = 2.1
+"""For a height restrictor that gives no height: an estimate, from those of car parks."""
+_IDLE_SIGNALS = ("emergency", "blinker", "blink_mode", "continuous_green")
+_PLACES_TO_TURN = ("turning_circle", "turning_loop", "mini_roundabout")
+_ZONE_KEYS = ("maxspeed:type", "source:maxspeed", "zone:maxspeed", "zone:traffic")
+_HEAVY = Condition(bounds=(Bound("rating_kg", ">", 7500.0),))
 _MAX_LANES = 12
 
 _HARMLESS = """
@@ -101,7 +104,9 @@ _HARMLESS = """
     foot foot:* footway* sidewalk* cycleway* segregated horse ski piste:* mtb* sac_scale
     trail_visibility wheelchair tactile_paving kerb crossing crossing:* button_operated
     traffic_signals:sound traffic_signals:vibration public_transport shelter bench bin
-    parking:* lane_markings shoulder* maxspeed:type noexit noname material
+    parking:* lane_markings shoulder* noexit noname material
+    *:signed maxspeed:variable maxspeed:advisory* traffic_sign traffic_sign:* fee charge interval
+    mini_roundabout/direction
     node/amenity node/tourism node/place node/parking node/mountain_pass node/shop node/entrance
 """
 """Tags that cannot change where or how fast a vehicle drives."""
@@ -111,9 +116,12 @@ _LIMITS = "max* *access* *:conditional oneway* hgv* goods* motor* vehicle* drivi
 
 class Direction(NamedTuple):
     allowed: int
+    """The classes that may drive it at some time, or with some load."""
     destination_only: int
     lanes: int
     speed_mps: float
+    """A car's, when no condition holds."""
+    rule: Rule | None
 
 
 class Road(NamedTuple):
@@ -123,160 +131,322 @@ class Road(NamedTuple):
     backward: Direction | None
     structure: Structure
     roundabout: bool
-    max_mass_kg: float
-    max_height_m: float
+    incline: float
+    """Rise over run along the way; NaN if it is not given."""
+    duration_s: float
+    """Of a ferry's whole way; NaN if it is not given."""
+    left_hand: bool | None
+    """None if neither a tag nor the country says."""
+
+    @property
+    def type(self) -> str:
+        return f"route.{self.kind}" if self.kind in FERRIES else f"highway.{self.kind}"
+
+
+class Node(NamedTuple):
+    passing: int
+    """The classes that may ever pass."""
+    local: int
+    """Those that may pass only to begin or end a trip behind it."""
+    rule: Rule | None
+    control: str
+    """"traffic_signals", "stop", "all_way_stop", "give_way" or nothing."""
+    minor_only: bool
+    """A stop sign at a junction binds only the lesser roads."""
+    facing: int
+    """The traffic that the control binds: 1 forwards along the way, -1 backwards, 0 unsaid."""
+    may_turn: bool
 
 
 class TagReader:
-    """Notes in `usage` the keys that it reads, and the values that it does not understand."""
+    """Notes in `usage` the keys that it reads, and the values that it does not understand.
+
+    `zone` is the time zone that the object lies in, and `count` how many have the same tags.
+    """
 
     def __init__(self) -> None:
         self.usage = Usage()
-        self._noted: set[str] = set()
-        """For the way or node in hand, whose two directions must not count twice."""
+        self.usage.part("way").asked.update((*WAY_KEYS, "area", "ferry"))
 
     def warn_of_unused(self, source: str) -> None:
         self.usage.warn_of_unused(source, _HARMLESS, "tags not used", first=_LIMITS)
 
-    def road(self, tags: Tags) -> Road | None:
+    def road(self, tags: Tags, zone: str = "", count: int = 1) -> Road | None:
         """None for a way that vehicles do not drive."""
-        self._noted.clear()
-        kind = tags["highway"]
-        if kind not in HIGHWAYS or tags.get("area") == "yes":
-            if kind not in HIGHWAYS and kind not in NOT_FOR_DRIVING:
-                self._skip("highway", kind)
+        kind = tags["route"] if tags.get("route") in FERRIES else tags.get("highway", "")
+        if tags.get("area") == "yes" or not (kind in HIGHWAYS or kind in FERRIES):
+            if kind and kind not in HIGHWAYS and kind not in NOT_FOR_DRIVING:
+                self.usage.skipped[f"highway={kind}"] += count
             return None
-        tags = self.usage.part("way").track(tags)
-        if tags.get("service", "alley") not in ("alley", *_LOCAL_SERVICES):
-            self._skip("service", tags["service"])
-        roundabout = tags.get("junction") in ("roundabout", "circular")
-        forward, backward = self._by_direction(tags, implied=roundabout or kind == "motorway")
+        if kind == "pedestrian" and not _admits_motors(Posted(tags, place_of(zone))):
+            return None
+        if kind == "ferry" and not _carries_motors(Posted(tags, place_of(zone))):
+            if not {"foot", "bicycle", *MODES} & tags.keys():
+                self.usage.skipped["ferries that do not say whether they carry cars"] += count
+            return None
+        return self._read("way", tags, zone, count, lambda posted: _WayTags(kind, posted).road())
+
+    def node(self, tags: Tags, zone: str = "", count: int = 1) -> Node:
+        # By kind, since what counts on a barrier may not on a stop sign.
+        kind = "barrier" if "barrier" in tags else tags.get("highway", "node")
+        return self._read(kind, tags, zone, count, _node)
+
+    def _read(self, kind: str, tags: Tags, zone: str, count: int, read: Callable[[Posted], T]) -> T:
+        usage, place = self.usage.part(kind), place_of(zone)
+        usage.held[tuple(tags)] += count - 1
+        # A tag such as "FR:rural" names the law that applies, also right at a border.
+        named = (country_named(tags.get(key, "")) for key in ("maxspeed", *_ZONE_KEYS))
+        if (country := next(filter(None, named), "")) and country != place.country:
+            place = place._replace(country=country.replace("UK", "GB"))
+        result = read(posted := Posted(usage.track(tags), place))
+        for key, value in posted.unread.items():
+            self.usage.skipped[f"{key}={value}"] += count
+        return result
+
+
+def _admits_motors(posted: Posted) -> bool:
+    clauses = (posted.access(sense, by_default=0) for sense in (1, -1))
+    return any(ever_granted(each, Access.PRIVATE) & MOTOR_VEHICLES for each in clauses)
+
+
+def _carries_motors(ferry: Posted) -> bool:
+    """Most ferries are for people on foot, so one must say that it takes more."""
+    return ferry.tags.get("ferry") in HIGHWAYS or _admits_motors(ferry)
+
+
+class _WayTags:
+    def __init__(self, kind: str, posted: Posted) -> None:
+        self.kind, self.posted, self.tags = kind, posted, posted.tags
+        self.highway = HIGHWAYS.get(kind) or FERRIES[kind]
+        self.law = law_of(posted.place.country)
+        self.roundabout = self.tags.get("junction") in ("roundabout", "circular")
+        self.service = self.tags.get("service", "")
+        if self.service not in ("", "alley", *_LOCAL_SERVICES, *_RESERVED_SERVICES):
+            posted.unread["service"] = self.service
+        self.going = self._going()
+
+    def road(self) -> Road:
+        tags, country = self.tags, self.posted.place.country[:2]
+        is_implied = self.roundabout or self.kind == "motorway"
+        forward, backward = (self.posted.one_way(sense, is_implied) for sense in (1, -1))
+        by_country = country in LEFT_HAND if country else None
         return Road(
-            kind,
-            HIGHWAYS[kind].priority,
-            self._direction(tags, "forward", forward, shared=backward == VEHICLES),
-            self._direction(tags, "backward", backward, shared=forward == VEHICLES),
-            _structure(tags),
-            roundabout,
-            self._limit(tags, "maxweight", _MASS_UNITS),
-            self._limit(tags, "maxheight", _LENGTH_UNITS),
+            self.kind,
+            self.highway.priority,
+            self._direction(1, forward, backward),
+            self._direction(-1, backward, forward),
+            self._structure(),
+            self.roundabout,
+            self._amount("incline", amounts.grade),
+            self._amount("duration", amounts.duration_s) if self.kind in FERRIES else math.nan,
+            {"left": True, "right": False}.get(tags.get("driving_side", ""), by_country),
         )
 
-    def barrier(self, tags: Tags) -> int:
-        """The classes that may pass a node."""
-        if "barrier" not in tags:
-            return VEHICLES
-        self._noted.clear()
-        passable = tags["barrier"] in _PASSABLE_BARRIERS and tags.get("locked") != "yes"
-        if tags["barrier"] == "bus_trap":
-            return self._access(tags, "", ACCESS_KEYS["bus"] | _BICYCLE)[0]
-        return self._access(tags, "", VEHICLES if passable else _BICYCLE)[0]
-
-    def _by_direction(self, tags: Tags, implied: bool) -> tuple[int, int]:
-        """The classes that one-way rules let go forwards, and backwards."""
-        forward, backward = VEHICLES, 0 if implied else VEHICLES
-        for name, classes in ACCESS_KEYS.items():
-            key = "oneway" if name == "access" else f"oneway:{name}"
-            if key not in tags:
-                continue
-            value = tags[key].lower()
-            if value in ("yes", "true", "1"):
-                forward, backward = forward | classes, backward & ~classes
-            elif value in ("-1", "reverse"):
-                forward, backward = forward & ~classes, backward | classes
-            elif value in ("no", "false", "0", "alternating"):
-                forward, backward = forward | classes, backward | classes
-            elif value == "reversible":  # by the time of day, so neither way can be counted on
-                forward, backward = forward & ~classes, backward & ~classes
-            else:
-                self._skip(key, value)
-        return forward, backward
-
-    def _direction(self, tags: Tags, way: str, classes: int, shared: bool) -> Direction | None:
-        kind = tags["highway"]
-        default = ACCESS_KEYS["bus"] if kind == "busway" else VEHICLES
-        if kind.startswith("motorway") or tags.get("motorroad") == "yes":
-            default &= ~_SLOW
-        is_local = kind == "track" or tags.get("service") in _LOCAL_SERVICES
-        allowed, local = self._access(tags, way, default, VEHICLES if is_local else 0)
-        if not allowed & classes:
+    def _direction(self, sense: int, one_way: Clauses, opposite: Clauses) -> Direction | None:
+        posted, going = self.posted, self.going
+        access = posted.access(sense, self._default_classes())
+        with_flow = ever_granted(one_way, Access.OPEN)
+        allowed = ever_granted(access, Access.PRIVATE) & with_flow
+        is_shared = ever_granted(opposite, Access.OPEN) == VEHICLES
+        speeds = self._speeds(sense, is_shared)
+        untagged = posted.untagged(sense)
+        rule = Rule(
+            access=tuple(filter(_is_conditional, (access, one_way))),
+            limits=posted.limits(sense, has_width=True),
+            speeds=speeds if len(speeds) > 1 else (),
+            top_speed_mps=going.speed_kmh * KMH,
+            rolling=going.rolling,
+            grip=going.grip,
+            is_unpaved=going.is_unpaved,
+            needs_off_road=going.needs_off_road,
+            track=untagged if self.kind == "track" else 0,
+            private=allowed & ~ever_granted(access, Access.LOCAL),
+            toll=posted.toll(sense),
+        )
+        lanes = self._lanes(sense, is_shared) if with_flow & MOTOR_VEHICLES else 1
+        if not allowed or going.is_impassable:
             return None
-        lanes = self._lanes(tags, way, shared) if classes & MOTOR_VEHICLES else 1
-        return Direction(allowed & classes, local, lanes, self._speed_mps(tags, way))
+        local = allowed & ~ever_granted(access, Access.OPEN) | rule.track
+        local |= untagged if self.service in _LOCAL_SERVICES else 0
+        limit_mps = min(_car_speed_mps(speeds), rule.top_speed_mps)
+        return Direction(allowed, local, lanes, limit_mps, None if rule == NO_RULE else rule)
 
-    def _access(self, tags: Tags, way: str, default: int, local: int = 0) -> tuple[int, int]:
-        """The classes that are allowed, and those of them that may not drive through."""
-        allowed = default
-        for key, classes in ACCESS_KEYS.items():
-            text = tags.get(f"{key}:{way}") or tags.get(key)
-            if not text:
-                continue
-            values = {value.strip() for value in text.lower().split(";")}
-            # A general "yes" does not put bicycles on a motorway.
-            opened = classes & default if key == "access" and "highway" in tags else classes
-            if values & _OPEN:
-                allowed, local = allowed | opened, local & ~classes
-            elif values & _LOCAL:
-                allowed, local = allowed | opened, local | classes
-            elif "delivery" in values:
-                goods = classes & (ACCESS_KEYS["goods"] | ACCESS_KEYS["hgv"])
-                allowed, local = allowed & ~classes | goods, local | classes
-            elif values & (_CLOSED | ACCESS_KEYS.keys()):
-                named = sum(ACCESS_KEYS.get(value, 0) for value in sorted(values)[:1])
-                allowed = allowed & ~classes | named & classes
+    def _default_classes(self) -> int:
+        if self.kind == "pedestrian" or (self.kind == "ferry" and "ferry" not in self.tags):
+            return 0
+        if self.kind.startswith("motorway") or self.tags.get("motorroad") == "yes":
+            return VEHICLES & ~_SLOW
+        return (
+            MODES["bus"]
+            if self.kind == "busway"
+            else _RESERVED_SERVICES.get(self.service, VEHICLES)
+        )
+
+    def _speeds(self, sense: int, is_shared: bool) -> Clauses:
+        """The limit for all, what the law sets for heavy goods vehicles, then the other signs."""
+        general, others = self._implied_speed_mps(), []
+        for clause in self.posted.speeds(sense):
+            if clause.classes == VEHICLES and clause.when == ALWAYS:
+                general = clause.value
             else:
-                self._skip(key, text)
-        return allowed, local
+                others.append(clause)
+        is_fast = self.kind.startswith("motorway") or (self.kind == "trunk" and not is_shared)
+        clauses = [Clause(VEHICLES, general)]
+        clauses += self._for_hgv(clauses[0], is_fast)
+        for clause in others:
+            # A sign for heavy goods vehicles overrides their general limit; any other does not.
+            is_for_hgv = not clause.classes & ~MODES["hgv"]
+            clauses += [clause] if is_for_hgv else [clause, *self._for_hgv(clause, is_fast)]
+        return tuple(clauses)
 
-    def _lanes(self, tags: Tags, way: str, shared: bool) -> int:
-        own, total = self._count(tags, f"lanes:{way}"), self._count(tags, "lanes")
+    def _for_hgv(self, sign: Clause, is_fast: bool) -> list[Clause]:
+        law, classes = self.law, sign.classes & MODES["hgv"]
+        heavy = sign.when._replace(bounds=sign.when.bounds + _HEAVY.bounds)
+        limits = [(law.hgv_motorway, sign.when), (math.inf if is_fast else law.hgv_rural, heavy)]
+        return [
+            Clause(classes, limit * law.unit_mps, when)
+            for limit, when in limits
+            if classes and limit * law.unit_mps < sign.value
+        ]
+
+    def _implied_speed_mps(self) -> float:
+        law = self.law
+        if self.kind in FERRIES:
+            return self.highway.speed_kmh * KMH
+        zones = (self.tags.get(key, "") for key in _ZONE_KEYS)
+        named = [speed_mps(zone, self.posted.place.country) for zone in zones if ":" in zone]
+        # Nobody drives a farm track at the limit of the open road.
+        if any(named) and self.highway.priority >= HIGHWAYS["residential"].priority:
+            return next(filter(None, named))
+        legal = {"motorway": law.motorway, "trunk": law.trunk, "living_street": law.living_street}
+        return min(self.highway.speed_kmh * KMH, legal.get(self.kind, law.rural) * law.unit_mps)
+
+    def _going(self) -> Going:
+        surface = self._graded("surface", surfaces.SURFACES)
+        track = self._graded("tracktype", surfaces.TRACK_TYPES)
+        if surface:  # it says what the track is made of, so the grade says only how fast it is
+            track = [Going(going.speed_kmh) for going in track]
+        elif self.kind == "track" and not track:
+            track = [surfaces.PLAIN_TRACK]
+        marked = Going(
+            needs_off_road=self.tags.get("4wd_only") == "yes",
+            is_impassable=self.tags.get("impassable") == "yes"
+            or self.tags.get("status") == "impassable",
+        )
+        smoothness = self._graded("smoothness", surfaces.SMOOTHNESS)
+        return surfaces.worst([*surface, *track, *smoothness, marked])
+
+    def _graded(self, key: str, table: Mapping[str, Going]) -> list[Going]:
+        names = [name.strip() for name in self.tags.get(key, "").lower().split(";") if name]
+        if not table.keys() >= set(names):
+            self.posted.unread[key] = self.tags[key]
+        return [table[name] for name in names if name in table]
+
+    def _lanes(self, sense: int, is_shared: bool) -> int:
+        own, opposite = (self._count(f"lanes:{way}") for way in ("forward", "backward")[::sense])
+        total = self._count("lanes")
         if own or not total:
-            return own or (1 if shared else HIGHWAYS[tags["highway"]].one_way_lanes)
-        opposite = self._count(tags, "lanes:backward" if way == "forward" else "lanes:forward")
-        return max(1, total - opposite if opposite else total // 2 if shared else total)
+            return own or (1 if is_shared else self.highway.one_way_lanes)
+        return max(1, total - opposite if opposite else total // 2 if is_shared else total)
 
-    def _count(self, tags: Tags, key: str) -> int:
-        text = tags.get(key, "0").split(";")[0].split(".")[0].strip()
+    def _count(self, key: str) -> int:
+        text = self.tags.get(key, "0").split(";")[0].split(".")[0].strip()
         if text.isdecimal() and len(text) <= 2 and int(text) <= _MAX_LANES:
             return int(text)
-        self._skip(key, tags[key])
+        self.posted.unread[key] = self.tags[key]
         return 0
 
-    def _speed_mps(self, tags: Tags, way: str) -> float:
-        text = tags.get(f"maxspeed:{way}") or tags.get("maxspeed")
-        if text and text not in ("signals", "variable"):
-            speeds = [
-                _ZONE_KMH.get(part.split(":")[-1], 0) * KMH or _amount(part, _SPEED_UNITS)
-                for part in map(str.strip, re.split("[;|]", text.lower()))
-            ]
-            if all(speeds):
-                return min(speeds)
-            self._skip("maxspeed", text)
-        return HIGHWAYS[tags["highway"]].speed_kmh * KMH
+    def _amount(self, key: str, read: Callable[[str], float | None]) -> float:
+        amount = read(self.tags[key]) if key in self.tags else math.nan
+        if amount is None:
+            self.posted.unread[key] = self.tags[key]
+        return math.nan if amount is None else amount
 
-    def _limit(self, tags: Tags, key: str, units: dict[str, float]) -> float:
-        text = tags.get(key, "none").lower().strip()
-        if text in _NO_LIMIT:
-            return math.inf
-        if imperial := _FEET_AND_INCHES.fullmatch(text):
-            return (int(imperial[1]) + int(imperial[2] or 0) / 12) * _LENGTH_UNITS["ft"]
-        if not (amount := _amount(text, units)):
-            self._skip(key, text)
-        return amount or math.inf
-
-    def _skip(self, key: str, value: str) -> None:
-        self.usage.skipped[f"{key}={value}"] += key not in self._noted
-        self._noted.add(key)
+    def _structure(self) -> Structure:
+        if self.kind in FERRIES:
+            return Structure.FERRY
+        # A passage through a building, or under a gallery, is still on the ground.
+        if self.tags.get("tunnel", "no") not in ("no", "building_passage", "avalanche_protector"):
+            return Structure.TUNNEL
+        return Structure.GROUND if self.tags.get("bridge", "no") == "no" else Structure.BRIDGE
 
 
-def _amount(text: str, units: dict[str, float]) -> float:
-    """In SI units, or 0 if it cannot be read."""
-    found = _AMOUNT.fullmatch(text)
-    return float(found[1].replace(",", ".")) * units.get(found[2], 0.0) if found else 0.0
+def _is_conditional(clauses: Clauses) -> bool:
+    return any(clause.when != ALWAYS for clause in clauses)
 
 
-def _structure(tags: Tags) -> Structure:
-    # A passage through a building, or under a gallery, is still on the ground.
-    if tags.get("tunnel", "no") not in ("no", "building_passage", "avalanche_protector"):
-        return Structure.TUNNEL
-    return Structure.GROUND if tags.get("bridge", "no") == "no" else Structure.BRIDGE
+def _car_speed_mps(speeds: Clauses) -> float:
+    car = class_mask("passenger")
+    return [value for classes, value, when in speeds if classes & car and when == ALWAYS][-1]
+
+
+def _node(posted: Posted) -> Node:
+    tags = posted.tags
+    feature, barrier = tags.get("highway", ""), tags.get("barrier", "")
+    # A node belongs to no one way, so what it posts for one direction is taken for both.
+    forward, backward = (_passage(posted, barrier, sense) for sense in (1, -1))
+    limits = tuple(
+        dict.fromkeys(posted.limits(1, bool(barrier)) + posted.limits(-1, bool(barrier)))
+    )
+    if barrier == "height_restrictor" and "height_m" not in dict(limits):
+        limits += (("height_m", (Clause(VEHICLES, _USUAL_BAR_M),)),)
+    passing, public, through = (
+        ever_granted(forward, level) & ever_granted(backward, level)
+        for level in (Access.PRIVATE, Access.LOCAL, Access.OPEN)
+    )
+    conditional = filter(_is_conditional, dict.fromkeys((forward, backward)))
+    rule = Rule(
+        access=(*conditional, *_opening_hours(posted, barrier)),
+        limits=limits,
+        private=passing & ~public,
+        toll=VEHICLES if barrier == "toll_booth" or feature == "toll_gantry" else 0,
+    )
+    control = _control(tags, feature)
+    facing = (tags.get(f"{feature}:direction") or tags.get("direction", "")) if control else ""
+    return Node(
+        passing,
+        passing & ~through,
+        None if rule == NO_RULE else rule,
+        control,
+        control == "stop" and tags.get("stop") == "minor",
+        {"forward": 1, "backward": -1}.get(facing, 0),
+        feature in _PLACES_TO_TURN,
+    )
+
+
+def _passage(posted: Posted, barrier: str, sense: int) -> Clauses:
+    tags = posted.tags
+    if not barrier and (tags.get("highway") == "crossing" or "railway" in tags):
+        posted.access(sense, VEHICLES)  # these speak of the path or the line that crosses the road
+        return (Clause(VEHICLES, Access.OPEN),)
+    by_default = VEHICLES if not barrier or barrier in _PASSABLE_BARRIERS else BICYCLE
+    by_default |= MODES["bus"] if barrier == "bus_trap" else 0
+    access = posted.access(sense, by_default, is_barrier=True)
+    if barrier and tags.get("locked") == "yes":
+        return (*access, Clause(MOTOR_VEHICLES, Access.CLOSED))
+    if by_default == VEHICLES or tags.get("bollard") == "rising":
+        return access
+    # The owner's leave takes no car through a row of blocks.
+    return tuple(
+        c._replace(value=Access.CLOSED) if c.value == Access.PRIVATE else c for c in access
+    )
+
+
+def _opening_hours(posted: Posted, barrier: str) -> tuple[Clauses, ...]:
+    """A gate is shut outside them."""
+    text = posted.tags.get("opening_hours", "24/7") if barrier else "24/7"
+    if text == "24/7":
+        return ()
+    if not are_hours(text):
+        posted.unread["opening_hours"] = text
+        return ()
+    when = Condition(hours=(Hours(text, posted.place),))
+    return ((Clause(VEHICLES, Access.CLOSED), Clause(VEHICLES, Access.OPEN, when)),)
+
+
+def _control(tags: Tags, feature: str) -> str:
+    if feature == "traffic_signals":
+        return "" if tags.get("traffic_signals") in _IDLE_SIGNALS else feature
+    if feature == "stop" and tags.get("stop") == "all":
+        return "all_way_stop"
+    return feature if feature in ("stop", "give_way") else ""

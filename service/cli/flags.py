@@ -63,6 +63,9 @@ def _flag(knob: Knob) -> Parameter:
     name = _flag_name(knob.key)
     if knob.default is False:
         return keyword(knob.key, Annotated[bool, typer.Option(name, help=knob.description)], False)
+    if knob.default == ():
+        many = typer.Option(name, metavar="NAME", help=f"{knob.description} Repeat it for more.")
+        return keyword(knob.key, Annotated[list[str] | None, many], None)
     metavar = knob.unit if knob.unit and " " not in knob.unit else "VALUE"
     if knob.range[:1].isalpha():
         metavar = knob.range.replace(", ", "|")

@@ -152,7 +152,6 @@ class _NetworkReader:
         edges, ids = self.add_table(Edge, rows)
         edges["kind"] = rows.coded(rows.texts("function", ""), vocabulary.edge_kind)
         edges["priority"] = rows.wholes("priority", "0")
-        edges["max_mass_kg"] = edges["max_height_m"] = math.inf
         # As in SUMO, a lane's place in its edge counts: real files have wrong `index` attributes.
         owner = _owners(lane_rows, rows)
         edges["lane_count"] = np.bincount(owner, minlength=len(rows))

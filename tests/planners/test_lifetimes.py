@@ -15,6 +15,8 @@ from navsim.maps.map import Map, Query
 from planners import RoadRouter, TerrainRouter, Trip
 from planners.router_cache import RouterCache, held_bytes
 from plant.vehicle import load_vehicle
+from roadnet.classes import ALL_CLASSES
+from roadnet.rules import Clause, Rule
 from terrain import Terrain
 from tests.roadnet.towns import town
 
@@ -53,7 +55,8 @@ def builds(monkeypatch, tmp_path):
 
 def roads():
     """The direct street has a weight limit that a laden van breaks."""
-    limit = {"max_mass_kg": load_vehicle("ev-van").mass_kg + 500}
+    most = Clause(ALL_CLASSES, load_vehicle("ev-van").mass_kg + 500)
+    limit = {"rule": Rule(limits=(("weight_kg", (most,)),))}
     streets = {"AB": {}, "BC": limit, "CD": {}, "BE": {}, "EC": {}}
     return town("    E\nA B   C D", streets, lambda x, y: 20 * np.sin(x / 200))
 
@@ -86,7 +89,7 @@ def test_on_roads_each_change_builds_only_what_depends_on_it(builds):
     assert built_for(objective="time") == prices
     assert built_for(payload_kg=300) == load
     assert built_for(payload_kg=400, objective="distance") == prices
-    assert built_for(payload_kg=600) == {"Topology", "build_tables", *load}
+    assert built_for(payload_kg=600) == load
     assert built_for(payload_kg=700) == load
     assert "BC" not in site.route(Query("ev-van", payload_kg=700), STREET).ways
     assert built_for(speed_mps=9) == {"build_tables", *load}

@@ -73,7 +73,7 @@ def test_one_way(read, tags, edges):
     [
         ({}, "passenger delivery truck bus bicycle"),
         ({"access": "no", "psv": "yes"}, "bus"),
-        ({"access": "private", "motorcar": "yes"}, "passenger delivery truck bus"),
+        ({"access": "no", "motorcar": "yes"}, "passenger delivery truck bus"),
         ({"hgv": "no"}, "passenger delivery bus bicycle"),
         ({"motor_vehicle": "agricultural;forestry"}, "bicycle"),
         ({"motor_vehicle": "delivery"}, "delivery truck bicycle"),
@@ -192,7 +192,7 @@ def test_size_limits_stop_the_truck_alone(read, tags):
 
 def test_barriers(read):
     assert drive(read({"ABC": {}}, {"B": {"barrier": "gate"}}), "A", "C") == "AC"
-    for tags in ({"barrier": "bollard"}, {"barrier": "gate", "access": "private"}):
+    for tags in ({"barrier": "bollard"}, {"barrier": "gate", "locked": "yes"}):
         with pytest.raises(NoRouteError):
             drive(read({"ABC": {}}, {"B": tags}), "A", "C")
 

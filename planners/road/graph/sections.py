@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Int32, Int32s, Ints, Record, Records
+from navcore.arrays import Float32s, Floats, Int32, Int32s, Ints, Record, Records
 from navcore.kernels.jit import inline, stage
+from planners.road.access.terms import Terms
 from planners.road.graph.curvature import STEERING_USED, Bends, lane_curvature, turn_curvatures
 from planners.road.graph.turns import TurnGraph
+from planners.road.spans import first_span
 from plant.governors import cornering_speed
 from plant.tracking.records import Waypoint
 from plant.tracking.speed_profile import CRAWL_MPS
@@ -66,6 +68,10 @@ class RoadTables(NamedTuple):
     points: Records
     bends: Bends
     speeds_mps: Floats
+    rolling: Float32s
+    grip: Float32s
+    """Of each edge's surface; NaN where it is no worse than the vehicle's own."""
+    patches: Records
     swing_mps: float
     edges: Records
     turns: Records
@@ -78,12 +84,12 @@ class RoadTables(NamedTuple):
 def build_tables(
     graph: LaneGraph,
     turns: TurnGraph,
-    vehicle_class: int,
+    terms: Terms,
     turning: tuple[Floats, Floats],
     vehicle: Vehicle,
 ) -> RoadTables:
     """Of the vehicle, only the turning radius and the lateral acceleration are used."""
-    speeds_mps, length_m = graph.lane_speeds_mps(vehicle_class), graph.lanes["length_m"]
+    speeds_mps, length_m = terms.lane_speeds_mps, graph.lanes["length_m"]
     edges = Section.zeros(len(graph.edges))
     edges["first_lane"], edges["lane_count"] = np.arange(len(edges)), turns.edge_lane != NONE
     edges["length_m"] = length_m[turns.edge_lane]
@@ -106,8 +112,18 @@ def build_tables(
     swing_mps = cornering_speed(1 / bends.least_radius_m, vehicle.driving.max_lateral_mps2)
     sections["start_limit_mps"] = _junction_speeds_mps(graph, links, speeds_mps[links["from_lane"]])
     section_lanes = np.append(turns.edge_lane, via).astype(np.int32)
+    surface = terms.rolling, terms.grip, terms.patches
     roads = RoadTables(
-        graph.lanes, graph.points, bends, speeds_mps, swing_mps, edges, sections, section_lanes, 0
+        graph.lanes,
+        graph.points,
+        bends,
+        speeds_mps,
+        *surface,
+        swing_mps,
+        edges,
+        sections,
+        section_lanes,
+        0,
     )
     return roads._replace(
         most_waypoints=int(most_waypoints(roads, np.append(edges, sections)).max())
@@ -153,6 +169,8 @@ def most_waypoints(roads: RoadTables, sections: Records) -> Ints:
     owner, row = gather_runs(sections["first_lane"], sections["lane_count"])
     lanes = roads.lanes[roads.section_lanes[row]]
     steps = np.minimum(lanes["length_m"] / FINEST_STEP_M, _MOST_STEPS_ON_A_LANE).astype(np.int64)
+    if len(patched := roads.patches["edge"]):
+        steps += patched.searchsorted(lanes["edge"], "right") - patched.searchsorted(lanes["edge"])
     return np.bincount(owner, 2 * (steps + lanes["point_count"] + 1), len(sections)).astype(
         np.int64
     )
@@ -184,6 +202,7 @@ def sample_section(roads: RoadTables, section: Section, span: Span, points: Reco
                 curvature = section.curvature_per_m
             point = points[count]
             _write(point, roads, lane, segment, s_m, curvature)
+            change_m = _lay_patch(point, roads, lane, s_m) if len(roads.patches) else math.inf
             point.distance_m = done_m
             if s_m < span.head_m or length_m - s_m < span.tail_m:
                 point.point_limit_mps = roads.swing_mps
@@ -192,7 +211,7 @@ def sample_section(roads: RoadTables, section: Section, span: Span, points: Reco
                 break
             # Steps shorten in bends and towards junctions, where the speed is low.
             step_m = max(_STEP_PER_REACH * min(reach_m, s_m, length_m - s_m), finest_m)
-            stop_m = min(roads.points[segment + 1].s_m, end_m)
+            stop_m = min(roads.points[segment + 1].s_m, end_m, change_m)
             steps = math.ceil((stop_m - s_m) / step_m)
             next_m = stop_m if steps <= 1 else s_m + (stop_m - s_m) / steps
             done_m, s_m = done_m + next_m - s_m, next_m
@@ -208,4 +227,24 @@ def _write(
     point.x_m, point.y_m, point.z_m = pose.x_m, pose.y_m, pose.z_m
     point.heading_rad, point.curvature_per_m = pose.heading_rad, curvature_per_m
     point.point_limit_mps, point.stretch_limit_mps = math.inf, roads.speeds_mps[lane]
-    point.side_slope, point.rolling, point.grip, point.on_road = pose.bank, math.nan, math.nan, True
+    edge = roads.lanes[lane].edge
+    point.rolling, point.grip = roads.rolling[edge], roads.grip[edge]
+    point.side_slope, point.on_road = pose.bank, True
+
+
+@stage
+def _lay_patch(point: Waypoint, roads: RoadTables, lane: int, s_m: float) -> float:
+    """Give the point the user's surface, if it lies on one. Returns where that next changes."""
+    edge, length_m = roads.lanes[lane].edge, roads.lanes[lane].length_m
+    for patch in roads.patches[first_span(roads.patches, edge) :]:
+        if patch.edge != edge:
+            break
+        if s_m < patch.start * length_m:
+            return patch.start * length_m
+        if s_m < patch.end * length_m:
+            if patch.speed_mps < point.stretch_limit_mps:
+                point.stretch_limit_mps = patch.speed_mps
+            point.rolling = point.rolling if math.isnan(patch.rolling) else patch.rolling
+            point.grip = point.grip if math.isnan(patch.grip) else patch.grip
+            return patch.end * length_m
+    return math.inf

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from navcore.arrays import Bools, Int32, Ints, Record, Records
+from planners.road.access.terms import Terms
 from roadnet.classes import IGNORING, admits
 from roadnet.graph import LaneGraph
 from roadnet.runs import run_starts
@@ -43,15 +44,13 @@ class TurnGraph:
     arc_turn: Ints
 
 
-def build_turn_graph(
-    graph: LaneGraph, vehicle_class: int, closed: Bools | None = None, passable: Bools | None = None
-) -> TurnGraph:
-    """Edges marked `closed` are left out, and `passable` ones are open to through traffic."""
+def build_turn_graph(graph: LaneGraph, vehicle_class: int, terms: Terms | None = None) -> TurnGraph:
+    """Without `terms`, only the classes count that lanes, links and restrictions admit."""
     lanes, links = graph.lanes, graph.links
     speeds_mps = graph.lane_speeds_mps(vehicle_class)
     is_open = graph.usable_lanes(vehicle_class) & (speeds_mps > 0)
-    if closed is not None:
-        is_open &= ~closed[lanes["edge"]]
+    if terms:
+        is_open &= terms.open[lanes["edge"]]
     usable = np.flatnonzero(is_open)
     usable = usable[np.argsort(-speeds_mps[usable], kind="stable")]
     edges, fastest = np.unique(lanes["edge"][usable], return_index=True)
@@ -59,7 +58,7 @@ def build_turn_graph(
     edge_lane[edges] = usable[fastest]
 
     link = entry_links(graph)
-    link = link[admits(links["allowed"][link], vehicle_class)]
+    link = link[(terms.link_open if terms else admits(links["allowed"], vehicle_class))[link]]
     link = link[is_open[links["from_lane"][link]] & is_open[links["to_lane"][link]]]
     ends = np.stack([links["from_lane"][link], links["to_lane"][link]])
     before, after = lanes["edge"][ends].astype(np.int64)
@@ -70,13 +69,13 @@ def build_turn_graph(
     link, before, after = link[chosen], before[chosen], after[chosen]
 
     states = _NodeSplitter(edges, before, after)
-    if vehicle_class != IGNORING:
-        states.forbid(
-            [path.edges for path in graph.forbidden_paths if path.classes & vehicle_class]
-        )
-        local = (graph.edges["destination_only"] & vehicle_class) != 0
+    if terms:
+        states.forbid(terms.forbidden)
+        states.close_to_through_traffic(np.flatnonzero(terms.local))
+    elif vehicle_class != IGNORING:
+        states.forbid([p.edges for p in graph.forbidden_paths if p.classes & vehicle_class])
         states.close_to_through_traffic(
-            np.flatnonzero(local if passable is None else local & ~passable)
+            np.flatnonzero(graph.edges["destination_only"] & vehicle_class)
         )
     return TurnGraph(edge_lane, link, before, after, *states.pack(len(graph.edges)))
 
@@ -107,6 +106,9 @@ class _NodeSplitter:
         """Add a node for each beginning of a forbidden path, and leave out its last arc."""
         open_edges = set(self.edges.tolist()) if paths else set()
         forbidden = {path for path in paths if open_edges.issuperset(path)}
+        if turns := [path[0] << 32 | path[1] for path in forbidden if len(path) == 2]:
+            kept = ~np.isin(self.edges[self.tail] << 32 | self.edges[self.head], turns)
+            self.tail, self.head, self.turn = self.tail[kept], self.head[kept], self.turn[kept]
         begun = sorted({path[:size] for path in forbidden for size in range(2, len(path))})
         node_of = {prefix: len(self.edges) + index for index, prefix in enumerate(begun)}
 

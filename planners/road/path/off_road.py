@@ -11,9 +11,10 @@ from planners.offroad.router import TerrainRouter
 from planners.road.path.routes import Stretch
 from planners.road.search.pathfinder import PathFinder
 from planners.road.search.topology import Topology
+from planners.road.snapping.nearest import LaneKind
 from planners.trips import Point, Trip
 from roadnet.runs import run_rows
-from roadnet.streets import places_on_lanes
+from roadnet.streets import is_motorway, places_on_lanes
 from roadnet.tables import Structure
 from terrain.coast import sea_of
 
@@ -31,9 +32,10 @@ class Joins:
 
     def __init__(self, topology: Topology) -> None:
         graph, lane = topology.graph, topology.turns.edge_lane
-        lane = lane[(lane >= 0) & (graph.edges["structure"] == Structure.GROUND)]
-        self.lanes = np.zeros(len(graph.lanes), np.bool_)
-        self.lanes[lane] = True
+        is_level = graph.edges["structure"] == Structure.GROUND
+        lane = lane[(lane >= 0) & is_level & ~graph.edge_types.mapped(is_motorway)]
+        self.kinds = np.full(len(graph.lanes), LaneKind.NO_ROAD, np.int8)
+        self.kinds[lane] = LaneKind.PLAIN
         counts = np.ceil(graph.lanes["shape_length_m"][lane] / _JOIN_SPACING_M).astype(np.int64)
         owner, place = run_rows(counts)
         self.xy_m = places_on_lanes(graph, lane[owner], (place + 0.5) / counts[owner])[:, :2]
@@ -69,10 +71,8 @@ class OffRoad:
             ends = ([self._on_raster(xy_m)], [self._on_raster(join_m) for join_m in joins_m])
             costs = self.router.matrix(*(ends if is_start else ends[::-1])).cost.ravel()
             if (good := np.isfinite(costs)).any():
-                places = self.finder.topology.snapper.nearest(
-                    joins_m[good], _ON_THE_ROAD_M, self.joins.lanes
-                )
-                candidates = self.finder.candidates(joins_m[good], places, is_start)
+                snaps = self.finder.snapper.nearest(joins_m[good], _ON_THE_ROAD_M, self.joins.kinds)
+                candidates = self.finder.candidates(joins_m[good], snaps, is_start)
                 candidates["extra"] = costs[good][candidates["point"]]
                 return candidates
         for problem in self.router.matrix(ends[0]).problems[:1]:

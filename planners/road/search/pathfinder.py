@@ -11,6 +11,7 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints, Records
 from navcore.jobs import current_job
 from navcore.kernels.threads import map_items
+from planners.road.access.closures import Closures
 from planners.road.costing.costs import RoadCosts
 from planners.road.graph.turn_paths import TurnPaths
 from planners.road.scratch import borrowed
@@ -24,7 +25,8 @@ from planners.road.search.queries import (
     search_hops,
 )
 from planners.road.search.topology import Topology
-from planners.road.snapping.candidates import CandidateSets
+from planners.road.snapping.candidates import CandidateSets, Snapper
+from planners.road.snapping.nearest import LaneKinds
 from roadnet.runs import run_rows
 from roadnet.streets import lane_ends
 from roadnet.tables import NONE
@@ -45,7 +47,9 @@ class _Trellis(NamedTuple):
 
 
 class PathFinder:
-    def __init__(self, topology: Topology, costs: RoadCosts) -> None:
+    def __init__(self, topology: Topology, costs: RoadCosts, closures: Closures) -> None:
+        self.snapper = Snapper(topology.graph, topology.snap_index, closures.spans)
+        costs.edges[closures.edges] = costs.turns[closures.turns] = math.inf
         self.topology, self.costs = topology, costs
         self._plain = self.network = weighted_network(topology.turns, costs.edges, costs.turns)
         totals = costs.cumulative[lane_ends(topology.graph)[1][topology.turns.edge_lane]]
@@ -61,20 +65,19 @@ class PathFinder:
         self.network = (with_cached_landmarks if cached else with_landmarks)(self._plain)
 
     @cached_property
-    def core_lanes(self) -> Bools:
-        """Marks the lanes of the largest strongly connected part of the network."""
+    def connected_kinds(self) -> LaneKinds:
+        """For snapping to the largest strongly connected part of the network."""
         from planners.road.search.landmarks import arc_matrix, core_nodes
 
         topology = self.topology
         core = topology.turns.node_edge[core_nodes(arc_matrix(self._plain))]
-        return topology.snapper.usable & np.isin(topology.graph.lanes["edge"], core)
+        return self.snapper.kinds_on(np.isin(np.arange(len(topology.graph.edges)), core))
 
     def candidates(
-        self, xy_m: Floats, places: Floats, is_start: bool, either_way: Bools | None = None
+        self, xy_m: Floats, snaps: Records, is_start: bool, either_way: Bools | None = None
     ) -> Records:
         either_way = np.zeros(len(xy_m), bool) if either_way is None else either_way
-        snapper = self.topology.snapper
-        return snapper.candidates(xy_m, places, self.costs.cumulative, is_start, either_way)
+        return self.snapper.candidates(xy_m, snaps, self.costs.cumulative, is_start, either_way)
 
     def paths(
         self, starts: CandidateSets, stops: CandidateSets, counts: Ints

@@ -57,7 +57,7 @@ def new_query_workspace(space: Workspace, most_candidates: int) -> QueryWorkspac
 @inline
 def _leaving_cost(end_costs: EndCosts, candidate: Candidate) -> float:
     total = end_costs.totals[candidate.edge]
-    if total.steep > candidate.steep_before:
+    if total.steep > candidate.steep_before or candidate.clear_to_m < math.inf:
         return math.inf
     potential = end_costs.potential_per_m * candidate.z_m
     return candidate.extra - potential + total.cost - candidate.before
@@ -65,7 +65,7 @@ def _leaving_cost(end_costs: EndCosts, candidate: Candidate) -> float:
 
 @inline
 def _arriving_cost(end_costs: EndCosts, candidate: Candidate) -> float:
-    if candidate.steep_until > 0:
+    if candidate.steep_until > 0 or candidate.clear_from_m > -math.inf:
         return math.inf
     return candidate.extra + end_costs.potential_per_m * candidate.z_m + candidate.before
 
@@ -73,7 +73,7 @@ def _arriving_cost(end_costs: EndCosts, candidate: Candidate) -> float:
 @inline
 def _cost_along_edge(end_costs: EndCosts, start: Candidate, goal: Candidate) -> float:
     """Infinite unless the goal lies ahead on the start's own edge."""
-    if start.edge != goal.edge or goal.s_m < start.s_m:
+    if start.edge != goal.edge or not start.s_m <= goal.s_m <= start.clear_to_m:
         return math.inf
     if goal.steep_until > start.steep_before and goal.s_m > start.s_m:
         return math.inf

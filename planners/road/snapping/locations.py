@@ -13,9 +13,10 @@ from navcore.arrays import Bools, Floats, Ints, Records
 from navcore.errors import InputError, NoRouteError
 from planners.road.search.pathfinder import PathFinder
 from planners.road.snapping.candidates import Candidate, CandidateSets
+from planners.road.snapping.nearest import LaneKind
 from planners.trips import Coordinates, Point, check_point
 from plant.vehicle import Vehicle
-from roadnet.geometry import LanePlace, LanePose
+from roadnet.geometry import LanePose
 from roadnet.tables import NONE
 from terrain.frame import Frame
 
@@ -30,7 +31,13 @@ _MEANT_ROAD_M = 5.0
 """A point this near a road means that road, even if the road leads nowhere."""
 _NEAR_THE_MAP_M = 1000.0
 """A point that misses the roads by less is not called off the map."""
-_LANE, _DISTANCE = (LanePlace._fields.index(name) for name in ("lane", "distance_m"))
+_WORTH_A_NOTE_M = 25.0
+"""How much nearer a road must be than the one that is taken, for the route to speak of it."""
+_PASSED_OVER = {
+    LaneKind.CLOSED: "is closed to this trip",
+    LaneKind.MOTORWAY: "is a motorway",
+    LaneKind.TUNNEL: "is in a tunnel",
+}
 _HEADING = LanePose._fields.index("heading_rad")
 
 
@@ -51,14 +58,24 @@ class Locations:
     xy_m: Floats
     headings_rad: Floats
     """NaN where any will do."""
-    places: Floats
-    """The `LanePlace` on the nearest road; its lane is NONE unless the point snaps to it."""
+    snaps: Records
+    """Each point's `Snap`, whose lane is NONE unless the point snaps to a road."""
     is_away: Bools
     """Whether it is reached across the terrain."""
     errors: dict[int, InputError | NoRouteError] = field(default_factory=dict)
     """Why a point has no candidates."""
     joins: dict[tuple[int, bool], Records] = field(default_factory=dict)
     """The candidates of points away from the roads, as starts or not, which are slow to find."""
+
+    def notes(self) -> dict[int, str]:
+        """By point: why it was not taken to the road nearest to it."""
+        snaps = self.snaps
+        is_moved = snaps["distance_m"] > snaps["nearest_m"] + _WORTH_A_NOTE_M
+        return {
+            row: f"the road nearest to {self.label(row)} {_PASSED_OVER[snaps['nearest_kind'][row]]}"
+            f", so one {snaps['distance_m'][row]:,.0f} m from it was taken"
+            for row in np.flatnonzero(is_moved & (snaps["lane"] != NONE)).tolist()
+        }
 
 
 class Locator:
@@ -72,7 +89,7 @@ class Locator:
         off_road: "Callable[[], OffRoad] | None",
     ) -> None:
         self.finder, self.vehicle, self._off_road = finder, vehicle, off_road
-        self._graph, self._snapper = finder.topology.graph, finder.topology.snapper
+        self._graph, self._snapper = finder.topology.graph, finder.snapper
         # A hair more, so that a distance of 0 still finds a point on a lane.
         self._snap_m = SNAP_M if snap_m is None else snap_m + 1e-3
         self._roadside_m = ROADSIDE_M if snap_m is None else self._snap_m
@@ -87,43 +104,46 @@ class Locator:
         points: Sequence[Point],
         coordinates: Sequence[Coordinates],
         label: Callable[[int], str],
+        headings_rad: Floats | None = None,
     ) -> Locations:
-        """Each point has its own kind of coordinates."""
+        """Each point has its own kind of coordinates. A heading is NaN where any will do."""
+        headings_rad = np.full(len(points), np.nan) if headings_rad is None else headings_rad
         given, xy_m = _as_array(points), np.full((len(points), 2), np.nan)
         for kind in (kinds := set(coordinates)):
             rows = np.array(coordinates) == kind if len(kinds) > 1 else slice(None)
             with suppress(InputError):  # `_refuse` gives each point the reason
                 xy_m[rows] = _world_points(self._graph.frame, given[rows], kind)
-        places = self._snapper.nearest(xy_m, self._snap_m)
+        snaps = self._snapper.nearest(xy_m, self._snap_m, is_moving=~np.isnan(headings_rad))
         is_away = np.zeros(len(points), bool)
         if self._off_road:
-            is_far = (places[:, _LANE] == NONE) | (places[:, _DISTANCE] >= self._roadside_m)
+            is_far = (snaps["lane"] == NONE) | (snaps["distance_m"] >= self._roadside_m)
             if len(far := np.flatnonzero(is_far & np.isfinite(xy_m).all(axis=1))):
                 is_away[far] = self.off_road.covers(xy_m[far])
                 # A raster's shore is rough, so a quay beside a road may well lie in its sea.
-                near = np.flatnonzero(is_away & (places[:, _LANE] != NONE))
+                near = np.flatnonzero(is_away & (snaps["lane"] != NONE))
                 is_away[near] = ~self.off_road.is_at_sea(xy_m[near])
-        found = Locations(label, xy_m, np.full(len(points), np.nan), places, is_away)
-        for row in np.flatnonzero((places[:, _LANE] == NONE) & ~is_away).tolist():
+        found = Locations(label, xy_m, headings_rad, snaps, is_away)
+        for row in np.flatnonzero((snaps["lane"] == NONE) & ~is_away).tolist():
             try:
                 self._refuse(label(row), points[row], coordinates[row], xy_m[row])
             except InputError as error:
                 found.errors[row] = error.with_traceback(None)
-        places[is_away, _LANE] = NONE
+        snaps["lane"][is_away] = NONE
         return found
 
     def candidates(
         self, found: Locations, rows: Ints, is_start: bool, rule: SnapRule = SnapRule.NEAREST_LANE
     ) -> CandidateSets:
         """For some of the points. If one turns out to have none, `found.errors` says why."""
-        xy_m, places, headings_rad = found.xy_m[rows], found.places[rows], found.headings_rad[rows]
+        xy_m, snaps, headings_rad = found.xy_m[rows], found.snaps[rows], found.headings_rad[rows]
         if rule == SnapRule.CONNECTED_ROAD:
-            connected = self._snapper.nearest(xy_m, self._snap_m, self.finder.core_lanes)
-            moves = (places[:, _LANE] != NONE) & (places[:, _DISTANCE] >= _MEANT_ROAD_M)
-            places = np.where((moves & (connected[:, _LANE] != NONE))[:, None], connected, places)
+            connected = self._snapper.nearest(xy_m, self._snap_m, self.finder.connected_kinds)
+            moves = (snaps["lane"] != NONE) & (snaps["distance_m"] >= _MEANT_ROAD_M)
+            moves &= connected["lane"] != NONE
+            snaps[moves] = connected[moves]
         has_heading = ~np.isnan(headings_rad)
         either_way = has_heading | (rule != SnapRule.NEAREST_LANE)
-        candidates = self.finder.candidates(xy_m, places, is_start, either_way)
+        candidates = self.finder.candidates(xy_m, snaps, is_start, either_way)
         if has_heading.any():
             candidates = self._facing(found, rows, candidates)
         if len(away := np.flatnonzero(found.is_away[rows]).tolist()):
@@ -157,19 +177,18 @@ class Locator:
     def _refuse(self, label: str, point: Point, coordinates: Coordinates, xy_m: Floats) -> NoReturn:
         """Say why a point snaps to no road."""
         check_point(point, label)
-        margin_m = self._snap_m + _NEAR_THE_MAP_M
-        corners_m = np.reshape(self._graph.bounds_m, (2, 2)) + np.array([[-1], [1]]) * margin_m
-        x, y = self._graph.frame.to_map(*np.meshgrid(*corners_m.T))
+        west, south, east, north = self._graph.map_bounds(self._snap_m + _NEAR_THE_MAP_M)
         try:
-            self._graph.frame.locate(point, coordinates, (x.min(), y.min(), x.max(), y.max()))
+            self._graph.frame.locate(point, coordinates, (west, south, east, north))
         except InputError as error:
             raise error.within(label) from None
-        place = self._snapper.nearest(xy_m[None], math.inf)[0]
-        road_m = math.inf if place[_LANE] == NONE else place[_DISTANCE]
+        snap = self._snapper.nearest(xy_m[None], math.inf)[0]
+        road_m = snap["distance_m"]
+        closed = ", as the one beside it is closed" * bool(snap["nearest_m"] < self._snap_m)
         leave = ", or give a DEM that covers it" if self.vehicle.off_road else ""
         raise InputError(
-            f"{label} is {road_m:,.0f} m from the nearest road that '{self.vehicle.name}' may use; "
-            f"move it, or raise the snapping distance of {self._snap_m:.0f} m{leave}",
+            f"{label} is {road_m:,.0f} m from the nearest road that '{self.vehicle.name}' may use"
+            f"{closed}; move it, or raise the snapping distance of {self._snap_m:.0f} m{leave}",
             "END_BLOCKED",
         )
 
@@ -189,8 +208,7 @@ def _as_array(points: Sequence[Point]) -> Floats:
 
 
 def _world_points(frame: Frame, points: Floats, coordinates: Coordinates) -> Floats:
-    a, b = points.T
+    # Going by longitude also brings one that is written from the other side to the map's own.
+    kind = "lonlat" if coordinates == "map" and frame.in_degrees else coordinates
     with np.errstate(all="ignore"):
-        if coordinates != "map" or frame.in_degrees:  # also brings longitudes to the map's side
-            a, b = frame.crs_to_map(*((b, a) if coordinates == "latlon" else (a, b)))
-        return np.column_stack(frame.to_world(a, b))
+        return np.column_stack(frame.to_world(*frame.from_written(points, kind)))

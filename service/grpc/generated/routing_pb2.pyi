@@ -88,7 +88,7 @@ class Vehicle(_message.Message):
     def __init__(self, preset: _Optional[str] = ..., description: _Optional[str] = ...) -> None: ...
 
 class RouteOptions(_message.Message):
-    __slots__ = ("objective", "time_weight_kw", "limits", "grid_path", "coarse", "compare", "speed_mps", "c_rr", "payload_kg", "charge", "reserve", "grip", "tip_margin", "risk_weight", "clearance_m", "snap_m", "max_grade", "max_side_slope", "min_radius_m")
+    __slots__ = ("objective", "time_weight_kw", "limits", "grid_path", "coarse", "compare", "speed_mps", "c_rr", "payload_kg", "charge", "reserve", "grip", "tip_margin", "risk_weight", "clearance_m", "snap_m", "max_grade", "max_side_slope", "min_radius_m", "avoid", "depart", "turn_round")
     OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
     TIME_WEIGHT_KW_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
@@ -108,6 +108,9 @@ class RouteOptions(_message.Message):
     MAX_GRADE_FIELD_NUMBER: _ClassVar[int]
     MAX_SIDE_SLOPE_FIELD_NUMBER: _ClassVar[int]
     MIN_RADIUS_M_FIELD_NUMBER: _ClassVar[int]
+    AVOID_FIELD_NUMBER: _ClassVar[int]
+    DEPART_FIELD_NUMBER: _ClassVar[int]
+    TURN_ROUND_FIELD_NUMBER: _ClassVar[int]
     objective: str
     time_weight_kw: float
     limits: str
@@ -127,7 +130,10 @@ class RouteOptions(_message.Message):
     max_grade: float
     max_side_slope: float
     min_radius_m: float
-    def __init__(self, objective: _Optional[str] = ..., time_weight_kw: _Optional[float] = ..., limits: _Optional[str] = ..., grid_path: _Optional[bool] = ..., coarse: _Optional[bool] = ..., compare: _Optional[bool] = ..., speed_mps: _Optional[float] = ..., c_rr: _Optional[float] = ..., payload_kg: _Optional[float] = ..., charge: _Optional[float] = ..., reserve: _Optional[float] = ..., grip: _Optional[float] = ..., tip_margin: _Optional[float] = ..., risk_weight: _Optional[float] = ..., clearance_m: _Optional[float] = ..., snap_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., min_radius_m: _Optional[float] = ...) -> None: ...
+    avoid: _containers.RepeatedScalarFieldContainer[str]
+    depart: str
+    turn_round: bool
+    def __init__(self, objective: _Optional[str] = ..., time_weight_kw: _Optional[float] = ..., limits: _Optional[str] = ..., grid_path: _Optional[bool] = ..., coarse: _Optional[bool] = ..., compare: _Optional[bool] = ..., speed_mps: _Optional[float] = ..., c_rr: _Optional[float] = ..., payload_kg: _Optional[float] = ..., charge: _Optional[float] = ..., reserve: _Optional[float] = ..., grip: _Optional[float] = ..., tip_margin: _Optional[float] = ..., risk_weight: _Optional[float] = ..., clearance_m: _Optional[float] = ..., snap_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., min_radius_m: _Optional[float] = ..., avoid: _Optional[_Iterable[str]] = ..., depart: _Optional[str] = ..., turn_round: _Optional[bool] = ...) -> None: ...
 
 class TerrainQuery(_message.Message):
     __slots__ = ("map_id", "vehicle", "options", "prepare", "verify")

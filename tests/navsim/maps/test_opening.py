@@ -141,11 +141,9 @@ def test_options_that_an_episode_cannot_honour_are_named(file, options, named):
 
 
 def test_what_a_road_map_cannot_honour_is_named_with_every_answer(tmp_path):
-    closed = '{"type": "LineString", "coordinates": [[1.51, 42.50], [1.51, 42.51]]}'
-    (tmp_path / "closed.geojson").write_text(closed)
-    layers = {"dem": write_dem(tmp_path, UTM), "no_go": tmp_path / "closed.geojson"}
+    layers = {"dem": write_dem(tmp_path, UTM), "soil": "dry-sand"}
     site = navsim.open_map(write_roads(tmp_path, "osm"), **layers)
     query, trip = navsim.Query("sedan", coarse=True), navsim.Trip((1.5, 42.5), (1.52, 42.51))
     for _ in range(2):
-        with pytest.warns(NavsimWarning, match="not used on roads: coarse, no-go shapes"):
+        with pytest.warns(NavsimWarning, match="not used on roads: coarse, land cover, tracks"):
             site.route(query, trip)

@@ -1,0 +1,1 @@
+"""The grammar of OpenStreetMap's values: amounts, conditions, speeds and surfaces."""
