@@ -117,7 +117,9 @@ def _holds(hours: Hours, period: Period) -> bool | None:
 def _spans(period: Period, days: int) -> Iterator[tuple[datetime, datetime]]:
     """The period itself, or, if it has no date, the same time on each of the coming days."""
     if period.has_date:
-        yield period.start, period.end
+        # The library takes named zones, and no bare offsets.
+        start, end = (at.astimezone(ZoneInfo("UTC")) if at.tzinfo else at for at in period[:2])
+        yield start, end
         return
     for day in range(days):
         start = datetime.combine(date.today() + timedelta(days=day), period.start.time())
@@ -141,9 +143,7 @@ def _schedule(hours: Hours) -> Any:
     where = {"timezone": ZoneInfo(place.zone or "UTC"), "coords": place.lat_lon}
     country = place.country if "PH" in hours.text.upper() else None
     try:
-        return library.OpeningHours(
-            hours.text, country=country, auto_country=False, auto_timezone=False, **where
-        )
+        return library.OpeningHours(hours.text, country=country, auto_country=False, **where)
     except library.UnknownCountryError:
         return None
 
