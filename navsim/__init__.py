@@ -26,11 +26,13 @@ if TYPE_CHECKING:
     from navsim.studies.running import plan_study, run_study
     from planners.route import Route
     from planners.trips import Trip, read_trips
+    from plant.environment import Environment
     from plant.vehicle import load_vehicle
 
 __all__ = [
     "CycleResult",
     "Entity",
+    "Environment",
     "Episode",
     "EpisodeFrame",
     "Map",

@@ -21,6 +21,7 @@ from openscenario.reading.conditions import ConditionSpec
 from openscenario.reading.expressions import as_text
 from openscenario.scenario import Scenario
 from plant.energy_setup import ledger_kj
+from plant.fuels import amount_totals
 from plant.records import DIVERGED, ROLLED_OVER
 
 if TYPE_CHECKING:
@@ -116,6 +117,7 @@ class ScenarioEpisode(Episode):
             "diverged": int((statuses == DIVERGED).sum()),
             "distance_km": float(engine.state.actors["odometer_m"][:count].sum()) / 1000,
             "energy_kj": float(engine.ledgers["source_j"].sum()) / 1000,
+            **amount_totals(report.amounts(self.scenario, engine)),
             "ledger": ledger_kj(engine.ledgers),
         }
         return totals | ({"background": engine.background.totals()} if engine.background else {})

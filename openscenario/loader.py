@@ -25,6 +25,7 @@ from openscenario.reading.parameters import Scope
 from openscenario.reading.signals import read_signals
 from openscenario.reading.storyboard import Storyboard
 from openscenario.scenario import Scenario
+from plant.environment import EnvironmentKeys
 from plant.records import PLANT_KINDS
 from plant.vehicle import Vehicle
 
@@ -50,6 +51,9 @@ def load_scenario(path: Path, options: EpisodeOptions) -> ScenarioEpisode:
     if document.root.find("Storyboard") is None:
         raise root.error("has no <Storyboard>; name a scenario, not a catalog")
     parameters = {name: each.text or "" for name, each in root.scope.declared().items()}
+    # The environment's keys need no prefix, as in other episodes, unless a parameter has the name.
+    weather = (overrides.keys() - parameters.keys()) & EnvironmentKeys.model_fields.keys()
+    settings = settings.with_values({key: overrides.pop(key) for key in weather})
     for name in sorted(overrides.keys() - parameters.keys()):
         remedy = suggest(name, parameters) if parameters else "it declares none"
         raise InputError(f"{path}: there is no parameter '{name}' to set; {remedy}")
@@ -72,7 +76,7 @@ def load_scenario(path: Path, options: EpisodeOptions) -> ScenarioEpisode:
     demand = _demand(network, settings, path)
     scenario = Scenario(
         path, network, context, storyboard, trigger_tables, parameters, dt_s, duration_s,
-        options.controllers, vehicles, plants, demand,
+        options.controllers, vehicles, plants, demand, settings,
     )  # fmt: skip
     is_capped = options.duration_s is None
     return ScenarioEpisode(scenario, options.seed or 0, is_capped, dead_edges)
@@ -91,6 +95,8 @@ def _split_values(values: Mapping[str, Any], path: Path) -> tuple[ScenarioOption
             own[key.removeprefix(PREFIX)] = value
         elif isinstance(value, str | int | float):
             overrides[key.removeprefix("$")] = as_text(value)
+        elif key == "wind" and isinstance(value, list | tuple):
+            overrides[key] = ",".join(map(str, value))
         else:
             raise InputError(f"{path}: parameter '{key}' must be given a number or a text")
     return ScenarioOptions().with_values(own, PREFIX.rstrip(".")), overrides
@@ -140,7 +146,7 @@ def _vehicles_and_plants(
     for spec in entities.specs:
         vehicle = vehicle_for(spec, settings.vehicles.get(spec.name), settings.car, path.parent)
         usual = plant if plant and has_four_wheels(spec) else SCRIPTED
-        vehicles.append(vehicle)
+        vehicles.append(vehicle and vehicle.with_environment(settings))
         plants.append(settings.plants.get(spec.name, usual).lower() if vehicle else SCRIPTED)
     return vehicles, plants
 

@@ -1,12 +1,13 @@
 """The settings of a scenario run that the standard has no place for."""
 
-from navcore.knobs import Settings, knob
+from navcore.knobs import knob
+from plant.environment import EnvironmentKeys
 
 PREFIX = "scenario."
 """Of their keys among an episode's values; all other keys name the file's parameters."""
 
 
-class ScenarioOptions(Settings):
+class ScenarioOptions(EnvironmentKeys):
     """Paths are relative to the scenario file."""
 
     run: int | None = knob(None, "", "Which run of a parameter distribution file, from 0.", ge=0)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
+from navcore.arrays import Floats
 from navcore.io.files import PathLike, write_text
 from navsim.entities import Entity
 from openscenario.kernels.records import NOBODY
@@ -17,6 +18,7 @@ from openscenario.playing.engine import Engine
 from openscenario.playing.storyboard_runner import TimelineEntry
 from openscenario.scenario import Scenario
 from plant.energy_setup import ledger_kj
+from plant.fuels import Carrier, amount_columns
 
 VERSION = 1
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -26,12 +28,19 @@ def finite(value: float) -> float | None:
     return float(value) if math.isfinite(value) else None
 
 
+def amounts(scenario: Scenario, engine: Engine) -> dict[str, Floats]:
+    """Each entity's energy in kWh, litres and CO2."""
+    vehicles = scenario.vehicles
+    carriers = [vehicle.carrier if vehicle else Carrier() for vehicle in vehicles]
+    source_j = np.where([v is not None for v in vehicles], engine.ledgers["source_j"], math.nan)
+    return amount_columns(carriers, np.arange(len(carriers)), source_j / 1000)
+
+
 def entity_table(scenario: Scenario, engine: Engine) -> dict[str, Any]:
     """Columns with a row for each entity. NaN marks what does not apply to it."""
     specs, vehicles = scenario.context.entities.specs, scenario.vehicles
     metrics, source_j = engine.monitor.metrics[: len(specs)], engine.ledgers["source_j"]
     hits = [row for each in engine.monitor.collisions for row in (each.first, each.second)]
-    per_litre = [v.fuel_j_per_l if v else math.nan for v in vehicles]
     gap_m, time_s = (metrics[name]["value"] for name in ("gap", "time_to_collision"))
     return {
         "name": [spec.name for spec in specs],
@@ -40,7 +49,7 @@ def entity_table(scenario: Scenario, engine: Engine) -> dict[str, Any]:
         "plant": scenario.plants,
         "distance_m": engine.state.actors["odometer_m"][: len(specs)].copy(),
         "energy_kj": np.where([v is not None for v in vehicles], source_j / 1000, math.nan),
-        "fuel_l": source_j / np.array(per_litre),
+        **amounts(scenario, engine),
         "collisions": np.bincount(np.array(hits, np.int64), minlength=len(specs))[: len(specs)],
         "least_gap_m": np.where(np.isinf(gap_m), math.nan, gap_m),
         "least_time_to_collision_s": np.where(np.isinf(time_s), math.nan, time_s),

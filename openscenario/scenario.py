@@ -8,6 +8,7 @@ from openscenario.kernels.conditions.trigger_tables import TriggerTables
 from openscenario.reading.context import Context
 from openscenario.reading.networks import Network
 from openscenario.reading.storyboard import Storyboard
+from plant.environment import EnvironmentKeys
 from plant.vehicle import Vehicle
 
 if TYPE_CHECKING:
@@ -31,3 +32,5 @@ class Scenario:
     """Both by entity."""
     demand: "Demand | None"
     """The background traffic."""
+    environment: EnvironmentKeys
+    """For that traffic; `vehicles` have it already."""

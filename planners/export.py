@@ -74,6 +74,7 @@ def write_matrix(
     tables = {
         f"cost_{matrix.unit.lower()}": matrix.cost,
         **matrix.metrics,
+        **matrix.amounts,
         **{f"energy_kj_at_{kg:g}_kg": table for kg, table in matrix.energy_by_payload_kj.items()},
     }
 

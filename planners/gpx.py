@@ -39,7 +39,7 @@ def write_gpx(path: PathLike, routes: Sequence[Route]) -> None:
         if route.ok:
             track = _child(root, "trk")
             _child(track, "name", _name(route, number) + ", shortest" * (line == "shortest"))
-            vehicle, payload_kg, objective = route.request
+            vehicle, payload_kg, objective, _ = route.request
             _child(track, "cmt", _text(f"{vehicle}, {payload_kg:g} kg, least {objective}"))
             _child(track, "desc", _totals(route.length_m, route.time_s, route.energy_kj))
             segment = _child(track, "trkseg")

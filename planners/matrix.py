@@ -9,6 +9,7 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
+from plant.fuels import Carrier
 
 Metric = Literal["time", "energy", "distance"]
 METRIC_FIELDS: dict[Metric, str] = {"time": "time_s", "energy": "energy_kj", "distance": "length_m"}
@@ -31,12 +32,19 @@ class Matrix:
     """The metrics that were asked for, along the paths of `cost`."""
     energy_by_payload_kj: dict[float, Floats] = field(default_factory=dict)
     """The energy of the same paths with each payload that was asked for, in kg."""
+    carrier: Carrier = field(default=Carrier(), repr=False)
 
     @property
     def metrics(self) -> dict[str, Floats]:
         """Those that it has, by the names of their fields."""
         tables = {name: getattr(self, name) for name in METRIC_FIELDS.values()}
         return {name: table for name, table in tables.items() if table is not None}
+
+    @property
+    def amounts(self) -> dict[str, Floats]:
+        """Beside `energy_kj`, if it has that: `energy_kwh`, `co2_kg` and an engine's `fuel_l`."""
+        with np.errstate(invalid="ignore"):
+            return {} if self.energy_kj is None else self.carrier.amounts(self.energy_kj)
 
     def energy_at(self, payload_kg: float) -> Floats:
         """The energy with any payload, linear between those that were asked for."""
@@ -62,7 +70,7 @@ class Matrix:
         return {
             "unit": self.unit,
             "cost": _rows(self.cost),
-            **{name: _rows(table) for name, table in self.metrics.items()},
+            **{name: _rows(table) for name, table in (self.metrics | self.amounts).items()},
             **({"payloads": loads} if loads else {}),
             "unreachable": int(np.isinf(self.cost).sum()),
             "invalid": int(np.isnan(self.cost).sum()),

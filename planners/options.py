@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from navcore.knobs import Settings, knob
+from navcore.knobs import knob
+from plant.environment import EnvironmentKeys
 from roadnet.hours import parse_period
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ REQUEST_OPTIONS = {*ROAD_OPTIONS, "charge", "reserve", "snap_m", "compare"}
 """No cost depends on these, so routers that differ only in them share all that they build."""
 
 
-class RouteOptions(Settings):
+class RouteOptions(EnvironmentKeys):
     """The same for every trip of a router. A value left out is the vehicle's own."""
 
     objective: Objective = knob("energy", "", "What the route has least of.")
@@ -46,7 +47,7 @@ class RouteOptions(Settings):
     reserve: float = knob(0.0, "", "The charge that must be left all along the route.", ge=0, le=1)
 
     grip: float | None = knob(
-        None, "", "The friction coefficient: 0.7 off road and 0.9 on roads.", ge=0.05, le=2
+        None, "", "The dry friction coefficient: 0.7 off road and 0.9 on roads.", ge=0.05, le=2
     )
     tip_margin: float = knob(
         0.8, "", "The share of the static stability factor that a slope may use.", ge=0.05, le=1

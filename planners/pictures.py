@@ -14,6 +14,7 @@ from navcore.arrays import Floats
 from navcore.errors import NoRouteError
 from navcore.io.files import PathLike
 from planners.isochrone import Reach
+from plant.fuels import in_words
 from terrain.frame import Bounds, Frame
 from terrain.heights import Terrain
 from terrain.relief import draw_plane, draw_relief, frame_axes, save_figure
@@ -116,7 +117,7 @@ def draw_reach(path: PathLike, reach: Reach, terrain: Terrain | None) -> None:
 def caption(name: str, figures: Mapping[str, float]) -> str:
     return (
         f"{name[:40].lstrip('_')}: {figures['length_m'] / 1000:.2f} km, "
-        f"{figures['climb_m']:.0f} m up, {figures['energy_kj']:,.0f} kJ "
+        f"{figures['climb_m']:.0f} m up, {in_words(figures)} "
         f"({figures['energy_kj_per_km']:,.0f} kJ/km)"
     )
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError, NoRouteError, Reason
+from plant.fuels import Carrier
 from plant.tracking.records import PathPoint
 from terrain.frame import Frame
 
@@ -27,6 +28,7 @@ class Request(NamedTuple):
     vehicle: str = ""
     payload_kg: float = 0.0
     objective: str = ""
+    carrier: Carrier = Carrier()
 
 
 class RouteDetail(Protocol):
@@ -123,7 +125,8 @@ class Route:
         if not self.via_distances_m:
             return []
         # A server sends them, so that the path need not be fetched.
-        return getattr(self.detail, "legs", None) or self.course().legs()
+        legs = getattr(self.detail, "legs", None) or self.course().legs()
+        return [leg | self.request.carrier.amounts(leg["energy_kj"]) for leg in legs]
 
     @property
     def stretches(self) -> list[dict[str, Any]]:
@@ -147,6 +150,23 @@ class Route:
     @property
     def energy_kj_per_km(self) -> float:
         return self.energy_kj * 1000 / self.length_m if self.length_m else 0.0
+
+    @property
+    def energy_kwh(self) -> float:
+        return self.amounts()["energy_kwh"]
+
+    @property
+    def fuel_l(self) -> float:
+        """NaN for an electric vehicle."""
+        return self.amounts().get("fuel_l", math.nan)
+
+    @property
+    def co2_kg(self) -> float:
+        """From the exhaust."""
+        return self.amounts()["co2_kg"]
+
+    def amounts(self) -> dict[str, Any]:
+        return self.request.carrier.amounts(self.energy_kj)
 
     def check(self) -> "Route":
         """The route itself, or the error that its status stands for."""
@@ -180,7 +200,9 @@ class Route:
         """The request and the summary as flat fields, such as `driven_time_s`."""
         from terrain.geojson import flattened
 
-        return flattened({**self.request._asdict(), **self.summary()})
+        request = {**self.request._asdict(), **self.summary()}
+        del request["carrier"]
+        return flattened(request)
 
     def plot(self, ax: "Axes | None" = None, terrain: "Terrain | None" = None) -> "Axes":
         """Draw it in map coordinates: on `ax`, or on a new figure above its height profile."""
@@ -207,7 +229,8 @@ class Route:
         return {**vars(self), "detail": stored}
 
     def figures(self) -> dict[str, float]:
-        return {name: getattr(self, name) for name in (*FIGURES, "energy_kj_per_km")}
+        own = {name: getattr(self, name) for name in (*FIGURES, "energy_kj_per_km")}
+        return own | self.amounts()
 
     def summary(self) -> dict[str, Any]:
         """Everything but the path, ready for JSON."""

@@ -18,6 +18,9 @@ from planners.options import RouteOptions, costs_key
 from planners.parts import Parts
 from planners.route import Request, Route
 from planners.trips import MAX_TRIPS, Coordinates, Point, Trip, check_point
+from plant.climate import climate_load
+from plant.energy import warm_up_j
+from plant.energy_setup import energy_model, standing_ledger
 from plant.vehicle import Vehicle, VehicleLike, load_vehicle
 from terrain.frame import Frame
 
@@ -54,8 +57,10 @@ class Router(ABC):
         self.options = options or RouteOptions()
         self._given_vehicle = load_vehicle(vehicle)
         self.vehicle = _as_asked(self._given_vehicle, self.options)
-        """With the options' payload, charge, rolling coefficient and cruise speed."""
-        self._request = Request(self.vehicle.name, self.vehicle.payload_kg, self.options.objective)
+        """With the options' payload, charge, rolling coefficient, cruise speed and environment."""
+        self._request = Request(
+            self.vehicle.name, self.vehicle.payload_kg, self.options.objective, self.vehicle.carrier
+        )
         self._parts, self._own = parts or Parts(), Parts()
         self._siblings: Cache[Self] = Cache(SIBLINGS_KEPT)
 
@@ -95,7 +100,7 @@ class Router(ABC):
         has_no_route = ~np.isfinite(found.cost)
         for table in (*found.metrics.values(), *found.energy_by_payload_kj.values()):
             np.copyto(table, found.cost, where=has_no_route)
-        return found
+        return replace(found, carrier=self.vehicle.carrier)
 
     def reach(
         self,
@@ -116,7 +121,9 @@ class Router(ABC):
         if not 0 < budget < math.inf:
             raise InputError(f"the budget is {budget:g}; it must be a positive number")
         self._warn_of_unused()
-        return self._reach(origin, budget, round_trip, coordinates)
+        is_energy = self.options.objective == "energy"
+        spare = _after_warm_up_kj(self.vehicle, budget) if is_energy else budget
+        return replace(self._reach(origin, spare, round_trip, coordinates), budget=budget)
 
     @abstractmethod
     def prepare(self) -> None:
@@ -162,6 +169,8 @@ class Router(ABC):
     def _warn_of_unused(self) -> None:
         """With every answer, as a server hands one router to many clients."""
         if message := self._once("unused", self._unused):
+            warn(message)
+        if message := self.vehicle.unused_environment:
             warn(message)
 
     def _once(self, name: str, build: Callable[[], T]) -> T:
@@ -260,12 +269,25 @@ class Router(ABC):
         }[self.options.objective]
 
 
+def _after_warm_up_kj(vehicle: Vehicle, budget_kj: float) -> float:
+    """What warming up leaves of a budget, however slowly the rest of it is spent."""
+    if not climate_load(vehicle).warm_up_j:
+        return budget_kj
+    model = energy_model(vehicle)
+    least_w = max(standing_ledger(model, 1.0).source_j, 1.0)
+    spare_kj = np.linspace(0.0, budget_kj, 1000)
+    taken_kj = spare_kj + warm_up_j(model.train, 1000 * spare_kj / least_w) / 1000
+    return float(np.interp(budget_kj, taken_kj, spare_kj))
+
+
 def _savings(route: Route, shortest: Route) -> dict[str, float]:
     names = ("length_m", "climb_m", "time_s", "energy_kj", "energy_kj_per_km")
     saved_kj = shortest.energy_kj - route.energy_kj
     return {
         **{name: getattr(shortest, name) for name in names},
+        **shortest.amounts(),
         "saved_energy_kj": saved_kj,
+        **{f"saved_{name}": each for name, each in route.request.carrier.amounts(saved_kj).items()},
         "saved_energy_share": saved_kj / abs(shortest.energy_kj) if shortest.energy_kj else 0.0,
         "saved_time_s": shortest.time_s - route.time_s,
         "saved_climb_m": shortest.climb_m - route.climb_m,
@@ -282,4 +304,5 @@ def _as_asked(vehicle: Vehicle, options: RouteOptions) -> Vehicle:
         "driving.cruise_speed_mps": speed_mps,
     }
     changes = {key: value for key, value in asked.items() if value is not None}
-    return vehicle.with_values(changes, vehicle.name) if changes else vehicle
+    vehicle = vehicle.with_values(changes, vehicle.name) if changes else vehicle
+    return vehicle.with_environment(options)

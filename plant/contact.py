@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel, stage
-from plant.energy import ride_rolling, unevenness
+from plant.energy import Air, EnergyModel, air_at, ride_rolling, unevenness
 from plant.governors import gravity_on_slope
 from plant.records import DIVERGED, FULL, KINEMATIC, OK, PLANAR, Command, Fleet, PlantModel, State
 from plant.trig import arctan, clamp, sincos
@@ -39,7 +39,13 @@ def patch_at(
         surface = surface_at(ground, x_m, y_m)
         grip, rolling = surface.grip, surface.rolling_coefficient
     grip, rolling = given_or(grip, model.default_grip), given_or(rolling, model.energy.rolling)
-    return Patch(z_m, slope_x, slope_y, grip, rolling)
+    return Patch(z_m, slope_x, slope_y, min(grip, model.energy.most_grip), rolling)
+
+
+@inline
+def air_around(energy: EnergyModel, state: State) -> Air:
+    way = math.copysign(1.0, state.speed_mps)
+    return air_at(energy, state.z_m, way * state.cos_heading, way * state.sin_heading)
 
 
 @inline
@@ -171,6 +177,7 @@ def start(
     ledger.source_j = ledger.rolling_j = ledger.drag_j = ledger.climb_j = ledger.kinetic_j = 0.0
     ledger.braking_j = ledger.slip_j = ledger.powertrain_j = ledger.accessories_j = 0.0
     ledger.recovered_j = ledger.wheel_positive_j = ledger.wheel_negative_j = 0.0
+    ledger.climate_j = ledger.warm_up_j = 0.0
     ledger.damper_j = 0.0 if state.kind == FULL else math.nan
     ledger.stored_j = fleet.models[state.vehicle].energy.start_j
     state.distance_m, state.active = 0.0, True

@@ -5,7 +5,9 @@ a `Vehicle`. Speeds are along the ground; `run_m` and `length_m` are horizontal.
 """
 
 import math
-from typing import Annotated
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
 
 from navcore.arrays import Floats, Record
 from navcore.kernels.jit import formula
@@ -26,17 +28,40 @@ REGEN_GRIP_USE = 0.7
 """Recovery may use this share of the grip that the driven wheels have left."""
 SLIP_GROWTH = 0.45
 """A Magic Formula tyre slips 1 / (1 - SLIP_GROWTH · use²) times as much as a linear one."""
+WARM_UP_S = 300.0
+"""The time constant of a cabin or an engine: an estimate, by which both are warm in 15 minutes."""
+LAPSE_PER_M = 2.25577e-5
+"""In the standard atmosphere, pressure goes with (1 - LAPSE_PER_M · height) to the power 5.2559."""
+LOWEST_M, HIGHEST_M = -500.0, 9000.0
+FULL_WIND_FROM_MPS = 0.5
+"""The wind's force fades out below this speed, so that it never moves a vehicle at rest."""
+
+
+class Air(NamedTuple):
+    """The air that a vehicle meets at one place, going one way."""
+
+    density_share: float  # of the density at sea level
+    headwind_mps: float
+    crosswind_mps: float
+
+
+STILL_AIR = Air(1.0, 0.0, 0.0)
 
 
 class EnergyModel(Record):
-    """The fixed numbers of one vehicle type."""
+    """The fixed numbers of one vehicle type, with its load and in its environment."""
 
     mass_kg: float
     inertial_mass_kg: float  # with the wheels' spin
     weight_n: float
     rolling: float  # C_rr on firm ground
     rolling_n_per_mps: float
-    drag_n_per_mps2: float
+    drag_n_per_mps2: float  # at sea level
+    lapse_per_m: float  # 0 where the air's density is fixed
+    windy: bool
+    wind_east_mps: float  # where the air moves to
+    wind_north_mps: float
+    most_grip: float  # that water or snow leave; infinite on dry ground
     damping_nspm: float  # force over the speed at which bumps lift the wheels
     brake_force_n: float
     driven_share: float  # of the load, at rest
@@ -63,6 +88,8 @@ class Ledger(Record):
     powertrain_j: float  # lost between source and wheels, either way
     accessories_j: float
 
+    climate_j: float  # the part of `accessories_j` for heating, cooling and warming up
+    warm_up_j: float  # the part of `climate_j` for warming up
     recovered_j: float  # what braking sent back to the battery's terminals
     wheel_positive_j: float
     wheel_negative_j: float
@@ -83,10 +110,51 @@ class MoveCost(Record):
 
 
 @formula
-def drag_force_n(model: EnergyModel, speed_mps: float) -> float:
-    """The resistance that grows with speed, as a magnitude."""
-    speed = abs(speed_mps)
-    return (model.drag_n_per_mps2 * speed + model.rolling_n_per_mps) * speed
+def _density_share(model: EnergyModel, z_m: float) -> float:
+    """The standard atmosphere's pressure, by its binomial series: within 0.1% up to 7 km."""
+    fall = model.lapse_per_m * (min(z_m, HIGHEST_M) if z_m > LOWEST_M else LOWEST_M)
+    return 1.0 - fall * (5.25588 - fall * (11.1842 - fall * (12.1381 - fall * 6.8455)))
+
+
+@formula
+def air_at(model: EnergyModel, z_m: float, east: float, north: float) -> Air:
+    """At a height above the sea, for travel along the vector (east, north) of any length."""
+    if not model.windy:
+        return Air(_density_share(model, z_m), 0.0, 0.0)
+    per_length = 1.0 / max(math.sqrt(east**2 + north**2), 1e-12)
+    return Air(
+        _density_share(model, z_m),
+        -(model.wind_east_mps * east + model.wind_north_mps * north) * per_length,
+        (model.wind_east_mps * north - model.wind_north_mps * east) * per_length,
+    )
+
+
+@formula
+def air_towards(model: EnergyModel, z_m: float, heading_rad: float) -> Air:
+    if not model.windy:  # spares the sine and the cosine
+        return air_at(model, z_m, 1.0, 0.0)
+    return air_at(model, z_m, math.cos(heading_rad), math.sin(heading_rad))
+
+
+@formula
+def least_air(model: EnergyModel, highest_z_m: float) -> Air:
+    """No place up to this height, and no heading, has less drag: a search's lower bound."""
+    return air_at(model, highest_z_m, model.wind_east_mps, model.wind_north_mps)
+
+
+@formula
+def drag_force_n(model: EnergyModel, speed_mps: float, air: Air = STILL_AIR) -> float:
+    """The resistance that grows with speed, as a magnitude.
+
+    A tailwind at most cancels the air's drag. If it pushed, searches would meet negative losses.
+    """
+    speed = along_mps = through_air_mps = abs(speed_mps)
+    if model.windy:
+        felt = min(speed * (1.0 / FULL_WIND_FROM_MPS), 1.0)
+        along_mps = max(speed + felt * air.headwind_mps, 0.0)
+        through_air_mps = math.sqrt(along_mps**2 + (felt * air.crosswind_mps) ** 2)
+    aero_n = model.drag_n_per_mps2 * air.density_share * through_air_mps * along_mps
+    return aero_n + model.rolling_n_per_mps * speed
 
 
 @formula
@@ -116,12 +184,17 @@ def traction_limit_n(model: EnergyModel, normal_n: float, grip: float, direction
 
 @formula
 def max_accel_mps2(
-    model: EnergyModel, speed_mps: float, grade: float, rolling: float, grip: float
+    model: EnergyModel,
+    speed_mps: float,
+    grade: float,
+    rolling: float,
+    grip: float,
+    air: Air = STILL_AIR,
 ) -> float:
     """The most that power and grip allow up a grade; negative where it cannot hold its speed."""
     normal_n = model.weight_n / math.sqrt(1.0 + grade**2)
     pull_n = min(available_force_n(model, speed_mps), traction_limit_n(model, normal_n, grip, 1.0))
-    resistance_n = normal_n * (rolling + grade) + drag_force_n(model, speed_mps)
+    resistance_n = normal_n * (rolling + grade) + drag_force_n(model, speed_mps, air)
     return (pull_n - resistance_n) / model.inertial_mass_kg
 
 
@@ -153,6 +226,25 @@ def steady_loss_w(model: EnergyModel, speed_mps: float, force_n: float) -> float
 
 
 @formula
+def warm_up_j(train: Powertrain, time_s: Any) -> Any:
+    """What warming up has taken by this time after the start; Python may give many times."""
+    return -train.warm_up_j * np.expm1(-time_s / WARM_UP_S)
+
+
+@formula
+def book_warm_up(train: Powertrain, ledger: Ledger, dt_s: float) -> None:
+    """It depends on the time alone, so a whole trip's may be booked in one step."""
+    left_j = train.warm_up_j - ledger.warm_up_j
+    if left_j > 0.0:
+        taken_j = -left_j * math.expm1(-dt_s / WARM_UP_S)
+        ledger.source_j += taken_j
+        ledger.stored_j -= taken_j
+        ledger.accessories_j += taken_j
+        ledger.climate_j += taken_j
+        ledger.warm_up_j += taken_j
+
+
+@formula
 def draw(train: Powertrain, ledger: Ledger, dt_s: float, wheel_w: float, loss_w: float) -> None:
     """Book the source's side of a step in which the powertrain gives the wheels `wheel_w`."""
     if train.electric:
@@ -168,6 +260,8 @@ def draw(train: Powertrain, ledger: Ledger, dt_s: float, wheel_w: float, loss_w:
     ledger.stored_j -= source_w * dt_s
     ledger.accessories_j += train.accessories_w * dt_s
     ledger.powertrain_j += (source_w - train.accessories_w - delivered_w) * dt_s
+    ledger.climate_j += train.climate_w * dt_s
+    book_warm_up(train, ledger, dt_s)
 
 
 @formula
@@ -185,10 +279,12 @@ def spend(
     rise_m: float,
     from_mps: float,
     to_mps: float,
+    air: Air = STILL_AIR,
 ) -> None:
     """Book one straight step on a firm road. `dt_s` must be above 0."""
+    grip = min(ROAD_GRIP, model.most_grip)
     spend_on_ground(
-        model, ledger, dt_s, run_m, rise_m, from_mps, to_mps, model.rolling, ROAD_GRIP, 0.0
+        model, ledger, dt_s, run_m, rise_m, from_mps, to_mps, model.rolling, grip, 0.0, air
     )
 
 
@@ -204,6 +300,7 @@ def spend_on_ground(
     rolling: float,
     grip: float,
     lateral_mps2: float,
+    air: Air = STILL_AIR,
 ) -> None:
     """Book one step of a motion that is given, whether or not the vehicle can make it.
 
@@ -216,7 +313,7 @@ def spend_on_ground(
     normal_n = model.weight_n * max(abs(run_m) * per_path, 0.1)
 
     rolling_j = rolling * model.weight_n * abs(run_m)
-    drag_j = drag_force_n(model, speed_mps) * path_m
+    drag_j = drag_force_n(model, speed_mps, air) * path_m
     climb_j = model.weight_n * rise_m
     kinetic_j = 0.5 * model.inertial_mass_kg * (to_mps**2 - from_mps**2)
     cornering_j = cornering_drag_n(model, lateral_mps2, normal_n, grip) * path_m

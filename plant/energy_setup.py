@@ -8,16 +8,22 @@ import numpy as np
 
 from navcore.arrays import Floats, Record, Records
 from navcore.kernels.jit import kernel
-from plant.constants import AIR_DENSITY_KGPM3, OFF_ROAD_GRIP, RPM
+from plant.climate import climate_load
+from plant.constants import OFF_ROAD_GRIP, RPM
 from plant.energy import (
+    LAPSE_PER_M,
     REGEN_GRIP_USE,
+    STILL_AIR,
+    Air,
     EnergyModel,
     Ledger,
     MoveCost,
     drag_force_n,
+    spend,
     spend_on_ground,
     traction_limit_n,
 )
+from plant.environment import Environment
 from plant.powertrain import (
     CURVE_POINTS,
     TABLE_FORCES,
@@ -36,6 +42,8 @@ TYPICAL_GRADE = 0.08
 """The climb and the descent that a search's constant efficiencies are fitted to."""
 RIDE_FIT = 0.97
 """Fitted to `full` on 1 m lidar, where the six presets give 0.89 to 1.05."""
+MOST_CLIMATE_SHARE = 0.5
+"""Of the power that the accessories leave, so that some is always left to drive with."""
 _UNIT = np.linspace(0.0, 1.0, CURVE_POINTS)
 
 
@@ -44,16 +52,16 @@ def blank(kind: type[Record]) -> Any:
     return kind.zeros(1).view(np.recarray)[0]
 
 
-def energy_model(vehicle: Vehicle, air_density_kgpm3: float = AIR_DENSITY_KGPM3) -> EnergyModel:
+def energy_model(vehicle: Vehicle) -> EnergyModel:
+    """With the vehicle's payload, charge and environment."""
     model = blank(EnergyModel)
     tyres = vehicle.tyres
     model.mass_kg = vehicle.mass_kg
     model.inertial_mass_kg = vehicle.mass_kg + 4 * tyres.spin_inertia_kgm2 / tyres.radius_m**2
     model.weight_n = vehicle.weight_n
-    model.rolling = vehicle.rolling_coefficient
+    model.rolling = vehicle.rolling
     model.rolling_n_per_mps = vehicle.rolling_n_per_mps
-    drag_area_m2 = vehicle.drag_coefficient * vehicle.frontal_area_m2
-    model.drag_n_per_mps2 = 0.5 * air_density_kgpm3 * drag_area_m2
+    _set_weather(model, vehicle.environment, vehicle.drag_coefficient * vehicle.frontal_area_m2)
     model.damping_nspm = _ride_damping_nspm(vehicle)
     model.brake_force_n = vehicle.brake_force_n
     model.driven_share, model.driven_shift = vehicle.driven_load
@@ -65,13 +73,11 @@ def energy_model(vehicle: Vehicle, air_density_kgpm3: float = AIR_DENSITY_KGPM3)
     return model
 
 
-def energy_models(
-    vehicles: Sequence[Vehicle], air_density_kgpm3: float = AIR_DENSITY_KGPM3
-) -> Records:
+def energy_models(vehicles: Sequence[Vehicle]) -> Records:
     """An array with the `EnergyModel` of each vehicle."""
     models = EnergyModel.zeros(len(vehicles))
     for index, vehicle in enumerate(vehicles):
-        models[index] = energy_model(vehicle, air_density_kgpm3)
+        models[index] = energy_model(vehicle)
     return models
 
 
@@ -79,6 +85,28 @@ def new_ledger(model: EnergyModel) -> Ledger:
     """An empty ledger for a motion that `spend` books, with the charge of the start."""
     ledger = blank(Ledger)
     ledger.stored_j, ledger.damper_j = model.start_j, math.nan
+    return ledger
+
+
+def warmed_up(model: EnergyModel) -> EnergyModel:
+    """A copy for a piece out of the middle of a trip, which pays for no warming up."""
+    warm: Any = np.array([model], EnergyModel.dtype).view(np.recarray)[0]
+    warm.train.warm_up_j = 0.0
+    return warm
+
+
+def warm_up_entries(taken_j: Any) -> dict[str, Any]:
+    """What `book_warm_up` adds to a ledger's entries, for an amount or an array of them."""
+    spent = ("source_j", "accessories_j", "climate_j", "warm_up_j")
+    return {**dict.fromkeys(spent, taken_j), "stored_j": -taken_j}
+
+
+def standing_ledger(model: EnergyModel, duration_s: float) -> Ledger:
+    """What accessories, heating and an idling engine take at a stop, once all is warm."""
+    ledger = blank(Ledger)
+    ledger.damper_j = math.nan
+    if duration_s > 0:
+        spend(warmed_up(model), ledger, duration_s, 0.0, 0.0, 0.0, 0.0)
     return ledger
 
 
@@ -95,13 +123,15 @@ def ledger_kj(ledgers: Any) -> dict[str, float]:
     }
 
 
-def move_cost(model: EnergyModel, speed_mps: float, grip: float = OFF_ROAD_GRIP) -> MoveCost:
+def move_cost(
+    model: EnergyModel, speed_mps: float, grip: float = OFF_ROAD_GRIP, air: Air = STILL_AIR
+) -> MoveCost:
     """Constant efficiencies that match the model on the flat and on a typical grade either way."""
-    cost = blank(MoveCost)
+    cost, model = blank(MoveCost), warmed_up(model)
     cost.speed_mps, cost.weight_n, cost.rolling = speed_mps, model.weight_n, model.rolling
-    cost.drag_n = drag_force_n(model, speed_mps)
-    flat_wheel_w, flat_w = _steady_powers_w(model, speed_mps, 0.0, grip)
-    up_wheel_w, up_w = _steady_powers_w(model, speed_mps, TYPICAL_GRADE, grip)
+    cost.drag_n = drag_force_n(model, speed_mps, air)
+    flat_wheel_w, flat_w = _steady_powers_w(model, speed_mps, 0.0, grip, air)
+    up_wheel_w, up_w = _steady_powers_w(model, speed_mps, TYPICAL_GRADE, grip, air)
     # The bounds keep the cost convex where an odd efficiency curve makes the fit meaningless.
     least_overhead_w = model.train.accessories_w
     per_wheel_w = (up_w - flat_w) / (up_wheel_w - flat_wheel_w)
@@ -113,22 +143,31 @@ def move_cost(model: EnergyModel, speed_mps: float, grip: float = OFF_ROAD_GRIP)
         cost.regen_force_n = min(regen_limit_n(model.train, speed_mps, math.inf), gripped_n)
         braking_n = min(TYPICAL_GRADE * model.weight_n, cost.regen_force_n)
         descent = (braking_n + flat_wheel_w / speed_mps) / model.weight_n
-        _, down_w = _steady_powers_w(model, speed_mps, -descent, grip)
+        _, down_w = _steady_powers_w(model, speed_mps, -descent, grip, air)
         recovered = (cost.overhead_w - down_w) / max(braking_n * speed_mps, 1e-9)
         cost.regen_efficiency = min(max(recovered, 0.0), 1.0) if braking_n else 0.0
     return cost
 
 
 def _steady_powers_w(
-    model: EnergyModel, speed_mps: float, grade: float, grip: float
+    model: EnergyModel, speed_mps: float, grade: float, grip: float, air: Air
 ) -> tuple[float, float]:
     """At the wheels and at the source, with an empty battery."""
     ledger = blank(Ledger)
     run_m = speed_mps / math.hypot(1, grade)
     spend_on_ground(
-        model, ledger, 1.0, run_m, run_m * grade, speed_mps, speed_mps, model.rolling, grip, 0.0
-    )
+        model, ledger, 1.0, run_m, run_m * grade, speed_mps, speed_mps, model.rolling, grip, 0.0,
+        air,
+    )  # fmt: skip
     return ledger.wheel_positive_j + ledger.wheel_negative_j, ledger.source_j
+
+
+def _set_weather(model: EnergyModel, environment: Environment, drag_area_m2: float) -> None:
+    model.drag_n_per_mps2 = 0.5 * environment.sea_level_density_kgpm3 * drag_area_m2
+    model.lapse_per_m = LAPSE_PER_M if environment.air_density_kgpm3 is None else 0.0
+    model.wind_east_mps, model.wind_north_mps = environment.wind_velocity_mps
+    model.windy = any(environment.wind_velocity_mps)
+    model.most_grip = environment.most_grip
 
 
 def _ride_damping_nspm(vehicle: Vehicle) -> float:
@@ -154,15 +193,38 @@ def _set_powertrain(train: Powertrain, vehicle: Vehicle) -> None:
     train.top_gear = len(line.gears) - 1
     train.reduction_per_m[: len(ratios)] = ratios / vehicle.tyres.radius_m
     train.driveline_efficiency = line.efficiency
-    train.accessories_w = vehicle.accessories_w
     train.capacity_j = vehicle.capacity_j
     train.per_rated_w = 1 / vehicle.power_w
     train.per_max_speed = 1 / vehicle.max_speed_mps
     train.per_launch_force = 1 / vehicle.launch_force_n
     if vehicle.engine:
+        _set_accessories(train, vehicle, vehicle.power_w)
         _set_engine(train, vehicle.engine)
     elif vehicle.motor and vehicle.battery:
-        _set_motor(train, vehicle.motor, vehicle.battery)
+        kept_w = vehicle.accessories_w + vehicle.motor.stall_loss_w
+        battery = _chilled(vehicle.battery, vehicle.environment, kept_w)
+        _set_accessories(train, vehicle, battery.max_discharge_w - vehicle.motor.stall_loss_w)
+        _set_motor(train, vehicle.motor, battery)
+
+
+def _set_accessories(train: Powertrain, vehicle: Vehicle, supply_w: float) -> None:
+    steady_w, train.warm_up_j = climate_load(vehicle)
+    train.climate_w = min(steady_w, MOST_CLIMATE_SHARE * (supply_w - vehicle.accessories_w))
+    train.accessories_w = vehicle.accessories_w + train.climate_w
+
+
+def _chilled(battery: Battery, environment: Environment, kept_w: float) -> Battery:
+    """The battery's limits and loss in the cold, which takes nothing from the first `kept_w`."""
+    share = environment.battery_share
+    withheld_w = (1 - share("discharge")) * (battery.max_discharge_w - kept_w)
+    further_loss = (share("resistance") - 1) * (1 - battery.efficiency)
+    return battery.model_copy(
+        update={
+            "max_discharge_w": battery.max_discharge_w - withheld_w,
+            "max_charge_w": battery.max_charge_w * share("charge"),
+            "efficiency": max(battery.efficiency - further_loss, 0.5),
+        }
+    )
 
 
 def _set_engine(train: Powertrain, engine: Engine) -> None:

@@ -3,7 +3,16 @@
 import math
 
 from navcore.kernels.jit import inline, kernel
-from plant.contact import feel_ground, halt, is_usable, lean_with_ground, stand, steered, turn_to
+from plant.contact import (
+    air_around,
+    feel_ground,
+    halt,
+    is_usable,
+    lean_with_ground,
+    stand,
+    steered,
+    turn_to,
+)
 from plant.energy import (
     EnergyModel,
     available_force_n,
@@ -82,9 +91,10 @@ def _book(fleet: Fleet, slot: int, dt_s: float) -> None:
     state, ledger = fleet.states[slot], fleet.ledgers[slot]
     before_mps = state.speed_mps - state.accel_mps2 * dt_s
     lateral_mps2 = state.speed_mps * state.yaw_rate_rps + state.g_cross_mps2
+    energy = fleet.models[state.vehicle].energy
     spend_on_ground(
-        fleet.models[state.vehicle].energy, ledger, dt_s, state.run_m, state.rise_m,
-        before_mps, state.speed_mps, state.rolling, state.grip, lateral_mps2,
+        energy, ledger, dt_s, state.run_m, state.rise_m, before_mps, state.speed_mps,
+        state.rolling, state.grip, lateral_mps2, air_around(energy, state),
     )  # fmt: skip
     if ledger.stored_j <= 0.0:
         state.status = EMPTY
@@ -97,7 +107,7 @@ def _next_speed(energy: EnergyModel, state: State, command: Command, dt_s: float
     speed = direction * state.speed_mps
     gain = dt_s / energy.inertial_mass_kg
     normal_n = energy.mass_kg * state.g_normal_mps2
-    drag_n = math.copysign(drag_force_n(energy, speed), speed)
+    drag_n = math.copysign(drag_force_n(energy, speed, air_around(energy, state)), speed)
     coasting = speed - gain * (direction * energy.mass_kg * state.g_along_mps2 + drag_n)
     rolling = gain * state.rolling * normal_n
     pull_n = available_force_n(energy, speed)

@@ -25,7 +25,9 @@ class Powertrain(Record):
     top_gear: int
     reduction_per_m: Annotated[Floats, GEAR_SLOTS]  # gearbox input rad/s for each m/s
     driveline_efficiency: float
-    accessories_w: float
+    accessories_w: float  # with `climate_w`
+    climate_w: float  # heating or cooling, once the cabin has its temperature
+    warm_up_j: float  # what getting warm (or cool) takes from the source in all
     capacity_j: float
     per_rated_w: float
     per_max_speed: float

@@ -1,7 +1,7 @@
 """Reads YAML into a validated model, with errors that name the line and the key."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import yaml
@@ -43,11 +43,16 @@ def read_yaml(path: PathLike, model: type[S]) -> S:
     return parse_yaml(read_text(path, MAX_BYTES, "YAML file"), str(path), model)
 
 
-def parse_yaml(text: str, name: str, model: type[S]) -> S:
+def parse_yaml(
+    text: str, name: str, model: type[S], resolved: Mapping[str, Any] | None = None
+) -> S:
+    """`resolved` replaces the values of some top-level keys, such as a file's name by its data."""
     data, root = _load(text, name)
     if not isinstance(data, dict):
         raise InputError(f"{name}: holds no 'key: value' lines; check that it is the right file")
-    return model.checked(data, lambda keys: f"{name}, line {_line(root, keys)}")
+    return model.checked(
+        {**data, **(resolved or {})}, lambda keys: f"{name}, line {_line(root, keys)}"
+    )
 
 
 def parse_value(text: str, name: str) -> Any:

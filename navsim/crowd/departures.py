@@ -28,8 +28,8 @@ from navsim.crowd.setup.missions import Mission
 from navsim.crowd.simulation import Simulation
 from planners.offroad.router import TerrainRouter
 from planners.trips import Point, Trip
-from plant.energy import spend
-from plant.energy_setup import new_ledger
+from plant.energy import warm_up_j
+from plant.energy_setup import standing_ledger
 from plant.tracking.knots import STOP
 from plant.vehicle import Vehicle
 from terrain.polygons import touched_cells
@@ -147,12 +147,16 @@ class Departures:
         sim, end = self._sim, journey.legs[-1].path[-1]
         agent, stats = sim.world.agents[i], sim.world.vehicle_stats[i]
         agent["goal_x_m"], agent["goal_y_m"] = end["x_m"], end["y_m"]
-        spent_j, dwell_s = sim.plants.ledgers["source_j"][i], sum(journey.dwells_s)
-        if dwell_s:
+        ledger, dwell_s = sim.plants.ledgers[i], sum(journey.dwells_s)
+        time_s = elapsed_s + dwell_s + sum(leg.time_s for leg in journey.legs)
+        stats["planned_time_s"], spent_j = time_s, ledger["source_j"]
+        energy = sim.fleet.models[sim.fleet.states["vehicle"][i]]["energy"]
+        if dwell_s or energy["train"]["warm_up_j"]:
             model = sim.fleet.models.view(np.recarray)[sim.fleet.states["vehicle"][i]].energy
-            spend(model, idling := new_ledger(model), dwell_s, 0.0, 0.0, 0.0, 0.0)
-            spent_j += idling.source_j
-        stats["planned_time_s"] = elapsed_s + dwell_s + sum(leg.time_s for leg in journey.legs)
+            spent_j += standing_ledger(model, dwell_s).source_j
+            # Each leg was planned as a trip of its own, but the vehicle warms up once.
+            spent_j -= sum(warm_up_j(model.train, leg.time_s) for leg in journey.legs)
+            spent_j += warm_up_j(model.train, time_s) - ledger["warm_up_j"]
         stats["planned_energy_kj"] = spent_j / 1000 + sum(leg.energy_kj for leg in journey.legs)
 
     def retarget(self, i: int, goal: Point) -> None:

@@ -106,16 +106,14 @@ class CrowdRun:
 
         self.departures.settings, self._effective = settings, changed
         self.occupancy.sensing = settings.sensing
-        if (settings.terrain, settings.route, settings.vehicle) != (
-            old.terrain,
-            old.route,
-            old.vehicle,
-        ):
+        drives_otherwise = (settings.terrain, settings.vehicle) != (old.terrain, old.vehicle)
+        drives_otherwise |= settings.environment_values() != old.environment_values()
+        if drives_otherwise or settings.route != old.route:
             sim.costmaps.forget_routers()
         indices = {key: sim.plants.vehicle_index(vehicle) for key, (_, vehicle) in changed.items()}
         sim.plants.states["vehicle"] = [indices[id(member.vehicle)] for member in members]
         sim.configure(settings)
-        if (settings.terrain, settings.vehicle) != (old.terrain, old.vehicle):
+        if drives_otherwise:
             self._refit_paths()
         self.occupancy.invalidate()
         self.occupancy.advance(sim.time_s)

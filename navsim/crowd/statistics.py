@@ -20,6 +20,7 @@ from navsim.crowd.kernels.records import (
 from navsim.crowd.simulation import Simulation
 from plant.energy import Ledger
 from plant.energy_setup import ledger_kj
+from plant.fuels import amount_columns, amount_totals
 from plant.records import DIVERGED, EMPTY, OK, ROLLED_OVER
 
 
@@ -41,6 +42,7 @@ def totals(sim: Simulation) -> dict[str, Any]:
         "distance_km": float(states["distance_m"].sum()) / 1000,
         "climb_m": float(vehicle_stats["climb_m"].sum()),
         "energy_kj": ledger["source_kj"],
+        **amount_totals(_amounts(sim)),
         "planned_energy_kj": float(np.nansum(vehicle_stats["planned_energy_kj"])),
         "mean_time_s": _mean(arrived["end_s"] - arrived["start_s"]),
         "mean_planned_time_s": _mean(arrived["planned_time_s"]),
@@ -60,7 +62,6 @@ def vehicle_table(sim: Simulation, members: Sequence[VehicleInfo]) -> Columns:
     to_x, to_y = frame.to_map(agents["goal_x_m"], agents["goal_y_m"])
     placed = np.where(np.isnan(vehicle_stats["planned_time_s"]), math.nan, 1.0)
     x, y = frame.to_map(states["x_m"] * placed, states["y_m"] * placed)
-    fuel_j_per_l = np.array([vehicle.fuel_j_per_l for vehicle in types])
     capacity_j = np.array([vehicle.capacity_j for vehicle in types])
     energy_kj, distance_m = ledgers["source_j"] / 1000, states["distance_m"].copy()
     entries = [name for name in Ledger.dtype.names or () if name not in ("source_j", "stored_j")]
@@ -79,7 +80,7 @@ def vehicle_table(sim: Simulation, members: Sequence[VehicleInfo]) -> Columns:
         "energy_kj": energy_kj,
         "planned_energy_kj": vehicle_stats["planned_energy_kj"].copy(),
         "energy_kj_per_km": energy_kj / np.where(distance_m > 0, distance_m / 1000, math.nan),
-        "fuel_l": ledgers["source_j"] / fuel_j_per_l[states["vehicle"]],
+        **_amounts(sim),
         "charge": ledgers["stored_j"] / capacity_j[states["vehicle"]],
         **{name.removesuffix("_j") + "_kj": ledgers[name] / 1000 for name in entries},
         "least_clearance_m": _clearances_m(sim),
@@ -90,6 +91,11 @@ def vehicle_table(sim: Simulation, members: Sequence[VehicleInfo]) -> Columns:
         "worst_load_transfer": vehicle_stats["load_transfer"].copy(),
         **{name: vehicle_stats[name].copy() for name in ("stops", "manoeuvres", "replans")},
     }
+
+
+def _amounts(sim: Simulation) -> dict[str, Floats]:
+    carriers, fleet = [vehicle.carrier for vehicle in sim.plants.vehicles], sim.fleet
+    return amount_columns(carriers, fleet.states["vehicle"], fleet.ledgers["source_j"] / 1000)
 
 
 def _reason(sim: Simulation, members: Sequence[VehicleInfo], i: int) -> str:

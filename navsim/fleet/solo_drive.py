@@ -38,6 +38,8 @@ class Driven:
     arrived: bool
     reason: str
     energy_kj: float
+    energy_kwh: float
+    co2_kg: float
     time_s: float
     distance_m: float
     rollovers: int
@@ -47,6 +49,8 @@ class Driven:
     left_m: float
     """Of the route, where the drive ended."""
     ledger: dict[str, float] = field(repr=False)
+    fuel_l: float | None = None
+    """For an engine."""
 
     @property
     def ran_empty(self) -> bool:
@@ -54,7 +58,7 @@ class Driven:
 
     def summary(self) -> dict[str, Any]:
         """Ready for JSON."""
-        return {name: value for name, value in asdict(self).items() if value != ""}
+        return {name: value for name, value in asdict(self).items() if value not in ("", None)}
 
 
 def drive_routes(
@@ -126,6 +130,7 @@ def _report(plants: Plants, slot: int, route: Route, solo: SoloDrive, result: An
         arrived=bool(arrived),
         reason="" if arrived else _why_short(route, solo, state, result),
         energy_kj=ledger["source_kj"],
+        **plants.vehicles[state["vehicle"]].amounts(ledger["source_kj"]),
         time_s=round(int(result["ticks"]) * STEP_S, 9),
         distance_m=float(state["distance_m"]),
         rollovers=int(state["status"] == ROLLED_OVER),

@@ -12,6 +12,7 @@ from navsim.logs.fixes import GpsTrack, distances_m, track_of, without_outliers
 from navsim.logs.heights import LOG_SMOOTHING_M, MAX_STATIONS, smooth_profile
 from navsim.logs.log import Log
 from navsim.logs.options import TraceOptions
+from navsim.logs.surroundings import with_surroundings
 from navsim.logs.trace import MAX_DURATION, Trace, odometer_m
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def trace_of_log(log: Log, dem: "Terrain | None", options: TraceOptions) -> Trac
     # Positions give the horizontal speed only.
     stretch = np.hypot(1, np.concatenate(grades)) if log.speed_mps is None else 1.0
     tracks = [segment.track.position for segment in segments if segment.track]
-    return Trace(
+    trace = Trace(
         log.name,
         np.concatenate([segment.time_s for segment in segments]),
         np.concatenate([segment.speed_mps for segment in segments]) * stretch,
@@ -69,6 +70,7 @@ def trace_of_log(log: Log, dem: "Terrain | None", options: TraceOptions) -> Trac
         np.concatenate(tracks) if tracks else None,
         log.in_degrees,
     )
+    return with_surroundings(trace, log, [s.track for s in segments if s.track], dem)
 
 
 def _heights(log: Log) -> Floats | None:

@@ -23,6 +23,7 @@ class Log:
     speed_mps: Floats | None = None
     grade: Floats | None = None
     height_m: Floats | None = None
+    ambient_c: Floats | None = None
     position: Floats | None = None
     """[rows, 2]: longitude and latitude, or x and y."""
     in_degrees: bool = False

@@ -6,7 +6,8 @@ from pydantic import ValidationInfo, field_validator
 
 from navcore.knobs import Settings, knob
 from navsim.logs.readers.units import GRADE, HEIGHT, SPEED
-from plant.constants import AIR_DENSITY_KGPM3, ROAD_GRIP
+from plant.constants import ROAD_GRIP
+from plant.environment import EnvironmentKeys
 
 
 class TraceOptions(Settings):
@@ -35,11 +36,8 @@ class TraceOptions(Settings):
         return units[str(info.field_name)].find(str(value)) or value
 
 
-class Conditions(Settings):
-    air_density_kgpm3: float = knob(
-        AIR_DENSITY_KGPM3, "kg/m³", "The density of the air.", ge=0, le=3
-    )
-    grip: float = knob(ROAD_GRIP, "", "The road's friction coefficient.", ge=0.05, le=2)
+class Conditions(EnvironmentKeys):
+    grip: float = knob(ROAD_GRIP, "", "The dry road's friction coefficient.", ge=0.05, le=2)
     tolerance_mps: float = knob(
         0.5, "m/s", "How far the vehicle may be off the trace and still follow it.", gt=0, le=50
     )

@@ -10,6 +10,7 @@ from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navsim.logs.log import Log, checked
 from navsim.logs.options import TraceOptions
+from navsim.logs.surroundings import with_surroundings
 from navsim.logs.trace import Trace
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def read_trace(
         return trace_of_log(log, _terrain(dem) if dem else None, options)
     assert log.speed_mps is not None
     grade = np.zeros(len(log.time_s)) if log.grade is None else log.grade
-    return Trace.from_arrays(log.time_s, log.speed_mps, grade, log.name)
+    return with_surroundings(Trace.from_arrays(log.time_s, log.speed_mps, grade, log.name), log)
 
 
 def _read_log(path: PathLike, options: TraceOptions, needs_relief: bool) -> Log:

@@ -31,6 +31,11 @@ class Trace:
     position: Floats | None = None
     """[fixes, 2]: where a logged trip went, in the log's coordinates."""
     in_degrees: bool = False
+    ambient_c: Floats | None = None
+    height_m: Floats | None = None
+    """Above the sea. It gives the air's density alone, so it need not be smooth."""
+    heading_rad: Floats | None = None
+    """Of each step, counter-clockwise from east: it says how the wind is met."""
 
     def __post_init__(self) -> None:
         driven_s = np.diff(self.time_s)[~self.paused[1:]].sum()

@@ -1,6 +1,7 @@
 """Traffic as an episode."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -47,7 +48,10 @@ class TrafficEpisode(Episode):
         self.graph, self.demand, self.options = graph, demand, options or TrafficOptions()
         self.traffic: Traffic
         self.fleet: FleetDriver | None = None
-        self._groups, self._terrain = fleet, terrain
+        self._groups: Sequence[FleetGroup] = [
+            replace(group, vehicle=group.vehicle.with_environment(self.options)) for group in fleet
+        ]
+        self._terrain = terrain
         self._planned: dict[str, Route] = {}
         self._handlers: Commands
 

@@ -1,6 +1,7 @@
 """The settings of a traffic simulation."""
 
 from navcore.knobs import Settings, knob
+from plant.environment import EnvironmentKeys
 
 
 class Rerouting(Settings):
@@ -11,7 +12,7 @@ class Rerouting(Settings):
     memory_s: float = knob(180.0, "s", "How long speeds are averaged; 0 keeps the limits.", ge=0)
 
 
-class TrafficOptions(Settings):
+class TrafficOptions(EnvironmentKeys):
     fleet: str | None = knob(None, "", "A YAML file of fleet vehicles, which drive on plants.")
     vehicles: dict[str, str] = knob(
         {}, "", "By vehicle type or class: the preset or vehicle file that gives power and energy."

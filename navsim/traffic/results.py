@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from navcore.arrays import Floats, Records
+from navcore.arrays import Floats, Ints, Records
 from navcore.io.table_output import Columns
 from navsim.traffic.rules.records import NONE, Status, TrackTotals
 from navsim.traffic.simulation import Traffic
 from plant.energy_setup import ledger_kj
+from plant.fuels import amount_columns, amount_totals
 from roadnet.classes import CLASS_BITS
 from roadnet.tables import EdgeKind
 
@@ -45,8 +46,14 @@ def totals(traffic: Traffic) -> dict[str, Any]:
         "lane_changes": int(run["lane_changes"]),
         "distance_km": float(cars["distance_m"].sum()) / 1000,
         "energy_kj": float(traffic.tables.ledgers["source_j"].sum()) / 1000,
+        **amount_totals(_amounts(traffic, np.flatnonzero(cars["entity"] != NONE))),
         "ledger": ledger,
     }
+
+
+def _amounts(traffic: Traffic, cars: Ints) -> dict[str, Floats]:
+    energy_kj = traffic.tables.ledgers["source_j"][cars] / 1000
+    return amount_columns(traffic.state.carriers, traffic.sim.cars["driver"][cars], energy_kj)
 
 
 def trip_table(traffic: Traffic) -> Columns:
@@ -88,7 +95,7 @@ def trip_table(traffic: Traffic) -> Columns:
         "reroutes": trips["reroutes"],
         "speed_factor": cars["speed_factor"],
         "energy_kj": ledgers["source_j"] / 1000,
-        "fuel_l": ledgers["source_j"] / [item.type.vehicle.fuel_j_per_l for item in departures],
+        **_amounts(traffic, order),
         "recovered_kj": ledgers["recovered_j"] / 1000,
         "climb_kj": ledgers["climb_j"] / 1000,
     }

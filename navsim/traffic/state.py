@@ -72,7 +72,9 @@ class TrafficState:
         graph, roads, count = self.graph, self.roads, len(self.departures)
         kinds = {id(kind): kind for journey in demand.journeys for kind in journey.types.items}
         types = [*kinds.values(), VehicleType("external", load_vehicle("sedan"))]
-        drivers, models, limits = make_drivers(types, graph, roads, self.dt_s)
+        drivers, models, limits = make_drivers(types, graph, roads, self.dt_s, self.options)
+        self.carriers = [kind.vehicle.carrier for kind in types]
+        """By driver."""
         run = RunState.zeros(1)
         run["time_s"], run["dt_s"], run["seed"] = self.begin_s, self.dt_s, self.seed
         run["kerb_side"], run["free_visit"] = 1.0 if graph.left_hand else -1.0, NONE

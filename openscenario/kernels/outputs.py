@@ -5,7 +5,7 @@ import math
 from navcore.arrays import Int32s, Records
 from navcore.kernels.jit import kernel
 from openscenario.kernels.records import NOBODY, Entities
-from plant.energy import spend
+from plant.energy import air_at, spend
 
 
 @kernel
@@ -21,15 +21,9 @@ def spend_energy(entities: Entities, model_rows: Int32s, models: Records, ledger
         # Scripted speed is horizontal, and the model's is along the ground.
         slant = 1 / math.cos(actor.pitch_rad)
         from_mps, to_mps = slant * abs(before.speed_mps), slant * abs(actor.speed_mps)
-        spend(
-            models[model_rows[row]],
-            ledgers[row],
-            entities.clock.dt_s,
-            run_m,
-            rise_m,
-            from_mps,
-            to_mps,
-        )
+        model = models[model_rows[row]]
+        air = air_at(model, pose.z_m, pose.x_m - before.x_m, pose.y_m - before.y_m)
+        spend(model, ledgers[row], entities.clock.dt_s, run_m, rise_m, from_mps, to_mps, air)
 
 
 @kernel

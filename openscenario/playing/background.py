@@ -9,6 +9,7 @@ from navcore.arrays import Records
 from navsim.entities import Entity
 from navsim.traffic import results
 from navsim.traffic.external_vehicles import ExternalVehicle
+from navsim.traffic.options import TrafficOptions
 from navsim.traffic.simulation import Traffic
 from openscenario.kernels.safety import HORIZON_M
 from openscenario.playing.state import ScenarioState
@@ -78,10 +79,11 @@ class Background:
         scenario, network = self._scenario, self._scenario.network
         assert network.sumo
         assert scenario.demand
+        options = network.config.options if network.config else TrafficOptions()
         return Traffic(
             network.sumo,
             scenario.demand,
-            network.config.options if network.config else None,
+            options.with_values(scenario.environment.environment_values()),
             dt_s=scenario.dt_s,
             seed=self._seed,
             begin_s=network.begin_s,

@@ -61,7 +61,7 @@ class Access:
 
     @property
     def grip(self) -> float:
-        return self.options.grip or OFF_ROAD_GRIP
+        return self.vehicle.environment.grip(self.options.grip or OFF_ROAD_GRIP)
 
     @property
     def soil(self) -> str | None:
@@ -85,9 +85,10 @@ class Access:
     def classes(self) -> Records:
         """The surface's classes, with the vehicle's values where they give none."""
         classes = self.surface.classes.copy()
-        own = {"grip": self.grip, "rolling_coefficient": self.vehicle.rolling_coefficient}
+        own = {"grip": self.grip, "rolling_coefficient": self.vehicle.rolling}
         for name, value in own.items():
             classes[name][np.isnan(classes[name])] = value
+        classes["grip"] = self.vehicle.environment.grip(classes["grip"])
         return classes
 
     @cached_property

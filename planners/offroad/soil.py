@@ -27,7 +27,7 @@ def soil_values(soil: Soil, vehicle: Vehicle) -> tuple[float, float]:
     tyre, side_kn = Tyre(diameter_m, width_m, pressure_pa / 1000), vehicle.weight_n / 2000
     shares = vehicle.rear_load_share, 1 - vehicle.rear_load_share
     ruts = [rut(soil, tyre, share * side_kn) for share in shares]
-    rolling = vehicle.rolling_coefficient + sum(r.resistance_kn for r in ruts) / side_kn
+    rolling = vehicle.rolling + sum(r.resistance_kn for r in ruts) / side_kn
     is_bogged = max(r.depth_m for r in ruts) > vehicle.tyres.radius_m
     return BOGGED_ROLLING if is_bogged else rolling, sum(r.thrust_kn for r in ruts) / side_kn
 

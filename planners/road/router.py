@@ -83,7 +83,7 @@ class RoadRouter(Router):
     ) -> None:
         super().__init__(graph.frame, vehicle, options, parts)
         self.graph, self.terrain, self.surface, self._obstacles = graph, terrain, surface, obstacles
-        self.grip = self.options.grip or ROAD_GRIP
+        self.grip = self.vehicle.environment.grip(self.options.grip or ROAD_GRIP)
         if self.options.grid_path:
             raise InputError(f"{graph.source}: a grid path is for rasters; leave out grid_path")
         if self.options.min_radius_m:

@@ -3,7 +3,7 @@
 import math
 
 from navcore.kernels.jit import inline, stage
-from plant.contact import Patch, halt, is_usable, stand
+from plant.contact import Patch, air_around, halt, is_usable, stand
 from plant.dynamics.records import Body, Chassis, Dynamics, Wheel
 from plant.dynamics.wheels import LEAST_GRIP
 from plant.energy import Ledger, drag_force_n
@@ -57,7 +57,8 @@ def set_rolling(model: PlantModel, chassis: Chassis, state: State, body: Body) -
     energy = model.energy
     ahead_n = energy.mass_kg * state.g_along_mps2
     body.tyre_x_n, body.tyre_y_n = ahead_n, energy.mass_kg * state.g_cross_mps2
-    resistance_n = drag_force_n(energy, speed) + state.rolling * energy.weight_n
+    drag_n = drag_force_n(energy, speed, air_around(energy, state))
+    resistance_n = drag_n + state.rolling * energy.weight_n
     body.force_n = 0.0 if speed == 0.0 else resistance_n + math.copysign(1.0, speed) * ahead_n
     feel_slope(body, state.slope_along, state.slope_left)
     for i in range(chassis.wheels):

@@ -3,6 +3,7 @@
 import math
 
 from navcore.kernels.jit import inline, stage
+from plant.contact import air_around
 from plant.dynamics.records import Body, Chassis, Corner, Wheel
 from plant.dynamics.wheels import PEAK_SLIP
 from plant.energy import (
@@ -98,7 +99,8 @@ def _force_for(
     # At speed, momentum carries the vehicle over what single wheels meet; at a crawl it must pull.
     crawling = clamp(1.0 - abs(speed) * (1.0 / CRAWLING_MPS), 0.0, 1.0)
     gravity_n = direction * (energy.mass_kg * body.g_along_mps2 + crawling * body.bumps_n)
-    resistance_n = drag_force_n(energy, speed) + state.rolling * energy.mass_kg * body.g_normal_mps2
+    drag_n = drag_force_n(energy, speed, air_around(energy, state))
+    resistance_n = drag_n + state.rolling * energy.mass_kg * body.g_normal_mps2
     if speed < -WRONG_WAY_MPS:
         body.tracked_mps = body.speed_mps
         return min(resistance_n - gravity_n - energy.inertial_mass_kg * abs(accel), 0.0)

@@ -8,7 +8,7 @@ import math
 
 from navcore.kernels.jit import inline, kernel, stage
 from plant.constants import GRAVITY_MPS2
-from plant.contact import halt, patch_at, turn_to
+from plant.contact import air_around, halt, patch_at, turn_to
 from plant.dynamics.common import (
     feel_slope,
     is_due,
@@ -39,7 +39,7 @@ from plant.dynamics.vectors import (
     unit,
 )
 from plant.dynamics.wheels import roll_wheels, set_load, steer_wheels
-from plant.energy import Ledger, drag_force_n
+from plant.energy import Air, Ledger, drag_force_n
 from plant.records import FULL, ROLLED_OVER, WHEELS, Fleet, PlantModel, State
 from plant.trig import clamp
 from terrain.records import Ground
@@ -65,6 +65,7 @@ def step_full(
         count = substeps(chassis, dt_s)
         substep_s, direction = dt_s / count, -1.0 if command.reverse else 1.0
         upright = True
+        air = air_around(model.energy, state)
         for _ in range(count):
             steer_wheels(model, chassis, body, command, substep_s)
             axes = rotation(body.attitude)
@@ -75,7 +76,7 @@ def step_full(
             drive(model.energy, chassis, state, command, body, ledger, substep_s)
             powers_w = roll_wheels(dynamics.tyres, chassis, body, ledger, direction, substep_s)
             book_powertrain(model.energy, chassis, body, ledger, powers_w, substep_s)
-            _move(model, chassis, body, ledger, axes, substep_s)
+            _move(model, chassis, body, ledger, axes, air, substep_s)
         if survived(fleet, dynamics, slot, _held_j(model, chassis, body)):
             _publish(model, chassis, body, ledger, state, dt_s)
             if not upright:
@@ -235,7 +236,13 @@ def _cg_rise_m(model: PlantModel, chassis: Chassis, body: Body) -> float:
 
 @stage
 def _move(
-    model: PlantModel, chassis: Chassis, body: Body, ledger: Ledger, axes: Rotation, dt_s: float
+    model: PlantModel,
+    chassis: Chassis,
+    body: Body,
+    ledger: Ledger,
+    axes: Rotation,
+    air: Air,
+    dt_s: float,
 ) -> None:
     force = torque = (0.0, 0.0, 0.0)
     cg_rise_m, per_unsprung = _cg_rise_m(model, chassis, body), dt_s / chassis.unsprung_kg
@@ -256,7 +263,7 @@ def _move(
     energy, spin, inertia = model.energy, load(body.spin_rps), chassis.inertia_kgm2
     momentum = (inertia[0] * spin[0], inertia[1] * spin[1], inertia[2] * spin[2])
     torque = plus(torque, cross(spin, momentum), -1.0)
-    drag_n = math.copysign(1.0, body.speed_mps) * drag_force_n(energy, body.speed_mps)
+    drag_n = math.copysign(1.0, body.speed_mps) * drag_force_n(energy, body.speed_mps, air)
     heave = chassis.heave_pitch[0] * force[2] + chassis.heave_pitch[1] * torque[1]
     pitching = chassis.heave_pitch[1] * force[2] + chassis.heave_pitch[2] * torque[1]
     rolling = torque[0] / chassis.sprung_roll_kgm2

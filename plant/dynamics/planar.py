@@ -10,7 +10,7 @@ from typing import NamedTuple
 from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel, stage
 from plant.constants import GRAVITY_MPS2
-from plant.contact import patch_at, turn_to
+from plant.contact import air_around, patch_at, turn_to
 from plant.dynamics.common import (
     feel_slope,
     is_due,
@@ -24,7 +24,7 @@ from plant.dynamics.common import (
 from plant.dynamics.driver import book_powertrain, drive
 from plant.dynamics.records import Body, Chassis, Dynamics
 from plant.dynamics.wheels import roll_wheels, set_load, steer_wheels
-from plant.energy import Ledger, drag_force_n, ride_rolling, unevenness
+from plant.energy import Air, Ledger, drag_force_n, ride_rolling, unevenness
 from plant.records import BICYCLE, PLANAR, Fleet, PlantModel, State
 from plant.trig import arctan, clamp, sincos
 from terrain.records import Ground
@@ -55,6 +55,7 @@ def step_planar(
         dynamics.sound_ledgers[slot] = ledger
         count = substeps(chassis, dt_s)
         substep_s, direction = dt_s / count, -1.0 if command.reverse else 1.0
+        air = air_around(model.energy, state)
         for _ in range(count):
             steer_wheels(model, chassis, body, command, substep_s)
             axes = _axes(body)
@@ -65,7 +66,7 @@ def step_planar(
             drive(model.energy, chassis, state, command, body, ledger, substep_s)
             powers_w = roll_wheels(dynamics.tyres, chassis, body, ledger, direction, substep_s)
             book_powertrain(model.energy, chassis, body, ledger, powers_w, substep_s)
-            _move(model, chassis, body, ledger, axes, substep_s)
+            _move(model, chassis, body, ledger, axes, air, substep_s)
         if survived(fleet, dynamics, slot, _held_j(model, chassis, body)):
             _publish(model, chassis, body, ledger, state, dt_s)
 
@@ -159,7 +160,13 @@ def _load_wheels(model: PlantModel, chassis: Chassis, body: Body) -> None:
 
 @inline
 def _move(
-    model: PlantModel, chassis: Chassis, body: Body, ledger: Ledger, axes: Axes, dt_s: float
+    model: PlantModel,
+    chassis: Chassis,
+    body: Body,
+    ledger: Ledger,
+    axes: Axes,
+    air: Air,
+    dt_s: float,
 ) -> None:
     ahead_n = left_n = yaw_nm = 0.0
     for i in range(chassis.wheels):
@@ -172,7 +179,7 @@ def _move(
 
     energy = model.energy
     u, v, per_kg = body.velocity_mps[0], body.velocity_mps[1], 1.0 / energy.mass_kg
-    drag_n = math.copysign(1.0, u) * drag_force_n(energy, u)
+    drag_n = math.copysign(1.0, u) * drag_force_n(energy, u, air)
     u += ((ahead_n - drag_n) * per_kg - body.g_along_mps2) * dt_s
     v += (left_n * per_kg - body.g_cross_mps2) * dt_s
     body.spin_rps[2] += yaw_nm / chassis.inertia_kgm2[2] * dt_s

@@ -10,7 +10,7 @@ import math
 
 from navcore.arrays import Floats, Records
 from navcore.kernels.jit import inline, kernel, stage
-from plant.energy import EnergyModel, Ledger, max_accel_mps2, ride_rolling, spend_on_ground
+from plant.energy import EnergyModel, Ledger, air_at, max_accel_mps2, ride_rolling, spend_on_ground
 from plant.governors import (
     approach_speed,
     cornering_accel,
@@ -158,15 +158,18 @@ def _drive_stretch(
 
     grip_left = math.sqrt(max((PULLING_GRIP * grip) ** 2 - point.side_slope**2, 0.0))
 
+    east_m, north_m = following.x_m - point.x_m, following.y_m - point.y_m
+    air = air_at(model, 0.5 * (point.z_m + following.z_m), east_m, north_m)
+
     left_m, time_s = path_m, 0.0
     while left_m > 0.0:
         rolling = smooth + ride_rolling(model, speed, uneven)
         accel = min(
             scaled_by_grip(style.accel_mps2, grip),
-            max_accel_mps2(model, speed, grade, rolling, grip),
+            max_accel_mps2(model, speed, grade, rolling, grip, air),
         )
         if accel > LEAST_ACCEL_MPS2:
-            spared = max_accel_mps2(model, speed, grade, rolling, grip_left)
+            spared = max_accel_mps2(model, speed, grade, rolling, grip_left, air)
             accel = min(accel, max(spared, LEAST_ACCEL_MPS2))
         step_m = min(left_m, CHANGE_STEP_M, left_m if speed else 0.5 * left_m)
         if speed == top_mps and accel >= 0.0:  # cruise up to the braking point in one step
@@ -177,7 +180,7 @@ def _drive_stretch(
         mean_mps, share = 0.5 * (speed + after), step_m / path_m
         spend_on_ground(
             model, ledger, step_m / mean_mps, run_m * share, rise_m * share, speed, after,
-            rolling, grip, mean_mps**2 * curvature + g_cross,
+            rolling, grip, mean_mps**2 * curvature + g_cross, air,
         )  # fmt: skip
         speed, time_s = after, time_s + step_m / mean_mps
     return speed, time_s

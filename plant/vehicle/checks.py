@@ -80,6 +80,10 @@ def _of_powertrain(vehicle: VehicleFields) -> Iterator[str]:
         yield "first gear cannot move the vehicle; check driveline.final_drive and the torque"
     if vehicle.engine and vehicle.battery:
         yield "battery goes with a motor, not with an engine; remove it"
+    if vehicle.engine and vehicle.climate.heater:
+        yield "climate.heater goes with a motor, as an engine's waste heat is free; remove it"
+    if vehicle.motor and vehicle.fuel:
+        yield "fuel goes with an engine, not with a motor; remove it"
     if vehicle.motor and vehicle.battery:
         if len(vehicle.driveline.gears) > 1:
             yield "driveline.gears: a motor has one gear; keep one"

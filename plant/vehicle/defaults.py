@@ -5,12 +5,13 @@ place for validation to name, and a harmless one stands in for it here.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
 from navcore.errors import suggest
 from plant.constants import AIR_DENSITY_KGPM3, GRAVITY_MPS2, RPM
+from plant.fuels import FUEL_J_PER_L
 from plant.vehicle.files import PRESETS, preset_data
 from plant.vehicle.parts import peak_power_w
 from plant.vehicle.road_load import KG_PER_LB, RoadLoad
@@ -21,21 +22,54 @@ TYRE_DEFLECTION = 0.05
 """At rest, as a share of the radius."""
 LAUNCH_G = 0.55
 """What first gear pulls, as a share of the weight."""
+HEAVY_KG = 5000.0
+CABIN_W_PER_K = 120.0
+"""200 m³ of fresh air an hour take 67 W/K, and 10 m² of glass and trim at 5 W/m²K take 50."""
+CABIN_J_PER_W = 300.0
+"""Heat capacity over heat loss: a car's 36 kJ/K are its air, and some 25 kg of trim and seats."""
+BUS_CABINS_PER_M = 0.5
+LIGHTEST_WITH_CABIN_KG = 400.0
 
-# Shares of the rated speed and of the torque there.
-_TORQUE_SHAPE = ((0.125, 0.7), (0.3, 1.0), (0.65, 1.15), (1.0, 1.0), (1.08, 0.0))
-_RATED_RPM = 6000.0
+
+class _EngineKind(NamedTuple):
+    rated_rpm: float
+    torque_shape: tuple[tuple[float, float], ...]
+    """Shares of the rated speed and of the torque there."""
+    indicated_efficiency: float
+    idle_friction_share: float
+    """Of peak torque; it doubles by the rated speed."""
+
+
+_PETROL = _EngineKind(
+    6000.0, ((0.125, 0.7), (0.3, 1.0), (0.65, 1.15), (1.0, 1.0), (1.08, 0.0)), 0.42, 0.08
+)
+# Turbodiesels: the shapes are those of brochures, and the best efficiency comes to about 41%.
+_DIESEL = _EngineKind(
+    3800.0, ((0.2, 0.6), (0.4, 1.25), (0.65, 1.25), (1.0, 1.0), (1.15, 0.0)), 0.45, 0.07
+)
+_HEAVY_DIESEL = _EngineKind(
+    2200.0, ((0.28, 0.7), (0.5, 1.25), (0.72, 1.25), (1.0, 1.0), (1.12, 0.0)), 0.46, 0.06
+)
+_OF_ONE_FUEL = (
+    "torque_curve", "friction_curve", "efficiency", "upshift_rpm", "stall_rpm", "fuel_j_per_l",
+)  # fmt: skip
 _MOTOR_BASE_RPS = 400.0
 
 # One set for each kind of powertrain, chosen against the EPA's tests: see docs/validation.md.
 _GEARS = (4.7, 2.9, 1.9, 1.4, 1.05, 0.8, 0.62, 0.5)
-_INDICATED_EFFICIENCY = 0.42
-_IDLE_FRICTION_SHARE = 0.08  # of peak torque
 _LOCK_UP_RATIO = 0.97
 _MOTOR_EFFICIENCY = ((0.0, 0.86), (0.02, 0.91), (0.1, 0.94), (0.5, 0.95), (1.0, 0.93))
 _ACCESSORIES_W_PER_KG = {"engine": 0.3, "motor": 0.15}
+_ELECTRONICS_W = 200.0  # inverter, converter and coolant pumps, whatever the car's size
+_COPPER_LOSS_W_PER_KG = 4.0  # at peak torque: 5 to 10 kW, as in a car's motor
+_MOST_LOSS_SHARE = 0.05  # of a weak motor's or battery's power, for each of those two
+# The EPA's coast-downs of electric cars come to 0.0085 in town, on a track smoother than a road.
+_ROLLING = {"engine": 0.012, "motor": 0.010}
 _COASTED_DRIVELINE_EFFICIENCY = 0.96  # a coast-down has measured its spin losses already
-_SPELLINGS = {"fwd": "front", "rwd": "rear", "awd": "all", "4wd": "all", "4x4": "all", "1": 1}
+_SPELLINGS = {
+    "fwd": "front", "rwd": "rear", "awd": "all", "4wd": "all", "4x4": "all", "1": 1,
+    "gasoline": "petrol", "heat pump": "heat_pump", "heat-pump": "heat_pump", "ptc": "resistor",
+}  # fmt: skip
 
 
 class _Section:
@@ -77,6 +111,7 @@ def completed(data: dict[Any, Any]) -> dict[Any, Any]:
     """A copy of `data` with every derived number in place."""
     own = _lowered(data, depth=2)
     road_load = _take_road_load(own)
+    _tidy_fuel(own)
     top = _Section(_extended(own))
     if ("engine" in top) == ("motor" in top):
         raise ValueError(
@@ -89,9 +124,11 @@ def completed(data: dict[Any, Any]) -> dict[Any, Any]:
     if road_load:
         top.values.update(road_load.resistances(mass, top.given("frontal_area_m2", 2.2)))
         top.part("driveline").fill("efficiency", _COASTED_DRIVELINE_EFFICIENCY)
+    top.values.setdefault("rolling_coefficient", _ROLLING["engine" if "engine" in top else "motor"])
     radius = _fill_running_gear(top, mass)
     fill_powertrain = _fill_engine if "engine" in top else _fill_motor
     _fill_speeds(top, mass, fill_powertrain(top, mass, radius))
+    _fill_climate(top, mass)
     return top.values
 
 
@@ -117,24 +154,46 @@ def _lowered(data: Any, depth: int) -> Any:
         data = data.model_dump()
     if not isinstance(data, dict) or depth == 0:
         return data
-    lowered = {str(key).lower(): _lowered(value, depth - 1) for key, value in data.items()}
+    lowered = {
+        str(key).lower(): value if str(key).lower() == "extends" else _lowered(value, depth - 1)
+        for key, value in data.items()
+    }
     if len(lowered) < len(data):
         raise ValueError("a key is given twice, in different letter case")
     return lowered
 
 
+def _tidy_fuel(data: dict[str, Any]) -> None:
+    """It may also be written among the engine's keys."""
+    if isinstance(engine := data.get("engine"), dict) and "fuel" in engine:
+        if data.get("fuel") is not None:
+            raise ValueError("fuel is given twice, by itself and under engine; keep one")
+        data["fuel"] = engine.pop("fuel")
+    _tidy_word(_Section(data), "fuel")
+
+
+def _base(extends: Any) -> dict[str, Any]:
+    """A preset's keys, or those of the vehicle that `load_vehicle` has found in a file."""
+    if isinstance(extends, BaseModel):
+        return extends.model_dump(exclude_none=True)
+    if str(extends).lower() not in PRESETS:
+        raise ValueError(f"extends: '{extends}' is not a preset; {suggest(str(extends), PRESETS)}")
+    return _lowered(preset_data(str(extends).lower()), depth=2)
+
+
 def _extended(data: dict[str, Any]) -> dict[str, Any]:
-    name = data.pop("extends", None)
-    if name is None:
+    if (extends := data.pop("extends", None)) is None:
         return data
-    if str(name).lower() not in PRESETS:
-        raise ValueError(f"extends: '{name}' is not a preset; {suggest(str(name), PRESETS)}")
-    merged = _lowered(preset_data(str(name).lower()), depth=2)
+    merged = _base(extends)
     own, other = ("engine", "motor") if "engine" in merged else ("motor", "engine")
     if data.get(other) is not None:
         drive = merged["driveline"]["drive"]
-        merged.update({own: None, "battery": None, "driveline": {"drive": drive}})
-    elif "torque_curve" in _Section(dict(data)).part("engine"):
+        merged.update({own: None, "battery": None, "fuel": None, "driveline": {"drive": drive}})
+        merged.get("climate", {}).pop("heater", None)
+    elif own == "engine" and data.get("fuel") not in (None, merged.get("fuel")):
+        merged["engine"] = {k: v for k, v in merged["engine"].items() if k not in _OF_ONE_FUEL}
+        merged["driveline"].pop("final_drive", None)
+    elif own == "engine" and "torque_curve" in _Section(dict(data)).part("engine"):
         for key in ("power_w", "stall_rpm", "upshift_rpm"):
             merged["engine"].pop(key, None)
     for key, value in data.items():
@@ -144,9 +203,15 @@ def _extended(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def _tidy_words(top: _Section) -> None:
-    for section, key in ((top, "road_class"), (top, "version"), (top.part("driveline"), "drive")):
-        if isinstance(word := section.values.get(key), str):
-            section.values[key] = _SPELLINGS.get(word.lower(), word.lower())
+    for key in ("road_class", "version"):
+        _tidy_word(top, key)
+    _tidy_word(top.part("driveline"), "drive")
+    _tidy_word(top.part("climate"), "heater")
+
+
+def _tidy_word(section: _Section, key: str) -> None:
+    if isinstance(word := section.values.get(key), str):
+        section.values[key] = _SPELLINGS.get(word.lower(), word.lower())
 
 
 def _fill_body(top: _Section, mass: float) -> None:
@@ -168,8 +233,6 @@ def _fill_body(top: _Section, mass: float) -> None:
     yaw = top.fill("yaw_inertia_kgm2", mass * to_front * max(wheelbase - to_front, 0.1 * wheelbase))
     top.fill("pitch_inertia_kgm2", 0.9 * yaw)
     top.fill("roll_inertia_kgm2", mass * (width**2 + height**2) / 18)
-    source = "engine" if "engine" in top else "motor"
-    top.fill("accessories_w", _ACCESSORIES_W_PER_KG[source] * mass, 0, 1e6)
 
 
 def _fill_running_gear(top: _Section, mass: float) -> float:
@@ -209,15 +272,28 @@ def _fill_gears(
     return ratios[0] * final, ratios[-1] * final
 
 
-def _fill_engine(top: _Section, mass: float, radius: float) -> float:
+def _fill_fuel(top: _Section, mass: float) -> _EngineKind:
+    """Without a `fuel`, the energy in a litre tells which it is, or else the vehicle's size."""
     engine = top.part("engine")
+    if "fuel" not in top:
+        usual_j_per_l = FUEL_J_PER_L["diesel" if mass > HEAVY_KG else "petrol"]
+        j_per_l = engine.given("fuel_j_per_l", usual_j_per_l)
+        top.values["fuel"] = min(FUEL_J_PER_L, key=lambda fuel: abs(FUEL_J_PER_L[fuel] - j_per_l))
+    is_diesel = top.values["fuel"] == "diesel"
+    engine.fill("fuel_j_per_l", FUEL_J_PER_L["diesel" if is_diesel else "petrol"])
+    return (_HEAVY_DIESEL if mass > HEAVY_KG else _DIESEL) if is_diesel else _PETROL
+
+
+def _fill_engine(top: _Section, mass: float, radius: float) -> float:
+    engine, kind = top.part("engine"), _fill_fuel(top, mass)
+    top.fill("accessories_w", _ACCESSORIES_W_PER_KG["engine"] * mass, 0, 1e6)
     curve = engine.pairs("torque_curve")
     if len(curve) > 1 and peak_power_w(curve) > 0:
         engine.fill("power_w", peak_power_w(curve), 50, 1e7)
     power = engine.given("power_w", 60 * mass, 50, 1e7)
     if len(curve) < 2 or peak_power_w(curve) == 0:
-        rated_nm = power / (_RATED_RPM * RPM)
-        curve = tuple((speed * _RATED_RPM, torque * rated_nm) for speed, torque in _TORQUE_SHAPE)
+        rated_nm = power / (kind.rated_rpm * RPM)
+        curve = tuple((rpm * kind.rated_rpm, nm * rated_nm) for rpm, nm in kind.torque_shape)
         engine.values.setdefault("torque_curve", curve)
     idle, limit = curve[0][0], curve[-1][0]
     peak_nm = max(torque for _, torque in curve) * power / peak_power_w(curve)
@@ -225,9 +301,10 @@ def _fill_engine(top: _Section, mass: float, radius: float) -> float:
     engine.fill("stall_rpm", idle + 0.25 * (limit - idle), 100, 2e4)
     engine.fill("tank_l", mass / 30, high=1e5)
     # A measured efficiency curve has the friction in it already.
-    friction_nm = 0.0 if "efficiency" in engine else _IDLE_FRICTION_SHARE * peak_nm
-    engine.values.setdefault("friction_curve", ((750.0, friction_nm), (6000.0, 2 * friction_nm)))
-    engine.values.setdefault("efficiency", ((0.0, _INDICATED_EFFICIENCY),))
+    friction_nm = 0.0 if "efficiency" in engine else kind.idle_friction_share * peak_nm
+    friction = ((750.0, friction_nm), (kind.rated_rpm, 2 * friction_nm))
+    engine.values.setdefault("friction_curve", friction)
+    engine.values.setdefault("efficiency", ((0.0, kind.indicated_efficiency),))
     engine.fill("coupling_ratio", _LOCK_UP_RATIO)
     launch = LAUNCH_G * mass * GRAVITY_MPS2 * radius / peak_nm
     _, top_gear = _fill_gears(top, _GEARS, launch)
@@ -238,9 +315,16 @@ def _fill_motor(top: _Section, mass: float, radius: float) -> float:
     motor, battery = top.part("motor"), top.part("battery")
     power = motor.given("power_w", 60 * mass, 1, 1e7)
     torque = motor.fill("torque_nm", power / _MOTOR_BASE_RPS, high=1e6)
+    most_loss_w = _MOST_LOSS_SHARE * min(power, battery.given("max_discharge_w", power))
+    electronics_w = min(_ELECTRONICS_W, _ELECTRONICS_W * mass / 1000, most_loss_w)
+    drawn_w = top.fill("accessories_w", _ACCESSORIES_W_PER_KG["motor"] * mass + electronics_w, 0)
+    # Measured efficiencies have the copper's loss in them already.
+    is_measured = "efficiency" in motor or "efficiency_map" in motor
+    copper_w = 0.0 if is_measured else min(_COPPER_LOSS_W_PER_KG * mass, most_loss_w)
+    drawn_w += motor.fill("stall_loss_w", copper_w, 0, 1e6)
     motor.values.setdefault("efficiency", _MOTOR_EFFICIENCY)
     battery.fill("capacity_kwh", mass / 30, high=1e4)
-    battery.fill("max_discharge_w", 1.25 * power + top.given("accessories_w", 0.0), 1, 1e8)
+    battery.fill("max_discharge_w", 1.25 * power + drawn_w, 1, 1e8)
     battery.fill("max_charge_w", 0.7 * power, 0, 1e8)
     _fill_gears(top, (1.0,), LAUNCH_G * mass * GRAVITY_MPS2 * radius / torque)
     return _drag_limited_mps(top, power)
@@ -255,4 +339,15 @@ def _fill_speeds(top: _Section, mass: float, reachable_mps: float) -> None:
     fastest = top.fill("max_speed_mps", min(reachable_mps, 55.0), 0.1, 120)
     by_size = 4 * math.sqrt(top.given("wheelbase_m", 2.7, 0.1, 15))
     top.part("driving").fill("cruise_speed_mps", min(6.0, by_size, fastest), 0.05, 120)
-    top.values.setdefault("road_class", "truck" if mass > 5000 else "passenger")
+    top.values.setdefault("road_class", "truck" if mass > HEAVY_KG else "passenger")
+
+
+def _fill_climate(top: _Section, mass: float) -> None:
+    """A van or a truck heats only its cab, which is about as large as a car's cabin."""
+    road_class, climate, cabins = top.values["road_class"], top.part("climate"), 1.0
+    if road_class in ("bus", "coach"):
+        cabins = BUS_CABINS_PER_M * top.given("length_m", 12.0, 0.1, 30)
+    elif road_class in ("motorcycle", "moped", "bicycle") or mass < LIGHTEST_WITH_CABIN_KG:
+        cabins = 0.0
+    loss_w_per_k = climate.fill("heat_loss_w_per_k", cabins * CABIN_W_PER_K, 0, 1e4)
+    climate.fill("heat_capacity_j_per_k", CABIN_J_PER_W * loss_w_per_k, 0, 1e7)

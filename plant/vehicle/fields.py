@@ -1,13 +1,16 @@
 """The fields of a vehicle's description, and the limits that follow from it."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 from navcore.knobs import Settings, knob
 from plant.constants import GRAVITY_MPS2, OFF_ROAD_GRIP, RPM, TIP_MARGIN
+from plant.environment import Environment
+from plant.fuels import JOULES_PER_KWH, Carrier, Fuel
 from plant.vehicle.parts import (
     Battery,
     Brakes,
+    Climate,
     Driveline,
     Driving,
     Engine,
@@ -20,7 +23,6 @@ from plant.vehicle.stability import LiftSlopes, Stance, lift_slopes
 
 BRAKING_RESERVE = 0.03
 """The braking, as a share of the load, that must be left on the steepest descent."""
-JOULES_PER_KWH = 3.6e6
 STEEPEST_GRADE = 10.0
 TRACTION_PASSES = 4
 LIFT_MARGIN = 0.85
@@ -36,10 +38,11 @@ class VehicleFields(Settings):
     """Use `Vehicle`, which fills in the defaults and checks the fields against each other."""
 
     version: Literal[1] = knob(1, "", "The version of this format.")
-    extends: str | None = knob(None, "", "A preset that gives every value left out.")
+    extends: str | None = knob(None, "", "A preset or a file that gives every value left out.")
     name: str = knob("vehicle", "", "A name for reports.", max_length=100)
     road_class: RoadClass = knob(..., "", "The SUMO vehicle class, which decides lane access.")
     off_road: bool = knob(False, "", "Whether road routes may use tracks and unmade ways.")
+    fuel: Fuel | None = knob(None, "", "It picks an engine's defaults: petrol, or diesel over 5 t.")
 
     curb_mass_kg: float = knob(..., "kg", "Mass without payload.", ge=0.5, le=2e5)
     gross_mass_kg: float | None = knob(None, "kg", "The most it may weigh.", ge=0.5, le=4e5)
@@ -67,7 +70,9 @@ class VehicleFields(Settings):
 
     drag_coefficient: float = knob(0.35, "", "Aerodynamic drag coefficient.", ge=0, le=3)
     frontal_area_m2: float = knob(..., "m²", "Frontal area.", ge=0.001, le=60)
-    rolling_coefficient: float = knob(0.012, "", "C_rr on firm ground.", ge=0.0005, le=0.5)
+    rolling_coefficient: float = knob(
+        ..., "", "C_rr on firm, dry ground at 20 °C.", ge=0.0005, le=0.5
+    )
     rolling_n_per_mps: float = knob(
         0.0, "N s/m", "Resistance that goes with speed (a coast-down's B).", ge=-50, le=1000
     )
@@ -82,6 +87,8 @@ class VehicleFields(Settings):
     engine: Engine | None = None
     motor: Motor | None = None
     battery: Battery | None = None
+    climate: Climate
+    environment: Environment = Environment()
 
     @property
     def is_electric(self) -> bool:
@@ -95,20 +102,30 @@ class VehicleFields(Settings):
 
     @property
     def capacity_j(self) -> float:
-        """The energy in a full battery or tank."""
+        """The energy in a full tank, or in a full battery of this health and temperature."""
         if self.engine:
             return self.engine.tank_l * self.engine.fuel_j_per_l
         assert self.battery is not None
-        return self.battery.capacity_kwh * JOULES_PER_KWH
+        environment = self.environment
+        share = (environment.battery_health or 1.0) * environment.battery_share("capacity")
+        return share * self.battery.capacity_kwh * JOULES_PER_KWH
 
     @property
-    def fuel_j_per_l(self) -> float:
-        """The energy in a litre of its fuel; NaN for an electric vehicle."""
-        return self.engine.fuel_j_per_l if self.engine else math.nan
+    def rolling(self) -> float:
+        """C_rr on firm ground, in the vehicle's environment."""
+        return self.environment.rolling(self.rolling_coefficient)
+
+    @property
+    def carrier(self) -> Carrier:
+        return Carrier(str(self.fuel), self.engine.fuel_j_per_l) if self.engine else Carrier()
+
+    def amounts(self, energy_kj: Any) -> dict[str, Any]:
+        """That energy as `energy_kwh`, `co2_kg` and, for an engine, `fuel_l`."""
+        return self.carrier.amounts(energy_kj)
 
     def fuel_l(self, energy_kj: float) -> float:
         """The fuel that holds this energy; NaN for an electric vehicle."""
-        return energy_kj * 1000 / self.fuel_j_per_l
+        return self.amounts(energy_kj).get("fuel_l", math.nan)
 
     @property
     def mass_kg(self) -> float:
@@ -184,7 +201,7 @@ class VehicleFields(Settings):
 
     def max_climb_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
         """The lesser of what the driven tyres grip and what first gear pulls, as rise over run."""
-        rolling = self.rolling_coefficient if rolling is None else rolling
+        rolling = self.rolling if rolling is None else rolling
         by_grip = self._most_traction(grip, rolling) - rolling
         by_pull = _steepest_held(self.launch_force_n / self.weight_n, rolling)
         return max(0.0, min(by_grip, by_pull, LIFT_MARGIN * self.lift_slopes.climb))
@@ -200,7 +217,7 @@ class VehicleFields(Settings):
 
     def max_descent_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
         """The steepest descent on which the tyres and the brakes can still slow it."""
-        spare = BRAKING_RESERVE - (self.rolling_coefficient if rolling is None else rolling)
+        spare = BRAKING_RESERVE - (self.rolling if rolling is None else rolling)
         by_brakes = _steepest_held(self.brake_force_n / self.weight_n, spare)
         by_lift = LIFT_MARGIN * self.lift_slopes.descent
         return max(0.0, min(grip - max(spare, 0.0), by_brakes, by_lift))

@@ -6,13 +6,16 @@ from pathlib import Path
 from navcore.errors import InputError, NotFoundError, suggest
 from navcore.io.files import PathLike
 from navcore.io.inputs import locate, named_path
-from navcore.io.yaml_files import read_yaml
+from navcore.io.text import read_text
+from navcore.io.yaml_files import MAX_BYTES, parse_value, parse_yaml
 from plant.tyres.tir import read_tir
 from plant.vehicle.description import Vehicle
 from plant.vehicle.files import PRESETS, preset_data
 
 VehicleLike = Vehicle | PathLike
 """A vehicle, a preset's name or the path of a YAML file."""
+MOST_EXTENDED = 8
+"""Files in a chain of `extends`."""
 
 
 def load_vehicle(source: VehicleLike, folder: PathLike | None = None) -> Vehicle:
@@ -36,8 +39,23 @@ def load_vehicle(source: VehicleLike, folder: PathLike | None = None) -> Vehicle
             f"vehicle '{source}' is neither a preset nor a file; {suggest(str(source), PRESETS)}",
             "UNKNOWN_VEHICLE",
         )
-    vehicle = read_yaml(path, Vehicle)
-    if vehicle.name in ("vehicle", *PRESETS):
+    return _read(path, MOST_EXTENDED)
+
+
+def _read(path: Path, extensions_left: int) -> Vehicle:
+    text = read_text(path, MAX_BYTES, "YAML file")
+    data = parse_value(text, str(path))
+    bases = {}
+    for key, base in data.items() if isinstance(data, dict) else ():
+        if str(key).lower() == "extends" and isinstance(base, str) and Path(base).suffix:
+            if not extensions_left:
+                raise InputError(
+                    f"{path}: extends: leads through more than {MOST_EXTENDED} files, or in a "
+                    "circle; name the first of them"
+                )
+            bases[key] = _read(named_path(path.parent, base), extensions_left - 1)
+    vehicle = parse_yaml(text, str(path), Vehicle, bases)
+    if vehicle.name in ("vehicle", *PRESETS, *(base.name for base in bases.values())):
         vehicle = vehicle.model_copy(update={"name": path.stem[:100]})
     return _with_tyre_file(vehicle, path.parent)
 

@@ -142,7 +142,7 @@ class Engine(Settings):
         ..., "", "Speed ratio at which the converter stops multiplying.", ge=0.6, le=0.995
     )
     tank_l: float = knob(..., "L", "Tank size.", gt=0, le=1e5)
-    fuel_j_per_l: float = knob(32.0e6, "J/L", "Energy in the fuel.", ge=1e6, le=5e7)
+    fuel_j_per_l: float = knob(..., "J/L", "Energy in the fuel.", ge=1e6, le=5e7)
 
     @model_validator(mode="after")
     def _speeds_fit(self) -> Self:
@@ -204,9 +204,25 @@ class Motor(Settings):
     )
     regen_efficiency: EfficiencyCurve | None = knob(None, "", "While braking, if it differs.")
     stall_loss_w: float = knob(
-        0.0, "W", "Further loss at peak torque, which goes with torque squared.", ge=0, le=1e6
+        ..., "W", "Further loss at peak torque, which goes with torque squared.", ge=0, le=1e6
     )
     regen_share: float = knob(1.0, "", "Braking torque over peak torque.", ge=0, le=1)
+
+
+class Climate(Settings):
+    """The cabin's heating and cooling, which run once a temperature is given."""
+
+    heater: Literal["resistor", "heat_pump"] | None = knob(
+        None, "", "Of an electric vehicle; by default a resistor. An engine's waste heat is free."
+    )
+    cabin_c: float = knob(21.0, "°C", "The temperature that heating holds.", ge=5, le=35)
+    heat_loss_w_per_k: float = knob(
+        ..., "W/K", "Through the walls and with the fresh air; 0 without a cabin.", ge=0, le=1e4
+    )
+    heat_capacity_j_per_k: float = knob(
+        ..., "J/K", "Of what is warmed or cooled as a trip begins.", ge=0, le=1e7
+    )
+    cooling_cop: float = knob(2.5, "", "The heat removed, over the work for it.", ge=0.5, le=8)
 
 
 class Battery(Settings):

@@ -13,7 +13,7 @@ from navcore.knobs import Knob, Settings
 
 Gather = Callable[[dict[str, Any]], Any]
 
-_UNIT_SUFFIX = re.compile(r"_(m|s|mps|kg|kw|kgpm3|px)$")
+_UNIT_SUFFIX = re.compile(r"_(m|s|c|mps|kg|kw|kgpm3|px)$")
 
 
 def keyword(name: str, annotation: Any, default: Any) -> Parameter:

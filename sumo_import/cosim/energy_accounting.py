@@ -8,7 +8,7 @@ from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.driving import is_red
 from navsim.traffic.rules.records import HALTING_MPS, NONE, as_int
-from plant.energy import spend
+from plant.energy import air_towards, spend
 from roadnet.geometry import lane_pose, project_on_lane
 
 JUMP_M = 10.0
@@ -70,6 +70,7 @@ def mirror_step(
         vehicle, state, lane = tables.vehicles[ids[row]], states[row], lanes[row]
         x_m, y_m, angle_deg = motions[row, 0], motions[row, 1], motions[row, 2]
         speed_mps, pos_m, z_m, grade = motions[row, 3], 0.0, vehicle.z_m, 0.0
+        heading_rad = wrapped(math.radians(90.0 - angle_deg))
         if lane != NONE:
             pos_m = project_on_lane(tables.lanes, tables.points, lane, x_m, y_m).s_m
             pose = lane_pose(tables.lanes, tables.points, lane, pos_m)
@@ -83,7 +84,7 @@ def mirror_step(
             has_jumped = jump_m > JUMP_M
             vehicle.skipped_m += jump_m if has_jumped else 0.0
             rise_m = grade * run_m if has_jumped else z_m - vehicle.z_m
-            _account(tables, ids[row], lane, dt_s, speed_mps, rise_m)
+            _account(tables, ids[row], lane, dt_s, speed_mps, rise_m, heading_rad)
             if vehicle.lane != lane and vehicle.lane != NONE and not has_jumped:
                 violations += _ran_red(tables, as_int(vehicle.lane), lane)
         if lane != NONE and tables.lane_track[lane] != NONE:
@@ -96,7 +97,7 @@ def mirror_step(
             vehicle.lane, vehicle.pos_m = lane, pos_m
 
         state.id, state.x_m, state.y_m, state.z_m = ids[row], x_m, y_m, z_m
-        state.heading_rad, state.speed_mps = wrapped(math.radians(90.0 - angle_deg)), speed_mps
+        state.heading_rad, state.speed_mps = heading_rad, speed_mps
         state.energy_kj = tables.ledgers[ids[row]].source_j / 1000.0
         state.pitch_rad = -math.atan(grade)
         state.roll_rad = state.steer_rad = state.tire_use = state.load_transfer = math.nan
@@ -105,11 +106,19 @@ def mirror_step(
 
 @inline
 def _account(
-    tables: MirrorTables, entity: int, lane: int, dt_s: float, speed_mps: float, rise_m: float
+    tables: MirrorTables,
+    entity: int,
+    lane: int,
+    dt_s: float,
+    speed_mps: float,
+    rise_m: float,
+    heading_rad: float,
 ) -> None:
     vehicle, ledger = tables.vehicles[entity], tables.ledgers[entity]
     run_m, from_j = speed_mps * dt_s, ledger.source_j
-    spend(tables.models[vehicle.model], ledger, dt_s, run_m, rise_m, vehicle.speed_mps, speed_mps)
+    model = tables.models[vehicle.model]
+    air = air_towards(model, vehicle.z_m, heading_rad)
+    spend(model, ledger, dt_s, run_m, rise_m, vehicle.speed_mps, speed_mps, air)
     waiting_s = dt_s if speed_mps < HALTING_MPS else 0.0
     vehicle.distance_m += run_m
     vehicle.waiting_s += waiting_s

@@ -9,7 +9,7 @@ import numpy as np
 import traci.constants as tc
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from navcore.arrays import Records
+from navcore.arrays import Floats, Records
 from navcore.errors import warn
 from navcore.io.table_output import Columns
 from navsim.entities import Entity, EntityState
@@ -19,6 +19,7 @@ from navsim.traffic.setup.tables import grown
 from navsim.traffic.simulation import ABSENT_CHANNELS, Traffic
 from plant.energy import Ledger
 from plant.energy_setup import energy_models
+from plant.fuels import amount_columns
 from plant.vehicle import Vehicle
 from sumo_import.cosim import wire
 from sumo_import.cosim.energy_accounting import MirroredVehicle, MirrorTables, mirror_step
@@ -46,6 +47,7 @@ class Mirror:
 
     def __init__(self, traffic: Traffic, vehicles: Mapping[str, Vehicle]) -> None:
         graph, signals = traffic.graph, traffic.lights.tables
+        self._environment = traffic.state.options
         self.entities: list[Entity] = []
         self.ids: dict[bytes, int] = {}
         """Of the vehicles now in SUMO."""
@@ -144,7 +146,6 @@ class Mirror:
         rows = np.flatnonzero(self.tables.vehicles["is_known"])
         vehicles, ledgers = self.tables.vehicles[rows], self.tables.ledgers[rows]
         has_arrived = ~np.isnan(vehicles["arrived_s"])
-        fuel = np.array([vehicle.fuel_j_per_l for vehicle in self._vehicles])[vehicles["model"]]
         return {
             "name": [self.entities[row].name for row in rows.tolist()],
             "type": [self.entities[row].kind for row in rows.tolist()],
@@ -163,10 +164,16 @@ class Mirror:
             "waiting_s": vehicles["waiting_s"],
             "teleports": vehicles["teleports"],
             "energy_kj": ledgers["source_j"] / 1000,
-            "fuel_l": ledgers["source_j"] / fuel,
+            **self.amounts(),
             "recovered_kj": ledgers["recovered_j"] / 1000,
             "climb_kj": ledgers["climb_j"] / 1000,
         }
+
+    def amounts(self) -> dict[str, Floats]:
+        """Each of SUMO's vehicles' energy in kWh, litres and CO2."""
+        is_known, carriers = self.tables.vehicles["is_known"], [v.carrier for v in self._vehicles]
+        energy_kj = self.tables.ledgers["source_j"][is_known] / 1000
+        return amount_columns(carriers, self.tables.vehicles["model"][is_known], energy_kj)
 
     def _lane_ids(self, lanes: Records) -> Sequence[str | None]:
         return [None if lane == NONE else self._graph.lane_ids[lane] for lane in lanes.tolist()]
@@ -184,7 +191,8 @@ class Mirror:
         if model == NONE:
             model = len(self._vehicles)
             self._vehicles.append(vehicle)
-            self.tables = self.tables._replace(models=energy_models(self._vehicles))
+            in_weather = [each.with_environment(self._environment) for each in self._vehicles]
+            self.tables = self.tables._replace(models=energy_models(in_weather))
         self.tables.vehicles[index] = MirroredVehicle.one(
             length_m=kind.length_m,
             width_m=kind.width_m,

@@ -9,6 +9,7 @@ from navsim.traffic import results
 from navsim.traffic.rules.records import NONE, Status
 from navsim.traffic.simulation import Traffic
 from plant.energy_setup import ledger_kj
+from plant.fuels import amount_totals
 from sumo_import.cosim.mirror import Mirror
 
 _ONLY_NATIVE = (
@@ -44,6 +45,8 @@ def totals(mirror: Mirror, traffic: Traffic, own: dict[str, Any]) -> dict[str, A
     for key, values in means.items():
         total, count = float(values.sum()) + (own[key] or 0.0) * own_count, len(values) + own_count
         joined[key] = total / count if count else None
+    del joined["ledger"]  # it is listed last
+    joined |= amount_totals(mirror.amounts(), own)
     own_ledgers = traffic.tables.ledgers[cars["entity"] != NONE]
     joined["ledger"] = ledger_kj(np.concatenate([ledgers, own_ledgers]))
     return {key: value for key, value in joined.items() if key not in _ONLY_NATIVE}

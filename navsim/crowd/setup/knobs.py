@@ -7,6 +7,7 @@ from typing import Any, Literal
 from navcore.errors import InputError
 from navcore.knobs import Settings, knob
 from planners.options import Objective, RouteOptions
+from plant.environment import EnvironmentKeys
 from plant.tracking.path_follower import LOOK_AHEAD_S, SPEED_GAIN_PER_S
 from plant.vehicle import Vehicle
 
@@ -143,7 +144,7 @@ class RouteKnobs(Settings):
         return cls(**given)
 
 
-class CrowdSettings(Settings):
+class CrowdSettings(EnvironmentKeys):
     navigator: Navigator = Navigator()
     avoidance: Avoidance = Avoidance()
     modulators: Modulators = Modulators()
@@ -161,7 +162,8 @@ class CrowdSettings(Settings):
 
     def applied_to(self, vehicle: Vehicle) -> Vehicle:
         changes = dict(dotted(self.vehicle))
-        return vehicle.with_values(changes, "vehicle") if changes else vehicle
+        vehicle = vehicle.with_values(changes, "vehicle") if changes else vehicle
+        return vehicle.with_environment(self)
 
 
 def dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -2,9 +2,7 @@
 
 import math
 
-from plant.vehicle.fields import JOULES_PER_KWH
-
-KJ_PER_KWH = JOULES_PER_KWH / 1000
+from plant.fuels import KJ_PER_KWH
 
 
 def consumption(

@@ -1,19 +1,22 @@
 """Drives a vehicle over a trace."""
 
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from navcore.arrays import Records
+from navcore.errors import warn
 from navcore.io.json_values import json_ready
 from navcore.io.table_output import Columns
-from navsim.logs.cycle.consumption import KJ_PER_KWH, consumption
-from navsim.logs.cycle.stepping import Bound, CycleRow, drive_rows
+from navsim.logs.cycle.consumption import consumption
+from navsim.logs.cycle.stepping import Bound
+from navsim.logs.cycle.weather import cycle_rows, drive_outings, in_logged_air
 from navsim.logs.options import Conditions
 from navsim.logs.trace import Trace
-from plant.energy_setup import energy_model, ledger_kj, new_ledger
+from plant.energy_setup import ledger_kj
+from plant.fuels import KJ_PER_KWH
 from plant.vehicle import Vehicle, VehicleLike, load_vehicle
 
 MAX_MISSES_LISTED = 100
@@ -59,6 +62,7 @@ class CycleResult:
         drawn_kwh = max(self.energy_kj, 0.0) / KJ_PER_KWH
         return {
             **consumption(self.energy_kj, self.distance_km, self.vehicle.fuel_l(self.energy_kj)),
+            **self.vehicle.amounts(self.energy_kj),
             "socket_kwh": drawn_kwh / battery.charger_efficiency if battery else math.nan,
             "wheel_positive_kj": self.ledger_kj["wheel_positive_kj"],
             "wheel_negative_kj": self.ledger_kj["wheel_negative_kj"],
@@ -75,6 +79,7 @@ class CycleResult:
         return json_ready(
             {
                 "vehicle": self.vehicle.name,
+                "temperature_c": self.vehicle.environment.temperature_c,
                 **self.figures(),
                 "followed": not self.misses,
                 "miss_count": len(self.misses),
@@ -91,6 +96,7 @@ class CycleResult:
             **{name: np.ascontiguousarray(rows[name]) for name in names},
             "rise_m": rows["height_m"].copy(),
             "energy_kj": rows["energy_j"] / 1000,
+            **self.vehicle.amounts(rows["energy_j"] / 1000),
             "charge": rows["stored_j"] / self.vehicle.capacity_j,
         }
 
@@ -98,16 +104,22 @@ class CycleResult:
 def drive_trace(
     trace: Trace, vehicle: VehicleLike, conditions: Conditions | None = None, **changes: Any
 ) -> CycleResult:
-    """The energy that a vehicle takes over a trace. Keywords are the fields of `Conditions`."""
+    """The energy that a vehicle takes over a trace. Keywords are the fields of `Conditions`.
+
+    Without a `temperature_c`, that which the trace has logged is used.
+    """
     conditions = (conditions or Conditions()).with_values(changes, "drive_trace")
-    vehicle = load_vehicle(vehicle)
-    model = energy_model(vehicle, conditions.air_density_kgpm3)
-    ledger = new_ledger(model)
-    rows = CycleRow.zeros(len(trace.time_s))
-    for name in ("time_s", "speed_mps", "grade", "paused"):
-        rows[name] = getattr(trace, name)
-    drive_rows(model, ledger, conditions.grip, rows)
-    return CycleResult(vehicle, ledger_kj(ledger), _misses(rows, conditions.tolerance_mps), rows)
+    vehicle = load_vehicle(vehicle).with_environment(conditions)
+    if conditions.temperature_c is not None:
+        trace = replace(trace, ambient_c=None)
+    if any(vehicle.environment.wind_velocity_mps) and trace.heading_rad is None:
+        warn(f"{trace.name}: has no positions, so it heads north: a wind from 0 is a headwind")
+    if unused := vehicle.unused_environment:
+        warn(unused)
+    rows = cycle_rows(trace)
+    ledger = ledger_kj(drive_outings(trace, vehicle, conditions.grip, rows))
+    misses = _misses(rows, conditions.tolerance_mps)
+    return CycleResult(in_logged_air(vehicle, trace), ledger, misses, rows)
 
 
 def _misses(rows: Records, tolerance_mps: float) -> list[Miss]:

@@ -6,8 +6,10 @@ from enum import IntEnum
 from navcore.arrays import Int8, Record, Records
 from navcore.kernels.jit import kernel, stage
 from plant.energy import (
+    Air,
     EnergyModel,
     Ledger,
+    air_towards,
     available_force_n,
     drag_force_n,
     max_accel_mps2,
@@ -37,6 +39,8 @@ class CycleRow(Record):
     speed_mps: float
     grade: float
     paused: bool
+    altitude_m: float
+    heading_rad: float
 
     distance_m: float  # along the road
     height_m: float  # above the start
@@ -48,8 +52,7 @@ class CycleRow(Record):
 
 @kernel
 def drive_rows(model: EnergyModel, ledger: Ledger, grip: float, rows: Records) -> None:
-    rows[0].stored_j = ledger.stored_j
-    rows[0].reached_mps = min(rows[0].speed_mps, model.max_speed_mps)
+    """Go on from the first row, whose totals are given."""
     for index in range(1, len(rows)):
         before, row = rows[index - 1], rows[index]
         row.distance_m, row.height_m = before.distance_m, before.height_m
@@ -70,6 +73,7 @@ def _drive_step(
     dt_s = (row.time_s - before.time_s) / pieces
     gain_mps = (row.speed_mps - before.speed_mps) / pieces
     row.reached_mps, row.bound = before.reached_mps, Bound.NONE.value
+    air = air_towards(model, row.altitude_m, row.heading_rad)
     for piece in range(pieces):
         from_mps = before.speed_mps + piece * gain_mps
         to_mps = from_mps + gain_mps
@@ -77,22 +81,24 @@ def _drive_step(
         run_m = path_m / math.sqrt(1.0 + row.grade**2)
         rise_m = run_m * row.grade
         spend_on_ground(
-            model, ledger, dt_s, run_m, rise_m, from_mps, to_mps, model.rolling, grip, 0.0
+            model, ledger, dt_s, run_m, rise_m, from_mps, to_mps, model.rolling, grip, 0.0, air
         )
         row.distance_m += path_m
         row.height_m += rise_m
-        _follow(model, grip, row, dt_s, to_mps)
+        _follow(model, grip, air, row, dt_s, to_mps)
 
 
 @stage
-def _follow(model: EnergyModel, grip: float, row: CycleRow, dt_s: float, wanted_mps: float) -> None:
+def _follow(
+    model: EnergyModel, grip: float, air: Air, row: CycleRow, dt_s: float, wanted_mps: float
+) -> None:
     """Bring `row.reached_mps` as near to `wanted_mps` as the vehicle can."""
     speed_mps = row.reached_mps
     normal_n = model.weight_n / math.sqrt(1.0 + row.grade**2)
     fastest_mps = speed_mps + dt_s * max_accel_mps2(
-        model, speed_mps, row.grade, model.rolling, grip
+        model, speed_mps, row.grade, model.rolling, grip, air
     )
-    resistance_n = normal_n * (model.rolling + row.grade) + drag_force_n(model, speed_mps)
+    resistance_n = normal_n * (model.rolling + row.grade) + drag_force_n(model, speed_mps, air)
     braking_n = min(model.brake_force_n, grip * normal_n) + resistance_n
     slowest_mps = speed_mps - dt_s * braking_n / model.inertial_mass_kg
 

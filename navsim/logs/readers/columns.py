@@ -10,7 +10,7 @@ from navcore.io.files import PathLike
 from navcore.io.tables import HEADER_SEARCH_ROWS, MAX_BYTES, Table, column_key, parse_table
 from navcore.io.text import read_text
 from navsim.logs.options import TraceOptions
-from navsim.logs.readers.units import DEGREES, GRADE, HEIGHT, SPEED, TIME, Units
+from navsim.logs.readers.units import DEGREES, GRADE, HEIGHT, SPEED, TEMPERATURE, TIME, Units
 
 _HEAD_CHARACTERS, _LONGEST_NAME = 100_000, 60
 _QUALIFIERS = (
@@ -112,6 +112,12 @@ DATES = Quantity("date", ("date",), Units({}))
 SPEEDS = Quantity("speed", ("speed", "spd", "velocity", "vel", "v", ""), SPEED)
 GRADES = Quantity("grade", ("grade",), GRADE)
 HEIGHTS = Quantity("height", ("elevation", "altitude", "ele", "elev", "alt", "height", "z"), HEIGHT)
+_AIR_NAMES = [
+    place + word
+    for place in ("ambient", "ambientair", "outside", "outsideair", "air")
+    for word in ("", "temperature", "temp")
+]
+AMBIENTS = Quantity("air temperature", (*_AIR_NAMES, "temperature", "temp"), TEMPERATURE)
 LONGITUDES = Quantity("longitude", ("lon", "longitude", "lng", "long"), DEGREES)
 LATITUDES = Quantity("latitude", ("lat", "latitude"), DEGREES)
 EASTINGS = Quantity("x", ("x", "easting"), Units({"m": "m"}))
@@ -162,7 +168,7 @@ def _possible_names(text: str) -> list[str]:
 def _with_units_row(table: Table) -> Table:
     """Loggers often put the units in a row of their own, below the names."""
     first = table.rows[0] if table.rows else []
-    kinds = (SPEED, TIME, GRADE, HEIGHT)
+    kinds = (SPEED, TIME, GRADE, HEIGHT, TEMPERATURE)
     known = [any(kind.find(cell) for kind in kinds) for cell in first]
     has_numbers = any(re.match(r"[-+.,]?\d[\d.,:]*$", cell) and cell != "1" for cell in first)
     if has_numbers or not (any(known) or "-" in first):

@@ -16,6 +16,7 @@ from navsim.logs.readers import columns
 from navsim.logs.readers.clock import clock_seconds
 from navsim.logs.readers.columns import Column
 from navsim.logs.readers.units import METRES_PER_FOOT, SPEED_IN_MPS, TIME_IN_S
+from plant.environment import COLDEST_C, HOTTEST_C, ZERO_C_IN_K
 
 STEEPEST_GRADE = 1.0
 _EPOCH_IN_MS = 1e11
@@ -25,6 +26,7 @@ _SPEED_UNITS = ", ".join(SPEED_IN_MPS)
 _HARMLESS = """
     id index row date soc socpercent *fuel* battery*w *energy* *voltage* *current* *rpm* distance*
     odometer* heading* bearing* course* sat sats satellites *dop *accuracy* heartrate cadence
+    heat*w aircon*w
 """
 """Columns that follow from the drive rather than shape it, and what a GPS says of its fixes."""
 
@@ -41,6 +43,7 @@ def read_table_log(path: PathLike, options: TraceOptions, needs_relief: bool) ->
         np.array(table.lines),
         time_s,
         _speeds(table, options, has_positions=position is not None),
+        ambient_c=_ambient_c(table),
         position=position,
         in_degrees=in_degrees,
         is_recorded=by_clock or position is not None,
@@ -129,6 +132,25 @@ def _speeds(table: Table, options: TraceOptions, has_positions: bool) -> Floats 
         f"to use the column, give --speed-unit ({_SPEED_UNITS})"
     )
     return None
+
+
+def _ambient_c(table: Table) -> Floats | None:
+    """A bare `temperature` without a unit may be that of anything, so it is not taken."""
+    column = columns.AMBIENTS.find(table)
+    if column is None or (column.unit is None and column_key(column.name).startswith("temp")):
+        return None
+    values = table.numbers(column.name, blank=math.nan)
+    in_c = {"°F": (values - 32) / 1.8, "K": values - ZERO_C_IN_K}.get(column.unit or "°C", values)
+    impossible = (in_c < COLDEST_C) | (in_c > HOTTEST_C)
+    if 2 * impossible.sum() > np.isfinite(in_c).sum():
+        raise InputError(
+            f"{table.where(int(impossible.argmax()))}, column '{column.name}': the air's "
+            f"temperature must be from {COLDEST_C:g} to {HOTTEST_C:g} °C; put its unit in the "
+            "column's name, as in ambient_c, ambient_f or ambient_k"
+        )
+    if impossible.any():
+        warn(f"{table.name}: {impossible.sum()} impossible air temperatures are left out")
+    return np.where(impossible, math.nan, in_c)
 
 
 def _grades(table: Table, column: Column, options: TraceOptions) -> Floats:

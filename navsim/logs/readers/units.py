@@ -68,4 +68,7 @@ GRADE = Units(
     }
 )
 HEIGHT = Units({"m": "m meters metres", "ft": "ft feet"})
+TEMPERATURE = Units(
+    {"°C": "c degc celsius degreesc", "°F": "f degf fahrenheit degreesf", "K": "k kelvin"}
+)
 DEGREES = Units({"deg": "deg degrees dd"})

@@ -20,7 +20,7 @@ from navsim.traffic.rules.records import (
     TripTables,
 )
 from navsim.traffic.rules.ways import forget_way, free_visit, join, leave, take_off
-from plant.energy import spend
+from plant.energy import air_towards, spend
 
 AT_STOP_M = 1.0
 """A vehicle that stands this near to a stop's end is at the stop."""
@@ -107,7 +107,8 @@ def _update_totals(sim: Sim, tables: TripTables, car: Car) -> None:
     apply_grade(sim, tables, car)
     if not car.has_plant:
         model = tables.models[sim.drivers[car.driver].model]
-        spend(model, ledger, dt_s, car.moved_m, car.z_m - from_z_m, from_mps, car.speed_mps)
+        air = air_towards(model, car.z_m, car.heading_rad)
+        spend(model, ledger, dt_s, car.moved_m, car.z_m - from_z_m, from_mps, car.speed_mps, air)
     car.distance_m += car.moved_m
     totals.seconds += dt_s
     totals.metres += car.moved_m

@@ -5,7 +5,7 @@ import math
 from navcore.kernels.jit import inline
 from navsim.traffic.rules.records import NONE, Car, Sim, TripTables, as_int
 from plant.constants import GRAVITY_MPS2, ROAD_GRIP
-from plant.energy import max_accel_mps2
+from plant.energy import air_towards, max_accel_mps2
 from plant.governors import stopping_decel
 from roadnet.geometry import lane_pose, pose_on_segment
 
@@ -56,7 +56,8 @@ def apply_grade(sim: Sim, tables: TripTables, car: Car) -> None:
     car.pull_mps2, car.brake_mps2 = driver.accel_mps2, driver.decel_mps2
     if car.grade > 0.0:
         model = tables.models[driver.model]
-        car.pull_mps2 = max_accel_mps2(model, car.speed_mps, car.grade, model.rolling, ROAD_GRIP)
+        grip, air = min(ROAD_GRIP, model.most_grip), air_towards(model, car.z_m, car.heading_rad)
+        car.pull_mps2 = max_accel_mps2(model, car.speed_mps, car.grade, model.rolling, grip, air)
     elif car.grade < 0.0:
         g_along = GRAVITY_MPS2 * car.grade / math.sqrt(1.0 + car.grade**2)
         weakened_mps2 = stopping_decel(driver.decel_mps2, g_along)

@@ -43,7 +43,11 @@ def apply_options(run: Records, options: TrafficOptions) -> None:
 
 
 def make_drivers(
-    types: Sequence[VehicleType], graph: LaneGraph, roads: TrackNetwork, dt_s: float
+    types: Sequence[VehicleType],
+    graph: LaneGraph,
+    roads: TrackNetwork,
+    dt_s: float,
+    options: TrafficOptions,
 ) -> tuple[Records, Records, Floats]:
     """The drivers, their energy models, and the limits of the classes that have their own."""
     drivers = DriverModel.zeros(len(types))
@@ -65,7 +69,7 @@ def make_drivers(
         if (speeds_mps := class_speeds(graph, roads, vehicle_class)) is not None:
             drivers["speed_row"][drivers["vehicle_class"] == vehicle_class] = len(limits)
             limits.append(speeds_mps)
-    models = energy_models(list(vehicles.values()))
+    models = energy_models([vehicle.with_environment(options) for vehicle in vehicles.values()])
     return drivers, models, np.array(limits).reshape(len(limits), len(roads.tracks))
 
 

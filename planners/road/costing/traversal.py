@@ -14,6 +14,7 @@ from navcore.kernels.jit import inline, kernel, stage
 from planners.road.graph.sections import RoadTables, Section, Span, sample_section, whole
 from planners.road.graph.turn_paths import TurnPaths
 from plant.energy import EnergyModel, Ledger
+from plant.energy_setup import warmed_up
 from plant.tracking.records import ClimbTotals, DrivingStyle, PathPoint, Waypoint
 from plant.tracking.speed_profile import drive_points, limit_speeds
 
@@ -70,7 +71,7 @@ def new_profile_workspace(
 ) -> ProfileWorkspace:
     ledgers = Ledger.zeros(1)
     return ProfileWorkspace(
-        np.array([model], EnergyModel.dtype),
+        np.array([warmed_up(model)], EnergyModel.dtype),
         np.array([style], DrivingStyle.dtype),
         Waypoint.zeros(roads.most_waypoints),
         PathPoint.zeros(roads.most_waypoints),

@@ -24,6 +24,8 @@ from planners.road.path.waypoints import path_waypoints, via_distances_m
 from planners.road.scratch import borrowed
 from planners.road.search.topology import Topology
 from planners.route import FIGURES, Request, Route, StoredDetail
+from plant.energy import warm_up_j
+from plant.energy_setup import warm_up_entries
 
 _PATHS_WORTH_A_MEMO = 16
 """The memo takes tens of megabytes, which a request for a route or two should not have to fill."""
@@ -65,6 +67,10 @@ class RouteBuilder:
         totals, model = self._totals(paths), self.profiler.model
         ledger = dict(zip(LEDGER_FIELDS, totals["ledger"].T, strict=True))
         ledger["stored_j"] += model.start_j
+        warming_j = warm_up_j(model.train, totals["time_s"])
+        totals["deepest_j"] += warming_j
+        for entry, joules in warm_up_entries(warming_j).items():
+            ledger[entry] += joules
         columns = {
             "cost": paths.costs,
             **{n: totals[n] for n in ("length_m", "climb_m", "descent_m", "max_grade", "time_s")},

@@ -8,8 +8,8 @@ import numpy as np
 
 from planners.road.path.routes import LazyDetail
 from planners.route import Route, StoredDetail
-from plant.energy import spend
-from plant.energy_setup import ledger_kj, new_ledger
+from plant.energy import warm_up_j
+from plant.energy_setup import ledger_kj, standing_ledger, warm_up_entries
 
 _CLEAR_M = 0.3
 """Smoothing keeps one point in 0.2 m, so those nearer than this to a stop give way to it."""
@@ -48,18 +48,23 @@ def with_stops(route: Route, dwells_s: Sequence[float]) -> tuple[Route, list[Rou
     stayed_s = np.append(0.0, stays_s[vias].cumsum())
     so_far_s = stayed_s[at_m.searchsorted(path["distance_m"])]
     so_far_s[-1] = stayed_s[-1]
-    # Accessories and an idling engine draw the same power all through a stay.
-    spend(model, idling := new_ledger(model), 1.0, 0.0, 0.0, 0.0, 0.0)
+    # Accessories, heating and an idling engine draw the same power all through a stay.
+    idling = standing_ledger(model, 1.0)
+    warming_j = warm_up_j(model.train, path["time_s"] + so_far_s)
+    warming_j -= warm_up_j(model.train, path["time_s"])
+    added_j = so_far_s * idling.source_j + warming_j
     path["time_s"] += so_far_s
-    path["energy_kj"] += so_far_s * idling.source_j / 1000
-    path["charge"] -= so_far_s * idling.source_j / model.train.capacity_j
+    path["energy_kj"] += added_j / 1000
+    path["charge"] -= added_j / model.train.capacity_j
     ledger = {
         name: driven.ledger_kj[name] + kw * stayed_s[-1] for name, kw in ledger_kj(idling).items()
     }
+    for name, joules in warm_up_entries(float(warming_j[-1])).items():
+        ledger[name.removesuffix("_j") + "_kj"] += joules / 1000
     stopping = replace(
         route,
         time_s=driven.time_s + float(stayed_s[-1]),
-        energy_kj=driven.energy_kj + float(stayed_s[-1] * idling.source_j) / 1000,
+        energy_kj=driven.energy_kj + float(added_j[-1]) / 1000,
         recovered_kj=driven.recovered_kj,
         lowest_charge=float(path["charge"].min()),
         final_charge=float(path["charge"][-1]),

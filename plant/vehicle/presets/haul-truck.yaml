@@ -4,6 +4,7 @@
 name: haul-truck
 road_class: truck
 off_road: true
+fuel: diesel
 curb_mass_kg: 68000 # estimate
 gross_mass_kg: 168000 # estimate
 length_m: 10.3 # estimate

@@ -3,6 +3,7 @@
 name: hmmwv
 road_class: passenger
 off_road: true
+fuel: diesel
 curb_mass_kg: 2676 # published
 gross_mass_kg: 4672 # published
 length_m: 4.84 # published

@@ -2,6 +2,7 @@
 # Keys left out take the derived defaults, which are estimates.
 name: sedan
 road_class: passenger
+fuel: petrol
 curb_mass_kg: 1644.27 # model value, with a driver
 gross_mass_kg: 2100 # estimate
 length_m: 4.84 # estimate

@@ -2,6 +2,7 @@
 # Keys left out take the derived defaults, which are estimates.
 name: truck
 road_class: truck
+fuel: diesel
 curb_mass_kg: 6590 # model value
 gross_mass_kg: 11000 # estimate
 length_m: 7.1 # estimate

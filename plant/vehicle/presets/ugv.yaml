@@ -36,3 +36,5 @@ motor:
   regen_share: 0.5 # estimate
 battery:
   capacity_kwh: 11 # estimate
+climate:
+  heat_loss_w_per_k: 0 # estimate: it has no cabin

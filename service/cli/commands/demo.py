@@ -10,7 +10,7 @@ from navcore.io.own_files import own_files
 from service.cli.command import Report
 from service.cli.console import table, tell
 
-FIGURES = ("km", "climb m", "kJ", "kJ/km")
+FIGURES = ("km", "climb m", "kJ", "kJ/km", "L")
 FILES = (
     *("jacksboro.tif", "shortest.yaml", "shortest.navrec"),
     *("least-energy.yaml", "least-energy.navrec", "routes.geojson", "routes.png"),
@@ -65,4 +65,11 @@ def _is_untouched_demo(folder: Path) -> bool:
 
 
 def _row(name: str, km: float, figures: dict[str, Any]) -> list[object]:
-    return [name, km, figures["climb_m"], figures["energy_kj"], figures["energy_kj_per_km"]]
+    return [
+        name,
+        km,
+        figures["climb_m"],
+        figures["energy_kj"],
+        figures["energy_kj_per_km"],
+        figures["fuel_l"],
+    ]

@@ -52,6 +52,9 @@ def matrix(
     names = [*starts.names, *goals.names] if destinations else starts.names
     data = {"names": names, "origins": starts.names, "destinations": goals.names, **found.summary()}
     tables = {found.unit: data["cost"], **{name: data[name] for name in found.metrics}}
+    if found.amounts:
+        unit = "fuel_l" if "fuel_l" in data else "energy_kwh"
+        tables[unit] = data[unit]
     tables |= {f"kJ at {p['payload_kg']:g} kg": p["energy_kj"] for p in data.get("payloads", ())}
     lines = [
         table(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from navcore.errors import InputError, NavsimError
+from plant.fuels import in_words
 from service.cli.command import Report
 from service.cli.console import MOST_ROWS, pairs, printable, table, tell
 from service.cli.groups import MapFlags, PointFlags, QueryFlags, parse_point
@@ -116,10 +117,16 @@ def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None) -> str:
 
 def _legs(found: "Route") -> list[str]:
     return [
-        f"leg {number}: {leg['length_m'] / 1000:.2f} km, {leg['time_s']:.0f} s, "
-        f"{leg['energy_kj']:,.0f} kJ"
+        f"leg {number}: {leg['length_m'] / 1000:.2f} km, {leg['time_s']:.0f} s, {in_words(leg)}"
         for number, leg in enumerate(found.legs, start=1)
     ]
+
+
+def _consumption(found: "Route") -> dict[str, float]:
+    per_100km = 1e5 / found.length_m if found.length_m else 0.0
+    if not found.request.carrier.fuel:
+        return {"kWh": found.energy_kwh, "kWh/100 km": found.energy_kwh * per_100km}
+    return {"L": found.fuel_l, "L/100 km": found.fuel_l * per_100km, "kg CO2": found.co2_kg}
 
 
 def _row(number: int, found: "Route") -> dict[str, object]:
@@ -131,7 +138,7 @@ def _row(number: int, found: "Route") -> dict[str, object]:
             "max grade": f"{found.max_grade:.0%}",
             "time s": found.time_s,
             "kJ": found.energy_kj,
-            "kJ/km": found.energy_kj_per_km,
+            **_consumption(found),
             "charge left": f"{found.final_charge:.1%}",
         }
     if found.shortest:

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from navcore.errors import InputError
 from navcore.io.files import check_distinct, reserving
 from navsim.options import EpisodeOptions
+from plant.environment import EnvironmentKeys
 from service.cli.command import Report
 from service.cli.commands.distribution import has_many_runs, run_all
 from service.cli.console import pairs
@@ -42,7 +43,11 @@ class RunFlags:
         bool, Option("--no-controllers", help="Leave a scenario's controllers out.")
     ] = False
 
-    def options(self, dem: str | None, dem_options: TerrainOptions) -> EpisodeOptions:
+    def options(
+        self, dem: str | None, dem_options: TerrainOptions, environment: EnvironmentKeys
+    ) -> EpisodeOptions:
+        given = environment.environment_values()
+        weather = {key: list(v) if isinstance(v, tuple) else v for key, v in given.items()}
         fields = {
             "seed": self.seed,
             "dt_s": self.dt,
@@ -51,7 +56,7 @@ class RunFlags:
             "dem": dem,
             "dem_options": dem_options,
             "controllers": not self.no_controllers,
-            "values": dict(map(_assignment, self.values or ())),
+            "values": dict(map(_assignment, self.values or ())) | weather,
         }
         return EpisodeOptions.checked(fields, "options")
 
@@ -59,11 +64,12 @@ class RunFlags:
 @dataclass(frozen=True)
 class EpisodeFlags:
     run: RunFlags
+    environment: EnvironmentKeys
     dem_options: TerrainOptions
     dem: Annotated[str | None, _file("Heights to drape the roads on.")] = None
 
     def options(self) -> EpisodeOptions:
-        return self.run.options(self.dem, self.dem_options)
+        return self.run.options(self.dem, self.dem_options, self.environment)
 
 
 def _assignment(text: str) -> tuple[str, str]:

@@ -80,7 +80,7 @@ def _open(source: SubjectFlags, asked: QueryFlags, run: RunFlags, stack: ExitSta
     client = stack.enter_context(source.remote.connect()) if source.remote.server else None
     if client and source.live:
         return stack.enter_context(subjects.served_subject(path, client.get_episode(path), query))
-    options = run.options(source.dem[0] if source.dem else None, source.terrain)
+    options = run.options(source.dem[0] if source.dem else None, source.terrain, asked.options)
     loader = "cosim" if source.cosim else None
     if client:
         served = stack.enter_context(client.create_episode(path, options, loader=loader))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -86,7 +87,8 @@ class RemoteMap:
             payloads_kg=payloads_kg,
         )
         rows = list(self._caller.stream(self._stub.ComputeMatrix, request))
-        return wire.read_matrix(request, rows, query.options.cost_unit)
+        matrix = wire.read_matrix(request, rows, query.options.cost_unit)
+        return replace(matrix, carrier=query.vehicle.carrier)
 
     def reach(
         self,

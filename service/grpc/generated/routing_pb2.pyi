@@ -88,7 +88,7 @@ class Vehicle(_message.Message):
     def __init__(self, preset: _Optional[str] = ..., description: _Optional[str] = ...) -> None: ...
 
 class RouteOptions(_message.Message):
-    __slots__ = ("objective", "time_weight_kw", "limits", "grid_path", "coarse", "compare", "speed_mps", "c_rr", "payload_kg", "charge", "reserve", "grip", "tip_margin", "risk_weight", "clearance_m", "snap_m", "max_grade", "max_side_slope", "min_radius_m", "avoid", "depart", "turn_round")
+    __slots__ = ("objective", "time_weight_kw", "limits", "grid_path", "coarse", "compare", "speed_mps", "c_rr", "payload_kg", "charge", "reserve", "grip", "tip_margin", "risk_weight", "clearance_m", "snap_m", "max_grade", "max_side_slope", "min_radius_m", "avoid", "depart", "turn_round", "temperature_c", "wind", "road_state", "battery_health", "preconditioned", "air_density_kgpm3")
     OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
     TIME_WEIGHT_KW_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
@@ -111,6 +111,12 @@ class RouteOptions(_message.Message):
     AVOID_FIELD_NUMBER: _ClassVar[int]
     DEPART_FIELD_NUMBER: _ClassVar[int]
     TURN_ROUND_FIELD_NUMBER: _ClassVar[int]
+    TEMPERATURE_C_FIELD_NUMBER: _ClassVar[int]
+    WIND_FIELD_NUMBER: _ClassVar[int]
+    ROAD_STATE_FIELD_NUMBER: _ClassVar[int]
+    BATTERY_HEALTH_FIELD_NUMBER: _ClassVar[int]
+    PRECONDITIONED_FIELD_NUMBER: _ClassVar[int]
+    AIR_DENSITY_KGPM3_FIELD_NUMBER: _ClassVar[int]
     objective: str
     time_weight_kw: float
     limits: str
@@ -133,7 +139,13 @@ class RouteOptions(_message.Message):
     avoid: _containers.RepeatedScalarFieldContainer[str]
     depart: str
     turn_round: bool
-    def __init__(self, objective: _Optional[str] = ..., time_weight_kw: _Optional[float] = ..., limits: _Optional[str] = ..., grid_path: _Optional[bool] = ..., coarse: _Optional[bool] = ..., compare: _Optional[bool] = ..., speed_mps: _Optional[float] = ..., c_rr: _Optional[float] = ..., payload_kg: _Optional[float] = ..., charge: _Optional[float] = ..., reserve: _Optional[float] = ..., grip: _Optional[float] = ..., tip_margin: _Optional[float] = ..., risk_weight: _Optional[float] = ..., clearance_m: _Optional[float] = ..., snap_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., min_radius_m: _Optional[float] = ..., avoid: _Optional[_Iterable[str]] = ..., depart: _Optional[str] = ..., turn_round: _Optional[bool] = ...) -> None: ...
+    temperature_c: float
+    wind: _containers.RepeatedScalarFieldContainer[float]
+    road_state: str
+    battery_health: float
+    preconditioned: bool
+    air_density_kgpm3: float
+    def __init__(self, objective: _Optional[str] = ..., time_weight_kw: _Optional[float] = ..., limits: _Optional[str] = ..., grid_path: _Optional[bool] = ..., coarse: _Optional[bool] = ..., compare: _Optional[bool] = ..., speed_mps: _Optional[float] = ..., c_rr: _Optional[float] = ..., payload_kg: _Optional[float] = ..., charge: _Optional[float] = ..., reserve: _Optional[float] = ..., grip: _Optional[float] = ..., tip_margin: _Optional[float] = ..., risk_weight: _Optional[float] = ..., clearance_m: _Optional[float] = ..., snap_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., min_radius_m: _Optional[float] = ..., avoid: _Optional[_Iterable[str]] = ..., depart: _Optional[str] = ..., turn_round: _Optional[bool] = ..., temperature_c: _Optional[float] = ..., wind: _Optional[_Iterable[float]] = ..., road_state: _Optional[str] = ..., battery_health: _Optional[float] = ..., preconditioned: _Optional[bool] = ..., air_density_kgpm3: _Optional[float] = ...) -> None: ...
 
 class TerrainQuery(_message.Message):
     __slots__ = ("map_id", "vehicle", "options", "prepare", "verify")
@@ -248,7 +260,7 @@ class PlanRoutesRequest(_message.Message):
     def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[Trip, _Mapping]]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ...) -> None: ...
 
 class Route(_message.Message):
-    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "max_side_slope", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "vehicle", "payload_kg", "objective", "shortest_route", "verified")
+    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "max_side_slope", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "vehicle", "payload_kg", "objective", "shortest_route", "verified", "energy_kwh", "fuel_l", "co2_kg", "fuel", "fuel_j_per_l")
     class LedgerKjEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -295,6 +307,11 @@ class Route(_message.Message):
     OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
     SHORTEST_ROUTE_FIELD_NUMBER: _ClassVar[int]
     VERIFIED_FIELD_NUMBER: _ClassVar[int]
+    ENERGY_KWH_FIELD_NUMBER: _ClassVar[int]
+    FUEL_L_FIELD_NUMBER: _ClassVar[int]
+    CO2_KG_FIELD_NUMBER: _ClassVar[int]
+    FUEL_FIELD_NUMBER: _ClassVar[int]
+    FUEL_J_PER_L_FIELD_NUMBER: _ClassVar[int]
     status: str
     reason: str
     name: str
@@ -327,17 +344,28 @@ class Route(_message.Message):
     objective: str
     shortest_route: Route
     verified: bool
-    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ..., verified: _Optional[bool] = ...) -> None: ...
+    energy_kwh: float
+    fuel_l: float
+    co2_kg: float
+    fuel: str
+    fuel_j_per_l: float
+    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ..., verified: _Optional[bool] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ..., fuel: _Optional[str] = ..., fuel_j_per_l: _Optional[float] = ...) -> None: ...
 
 class Leg(_message.Message):
-    __slots__ = ("length_m", "time_s", "energy_kj")
+    __slots__ = ("energy_kwh", "fuel_l", "co2_kg", "length_m", "time_s", "energy_kj")
+    ENERGY_KWH_FIELD_NUMBER: _ClassVar[int]
+    FUEL_L_FIELD_NUMBER: _ClassVar[int]
+    CO2_KG_FIELD_NUMBER: _ClassVar[int]
     LENGTH_M_FIELD_NUMBER: _ClassVar[int]
     TIME_S_FIELD_NUMBER: _ClassVar[int]
     ENERGY_KJ_FIELD_NUMBER: _ClassVar[int]
+    energy_kwh: float
+    fuel_l: float
+    co2_kg: float
     length_m: float
     time_s: float
     energy_kj: float
-    def __init__(self, length_m: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ...) -> None: ...
+    def __init__(self, energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ..., length_m: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ...) -> None: ...
 
 class Path(_message.Message):
     __slots__ = ("x", "y", "x_m", "y_m", "z_m", "heading_rad", "curvature_per_m", "distance_m", "speed_mps", "time_s", "energy_kj", "charge", "side_slope", "on_road")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from affine import Affine
@@ -22,6 +22,7 @@ from planners.options import RouteOptions
 from planners.route import Request, Route, RouteDetail, StoredDetail
 from planners.stretches import TOTALS
 from planners.trips import Coordinates, Point, Trip
+from plant.fuels import Carrier
 from plant.tracking.records import PathPoint
 from plant.vehicle import Vehicle, load_vehicle
 from service.grpc.generated import routing_pb2 as pb
@@ -117,7 +118,7 @@ def read_trip(message: pb.Trip) -> Trip:
 
 
 def route_message(route: Route, with_path: bool) -> pb.Route:
-    vehicle, payload_kg, objective = route.request
+    vehicle, payload_kg, objective, carrier = route.request
     vias_m, shortest = route.via_distances_m, route.shortest_route
     return pb.Route(
         **{name: getattr(route, name) for name in _PLAIN_ROUTE_FIELDS},
@@ -128,6 +129,9 @@ def route_message(route: Route, with_path: bool) -> pb.Route:
         vehicle=vehicle,
         payload_kg=payload_kg,
         objective=objective,
+        fuel=carrier.fuel,
+        fuel_j_per_l=carrier.j_per_l,
+        **route.amounts(),
         shortest_route=route_message(shortest, with_path) if shortest else None,
         energy_kj_per_km=route.energy_kj_per_km,
         driven_json=json.dumps(route.driven) if route.driven else "",
@@ -181,12 +185,13 @@ def read_route(message: pb.Route, frame: Frame, fetch: Callable[[], Route] | Non
         plain["shortest_route"] = read_route(message.shortest_route, frame, other)
     if not message.HasField("verified"):
         plain["verified"] = None
+    carrier = Carrier(message.fuel, message.fuel_j_per_l)
     return Route(
         **plain,
         driven=json.loads(message.driven_json or "{}"),
         frame=frame,
         detail=detail,
-        request=Request(message.vehicle, message.payload_kg, message.objective),
+        request=Request(message.vehicle, message.payload_kg, message.objective, carrier),
     )
 
 
@@ -204,7 +209,9 @@ def matrix_messages(matrix: Matrix) -> Iterator[pb.MatrixRow]:
 
 def read_matrix(request: pb.MatrixRequest, rows: Sequence[pb.MatrixRow], unit: str) -> Matrix:
     names = [field for name, field in METRIC_FIELDS.items() if name in request.metrics]
-    metrics = {name: np.array([getattr(row, name) for row in rows]) for name in names}
+    metrics: dict[str, Any] = {
+        name: np.array([getattr(row, name) for row in rows]) for name in names
+    }
     by_payload = {
         payload_kg: np.array([row.payloads[index].energy_kj for row in rows])
         for index, payload_kg in enumerate(dict.fromkeys(request.payloads_kg))

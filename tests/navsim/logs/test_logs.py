@@ -36,7 +36,7 @@ def dem(width_m=3800):
 
 
 def figures(trace):
-    return drive_trace(trace, "ev-hatch").figures()
+    return drive_trace(trace, "ev-hatch", air_density_kgpm3=1.2).figures()
 
 
 @pytest.fixture(scope="module")
