@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from navsim.episode import Episode, Scene, Snapshot
     from navsim.loading import open_episode
     from navsim.logs.cycle.driving import CycleResult, drive_trace
-    from navsim.logs.reading import read_trace
+    from navsim.logs.reading import match_log, read_trace
     from navsim.logs.trace import Trace
     from navsim.maps.map import Map, Query
     from navsim.maps.opening import open_map
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from navsim.studies.plan import Plan
     from navsim.studies.results import StudyResults
     from navsim.studies.running import plan_study, run_study
+    from planners.matching.fixes import Fixes
+    from planners.matching.match import Match
     from planners.route import Route
     from planners.trips import Trip, read_trips
     from plant.environment import Environment
@@ -35,8 +37,10 @@ __all__ = [
     "Environment",
     "Episode",
     "EpisodeFrame",
+    "Fixes",
     "Map",
     "MapSpec",
+    "Match",
     "Neighbour",
     "Observation",
     "Order",
@@ -56,6 +60,7 @@ __all__ = [
     "attach_controller",
     "drive_trace",
     "load_vehicle",
+    "match_log",
     "open_episode",
     "open_map",
     "plan_study",

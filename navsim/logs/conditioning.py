@@ -8,21 +8,17 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
-from navsim.logs.fixes import GpsTrack, distances_m, track_of, without_outliers
+from navsim.logs.fixes import GpsTrack, track_of, without_outliers
 from navsim.logs.heights import LOG_SMOOTHING_M, MAX_STATIONS, smooth_profile
 from navsim.logs.log import Log
 from navsim.logs.options import TraceOptions
+from navsim.logs.pauses import is_pause
 from navsim.logs.surroundings import with_surroundings
 from navsim.logs.trace import MAX_DURATION, Trace, odometer_m
 
 if TYPE_CHECKING:
     from terrain.heights import Terrain
 
-PAUSE_S = 60.0
-PAUSE_STEPS = 10
-"""A gap is a pause if it is longer than both `PAUSE_S` and this many usual steps."""
-MOVING_MPS = 2.0
-"""A gap that was crossed faster than this, as in a tunnel, is no pause."""
 AVERAGING_S = 1.0
 DISTANCE_MISMATCH = 0.2
 COMPARABLE_M = 300.0
@@ -111,14 +107,7 @@ def _on_ground(log: Log, dem: "Terrain | None") -> Floats:
 
 
 def _between_pauses(log: Log) -> list[Log]:
-    steps_s = np.diff(log.time_s)
-    pauses = (steps_s > max(PAUSE_S, PAUSE_STEPS * np.median(steps_s))) & log.is_recorded
-    if log.position is not None:
-        moved_m = distances_m(log.position[:-1], log.position[1:], log.in_degrees)
-        under_way = moved_m > MOVING_MPS * steps_s
-        if log.speed_mps is not None:
-            under_way &= np.minimum(log.speed_mps[:-1], log.speed_mps[1:]) > MOVING_MPS
-        pauses &= ~under_way
+    steps_s, pauses = np.diff(log.time_s), is_pause(log)
     MAX_DURATION.check(steps_s[~pauses].sum(), log.name, "check the unit of the times")
     ends = np.flatnonzero(pauses) + 1
     if len(ends):

@@ -12,8 +12,11 @@ from navsim.logs.log import Log, checked
 from navsim.logs.options import TraceOptions
 from navsim.logs.surroundings import with_surroundings
 from navsim.logs.trace import Trace
+from planners.matching.options import MatchOptions
 
 if TYPE_CHECKING:
+    from navsim.logs.matching import Roads
+    from planners.matching.match import Match
     from terrain.heights import Terrain
 
 
@@ -48,6 +51,22 @@ def read_trace(
     assert log.speed_mps is not None
     grade = np.zeros(len(log.time_s)) if log.grade is None else log.grade
     return with_surroundings(Trace.from_arrays(log.time_s, log.speed_mps, grade, log.name), log)
+
+
+def match_log(
+    path: PathLike,
+    roads: "Roads",
+    options: MatchOptions | None = None,
+    time_column: str | None = None,
+    **changes: Any,
+) -> "Match":
+    """The roads of a `Map` that a table or a GPX track drove. Keywords are `MatchOptions`."""
+    from navsim.logs.matching import fixes_of, with_clean_positions
+
+    options = (options or MatchOptions()).with_values(changes, "match_log")
+    reading = TraceOptions(time_column=time_column, flat=True)
+    log = with_clean_positions(checked(_read_log(path, reading, needs_relief=False)), roads.frame)
+    return roads.match(fixes_of(log, roads.frame), options)
 
 
 def _read_log(path: PathLike, options: TraceOptions, needs_relief: bool) -> Log:

@@ -14,6 +14,9 @@ import numpy as np
 from navcore.errors import InputError
 from navcore.kernels.threads import thread_count
 from planners.isochrone import Reach
+from planners.matching.fixes import Fixes
+from planners.matching.match import Match
+from planners.matching.options import MatchOptions
 from planners.matrix import Matrix
 from planners.options import RouteOptions, costs_key
 from planners.parts import Parts
@@ -24,6 +27,7 @@ from plant.vehicle import VehicleLike, load_vehicle
 from terrain.frame import Frame
 
 if TYPE_CHECKING:
+    from planners.matching.matcher import Matcher
     from planners.offroad.router import TerrainRouter
     from planners.router import Router
     from roadnet.graph import LaneGraph
@@ -163,6 +167,16 @@ class Map:
         if query.verify:
             raise InputError("only routes can be verified; leave out verify")
         return self.router(query)
+
+    def match(self, fixes: Fixes, options: MatchOptions | None = None) -> Match:
+        """The roads along which these positions were most likely driven."""
+        return self._matcher.match(fixes, options)
+
+    @cached_property
+    def _matcher(self) -> "Matcher":
+        from planners.matching.matcher import Matcher
+
+        return Matcher(self.network(), self.terrain)
 
     def _terrain(self) -> "Terrain":
         if self.terrain is None:

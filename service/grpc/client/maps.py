@@ -12,6 +12,9 @@ from navcore.errors import InputError
 from navcore.jobs import current_job
 from navsim.maps.map import Query
 from planners.isochrone import Reach
+from planners.matching.fixes import Fixes
+from planners.matching.match import Match
+from planners.matching.options import MatchOptions
 from planners.matrix import Matrix, checked_metrics
 from planners.route import Route
 from planners.trips import Coordinates, Point, Trip
@@ -21,6 +24,7 @@ from service.grpc.generated import routing_pb2 as pb
 from service.grpc.generated.routing_pb2_grpc import RoutingStub
 from service.grpc.wire import routing as wire
 from service.grpc.wire.common import given_fields, read_frame
+from service.grpc.wire.matching import match_request, read_match
 
 TRIPS_PER_REQUEST = 20_000
 PATHS_PER_FETCH = 32
@@ -119,6 +123,10 @@ class RemoteMap:
         return Reach(
             start, area.budget, area.unit, round_trip, self.frame, polygons, cost, grid, lines
         )
+
+    def match(self, fixes: Fixes, options: MatchOptions | None = None) -> Match:
+        request = match_request(self.id, fixes, options)
+        return read_match(self._caller.unary(self._stub.MatchFixes, request), self.frame)
 
     def _planned(
         self, query: Query, trips: Sequence[Trip], drive: str | None, omit_path: bool

@@ -478,3 +478,65 @@ class ReachArea(_message.Message):
     lines_wkb: bytes
     grid: Grid
     def __init__(self, origin: _Optional[_Union[Point, _Mapping]] = ..., budget: _Optional[float] = ..., unit: _Optional[str] = ..., area_wkb: _Optional[bytes] = ..., lines_wkb: _Optional[bytes] = ..., grid: _Optional[_Union[Grid, _Mapping]] = ...) -> None: ...
+
+class MatchRequest(_message.Message):
+    __slots__ = ("map_id", "x", "y", "time_s", "coordinates", "resumes", "noise_m")
+    MAP_ID_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    TIME_S_FIELD_NUMBER: _ClassVar[int]
+    COORDINATES_FIELD_NUMBER: _ClassVar[int]
+    RESUMES_FIELD_NUMBER: _ClassVar[int]
+    NOISE_M_FIELD_NUMBER: _ClassVar[int]
+    map_id: str
+    x: _containers.RepeatedScalarFieldContainer[float]
+    y: _containers.RepeatedScalarFieldContainer[float]
+    time_s: _containers.RepeatedScalarFieldContainer[float]
+    coordinates: Coordinates
+    resumes: _containers.RepeatedScalarFieldContainer[int]
+    noise_m: float
+    def __init__(self, map_id: _Optional[str] = ..., x: _Optional[_Iterable[float]] = ..., y: _Optional[_Iterable[float]] = ..., time_s: _Optional[_Iterable[float]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., resumes: _Optional[_Iterable[int]] = ..., noise_m: _Optional[float] = ...) -> None: ...
+
+class Match(_message.Message):
+    __slots__ = ("length_m", "climb_m", "descent_m", "ways", "interruptions", "noise_m", "fix_distances_m", "x", "y", "z_m", "distance_m", "on_road", "resumes")
+    LENGTH_M_FIELD_NUMBER: _ClassVar[int]
+    CLIMB_M_FIELD_NUMBER: _ClassVar[int]
+    DESCENT_M_FIELD_NUMBER: _ClassVar[int]
+    WAYS_FIELD_NUMBER: _ClassVar[int]
+    INTERRUPTIONS_FIELD_NUMBER: _ClassVar[int]
+    NOISE_M_FIELD_NUMBER: _ClassVar[int]
+    FIX_DISTANCES_M_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    Z_M_FIELD_NUMBER: _ClassVar[int]
+    DISTANCE_M_FIELD_NUMBER: _ClassVar[int]
+    ON_ROAD_FIELD_NUMBER: _ClassVar[int]
+    RESUMES_FIELD_NUMBER: _ClassVar[int]
+    length_m: float
+    climb_m: float
+    descent_m: float
+    ways: _containers.RepeatedScalarFieldContainer[str]
+    interruptions: _containers.RepeatedCompositeFieldContainer[Interruption]
+    noise_m: float
+    fix_distances_m: _containers.RepeatedScalarFieldContainer[float]
+    x: _containers.RepeatedScalarFieldContainer[float]
+    y: _containers.RepeatedScalarFieldContainer[float]
+    z_m: _containers.RepeatedScalarFieldContainer[float]
+    distance_m: _containers.RepeatedScalarFieldContainer[float]
+    on_road: _containers.RepeatedScalarFieldContainer[bool]
+    resumes: _containers.RepeatedScalarFieldContainer[bool]
+    def __init__(self, length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., ways: _Optional[_Iterable[str]] = ..., interruptions: _Optional[_Iterable[_Union[Interruption, _Mapping]]] = ..., noise_m: _Optional[float] = ..., fix_distances_m: _Optional[_Iterable[float]] = ..., x: _Optional[_Iterable[float]] = ..., y: _Optional[_Iterable[float]] = ..., z_m: _Optional[_Iterable[float]] = ..., distance_m: _Optional[_Iterable[float]] = ..., on_road: _Optional[_Iterable[bool]] = ..., resumes: _Optional[_Iterable[bool]] = ...) -> None: ...
+
+class Interruption(_message.Message):
+    __slots__ = ("cause", "start_s", "end_s", "start_m", "length_m")
+    CAUSE_FIELD_NUMBER: _ClassVar[int]
+    START_S_FIELD_NUMBER: _ClassVar[int]
+    END_S_FIELD_NUMBER: _ClassVar[int]
+    START_M_FIELD_NUMBER: _ClassVar[int]
+    LENGTH_M_FIELD_NUMBER: _ClassVar[int]
+    cause: str
+    start_s: float
+    end_s: float
+    start_m: float
+    length_m: float
+    def __init__(self, cause: _Optional[str] = ..., start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., start_m: _Optional[float] = ..., length_m: _Optional[float] = ...) -> None: ...

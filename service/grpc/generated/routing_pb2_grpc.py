@@ -74,6 +74,11 @@ class RoutingStub:
                 request_serializer=navsim_dot_v1_dot_routing__pb2.ReachRequest.SerializeToString,
                 response_deserializer=navsim_dot_v1_dot_routing__pb2.ReachPart.FromString,
                 _registered_method=True)
+        self.MatchFixes = channel.unary_unary(
+                '/navsim.v1.Routing/MatchFixes',
+                request_serializer=navsim_dot_v1_dot_routing__pb2.MatchRequest.SerializeToString,
+                response_deserializer=navsim_dot_v1_dot_routing__pb2.Match.FromString,
+                _registered_method=True)
 
 
 class RoutingServicer:
@@ -135,6 +140,14 @@ class RoutingServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def MatchFixes(self, request, context):
+        """The roads along which positions were most likely driven. A log that misses the map is
+        INVALID_ARGUMENT.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RoutingServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -177,6 +190,11 @@ def add_RoutingServicer_to_server(servicer, server):
                     servicer.ComputeReach,
                     request_deserializer=navsim_dot_v1_dot_routing__pb2.ReachRequest.FromString,
                     response_serializer=navsim_dot_v1_dot_routing__pb2.ReachPart.SerializeToString,
+            ),
+            'MatchFixes': grpc.unary_unary_rpc_method_handler(
+                    servicer.MatchFixes,
+                    request_deserializer=navsim_dot_v1_dot_routing__pb2.MatchRequest.FromString,
+                    response_serializer=navsim_dot_v1_dot_routing__pb2.Match.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -395,6 +413,33 @@ class Routing:
             '/navsim.v1.Routing/ComputeReach',
             navsim_dot_v1_dot_routing__pb2.ReachRequest.SerializeToString,
             navsim_dot_v1_dot_routing__pb2.ReachPart.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MatchFixes(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/navsim.v1.Routing/MatchFixes',
+            navsim_dot_v1_dot_routing__pb2.MatchRequest.SerializeToString,
+            navsim_dot_v1_dot_routing__pb2.Match.FromString,
             options,
             channel_credentials,
             insecure,

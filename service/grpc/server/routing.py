@@ -22,6 +22,7 @@ from service.grpc.server.admission import Admission
 from service.grpc.server.calls import current_call, heavy
 from service.grpc.wire import routing as wire
 from service.grpc.wire.common import frame_message, given_fields
+from service.grpc.wire.matching import match_message, read_match_request
 from service.storage.store import Store
 from terrain.export import PLANE_NAMES
 
@@ -146,6 +147,10 @@ class RoutingService:
         yield pb.ReachPart(area=area)
         if reach.cost is not None:
             yield from (pb.ReachPart(cost=rows) for rows in wire.plane_messages("cost", reach.cost))
+
+    @heavy
+    def MatchFixes(self, request: pb.MatchRequest) -> pb.Match:
+        return match_message(self._opened(request.map_id).map.match(*read_match_request(request)))
 
     def _opened(self, map_id: str) -> _Opened:
         owner = current_call().owner

@@ -1,0 +1,1 @@
+"""Map matching: the roads along which a log of positions was driven."""

@@ -1,0 +1,58 @@
+"""`navsim match`."""
+
+from dataclasses import astuple
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from navcore.io.files import check_output
+from planners.matching.options import MatchOptions
+from service.cli.command import Report
+from service.cli.console import pairs, table
+from service.cli.groups import MapFlags, ServerFlags
+from terrain.options import TerrainOptions
+
+if TYPE_CHECKING:
+    from planners.matching.match import Match
+
+_CAUSES = {
+    "off_road": "off the roads",
+    "no_fixes": "no fixes; the likeliest roads are taken",
+    "no_road": "no road joins the fixes; a straight line is taken",
+    "paused": "paused; not driven",
+}
+
+
+def match(
+    log: Annotated[str, Argument(metavar="LOG", help="A GPX track, or a table with positions.")],
+    roads: Annotated[
+        str, Option("--map", metavar="MAP", help="A .osm, .osm.pbf, .net.xml or .xodr.")
+    ],
+    options: MatchOptions,
+    terrain: TerrainOptions,
+    remote: ServerFlags,
+    dem: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Heights for the roads; repeatable.")
+    ] = None,
+    time_column: Annotated[str | None, Option(metavar="NAME", help="The column of times.")] = None,
+    out: Annotated[str | None, Option(metavar="FILE", help="Write the path as .geojson.")] = None,
+) -> Report:
+    """The roads along which a GPS log was driven."""
+    from navsim.logs.reading import match_log
+    from terrain.geojson import write_geojson
+
+    if out:
+        check_output(out, (".geojson", ".json"))
+    with MapFlags([roads], terrain, remote, dem).opened() as map_:
+        found = match_log(log, map_, options, time_column)
+    if out:
+        write_geojson(out, found.frame, found.features())
+    return Report(found.summary(), _text(found))
+
+
+def _text(found: "Match") -> str:
+    text = pairs({**found.figures(), "ways": found.ways})
+    if not found.interruptions:
+        return text
+    rows = [[*astuple(each)[1:], _CAUSES[each.cause]] for each in found.interruptions]
+    return f"{text}\n\n" + table(["from s", "to s", "at m", "length m", "what"], rows)
