@@ -1,6 +1,7 @@
 """What a file says of a trip, in SI units but otherwise as it was logged."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,12 @@ class Log:
         return f"{self.name}, line {self.lines[row]}"
 
     def rows(self, chosen: Any) -> "Log":
-        channels = {field.name: getattr(self, field.name) for field in fields(self)}
-        arrays = {k: v[chosen] for k, v in channels.items() if isinstance(v, np.ndarray)}
-        return replace(self, **arrays)
+        return self.mapped(lambda _, values: values[chosen])
+
+    def mapped(self, change: Callable[[str, np.ndarray], Any]) -> "Log":
+        """With `change` of each channel's name and values in its place."""
+        channels = {k: v for k, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **{name: change(name, values) for name, values in channels.items()})
 
 
 def checked(log: Log) -> Log:

@@ -1,13 +1,15 @@
 """Matches a logged trip to the roads of a map."""
 
 from dataclasses import replace
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from navcore.errors import InputError
+from navcore.errors import InputError, warn
 from navsim.logs.fixes import without_outliers
 from navsim.logs.log import Log
+from navsim.logs.on_roads import laid_on_roads
+from navsim.logs.options import TraceOptions
 from navsim.logs.pauses import is_pause
 from planners.matching.fixes import Fixes
 from planners.matching.match import Match
@@ -20,6 +22,8 @@ class Roads(Protocol):
 
     @property
     def frame(self) -> Frame: ...
+    @property
+    def road_report(self) -> dict[str, Any] | None: ...
     def match(self, fixes: Fixes, options: MatchOptions | None = None) -> Match: ...
 
 
@@ -45,3 +49,21 @@ def fixes_of(log: Log, frame: Frame) -> Fixes:
         return Fixes(log.name, points, log.time_s[known], "lonlat", resumes)
     points = np.column_stack(frame.to_map(*points.T))
     return Fixes(log.name, points, log.time_s[known], "map", resumes)
+
+
+def on_matched_roads(log: Log, roads: Roads, options: TraceOptions) -> tuple[Log, TraceOptions]:
+    """The log along the roads, with their heights unless it has its own; and how to smooth it."""
+    log = with_clean_positions(log, roads.frame)
+    match = roads.match(fixes_of(log, roads.frame))
+    if doubts := [each for each in match.interruptions if each.cause != "paused"]:
+        longest = max(doubts, key=lambda each: each.length_m)
+        warn(
+            f"{log.name}: for {longest.length_m:,.0f} m from {longest.start_s:,.0f} s: "
+            + longest.in_words
+            + f"; `navsim match` lists this and {len(doubts) - 1} more" * (len(doubts) > 1)
+        )
+    has_own = log.grade is not None or log.height_m is not None
+    road_heights = match.has_heights and not (has_own or options.flat)
+    if road_heights and options.smoothing_m is None:
+        options = options.with_values({"smoothing_m": 0})  # a road's profile is smooth already
+    return laid_on_roads(log, match, road_heights), options

@@ -24,22 +24,30 @@ def read_trace(
     path: PathLike,
     options: TraceOptions | None = None,
     dem: "Terrain | PathLike | Sequence[PathLike] | None" = None,
+    roads: "Roads | None" = None,
     **changes: Any,
 ) -> Trace:
     """Read a table or a GPX track. Keywords are the fields of `TraceOptions`.
 
     Grades come from `dem` if there is one, else from a grade column, else from logged heights.
+    With a `Map` as `roads`, the log is matched to them, and takes their course and their heights.
     """
     options = (options or TraceOptions()).with_values(changes, "read_trace")
     sources = {
         "--flat": options.flat,
-        "--dem": dem,
+        "--dem": dem or (roads and roads.road_report),
         "--grade-column": options.grade_column,
         "--height-column": options.height_column,
     }
     if len(given := [name for name, value in sources.items() if value]) > 1:
         raise InputError(f"{path}: {' and '.join(given)} each decide the grades; keep one")
-    log = checked(_read_log(path, options, needs_relief=not (options.flat or dem)))
+    if dem and roads:
+        raise InputError(f"{path}: the roads bring their heights; give the dem to open_map")
+    log = checked(_read_log(path, options, needs_relief=not (options.flat or sources["--dem"])))
+    if roads:
+        from navsim.logs.matching import on_matched_roads
+
+        log, options = on_matched_roads(log, roads, options)
     if dem and log.position is None:
         raise InputError(
             f"{path}: has no positions to look up in the DEM; add columns lon and lat, or x and y"

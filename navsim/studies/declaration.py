@@ -18,7 +18,7 @@ MAX_RUNS = Limit("study_runs", 100_000, "runs in a study")
 
 KEYS_OF_KIND = {
     "trips": ("trips", "map", *MapLayers.model_fields, "coordinates", "vehicle", "route", "drive"),
-    "cycle": ("cycle", "dem", "terrain", "vehicle", "trace", "conditions"),
+    "cycle": ("cycle", "map", "dem", "terrain", "vehicle", "trace", "conditions"),
     "episode": (
         "episode", "loader", "dem", "dem_options", "dt_s", "duration_s", "plant", "controllers",
     ),

@@ -9,7 +9,14 @@ from navcore.arrays import Floats, Record, Records
 from terrain.frame import Frame
 from terrain.geojson import Feature, feature, line_string
 
-Cause = Literal["off_road", "no_fixes", "no_road", "paused"]
+Cause = Literal["off_road", "no_fixes", "no_road", "paused", "ferry"]
+_IN_WORDS: dict[Cause, str] = {
+    "off_road": "off the roads; the fixes are followed",
+    "no_fixes": "no fixes; the likeliest roads are taken",
+    "no_road": "no road joins two fixes; a straight line is taken",
+    "paused": "paused; the way to the next fix is not driven",
+    "ferry": "on a ferry",
+}
 
 
 class MatchedPoint(Record):
@@ -25,12 +32,7 @@ class MatchedPoint(Record):
 
 @dataclass(frozen=True)
 class Interruption:
-    """A part of a log that was not followed along the roads fix by fix.
-
-    "off_road": its fixes lie on no road, and the path runs through them. "no_fixes": the likeliest
-    roads were taken across it. "no_road": none joins two fixes, so a straight line does. "paused":
-    the log stops and goes on elsewhere, and what lies between is not driven.
-    """
+    """A part of a log that was not followed along the roads fix by fix."""
 
     cause: Cause
     start_s: float
@@ -38,6 +40,10 @@ class Interruption:
     start_m: float
     """Along the path."""
     length_m: float
+
+    @property
+    def in_words(self) -> str:
+        return _IN_WORDS[self.cause]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +70,10 @@ class Match:
     @property
     def descent_m(self) -> float:
         return float((-self._rises_m()).clip(0).sum())
+
+    @property
+    def has_heights(self) -> bool:
+        return bool(np.isfinite(self.path["z_m"]).any())
 
     @property
     def gaps(self) -> list[Interruption]:
@@ -99,11 +109,10 @@ class Match:
         return feature(self.frame, *self.features()[0])
 
     def figures(self) -> dict[str, Any]:
-        has_heights = np.isfinite(self.path["z_m"]).any()
         return {
             "length_m": self.length_m,
-            "climb_m": self.climb_m if has_heights else None,
-            "descent_m": self.descent_m if has_heights else None,
+            "climb_m": self.climb_m if self.has_heights else None,
+            "descent_m": self.descent_m if self.has_heights else None,
             "off_road_m": sum(each.length_m for each in self.off_road),
             "fixes": len(self.fix_distances_m),
             "outliers": int(np.isnan(self.fix_distances_m).sum()),

@@ -23,7 +23,7 @@ from planners.matching.screening import RADIUS_M, is_spike, search_radii_m, thin
 from planners.matching.transitions import Label, Search
 from planners.matching.viterbi import Model, Visit, choose_states, list_visits, score_states
 from roadnet.graph import LaneGraph
-from roadnet.tables import NONE
+from roadnet.tables import NONE, Structure
 
 if TYPE_CHECKING:
     from terrain.heights import Terrain
@@ -81,8 +81,8 @@ class Matcher:
         remedy = "give a map that covers it"
         if swapped_m < min(off_m, 10 * RADIUS_M):
             remedy = "its two coordinates look swapped"
-        problem = f"the log misses the roads of {graph.source}"
-        return f"{problem}: its middle lies {off_m / 1000:,.2f} km from the nearest; {remedy}"
+        problem = f"the log misses the roads of {graph.source}: none runs along it"
+        return f"{problem}, and its middle lies {off_m / 1000:,.2f} km from the nearest; {remedy}"
 
     def _between_pauses(self, xy_m: Floats, time_s: Floats, noise_m: float) -> Match:
         used = ~is_spike(xy_m, time_s, noise_m)
@@ -101,12 +101,19 @@ class Matcher:
             )
         along_m = start_m[visit_of] + states["s_m"] - visits["from_m"][visit_of]
         along_m = isotonic_regression(along_m).x.clip(0, path["distance_m"][-1])
+        interruptions = _interruptions(decoded, along_m, time_s)
+        structures = self.graph.edges["structure"][visits["edge"]]
+        ends_m = np.append(start_m, path["distance_m"][-1])
+        for first, stop in _runs((visits["edge"] != NONE) & (structures == Structure.FERRY)):
+            from_m, to_m = ends_m[[first, stop]].tolist()
+            when_s = np.interp([from_m, to_m], along_m, model.time_s).tolist()
+            interruptions.append(Interruption("ferry", when_s[0], when_s[1], from_m, to_m - from_m))
         edges = [edge for edge, _ in groupby(visits["edge"].tolist()) if edge != NONE]
         return Match(
             path,
             np.where(used, _fix_distances_m(xy_m, decoded.fixes, along_m), np.nan),
             tuple(self.graph.edge_ids[edge] for edge in edges),
-            tuple(_interruptions(decoded, along_m, time_s)),
+            tuple(sorted(interruptions, key=lambda each: each.start_m)),
             noise_m,
             self.graph.frame,
         )
@@ -144,15 +151,15 @@ class Matcher:
         return Search(Label.zeros(count), np.empty(count, Entry.dtype), 0)
 
 
-def _runs_off_road(states: Records) -> Iterator[tuple[int, int]]:
+def _runs(marked: Bools) -> Iterator[tuple[int, int]]:
     """The first of each, and the one after its last."""
-    ends = np.flatnonzero(np.diff(states["edge"] == NONE, prepend=False, append=False)).tolist()
+    ends = np.flatnonzero(np.diff(marked, prepend=False, append=False)).tolist()
     return zip(ends[::2], ends[1::2], strict=True)
 
 
 def _outliers(decoded: _Decoded, time_s: Floats) -> Iterator[slice]:
     fixes = decoded.fixes
-    for first, stop in _runs_off_road(decoded.states):
+    for first, stop in _runs(decoded.states["edge"] == NONE):
         rows = slice(fixes[first], fixes[stop] if stop < len(fixes) else len(time_s))
         count = rows.stop - rows.start
         is_inner = first > 0 and stop < len(fixes)
@@ -171,18 +178,19 @@ def _interruptions(decoded: _Decoded, along_m: Floats, time_s: Floats) -> list[I
     on_road = states["edge"] != NONE
     breaks = np.flatnonzero(on_road[:-1] & on_road[1:] & ~states["by_road"][1:])
     bridged = np.flatnonzero(is_long[fixes] & is_far & states["by_road"])
-    found: list[tuple[Cause, int, int]] = [("no_road", row, row + 1) for row in breaks]
-    found += [("no_fixes", row - 1, row) for row in bridged]
-    for first, stop in _runs_off_road(states):
+    found: list[tuple[Cause, int, int]] = [("no_road", row, row + 1) for row in breaks.tolist()]
+    found += [("no_fixes", row - 1, row) for row in bridged.tolist()]
+    for first, stop in _runs(~on_road):
         found.append(("off_road", max(first - 1, 0), min(stop, len(fixes) - 1)))
     return [
         Interruption(
             cause,
-            *time_s[fixes[[first, last]]].tolist(),
+            float(time_s[fixes[first]]),
+            float(time_s[fixes[last]]),
             float(along_m[first]),
             float(along_m[last] - along_m[first]),
         )
-        for cause, first, last in sorted(found, key=lambda each: each[1])
+        for cause, first, last in found
     ]
 
 

@@ -68,7 +68,8 @@ def score_states(
         targets = model.candidates[_rows(model, fix)]
         if fix == 0:
             for target in targets:
-                target.score, target.before, target.by_road = 0.0, NONE, False
+                target.score = SWITCH_COST if target.edge == NONE else 0.0
+                target.before, target.by_road = NONE, False
         else:
             sources, step = model.candidates[_rows(model, fix - 1)], _step(model, fix)
             _jump(sources, targets, _straight_m(model, fix), step)

@@ -70,6 +70,9 @@ USES = [
     Use("cosim town/town.sumocfg --duration 2", TRAFFIC_OUTPUTS, TRAFFIC, extra="traci"),
     Use("render run.navrec", {"--out": ".png"}, "run.navrec"),
     Use("cycle cycle.csv --vehicle van.yaml", {"--out": ".csv"}, f"cycle.csv {VEHICLE}"),
+    Use(
+        "match log.csv --map town/town.net.xml", {"--out": ".geojson"}, "log.csv town/town.net.xml"
+    ),
     Use("tyre tyre.tir --points tyre_points.csv", {"--out": ".csv"}, "tyre.tir tyre_points.csv"),
     Use("udp episode.yaml --entity first --port 0", {"--record": ".navrec"}, CROWD),
     Use("fmu --vehicle van.yaml --dem tiles", {"": ".fmu"}, f"{MAP} {VEHICLE}", extra="pythonfmu"),
@@ -82,7 +85,7 @@ WRITE_NOTHING = {"replay", "view", "knobs"}
 TESTED_WITH_THE_SERVER = {"serve"}
 INPUT_OPTIONS = {
     *("--dem", "--landcover", "--landcover-table", "--surface", "--no-go", "--tls-ca", "--trips"),
-    *("--origins", "--points", "--destinations", "--control", "--tracks"),
+    *("--origins", "--points", "--destinations", "--control", "--tracks", "--map"),
 }
 OTHER_FILES = [
     *("notes.txt", "results.csv", "runs/field.json", "routes.png", "run.png", "t-1.csv"),
@@ -106,6 +109,7 @@ def pristine(tmp_path_factory):
         **{name: f"the user's {name}" for name in OTHER_FILES},
         "tiles/east.tif.aux.xml": '<PAMDataset><PAMRasterBand band="1"><Offset>0.1</Offset>'
         "</PAMRasterBand></PAMDataset>",
+        "log.csv": "time_s,x,y\n0,300,398\n10,420,398\n",
         "van.yaml": "extends: ev-van\ntyres: {file: tyre.tir}\n",
         "trips.csv": "name,from_x,from_y,to_x,to_y\nfirst,500020,4000020,500100,4000020\n",
         "points.csv": "x,y\n500020,4000020\n500100,4000020\n",

@@ -10,6 +10,9 @@ from navcore.reuse import reusable
 from navsim.episode import Scene
 from navsim.logs.cycle.driving import drive_trace
 from navsim.logs.reading import read_trace
+from navsim.maps.map import Map
+from navsim.maps.opening import open_map
+from navsim.maps.spec import MapSpec
 from navsim.studies.declaration import Base
 from navsim.studies.outcome import Outcome, by_grade, track
 from navsim.studies.subjects.subject import Subject, totals
@@ -17,24 +20,26 @@ from terrain.frame import Frame
 from terrain.geodesy import WGS84
 
 _OF_A_TRIP = ("distance_km", "energy_kj", "fuel_l", "time_s", "climb_m")
-_read_trace = reusable(read_trace)
+_open_map, _read_trace = reusable(open_map), reusable(read_trace)
 
 
 class CycleSubject(Subject):
     def __init__(self, base: Base, values: Mapping[str, Any], folder: Path) -> None:
         super().__init__(base, values, folder)
-        self.driven, self.dem = self.vehicle(), None
-        if base.dem:
-            from terrain.raster.reader import read_terrain
-
-            self.dem = read_terrain(self.paths(base.dem), base.terrain)
-        self.trace = _read_trace(self.path(self.required("cycle")), base.trace, self.dem)
-        self.frame = self.dem.frame if self.dem else Frame()
-        if not self.dem and self.trace.in_degrees and (fixes := self.trace.position) is not None:
+        self.driven, self.map = self.vehicle(), Map()
+        if base.map or base.dem:
+            layers = {"terrain": base.terrain, "dem": base.dem if base.map else ()}
+            self.map = _open_map(MapSpec.of(base.map or base.dem, **layers).relative_to(folder))
+        ground = (None, self.map) if base.map else (self.map.terrain, None)
+        self.trace = _read_trace(self.path(self.required("cycle")), base.trace, *ground)
+        self.frame = Frame()
+        if base.map or base.dem:
+            self.frame = self.map.frame
+        elif self.trace.in_degrees and (fixes := self.trace.position) is not None:
             self.frame = Frame.fitted(WGS84, (*fixes.min(axis=0), *fixes.max(axis=0)))
 
     def scene(self) -> Scene:
-        return Scene(self.dem)
+        return Scene(self.map.terrain, self.map.roads)
 
     def run(self) -> Outcome:
         result = drive_trace(self.trace, self.driven, self.base.conditions)
@@ -59,5 +64,5 @@ class CycleSubject(Subject):
             x, y = self.trace.position.T
             if self.trace.in_degrees:
                 x, y = self.frame.to_world(*self.frame.crs_to_map(x, y))
-            outcome.tracks, outcome.place = [track(x, y)], self.place(self.base.dem)
+            outcome.tracks, outcome.place = [track(x, y)], self.place(self.base.map, self.base.dem)
         return outcome

@@ -53,7 +53,7 @@ class TripsSubject(Subject):
             self._row(number, *pair) for number, pair in enumerate(zip(routes, drives, strict=True))
         ]
         names = dict.fromkeys(name for row in rows for name in row)
-        trips = {name: [row.get(name) for row in rows] for name in names}
+        trips: dict[str, list[Any]] = {name: [row.get(name) for row in rows] for name in names}
         done = np.flatnonzero(trips["completed"]).tolist()
         figures = totals(trips, done)
         figures["time_s"] = math.fsum(rows[n]["time_s"] for n in done)

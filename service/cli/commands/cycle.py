@@ -4,11 +4,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from navcore.errors import InputError
 from navcore.io.files import check_output
 from navsim.logs.options import Conditions, TraceOptions
 from service.cli.command import Report
 from service.cli.console import pairs, table
-from service.cli.groups import VehicleFlag
+from service.cli.groups import MapFlags, ServerFlags, VehicleFlag
 from terrain.options import TerrainOptions
 
 MISSES_SHOWN = 10
@@ -23,12 +24,17 @@ def cycle(
     trace_options: TraceOptions,
     conditions: Conditions,
     dem_options: TerrainOptions,
+    remote: ServerFlags,
     payload: Annotated[float | None, Option(metavar="kg", help="The load carried.")] = None,
     charge: Annotated[
         float | None, Option(metavar="0..1", help="How full the battery or tank is at the start.")
     ] = None,
     dem: Annotated[
         list[str] | None, Option(metavar="FILE", help="Heights for a logged trip; repeatable.")
+    ] = None,
+    roads: Annotated[
+        str | None,
+        Option("--map", metavar="MAP", help="Match a logged trip to these roads, and drive them."),
     ] = None,
     out: Annotated[
         str | None, Option(metavar="FILE", help="Write each row's totals: .csv or .parquet.")
@@ -43,7 +49,13 @@ def cycle(
     if out:
         check_output(out, (".csv", ".parquet"))
     driven = load_vehicle(vehicle)
-    trace = read_trace(file, trace_options, _terrain(dem, dem_options))
+    if roads:
+        with MapFlags([roads], dem_options, remote, dem).opened() as map_:
+            trace = read_trace(file, trace_options, roads=map_)
+    elif remote.server:
+        raise InputError("--server matches a log to roads; add --map, or leave it out")
+    else:
+        trace = read_trace(file, trace_options, _terrain(dem, dem_options))
     load = {k: v for k, v in {"payload_kg": payload, "charge": charge}.items() if v is not None}
     result = drive_trace(trace, driven.with_values(load, driven.name), conditions)
     if out:

@@ -15,13 +15,6 @@ from terrain.options import TerrainOptions
 if TYPE_CHECKING:
     from planners.matching.match import Match
 
-_CAUSES = {
-    "off_road": "off the roads",
-    "no_fixes": "no fixes; the likeliest roads are taken",
-    "no_road": "no road joins the fixes; a straight line is taken",
-    "paused": "paused; not driven",
-}
-
 
 def match(
     log: Annotated[str, Argument(metavar="LOG", help="A GPX track, or a table with positions.")],
@@ -54,5 +47,5 @@ def _text(found: "Match") -> str:
     text = pairs({**found.figures(), "ways": found.ways})
     if not found.interruptions:
         return text
-    rows = [[*astuple(each)[1:], _CAUSES[each.cause]] for each in found.interruptions]
+    rows = [[*astuple(each)[1:], each.in_words] for each in found.interruptions]
     return f"{text}\n\n" + table(["from s", "to s", "at m", "length m", "what"], rows)

@@ -74,7 +74,7 @@ def test_no_two_runs_share_a_seed(root):
         ({"version": 2}, "version"),
         ({"base": {"cycle": "trace.csv"}}, "'vehicle' is missing"),
         ({"base": {**CYCLE, "episode": "e.yaml"}}, "give one of"),
-        ({"base": {**CYCLE, "map": "m.tif"}}, "'map' does not go with 'cycle'"),
+        ({"base": {**CYCLE, "drive": "full"}}, "'drive' does not go with 'cycle'"),
     ],
 )
 def test_a_bad_study_is_refused_before_anything_is_written(declare, tmp_path, keys, message):
