@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bools, Floats, Int32s, Records
+from navcore.arrays import Bools, Floats, Int32s, Ints, Records
 from navcore.kernels.jit import kernel, stage
 from roadnet.geometry import LanePlace, project_on_segment
-from roadnet.runs import gather_runs, run_rows
+from roadnet.runs import gather_runs, run_batches, run_rows
 from roadnet.tables import NONE
 
 _MIN_CELL_M = 30.0
@@ -31,36 +31,40 @@ class LaneGrid(NamedTuple):
 
 
 def build_grid(lanes: Records, points: Records) -> LaneGrid:
-    lane, segment = gather_runs(lanes["first_point"], lanes["point_count"] - 1)
-    x_m, y_m = points["x_m"] - points["x_m"].min(), points["y_m"] - points["y_m"].min()
-    east_m, north_m = x_m[segment + 1] - x_m[segment], y_m[segment + 1] - y_m[segment]
-    length_m = np.hypot(east_m, north_m)
+    west_m, south_m = float(points["x_m"].min()), float(points["y_m"].min())
+    width_m, height_m = points["x_m"].max() - west_m, points["y_m"].max() - south_m
     # Neither cells nor samples may greatly outnumber the segments.
-    spread_m = math.sqrt(x_m.max() * y_m.max() / len(segment))
-    extent_m = max(x_m.max(), y_m.max()) / len(segment)
-    cell_m = float(max(_MIN_CELL_M, spread_m, extent_m, length_m.mean()))
-    columns, rows = int(x_m.max() / cell_m) + 1, int(y_m.max() / cell_m) + 1
+    segments = len(points) - len(lanes)
+    spread_m = math.sqrt(width_m * height_m / segments)
+    longest_m = max(width_m, height_m, lanes["shape_length_m"].sum())
+    cell_m = float(max(_MIN_CELL_M, spread_m, longest_m / segments))
+    columns, rows = int(width_m / cell_m) + 1, int(height_m / cell_m) + 1
+    first_entry, none = np.zeros(columns * rows + 1, np.int32), np.zeros(0, np.int32)
+    grid = LaneGrid(west_m, south_m, cell_m, columns, rows, first_entry, none, none)
 
-    samples = np.ceil(length_m * _SAMPLES_PER_CELL / cell_m).astype(np.int64) + (length_m == 0)
-    owner, place = run_rows(samples)
+    # One number for the cell and the segment, since sorting those needs no array of indices.
+    batches = run_batches(lanes["point_count"])
+    entries = np.concatenate([_entries(grid, lanes[batch], points) for batch, _ in batches])
+    entries.sort()
+    np.cumsum(np.bincount(entries >> 32, minlength=columns * rows), out=first_entry[1:])
+    segment = entries.astype(np.int32)
+    lane = np.arange(len(lanes), dtype=np.int32).repeat(lanes["point_count"])
+    return grid._replace(segment=segment, lane=lane[segment])
+
+
+def _entries(grid: LaneGrid, lanes: Records, points: Records) -> Ints:
+    """For each cell that a segment passes: the cell in the upper half, the segment in the lower."""
+    segment = gather_runs(lanes["first_point"], lanes["point_count"] - 1)[1]
+    x_m, y_m = points["x_m"][segment], points["y_m"][segment]
+    east_m, north_m = points["x_m"][segment + 1] - x_m, points["y_m"][segment + 1] - y_m
+    samples = np.ceil(np.hypot(east_m, north_m) * _SAMPLES_PER_CELL / grid.cell_m).clip(1)
+    owner, place = run_rows(samples.astype(np.int64))
     share = (place + 0.5) / samples[owner]
-    column = ((x_m[segment[owner]] + share * east_m[owner]) / cell_m).astype(np.int64)
-    row = ((y_m[segment[owner]] + share * north_m[owner]) / cell_m).astype(np.int64)
-    cell = row * columns + column
+    column = ((x_m[owner] - grid.west_m + share * east_m[owner]) / grid.cell_m).astype(np.int64)
+    row = ((y_m[owner] - grid.south_m + share * north_m[owner]) / grid.cell_m).astype(np.int64)
+    cell = row * grid.columns + column
     fresh = (place == 0) | (np.diff(cell, prepend=NONE) != 0)
-    cell, owner = cell[fresh], owner[fresh]
-    owner = owner[np.argsort(cell, kind="stable")]
-    first_entry = np.append(0, np.cumsum(np.bincount(cell, minlength=columns * rows)))
-    return LaneGrid(
-        float(points["x_m"].min()),
-        float(points["y_m"].min()),
-        cell_m,
-        columns,
-        rows,
-        first_entry.astype(np.int32),
-        segment[owner].astype(np.int32),
-        lane[owner].astype(np.int32),
-    )
+    return cell[fresh] << 32 | segment[owner[fresh]]
 
 
 @stage

@@ -1,13 +1,16 @@
 """Arithmetic on runs: consecutive rows of a table that belong to one row of another."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from navcore.arrays import Floats, Ints
+from navcore.jobs import current_job
 
 Counts = NDArray[np.integer[Any]]
+BATCH_ROWS = 1 << 16
 
 
 def run_starts(counts: Counts) -> Ints:
@@ -42,3 +45,13 @@ def to_next(values: Floats) -> Floats:
     changes = np.zeros(len(values))
     changes[:-1] = values[1:] - values[:-1]
     return changes
+
+
+def run_batches(counts: Counts) -> Iterator[tuple[slice, slice]]:
+    """Whole runs in batches, so that NumPy's temporaries stay small: (the runs, their rows)."""
+    ends, run, row = counts.cumsum(dtype=np.int64), 0, 0
+    while run < len(counts):
+        current_job().check()
+        stop = max(int(np.searchsorted(ends, row + BATCH_ROWS, "right")), run + 1)
+        yield slice(run, stop), slice(row, int(ends[stop - 1]))
+        run, row = stop, int(ends[stop - 1])

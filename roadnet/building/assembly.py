@@ -11,6 +11,7 @@ from navcore.errors import InputError
 from navcore.limits import Limit
 from roadnet.building import wiring
 from roadnet.building.shapes import make_points, orient_pointlike_lanes
+from roadnet.building.strays import stray_vertices
 from roadnet.graph import ForbiddenPath, LaneGraph
 from roadnet.runs import run_rows, run_starts
 from roadnet.signals import Signal
@@ -73,9 +74,7 @@ class Draft:
                 links["via_lane"][link], "begins internal lanes that lead round in a circle"
             )
         orient_pointlike_lanes(self.lanes, points, links)
-        wiring.name_unknown_turns(tables)
-        wiring.mark_waiting_points(tables)
-        wiring.number_requests(tables)
+        wiring.complete_links(tables)
         return LaneGraph(
             self.source,
             self.format,
@@ -111,9 +110,17 @@ class Draft:
 
     def _check_lanes(self) -> None:
         lanes = self.lanes
-        for value in (~(np.abs(self.xyz_m) < MAX_COORDINATE_M)).nonzero()[0][:1]:
-            lane = int(np.searchsorted(np.cumsum(lanes["point_count"]), value, "right"))
-            raise self._lane_error(lane, "has an impossible coordinate; correct its shape")
+
+        def lane_of(vertex: int) -> int:
+            return int(np.searchsorted(np.cumsum(lanes["point_count"]), vertex, "right"))
+
+        for vertex in (~(np.abs(self.xyz_m) < MAX_COORDINATE_M)).nonzero()[0][:1]:
+            problem = "has an impossible coordinate; correct its shape"
+            raise self._lane_error(lane_of(vertex), problem)
+        for vertex in stray_vertices(self.xyz_m[:, 0], self.xyz_m[:, 1], lanes["point_count"])[:1]:
+            x_m, y_m, _ = self.xyz_m[vertex]
+            problem = f"has a stray point at {x_m:.10g},{y_m:.10g}, far from the rest; correct it"
+            raise self._lane_error(lane_of(vertex), problem)
         length_m = np.where(np.isnan(lanes["length_m"]), 0.0, lanes["length_m"])
         sizes = {"speed": lanes["speed_mps"], "width": lanes["width_m"], "length": length_m}
         for what, values in sizes.items():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from navcore.arrays import Floats, Records
-from roadnet.runs import Counts, distances_along, run_starts, to_next
+from roadnet.runs import Counts, distances_along, run_batches, run_starts, to_next
 from roadnet.tables import Point
 
 MIN_LANE_LENGTH_M = 0.1
@@ -11,7 +11,17 @@ _SAME_PLACE_M = 1e-6
 
 
 def make_points(lanes: Records, xyz_m: Floats, counts: Counts) -> Records:
-    """The points of all lanes, from their vertices laid end to end.
+    """The points of all lanes, from their vertices laid end to end."""
+    points = Point.zeros(len(xyz_m))
+    for batch, rows in run_batches(counts):
+        fill_points(lanes[batch], xyz_m[rows], counts[batch], points, rows.start)
+    return points
+
+
+def fill_points(
+    lanes: Records, xyz_m: Floats, counts: Counts, table: Records, first_row: int
+) -> None:
+    """Write some lanes' points into the `table`.
 
     Also fills in the lanes' runs of points, shape lengths and any lengths that are NaN.
     """
@@ -19,12 +29,12 @@ def make_points(lanes: Records, xyz_m: Floats, counts: Counts) -> Records:
     last = first + counts - 1
     along_m = distances_along(xyz_m[:, 0], xyz_m[:, 1], counts)
     shape_length_m = along_m[last]
-    lanes["first_point"], lanes["point_count"] = first, counts
+    lanes["first_point"], lanes["point_count"] = first_row + first, counts
     lanes["shape_length_m"] = shape_length_m
     length_m = np.where(np.isnan(lanes["length_m"]), shape_length_m, lanes["length_m"])
     lanes["length_m"] = length_m = np.maximum(length_m, MIN_LANE_LENGTH_M)
 
-    points = Point.zeros(len(xyz_m))
+    points = table[first_row : first_row + len(xyz_m)]
     points["x_m"], points["y_m"], points["z_m"] = xyz_m.T
     stretch = length_m / np.maximum(shape_length_m, _SAME_PLACE_M)
     s_m = np.minimum(along_m * np.repeat(stretch, counts), np.repeat(length_m, counts))
@@ -36,7 +46,6 @@ def make_points(lanes: Records, xyz_m: Floats, counts: Counts) -> Records:
     grade[last] = grade[last - 1]
     points["grade"] = grade
     points["heading_rad"] = _headings(xyz_m, along_m, counts)
-    return points
 
 
 def _headings(xyz_m: Floats, along_m: Floats, counts: Counts) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
 from navcore.kernels.geometry import turn_between
-from roadnet.runs import gather_runs, run_starts
+from roadnet.runs import Counts, gather_runs, run_starts
 from roadnet.tables import NONE, EdgeKind, JunctionKind, LaneTables, Turn
 
 UNKNOWN_TURN = 0
@@ -47,7 +47,14 @@ def follow_chains(tables: LaneTables) -> Ints:
     return entry
 
 
-def mark_waiting_points(tables: LaneTables) -> None:
+def complete_links(tables: LaneTables) -> None:
+    """Fill in what is left once the chains have been followed."""
+    _name_unknown_turns(tables)
+    _mark_waiting_points(tables)
+    _number_requests(tables)
+
+
+def _mark_waiting_points(tables: LaneTables) -> None:
     junctions, lanes, links = tables.junctions, tables.lanes, tables.links
     is_waiting = (junctions["kind"] == JunctionKind.INTERNAL) & (junctions["incoming_count"] > 0)
     waiting = np.flatnonzero(is_waiting)
@@ -59,7 +66,7 @@ def mark_waiting_points(tables: LaneTables) -> None:
     links["cont"][links["entry_link"][link]] = True
 
 
-def number_requests(tables: LaneTables) -> None:
+def _number_requests(tables: LaneTables) -> None:
     """Number each junction's entry links as SUMO does: by incoming lane, then in file order."""
     junctions, lanes, links = tables.junctions, tables.lanes, tables.links
     counts = np.where(junctions["kind"] == JunctionKind.INTERNAL, 0, junctions["incoming_count"])
@@ -79,19 +86,19 @@ def number_requests(tables: LaneTables) -> None:
     links["junction"][link] = junction
 
 
-def turn_angles_rad(lanes: Records, points: Records, source: Ints, target: Ints) -> Floats:
+def turn_angles_rad(lanes: Records, points: Records, source: Counts, target: Counts) -> Floats:
     """The change of heading from some lanes' ends to others' starts, positive to the left."""
     before = points["heading_rad"][lanes["first_point"][source] + lanes["point_count"][source] - 1]
     after = points["heading_rad"][lanes["first_point"][target]]
     return turn_between(before, after)
 
 
-def name_unknown_turns(tables: LaneTables) -> None:
+def _name_unknown_turns(tables: LaneTables) -> None:
     unknown = np.flatnonzero(tables.links["turn"] == UNKNOWN_TURN)
     if not len(unknown):
         return
-    links = tables.links[unknown]
-    angle = turn_angles_rad(tables.lanes, tables.points, links["from_lane"], links["to_lane"])
+    source, target = (tables.links[end][unknown] for end in ("from_lane", "to_lane"))
+    angle = turn_angles_rad(tables.lanes, tables.points, source, target)
     size, left = np.abs(angle), angle > 0
     tables.links["turn"][unknown] = np.select(
         [size < _STRAIGHT_RAD, size < _SLIGHT_RAD, size < _U_TURN_RAD],

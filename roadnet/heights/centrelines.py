@@ -8,13 +8,14 @@ stations.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from navcore.arrays import Floats, Ints
+from navcore.arrays import Bools, Floats, Int32s, Ints
 from roadnet.building.wiring import turn_angles_rad
 from roadnet.graph import LaneGraph
-from roadnet.runs import run_rows, run_starts
-from roadnet.streets import entry_links, lane_ends, middle_lanes, places_on_lanes, twin_edges
-from roadnet.tables import NONE, EdgeKind
+from roadnet.runs import run_batches, run_rows, run_starts
+from roadnet.streets import entry_links, lane_ends, middle_lanes, twin_edges
+from roadnet.tables import NONE, EdgeKind, Structure
 
 _NEGLIGIBLE_M = 1.0
 """Lanes shorter than this are level, and ends this near a junction take its height."""
@@ -27,7 +28,7 @@ _THROUGH_RAD = np.radians(50)
 class Centrelines:
     xyz_m: Floats
     """Per station; z is the network's own height."""
-    lane_stations: Ints
+    lane_stations: Int32s
     """Per centreline, the stations along its lanes, laid end to end."""
     intervals: Ints
     """Per centreline: one fewer than its stations."""
@@ -35,15 +36,15 @@ class Centrelines:
     """Per edge, or NONE."""
     backwards: Ints
     """Per edge: 1 if it runs against its centreline."""
-    step_ends: Ints
+    step_ends: Int32s
     """[steps, 2]: neighbouring stations."""
     step_m: Floats
-    step_edge: Ints
-    bends: Ints
+    step_edge: Int32s
+    bends: Int32s
     """[bends, 2]: steps that follow each other along a road."""
-    bend_signs: Floats
+    bend_signs: NDArray[np.int8]
     """[bends, 2]: -1 where the road runs against the step."""
-    link_ends: Ints
+    link_ends: Int32s
     """[links, 2]: the stations that a way across a junction joins."""
     link_m: Floats
 
@@ -62,93 +63,118 @@ def build_centrelines(graph: LaneGraph, spacing_m: float) -> Centrelines:
     centreline[backwards == 1] = centreline[twin[backwards == 1]]
 
     lane = middle_lanes(graph)
-    length_m = graph.lanes["shape_length_m"][lane[edge]]
-    ends = graph.edges["from_junction"][edge], graph.edges["to_junction"][edge]
+    lanes = lane[edge], np.where(twin[edge] == NONE, NONE, lane[twin[edge]])
+    length_m = graph.lanes["shape_length_m"][lanes[0]]
+    ends = np.stack([graph.edges["from_junction"][edge], graph.edges["to_junction"][edge]])
     has_internal_lanes = np.zeros(len(graph.junctions), np.bool_)
     has_internal_lanes[graph.links["junction"][graph.links["via_lane"] != NONE]] = True
-    is_level = (
-        (length_m < _NEGLIGIBLE_M) & has_internal_lanes[ends[0]] & has_internal_lanes[ends[1]]
-    )
+    is_level = (length_m < _NEGLIGIBLE_M) & has_internal_lanes[ends].all(axis=0)
+    is_ferry = graph.edges["structure"][edge] == Structure.FERRY
     length_m = np.maximum(length_m, _SHORTEST_LINK_M)
-    intervals = np.where(is_level, 0, np.ceil(length_m / spacing_m)).astype(np.int64)
-    owner, place = run_rows(intervals + 1)
-    share = place / np.maximum(intervals, 1)[owner]
-    xyz_m = places_on_lanes(graph, lane[edge][owner], share)
-    paired = twin[edge][owner] != NONE
-    xyz_m[paired] += places_on_lanes(graph, lane[twin[edge][owner[paired]]], 1 - share[paired])
-    xyz_m[paired] /= 2
+    intervals = np.select([is_level, is_ferry], [0, 1], np.ceil(length_m / spacing_m))
+    intervals = intervals.astype(np.int64)
 
-    junctions = graph.junctions
-    centres_m = np.column_stack([junctions["x_m"], junctions["y_m"], junctions["z_m"]])
-    stations = len(junctions) + np.arange(len(owner))
+    end_points = np.stack([point[lanes[0]] for point in lane_ends(graph)])
+    spokes_m = _gap_along_m(graph, end_points, ends)
+    # Without internal lanes a vehicle goes straight from one lane's end to the next's start.
+    merged = (spokes_m < _NEGLIGIBLE_M) | ~has_internal_lanes[ends]
+    stations, xyz_m = _stations(graph, lanes, intervals, ends, merged)
+    lengths_m = np.vstack([length_m / np.maximum(intervals, 1), spokes_m.clip(_NEGLIGIBLE_M)])
+    step_ends, step_m, step_centreline = _steps(stations, intervals, ends, lengths_m)
+
     first = run_starts(intervals + 1)
-    spokes_m = []
-    for junction, row, point in zip(
-        ends, (first, first + intervals), lane_ends(graph), strict=True
-    ):
-        spoke_m = _gap_along_m(graph, point[lane[edge]], centres_m[junction])
-        # Without internal lanes a vehicle goes straight from one lane's end to the next's start.
-        merged = (spoke_m < _NEGLIGIBLE_M) | ~has_internal_lanes[junction]
-        stations[row[merged]] = junction[merged]
-        centres_m[junction[merged], 2] = xyz_m[row[merged], 2]
-        spokes_m.append(np.maximum(spoke_m, _NEGLIGIBLE_M))
-
-    chain = np.insert(
-        stations, np.stack([first, first + intervals + 1], 1).ravel(), np.stack(ends, 1).ravel()
-    )
-    step_centreline, place = run_rows(intervals + 2)
-    row = np.arange(len(place)) + step_centreline
-    step_ends = np.column_stack([chain[row], chain[row + 1]])
-    step_m = np.select(
-        [place == 0, place > intervals[step_centreline]],
-        [spoke_m[step_centreline] for spoke_m in spokes_m],
-        (length_m / np.maximum(intervals, 1))[step_centreline],
-    )
-    real = step_ends[:, 0] != step_ends[:, 1]
-    step_ends, step_m, step_centreline = step_ends[real], step_m[real], step_centreline[real]
-
-    used, renumbered = np.unique(
-        np.append(np.arange(len(junctions)), stations), return_inverse=True
-    )
-    stations, step_ends = renumbered[len(junctions) :], np.searchsorted(used, step_ends)
     end_stations = np.column_stack([stations[first], stations[first + intervals]])
     return Centrelines(
-        np.vstack([centres_m, xyz_m])[used],
+        xyz_m,
         stations,
         intervals,
         centreline,
         backwards,
         step_ends,
         step_m,
-        edge[step_centreline],
+        edge.astype(np.int32)[step_centreline],
         *_bends(graph, centreline, backwards, step_centreline),
         *_links(graph, centreline, backwards, end_stations),
     )
 
 
-def _gap_along_m(graph: LaneGraph, point: Ints, centres_m: Floats) -> Floats:
+def _stations(
+    graph: LaneGraph, lanes: tuple[Ints, Ints], intervals: Ints, ends: Int32s, merged: Bools
+) -> tuple[Int32s, Floats]:
+    """`lane_stations` and `xyz_m`. A centreline lies midway between its two `lanes`, if it has
+    two, and those of its `ends` that are `merged` are the junctions' own stations."""
+    junctions, first = graph.junctions, run_starts(intervals + 1)
+    at_junction = np.stack([first, first + intervals])[merged]
+    is_own = np.ones(first[-1] + intervals[-1] + 1, np.bool_)
+    is_own[at_junction] = False
+    stations = np.cumsum(is_own, dtype=np.int32) + np.int32(len(junctions) - 1)
+    xyz_m = np.empty((stations[-1] + 1, 3))
+    stations[at_junction] = ends[merged]
+    xyz_m[: len(junctions), 2] = junctions["z_m"]
+    for batch, rows in run_batches(intervals + 1):
+        owner, place = run_rows(intervals[batch] + 1)
+        share = place / np.maximum(intervals[batch], 1)[owner]
+        lane, other = lanes[0][batch][owner], lanes[1][batch][owner]
+        alone = other == NONE
+        sides = (lane, share), (np.where(alone, lane, other), np.where(alone, share, 1 - share))
+        poses = [graph.poses(side, along * graph.lanes["length_m"][side]) for side, along in sides]
+        xyz_m[stations[rows]] = (poses[0][:, :3] + poses[1][:, :3]) / 2
+    xyz_m[: len(junctions), :2] = np.column_stack([junctions["x_m"], junctions["y_m"]])
+    return stations, xyz_m
+
+
+def _steps(
+    stations: Int32s, intervals: Ints, ends: Int32s, lengths_m: Floats
+) -> tuple[Int32s, Floats, Int32s]:
+    """The steps' ends, lengths and centrelines. The rows of `lengths_m` are each centreline's
+    interval, and the ways from its first junction and to its last."""
+    found = []
+    for batch, rows in run_batches(intervals + 1):
+        counts = intervals[batch]
+        first = run_starts(counts + 1)
+        around = np.column_stack([first, first + counts + 1]).ravel()
+        chain = np.insert(stations[rows], around, ends[:, batch].T.ravel())
+        owner, place = run_rows(counts + 2)
+        row = np.arange(len(place)) + owner
+        real = chain[row] != chain[row + 1]
+        kind = ((place == 0) + 2 * (place > counts[owner]))[real]
+        row, owner = row[real], (owner[real] + batch.start).astype(np.int32)
+        found.append((np.column_stack([chain[row], chain[row + 1]]), lengths_m[kind, owner], owner))
+    step_ends, step_m, centreline = map(np.concatenate, zip(*found, strict=True))
+    return step_ends, step_m, centreline
+
+
+def _gap_along_m(graph: LaneGraph, point: Ints, junction: Int32s) -> Floats:
     """From lanes' ends to junctions' centres, leaving out that lanes lie beside the centre line."""
-    points = graph.points[point]
-    east_m, north_m = centres_m[:, 0] - points["x_m"], centres_m[:, 1] - points["y_m"]
-    return np.abs(east_m * np.cos(points["heading_rad"]) + north_m * np.sin(points["heading_rad"]))
+    east_m, north_m = (
+        graph.junctions[c][junction] - graph.points[c][point] for c in ("x_m", "y_m")
+    )
+    heading_rad = graph.points["heading_rad"][point]
+    return np.abs(east_m * np.cos(heading_rad) + north_m * np.sin(heading_rad))
+
+
+def _turns(graph: LaneGraph) -> tuple[Int32s, Int32s]:
+    """The lanes before and after each link from one road to another."""
+    link = entry_links(graph)
+    return graph.links["from_lane"][link], graph.links["to_lane"][link]
 
 
 def _bends(
-    graph: LaneGraph, centreline: Ints, backwards: Ints, step_centreline: Ints
-) -> tuple[Ints, Floats]:
-    within = np.flatnonzero(step_centreline[1:] == step_centreline[:-1])
+    graph: LaneGraph, centreline: Ints, backwards: Ints, step_centreline: Int32s
+) -> tuple[Int32s, NDArray[np.int8]]:
+    within = np.flatnonzero(step_centreline[1:] == step_centreline[:-1]).astype(np.int32)
     count = np.bincount(step_centreline, minlength=centreline.max() + 1)
     end_steps = np.column_stack([run_starts(count), run_starts(count) + count - 1])
 
-    links = graph.links[entry_links(graph)]
-    before, after = (graph.lanes["edge"][links[end]] for end in ("from_lane", "to_lane"))
+    source, target = _turns(graph)
+    before, after = graph.lanes["edge"][source], graph.lanes["edge"][target]
     own = np.flatnonzero((centreline != NONE) & (backwards == 0))
     ends = np.append(graph.edges["from_junction"][own], graph.edges["to_junction"][own])
     is_plain = np.bincount(ends)[graph.edges["to_junction"][before]] == 2
-    angle_rad = turn_angles_rad(graph.lanes, graph.points, links["from_lane"], links["to_lane"])
-    is_through = np.abs(angle_rad) < _THROUGH_RAD
+    is_through = np.abs(turn_angles_rad(graph.lanes, graph.points, source, target)) < _THROUGH_RAD
+    is_road = (count[centreline] > 0) & (graph.edges["structure"] != Structure.FERRY)
     kept = (is_plain | is_through) & (centreline[before] != centreline[after])
-    kept &= (count[centreline[before]] > 0) & (count[centreline[after]] > 0)
+    kept &= is_road[before] & is_road[after]
     before, after = before[kept], after[kept]
     steps = np.column_stack(
         [
@@ -156,35 +182,34 @@ def _bends(
             end_steps[centreline[after], backwards[after]],
         ]
     )
-    signs = 1.0 - 2.0 * np.column_stack([backwards[before], backwards[after]])
+    signs = 1 - 2 * np.column_stack([backwards[before], backwards[after]])
     once = _distinct_pairs(steps)
     return (
-        np.vstack([np.column_stack([within, within + 1]), steps[once]]),
-        np.vstack([np.ones((len(within), 2)), signs[once]]),
+        np.vstack([np.column_stack([within, within + 1]), steps[once]], dtype=np.int32),
+        np.vstack([np.ones((len(within), 2), np.int8), signs[once]], dtype=np.int8),
     )
 
 
 def _links(
-    graph: LaneGraph, centreline: Ints, backwards: Ints, end_stations: Ints
-) -> tuple[Ints, Floats]:
-    links = graph.links[entry_links(graph)]
-    before, after = (graph.lanes["edge"][links[end]] for end in ("from_lane", "to_lane"))
+    graph: LaneGraph, centreline: Ints, backwards: Ints, end_stations: Int32s
+) -> tuple[Int32s, Floats]:
+    source, target = _turns(graph)
+    before, after = graph.lanes["edge"][source], graph.lanes["edge"][target]
     ends = np.column_stack(
         [
             end_stations[centreline[before], 1 - backwards[before]],
             end_stations[centreline[after], backwards[after]],
         ]
     )
-    first, last = lane_ends(graph)
-    leave, enter = graph.points[last[links["from_lane"]]], graph.points[first[links["to_lane"]]]
-    length_m = np.hypot(enter["x_m"] - leave["x_m"], enter["y_m"] - leave["y_m"])
+    apart, (first, last) = ends[:, 0] != ends[:, 1], lane_ends(graph)
+    ends, leave, enter = ends[apart], last[source[apart]], first[target[apart]]
+    length_m = np.hypot(*(graph.points[c][enter] - graph.points[c][leave] for c in ("x_m", "y_m")))
     order = np.argsort(length_m, kind="stable")
-    order = order[ends[order, 0] != ends[order, 1]]
-    order = order[_distinct_pairs(ends[order])]
+    order = order[_distinct_pairs(ends[order].astype(np.int64))]
     return ends[order], np.maximum(length_m[order], _SHORTEST_LINK_M)
 
 
 def _distinct_pairs(pairs: Ints) -> Ints:
     """The first row of each pair, whichever way round it stands."""
-    key = pairs.min(axis=1) << 32 | pairs.max(axis=1)
+    key = np.minimum(*pairs.T) << 32 | np.maximum(*pairs.T)
     return np.unique(key, return_index=True)[1]

@@ -2,19 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bools, Floats
+from navcore.arrays import Bools, Floats, Records
 from navcore.errors import InputError, warn
+from navcore.jobs import current_job
+from navcore.memory import release_freed_memory
 from roadnet.graph import LaneGraph
 from roadnet.heights.centrelines import Centrelines, build_centrelines
-from roadnet.heights.fit import ProfileFit, station_lengths_m
+from roadnet.heights.fit import ProfileFit
+from roadnet.heights.hills import Ground, find_hills
 from roadnet.heights.placement import Placement
 from roadnet.heights.report import HeightReport, SteepEdge
+from roadnet.heights.stations import Stations, station_lengths_m
 from roadnet.heights.transfer import with_station_heights
-from roadnet.streets import lane_ends
-from roadnet.tables import EdgeKind, Structure
+from roadnet.runs import BATCH_ROWS
+from roadnet.streets import lane_ends, twin_edges
+from roadnet.tables import NONE, EdgeKind, Structure
 from terrain.heights import Terrain
 
 SMOOTHING_RANGE_M = (4.0, 120.0)
@@ -23,7 +29,9 @@ _SMOOTHING_PER_NOISE = 15.0
 """Metres of smoothing per metre RMS by which a first fit has to move the heights."""
 _WORTH_REFITTING = 1.5
 _SPACING_RANGE_M = (5.0, 20.0)
-_MAX_STATIONS = 2_000_000
+_AMPLE_STATIONS = 500_000
+"""A larger network has them farther apart, up to the top of the range or half the smoothing."""
+_MAX_STATIONS = 20_000_000
 
 USUAL_GRADES = {
     "motorway": 0.08,
@@ -36,38 +44,57 @@ USUAL_GRADES = {
 USUAL_MINOR_GRADE = 0.20
 
 _CLIFF_M, _CLIFF_GRADE = 3.0, 1.0
+_SAME_GRADE = 0.005
 _STEEPEST_LISTED = 10
 _WARNED_FRACTION = 0.001
 
-Sampler = Callable[[Centrelines], tuple[Floats, Bools]]
-"""Gives the stations' heights, NaN where unknown, and whether each lies within the source."""
+Sampler = Callable[[Floats], tuple[Floats, Bools]]
+"""For rows of x, y, z: the heights, NaN where unknown, and whether each lies within the source."""
 
 
-def drape(graph: LaneGraph, terrain: Terrain, smoothing_m: float | None = None) -> LaneGraph:
-    """A copy with heights from a raster, and a `height_report`. Only points and heights change.
+class _Source(NamedTuple):
+    name: str
+    sample: Sampler
+    cell_m: float = 0.0
+    """Of a raster."""
 
-    The smoothing length follows from the raster's cell size and noise unless it is given.
+
+class _Profile(NamedTuple):
+    heights_m: Floats
+    """Per station."""
+    sure_grade: Floats
+    """Per step: the signed grade of a real hill, or 0."""
+    smoothing_m: float
+    """The mean over the tiles."""
+
+
+def drape(
+    graph: LaneGraph, terrain: Terrain, smoothing_m: float | None = None, consume: bool = False
+) -> LaneGraph:
+    """A copy with heights from a raster, and a `height_report`. Nothing moves sideways.
+
+    The smoothing length follows from the raster's cell size and noise unless it is given. To
+    `consume` the graph saves a copy of its largest tables, and leaves it unfit for use.
     """
     placement = Placement.find(graph, terrain)
 
-    def sample(centrelines: Centrelines) -> tuple[Floats, Bools]:
-        x, y = placement.to_raster(centrelines.xyz_m[:, 0], centrelines.xyz_m[:, 1])
+    def sample(places_m: Floats) -> tuple[Floats, Bools]:
+        x, y = placement.to_raster(places_m[:, 0], places_m[:, 1])
         return terrain.heights_at(x, y), terrain.grid.covers(x, y)
 
-    least_m = _SMOOTHING_PER_CELL * float(np.mean(terrain.grid.cell_size_m))
-    return _fitted(graph, sample, terrain.name, least_m, smoothing_m)
+    cell_m = float(np.mean(terrain.grid.cell_size_m))
+    return _fitted(graph, _Source(terrain.name, sample, cell_m), smoothing_m, consume)
 
 
 def smooth_heights(graph: LaneGraph, smoothing_m: float | None = None) -> LaneGraph:
     """As `drape`, from the network's own heights. A network without any is returned as it is."""
     if not graph.has_heights:
         return graph
-    own = _without_missing_heights(graph)
 
-    def sample(centrelines: Centrelines) -> tuple[Floats, Bools]:
-        return centrelines.xyz_m[:, 2], np.ones(len(centrelines.xyz_m), np.bool_)
+    def sample(places_m: Floats) -> tuple[Floats, Bools]:
+        return places_m[:, 2], np.ones(len(places_m), np.bool_)
 
-    return _fitted(own, sample, graph.source, 0.0, smoothing_m)
+    return _fitted(_without_missing_heights(graph), _Source(graph.source, sample), smoothing_m)
 
 
 def _without_missing_heights(graph: LaneGraph) -> LaneGraph:
@@ -91,79 +118,138 @@ def _without_missing_heights(graph: LaneGraph) -> LaneGraph:
 
 
 def _fitted(
-    graph: LaneGraph, sample: Sampler, source: str, least_m: float, smoothing_m: float | None
+    graph: LaneGraph, source: _Source, smoothing_m: float | None, consume: bool = False
 ) -> LaneGraph:
     if smoothing_m is not None and not 1 <= smoothing_m <= 1000:
         raise InputError(f"the smoothing length is {smoothing_m} m; give one from 1 to 1000")
-    road_m = graph.lanes["shape_length_m"][graph.edges["first_lane"]]
-    road_m = road_m[graph.edges["kind"] == EdgeKind.NORMAL]
-    if not len(road_m):
-        raise InputError(f"{graph.source}: holds no roads to give heights to")
-    spacing_m = np.clip((smoothing_m or least_m) / 2, *_SPACING_RANGE_M)
-    centrelines = build_centrelines(graph, max(spacing_m, road_m.sum() / _MAX_STATIONS))
-    measured_m, within = sample(centrelines)
+    graph = replace(graph, twins=twin_edges(graph))
+    least_m = smoothing_m or _SMOOTHING_PER_CELL * source.cell_m
+    lines = build_centrelines(graph, _spacing_m(graph, least_m))
+    batches = np.split(lines.xyz_m, range(BATCH_ROWS, len(lines.xyz_m), BATCH_ROWS))
+    measured_m, within = map(np.concatenate, zip(*map(source.sample, batches), strict=True))
     if np.isnan(measured_m).all():
-        raise InputError(f"{source}: has only voids under {graph.source}; give another raster")
-    on_structure = graph.edges["structure"][centrelines.step_edge] != Structure.GROUND
-    fit = ProfileFit(centrelines, measured_m, on_structure)
-    heights_m, smoothing_m = _profile(
-        fit, _usual_grades(graph)[centrelines.step_edge], least_m, smoothing_m
-    )
-    draped = with_station_heights(graph, centrelines, heights_m)
+        raise InputError(f"{source.name}: has only voids under {graph.source}; give another raster")
+    structure = graph.edges["structure"][lines.step_edge]
+    fractions = _cover(lines, structure, np.isfinite(measured_m), within, source.name)
 
-    ground_m = station_lengths_m(centrelines, ~on_structure)
-    known = np.isfinite(measured_m)
+    stations = Stations.of(lines, measured_m, structure != Structure.GROUND)
+    release_freed_memory()
+    profile = _profile(stations, _usual_grades(graph)[lines.step_edge], source, smoothing_m)
+    road_m = stations.weights_m * stations.is_measured
+    squares = road_m @ (profile.heights_m - stations.target_m) ** 2
+    change_m = float(np.sqrt(squares / road_m.sum())) if road_m.any() else 0.0
+
+    draped = with_station_heights(graph, lines, profile.heights_m, consume)
+    steepest = _steepest_edges(draped)
+    report = HeightReport(source.name, *fractions, profile.smoothing_m, change_m, steepest)
+    edges = _with_hills(draped, lines, profile.sure_grade)
+    return replace(draped, edges=edges, height_report=report)
+
+
+def _spacing_m(graph: LaneGraph, smoothing_m: float) -> float:
+    edges = graph.edges
+    is_road = (edges["kind"] == EdgeKind.NORMAL) & (edges["structure"] != Structure.FERRY)
+    if not is_road.any():
+        raise InputError(f"{graph.source}: holds no roads to give heights to")
+    is_road &= twin_edges(graph) < np.arange(len(edges))  # each street once
+    road_m = graph.lanes["shape_length_m"][edges["first_lane"][is_road]].sum()
+    finest_m = np.clip(smoothing_m / 2, *_SPACING_RANGE_M)
+    widest_m = max(_SPACING_RANGE_M[1], min(smoothing_m, SMOOTHING_RANGE_M[1]) / 2)
+    return float(max(np.clip(road_m / _AMPLE_STATIONS, finest_m, widest_m), road_m / _MAX_STATIONS))
+
+
+def _cover(
+    lines: Centrelines, structure: Records, known: Bools, within: Bools, source: str
+) -> tuple[float, float, float, float]:
+    """The fractions of a `HeightReport`."""
+    ground_m = station_lengths_m(lines, structure == Structure.GROUND)
     parts_m = [ground_m @ known, ground_m @ (within & ~known), ground_m @ ~within]
-    covered, void, outside, structure = (
-        float(part_m / max(centrelines.step_m.sum(), 1.0))
-        for part_m in (*parts_m, centrelines.step_m @ on_structure)
-    )
+    parts_m.append(lines.step_m @ np.isin(structure, (Structure.TUNNEL, Structure.BRIDGE)))
+    total_m = max(lines.step_m @ (structure != Structure.FERRY), 1.0)
+    covered, void, outside, carried = (float(part_m / total_m) for part_m in parts_m)
     if void + outside > _WARNED_FRACTION:
         warn(
             f"{source}: has no heights for {void + outside:.1%} of the roads' length "
             f"({outside:.1%} outside it, {void:.1%} in voids); those roads run evenly between "
             "the nearest heights, and level beyond the last"
         )
-    change_m, steepest = fit.rms_error_m(heights_m), _steepest_edges(draped)
-    report = HeightReport(
-        source, covered, void, outside, structure, smoothing_m, change_m, steepest
-    )
-    return replace(draped, height_report=report)
+    return covered, void, outside, carried
 
 
 def _profile(
-    fit: ProfileFit, usual_grade: Floats, least_m: float, asked_m: float | None
-) -> tuple[Floats, float]:
-    """The stations' heights, and the smoothing length that was used."""
-    if fit.is_evenly_steep(usual_grade):
-        usual_grade = np.full_like(usual_grade, _CLIFF_GRADE)
-    smoothing_m = asked_m or float(np.clip(least_m, *SMOOTHING_RANGE_M))
-    heights_m = fit.solve(smoothing_m, usual_grade)
-    needed_m = min(_SMOOTHING_PER_NOISE * fit.rms_error_m(heights_m), SMOOTHING_RANGE_M[1])
-    if asked_m or needed_m <= _WORTH_REFITTING * smoothing_m:
-        return heights_m, smoothing_m
-    return fit.solve(needed_m, usual_grade), needed_m
+    stations: Stations, usual_grade: Floats, source: _Source, asked_m: float | None
+) -> _Profile:
+    heights_m, sure_grade = np.full(len(stations.rows), np.nan), np.zeros(len(usual_grade))
+    smoothings_m: list[float] = []
+    sizes: list[int] = []
+    for tile, own in stations.tiles(heights_m):
+        current_job().progress("Draping roads (%)", 100 * sum(sizes) / len(heights_m), 100)
+        fit = ProfileFit(tile, heights_m[tile.rows])
+        fitted = _tile_profile(fit, usual_grade[tile.step_rows], source, asked_m)
+        own = own & np.isnan(heights_m[tile.rows])
+        heights_m[tile.rows[own]] = fitted.heights_m[own]
+        steps = own[tile.step_ends[:, 0]]
+        sure_grade[tile.step_rows[steps]] = fitted.sure_grade[steps]
+        smoothings_m.append(fitted.smoothing_m)
+        sizes.append(int(own.sum()))
+    return _Profile(heights_m, sure_grade, float(np.divide(sizes, sum(sizes)) @ smoothings_m))
+
+
+def _tile_profile(
+    fit: ProfileFit, usual_grade: Floats, source: _Source, asked_m: float | None
+) -> _Profile:
+    least_m = float(np.clip(_SMOOTHING_PER_CELL * source.cell_m, *SMOOTHING_RANGE_M))
+    is_evenly_steep = fit.is_evenly_steep(usual_grade)
+    smooth_m, sure_grade = fit.smoothed(least_m), np.zeros(len(usual_grade))
+    if source.cell_m:
+        ground = Ground(source.cell_m, lambda xy_m: source.sample(xy_m)[0])
+        hills = find_hills(fit.stations, smooth_m, usual_grade, ground)
+        usual_grade[hills.steps], sure_grade[hills.steps] = np.abs(hills.grade), hills.least_grade
+    if is_evenly_steep:
+        usual_grade = np.maximum(usual_grade, _CLIFF_GRADE)
+    if not (smoothing_m := asked_m):
+        heights_m = fit.refined(smooth_m, least_m, usual_grade)
+        smoothing_m = min(_SMOOTHING_PER_NOISE * fit.rms_error_m(heights_m), SMOOTHING_RANGE_M[1])
+        if smoothing_m <= _WORTH_REFITTING * least_m:
+            return _Profile(heights_m, sure_grade, least_m)
+    heights_m = fit.refined(fit.smoothed(smoothing_m), smoothing_m, usual_grade)
+    return _Profile(heights_m, sure_grade, smoothing_m)
 
 
 def _usual_grades(graph: LaneGraph) -> Floats:
     """Per edge. A type reads "highway.primary_link", or several of those joined by "|"."""
-    by_type = {
-        kind: next((g for name, g in USUAL_GRADES.items() if name in kind), USUAL_MINOR_GRADE)
-        for kind in set(graph.edge_types)
-    }
-    return np.array([by_type[kind] for kind in graph.edge_types])
+    usual = graph.edge_types.mapped(
+        lambda kind: next((g for n, g in USUAL_GRADES.items() if n in kind), USUAL_MINOR_GRADE)
+    )
+    signed = np.maximum(graph.edges["max_climb"], graph.edges["max_descent"])
+    return np.where(graph.edges["structure"] == Structure.FERRY, np.inf, np.maximum(usual, signed))
+
+
+def _with_hills(graph: LaneGraph, lines: Centrelines, sure_grade: Floats) -> Records:
+    """The edges, with the grades of the real hills that smoothing has left less steep."""
+    if not len(steps := np.flatnonzero(sure_grade)):
+        return graph.edges
+    edges, edge, grade = graph.edges.copy(), lines.step_edge[steps], sure_grade[steps]
+    twin = twin_edges(graph)[edge]
+    edge, grade = np.append(edge, twin[twin != NONE]), np.append(grade, -grade[twin != NONE])
+    lane = edges["first_lane"][edge]
+    for column, sign in (("max_climb", 1), ("max_descent", -1)):
+        shown = np.maximum.reduceat(sign * graph.points["grade"], graph.lanes["first_point"])[lane]
+        hidden = sign * grade > np.maximum(shown, 0.0) + _SAME_GRADE
+        np.maximum.at(edges[column], edge[hidden], sign * grade[hidden])
+    return edges
 
 
 def _steepest_edges(graph: LaneGraph) -> tuple[SteepEdge, ...]:
-    lane = np.repeat(np.arange(len(graph.lanes)), graph.lanes["point_count"])
-    grade = np.where(graph.lane_kinds[lane] == EdgeKind.NORMAL, abs(graph.points["grade"]), -np.inf)
-    order = np.argsort(-grade, kind="stable")
-    edge = graph.lanes["edge"][lane[order]]
+    lanes, grades = graph.lanes, np.abs(graph.points["grade"])
+    by_lane = np.maximum.reduceat(grades, lanes["first_point"])
+    by_edge = np.maximum.reduceat(by_lane, graph.edges["first_lane"])
+    roads = np.flatnonzero(graph.edges["kind"] == EdgeKind.NORMAL)
     found = []
-    for place in np.sort(np.unique(edge, return_index=True)[1])[:_STEEPEST_LISTED]:
-        point = graph.points[order[place]]
-        if np.isfinite(grade[order[place]]):
-            x, y = map(float, graph.frame.to_map(point["x_m"], point["y_m"]))
-            names = graph.edge_ids[edge[place]], graph.edge_names[edge[place]]
-            found.append(SteepEdge(*names, float(grade[order[place]]), x, y))
+    for edge in roads[np.argsort(-by_edge[roads], kind="stable")[:_STEEPEST_LISTED]].tolist():
+        lane = lanes[max(graph.edge_lanes(edge), key=by_lane.__getitem__)]
+        row = lane["first_point"] + grades[lane["first_point"] :][: lane["point_count"]].argmax()
+        x, y = map(float, graph.frame.to_map(graph.points["x_m"][row], graph.points["y_m"][row]))
+        names = graph.edge_ids[edge], graph.edge_names[edge]
+        found.append(SteepEdge(*names, float(grades[row]), x, y))
     return tuple(found)

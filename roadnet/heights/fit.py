@@ -1,4 +1,4 @@
-"""Fits road profiles to noisy heights: one smoothing spline over the whole network.
+"""Fits road profiles to noisy heights: one smoothing spline over a network of stations.
 
 The profile minimises, integrated along the roads,
 
@@ -6,18 +6,17 @@ The profile minimises, integrated along the roads,
 
 for a smoothing length L. An even grade is therefore kept exactly, and waves shorter than about
 2 pi L go. Heights far off the profile count less (Huber weights, by iteratively reweighted least
-squares), as they are a cliff or a roof beside the road.
+squares), as they are a cliff or a roof beside the road. Every round has the same sparsity, so the
+LDLᵀ factorisation is ordered only once.
 """
 
 import numpy as np
+import qdldl
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import splu
-from scipy.spatial import KDTree
 
-from navcore.arrays import Bools, Floats, Ints
+from navcore.arrays import Floats, Int32s
 from navcore.jobs import current_job
-from roadnet.heights.centrelines import Centrelines
+from roadnet.heights.stations import Stations
 
 _STEEPNESS_REACH = 6.0
 """k: over how many smoothing lengths a stretch that is too steep may be spread."""
@@ -25,6 +24,8 @@ _STRUCTURE_STIFFNESS = 1e4
 """Makes tunnels and bridges all but straight."""
 _TENSION_M2 = 1e-2
 """Too weak to bend measured profiles; makes the rest straight, and level beyond the last height."""
+_FIXED_WEIGHT_M = 1e24
+"""Outweighs any stiffness."""
 _OUTLIER_PER_LENGTH = 0.1
 """A height counts less once it is off by this share of the smoothing length."""
 _LINK_GRADE = 0.25
@@ -37,25 +38,27 @@ _EVEN_SHARE = 0.75
 
 
 class ProfileFit:
-    """`measured_m` is per station, NaN where unknown; `on_structure` is per step."""
+    """Stations with a height in `fixed_m` keep it; the others have NaN there."""
 
-    def __init__(self, centrelines: Centrelines, measured_m: Floats, on_structure: Bools) -> None:
-        self.centrelines, self.on_structure = centrelines, on_structure
-        self.count = len(measured_m)
-        self.road_m = station_lengths_m(centrelines, ~on_structure) * np.isfinite(measured_m)
-        self.weights_m, self.target_m = self._anchored(measured_m)
-        self.ends = np.vstack([centrelines.step_ends, centrelines.link_ends])
-        self.run_m = np.append(centrelines.step_m, centrelines.link_m)
-        self.grades = self._grade_operator(self.ends, self.run_m)
+    def __init__(self, stations: Stations, fixed_m: Floats) -> None:
+        self.stations, is_free = stations, np.isnan(fixed_m)
+        self.weights_m = np.where(is_free, stations.weights_m, _FIXED_WEIGHT_M)
+        self.target_m = np.where(is_free, stations.target_m, fixed_m)
+        self.road_m = stations.weights_m * (stations.is_measured & is_free)
+        ends = np.vstack([stations.step_ends, stations.link_ends])
+        self.run_m = np.append(stations.step_m, stations.link_m)
+        per_m = np.column_stack([-1 / self.run_m, 1 / self.run_m])
+        self.grades = _two_per_row(ends, per_m, len(fixed_m))
+        self._system = _BeamSystem(self._bending(), ends)
 
-    def solve(self, smoothing_m: float, usual_grade: Floats) -> Floats:
-        """The stations' heights; `usual_grade` is per step."""
-        stiffness = self._stiffness(smoothing_m)
-        heights_m = _solve(stiffness + sparse.diags(self.weights_m), self.weights_m * self.target_m)
-        across = np.full(
-            len(self.centrelines.link_m), max(_LINK_GRADE, usual_grade.max(initial=0.0))
-        )
-        usual_grade = np.append(usual_grade, across)
+    def smoothed(self, smoothing_m: float) -> Floats:
+        """The plain spline, which knows of no usual grade."""
+        return self._solve(smoothing_m, self.weights_m, 0.0, 0.0)
+
+    def refined(self, heights_m: Floats, smoothing_m: float, usual_grade: Floats) -> Floats:
+        """The profile, starting from the `smoothed` heights; `usual_grade` is per step."""
+        across = max(_LINK_GRADE, usual_grade[np.isfinite(usual_grade)].max(initial=0.0))
+        usual_grade = np.append(usual_grade, np.full(len(self.stations.link_m), across))
         held, change_m = np.zeros(len(usual_grade), np.bool_), np.inf
         for _ in range(_MAX_ROUNDS):
             current_job().check()
@@ -68,20 +71,18 @@ class ProfileFit:
             pull = held * self.run_m * (_STEEPNESS_REACH * smoothing_m) ** 2
             off = np.abs(heights_m - self.target_m) / (_OUTLIER_PER_LENGTH * smoothing_m)
             weights_m = self.weights_m / np.maximum(off, 1.0)
-            matrix = stiffness + sparse.diags(weights_m) + _gram(self.grades, pull)
             wanted = grade.clip(-usual_grade, usual_grade)
-            loads = weights_m * self.target_m + self.grades.T @ (pull * wanted)
-            previous_m, heights_m = heights_m, _solve(matrix, loads)
+            previous_m, heights_m = heights_m, self._solve(smoothing_m, weights_m, pull, wanted)
             change_m = np.quantile(np.abs(heights_m - previous_m), _SETTLED_SHARE)
         return heights_m
 
     def is_evenly_steep(self, usual_grade: Floats) -> bool:
         """Whether the heights' unusually steep parts are even ramps, which noise does not make."""
-        centrelines = self.centrelines
-        grade = (self.grades @ self.target_m)[centrelines.bends] * centrelines.bend_signs
-        steep = (np.abs(grade) > usual_grade[centrelines.bends]).any(axis=1)
-        steep &= (self.road_m[centrelines.step_ends[centrelines.bends]] > 0).all(axis=(1, 2))
-        run_m = centrelines.step_m[centrelines.bends[steep]].mean(axis=1)
+        stations = self.stations
+        grade = (self.grades @ stations.target_m)[stations.bends] * stations.bend_signs
+        steep = (np.abs(grade) > usual_grade[stations.bends]).any(axis=1)
+        steep[steep] = stations.measured_steps()[stations.bends[steep]].all(axis=1)
+        run_m = stations.step_m[stations.bends[steep]].mean(axis=1)
         even = np.abs(grade[steep, 1] - grade[steep, 0]) < _EVEN_PER_M * run_m
         return bool(run_m @ even > _EVEN_SHARE * run_m.sum())
 
@@ -89,63 +90,56 @@ class ProfileFit:
         squares = self.road_m @ (heights_m - self.target_m) ** 2
         return float(np.sqrt(squares / self.road_m.sum())) if self.road_m.any() else 0.0
 
-    def _anchored(self, measured_m: Floats) -> tuple[Floats, Floats]:
-        """Weights and targets, with each part that has no height held at the nearest known one."""
-        centrelines, weights_m = self.centrelines, self.road_m.copy()
-        target_m = np.nan_to_num(measured_m)
-        adjacency = sparse.coo_array(
-            (centrelines.step_m, tuple(centrelines.step_ends.T)), (self.count, self.count)
-        )
-        part = connected_components(adjacency, directed=False)[1]
-        unmeasured = np.unique(part, return_index=True)[1][np.bincount(part, weights_m) == 0]
-        known = np.flatnonzero(np.isfinite(measured_m))
-        if len(unmeasured):
-            nearest = KDTree(centrelines.xyz_m[known, :2]).query(centrelines.xyz_m[unmeasured, :2])[
-                1
-            ]
-            weights_m[unmeasured], target_m[unmeasured] = 1.0, measured_m[known[nearest]]
-        return weights_m, target_m
+    def _solve(
+        self, smoothing_m: float, weights_m: Floats, pull: Floats | float, wanted: Floats | float
+    ) -> Floats:
+        """`pull` draws each step's grade towards the `wanted` one."""
+        loads = weights_m * self.target_m
+        loads += self.grades.T @ np.broadcast_to(pull * wanted, len(self.run_m))
+        springs = (_TENSION_M2 * self.run_m + pull) / self.run_m**2
+        return self._system.solve(smoothing_m**4, weights_m, springs, loads)
 
-    def _grade_operator(self, ends: Ints, run_m: Floats) -> sparse.csr_array:
-        return _two_per_row(ends, np.column_stack([-1 / run_m, 1 / run_m]), self.count)
-
-    def _stiffness(self, smoothing_m: float) -> sparse.csr_array:
-        centrelines = self.centrelines
-        change = _two_per_row(centrelines.bends, centrelines.bend_signs * [-1, 1], len(self.run_m))
-        supported = self.on_structure | (self.road_m[centrelines.step_ends] > 0).all(axis=1)
-        factor = np.where(
-            self.on_structure[centrelines.bends].all(axis=1), _STRUCTURE_STIFFNESS, 1.0
-        )
-        factor *= supported[centrelines.bends].all(axis=1)
-        bending = factor * smoothing_m**4 / centrelines.step_m[centrelines.bends].mean(axis=1)
-        return _gram(change @ self.grades, bending) + _gram(self.grades, _TENSION_M2 * self.run_m)
+    def _bending(self) -> sparse.csr_array:
+        """The quadratic form of the change of grade, for a smoothing length of 1 m."""
+        stations, (before, after) = self.stations, self.stations.bends.T
+        change = _two_per_row(stations.bends, stations.bend_signs * [-1.0, 1.0], len(self.run_m))
+        on_structure = stations.on_structure
+        supported = on_structure | stations.measured_steps()
+        factor = np.where(on_structure[before] & on_structure[after], _STRUCTURE_STIFFNESS, 1.0)
+        factor *= supported[before] & supported[after]
+        span_m = (stations.step_m[before] + stations.step_m[after]) / 2
+        curvature = change @ self.grades
+        return curvature.T @ (sparse.diags_array(factor / span_m) @ curvature)
 
 
-def station_lengths_m(centrelines: Centrelines, counted: Bools) -> Floats:
-    """The length of road that each station stands for, over the counted steps."""
-    halves_m = np.repeat(centrelines.step_m * counted / 2, 2)
-    return np.bincount(centrelines.step_ends.ravel(), halves_m, len(centrelines.xyz_m)).astype(
-        np.float64
-    )
+class _BeamSystem:
+    """Solves for beams (`bending`), with springs between the `ends` and weights on the diagonal."""
+
+    def __init__(self, bending: sparse.csr_array, ends: Int32s) -> None:
+        count, upper = bending.shape[0], sparse.triu(bending)
+        self._low, self._high = np.minimum(*ends.T), np.maximum(*ends.T)
+        rows = np.concatenate([upper.row, self._low, np.arange(count)])
+        columns = np.concatenate([upper.col, self._high, np.arange(count)])
+        values = np.append(upper.data, np.zeros(len(ends) + count))  # zeros that keep a place
+        self._matrix = matrix = sparse.csc_matrix((values, (rows, columns)), (count, count))
+        self._bending = matrix.data.copy()
+        places = sparse.csc_array((np.arange(matrix.nnz), matrix.indices, matrix.indptr))
+        self._spring_places = places[self._low, self._high] if len(ends) else self._low
+        self._solver: qdldl.Solver | None = None
+
+    def solve(self, stiffness: float, weights: Floats, springs: Floats, loads: Floats) -> Floats:
+        matrix, count = self._matrix, len(weights)
+        matrix.data = stiffness * self._bending
+        matrix.data -= np.bincount(self._spring_places, springs, matrix.nnz)
+        at_ends = np.bincount(self._low, springs, count) + np.bincount(self._high, springs, count)
+        matrix.data[matrix.indptr[1:] - 1] += weights + at_ends  # the last of each column
+        if self._solver is None:
+            self._solver = qdldl.Solver(matrix, upper=True)
+        else:
+            self._solver.update(matrix, upper=True)
+        return self._solver.solve(loads)
 
 
-def _two_per_row(columns: Ints, values: Floats, width: int) -> sparse.csr_array:
-    rows = np.repeat(np.arange(len(columns)), 2)
-    return sparse.csr_array((values.ravel(), (rows, columns.ravel())), (len(columns), width))
-
-
-def _gram(operator: sparse.csr_array, weights: Floats) -> sparse.csr_array:
-    return operator.T @ operator.multiply(weights[:, None])
-
-
-def _solve(matrix: sparse.csr_array, loads: Floats) -> Floats:
-    # The matrix is positive definite, so it needs no pivoting.
-    factors = splu(
-        matrix.tocsc(),
-        "MMD_AT_PLUS_A",
-        diag_pivot_thresh=0.0,
-        relax=1,
-        panel_size=1,
-        options={"SymmetricMode": True},
-    )
-    return factors.solve(loads)
+def _two_per_row(columns: Int32s, values: Floats, width: int) -> sparse.csr_array:
+    starts = np.arange(0, 2 * len(columns) + 1, 2)
+    return sparse.csr_array((values.ravel(), columns.flatten(), starts), (len(columns), width))

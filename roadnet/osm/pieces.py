@@ -1,112 +1,105 @@
-"""Cuts ways at junctions, and lays lanes beside their centre lines."""
+"""Cuts lines into pieces between junctions, and lays lanes beside their centre lines."""
 
-import itertools
-from collections import Counter
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from navcore.arrays import Floats
-from navcore.errors import InputError, warn
-from roadnet.osm.extract import Extract, Way
-from roadnet.runs import distances_along, run_starts
-from terrain.frame import Frame
-from terrain.geodesy import WGS84
+from navcore.arrays import Bools, Floats, Ints, Records
+from navcore.jobs import current_job
+from roadnet.building.shapes import fill_points
+from roadnet.osm.lines import Lines
+from roadnet.runs import gather_runs, run_batches, run_starts
+from roadnet.tables import NONE, Point
 
-_MAX_DISTORTION = 0.02
 _MAX_CORNER_CUT = 0.45
 """How much of a segment a lane's offset may cut off in a corner, so that it never runs back."""
 _MAX_MITRE = 2.0
 
 
-class WaySegment(NamedTuple):
-    """A way between two junctions."""
-
-    id: str
-    way: Way
-    nodes: list[int]
-
-
-def cut_ways(extract: Extract, stops: set[int], source: str) -> list[WaySegment]:
-    """Ways are cut where they meet, at `stops`, and where the file lacks their nodes."""
-    runs = list(_placed_runs(extract, source))
-    uses = Counter(node for _, nodes in runs for node in nodes)
-    pieces: list[WaySegment] = []
-    for way, own_runs in itertools.groupby(runs, key=lambda run: run[0]):
-        parts: list[list[int]] = []
-        for _, nodes in own_runs:
-            inner = [i for i in range(1, len(nodes) - 1) if uses[nodes[i]] > 1 or nodes[i] in stops]
-            for start, end in itertools.pairwise([0, *inner, len(nodes) - 1]):
-                if nodes[start] == nodes[end]:  # an edge may not end where it began
-                    middle = (start + end) // 2
-                    parts.append(nodes[start : middle + 1])
-                    start = middle
-                parts.append(nodes[start : end + 1])
-        stem = str(way.id).replace("-", "n")  # a leading minus marks the backward direction
-        for number, nodes in enumerate(parts):
-            pieces.append(WaySegment(f"{stem}#{number}" if len(parts) > 1 else stem, way, nodes))
-    if not pieces:
-        raise InputError(f"{source}: holds no roads that vehicles may drive; check the extract")
-    return pieces
+class Pieces(NamedTuple):
+    line: Ints
+    first: Ints
+    last: Ints
+    """Vertices."""
+    number: Ints
+    """Among the pieces of its way; NONE if it is the only one."""
 
 
-def _placed_runs(extract: Extract, source: str) -> Iterator[tuple[Way, list[int]]]:
-    dangling, placed = [], 0
-    for way in extract.ways.values():
-        if not (way.road.forward or way.road.backward):
-            continue
-        nodes = [node for node, _ in itertools.groupby(way.nodes)]
-        for known, group in itertools.groupby(nodes, key=extract.lonlat.__contains__):
-            run = list(group)
-            if not known:
-                dangling.append(f"way {way.id} names node {run[0]}, which the file lacks")
-            elif len(run) > 1:
-                placed += 1
-                yield way, run
-    if dangling and not placed:
-        raise InputError(f"{source}: {dangling[0]}; export the ways together with their nodes")
-    if dangling:  # as any extract that was clipped to a box has
-        warn(f"{source}: {len(dangling)} stretches of road are left out; {dangling[0]}")
+def cut_lines(lines: Lines, is_stop: Bools) -> Pieces:
+    """Lines are cut where they meet, and at the nodes that `is_stop` marks."""
+    is_cut = (is_stop | (lines.arms > 2))[lines.node]
+    is_cut[lines.first] = is_cut[lines.last] = True
+    first, last = _between_cuts(lines, is_cut)
+    is_loop = lines.node[first] == lines.node[last]  # an edge may not end where it began
+    is_cut[(first[is_loop] + last[is_loop]) // 2] = True
+    first, last = _between_cuts(lines, is_cut)
+
+    line = lines.line_of(first)
+    way = np.cumsum(np.append(0, np.diff(lines.ways["id"][line]) != 0))
+    counts = np.bincount(way)
+    number = np.where(counts[way] > 1, np.arange(len(way)) - run_starts(counts)[way], NONE)
+    return Pieces(line, first, last, number)
 
 
-class CentreLines:
-    """All pieces' vertices in a world frame that is fitted to them."""
+def _between_cuts(lines: Lines, is_cut: Bools) -> tuple[Ints, Ints]:
+    starts, ends = is_cut.copy(), is_cut.copy()
+    starts[lines.last] = ends[lines.first] = False
+    return np.flatnonzero(starts), np.flatnonzero(ends)
 
-    def __init__(self, pieces: list[WaySegment], extract: Extract, source: str) -> None:
-        lon, lat = np.array([extract.lonlat[node] for piece in pieces for node in piece.nodes]).T
-        if np.ptp(lon) > 180:  # across the date line
-            lon = lon % 360
-        self.frame = Frame.fitted(WGS84, (lon.min(), lat.min(), lon.max(), lat.max()))
-        if self.frame.distortion > _MAX_DISTORTION:
-            raise InputError(f"{source}: covers too much of the globe; cut out a smaller area")
-        x_m, y_m = self.frame.to_world(lon, lat)
-        counts = np.array([len(piece.nodes) for piece in pieces])
-        self.first = run_starts(counts)
-        self.last = self.first + counts - 1
-        self.along_m = distances_along(x_m, y_m, counts)
-        self.xyz_m = np.column_stack([x_m, y_m, np.zeros(len(x_m))])
 
-        after = np.diff(x_m + 1j * y_m, append=0.0)
-        after[self.last] = 0.0
+class Corners(NamedTuple):
+    """The vertices of some pieces. Places and directions are complex numbers, east + i north."""
+
+    first: Ints
+    """Per piece."""
+    place_m: NDArray[np.complex128]
+    before_m: NDArray[np.complex128]
+    after_m: NDArray[np.complex128]
+    """The segments to either side; at an end, both are the one that there is."""
+    turn_rad: Floats
+
+    @classmethod
+    def of(cls, lines: Lines, first: Ints, last: Ints) -> "Corners":
+        counts = last - first + 1
+        place_m = lines.xy_m.view(np.complex128)[lines.node[gather_runs(first, counts)[1]], 0]
+        after = np.diff(place_m, append=0.0)
+        after[counts.cumsum() - 1] = 0.0
         before = np.roll(after, 1)
         before, after = np.where(before == 0, after, before), np.where(after == 0, before, after)
-        self.turn_rad = np.angle(after * before.conj())
-        mitre = np.minimum(1 / np.cos(self.turn_rad / 2), _MAX_MITRE)
-        left = 1j * np.exp(1j * (np.angle(before) + self.turn_rad / 2)) * mitre
-        self._left = np.column_stack([left.real, left.imag, np.zeros(len(left))])
-        leg_m = _MAX_CORNER_CUT * np.minimum(abs(before), abs(after))
-        room_m = leg_m / np.maximum(np.tan(abs(self.turn_rad) / 2), 1e-9)
-        self._most_left_m = np.where(self.turn_rad > 0, room_m, np.inf)
-        self._most_right_m = np.where(self.turn_rad < 0, room_m, np.inf)
+        return cls(run_starts(counts), place_m, before, after, np.angle(after * before.conj()))
 
-    def rows(self, piece: int) -> slice:
-        return slice(self.first[piece], self.last[piece] + 1)
-
-    def beside(self, piece: int, left_m: float) -> Floats:
-        """The line at a distance to the left of a piece's centre line."""
-        rows = self.rows(piece)
-        offset_m = np.maximum(
-            np.minimum(left_m, self._most_left_m[rows]), -self._most_right_m[rows]
+    def beside(self, row: Ints, left_m: Floats) -> NDArray[np.complex128]:
+        """Places at distances to the left of some of the vertices, with mitred corners."""
+        half_rad = self.turn_rad / 2
+        mitre = np.minimum(1 / np.cos(half_rad), _MAX_MITRE)
+        left = 1j * np.exp(1j * (np.angle(self.before_m) + half_rad)) * mitre
+        leg_m = _MAX_CORNER_CUT * np.minimum(abs(self.before_m), abs(self.after_m))
+        room_m = (leg_m / np.maximum(np.tan(abs(half_rad)), 1e-9))[row]
+        is_inside = half_rad[row] * left_m > 0
+        return (
+            self.place_m[row]
+            + np.where(is_inside, left_m.clip(-room_m, room_m), left_m) * left[row]
         )
-        return self.xyz_m[rows] + offset_m[:, None] * self._left[rows]
+
+
+def lay_lanes(
+    lines: Lines, pieces: Pieces, lanes: Records, piece: Ints, backward: Bools, left_m: Floats
+) -> Records:
+    """The points of `lanes`. Each runs along its `piece`, `left_m` from the line as it is drawn."""
+    counts = (pieces.last - pieces.first + 1)[piece]
+    # Draping grows this table. NumPy asks for huge pages for a new array, which the system
+    # could then grow only by copying it.
+    points = Point.zeros(1)
+    points.resize(int(counts.sum()), refcheck=False)
+    for batch, rows in run_batches(counts):
+        current_job().progress("Laying lanes (%)", 100 * rows.start / len(points), 100)
+        own = slice(piece[batch.start], piece[batch.stop - 1] + 1)
+        corners = Corners.of(lines, pieces.first[own], pieces.last[own])
+        first = corners.first[piece[batch] - own.start]
+        lane, row = gather_runs(first, counts[batch])
+        row = np.where(backward[batch][lane], (2 * first + counts[batch] - 1)[lane] - row, row)
+        place_m = corners.beside(row, left_m[batch][lane])
+        xyz_m = np.column_stack([place_m.real, place_m.imag, np.zeros(len(row))])
+        fill_points(lanes[batch], xyz_m, counts[batch], points, rows.start)
+    return points

@@ -1,195 +1,217 @@
-"""Builds the lane graph of an OpenStreetMap extract.
+"""Builds the lane graph of an OpenStreetMap extract, a whole table at a time.
 
 Junctions have no extent: lanes run up to the node, and have the length of their way's centre line.
 """
 
-import math
-
 import numpy as np
 
+from navcore.arrays import Floats, Ints, Records
 from navcore.io.files import PathLike
-from roadnet.building.builder import GraphBuilder
+from navcore.jobs import current_job
+from navcore.memory import release_freed_memory
+from roadnet.building import wiring
+from roadnet.building.assembly import MAX_LANES, set_lane_runs
 from roadnet.building.right_of_way import with_guessed_programs, with_right_of_way
-from roadnet.building.wiring import UNKNOWN_TURN
+from roadnet.classes import ALL_CLASSES
 from roadnet.graph import ForbiddenPath, LaneGraph
+from roadnet.osm.controls import place_controls
 from roadnet.osm.extract import read_extract
-from roadnet.osm.pieces import CentreLines, WaySegment, cut_ways
-from roadnet.osm.restrictions import Street, Streets, forbidden_sequences
-from roadnet.osm.tags import Direction
+from roadnet.osm.lines import place_lines
+from roadnet.osm.pieces import Corners, cut_lines, lay_lanes
+from roadnet.osm.restrictions import Street, Streets, conditional_paths, forbidden_sequences
+from roadnet.osm.traits import Traits
+from roadnet.osm.transcript import SMALLER
+from roadnet.osm.turns import EdgeSource, make_links, set_controls
 from roadnet.osm.values.modes import VEHICLES
-from roadnet.tables import DEFAULT_LANE_WIDTH_M, NONE, JunctionKind, LinkState, Turn
-
-_SIGNS = {"stop": LinkState.STOP, "give_way": LinkState.MINOR}
-_SIGN_REACH_M = 40.0
-_PLACES_TO_TURN = ("turning_circle", "turning_loop", "mini_roundabout")
-_STRAIGHT_RAD = math.radians(45)
+from roadnet.runs import run_rows, run_starts
+from roadnet.signals import Signal
+from roadnet.tables import DEFAULT_LANE_WIDTH_M, NONE, Conflict, Edge, Junction, Lane, LaneTables
+from roadnet.texts import FormattedTexts, Labels
 
 
 def read_osm(path: PathLike) -> LaneGraph:
     """Read the roads of an `.osm`, `.osm.gz`, `.osm.bz2` or `.osm.pbf` file."""
-    return _OsmReader(path).read()
+    graph = _OsmReader(path).graph()
+    release_freed_memory()
+    current_job().progress("Joining roads (steps)", 2, 3)
+    return with_guessed_programs(with_right_of_way(graph))
+
+
+def _edge_id(way: int, number: int, is_backward: bool) -> str:
+    stem = str(way).replace("-", "n")  # a leading minus marks the backward direction
+    return "-" * is_backward + stem + f"#{number}" * (number != NONE)
+
+
+def _lane_id(way: int, number: int, is_backward: bool, index: int) -> str:
+    return f"{_edge_id(way, number, is_backward)}_{index}"
 
 
 class _OsmReader:
     def __init__(self, path: PathLike) -> None:
-        self.extract = extract = read_extract(path)
-        self.builder = GraphBuilder(str(path), "osm")
-        self.streets = Streets()
-        self.passing = {
-            node: extract.reader.node(tags).passing for node, tags in extract.node_tags.items()
-        }
-        stops = {
-            node
-            for node, classes in self.passing.items()
-            if classes != VEHICLES or self.feature(node) in ("traffic_signals", *_PLACES_TO_TURN)
-        }
-        self.pieces = cut_ways(extract, stops, str(path))
-        self.lines = CentreLines(self.pieces, extract, str(path))
-        self.left_hand = self.roundabouts_run_clockwise()
-        self.places_m: dict[int, list[float]] = {}
+        self.source, extract = str(path), read_extract(path)
+        self.traits, self.texts = Traits(extract.tag_sets), extract.texts
+        self.restrictions = extract.restrictions
+        self.lines = lines = place_lines(extract, self.traits, self.source)
+        self.controls, nodes = place_controls(lines), lines.node_traits
+        is_stop = (nodes["passing"] != VEHICLES) | nodes["may_turn"]
+        is_stop = (is_stop | (nodes["local"] != 0) | (nodes["rule"] != 0))[lines.node_trait]
+        is_stop[lines.node[np.nonzero(self.controls)[0]]] = True
+        self.pieces = pieces = cut_lines(lines, is_stop)
 
-    def read(self) -> LaneGraph:
-        for index, piece in enumerate(self.pieces):
-            for direction, sense in ((piece.way.road.forward, 1), (piece.way.road.backward, -1)):
-                if direction:
-                    self.add_street(index, direction, sense)
-        skipped = self.extract.reader.usage.skipped
-        forbidden = forbidden_sequences(self.extract.restrictions, self.streets, skipped)
-        self.builder.forbidden_paths += (
-            ForbiddenPath(edges, classes)
-            for edges, classes in sorted(forbidden.items())
-            if len(edges) > 2
+        ends = lines.node[np.stack([pieces.first, pieces.last])]
+        self.junction_nodes = np.unique(ends)
+        self.piece_ends = np.searchsorted(self.junction_nodes, ends)
+        self.nodes = nodes[lines.node_trait[self.junction_nodes]]
+        # An edge is a piece in one of the directions in which it may be driven.
+        self.is_driven = (lines.directions["allowed"] != 0)[pieces.line]
+        self.piece, self.backward = np.nonzero(self.is_driven)
+        self.line = pieces.line[self.piece]
+        self.directions = lines.directions[self.line, self.backward]
+
+    def graph(self) -> LaneGraph:
+        sources, edges = self.sources(), self.edges()
+        release_freed_memory()
+        lanes, points = self.lanes(edges, sources)
+        current_job().progress("Joining roads (steps)", 0, 3)
+        banned, forbidden_paths = self.forbidden(edges, sources)
+        links = make_links(edges, sources, self.nodes, banned)
+        junctions, incoming = self.junctions(edges["to_junction"][lanes["edge"]])
+        is_fork = self.lines.arms[self.junction_nodes] > 2
+        link_edge = lanes["edge"][links["from_lane"]]
+        lit = set_controls(junctions, edges, sources, links, link_edge, is_fork)
+        current_job().progress("Joining roads (steps)", 1, 3)
+        tables = LaneTables(junctions, edges, lanes, points, links, Conflict.zeros(0), incoming)
+        wiring.follow_chains(tables)
+        wiring.complete_links(tables)
+        self.traits.reader.warn_of_unused(self.source)
+
+        junction_ids = FormattedTexts(str, self.lines.node_ids[self.junction_nodes])
+        number = self.pieces.number[self.piece].astype(np.int32)
+        id_parts = sources["way"], number, sources["is_backward"]
+        lane_parts = *(part[lanes["edge"]] for part in id_parts), lanes["index"].astype(np.int8)
+        return LaneGraph(
+            self.source,
+            "osm",
+            self.lines.frame,
+            bool(sources["length_m"] @ np.where(sources["keeps_left"], 1, -1) > 0),
+            False,
+            *tables,
+            junction_ids=junction_ids,
+            edge_ids=FormattedTexts(_edge_id, *id_parts),
+            lane_ids=FormattedTexts(_lane_id, *lane_parts),
+            edge_names=self.labels("name"),
+            edge_refs=self.labels("ref"),
+            edge_types=Labels(self.directions["type"], self.traits.types),
+            signals=[Signal(junction_ids[junction]) for junction in lit],
+            forbidden_paths=forbidden_paths,
+            rules=tuple(self.traits.rules),
+            twins=self.twins(),
         )
-        for node in self.places_m:
-            self.add_junction(node, forbidden)
-        graph = self.builder.build(self.lines.frame, self.left_hand)
-        self.extract.reader.warn_of_unused(graph.source)
-        return with_guessed_programs(with_right_of_way(graph))
 
-    def feature(self, node: int) -> str:
-        return self.extract.node_tags.get(node, {}).get("highway", "")
+    def sources(self) -> Records:
+        lines, sources = self.lines, EdgeSource.zeros(len(self.piece))
+        ends = np.stack([self.pieces.first, self.pieces.last])
+        start, end = ends[self.backward, self.piece], ends[1 - self.backward, self.piece]
+        sense, side = 1 - 2 * self.backward, self.directions["side"]
+        sources["way"], sources["allowed"] = lines.ways["id"][self.line], self.directions["allowed"]
+        sources["piece"], sources["is_backward"] = self.piece, self.backward
+        sources["length_m"] = np.abs(lines.along_m[end] - lines.along_m[start])
+        sources["start_rad"] = self.headings_rad(start, start + sense)
+        sources["end_rad"] = self.headings_rad(end - sense, end)
+        sources["control"] = self.controls[end, self.backward]
+        sources["keeps_left"] = np.where(side == 0, self.roundabouts_run_clockwise(), side > 0)
+        return sources
+
+    def headings_rad(self, start: Ints, end: Ints) -> Floats:
+        lines = self.lines
+        east_m, north_m = (lines.xy_m[lines.node[end]] - lines.xy_m[lines.node[start]]).T
+        return np.arctan2(north_m, east_m)
 
     def roundabouts_run_clockwise(self) -> bool:
-        """The data has no other sign of which side a country drives on."""
-        turned_rad = sum(
-            self.lines.turn_rad[self.lines.rows(index)].sum()
-            * (1 if piece.way.road.forward else -1)
-            for index, piece in enumerate(self.pieces)
-            if piece.way.road.roundabout
-        )
-        return bool(turned_rad < 0)
+        """The last sign of which side traffic keeps to, where the country is not known."""
+        piece = self.piece[ring := self.directions["roundabout"]]
+        if not len(piece):
+            return False
+        corners = Corners.of(self.lines, self.pieces.first[piece], self.pieces.last[piece])
+        turned_rad = np.add.reduceat(corners.turn_rad, corners.first)
+        return bool(turned_rad @ (1 - 2 * self.backward[ring]) < 0)
 
-    def add_street(self, index: int, direction: Direction, sense: int) -> None:
-        piece, builder, rows = self.pieces[index], self.builder, self.lines.rows(index)
-        road, id = piece.way.road, piece.id if sense > 0 else f"-{piece.id}"
-        start, end = piece.nodes[::sense][0], piece.nodes[::sense][-1]
-        edge = builder.add_edge(
-            id,
-            str(start),
-            str(end),
-            priority=road.priority,
-            name=piece.way.name,
-            type=f"highway.{road.kind}",
-            structure=road.structure,
-            roundabout=road.roundabout,
-            destination_only=direction.destination_only,
-            rule=direction.rule,
-        )
+    def edges(self) -> Records:
+        edges, own = Edge.zeros(len(self.piece)), self.directions
+        for name in (
+            "destination_only",
+            "rule",
+            "priority",
+            "lane_count",
+            "structure",
+            "roundabout",
+        ):
+            edges[name] = own[name]
+        edges["max_climb"], edges["max_descent"] = own["incline"].clip(0), (-own["incline"]).clip(0)
+        edges["first_lane"] = run_starts(edges["lane_count"])
+        edges["from_junction"] = start = self.piece_ends[self.backward, self.piece]
+        edges["to_junction"] = end = self.piece_ends[1 - self.backward, self.piece]
+        # A gate that lets only visitors pass guards the least of the roads that meet at it.
+        least = np.full(len(self.nodes), np.iinfo(np.int32).max, np.int32)
+        np.minimum.at(least, np.append(start, end), np.tile(edges["priority"], 2))
+        for junction in (start, end):
+            is_least = edges["priority"] == least[junction]
+            edges["destination_only"] |= self.nodes["local"][junction] * is_least
+        return edges
+
+    def lanes(self, edges: Records, sources: Records) -> tuple[Records, Records]:
+        """The lanes and their points."""
+        MAX_LANES.check(edges["lane_count"].sum(), self.source, SMALLER)
+        edge, index = run_rows(count := edges["lane_count"])
+        lanes = Lane.zeros(len(edge))
+        lanes["edge"], lanes["index"], lanes["width_m"] = edge, index, DEFAULT_LANE_WIDTH_M
+        lanes["length_m"], lanes["allowed"] = sources["length_m"][edge], sources["allowed"][edge]
+        lanes["speed_mps"] = self.directions["speed_mps"][edge]
+        lanes["change_left"] = lanes["change_right"] = ALL_CLASSES
         # A two-way road's lanes lie on their own side, and a one-way road's about the middle.
-        outermost = (
-            direction.lanes - 0.5 if road.forward and road.backward else (direction.lanes - 1) / 2
-        )
-        kerb_side = sense if self.left_hand else -sense
-        lanes = []
-        for lane in range(direction.lanes):
-            shape_m = self.lines.beside(
-                index, kerb_side * (outermost - lane) * DEFAULT_LANE_WIDTH_M
-            )
-            lanes.append(
-                builder.add_lane(
-                    f"{id}_{lane}",
-                    shape_m[::sense],
-                    direction.speed_mps,
-                    allowed=direction.allowed,
-                    length_m=self.lines.along_m[rows.stop - 1],
-                )
-            )
-        centre_m = self.lines.xyz_m[rows][::sense, :2].tolist()
-        self.places_m[start], self.places_m[end] = centre_m[0], centre_m[-1]
-        headings = (math.atan2(b[1] - a[1], b[0] - a[0]) for a, b in (centre_m[:2], centre_m[-2:]))
-        start_rad, end_rad = headings
-        sign = self.sign_before_end(piece, self.lines.along_m[rows], sense)
-        self.streets.add(
-            Street(
-                edge, piece.way.id, index, start, end, lanes, direction, start_rad, end_rad, sign
-            )
-        )
+        outermost = np.where(self.is_driven.all(axis=1)[self.piece], count - 0.5, (count - 1) / 2)
+        kerb_side = np.where(sources["keeps_left"] != sources["is_backward"], 1, -1)
+        left_m = kerb_side[edge] * (outermost[edge] - index) * DEFAULT_LANE_WIDTH_M
+        piece, backward = self.piece[edge], sources["is_backward"][edge]
+        return lanes, lay_lanes(self.lines, self.pieces, lanes, piece, backward, left_m)
 
-    def sign_before_end(self, piece: WaySegment, along_m: np.ndarray, sense: int) -> str:
-        """A sign within a way faces the nearer end, unless it says which way it faces."""
-        for place in range(1, len(piece.nodes) - 1):
-            if (sign := self.feature(piece.nodes[place])) in _SIGNS:
-                ahead_m = along_m[-1] - along_m[place] if sense > 0 else along_m[place]
-                facing = self.extract.node_tags[piece.nodes[place]].get("direction")
-                faces_us = {"forward": sense > 0, "backward": sense < 0}.get(
-                    facing or "", ahead_m <= along_m[-1] / 2
-                )
-                if faces_us and ahead_m < _SIGN_REACH_M:
-                    return sign
-        return ""
+    def junctions(self, lane_ends: Ints) -> tuple[Records, Records]:
+        """The junctions, as yet of no kind, and the lanes that come into them."""
+        junctions = Junction.zeros(len(self.nodes))
+        junctions["x_m"], junctions["y_m"] = self.lines.xy_m[self.junction_nodes].T
+        junctions["rule"] = self.nodes["rule"]
+        junctions["incoming_count"] = np.bincount(lane_ends, minlength=len(junctions))
+        set_lane_runs(junctions)
+        return junctions, np.argsort(lane_ends, kind="stable").astype(np.int32)
 
-    def add_junction(self, node: int, forbidden: dict[tuple[int, ...], int]) -> None:
-        feature, links = self.feature(node), []
-        for street in self.streets.arriving[node]:
-            exits = self.exits(street, forbidden)
-            state = (
-                LinkState.ALLWAY_STOP
-                if feature == "stop"
-                else _SIGNS.get(street.sign, LinkState.MAJOR)
-            )
-            for onward, allowed in exits:
-                turn = Turn.U_TURN if onward.piece == street.piece else UNKNOWN_TURN
-                for lanes in self.lane_pairs(street, onward, len(exits) == 1):
-                    links.append((lanes, turn, state, allowed))
-        kinds = {"traffic_signals": JunctionKind.TRAFFIC_LIGHT, "stop": JunctionKind.ALLWAY_STOP}
-        kind = kinds.get(feature, JunctionKind.PRIORITY) if links else JunctionKind.DEAD_END
-        x_m, y_m = self.places_m[node]
-        self.builder.add_junction(str(node), x_m, y_m, kind=kind)
-        is_lit = kind == JunctionKind.TRAFFIC_LIGHT
-        signal = self.builder.add_signal(str(node)) if is_lit else NONE
-        for index, ((source, target), turn, state, allowed) in enumerate(links):
-            light = index if is_lit else NONE
-            self.builder.add_link(source, target, NONE, turn, state, signal, light, allowed)
+    def forbidden(
+        self, edges: Records, sources: Records
+    ) -> tuple[dict[tuple[int, ...], int], list[ForbiddenPath]]:
+        """The classes that single turns are always forbidden to, and all other restrictions."""
+        usage = self.traits.reader.usage
+        track = usage.part("restriction").track
+        restrictions = [each._replace(tags=track(each.tags)) for each in self.restrictions]
+        streets = self.streets_near_restrictions(edges, sources)
+        forbidden = sorted(forbidden_sequences(restrictions, streets, usage.skipped).items())
+        paths = [ForbiddenPath(path, classes) for path, classes in forbidden if len(path) > 2]
+        paths += conditional_paths(restrictions, streets, usage.skipped, self.traits.zone)
+        return {path: classes for path, classes in forbidden if len(path) == 2}, paths
 
-    def exits(
-        self, street: Street, forbidden: dict[tuple[int, ...], int]
-    ) -> list[tuple[Street, int]]:
-        """The streets that may follow, with the classes. Only who has no way on may turn round."""
-        found, going_on = [], 0
-        passing = self.passing.get(street.end, VEHICLES)
-        onwards = sorted(
-            self.streets.leaving[street.end], key=lambda other: other.piece == street.piece
-        )
-        for onward in onwards:
-            allowed = street.direction.allowed & onward.direction.allowed
-            allowed &= ~forbidden.get((street.edge, onward.edge), 0)
-            if onward.piece != street.piece:
-                allowed &= passing
-                entering = onward.direction.destination_only & ~street.direction.destination_only
-                going_on |= allowed & ~entering
-            elif self.feature(street.end) not in _PLACES_TO_TURN:
-                allowed &= ~going_on
-            if allowed:
-                found.append((onward, allowed))
-        return found
+    def streets_near_restrictions(self, edges: Records, sources: Records) -> Streets:
+        ways = [id for each in self.restrictions for _, kind, id in each.members if kind == "w"]
+        is_member = np.isin(sources["way"], ways)
+        follows = np.isin(edges["from_junction"], edges["to_junction"][is_member])
+        near, ids = np.flatnonzero(is_member | follows), self.lines.node_ids[self.junction_nodes]
+        ends = (ids[edges[end][near]] for end in ("from_junction", "to_junction"))
+        streets = Streets()
+        for row in np.column_stack([near, sources["way"][near], self.piece[near], *ends]).tolist():
+            streets.add(Street(*row))
+        return streets
 
-    def lane_pairs(self, street: Street, onward: Street, is_only: bool) -> list[tuple[int, int]]:
-        """Turns keep to their side of the road; straight on, every lane continues."""
-        ours, theirs = street.lanes, onward.lanes
-        left_rad = math.remainder(onward.start_rad - street.end_rad, math.tau)
-        if onward.piece == street.piece:
-            return [(ours[-1], theirs[-1])]
-        if is_only or abs(left_rad) < _STRAIGHT_RAD:
-            return [(lane, theirs[min(index, len(theirs) - 1)]) for index, lane in enumerate(ours)]
-        side = 0 if (left_rad > 0) == self.left_hand else -1
-        return [(ours[side], theirs[side])]
+    def labels(self, column: str) -> Labels:
+        used, codes = np.unique(self.lines.ways[column], return_inverse=True)
+        return Labels(codes[self.line], (self.texts[text] for text in used.tolist()))
+
+    def twins(self) -> Ints:
+        other = np.arange(len(self.piece)) + 1 - 2 * self.backward
+        return np.where(self.is_driven.all(axis=1)[self.piece], other, NONE)

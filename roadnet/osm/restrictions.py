@@ -7,7 +7,6 @@ from typing import NamedTuple
 from roadnet.graph import ForbiddenPath
 from roadnet.osm.countries import place_of
 from roadnet.osm.extract import Restriction
-from roadnet.osm.tags import Direction
 from roadnet.osm.values.conditions import conditionals, parse_key
 from roadnet.osm.values.modes import MODES, VEHICLES
 
@@ -23,25 +22,16 @@ class Street(NamedTuple):
     start: int
     end: int
     """Node ids."""
-    lanes: list[int]
-    direction: Direction
-    start_rad: float
-    end_rad: float
-    """Headings."""
-    sign: str
-    """The `highway` tag of a stop or give-way sign that stands before its end."""
 
 
 class Streets:
     def __init__(self) -> None:
         self.of_way: dict[int, list[Street]] = defaultdict(list)
         self.leaving: dict[int, list[Street]] = defaultdict(list)
-        self.arriving: dict[int, list[Street]] = defaultdict(list)
 
     def add(self, street: Street) -> None:
         self.of_way[street.way].append(street)
         self.leaving[street.start].append(street)
-        self.arriving[street.end].append(street)
 
 
 def forbidden_sequences(

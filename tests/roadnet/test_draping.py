@@ -1,5 +1,7 @@
 import re
+import string
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,7 @@ import pyproj
 import pytest
 
 from navcore import InputError, NavsimWarning
+from roadnet.heights import stations
 from roadnet.heights.draping import drape, smooth_heights
 from roadnet.streets import lane_ends
 from roadnet.tables import Structure
@@ -150,6 +153,94 @@ def test_a_designed_steep_ramp_stays():
     assert graph.pose(graph.lane_index["BC_0"], 200.0).grade == pytest.approx(0.6, abs=0.01)
 
 
+def rough(height, seed=1, noise_m=1.0, cell_m=25):
+    random = np.random.default_rng(seed)
+    return ground(lambda x, y: height(x, y) + random.normal(0, noise_m, x.shape), cell_m=cell_m)
+
+
+def hill(x, y):
+    return 0.3 * np.clip(x - 500, 0, 210)
+
+
+def steepest(graph, id):
+    """The climb and the descent that close an edge."""
+    edge, points = graph.edges[graph.edge_index[id]], graph.lanes[graph.lane_index[f"{id}_0"]]
+    grade = graph.points["grade"][points["first_point"] :][: points["point_count"]]
+    return max(edge["max_climb"], grade.max()), max(edge["max_descent"], -grade.min())
+
+
+TERTIARY = {street: {"type": "highway.tertiary"} for street in ("AB", "BC", "CD")}
+
+
+@pytest.mark.parametrize("smoothing_m", [None, 200])
+@pytest.mark.parametrize("seed", range(3))
+def test_smoothing_does_not_hide_a_real_hill(seed, smoothing_m):
+    graph = drape(town(LINE, TERTIARY), rough(hill, seed), smoothing_m)
+    assert 0.24 < steepest(graph, "BC")[0] == pytest.approx(steepest(graph, "CB")[1])
+    assert steepest(graph, "BC")[0] < 0.35
+    assert max(*steepest(graph, "AB"), steepest(graph, "BC")[1]) < 0.1
+
+
+@pytest.mark.parametrize(
+    "land",
+    [
+        lambda x, y: 25.0 * (x > 600),
+        lambda x, y: 0.8 * y + hill(x, y),
+    ],
+    ids=["the edge of a forest", "a valley's side"],
+)
+def test_what_a_raster_makes_up_is_no_hill(land):
+    assert steepest(drape(town(LINE, TERTIARY), rough(land)), "BC")[0] < 0.2
+
+
+def test_a_posted_incline_is_not_spread_out():
+    flat = town(LINE, TERTIARY)
+    flat.edges["max_climb"][flat.edge_index["BC"]] = 0.3
+    graph = drape(flat, rough(lambda x, y: 0.8 * y + hill(x, y)))
+    assert graph.points["grade"].max() > 0.25
+
+
+def test_a_ferry_is_not_draped():
+    streets = {"AB": {}, "BC": {"structure": Structure.FERRY}, "CD": {}}
+    banks = ground(lambda x, y: np.select([x < 420, x < 780], [5.0, np.nan], 205.0))
+    graph = drape(town(LINE, streets), banks)
+    assert np.abs(graph.points["grade"]).max() < 1e-3
+    assert graph.junctions["z_m"] == pytest.approx([5, 5, 205, 205], abs=0.05)
+    assert graph.height_report.covered_fraction == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_tiles_leave_no_seams(monkeypatch, seed):
+    """Against one fit of the whole, on a grid that is much larger than a tile's margin."""
+    letters = np.array(list(string.ascii_letters[:49])).reshape(7, 7)
+    picture = "\n\n".join(" ".join(row) for row in letters)
+    pairs = [a + b for rows in (letters, letters.T) for row in rows for a, b in pairwise(row)]
+    streets = {pair: {"structure": Structure.TUNNEL} if pair in "opqrst" else {} for pair in pairs}
+    land = rough(lambda x, y: np.where(np.hypot(x - 900, y - 200) < 330, np.nan, slope(x, y)), seed)
+    with pytest.warns(NavsimWarning, match="in voids"):
+        whole = drape(town(picture, streets), land, 20)
+    monkeypatch.setattr(stations, "TILE_STATIONS", 150)
+    monkeypatch.setattr(stations, "_MARGIN_M", 250.0)
+    with pytest.warns(NavsimWarning, match="in voids"):
+        tiled = drape(town(picture, streets), land, 20)
+    assert tiled.points["z_m"] == pytest.approx(whole.points["z_m"], abs=0.02)
+
+
+def test_points_are_added_only_where_the_profile_bends():
+    flat = town(LINE, "AB BC CD")
+    ends_m = np.vstack([flat.lane_shape(lane)[[0, -1]] for lane in range(6)])
+    flat = flat.with_shapes(ends_m, np.full(6, 2), np.zeros(4))
+
+    def land(x, y):
+        return slope(x, y) + 5 * np.sin(np.pi * np.clip(x - 450, 0, 300) / 300) ** 2
+
+    graph = drape(flat, ground(land))
+    assert (graph.lanes["point_count"] > 2).tolist() == [False, False, True, True, False, False]
+    x_m, y_m, z_m = graph.poses(graph.lane_index["CB_0"], np.arange(400.0))[:, :3].T
+    assert z_m == pytest.approx(land(x_m, y_m), abs=0.05)
+    assert len(flat.points) == 12
+
+
 def segments(graph):
     """Each segment's edge, length and grade."""
     lane = np.repeat(np.arange(len(graph.lanes)), graph.lanes["point_count"])
@@ -174,6 +265,9 @@ def test_andorra_on_srtm(shared_data):
         f"at up to {grade[deep].max():.1%}"
     )
     assert steep < 0.01
+    is_steep = np.maximum(graph.edges["max_climb"][edge], grade) > 0.24
+    assert {graph.edge_types[e] for e in edge[is_steep]} <= {"highway.track", "highway.service"}
+    assert length_m[is_steep].sum() < 0.005 * length_m.sum()
     assert rms_m < 15
     for tunnel in np.unique(edge[deep]):
         assert np.ptp(graph.points["grade"][edge == tunnel]) < 0.02

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import math
 import re
+from itertools import pairwise
 
 import numpy as np
 import osmium
@@ -11,6 +12,7 @@ from navcore import InputError, LimitError, NavsimWarning, NoRouteError
 from planners import RoadRouter
 from plant.vehicle import load_vehicle
 from roadnet.classes import admits, class_mask
+from roadnet.osm import transcript
 from roadnet.osm.reader import read_osm
 from roadnet.tables import JunctionKind, LinkState, Structure, Turn
 from tests.roadnet.towns import lonlat, nodes_of, osm_text
@@ -120,7 +122,8 @@ def test_structures(read):
     assert read(ways).edges["structure"][::2].tolist() == [Structure.TUNNEL, Structure.BRIDGE, 0]
 
 
-def test_a_clockwise_roundabout_means_left_hand_traffic(read):
+def test_in_no_country_a_clockwise_roundabout_means_left_hand_traffic(read, monkeypatch):
+    monkeypatch.setattr("tests.roadnet.towns._CORNER", (-30.0, 45.0))
     assert not read({"BEFCB": {"junction": "roundabout"}, "AB": {}}).left_hand
     graph = read({"BCFEB": {"junction": "roundabout"}, "AB": {"highway": "primary"}})
     assert graph.left_hand
@@ -210,13 +213,52 @@ def ways_first(text):
     return "\n".join(lines[:2] + lines[-2:1:-1] + lines[-1:])
 
 
+def negative_ids(text):
+    return re.sub(r' (id|ref)="', r' \1="-', text)
+
+
+def with_older_versions(text):
+    """As merging two extracts leaves them: a node moved and lost a bollard, and roads closed."""
+    road = '<nd ref="65"/><nd ref="68"/><tag k="highway" v="primary"/>'
+    return re.sub(r'(<\w+ id="\d+")', r'\1 version="2"', text).replace(
+        "</osm>",
+        '<node id="66" version="1" lon="10" lat="45.1"><tag k="barrier" v="bollard"/></node>'
+        f'<way id="1" version="1">{road}</way><way id="90" version="1">{road}</way>'
+        f'<way id="90" version="2">{road.replace("highway", "waterway")}</way>'
+        f'<way id="91" version="1">{road}</way><way id="91" version="2" visible="false"/></osm>',
+    )
+
+
+def positions_in_ways(text):
+    for id, place in re.findall(r'<node id="(\d+)"([^>]*)>', text):
+        text = text.replace(f'<nd ref="{id}"', f'<nd ref="{id}"{place}')
+    return re.sub("<node.*", "", text)
+
+
 FORMS = {
     "pbf": as_pbf,
     "gzip": lambda text, _: gzip.compress(text.encode()),
     "bzip2": lambda text, _: bz2.compress(text.encode()),
+    "bzip2 in several streams": lambda text, _: b"".join(
+        bz2.compress(part.encode()) for part in (text[:300], text[300:])
+    ),
+    "pbf, ways first": lambda text, folder: as_pbf(ways_first(text), folder),
+    "pbf, negative ids": lambda text, folder: as_pbf(negative_ids(text), folder),
+    "ids past 2 ** 53": lambda text, _: re.sub(
+        r' (id|ref)="', r' \1="9007199254740993', text
+    ).encode(),
+    "older versions": lambda text, _: with_older_versions(text).encode(),
+    "pbf, older versions": lambda text, folder: as_pbf(with_older_versions(text), folder),
+    "repeated bare": lambda text, _: text.replace(
+        "</osm>", '<way id="1"><nd ref="65"/><nd ref="66"/></way></osm>'
+    ).encode(),
+    "positions in the ways": lambda text, _: positions_in_ways(text).encode(),
+    "a remark": lambda text, _: text.replace(
+        "</osm>", "<remark>runtime remark: Timeout is 180</remark></osm>"
+    ).encode(),
     "byte order mark": lambda text, _: text.replace("\n", "\r\n").encode("utf-8-sig"),
     "ways first": lambda text, _: ways_first(text).encode(),
-    "negative ids": lambda text, _: re.sub(r' (id|ref)="', r' \1="-', text).encode(),
+    "negative ids": lambda text, _: negative_ids(text).encode(),
     "deleted way": lambda text, _: text.replace(
         "</osm>",
         "<way id='90' action='delete'><nd ref='65'/><nd ref='68'/>"
@@ -226,7 +268,8 @@ FORMS = {
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_same_roads(read, tmp_path, form):
+def test_every_form_gives_the_same_roads(read, tmp_path, monkeypatch, form):
+    monkeypatch.setattr(transcript, "LEAST_FILTERED_BYTES", 0)
     path = tmp_path / "other.osm"
     path.write_bytes(FORMS[form](osm_text(BLOCK, BLOCK_WAYS), tmp_path))
     graph, clean = read_osm(path), read(BLOCK_WAYS)
@@ -247,6 +290,17 @@ def test_a_missing_node_is_named(read):
         (lambda text, _: text[:400].encode(), "cut short"),
         (lambda text, folder: as_pbf(text, folder)[:-30], "cut short"),
         (lambda text, _: bz2.compress(text.encode())[:-30], "cut short"),
+        (lambda text, _: text.replace("</osm>", "").encode(), "cut short"),
+        (
+            lambda text, _: text.replace(
+                "</osm>", "<remark> runtime error: Query timed out. </remark></osm>"
+            ).encode(),
+            "incomplete download.*Query timed out",
+        ),
+        (
+            lambda text, _: text.replace("</osm>", "<error>Lost connection</error></osm>").encode(),
+            "incomplete download",
+        ),
         (lambda text, _: b"", "not readable"),
         (lambda text, _: text.replace('lat="45', 'lat="x').encode(), "not readable"),
         (
@@ -280,3 +334,70 @@ def test_a_road_across_the_date_line(tmp_path):
     )
     route = RoadRouter(read_osm(path)).route((179.999, 0), (-179.999, 0))
     assert route.length_m == pytest.approx(math.radians(0.002) * 6_378_137, abs=0.1)
+
+
+def test_names_stay_text(read):
+    name = 'a,b=c %20% @n1 x\\ "<Ünï> 東京 🛣'
+    graph = read({"AB": {"name": name, "ref": "A 8"}, "BC": {}})
+    assert graph.edge_names == [name, name, "", ""]
+    assert graph.edge_refs == ["A 8", "A 8", "", ""]
+
+
+@pytest.mark.parametrize(
+    ("node", "place", "left_m"),
+    [("C", (0, 0), 300), ("B", (10.004, 45.6), 0), ("A", (45, 10), 300)],
+    ids=["null island", "a slipped digit", "swapped"],
+)
+def test_a_stray_node_is_named_and_left_out(tmp_path, node, place, left_m):
+    text = osm_text(BLOCK, {"ABC": {"oneway": "yes"}, "DEF": {}, "EG": {}})
+    moved = f'<node id="{ord(node)}" lon="{place[0]}" lat="{place[1]}">'
+    (path := tmp_path / "map.osm").write_text(re.sub(f'<node id="{ord(node)}"[^>]*>', moved, text))
+    with pytest.warns(NavsimWarning, match=f"node {ord(node)} of way 1 lies at {place[0]},"):
+        graph = read_osm(path)
+    assert graph.lanes["length_m"].sum() == pytest.approx(1400 + left_m, abs=1)
+
+
+def test_too_many_roads_at_one_node_are_refused(read, monkeypatch):
+    monkeypatch.setenv("NAVSIM_MAX_OSM_JUNCTION_ARMS", "2")
+    with pytest.raises(LimitError, match="node 69: 4 roads"):
+        read(BLOCK_WAYS)
+
+
+def test_a_ferry_takes_its_duration(read):
+    ferry = {"route": "ferry", "motor_vehicle": "yes", "duration": "00:05"}
+    graph = read({"AB": {}, "BCFE": ferry, "EG": {}, "FG": {}})
+    aboard = graph.lanes[graph.edges["structure"][graph.lanes["edge"]] == Structure.FERRY]
+    assert (aboard["length_m"] / aboard["speed_mps"]).sum() == pytest.approx(2 * 300)
+
+
+def test_a_ferry_to_a_far_port_does_not_stretch_the_map(tmp_path):
+    ferry = {"route": "ferry", "motor_vehicle": "yes"}
+    text = osm_text(BLOCK, {"AB": {}, "BCF": ferry})
+    far = re.sub('<node id="70"[^>]*>', '<node id="70" lon="-14" lat="65">', text)
+    (path := tmp_path / "map.osm").write_text(far)
+    assert read_osm(path).lanes["length_m"] == pytest.approx(300, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_batches_do_not_change_the_graph(read, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    ways = {
+        "".join(random.choice(list("ABCDEFG"), random.integers(2, 7))): {
+            "lanes": str(random.integers(1, 5)),
+            "oneway": str(random.choice(["no", "yes", "-1"])),
+        }
+        for _ in range(5)
+    }
+    whole = read(ways)
+    monkeypatch.setattr("roadnet.runs.BATCH_ROWS", 3)
+    monkeypatch.setattr("roadnet.osm.extract._BATCH_BYTES", 10)
+    batched = read(ways)
+    assert batched.lane_ids == whole.lane_ids
+    for column in ("x_m", "y_m", "s_m", "heading_rad"):
+        assert batched.points[column] == pytest.approx(whole.points[column])
+    nodes, one_way = (
+        nodes_of(BLOCK),
+        whole.edges["first_lane"][whole.twins < range(len(whole.edges))],
+    )
+    drawn_m = sum(math.dist(nodes[a], nodes[b]) for way in ways for a, b in pairwise(way))
+    assert whole.lanes["length_m"][one_way].sum() == pytest.approx(drawn_m, abs=0.5)
