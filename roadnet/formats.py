@@ -1,5 +1,6 @@
 """The registry of road formats: opens any network, with heights that are fit to drive on."""
 
+import os
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -12,7 +13,9 @@ from navcore.reuse import reusable
 
 if TYPE_CHECKING:
     from roadnet.graph import LaneGraph
+    from roadnet.map_cache import RoadMap
     from terrain.heights import Terrain
+    from terrain.options import Sea, TerrainOptions
 
 READER_GROUP = "navsim.road_formats"
 """Entry points, each named for a file suffix. So SUMO's reader is found without importing it."""
@@ -43,26 +46,74 @@ def open_network(
 
     Without a `dem`, the network's own heights are smoothed; those of OpenDRIVE are designed
     curves already, and stay. `additional` are SUMO files with signal programs, and
-    `begin_s` is the simulation's start, for programs whose offset is "begin".
+    `begin_s` is the simulation's start, for programs whose offset is "begin". The result is
+    kept in the cache folder, from where it opens at once for as long as the files stay the same.
     """
-    graph = _read(path, tuple(additional), begin_s)
+    if dem is None or isinstance(dem, str | os.PathLike | Sequence):
+        rasters = [dem] if isinstance(dem, str | os.PathLike) else dem
+        return open_road_map(path, rasters, tuple(additional), begin_s, smoothing_m).graph
+    from roadnet.map_cache import RoadMap, cached_map
+
+    def build() -> RoadMap:
+        return RoadMap(_with_heights(_read(path, programs, begin_s), dem, smoothing_m), None)
+
+    programs = tuple(additional)
+    ground = dem.digest, dem.frame, dem.name
+    settings = _reader(path).value, float(begin_s), smoothing_m, ground
+    return cached_map([path, *programs], (), settings, build).graph
+
+
+@reusable
+def open_road_map(
+    path: PathLike,
+    rasters: Sequence[PathLike] | None,
+    additional: Sequence[PathLike] = (),
+    begin_s: float = 0.0,
+    smoothing_m: float | None = None,
+    options: "TerrainOptions | None" = None,
+    sea: "Sea" = "auto",
+) -> "RoadMap":
+    """As `open_network`, together with the terrain. `read_terrain` explains the last two."""
+    from roadnet.map_cache import RoadMap, cached_map
+
+    def build() -> RoadMap:
+        if rasters is None:
+            return RoadMap(_with_heights(_read(path, additional, begin_s), None, smoothing_m), None)
+        from roadnet.heights.placement import in_road_frame
+        from terrain.raster.reader import read_terrain
+
+        terrain = read_terrain(rasters, options, sea=sea)
+        graph = _with_heights(_read(path, additional, begin_s), terrain, smoothing_m)
+        return RoadMap(graph, in_road_frame(terrain, graph))
+
+    ground = rasters is None, options.model_dump(exclude_defaults=True) if options else {}, sea
+    settings = _reader(path).value, float(begin_s), smoothing_m, ground
+    return cached_map([path, *additional], rasters or (), settings, build)
+
+
+def _with_heights(
+    graph: "LaneGraph", terrain: "Terrain | None", smoothing_m: float | None
+) -> "LaneGraph":
     is_designed = graph.format == "opendrive" and smoothing_m is None
-    if dem is None and (is_designed or not graph.has_heights):
+    if terrain is None and (is_designed or not graph.has_heights):
         return graph
     from roadnet.heights.draping import drape, smooth_heights
 
-    if dem is None:
+    if terrain is None:
         return smooth_heights(graph, smoothing_m)
-    from terrain.heights import Terrain
-    from terrain.raster.reader import read_terrain
+    # Other readers' graphs may be shared between the runs of a study.
+    return drape(graph, terrain, smoothing_m, consume=graph.format == "osm")
 
-    return drape(graph, dem if isinstance(dem, Terrain) else read_terrain(dem), smoothing_m)
+
+def _reader(path: PathLike) -> EntryPoint:
+    """A .sumocfg may call its network anything."""
+    return network_format(path) or next(entry for entry in _readers() if entry.name == _SUMO)
 
 
 def _read(path: PathLike, additional: Sequence[PathLike], begin_s: float) -> "LaneGraph":
-    entry = network_format(path)
-    if entry is None or entry.name == _SUMO:  # a .sumocfg may call its network anything
-        return next(e for e in _readers() if e.name == _SUMO).load()(path, additional, begin_s)
+    entry = _reader(path)
+    if entry.name == _SUMO:
+        return entry.load()(path, additional, begin_s)
     graph = entry.load()(path)
     if additional and graph.signals:
         warn(f"{path}: is not a SUMO network, so signal programs in additional files are not used")

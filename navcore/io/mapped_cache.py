@@ -28,6 +28,7 @@ from navcore.errors import collect_warnings, warn
 from navcore.io.files import cache_folder
 from navcore.jobs import current_job
 from navcore.limits import Limit
+from navcore.memory import release_freed_memory
 
 T = TypeVar("T")
 
@@ -64,14 +65,19 @@ def mapped(
     `key` covers all that the result rests on, but for navsim's source in the folders `code`. The
     result is stored unless `keep` then says no. Writing to its arrays changes no file.
     """
-    whole_key = repr((key, [_source_digest(part) for part in code], sys.version, np.__version__))
-    path = cache_folder("maps") / f"{kind}-{hashlib.sha256(whole_key.encode()).hexdigest()[:40]}"
+    path = cache_folder("maps") / f"{kind}-{entry_name(key, code)}"
     if (entry := _load(path)) is None:
         with _one_builder(path):
             entry = _load(path) or _build(path, build, keep)
+        release_freed_memory()
     for message in entry.warnings:
         warn(message)
     return entry.value
+
+
+def entry_name(key: str, code: Sequence[str]) -> str:
+    whole_key = repr((key, [_source_digest(part) for part in code], sys.version, np.__version__))
+    return hashlib.sha256(whole_key.encode()).hexdigest()[:40]
 
 
 @cache

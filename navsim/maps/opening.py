@@ -9,7 +9,7 @@ from navcore.io.files import PathLike
 from navcore.reuse import reusable
 from navsim.maps.map import Map
 from navsim.maps.spec import MapLayers, MapSource, MapSpec
-from roadnet.formats import open_network
+from roadnet.formats import open_road_map
 
 if TYPE_CHECKING:
     from roadnet.graph import LaneGraph
@@ -30,19 +30,23 @@ def open_roads(
     path: PathLike, layers: MapLayers, additional: Sequence[PathLike] = (), begin_s: float = 0.0
 ) -> Map:
     """A road network with what lies under it. `open_network` explains the last two arguments."""
-    terrain = _read_heights(layers.dem, layers)
-    return _on_terrain(open_network(path, terrain, additional, begin_s), terrain, layers)
+    _warn_if_no_heights(layers.dem, layers)
+    roads, terrain = open_road_map(
+        path, layers.dem or None, additional, begin_s, options=layers.terrain, sea=layers.sea
+    )
+    return _on_terrain(roads, terrain, layers)
 
 
 def open_opendrive(path: PathLike, layers: MapLayers) -> "tuple[Map, RoadManager]":
     """An OpenDRIVE map with its s/t coordinates. The lane graph is built only to drape it."""
+    from roadnet.heights.placement import in_road_frame
     from roadnet.opendrive.draping import drape_roads
 
     terrain, road_manager = _read_heights(layers.dem, layers), _read_opendrive(path)
     if terrain is None:
         return Map(), road_manager
     road_manager, roads = drape_roads(road_manager, terrain)
-    return _on_terrain(roads, terrain, layers), road_manager
+    return _on_terrain(roads, in_road_frame(terrain, roads), layers), road_manager
 
 
 @reusable
@@ -53,10 +57,14 @@ def _read_opendrive(path: PathLike) -> "RoadManager":
     return RoadManager(read_road_map(path))
 
 
+def _warn_if_no_heights(paths: Sequence[str], layers: MapLayers) -> None:
+    if not paths and (given := layers.terrain.model_dump(exclude_defaults=True)):
+        warn(f"{', '.join(given)}: not used, as there is no height raster; add one with --dem")
+
+
 def _read_heights(paths: Sequence[str], layers: MapLayers) -> "Terrain | None":
+    _warn_if_no_heights(paths, layers)
     if not paths:
-        if given := layers.terrain.model_dump(exclude_defaults=True):
-            warn(f"{', '.join(given)}: not used, as there is no height raster; add one with --dem")
         return None
     from terrain.raster.reader import read_terrain
 
@@ -66,11 +74,7 @@ def _read_heights(paths: Sequence[str], layers: MapLayers) -> "Terrain | None":
 def _on_terrain(roads: "LaneGraph", terrain: "Terrain | None", layers: MapLayers) -> Map:
     if terrain is None and (layers.surfaces or layers.no_go):
         return replace(_with_layers(Map(_level_ground(roads), roads), layers), terrain=None)
-    if terrain is None:
-        return Map(roads=roads)
-    from roadnet.heights.placement import in_road_frame
-
-    return _with_layers(Map(in_road_frame(terrain, roads), roads), layers)
+    return _with_layers(Map(terrain, roads), layers) if terrain else Map(roads=roads)
 
 
 def _level_ground(roads: "LaneGraph") -> "Terrain":

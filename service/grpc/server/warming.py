@@ -15,6 +15,7 @@ from navsim.maps.map import Map, Query
 from planners.trips import Trip
 from plant.records import PLANT_KINDS
 from roadnet.formats import open_network
+from roadnet.heights.draping import drape
 from terrain.heights import Terrain
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -25,7 +26,7 @@ def warm_kernels() -> None:
     with collect_warnings():
         hill = _hill()
         _warm_routing(Map(hill))
-        _warm_routing(Map(hill, open_network(SAMPLES / "road.net.xml", hill)))
+        _warm_routing(Map(hill, drape(open_network(SAMPLES / "road.net.xml"), hill)))
         for plant in PLANT_KINDS:
             Map(hill).route(Query(), TRIP, plant)
         _warm_off_road(hill)
