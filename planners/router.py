@@ -206,7 +206,9 @@ class Router(ABC):
             shortest = self._for_objective("distance")._plan([trips[index] for index in found])
         for (index, route), other in zip(found.items(), shortest, strict=True):
             if other.ok:
-                savings = _savings(route, other)
+                ours, theirs = self._cost_of(route), self._cost_of(other)
+                share = (theirs - ours) / abs(theirs) if theirs else 0.0
+                savings = {**_savings(route, other), "saved_share": share}
                 routes[index] = replace(route, shortest=savings, shortest_route=other)
         return routes
 

@@ -9,10 +9,14 @@ from navcore.kernels.jit import kernel
 from planners.offroad.search.rates import GRADES
 from planners.options import RouteOptions
 from planners.profile import Profiler
-from plant.energy import EnergyModel, MoveCost, drag_force_n, move_energy_j
+from plant.constants import GRAVITY_MPS2
+from plant.energy import EnergyModel, MoveCost, cornering_drag_n, drag_force_n, move_energy_j
 from plant.energy_setup import move_cost
 from plant.tracking.speed_profile import held_speed_mps
 from terrain.records import SurfaceClass
+
+TYPICAL_SIDE_GRIP = 0.35
+"""The share of the grip at which the drag on a side slope is sampled."""
 
 
 def cost_per_metre(profiler: Profiler, options: RouteOptions, ground: SurfaceClass) -> Floats:
@@ -22,12 +26,26 @@ def cost_per_metre(profiler: Profiler, options: RouteOptions, ground: SurfaceCla
     elif options.objective == "climb":
         costs = 1 + np.maximum(GRADES, 0) / ground.rolling_coefficient
     else:
-        energy_j, time_s = np.empty((2, len(GRADES)))
-        efficiencies = move_cost(profiler.model, profiler.cruise_mps, profiler.style["grip"])
-        _steady_driving(profiler.model, efficiencies, ground, GRADES, energy_j, time_s)
+        energy_kj, time_s = steady_driving(profiler, ground)
         is_time = options.objective == "time"
-        costs = time_s if is_time else energy_j / 1000 + options.time_weight_kw * time_s
+        costs = time_s if is_time else energy_kj + options.time_weight_kw * time_s
     return costs + options.risk_weight * ground.risk * costs[len(GRADES) // 2]
+
+
+def steady_driving(profiler: Profiler, ground: SurfaceClass) -> tuple[Floats, Floats]:
+    """The kJ and the seconds of a horizontal metre at each of `GRADES`."""
+    energy_j, time_s = np.empty((2, len(GRADES)))
+    efficiencies = move_cost(profiler.model, profiler.cruise_mps, profiler.style["grip"])
+    _steady_driving(profiler.model, efficiencies, ground, GRADES, energy_j, time_s)
+    return energy_j / 1000, time_s
+
+
+def side_drag_kj(profiler: Profiler) -> float:
+    """What the tyres' slip takes on a metre across a slope, over the square of that slope."""
+    model, grip = profiler.model, profiler.style["grip"]
+    side = TYPICAL_SIDE_GRIP * grip
+    drag_n = cornering_drag_n(model, GRAVITY_MPS2 * side, model.weight_n, grip)
+    return drag_n / side**2 / move_cost(model, profiler.cruise_mps, grip).drive_efficiency / 1000
 
 
 @kernel

@@ -5,17 +5,17 @@ depend only on where the vehicle may go. Its cost table is small, and depends on
 """
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats
 from navcore.errors import InputError
-from planners.offroad.access import CRAMPED, EASY, SLIDING, Access
+from planners.offroad.access import CRAMPED, EASY, SLIDING, TIGHT, Access
 from planners.offroad.costs import cost_per_metre
 from planners.offroad.search.astar import path_cost
-from planners.offroad.search.graph import CellGraph, CellPath
+from planners.offroad.search.graph import NO_HARD_MOVES, CellGraph, CellPath, move_lengths
 from planners.offroad.search.rates import GRADES, Rates
+from planners.offroad.shaping.envelope import hard_moves, has_wide_cells
 from planners.options import RouteOptions
 from planners.parts import Key
 from planners.profile import Profiler
@@ -41,15 +41,11 @@ class Pricing:
         order = np.argsort(per_metre[:, _LEVEL], kind="stable")
         self.order = tuple(order.tolist())
         self.classes, self._limits = access.classes[order], access.limits[order]
+        self.open_classes = classes[order]
+        """The same, but with a speed on closed ground, which keeps its costs finite."""
+        self._risk_weight = options.risk_weight
         self.by_class = Rates(per_metre)
         self.rates = Rates(per_metre[order])
-
-    @cached_property
-    def guide_rates(self) -> Rates:
-        """With a surcharge on what would be hard to drive: a row for each awkwardness and kind."""
-        plain = self.rates.per_metre + self._steepness_surcharge()
-        level = self.rates.per_metre[:, _LEVEL, None]
-        return Rates(np.concatenate([plain + more * level for more in AWKWARD_FACTORS.values()]))
 
     def kinds(self, access: Access) -> Bytes:
         """For each cell, the dearest kind in it."""
@@ -64,22 +60,39 @@ class Pricing:
         table = self.rates.table.ravel()
         return path_cost(graph.heights_m, self.kinds(access), graph.lengths, table, *path)
 
+    def risk_cost(self, access: Access, graph: CellGraph, path: CellPath) -> float:
+        """The part of `cost` that stands for risk."""
+        kinds = self.kinds(access)[path.rows, path.cols]
+        more = self._risk_weight * self.classes["risk"]
+        per_metre = self.rates.per_metre[:, _LEVEL] * more / (1 + more)
+        return float(graph.runs_m(path) @ per_metre[np.maximum(kinds[1:], kinds[:-1])])
+
     def exact_graph(self, access: Access) -> CellGraph:
         """All cells that are not blocked, at the objective's own costs."""
         key = "exact", *access.blocked_key, self.order
         return _graph(access, key, lambda: (~access.blocked, self.kinds(access)), self.rates)
 
-    def guide_graph(self, access: Access) -> CellGraph:
-        """For paths that will be shaped: only cells with room for the vehicle."""
+    def guide_graph(self, access: Access, envelope: Floats) -> CellGraph:
+        """For paths that will be shaped: only cells with room for the vehicle, and a surcharge on
+        what would be hard to drive. On wide cells those are the moves beyond the slope `envelope`;
+        on others, where each wheel has its own, cells with steep ground and steep moves."""
+        is_wide = has_wide_cells(access)
 
         def cells() -> tuple[Bools, Bytes]:
-            kinds = access.awkwardness()
+            kinds = (access.room == TIGHT).view(np.uint8) if is_wide else access.awkwardness()
             kinds *= len(self.order)
             kinds += self.kinds(access)
             return access.fitting, kinds
 
         key = "guide", *access.awkwardness_key, self.order
-        return _graph(access, key, cells, self.guide_rates)
+        if is_wide:
+            return _graph(access, key, cells, self._by_awkwardness(0.0), envelope)
+        return _graph(access, key, cells, self._by_awkwardness(self._steepness_surcharge()))
+
+    def _by_awkwardness(self, surcharge: Floats | float) -> Rates:
+        """A row for each awkwardness and kind."""
+        plain, level = self.rates.per_metre + surcharge, self.rates.per_metre[:, _LEVEL, None]
+        return Rates(np.concatenate([plain + more * level for more in AWKWARD_FACTORS.values()]))
 
     def _steepness_surcharge(self) -> Floats:
         climb, descent = (np.maximum(self._limits[n], 1e-6)[:, None] for n in ("climb", "descent"))
@@ -96,14 +109,23 @@ class _Repriced(CellGraph):
 
 
 def _graph(
-    access: Access, key: Key, cells: Callable[[], tuple[Bools, Bytes]], rates: Rates
+    access: Access,
+    key: Key,
+    cells: Callable[[], tuple[Bools, Bytes]],
+    rates: Rates,
+    envelope: Floats | None = None,
 ) -> CellGraph:
     """`cells` gives the free cells and the kind of each; `key` is what those depend on."""
 
     def build() -> CellGraph:
         terrain, (free, kinds) = access.terrain, cells()
-        return CellGraph(terrain.heights_m, terrain.grid.steps, access.moves(free), kinds, rates)
+        steps, moves, hard = terrain.grid.steps, access.moves(free), NO_HARD_MOVES
+        if envelope is not None:
+            heights_m, classes = terrain.filled_heights_m, access.strictest_classes
+            hard = hard_moves(heights_m, move_lengths(steps), moves, classes, envelope)
+        return CellGraph(terrain.heights_m, steps, moves, kinds, rates, hard)
 
-    shared = access.parts.get(("cells", *key, *access.moves_key), build)
+    held = None if envelope is None else envelope.tobytes()
+    shared = access.parts.get(("cells", *key, *access.moves_key, held), build)
     priced_key = "priced cells", shared, rates.per_metre.tobytes()
     return access.parts.get(priced_key, lambda: _Repriced(shared, rates))

@@ -4,9 +4,88 @@ from typing import Any
 
 import numpy as np
 
-from navcore.arrays import Bools, Floats
+from navcore.arrays import Bools, Float32s, Floats
+from navcore.errors import warn
+from navcore.kernels.threads import map_items
+from planners.offroad.ends import End
+from planners.offroad.estimates import LENGTH, Fit
+from planners.offroad.matrix import Predictor, shortcoming, spread_sample
 from planners.offroad.search.graph import CellGraph, Place
+from planners.offroad.search.tree import Tree
 from terrain.grid import Grid
+
+SAMPLE_ROUTES = 12
+ROUGH_ERROR = 0.2
+"""Users are told of estimates that are worse than this."""
+SPARE = 1.3
+"""A flood goes on until it takes this many budgets at steady speeds, as routes may take less."""
+FIRST_CEILING, CEILING_GROWTH = 2.0, 3.0
+"""In budgets of the search's own costs, which have surcharges in them."""
+
+
+def predicted_within(
+    predictor: Predictor, weights: Floats, origin: End, budget: float, round_trip: bool
+) -> Floats:
+    """As `costs_within`, for what finished routes take: their figures, summed with `weights`."""
+    estimator = predictor.estimator
+    tree, sums = _tree_within(predictor, weights, origin, budget, backward=False)
+    fit = _fitted(predictor, origin, tree, sums, estimator.figures(sums) @ weights, budget)
+    spent = estimator.figures(sums, fit) @ weights
+    costs = np.full(predictor.grid.shape, np.nan)
+    costs[tree.rows, tree.cols] = np.where(tree.highest(spent) <= budget, spent, np.nan)
+    if not round_trip:
+        return costs
+    tree, sums = _tree_within(predictor, weights, origin, budget - np.nanmin(costs), backward=True)
+    spent, there = estimator.figures(sums, fit) @ weights, costs[tree.rows, tree.cols]
+    costs.fill(np.nan)
+    costs[tree.rows, tree.cols] = np.where(
+        there + _needed(tree, spent) <= budget, there + spent, np.nan
+    )
+    return costs
+
+
+def _tree_within(
+    predictor: Predictor, weights: Floats, origin: End, budget: float, backward: bool
+) -> tuple[Tree, Float32s]:
+    """The paths to all cells that may be within the budget, and their sums node by node."""
+    ceiling = FIRST_CEILING * budget
+    while True:
+        with predictor.graph.flood(origin.place, (), backward, ceiling=ceiling) as flood:
+            tree = flood.tree(*np.nonzero(np.isfinite(flood.costs)))
+            is_rim = flood.costs[tree.rows, tree.cols] > ceiling
+        tree = tree._replace(ends=np.arange(len(tree.rows), dtype=np.int32))
+        sums = predictor.sums(tree, origin, *predictor.grid.to_world(tree.rows, tree.cols))
+        sums[0] = 0.0  # the origin's own cell
+        needed = _needed(tree, predictor.estimator.figures(sums) @ weights)
+        if not (needed[is_rim] <= SPARE * budget).any():
+            return tree, sums
+        ceiling *= CEILING_GROWTH
+
+
+def _needed(tree: Tree, spent: Floats) -> Floats:
+    """The most that is spent at any point of each node's path."""
+    return spent + tree.highest(-spent) if tree.backward else tree.highest(spent)
+
+
+def _fitted(
+    predictor: Predictor, origin: End, tree: Tree, sums: Float32s, steady: Floats, budget: float
+) -> Fit:
+    """To the routes to some cells in the outer half of the reach, where its edge is decided."""
+    needed = tree.highest(steady)
+    outermost = needed[needed <= budget].max()
+    within = np.flatnonzero((needed > outermost / 2) & (needed <= outermost))
+    sample = within[spread_sample(sums[within, LENGTH], SAMPLE_ROUTES)]
+
+    def plan(node: int) -> Floats:
+        place = int(tree.rows[node]), int(tree.cols[node])
+        x_m, y_m = map(float, predictor.grid.to_world(*place))
+        return predictor.planned(origin, End("a cell", x_m, y_m, place, (x_m, y_m)))
+
+    truths = map_items(plan, sample.tolist(), "Planning routes")
+    fit = predictor.fitted(sums[sample], np.reshape(truths, (-1, predictor.estimator.figure_count)))
+    if fit.error > ROUGH_ERROR:
+        warn(f"reach: {shortcoming(fit)}; plan a route to any place near its edge")
+    return fit
 
 
 def costs_within(graph: CellGraph, origin: Place, budget: float, round_trip: bool) -> Floats:

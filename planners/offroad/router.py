@@ -1,7 +1,8 @@
 """Routes, matrices and reach over a height raster.
 
 A* on the grid of cells finds a guide path, which `shaping` makes drivable. Matrices and reach are
-Dijkstra floods. `Access` and `graphs` say which parts are shared between requests.
+Dijkstra floods, whose paths `estimates` prices. `Access` and `graphs` say which parts are shared
+between requests.
 """
 
 import itertools
@@ -11,7 +12,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,20 +20,24 @@ from navcore.arrays import Bools, Floats, Records
 from navcore.errors import InputError, NoRouteError
 from navcore.kernels.threads import map_items
 from planners.isochrone import Reach
-from planners.matrix import Matrix, Metric
+from planners.matrix import METRIC_FIELDS, Matrix, Metric
 from planners.offroad.access import Access
 from planners.offroad.asked_moves import steepest_side_slope
 from planners.offroad.ends import End, Ends
+from planners.offroad.estimates import ENERGY, LENGTH, TIME, Estimator
 from planners.offroad.graphs import Pricing
-from planners.offroad.reach import costs_within, outline
+from planners.offroad.matrix import Predictor, flooded_table, in_one_region
+from planners.offroad.reach import costs_within, outline, predicted_within
+from planners.offroad.rivals import is_straight, may_beat, rival_objectives
 from planners.offroad.search.coarse import CoarseToFine, is_worth_coarsening
-from planners.offroad.search.graph import MAX_WORKSPACE_BYTES, CellGraph, CellPath, Place
+from planners.offroad.search.graph import MAX_WORKSPACE_BYTES, CellGraph, CellPath, Flood, Place
 from planners.offroad.search.landmarks import MAX_INDEXED_CELLS, load_or_build
 from planners.offroad.search.rates import GRADES
 from planners.offroad.search.records import LANDMARKS, Cell
+from planners.offroad.shaping.chords import Terms
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
-from planners.offroad.shaping.shaper import Guide, Shaper, scene_for
+from planners.offroad.shaping.shaper import Guide, Shaper, scene_for, terms_for
 from planners.offroad.soil import under_vehicles
 from planners.options import ROAD_OPTIONS, RouteOptions, vehicle_key
 from planners.parts import Parts
@@ -57,6 +62,12 @@ MOST_REPLANS = 24
 _PLANE_BYTES = 24
 """A cell's bytes in one costing's planes: masks, room, and the moves, kinds and regions of both
 graphs."""
+
+
+class _Plan(NamedTuple):
+    route: Route
+    points: Records
+    """Its `Waypoint`s."""
 
 
 class TerrainRouter(Router):
@@ -116,7 +127,10 @@ class TerrainRouter(Router):
         return router
 
     def routes_to(self, trips: Sequence[Trip]) -> list[Route]:
-        """As `routes`, with one search for all the trips that share a goal, such as a depot."""
+        """As `routes`, with one search for all the trips that share a goal, such as a depot.
+
+        It is for large fleets, so no other objective's route is tried beside a trip's own.
+        """
         starts: dict[Place, list[Place]] = defaultdict(list)
         for trip in trips:
             with suppress(InputError, NoRouteError):  # planning it will say why
@@ -129,7 +143,8 @@ class TerrainRouter(Router):
 
         shared = [goal for goal, places in starts.items() if len(places) > 1]
         known = {leg: path for paths in map_items(search, shared) for leg, path in paths.items()}
-        return self._in_tasks(lambda some: self._finished(some, self._plan(some, known)), trips)
+        plan = self._plan if self.options.compare else partial(self._plan, known=known)
+        return self._in_tasks(lambda some: self._finished(some, plan(some)), trips)
 
     def prepare(self) -> None:
         graph, name = self._graph, self.terrain.name
@@ -170,18 +185,60 @@ class TerrainRouter(Router):
     def _plan(self, trips: Sequence[Trip], known: _KnownPaths | None = None) -> list[Route]:
         def plan(trip: Trip) -> Route:
             try:
-                points, fields = self._waypoints_and_fields(trip, known or {})
+                return (self._best(trip) if known is None else self._own_plan(trip, known)).route
             except (InputError, NoRouteError) as error:
                 return Route.refused(error, trip.name, self.frame, self._request)
-            vias_m = fields.pop("via_distances_m")
-            route = self._profiler.route(
-                points, self.frame, name=trip.name, request=self._request, **fields
-            )
-            if not vias_m:
-                return route
-            return replace(route, detail=StoredDetail(route.path, route.ledger_kj, (), vias_m))
 
         return [plan(trip) for trip in trips]
+
+    def _best(self, trip: Trip) -> _Plan:
+        """By this objective's measure, of its own route and those of its `rivals`."""
+        stops = self._stops(trip)
+        if not (objectives := rival_objectives(self.options, stops)):
+            return self._own_plan(trip, {})
+        guides = self._guides(stops)
+        best = own = self._own_plan(trip, guides)
+        least = self._measure(own.route, guides)
+        for rival in map(self._for_objective, objectives):
+            theirs = rival._guides(stops)
+            if not (self.options.compare or self._may_gain(own, guides, theirs, stops, least)):
+                continue
+            with suppress(NoRouteError):
+                plan = rival._own_plan(trip, theirs)
+                if (measure := self._measure(plan.route, theirs)) < least:
+                    route = replace(plan.route, cost=own.route.cost, request=self._request)
+                    best, least = plan._replace(route=route), measure
+        return best
+
+    def _guides(self, stops: list[End]) -> _KnownPaths:
+        legs = {(start.place, goal.place) for start, goal in itertools.pairwise(stops)}
+        return {leg: self._finder.path(*leg) for leg in legs}
+
+    def _measure(self, route: Route, guides: _KnownPaths) -> float:
+        paths = [path for path in guides.values() if path]
+        risk = sum(self._pricing.risk_cost(self.access, self._graph, path) for path in paths)
+        return self._cost_of(route) + risk
+
+    def _may_gain(
+        self, own: _Plan, ours: _KnownPaths, theirs: _KnownPaths, stops: list[End], least: float
+    ) -> bool:
+        paths = [path for path in theirs.values() if path]
+        are_alike = (np.array_equal(ours[leg] or (), theirs[leg] or ()) for leg in ours)
+        if is_straight(own.route.length_m, stops) and all(are_alike):
+            return False
+        length_m = sum(float(self._graph.runs_m(path).sum()) for path in paths)
+        level_cost = self._pricing.rates.level * length_m
+        return may_beat(self.options.objective, least, self._cost(paths), level_cost)
+
+    def _own_plan(self, trip: Trip, known: _KnownPaths) -> _Plan:
+        points, fields = self._waypoints_and_fields(trip, known)
+        vias_m = fields.pop("via_distances_m")
+        route = self._profiler.route(
+            points, self.frame, name=trip.name, request=self._request, **fields
+        )
+        if vias_m:
+            route = replace(route, detail=StoredDetail(route.path, route.ledger_kj, (), vias_m))
+        return _Plan(route, points)
 
     def _waypoints_and_fields(
         self, trip: Trip, known: _KnownPaths
@@ -260,47 +317,123 @@ class TerrainRouter(Router):
         metrics: tuple[Metric, ...],
         payloads_kg: tuple[float, ...],
     ) -> Matrix:
-        if metrics or payloads_kg:
-            raise InputError("this map's matrix has costs alone; leave out metrics and payloads")
-        problems: list[str] = []
-
-        def places(points: Sequence[Point], role: str) -> dict[int, Place]:
-            found = {}
-            for index, point in enumerate(points):
-                try:
-                    found[index] = self._exact_end(f"{role} {index + 1}", point, coordinates).place
-                except InputError as error:
-                    problems.append(str(error))
-            return found
-
-        starts, goals = places(origins, "origin"), places(destinations, "destination")
-        backward = len(goals) < len(starts)
-        sources, targets = (goals, starts) if backward else (starts, goals)
-        wanted = list(targets.values())
-
-        def costs(source: Place) -> Floats:
-            with self._exact_graph.flood(source, wanted, backward) as flood:
-                return flood.costs[tuple(np.transpose(wanted))]
-
+        starts, problems = self._matrix_ends(origins, "origin", coordinates, self._ends)
+        goals, more = self._matrix_ends(destinations, "destination", coordinates, self._ends)
         cost = np.full((len(origins), len(destinations)), np.nan)
-        if sources and targets:
-            block = np.array(map_items(costs, list(sources.values()), "Filling the matrix"))
-            cost[np.ix_(list(starts), list(goals))] = block.T if backward else block
-        return Matrix(cost, self.options.cost_unit, tuple(problems))
+        columns = {"distance": LENGTH, "time": TIME, "energy": ENERGY}
+        loads = {kg: np.full_like(cost, np.nan) for kg in payloads_kg}
+        tables = {name: np.full_like(cost, np.nan) for name in metrics}
+        if starts and goals:
+            pairs, profilers = np.ix_(list(starts), list(goals)), self._profilers(payloads_kg)
+            fill = self._grid_tables if self.options.grid_path else self._predicted_tables
+            wants_figures = bool(metrics or payloads_kg)
+            cost[pairs], figures = fill(
+                list(starts.values()), list(goals.values()), profilers if wants_figures else []
+            )
+            for name, table in tables.items():
+                table[pairs] = figures[..., columns[name]]
+            for column, table in enumerate(loads.values(), ENERGY + 1):
+                table[pairs] = figures[..., column]
+        fields = {METRIC_FIELDS[name]: table for name, table in tables.items()}
+        unit = self.options.cost_unit
+        return Matrix(cost, unit, (*problems, *more), **fields, energy_by_payload_kj=loads)
+
+    def grid_costs(self, origins: Sequence[Point], destinations: Sequence[Point]) -> Matrix:
+        """The search's optimum over all free cells, to choose among many legs cheaply."""
+        ends = self._exact_ends
+        starts, problems = self._matrix_ends(origins, "origin", "map", ends)
+        goals, more = self._matrix_ends(destinations, "destination", "map", ends)
+        cost = np.full((len(origins), len(destinations)), np.nan)
+        if starts and goals:
+            first, last = ([ends.nearest(end) for end in side.values()] for side in (starts, goals))
+            cost[np.ix_(list(starts), list(goals))] = self._grid_tables(first, last, [])[0]
+        return Matrix(cost, self.options.cost_unit, (*problems, *more))
+
+    def _matrix_ends(
+        self, points: Sequence[Point], role: str, coordinates: Coordinates, ends: Ends
+    ) -> tuple[dict[int, End], list[str]]:
+        """The valid points by their index, as they were asked, and what is wrong with the rest."""
+        found, problems = {}, []
+        for index, point in enumerate(points):
+            try:
+                ends.nearest(end := ends.asked(f"{role} {index + 1}", point, coordinates))
+                found[index] = end
+            except InputError as error:
+                problems.append(str(error))
+        return found, problems
+
+    def _grid_tables(
+        self, starts: list[End], goals: list[End], profilers: list[Profiler]
+    ) -> tuple[Floats, Floats]:
+        """The exact costs, and with any `profilers` the figures of those paths."""
+
+        def read(flood: Flood, _: End, targets: Sequence[End]) -> Floats:
+            row = np.full((len(targets), 1 + bool(profilers) * ENERGY + len(profilers)), math.inf)
+            row[:, 0] = flood.costs[tuple(np.transpose([target.place for target in targets]))]
+            for index, target in enumerate(targets if profilers else ()):
+                if path := flood.path(target.place):
+                    row[index, 1:] = self._figures(self._cell_centres([path]), profilers)
+            return row
+
+        table = flooded_table(self._exact_graph, starts, goals, read)
+        return table[..., 0], table[..., 1:]
+
+    def _predicted_tables(
+        self, starts: list[End], goals: list[End], profilers: list[Profiler]
+    ) -> tuple[Floats, Floats]:
+        ends = in_one_region(self._graph, self._ends, [*starts, *goals])
+        predictor = self._predictor(profilers or [self._profiler])
+        figures = predictor.table(ends[: len(starts)], ends[len(starts) :])
+        weights = self._cost_weights
+        used = np.flatnonzero(weights)  # no infinity may meet a 0
+        return figures[..., used] @ weights[used], figures
+
+    def _predictor(self, profilers: list[Profiler]) -> Predictor:
+        estimator = Estimator(self.access, self._pricing, profilers)
+
+        def planned(*ends: End) -> Floats:
+            start, goal = (tuple(map(float, self.frame.to_map(*end.asked_m))) for end in ends)
+            with suppress(InputError, NoRouteError):
+                return self._figures(self._best(Trip(start, goal)).points, profilers)  # type: ignore[arg-type]
+            return np.full(estimator.figure_count, math.inf)
+
+        grid, has_own_search = self.terrain.grid, self.options.limits_slopes
+        return Predictor(self._graph, grid, estimator, planned, has_own_search)
+
+    def _profilers(self, payloads_kg: Sequence[float]) -> list[Profiler]:
+        """This router's own, and one for each other load."""
+        cruise_mps, loaded = self._profiler.cruise_mps, map(self.vehicle.with_payload, payloads_kg)
+        return [self._profiler, *(Profiler(each, cruise_mps, self.grip) for each in loaded)]
+
+    def _figures(self, points: Records, profilers: list[Profiler]) -> Floats:
+        """In the columns of `estimates`."""
+        own, *others = (profiler.route(points, self.frame) for profiler in profilers)
+        energies_kj = (route.energy_kj for route in (own, *others))
+        return np.array([own.length_m, own.climb_m, own.time_s, *energies_kj])
+
+    @property
+    def _cost_weights(self) -> Floats:
+        """What each of a route's length, climb, time and energy counts in its cost."""
+        names = "length_m", "climb_m", "time_s", "energy_kj"
+        units: Any = (dict(zip(names, row, strict=True)) for row in np.eye(len(names)))
+        return np.array([self._cost_of(Route(**unit)) for unit in units])
 
     def _reach(
         self, origin: Point, budget: float, round_trip: bool, coordinates: Coordinates
     ) -> Reach:
-        end, grid = self._exact_end("the origin", origin, coordinates), self.terrain.grid
-        search = partial(costs_within, self._exact_graph, budget=budget, round_trip=round_trip)
-        [cost] = map_items(search, [end.place])
+        ends, grid = self._ends, self.terrain.grid
+        end = ends.nearest(ends.asked("the origin", origin, coordinates))
+
+        def search(end: End) -> Floats:
+            if self.options.grid_path:
+                return costs_within(self._graph, end.place, budget, round_trip)
+            predictor = self._predictor([self._profiler])
+            return predicted_within(predictor, self._cost_weights, end, budget, round_trip)
+
+        [cost] = map_items(search, [end])
         map_x, map_y = map(float, self.frame.to_map(end.x_m, end.y_m))
         area, unit = outline(grid, ~np.isnan(cost)), self.options.cost_unit
         return Reach((map_x, map_y), budget, unit, round_trip, self.frame, area, cost, grid)
-
-    def _exact_end(self, label: str, point: Point, coordinates: Coordinates) -> End:
-        ends = self._exact_ends
-        return ends.nearest(ends.asked(label, point, coordinates))
 
     def _as_cells(self, obstacles: Obstacles) -> Bools | None:
         shape = self.terrain.grid.shape
@@ -336,7 +469,13 @@ class TerrainRouter(Router):
         """The one that routes are searched on."""
         if self.options.grid_path:
             return self._exact_graph
-        return self._once("guide graph", lambda: self._pricing.guide_graph(self.access))
+        build = partial(self._pricing.guide_graph, self.access)
+        return self._once("guide graph", lambda: build(self._terms.envelope))
+
+    @property
+    def _terms(self) -> Terms:
+        build = partial(terms_for, self.access)
+        return self._once("terms", lambda: build(self._pricing.by_class, self._profiler))
 
     @property
     def _finder(self) -> CellGraph | CoarseToFine:
@@ -348,7 +487,7 @@ class TerrainRouter(Router):
     @property
     def _shaper(self) -> Shaper:
         def build() -> Shaper:
-            return Shaper(self.access, self._graph, self._pricing.by_class, self._ends)
+            return Shaper(self.access, self._graph, self._pricing.by_class, self._ends, self._terms)
 
         return self._once("shaper", build)
 

@@ -107,13 +107,14 @@ def test_on_rasters_each_change_builds_only_what_depends_on_it(builds):
         alone = TerrainRouter(site.terrain, "hmmwv", query.options, obstacles=site.obstacles)
         assert same(route, alone.route(ACROSS))
         builds()
-        assert set(built.values()) <= {1}
+        assert built.get("Pricing", 4) == 4  # each objective's, for the routes that are tried too
+        assert {count for name, count in built.items() if name != "Pricing"} <= {1}
         return set(built)
 
     prices, cells = {"Pricing", "load_or_build"}, {"_measure_room", "CellGraph"}
     assert built_for() == {"touched_cells", "_find_impassable", *cells, *prices}
     assert [built_for(**request) for request in REQUESTS] == [set()] * len(REQUESTS)
-    assert built_for(objective="time") == prices
+    assert built_for(objective="time") == {"load_or_build"}
     assert built_for(clearance_m=1) == {*cells, "load_or_build"}
     assert built_for(tip_margin=0.3) == {"_find_impassable", *cells, *prices}
     # A load moves this slope limit, which is for tipping, and not the next, which is for grip.

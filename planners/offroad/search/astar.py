@@ -17,7 +17,7 @@ import numpy as np
 
 from navcore.arrays import Bytes, Float32s, Ints, Records
 from navcore.kernels.intrinsics import is_cancelled, prefetch
-from navcore.kernels.jit import inline, kernel
+from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.search.intrinsics import alt_bound, price_moves
 from planners.offroad.search.records import (
     BATCH,
@@ -29,6 +29,7 @@ from planners.offroad.search.records import (
     TILE_SHIFT,
     Costs,
     GridQuery,
+    Moves,
     Workspace,
     move_cost,
 )
@@ -119,7 +120,22 @@ def _price(costs: Costs, work: Workspace, query: GridQuery, count: int) -> None:
         place, here = (index, row, width, i), (cell.cost + tolerance, cell.z_m * 1.0, cell.kind + 0)
         gains = price_moves(work.cells, place, here, costs.moves, costs.rates, batch.prices)
         batch.gains[i] = gains & allowed
+        if query.hard_per_m > 0.0:
+            hard = _hard_moves(work, index, backward) & batch.gains[i]
+            if hard:
+                _surcharge(costs.moves[row], work, query, i, hard)
         work.touched[np.uint64(row >> TILE_SHIFT), np.uint64(col >> TILE_SHIFT)] = True
+
+
+@inline
+def _surcharge(moves: Moves, work: Workspace, query: GridQuery, i: int, hard: int) -> None:
+    """Raise the prices of the `hard` moves from a cell of the batch; some then gain nothing."""
+    for k in range(MOVES):
+        if (hard >> k) & 1:
+            near = work.cells[work.batch.cells[i] + _ROW_STEP[k] * work.width + _COL_STEP[k]]
+            work.batch.prices[i * MOVES + k] += query.hard_per_m * moves.run_m[k]
+            if work.batch.prices[i * MOVES + k] >= near.cost:
+                work.batch.gains[i] ^= 1 << k
 
 
 @inline
@@ -201,6 +217,18 @@ def _moves_into(work: Workspace, index: int) -> int:
 
 
 @inline
+def _hard_moves(work: Workspace, index: int, inwards: bool) -> int:
+    """The mask of the neighbours to which the move is hard, or else the move from them."""
+    if not inwards:
+        return work.cells[np.uint64(index)].hard + 0
+    mask = 0
+    for k in range(MOVES):
+        neighbour = work.cells[np.uint64(index + _ROW_STEP[k] * work.width + _COL_STEP[k])]
+        mask |= ((neighbour.hard >> (MOVES - 1 - k)) & 1) << k
+    return mask
+
+
+@inline
 def _count_settled(
     costs: Costs, work: Workspace, query: GridQuery, settled: int, key: float
 ) -> int:
@@ -237,32 +265,40 @@ def trace(costs: Costs, work: Workspace, query: GridQuery, end: int, path: Ints)
     Among equally good paths it keeps nearest to the straight line, so that the result does not
     depend on the order in which the search went.
     """
-    cells, width = work.cells, work.width
-    end_row, end_col = divmod(end, width)
-    source_row, source_col = divmod(query.source, width)
     index, count = end, 0
     while True:
         if count < len(path):
             path[count] = index
         count += 1
-        if index == query.source or count > len(cells):
+        if index == query.source or count > len(work.cells):
             return count
-        row, col = divmod(index, width)
-        allowed = cells[index].moves if query.backward else _moves_into(work, index)
-        best, best_rank = index, (math.inf, 0)
-        for k in range(MOVES):
-            near = index + _ROW_STEP[k] * width + _COL_STEP[k]
-            if not (allowed >> k) & 1:
-                continue
-            rise_m = np.float64(cells[index].z_m) - np.float64(cells[near].z_m)
-            kind = max(cells[index].kind, cells[near].kind)
-            cost = move_cost(costs.rates, costs.moves[row], k, kind, rise_m)
-            excess = max(cells[near].cost + cost - cells[index].cost, TIE * query.tolerance)
-            aside = (row + _ROW_STEP[k] - end_row) * (source_col - end_col)
-            aside -= (col + _COL_STEP[k] - end_col) * (source_row - end_row)
-            if (excess, abs(aside)) < best_rank:
-                best, best_rank = near, (excess, abs(aside))
-        index = best
+        k = way_back(costs, work, query, index, end)
+        index += _ROW_STEP[k] * work.width + _COL_STEP[k]
+
+
+@stage
+def way_back(costs: Costs, work: Workspace, query: GridQuery, index: int, end: int) -> int:
+    """The step from a cell towards the source; of equals, that nearest to the line from `end`."""
+    cells, width = work.cells, work.width
+    (row, col), (end_row, end_col) = divmod(index, width), divmod(end, width)
+    source_row, source_col = divmod(query.source, width)
+    allowed = cells[index].moves if query.backward else _moves_into(work, index)
+    hard = _hard_moves(work, index, not query.backward)
+    best, best_rank = 0, (math.inf, 0)
+    for k in range(MOVES):
+        near = index + _ROW_STEP[k] * width + _COL_STEP[k]
+        if not (allowed >> k) & 1:
+            continue
+        rise_m = np.float64(cells[index].z_m) - np.float64(cells[near].z_m)
+        kind = max(cells[index].kind, cells[near].kind)
+        cost = move_cost(costs.rates, costs.moves[row], k, kind, rise_m)
+        cost += ((hard >> k) & 1) * query.hard_per_m * costs.moves[row].run_m[k]
+        excess = max(cells[near].cost + cost - cells[index].cost, TIE * query.tolerance)
+        aside = (row + _ROW_STEP[k] - end_row) * (source_col - end_col)
+        aside -= (col + _COL_STEP[k] - end_col) * (source_row - end_row)
+        if (excess, abs(aside)) < best_rank:
+            best, best_rank = k, (excess, abs(aside))
+    return best
 
 
 @kernel
@@ -280,10 +316,11 @@ def path_cost(
 
 
 @kernel
-def load_cells(heights: Float32s, moves: Bytes, kinds: Bytes, cells: Records) -> None:
+def load_cells(heights: Float32s, moves: Bytes, hard: Bytes, kinds: Bytes, cells: Records) -> None:
     """Fill the inside of a workspace's zeroed [rows + 2, cols + 2] cells."""
     for row in range(heights.shape[0]):
         for col in range(heights.shape[1]):
             cell, z_m = cells[row + 1, col + 1], heights[row, col]
             cell.cost, cell.z_m = math.inf, 0.0 if math.isnan(z_m) else z_m
             cell.moves, cell.kind = moves[row, col], kinds[row, col]
+            cell.hard = hard[row, col] if hard.size else 0

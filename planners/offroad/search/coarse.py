@@ -86,7 +86,8 @@ def _coarsened(fine: CellGraph) -> CellGraph:
     for name in steps.dtype.names or ():
         steps[name] *= STRIDE
     kinds = np.ascontiguousarray(fine.kinds[::STRIDE, ::STRIDE])
-    return CellGraph(heights_m, steps, moves, kinds, fine.rates)
+    hard = np.ascontiguousarray(fine.hard[::STRIDE, ::STRIDE])
+    return CellGraph(heights_m, steps, moves, kinds, fine.rates, hard)
 
 
 @kernel

@@ -35,6 +35,7 @@ from planners.offroad.search.records import (
     Rate,
     Workspace,
 )
+from planners.offroad.search.tree import Tree, grown
 
 Place = tuple[int, int]
 """A row and a column."""
@@ -48,6 +49,9 @@ CORRIDOR_BUCKET_SHARE = 3.0
 """A corridor's frontier is short, and would leave the batches nearly empty."""
 TOLERANCE_CELLS = 1e-10
 FIRST_POOL_WORDS = 1 << 22
+HARD_FACTOR, HARD_GRADE = 8.0, 0.1
+"""A metre of a hard move costs as much more as this many metres up this grade."""
+NO_HARD_MOVES = np.zeros((0, 0), np.uint8)
 _EVERYWHERE = np.ones((1, 1), bool)
 _NO_SHIFT = 62
 _NO_LANDMARKS = np.zeros((0, LANDMARKS), np.uint16)
@@ -83,13 +87,20 @@ def move_lengths(steps: Records) -> Records:
 
 
 class CellGraph:
-    """`moves` says which moves may be made, and `rates` what they cost on each kind of cell."""
+    """`moves` says which moves may be made, and `rates` what they cost on each kind of cell.
+    Those that are also in `hard` pay a surcharge."""
 
     def __init__(
-        self, heights_m: Float32s, steps: Records, moves: Bytes, kinds: Bytes, rates: Rates
+        self,
+        heights_m: Float32s,
+        steps: Records,
+        moves: Bytes,
+        kinds: Bytes,
+        rates: Rates,
+        hard: Bytes = NO_HARD_MOVES,
     ) -> None:
         self.heights_m, self.steps, self.moves = heights_m, steps, moves
-        self.kinds, self.rates = kinds, rates
+        self.kinds, self.rates, self.hard = kinds, rates, hard
         self.lengths = move_lengths(steps)
         self.regions = label_regions(moves)
         self.landmarks = Landmarks(_NO_LANDMARKS, 0.0)
@@ -159,8 +170,9 @@ class CellGraph:
     def digest(self) -> str:
         """A hash of all that costs depend on."""
         digest = hashlib.sha256(repr(self.shape).encode())
-        for part in (self.heights_m, self.moves, self.kinds, self.lengths, self.rates.table):
-            digest.update(part.view(np.uint8).data)
+        planes = self.heights_m, self.moves, self.hard, self.kinds
+        for part in (*planes, self.lengths, self.rates.table):
+            digest.update(part.ravel().view(np.uint8).data)
         return digest.hexdigest()
 
     def _common_query(self) -> Records:
@@ -168,7 +180,9 @@ class CellGraph:
         diagonal_m = min(least_m[0], least_m[2])
         row_m, col_m = min(least_m[1], diagonal_m), min(least_m[3], diagonal_m)
         cell_cost = self.rates.level * float(np.median(self.lengths["run_m"][:, [1, 3]]))
+        uphill = self.rates.per_metre[:, round((1 + HARD_GRADE) * BINS_PER_GRADE)].min()
         query = GridQuery.one(
+            hard_per_m=HARD_FACTOR * uphill if self.hard.size else 0.0,
             ceiling=math.inf,
             floor=-math.inf,
             last_key=math.inf,
@@ -211,7 +225,7 @@ class CellGraph:
         except IndexError:
             rows, cols = self.shape
         cells = Cell.zeros((rows + 2, cols + 2))
-        load_cells(self.heights_m, self.moves, self.kinds, cells)
+        load_cells(self.heights_m, self.moves, self.hard, self.kinds, cells)
         touched = np.zeros(((rows >> TILE_SHIFT) + 2, (cols >> TILE_SHIFT) + 2), bool)
         most = BATCH * MOVES
         return Workspace(
@@ -240,6 +254,11 @@ class Flood:
     def costs(self) -> Floats:
         """[rows, cols], infinite where the search did not get."""
         return self._work.cells["cost"].reshape(-1, self._work.width)[1:-1, 1:-1]
+
+    def tree(self, rows: Ints, cols: Ints) -> Tree:
+        """The paths between the source and these cells, which the search must have reached."""
+        ends = (rows.astype(np.int64) + 1) * self._work.width + cols + 1
+        return grown(self._costs, self._work, self._query, ends)
 
     def path(self, end: Place) -> CellPath | None:
         """Between the source and `end`, in the direction of travel."""

@@ -46,6 +46,7 @@ class Cell(Record):
     moves: Annotated[int, np.uint8]
     kind: Annotated[int, np.uint8]  # a row of `Costs.rates`; a move takes the higher of its two
     improved: bool  # since it was last expanded
+    hard: Annotated[int, np.uint8]  # the moves that pay `GridQuery.hard_per_m`
 
 
 class GridQuery(Record):
@@ -59,6 +60,7 @@ class GridQuery(Record):
     last_key: float  # the search ends once cost plus bound passes it
     bucket_width: float
     tolerance: float  # smaller gains are rounding errors
+    hard_per_m: float  # the surcharge on a hard move
     corridor_shift: int  # a cell of `Costs.corridor` spans 2 ** this many cells a side
     # The lower bound on what is left:
     aim_row: int

@@ -11,6 +11,7 @@ from planners.offroad.shaping.scene import Body, Pose, check_step_m
 
 STRAIGHT_PER_M = 1e-9
 NO_TURN_RAD = 1e-9
+WORDS = SHORTEST_WORD = 4
 
 
 class Arc(Record):
@@ -112,12 +113,17 @@ def _sample_arcs(body: Body, arcs: Records, poses: Records) -> int:
 
 
 @stage
-def dubins_path(start: Arc, goal: Pose, radius_m: float, arcs: Records) -> float:
-    """Fill three `arcs` with the shortest path of turn, straight and turn; gives their length."""
+def dubins_path(start: Arc, goal: Pose, radius_m: float, word: int, arcs: Records) -> float:
+    """Fill three `arcs` with a turn, a straight and a turn; gives their length, or infinity.
+
+    The four `word`s are the ways in which the turns may go; SHORTEST_WORD takes the shortest.
+    """
     shortest_m = math.inf
     start_sin, start_cos = math.sin(start.heading_rad), math.cos(start.heading_rad)
     goal_sin, goal_cos = math.sin(goal.heading_rad), math.cos(goal.heading_rad)
-    for hands in range(4):
+    for hands in range(WORDS):
+        if word != hands and word != SHORTEST_WORD:
+            continue
         leave, enter = 1.0 - 2 * (hands & 1), 1.0 - (hands & 2)  # 1 is to the left
         east = goal.x_m - start.x_m - radius_m * (enter * goal_sin - leave * start_sin)
         north = goal.y_m - start.y_m + radius_m * (enter * goal_cos - leave * start_cos)

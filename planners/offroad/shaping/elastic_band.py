@@ -61,7 +61,7 @@ def relaxed(
 ) -> Floats:
     """The control points [knots, 2]. The ends stay, and so do their `headings` if given."""
     for first_reach, last_reach in REACH_BY_PASS:
-        line, step_m = _evenly_spaced(line, spacing_m)
+        line, step_m = evenly_spaced(line, spacing_m)
         if headings is not None:
             ahead = step_m * np.column_stack([np.cos(headings), np.sin(headings)])
             line[1], line[-2] = line[0] + ahead[0], line[-1] - ahead[1]
@@ -73,7 +73,7 @@ def relaxed(
     return line
 
 
-def _evenly_spaced(line: Floats, spacing_m: float) -> tuple[Floats, float]:
+def evenly_spaced(line: Floats, spacing_m: float) -> tuple[Floats, float]:
     along_m = np.concatenate([[0.0], np.cumsum(np.hypot(*np.diff(line, axis=0).T))])
     spans = max(math.ceil(along_m[-1] / spacing_m), FEWEST_SPANS)
     at_m = np.linspace(0.0, along_m[-1], spans + 1)

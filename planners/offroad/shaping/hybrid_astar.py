@@ -14,7 +14,14 @@ from navcore.jobs import current_job
 from navcore.kernels.heap import Entry, empty_size, pop, push
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.shaping.curves import Arc, along_arc, arc_steps, dubins_path
+from planners.offroad.shaping.curves import (
+    SHORTEST_WORD,
+    WORDS,
+    Arc,
+    along_arc,
+    arc_steps,
+    dubins_path,
+)
 from planners.offroad.shaping.scene import (
     PlanningScene,
     class_at,
@@ -34,6 +41,11 @@ TURNING_RADII, STEERING_RADII = 0.5, 0.1
 """What a radian of turn, and a change of steering, cost in turning radii of level ground."""
 JOIN_STEPS = 7.0
 """A Dubins path to an exit is tried from within this many steps of it."""
+FAN_RADII = (4.5, 2.0, 1.0)
+"""From a seed, every Dubins path with these turning radii is tried to every exit. One of them is
+the loop round downhill that a switchback needs, which the heuristic would try last."""
+AFTER_FIRST = 600
+"""How many more nodes may go into bettering the first path."""
 NONE = -1
 
 
@@ -47,6 +59,7 @@ class Node(Record):
     slot: Int32  # in the heap
     parent: int  # a seed holds -1 - its index
     exit: int  # NONE, or the exit that a Dubins path from the parent reaches
+    word: int  # of that path; its curvature is in `arc`
 
 
 class Endpoints(NamedTuple):
@@ -107,7 +120,7 @@ def _find(
     gap_m: float,
 ) -> ArcPath | None:
     """Arcs from one of the seeds to one of the exits, unless `most_nodes` do not find any."""
-    nodes, job = np.empty(most_nodes + len(seeds.poses), Node.dtype), current_job()
+    nodes, job = np.empty(most_nodes + len(seeds.poses) + 2, Node.dtype), current_job()
     heap = np.empty(len(nodes), Entry.dtype)
     seen = np.zeros(1 << (2 * len(nodes)).bit_length(), np.int64)
     frontier = Frontier(nodes, heap, seen, Arc.zeros(3), step_m, gap_m)
@@ -132,7 +145,7 @@ def _search(
     scene: PlanningScene, seeds: Endpoints, exits: Endpoints, frontier: Frontier, flag: Bytes
 ) -> int:
     """Gives the node that reached an exit, and leaves its Dubins path in `frontier.arcs`."""
-    nodes, radius_m = frontier.nodes, 1 / scene.body.max_curvature_per_m
+    nodes = frontier.nodes
     count = size = empty_size()
     for i in range(len(seeds.poses)):
         pose, node = seeds.poses[i], nodes[count]
@@ -143,19 +156,27 @@ def _search(
         node.parent, node.exit = -1 - i, NONE
         count, size = count + 1, push(frontier.heap, nodes, size, count, node.key)
 
-    best = NONE
-    while size and count + len(TURNS) + 2 < len(nodes) and not is_cancelled(flag):
+    best, stop = _try_fan(scene, seeds, exits, frontier, count), len(nodes)
+    count += 2
+    while size and count + len(TURNS) + 2 < stop and not is_cancelled(flag):
         index, size = pop(frontier.heap, nodes, size)
         node = nodes[index]
-        if best != NONE and node.key >= nodes[best].key:
-            break
+        if best != NONE:
+            if node.key >= nodes[best].key:
+                break
+            stop = min(stop, count + AFTER_FIRST)
         if node.parent >= 0 and not _is_new(frontier, node.arc):
             continue
         gap_m = _gap_m(scene, seeds, frontier, node)
         # The most promising exit may be out of reach, so the others get their turns too.
         for way_out in (_nearest_exit(scene, exits, node)[0], index % len(exits.poses)):
             end = nodes[count]
-            end.parent, end.exit = index, way_out
+            goal = exits.poses[way_out]
+            away_m = math.hypot(goal.x_m - node.arc.x_m, goal.y_m - node.arc.y_m)
+            if away_m > JOIN_STEPS * frontier.step_m:
+                continue
+            end.parent, end.exit, end.word = index, way_out, SHORTEST_WORD
+            end.arc.curvature_per_m = scene.body.max_curvature_per_m
             if _try_exit(
                 scene, exits, frontier, end, math.inf if best == NONE else nodes[best].key, gap_m
             ):
@@ -166,10 +187,33 @@ def _search(
                 child.key = child.cost + _nearest_exit(scene, exits, child)[1]
                 count, size = count + 1, push(frontier.heap, nodes, size, count, child.key)
     if best != NONE:
-        dubins_path(
-            nodes[nodes[best].parent].arc, exits.poses[nodes[best].exit], radius_m, frontier.arcs
-        )
+        _join(exits, frontier, nodes[best])
     return best
+
+
+@stage
+def _try_fan(
+    scene: PlanningScene, seeds: Endpoints, exits: Endpoints, frontier: Frontier, spare: int
+) -> int:
+    """The best Dubins path from any seed, in the node `spare` or the next one; or NONE."""
+    best, least, slot = NONE, math.inf, spare
+    for radii in FAN_RADII:
+        for seed in range(len(seeds.poses)):
+            gap_m = _gap_m(scene, seeds, frontier, frontier.nodes[seed])
+            for choice in range(len(exits.poses) * WORDS):
+                end = frontier.nodes[slot]
+                end.parent, end.exit, end.word = seed, choice // WORDS, choice % WORDS
+                end.arc.curvature_per_m = scene.body.max_curvature_per_m / radii
+                if _try_exit(scene, exits, frontier, end, least, gap_m):
+                    best, least, slot = slot, end.key, 2 * spare + 1 - slot
+    return best
+
+
+@inline
+def _join(exits: Endpoints, frontier: Frontier, end: Node) -> float:
+    """Put the Dubins path to `end`'s exit in `frontier.arcs`; gives its length."""
+    start, goal = frontier.nodes[end.parent].arc, exits.poses[end.exit]
+    return dubins_path(start, goal, 1 / end.arc.curvature_per_m, end.word, frontier.arcs)
 
 
 @inline
@@ -238,10 +282,15 @@ def _try_exit(
 ) -> bool:
     """Price the Dubins path from `end`'s parent to its exit; whether it is the best so far."""
     node, pose = frontier.nodes[end.parent], exits.poses[end.exit]
-    if math.hypot(pose.x_m - node.arc.x_m, pose.y_m - node.arc.y_m) > JOIN_STEPS * frontier.step_m:
-        return False
-    dubins_path(node.arc, pose, 1 / scene.body.max_curvature_per_m, frontier.arcs)
     end.key, z_m = node.cost + exits.costs[end.exit], node.z_m
+    run_m = max(_join(exits, frontier, end), 1e-9)
+    if run_m == math.inf:
+        return False
+    # An even grade all the way is about the least that it can cost.
+    rise_m = ground_at(scene.ground, pose.x_m, pose.y_m)[0] - z_m
+    kind = class_at(scene.ground, pose.x_m, pose.y_m)
+    if end.key + manoeuvre_cost(scene, kind, run_m, rise_m) >= to_beat:
+        return False
     for arc in frontier.arcs:
         cost, z_m = _drive(scene, arc, z_m, gap_m)
         end.key += cost

@@ -21,6 +21,9 @@ MOST_NODES = 30_000, 1_500, 1_500_000
 """For one manoeuvre: at least, more for each step that it spans, and at most."""
 LAST_RESORT_EFFORT = 6
 STEPS_PER_SPAN = 300
+STEPS_PER_CELL, LONGEST_STEP_RADII = 6, 1.5
+QUICK_SHARE = 0.15
+"""Of the nodes, for a search with long steps."""
 FREE_HEADINGS = np.arange(16) * math.tau / 16
 DETOUR_PER_SNAP = 4.0
 """Metres of manoeuvre that it is worth to bring an end one metre nearer to where it was asked."""
@@ -107,17 +110,32 @@ class Repair:
         exits, onward = self._exits(first, last)
         if not (len(seeds.poses) and len(exits.poses)):
             return None
-        span_radii = (self.along_m[last] - self.along_m[first]) / self.radius_m
-        step_radii = float(np.clip(span_radii / STEPS_PER_SPAN, SHORTEST_STEP_RADII, 1))
-        least, per_step, most = MOST_NODES
-        effort = LAST_RESORT_EFFORT if self.scene is self.fallback else 1
-        nodes = min(effort * (least + int(per_step * span_radii / step_radii)), most)
-        step_m = step_radii * self.radius_m
-        found = self._search.find(self.scene, seeds, exits, step_m, nodes, gap_m)
-        if found is None:
+        for step_m, nodes in self._efforts(self.along_m[last] - self.along_m[first]):
+            if found := self._search.find(self.scene, seeds, exits, step_m, nodes, gap_m):
+                break
+        else:
             return None
         patch = np.concatenate([arc_poses(self.scene.body, found.arcs), exits.poses[[found.exit]]])
         return self._splice(self.done[: kept[found.seed]], patch, int(onward[found.exit]))
+
+    def _efforts(self, span_m: float) -> list[tuple[float, int]]:
+        """The steps to search with in turn, and the most nodes for each."""
+        shortest_m = SHORTEST_STEP_RADII * self.radius_m
+        step_m = float(np.clip(span_m / STEPS_PER_SPAN, shortest_m, self.radius_m))
+        least, per_step, most = MOST_NODES
+        nodes, is_last = least + int(per_step * span_m / step_m), self.scene is self.fallback
+        efforts = [(step_m, min(nodes * (LAST_RESORT_EFFORT if is_last else 1), most))]
+        long_m = min(
+            float(self.scene.body.cell_m) / STEPS_PER_CELL, LONGEST_STEP_RADII * self.radius_m
+        )
+        if long_m <= shortest_m:
+            return efforts
+        # Wide cells have no detail that long steps would miss, and those get far on few nodes.
+        quick = (
+            max(long_m, step_m),
+            min(int(QUICK_SHARE * (least + per_step * span_m / long_m)), most),
+        )
+        return [quick, *efforts] if is_last else [quick]
 
     def _seeds(self, last: int) -> tuple[Endpoints, Ints, float]:
         """Poses to set out from, how much of `done` each keeps, and the clearance near them."""

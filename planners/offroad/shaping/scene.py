@@ -190,6 +190,15 @@ def _is_within_limits(
 
 
 @stage
+def holds_on_plane(body: Body, limits: SlopeLimits, along: float, side: float) -> bool:
+    """Whether the vehicle can drive straight on where the ground is a plane with these slopes."""
+    squared = along**2 + side**2
+    rear = Footing(0.0, along, side, squared)
+    front = Footing(along * body.wheelbase_m, along, side, squared)
+    return _is_within_limits(body, limits, rear, front, 0.0)
+
+
+@stage
 def height_if_drivable(
     scene: PlanningScene,
     x_m: float,

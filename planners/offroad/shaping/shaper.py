@@ -10,23 +10,35 @@ import numpy as np
 from navcore.arrays import Floats, Records
 from navcore.errors import NoRouteError
 from planners.offroad.access import Access
+from planners.offroad.costs import side_drag_kj
 from planners.offroad.ends import End, Ends
 from planners.offroad.limits import CAREFUL, FIRM, with_margins
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.rates import Rates
+from planners.offroad.shaping.chords import Terms, Weights
 from planners.offroad.shaping.curves import spline_poses
 from planners.offroad.shaping.elastic_band import relaxed
+from planners.offroad.shaping.envelope import easy_slope, has_wide_cells, slope_envelope
 from planners.offroad.shaping.hybrid_astar import HybridAStar
+from planners.offroad.shaping.lattice import refined
 from planners.offroad.shaping.repair import KNOT_RADII, LegEnd, Repair, StuckError
 from planners.offroad.shaping.scene import Body, PlanningScene, Pose
-from planners.offroad.shaping.straighten import straightened
+from planners.offroad.shaping.straighten import Prices, straightened
 from planners.offroad.shaping.track_following import along_tracks, followed, shunning_closed
+from planners.profile import Profiler
 from plant.axles import axles_of
 
 LOCK_SHARE = 0.9
 """Of the tightest turn; the rest is the driver's, for corrections."""
 WIDEST_EASY_RADII = 5.0
 KNOTS_PER_CELL = 3
+LATTICE_RADII = 0.9
+"""The lattice's knots are at least this many turning radii apart."""
+MARGIN_SPACINGS = 0.08
+"""A cubic B-spline passes a knot a sixth of a spacing away for each radian that it turns there."""
+SLOWING_WEIGHTS = {"time": 1.5, "energy": 1.0, "distance": 0.3, "climb": 0.3}
+"""Time lost in a bend is more than its own length's, for the braking and the pulling away. The
+objectives that do not count it mind it a little, so that they make no corner for nothing."""
 CHECKS_PER_CELL = 15
 REPLANS = 12
 VIA_HEADINGS = (None, *(turn * math.tau / 8 for turn in range(8)))
@@ -44,7 +56,9 @@ class ShapedLeg(NamedTuple):
 class Shaper:
     """Holds nothing of any one trip, so threads may share it."""
 
-    def __init__(self, access: Access, graph: CellGraph, rates: Rates, ends: Ends) -> None:
+    def __init__(
+        self, access: Access, graph: CellGraph, rates: Rates, ends: Ends, terms: Terms
+    ) -> None:
         self._graph, self._ends, self._grid = graph, ends, access.terrain.grid
         self._access, self._rates = access, rates
         self.scene = scene_for(access, shunning_closed(access, rates))
@@ -54,7 +68,8 @@ class Shaper:
         )
         body = self.scene.body
         self._radius_m = 1 / float(body.max_curvature_per_m)
-        self._spacing_m = max(KNOT_RADII * self._radius_m, float(body.cell_m) / KNOTS_PER_CELL)
+        self._prices = Prices(graph.kinds, graph.rates.table, terms, has_wide_cells(access))
+        self._spacing_m = _knot_spacing_m(access, body)
 
     def legs(
         self, stops: list[End], headings: tuple[float | None, float | None], guide: Guide
@@ -136,8 +151,11 @@ class Shaper:
         return relaxed(self.scene, line, finest_m)
 
     def _smoothed(self, scene: PlanningScene, line: Floats) -> Floats:
-        line = straightened(scene, self._graph.kinds, self._graph.rates.table, line)
-        return relaxed(scene, line, self._spacing_m)
+        if not self._prices.has_wide_cells:
+            return relaxed(scene, straightened(scene, self._prices, line), self._spacing_m)
+        scene = scene._replace(limits=self._careful.limits)
+        line = straightened(scene, self._prices, line)
+        return refined(scene, self._prices.terms, line, self._spacing_m)
 
     def _cells_near(self, path: CellPath, poses: Records) -> list[Place]:
         """The cells to keep the next guide out of, where this one could not be followed."""
@@ -153,6 +171,27 @@ class Shaper:
         for end in np.column_stack(path)[[0, -1]]:
             keep &= abs(square - end).max(axis=1) > reach
         return [(row, col) for row, col in square[keep].tolist()]
+
+
+def terms_for(access: Access, rates: Rates, profiler: Profiler) -> Terms:
+    """What the search and the lattice need to foresee the pose check and the speed profile."""
+    scene, objective = scene_for(access, rates), access.options.objective
+    careful = scene._replace(limits=with_margins(access.limits, access.vehicle, CAREFUL))
+    envelope = slope_envelope(careful)
+    weights = Weights.one(
+        easy_slope=easy_slope(envelope),
+        margin_m=MARGIN_SPACINGS * _knot_spacing_m(access, scene.body),
+        side_drag=side_drag_kj(profiler) / rates.level if objective == "energy" else 0.0,
+        slowing=SLOWING_WEIGHTS[objective],
+        lateral_mps2=profiler.style["lateral_mps2"],
+        cruise_mps=profiler.cruise_mps,
+    )
+    return Terms(envelope, weights)
+
+
+def _knot_spacing_m(access: Access, body: Body) -> float:
+    radii = LATTICE_RADII if has_wide_cells(access) else KNOT_RADII
+    return max(radii / float(body.max_curvature_per_m), float(body.cell_m) / KNOTS_PER_CELL)
 
 
 def scene_for(access: Access, rates: Rates) -> PlanningScene:

@@ -1,11 +1,13 @@
 """Path shortcutting: replaces grid moves by a straight line wherever that costs no more."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats, Records
 from navcore.kernels.jit import inline, kernel, stage
+from planners.offroad.shaping.chords import Hazards, Point, Terms, chord_cost, hazards_near
 from planners.offroad.shaping.scene import PlanningScene, cost_of, ground_at, touches_blocked
 from terrain.sampling import cell_at, nearest_cell
 
@@ -16,17 +18,24 @@ LONG_LEG_CELLS = 8
 CUT_SHARES = (1.0, 0.6, 0.3)
 LEAST_GAIN = 0.002
 
-Point = tuple[float, float]
+
+class Prices(NamedTuple):
+    """On wide cells chords are priced by `terms`, and on others at the search's own costs."""
+
+    kinds: Bytes
+    rates: Records
+    terms: Terms
+    has_wide_cells: bool
 
 
-def straightened(scene: PlanningScene, kinds: Bytes, rates: Records, line: Floats) -> Floats:
-    """The corners of `line` [points, 2] that are worth keeping, at the search's own costs."""
+def straightened(scene: PlanningScene, prices: Prices, line: Floats) -> Floats:
+    """The corners of `line` [points, 2] that are worth keeping."""
     keep = np.zeros(len(line), bool)
-    _choose_corners(scene, kinds, rates, line, np.empty(len(line)), keep)
+    _choose_corners(scene, prices, line, np.empty(len(line)), keep)
     line = line[keep]
     for _ in range(CUTTING_PASSES):
         cut = np.empty((2 * len(line), 2))
-        count, gained = _cut_corners(scene, kinds, rates, line, cut)
+        count, gained = _cut_corners(scene, prices, line, cut)
         line = cut[:count]
         if not gained:
             break
@@ -35,21 +44,19 @@ def straightened(scene: PlanningScene, kinds: Bytes, rates: Records, line: Float
 
 @kernel
 def _choose_corners(
-    scene: PlanningScene, kinds: Bytes, rates: Records, line: Floats, spent: Floats, keep: Bools
+    scene: PlanningScene, prices: Prices, line: Floats, spent: Floats, keep: Bools
 ) -> None:
     """Where the chord will not do, split at the point farthest from it, as Douglas and Peucker."""
     last = len(line) - 1
     spent[0] = 0.0
     for i in range(last):
-        spent[i + 1] = spent[i] + _chord_cost(
-            scene, kinds, rates, _at(line, i), _at(line, i + 1), 0.0
-        )
+        spent[i + 1] = spent[i] + _chord_cost(scene, prices, _at(line, i), _at(line, i + 1), 0.0)
     keep[0] = keep[last] = True
     first, stop = 0, last
     while first < last:
         own = spent[stop] - spent[first]
         slack = ROUNDING * (abs(own) + 1 / scene.body.per_level)
-        chord = _chord_cost(scene, kinds, rates, _at(line, first), _at(line, stop), _width_m(scene))
+        chord = _chord_cost(scene, prices, _at(line, first), _at(line, stop), _width_m(scene))
         if stop - first > 1 and chord > own + slack:
             stop = _farthest(line, first, stop)
             keep[stop] = True
@@ -72,7 +79,7 @@ def _farthest(line: Floats, first: int, stop: int) -> int:
 
 @kernel
 def _cut_corners(
-    scene: PlanningScene, kinds: Bytes, rates: Records, line: Floats, cut: Floats
+    scene: PlanningScene, prices: Prices, line: Floats, cut: Floats
 ) -> tuple[int, bool]:
     """Cut each corner between long legs by the chord that gains most. The grid's eight directions
     leave such corners far from the best line."""
@@ -84,11 +91,11 @@ def _cut_corners(
         if min(_apart_m(before, corner), _apart_m(corner, after)) > long_m:
             for back in CUT_SHARES:
                 leaving = _between(corner, before, back)
-                lead = _chord_cost(scene, kinds, rates, leaving, corner, 0.0)
+                lead = _chord_cost(scene, prices, leaving, corner, 0.0)
                 for ahead in CUT_SHARES:
                     joining = _between(corner, after, ahead)
-                    own = lead + _chord_cost(scene, kinds, rates, corner, joining, 0.0)
-                    gain = own - _chord_cost(scene, kinds, rates, leaving, joining, _width_m(scene))
+                    own = lead + _chord_cost(scene, prices, corner, joining, 0.0)
+                    gain = own - _chord_cost(scene, prices, leaving, joining, _width_m(scene))
                     if gain > max(
                         best, LEAST_GAIN * _apart_m(leaving, joining) / scene.body.per_level
                     ):
@@ -123,11 +130,13 @@ def _width_m(scene: PlanningScene) -> float:
 
 @stage
 def _chord_cost(
-    scene: PlanningScene, kinds: Bytes, rates: Records, start: Point, end: Point, width_m: float
+    scene: PlanningScene, prices: Prices, start: Point, end: Point, width_m: float
 ) -> float:
-    """Infinite if a strip of `width_m`, unless that is 0, meets a blocked cell."""
+    """Infinite if a strip of `width_m`, unless that is 0, meets ground that it cannot drive."""
     body, ground = scene.body, scene.ground
     length_m = max(_apart_m(start, end), ROUNDING)
+    if prices.has_wide_cells:
+        return _walked_cost(scene, prices.terms, start, end, width_m) / body.per_level
     cos, sin = (end[0] - start[0]) / length_m, (end[1] - start[1]) / length_m
     steps = math.ceil(2 * length_m / max(body.cell_m, body.wheelbase_m))
     run_m, total, z_m = length_m / steps, 0.0, ground_at(ground, start[0], start[1])[0]
@@ -136,6 +145,24 @@ def _chord_cost(
         if width_m and touches_blocked(scene, x_m, y_m, cos, sin, run_m / 2, width_m / 2):
             return math.inf
         next_z_m = ground_at(ground, x_m + 0.5 * run_m * cos, y_m + 0.5 * run_m * sin)[0]
-        kind = kinds[nearest_cell(kinds.shape, *cell_at(ground.cells, x_m, y_m))]
-        total, z_m = total + cost_of(rates, kind, run_m, next_z_m - z_m), next_z_m
+        kind = prices.kinds[nearest_cell(prices.kinds.shape, *cell_at(ground.cells, x_m, y_m))]
+        total, z_m = total + cost_of(prices.rates, kind, run_m, next_z_m - z_m), next_z_m
+    return total
+
+
+@stage
+def _walked_cost(
+    scene: PlanningScene, terms: Terms, start: Point, end: Point, width_m: float
+) -> float:
+    length_m = _apart_m(start, end)
+    steps, total = math.ceil(length_m / (1.5 * scene.body.cell_m)), 0.0
+    for step in range(steps):
+        first, last = _between(start, end, step / steps), _between(start, end, (step + 1) / steps)
+        reach_m = 0.5 * length_m / steps + width_m + terms.weights.margin_m
+        near = hazards_near(scene, terms, _between(first, last, 0.5), reach_m)
+        near = Hazards(near.steep and width_m > 0.0, near.blocked and width_m > 0.0)
+        cost, penalty = chord_cost(scene, terms, first, last, near)
+        if penalty > 0.0:
+            return math.inf
+        total += cost
     return total

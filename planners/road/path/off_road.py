@@ -69,13 +69,13 @@ class OffRoad:
             picks = np.unique(np.geomspace(1, max(len(near), 1), _MOST_JOINS).astype(np.int64) - 1)
             joins_m = self.joins.xy_m[near[picks[: len(near)]]]
             ends = ([self._on_raster(xy_m)], [self._on_raster(join_m) for join_m in joins_m])
-            costs = self.router.matrix(*(ends if is_start else ends[::-1])).cost.ravel()
+            costs = self.router.grid_costs(*(ends if is_start else ends[::-1])).cost.ravel()
             if (good := np.isfinite(costs)).any():
                 snaps = self.finder.snapper.nearest(joins_m[good], _ON_THE_ROAD_M, self.joins.kinds)
                 candidates = self.finder.candidates(joins_m[good], snaps, is_start)
                 candidates["extra"] = costs[good][candidates["point"]]
                 return candidates
-        for problem in self.router.matrix(ends[0]).problems[:1]:
+        for problem in self.router.grid_costs(ends[0], []).problems[:1]:
             raise InputError(f"{label} is away from the roads, and on the terrain {problem}")
         raise NoRouteError(
             f"{label} is away from the roads, and no ground that '{self.router.vehicle.name}' can "
@@ -88,7 +88,8 @@ class OffRoad:
         starts, goals = (
             [self._on_raster(xy_m) for xy_m in points] for points in (starts_m, goals_m)
         )
-        return np.nan_to_num(self.router.matrix(starts, goals).cost, nan=math.inf, posinf=math.inf)
+        costs = self.router.grid_costs(starts, goals).cost
+        return np.nan_to_num(costs, nan=math.inf, posinf=math.inf)
 
     def stretch(
         self, start: Any, goal: Any, headings_rad: tuple[float | None, float | None]

@@ -142,7 +142,10 @@ def _row(number: int, found: "Route") -> dict[str, object]:
             "charge left": f"{found.final_charge:.1%}",
         }
     if found.shortest:
-        row["saves"] = f"{found.shortest['saved_energy_share']:.1%}"
+        objective = found.request.objective
+        row["saves" if objective == "energy" else f"saves in {objective}"] = (
+            f"{found.shortest['saved_share']:.1%}"
+        )
     if found.verified is not None:
         row["verified"] = found.verified
     if driven := found.driven:

@@ -1,0 +1,139 @@
+"""Tables of what routes take between many places: one flood from each, and a few real routes."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from navcore.arrays import Float32s, Floats
+from navcore.errors import InputError, NoRouteError, warn
+from navcore.kernels.threads import map_items
+from navcore.limits import Limit
+from planners.offroad.ends import End, Ends
+from planners.offroad.estimates import DRAWN, LENGTH, Estimator, Fit
+from planners.offroad.search.graph import CellGraph, Flood
+from planners.offroad.search.tree import Tree
+from terrain.grid import Grid
+
+SAMPLE_ROUTES = 24
+"""Enough to fit three terms, and to tell an error of 5% from one of 10%."""
+TRUSTED_ERROR, STATED_ERROR = 0.07, 0.10
+"""Past the first, routes are planned in place of estimates; past the second, users are told."""
+MAX_PLANNED_PAIRS = Limit("planned_pairs", 400, "pairs of a matrix that are planned one by one")
+
+
+def flooded_table(
+    graph: CellGraph,
+    starts: Sequence[End],
+    goals: Sequence[End],
+    read: Callable[[Flood, End, Sequence[End]], np.ndarray],
+) -> np.ndarray:
+    """[starts, goals, ...] of what `read` takes from the floods, which begin on the fewer side."""
+    backward = len(goals) < len(starts)
+    sources, targets = (goals, starts) if backward else (starts, goals)
+    places = [target.place for target in targets]
+
+    def row(source: End) -> np.ndarray:
+        with graph.flood(source.place, places, backward) as flood:
+            return read(flood, source, targets)
+
+    table = np.array(map_items(row, sources, "Filling the matrix"))
+    return table.swapaxes(0, 1) if backward else table
+
+
+def in_one_region(graph: CellGraph, ends: Ends, asked: Sequence[End]) -> list[End]:
+    """Each end as a route to most of the others has it, which may snap it out of a pocket."""
+    nearest = [ends.nearest(end) for end in asked]
+    regions = [graph.regions[end.place] for end in nearest]
+    for main, _ in Counter(regions).most_common(1):
+        other = nearest[regions.index(main)]
+        for index in np.flatnonzero(np.not_equal(regions, main)).tolist():
+            with suppress(InputError, NoRouteError):
+                end = ends.joined([asked[index], other])[0]
+                if graph.regions[end.place] == main:
+                    nearest[index] = end
+    return nearest
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """Foretells the figures of finished routes, in the columns that `estimates` names."""
+
+    graph: CellGraph
+    grid: Grid
+    estimator: Estimator
+    planned: Callable[[End, End], Floats]
+    """The figures of the real route; infinite if there is none."""
+    has_own_search: bool
+    """Whether routes may exist that the graph does not show."""
+
+    def table(self, starts: Sequence[End], goals: Sequence[End]) -> Floats:
+        """[starts, goals, figures]"""
+        sums = flooded_table(self.graph, starts, goals, self._read)
+        lengths_m = sums[..., LENGTH]
+        is_joined = np.isfinite(lengths_m)
+        apart = np.argwhere(lengths_m > 0 if self.has_own_search else is_joined & (lengths_m > 0))
+        sample = apart[spread_sample(lengths_m[tuple(apart.T)], SAMPLE_ROUTES)]
+        truths = self._planned(starts, goals, sample)
+        fit = self.fitted(sums[tuple(sample.T)], truths)
+        figures = np.full((*lengths_m.shape, truths.shape[1]), math.inf)
+        for row, joined, out in zip(sums, is_joined, figures, strict=True):
+            out[joined] = self.estimator.figures(row[joined], fit)
+        figures[tuple(sample.T)] = truths
+        is_sure = (np.isfinite(truths[:, LENGTH]) == is_joined[tuple(sample.T)]).all()
+        if len(sample) == len(apart) or (is_sure and fit.error <= TRUSTED_ERROR):
+            return figures
+        if len(apart) <= MAX_PLANNED_PAIRS.value:
+            done = set(map(tuple, sample.tolist()))
+            rest = np.array([pair for pair in apart.tolist() if tuple(pair) not in done])
+            figures[tuple(rest.T)] = self._planned(starts, goals, rest)
+        elif fit.error > STATED_ERROR or not is_sure:
+            doubt = "" if is_sure else ", and may be wrong about which pairs have a route"
+            warn(
+                f"matrix: {shortcoming(fit)}{doubt}; to have every route planned, ask for up to "
+                f"{MAX_PLANNED_PAIRS.value} pairs, or raise {MAX_PLANNED_PAIRS.variable}"
+            )
+        return figures
+
+    def sums(self, tree: Tree, source: End, x_m: Floats, y_m: Floats) -> Float32s:
+        """For the tree's ends, which lie at these spots of their cells."""
+        centres = self.grid.to_world(tree.rows[tree.ends], tree.cols[tree.ends])
+        centre_x, centre_y = self.grid.to_world(*source.place)
+        more_m = np.hypot(x_m - source.x_m, y_m - source.y_m)
+        more_m -= np.hypot(centres[0] - centre_x, centres[1] - centre_y)
+        return self.estimator.lengthened(self.estimator.sums(tree)[tree.ends], more_m)
+
+    def fitted(self, sums: Float32s, truths: Floats) -> Fit:
+        both = np.isfinite(truths[:, LENGTH]) & np.isfinite(sums[:, LENGTH])
+        return self.estimator.fitted(sums[both], truths[both])
+
+    def _planned(self, starts: Sequence[End], goals: Sequence[End], pairs: np.ndarray) -> Floats:
+        def plan(pair: Sequence[int]) -> Floats:
+            return self.planned(starts[pair[0]], goals[pair[1]])
+
+        figures = map_items(plan, pairs.tolist(), "Planning routes")
+        return np.reshape(figures, (len(pairs), self.estimator.figure_count))
+
+    def _read(self, flood: Flood, source: End, targets: Sequence[End]) -> Float32s:
+        rows, cols = np.transpose([target.place for target in targets])
+        x_m, y_m = np.transpose([(target.x_m, target.y_m) for target in targets])
+        reached = np.isfinite(flood.costs[rows, cols])
+        sums = np.full((len(targets), self.estimator.figure_count - DRAWN), np.inf, np.float32)
+        tree = flood.tree(rows[reached], cols[reached])
+        sums[reached] = self.sums(tree, source, x_m[reached], y_m[reached])
+        return sums
+
+
+def spread_sample(values: Floats, count: int) -> np.ndarray:
+    """The indices of up to `count` values, evenly spread in rank."""
+    if len(values) <= count:
+        return np.arange(len(values))
+    ranks = ((np.arange(count) + 0.5) * len(values) / count).astype(int)
+    return np.argsort(values, kind="stable")[ranks]
+
+
+def shortcoming(fit: Fit) -> str:
+    return f"on this ground, nine in ten estimates are within only about {fit.error:.0%} of routes"
