@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from navcore.errors import InputError, collect_warnings, warn
 from navcore.io.digests import file_stamp, files_digest
 from navcore.io.files import PathLike
-from navcore.io.inputs import input_path, is_confined, track_inputs
+from navcore.io.inputs import input_path, is_confined, locate, track_inputs
 from navcore.io.mapped_cache import entry_name, mapped
 
 if TYPE_CHECKING:
@@ -71,8 +71,39 @@ def cached_map(
 
 
 def _raster_files(rasters: Sequence[PathLike]) -> list[Path]:
+    """With their side files. Finding those takes GDAL, and all of an ASCII grid, so it is done
+    again only when something about the files has changed."""
     if not rasters:
         return []
+
+    def listed() -> tuple[list[Path], list[object]]:
+        return (files := _opened_files(rasters)), _surroundings(files)
+
+    named = [locate(raster).absolute() for raster in rasters]
+    files, seen = mapped("rasters", repr(_surroundings(named)), listed, ["terrain"])
+    # A Copernicus tile's water mask has another name, and may turn up in another folder.
+    if seen != _surroundings(files) or any("_DEM." in file.name.upper() for file in files):
+        return _opened_files(rasters)
+    return [input_path(file) for file in files]
+
+
+def _surroundings(paths: list[Path]) -> list[object]:
+    """What a folder holds; of a file, its stamp and the files of its name beside it."""
+    seen: list[object] = []
+    stems = {_stem(path) for path in paths}
+    with suppress(OSError):
+        for path in paths:
+            seen += [path, sorted(path.rglob("*")) if path.is_dir() else file_stamp(path)]
+        for folder in dict.fromkeys(path.parent for path in paths):
+            seen += sorted(path for path in folder.iterdir() if _stem(path) in stems)
+    return seen
+
+
+def _stem(path: Path) -> str:
+    return path.name.partition(".")[0].lower()
+
+
+def _opened_files(rasters: Sequence[PathLike]) -> list[Path]:
     from terrain.raster.reader import tile_paths
     from terrain.raster.sea import water_mask
     from terrain.raster.source import open_raster

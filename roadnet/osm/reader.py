@@ -16,6 +16,7 @@ from roadnet.classes import ALL_CLASSES
 from roadnet.graph import ForbiddenPath, LaneGraph
 from roadnet.osm.controls import place_controls
 from roadnet.osm.extract import read_extract
+from roadnet.osm.ids import edge_id, lane_id
 from roadnet.osm.lines import place_lines
 from roadnet.osm.pieces import Corners, cut_lines, lay_lanes
 from roadnet.osm.restrictions import Street, Streets, conditional_paths, forbidden_sequences
@@ -35,15 +36,6 @@ def read_osm(path: PathLike) -> LaneGraph:
     release_freed_memory()
     current_job().progress("Joining roads (steps)", 2, 3)
     return with_guessed_programs(with_right_of_way(graph))
-
-
-def _edge_id(way: int, number: int, is_backward: bool) -> str:
-    stem = str(way).replace("-", "n")  # a leading minus marks the backward direction
-    return "-" * is_backward + stem + f"#{number}" * (number != NONE)
-
-
-def _lane_id(way: int, number: int, is_backward: bool, index: int) -> str:
-    return f"{_edge_id(way, number, is_backward)}_{index}"
 
 
 class _OsmReader:
@@ -97,8 +89,8 @@ class _OsmReader:
             False,
             *tables,
             junction_ids=junction_ids,
-            edge_ids=FormattedTexts(_edge_id, *id_parts),
-            lane_ids=FormattedTexts(_lane_id, *lane_parts),
+            edge_ids=FormattedTexts(edge_id, *id_parts),
+            lane_ids=FormattedTexts(lane_id, *lane_parts),
             edge_names=self.labels("name"),
             edge_refs=self.labels("ref"),
             edge_types=Labels(self.directions["type"], self.traits.types),

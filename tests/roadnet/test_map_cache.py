@@ -1,5 +1,7 @@
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -40,7 +42,7 @@ def imports(tmp_path, monkeypatch):
 def test_a_hit_is_the_same_map_and_names_the_same_inputs(imports, monkeypatch):
     with track_inputs() as first_files:
         first = open_map("a.osm", dem="a.tif")
-    monkeypatch.setattr("terrain.raster.reader.read_mosaic", None)
+    monkeypatch.setattr("terrain.raster.source._opened", None)
     with track_inputs() as files:
         again = open_map("a.osm", dem="a.tif")
     assert imports == ["a.osm"]
@@ -99,6 +101,14 @@ def test_new_side_files_tiles_and_settings_are_seen():
     assert height_m("tiles") == pytest.approx(300)
     write_dem("tiles/a.tif", 400.0)
     assert height_m("tiles") == pytest.approx(400)
+
+
+def test_a_second_process_imports_no_reader():
+    open_map("a.osm", dem="a.tif")
+    code = "import sys, service; service.open_map('a.osm', dem='a.tif'); print(*sys.modules)"
+    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "roadnet.graph" in (modules := said.stdout.split())
+    assert not {"osmium", "rasterio", "scipy.sparse", "tzfpy"} & set(modules)
 
 
 def test_a_lower_limit_binds_a_stored_map(monkeypatch):
