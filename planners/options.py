@@ -39,6 +39,9 @@ class RouteOptions(EnvironmentKeys):
     compare: bool = knob(False, "", "Also say what the route saves against the shortest one.")
 
     speed_mps: float | None = knob(None, "m/s", "The cruise speed.", ge=0.1, le=120)
+    driver: Literal["calm", "normal", "brisk"] | None = knob(
+        None, "", "How the vehicle is driven: calm, normal (the default) or brisk."
+    )
     c_rr: float | None = knob(None, "", "The rolling coefficient.", ge=0.0005, le=0.5)
     payload_kg: float | None = knob(None, "kg", "The load carried.", ge=0, le=2e5)
     charge: float | None = knob(

@@ -9,8 +9,9 @@ from navcore.arrays import Records
 from planners.route import Route, StoredDetail
 from plant.energy import Ledger
 from plant.energy_setup import energy_model, ledger_kj, new_ledger
-from plant.tracking.records import ClimbTotals, DrivingStyle, PathPoint
+from plant.tracking.records import ClimbTotals, PathPoint
 from plant.tracking.speed_profile import profile_path
+from plant.tracking.styles import driving_style
 from plant.vehicle import Vehicle
 from terrain.frame import Frame
 
@@ -21,17 +22,10 @@ class Profiler:
     """Turns waypoints into a `Route` for one vehicle. Threads may share it."""
 
     def __init__(self, vehicle: Vehicle, cruise_mps: float, grip: float) -> None:
-        driving = vehicle.driving
         self.model = energy_model(vehicle)
         self._empty_ledger = np.array([new_ledger(self.model)], Ledger.dtype)
         self.cruise_mps = min(cruise_mps, vehicle.max_speed_mps)
-        self.style = DrivingStyle.one(
-            cruise_mps=self.cruise_mps,
-            accel_mps2=driving.max_accel_mps2,
-            decel_mps2=driving.max_decel_mps2,
-            lateral_mps2=driving.max_lateral_mps2,
-            grip=grip,
-        )
+        self.style: Any = driving_style(vehicle, self.model, cruise_mps, grip)
 
     def route(self, points: Records, frame: Frame, **details: Any) -> Route:
         """The route along `points`; `details` are further fields of `Route`, such as `cost`."""

@@ -57,7 +57,7 @@ class Router(ABC):
         self.options = options or RouteOptions()
         self._given_vehicle = load_vehicle(vehicle)
         self.vehicle = _as_asked(self._given_vehicle, self.options)
-        """With the options' payload, charge, rolling coefficient, cruise speed and environment."""
+        """With the options' payload, charge, C_rr, cruise speed, driver and environment."""
         self._request = Request(
             self.vehicle.name, self.vehicle.payload_kg, self.options.objective, self.vehicle.carrier
         )
@@ -304,6 +304,7 @@ def _as_asked(vehicle: Vehicle, options: RouteOptions) -> Vehicle:
         "charge": options.charge,
         "rolling_coefficient": options.c_rr,
         "driving.cruise_speed_mps": speed_mps,
+        "driving.style": options.driver,
     }
     changes = {key: value for key, value in asked.items() if value is not None}
     vehicle = vehicle.with_values(changes, vehicle.name) if changes else vehicle

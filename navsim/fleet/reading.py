@@ -51,8 +51,11 @@ def read_fleet_file(path: PathLike, values: Mapping[str, Any]) -> list[Group]:
 
 
 def group_vehicle(group: GroupSettings, default: str, folder: Path | None = None) -> Vehicle:
-    """With the group's payload."""
-    return group.loaded(load_vehicle(group.vehicle or default, folder))
+    """With the group's payload and driver."""
+    vehicle = load_vehicle(group.vehicle or default, folder)
+    if driver := (group.route and group.route.driver) or group.driver:
+        vehicle = vehicle.with_values({"driving.style": driver}, vehicle.name)
+    return group.loaded(vehicle)
 
 
 def scheduled_trips(

@@ -10,6 +10,7 @@ from navsim.fleet.load import Load
 from planners.options import RouteOptions
 from planners.trips import Coordinates, Point
 from plant.vehicle import Vehicle
+from plant.vehicle.parts import Driver
 from terrain.frame import Bounds
 
 POINT = "map units"
@@ -70,6 +71,7 @@ class GroupSettings(Load):
     vehicle: str | Vehicle | None = knob(
         None, "", "A preset, a vehicle file, or its keys; by default hmmwv, and on roads sedan."
     )
+    driver: Driver | None = knob(None, "", "In place of the vehicle's `driving.style`.")
     plant: Literal["kinematic", "bicycle", "planar", "full"] = knob(
         "kinematic", "", "What moves it."
     )
@@ -79,7 +81,7 @@ class GroupSettings(Load):
     stays: bool = knob(False, "", "Whether a vehicle stays in the scene once it has arrived.")
     route: RouteOptions | None = knob(None, "", "How this group's routes are planned.")
 
-    @field_validator("plant", "coordinates", mode="before")
+    @field_validator("plant", "coordinates", "driver", mode="before")
     @classmethod
     def _any_case(cls, name: Any) -> Any:
         return name.strip().lower() if isinstance(name, str) else name

@@ -5,18 +5,22 @@ import math
 import numpy as np
 
 from navcore.arrays import Floats
-from navcore.kernels.jit import kernel
+from navcore.kernels.jit import inline, kernel
 from planners.offroad.search.rates import GRADES
 from planners.options import RouteOptions
 from planners.profile import Profiler
 from plant.constants import GRAVITY_MPS2
 from plant.energy import EnergyModel, MoveCost, cornering_drag_n, drag_force_n, move_energy_j
 from plant.energy_setup import move_cost
-from plant.tracking.speed_profile import held_speed_mps
+from plant.tracking.records import DrivingStyle
+from plant.tracking.speed_profile import descent_speed_mps, held_speed_mps
 from terrain.records import SurfaceClass
 
 TYPICAL_SIDE_GRIP = 0.35
 """The share of the grip at which the drag on a side slope is sampled."""
+TYPICAL_DESCENT, WEAVING_GRADE = 0.1, 0.003
+"""The grade at which a heavy vehicle's descent is priced exactly, and what is added to each grade
+so that of two ways down the shorter is the cheaper."""
 
 
 def cost_per_metre(profiler: Profiler, options: RouteOptions, ground: SurfaceClass) -> Floats:
@@ -36,7 +40,7 @@ def steady_driving(profiler: Profiler, ground: SurfaceClass) -> tuple[Floats, Fl
     """The kJ and the seconds of a horizontal metre at each of `GRADES`."""
     energy_j, time_s = np.empty((2, len(GRADES)))
     efficiencies = move_cost(profiler.model, profiler.cruise_mps, profiler.style["grip"])
-    _steady_driving(profiler.model, efficiencies, ground, GRADES, energy_j, time_s)
+    _steady_driving(profiler.model, profiler.style, efficiencies, ground, GRADES, energy_j, time_s)
     return energy_j / 1000, time_s
 
 
@@ -48,9 +52,18 @@ def side_drag_kj(profiler: Profiler) -> float:
     return drag_n / side**2 / move_cost(model, profiler.cruise_mps, grip).drive_efficiency / 1000
 
 
+@inline
+def _descending_mps(style: DrivingStyle, grade: float, rolling: float) -> float:
+    """The retarder's speed, with the tyres taking a fixed share of the descent. As they take the
+    same on any metre, weaving down a slope would look quicker to a search that sees no bends."""
+    taken = min(rolling / TYPICAL_DESCENT, 1.0) * (abs(grade) + WEAVING_GRADE) - WEAVING_GRADE
+    return style.wanted_share * descent_speed_mps(style, grade, taken)
+
+
 @kernel
 def _steady_driving(
     model: EnergyModel,
+    style: DrivingStyle,
     cost: MoveCost,
     ground: SurfaceClass,
     grades: Floats,
@@ -60,7 +73,8 @@ def _steady_driving(
     """At the cruise speed, or what the vehicle can hold, with the cruise speed's efficiencies."""
     top_mps, rolling = min(cost.speed_mps, ground.speed_limit_mps), ground.rolling_coefficient
     for i, grade in enumerate(grades):
-        cost.speed_mps = held_speed_mps(model, top_mps, grade, rolling, ground.grip)
+        steady_mps = min(top_mps, _descending_mps(style, grade, rolling))
+        cost.speed_mps = held_speed_mps(model, steady_mps, grade, rolling, ground.grip)
         cost.drag_n = drag_force_n(model, cost.speed_mps)
         energy_j[i] = move_energy_j(cost, 1.0, grade, rolling)
         time_s[i] = math.sqrt(1.0 + grade**2) / cost.speed_mps

@@ -56,7 +56,7 @@ _BYTES_PER_POINT, _BYTES_PER_EDGE, _BYTES_PER_LINK, _BYTES_PER_METRE = 96, 600, 
 """From the sizes of one costing's tables, with its landmarks and the samples of `reach`."""
 _OPTIONS_ON_ROADS = REQUEST_OPTIONS | {
     "objective", "time_weight_kw", "speed_mps", "c_rr", "payload_kg", "grip",
-    "max_grade", "max_side_slope",
+    "max_grade", "max_side_slope", "driver",
 }  # fmt: skip
 """Any other that is given is named in a warning, also one that is added later."""
 

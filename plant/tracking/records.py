@@ -19,16 +19,32 @@ class Waypoint(Record):
     grip: float  # NaN for the driving style's
     unevenness: float  # of the stretch, as `plant.energy` has it; roads count as even
     on_road: bool
+    carried: bool  # over the stretch, as on a ferry: at its limit, and with the vehicle shut down
+
+    # Written by `limit_speeds`.
+    wanted_mps: float  # above this the driver coasts
+    descent_mps: float  # what the retarder holds on the stretch
 
 
 class DrivingStyle(Record):
-    """The limits that the driver keeps to on level ground, and the usual grip."""
+    """A vehicle's limits on level ground, the usual grip, and the habits of its driver."""
 
     cruise_mps: float
     accel_mps2: float
     decel_mps2: float
     lateral_mps2: float
     grip: float
+
+    usual_accel_mps2: float  # from rest
+    fading_mps: float  # beyond this speed, the acceleration falls as at constant power
+    usual_decel_mps2: float
+    lift_off_mps2: float  # the driver lifts off where slowing at this rate meets what lies ahead
+    usual_lateral_mps2: float
+    wanted_share: float  # of the speed that a bend or descent allows: more is kept, but not sought
+    wear_free_mps2: float  # the braking of the motor or the retarder, by force and by power
+    wear_free_w_per_kg: float
+    descent_w_per_kg: float  # what a long descent may put into the brakes
+    rolling_mps2: float  # what the tyres take of a descent
 
 
 class ClimbTotals(Record):

@@ -8,6 +8,7 @@ from navcore.kernels.jit import inline, kernel
 from plant.tracking.knots import LONGEST_PIECE_M, MOST_TURN_RAD, SHORTEST_PIECE_M, Knot, refined
 from plant.tracking.records import PathPoint
 from plant.tracking.speed_profile import speed_within
+from plant.tracking.styles import HABITS
 from plant.vehicle.parts import Driving
 
 SPEED_TOLERANCE_MPS = 0.03
@@ -15,9 +16,11 @@ SPEED_TOLERANCE_MPS = 0.03
 
 
 def route_knots(path: Records, driving: Driving) -> Records:
-    """For a `Route.path` that was planned for a vehicle with these `driving` limits."""
+    """For a `Route.path` that was planned for a vehicle that is driven like this."""
     coarse = Knot.zeros(_count_knots(path))
-    _split_stretches(path, driving.max_accel_mps2, driving.max_decel_mps2, coarse)
+    habits = HABITS[driving.style]
+    accel = habits.accel_share * driving.max_accel_mps2
+    _split_stretches(path, accel, habits.decel_share * driving.max_decel_mps2, coarse)
     return refined(coarse[: _thin(coarse)])
 
 

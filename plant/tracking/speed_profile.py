@@ -1,18 +1,32 @@
 """The speed profile along a path, by a backward and a forward pass over its waypoints.
 
-The backward pass (`limit_speeds`) finds the speeds from which every later limit and curve can be
-braked for. The forward pass (`drive_points`) accelerates within them, as far as power and grip
-allow, and books time and energy. Planners run both. Simulations drive the planned speeds, and use
-the backward pass alone on a path that nobody has planned.
+The backward pass (`limit_speeds`) looks ahead, and gives each point two speeds. From the *limit*,
+every later bend, descent and stop can be braked for. The *wanted* speed is lower: from it they can
+be reached by lifting off, with some margin. The forward pass (`drive_points`) accelerates up to the
+wanted speed, as far as power and grip allow, coasts above it, and brakes at the limit; it books
+time and energy. So a short straight between two bends is no reason to speed up.
+
+The square of either speed grows backwards at a rate that does not depend on the speed driven,
+which lets a road network be profiled one section at a time. Planners run both passes. Simulations
+drive the planned speeds, and use the backward pass alone on a path that nobody has planned.
 """
 
 import math
 
 from navcore.arrays import Floats, Records
 from navcore.kernels.jit import inline, kernel, stage
-from plant.energy import EnergyModel, Ledger, air_at, max_accel_mps2, ride_rolling, spend_on_ground
+from plant.constants import GRAVITY_MPS2
+from plant.energy import (
+    Air,
+    EnergyModel,
+    Ledger,
+    air_at,
+    drag_force_n,
+    max_accel_mps2,
+    ride_rolling,
+    spend_on_ground,
+)
 from plant.governors import (
-    approach_speed,
     cornering_accel,
     cornering_speed,
     gravity_on_slope,
@@ -25,8 +39,14 @@ from terrain.sampling import given_or
 
 CRAWL_MPS = 0.5
 """The speed assumed on a grade that the vehicle cannot hold, so that every path has a time."""
-CHANGE_STEP_M = 2.0
-"""While the speed changes, it is integrated in steps no longer than this."""
+CHANGE_STEP_M, CHANGE_STEP_S = 2.0, 0.5
+"""While the speed changes, it is integrated in steps no longer than the longer of these."""
+GENTLEST_BRAKING = 0.5
+"""To spare the friction brakes, a driver brakes with as little as this share of the usual."""
+GRAVITY_SUFFICES = 0.5
+"""Where a descent gives this share of the usual acceleration, the driver adds nothing to it."""
+DESCENT_BASE_M = 20.0
+"""Off the roads, a descent's grade is taken over this far: the friction brakes see to a dip."""
 PULLING_GRIP = 0.85
 """The share of the grip used to gather speed, so that the tyres keep some to steer with."""
 LEAST_ACCEL_MPS2 = 0.1
@@ -53,6 +73,25 @@ def held_speed_mps(
     return low
 
 
+@inline
+def descent_speed_mps(style: DrivingStyle, grade: float, rolling: float) -> float:
+    """The steady speed that engine braking and the retarder hold, with the air's drag to spare.
+
+    `rolling` is the ground's C_rr, or NaN for the vehicle's own.
+    """
+    if grade >= 0.0 or style.descent_w_per_kg == math.inf:
+        return math.inf
+    rolling_mps2 = given_or(rolling * GRAVITY_MPS2, style.rolling_mps2)
+    pull_mps2 = (-GRAVITY_MPS2 * grade - rolling_mps2) / math.sqrt(1.0 + grade**2)
+    return max(style.descent_w_per_kg / pull_mps2, CRAWL_MPS) if pull_mps2 > 0.0 else math.inf
+
+
+@inline
+def usual_accel(style: DrivingStyle, speed_mps: float) -> float:
+    """What a driver asks for at a speed: nearly constant force at first, then constant power."""
+    return style.usual_accel_mps2 / math.sqrt(1.0 + (speed_mps / style.fading_mps) ** 2)
+
+
 @kernel
 def profile_path(
     model: EnergyModel,
@@ -63,7 +102,7 @@ def profile_path(
     climb: ClimbTotals,
 ) -> None:
     """Fill `path` (`PathPoint`), a new `ledger` and a zeroed `climb` from `Waypoint`s."""
-    limit_speeds(style, points, path)
+    limit_speeds(style, points, path, math.inf)
     drive_points(model, style, points, path, ledger, climb)
 
 
@@ -110,27 +149,66 @@ def _top_speed(style: DrivingStyle, point: Waypoint) -> float:
 
 
 @inline
-def _braking(style: DrivingStyle, point: Waypoint, g_along: float) -> float:
-    grip = given_or(point.grip, style.grip)
-    return stopping_decel(scaled_by_grip(style.decel_mps2, grip), g_along)
+def _slowing(style: DrivingStyle, point: Waypoint, g_along: float) -> tuple[float, float]:
+    """The rates at which the limit and the wanted speed fall along a stretch."""
+    grip, usual = given_or(point.grip, style.grip), style.usual_decel_mps2
+    top_mps = min(_top_speed(style, point), point.descent_mps)
+    wear_free = min(style.wear_free_mps2, style.wear_free_w_per_kg / top_mps) + g_along
+    safe = stopping_decel(scaled_by_grip(style.decel_mps2, grip), g_along)
+    braking = min(safe, usual, max(wear_free, GENTLEST_BRAKING * usual))
+    by_ground = g_along + given_or(point.rolling, 0.0) * GRAVITY_MPS2
+    return braking, min(braking, max(style.lift_off_mps2, by_ground))
+
+
+@inline
+def _bend_speed(style: DrivingStyle, point: Waypoint, g_cross: float) -> float:
+    most = scaled_by_grip(style.lateral_mps2, given_or(point.grip, style.grip))
+    lateral = min(style.usual_lateral_mps2, cornering_accel(most, g_cross))
+    return cornering_speed(point.curvature_per_m, lateral)
+
+
+@inline
+def _set_descent_speeds(style: DrivingStyle, points: Records) -> None:
+    far = 0
+    for i in range(len(points)):
+        point = points[i]
+        point.descent_mps = math.inf
+        if style.descent_w_per_kg < math.inf and i + 1 < len(points):
+            base_m = 0.0 if point.on_road else DESCENT_BASE_M
+            far = first_beyond(points, max(far, i + 1), point.distance_m + base_m)
+            grade = _stretch(point, points[i + 1 if point.on_road else far])[1]
+            point.descent_mps = descent_speed_mps(style, grade, point.rolling)
 
 
 @stage
-def limit_speeds(style: DrivingStyle, points: Records, path: Records) -> None:
-    """From the end backwards: the speed at each point from which all later limits can be kept."""
+def limit_speeds(
+    style: DrivingStyle, points: Records, path: Records, wanted_beyond_mps: float
+) -> None:
+    """From the end backwards: each point's limit, into `path`, and its `wanted_mps`.
+
+    `wanted_beyond_mps` is the wanted speed of whatever follows the last point.
+    """
+    _set_descent_speeds(style, points)
     last = len(points) - 1
     for i in range(last, -1, -1):
-        point = points[i]
+        point, before = points[i], points[max(i - 1, 0)]
         path_m, grade = _stretch(point, points[min(i + 1, last)])
         g_along, g_cross, _ = gravity_on_slope(grade, point.side_slope)
-        lateral = scaled_by_grip(style.lateral_mps2, given_or(point.grip, style.grip))
-        speed = cornering_speed(point.curvature_per_m, cornering_accel(lateral, g_cross))
-        speed = min(speed, point.point_limit_mps, _top_speed(style, points[max(i - 1, 0)]))
+        posted = min(point.point_limit_mps, _top_speed(style, before))
+        judged = min(_bend_speed(style, point, g_cross), before.descent_mps, point.descent_mps)
+        limit, wanted = min(posted, judged), min(posted, style.wanted_share * judged)
         if i < last:
-            decel = _braking(style, point, g_along)
-            slowing = approach_speed(path_m, path[i + 1].speed_mps, decel, 0.0)
-            speed = min(speed, _top_speed(style, point), slowing)
-        path[i].speed_mps = speed
+            braking, lifting = _slowing(style, point, g_along)
+            limit = min(limit, _before(path[i + 1].speed_mps, braking, path_m))
+            limit = min(limit, _top_speed(style, point))
+            wanted_beyond_mps = _before(points[i + 1].wanted_mps, lifting, path_m)
+        path[i].speed_mps, point.wanted_mps = limit, min(wanted, wanted_beyond_mps, limit)
+
+
+@inline
+def _before(end_mps: float, decel_mps2: float, length_m: float) -> float:
+    """The speed that falls to `end_mps` over this length."""
+    return math.sqrt(end_mps**2 + 2.0 * decel_mps2 * length_m) if length_m > 0.0 else end_mps
 
 
 @inline
@@ -143,40 +221,42 @@ def _drive_stretch(
     end_limit_mps: float,
     ledger: Ledger,
 ) -> tuple[float, float]:
-    """Drive one stretch as fast as allowed; gives the speed at its end, and the time taken."""
+    """Drive one stretch; gives the speed at its end, and the time taken."""
     path_m, grade = _stretch(point, following)
     if path_m <= SHORTEST_STRETCH_M:
         return min(speed, end_limit_mps), 0.0
+    if point.carried:
+        return min(point.stretch_limit_mps, end_limit_mps), path_m / point.stretch_limit_mps
     smooth, grip = given_or(point.rolling, model.rolling), given_or(point.grip, style.grip)
     uneven = 0.0 if point.on_road else point.unevenness
     g_along, g_cross, _ = gravity_on_slope(grade, 0.5 * (point.side_slope + following.side_slope))
     curvature = 0.5 * (point.curvature_per_m + following.curvature_per_m)
     run_m, rise_m = following.distance_m - point.distance_m, following.z_m - point.z_m
-    top_mps, decel = _top_speed(style, point), _braking(style, point, g_along)
+    braking, lifting = _slowing(style, point, g_along)
+    top_mps = min(_top_speed(style, point), style.wanted_share * point.descent_mps)
     if point.curvature_per_m * following.curvature_per_m > 0.0 and path_m < 2 * CHANGE_STEP_M:
-        top_mps = min(top_mps, max(speed, end_limit_mps, CRAWL_MPS))  # no spurts within a curve
-
-    grip_left = math.sqrt(max((PULLING_GRIP * grip) ** 2 - point.side_slope**2, 0.0))
-
+        top_mps = min(top_mps, max(speed, following.wanted_mps, CRAWL_MPS))  # no spurts in a curve
     east_m, north_m = following.x_m - point.x_m, following.y_m - point.y_m
     air = air_at(model, 0.5 * (point.z_m + following.z_m), east_m, north_m)
 
     left_m, time_s = path_m, 0.0
     while left_m > 0.0:
         rolling = smooth + ride_rolling(model, speed, uneven)
-        accel = min(
-            scaled_by_grip(style.accel_mps2, grip),
-            max_accel_mps2(model, speed, grade, rolling, grip, air),
-        )
-        if accel > LEAST_ACCEL_MPS2:
-            spared = max_accel_mps2(model, speed, grade, rolling, grip_left, air)
-            accel = min(accel, max(spared, LEAST_ACCEL_MPS2))
-        step_m = min(left_m, CHANGE_STEP_M, left_m if speed else 0.5 * left_m)
-        if speed == top_mps and accel >= 0.0:  # cruise up to the braking point in one step
-            step_m = max(step_m, left_m - max(speed**2 - end_limit_mps**2, 0.0) / (2.0 * decel))
+        resistance_n = model.weight_n * (rolling * run_m + rise_m) / path_m
+        coasting = -(resistance_n + drag_force_n(model, speed, air)) / model.inertial_mass_kg
+        accel = max_accel_mps2(model, speed, grade, rolling, grip, air)
+        if accel > 0.0 and speed < top_mps:
+            asked = _gathering(style, speed, grip, coasting)
+            accel = min(accel, asked, _spared(model, point, speed, grade, rolling, grip, air))
+        step_m = min(max(CHANGE_STEP_M, CHANGE_STEP_S * speed), left_m if speed else 0.5 * left_m)
+        if speed == top_mps and accel >= 0.0:  # cruise up to the lift-off in one step
+            lift_off_m = max(speed**2 - following.wanted_mps**2, 0.0) / (2.0 * lifting)
+            step_m = max(step_m, left_m - lift_off_m)
         left_m -= step_m
         pulled = math.sqrt(max(speed**2 + 2.0 * accel * step_m, CRAWL_MPS**2))
-        after = min(pulled, top_mps, approach_speed(left_m, end_limit_mps, decel, 0.0))
+        coasted = math.sqrt(max(speed**2 + 2.0 * min(coasting, 0.0) * step_m, 0.0))
+        wanted = min(top_mps, _before(following.wanted_mps, lifting, left_m))
+        after = min(pulled, max(wanted, coasted), _before(end_limit_mps, braking, left_m))
         mean_mps, share = 0.5 * (speed + after), step_m / path_m
         spend_on_ground(
             model, ledger, step_m / mean_mps, run_m * share, rise_m * share, speed, after,
@@ -184,6 +264,28 @@ def _drive_stretch(
         )  # fmt: skip
         speed, time_s = after, time_s + step_m / mean_mps
     return speed, time_s
+
+
+@inline
+def _gathering(style: DrivingStyle, speed: float, grip: float, coasting: float) -> float:
+    """The acceleration that the driver asks for below the wanted speed."""
+    accel = min(usual_accel(style, speed), scaled_by_grip(style.accel_mps2, grip))
+    return min(accel, coasting) if coasting > GRAVITY_SUFFICES * accel else accel
+
+
+@inline
+def _spared(
+    model: EnergyModel,
+    point: Waypoint,
+    speed: float,
+    grade: float,
+    rolling: float,
+    grip: float,
+    air: Air,
+) -> float:
+    """The acceleration that leaves the tyres enough grip to steer and to hold a side slope."""
+    grip_left = math.sqrt(max((PULLING_GRIP * grip) ** 2 - point.side_slope**2, 0.0))
+    return max(max_accel_mps2(model, speed, grade, rolling, grip_left, air), LEAST_ACCEL_MPS2)
 
 
 @stage
@@ -223,17 +325,28 @@ def level_limits(points: Records, scratch_mps: Floats) -> None:
 
 @inline
 def speed_within(
-    point: PathPoint, following: PathPoint, share: float, accel: float, level_decel: float
+    point: PathPoint, following: PathPoint, share: float, accel: float, decel: float
 ) -> float:
-    """The profiled speed at a share of a stretch, in which it may rise, cruise and fall."""
-    run_m = math.hypot(following.x_m - point.x_m, following.y_m - point.y_m)
-    rise_m = following.z_m - point.z_m
-    decel = stopping_decel(level_decel, gravity_on_slope(rise_m / run_m, 0.0)[0])
-    length_m = math.hypot(run_m, rise_m)
+    """The profiled speed at a share of a stretch, such that the stretch takes its planned time.
+
+    Most hold one change of speed, whose length follows from that time. Where that change would be
+    sharper than the driver's usual rates, the speed rises, cruises and falls at those rates.
+    """
+    start, end = point.speed_mps, following.speed_mps
+    length_m = math.hypot(following.distance_m - point.distance_m, following.z_m - point.z_m)
+    top, gain = max(start, end), end**2 - start**2
+    if gain != 0.0:
+        late_s = following.time_s - point.time_s - length_m / top
+        change_m = min(late_s / (2.0 / (start + end) - 1.0 / top), length_m)
+        if change_m >= min(0.5 * abs(gain) / (accel if gain > 0.0 else decel), length_m):
+            slow_end_m = (share if gain > 0.0 else 1.0 - share) * length_m
+            return min(top, _before(min(start, end), 0.5 * abs(gain) / change_m, slow_end_m))
+    even = 0.5 * gain / max(length_m, SHORTEST_STRETCH_M)
+    accel, decel = max(accel, even), max(decel, -even)
     return min(
         _cruise_within(point, following, length_m, accel, decel),
-        approach_speed(share * length_m, point.speed_mps, accel, 0.0),
-        approach_speed((1.0 - share) * length_m, following.speed_mps, decel, 0.0),
+        _before(start, accel, share * length_m),
+        _before(end, decel, (1.0 - share) * length_m),
     )
 
 

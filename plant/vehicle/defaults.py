@@ -207,6 +207,7 @@ def _tidy_words(top: _Section) -> None:
         _tidy_word(top, key)
     _tidy_word(top.part("driveline"), "drive")
     _tidy_word(top.part("climate"), "heater")
+    _tidy_word(top.part("driving"), "style")
 
 
 def _tidy_word(section: _Section, key: str) -> None:

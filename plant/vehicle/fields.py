@@ -24,6 +24,11 @@ from plant.vehicle.stability import LiftSlopes, Stance, lift_slopes
 BRAKING_RESERVE = 0.03
 """The braking, as a share of the load, that must be left on the steepest descent."""
 STEEPEST_GRADE = 10.0
+HEAVY_KG = 5000.0
+"""Above this, fully laden, a vehicle is taken to need a retarder. The largest vans stay below."""
+OFF_HIGHWAY_KG = 60_000.0
+RETARDER_SHARE, OFF_HIGHWAY_RETARDER_SHARE = 0.6, 1.2
+"""Of peak power. Estimates: an engine brake, and a mining truck's oil-cooled or electric one."""
 TRACTION_PASSES = 4
 LIFT_MARGIN = 0.85
 """Of the slope that lifts a wheel. On a plane, `full` tips from 0.88 of it at the worst bearing."""
@@ -189,6 +194,15 @@ class VehicleFields(Settings):
     @property
     def brake_force_n(self) -> float:
         return 2 * (self.brakes.front_torque_nm + self.brakes.rear_torque_nm) / self.tyres.radius_m
+
+    @property
+    def retarder_w(self) -> float | None:
+        """None for a light vehicle without one, whose friction brakes hold it on any descent."""
+        laden_kg = self.gross_mass_kg or self.mass_kg
+        if self.brakes.retarder_w is not None or laden_kg <= HEAVY_KG:
+            return self.brakes.retarder_w
+        share = OFF_HIGHWAY_RETARDER_SHARE if laden_kg > OFF_HIGHWAY_KG else RETARDER_SHARE
+        return share * self.power_w
 
     @property
     def driven_load(self) -> tuple[float, float]:

@@ -14,8 +14,11 @@ from plant.tyres.coefficients import find_fault
 LEAST_EFFICIENCY = 0.02
 MAX_GEARS = 18
 MAX_CURVE_POINTS = 200
+ENGINE_BRAKING_SHARE = 0.15
+"""Of peak power, for an engine whose friction is not given apart: about the truck preset's."""
 
 Points = tuple[tuple[float, float], ...]
+Driver = Literal["calm", "normal", "brisk"]
 
 
 def _check_curve(points: Points) -> Points:
@@ -48,10 +51,15 @@ def curve_at(points: Points, x: float | Floats) -> Floats:
 class Driving(Settings):
     """How planners and the navigator drive the vehicle. Plants are limited by physics alone."""
 
+    style: Driver = knob("normal", "", "The driver, who uses a share of the limits below.")
     cruise_speed_mps: float = knob(..., "m/s", "The default speed off road.", ge=0.05, le=120)
-    max_accel_mps2: float = knob(2.0, "m/s²", "Net acceleration.", ge=0.05, le=20)
-    max_decel_mps2: float = knob(2.0, "m/s²", "Net deceleration on the flat.", ge=0.05, le=20)
-    max_lateral_mps2: float = knob(3.0, "m/s²", "Cornering on the flat.", ge=0.05, le=20)
+    max_accel_mps2: float = knob(2.0, "m/s²", "The most net acceleration.", ge=0.05, le=20)
+    max_decel_mps2: float = knob(
+        2.0, "m/s²", "The most net deceleration on the flat.", ge=0.05, le=20
+    )
+    max_lateral_mps2: float = knob(
+        3.0, "m/s²", "The hardest cornering on the flat.", ge=0.05, le=20
+    )
 
 
 class Tyres(Settings):
@@ -102,6 +110,14 @@ class Brakes(Settings):
     front_torque_nm: float = knob(..., "N m", "At each front wheel.", ge=0, le=1e7)
     rear_torque_nm: float = knob(..., "N m", "At each rear wheel.", ge=0, le=1e7)
     anti_lock: bool = knob(True, "", "Whether wheels are kept from locking under the pedal.")
+    retarder_w: float | None = knob(
+        None,
+        "W",
+        "Lasting braking at the wheels, beside the engine's friction; it sets the speed on "
+        "descents. Left out, it is derived for a vehicle of over 5 t laden.",
+        ge=0,
+        le=1e8,
+    )
 
     @model_validator(mode="after")
     def _some_brake(self) -> Self:
@@ -156,6 +172,13 @@ class Engine(Settings):
             if not idle <= getattr(self, name) < limit:
                 raise ValueError(f"{name} must lie on the torque curve, {idle:g} to {limit:g} rpm")
         return self
+
+    @property
+    def braking_w(self) -> float:
+        """What its friction takes on the overrun, in a gear that turns it at its rated speed."""
+        rated_rpm = max(self.torque_curve, key=lambda point: point[0] * point[1])[0]
+        friction_w = float(curve_at(self.friction_curve, rated_rpm)) * rated_rpm * RPM
+        return friction_w or ENGINE_BRAKING_SHARE * self.power_w
 
     def torque_nm(self, speed_rps: float | Floats) -> Floats:
         """Full-load torque at an engine speed in rad/s."""

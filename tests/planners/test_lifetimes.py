@@ -82,13 +82,13 @@ def test_on_roads_each_change_builds_only_what_depends_on_it(builds):
         return set(built)
 
     prices = {"PathFinder", "with_landmarks"}
-    load = {"measure_losses", *prices}
+    load = {"build_tables", "measure_losses", *prices}  # the load decides how early an EV brakes
     assert built_for() == {"MapTables", "Topology", "build_tables", *load}
     assert [built_for(**request) for request in REQUESTS] == [set()] * len(REQUESTS)
     assert built_for(load_vehicle("ev-van").with_values({"charge": 0.2})) == set()
     assert built_for(objective="time") == prices
     assert built_for(payload_kg=300) == load
-    assert built_for(payload_kg=400, objective="distance") == prices
+    assert built_for(payload_kg=400, objective="distance") == {"build_tables", *prices}
     assert built_for(payload_kg=600) == load
     assert built_for(payload_kg=700) == load
     assert "BC" not in site.route(Query("ev-van", payload_kg=700), STREET).ways

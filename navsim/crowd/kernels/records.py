@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from navcore.arrays import Bytes, Float32, Float32s, Int8, Int32, Record, Records
 from plant.tracking.path_follower import Follower
+from plant.tracking.records import DrivingStyle
 from terrain.records import Ground
 
 DRIVING, DWELLING, CONTROLLED, STRANDED, PARKED, LEAVING, WAITING, GONE, UNROUTED = range(9)
@@ -68,12 +69,13 @@ class AgentType(Record):
 
     cruise_mps: float
     accel_mps2: float
+    catch_up_mps2: float
     decel_mps2: float
-    lateral_mps2: float
     turning_radius_m: float
     wheelbase_m: float
     layer: int  # of the planes that depend on a vehicle's limits
     wall_layer: int  # of `Maps.room`: the ground that it takes for walls
+    style: DrivingStyle  # for the speeds of paths that no router has planned
 
 
 class Agent(Record):

@@ -105,7 +105,10 @@ def _drive(world: World, fleet: Fleet, reservation: Reservation, i: int) -> None
 
     damping = agent.damping * modulation(state.tire_use, tuning.tire_onset, tuning.tire_gain)
     damping *= modulation(state.load_transfer, tuning.tip_onset, tuning.tip_gain)
-    control = SpeedControl(agent_type.accel_mps2, hardest, agent.goal_gain, damping)
+    # Getting a wheel over a bump from rest may take all that the vehicle is allowed.
+    is_rolling = abs(state.speed_mps) > SETTING_OFF_MPS
+    most_mps2 = agent_type.catch_up_mps2 if is_rolling else agent_type.accel_mps2
+    control = SpeedControl(most_mps2, hardest, agent.goal_gain, damping)
     speed_mps, accel_mps2, reverse = speed_along(follower, knots, state, dt_s)
     wanted = SpeedReference(speed_mps, accel_mps2 + agent.push_mps2, reverse)
     command_speed(wanted, control, ceiling_mps2, state, command, dt_s)

@@ -11,6 +11,8 @@ from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
 from planners.offroad.limits import SlopeLimits
 from planners.offroad.router import TerrainRouter
 from planners.options import RouteOptions
+from planners.profile import Profiler
+from plant.tracking.styles import catch_up_accel_mps2
 from plant.vehicle import Vehicle
 from terrain.heights import Terrain
 from terrain.surface import Surface
@@ -74,7 +76,8 @@ class Costmaps:
                 driving.max_accel_mps2,
                 driving.max_decel_mps2,
             )
-            agent_type["lateral_mps2"] = driving.max_lateral_mps2
+            agent_type["catch_up_mps2"] = catch_up_accel_mps2(driving)
+            agent_type["style"] = Profiler(vehicle, driving.cruise_speed_mps, router.grip).style
             agent_type["turning_radius_m"] = vehicle.turning_radius_m
             agent_type["wheelbase_m"] = vehicle.wheelbase_m
         if layers and list(layers) != self._layers:

@@ -115,13 +115,7 @@ def fit_speeds(
     """Give the first knots the speeds of the speed profile's backward pass, within these limits."""
     count = min(len(limits_mps) + 1, len(knots))
     points, path = Waypoint.zeros(count), PathPoint.zeros(count)
-    style = DrivingStyle.one(
-        **{
-            name: agent_type[name]
-            for name in ("cruise_mps", "accel_mps2", "decel_mps2", "lateral_mps2")
-        }
-    )
-    _profile_knots(maps, tuning, style, model, knots, limits_mps, points, path)
+    _profile_knots(maps, tuning, agent_type["style"], model, knots, limits_mps, points, path)
     knots["speed_mps"][: len(limits_mps)] = path["speed_mps"][: len(limits_mps)]
 
 
@@ -157,7 +151,7 @@ def _profile_knots(
                 tuning.reverse_mps if knot.reverse else math.inf,
                 surface_at(maps.ground, knot.x_m, knot.y_m).speed_limit_mps,
             )
-    limit_speeds(style, points, path)
+    limit_speeds(style, points, path, math.inf)
 
 
 @kernel

@@ -13,10 +13,10 @@ from navcore.arrays import Bools, Int32, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.fleet.lane_path import path_chord, path_curvature, path_pose
 from navsim.traffic.fleet.route_plans import RoutePlans, route_distance_m
-from navsim.traffic.rules.driving import following_speed, speed_limit
+from navsim.traffic.rules.driving import following_speed, is_red, speed_limit
 from navsim.traffic.rules.lanes.gaps import first_ahead
-from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Car, Hold, Sim, Status
-from plant.governors import cornering_speed, stopping_decel, stopping_distance
+from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Car, Hold, Sim, Status, as_int
+from plant.governors import cornering_speed, stopping_decel, stopping_distance, stopping_speed
 from plant.records import RESPONSE_LAG_S, WHEELS, Command, Fleet, PlantModel, State
 from plant.tracking.ground import FRONT_AXLE, REAR_AXLE, RoadSurface, lay_ground
 from plant.tracking.knots import piece_at, squared_speed_at
@@ -36,7 +36,8 @@ from plant.tracking.path_follower import (
     stopping_cap,
 )
 from plant.tracking.preview import Preview, previewed_speed
-from plant.tracking.speed_profile import limit_steering_rate
+from plant.tracking.records import DrivingStyle
+from plant.tracking.speed_profile import GENTLEST_BRAKING, limit_steering_rate
 from plant.tracking.waypoints import set_unlimited
 from plant.trig import clamp
 from roadnet.geometry import lane_pose
@@ -74,8 +75,7 @@ class Autopilot(Record):
     """One for each slot of the plants."""
 
     front_m: float  # from the rear axle to the front bumper
-    lateral_mps2: float
-    decel_mps2: float
+    style: DrivingStyle  # for when it has left its plan
     odometer_m: float  # of the front bumper, running ahead of the car's own within a tick
     offset_m: float  # of the rear axle, to the left of the path
     shift_m: float  # the offset aimed for, which shrinks to 0 during a lane change
@@ -221,6 +221,7 @@ def advise_speeds(sim: Sim, autos: Autopilots, fleet: Fleet, preview: Preview) -
         if stray_m > 0.0:
             car.advice_mps = min(car.advice_mps, max(STRAY_M2PS / stray_m, CRAWL_MPS))
         _advise_for_old_lane(sim, auto, car)
+        _advise_for_red_light(sim, auto, car)
 
 
 @inline
@@ -257,23 +258,27 @@ def _advise_planned_speed(sim: Sim, autos: Autopilots, auto: Autopilot, car: Car
 def _speed_for_curves(
     sim: Sim, points: Records, preview: Preview, auto: Autopilot, model: PlantModel, state: State
 ) -> float:
-    """Without a plan: what the speed profile allows in this tick, for the curves ahead."""
+    """Without a plan: what the speed profile allows in this tick, for the road ahead."""
     car, dt_s = sim.cars[auto.car], sim.run[0].dt_s
-    style, rear_m = preview.style, car.odometer_m - auto.front_m
-    style.lateral_mps2 = auto.lateral_mps2
-    style.decel_mps2 = stopping_decel(auto.decel_mps2, state.g_along_mps2)
+    style, rear_m = auto.style, car.odometer_m - auto.front_m
+    safe_mps2 = stopping_decel(style.decel_mps2, state.g_along_mps2)
+    decel_mps2 = min(safe_mps2, GENTLEST_BRAKING * style.usual_decel_mps2)
     top_mps = car.speed_mps + sim.drivers[car.driver].accel_mps2 * dt_s
-    range_m = stopping_distance(top_mps, style.decel_mps2, dt_s) + auto.front_m
+    range_m = stopping_distance(top_mps, decel_mps2, dt_s) + auto.front_m
     count = min(math.ceil(range_m / CURVE_SAMPLE_M) + 1, len(preview.points))
     for index in range(count):
         ahead_m, corner_mps, curvature = index * CURVE_SAMPLE_M, 0.0, 0.0
         for _ in range(2):  # a corner is rounded more widely at the speed that it allows
             half_m = _half_chord_m(auto, min(corner_mps, top_mps))
             curvature = path_curvature(sim, points, car, rear_m + ahead_m, half_m)
-            corner_mps = cornering_speed(curvature, auto.lateral_mps2)
-        set_unlimited(preview.points[index], ahead_m, curvature)
+            corner_mps = cornering_speed(curvature, style.usual_lateral_mps2)
+        point = preview.points[index]
+        set_unlimited(point, ahead_m, curvature)
+        point.z_m, point.on_road = path_pose(sim, points, car, rear_m + ahead_m).z_m, True
     limit_steering_rate(preview.points[:count], model.wheelbase_m, model.max_steer_rate_rps)
-    return previewed_speed(preview, count, 0.5 * (car.speed_mps + top_mps) * dt_s)
+    own = Preview(style, preview.points, preview.path)
+    limit_mps = previewed_speed(own, count, 0.5 * (car.speed_mps + top_mps) * dt_s)
+    return min(limit_mps, max(preview.points[0].wanted_mps, car.speed_mps))
 
 
 @inline
@@ -295,6 +300,23 @@ def _advise_for_old_lane(sim: Sim, auto: Autopilot, car: Car) -> None:
         passing_mps = 0.0
     allowed_mps = max(following_speed(sim, car, leader, space_m), passing_mps)
     car.advice_mps = min(car.advice_mps, allowed_mps)
+
+
+@inline
+def _advise_for_red_light(sim: Sim, auto: Autopilot, car: Car) -> None:
+    """Begin to brake for it at the driver's usual rate. The rules see to the stop itself, and
+    brake harder for a light that changes late."""
+    index, dt_s, decel_mps2 = as_int(car.visit), sim.run[0].dt_s, auto.style.usual_decel_mps2
+    while index != NONE and car.ordered_mps < 0.0:
+        visit = sim.visits[index]
+        passage = sim.tracks[visit.passage]
+        free_m = visit.line_m - passage.line_offset_m - car.odometer_m
+        if free_m > 0.0 and is_red(passage.light):
+            easy_mps = stopping_speed(free_m - 0.5 * car.speed_mps * dt_s, decel_mps2, 0.5 * dt_s)
+            easy_mps = max(easy_mps, car.speed_mps - decel_mps2 * dt_s, CRAWL_MPS)
+            car.advice_mps = min(car.advice_mps, easy_mps)
+            return
+        index = as_int(visit.next)
 
 
 @kernel

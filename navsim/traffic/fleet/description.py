@@ -17,6 +17,7 @@ from planners.options import RouteOptions
 from planners.route import Route
 from planners.trips import Coordinates, Point
 from plant.plants import plant_kind
+from plant.tracking.styles import catch_up_accel_mps2
 from plant.vehicle import Vehicle
 from roadnet.classes import class_mask
 from roadnet.graph import LaneGraph
@@ -143,7 +144,7 @@ def _vehicle_type(vehicle: Vehicle, options: RouteOptions, dt_s: float) -> Vehic
         length_m=vehicle.length_m,
         width_m=vehicle.width_m,
         height_m=vehicle.height_m,
-        accel_mps2=vehicle.driving.max_accel_mps2,
+        accel_mps2=catch_up_accel_mps2(vehicle.driving),
         decel_mps2=max(vehicle.driving.max_decel_mps2, PLANNED_DECEL_MPS2),
         max_speed_mps=min(vehicle.max_speed_mps, options.speed_mps or math.inf),
         speed_factor=Spread(1.0),

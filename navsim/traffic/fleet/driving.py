@@ -24,9 +24,12 @@ from navsim.traffic.rules.records import Status
 from navsim.traffic.simulation import NO_EXTERNALS, Traffic
 from planners.route import Route
 from plant.constants import ROAD_GRIP
+from plant.energy_setup import energy_model
 from plant.plants import Plants
 from plant.records import DIVERGED, OK, ROLLED_OVER
 from plant.tracking.preview import new_preview
+from plant.tracking.records import DrivingStyle
+from plant.tracking.styles import driving_style
 from roadnet.graph import LaneGraph
 
 COMMAND_PERIOD_S = 0.1
@@ -230,11 +233,14 @@ class FleetDriver:
 
 def _new_autopilots(traffic: Traffic, cars: list[int], routes: Mapping[str, Route]) -> Autopilots:
     rows, graph = Autopilot.zeros(len(cars)), traffic.graph
+    styles: dict[int, DrivingStyle] = {}  # the cars of a group share one vehicle
     for row, car in zip(rows, cars, strict=True):
         vehicle = traffic.departures[car].type.vehicle
         row["car"], row["front_m"] = car, bumper_ahead_m(vehicle)
-        row["lateral_mps2"] = vehicle.driving.max_lateral_mps2
-        row["decel_mps2"] = vehicle.driving.max_decel_mps2
+        if id(vehicle) not in styles:
+            grip = vehicle.environment.grip(ROAD_GRIP)
+            styles[id(vehicle)] = driving_style(vehicle, energy_model(vehicle), math.inf, grip)
+        row["style"] = styles[id(vehicle)]
     paths = [routes[traffic.departures[car].journey.name].path for car in cars]
     plans, usable = route_plans(traffic.state, cars, paths), graph.usable_lanes(internal=True)
     return Autopilots(rows, plans, traffic.tables.points, graph.grid, usable)

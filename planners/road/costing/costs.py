@@ -23,15 +23,16 @@ from navcore.kernels.threads import map_items
 from planners.options import RouteOptions
 from planners.profile import Profiler
 from planners.road.costing.traversal import (
+    Ahead,
     ProfileWorkspace,
-    highest_entry_mps,
+    highest_entry,
     new_profile_workspace,
     profile_points,
 )
 from planners.road.graph.sections import RoadTables, Span, sample_section, whole
 from planners.road.graph.turns import TurnGraph
 from plant.energy import max_accel_mps2, spend
-from plant.tracking.speed_profile import CRAWL_MPS, held_speed_mps
+from plant.tracking.speed_profile import CRAWL_MPS, held_speed_mps, usual_accel
 from plant.vehicle import Vehicle
 from roadnet.graph import LaneGraph
 from roadnet.streets import lane_ends, via_chains
@@ -54,6 +55,8 @@ class EndSpeeds(Record):
 
     entry_mps: float
     exit_mps: float
+    wanted_entry_mps: float
+    wanted_exit_mps: float
 
 
 class CumulativeCost(Record):
@@ -89,7 +92,7 @@ def set_entry_limits(roads: RoadTables, profiler: Profiler) -> None:
 
 def measure_losses(roads: RoadTables, turns: TurnGraph, profiler: Profiler) -> Losses:
     """Drive every section once."""
-    ends = _best_end_speeds(roads, turns, profiler.style["accel_mps2"])
+    ends = _best_end_speeds(roads, turns, profiler.style["usual_accel_mps2"])
     losses = Losses(LossAndTime.zeros(len(roads.points)), LossAndTime.zeros(len(roads.turns)))
     _for_sections(_drive_edges, roads, profiler, roads.edges, ends, losses.points)
     _for_sections(_drive_turns, roads, profiler, roads.turns, ends, losses.turns)
@@ -125,7 +128,14 @@ def _best_end_speeds(roads: RoadTables, turns: TurnGraph, accel_mps2: float) -> 
         np.maximum.at(exit_mps2, turns.turn_from, np.minimum(roads.turns["entry_mps2"], going_mps2))
         leaving_mps2 = np.minimum(top_mps2, entry_mps2 + 2 * accel_mps2 * edges["length_m"])
         entering_mps2 = np.minimum(edges["entry_mps2"], exit_mps2 + edges["braking_mps2"])
-    ends = EndSpeeds.zeros(len(edges))
+    ends, wanted_mps2 = EndSpeeds.zeros(len(edges)), edges["wanted_entry_mps2"]
+    for _ in range(_NEIGHBOURS_AHEAD):
+        beyond_mps2 = np.zeros(len(edges))
+        going_mps2 = wanted_mps2[turns.turn_to] + roads.turns["coasting_mps2"]
+        through_mps2 = np.minimum(roads.turns["wanted_entry_mps2"], going_mps2)
+        np.maximum.at(beyond_mps2, turns.turn_from, through_mps2)
+        wanted_mps2 = np.minimum(edges["wanted_entry_mps2"], beyond_mps2 + edges["coasting_mps2"])
+    ends["wanted_entry_mps"], ends["wanted_exit_mps"] = np.sqrt(wanted_mps2), np.sqrt(beyond_mps2)
     ends["entry_mps"], ends["exit_mps"] = np.sqrt(entry_mps2), np.sqrt(exit_mps2)
     return ends
 
@@ -183,16 +193,20 @@ def _limit_sections(
     for row in rows:
         section = sections[row]
         count = sample_section(roads, section, whole(section), work.points)
-        section.entry_mps2 = highest_entry_mps(work, count, math.inf) ** 2
+        free = highest_entry(work, count, math.inf)
+        section.entry_mps2, section.wanted_entry_mps2 = free.limit_mps**2, free.wanted_mps**2
         # Another limit may cap this, but never below `entry_mps2`, with which it is always used.
-        section.braking_mps2 = highest_entry_mps(work, count, 0.0) ** 2
-        section.approach_mps2 = math.inf
+        halt = highest_entry(work, count, 0.0)
+        section.braking_mps2, section.coasting_mps2 = halt.limit_mps**2, halt.wanted_mps**2
+        section.approach_mps2 = section.wanted_approach_mps2 = math.inf
         if section.swing_m > 0.0:
             edge = roads.edges[section.before]
             count = sample_section(
                 roads, edge, Span(0.0, edge.length_m, 0.0, section.swing_m), work.points
             )
-            section.approach_mps2 = highest_entry_mps(work, count, math.inf) ** 2
+            swung = highest_entry(work, count, math.inf)
+            section.approach_mps2 = swung.limit_mps**2
+            section.wanted_approach_mps2 = swung.wanted_mps**2
 
 
 @kernel
@@ -208,7 +222,7 @@ def _drive_edges(
             model, top_mps, roads.points[lane.first_point].grade, model.rolling, grip
         )
         count = sample_section(roads, section, whole(section), work.points)
-        profile_points(work, count, entry_mps, speeds.exit_mps, 0.0)
+        profile_points(work, count, entry_mps, Ahead(speeds.exit_mps, speeds.wanted_exit_mps), 0.0)
         speeds.entry_mps, speeds.exit_mps = (
             work.path[0].speed_mps,
             work.path[count - 1].speed_mps,
@@ -229,7 +243,9 @@ def _drive_turns(
         section = roads.turns[turn]
         coming_mps, going_mps = ends[section.before].exit_mps, ends[section.after].entry_mps
         count = sample_section(roads, section, whole(section), work.points)
-        profile_points(work, count, coming_mps, going_mps, 0.0)
+        profile_points(
+            work, count, coming_mps, Ahead(going_mps, ends[section.after].wanted_entry_mps), 0.0
+        )
         start, end = work.path[0], work.path[count - 1]
         before = roads.lanes[roads.section_lanes[section.before]]
         after = roads.lanes[roads.section_lanes[section.after]]
@@ -261,9 +277,10 @@ def _change_of_speed(
     if from_mps == to_mps or top_mps < CRAWL_MPS:
         return 0.0, 0.0
     pull_mps2 = min(
-        style.accel_mps2, max_accel_mps2(model, mean_mps, grade, model.rolling, style.grip)
+        usual_accel(style, mean_mps),
+        max_accel_mps2(model, mean_mps, grade, model.rolling, style.grip),
     )
-    rate_mps2 = max(pull_mps2, _LEAST_ACCEL_MPS2) if to_mps > from_mps else style.decel_mps2
+    rate_mps2 = max(pull_mps2, _LEAST_ACCEL_MPS2) if to_mps > from_mps else style.usual_decel_mps2
     time_s = abs(to_mps - from_mps) / rate_mps2
     steady_s = time_s * mean_mps / top_mps
     run_m = time_s * mean_mps / math.sqrt(1.0 + grade**2)

@@ -25,6 +25,13 @@ _WHEEL_NEGATIVE = LEDGER_FIELDS.index("wheel_negative_j")
 _TRAVERSALS_PER_TURN, _MOST_TRAVERSALS = 16, 1 << 17
 
 
+class Ahead(NamedTuple):
+    """All that a section needs to know of the road after it: two speeds at its end."""
+
+    limit_mps: float
+    wanted_mps: float
+
+
 class Traversal(Record):
     """One drive through a section, or the sum of many."""
 
@@ -32,6 +39,7 @@ class Traversal(Record):
     """1 + edge, or -1 - turn; 0 if the row is unused."""
     entry_mps: float
     exit_limit_mps: float
+    exit_wanted_mps: float
     head_m: float
     tail_m: float
     exit_mps: float
@@ -84,33 +92,36 @@ def new_profile_workspace(
 
 @stage
 def profile_points(
-    work: ProfileWorkspace, count: int, entry_mps: float, exit_limit_mps: float, stored_j: float
+    work: ProfileWorkspace, count: int, entry_mps: float, ahead: Ahead, stored_j: float
 ) -> None:
     """Profile the first `count` of `work.points` into `work.path` and the ledger."""
     points, relief = work.points[:count], work.reliefs[0]
     points[0].point_limit_mps = min(points[0].point_limit_mps, entry_mps)
-    points[count - 1].point_limit_mps = min(points[count - 1].point_limit_mps, exit_limit_mps)
+    points[count - 1].point_limit_mps = min(points[count - 1].point_limit_mps, ahead.limit_mps)
     for entry in range(_ENTRIES):
         work.ledger_values[entry] = 0.0
     work.ledgers[0].stored_j = stored_j
     relief.climb_m = relief.descent_m = relief.max_grade = 0.0
     model, style = work.models[0], work.styles[0]
-    limit_speeds(style, points, work.path[:count])
+    limit_speeds(style, points, work.path[:count], ahead.wanted_mps)
     drive_points(model, style, points, work.path[:count], work.ledgers[0], relief)
 
 
 @inline
-def highest_entry_mps(work: ProfileWorkspace, count: int, exit_limit_mps: float) -> float:
-    """The speed at which the first `count` of `work.points` may be entered."""
+def highest_entry(work: ProfileWorkspace, count: int, exit_limit_mps: float) -> Ahead:
+    """The speeds at which the first `count` of `work.points` may be entered."""
     end = work.points[count - 1]
     end.point_limit_mps = min(end.point_limit_mps, exit_limit_mps)
-    limit_speeds(work.styles[0], work.points[:count], work.path[:count])
-    return work.path[0].speed_mps
+    limit_speeds(work.styles[0], work.points[:count], work.path[:count], math.inf)
+    return Ahead(work.path[0].speed_mps, work.points[0].wanted_mps)
 
 
 @inline
-def _entry_limit_mps(section: Section, exit_limit_mps: float) -> float:
-    return math.sqrt(min(section.entry_mps2, exit_limit_mps**2 + section.braking_mps2))
+def _entry(section: Section, ahead: Ahead) -> Ahead:
+    return Ahead(
+        math.sqrt(min(section.entry_mps2, ahead.limit_mps**2 + section.braking_mps2)),
+        math.sqrt(min(section.wanted_entry_mps2, ahead.wanted_mps**2 + section.coasting_mps2)),
+    )
 
 
 @kernel
@@ -143,7 +154,7 @@ def _drive_path(
     limits_mps: Floats,
     total: Traversal,
 ) -> None:
-    """Add to a zeroed `total` the drive from rest to rest. `limits_mps` is scratch, 2 per turn."""
+    """Add to a zeroed `total` the drive from rest to rest. `limits_mps` is scratch, 4 per turn."""
     _limit_sections(roads, work, turns, to_m, limits_mps)
     speed_mps = head_m = 0.0
     for place in range(2 * len(turns) + 1):
@@ -157,9 +168,11 @@ def _drive_path(
             span = Span(
                 from_m if is_first else 0.0, to_m if is_last else section.length_m, head_m, tail_m
             )
-        speeds = (speed_mps, 0.0 if is_last else limits_mps[place])
+        ahead = Ahead(0.0, 0.0)
+        if not is_last:
+            ahead = Ahead(limits_mps[2 * place], limits_mps[2 * place + 1])
         stored_j = start_j + total.ledger[_STORED]
-        traversal = _traversal(roads, work, section, key, span, speeds, stored_j)
+        traversal = _traversal(roads, work, section, key, span, speed_mps, ahead, stored_j)
         _add(total, traversal)
         speed_mps = traversal.exit_mps
 
@@ -168,20 +181,24 @@ def _drive_path(
 def _limit_sections(
     roads: RoadTables, work: ProfileWorkspace, turns: Ints, to_m: float, limits_mps: Floats
 ) -> None:
-    """From the goal backwards: the speed at which each section but the last may be left."""
-    limit_mps = 0.0
+    """From the goal backwards: the `Ahead` of each section but the last."""
+    ahead = Ahead(0.0, 0.0)
     for step in range(len(turns) - 1, -1, -1):
         turn = roads.turns[turns[step]]
         edge = roads.edges[turn.after]
         if step == len(turns) - 1:
             count = sample_section(roads, edge, Span(0.0, to_m, turn.swing_m, 0.0), work.points)
-            limit_mps = highest_entry_mps(work, count, 0.0)
+            ahead = highest_entry(work, count, 0.0)
         else:
-            approach_mps = math.sqrt(roads.turns[turns[step + 1]].approach_mps2)
+            onward, entry = roads.turns[turns[step + 1]], _entry(edge, ahead)
             swing_mps = roads.swing_mps if turn.swing_m > 0.0 else math.inf
-            limit_mps = min(_entry_limit_mps(edge, limit_mps), approach_mps, swing_mps)
-        limits_mps[2 * step + 1] = limit_mps
-        limits_mps[2 * step] = limit_mps = _entry_limit_mps(turn, limit_mps)
+            ahead = Ahead(
+                min(entry.limit_mps, math.sqrt(onward.approach_mps2), swing_mps),
+                min(entry.wanted_mps, math.sqrt(onward.wanted_approach_mps2), swing_mps),
+            )
+        limits_mps[4 * step + 2], limits_mps[4 * step + 3] = ahead
+        ahead = _entry(turn, ahead)
+        limits_mps[4 * step], limits_mps[4 * step + 1] = ahead
 
 
 @inline
@@ -191,26 +208,28 @@ def _traversal(
     section: Section,
     key: int,
     span: Span,
-    speeds_mps: tuple[float, float],
+    entry_mps: float,
+    ahead: Ahead,
     stored_j: float,
 ) -> Traversal:
     """From the memo, except for a key of 0 and where a full battery would limit recovery."""
-    entry_mps, exit_limit_mps = speeds_mps
+    exit_limit_mps, exit_wanted_mps = ahead
     spare, train = len(work.traversals) - 1, work.models[0].train
     if key != 0:
         mixed = (key * 1_000_003 + int(entry_mps * 65_537.0)) * 8191 + int(exit_limit_mps * 4099.0)
-        mixed += int(span.head_m * 257.0 + span.tail_m * 4093.0)
+        mixed += int(span.head_m * 257.0 + span.tail_m * 4093.0 + exit_wanted_mps * 16_411.0)
         known = work.traversals[(mixed ^ mixed >> 17) & (spare - 1)]
         was = (known.key, known.entry_mps, known.exit_limit_mps, known.head_m, known.tail_m)
-        if was != (key, entry_mps, exit_limit_mps, span.head_m, span.tail_m):
-            _measure(roads, work, section, span, speeds_mps, 0.0, known)
+        is_same = was == (key, entry_mps, exit_limit_mps, span.head_m, span.tail_m)
+        if not is_same or known.exit_wanted_mps != exit_wanted_mps:
+            _measure(roads, work, section, span, entry_mps, ahead, 0.0, known)
             known.key = key
         if (
             not train.electric
             or train.capacity_j - stored_j >= -2.0 * known.ledger[_WHEEL_NEGATIVE]
         ):
             return known
-    _measure(roads, work, section, span, speeds_mps, stored_j, work.traversals[spare])
+    _measure(roads, work, section, span, entry_mps, ahead, stored_j, work.traversals[spare])
     return work.traversals[spare]
 
 
@@ -220,14 +239,16 @@ def _measure(
     work: ProfileWorkspace,
     section: Section,
     span: Span,
-    speeds_mps: tuple[float, float],
+    entry_mps: float,
+    ahead: Ahead,
     stored_j: float,
     traversal: Traversal,
 ) -> None:
     count = sample_section(roads, section, span, work.points)
-    traversal.entry_mps, traversal.exit_limit_mps = speeds_mps
+    traversal.entry_mps = entry_mps
+    traversal.exit_limit_mps, traversal.exit_wanted_mps = ahead
     traversal.head_m, traversal.tail_m = span.head_m, span.tail_m
-    profile_points(work, count, traversal.entry_mps, traversal.exit_limit_mps, stored_j)
+    profile_points(work, count, entry_mps, ahead, stored_j)
     end, relief = work.path[count - 1], work.reliefs[0]
     traversal.exit_mps, traversal.length_m, traversal.time_s = (
         end.speed_mps,

@@ -44,6 +44,10 @@ class Section(Record):
     """The square of the speed at which it may be entered if nothing follows it."""
     braking_mps2: float
     """By how much the square of the speed can be lowered along it."""
+    wanted_approach_mps2: float
+    wanted_entry_mps2: float
+    coasting_mps2: float
+    """The same three for the wanted speed, above which the driver coasts."""
     first_lane: Int32
     lane_count: Int32
     """In `section_lanes`. A turn with no internal lane lists the lane before, with no length."""
@@ -229,7 +233,7 @@ def _write(
     point.point_limit_mps, point.stretch_limit_mps = math.inf, roads.speeds_mps[lane]
     edge = roads.lanes[lane].edge
     point.rolling, point.grip = roads.rolling[edge], roads.grip[edge]
-    point.side_slope, point.on_road = pose.bank, True
+    point.side_slope, point.on_road, point.carried = pose.bank, True, False
 
 
 @stage

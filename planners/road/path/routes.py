@@ -138,7 +138,7 @@ class RouteBuilder:
         """A `Traversal` for each path, driven from rest to rest."""
         roads, model, style = self.roads, self.profiler.model, self.profiler.style
         totals = Traversal.zeros(len(paths.costs))
-        limits_mps = np.empty(2 * np.diff(paths.first_turn).max(initial=0))
+        limits_mps = np.empty(4 * np.diff(paths.first_turn).max(initial=0))
         remember = bool(self.idle_workspaces) or len(totals) >= _PATHS_WORTH_A_MEMO
         new = partial(new_profile_workspace, roads, model, style, remember)
         with borrowed(self.idle_workspaces if remember else [], new) as work:

@@ -44,6 +44,7 @@ suspension:
 brakes:
   front_torque_nm: 220000 # estimate
   rear_torque_nm: 380000 # estimate
+  retarder_w: 1000000 # estimate, for oil-cooled discs
 driveline:
   drive: rear
   efficiency: 0.85 # estimate

@@ -32,6 +32,8 @@ tyres:
 suspension:
   front_anti_roll_npm: 220000 # estimate
   rear_anti_roll_npm: 260000 # estimate
+brakes:
+  retarder_w: 90000 # estimate: an exhaust brake
 driveline:
   drive: rear
   efficiency: 0.92 # estimate

@@ -88,7 +88,7 @@ class Vehicle(_message.Message):
     def __init__(self, preset: _Optional[str] = ..., description: _Optional[str] = ...) -> None: ...
 
 class RouteOptions(_message.Message):
-    __slots__ = ("objective", "time_weight_kw", "limits", "grid_path", "coarse", "compare", "speed_mps", "c_rr", "payload_kg", "charge", "reserve", "grip", "tip_margin", "risk_weight", "clearance_m", "snap_m", "max_grade", "max_side_slope", "min_radius_m", "avoid", "depart", "turn_round", "temperature_c", "wind", "road_state", "battery_health", "preconditioned", "air_density_kgpm3")
+    __slots__ = ("objective", "time_weight_kw", "limits", "grid_path", "coarse", "compare", "speed_mps", "c_rr", "payload_kg", "charge", "reserve", "grip", "tip_margin", "risk_weight", "clearance_m", "snap_m", "max_grade", "max_side_slope", "min_radius_m", "avoid", "depart", "turn_round", "temperature_c", "wind", "road_state", "battery_health", "preconditioned", "air_density_kgpm3", "driver")
     OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
     TIME_WEIGHT_KW_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
@@ -117,6 +117,7 @@ class RouteOptions(_message.Message):
     BATTERY_HEALTH_FIELD_NUMBER: _ClassVar[int]
     PRECONDITIONED_FIELD_NUMBER: _ClassVar[int]
     AIR_DENSITY_KGPM3_FIELD_NUMBER: _ClassVar[int]
+    DRIVER_FIELD_NUMBER: _ClassVar[int]
     objective: str
     time_weight_kw: float
     limits: str
@@ -145,7 +146,8 @@ class RouteOptions(_message.Message):
     battery_health: float
     preconditioned: bool
     air_density_kgpm3: float
-    def __init__(self, objective: _Optional[str] = ..., time_weight_kw: _Optional[float] = ..., limits: _Optional[str] = ..., grid_path: _Optional[bool] = ..., coarse: _Optional[bool] = ..., compare: _Optional[bool] = ..., speed_mps: _Optional[float] = ..., c_rr: _Optional[float] = ..., payload_kg: _Optional[float] = ..., charge: _Optional[float] = ..., reserve: _Optional[float] = ..., grip: _Optional[float] = ..., tip_margin: _Optional[float] = ..., risk_weight: _Optional[float] = ..., clearance_m: _Optional[float] = ..., snap_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., min_radius_m: _Optional[float] = ..., avoid: _Optional[_Iterable[str]] = ..., depart: _Optional[str] = ..., turn_round: _Optional[bool] = ..., temperature_c: _Optional[float] = ..., wind: _Optional[_Iterable[float]] = ..., road_state: _Optional[str] = ..., battery_health: _Optional[float] = ..., preconditioned: _Optional[bool] = ..., air_density_kgpm3: _Optional[float] = ...) -> None: ...
+    driver: str
+    def __init__(self, objective: _Optional[str] = ..., time_weight_kw: _Optional[float] = ..., limits: _Optional[str] = ..., grid_path: _Optional[bool] = ..., coarse: _Optional[bool] = ..., compare: _Optional[bool] = ..., speed_mps: _Optional[float] = ..., c_rr: _Optional[float] = ..., payload_kg: _Optional[float] = ..., charge: _Optional[float] = ..., reserve: _Optional[float] = ..., grip: _Optional[float] = ..., tip_margin: _Optional[float] = ..., risk_weight: _Optional[float] = ..., clearance_m: _Optional[float] = ..., snap_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., min_radius_m: _Optional[float] = ..., avoid: _Optional[_Iterable[str]] = ..., depart: _Optional[str] = ..., turn_round: _Optional[bool] = ..., temperature_c: _Optional[float] = ..., wind: _Optional[_Iterable[float]] = ..., road_state: _Optional[str] = ..., battery_health: _Optional[float] = ..., preconditioned: _Optional[bool] = ..., air_density_kgpm3: _Optional[float] = ..., driver: _Optional[str] = ...) -> None: ...
 
 class TerrainQuery(_message.Message):
     __slots__ = ("map_id", "vehicle", "options", "prepare", "verify")

@@ -111,8 +111,8 @@ def test_a_pass_that_is_blocked_for_good_is_given_up_by_name():
 def test_a_follower_going_downhill_never_hits_a_leader_that_brakes(plant):
     lane = shaped(400, 40, lambda x, y: np.where(abs(y - 20) < 2.5, -0.15 * x, np.nan))
     missions = [Mission(Trip((x, 20), (390, 20)), plant=plant, name=f"at {x}") for x in (18, 10)]
-    crowd = Crowd(lane, missions, duration_s=28)
-    crowd.step(1)
+    crowd = Crowd(lane, missions, duration_s=29)
+    crowd.step(21)
     moments = []
     for _ in range(3):
         crowd.step(80)

@@ -212,7 +212,7 @@ def test_knobs_change_between_ticks():
         ({"navigator.damping": "2", "vehicle.driving.cruise_speed_mps": 11}, 11),
     ]:
         crowd.set(values)
-        crowd.step(200)
+        crowd.step(300)
         assert crowd.state()["speed_mps"][0] == pytest.approx(speed_mps, rel=0.01)
 
 

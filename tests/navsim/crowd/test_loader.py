@@ -108,7 +108,7 @@ def test_obstacles_surface_and_net_come_from_files(opened, tmp_path):
     )
     more = "obstacles: rock.geojson\nsurface: {areas: ford.geojson}\nnet: net.yaml\n"
     episode = opened(SMALLEST + more)
-    episode.step(100)
+    episode.step(200)
     assert episode.state()["speed_mps"] == pytest.approx([0.5, 4], rel=0.1)
     assert len(episode.scene().obstacles) == 1
     stats = episode.run()

@@ -13,6 +13,7 @@ from navsim.crowd.setup.missions import Obstacle
 from planners import TerrainRouter, Trip
 from planners.profile import Profiler
 from plant.records import PLANT_KINDS, RESPONSE_LAG_S
+from plant.tracking.styles import HABITS
 from plant.vehicle import load_vehicle
 from terrain import Terrain
 from terrain.landcover import read_surface
@@ -96,8 +97,8 @@ def test_a_wall_is_approached_more_slowly_downhill(plant):
 
     def approach(grade):
         crowd = Crowd(
-            shaped(220, 60, lambda x, y: grade * x),
-            [Mission(Trip((10, 30), (210, 30)), plant=plant, direct=True)],
+            shaped(320, 60, lambda x, y: grade * x),
+            [Mission(Trip((10, 30), (310, 30)), plant=plant, direct=True)],
             {"navigator.replan": False, "navigator.steer_share": 0, "navigator.give_up_s": 5},
             obstacles=[Obstacle(shapely.box(wall_x, 0, wall_x + 3, 60))],
         )
@@ -128,8 +129,9 @@ def test_on_flat_ground_the_terrain_terms_change_no_bit(direct):
 
 
 def fast_circle(lateral_g=0.9, **modulators):
-    """The governor allows `lateral_g`, on ground that grips 0.7."""
-    limits = {"max_lateral_mps2": lateral_g * 9.81, "cruise_speed_mps": 20}
+    """The driver seeks `lateral_g`, on ground that grips 0.7."""
+    most_mps2 = lateral_g * 9.81 / HABITS["brisk"].wanted_share ** 2
+    limits = {"max_lateral_mps2": most_mps2, "cruise_speed_mps": 20, "style": "brisk"}
     vehicle = load_vehicle("hmmwv").with_values({f"driving.{k}": v for k, v in limits.items()})
     terrain, angles = flat(160, 160), np.arange(0, 5 * math.tau, 1 / 30)
     line = np.array([80 + 30 * np.sin(angles), 80 - 30 * np.cos(angles)])

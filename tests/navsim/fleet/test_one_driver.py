@@ -93,7 +93,12 @@ def speeds_mps(episode):
 def check_promise(folder, files, start, goal, vehicle, plant, **changes):
     episode = empty_traffic(folder, files, {"from": start, "to": goal}, vehicle, plant, **changes)
     router, route = planned(episode, start, goal, vehicle)
-    promise = pytest.approx((route.time_s, route.energy_kj), rel=SHARE)
+    # Downhill an EV's net energy is a small difference, so the work at its wheels sets the scale.
+    scale_kj = max(route.energy_kj, route.ledger_kj["wheel_positive_kj"])
+    promise = (
+        pytest.approx(route.time_s, rel=SHARE),
+        pytest.approx(route.energy_kj, abs=SHARE * scale_kj),
+    )
     [alone] = drive_routes(router, [route], plant)
     assert alone.arrived
     assert (alone.time_s, alone.energy_kj) == promise

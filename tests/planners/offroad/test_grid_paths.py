@@ -18,6 +18,7 @@ from planners import RouteOptions, TerrainRouter, Trip
 from planners.offroad.search import graph as graph_module
 from plant.energy import move_energy_j
 from plant.energy_setup import energy_model, move_cost
+from plant.vehicle import load_vehicle
 from terrain import Terrain, read_terrain
 
 OBJECTIVES = ("energy", "time", "distance", "climb")
@@ -122,10 +123,16 @@ def test_up_and_down_never_costs_less_than_the_flat(hills, vehicle, objective):
 
 def test_time_counts_the_speed_lost_uphill():
     terrain = Terrain.from_array(np.tile(np.arange(20) * 3.5, (3, 1)), 10.0)
-    router = grid_router(terrain, "truck", "time", speed_mps=20)
+    truck = load_vehicle("truck").with_values({"brakes.retarder_w": 1e6})
+    router = grid_router(terrain, truck, "time", speed_mps=20)
     up, down = router.route((5, 15), (195, 15)), router.route((195, 15), (5, 15))
     assert down.cost == pytest.approx(math.hypot(190, 66.5) / 20, rel=1e-5)
     assert up.cost > 2 * down.cost
+    held = grid_router(terrain, "truck", "time", speed_mps=20).route((195, 15), (5, 15))
+    assert held.length_m == pytest.approx(190)  # it does not weave
+    assert held.cost == pytest.approx(
+        math.hypot(190, 66.5) / held.path["speed_mps"].max(), rel=0.15
+    )
 
 
 @given(seeds, objectives, vehicles, st.sampled_from(["slope", "heading"]))

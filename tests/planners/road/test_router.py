@@ -83,13 +83,14 @@ def test_each_objective_has_its_own_best_route():
 
 def test_recovery_makes_the_hill_the_better_way():
     ends = at(DETOUR, "S"), at(DETOUR, "T")
-    assert "AB" in router_for(detour(40), "ev-hatch").route(*ends).ways
+    assert "AB" in router_for(detour(20), "ev-hatch").route(*ends).ways
 
 
 @pytest.mark.parametrize("grade", [-0.08, 0.0, 0.05])
 def test_a_steady_stretch_costs_what_the_energy_model_says(grade):
     router = router_for(town(LINE, "AB BC", lambda x, y: grade * x), charge=0.5)
-    near, far = (router.route((100, 0), (x, 0)) for x in (900, 1900))
+    router = router.with_options(air_density_kgpm3=1.2)
+    near, far = (router.route((100, 0), (x, 0)) for x in (600, 1600))
     model = energy_model(router.vehicle)
     ledger, time_s = new_ledger(model), 1000 * math.hypot(1, grade) / 14
     spend(model, ledger, time_s, 1000.0, 1000 * grade, 14.0, 14.0)
@@ -136,7 +137,8 @@ def test_a_laden_truck_climbs_at_the_speed_that_it_can_hold():
     top_mps, model = route.path["speed_mps"].max(), energy_model(router.vehicle)
     assert top_mps < 22
     assert max_accel_mps2(model, top_mps, 0.12, model.rolling, 0.9) == pytest.approx(0, abs=0.02)
-    assert route.cost == pytest.approx(2000 * math.hypot(1, 0.12) / top_mps, rel=0.1)
+    inner = router.route((0, 0), (1700, 0)).cost - router.route((0, 0), (700, 0)).cost
+    assert inner == pytest.approx(1000 * math.hypot(1, 0.12) / top_mps, rel=0.1)
 
 
 def test_a_stop_sign_costs_braking_and_accelerating():
@@ -150,7 +152,8 @@ def test_a_stop_sign_costs_braking_and_accelerating():
         )
         extra = getattr(stopping, figure) - getattr(through, figure)
         assert stopping.cost - through.cost == pytest.approx(extra, rel=0.15)
-    assert stopping.time_s - through.time_s == pytest.approx((14 - 0.5) ** 2 / (2 * 14), abs=0.2)
+    # Braking at 1.1 m/s² and regaining at about as much would lose 11.8 s; coasting adds a little.
+    assert 11.8 < stopping.time_s - through.time_s < 13
 
 
 def test_of_two_equal_ways_the_one_with_fewer_corners_wins():
