@@ -218,10 +218,11 @@ def test_yaml_refuses_an_unknown_key(tmp_path, text, read):
 
 
 def test_a_tag_that_counts_elsewhere_is_named_where_it_does_not(tmp_path):
-    ways = {"ABC": {"maxheight": "4"}, "BD": {"surface": "sand"}, "CD": {"surface": "mud"}}
-    nodes = {"B": {"access": "no"}, "C": {"barrier": "arch", "access": "yes", "maxheight": "2"}}
+    ways = {"ABC": {"width": "4"}, "BD": {"duration": "5"}, "CD": {"duration": "9"}}
+    nodes = {"B": {"highway": "stop", "width": "2"}, "C": {"barrier": "arch", "surface": "mud"}}
     (warning,) = said(tmp_path / "m.osm", osm_text(TEE, ways, nodes), read_osm)
-    assert warning.endswith("access of <node>; maxheight of <barrier>; surface (2) of <way>")
+    named = set(warning.partition("tags not used: ")[2].split("; "))
+    assert named == {"duration (2) of <way>", "width of <stop>", "surface of <barrier>"}
 
 
 def test_a_signal_program_is_named_only_where_it_is_not_loaded(tmp_path):
@@ -245,7 +246,7 @@ def test_real_files_give_one_short_warning_each_at_most(shared_data):
     sources, _, texts = zip(*(warning.partition(": ") for warning in warnings), strict=True)
     assert len(set(sources)) == len(sources)
     assert max(map(len, texts)) < 240
-    assert "surface (186)" in "".join(texts)
+    assert "lanes:left (5)" in "".join(texts)
 
 
 def test_options_that_a_trace_has_no_use_for_are_named(tmp_path):

@@ -78,7 +78,7 @@ def _on_terrain(roads: "LaneGraph", terrain: "Terrain | None", layers: MapLayers
 
 
 def _level_ground(roads: "LaneGraph") -> "Terrain":
-    """One cell under all the roads, by which shapes are placed when there is no raster."""
+    """A few cells under all the roads, by which shapes are placed when there is no raster."""
     import numpy as np
     from affine import Affine
 
@@ -86,8 +86,8 @@ def _level_ground(roads: "LaneGraph") -> "Terrain":
     from terrain.heights import Terrain
 
     west, south, east, north = roads.map_bounds(margin_m=100.0)
-    transform = Affine(east - west, 0.0, west, 0.0, south - north, north)
-    return Terrain(np.zeros((1, 1), np.float32), Grid((1, 1), transform, roads.frame))
+    transform = Affine((east - west) / 2, 0.0, west, 0.0, (south - north) / 2, north)
+    return Terrain(np.zeros((2, 2), np.float32), Grid((2, 2), transform, roads.frame))
 
 
 def _with_layers(bare: Map, layers: MapLayers) -> Map:

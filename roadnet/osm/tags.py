@@ -16,13 +16,12 @@ from roadnet.osm.posted import Posted, Tags
 from roadnet.osm.values import amounts, surfaces
 from roadnet.osm.values.conditions import TRAITS
 from roadnet.osm.values.modes import BICYCLE, MODES, VEHICLES
-from roadnet.osm.values.speeds import KMH, country_named, law_of, speed_mps
+from roadnet.osm.values.speeds import KMH, class_limits, country_named, law_of, speed_mps
 from roadnet.osm.values.surfaces import Going
 from roadnet.rules import (
     ALWAYS,
     NO_RULE,
     Access,
-    Bound,
     Clause,
     Clauses,
     Condition,
@@ -79,6 +78,7 @@ NODE_KEYS = (
 )  # fmt: skip
 """An object needs one of these to be looked at. Taking every tagged node doubles the time."""
 
+_CAR = class_mask("passenger")
 _SLOW = class_mask("bicycle moped")
 _LOCAL_SERVICES = ("driveway", "parking_aisle", "parking", "drive-through", "yard", "slipway")
 _RESERVED_SERVICES = {"emergency_access": MODES["emergency"], "bus": MODES["bus"]}
@@ -92,7 +92,6 @@ _USUAL_BAR_M = 2.1
 _IDLE_SIGNALS = ("emergency", "blinker", "blink_mode", "continuous_green")
 _PLACES_TO_TURN = ("turning_circle", "turning_loop", "mini_roundabout")
 _ZONE_KEYS = ("maxspeed:type", "source:maxspeed", "zone:maxspeed", "zone:traffic")
-_HEAVY = Condition(bounds=(Bound("rating_kg", ">", 7500.0),))
 _MAX_LANES = 12
 
 _HARMLESS = """
@@ -283,7 +282,7 @@ class _WayTags:
         )
 
     def _speeds(self, sense: int, is_shared: bool) -> Clauses:
-        """The limit for all, what the law sets for heavy goods vehicles, then the other signs."""
+        """The limit for all, what the law sets for trucks and buses, then the other signs."""
         general, others = self._implied_speed_mps(), []
         for clause in self.posted.speeds(sense):
             if clause.classes == VEHICLES and clause.when == ALWAYS:
@@ -291,23 +290,15 @@ class _WayTags:
             else:
                 others.append(clause)
         is_fast = self.kind.startswith("motorway") or (self.kind == "trunk" and not is_shared)
-        clauses = [Clause(VEHICLES, general)]
-        clauses += self._for_hgv(clauses[0], is_fast)
-        for clause in others:
-            # A sign for heavy goods vehicles overrides their general limit; any other does not.
-            is_for_hgv = not clause.classes & ~MODES["hgv"]
-            clauses += [clause] if is_for_hgv else [clause, *self._for_hgv(clause, is_fast)]
+        by_law, clauses = class_limits(self.posted.place.country, is_fast), []
+        for sign in (Clause(VEHICLES, general), *others):
+            clauses.append(sign)
+            # A sign for trucks or buses overrides their general limit; any other does not.
+            for classes, limit_mps, when in by_law if sign.classes & _CAR else ():
+                if limit_mps < sign.value:
+                    both = sign.when._replace(bounds=sign.when.bounds + when.bounds)
+                    clauses.append(Clause(classes & sign.classes, limit_mps, both))
         return tuple(clauses)
-
-    def _for_hgv(self, sign: Clause, is_fast: bool) -> list[Clause]:
-        law, classes = self.law, sign.classes & MODES["hgv"]
-        heavy = sign.when._replace(bounds=sign.when.bounds + _HEAVY.bounds)
-        limits = [(law.hgv_motorway, sign.when), (math.inf if is_fast else law.hgv_rural, heavy)]
-        return [
-            Clause(classes, limit * law.unit_mps, when)
-            for limit, when in limits
-            if classes and limit * law.unit_mps < sign.value
-        ]
 
     def _implied_speed_mps(self) -> float:
         law = self.law
@@ -376,8 +367,7 @@ def _is_conditional(clauses: Clauses) -> bool:
 
 
 def _car_speed_mps(speeds: Clauses) -> float:
-    car = class_mask("passenger")
-    return [value for classes, value, when in speeds if classes & car and when == ALWAYS][-1]
+    return [value for classes, value, when in speeds if classes & _CAR and when == ALWAYS][-1]
 
 
 def _node(posted: Posted) -> Node:

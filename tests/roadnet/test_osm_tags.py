@@ -255,6 +255,12 @@ def test_speeds_by_class_and_country(text, zone, car, truck):
     assert (kmh(text, CAR, zone), kmh(text, TRUCK, zone)) == (car, truck)
 
 
+def test_a_bus_has_its_own_general_limit():
+    assert [
+        kmh(f"{text}maxspeed=100", BUS, "Europe/Rome") for text in ("", "highway=motorway + ")
+    ] == [80, 100]
+
+
 def test_speeds_by_time():
     night = "highway=motorway + maxspeed=100 + maxspeed:conditional=130 @ (19:00-06:00)"
     times = None, "12:00", "23:00"

@@ -35,6 +35,7 @@ _WORTH_A_NOTE_M = 25.0
 """How much nearer a road must be than the one that is taken, for the route to speak of it."""
 _PASSED_OVER = {
     LaneKind.CLOSED: "is closed to this trip",
+    LaneKind.ASIDE: "is private or on a bridge",
     LaneKind.MOTORWAY: "is a motorway",
     LaneKind.TUNNEL: "is in a tunnel",
 }

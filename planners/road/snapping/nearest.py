@@ -14,7 +14,7 @@ from roadnet.nearest import STRAY_CELLS, LaneGrid
 from roadnet.tables import NONE
 
 _ASIDE_M = 10.0
-"""For a bridge or a private road: about the width of a street, so that a tie goes against them."""
+"""For a bridge or a private road: the distance counts twice, and at least a street's width more."""
 _LAST_RESORT_M = 250.0
 """For a motorway or a tunnel: the default snapping distance, so that any other road wins."""
 _ON_THE_CARRIAGEWAY_M = 5.0
@@ -69,7 +69,7 @@ def _penalty_m(kind: int, distance_m: float, is_exact: bool) -> float:
     if kind == LaneKind.PLAIN or (is_exact and distance_m < _ON_THE_CARRIAGEWAY_M):
         return 0.0
     if kind == LaneKind.ASIDE:
-        return _ASIDE_M
+        return max(_ASIDE_M, distance_m)
     if kind == LaneKind.MOTORWAY and distance_m < _ON_THE_CARRIAGEWAY_M:
         return _BESIDE_A_MOTORWAY_M
     return _LAST_RESORT_M

@@ -5,6 +5,8 @@ import re
 from typing import NamedTuple
 
 from roadnet.osm.values.amounts import number_and_unit
+from roadnet.osm.values.modes import MODES
+from roadnet.rules import Bound, Clause, Condition
 
 KMH, MPH = 1 / 3.6, 0.44704
 _UNITS = {"": KMH, "km/h": KMH, "kmh": KMH, "kph": KMH, "mph": MPH, "knots": 0.514444}
@@ -31,8 +33,8 @@ class SpeedLaw(NamedTuple):
     unit_mps: float = KMH
 
 
-# After the wiki's page "Default speed limits". Where a limit varies within a country, or with the
-# weight, the table has the usual one.
+# The wiki has the laws in full, under "Default speed limits". Where one varies within a country,
+# or with the weight, this table has the usual one.
 _LAWS = {
     "AD": SpeedLaw(50, 90, 90, 90),
     "AR": SpeedLaw(40, 110, 120, 130, 20, 80, 80),
@@ -87,6 +89,13 @@ _LAWS = {
     "ZA": SpeedLaw(60, 100, 100, 120, 20, 80, 80),
 }
 _LAWS["UK"] = _LAWS["GB"]
+_BUS_LIMITS = {
+    "AT": (80, 100), "BE": (75, 90), "CH": (80, 100), "DE": (80, 80), "DK": (80, 80),
+    "ES": (80, 100), "FI": (80, 80), "FR": (80, 100), "GB": (50, 70), "GR": (80, 100),
+    "IT": (80, 100), "NL": (80, 80), "PL": (70, 80), "PT": (80, 100),
+}  # fmt: skip
+"""On other roads, and on motorways."""
+_HEAVY_KG = 7500.0
 _ZONE_NAMES = {
     **{name: name for name in ("urban", "rural", "trunk", "motorway", "living_street")},
     "nsl_restricted": "urban",
@@ -104,6 +113,17 @@ _ANYWHERE_KMH = {
 def law_of(country: str) -> SpeedLaw:
     """For a code such as "FR" or "BE-WAL"."""
     return _LAWS.get(country) or _LAWS.get(country[:2], SpeedLaw())
+
+
+def class_limits(country: str, is_fast: bool) -> list[Clause]:
+    """What the law sets for trucks and buses whatever the general sign says, the lowest last."""
+    law, bus = law_of(country), _BUS_LIMITS.get(country[:2], (math.inf, math.inf))
+    heavy = Condition(bounds=(Bound("rating_kg", ">", _HEAVY_KG),))
+    return [
+        Clause(MODES["bus"] | MODES["coach"], bus[is_fast] * law.unit_mps),
+        Clause(MODES["hgv"], law.hgv_motorway * law.unit_mps),
+        Clause(MODES["hgv"], (math.inf if is_fast else law.hgv_rural) * law.unit_mps, heavy),
+    ]
 
 
 def country_named(text: str) -> str:

@@ -1,7 +1,6 @@
 """What `surface`, `tracktype` and `smoothness` mean for a vehicle.
 
-Rolling and friction coefficients are estimates within the ranges of J. Y. Wong's Theory of Ground
-Vehicles, tables 1.1 and 1.3. Speeds are near those of OSRM's car profile.
+Speeds are near those of OSRM's car profile. The rolling and friction coefficients are estimates.
 """
 
 import math
