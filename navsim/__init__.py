@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from navsim.episode import Episode, Scene, Snapshot
     from navsim.loading import open_episode
     from navsim.logs.cycle.driving import CycleResult, drive_trace
+    from navsim.logs.fit.fitting import fit_vehicle
+    from navsim.logs.fit.reading import read_measured_trips
+    from navsim.logs.fit.result import FitResult
+    from navsim.logs.fit.trips import MeasuredTrip
     from navsim.logs.reading import match_log, read_trace
     from navsim.logs.trace import Trace
     from navsim.maps.map import Map, Query
@@ -37,10 +41,12 @@ __all__ = [
     "Environment",
     "Episode",
     "EpisodeFrame",
+    "FitResult",
     "Fixes",
     "Map",
     "MapSpec",
     "Match",
+    "MeasuredTrip",
     "Neighbour",
     "Observation",
     "Order",
@@ -59,11 +65,13 @@ __all__ = [
     "Trip",
     "attach_controller",
     "drive_trace",
+    "fit_vehicle",
     "load_vehicle",
     "match_log",
     "open_episode",
     "open_map",
     "plan_study",
+    "read_measured_trips",
     "read_trace",
     "read_trips",
     "render",

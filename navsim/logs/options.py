@@ -36,6 +36,12 @@ class TraceOptions(Settings):
         return units[str(info.field_name)].find(str(value)) or value
 
 
+class FitConditions(EnvironmentKeys):
+    """What held for all the trips of a fit. None of it becomes part of the fitted vehicle."""
+
+    payload_kg: float | None = knob(None, "kg", "The load carried, people included.", ge=0, le=2e5)
+
+
 class Conditions(EnvironmentKeys):
     grip: float = knob(ROAD_GRIP, "", "The dry road's friction coefficient.", ge=0.05, le=2)
     tolerance_mps: float = knob(

@@ -43,11 +43,16 @@ class Trace:
 
     @classmethod
     def from_arrays(
-        cls, time_s: ArrayLike, speed_mps: ArrayLike, grade: ArrayLike = 0.0, name: str = "trace"
+        cls,
+        time_s: ArrayLike,
+        speed_mps: ArrayLike,
+        grade: ArrayLike = 0.0,
+        name: str = "trace",
+        paused: ArrayLike = False,
     ) -> "Trace":
         try:
-            given = np.broadcast_arrays(time_s, speed_mps, grade)
-            times, speeds, grades = (np.array(values, float) for values in given)
+            given = np.broadcast_arrays(time_s, speed_mps, grade, paused)
+            times, speeds, grades, pauses = (np.array(values, float) for values in given)
         except (TypeError, ValueError):
             raise InputError(f"{name}: give equally many times, speeds and grades") from None
         if times.ndim != 1 or len(times) < 2 or not np.isfinite([times, speeds, grades]).all():
@@ -56,7 +61,7 @@ class Trace:
             raise InputError(
                 f"{name}: give times that rise, and speeds of 0 to {FASTEST_MPS:g} m/s"
             )
-        return cls(name, times, speeds, grades, np.zeros(len(times), np.bool_))
+        return cls(name, times, speeds, grades, pauses != 0)
 
 
 def odometer_m(time_s: Floats, speed_mps: Floats) -> Floats:

@@ -10,6 +10,7 @@ from service.cli.command import as_command, show_version
 from service.cli.commands import (
     cycle,
     demo,
+    fit,
     knobs,
     links,
     match,
@@ -42,6 +43,7 @@ COMMANDS = (
     render.render,
     cycle.cycle,
     match.match,
+    fit.fit,
     study.study,
     tyre.tyre,
     knobs.knobs,

@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Records
-from navcore.errors import warn
 from navcore.io.json_values import json_ready
 from navcore.io.table_output import Columns
 from navsim.logs.cycle.consumption import consumption
 from navsim.logs.cycle.stepping import Bound
-from navsim.logs.cycle.weather import cycle_rows, drive_outings, in_logged_air
+from navsim.logs.cycle.weather import (
+    cycle_rows,
+    drive_outings,
+    in_logged_air,
+    warn_of_unused_weather,
+)
 from navsim.logs.options import Conditions
 from navsim.logs.trace import Trace
 from plant.energy_setup import ledger_kj
@@ -112,10 +116,7 @@ def drive_trace(
     vehicle = load_vehicle(vehicle).with_environment(conditions)
     if conditions.temperature_c is not None:
         trace = replace(trace, ambient_c=None)
-    if any(vehicle.environment.wind_velocity_mps) and trace.heading_rad is None:
-        warn(f"{trace.name}: has no positions, so it heads north: a wind from 0 is a headwind")
-    if unused := vehicle.unused_environment:
-        warn(unused)
+    warn_of_unused_weather([trace], vehicle)
     rows = cycle_rows(trace)
     ledger = ledger_kj(drive_outings(trace, vehicle, conditions.grip, rows))
     misses = _misses(rows, conditions.tolerance_mps)

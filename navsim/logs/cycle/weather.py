@@ -1,11 +1,13 @@
 """Drives a trace in its weather, which may change while the vehicle is switched off."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from navcore.arrays import Records
+from navcore.errors import warn
 from navsim.logs.cycle.stepping import CycleRow, drive_rows
 from navsim.logs.trace import Trace
 from plant.energy import Ledger
@@ -26,6 +28,14 @@ def cycle_rows(trace: Trace) -> Records:
     rows["altitude_m"] = 0.0 if trace.height_m is None else trace.height_m
     rows["heading_rad"] = math.pi / 2 if trace.heading_rad is None else trace.heading_rad
     return rows
+
+
+def warn_of_unused_weather(traces: Sequence[Trace], vehicle: Vehicle) -> None:
+    unplaced = [trace.name for trace in traces if trace.heading_rad is None]
+    if unplaced and any(vehicle.environment.wind_velocity_mps):
+        warn(f"{unplaced[0]}: has no positions, so it heads north: a wind from 0 is a headwind")
+    if unused := vehicle.unused_environment:
+        warn(unused)
 
 
 def in_logged_air(vehicle: Vehicle, trace: Trace, rows: slice = slice(None)) -> Vehicle:

@@ -36,14 +36,14 @@ def read_table_log(path: PathLike, options: TraceOptions, needs_relief: bool) ->
     table = columns.read_log_table(path, options)
     if not len(table):
         raise InputError(f"{path}: has no rows below its header; add the trace")
-    time_s, by_clock = _times(table, options)
+    time_s, by_clock = row_times(table, options)
     position, in_degrees = _positions(table)
     log = Log(
         str(path),
         np.array(table.lines),
         time_s,
         _speeds(table, options, has_positions=position is not None),
-        ambient_c=_ambient_c(table),
+        ambient_c=ambient_c(table),
         position=position,
         in_degrees=in_degrees,
         is_recorded=by_clock or position is not None,
@@ -87,7 +87,7 @@ def _unit(table: Table, column: Column, asked: str | None) -> str | None:
     return asked or column.unit
 
 
-def _times(table: Table, options: TraceOptions) -> tuple[Floats, bool]:
+def row_times(table: Table, options: TraceOptions) -> tuple[Floats, bool]:
     """In seconds, and whether they are a clock's."""
     dates = columns.DATES.find(table)
     column = columns.TIMES.find(table, options.time_column) or dates
@@ -134,7 +134,7 @@ def _speeds(table: Table, options: TraceOptions, has_positions: bool) -> Floats 
     return None
 
 
-def _ambient_c(table: Table) -> Floats | None:
+def ambient_c(table: Table) -> Floats | None:
     """A bare `temperature` without a unit may be that of anything, so it is not taken."""
     column = columns.AMBIENTS.find(table)
     if column is None or (column.unit is None and column_key(column.name).startswith("temp")):

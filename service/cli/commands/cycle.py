@@ -55,7 +55,7 @@ def cycle(
     elif remote.server:
         raise InputError("--server matches a log to roads; add --map, or leave it out")
     else:
-        trace = read_trace(file, trace_options, _terrain(dem, dem_options))
+        trace = read_trace(file, trace_options, terrain_of(dem, dem_options))
     load = {k: v for k, v in {"payload_kg": payload, "charge": charge}.items() if v is not None}
     result = drive_trace(trace, driven.with_values(load, driven.name), conditions)
     if out:
@@ -64,7 +64,7 @@ def cycle(
     return Report(summary, _text(summary))
 
 
-def _terrain(paths: list[str] | None, options: TerrainOptions) -> Any:
+def terrain_of(paths: list[str] | None, options: TerrainOptions) -> Any:
     if not paths:
         return None
     from terrain.raster.reader import read_terrain

@@ -6,14 +6,16 @@ import os
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from navcore.errors import NotFoundError
 from navcore.io.bundles import MAX_BYTES, content_digest, pieces_of
 from navcore.io.files import PathLike, check_output
 from navsim.loading import episode_source
+from navsim.logs.options import FitConditions
 from navsim.maps.spec import MapSource, MapSpec
 from navsim.options import EpisodeOptions
+from plant.vehicle import VehicleLike, load_vehicle
 from service.grpc.client.calls import Caller
 from service.grpc.client.live import LiveEpisode
 from service.grpc.client.maps import RemoteMap
@@ -22,6 +24,8 @@ from service.grpc.client.runs import RemoteRun
 from service.grpc.generated import (
     episodes_pb2,
     episodes_pb2_grpc,
+    fitting_pb2,
+    fitting_pb2_grpc,
     routing_pb2,
     routing_pb2_grpc,
     storage_pb2,
@@ -33,6 +37,10 @@ from service.grpc.wire.episodes import recipe_message
 from service.storage.items import StoredItem
 from terrain.heights import Terrain
 from terrain.options import NO_CRS
+
+if TYPE_CHECKING:
+    from navsim.logs.fit.fitting import Trips
+    from navsim.logs.fit.result import FitResult
 
 
 class Client:
@@ -130,6 +138,20 @@ class Client:
     def list_episodes(self) -> list[LiveEpisode]:
         found = self._caller.unary(self._live.ListEpisodes, episodes_pb2.ListEpisodesRequest())
         return [LiveEpisode(self._caller, status) for status in found.episodes]
+
+    def fit_vehicle(self, trips: "Trips", vehicle: VehicleLike, **conditions: Any) -> "FitResult":
+        """As `navsim.fit_vehicle`. Logs are read here, and their positions are not sent."""
+        from navsim.logs.fit.fitting import measured_trips
+        from service.grpc.wire.fitting import read_fit, trip_message
+
+        given, asked = load_vehicle(vehicle), FitConditions.checked(conditions, "fit")
+        request = fitting_pb2.FitRequest(
+            vehicle=routing_pb2.Vehicle(description=given.model_dump_json()),
+            trips=map(trip_message, measured_trips(trips)),
+            conditions=settings_message(asked, fitting_pb2.FitConditions),
+        )
+        stub = fitting_pb2_grpc.FittingStub(self._caller.channel)
+        return read_fit(self._caller.unary(stub.FitVehicle, request), given)
 
     def list_stored(self) -> list[StoredItem]:
         """The maps, bundles and recordings in the server's data folder, oldest first."""

@@ -13,11 +13,12 @@ from grpc_reflection.v1alpha import reflection
 from navcore.errors import InputError
 from navcore.limits import Limit
 from service.addresses import is_loopback, join_address
-from service.grpc.generated import control_pb2, episodes_pb2, routing_pb2, storage_pb2
+from service.grpc.generated import control_pb2, episodes_pb2, fitting_pb2, routing_pb2, storage_pb2
 from service.grpc.server.admission import MAX_CALLS, Admission
 from service.grpc.server.calls import Shared, add_service
 from service.grpc.server.control import ControlService
 from service.grpc.server.episodes import EpisodeService
+from service.grpc.server.fitting import FittingService
 from service.grpc.server.live import LiveService
 from service.grpc.server.monitoring import Monitor
 from service.grpc.server.options import ServerOptions
@@ -107,6 +108,7 @@ class Server:
             (episodes_pb2, "Episodes", EpisodeService(store)),
             (episodes_pb2, "LiveEpisodes", LiveService(store, self._episodes)),
             (control_pb2, "Control", ControlService(self._episodes)),
+            (fitting_pb2, "Fitting", FittingService()),
             (storage_pb2, "Storage", StorageService(store)),
         ]
         names, shared = [], Shared(store, self._admission, self._monitor, self._tokens)

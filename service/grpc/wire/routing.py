@@ -59,13 +59,13 @@ def read_query(message: pb.TerrainQuery) -> Query:
 @lru_cache(maxsize=QUERIES_KEPT)
 def _read_query(data: bytes) -> Query:
     message = pb.TerrainQuery.FromString(data)
-    vehicle = _vehicle(message.vehicle.preset, message.vehicle.description)
+    vehicle = read_vehicle(message.vehicle.preset, message.vehicle.description)
     options = RouteOptions.checked(given_fields(message.options), "options")
     return Query(vehicle, options, prepare=message.prepare, verify=message.verify)
 
 
 @lru_cache(maxsize=QUERIES_KEPT)
-def _vehicle(preset: str, description: str) -> Vehicle:
+def read_vehicle(preset: str, description: str) -> Vehicle:
     # In an empty folder, a description can extend a preset but cannot read a file.
     with tempfile.TemporaryDirectory() as empty, confined_to(Path(empty)):
         if description:

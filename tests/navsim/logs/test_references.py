@@ -22,6 +22,15 @@ EPA_TESTS = {
     ("Tier 2 Cert Gasoline", "90"): ("petrol", "us06"),
 }
 
+EPA_BOUNDS = {
+    ("electric", "udds"): (0.10, 0.10),
+    ("electric", "hwfet"): (0.062, 0.079),
+    ("petrol", "udds"): (0.093, 0.086),
+    ("petrol", "hwfet"): (0.102, 0.096),
+    ("petrol", "us06"): (0.073, 0.078),
+}
+"""On the median error of all makers, and of those that were held out."""
+
 
 def rows_of(path):
     with path.open() as file:
@@ -106,6 +115,10 @@ def test_epa_city_and_highway(shared_data, every):
             f"{unseen.sum()} of other makers, {np.median(abs(errors[unseen])):.1%}"
         )
         assert np.median(abs(errors)) <= 0.12
+        if every == 1:
+            overall, held_out = EPA_BOUNDS[kind, cycle]
+            assert np.median(abs(errors)) <= overall
+            assert np.median(abs(errors[unseen])) <= held_out
 
 
 @pytest.mark.parametrize("test", [61811011, 61811012, 61811013])

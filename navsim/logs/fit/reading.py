@@ -1,0 +1,178 @@
+"""Reads what trips were measured to take: from their logs, or from a table of totals."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navcore.errors import InputError, warn
+from navcore.io.files import PathLike
+from navcore.io.tables import Table, read_table
+from navcore.limits import Limit
+from navsim.logs.fit.trips import MeasuredTrip, Unit
+from navsim.logs.options import TraceOptions
+from navsim.logs.readers.columns import Column, Quantity, read_log_table
+from navsim.logs.readers.table import ambient_c, row_times
+from navsim.logs.readers.units import Units
+from navsim.logs.reading import read_trace
+from navsim.logs.trace import Trace
+
+MAX_TRIPS = Limit("fit_trips", 2000, "trips in a fit")
+LONGEST_DROPOUT_S = 5.0
+"""Missing powers are interpolated over this long, or one usual step."""
+
+_LITRES_PER_GALLON = 3.785411784
+_IN_KWH_OR_L = {
+    "kWh": 1.0, "Wh": 1e-3, "kJ": 1 / 3600, "MJ": 1 / 3.6, "L": 1.0, "gal": _LITRES_PER_GALLON,
+}  # fmt: skip
+_PER_SECOND = {
+    "kW": 1 / 3600, "W": 1 / 3.6e6, "L/h": 1 / 3600, "gal/h": _LITRES_PER_GALLON / 3600,
+    "mL/s": 1e-3,
+}  # fmt: skip
+_POWER = Units({"kW": "kw kilowatt kilowatts", "W": "w watt watts"})
+_ENERGY = Units({"kWh": "kwh", "Wh": "wh", "kJ": "kj", "MJ": "mj"})
+_FLOW = Units({"L/h": "lh lph lhr lperh", "gal/h": "galh gph", "mL/s": "mls mlps ccs ccps"})
+_VOLUME = Units({"L": "l litres liters", "gal": "gal gallons"})
+_FUEL_AMOUNT = Quantity("fuel", ("fuel", "fuelused", "fuelconsumed", "totalfuel"), _VOLUME)
+_ENERGY_AMOUNT = Quantity(
+    "energy", ("energy", "battery", "batteryenergy", "energyused", "totalenergy"), _ENERGY
+)
+_MEASUREMENTS: tuple[tuple[Quantity, Unit], ...] = (
+    (Quantity("fuel rate", ("fuel", "fuelrate", "fuelflow", "enginefuelrate"), _FLOW), "l"),
+    (_FUEL_AMOUNT, "l"),
+    (Quantity("battery power", ("battery", "batterypower", "packpower"), _POWER), "kwh"),
+    (_ENERGY_AMOUNT, "kwh"),
+)
+"""In order of preference."""
+_TRIP_NAMES = {"trip": ("log", "file", "name")}
+_ONLY_DESCRIBE = "id date area weather driver route distance* duration* *kwh *kj height*"
+
+
+@dataclass(frozen=True)
+class _Total:
+    amount: float
+    unit: Unit
+    payload_kg: float
+    ambient_c: float
+
+
+def read_measured_trips(
+    logs: Sequence[PathLike],
+    options: TraceOptions | None = None,
+    totals: PathLike | None = None,
+    **reading: Any,
+) -> list[MeasuredTrip]:
+    """A log has `battery_kw`, `energy_kwh` or `fuel_l`, unless the table `totals` has a row for it.
+
+    Keywords are those of `read_trace`.
+    """
+    MAX_TRIPS.check(len(logs), "fit", "give a sample of them")
+    if len({Path(log).resolve() for log in logs}) < len(logs):
+        raise InputError("a log is given twice, so it could not be held out; give each once")
+    given = _read_totals(totals) if totals else {}
+    trips = []
+    for path in logs:
+        trace = read_trace(path, options, **reading)
+        names = Path(path).name.casefold(), Path(path).name.split(".")[0].casefold()
+        total = next(
+            (given[name] for name in (*names, Path(path).stem.casefold()) if name in given), None
+        )
+        trips.append(_with_total(trace, total) if total else _of_log(trace, path, options, totals))
+    return trips
+
+
+def _with_total(trace: Trace, total: _Total) -> MeasuredTrip:
+    if not math.isnan(total.ambient_c) and trace.ambient_c is None:
+        trace = replace(trace, ambient_c=np.full(len(trace.time_s), total.ambient_c))
+    payload_kg = None if math.isnan(total.payload_kg) else total.payload_kg
+    return MeasuredTrip.of_total(trace, total.amount, total.unit, payload_kg)
+
+
+def _measurement(
+    table: Table, among: Sequence[tuple[Quantity, Unit]]
+) -> tuple[Column, Floats, Unit] | None:
+    """The best column that names its unit and has a number in it, with its values."""
+    for quantity, unit in among:
+        header = [name for name in table.header if quantity.units.split(name)[1]]
+        if column := quantity.find(replace(table, header=header)):
+            values = table.numbers(column.name, blank=math.nan)
+            if np.isfinite(values).any():
+                return column, values, unit
+    return None
+
+
+def _read_totals(path: PathLike) -> dict[str, _Total]:
+    """By the log's name, without its folder."""
+    table = read_table(path, ["trip"], _TRIP_NAMES)
+    found = _measurement(table, [(_FUEL_AMOUNT, "l"), (_ENERGY_AMOUNT, "kwh")])
+    if found is None:
+        raise InputError(f"{path}: has no totals; add a column energy_kwh or fuel_l")
+    column, amounts, unit = found
+    blank = np.full(len(table), math.nan)
+    payloads_kg = table.numbers("payload_kg", math.nan) if "payload_kg" in table else blank
+    airs_c = blank if (logged_c := ambient_c(table)) is None else logged_c
+    totals: dict[str, _Total] = {}
+    for row, text in enumerate(table.texts("trip")):
+        name, amount = PureWindowsPath(text).name.casefold(), amounts[row]
+        if name in totals:
+            raise InputError(f"{table.where(row)}: '{text}' has a total already; keep one row")
+        if not math.isnan(amount):
+            amount *= _IN_KWH_OR_L[str(column.unit)]
+            totals[name] = _Total(amount, unit, payloads_kg[row], airs_c[row])
+    table.warn_of_unused(_ONLY_DESCRIBE)
+    return totals
+
+
+def _of_log(
+    trace: Trace, path: PathLike, options: TraceOptions | None, totals: PathLike | None
+) -> MeasuredTrip:
+    options, found = options or TraceOptions(), None
+    if ".gpx" not in map(str.lower, Path(path).suffixes):
+        table = read_log_table(path, options)
+        found = _measurement(table, _MEASUREMENTS)
+    if found is None:
+        other = f"give it a row in {totals}" if totals else "list each trip's total with --totals"
+        raise InputError(
+            f"{path}: has no measurement to fit; add a column battery_kw, energy_kwh or fuel_l "
+            f"(a running total, or the trip's total), or {other}"
+        )
+    column, values, unit = found
+    known = np.isfinite(values)
+    time_s, values = row_times(table, options)[0][known], values[known]
+    if column.unit in _PER_SECOND:
+        return _of_rates(trace, time_s, values * _PER_SECOND[column.unit], unit)
+    values = values * _IN_KWH_OR_L[str(column.unit)]
+    if np.ptp(values) == 0:
+        return MeasuredTrip.of_total(trace, float(values[0]), unit)
+    return _of_counter(trace, time_s, values, unit)
+
+
+def _of_rates(trace: Trace, time_s: Floats, per_s: Floats, unit: Unit) -> MeasuredTrip:
+    """A rate holds for the step that ends at its row, as a grade does."""
+    steps_s = np.diff(time_s, prepend=time_s[0])
+    is_gap = steps_s > max(LONGEST_DROPOUT_S, 1.5 * np.median(np.diff(trace.time_s)))
+    used, known_s = (
+        np.diff(np.interp(trace.time_s, time_s, np.cumsum(steps_s * ~is_gap * rate)))
+        for rate in (per_s, 1.0)
+    )
+    is_known = known_s > 0.99 * np.diff(trace.time_s)
+    if (lost_s := np.diff(trace.time_s)[~is_known & ~trace.paused[1:]].sum()) > LONGEST_DROPOUT_S:
+        warn(f"{trace.name}: {lost_s:,.0f} s have no measurement, and are left out of the fit")
+    return MeasuredTrip.of_steps(trace, np.where(is_known, used, math.nan), unit)
+
+
+def _of_counter(trace: Trace, time_s: Floats, readings: Floats, unit: Unit) -> MeasuredTrip:
+    """A counter that moves in coarse steps is exact only as it moves. In a pause it may be reset,
+    or the vehicle charged, so what it does there counts for nothing."""
+    rows = np.rint(np.interp(time_s, trace.time_s, np.arange(len(trace.time_s)))).astype(np.int64)
+    outing = np.cumsum(trace.paused)[rows]
+    is_first = np.diff(outing, prepend=-1) != 0
+    is_kept = is_first | np.roll(is_first, -1) | (np.diff(readings, prepend=math.nan) != 0)
+    rows, first = np.unique(rows[is_kept], return_index=True)
+    readings, outing = readings[is_kept][first], outing[is_kept][first]
+    used = np.where(np.diff(outing) == 0, np.diff(readings), math.nan)
+    return MeasuredTrip(trace, rows, used, unit)
