@@ -182,7 +182,8 @@ class Simulation:
         if own_speeds:
             ahead = knots[: own_speeds + LIMIT_KNOTS_AHEAD]
             limits_mps = comfort_limits(self.scene(i), ahead, float(agent_type["cruise_mps"]))
-            fit_speeds(self.maps, tuning, agent_type, model, knots, limits_mps[:own_speeds])
+            own_mps, speed_mps = limits_mps[:own_speeds], abs(self.fleet.states["speed_mps"][i])
+            fit_speeds(self.maps, tuning, agent_type, model, knots, own_mps, speed_mps)
 
     def scene(self, i: int) -> PlanningScene:
         return self.costmaps.type_routers[self.fleet.states["vehicle"][i]].scene

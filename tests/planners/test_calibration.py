@@ -82,6 +82,6 @@ def test_a_standard_cycle_is_driven_about_as_it_was_recorded(shared_data, cycle,
     recorded = [np.loadtxt(file, delimiter=",", skiprows=1, usecols=1)]
     driven = [redriven(recorded[0], style)]
     ours, theirs = ((root_mean_square(t), len(moving(t)[0])) for t in (driven, recorded))
-    print(f"{cycle}: RMS m/s² and seconds under way {np.round(ours, 2)}, {np.round(theirs, 2)}")
+    print(f"{cycle}: {ours[0]:.2f} m/s² RMS in {ours[1]} s; recorded {theirs[0]:.2f}, {theirs[1]}")
     assert ours[0] == pytest.approx(theirs[0], rel=0.15)
     assert ours[1] == pytest.approx(theirs[1], rel=0.1)

@@ -111,12 +111,23 @@ def fit_speeds(
     model: PlantModel,
     knots: Records,
     limits_mps: Floats,
+    speed_mps: float,
 ) -> None:
-    """Give the first knots the speeds of the speed profile's backward pass, within these limits."""
+    """Give the first knots the speeds of the speed profile's backward pass, within these limits,
+    for a vehicle that comes at `speed_mps`."""
     count = min(len(limits_mps) + 1, len(knots))
     points, path = Waypoint.zeros(count), PathPoint.zeros(count)
     _profile_knots(maps, tuning, agent_type["style"], model, knots, limits_mps, points, path)
+    _keep_or_seek(points, path, speed_mps)
     knots["speed_mps"][: len(limits_mps)] = path["speed_mps"][: len(limits_mps)]
+
+
+@kernel
+def _keep_or_seek(points: Records, path: Records, speed_mps: float) -> None:
+    """As in a plan, the driver speeds up only to the wanted speed, and keeps more to the limit."""
+    for index in range(len(points)):
+        speed_mps = min(path[index].speed_mps, max(speed_mps, points[index].wanted_mps))
+        path[index].speed_mps = speed_mps
 
 
 @kernel

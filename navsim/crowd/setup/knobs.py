@@ -136,6 +136,7 @@ class RouteKnobs(Settings):
     def for_group(cls, options: RouteOptions) -> "RouteKnobs":
         """The vehicles of a crowd share their planes, so a group may set only these."""
         given = {name: getattr(options, name) for name in options.model_fields_set}
+        given.pop("driver", None)  # it has gone into the group's vehicle
         for name in sorted(given.keys() - cls.model_fields.keys()):
             raise InputError(
                 f"route.{name} cannot be set for a group on terrain, which takes "

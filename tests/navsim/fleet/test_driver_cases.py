@@ -103,7 +103,7 @@ def test_the_plants_hold_that_speed(plant):
     assert alone.time_s == pytest.approx(route.time_s, rel=0.03)
     # One that sets off at speed has its speeds worked out anew.
     mission = Mission(route, router.vehicle, plant, speed_mps=3.0)
-    crowd, speeds = Crowd(router.terrain, [mission], {"route.speed_mps": 16}), []
+    crowd, speeds = Crowd(router.terrain, [mission]), []
     assert crowd.run([lambda c: speeds.extend(c.state()["speed_mps"].tolist())])["arrived"] == 1
     assert max(speeds) == pytest.approx(route.path["speed_mps"].max(), rel=0.03)
 

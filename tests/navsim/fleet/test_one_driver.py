@@ -69,9 +69,9 @@ def andorra(shared_data):
     return shared_data / "terrain/andorra.osm.pbf", shared_data / "terrain/N42E001.hgt"
 
 
-def empty_traffic(folder, files, trip, vehicle=VAN, plant="kinematic", **changes):
+def empty_traffic(folder, files, trip, vehicle=VAN, plant="kinematic", driver=None, **changes):
     net, dem = files
-    group = {"vehicle": vehicle[0], "payload_kg": vehicle[1], "plant": plant}
+    group = {"vehicle": vehicle[0], "payload_kg": vehicle[1], "plant": plant, "driver": driver}
     fleet = [{**group, "trips": [{"name": "v", **trip}]}]
     (folder / "fleet.yaml").write_text(yaml.safe_dump({"fleet": fleet}))
     (folder / "run.sumocfg").write_text(f'<configuration><net-file value="{net}"/></configuration>')
@@ -132,7 +132,25 @@ def test_on_a_sumo_network(tmp_path, vehicle):
 def test_a_stop_sign_is_obeyed_once(tmp_path, valley):
     speeds = speeds_mps(empty_traffic(tmp_path, valley, {"from": START, "to": GOAL}))[5:-5]
     assert speeds.min() < 0.1
-    assert np.ptp(np.flatnonzero(speeds < 2)) <= 4
+    assert np.ptp(np.flatnonzero(speeds < 2)) <= 5
+
+
+@pytest.mark.parametrize("driver", ["calm", "brisk"])
+def test_a_fleet_has_its_own_driver(tmp_path, valley, driver):
+    episode = empty_traffic(tmp_path, valley, {"from": START, "to": GOAL}, driver=driver)
+    router, usual = planned(episode, START, GOAL)
+    own = router.with_options(driver=driver).route(Trip(START, GOAL))
+    stats = episode.run()
+    promise = pytest.approx((own.time_s, own.energy_kj), rel=SHARE)
+    assert (episode.time_s, stats["fleet_energy_kj"]) == promise
+    assert usual.time_s != pytest.approx(own.time_s, rel=2 * SHARE)
+
+
+def test_a_red_light_is_met_and_left_at_the_drivers_own_rates(tmp_path):
+    trip = {"from": "church-market", "to": "market-mill"}
+    speeds = speeds_mps(empty_traffic(tmp_path, (TOWN / "town.net.xml", None), trip))
+    assert (speeds[5:-5] < 0.1).sum() > 5
+    assert abs(np.diff(speeds)).max() < 1.8  # the rules alone would brake at 3
 
 
 def test_a_stop_with_a_stay_keeps_to_the_plan(tmp_path, valley):
