@@ -121,8 +121,8 @@ class Router(ABC):
         if not 0 < budget < math.inf:
             raise InputError(f"the budget is {budget:g}; it must be a positive number")
         self._warn_of_unused()
-        is_energy = self.options.objective == "energy"
-        spare = _after_warm_up_kj(self.vehicle, budget) if is_energy else budget
+        lacks_warm_up = self.options.objective == "energy" and not self._reach_has_warm_up
+        spare = _after_warm_up_kj(self.vehicle, budget) if lacks_warm_up else budget
         return replace(self._reach(origin, spare, round_trip, coordinates), budget=budget)
 
     @abstractmethod
@@ -161,6 +161,11 @@ class Router(ABC):
     def _reach(
         self, origin: Point, budget: float, round_trip: bool, coordinates: Coordinates
     ) -> Reach: ...
+
+    @property
+    def _reach_has_warm_up(self) -> bool:
+        """Whether `_reach` counts warming up itself, as no search's costs do."""
+        return False
 
     def _unused(self) -> str:
         """Names the options and layers that were given and that this map cannot honour."""

@@ -10,7 +10,16 @@ from planners.offroad.search.rates import GRADES
 from planners.options import RouteOptions
 from planners.profile import Profiler
 from plant.constants import GRAVITY_MPS2
-from plant.energy import EnergyModel, MoveCost, cornering_drag_n, drag_force_n, move_energy_j
+from plant.energy import (
+    STILL_AIR,
+    Air,
+    EnergyModel,
+    MoveCost,
+    air_towards,
+    cornering_drag_n,
+    drag_force_n,
+    move_energy_j,
+)
 from plant.energy_setup import move_cost
 from plant.tracking.records import DrivingStyle
 from plant.tracking.speed_profile import descent_speed_mps, held_speed_mps
@@ -21,6 +30,7 @@ TYPICAL_SIDE_GRIP = 0.35
 TYPICAL_DESCENT, WEAVING_GRADE = 0.1, 0.003
 """The grade at which a heavy vehicle's descent is priced exactly, and what is added to each grade
 so that of two ways down the shorter is the cheaper."""
+HEADINGS_RAD = np.linspace(-math.pi, math.pi, 36, endpoint=False)
 
 
 def cost_per_metre(profiler: Profiler, options: RouteOptions, ground: SurfaceClass) -> Floats:
@@ -39,9 +49,35 @@ def cost_per_metre(profiler: Profiler, options: RouteOptions, ground: SurfaceCla
 def steady_driving(profiler: Profiler, ground: SurfaceClass) -> tuple[Floats, Floats]:
     """The kJ and the seconds of a horizontal metre at each of `GRADES`."""
     energy_j, time_s = np.empty((2, len(GRADES)))
-    efficiencies = move_cost(profiler.model, profiler.cruise_mps, profiler.style["grip"])
-    _steady_driving(profiler.model, profiler.style, efficiencies, ground, GRADES, energy_j, time_s)
+    model, air = profiler.model, _mean_air(profiler)
+    efficiencies = move_cost(model, profiler.cruise_mps, profiler.style["grip"], air)
+    _steady_driving(model, profiler.style, efficiencies, air, ground, GRADES, energy_j, time_s)
     return energy_j / 1000, time_s
+
+
+def wind_kj(profiler: Profiler) -> Floats:
+    """What the wind adds to a metre of `steady_driving` at each of `HEADINGS_RAD`.
+
+    Along a path that comes nearly to a potential, so a search can leave it out.
+    """
+    cost = move_cost(profiler.model, profiler.cruise_mps, profiler.style["grip"])
+    drags_n = _drags_n(profiler)
+    return (drags_n - drags_n.mean()) / cost.drive_efficiency / 1000
+
+
+def _drags_n(profiler: Profiler) -> Floats:
+    model = profiler.model
+    airs = (air_towards(model, 0.0, heading_rad) for heading_rad in HEADINGS_RAD)
+    return np.array([drag_force_n(model, profiler.cruise_mps, air) for air in airs])
+
+
+def _mean_air(profiler: Profiler) -> Air:
+    """Still air, as much denser as the wind adds to the drag over all headings."""
+    model, speed_mps = profiler.model, profiler.cruise_mps
+    if not (model.windy and model.drag_n_per_mps2):
+        return STILL_AIR
+    added_n = _drags_n(profiler).mean() - drag_force_n(model, speed_mps)
+    return Air(float(1 + added_n / (model.drag_n_per_mps2 * speed_mps**2)), 0.0, 0.0)
 
 
 def side_drag_kj(profiler: Profiler) -> float:
@@ -65,6 +101,7 @@ def _steady_driving(
     model: EnergyModel,
     style: DrivingStyle,
     cost: MoveCost,
+    air: Air,
     ground: SurfaceClass,
     grades: Floats,
     energy_j: Floats,
@@ -75,6 +112,6 @@ def _steady_driving(
     for i, grade in enumerate(grades):
         steady_mps = min(top_mps, _descending_mps(style, grade, rolling))
         cost.speed_mps = held_speed_mps(model, steady_mps, grade, rolling, ground.grip)
-        cost.drag_n = drag_force_n(model, cost.speed_mps)
+        cost.drag_n = drag_force_n(model, cost.speed_mps, air)
         energy_j[i] = move_energy_j(cost, 1.0, grade, rolling)
         time_s[i] = math.sqrt(1.0 + grade**2) / cost.speed_mps

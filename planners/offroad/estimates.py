@@ -14,12 +14,13 @@ import numpy as np
 from navcore.arrays import Bytes, Float32s, Floats, Records
 from navcore.kernels.jit import inline, kernel
 from planners.offroad.access import Access
-from planners.offroad.costs import steady_driving
+from planners.offroad.costs import HEADINGS_RAD, steady_driving, wind_kj
 from planners.offroad.graphs import Pricing
 from planners.offroad.search.records import BINS_PER_GRADE, GRADE_BINS
 from planners.offroad.search.tree import Tree
 from planners.offroad.shaping.envelope import has_wide_cells
 from planners.profile import Profiler
+from plant.energy import warm_up_j
 from plant.tracking.waypoints import waypoints
 
 LENGTH, CLIMB, TIME, ENERGY = range(4)
@@ -71,6 +72,8 @@ class Estimator:
         self.figure_count = len(self._level)
         self._run_up_m = RUN_UP_S * profilers[0].cruise_mps
         self._stopping = self._stop_and_go(access, profilers)
+        self._model = profilers[0].model
+        self._winds_kj = [wind_kj(each) for each in profilers if each.model.windy]
         vehicle = access.vehicle
         self._room_kj = (1 - vehicle.charge) * vehicle.capacity_j / 1000
         self._climb_m_per_m = vehicle.rolling_coefficient
@@ -91,6 +94,14 @@ class Estimator:
         sums = sums.copy()
         sums[..., :DRAWN] += more_m[..., None] * self._level
         return sums
+
+    def add_wind(self, sums: Float32s, east_m: Floats, north_m: Floats) -> None:
+        """For paths that end this far from where they begin."""
+        for column, per_metre_kj in enumerate(self._winds_kj, ENERGY):
+            rate = np.interp(
+                np.arctan2(north_m, east_m), HEADINGS_RAD, per_metre_kj, period=math.tau
+            )
+            sums[..., column] += rate * np.hypot(east_m, north_m)
 
     def fitted(self, sums: Float32s, truths: Floats) -> "Fit":
         """From the `sums` and the true figures [routes, figures] of some routes."""
@@ -130,6 +141,8 @@ class Estimator:
             scale = plain + self._climb_m_per_m * length_m
         elif column >= ENERGY:
             scale = np.maximum(sums[..., DRAWN], self._level[ENERGY] * length_m) + abs(stopping)
+            if self._model.train.warm_up_j:
+                plain = plain + warm_up_j(self._model.train, self._terms(sums, TIME)[0]) / 1000
         return plain, np.array([scale, sums[..., ROUGHNESS], sums[..., TILT]])
 
     def _stop_and_go(self, access: Access, profilers: Sequence[Profiler]) -> Floats:
@@ -139,7 +152,8 @@ class Estimator:
             x_m = np.linspace(0.0, length_m, 3)
             points = waypoints(x_m, np.zeros(3), np.zeros(3))
             runs = [profiler.route(points, access.terrain.frame) for profiler in profilers]
-            return np.array([length_m, 0.0, runs[0].time_s, *(run.energy_kj for run in runs)])
+            warm_kj = (run.energy_kj - run.ledger_kj["warm_up_kj"] for run in runs)
+            return np.array([length_m, 0.0, runs[0].time_s, *warm_kj])
 
         return 2 * figures(20 * self._run_up_m) - figures(40 * self._run_up_m)
 

@@ -104,7 +104,10 @@ class Predictor:
         centre_x, centre_y = self.grid.to_world(*source.place)
         more_m = np.hypot(x_m - source.x_m, y_m - source.y_m)
         more_m -= np.hypot(centres[0] - centre_x, centres[1] - centre_y)
-        return self.estimator.lengthened(self.estimator.sums(tree)[tree.ends], more_m)
+        sums = self.estimator.lengthened(self.estimator.sums(tree)[tree.ends], more_m)
+        way = -1.0 if tree.backward else 1.0
+        self.estimator.add_wind(sums, way * (x_m - source.x_m), way * (y_m - source.y_m))
+        return sums
 
     def fitted(self, sums: Float32s, truths: Floats) -> Fit:
         both = np.isfinite(truths[:, LENGTH]) & np.isfinite(sums[:, LENGTH])

@@ -435,6 +435,10 @@ class TerrainRouter(Router):
         area, unit = outline(grid, ~np.isnan(cost)), self.options.cost_unit
         return Reach((map_x, map_y), budget, unit, round_trip, self.frame, area, cost, grid)
 
+    @property
+    def _reach_has_warm_up(self) -> bool:
+        return not self.options.grid_path
+
     def _as_cells(self, obstacles: Obstacles) -> Bools | None:
         shape = self.terrain.grid.shape
         if isinstance(obstacles, np.ndarray) and obstacles.dtype != object:

@@ -49,15 +49,34 @@ def test_an_engines_route_has_litres_and_co2(town_route, server):
     assert town_route("--server", server.address, vehicle="truck") == route
 
 
-def test_off_road_routes_and_reach_feel_the_weather():
+def test_off_road_routes_feel_the_wind():
     terrain = Terrain.from_array(np.zeros((60, 60)), 10.0)
     calm = TerrainRouter(terrain, "ev-van", RouteOptions())
     east, west = Trip((50, 300), (550, 300)), Trip((550, 300), (50, 300))
     helped, hindered = calm.with_options(wind=(12, 270)).routes([east, west])
     assert helped.ledger_kj["drag_kj"] == 0
     assert hindered.ledger_kj["drag_kj"] == pytest.approx(0.5 * 0.6 * 0.45 * 3.4 * 18**2, rel=0.05)
-    areas = [r.reach((300, 300), 80).area_km2 for r in (calm, calm.with_options(temperature_c=-10))]
-    assert 0 < areas[1] < areas[0] / 4
+
+
+def check_matrix(router, points, tolerance):
+    estimated = router.matrix(points, metrics=["energy"])
+    pairs = [(0, 5), (5, 0), (1, 4), (4, 2), (3, 1), (2, 3)]
+    routes = router.routes([Trip(points[i], points[j]) for i, j in pairs])
+    found = [estimated.amounts["energy_kwh"][pair] for pair in pairs]
+    assert found == pytest.approx([route.energy_kwh for route in routes], rel=tolerance)
+
+
+def test_an_off_road_matrix_and_reach_foresee_wind_and_warming_up(monkeypatch):
+    monkeypatch.setenv("NAVSIM_MAX_PLANNED_PAIRS", "1")
+    options = RouteOptions(wind=(14, 250), temperature_c=-10)
+    router = TerrainRouter(Terrain.from_array(np.zeros((100, 100)), 30.0), "ev-van", options)
+    check_matrix(
+        router, [tuple(p) for p in np.random.default_rng(1).uniform(99, 2900, (9, 2))], 0.05
+    )
+    west, _, east, _ = router.reach((1500, 1500), 1200).area.bounds
+    assert east - 1500 > 1.2 * (1500 - west)
+    for x in (west + 15, east - 15):
+        assert router.route((1500, 1500), (x, 1500)).energy_kj == pytest.approx(1200, rel=0.1)
 
 
 def test_a_crowd_warms_up_once_and_heats_at_its_stops(site, tmp_path):
