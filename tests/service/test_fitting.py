@@ -32,11 +32,14 @@ def test_the_fitted_file_extends_the_given_one(navsim, logs, tmp_path, server):
     assert "held out" in navsim("fit", *logs, "--vehicle", "ev-hatch").stdout
 
 
-def test_a_fit_never_replaces_the_vehicle_that_it_extends(navsim, logs, tmp_path):
+def test_a_fit_replaces_neither_its_vehicle_nor_a_picture_of_the_users(navsim, logs, tmp_path):
     (given := tmp_path / "car.yaml").write_text("extends: ev-hatch\n")
     navsim("fit", *logs, "--vehicle", given, "--out", given, status=2)
     assert given.read_text() == "extends: ev-hatch\n"
     assert not list(tmp_path.glob("*.png"))
+    (tmp_path / "new.fit.png").write_text("mine")
+    navsim("fit", *logs, "--vehicle", given, "--out", tmp_path / "new.yaml", status=2)
+    assert (tmp_path / "new.fit.png").read_text() == "mine"
 
 
 @pytest.mark.parametrize(

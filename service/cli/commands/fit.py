@@ -1,11 +1,13 @@
 """`navsim fit`."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from navcore.io.files import check_distinct, check_output, is_stream, reserving
+from navcore.io.own_files import own_files
 from navsim.logs.options import FitConditions, TraceOptions
 from service.cli.command import Report
 from service.cli.console import printable, table
@@ -51,8 +53,10 @@ def fit(
     from plant.vehicle import load_vehicle
     from service.cli.commands.cycle import terrain_of
 
+    guard: AbstractContextManager[None] = nullcontext()
     if out and not (plot or is_stream(out)):
-        plot = str(Path(out).with_suffix(".fit.png"))
+        plot = str(Path(out).parent / f"{Path(out).stem}.fit.png")
+        guard = own_files(Path(plot).parent, [Path(plot).name], "name the picture with --plot")
     given = load_vehicle(vehicle)
     outputs = {path: kinds for path, kinds in ((out, (".yaml", ".yml")), (plot, (".png",))) if path}
     check_distinct(filter(None, (out, plot)))
@@ -64,7 +68,7 @@ def fit(
     else:
         trips = read_measured_trips(logs, trace_options, totals, dem=terrain_of(dem, dem_options))
     asked = conditions.model_dump(exclude_defaults=True)
-    with reserving(outputs):
+    with guard, reserving(outputs):
         if remote.server:
             with remote.connect() as client:
                 found = client.fit_vehicle(trips, given, **asked)
