@@ -1,5 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
+# OSRM's bindings need Python 3.12 or later.
+NEWER_PYTHONS := python3.14 python3.13 python3.12 $(wildcard $(HOME)/.pyenv/versions/3.1[2-9]*/bin/python)
+OSRM_PYTHON ?= $(firstword $(shell for each in $(NEWER_PYTHONS); do $$each -c '' 2>/dev/null && echo $$each; done) $(PYTHON))
 BIN := $(VENV)/bin
 
 .PHONY: demo test test-wheel lint validate bench generate
@@ -30,8 +33,14 @@ generate: $(VENV)/installed-dev
 validate: $(VENV)/installed-dev
 	$(BIN)/pytest -m validate -s
 
-bench: $(VENV)/installed-bench
+bench: $(VENV)/installed-bench .venv-osrm/installed
 	$(BIN)/python -m benchmarks
+
+.venv-osrm/installed: constraints.txt
+	$(OSRM_PYTHON) -m venv --clear .venv-osrm
+	.venv-osrm/bin/python -m pip install --quiet --constraint constraints.txt osrm-bindings \
+		|| (echo "OSRM needs Python 3.12 or later: run make bench OSRM_PYTHON=/path/to/python" && false)
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

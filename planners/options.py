@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 Objective = Literal["energy", "time", "distance", "climb"]
 COST_UNITS = {"energy": "kJ", "time": "s", "distance": "m", "climb": "m"}
-ROAD_OPTIONS = ("avoid", "depart", "turn_round")
+ROAD_OPTIONS = ("avoid", "depart", "turn_round", "alternatives")
 """These mean nothing on a raster."""
 REQUEST_OPTIONS = {*ROAD_OPTIONS, "charge", "reserve", "snap_m", "compare"}
 """No cost depends on these, so routers that differ only in them share all that they build."""
@@ -92,6 +92,9 @@ class RouteOptions(EnvironmentKeys):
     turn_round: bool | None = knob(
         None, "", "Whether it may turn round at a via point: by default yes on OpenStreetMap."
     )
+    alternatives: int | None = knob(
+        None, "", "On roads, also offer up to this many other good routes.", ge=0, le=10
+    )
 
     @field_validator("avoid", mode="before")
     @classmethod
@@ -127,11 +130,12 @@ class RouteOptions(EnvironmentKeys):
         return COST_UNITS[self.objective]
 
 
-def costs_key(vehicle: "Vehicle", options: RouteOptions) -> str:
-    """Equal for requests whose routers build the same things."""
-    return vehicle_key(vehicle) + options.model_dump_json(exclude=REQUEST_OPTIONS)
+def costs_key(vehicle: "Vehicle", options: RouteOptions, with_load: bool = True) -> str:
+    """Equal for requests whose routers build the same things. On roads the load is not in it."""
+    unused = REQUEST_OPTIONS if with_load else {*REQUEST_OPTIONS, "payload_kg"}
+    return vehicle_key(vehicle, with_load) + options.model_dump_json(exclude=unused)
 
 
-def vehicle_key(vehicle: "Vehicle") -> str:
+def vehicle_key(vehicle: "Vehicle", with_load: bool = True) -> str:
     """All of a vehicle that a cost can depend on."""
-    return vehicle.model_dump_json(exclude={"charge"})
+    return vehicle.model_dump_json(exclude={"charge"} if with_load else {"charge", "payload_kg"})

@@ -50,6 +50,9 @@ class StoredDetail:
     ledger_kj: dict[str, float] = field(default_factory=dict)
     ways: tuple[str, ...] = ()
     via_distances_m: tuple[float, ...] = ()
+    legs: list[dict[str, float]] = field(default_factory=list)
+    geometry: Floats | None = None
+    """Without these two, they are read off the path."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +95,8 @@ class Route:
     request: Request = field(default=Request(), repr=False)
     shortest_route: "Route | None" = field(default=None, repr=False)
     """With the option `compare`: the route that `shortest` speaks of."""
+    alternatives: "tuple[Route, ...]" = field(default=(), repr=False)
+    """With that option: other good routes, the cheapest first."""
     verified: bool | None = field(default=None, repr=False)
     """With `verify`, if it was driven: whether it arrives on the `full` plant."""
 
@@ -110,6 +115,13 @@ class Route:
         return self.detail.path
 
     @property
+    def geometry(self) -> Floats:
+        """[points, 3] in map coordinates, with heights. On roads it is the vertices of the lanes
+        driven, and far quicker to get than the path; elsewhere it is the path's points."""
+        found = getattr(self.detail, "geometry", None)
+        return self.map_points() if found is None else found
+
+    @property
     def ways(self) -> tuple[str, ...]:
         """On roads, the ids of the edges driven."""
         return self.detail.ways
@@ -124,7 +136,7 @@ class Route:
         """With via points: each leg's `length_m`, `time_s` and `energy_kj`. They sum to ours."""
         if not self.via_distances_m:
             return []
-        # A server sends them, so that the path need not be fetched.
+        # Roads and servers have them without the path.
         legs = getattr(self.detail, "legs", None) or self.course().legs()
         return [leg | self.request.carrier.amounts(leg["energy_kj"]) for leg in legs]
 
@@ -225,7 +237,8 @@ class Route:
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the route alone, and not the router or the connection behind it."""
-        stored = StoredDetail(self.path, self.ledger_kj, self.ways, self.via_distances_m)
+        rest = self.ways, self.via_distances_m, self.legs, getattr(self.detail, "geometry", None)
+        stored = StoredDetail(self.path, self.ledger_kj, *rest)
         return {**vars(self), "detail": stored}
 
     def figures(self) -> dict[str, float]:
@@ -245,6 +258,7 @@ class Route:
             "ledger": self.ledger_kj,
             "shortest": self.shortest,
             "driven": self.driven,
+            "alternatives": [route.summary() for route in self.alternatives],
         }
         given = {name: value for name, value in optional.items() if value}
         verified = {} if self.verified is None else {"verified": self.verified}

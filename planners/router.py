@@ -203,6 +203,8 @@ class Router(ABC):
         """The planned routes, kept within the reserve, and compared if that is asked for."""
         if self._minds_charge:
             self._keep_reserve(trips, routes)
+            if self.options.alternatives:
+                routes = [self._with_alternatives_in_reach(route) for route in routes]
         if not self.options.compare:
             return routes
         found = {index: route for index, route in enumerate(routes) if route.ok}
@@ -211,6 +213,7 @@ class Router(ABC):
             shortest = self._for_objective("distance")._plan([trips[index] for index in found])
         for (index, route), other in zip(found.items(), shortest, strict=True):
             if other.ok:
+                other = replace(other, alternatives=())
                 ours, theirs = self._cost_of(route), self._cost_of(other)
                 share = (theirs - ours) / abs(theirs) if theirs else 0.0
                 savings = {**_savings(route, other), "saved_share": share}
@@ -234,6 +237,15 @@ class Router(ABC):
         for index in short:
             error = NoRouteError(self._shortfall(routes[index]), "LOW_CHARGE")
             routes[index] = Route.refused(error, trips[index].name, self.frame, self._request)
+
+    def _with_alternatives_in_reach(self, route: Route) -> Route:
+        kept = [
+            other for other in route.alternatives if other.lowest_charge >= self.options.reserve
+        ]
+        for index, other in enumerate(kept):
+            if _THRIFTIER_NOTE in route.notes:  # they were found for another objective too
+                kept[index] = replace(other, cost=self._cost_of(other), request=self._request)
+        return replace(route, alternatives=tuple(kept))
 
     def _shortfall(self, best: Route) -> str:
         charge, reserve = self.vehicle.charge, self.options.reserve

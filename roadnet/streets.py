@@ -4,7 +4,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints
 from roadnet.graph import LaneGraph
-from roadnet.runs import gather_runs, run_starts
+from roadnet.runs import Counts, gather_runs, run_starts
 from roadnet.tables import NONE, EdgeKind
 
 _TWIN_SLACK_M = 6.0
@@ -72,7 +72,7 @@ def entry_links(graph: LaneGraph) -> Ints:
     )
 
 
-def via_chains(graph: LaneGraph, link: Ints) -> tuple[Ints, Ints]:
+def via_chains(graph: LaneGraph, link: Counts) -> tuple[Ints, Ints]:
     """The internal lanes of some links, in driving order: (place in `link`, lane)."""
     lanes, links = graph.lanes, graph.links
     owner, found = np.arange(len(link)), [np.empty((2, 0), np.int64)]

@@ -45,7 +45,8 @@ class Query:
     """Who drives, and how. Keywords are the fields of `RouteOptions`.
 
     `prepare` builds, or loads from the cache, an index that speeds up many routes. `paths` tells a
-    client whether the routes' paths will be read, so that it fetches them at once or leaves them.
+    client whether the routes' paths will be read, so that it fetches them at once or leaves them,
+    and `geometry` to fetch the routes' geometry even without them.
     `verify` drives each route on the `full` plant, and mends it until it arrives.
     """
 
@@ -56,15 +57,22 @@ class Query:
         *,
         prepare: bool = False,
         paths: bool | None = None,
+        geometry: bool = False,
         verify: bool = False,
         **changes: Any,
     ) -> None:
         self.vehicle = load_vehicle(vehicle)
         self.options = (options or RouteOptions()).with_values(changes, "options")
         self.prepare, self.paths, self.verify = prepare, paths, verify
+        self.geometry = geometry
         self.key = self.vehicle.model_dump_json() + self.options.model_dump_json()
         """Queries with the same key can share a router."""
-        self.costs_key = costs_key(self.vehicle, self.options)
+        self._costs_keys: dict[bool, str] = {}
+
+    def costs_key(self, with_load: bool) -> str:
+        if with_load not in self._costs_keys:
+            self._costs_keys[with_load] = costs_key(self.vehicle, self.options, with_load)
+        return self._costs_keys[with_load]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +101,8 @@ class Map:
 
     def router(self, query: Query) -> "Router":
         """A router for the request, which shares all that it can with earlier ones."""
-        router = self._routers.get(query.costs_key, query.key, partial(self._new_router, query))
+        costs = query.costs_key(with_load=self.roads is None)
+        router = self._routers.get(costs, query.key, partial(self._new_router, query))
         self._routers.trim(self._layers, self._router_bytes)
         if query.prepare:
             router.prepare()

@@ -10,21 +10,13 @@ from navcore.errors import InputError
 from navcore.jobs import current_job
 from navcore.kernels.jit import kernel
 from planners.road.graph.turns import build_turn_graph
-from planners.road.search.astar import (
-    Endpoint,
-    Network,
-    Workspace,
-    new_workspace,
-    search,
-    trace,
-    weighted_network,
-)
+from planners.road.hierarchy.contraction import Hierarchy
+from planners.road.search.astar import Endpoint, Workspace, new_workspace, search, trace
+from planners.road.search.bounds import SEARCHES_WORTH_BOUNDS, contracted_turns, with_bounds
+from planners.road.search.network import Network, Weights
 from roadnet.graph import LaneGraph
 from roadnet.streets import via_chains
 from roadnet.tables import NONE
-
-SEARCHES_WORTH_LANDMARKS = 400
-"""From this many searches on, building landmarks first is quicker."""
 
 
 class EdgeRouter:
@@ -34,6 +26,7 @@ class EdgeRouter:
         self.graph, self.vehicle_class = graph, vehicle_class
         self.turns = build_turn_graph(graph, vehicle_class)
         self._via = via_chains(graph, self.turns.turn_link)
+        self._hierarchy: Hierarchy | None = None
 
     def paths(
         self,
@@ -51,13 +44,13 @@ class EdgeRouter:
         if ((pairs < 0) | (pairs >= len(self.graph.edges))).any():
             raise InputError(f"{self.graph.source}: has no such edge; use its `edge_index`")
         distinct, which = np.unique(pairs, axis=0, return_inverse=True)
-        network = self._network(lane_times_s, link_times_s)
-        if len(distinct) >= SEARCHES_WORTH_LANDMARKS:
-            from planners.road.search.landmarks import with_landmarks
-
-            network = with_landmarks(network)
-        space, job = new_workspace(network), current_job()
-        ends, turns = Endpoint.zeros(2), np.empty(len(network.bounds), np.int64)
+        arcs, weights = self.turns.arcs, self._weights(lane_times_s, link_times_s)
+        if len(distinct) >= SEARCHES_WORTH_BOUNDS:
+            self._hierarchy = self._hierarchy or contracted_turns(arcs)
+            weights = with_bounds(self._hierarchy, arcs, weights)
+        network, nodes = Network(arcs, weights, weights), len(arcs.node_edge)
+        space, job = new_workspace(nodes), current_job()
+        ends, turns = Endpoint.zeros(2), np.empty(nodes, np.int64)
         found: list[Ints | None] = []
         for pair in distinct:
             job.check()
@@ -68,7 +61,7 @@ class EdgeRouter:
             found.append(None if count == NONE else path)
         return [found[index] for index in which.ravel()]
 
-    def _network(self, lane_times_s: Floats | None, link_times_s: Floats | None) -> Network:
+    def _weights(self, lane_times_s: Floats | None, link_times_s: Floats | None) -> Weights:
         graph, turns = self.graph, self.turns
         if lane_times_s is None:
             with np.errstate(divide="ignore"):
@@ -79,12 +72,12 @@ class EdgeRouter:
             turn_times_s += link_times_s[turns.turn_link]
         if not ((lane_times_s >= 0).all() and (turn_times_s >= 0).all()):
             raise InputError("a travel time is negative or not a number; give times from 0 up")
-        return weighted_network(turns, lane_times_s[turns.edge_lane], turn_times_s)
+        return Weights(lane_times_s[turns.edge_lane], turn_times_s)
 
 
 @kernel
 def _find_turns(network: Network, space: Workspace, ends: Records, turns: Ints) -> int:
     if ends[0].edge == ends[1].edge:
         return 0
-    found = search(network, space, ends[:1], ends[1:], math.inf)
+    found = search(network, space, ends[:1], ends[1:], math.inf, 0.0)
     return NONE if found.target == NONE else trace(space.labels, found.node, turns)[0]

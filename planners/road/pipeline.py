@@ -36,6 +36,7 @@ class _Found(NamedTuple):
     legs: Ints
     paths: TurnPaths
     notes: tuple[str, ...]
+    rule: SnapRule
 
 
 class Pipeline:
@@ -59,15 +60,18 @@ class Pipeline:
         """For a locator that keeps to the roads."""
         result: list[EdgePath | None] = [None] * len(self._trips)
         turn_to = self._locator.finder.topology.turns.turn_to
-        for legs, paths, _ in self._search():
-            edges = np.insert(turn_to[paths.turns], paths.first_turn[:-1], paths.starts["edge"])
-            cuts = (paths.first_turn + np.arange(len(legs) + 1)).tolist()
+        for legs, paths, *_ in self._search():
+            sets_off = np.append(True, paths.halts)
+            first = sets_off[:-1].nonzero()[0]
+            edges = turn_to[paths.turns].astype(np.int64)
+            edges = np.insert(edges, paths.first_turn[first], paths.starts["edge"][first])
+            cuts = (paths.first_turn + sets_off.cumsum() - 1)[paths.first_hop].tolist()
             found = zip(self._trip[legs].tolist(), paths.costs.tolist(), strict=True)
             for row, (trip, cost) in enumerate(found):
                 result[trip] = EdgePath(cost, edges[cuts[row] : cuts[row + 1]])
         return result
 
-    def routes(self, builder: RouteBuilder) -> list[Route]:
+    def routes(self, builder: RouteBuilder, alternatives: int = 0) -> list[Route]:
         routes: dict[int, Route] = {}
         leaves_road = self._stops.is_away[self._first] | self._stops.is_away[self._last]
         on_roads: dict[int, tuple[_Found, int]] = {}
@@ -77,6 +81,10 @@ class Pipeline:
             routes.update(
                 zip(trips, builder.on_roads(found.paths, names, found.notes), strict=True)
             )
+            for leg, trip in zip(found.legs.tolist(), trips, strict=True) if alternatives else ():
+                if self._last[leg] - self._first[leg] == 1 and not leaves_road[leg]:
+                    others = self._alternatives(builder, leg, found, alternatives)
+                    routes[trip] = replace(routes[trip], alternatives=others)
             for row in np.flatnonzero(leaves_road[found.legs]).tolist():
                 on_roads[int(found.legs[row])] = found, row
         for leg, error in self._no_road.items():
@@ -134,7 +142,7 @@ class Pipeline:
             later = locator.candidates(stops, gather_runs(first + 1, counts)[1], False, rule)
             paths, reached = locator.finder.paths(starts, later, counts)
             is_found = reached == counts
-            yield _Found(legs[is_found], paths, (rule.value,) if rule.value else ())
+            yield _Found(legs[is_found], paths, (rule.value,) if rule.value else (), rule)
             last_reached = dict(zip(legs[~is_found], (first + reached)[~is_found], strict=True))
             legs = self._without_bad_stops(legs[~is_found])
         for leg in legs.tolist():
@@ -145,6 +153,19 @@ class Pipeline:
                 "choose another vehicle",
                 "NO_ROAD",
             )
+
+    def _alternatives(
+        self, builder: RouteBuilder, leg: int, found: _Found, most: int
+    ) -> tuple[Route, ...]:
+        from planners.road.search.alternatives import alternative_paths
+
+        starts, goals = (
+            self._locator.candidates(self._stops, stops[[leg]], is_start, found.rule).rows
+            for stops, is_start in ((self._first, True), (self._last, False))
+        )
+        paths = alternative_paths(self._locator.finder, starts, goals, most)
+        names = [self._trips[self._trip[leg]].name] * len(paths.costs)
+        return tuple(builder.on_roads(paths, names, found.notes))
 
     def _without_bad_stops(self, legs: Ints) -> Ints:
         """Leave out, with the reason, the legs that have a stop with no candidates."""

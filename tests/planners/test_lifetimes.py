@@ -21,8 +21,7 @@ from terrain import Terrain
 from tests.roadnet.towns import town
 
 BUILDERS = {
-    "planners.road.router": "MapTables Topology build_tables measure_losses PathFinder",
-    "planners.road.search.landmarks": "with_landmarks",
+    "planners.road.preparation": "open_roads build_tables contracted_turns measure_losses priced",
     "planners.offroad.router": "touched_cells Pricing load_or_build",
     "planners.offroad.access": "Access._find_impassable Access._measure_room",
     "planners.offroad.graphs": "CellGraph",
@@ -35,6 +34,7 @@ STREET, ACROSS = Trip((10, 0), (790, 0)), Trip((20, 20), (280, 270))
 def builds(monkeypatch, tmp_path):
     """Gives how often each large thing was built since it was last called."""
     monkeypatch.setattr("planners.index_cache.cache_folder", lambda name: tmp_path)
+    monkeypatch.setattr("navcore.io.mapped_cache.cache_folder", lambda name: tmp_path)
     counts = Counter()
 
     def counted(name, build):
@@ -78,24 +78,21 @@ def test_on_roads_each_change_builds_only_what_depends_on_it(builds):
         route, built = site.route(query, STREET), builds()
         assert same(route, RoadRouter(site.roads, vehicle, query.options).route(STREET))
         builds()
-        assert set(built.values()) <= {1}
-        return set(built)
+        return built
 
-    prices = {"PathFinder", "with_landmarks"}
-    load = {"build_tables", "measure_losses", *prices}  # the load decides how early an EV brakes
-    assert built_for() == {"MapTables", "Topology", "build_tables", *load}
-    assert [built_for(**request) for request in REQUESTS] == [set()] * len(REQUESTS)
-    assert built_for(load_vehicle("ev-van").with_values({"charge": 0.2})) == set()
-    assert built_for(objective="time") == prices
-    assert built_for(payload_kg=300) == load
-    assert built_for(payload_kg=400, objective="distance") == {"build_tables", *prices}
-    assert built_for(payload_kg=600) == load
-    assert built_for(payload_kg=700) == load
+    vehicle = {"measure_losses": 2, "priced": 2}  # empty, and full
+    assert built_for() == {"open_roads": 1, "build_tables": 1, "contracted_turns": 1, **vehicle}
+    loads = [{"payload_kg": kg} for kg in (300, 600, 700)]
+    requests = [*REQUESTS, *loads, {"avoid": ["BC"]}, {"max_grade": 0.5}]
+    assert [built_for(**request) for request in requests] == [{}] * len(requests)
+    assert built_for(load_vehicle("ev-van").with_values({"charge": 0.2, "payload_kg": 50})) == {}
+    assert "BC" in site.route(Query("ev-van", payload_kg=300), STREET).ways
     assert "BC" not in site.route(Query("ev-van", payload_kg=700), STREET).ways
-    assert built_for(speed_mps=9) == {"build_tables", *load}
-    assert "MapTables" not in built_for("sedan")
-    assert built_for(compare=True) == {"PathFinder"}
-    assert built_for(compare=True, charge=0.4) == set()
+    assert built_for(objective="time") == {"priced": 2}
+    assert built_for(payload_kg=400, objective="distance") == {"priced": 1}
+    assert built_for(speed_mps=9) == vehicle
+    assert built_for(temperature_c=-5) == vehicle
+    assert built_for(compare=True) == {}
 
 
 def test_on_rasters_each_change_builds_only_what_depends_on_it(builds):
@@ -127,9 +124,10 @@ def test_many_requests_do_not_push_out_another_vehicle(builds):
     site = Map(roads=roads())
     for vehicle in ("sedan", "ev-van"):
         site.route(Query(vehicle), STREET)
+    site.route(Query("ev-van", payload_kg=1), STREET)
     builds()
     for charge in np.linspace(0.3, 0.9, 20):
-        site.route(Query("ev-van", charge=charge), STREET)
+        site.route(Query("ev-van", charge=charge, payload_kg=1000 * charge), STREET)
     site.route(Query("sedan"), STREET)
     assert builds() == {}
 

@@ -1,8 +1,8 @@
-"""What each edge and turn costs one vehicle.
+"""What each edge and turn takes of one vehicle at one load: its losses, and its time.
 
 Every section is driven once with the speed profile and the energy ledger, between the speeds that
-its best neighbours allow. A turn also pays for slowing from the edge before it and for regaining
-the speed of the edge after it.
+its best neighbours allow. A slower turn also pays for what it adds to the edge before it, which is
+driven again for it, and for regaining the speed of the edge after it.
 
 Recovery makes energy costs negative. Johnson reweighting removes that, with the potential energy
 m g z as the potential: the search runs on losses, which are what leaves the source less the
@@ -12,42 +12,39 @@ differ from the energy by m g Δz alone, so both have the same best route.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Int32, Ints, Record, Records
+from navcore.arrays import Float32, Floats, Ints, Record, Records
+from navcore.kernels.heap import empty_size
 from navcore.kernels.jit import inline, kernel, stage
 from navcore.kernels.threads import map_items
-from planners.options import RouteOptions
-from planners.profile import Profiler
-from planners.road.costing.traversal import (
+from planners.road.costing.workspace import (
     Ahead,
+    Driver,
     ProfileWorkspace,
-    highest_entry,
+    drive_section,
+    entry_speeds,
+    limit_again,
+    limit_section,
     new_profile_workspace,
-    profile_points,
 )
-from planners.road.graph.sections import RoadTables, Span, sample_section, whole
-from planners.road.graph.turns import TurnGraph
-from plant.energy import max_accel_mps2, spend
+from planners.road.graph.sections import RoadTables, Section, Span, whole
+from plant.energy import Ledger, max_accel_mps2, spend
+from plant.tracking.records import PathPoint
 from plant.tracking.speed_profile import CRAWL_MPS, held_speed_mps, usual_accel
-from plant.vehicle import Vehicle
-from roadnet.graph import LaneGraph
-from roadnet.streets import lane_ends, via_chains
 
-DRIVEN_OBJECTIVES = ("energy", "time")
 _SECTIONS_PER_TASK = 4096
 _NEIGHBOURS_AHEAD = 4
 """How many edges before and after an edge may limit the speeds at its ends."""
 _LEAST_ACCEL_MPS2 = 0.1
-_SHORTEST_GRADED_M = 1e-3
+_SAME_SPEED_MPS = 0.3
 
 
 class LossAndTime(Record):
-    loss_j: float
-    time_s: float
+    loss_j: Float32
+    time_s: Float32
 
 
 class EndSpeeds(Record):
@@ -59,220 +56,246 @@ class EndSpeeds(Record):
     wanted_exit_mps: float
 
 
-class CumulativeCost(Record):
-    """At a point of a lane, counted from the lane's start."""
-
-    cost: float
-    steep: Int32
-    """How many segments are beyond the vehicle's grade limits."""
-
-
 class Losses(NamedTuple):
     points: Records
     """Per point of the graph, from its lane's start."""
     turns: Records
+    ends: Records
 
 
-@dataclass(frozen=True)
-class RoadCosts:
-    """In the objective's unit, without the potential. Infinite where the way is too steep."""
-
-    cumulative: Records
-    edges: Floats
-    turns: Floats
-    potential_per_m: float
-    """What each metre of height gained adds to a route's cost."""
+NO_LOSSES = Losses(LossAndTime.zeros(0), LossAndTime.zeros(0), EndSpeeds.zeros(0))
 
 
-def set_entry_limits(roads: RoadTables, profiler: Profiler) -> None:
-    """Fill in how fast each section may be entered, which depends on the driving style alone."""
-    for sections in (roads.edges, roads.turns):
-        _for_sections(_limit_sections, roads, profiler, sections, sections)
+class _Entry(Record):
+    """The squares of the speeds at which a section may be entered."""
+
+    free_mps2: float
+    """If nothing follows it."""
+    braking_mps2: float
+    """If it ends at rest: so, by how much the square can be lowered along it."""
+    wanted_mps2: float
+    coasting_mps2: float
+    """The same two for the wanted speed, above which the driver coasts."""
 
 
-def measure_losses(roads: RoadTables, turns: TurnGraph, profiler: Profiler) -> Losses:
+def measure_losses(roads: RoadTables, driver: Driver) -> Losses:
     """Drive every section once."""
-    ends = _best_end_speeds(roads, turns, profiler.style["usual_accel_mps2"])
-    losses = Losses(LossAndTime.zeros(len(roads.points)), LossAndTime.zeros(len(roads.turns)))
-    _for_sections(_drive_edges, roads, profiler, roads.edges, ends, losses.points)
-    _for_sections(_drive_turns, roads, profiler, roads.turns, ends, losses.turns)
+    ends = _best_end_speeds(roads, driver)
+    losses = Losses(LossAndTime.zeros(len(roads.points)), LossAndTime.zeros(len(roads.turns)), ends)
+    _for_sections(_drive_edges, roads, driver, roads.edges, losses)
+    _for_sections(_drive_turns, roads, driver, roads.turns, losses)
     return losses
 
 
+def measure_parts(
+    roads: RoadTables, driver: Driver, losses: Losses, edges: Ints, from_m: Floats, to_m: Floats
+) -> Records:
+    """The `LossAndTime` of parts of edges. Each is driven from rest at `from_m` to rest at `to_m`;
+    where one is NaN, the part runs to that end of the edge, and meets the speed that is priced."""
+    parts, work = LossAndTime.zeros(len(edges)), new_profile_workspace(roads.most_waypoints)
+    _drive_parts(roads, driver, work, losses.ends, edges.copy(), from_m, to_m, parts)
+    return parts
+
+
 def _for_sections(
-    run: Callable[..., None],
-    roads: RoadTables,
-    profiler: Profiler,
-    sections: Records,
-    *arguments: Records,
+    run: Callable[..., None], roads: RoadTables, driver: Driver, sections: Records, *more: object
 ) -> None:
     """Spread a kernel over the open sections, on all threads."""
     rows = np.flatnonzero(sections["lane_count"])
 
     def task(first: int) -> None:
-        work = new_profile_workspace(roads, profiler.model, profiler.style, remember=False)
-        run(roads, work, rows[first : first + _SECTIONS_PER_TASK], *arguments)
+        work = new_profile_workspace(2 * roads.most_waypoints)
+        run(roads, driver, work, rows[first : first + _SECTIONS_PER_TASK], *more)
 
-    map_items(task, range(0, len(rows), _SECTIONS_PER_TASK))
+    tasks = range(0, len(rows), _SECTIONS_PER_TASK)
+    map_items(task, tasks, "Pricing the roads" if len(tasks) > 1 else "")
 
 
-def _best_end_speeds(roads: RoadTables, turns: TurnGraph, accel_mps2: float) -> Records:
+def _best_end_speeds(roads: RoadTables, driver: Driver) -> Records:
     """Each edge's `EndSpeeds` after its fastest way in, and before its fastest way out."""
-    edges, top_mps2 = roads.edges, roads.speeds_mps[turns.edge_lane] ** 2
-    leaving_mps2, entering_mps2 = top_mps2, edges["entry_mps2"]
+    edges, turns = _Entry.zeros(len(roads.edges)), _Entry.zeros(len(roads.turns))
+    for sections, entries in ((roads.edges, edges), (roads.turns, turns)):
+        _for_sections(_limit_sections, roads, driver, sections, sections, entries)
+    before, after = roads.turns["before"].copy(), roads.turns["after"].copy()
+    twice_mps2 = 2 * driver.styles["usual_accel_mps2"][0]
+
+    def best(edge: Ints, turn_mps2: Floats, possible_mps2: Floats) -> Floats:
+        most_mps2 = np.zeros(len(edges))
+        np.maximum.at(most_mps2, edge, np.minimum(turn_mps2, possible_mps2))
+        return most_mps2
+
+    def exit_mps2(free: str, falling: str) -> tuple[Floats, Floats]:
+        entering = edges[free]
+        for _ in range(_NEIGHBOURS_AHEAD):
+            leaving = best(before, turns[free], entering[after] + turns[falling])
+            entering = np.minimum(edges[free], leaving + edges[falling])
+        return entering, leaving
+
+    leaving_mps2 = top_mps2 = roads.speeds_mps[roads.section_lanes[: len(edges)]] ** 2
     for _ in range(_NEIGHBOURS_AHEAD):
-        entry_mps2, exit_mps2 = np.zeros((2, len(edges)))
-        coming_mps2 = leaving_mps2[turns.turn_from] + 2 * accel_mps2 * roads.turns["length_m"]
-        going_mps2 = entering_mps2[turns.turn_to] + roads.turns["braking_mps2"]
-        np.maximum.at(entry_mps2, turns.turn_to, np.minimum(roads.turns["entry_mps2"], coming_mps2))
-        np.maximum.at(exit_mps2, turns.turn_from, np.minimum(roads.turns["entry_mps2"], going_mps2))
-        leaving_mps2 = np.minimum(top_mps2, entry_mps2 + 2 * accel_mps2 * edges["length_m"])
-        entering_mps2 = np.minimum(edges["entry_mps2"], exit_mps2 + edges["braking_mps2"])
-    ends, wanted_mps2 = EndSpeeds.zeros(len(edges)), edges["wanted_entry_mps2"]
-    for _ in range(_NEIGHBOURS_AHEAD):
-        beyond_mps2 = np.zeros(len(edges))
-        going_mps2 = wanted_mps2[turns.turn_to] + roads.turns["coasting_mps2"]
-        through_mps2 = np.minimum(roads.turns["wanted_entry_mps2"], going_mps2)
-        np.maximum.at(beyond_mps2, turns.turn_from, through_mps2)
-        wanted_mps2 = np.minimum(edges["wanted_entry_mps2"], beyond_mps2 + edges["coasting_mps2"])
-    ends["wanted_entry_mps"], ends["wanted_exit_mps"] = np.sqrt(wanted_mps2), np.sqrt(beyond_mps2)
-    ends["entry_mps"], ends["exit_mps"] = np.sqrt(entry_mps2), np.sqrt(exit_mps2)
+        coming_mps2 = leaving_mps2[before] + twice_mps2 * roads.turns["length_m"]
+        entry_mps2 = best(after, turns["free_mps2"], coming_mps2)
+        leaving_mps2 = np.minimum(top_mps2, entry_mps2 + twice_mps2 * roads.edges["length_m"])
+    ends = EndSpeeds.zeros(len(edges))
+    ends["exit_mps"] = np.sqrt(exit_mps2("free_mps2", "braking_mps2")[1])
+    wanted_mps = np.sqrt(exit_mps2("wanted_mps2", "coasting_mps2"))
+    ends["wanted_entry_mps"], ends["wanted_exit_mps"] = wanted_mps
+    # A driver seeks no more than the wanted speed; to price more would charge for spurts not made.
+    ends["entry_mps"] = np.minimum(np.sqrt(entry_mps2), wanted_mps[0])
     return ends
-
-
-def price(
-    graph: LaneGraph,
-    turns: TurnGraph,
-    losses: Losses | None,
-    vehicle: Vehicle,
-    options: RouteOptions,
-    grip: float,
-) -> RoadCosts:
-    """`losses` are needed for the objectives in `DRIVEN_OBJECTIVES`, and None for the others."""
-    points, (first, last) = graph.points, lane_ends(graph)
-    counts = graph.lanes["point_count"]
-
-    def from_lane_start(per_segment: np.ndarray) -> np.ndarray:
-        before = np.cumsum(per_segment) - per_segment
-        return before - np.repeat(before[first], counts)
-
-    cumulative = CumulativeCost.zeros(len(points))
-    climb = descent = options.max_grade or math.inf
-    if options.limits != "none":
-        climb = min(climb, vehicle.max_climb_grade(grip))
-        descent = min(descent, vehicle.max_descent_grade(grip))
-    if climb < math.inf:
-        steep = (points["grade"] > climb) | (-points["grade"] > descent)
-        steep &= np.diff(points["s_m"], append=0.0) > _SHORTEST_GRADED_M
-        cumulative["steep"] = from_lane_start(steep.astype(np.int64))
-    owner, via = via_chains(graph, turns.turn_link)
-    if losses is not None:
-        per_j, per_s = (
-            (1e-3, options.time_weight_kw) if options.objective == "energy" else (0.0, 1.0)
-        )
-        cumulative["cost"], turn_costs = (per_j * e["loss_j"] + per_s * e["time_s"] for e in losses)
-    else:
-        cumulative["cost"] = points["s_m"]
-        if options.objective == "climb":
-            rise_m = np.maximum(np.diff(points["z_m"], append=0.0), 0.0)
-            cumulative["cost"] += from_lane_start(rise_m) / vehicle.rolling_coefficient
-        turn_costs = np.bincount(owner, cumulative["cost"][last[via]], len(turns.turn_link))
-    too_steep = cumulative["steep"][last] > 0
-    return RoadCosts(
-        cumulative,
-        np.where(too_steep, math.inf, cumulative["cost"][last])[turns.edge_lane],
-        np.where(np.bincount(owner, too_steep[via], len(turn_costs)), math.inf, turn_costs),
-        vehicle.weight_n / 1000 if options.objective == "energy" else 0.0,
-    )
 
 
 @kernel
 def _limit_sections(
-    roads: RoadTables, work: ProfileWorkspace, rows: Ints, sections: Records
+    roads: RoadTables,
+    driver: Driver,
+    work: ProfileWorkspace,
+    rows: Ints,
+    sections: Records,
+    entries: Records,
 ) -> None:
     for row in rows:
-        section = sections[row]
-        count = sample_section(roads, section, whole(section), work.points)
-        free = highest_entry(work, count, math.inf)
-        section.entry_mps2, section.wanted_entry_mps2 = free.limit_mps**2, free.wanted_mps**2
-        # Another limit may cap this, but never below `entry_mps2`, with which it is always used.
-        halt = highest_entry(work, count, 0.0)
-        section.braking_mps2, section.coasting_mps2 = halt.limit_mps**2, halt.wanted_mps**2
-        section.approach_mps2 = section.wanted_approach_mps2 = math.inf
-        if section.swing_m > 0.0:
-            edge = roads.edges[section.before]
-            count = sample_section(
-                roads, edge, Span(0.0, edge.length_m, 0.0, section.swing_m), work.points
-            )
-            swung = highest_entry(work, count, math.inf)
-            section.approach_mps2 = swung.limit_mps**2
-            section.wanted_approach_mps2 = swung.wanted_mps**2
+        section, entry, first = sections[row], entries[row], empty_size()
+        free = Ahead(math.inf, math.inf)
+        end = limit_section(roads, driver, work, first, section, whole(section), free)
+        free = entry_speeds(work, first)
+        limit_again(driver, work, first, end, Ahead(0.0, math.inf))
+        halt = entry_speeds(work, first)
+        entry.free_mps2, entry.wanted_mps2 = free.limit_mps**2, free.wanted_mps**2
+        entry.braking_mps2, entry.coasting_mps2 = halt.limit_mps**2, halt.wanted_mps**2
 
 
 @kernel
 def _drive_edges(
-    roads: RoadTables, work: ProfileWorkspace, edges: Ints, ends: Records, losses: Records
+    roads: RoadTables, driver: Driver, work: ProfileWorkspace, edges: Ints, losses: Losses
 ) -> None:
-    model, grip = work.models[0], work.styles[0].grip
+    model, grip = driver.models[0], driver.styles[0].grip
     for edge in edges:
-        section, speeds = roads.edges[edge], ends[edge]
+        section, speeds = roads.edges[edge], losses.ends[edge]
         lane = roads.lanes[roads.section_lanes[section.first_lane]]
-        top_mps = min(speeds.entry_mps, math.sqrt(section.entry_mps2))
-        entry_mps = held_speed_mps(
-            model, top_mps, roads.points[lane.first_point].grade, model.rolling, grip
-        )
-        count = sample_section(roads, section, whole(section), work.points)
-        profile_points(work, count, entry_mps, Ahead(speeds.exit_mps, speeds.wanted_exit_mps), 0.0)
-        speeds.entry_mps, speeds.exit_mps = (
-            work.path[0].speed_mps,
-            work.path[count - 1].speed_mps,
-        )
+        grade = roads.points[lane.first_point].grade
+        entry_mps = held_speed_mps(model, speeds.entry_mps, grade, model.rolling, grip)
+        ahead = Ahead(speeds.exit_mps, speeds.wanted_exit_mps)
+        end = limit_section(roads, driver, work, empty_size(), section, whole(section), ahead)
+        drive_section(driver, work, empty_size(), end, entry_mps, 0.0)
+        last = end - 1
+        speeds.entry_mps, speeds.exit_mps = work.path[0].speed_mps, work.path[last].speed_mps
         at = 0
         for point in range(lane.first_point + 1, lane.first_point + lane.point_count):
-            while at < count - 1 and work.path[at].distance_m < roads.points[point].s_m - 1e-6:
+            while at < last and work.path[at].distance_m < roads.points[point].s_m - 1e-6:
                 at += 1
-            losses[point].loss_j = max(_loss_j(work, at), losses[point - 1].loss_j)
-            losses[point].time_s = work.path[at].time_s
+            own = losses.points[point]
+            own.loss_j = max(
+                _loss_j(driver, work.path[0], work.path[at]), losses.points[point - 1].loss_j
+            )
+            own.time_s = work.path[at].time_s
 
 
 @kernel
 def _drive_turns(
-    roads: RoadTables, work: ProfileWorkspace, turns: Ints, ends: Records, losses: Records
+    roads: RoadTables, driver: Driver, work: ProfileWorkspace, turns: Ints, losses: Losses
 ) -> None:
     for turn in turns:
         section = roads.turns[turn]
-        coming_mps, going_mps = ends[section.before].exit_mps, ends[section.after].entry_mps
-        count = sample_section(roads, section, whole(section), work.points)
-        profile_points(
-            work, count, coming_mps, Ahead(going_mps, ends[section.after].wanted_entry_mps), 0.0
-        )
-        start, end = work.path[0], work.path[count - 1]
-        before = roads.lanes[roads.section_lanes[section.before]]
-        after = roads.lanes[roads.section_lanes[section.after]]
-        last_grade = roads.points[before.first_point + before.point_count - 1].grade
-        slowing = _change_of_speed(work, coming_mps, start.speed_mps, last_grade)
-        regaining = _change_of_speed(
-            work, end.speed_mps, going_mps, roads.points[after.first_point].grade
-        )
-        losses[turn].loss_j = max(_loss_j(work, count - 1), 0.0) + max(
-            slowing[0] + regaining[0], 0.0
-        )
-        losses[turn].time_s = end.time_s + slowing[1] + regaining[1]
+        coming, going = losses.ends[section.before], losses.ends[section.after]
+        ahead = Ahead(going.entry_mps, going.wanted_entry_mps)
+        end = limit_section(roads, driver, work, empty_size(), section, whole(section), ahead)
+        entry, coming_mps, loss_j, time_s = entry_speeds(work, 0), coming.exit_mps, 0.0, 0.0
+        if entry.wanted_mps < min(coming.exit_mps, coming.wanted_exit_mps) - _SAME_SPEED_MPS:
+            coming_mps, loss_j, time_s = _approach(roads, driver, work, end, losses, section, entry)
+        grades = _end_grades(roads, section.before)[1], _end_grades(roads, section.after)[0]
+        own = _drive_between(driver, work, empty_size(), end, coming_mps, ahead.limit_mps, grades)
+        losses.turns[turn].loss_j = max(loss_j + own[0], 0.0)
+        losses.turns[turn].time_s = max(time_s + own[1], 0.0)
 
 
 @inline
-def _loss_j(work: ProfileWorkspace, at: int) -> float:
-    model, start, end = work.models[0], work.path[0], work.path[at]
+def _approach(
+    roads: RoadTables,
+    driver: Driver,
+    work: ProfileWorkspace,
+    first: int,
+    losses: Losses,
+    turn: Section,
+    ahead: Ahead,
+) -> tuple[float, float, float]:
+    """Drive the edge before a turn again, for that turn, in the rows from `first` on. Returns the
+    speed at its end, and the loss and time that this adds to the edge's own."""
+    edge, lane = roads.edges[turn.before], roads.lanes[roads.section_lanes[turn.before]]
+    span, grades = Span(0.0, edge.length_m, 0.0, turn.swing_m), _end_grades(roads, turn.before)
+    end = limit_section(roads, driver, work, first, edge, span, ahead)
+    entry_mps = losses.ends[turn.before].entry_mps
+    loss_j, time_s = _drive_between(driver, work, first, end, entry_mps, 0.0, grades)
+    priced = losses.points[lane.first_point + lane.point_count - 1]
+    return work.path[end - 1].speed_mps, loss_j - priced.loss_j, time_s - priced.time_s
+
+
+@kernel
+def _drive_parts(
+    roads: RoadTables,
+    driver: Driver,
+    work: ProfileWorkspace,
+    ends: Records,
+    edges: Ints,
+    from_m: Floats,
+    to_m: Floats,
+    parts: Records,
+) -> None:
+    for row in range(len(edges)):
+        section, speeds = roads.edges[edges[row]], ends[edges[row]]
+        start_m, coming_mps, end_m, ahead = from_m[row], 0.0, to_m[row], Ahead(0.0, 0.0)
+        if math.isnan(start_m):
+            start_m, coming_mps = 0.0, speeds.entry_mps
+        if math.isnan(end_m):
+            end_m, ahead = section.length_m, Ahead(speeds.exit_mps, speeds.wanted_exit_mps)
+        span, grades = Span(start_m, end_m, 0.0, 0.0), _end_grades(roads, edges[row])
+        end = limit_section(roads, driver, work, empty_size(), section, span, ahead)
+        parts[row].loss_j, parts[row].time_s = _drive_between(
+            driver, work, empty_size(), end, coming_mps, ahead.limit_mps, grades
+        )
+
+
+@inline
+def _end_grades(roads: RoadTables, edge: int) -> tuple[float, float]:
+    lane = roads.lanes[roads.section_lanes[edge]]
+    first, last = lane.first_point, lane.first_point + lane.point_count - 1
+    return roads.points[first].grade, roads.points[last].grade
+
+
+@stage
+def _drive_between(
+    driver: Driver,
+    work: ProfileWorkspace,
+    first: int,
+    end: int,
+    coming_mps: float,
+    going_mps: float,
+    grades: tuple[float, float],
+) -> tuple[float, float]:
+    """Loss and time of rows that have their limits, with a battery that has room. They include
+    slowing down before them and regaining speed after them, on two grades."""
+    drive_section(driver, work, first, end, coming_mps, 0.0)
+    start, last, ledger = work.path[first], work.path[end - 1], work.ledgers[0]
+    slowing = _change_of_speed(driver, ledger, coming_mps, start.speed_mps, grades[0])
+    going_mps = max(going_mps, last.speed_mps)
+    regaining = _change_of_speed(driver, ledger, last.speed_mps, going_mps, grades[1])
+    loss_j = _loss_j(driver, start, last) + slowing[0] + regaining[0]
+    return loss_j, last.time_s + slowing[1] + regaining[1]
+
+
+@inline
+def _loss_j(driver: Driver, start: PathPoint, end: PathPoint) -> float:
+    model = driver.models[0]
     kinetic_j = 0.5 * model.inertial_mass_kg * (end.speed_mps**2 - start.speed_mps**2)
     return 1000.0 * end.energy_kj - model.weight_n * (end.z_m - start.z_m) - kinetic_j
 
 
 @stage
 def _change_of_speed(
-    work: ProfileWorkspace, from_mps: float, to_mps: float, grade: float
+    driver: Driver, ledger: Ledger, from_mps: float, to_mps: float, grade: float
 ) -> tuple[float, float]:
     """The loss and time that it adds to keeping the higher speed over the same distance."""
-    model, style, ledger = work.models[0], work.styles[0], work.ledgers[0]
+    model, style = driver.models[0], driver.styles[0]
     top_mps, mean_mps = max(from_mps, to_mps), 0.5 * (from_mps + to_mps)
     if from_mps == to_mps or top_mps < CRAWL_MPS:
         return 0.0, 0.0

@@ -1,47 +1,73 @@
 """Adds up a route's time and energy section by section, without building its path.
 
 What a section takes depends only on the speeds at its two ends, and those recur from route to
-route, so traversals are memoised. The totals are those of profiling the whole path at once.
+route, so both passes of the speed profile are memoised. The totals are those of profiling the
+whole path at once, and the same with and without a memo.
 """
 
-import math
 from typing import Annotated, NamedTuple
 
-import numpy as np
-
 from navcore.arrays import Floats, Ints, Record, Records
+from navcore.kernels.heap import empty_size
 from navcore.kernels.jit import inline, kernel, stage
-from planners.road.graph.sections import RoadTables, Section, Span, sample_section, whole
+from planners.road.costing.workspace import (
+    Ahead,
+    Driver,
+    ProfileWorkspace,
+    drive_section,
+    entry_speeds,
+    limit_section,
+)
+from planners.road.graph.sections import RoadTables, Section, Span
 from planners.road.graph.turn_paths import TurnPaths
-from plant.energy import EnergyModel, Ledger
-from plant.energy_setup import warmed_up
-from plant.tracking.records import ClimbTotals, DrivingStyle, PathPoint, Waypoint
-from plant.tracking.speed_profile import drive_points, limit_speeds
+from plant.energy import Ledger
 
 LEDGER_FIELDS = Ledger.dtype.names or ()
 _ENTRIES = len(LEDGER_FIELDS)
-_STORED = LEDGER_FIELDS.index("stored_j")
+_SOURCE, _STORED = LEDGER_FIELDS.index("source_j"), LEDGER_FIELDS.index("stored_j")
 _WHEEL_NEGATIVE = LEDGER_FIELDS.index("wheel_negative_j")
 _TRAVERSALS_PER_TURN, _MOST_TRAVERSALS = 16, 1 << 17
+_SAME_PLACE_M = 1e-6
+_NOT_SAMPLED = -1
 
 
-class Ahead(NamedTuple):
-    """All that a section needs to know of the road after it: two speeds at its end."""
+class Visit(Record):
+    """A section as a path meets it: all that the backward pass over it depends on."""
 
+    key: int
+    """1 + edge, or -1 - turn. It is 0 for the part of an edge at a path's end, which is its own."""
+    head_m: float
+    tail_m: float
+    limit_mps: float
+    wanted_mps: float
+    """What lies `Ahead`."""
+
+
+class Step(Record):
+    """One section of the path in hand."""
+
+    visit: Visit
+    section: Section
+    from_m: float
+    to_m: float
+    first: int
+    end: int
+    """The rows of the workspace that hold its limits, if `first` is not negative."""
+
+
+class Approach(Record):
+    """The result of a backward pass: the speeds at the section's start."""
+
+    visit: Visit
     limit_mps: float
     wanted_mps: float
 
 
 class Traversal(Record):
-    """One drive through a section, or the sum of many."""
+    """The result of a forward pass, or the sum of many."""
 
-    key: int
-    """1 + edge, or -1 - turn; 0 if the row is unused."""
+    visit: Visit
     entry_mps: float
-    exit_limit_mps: float
-    exit_wanted_mps: float
-    head_m: float
-    tail_m: float
     exit_mps: float
     length_m: float
     time_s: float
@@ -54,214 +80,196 @@ class Traversal(Record):
     """`Ledger`'s fields, with `stored_j` as a change."""
 
 
-class ProfileWorkspace(NamedTuple):
-    """One thread's scratch space for profiling sections, with the vehicle that drives them."""
+class Mark(Record):
+    """A place along a route, and the totals up to it."""
 
-    models: Records
-    styles: Records
-    """One `EnergyModel` and one `DrivingStyle`."""
-    points: Records
-    path: Records
-    reliefs: Records
-    ledgers: Records
-    ledger_values: Floats
-    """The same memory as `ledgers`."""
+    length_m: float
+    time_s: float
+    energy_kj: float
+
+
+class Memo(NamedTuple):
+    """For one `Driver` and one thread: direct-mapped hash tables whose size is a power of 2.
+    `traversals` has one spare row more."""
+
+    approaches: Records
     traversals: Records
-    """The memo: a direct-mapped hash table whose size is a power of 2, and one spare row."""
 
 
 def memo_rows(turns: int) -> int:
     return 1 << min(_TRAVERSALS_PER_TURN * (turns + 1), _MOST_TRAVERSALS).bit_length()
 
 
-def new_profile_workspace(
-    roads: RoadTables, model: EnergyModel, style: DrivingStyle, remember: bool = True
-) -> ProfileWorkspace:
-    ledgers = Ledger.zeros(1)
-    return ProfileWorkspace(
-        np.array([warmed_up(model)], EnergyModel.dtype),
-        np.array([style], DrivingStyle.dtype),
-        Waypoint.zeros(roads.most_waypoints),
-        PathPoint.zeros(roads.most_waypoints),
-        ClimbTotals.zeros(1),
-        ledgers,
-        ledgers.view(np.float64),
-        Traversal.zeros((memo_rows(len(roads.turns)) if remember else 1) + 1),
-    )
-
-
-@stage
-def profile_points(
-    work: ProfileWorkspace, count: int, entry_mps: float, ahead: Ahead, stored_j: float
-) -> None:
-    """Profile the first `count` of `work.points` into `work.path` and the ledger."""
-    points, relief = work.points[:count], work.reliefs[0]
-    points[0].point_limit_mps = min(points[0].point_limit_mps, entry_mps)
-    points[count - 1].point_limit_mps = min(points[count - 1].point_limit_mps, ahead.limit_mps)
-    for entry in range(_ENTRIES):
-        work.ledger_values[entry] = 0.0
-    work.ledgers[0].stored_j = stored_j
-    relief.climb_m = relief.descent_m = relief.max_grade = 0.0
-    model, style = work.models[0], work.styles[0]
-    limit_speeds(style, points, work.path[:count], ahead.wanted_mps)
-    drive_points(model, style, points, work.path[:count], work.ledgers[0], relief)
-
-
-@inline
-def highest_entry(work: ProfileWorkspace, count: int, exit_limit_mps: float) -> Ahead:
-    """The speeds at which the first `count` of `work.points` may be entered."""
-    end = work.points[count - 1]
-    end.point_limit_mps = min(end.point_limit_mps, exit_limit_mps)
-    limit_speeds(work.styles[0], work.points[:count], work.path[:count], math.inf)
-    return Ahead(work.path[0].speed_mps, work.points[0].wanted_mps)
-
-
-@inline
-def _entry(section: Section, ahead: Ahead) -> Ahead:
-    return Ahead(
-        math.sqrt(min(section.entry_mps2, ahead.limit_mps**2 + section.braking_mps2)),
-        math.sqrt(min(section.wanted_entry_mps2, ahead.wanted_mps**2 + section.coasting_mps2)),
-    )
+def new_memo(rows: int) -> Memo:
+    return Memo(Approach.zeros(rows), Traversal.zeros(rows + 1))
 
 
 @kernel
 def drive_paths(
     roads: RoadTables,
+    driver: Driver,
     work: ProfileWorkspace,
+    memo: Memo,
+    steps: Records,
     paths: TurnPaths,
-    start_j: float,
-    limits_mps: Floats,
+    first_row: int,
     totals: Records,
+    marks: Records,
 ) -> None:
-    """Add up each path in its row of `totals`, which are zeroed `Traversal`s."""
+    """Add up paths, from `first_row` on, in `totals`, which are zeroed `Traversal`s. For a single
+    path, `marks` may give ascending lengths to fill in. `steps` is scratch, a row per section."""
     for row in range(len(totals)):
-        start, goal = paths.starts[row], paths.goals[row]
-        turns = paths.turns[paths.first_turn[row] : paths.first_turn[row + 1]]
-        _drive_path(
-            roads, work, start.edge, start.s_m, turns, goal.s_m, start_j, limits_mps, totals[row]
-        )
+        first, marked = paths.first_hop[first_row + row], 0
+        for hop in range(first, paths.first_hop[first_row + row + 1]):
+            if not paths.halts[hop]:
+                continue
+            turns = paths.turns[paths.first_turn[first] : paths.first_turn[hop + 1]]
+            own, start = steps[: 2 * len(turns) + 1], paths.starts[first]
+            _lay_out(roads, start.edge, start.s_m, turns, paths.goals[hop].s_m, own)
+            _limit_steps(roads, driver, work, memo, own)
+            marked += _drive_steps(roads, driver, work, memo, own, totals[row], marks[marked:])
+            first = hop + 1
 
 
-@stage
-def _drive_path(
-    roads: RoadTables,
-    work: ProfileWorkspace,
-    edge: int,
-    from_m: float,
-    turns: Ints,
-    to_m: float,
-    start_j: float,
-    limits_mps: Floats,
-    total: Traversal,
+@inline
+def _lay_out(
+    roads: RoadTables, edge: int, from_m: float, turns: Ints, to_m: float, steps: Records
 ) -> None:
-    """Add to a zeroed `total` the drive from rest to rest. `limits_mps` is scratch, 4 per turn."""
-    _limit_sections(roads, work, turns, to_m, limits_mps)
-    speed_mps = head_m = 0.0
-    for place in range(2 * len(turns) + 1):
-        is_first, is_last = place == 0, place == 2 * len(turns)
+    head_m = 0.0
+    for place in range(len(steps)):
+        step, visit, is_last = steps[place], steps[place].visit, place == len(steps) - 1
         if place % 2:
-            section, key = roads.turns[turns[place // 2]], -1 - turns[place // 2]
-            span, edge, head_m = whole(section), section.after, section.swing_m
+            turn = roads.turns[turns[place // 2]]
+            step.section, edge, head_m = turn, turn.after, turn.swing_m
+            visit.key, visit.head_m, visit.tail_m = -1 - turns[place // 2], 0.0, 0.0
         else:
-            section, key = roads.edges[edge], 0 if is_first or is_last else 1 + edge
-            tail_m = 0.0 if is_last else roads.turns[turns[place // 2]].swing_m
-            span = Span(
-                from_m if is_first else 0.0, to_m if is_last else section.length_m, head_m, tail_m
-            )
-        ahead = Ahead(0.0, 0.0)
-        if not is_last:
-            ahead = Ahead(limits_mps[2 * place], limits_mps[2 * place + 1])
-        stored_j = start_j + total.ledger[_STORED]
-        traversal = _traversal(roads, work, section, key, span, speed_mps, ahead, stored_j)
-        _add(total, traversal)
-        speed_mps = traversal.exit_mps
+            step.section = roads.edges[edge]
+            visit.key, visit.head_m = 0 if place == 0 or is_last else 1 + edge, head_m
+            visit.tail_m = 0.0 if is_last else roads.turns[turns[place // 2]].swing_m
+        step.from_m = from_m if place == 0 else 0.0
+        step.to_m, step.first = to_m if is_last else step.section.length_m, _NOT_SAMPLED
 
 
 @inline
-def _limit_sections(
-    roads: RoadTables, work: ProfileWorkspace, turns: Ints, to_m: float, limits_mps: Floats
+def _limit_steps(
+    roads: RoadTables, driver: Driver, work: ProfileWorkspace, memo: Memo, steps: Records
 ) -> None:
-    """From the goal backwards: the `Ahead` of each section but the last."""
-    ahead = Ahead(0.0, 0.0)
-    for step in range(len(turns) - 1, -1, -1):
-        turn = roads.turns[turns[step]]
-        edge = roads.edges[turn.after]
-        if step == len(turns) - 1:
-            count = sample_section(roads, edge, Span(0.0, to_m, turn.swing_m, 0.0), work.points)
-            ahead = highest_entry(work, count, 0.0)
-        else:
-            onward, entry = roads.turns[turns[step + 1]], _entry(edge, ahead)
-            swing_mps = roads.swing_mps if turn.swing_m > 0.0 else math.inf
-            ahead = Ahead(
-                min(entry.limit_mps, math.sqrt(onward.approach_mps2), swing_mps),
-                min(entry.wanted_mps, math.sqrt(onward.wanted_approach_mps2), swing_mps),
-            )
-        limits_mps[4 * step + 2], limits_mps[4 * step + 3] = ahead
-        ahead = _entry(turn, ahead)
-        limits_mps[4 * step], limits_mps[4 * step + 1] = ahead
+    """From rest at the goal backwards. What had to be sampled stays, for as long as there is room
+    beside the rows that any one section may need."""
+    ahead, free = Ahead(0.0, 0.0), roads.most_waypoints
+    for place in range(len(steps) - 1, -1, -1):
+        step, visit = steps[place], steps[place].visit
+        visit.limit_mps, visit.wanted_mps = ahead
+        known = memo.approaches[_hash(visit, 0.0) & (len(memo.approaches) - 1)]
+        if not _is_same(known.visit, visit):
+            first = free if free + roads.most_waypoints <= len(work.points) else 0
+            _sample(roads, driver, work, step, first)
+            known.visit = visit
+            known.limit_mps, known.wanted_mps = entry_speeds(work, first)
+            step.first, free = (first, step.end) if first else (_NOT_SAMPLED, free)
+        ahead = Ahead(known.limit_mps, known.wanted_mps)
 
 
 @inline
-def _traversal(
+def _drive_steps(
     roads: RoadTables,
+    driver: Driver,
     work: ProfileWorkspace,
-    section: Section,
-    key: int,
-    span: Span,
-    entry_mps: float,
-    ahead: Ahead,
-    stored_j: float,
-) -> Traversal:
-    """From the memo, except for a key of 0 and where a full battery would limit recovery."""
-    exit_limit_mps, exit_wanted_mps = ahead
-    spare, train = len(work.traversals) - 1, work.models[0].train
-    if key != 0:
-        mixed = (key * 1_000_003 + int(entry_mps * 65_537.0)) * 8191 + int(exit_limit_mps * 4099.0)
-        mixed += int(span.head_m * 257.0 + span.tail_m * 4093.0 + exit_wanted_mps * 16_411.0)
-        known = work.traversals[(mixed ^ mixed >> 17) & (spare - 1)]
-        was = (known.key, known.entry_mps, known.exit_limit_mps, known.head_m, known.tail_m)
-        is_same = was == (key, entry_mps, exit_limit_mps, span.head_m, span.tail_m)
-        if not is_same or known.exit_wanted_mps != exit_wanted_mps:
-            _measure(roads, work, section, span, entry_mps, ahead, 0.0, known)
-            known.key = key
-        if (
-            not train.electric
-            or train.capacity_j - stored_j >= -2.0 * known.ledger[_WHEEL_NEGATIVE]
-        ):
-            return known
-    _measure(roads, work, section, span, entry_mps, ahead, stored_j, work.traversals[spare])
-    return work.traversals[spare]
+    memo: Memo,
+    steps: Records,
+    total: Traversal,
+    marks: Records,
+) -> int:
+    """From rest at the start forwards. Returns how many marks were passed."""
+    model, spare = driver.models[0], memo.traversals[len(memo.traversals) - 1]
+    speed_mps, marked = 0.0, 0
+    for step in steps:
+        known = memo.traversals[_hash(step.visit, speed_mps) & (len(memo.traversals) - 2)]
+        if not (_is_same(known.visit, step.visit) and known.entry_mps == speed_mps):
+            _measure(roads, driver, work, step, speed_mps, 0.0, known)
+        # The memo is for a battery that has room for all that is recovered.
+        stored_j = model.start_j + total.ledger[_STORED]
+        room_j = model.train.capacity_j - stored_j
+        fills_up = model.train.electric and room_j < -2.0 * known.ledger[_WHEEL_NEGATIVE]
+        end_m = total.length_m + known.length_m
+        has_mark = marked < len(marks) and marks[marked].length_m < end_m - _SAME_PLACE_M
+        if fills_up or has_mark:
+            step.first = _NOT_SAMPLED  # so that its path is in the workspace's first rows
+            _measure(roads, driver, work, step, speed_mps, stored_j if fills_up else 0.0, spare)
+            known = spare
+        while marked < len(marks) and marks[marked].length_m < end_m - _SAME_PLACE_M:
+            _mark_within(work.path[: step.end], total, marks[marked])
+            marked += 1
+        _add(total, known)
+        while marked < len(marks) and marks[marked].length_m <= end_m + _SAME_PLACE_M:
+            marks[marked].time_s = total.time_s
+            marks[marked].energy_kj = total.ledger[_SOURCE] / 1000
+            marked += 1
+        speed_mps = known.exit_mps
+    return marked
+
+
+@inline
+def _hash(visit: Visit, entry_mps: float) -> int:
+    speeds = entry_mps * 65_537.0 + visit.limit_mps * 4099.0 + visit.wanted_mps * 16_411.0
+    mixed = visit.key * 1_000_003 + int(speeds + visit.head_m * 257.0 + visit.tail_m * 4093.0)
+    return mixed ^ mixed >> 17
+
+
+@inline
+def _is_same(known: Visit, visit: Visit) -> bool:
+    is_alike = known.head_m == visit.head_m and known.tail_m == visit.tail_m
+    is_alike &= known.limit_mps == visit.limit_mps and known.wanted_mps == visit.wanted_mps
+    return is_alike and known.key == visit.key != 0
+
+
+@inline
+def _sample(
+    roads: RoadTables, driver: Driver, work: ProfileWorkspace, step: Step, first: int
+) -> None:
+    visit = step.visit
+    span = Span(step.from_m, step.to_m, visit.head_m, visit.tail_m)
+    ahead = Ahead(visit.limit_mps, visit.wanted_mps)
+    step.first = first
+    step.end = limit_section(roads, driver, work, first, step.section, span, ahead)
 
 
 @stage
 def _measure(
     roads: RoadTables,
+    driver: Driver,
     work: ProfileWorkspace,
-    section: Section,
-    span: Span,
+    step: Step,
     entry_mps: float,
-    ahead: Ahead,
     stored_j: float,
     traversal: Traversal,
 ) -> None:
-    count = sample_section(roads, section, span, work.points)
-    traversal.entry_mps = entry_mps
-    traversal.exit_limit_mps, traversal.exit_wanted_mps = ahead
-    traversal.head_m, traversal.tail_m = span.head_m, span.tail_m
-    profile_points(work, count, entry_mps, ahead, stored_j)
-    end, relief = work.path[count - 1], work.reliefs[0]
-    traversal.exit_mps, traversal.length_m, traversal.time_s = (
-        end.speed_mps,
-        end.distance_m,
-        end.time_s,
-    )
+    if step.first == _NOT_SAMPLED:
+        _sample(roads, driver, work, step, empty_size())
+    drive_section(driver, work, step.first, step.end, entry_mps, stored_j)
+    path, relief = work.path[step.first : step.end], work.reliefs[0]
+    step.first, end = _NOT_SAMPLED, path[len(path) - 1]
+    traversal.visit, traversal.entry_mps, traversal.exit_mps = step.visit, entry_mps, end.speed_mps
+    traversal.length_m, traversal.time_s = end.distance_m, end.time_s
     traversal.climb_m, traversal.descent_m = relief.climb_m, relief.descent_m
     traversal.max_grade, traversal.deepest_j = relief.max_grade, 0.0
-    for point in work.path[:count]:
+    for point in path:
         traversal.deepest_j = max(traversal.deepest_j, 1000.0 * point.energy_kj)
     for entry in range(_ENTRIES):
         traversal.ledger[entry] = work.ledger_values[entry]
     traversal.ledger[_STORED] -= stored_j
+
+
+@inline
+def _mark_within(path: Records, total: Traversal, mark: Mark) -> None:
+    along_m, at = max(mark.length_m - total.length_m, 0.0), 1
+    while at < len(path) - 1 and path[at].distance_m < along_m:
+        at += 1
+    before, after = path[at - 1], path[at]
+    share = (along_m - before.distance_m) / max(after.distance_m - before.distance_m, 1e-12)
+    mark.time_s = total.time_s + before.time_s + share * (after.time_s - before.time_s)
+    used_kj = before.energy_kj + share * (after.energy_kj - before.energy_kj)
+    mark.energy_kj = total.ledger[_SOURCE] / 1000 + used_kj
 
 
 @inline

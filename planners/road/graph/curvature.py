@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints, Records
-from navcore.kernels.jit import inline
+from navcore.arrays import Float32s, Floats, Ints, Records
+from navcore.kernels.geometry import wrapped
+from navcore.kernels.jit import inline, kernel
 from roadnet.building.wiring import turn_angles_rad
 from roadnet.geometry import segment_at
 from roadnet.graph import LaneGraph
-from roadnet.streets import run_starts_m
 
 STEERING_USED = 0.65
 """Of full lock; the rest is left for corrections."""
@@ -25,29 +25,44 @@ _LEAST_SPAN_M = 6.0
 
 
 class Bends(NamedTuple):
-    """Per point of the graph. Only differences within one lane have a meaning."""
+    """Per point of the graph, from its lane's start."""
 
-    turned_rad: Floats
-    bent_rad: Floats
+    turned_rad: Float32s
+    bent_rad: Float32s
     """Counts turning to either side as positive."""
     least_radius_m: float
 
 
-def cumulative_turning(graph: LaneGraph) -> tuple[Floats, Floats]:
-    """The `turned_rad` and `bent_rad` of `Bends`."""
-    turned_rad = np.unwrap(graph.points["heading_rad"])
-    return turned_rad, np.cumsum(np.abs(np.diff(turned_rad, prepend=0.0)))
+def measure_bends(graph: LaneGraph, turning_radius_m: float) -> Bends:
+    turned_rad, bent_rad = np.zeros((2, len(graph.points)), np.float32)
+    bends = Bends(turned_rad, bent_rad, turning_radius_m / STEERING_USED)
+    _add_up_turning(graph.lanes, graph.points, bends)
+    return bends
+
+
+@kernel
+def _add_up_turning(lanes: Records, points: Records, bends: Bends) -> None:
+    for lane in lanes:
+        turned_rad = bent_rad = 0.0
+        for point in range(lane.first_point + 1, lane.first_point + lane.point_count):
+            change_rad = wrapped(points[point].heading_rad - points[point - 1].heading_rad)
+            turned_rad, bent_rad = turned_rad + change_rad, bent_rad + abs(change_rad)
+            bends.turned_rad[point], bends.bent_rad[point] = turned_rad, bent_rad
 
 
 @inline
 def lane_curvature(
-    lanes: Records, points: Records, bends: Bends, lane: int, s_m: float
+    lanes: Records, points: Records, bends: Bends, lane: int, segment: int, s_m: float
 ) -> tuple[float, float]:
-    """The curvature within a lane, and how far to either side it is spread."""
+    """The curvature on a segment of a lane, and how far to either side it is spread."""
     curvature = reach_m = 0.0
+    lowest, highest = lanes[lane].first_point, lanes[lane].first_point + lanes[lane].point_count - 2
     for reach_m in _REACHES_M:
-        first = segment_at(lanes, points, lane, s_m - reach_m)
-        last = segment_at(lanes, points, lane, s_m + reach_m)
+        first = last = segment
+        while first > lowest and points[first].s_m > s_m - reach_m:
+            first -= 1
+        while last < highest and points[last + 1].s_m <= s_m + reach_m:
+            last += 1
         turned_rad = bends.turned_rad[last] - bends.turned_rad[first]
         bent_rad = bends.bent_rad[last] - bends.bent_rad[first]
         span_m = min(s_m, reach_m) + min(lanes[lane].length_m - s_m, reach_m)
@@ -65,26 +80,43 @@ def turn_curvatures(
 ) -> tuple[Floats, Floats]:
     """For turns together with the ends of their two lanes: the curvature, and how far into those
     lanes a vehicle that cannot steer so tightly has to swing."""
-    lanes, angle_rad = graph.lanes, turn_angles_rad(graph.lanes, graph.points, source, target)
-    start_m = run_starts_m(lanes["length_m"])
-    along_m = graph.points["s_m"] + np.repeat(start_m, lanes["point_count"])
-
-    def turned_rad(lane: Ints, s_m: Floats | float) -> Floats:
-        return bends.turned_rad[np.searchsorted(along_m, start_m[lane] + s_m, "right") - 1]
-
-    before_m, after_m = lanes["length_m"][source], lanes["length_m"][target]
+    angle_rad = turn_angles_rad(graph.lanes, graph.points, source, target)
     curvature, swing_m = np.zeros((2, len(source)))
-    for reach_m in reversed(_REACHES_M):
-        margin_m = np.maximum(reach_m - length_m / 2, 0.0)
-        behind_m, ahead_m = np.minimum(margin_m, before_m), np.minimum(margin_m, after_m)
-        behind_rad = turned_rad(source, before_m) - turned_rad(source, before_m - behind_m)
-        ahead_rad = turned_rad(target, ahead_m) - turned_rad(target, 0.0)
-        total_rad = behind_rad + angle_rad + ahead_rad
-        # Only the near half of a short lane counts: the next turn needs the other half.
-        span_m = length_m + np.minimum(behind_m, before_m / 2) + np.minimum(ahead_m, after_m / 2)
-        fits = (abs(behind_rad) + abs(angle_rad) + abs(ahead_rad)) * reach_m <= _CORNER_CUT_M
-        spread = total_rad / np.maximum(span_m, _LEAST_SPAN_M)
-        curvature = np.where(fits | (reach_m == _REACHES_M[-1]), spread, curvature)
-        needed_m = (abs(total_rad) * bends.least_radius_m - length_m) / 2
-        swing_m = np.maximum(swing_m, np.where(needed_m > margin_m, needed_m, 0.0))
+    ends = np.column_stack([source, target])
+    _spread_turns(graph.lanes, graph.points, bends, ends, angle_rad, length_m, curvature, swing_m)
     return curvature, swing_m
+
+
+@kernel
+def _spread_turns(
+    lanes: Records,
+    points: Records,
+    bends: Bends,
+    ends: Ints,
+    angles_rad: Floats,
+    lengths_m: Floats,
+    curvatures: Floats,
+    swings_m: Floats,
+) -> None:
+    for row in range(len(ends)):
+        source, target, length_m = ends[row, 0], ends[row, 1], lengths_m[row]
+        before_m, after_m = lanes[source].length_m, lanes[target].length_m
+        end_rad = bends.turned_rad[segment_at(lanes, points, source, before_m)]
+        start_rad = bends.turned_rad[segment_at(lanes, points, target, 0.0)]
+        is_spread = False
+        for reach_m in _REACHES_M:
+            margin_m = max(reach_m - length_m / 2, 0.0)
+            behind_m, ahead_m = min(margin_m, before_m), min(margin_m, after_m)
+            behind = segment_at(lanes, points, source, before_m - behind_m)
+            behind_rad = end_rad - bends.turned_rad[behind]
+            ahead_rad = bends.turned_rad[segment_at(lanes, points, target, ahead_m)] - start_rad
+            total_rad = behind_rad + angles_rad[row] + ahead_rad
+            if not is_spread:
+                # Only the near half of a short lane counts: the next turn needs the other half.
+                span_m = length_m + min(behind_m, before_m / 2) + min(ahead_m, after_m / 2)
+                curvatures[row] = total_rad / max(span_m, _LEAST_SPAN_M)
+                bent_rad = abs(behind_rad) + abs(angles_rad[row]) + abs(ahead_rad)
+                is_spread = bent_rad * reach_m <= _CORNER_CUT_M
+            needed_m = (abs(total_rad) * bends.least_radius_m - length_m) / 2
+            if needed_m > margin_m:
+                swings_m[row] = max(swings_m[row], needed_m)

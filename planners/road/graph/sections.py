@@ -1,29 +1,30 @@
 """Roads as sections that can be driven one at a time: each edge is one, and so is each turn."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Float32s, Floats, Int32, Int32s, Ints, Record, Records
+from navcore.arrays import Float32, Float32s, Floats, Int32, Int32s, Ints, Record, Records
 from navcore.kernels.jit import inline, stage
 from planners.road.access.terms import Terms
-from planners.road.graph.curvature import STEERING_USED, Bends, lane_curvature, turn_curvatures
+from planners.road.graph.curvature import Bends, lane_curvature, measure_bends, turn_curvatures
 from planners.road.graph.turns import TurnGraph
 from planners.road.spans import first_span
-from plant.governors import cornering_speed
 from plant.tracking.records import Waypoint
 from plant.tracking.speed_profile import CRAWL_MPS
-from plant.vehicle import Vehicle
 from roadnet.geometry import pose_on_segment, segment_at
 from roadnet.graph import LaneGraph
 from roadnet.runs import gather_runs, run_starts
 from roadnet.streets import via_chains
-from roadnet.tables import NONE, LinkState, Turn
+from roadnet.tables import NONE, LinkState, Structure, Turn
 
 FINEST_STEP_M = 1.5
 _STEP_PER_REACH = 0.3
 _MOST_STEPS_ON_A_LANE = 20_000
+_SECTIONS_AT_ONCE = 1 << 16
+"""Bounds the memory that building the tables takes beside them."""
 
 GIVE_WAY_MPS = 4.5
 MERGE_SHARE = 0.5
@@ -32,28 +33,19 @@ MERGE_SHARE = 0.5
 
 class Section(Record):
     length_m: float
-    start_limit_mps: float
+    start_limit_mps: Float32
     """The speed at which its start may be passed: signs and signals lower it."""
-    curvature_per_m: float
+    curvature_per_m: Float32
     """Of a turn as a whole, with the ends of its two roads; 0 for an edge."""
-    swing_m: float
+    swing_m: Float32
     """For a turn that is too tight: how far into its two roads the vehicle swings wide."""
-    approach_mps2: float
-    """For a turn: the `entry_mps2` of the edge before it, when that ends in this turn's swing."""
-    entry_mps2: float
-    """The square of the speed at which it may be entered if nothing follows it."""
-    braking_mps2: float
-    """By how much the square of the speed can be lowered along it."""
-    wanted_approach_mps2: float
-    wanted_entry_mps2: float
-    coasting_mps2: float
-    """The same three for the wanted speed, above which the driver coasts."""
     first_lane: Int32
     lane_count: Int32
     """In `section_lanes`. A turn with no internal lane lists the lane before, with no length."""
     before: Int32
     after: Int32
     """For a turn, the edges that it joins."""
+    is_ferry: bool
 
 
 class Span(NamedTuple):
@@ -76,7 +68,6 @@ class RoadTables(NamedTuple):
     grip: Float32s
     """Of each edge's surface; NaN where it is no worse than the vehicle's own."""
     patches: Records
-    swing_mps: float
     edges: Records
     turns: Records
     """`Section`s."""
@@ -86,52 +77,49 @@ class RoadTables(NamedTuple):
 
 
 def build_tables(
-    graph: LaneGraph,
-    turns: TurnGraph,
-    terms: Terms,
-    turning: tuple[Floats, Floats],
-    vehicle: Vehicle,
+    graph: LaneGraph, turns: TurnGraph, terms: Terms, turning_radius_m: float
 ) -> RoadTables:
-    """Of the vehicle, only the turning radius and the lateral acceleration are used."""
-    speeds_mps, length_m = terms.lane_speeds_mps, graph.lanes["length_m"]
+    speeds_mps, bends = terms.lane_speeds_mps, measure_bends(graph, turning_radius_m)
     edges = Section.zeros(len(graph.edges))
     edges["first_lane"], edges["lane_count"] = np.arange(len(edges)), turns.edge_lane != NONE
-    edges["length_m"] = length_m[turns.edge_lane]
+    edges["length_m"] = graph.lanes["length_m"][turns.edge_lane] * edges["lane_count"]
     edges["start_limit_mps"] = math.inf
+    edges["is_ferry"] = graph.edges["structure"] == Structure.FERRY
 
-    links = graph.links[turns.turn_link]
-    owner, via = via_chains(graph, turns.turn_link)
-    sections = Section.zeros(len(links))
-    counts = np.bincount(owner, minlength=len(links))
-    sections["first_lane"] = np.where(counts, len(edges) + run_starts(counts), turns.turn_from)
-    sections["lane_count"], sections["after"] = np.maximum(counts, 1), turns.turn_to
-    sections["length_m"] = np.bincount(owner, length_m[via], len(links))
-    sections["before"] = turns.turn_from
-    bends = Bends(*turning, vehicle.turning_radius_m / STEERING_USED)
-    mean, sections["swing_m"] = turn_curvatures(
-        graph, bends, links["from_lane"], links["to_lane"], sections["length_m"]
-    )
-    sharpest = _sharpest_joints(graph, bends, links, via)[turns.turn_link]
-    sections["curvature_per_m"] = np.copysign(np.maximum(np.abs(mean), sharpest), mean)
-    swing_mps = cornering_speed(1 / bends.least_radius_m, vehicle.driving.max_lateral_mps2)
-    sections["start_limit_mps"] = _junction_speeds_mps(graph, links, speeds_mps[links["from_lane"]])
-    section_lanes = np.append(turns.edge_lane, via).astype(np.int32)
-    surface = terms.rolling, terms.grip, terms.patches
+    sections, lanes = Section.zeros(len(turns.turn_link)), [turns.edge_lane]
+    sections["before"], sections["after"] = turns.turn_from, turns.turn_to
+    for some in _batches(len(sections)):
+        own, first = sections[some], sum(map(len, lanes))
+        lanes.append(_measure_turns(graph, bends, turns.turn_link[some], own, first))
+        links = graph.links[turns.turn_link[some]]
+        own["start_limit_mps"] = _junction_speeds_mps(graph, links, speeds_mps[links["from_lane"]])
+    surface, section_lanes = (terms.rolling, terms.grip, terms.patches), np.concatenate(lanes)
     roads = RoadTables(
-        graph.lanes,
-        graph.points,
-        bends,
-        speeds_mps,
-        *surface,
-        swing_mps,
-        edges,
-        sections,
-        section_lanes,
-        0,
+        graph.lanes, graph.points, bends, speeds_mps, *surface, edges, sections, section_lanes, 0
     )
-    return roads._replace(
-        most_waypoints=int(most_waypoints(roads, np.append(edges, sections)).max())
-    )
+    batches = (table[some] for table in (edges, sections) for some in _batches(len(table)))
+    most = max(most_waypoints(roads, batch).max() for batch in batches)
+    return roads._replace(most_waypoints=int(most))
+
+
+def _batches(count: int) -> Iterator[slice]:
+    return (slice(first, first + _SECTIONS_AT_ONCE) for first in range(0, count, _SECTIONS_AT_ONCE))
+
+
+def _measure_turns(
+    graph: LaneGraph, bends: Bends, link: Int32s, sections: Records, first_lane: int
+) -> Int32s:
+    """Fill in their shapes. Returns their lanes, for the rows from `first_lane` on."""
+    links, (owner, via) = graph.links[link], via_chains(graph, link)
+    counts = np.bincount(owner, minlength=len(links))
+    sections["first_lane"] = np.where(counts, first_lane + run_starts(counts), sections["before"])
+    sections["lane_count"] = np.maximum(counts, 1)
+    length_m = np.bincount(owner, graph.lanes["length_m"][via], len(links)).astype(float)
+    mean, swing_m = turn_curvatures(graph, bends, links["from_lane"], links["to_lane"], length_m)
+    sharpest = _sharpest_joints(graph, bends, links, via)[link]
+    sections["curvature_per_m"] = np.copysign(np.maximum(np.abs(mean), sharpest), mean)
+    sections["length_m"], sections["swing_m"] = length_m, swing_m
+    return via.astype(np.int32)
 
 
 def _sharpest_joints(graph: LaneGraph, bends: Bends, links: Records, via: Ints) -> Floats:
@@ -158,14 +146,8 @@ def _junction_speeds_mps(graph: LaneGraph, links: Records, limit_mps: Floats) ->
         math.inf,
     )
     # Always slowing to this speed loses the kinetic energy that stopping at red does on average.
-    for row in np.flatnonzero(links["signal"] != NONE):
-        if program := graph.signals[links["signal"][row]].program:
-            light = links["signal_index"][row]
-            green_s = sum(p.duration_s for p in program.phases if p.state[light] in "GgOo")
-            start_limit_mps[row] = max(
-                limit_mps[row] * math.sqrt(green_s / program.cycle_s), CRAWL_MPS
-            )
-    return start_limit_mps
+    at_lights_mps = np.maximum(limit_mps * np.sqrt(graph.green_shares(links)), CRAWL_MPS)
+    return np.where(np.isnan(at_lights_mps), start_limit_mps, at_lights_mps)
 
 
 def most_waypoints(roads: RoadTables, sections: Records) -> Ints:
@@ -186,7 +168,9 @@ def whole(section: Section) -> Span:
 
 
 @stage
-def sample_section(roads: RoadTables, section: Section, span: Span, points: Records) -> int:
+def sample_section(
+    roads: RoadTables, section: Section, span: Span, swing_mps: float, points: Records
+) -> int:
     """Write the `Waypoint`s of a section, or of part of an edge. Returns their number."""
     count, done_m = 0, 0.0
     for row in range(section.first_lane, section.first_lane + section.lane_count):
@@ -199,9 +183,14 @@ def sample_section(roads: RoadTables, section: Section, span: Span, points: Reco
             else length_m
         )
         finest_m = max(FINEST_STEP_M, length_m / _MOST_STEPS_ON_A_LANE)
+        segment = segment_at(roads.lanes, roads.points, lane, s_m) + 0
+        last_segment = roads.lanes[lane].first_point + roads.lanes[lane].point_count - 2
         while True:
-            segment = segment_at(roads.lanes, roads.points, lane, s_m)
-            curvature, reach_m = lane_curvature(roads.lanes, roads.points, roads.bends, lane, s_m)
+            while segment < last_segment and roads.points[segment + 1].s_m <= s_m:
+                segment += 1
+            curvature, reach_m = lane_curvature(
+                roads.lanes, roads.points, roads.bends, lane, segment, s_m
+            )
             if abs(section.curvature_per_m) > abs(curvature):
                 curvature = section.curvature_per_m
             point = points[count]
@@ -209,7 +198,11 @@ def sample_section(roads: RoadTables, section: Section, span: Span, points: Reco
             change_m = _lay_patch(point, roads, lane, s_m) if len(roads.patches) else math.inf
             point.distance_m = done_m
             if s_m < span.head_m or length_m - s_m < span.tail_m:
-                point.point_limit_mps = roads.swing_mps
+                point.point_limit_mps = swing_mps
+            if section.is_ferry:
+                point.carried = True
+                if s_m <= 0.0 or s_m >= length_m:
+                    point.point_limit_mps = 0.0
             count += 1
             if s_m >= end_m:
                 break

@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from navcore.arrays import Floats, Ints, Records
+from navcore.arrays import Bools, Floats, Ints, Records
 
 
 class TurnPath(NamedTuple):
-    """From one `Candidate` to another."""
+    """From rest at one `Candidate` to rest at another."""
 
     start: Any
     turns: Ints
@@ -14,19 +14,33 @@ class TurnPath(NamedTuple):
 
 
 class TurnPaths(NamedTuple):
-    """Many paths, by column. A `first_*` column has one more row, which ends the last run."""
+    """Many paths, by column. A path has a hop to each via point, and one to its goal.
+
+    A `first_*` column has one more row, which ends the last run.
+    """
 
     costs: Floats
+    first_hop: Ints
+    """Per path. The rest is per hop."""
     starts: Records
     goals: Records
     """`Candidate`s."""
-    turns: Ints
+    halts: Bools
+    """Whether the vehicle comes to rest at the hop's end: at the goal, or to turn round."""
     first_turn: Ints
-    via_s_m: Floats
-    via_turns: Ints
-    """For each via point: how far along its edge it lies, and how many turns come before it."""
-    first_via: Ints
+    turns: Ints
 
-    def path(self, row: int) -> TurnPath:
-        turns = self.turns[self.first_turn[row] : self.first_turn[row + 1]]
-        return TurnPath(self.starts[row], turns, self.goals[row])
+    def hops(self, row: int) -> range:
+        return range(self.first_hop[row], self.first_hop[row + 1])
+
+    def between_halts(self, row: int) -> list[TurnPath]:
+        hops = self.hops(row)
+        ends = [hop + 1 for hop in hops if self.halts[hop]]
+        return [
+            TurnPath(
+                self.starts[first],
+                self.turns[self.first_turn[first] : self.first_turn[end]],
+                self.goals[end - 1],
+            )
+            for first, end in zip([hops.start, *ends], ends, strict=False)
+        ]

@@ -4,11 +4,11 @@ A search node is an edge together with whatever must be remembered on it: how mu
 path has just been driven, and whether a street closed to through traffic is being left or entered.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bools, Int32, Ints, Record, Records
+from navcore.arrays import Bools, Int32, Int32s, Ints, Record, Records
 from planners.road.access.terms import Terms
 from roadnet.classes import IGNORING, admits
 from roadnet.graph import LaneGraph
@@ -28,20 +28,26 @@ class EdgeNodes(Record):
     """The one in which a trip begins."""
 
 
-@dataclass(frozen=True)
-class TurnGraph:
-    edge_lane: Ints
-    """Per edge: the lane that is driven by choice, or NONE if the edge is closed."""
-    turn_link: Ints
-    turn_from: Ints
-    turn_to: Ints
-    """Per turn: the link that is driven by choice, and the two edges."""
+class Arcs(NamedTuple):
+    """The search's nodes, and the arcs between them."""
+
     edge_nodes: Records
-    node_edge: Ints
-    arc_tail: Ints
-    """Ascending."""
-    arc_head: Ints
-    arc_turn: Ints
+    node_edge: Int32s
+    first: Int32s
+    """Per node, and one more: where the arcs that leave it begin."""
+    tails: Int32s
+    heads: Int32s
+    turns: Int32s
+
+
+class TurnGraph(NamedTuple):
+    edge_lane: Int32s
+    """Per edge: the lane that is driven by choice, or NONE if the edge is closed."""
+    turn_link: Int32s
+    turn_from: Int32s
+    turn_to: Int32s
+    """Per turn: the link that is driven by choice, and the two edges."""
+    arcs: Arcs
 
 
 def build_turn_graph(graph: LaneGraph, vehicle_class: int, terms: Terms | None = None) -> TurnGraph:
@@ -77,7 +83,8 @@ def build_turn_graph(graph: LaneGraph, vehicle_class: int, terms: Terms | None =
         states.close_to_through_traffic(
             np.flatnonzero(graph.edges["destination_only"] & vehicle_class)
         )
-    return TurnGraph(edge_lane, link, before, after, *states.pack(len(graph.edges)))
+    columns = [column.astype(np.int32) for column in (edge_lane, link, before, after)]
+    return TurnGraph._make([*columns, states.pack(len(graph.edges))])
 
 
 def _is_not_preferred(graph: LaneGraph, link: Ints, turn: Ints) -> Bools:
@@ -147,7 +154,7 @@ class _NodeSplitter:
         self.tail, self.head = np.append(self.tail, tail), np.append(self.head, head)
         self.turn = np.append(self.turn, turn)
 
-    def pack(self, edge_count: int) -> tuple[Records, Ints, Ints, Ints, Ints]:
+    def pack(self, edge_count: int) -> Arcs:
         """Renumber the nodes in order of their edges."""
         order = np.argsort(self.node_edge, kind="stable")
         number = np.argsort(order)
@@ -158,4 +165,6 @@ class _NodeSplitter:
         edge_nodes["start"][self.edges] = number[self.start]
         arcs = np.argsort(number[self.tail], kind="stable")
         tail, head = number[self.tail[arcs]], number[self.head[arcs]]
-        return edge_nodes, self.node_edge[order], tail, head, self.turn[arcs]
+        first = tail.searchsorted(np.arange(len(order) + 1))
+        columns = self.node_edge[order], first, tail, head, self.turn[arcs]
+        return Arcs(edge_nodes, *(column.astype(np.int32) for column in columns))

@@ -1,12 +1,14 @@
 """Stretches across the terrain, between a road and a point away from all roads."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError, NoRouteError
+from planners.matrix import Matrix
 from planners.offroad.router import TerrainRouter
 from planners.road.path.routes import Stretch
 from planners.road.search.pathfinder import PathFinder
@@ -85,11 +87,16 @@ class OffRoad:
 
     def costs_between(self, starts_m: Floats, goals_m: Floats) -> Floats:
         """Without any road."""
-        starts, goals = (
-            [self._on_raster(xy_m) for xy_m in points] for points in (starts_m, goals_m)
-        )
+        starts, goals = ([*map(self._on_raster, points)] for points in (starts_m, goals_m))
         costs = self.router.grid_costs(starts, goals).cost
         return np.nan_to_num(costs, nan=math.inf, posinf=math.inf)
+
+    def figures_between(
+        self, starts_m: Floats, goals_m: Floats, payloads_kg: Sequence[float]
+    ) -> Matrix:
+        """Time, length, and the energy with these payloads, without any road."""
+        starts, goals = ([*map(self._on_raster, points)] for points in (starts_m, goals_m))
+        return self.router.matrix(starts, goals, "map", ("time", "distance"), payloads_kg)
 
     def stretch(
         self, start: Any, goal: Any, headings_rad: tuple[float | None, float | None]

@@ -3,32 +3,24 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Records
+from navcore.arrays import Floats, Ints, Records
 from planners.profile import Profiler
-from planners.road.costing.traversal import (
-    LEDGER_FIELDS,
-    ProfileWorkspace,
-    Traversal,
-    drive_paths,
-    new_profile_workspace,
-)
-from planners.road.graph.sections import RoadTables
+from planners.road.costing.traversal import LEDGER_FIELDS, Mark
 from planners.road.graph.turn_paths import TurnPaths
+from planners.road.path.figures import Figures
+from planners.road.path.geometry import road_line
 from planners.road.path.smoothing import smoothed_path
-from planners.road.path.waypoints import path_waypoints, via_distances_m
-from planners.road.scratch import borrowed
+from planners.road.path.waypoints import edge_ends_m, path_waypoints, via_distances_m
 from planners.road.search.topology import Topology
 from planners.route import FIGURES, Request, Route, StoredDetail
+from planners.stretches import TOTALS
 from plant.energy import warm_up_j
 from plant.energy_setup import warm_up_entries
 
-_PATHS_WORTH_A_MEMO = 16
-"""The memo takes tens of megabytes, which a request for a route or two should not have to fill."""
 _LEDGER_COLUMNS = {
     name.removesuffix("_j") + "_kj": column
     for column, name in enumerate(LEDGER_FIELDS)
@@ -53,20 +45,20 @@ class RouteBuilder:
     """For one request: its profiler has the payload and the charge."""
 
     topology: Topology
-    roads: RoadTables
+    figures: Figures
     profiler: Profiler
-    idle_workspaces: list[ProfileWorkspace]
     turning_radius_m: float
     request: Request
 
     def on_roads(
         self, paths: TurnPaths, names: Sequence[str], notes: tuple[str, ...]
     ) -> list[Route]:
-        """A route for each path. The figures come from memoised traversals, and the path waits
+        """A route for each path. The figures are added up section by section, and the path waits
         until it is read."""
-        totals, model = self._totals(paths), self.profiler.model
+        totals, model = self.figures.totals(paths, range(len(names))), self.profiler.model
         ledger = dict(zip(LEDGER_FIELDS, totals["ledger"].T, strict=True))
-        ledger["stored_j"] += model.start_j
+        start_j, capacity_j = model.start_j, model.train.capacity_j
+        ledger["stored_j"] += start_j
         warming_j = warm_up_j(model.train, totals["time_s"])
         totals["deepest_j"] += warming_j
         for entry, joules in warm_up_entries(warming_j).items():
@@ -74,39 +66,30 @@ class RouteBuilder:
         columns = {
             "cost": paths.costs,
             **{n: totals[n] for n in ("length_m", "climb_m", "descent_m", "max_grade", "time_s")},
-            "max_side_slope": np.zeros(len(totals)),
+            "max_side_slope": 0.0,
             "energy_kj": ledger["source_j"] / 1000,
             "recovered_kj": ledger["recovered_j"] / 1000,
-            "lowest_charge": (model.start_j - totals["deepest_j"]) / model.train.capacity_j,
-            "final_charge": ledger["stored_j"] / model.train.capacity_j,
-            "start_snap_m": paths.starts["snap_m"],
-            "goal_snap_m": paths.goals["snap_m"],
+            "lowest_charge": (start_j - totals["deepest_j"]) / capacity_j,
+            "final_charge": ledger["stored_j"] / capacity_j,
+            "start_snap_m": paths.starts["snap_m"][paths.first_hop[:-1]],
+            "goal_snap_m": paths.goals["snap_m"][paths.first_hop[1:] - 1],
         }
-        # By position, which is quicker than by keyword in a batch of thousands.
-        table = np.column_stack([columns[name] for name in FIGURES]).tolist()
-        frame, ledgers_j, routes = self.topology.graph.frame, totals["ledger"], []
-        for row, name in enumerate(names):
-            leading: list[Any] = ["ok", "", name, *table[row]]
+        table = np.empty((len(names), len(FIGURES)))
+        for number, name in enumerate(FIGURES):
+            table[:, number] = columns[name]
+        ledgers_j, routes = totals["ledger"], []
+        shared: dict[str, Any] = {"frame": self.topology.graph.frame, "request": self.request}
+        for row, (name, figures) in enumerate(zip(names, table.tolist(), strict=True)):
+            # By position, which is quicker than by keyword in a batch of thousands.
+            leading: list[Any] = ["ok", "", name, *figures]
             detail = LazyDetail(self, paths, row, ledgers_j)
-            routes.append(
-                Route(*leading, notes=notes, frame=frame, detail=detail, request=self.request)
-            )  # type: ignore[misc]
+            routes.append(Route(*leading, notes=notes, detail=detail, **shared))  # type: ignore[misc]
         return routes
 
     def stretch(self, paths: TurnPaths, row: int) -> Stretch:
-        path = paths.path(row)
-        return Stretch(
-            path_waypoints(self.roads, self.topology.turn_links, path),
-            float(path.start["snap_m"]),
-            float(path.goal["snap_m"]),
-            self.ways(paths, row),
-            tuple(via_distances_m(self.roads, paths, row).tolist()),
-        )
-
-    def ways(self, paths: TurnPaths, row: int) -> tuple[str, ...]:
-        start, turns, _ = paths.path(row)
-        edges = np.append(start["edge"], self.topology.turns.turn_to[turns])
-        return tuple(self.topology.edge_ids[edges])
+        detail, hops = LazyDetail(self, paths, row, np.empty(0)), paths.hops(row)
+        snaps_m = float(paths.starts["snap_m"][hops[0]]), float(paths.goals["snap_m"][hops[-1]])
+        return Stretch(detail.waypoints(), *snaps_m, detail.ways, detail.via_distances_m)
 
     def joined(self, stretches: Sequence[Stretch]) -> Route:
         """The route along stretches that are driven one after another, without its name or cost."""
@@ -134,21 +117,10 @@ class RouteBuilder:
         path = smoothed_path(route.path, self.turning_radius_m)
         return replace(route, detail=StoredDetail(path, route.ledger_kj))
 
-    def _totals(self, paths: TurnPaths) -> Records:
-        """A `Traversal` for each path, driven from rest to rest."""
-        roads, model, style = self.roads, self.profiler.model, self.profiler.style
-        totals = Traversal.zeros(len(paths.costs))
-        limits_mps = np.empty(4 * np.diff(paths.first_turn).max(initial=0))
-        remember = bool(self.idle_workspaces) or len(totals) >= _PATHS_WORTH_A_MEMO
-        new = partial(new_profile_workspace, roads, model, style, remember)
-        with borrowed(self.idle_workspaces if remember else [], new) as work:
-            drive_paths(roads, work, paths, model.start_j, limits_mps, totals)
-        return totals
-
 
 @dataclass(eq=False, slots=True)
 class LazyDetail:
-    """The `RouteDetail` of one row of a batch."""
+    """The `RouteDetail` of one row of a batch. Only `path` goes metre by metre."""
 
     builder: RouteBuilder
     paths: TurnPaths
@@ -164,20 +136,69 @@ class LazyDetail:
         return self._path
 
     def waypoints(self) -> Records:
-        builder, found = self.builder, self.paths.path(self.row)
-        return path_waypoints(builder.roads, builder.topology.turn_links, found)
+        topology, (roads, driver) = self.builder.topology, self.builder.figures[:2]
+        parts, done_m = [], 0.0
+        for path in self.paths.between_halts(self.row):
+            links = topology.graph.links[topology.turns.turn_link[path.turns]]
+            parts.append(points := path_waypoints(roads, driver.swing_mps, links, path))
+            points["distance_m"] += done_m
+            if len(parts) > 1:  # it has turned round
+                points["point_limit_mps"][0] = 0.0
+            done_m = points["distance_m"][-1]
+        return np.concatenate(parts, dtype=points.dtype)
+
+    @property
+    def geometry(self) -> Floats:
+        roads, frame = self.builder.figures.roads, self.builder.topology.graph.frame
+        lines = [road_line(roads, frame, path) for path in self.paths.between_halts(self.row)]
+        return lines[0] if len(lines) == 1 else np.concatenate(lines)
+
+    @property
+    def edges(self) -> Ints:
+        """The graph's edges, as they are driven."""
+        turn_to, parts = self.builder.topology.turns.turn_to, self.paths.between_halts(self.row)
+        return np.concatenate([e for p in parts for e in ([p.start["edge"]], turn_to[p.turns])])
 
     @property
     def ways(self) -> tuple[str, ...]:
-        return self.builder.ways(self.paths, self.row)
+        return tuple(map(self.builder.topology.edge_id, self.edges.tolist()))
+
+    @property
+    def via_ways(self) -> Ints:
+        """For each via point, the index into `ways` of the edge on which it is reached."""
+        paths, hops = self.paths, self.paths.hops(self.row)
+        turns = paths.first_turn[hops.start + 1 : hops.stop] - paths.first_turn[hops.start]
+        halts = paths.halts[hops.start : hops.stop - 1]
+        return turns + halts.cumsum() - halts
 
     @property
     def via_distances_m(self) -> tuple[float, ...]:
-        if self.paths.first_via[self.row] == self.paths.first_via[self.row + 1]:
+        if len(self.paths.hops(self.row)) == 1:
             return ()
-        return tuple(via_distances_m(self.builder.roads, self.paths, self.row).tolist())
+        return tuple(via_distances_m(self.builder.figures.roads, self.paths, self.row).tolist())
+
+    @property
+    def legs(self) -> list[dict[str, float]]:
+        marks, total = self._marked(self.via_distances_m)
+        ends = [(0.0, 0.0, 0.0), *marks.tolist(), total]
+        return [dict(zip(TOTALS, leg, strict=True)) for leg in np.diff(ends, axis=0).tolist()]
+
+    def edge_totals(self) -> Records:
+        """For each of `edges`, a `Mark` where it is left."""
+        parts = self.paths.between_halts(self.row)
+        return self._marked(edge_ends_m(self.builder.figures.roads, parts))[0]
 
     @property
     def ledger_kj(self) -> dict[str, float]:
         values_kj = (self.ledgers_j[self.row] / 1000).tolist()
         return {name: values_kj[column] for name, column in _LEDGER_COLUMNS.items()}
+
+    def _marked(self, lengths_m: Sequence[float] | Floats) -> tuple[Records, tuple[float, ...]]:
+        """`Mark`s at these ascending lengths, and the same three totals of the whole."""
+        marks = Mark.zeros(len(lengths_m))
+        marks["length_m"] = lengths_m
+        (total,) = self.builder.figures.totals(self.paths, range(self.row, self.row + 1), marks)
+        train = self.builder.profiler.model.train
+        marks["energy_kj"] += warm_up_j(train, marks["time_s"]) / 1000
+        source_j = self.ledgers_j[self.row, LEDGER_FIELDS.index("source_j")]
+        return marks, (total["length_m"], total["time_s"], source_j / 1000)

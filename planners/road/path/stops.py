@@ -70,5 +70,5 @@ def with_stops(route: Route, dwells_s: Sequence[float]) -> tuple[Route, list[Rou
         final_charge=float(path["charge"][-1]),
         detail=StoredDetail(path, ledger, route.ways, route.via_distances_m),
     )
-    ways = detail.paths.via_turns[detail.paths.first_via[detail.row] + vias]
+    ways = detail.via_ways[vias]
     return stopping, list(map(RouteStop, ways.tolist(), halts, stays_s[vias].tolist()))

@@ -1,8 +1,10 @@
 """The line that a vehicle follows along a sequence of turns."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from navcore.arrays import Floats, Record, Records
+from navcore.arrays import Floats, Ints, Record, Records
 from navcore.kernels.jit import kernel
 from planners.road.graph.sections import RoadTables, Span, most_waypoints, sample_section
 from planners.road.graph.turn_paths import TurnPath, TurnPaths
@@ -22,13 +24,11 @@ class DrivenPart(Record):
     leave_lane: int
 
 
-def path_waypoints(roads: RoadTables, turn_links: Records, path: TurnPath) -> Records:
-    """`Waypoint`s on the lanes' centres, with a sideways step wherever the lane changes."""
+def path_waypoints(roads: RoadTables, swing_mps: float, links: Records, path: TurnPath) -> Records:
+    """`Waypoint`s on the lanes' centres, with a sideways step wherever the lane changes.
+    `links` are those of the path's turns."""
     start, goal = path.start, path.goal
-    links, edges = (
-        turn_links[path.turns],
-        np.append(start["edge"], roads.turns["after"][path.turns]),
-    )
+    edges = np.append(start["edge"], roads.turns["after"][path.turns])
     sections = np.empty(2 * len(links) + 1, roads.edges.dtype)
     sections[::2], sections[1::2] = roads.edges[edges], roads.turns[path.turns]
     parts = DrivenPart.zeros(len(sections))
@@ -40,28 +40,45 @@ def path_waypoints(roads: RoadTables, turn_links: Records, path: TurnPath) -> Re
         if parts["to_m"][row] - parts["from_m"][row] < _LANE_CHANGE_M:
             parts[free][row] = parts[given][row]
     points = np.empty(most_waypoints(roads, sections).sum(), Waypoint.dtype)
-    return points[: _sample_path(roads, sections, parts, points)].copy()
+    return points[: _sample_path(roads, swing_mps, sections, parts, points)].copy()
 
 
 def via_distances_m(roads: RoadTables, paths: TurnPaths, row: int) -> Floats:
     """How far from its start a path passes each of its via points."""
-    vias, path = slice(*paths.first_via[row : row + 2]), paths.path(row)
-    turns = roads.turns[path.turns]
-    to_edge_m = np.append(
-        0.0, np.cumsum(roads.edges["length_m"][turns["before"]] + turns["length_m"])
-    )
-    return to_edge_m[paths.via_turns[vias]] + paths.via_s_m[vias] - path.start["s_m"]
+    hops = paths.hops(row)[:-1]
+    lengths_m = [
+        _passed_m(roads, paths.turns[paths.first_turn[hop] : paths.first_turn[hop + 1]]).sum()
+        for hop in hops
+    ]
+    return np.cumsum(lengths_m + paths.goals["s_m"][hops] - paths.starts["s_m"][hops])
+
+
+def edge_ends_m(roads: RoadTables, parts: Sequence[TurnPath]) -> Floats:
+    """How far from its start a route leaves each of its edges."""
+    ends_m, done_m = [], 0.0
+    for start, turns, goal in parts:
+        starts_m = done_m - start["s_m"] + np.append(0.0, _passed_m(roads, turns).cumsum())
+        done_m = starts_m[-1] + goal["s_m"]
+        ends_m += [starts_m[1:] - roads.turns["length_m"][turns], [done_m]]
+    return np.concatenate(ends_m)
+
+
+def _passed_m(roads: RoadTables, turns: Ints) -> Floats:
+    """For each turn, its length with that of the edge before it."""
+    return roads.edges["length_m"][roads.turns["before"][turns]] + roads.turns["length_m"][turns]
 
 
 @kernel
-def _sample_path(roads: RoadTables, sections: Records, parts: Records, points: Records) -> int:
+def _sample_path(
+    roads: RoadTables, swing_mps: float, sections: Records, parts: Records, points: Records
+) -> int:
     count, done_m = 0, 0.0
     for row in range(len(sections)):
         section, part = sections[row], parts[row]
         head_m = sections[row - 1].swing_m if row > 0 else 0.0
         tail_m = sections[row + 1].swing_m if row < len(sections) - 1 else 0.0
         added = sample_section(
-            roads, section, Span(part.from_m, part.to_m, head_m, tail_m), points[count:]
+            roads, section, Span(part.from_m, part.to_m, head_m, tail_m), swing_mps, points[count:]
         )
         for point in points[count : count + added]:
             if row % 2 == 0:

@@ -1,8 +1,8 @@
-"""Exact shortest paths over a turn graph: A* with landmark bounds (ALT), or else Dijkstra.
+"""Exact shortest paths over a turn graph: A* on a hierarchy's bounds, or else Dijkstra.
 
 Weights must not be negative; `planners.road.costing.costs` sees to that. A node's cost is that of
 reaching the start of its edge. Ties go by cost and node number, never by the order of the search,
-so the path found is the same with and without landmarks.
+so the path found is the same with and without a hierarchy.
 """
 
 import math
@@ -10,37 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Int32, Int32s, Ints, Record, Records
+from navcore.arrays import Int32, Ints, Record, Records
 from navcore.kernels.heap import NOT_QUEUED, Entry, empty_size, pop, push_or_decrease
 from navcore.kernels.jit import inline, stage
-from planners.road.graph.turns import TurnGraph
+from planners.road.graph.turns import Arcs
+from planners.road.hierarchy.customization import Shortcuts
+from planners.road.hierarchy.potentials import (
+    Potentials,
+    add_target,
+    distance_from,
+    forget_targets,
+    new_potentials,
+    spread_targets,
+)
+from planners.road.search.network import Network, edge_cost, turn_cost
 from roadnet.tables import NONE
 
-BOUND_STEPS = 1 << 28
-"""The landmarks' table counts in whole steps, up to this many, so that its rows compare in SIMD."""
-NO_WAY = 4 * BOUND_STEPS
-LANDMARKS = 32
-"""Each takes 8 bytes a node, and two Dijkstra searches to prepare."""
-
-
-class Arc(Record):
-    cost: float
-    """Of the edge that it leaves and of the turn."""
-    head: Int32
-    turn: Int32
-
-
-class Network(NamedTuple):
-    """What searches share."""
-
-    edge_nodes: Records
-    first_arc: Int32s
-    arcs: Records
-    turn_costs: Floats
-    bounds: Int32s
-    """[nodes, k]: costs to each landmark and, negated, from it, in steps. By the triangle
-    inequality, u to v costs more than bounds[u] - bounds[v] - 1 in every column."""
-    bound_step: float
+_BOUND_SHARE = 1 - 1e-9
+"""Keeps the bounds strictly low despite rounding, so that all equally cheap ways are seen."""
 
 
 class Endpoint(Record):
@@ -72,7 +59,8 @@ class Workspace(NamedTuple):
     heap: Records
     searches: Ints
     """One number: how many searches have run."""
-    goal_bounds: Int32s
+    light: Potentials
+    heavy: Potentials
 
 
 class Found(NamedTuple):
@@ -82,66 +70,46 @@ class Found(NamedTuple):
     node: int
 
 
-def weighted_network(turns: TurnGraph, edge_costs: Floats, turn_costs: Floats) -> Network:
-    """The network for these costs, without landmarks. An infinite cost closes an edge or turn."""
-    arcs = Arc.zeros(len(turns.arc_tail))
-    arcs["head"], arcs["turn"] = turns.arc_head, turns.arc_turn
-    arcs["cost"] = edge_costs[turns.node_edge[turns.arc_tail]] + turn_costs[turns.arc_turn]
-    nodes = len(turns.node_edge)
-    first_arc = np.searchsorted(turns.arc_tail, np.arange(nodes + 1)).astype(np.int32)
-    return Network(
-        turns.edge_nodes, first_arc, arcs, turn_costs, np.empty((nodes, 0), np.int32), 1.0
-    )
-
-
-def new_workspace(network: Network) -> Workspace:
-    nodes = len(network.bounds)
-    goal_bounds = np.zeros(2 * LANDMARKS, np.int32)
-    return Workspace(Label.zeros(nodes), Entry.zeros(nodes), np.zeros(1, np.int64), goal_bounds)
+def new_workspace(nodes: int) -> Workspace:
+    potentials = new_potentials(nodes), new_potentials(nodes)
+    return Workspace(Label.zeros(nodes), Entry.zeros(nodes), np.zeros(1, np.int64), *potentials)
 
 
 @stage
 def search(
-    network: Network, space: Workspace, sources: Records, targets: Records, limit: float
+    network: Network,
+    space: Workspace,
+    sources: Records,
+    targets: Records,
+    limit: float,
+    slack: float,
 ) -> Found:
     """The cheapest way, of at least one turn, from a source to a target, if it is below `limit`.
 
-    Without targets and landmarks, it labels every node that is within the limit.
+    It also labels every node of the ways that cost up to `slack` more.
     """
     space.searches[0] += 1
     labels, heap, arcs = space.labels, space.heap, network.arcs
-    _set_goal_bounds(network, targets, space.goal_bounds)
+    _aim(network.light.bounds, space.light, arcs, targets)
+    if network.heavy_share > 0.0:
+        _aim(network.heavy.bounds, space.heavy, arcs, targets)
     _mark_targets(network, space, targets)
     size = empty_size()
     for source in range(len(sources)):
-        start = network.edge_nodes[sources[source].edge].start
-        for arc in range(network.first_arc[start], network.first_arc[start + 1]):
-            cost = sources[source].cost + network.turn_costs[arcs[arc].turn]
-            size = _relax(network, space, size, arcs[arc], cost, -1 - source)
+        start = arcs.edge_nodes[sources[source].edge].start
+        size = _relax_arcs(network, space, size, start + 0, sources[source].cost, -1 - source)
 
     best, best_target, best_node = limit, NONE, NONE
-    while size > 0 and heap[0].key <= best:
+    while size > 0 and heap[0].key <= best + slack:
         node, size = pop(heap, labels, size)
         cost, target = labels[node].cost, labels[node].target
         if target != NONE:
             total = cost + targets[target].cost
             if total < best or (total == best and _comes_first(labels, node, best_node + 0)):
                 best, best_target, best_node = total, target, node
-        for arc in range(network.first_arc[node], network.first_arc[node + 1]):
-            size = _relax(network, space, size, arcs[arc], cost + arcs[arc].cost, node)
+        cost += edge_cost(network, arcs.node_edge[node] + 0)
+        size = _relax_arcs(network, space, size, node, cost, node)
     return Found(best, best_target, best_node)
-
-
-@inline
-def cheapest_node(network: Network, space: Workspace, edge: int) -> tuple[float, int]:
-    """After a search without targets: the cost of reaching an edge's start, and by which node."""
-    best, best_node = math.inf, NONE
-    run = network.edge_nodes[edge]
-    for node in range(run.first, run.first + run.count):
-        label = space.labels[node]
-        if label.search == space.searches[0] and label.cost < best:
-            best, best_node = label.cost, node
-    return best, best_node
 
 
 @stage
@@ -156,23 +124,23 @@ def trace(labels: Records, node: int, turns: Ints) -> tuple[int, int]:
     return count, source
 
 
-@inline
-def _set_goal_bounds(network: Network, targets: Records, goal_bounds: Int32s) -> None:
-    """A row of the landmark table for all targets together, whose bound holds for each."""
-    for column in range(network.bounds.shape[1]):
-        goal_bounds[column] = -NO_WAY - BOUND_STEPS
+@stage
+def _aim(bounds: Shortcuts, potentials: Potentials, arcs: Arcs, targets: Records) -> None:
+    if len(bounds.rank) == 0:
+        return
+    forget_targets(potentials)
+    size = empty_size()
     for target in targets:
-        steps = int(min(target.cost / network.bound_step, BOUND_STEPS / 2))
-        run = network.edge_nodes[target.edge]
+        run = arcs.edge_nodes[target.edge]
         for node in range(run.first, run.first + run.count):
-            for column in range(network.bounds.shape[1]):
-                goal_bounds[column] = max(goal_bounds[column], network.bounds[node, column] - steps)
+            size = add_target(bounds, potentials, size, node, target.cost)
+    spread_targets(bounds, potentials, size)
 
 
 @inline
 def _mark_targets(network: Network, space: Workspace, targets: Records) -> None:
     for target in range(len(targets)):
-        run = network.edge_nodes[targets[target].edge]
+        run = network.arcs.edge_nodes[targets[target].edge]
         for node in range(run.first, run.first + run.count):
             label = _label(network, space, node)
             if label.target == NONE or targets[target].cost < targets[label.target].cost:
@@ -183,27 +151,38 @@ def _mark_targets(network: Network, space: Workspace, targets: Records) -> None:
 def _label(network: Network, space: Workspace, node: int) -> Label:
     label = space.labels[node]
     if label.search != space.searches[0]:
-        label.search, label.cost = space.searches[0], math.inf
+        label.search, label.cost, label.bound = space.searches[0], math.inf, 0.0
         label.slot, label.target = NOT_QUEUED, NONE
-        row, steps = network.bounds[node], np.int32(1)
-        for column in range(len(row)):
-            steps = max(steps, np.int32(row[column] - space.goal_bounds[column]))
-        label.bound = network.bound_step * int(steps - 1) if steps < NO_WAY // 2 else math.inf
+        if len(network.light.bounds.rank):
+            bound, share = (
+                distance_from(network.light.bounds, space.light, node),
+                network.heavy_share,
+            )
+            if share > 0.0:
+                heavy = distance_from(network.heavy.bounds, space.heavy, node)
+                bound = (1.0 - share) * bound + share * heavy
+            label.bound = _BOUND_SHARE * bound
     return label
 
 
 @inline
-def _relax(
-    network: Network, space: Workspace, size: int, arc: Arc, cost: float, parent: int
+def _relax_arcs(
+    network: Network, space: Workspace, size: int, node: int, at_end: float, parent: int
 ) -> int:
-    """Offer a way to an arc's head. Returns the heap's new size."""
-    label = _label(network, space, arc.head + 0)
-    if cost >= label.cost or label.bound == math.inf:
-        if cost == label.cost:
-            _settle_tie(space.labels, label, parent, arc.turn)
-        return size
-    label.cost, label.parent, label.turn = cost, parent, arc.turn
-    return push_or_decrease(space.heap, space.labels, size, arc.head + 0, cost + label.bound)
+    """Offer the ways on from the end of a node's edge. Returns the heap's new size."""
+    arcs = network.arcs
+    for arc in range(arcs.first[node], arcs.first[node + 1]):
+        head, turn = arcs.heads[arc] + 0, arcs.turns[arc] + 0
+        cost = at_end + turn_cost(network, turn)
+        if cost == math.inf:
+            continue
+        label = _label(network, space, head)
+        if cost < label.cost and label.bound < math.inf:
+            label.cost, label.parent, label.turn = cost, parent, turn
+            size = push_or_decrease(space.heap, space.labels, size, head, cost + label.bound)
+        elif cost == label.cost:
+            _settle_tie(space.labels, label, parent, turn)
+    return size
 
 
 @stage

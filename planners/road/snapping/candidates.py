@@ -29,8 +29,6 @@ class Candidate(Record):
     z_m: float
     snap_m: float
     """From the point that was asked for."""
-    before: float
-    """The cost from the edge's start."""
     extra: float
     """The cost of getting from the trip's start to here, or from here to its goal."""
     clear_from_m: float
@@ -39,9 +37,6 @@ class Candidate(Record):
     edge: int
     lane: Int32
     """The lane on which the trip begins or ends."""
-    steep_before: Int32
-    steep_until: Int32
-    """Counts of too steep segments from the edge's start, without and with the candidate's own."""
     point: Int32
     """The index of the point that was asked for."""
 
@@ -106,7 +101,7 @@ def build_snap_index(graph: LaneGraph, turns: TurnGraph, twins: Ints, terms: Ter
 
     return SnapIndex(
         kinds,
-        turns.edge_lane.astype(np.int32),
+        turns.edge_lane,
         np.where(is_open[twins], twins, NONE).astype(np.int32),
         arms("to_junction"),
         arms("from_junction"),
@@ -127,7 +122,7 @@ class Snapper:
     """For one request, whose closures are the `EdgeSpan`s in `closed`. It builds nothing."""
 
     def __init__(self, graph: LaneGraph, index: SnapIndex, closed: Records) -> None:
-        self.graph, self.index, self._closed = graph, index, closed
+        self.graph, self.index, self.closed = graph, index, closed
 
     def nearest(
         self,
@@ -148,7 +143,7 @@ class Snapper:
             graph.lanes,
             graph.points,
             self.index.kinds if kinds is None else kinds,
-            self._closed,
+            self.closed,
             np.ascontiguousarray(xy_m),
             is_exact if is_moving is None else is_exact | is_moving,
             float(within_m),
@@ -161,7 +156,7 @@ class Snapper:
         return self.index.kinds * edges[self.graph.lanes["edge"]]
 
     def candidates(
-        self, xy_m: Floats, snaps: Records, cumulative: Records, is_start: bool, either_way: Bools
+        self, xy_m: Floats, snaps: Records, is_start: bool, either_way: Bools
     ) -> Records:
         """The candidates of all points, in their order, from their `Snap`s.
 
@@ -172,17 +167,16 @@ class Snapper:
         graph, index = self.graph, self.index
         arms = index.leaving if is_start else index.arriving
         tables = _Tables(
-            graph.lanes, graph.points, graph.edges, index.edge_lane, index.twins, arms, self._closed
+            graph.lanes, graph.points, graph.edges, index.edge_lane, index.twins, arms, self.closed
         )
         either_way, xy_m = either_way | (graph.format == "osm"), np.ascontiguousarray(xy_m)
-        count = _fill_candidates(tables, cumulative, xy_m, snaps, is_start, either_way, found)
+        count = _fill_candidates(tables, xy_m, snaps, is_start, either_way, found)
         return found[:count][~np.isnan(found["clear_to_m"][:count])]
 
 
 @kernel
 def _fill_candidates(
     tables: _Tables,
-    cumulative: Records,
     xy_m: Floats,
     snaps: Records,
     is_start: bool,
@@ -220,12 +214,12 @@ def _fill_candidates(
                 count += 1
         for candidate in candidates[first:count]:
             candidate.point, candidate.snap_m, candidate.extra = point, away_m, 0.0
-            _complete(tables, cumulative, candidate)
+            _complete(tables, candidate)
     return count
 
 
 @inline
-def _complete(tables: _Tables, cumulative: Records, candidate: Candidate) -> None:
+def _complete(tables: _Tables, candidate: Candidate) -> None:
     """Fill in what follows from the candidate's lane and its distance along that lane."""
     lanes, points = tables.lanes, tables.points
     candidate.edge = lanes[candidate.lane].edge
@@ -241,8 +235,3 @@ def _complete(tables: _Tables, cumulative: Records, candidate: Candidate) -> Non
     start, end = points[segment], points[segment + 1]
     share = (candidate.s_m - start.s_m) / (end.s_m - start.s_m) if end.s_m > start.s_m else 0.0
     candidate.z_m = start.z_m + share * (end.z_m - start.z_m)
-    candidate.before = (1.0 - share) * cumulative[segment].cost + share * cumulative[
-        segment + 1
-    ].cost
-    candidate.steep_before = cumulative[segment + (share >= 1.0)].steep
-    candidate.steep_until = cumulative[segment + (share > 0.0)].steep

@@ -60,7 +60,11 @@ class RemoteMap:
     def route(self, query: Query, trip: Trip, drive: str | None = None) -> Route:
         omit = self._omits_paths(query)
         request = pb.PlanRouteRequest(
-            query=self._query(query), trip=wire.trip_message(trip), drive=drive, omit_path=omit
+            query=self._query(query),
+            trip=wire.trip_message(trip),
+            drive=drive,
+            omit_path=omit,
+            with_geometry=query.geometry,
         )
         fetch = next(self._path_fetchers(query, [trip]))
         return wire.read_route(self._caller.unary(self._stub.PlanRoute, request), self.frame, fetch)
@@ -134,7 +138,11 @@ class RemoteMap:
         for first in range(0, len(trips), TRIPS_PER_REQUEST):
             batch = map(wire.trip_message, trips[first : first + TRIPS_PER_REQUEST])
             request = pb.PlanRoutesRequest(
-                query=self._query(query), trips=batch, drive=drive, omit_path=omit_path
+                query=self._query(query),
+                trips=batch,
+                drive=drive,
+                omit_path=omit_path,
+                with_geometry=query.geometry,
             )
             yield from self._caller.stream(self._stub.PlanRoutes, request)
 

@@ -88,7 +88,7 @@ class Vehicle(_message.Message):
     def __init__(self, preset: _Optional[str] = ..., description: _Optional[str] = ...) -> None: ...
 
 class RouteOptions(_message.Message):
-    __slots__ = ("objective", "time_weight_kw", "limits", "grid_path", "coarse", "compare", "speed_mps", "c_rr", "payload_kg", "charge", "reserve", "grip", "tip_margin", "risk_weight", "clearance_m", "snap_m", "max_grade", "max_side_slope", "min_radius_m", "avoid", "depart", "turn_round", "temperature_c", "wind", "road_state", "battery_health", "preconditioned", "air_density_kgpm3", "driver")
+    __slots__ = ("objective", "time_weight_kw", "limits", "grid_path", "coarse", "compare", "speed_mps", "c_rr", "payload_kg", "charge", "reserve", "grip", "tip_margin", "risk_weight", "clearance_m", "snap_m", "max_grade", "max_side_slope", "min_radius_m", "avoid", "depart", "turn_round", "temperature_c", "wind", "road_state", "battery_health", "preconditioned", "air_density_kgpm3", "driver", "alternatives")
     OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
     TIME_WEIGHT_KW_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
@@ -118,6 +118,7 @@ class RouteOptions(_message.Message):
     PRECONDITIONED_FIELD_NUMBER: _ClassVar[int]
     AIR_DENSITY_KGPM3_FIELD_NUMBER: _ClassVar[int]
     DRIVER_FIELD_NUMBER: _ClassVar[int]
+    ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
     objective: str
     time_weight_kw: float
     limits: str
@@ -147,7 +148,8 @@ class RouteOptions(_message.Message):
     preconditioned: bool
     air_density_kgpm3: float
     driver: str
-    def __init__(self, objective: _Optional[str] = ..., time_weight_kw: _Optional[float] = ..., limits: _Optional[str] = ..., grid_path: _Optional[bool] = ..., coarse: _Optional[bool] = ..., compare: _Optional[bool] = ..., speed_mps: _Optional[float] = ..., c_rr: _Optional[float] = ..., payload_kg: _Optional[float] = ..., charge: _Optional[float] = ..., reserve: _Optional[float] = ..., grip: _Optional[float] = ..., tip_margin: _Optional[float] = ..., risk_weight: _Optional[float] = ..., clearance_m: _Optional[float] = ..., snap_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., min_radius_m: _Optional[float] = ..., avoid: _Optional[_Iterable[str]] = ..., depart: _Optional[str] = ..., turn_round: _Optional[bool] = ..., temperature_c: _Optional[float] = ..., wind: _Optional[_Iterable[float]] = ..., road_state: _Optional[str] = ..., battery_health: _Optional[float] = ..., preconditioned: _Optional[bool] = ..., air_density_kgpm3: _Optional[float] = ..., driver: _Optional[str] = ...) -> None: ...
+    alternatives: int
+    def __init__(self, objective: _Optional[str] = ..., time_weight_kw: _Optional[float] = ..., limits: _Optional[str] = ..., grid_path: _Optional[bool] = ..., coarse: _Optional[bool] = ..., compare: _Optional[bool] = ..., speed_mps: _Optional[float] = ..., c_rr: _Optional[float] = ..., payload_kg: _Optional[float] = ..., charge: _Optional[float] = ..., reserve: _Optional[float] = ..., grip: _Optional[float] = ..., tip_margin: _Optional[float] = ..., risk_weight: _Optional[float] = ..., clearance_m: _Optional[float] = ..., snap_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., min_radius_m: _Optional[float] = ..., avoid: _Optional[_Iterable[str]] = ..., depart: _Optional[str] = ..., turn_round: _Optional[bool] = ..., temperature_c: _Optional[float] = ..., wind: _Optional[_Iterable[float]] = ..., road_state: _Optional[str] = ..., battery_health: _Optional[float] = ..., preconditioned: _Optional[bool] = ..., air_density_kgpm3: _Optional[float] = ..., driver: _Optional[str] = ..., alternatives: _Optional[int] = ...) -> None: ...
 
 class TerrainQuery(_message.Message):
     __slots__ = ("map_id", "vehicle", "options", "prepare", "verify")
@@ -238,31 +240,35 @@ class Trip(_message.Message):
     def __init__(self, start: _Optional[_Union[Point, _Mapping]] = ..., goal: _Optional[_Union[Point, _Mapping]] = ..., vias: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., start_heading_rad: _Optional[float] = ..., goal_heading_rad: _Optional[float] = ..., name: _Optional[str] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ...) -> None: ...
 
 class PlanRouteRequest(_message.Message):
-    __slots__ = ("query", "trip", "drive", "omit_path")
+    __slots__ = ("query", "trip", "drive", "omit_path", "with_geometry")
     QUERY_FIELD_NUMBER: _ClassVar[int]
     TRIP_FIELD_NUMBER: _ClassVar[int]
     DRIVE_FIELD_NUMBER: _ClassVar[int]
     OMIT_PATH_FIELD_NUMBER: _ClassVar[int]
+    WITH_GEOMETRY_FIELD_NUMBER: _ClassVar[int]
     query: TerrainQuery
     trip: Trip
     drive: str
     omit_path: bool
-    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trip: _Optional[_Union[Trip, _Mapping]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ...) -> None: ...
+    with_geometry: bool
+    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trip: _Optional[_Union[Trip, _Mapping]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ...) -> None: ...
 
 class PlanRoutesRequest(_message.Message):
-    __slots__ = ("query", "trips", "drive", "omit_path")
+    __slots__ = ("query", "trips", "drive", "omit_path", "with_geometry")
     QUERY_FIELD_NUMBER: _ClassVar[int]
     TRIPS_FIELD_NUMBER: _ClassVar[int]
     DRIVE_FIELD_NUMBER: _ClassVar[int]
     OMIT_PATH_FIELD_NUMBER: _ClassVar[int]
+    WITH_GEOMETRY_FIELD_NUMBER: _ClassVar[int]
     query: TerrainQuery
     trips: _containers.RepeatedCompositeFieldContainer[Trip]
     drive: str
     omit_path: bool
-    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[Trip, _Mapping]]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ...) -> None: ...
+    with_geometry: bool
+    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[Trip, _Mapping]]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ...) -> None: ...
 
 class Route(_message.Message):
-    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "max_side_slope", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "vehicle", "payload_kg", "objective", "shortest_route", "verified", "energy_kwh", "fuel_l", "co2_kg", "fuel", "fuel_j_per_l")
+    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "max_side_slope", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "vehicle", "payload_kg", "objective", "shortest_route", "alternatives", "geometry", "verified", "energy_kwh", "fuel_l", "co2_kg", "fuel", "fuel_j_per_l")
     class LedgerKjEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -308,6 +314,8 @@ class Route(_message.Message):
     PAYLOAD_KG_FIELD_NUMBER: _ClassVar[int]
     OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
     SHORTEST_ROUTE_FIELD_NUMBER: _ClassVar[int]
+    ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
+    GEOMETRY_FIELD_NUMBER: _ClassVar[int]
     VERIFIED_FIELD_NUMBER: _ClassVar[int]
     ENERGY_KWH_FIELD_NUMBER: _ClassVar[int]
     FUEL_L_FIELD_NUMBER: _ClassVar[int]
@@ -345,13 +353,15 @@ class Route(_message.Message):
     payload_kg: float
     objective: str
     shortest_route: Route
+    alternatives: _containers.RepeatedCompositeFieldContainer[Route]
+    geometry: _containers.RepeatedScalarFieldContainer[float]
     verified: bool
     energy_kwh: float
     fuel_l: float
     co2_kg: float
     fuel: str
     fuel_j_per_l: float
-    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ..., verified: _Optional[bool] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ..., fuel: _Optional[str] = ..., fuel_j_per_l: _Optional[float] = ...) -> None: ...
+    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ..., alternatives: _Optional[_Iterable[_Union[Route, _Mapping]]] = ..., geometry: _Optional[_Iterable[float]] = ..., verified: _Optional[bool] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ..., fuel: _Optional[str] = ..., fuel_j_per_l: _Optional[float] = ...) -> None: ...
 
 class Leg(_message.Message):
     __slots__ = ("energy_kwh", "fuel_l", "co2_kg", "length_m", "time_s", "energy_kj")

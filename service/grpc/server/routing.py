@@ -16,6 +16,7 @@ from navsim.maps.map import Map, Query
 from navsim.maps.opening import open_map
 from navsim.maps.spec import MapSpec
 from planners.index_cache import index_owner
+from planners.route import StoredDetail
 from planners.trips import MAX_TRIPS
 from service.grpc.generated import routing_pb2 as pb
 from service.grpc.server.admission import Admission
@@ -94,7 +95,7 @@ class RoutingService:
     def PlanRoute(self, request: pb.PlanRouteRequest) -> pb.Route:
         with self._asking(request.query) as (map_, query):
             route = map_.route(query, wire.read_trip(request.trip), request.drive)
-        return wire.route_message(route, not request.omit_path)
+        return wire.route_message(route, not request.omit_path, request.with_geometry)
 
     @heavy
     def PlanRoutes(self, request: pb.PlanRoutesRequest) -> Iterator[pb.Route]:
@@ -104,9 +105,13 @@ class RoutingService:
             with self._asking(request.query) as (map_, query):
                 routes = map_.routes(query, trips, request.drive)
             del map_
-            current_call().held_bytes = sum(route.path.nbytes for route in routes)
+            # On roads, a path that is not sent is not built either.
+            built = (
+                r for r in routes if not request.omit_path or isinstance(r.detail, StoredDetail)
+            )
+            current_call().held_bytes = sum(route.path.nbytes for route in built)
             for route in routes:
-                yield wire.route_message(route, not request.omit_path)
+                yield wire.route_message(route, not request.omit_path, request.with_geometry)
 
     @heavy
     def ComputeMatrix(self, request: pb.MatrixRequest) -> Iterator[pb.MatrixRow]:

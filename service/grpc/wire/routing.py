@@ -4,14 +4,14 @@ import json
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 from affine import Affine
 
-from navcore.arrays import Records
+from navcore.arrays import Floats, Records
 from navcore.errors import InputError
 from navcore.io.inputs import confined_to
 from navcore.io.yaml_files import parse_yaml
@@ -36,7 +36,7 @@ PLANE_BLOCK_CELLS = 1 << 18
 
 _COORDINATES: tuple[Coordinates, ...] = ("map", "lonlat", "latlon")
 _PATH_COLUMNS = PathPoint.dtype.names or ()
-_OWN_WAY = "frame", "detail", "driven", "request", "shortest_route"
+_OWN_WAY = "frame", "detail", "driven", "request", "shortest_route", "alternatives"
 _PLAIN_ROUTE_FIELDS = [f.name for f in fields(Route) if f.name not in _OWN_WAY]
 
 
@@ -117,9 +117,11 @@ def read_trip(message: pb.Trip) -> Trip:
     )
 
 
-def route_message(route: Route, with_path: bool) -> pb.Route:
+def route_message(route: Route, with_path: bool, with_geometry: bool = False) -> pb.Route:
     vehicle, payload_kg, objective, carrier = route.request
     vias_m, shortest = route.via_distances_m, route.shortest_route
+    wanted = with_path, with_geometry
+    geometry = getattr(route.detail, "geometry", None) if any(wanted) else None
     return pb.Route(
         **{name: getattr(route, name) for name in _PLAIN_ROUTE_FIELDS},
         ledger_kj=route.ledger_kj,
@@ -132,7 +134,9 @@ def route_message(route: Route, with_path: bool) -> pb.Route:
         fuel=carrier.fuel,
         fuel_j_per_l=carrier.j_per_l,
         **route.amounts(),
-        shortest_route=route_message(shortest, with_path) if shortest else None,
+        shortest_route=route_message(shortest, *wanted) if shortest else None,
+        alternatives=[route_message(other, *wanted) for other in route.alternatives],
+        geometry=None if geometry is None else geometry.ravel().tolist(),
         energy_kj_per_km=route.energy_kj_per_km,
         driven_json=json.dumps(route.driven) if route.driven else "",
         path=_path_message(route) if with_path else None,
@@ -163,10 +167,15 @@ class _RemoteDetail:
     ways: tuple[str, ...]
     via_distances_m: tuple[float, ...]
     legs: list[dict[str, float]]
+    sent_geometry: Floats | None
 
     @property
     def path(self) -> Records:
         return self.fetch().path
+
+    @property
+    def geometry(self) -> Floats:
+        return self.fetch().geometry if self.sent_geometry is None else self.sent_geometry
 
 
 def read_route(message: pb.Route, frame: Frame, fetch: Callable[[], Route] | None = None) -> Route:
@@ -175,17 +184,22 @@ def read_route(message: pb.Route, frame: Frame, fetch: Callable[[], Route] | Non
     plain.update(notes=tuple(message.notes), shortest=dict(message.shortest))
     rest = dict(message.ledger_kj), tuple(message.ways), tuple(message.via_distances_m)
     detail: RouteDetail
+    legs = [{name: getattr(leg, name) for name in TOTALS} for leg in message.legs]
+    geometry = np.array(message.geometry).reshape(-1, 3) if message.geometry else None
     if fetch and message.status == "ok":
-        legs = [{name: getattr(leg, name) for name in TOTALS} for leg in message.legs]
-        detail = _RemoteDetail(fetch, *rest, legs)
+        detail = _RemoteDetail(fetch, *rest, legs, geometry)
     else:
-        detail = StoredDetail(read_path(message.path, frame), *rest)
+        detail = StoredDetail(read_path(message.path, frame), *rest, legs, geometry)
     if message.HasField("shortest_route"):
         other = (lambda: cast(Route, fetch().shortest_route)) if fetch else None
         plain["shortest_route"] = read_route(message.shortest_route, frame, other)
     if not message.HasField("verified"):
         plain["verified"] = None
     carrier = Carrier(message.fuel, message.fuel_j_per_l)
+    plain["alternatives"] = tuple(
+        read_route(other, frame, partial(_alternative, fetch, index) if fetch else None)
+        for index, other in enumerate(message.alternatives)
+    )
     return Route(
         **plain,
         driven=json.loads(message.driven_json or "{}"),
@@ -193,6 +207,10 @@ def read_route(message: pb.Route, frame: Frame, fetch: Callable[[], Route] | Non
         detail=detail,
         request=Request(message.vehicle, message.payload_kg, message.objective, carrier),
     )
+
+
+def _alternative(fetch: Callable[[], Route], index: int) -> Route:
+    return fetch().alternatives[index]
 
 
 def matrix_messages(matrix: Matrix) -> Iterator[pb.MatrixRow]:

@@ -1,6 +1,5 @@
 import itertools
 import math
-import os
 import pickle
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +14,7 @@ from navcore import InputError, NoRouteError
 from navcore.kernels.threads import set_threads
 from navsim.fleet.solo_drive import drive_routes
 from planners import RoadRouter, RouteOptions, Trip
+from planners.road import preparation
 from planners.road.path import routes as routes_module
 from plant.energy import max_accel_mps2, spend
 from plant.energy_setup import energy_model, new_ledger
@@ -217,7 +217,7 @@ def test_a_mixed_batch_gives_the_routes_of_single_trips():
 
 
 def test_via_points_are_passed_in_the_cheapest_directions_and_located_on_the_path():
-    router = router_for(town(GRID, GRID_STREETS), objective="distance")
+    router = router_for(town(GRID, GRID_STREETS), objective="distance", turn_round=False)
     stops = [trip.start for trip in random_trips(router, 4, seed=5)]
     route = router.route(Trip(stops[0], stops[3], tuple(stops[1:3])))
 
@@ -238,18 +238,17 @@ def test_via_points_are_passed_in_the_cheapest_directions_and_located_on_the_pat
 def test_a_path_is_built_only_when_it_is_read_and_only_once(monkeypatch):
     built, build = [], routes_module.path_waypoints
     monkeypatch.setattr(routes_module, "path_waypoints", lambda *a: built.append(1) or build(*a))
-    router = router_for(rolling_grid(1), compare=True, reserve=0.1)
+    router = router_for(rolling_grid(1), compare=True, reserve=0.1, turn_round=False)
     first, second = random_trips(router, 2)
     routes = [*router.routes([first, replace(second, vias=(first.goal,))]), router.route(first)]
     assert all(route.figures() and route.ways for route in routes)
-    assert all(replace(route, name="x").summary() for route in routes[::2])
+    assert all(replace(route, name="x").summary() for route in routes)
     assert not built
-    assert routes[1].summary()["legs"]  # which are read off the path
     assert routes[1].path is routes[1].path
     assert built == [1]
 
 
-def test_landmarks_change_no_way_among_equally_short_ones():
+def test_the_hierarchy_changes_no_way_among_equally_short_ones():
     letters = [[chr(65 + 5 * row + col) for col in range(5)] for row in range(5)]
     lines = (*letters, *zip(*letters, strict=True))
     streets = " ".join(a + b for line in lines for a, b in itertools.pairwise(line))
@@ -257,25 +256,12 @@ def test_landmarks_change_no_way_among_equally_short_ones():
     router = router_for(town(picture, streets), objective="distance")
     corners = [at(picture, letter) for row in letters for letter in row]
     trips = [Trip(a, b) for a in corners for b in corners]
-    few = [route.ways for first in (0, 320) for route in router.routes(trips[first : first + 320])]
-    assert not router._finder.has_landmarks
-    assert [route.ways for route in router.routes(trips)] == few
-    assert router._finder.has_landmarks
-
-
-def test_the_index_folder_drops_what_was_used_longest_ago(tmp_path, monkeypatch):
-    monkeypatch.setenv("NAVSIM_CACHE_DIR", str(tmp_path))
-    graph, folder = rolling_grid(2), tmp_path / "routes"
-    router_for(graph, objective="time").prepare()
-    (oldest,) = folder.iterdir()
-    router_for(graph, objective="distance").prepare()
-    (unused,) = set(folder.iterdir()) - {oldest}
-    os.utime(oldest, (1, 1))
-    os.utime(unused, (2, 2))
-    monkeypatch.setenv("NAVSIM_MAX_INDEX_CACHE_BYTES", str(2.5 * oldest.stat().st_size))
-    router_for(graph, objective="time").prepare()
-    router_for(graph, objective="climb").prepare()
-    assert (oldest.exists(), unused.exists(), len(list(folder.iterdir()))) == (True, False, 2)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(preparation, "SEARCHES_WORTH_BOUNDS", math.inf)
+        plain = [route.ways for route in router.routes(trips)]
+        assert not len(router._preparation.finder().network.light.bounds.rank)
+    assert [route.ways for route in router.routes(trips)] == plain
+    assert len(router._preparation.finder().network.light.bounds.rank)
 
 
 def test_threads_index_and_matrix_change_no_cost(tmp_path, monkeypatch):
@@ -289,8 +275,10 @@ def test_threads_index_and_matrix_change_no_cost(tmp_path, monkeypatch):
         router = router_for(graph)
         router.prepare()
         assert [route.cost for route in router.routes(trips)[:60]] == pytest.approx(plain, abs=1e-9)
-        (cached,) = (tmp_path / "routes").iterdir()
-    cached.write_bytes(cached.read_bytes()[:-200])
+        cached, _laden = (tmp_path / "maps").iterdir()
+    cut_short = cached.read_bytes()[:-200]
+    cached.unlink()  # `router` has it mapped
+    cached.write_bytes(cut_short)
     router_for(graph).prepare()
     assert [path.cost for path in router.edge_paths(trips[:60])] == pytest.approx(plain, abs=1e-9)
     assert (
@@ -349,7 +337,7 @@ def test_a_point_beside_a_cut_off_road_moves_to_a_connected_one():
 
 
 def test_vias_and_headings_allow_no_turning_on_the_spot():
-    router = router_for(town(LINE, "AB BC"), objective="distance")
+    router = router_for(town(LINE, "AB BC"), objective="distance", turn_round=False)
     assert router.route(Trip((900, 0), (800, 0), vias=((1500, 0),))).length_m == pytest.approx(2300)
     assert router.route(Trip((900, 0), (800, 0), start_heading_rad=0.0)).cost == pytest.approx(2300)
     assert router.route(Trip((900, 0), (800, 0), goal_heading_rad=0.0)).cost == pytest.approx(1700)

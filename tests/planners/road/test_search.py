@@ -22,7 +22,7 @@ STREETS = "AB B>C CD EF G>F GH IJ JK K>L AE E>I BF FJ C>G GK H>D HL"
 
 
 @given(st.integers(0, 10_000), st.booleans())
-def test_paths_are_as_fast_as_networkx_s(seed, with_landmarks):
+def test_paths_are_as_fast_as_networkx_s(seed, with_bounds):
     graph, random = town(PICTURE, STREETS), np.random.default_rng(seed)
     times_s = random.choice([0.0, 1.0, 1e-3, 7.5, 1e4, math.inf], len(graph.lanes))
     delays_s = random.uniform(0, 5, len(graph.links)).round()
@@ -34,7 +34,7 @@ def test_paths_are_as_fast_as_networkx_s(seed, with_landmarks):
         oracle.add_edge(a, b, delay=delay_s)
     pairs = np.array(list(itertools.permutations(oracle, 2)))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(edge_router, "SEARCHES_WORTH_LANDMARKS", 0 if with_landmarks else math.inf)
+        patch.setattr(edge_router, "SEARCHES_WORTH_BOUNDS", 0 if with_bounds else math.inf)
         found = EdgeRouter(graph, class_mask("bus")).paths(*pairs.T, times_s, delays_s)
 
     for (start, goal), path in zip(pairs.tolist(), found, strict=True):

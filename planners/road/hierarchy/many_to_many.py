@@ -1,0 +1,232 @@
+"""Least costs from many places to many, and sums along those paths.
+
+This is the bucket algorithm of Knopp et al. (2007). Each target leaves its costs at the nodes that
+it reaches going up the hierarchy, and each source reads them at the nodes that it reaches.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Floats, Int32s, Ints
+from navcore.jobs import current_job
+from navcore.kernels.heap import empty_size
+from navcore.kernels.jit import inline, kernel
+from navcore.kernels.threads import map_items
+from planners.road.hierarchy.customization import DOWN, UP, Shortcuts, arc_to, rounded_down
+from planners.road.hierarchy.potentials import (
+    Potentials,
+    add_target,
+    arcs_of,
+    forget_targets,
+    new_potentials,
+)
+
+_COLUMNS_AT_ONCE = 2048
+"""Bounds the buckets' memory, and keeps a row's best costs in the processor's cache."""
+_ROWS_PER_TASK = 128
+
+
+class Seeds(NamedTuple):
+    """The nodes at which each of many places joins the graph."""
+
+    first: Ints
+    """Where each place's rows begin, and one more."""
+    nodes: Ints
+    costs: Floats
+    values: Floats
+    """[rows, k]: what is summed along the paths."""
+
+
+class _Reached(NamedTuple):
+    """Nodes, by their ranks, with the cost and the sums from or to one place."""
+
+    ranks: Int32s
+    costs: Floats
+    values: Floats
+
+
+class _Buckets(NamedTuple):
+    first: Ints
+    """By rank."""
+    columns: Int32s
+    costs: Floats
+    values: Floats
+
+
+class _Climber:
+    """One thread's searches up the hierarchy."""
+
+    def __init__(self, shortcuts: Shortcuts, sums: Floats) -> None:
+        nodes = len(shortcuts.rank)
+        self._shortcuts, self._sums, self._space = shortcuts, sums, new_potentials(nodes)
+        self._came_by = np.empty((nodes, 2), np.int64)
+        self._found = np.empty(nodes, np.int32), np.empty(nodes), np.empty((nodes, sums.shape[1]))
+
+    def reached(self, seeds: Seeds, place: int, way: int) -> _Reached:
+        """Valid until the next call."""
+        scratch = self._space, self._came_by, _Reached(*self._found)
+        count = _climb(self._shortcuts, self._sums, seeds, place, way, *scratch)
+        return _Reached(*(column[:count] for column in self._found))  # type: ignore[arg-type]
+
+
+def shortcut_sums(
+    shortcuts: Shortcuts, tails: Int32s, heads: Int32s, weights: Floats, values: Floats
+) -> Floats:
+    """For each shortcut, the sum of the rows of `values` for the given arcs that it stands for."""
+    sums = np.empty((len(shortcuts.heads), values.shape[1]))
+    if values.shape[1]:
+        is_set = np.zeros(len(sums), np.bool_)
+        _sum_values(shortcuts, tails, heads, rounded_down(weights), values, sums, is_set)
+    return sums
+
+
+def many_to_many(
+    shortcuts: Shortcuts, sums: Floats, sources: Seeds, targets: Seeds
+) -> tuple[Floats, Floats]:
+    """The least costs, [sources, targets], and the sums on their paths, [k, sources, targets]."""
+    shape = len(sources.first) - 1, len(targets.first) - 1
+    costs, totals = np.empty(shape), np.zeros((sums.shape[1], *shape))
+    for start in range(0, shape[1], _COLUMNS_AT_ONCE):
+        columns = range(start, min(start + _COLUMNS_AT_ONCE, shape[1]))
+        buckets = _buckets(_Climber(shortcuts, sums), len(shortcuts.rank), targets, columns)
+
+        def fill(first: int, columns: range = columns, buckets: _Buckets = buckets) -> None:
+            climber, met = _Climber(shortcuts, sums), np.empty(len(columns), np.int64)
+            for row in range(first, min(first + _ROWS_PER_TASK, shape[0])):
+                reached = climber.reached(sources, row, UP)
+                best = costs[row, columns.start : columns.stop]
+                _meet(reached, buckets, met, best, totals, row, columns.start)
+
+        tasks = range(0, shape[0], _ROWS_PER_TASK)
+        map_items(fill, tasks, "Filling the matrix" if len(tasks) > 1 else "")
+    return costs, totals
+
+
+def _buckets(climber: _Climber, nodes: int, targets: Seeds, columns: range) -> _Buckets:
+    found = []
+    for column in columns:
+        current_job().check()
+        found.append([each.copy() for each in climber.reached(targets, column, DOWN)])
+    ranks, costs, values = map(np.concatenate, zip(*found, strict=True))
+    owners = np.arange(len(found), dtype=np.int32).repeat([len(each[0]) for each in found])
+    order = np.argsort(ranks, kind="stable")
+    first = np.append(0, np.bincount(ranks, minlength=nodes).cumsum())
+    return _Buckets(first, owners[order], costs[order], values[order])
+
+
+@kernel
+def _sum_values(
+    shortcuts: Shortcuts,
+    tails: Int32s,
+    heads: Int32s,
+    weights: Floats,
+    values: Floats,
+    sums: Floats,
+    is_set: np.ndarray,
+) -> None:
+    """A shortcut is a given arc of its weight, or two shortcuts through a lower node that weigh as
+    much. Being parts of a shortest path, those two were kept."""
+    for arc in range(len(tails)):
+        own = _shortcut(shortcuts, shortcuts.rank[tails[arc]], shortcuts.rank[heads[arc]])
+        if own >= 0 and shortcuts.weights[own] == weights[arc]:
+            is_set[own] = True
+            for column in range(sums.shape[1]):
+                sums[own, column] = values[arc, column]
+    for node in range(len(shortcuts.rank)):
+        for down in arcs_of(shortcuts, node, DOWN):
+            for up in arcs_of(shortcuts, node, UP):
+                own = _shortcut(shortcuts, shortcuts.heads[down], shortcuts.heads[up])
+                weight = shortcuts.weights[down] + shortcuts.weights[up]
+                if own >= 0 and shortcuts.weights[own] == weight and not is_set[own]:
+                    is_set[own] = True
+                    for column in range(sums.shape[1]):
+                        sums[own, column] = sums[down, column] + sums[up, column]
+
+
+@inline
+def _shortcut(shortcuts: Shortcuts, tail: int, head: int) -> int:
+    """The one between two ranks, or -1."""
+    run, upper = 2 * min(tail, head) + (UP if tail < head else DOWN), max(tail, head)
+    end = shortcuts.first[run + 1]
+    arc = arc_to(shortcuts.heads, shortcuts.first[run], end, upper)
+    return arc if arc < end and shortcuts.heads[arc] == upper else -1
+
+
+@kernel
+def _climb(
+    shortcuts: Shortcuts,
+    sums: Floats,
+    seeds: Seeds,
+    place: int,
+    way: int,
+    space: Potentials,
+    came_by: Ints,
+    found: _Reached,
+) -> int:
+    """Search upwards from one place. Returns the number of rows written to `found`.
+
+    By rank, `came_by` holds the row of `found` before and the arc, or -1 and the seed.
+    """
+    forget_targets(space)
+    distances, size, count = space.distances, empty_size(), 0
+    for seed in range(seeds.first[place], seeds.first[place + 1]):
+        size = add_target(shortcuts, space, size, seeds.nodes[seed], seeds.costs[seed])
+        rank = shortcuts.rank[seeds.nodes[seed]]
+        if distances[rank] == seeds.costs[seed]:
+            came_by[rank, 0], came_by[rank, 1] = -1, seed
+    for step in range(size - 1, -1, -1):
+        rank = space.stack[step]
+        cost = distances[rank]
+        if cost == math.inf or _is_stalled(shortcuts, distances, rank, way):
+            continue
+        before, by = came_by[rank, 0], came_by[rank, 1]
+        found.ranks[count], found.costs[count] = rank, cost
+        for k in range(sums.shape[1]):
+            is_seed = before < 0
+            value = seeds.values[by, k] if is_seed else found.values[before, k] + sums[by, k]
+            found.values[count, k] = value
+        for arc in arcs_of(shortcuts, rank, way):
+            upper = shortcuts.heads[arc]
+            if cost + shortcuts.weights[arc] < distances[upper]:
+                distances[upper] = cost + shortcuts.weights[arc]
+                came_by[upper, 0], came_by[upper, 1] = count, arc
+        count += 1
+    return count
+
+
+@inline
+def _is_stalled(shortcuts: Shortcuts, distances: Floats, rank: int, way: int) -> bool:
+    """Stall-on-demand: a higher node leads here for less, so no shortest path climbs through."""
+    for arc in arcs_of(shortcuts, rank, UP + DOWN - way):
+        if distances[shortcuts.heads[arc]] + shortcuts.weights[arc] < distances[rank]:
+            return True
+    return False
+
+
+@kernel
+def _meet(
+    reached: _Reached,
+    buckets: _Buckets,
+    met: Ints,
+    best: Floats,
+    totals: Floats,
+    row: int,
+    first_column: int,
+) -> None:
+    """Fill in one row. `met` is scratch, for the pair of rows at which each best path peaks."""
+    for column in range(len(best)):
+        best[column] = math.inf
+    for own in range(len(reached.ranks)):
+        rank, cost = reached.ranks[own], reached.costs[own]
+        for entry in range(np.uint64(buckets.first[rank]), np.uint64(buckets.first[rank + 1])):
+            other = np.uint32(buckets.columns[entry])
+            if cost + buckets.costs[entry] < best[other]:
+                best[other], met[other] = cost + buckets.costs[entry], own << 32 | np.int64(entry)
+    for column in range(len(best)):
+        if best[column] < math.inf:
+            own, entry = met[column] >> 32, met[column] & 0xFFFFFFFF
+            for k in range(len(totals)):
+                total = reached.values[own, k] + buckets.values[entry, k]
+                totals[k, row, first_column + column] = total

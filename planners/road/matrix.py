@@ -1,0 +1,97 @@
+"""A `Matrix` on roads: snapping, the stretches to points away from the roads, and the metrics."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navcore.errors import InputError
+from planners.matrix import METRIC_FIELDS, Matrix, Metric
+from planners.road.costing.gauge import Gauge
+from planners.road.search.matrices import Ends, cost_matrix
+from planners.road.search.network import Weights
+from planners.road.snapping.locations import Locations, Locator
+from planners.trips import Coordinates, Point
+from plant.energy import warm_up_j
+from plant.powertrain import Powertrain
+
+
+@dataclass(frozen=True)
+class MatrixJob:
+    locator: Locator
+    gauge: Gauge
+    train: Powertrain
+    with_bounds: Callable[[Weights], Weights]
+    metrics: tuple[Metric, ...]
+    payloads_kg: tuple[float, ...]
+
+    def run(
+        self,
+        origins: Sequence[Point],
+        destinations: Sequence[Point],
+        coordinates: Coordinates,
+        unit: str,
+    ) -> Matrix:
+        starts, leaving = self._snapped(origins, coordinates, "origin")
+        goals, arriving = self._snapped(destinations, coordinates, "destination")
+        cost, totals = cost_matrix(
+            self.locator.finder, self.gauge, leaving, arriving, self.with_bounds
+        )
+        if starts.is_away.any() and goals.is_away.any():
+            pairs = np.ix_(starts.is_away, goals.is_away)
+            ends_m = starts.xy_m[starts.is_away], goals.xy_m[goals.is_away]
+            direct, values = self.locator.off_road.costs_between(*ends_m), self._off_road(*ends_m)
+            is_better = direct < cost[pairs]
+            cost[pairs] = np.where(is_better, direct, cost[pairs])
+            for total, value in zip(totals, values, strict=True):
+                total[pairs] = np.where(is_better, value, total[pairs])
+        problems = []
+        for found, by_point in ((starts, cost), (goals, cost.T)):
+            for point, error in sorted(found.errors.items()):
+                if isinstance(error, InputError):  # any other is valid, and out of the roads' reach
+                    by_point[point] = math.nan
+                    problems.append(str(error))
+        tables = {"length_m": totals[0]}
+        if {"time", "energy"} & set(self.metrics):
+            tables["time_s"], tables["energy_kj"] = self._time_and_energy(
+                totals, self.locator.vehicle.payload_kg
+            )
+        asked = {name: tables[name] for name in map(METRIC_FIELDS.__getitem__, self.metrics)}
+        by_payload = {kg: self._time_and_energy(totals, kg)[1] for kg in self.payloads_kg}
+        return Matrix(cost, unit, tuple(problems), energy_by_payload_kj=by_payload, **asked)
+
+    def _time_and_energy(self, totals: Floats, payload_kg: float) -> tuple[Floats, Floats]:
+        time_s, energy_kj = self.gauge.at_payload(totals, payload_kg)
+        if self.train.warm_up_j:
+            energy_kj += warm_up_j(self.train, time_s) / 1000
+        return time_s, energy_kj
+
+    def _snapped(
+        self, points: Sequence[Point], coordinates: Coordinates, role: str
+    ) -> tuple[Locations, Ends]:
+        locator, is_start = self.locator, role == "origin"
+        found = locator.locate(points, [coordinates] * len(points), lambda n: f"{role} {n + 1}")
+        candidates = locator.candidates(found, np.arange(len(points)), is_start)
+        extra = np.zeros((len(candidates.rows), 1 + 2 * len(self.gauge.loads)))
+        for point in np.flatnonzero(found.is_away):
+            own = slice(*candidates.first[point : point + 2])
+            if len(joins := candidates.rows[own]):
+                lanes = self.gauge.roads.section_lanes[joins["edge"]]
+                joins_m = locator.finder.topology.graph.poses(lanes, joins["s_m"])[:, :2]
+                ends_m = found.xy_m[[point]], joins_m
+                values = self._off_road(*(ends_m if is_start else ends_m[::-1]))
+                extra[own] = values.reshape(len(values), -1).T
+        return found, Ends(candidates, extra)
+
+    def _off_road(self, starts_m: Floats, goals_m: Floats) -> Floats:
+        """The gauge's values, [values, starts, goals], without any road."""
+        if not (self.metrics or self.payloads_kg):
+            return np.zeros((1, len(starts_m), len(goals_m)))
+        loads_kg = [load.payload_kg for load in self.gauge.loads]
+        found = self.locator.off_road.figures_between(starts_m, goals_m, loads_kg)
+        values = self.gauge.of_matrix(found)
+        with np.errstate(invalid="ignore"):
+            values[2::2] -= warm_up_j(self.train, found.time_s) / 1000  # the whole trip's is added
+        return values

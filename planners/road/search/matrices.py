@@ -1,0 +1,119 @@
+"""The least costs between many snapped points, and a `Gauge`'s sums along those paths."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Floats, Ints
+from planners.road.costing.gauge import Gauge
+from planners.road.hierarchy.many_to_many import Seeds, many_to_many, shortcut_sums
+from planners.road.search.network import Weights, arc_costs, section_costs
+from planners.road.search.pathfinder import PathFinder, new_hops
+from planners.road.snapping.candidates import CandidateSets
+from roadnet.runs import gather_runs
+
+NODES_PER_PAIR = 300
+"""With fewer pairs than one for this many nodes, searching for each pair is quicker than a pass
+over the whole hierarchy. Measured on a region of 1,000,000 nodes."""
+
+
+class Ends(NamedTuple):
+    """A matrix's origins, or its destinations."""
+
+    candidates: CandidateSets
+    extra: Floats
+    """For each candidate, the gauge's values that go with its `extra` cost."""
+
+
+def cost_matrix(
+    finder: PathFinder,
+    gauge: Gauge,
+    starts: Ends,
+    goals: Ends,
+    with_bounds: Callable[[Weights], Weights],
+) -> tuple[Floats, Floats]:
+    """The costs, [starts, goals], and the totals, [values, starts, goals]."""
+    leaving = gauge.of_leaving(starts.candidates.rows) + starts.extra
+    arriving = gauge.of_arriving(goals.candidates.rows) + goals.extra
+    ends = (starts.candidates, leaving), (goals.candidates, arriving)
+    pairs = (len(starts.candidates.first) - 1) * (len(goals.candidates.first) - 1)
+    if pairs * NODES_PER_PAIR < len(finder.network.arcs.node_edge):
+        costs, totals = _pair_by_pair(finder, gauge, *ends[0], *ends[1])
+    else:
+        weights = with_bounds(section_costs(finder.network))
+        costs, totals = _by_buckets(finder, gauge, weights, *ends[0], *ends[1])
+    _take_ways_along_edges(finder, gauge, starts, goals, costs, totals)
+    return costs, totals
+
+
+def _by_buckets(
+    finder: PathFinder,
+    gauge: Gauge,
+    weights: Weights,
+    starts: CandidateSets,
+    leaving: Floats,
+    goals: CandidateSets,
+    arriving: Floats,
+) -> tuple[Floats, Floats]:
+    arcs, everything = finder.network.arcs, slice(None)
+    turn_values = gauge.of_turns(everything)
+    given = arc_costs(arcs, *weights[:2]), arc_costs(arcs, gauge.of_edges(everything), turn_values)
+    sums = shortcut_sums(weights.bounds, arcs.tails, arcs.heads, *given)
+
+    node = arcs.edge_nodes["start"][starts.rows["edge"]]
+    owner, arc = gather_runs(arcs.first[node], arcs.first[node + 1] - arcs.first[node])
+    costs = finder.end_costs(starts=starts.rows)[owner] + weights.turns[arcs.turns[arc]]
+    values = leaving[owner] + turn_values[arcs.turns[arc]]
+    sources = Seeds(owner.searchsorted(starts.first), arcs.heads[arc].astype(int), costs, values)
+
+    runs = arcs.edge_nodes[goals.rows["edge"]]
+    owner, node = gather_runs(runs["first"], runs["count"])
+    costs = finder.end_costs(goals=goals.rows)[owner]
+    targets = Seeds(owner.searchsorted(goals.first), node, costs, arriving[owner])
+    return many_to_many(weights.bounds, sums, sources, targets)
+
+
+def _pair_by_pair(
+    finder: PathFinder,
+    gauge: Gauge,
+    starts: CandidateSets,
+    leaving: Floats,
+    goals: CandidateSets,
+    arriving: Floats,
+) -> tuple[Floats, Floats]:
+    shape = len(starts.first) - 1, len(goals.first) - 1
+    (row, column), first_goal = np.indices(shape).reshape(2, -1), goals.first + len(starts.rows)
+    hops = new_hops(
+        starts.first[row], starts.first[row + 1], first_goal[column], first_goal[column + 1]
+    )
+    turns = finder.search(np.concatenate([starts.rows, goals.rows], dtype=starts.rows.dtype), hops)
+    through = hops[has_turns := hops["turn_count"] > 0]
+    values = gauge.of_edges(gauge.roads.turns["before"][turns])
+    values[through["first_turn"]] = (
+        leaving[through["start"]] + arriving[through["goal"] - len(starts.rows)]
+    )
+    totals = np.zeros((len(hops), leaving.shape[1]))
+    totals[has_turns] = np.add.reduceat(values + gauge.of_turns(turns), through["first_turn"])
+    return np.where(has_turns, hops["cost"], np.inf).reshape(shape), totals.T.reshape(-1, *shape)
+
+
+def _take_ways_along_edges(
+    finder: PathFinder, gauge: Gauge, starts: Ends, goals: Ends, costs: Floats, totals: Floats
+) -> None:
+    """Where a goal lies ahead on a start's own edge, and no way round is cheaper."""
+    start, goal = _on_same_edges(starts.candidates.rows["edge"], goals.candidates.rows["edge"])
+    pairs = starts.candidates.rows[start], goals.candidates.rows[goal]
+    along, cells = finder.end_costs(*pairs), (pairs[0]["point"], pairs[1]["point"])
+    np.minimum.at(costs, cells, along)
+    best = np.flatnonzero((along == costs[cells]) & (along < np.inf))
+    values = gauge.along_edges(pairs[0][best], pairs[1][best])
+    values += starts.extra[start[best]] + goals.extra[goal[best]]
+    totals[:, cells[0][best], cells[1][best]] = values.T
+
+
+def _on_same_edges(edges: Ints, others: Ints) -> tuple[Ints, Ints]:
+    order = np.argsort(others, kind="stable")
+    first, end = (others[order].searchsorted(edges, side) for side in ("left", "right"))
+    own, place = gather_runs(first, end - first)
+    return own, order[place]
