@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 
+from plant import Environment
 from plant.energy import spend
 from plant.energy_setup import energy_model, new_ledger
 from plant.vehicle import load_vehicle
@@ -16,7 +17,9 @@ REFERENCE_AIR_DENSITY = 1.1728
 
 def drive_cycle(vehicle, path, hilly):
     times, speeds, grades = np.loadtxt(path, delimiter=",", skiprows=1).T
-    model = energy_model(vehicle, REFERENCE_AIR_DENSITY)
+    model = energy_model(
+        vehicle.with_environment(Environment(air_density_kgpm3=REFERENCE_AIR_DENSITY))
+    )
     ledger = new_ledger(model)
     steps = zip(np.diff(times), speeds[:-1], speeds[1:], grades[1:] * hilly, strict=True)
     for dt, before, after, grade in steps:

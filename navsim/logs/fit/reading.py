@@ -17,7 +17,7 @@ from navsim.logs.fit.trips import MeasuredTrip, Unit
 from navsim.logs.options import TraceOptions
 from navsim.logs.readers.columns import Column, Quantity, read_log_table
 from navsim.logs.readers.table import ambient_c, row_times
-from navsim.logs.readers.units import Units
+from navsim.logs.readers.units import ENERGY, FLOW, POWER, VOLUME
 from navsim.logs.reading import read_trace
 from navsim.logs.trace import Trace
 
@@ -33,18 +33,14 @@ _PER_SECOND = {
     "kW": 1 / 3600, "W": 1 / 3.6e6, "L/h": 1 / 3600, "gal/h": _LITRES_PER_GALLON / 3600,
     "mL/s": 1e-3,
 }  # fmt: skip
-_POWER = Units({"kW": "kw kilowatt kilowatts", "W": "w watt watts"})
-_ENERGY = Units({"kWh": "kwh", "Wh": "wh", "kJ": "kj", "MJ": "mj"})
-_FLOW = Units({"L/h": "lh lph lhr lperh", "gal/h": "galh gph", "mL/s": "mls mlps ccs ccps"})
-_VOLUME = Units({"L": "l litres liters", "gal": "gal gallons"})
-_FUEL_AMOUNT = Quantity("fuel", ("fuel", "fuelused", "fuelconsumed", "totalfuel"), _VOLUME)
+_FUEL_AMOUNT = Quantity("fuel", ("fuel", "fuelused", "fuelconsumed", "totalfuel"), VOLUME)
 _ENERGY_AMOUNT = Quantity(
-    "energy", ("energy", "battery", "batteryenergy", "energyused", "totalenergy"), _ENERGY
+    "energy", ("energy", "battery", "batteryenergy", "energyused", "totalenergy"), ENERGY
 )
 _MEASUREMENTS: tuple[tuple[Quantity, Unit], ...] = (
-    (Quantity("fuel rate", ("fuel", "fuelrate", "fuelflow", "enginefuelrate"), _FLOW), "l"),
+    (Quantity("fuel rate", ("fuel", "fuelrate", "fuelflow", "enginefuelrate"), FLOW), "l"),
     (_FUEL_AMOUNT, "l"),
-    (Quantity("battery power", ("battery", "batterypower", "packpower"), _POWER), "kwh"),
+    (Quantity("battery power", ("battery", "batterypower", "packpower"), POWER), "kwh"),
     (_ENERGY_AMOUNT, "kwh"),
 )
 """In order of preference."""

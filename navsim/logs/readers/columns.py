@@ -10,7 +10,19 @@ from navcore.io.files import PathLike
 from navcore.io.tables import HEADER_SEARCH_ROWS, MAX_BYTES, Table, column_key, parse_table
 from navcore.io.text import read_text
 from navsim.logs.options import TraceOptions
-from navsim.logs.readers.units import DEGREES, GRADE, HEIGHT, SPEED, TEMPERATURE, TIME, Units
+from navsim.logs.readers.units import (
+    DEGREES,
+    ENERGY,
+    FLOW,
+    GRADE,
+    HEIGHT,
+    POWER,
+    SPEED,
+    TEMPERATURE,
+    TIME,
+    VOLUME,
+    Units,
+)
 
 _HEAD_CHARACTERS, _LONGEST_NAME = 100_000, 60
 _QUALIFIERS = (
@@ -168,7 +180,7 @@ def _possible_names(text: str) -> list[str]:
 def _with_units_row(table: Table) -> Table:
     """Loggers often put the units in a row of their own, below the names."""
     first = table.rows[0] if table.rows else []
-    kinds = (SPEED, TIME, GRADE, HEIGHT, TEMPERATURE)
+    kinds = (SPEED, TIME, GRADE, HEIGHT, TEMPERATURE, POWER, ENERGY, FLOW, VOLUME)
     known = [any(kind.find(cell) for kind in kinds) for cell in first]
     has_numbers = any(re.match(r"[-+.,]?\d[\d.,:]*$", cell) and cell != "1" for cell in first)
     if has_numbers or not (any(known) or "-" in first):

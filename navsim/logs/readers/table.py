@@ -26,7 +26,7 @@ _SPEED_UNITS = ", ".join(SPEED_IN_MPS)
 _HARMLESS = """
     id index row date soc socpercent *fuel* battery*w *energy* *voltage* *current* *rpm* distance*
     odometer* heading* bearing* course* sat sats satellites *dop *accuracy* heartrate cadence
-    heat*w aircon*w
+    heat*w aircon*w packpower* batterykj batterymj battery*wh
 """
 """Columns that follow from the drive rather than shape it, and what a GPS says of its fixes."""
 

@@ -72,3 +72,7 @@ TEMPERATURE = Units(
     {"°C": "c degc celsius degreesc", "°F": "f degf fahrenheit degreesf", "K": "k kelvin"}
 )
 DEGREES = Units({"deg": "deg degrees dd"})
+POWER = Units({"kW": "kw kilowatt kilowatts", "W": "w watt watts"})
+ENERGY = Units({"kWh": "kwh", "Wh": "wh", "kJ": "kj", "MJ": "mj"})
+FLOW = Units({"L/h": "lh lph lhr lperh", "gal/h": "galh gph", "mL/s": "mls mlps ccs ccps"})
+VOLUME = Units({"L": "l litres liters", "gal": "gal gallons"})

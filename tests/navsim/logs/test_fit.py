@@ -138,6 +138,14 @@ def test_a_measurement_may_take_many_forms(tmp_path, name):
     assert (fit.median_error is None) == is_total == any("hold out" in w for w in warnings)
 
 
+def test_units_may_stand_in_a_row_of_their_own(tmp_path):
+    (tmp_path / "log.csv").write_text(
+        "time;speed;pack power\ns;km/h;kW\n0;50;9\n1;50;7,2\n2;50;3,6"
+    )
+    [trip] = read_measured_trips([tmp_path / "log.csv"])
+    assert trip.used == pytest.approx([0.002, 0.001])
+
+
 def test_dropouts_and_spikes_are_left_out(tmp_path):
     columns = logbook.trip(2, 1200)
     columns["battery_kw"][100:200], columns["battery_kw"][700] = math.nan, 65535
