@@ -39,13 +39,12 @@ class Site:
 
 def run() -> Iterator[Figure]:
     terrain = data_folder() / "terrain"
-    with tempfile.TemporaryDirectory() as temporary, _own_cache(folder := Path(temporary)):
+    with tempfile.TemporaryDirectory() as temporary, own_cache(folder := Path(temporary)):
         roads = terrain / "andorra.osm.pbf"
         andorra = Site("Andorra", roads, terrain / "N42E001.hgt", Osrm(roads, folder))
         andorra.osrm.prepare()
         yield from answers(andorra, folder)  # which also compiles the kernels
-        maker = data_folder().parent / "tools" / "make_region.py"
-        subprocess.run([sys.executable, maker, str(REGION_NODES), folder / "region"], check=True)
+        python_cost("-m", "benchmarks.make_region", REGION_NODES, folder / "region")
         roads = folder / "region.osm.pbf"
         region = Site("region", roads, folder / "region.tif", Osrm(roads, folder))
         yield from commands(region, region.osrm.prepare())
@@ -53,7 +52,7 @@ def run() -> Iterator[Figure]:
 
 
 @contextmanager
-def _own_cache(folder: Path) -> Iterator[None]:
+def own_cache(folder: Path) -> Iterator[None]:
     """One that has the compiled kernels, and no map."""
     (kernels := cache_folder("kernels")).mkdir(parents=True, exist_ok=True)
     (folder / "kernels").symlink_to(kernels)
@@ -67,21 +66,21 @@ def _own_cache(folder: Path) -> Iterator[None]:
 def commands(site: Site, theirs: dict[str, Any]) -> Iterator[Figure]:
     lines = site.roads.with_name("region.points.csv").read_text().splitlines()
     route = "-m", "service", "route", site.roads, "--dem", site.dem, "--vehicle", VEHICLE
-    first_s, peak = _python(*route, "--threads=1", "--from", lines[1], "--to", lines[2])
+    first_s, peak = python_cost(*route, "--threads=1", "--from", lines[1], "--to", lines[2])
     detail = f"{first_s:.1f} against {theirs['seconds']:.1f} s"
     yield Figure("file to first route", first_s / theirs["seconds"], "x OSRM", detail, at_most=1)
     detail = f"{peak / 1e6:,.0f} against {theirs['peak_bytes'] / 1e6:,.0f} MB"
     yield Figure("its memory", peak / theirs["peak_bytes"], "x OSRM", detail, at_most=2)
     again = *route, "--threads=1", "--payload=300", "--from", lines[3], "--to", lines[4]
     next_s, bare_s = (
-        min(_python(*arguments)[0] for _ in range(3))
+        min(python_cost(*arguments)[0] for _ in range(3))
         for arguments in (again, ("-c", "import numba, rasterio"))
     )
     unit, detail = "x importing numba and rasterio", f"{next_s:.2f} against {bare_s:.2f} s"
     yield Figure("the next command", next_s / bare_s, unit, detail, at_most=4)
 
 
-def _python(*arguments: object) -> tuple[float, int]:
+def python_cost(*arguments: object) -> tuple[float, int]:
     """CPU seconds and peak bytes. By GNU time, as a child of ours would count our memory too."""
     command = ["/usr/bin/time", "-f", "%U %S %M", sys.executable, *map(str, arguments)]
     said = subprocess.run(command, capture_output=True, text=True, check=True).stderr
