@@ -46,23 +46,21 @@ def cost_per_metre(profiler: Profiler, options: RouteOptions, ground: SurfaceCla
     return costs + options.risk_weight * ground.risk * costs[len(GRADES) // 2]
 
 
-def steady_driving(profiler: Profiler, ground: SurfaceClass) -> tuple[Floats, Floats]:
-    """The kJ and the seconds of a horizontal metre at each of `GRADES`."""
-    energy_j, time_s = np.empty((2, len(GRADES)))
-    model, air = profiler.model, _mean_air(profiler)
-    efficiencies = move_cost(model, profiler.cruise_mps, profiler.style["grip"], air)
-    _steady_driving(model, profiler.style, efficiencies, air, ground, GRADES, energy_j, time_s)
-    return energy_j / 1000, time_s
+def steady_driving(
+    profiler: Profiler, ground: SurfaceClass, air: Air | None = None
+) -> tuple[Floats, Floats]:
+    """The kJ and the seconds of a horizontal metre at each of `GRADES`.
 
-
-def wind_kj(profiler: Profiler) -> Floats:
-    """What the wind adds to a metre of `steady_driving` at each of `HEADINGS_RAD`.
-
-    Along a path that comes nearly to a potential, so a search can leave it out.
+    By default in the wind's mean over all headings. The rest of the wind's work is nearly a
+    potential, the same on any path between two places, so a search can leave it out.
     """
-    cost = move_cost(profiler.model, profiler.cruise_mps, profiler.style["grip"])
-    drags_n = _drags_n(profiler)
-    return (drags_n - drags_n.mean()) / cost.drive_efficiency / 1000
+    energy_j, time_s = np.empty((2, len(GRADES)))
+    model, mean_air = profiler.model, _mean_air(profiler)
+    efficiencies = move_cost(model, profiler.cruise_mps, profiler.style["grip"], mean_air)
+    _steady_driving(
+        model, profiler.style, efficiencies, air or mean_air, ground, GRADES, energy_j, time_s
+    )
+    return energy_j / 1000, time_s
 
 
 def _drags_n(profiler: Profiler) -> Floats:

@@ -7,19 +7,20 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 
 from navcore.arrays import Float32s, Floats
 from navcore.errors import InputError, NoRouteError, warn
 from navcore.kernels.threads import map_items
 from navcore.limits import Limit
 from planners.offroad.ends import End, Ends
-from planners.offroad.estimates import DRAWN, LENGTH, Estimator, Fit
+from planners.offroad.estimates import LENGTH, TERMS, Estimator, Fit
 from planners.offroad.search.graph import CellGraph, Flood
 from planners.offroad.search.tree import Tree
-from terrain.grid import Grid
+from terrain.heights import Terrain
 
 SAMPLE_ROUTES = 24
-"""Enough to fit three terms, and to tell an error of 5% from one of 10%."""
+"""Enough to fit four terms, and to tell an error of 5% from one of 10%."""
 TRUSTED_ERROR, STATED_ERROR = 0.07, 0.10
 """Past the first, routes are planned in place of estimates; past the second, users are told."""
 MAX_PLANNED_PAIRS = Limit("planned_pairs", 400, "pairs of a matrix that are planned one by one")
@@ -63,15 +64,15 @@ class Predictor:
     """Foretells the figures of finished routes, in the columns that `estimates` names."""
 
     graph: CellGraph
-    grid: Grid
+    terrain: Terrain
     estimator: Estimator
     planned: Callable[[End, End], Floats]
     """The figures of the real route; infinite if there is none."""
     has_own_search: bool
     """Whether routes may exist that the graph does not show."""
 
-    def table(self, starts: Sequence[End], goals: Sequence[End]) -> Floats:
-        """[starts, goals, figures]"""
+    def table(self, starts: Sequence[End], goals: Sequence[End], wanted: Sequence[int]) -> Floats:
+        """[starts, goals, figures], of which those `wanted` must be good."""
         sums = flooded_table(self.graph, starts, goals, self._read)
         lengths_m = sums[..., LENGTH]
         is_joined = np.isfinite(lengths_m)
@@ -79,35 +80,41 @@ class Predictor:
         sample = apart[spread_sample(lengths_m[tuple(apart.T)], SAMPLE_ROUTES)]
         truths = self._planned(starts, goals, sample)
         fit = self.fitted(sums[tuple(sample.T)], truths)
+        error = float(fit.errors[list(wanted)].max())
         figures = np.full((*lengths_m.shape, truths.shape[1]), math.inf)
         for row, joined, out in zip(sums, is_joined, figures, strict=True):
             out[joined] = self.estimator.figures(row[joined], fit)
         figures[tuple(sample.T)] = truths
         is_sure = (np.isfinite(truths[:, LENGTH]) == is_joined[tuple(sample.T)]).all()
-        if len(sample) == len(apart) or (is_sure and fit.error <= TRUSTED_ERROR):
+        if len(sample) == len(apart) or (is_sure and error <= TRUSTED_ERROR):
             return figures
         if len(apart) <= MAX_PLANNED_PAIRS.value:
             done = set(map(tuple, sample.tolist()))
             rest = np.array([pair for pair in apart.tolist() if tuple(pair) not in done])
             figures[tuple(rest.T)] = self._planned(starts, goals, rest)
-        elif fit.error > STATED_ERROR or not is_sure:
+        elif error > STATED_ERROR or not is_sure:
             doubt = "" if is_sure else ", and may be wrong about which pairs have a route"
             warn(
-                f"matrix: {shortcoming(fit)}{doubt}; to have every route planned, ask for up to "
+                f"matrix: {shortcoming(error)}{doubt}; to have every route planned, ask for up to "
                 f"{MAX_PLANNED_PAIRS.value} pairs, or raise {MAX_PLANNED_PAIRS.variable}"
             )
         return figures
 
     def sums(self, tree: Tree, source: End, x_m: Floats, y_m: Floats) -> Float32s:
         """For the tree's ends, which lie at these spots of their cells."""
-        centres = self.grid.to_world(tree.rows[tree.ends], tree.cols[tree.ends])
-        centre_x, centre_y = self.grid.to_world(*source.place)
-        more_m = np.hypot(x_m - source.x_m, y_m - source.y_m)
-        more_m -= np.hypot(centres[0] - centre_x, centres[1] - centre_y)
-        sums = self.estimator.lengthened(self.estimator.sums(tree)[tree.ends], more_m)
-        way = -1.0 if tree.backward else 1.0
-        self.estimator.add_wind(sums, way * (x_m - source.x_m), way * (y_m - source.y_m))
-        return sums
+        grid, heights_m = self.terrain.grid, self.terrain.filled_heights_m
+        nodes = np.append(tree.ends, 0)
+        cells, spots = (
+            (tree.rows[nodes], tree.cols[nodes]),
+            np.append(x_m + 1j * y_m, source.x_m + 1j * source.y_m),
+        )
+        east_m, north_m = grid.to_world(*cells)
+        centres = east_m + 1j * north_m
+        run_m = abs(spots[:-1] - spots[-1]) - abs(centres[:-1] - centres[-1])
+        at = grid.to_cell(spots.real, spots.imag)
+        above_m = map_coordinates(heights_m, at, order=1, mode="nearest") - heights_m[cells]
+        rise_m = (above_m[:-1] - above_m[-1]) * (-1 if tree.backward else 1)
+        return self.estimator.lengthened(self.estimator.sums(tree)[tree.ends], run_m, rise_m)
 
     def fitted(self, sums: Float32s, truths: Floats) -> Fit:
         both = np.isfinite(truths[:, LENGTH]) & np.isfinite(sums[:, LENGTH])
@@ -124,7 +131,7 @@ class Predictor:
         rows, cols = np.transpose([target.place for target in targets])
         x_m, y_m = np.transpose([(target.x_m, target.y_m) for target in targets])
         reached = np.isfinite(flood.costs[rows, cols])
-        sums = np.full((len(targets), self.estimator.figure_count - DRAWN), np.inf, np.float32)
+        sums = np.full((len(targets), self.estimator.figure_count + TERMS), np.inf, np.float32)
         tree = flood.tree(rows[reached], cols[reached])
         sums[reached] = self.sums(tree, source, x_m[reached], y_m[reached])
         return sums
@@ -138,5 +145,5 @@ def spread_sample(values: Floats, count: int) -> np.ndarray:
     return np.argsort(values, kind="stable")[ranks]
 
 
-def shortcoming(fit: Fit) -> str:
-    return f"on this ground, nine in ten estimates are within only about {fit.error:.0%} of routes"
+def shortcoming(error: float) -> str:
+    return f"on this ground, nine in ten estimates are within only about {error:.0%} of routes"

@@ -30,8 +30,10 @@ def predicted_within(
     estimator = predictor.estimator
     tree, sums = _tree_within(predictor, weights, origin, budget, backward=False)
     fit = _fitted(predictor, origin, tree, sums, estimator.figures(sums) @ weights, budget)
+    if (error := float(fit.errors[weights > 0].max())) > ROUGH_ERROR:
+        warn(f"reach: {shortcoming(error)}; plan a route to any place near its edge")
     spent = estimator.figures(sums, fit) @ weights
-    costs = np.full(predictor.grid.shape, np.nan)
+    costs = np.full(predictor.terrain.grid.shape, np.nan)
     costs[tree.rows, tree.cols] = np.where(tree.highest(spent) <= budget, spent, np.nan)
     if not round_trip:
         return costs
@@ -54,7 +56,7 @@ def _tree_within(
             tree = flood.tree(*np.nonzero(np.isfinite(flood.costs)))
             is_rim = flood.costs[tree.rows, tree.cols] > ceiling
         tree = tree._replace(ends=np.arange(len(tree.rows), dtype=np.int32))
-        sums = predictor.sums(tree, origin, *predictor.grid.to_world(tree.rows, tree.cols))
+        sums = predictor.sums(tree, origin, *predictor.terrain.grid.to_world(tree.rows, tree.cols))
         sums[0] = 0.0  # the origin's own cell
         needed = _needed(tree, predictor.estimator.figures(sums) @ weights)
         if not (needed[is_rim] <= SPARE * budget).any():
@@ -78,14 +80,13 @@ def _fitted(
 
     def plan(node: int) -> Floats:
         place = int(tree.rows[node]), int(tree.cols[node])
-        x_m, y_m = map(float, predictor.grid.to_world(*place))
+        x_m, y_m = map(float, predictor.terrain.grid.to_world(*place))
         return predictor.planned(origin, End("a cell", x_m, y_m, place, (x_m, y_m)))
 
     truths = map_items(plan, sample.tolist(), "Planning routes")
-    fit = predictor.fitted(sums[sample], np.reshape(truths, (-1, predictor.estimator.figure_count)))
-    if fit.error > ROUGH_ERROR:
-        warn(f"reach: {shortcoming(fit)}; plan a route to any place near its edge")
-    return fit
+    return predictor.fitted(
+        sums[sample], np.reshape(truths, (-1, predictor.estimator.figure_count))
+    )
 
 
 def costs_within(graph: CellGraph, origin: Place, budget: float, round_trip: bool) -> Floats:

@@ -15,9 +15,11 @@ from planners.options import Objective, RouteOptions
 
 NEAR_CELLS = 600
 """Up to this many cells between the stops, a search takes no longer than shaping does."""
-SHAPING_GAINS = {"distance": 0.12, "time": 0.1, "energy": 0.08, "climb": 0.2}
+SHAPING_GAINS = {"distance": 0.12, "time": 0.1, "energy": 0.06, "climb": 0.2}
 """The most that finishing another objective's grid path is taken to save by each measure, as a
 share of its cost. They are about the most that was seen on the Jacksboro and lidar rasters."""
+REPAIR_GAIN = 0.02
+"""The same, for repairing a curve on wide cells, where that changes a few bends."""
 STRAIGHT = 1.001
 _ALIKE: tuple[Objective, ...] = ("distance", "time")
 """These two often differ by less than the grid's zigzag, on a trip of any length."""
@@ -35,10 +37,14 @@ def rival_objectives(options: RouteOptions, stops: Sequence[End]) -> list[Object
     return [name for name in rivals if name != options.objective or options.time_weight_kw]
 
 
-def may_beat(objective: Objective, best: float, guide_cost: float, level_cost: float) -> bool:
-    """Whether a grid path may end up below `best`. `level_cost` is that of as long a level way,
-    since a cost with recovery in it can be near 0."""
-    return guide_cost - SHAPING_GAINS[objective] * max(abs(guide_cost), level_cost) < best
+def may_beat(best: float, cost: float, level_cost: float, gain: float) -> bool:
+    """Whether a cost ends below `best` if it gains this share. `level_cost` is that of as long a
+    level way, since a cost with recovery in it can be near 0."""
+    return cost - gain * max(abs(cost), level_cost) < best
+
+
+def are_alike(first: Objective, second: Objective) -> bool:
+    return first in _ALIKE and second in _ALIKE
 
 
 def is_straight(length_m: float, stops: Sequence[End]) -> bool:

@@ -28,13 +28,21 @@ from planners.offroad.estimates import ENERGY, LENGTH, TIME, Estimator
 from planners.offroad.graphs import Pricing
 from planners.offroad.matrix import Predictor, flooded_table, in_one_region
 from planners.offroad.reach import costs_within, outline, predicted_within
-from planners.offroad.rivals import is_straight, may_beat, rival_objectives
+from planners.offroad.rivals import (
+    REPAIR_GAIN,
+    SHAPING_GAINS,
+    are_alike,
+    is_straight,
+    may_beat,
+    rival_objectives,
+)
 from planners.offroad.search.coarse import CoarseToFine, is_worth_coarsening
 from planners.offroad.search.graph import MAX_WORKSPACE_BYTES, CellGraph, CellPath, Flood, Place
 from planners.offroad.search.landmarks import MAX_INDEXED_CELLS, load_or_build
 from planners.offroad.search.rates import GRADES
 from planners.offroad.search.records import LANDMARKS, Cell
 from planners.offroad.shaping.chords import Terms
+from planners.offroad.shaping.envelope import has_wide_cells
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Guide, Shaper, scene_for, terms_for
@@ -57,7 +65,7 @@ Obstacles = Bools | Sequence[Any]
 _KnownPaths = dict[tuple[Place, Place], CellPath | None]
 """By start and goal."""
 
-MOST_REPLANS = 24
+MOST_REPLANS = 28
 """For one trip, and one more for each via point: this bounds the time spent on a hopeless one."""
 _PLANE_BYTES = 24
 """A cell's bytes in one costing's planes: masks, room, and the moves, kinds and regions of both
@@ -201,8 +209,10 @@ class TerrainRouter(Router):
         least = self._measure(own.route, guides)
         for rival in map(self._for_objective, objectives):
             theirs = rival._guides(stops)
-            if not (self.options.compare or self._may_gain(own, guides, theirs, stops, least)):
-                continue
+            if not self.options.compare:
+                is_same = is_straight(own.route.length_m, stops) and _are_equal(guides, theirs)
+                if is_same or not self._may_gain(rival, stops, theirs, least):
+                    continue
             with suppress(NoRouteError):
                 plan = rival._own_plan(trip, theirs)
                 if (measure := self._measure(plan.route, theirs)) < least:
@@ -219,16 +229,19 @@ class TerrainRouter(Router):
         risk = sum(self._pricing.risk_cost(self.access, self._graph, path) for path in paths)
         return self._cost_of(route) + risk
 
-    def _may_gain(
-        self, own: _Plan, ours: _KnownPaths, theirs: _KnownPaths, stops: list[End], least: float
-    ) -> bool:
-        paths = [path for path in theirs.values() if path]
-        are_alike = (np.array_equal(ours[leg] or (), theirs[leg] or ()) for leg in ours)
-        if is_straight(own.route.length_m, stops) and all(are_alike):
+    def _may_gain(self, rival: Self, stops: list[End], guides: _KnownPaths, least: float) -> bool:
+        """Judged by the rival's grid path, and then by its curve before the repairs."""
+        objective, paths = self.options.objective, [path for path in guides.values() if path]
+        level = self._pricing.rates.level * sum(self._graph.runs_m(path).sum() for path in paths)
+        if not may_beat(least, self._cost(paths), level, SHAPING_GAINS[objective]):
             return False
-        length_m = sum(float(self._graph.runs_m(path).sum()) for path in paths)
-        level_cost = self._pricing.rates.level * length_m
-        return may_beat(self.options.objective, least, self._cost(paths), level_cost)
+        is_clear = len(paths) == 1 == len(stops) - 1 and has_wide_cells(self.access)
+        if not is_clear or are_alike(objective, rival.options.objective):
+            return True
+        poses = rival._shaper.draft(stops[0], stops[1], paths[0])
+        points, _ = finished(self._shaper.scene, poses, self._profiler.cruise_mps)
+        drafted = self._cost_of(self._profiler.route(points, self.frame))
+        return may_beat(least, drafted, level, REPAIR_GAIN)
 
     def _own_plan(self, trip: Trip, known: _KnownPaths) -> _Plan:
         points, fields = self._waypoints_and_fields(trip, known)
@@ -326,13 +339,10 @@ class TerrainRouter(Router):
         if starts and goals:
             pairs, profilers = np.ix_(list(starts), list(goals)), self._profilers(payloads_kg)
             fill = self._grid_tables if self.options.grid_path else self._predicted_tables
-            wants_figures = bool(metrics or payloads_kg)
-            cost[pairs], figures = fill(
-                list(starts.values()), list(goals.values()), profilers if wants_figures else []
-            )
-            for name, table in tables.items():
-                table[pairs] = figures[..., columns[name]]
-            for column, table in enumerate(loads.values(), ENERGY + 1):
+            wanted = {columns[name]: table for name, table in tables.items()}
+            wanted |= dict(enumerate(loads.values(), ENERGY + 1))
+            cost[pairs], figures = fill([*starts.values()], [*goals.values()], profilers, [*wanted])
+            for column, table in wanted.items():
                 table[pairs] = figures[..., column]
         fields = {METRIC_FIELDS[name]: table for name, table in tables.items()}
         unit = self.options.cost_unit
@@ -346,7 +356,7 @@ class TerrainRouter(Router):
         cost = np.full((len(origins), len(destinations)), np.nan)
         if starts and goals:
             first, last = ([ends.nearest(end) for end in side.values()] for side in (starts, goals))
-            cost[np.ix_(list(starts), list(goals))] = self._grid_tables(first, last, [])[0]
+            cost[np.ix_(list(starts), list(goals))] = self._grid_tables(first, last, [], [])[0]
         return Matrix(cost, self.options.cost_unit, (*problems, *more))
 
     def _matrix_ends(
@@ -363,14 +373,14 @@ class TerrainRouter(Router):
         return found, problems
 
     def _grid_tables(
-        self, starts: list[End], goals: list[End], profilers: list[Profiler]
+        self, starts: list[End], goals: list[End], profilers: list[Profiler], wanted: list[int]
     ) -> tuple[Floats, Floats]:
-        """The exact costs, and with any `profilers` the figures of those paths."""
+        """The exact costs, and the figures of those paths if any are `wanted`."""
 
         def read(flood: Flood, _: End, targets: Sequence[End]) -> Floats:
-            row = np.full((len(targets), 1 + bool(profilers) * ENERGY + len(profilers)), math.inf)
+            row = np.full((len(targets), 1 + bool(wanted) * (ENERGY + len(profilers))), math.inf)
             row[:, 0] = flood.costs[tuple(np.transpose([target.place for target in targets]))]
-            for index, target in enumerate(targets if profilers else ()):
+            for index, target in enumerate(targets if wanted else ()):
                 if path := flood.path(target.place):
                     row[index, 1:] = self._figures(self._cell_centres([path]), profilers)
             return row
@@ -379,26 +389,25 @@ class TerrainRouter(Router):
         return table[..., 0], table[..., 1:]
 
     def _predicted_tables(
-        self, starts: list[End], goals: list[End], profilers: list[Profiler]
+        self, starts: list[End], goals: list[End], profilers: list[Profiler], wanted: list[int]
     ) -> tuple[Floats, Floats]:
         ends = in_one_region(self._graph, self._ends, [*starts, *goals])
-        predictor = self._predictor(profilers or [self._profiler])
-        figures = predictor.table(ends[: len(starts)], ends[len(starts) :])
         weights = self._cost_weights
         used = np.flatnonzero(weights)  # no infinity may meet a 0
+        starts, goals = ends[: len(starts)], ends[len(starts) :]
+        figures = self._predictor(profilers).table(starts, goals, [*wanted, *used])
         return figures[..., used] @ weights[used], figures
 
     def _predictor(self, profilers: list[Profiler]) -> Predictor:
         estimator = Estimator(self.access, self._pricing, profilers)
 
-        def planned(*ends: End) -> Floats:
-            start, goal = (tuple(map(float, self.frame.to_map(*end.asked_m))) for end in ends)
+        def planned(start: End, goal: End) -> Floats:
+            trip = Trip(self._on_map(*start.asked_m), self._on_map(*goal.asked_m))
             with suppress(InputError, NoRouteError):
-                return self._figures(self._best(Trip(start, goal)).points, profilers)  # type: ignore[arg-type]
+                return self._figures(self._best(trip).points, profilers)
             return np.full(estimator.figure_count, math.inf)
 
-        grid, has_own_search = self.terrain.grid, self.options.limits_slopes
-        return Predictor(self._graph, grid, estimator, planned, has_own_search)
+        return Predictor(self._graph, self.terrain, estimator, planned, self.options.limits_slopes)
 
     def _profilers(self, payloads_kg: Sequence[float]) -> list[Profiler]:
         """This router's own, and one for each other load."""
@@ -431,9 +440,13 @@ class TerrainRouter(Router):
             return predicted_within(predictor, self._cost_weights, end, budget, round_trip)
 
         [cost] = map_items(search, [end])
-        map_x, map_y = map(float, self.frame.to_map(end.x_m, end.y_m))
+        start = self._on_map(end.x_m, end.y_m)
         area, unit = outline(grid, ~np.isnan(cost)), self.options.cost_unit
-        return Reach((map_x, map_y), budget, unit, round_trip, self.frame, area, cost, grid)
+        return Reach(start, budget, unit, round_trip, self.frame, area, cost, grid)
+
+    def _on_map(self, x_m: float, y_m: float) -> tuple[float, float]:
+        map_x, map_y = self.frame.to_map(x_m, y_m)
+        return float(map_x), float(map_y)
 
     @property
     def _reach_has_warm_up(self) -> bool:
@@ -513,3 +526,7 @@ class TerrainRouter(Router):
 
 def _length_m(poses: Records) -> float:
     return float(np.hypot(np.diff(poses["x_m"]), np.diff(poses["y_m"])).sum())
+
+
+def _are_equal(ours: _KnownPaths, theirs: _KnownPaths) -> bool:
+    return all(np.array_equal(path or (), theirs[leg] or ()) for leg, path in ours.items())

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from navcore.arrays import Bools, Bytes, Float32s, Floats, Ints, Records
 from navcore.jobs import current_job
 from navcore.limits import Limit
-from planners.offroad.search.astar import QUEUE_FULL, load_cells, search, trace
+from planners.offroad.search.astar import QUEUE_FULL, load_cells, path_cost, search, trace
 from planners.offroad.search.masks import label_regions
 from planners.offroad.search.rates import Rates
 from planners.offroad.search.records import (
@@ -84,6 +84,11 @@ def move_lengths(steps: Records) -> Records:
         moves["run_m"][:, k] = (run_m + run_m[np.clip(rows + d_row, 0, len(rows) - 1)]) / 2
     moves["bins_per_rise"] = BINS_PER_GRADE / moves["run_m"]
     return moves
+
+
+def _moves_of(path: CellPath) -> Ints:
+    around = 3 * (np.diff(path.rows) + 1) + np.diff(path.cols) + 1
+    return around - (around > MOVES // 2)
 
 
 class CellGraph:
@@ -159,8 +164,15 @@ class CellGraph:
 
     def runs_m(self, path: CellPath) -> Floats:
         """The length of each move."""
-        around = 3 * (np.diff(path.rows) + 1) + np.diff(path.cols) + 1
-        return self.lengths["run_m"][path.rows[:-1] + 1, around - (around > MOVES // 2)]
+        return self.lengths["run_m"][path.rows[:-1] + 1, _moves_of(path)]
+
+    def cost(self, path: CellPath) -> float:
+        """What a search counts for it, surcharges included."""
+        cost = path_cost(self.heights_m, self.kinds, self.lengths, self.rates.table.ravel(), *path)
+        if not self.hard.size:
+            return cost
+        is_hard = (self.hard[path.rows[:-1], path.cols[:-1]] >> _moves_of(path)) & 1
+        return cost + float(self._blank_query["hard_per_m"][0] * self.runs_m(path) @ is_hard)
 
     def index(self, places: Sequence[Place]) -> Ints:
         """Positions in a workspace, which has a border."""

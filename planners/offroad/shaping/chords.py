@@ -22,6 +22,8 @@ MARGIN_SHARE = 0.3
 """Of that, where only the margin beside the wheels is beyond it."""
 BLOCKED = (100.0, 1000.0, 4000.0)
 """A metre on which the margin, the body and the centre line meet a blocked cell."""
+TWIST_SHARE = 0.75
+"""Of the limit, as the finished curve may meet a crease at another angle than the chord."""
 GAUSS_POINT = 0.5 / math.sqrt(3)
 INSIDE_CELLS = 1e-7
 
@@ -34,7 +36,8 @@ class Weights(Record):
     side_drag: float  # level metres a metre, for a side slope of 1; it grows with the square
     slowing: float  # level metres for each that is lost by slowing for a bend
     lateral_mps2: float
-    cruise_mps: float
+    usual_lateral_mps2: float
+    bend_mps: float  # the driver slows for a bend that allows less than this
 
 
 class Terms(NamedTuple):
@@ -162,9 +165,9 @@ def _walk(
             beyond += (share * piece_m + SHORTEST_REPAIR_M) * (1 + PER_EXCESS * (first + last) / 2)
         # The axles twist over a crease, unless it is met so flatly that both straddle it.
         straddled = abs(along - before_along) * body.wheelbase_m / (2 * body.half_track_m)
-        twist = scene.limits[kind].twist
-        if abs(side - before_side) > 0.9 * twist and straddled > 0.8 * twist:
-            beyond += SHORTEST_REPAIR_M
+        twist = min(abs(side - before_side), straddled) - TWIST_SHARE * scene.limits[kind].twist
+        if twist > 0.0:
+            beyond += SHORTEST_REPAIR_M * PER_EXCESS * twist
         before_along, before_side = end_along, end_side
     return cost, beyond
 

@@ -87,9 +87,13 @@ class ArcPath(NamedTuple):
 
 
 class HybridAStar:
-    """Remembers the searches that failed, since a leg that is planned again often repeats them."""
+    """The searches of one trip, which may spend `nodes_in_vain` on those that fail.
 
-    def __init__(self) -> None:
+    It remembers those, since a leg that is planned again often repeats them.
+    """
+
+    def __init__(self, nodes_in_vain: int) -> None:
+        self.nodes_left = nodes_in_vain
         self._failed: set[tuple[object, ...]] = set()
 
     def find(
@@ -103,10 +107,11 @@ class HybridAStar:
     ) -> ArcPath | None:
         arrays = (scene.limits, *seeds, *exits)
         question = (*(array.tobytes() for array in arrays), step_m, most_nodes, gap_m)
-        if question in self._failed:
+        if question in self._failed or self.nodes_left <= 0:
             return None
-        found = _find(scene, seeds, exits, step_m, most_nodes, gap_m)
+        found, used = _find(scene, seeds, exits, step_m, most_nodes, gap_m)
         if found is None:
+            self.nodes_left -= used
             self._failed.add(question)
         return found
 
@@ -118,16 +123,16 @@ def _find(
     step_m: float,
     most_nodes: int,
     gap_m: float,
-) -> ArcPath | None:
-    """Arcs from one of the seeds to one of the exits, unless `most_nodes` do not find any."""
+) -> tuple[ArcPath | None, int]:
+    """Arcs from a seed to an exit, unless `most_nodes` find none; and the nodes that it took."""
     nodes, job = np.empty(most_nodes + len(seeds.poses) + 2, Node.dtype), current_job()
     heap = np.empty(len(nodes), Entry.dtype)
     seen = np.zeros(1 << (2 * len(nodes)).bit_length(), np.int64)
     frontier = Frontier(nodes, heap, seen, Arc.zeros(3), step_m, gap_m)
-    last = _search(scene, seeds, exits, frontier, job.flag)
+    last, used = _search(scene, seeds, exits, frontier, job.flag)
     job.check()
     if last == NONE:
-        return None
+        return None, used
     parents = nodes["parent"]
     chain = [int(parents[last])]
     while parents[chain[-1]] >= 0:
@@ -137,14 +142,15 @@ def _find(
     for name in ("curvature_per_m", "length_m"):
         steps[name] = ends[name][1:]
     arcs = np.concatenate([steps, frontier.arcs])
-    return ArcPath(-1 - int(parents[chain[-1]]), int(nodes["exit"][last]), arcs)
+    return ArcPath(-1 - int(parents[chain[-1]]), int(nodes["exit"][last]), arcs), used
 
 
 @kernel
 def _search(
     scene: PlanningScene, seeds: Endpoints, exits: Endpoints, frontier: Frontier, flag: Bytes
-) -> int:
-    """Gives the node that reached an exit, and leaves its Dubins path in `frontier.arcs`."""
+) -> tuple[int, int]:
+    """Gives the node that reached an exit and the number of nodes. That node's Dubins path is left
+    in `frontier.arcs`."""
     nodes = frontier.nodes
     count = size = empty_size()
     for i in range(len(seeds.poses)):
@@ -188,7 +194,7 @@ def _search(
                 count, size = count + 1, push(frontier.heap, nodes, size, count, child.key)
     if best != NONE:
         _join(exits, frontier, nodes[best])
-    return best
+    return best, count
 
 
 @stage

@@ -50,8 +50,8 @@ class Place(Record):
 class Chord(Record):
     """From a place of the station before."""
 
-    cos: float
-    sin: float
+    east_m: float
+    north_m: float
     run_m: float
     total: float  # of the cheapest chain that ends with it
 
@@ -147,9 +147,8 @@ def _price_chords(
     for a in _in_use(before):
         for b in _in_use(station):
             start, end, chord = before.places[a], station.places[b], chords[a, b]
-            east, north = end.x_m - start.x_m, end.y_m - start.y_m
-            chord.run_m = max(math.sqrt(east**2 + north**2), 1e-6)
-            chord.cos, chord.sin = east / chord.run_m, north / chord.run_m
+            chord.east_m, chord.north_m = end.x_m - start.x_m, end.y_m - start.y_m
+            chord.run_m = max(math.sqrt(chord.east_m**2 + chord.north_m**2), 1e-6)
             ends = (start.x_m, start.y_m), (end.x_m, end.y_m)
             cost, penalty = chord_cost(scene, terms, ends[0], ends[1], hazards)
             chord.total = cost + penalty + end.toll
@@ -183,23 +182,24 @@ def _bend_cost(
 ) -> float:
     """For the tyres' drag, the time lost, and the headings that the turn passes through."""
     body, weights, place = scene.body, terms.weights, station.places[at]
-    run_m, alike = 0.5 * (into.run_m + out.run_m), 1 + into.cos * out.cos + into.sin * out.sin
-    alike = max(alike, 1e-3)
-    # From the half of the turn: twice its tangent grows without bound, as the spline's curvature.
-    curvature = 2 * math.sqrt(max(2 - alike, 0.0) / alike) / run_m
-    scale = 1 / math.sqrt(2 * alike)
-    cos, sin = (into.cos + out.cos) * scale, (into.sin + out.sin) * scale
+    # The direction and curvature that a cubic B-spline has at this knot.
+    east, north = into.east_m + out.east_m, into.north_m + out.north_m
+    per_across = 1 / max(math.sqrt(east**2 + north**2), 1e-6)
+    cos, sin, run_m = east * per_across, north * per_across, 0.5 * (into.run_m + out.run_m)
+    turning = 8 * (into.east_m * out.north_m - into.north_m * out.east_m) * per_across**3
+    # A line that doubles back on itself has no cross product, but is no less bent.
+    curvature = max(abs(turning), (2 * run_m * per_across - 1) / run_m)
     along = place.east_slope * cos + place.north_slope * sin
     side = place.north_slope * cos - place.east_slope * sin
 
     per_m = BENDING * (curvature / body.easy_curvature_per_m) ** 2
     per_m += LOCK * max(curvature / body.max_curvature_per_m - LOCK_ONSET, 0.0) ** 2
-    asked_mps2 = weights.cruise_mps**2 * curvature
+    asked_mps2 = weights.bend_mps**2 * curvature
     left_mps2 = cornering_accel(weights.lateral_mps2, GRAVITY_MPS2 * side)
+    left_mps2 = min(left_mps2, weights.usual_lateral_mps2)
     if asked_mps2 > left_mps2:
         per_m += weights.slowing * (math.sqrt(asked_mps2 / left_mps2) - 1)
     if station.is_steep:
-        turning = math.copysign(curvature, into.cos * out.sin - into.sin * out.cos)
         along += 0.5 * turning * body.wheelbase_m * side  # the front wheels point further round
         excess = excess_slope(terms.envelope, station.kind, along, side)
         if excess > 0.0:

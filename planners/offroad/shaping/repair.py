@@ -1,6 +1,7 @@
 """Replaces the stretches of a curve that cannot be driven with paths found by Hybrid A*."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ MOST_NODES = 30_000, 1_500, 1_500_000
 LAST_RESORT_EFFORT = 6
 STEPS_PER_SPAN = 300
 STEPS_PER_CELL, LONGEST_STEP_RADII = 6, 1.5
-QUICK_SHARE = 0.15
+QUICK_SHARE = 0.12
 """Of the nodes, for a search with long steps."""
 FREE_HEADINGS = np.arange(16) * math.tau / 16
 DETOUR_PER_SNAP = 4.0
@@ -58,7 +59,8 @@ class Repair:
     """Works along one leg from its start; `done` is the part that can be driven.
 
     It keeps within the `careful` scene's limits, and goes up to the `fallback` one's only on a
-    stretch where that fails.
+    stretch where that fails. Before it searches long, it asks whether the bad poses `is_avoided`
+    by another guide.
     """
 
     def __init__(
@@ -68,9 +70,11 @@ class Repair:
         poses: Records,
         ends: tuple[LegEnd, LegEnd],
         search: HybridAStar,
+        is_avoided: Callable[[Records], bool],
     ) -> None:
         self.careful, self.fallback, self.scene = careful, fallback, careful
         (self.start, self.goal), self.poses, self._search = ends, poses, search
+        self._is_avoided = is_avoided
         self.radius_m = 1 / float(careful.body.max_curvature_per_m)
         self.clearance_m = float(careful.body.clearance_m)
         self.fits, self.along_m = np.empty(len(poses), bool), distances_m(poses)
@@ -91,7 +95,7 @@ class Repair:
             if (resume := self._bridge(first, last)) is not None:
                 at = resume
             elif self.scene is self.fallback:
-                raise StuckError(self.poses[bad[bad <= last]])
+                raise StuckError(self._bad(first, last))
             else:
                 self.scene, fallback_until = self.fallback, last
                 self._check(first, last + 1)
@@ -110,32 +114,32 @@ class Repair:
         exits, onward = self._exits(first, last)
         if not (len(seeds.poses) and len(exits.poses)):
             return None
-        for step_m, nodes in self._efforts(self.along_m[last] - self.along_m[first]):
-            if found := self._search.find(self.scene, seeds, exits, step_m, nodes, gap_m):
-                break
-        else:
+        quick, thorough = self._efforts(self.along_m[last] - self.along_m[first])
+        found = self._search.find(self.scene, seeds, exits, *quick, gap_m)
+        if not (found or self.scene is self.careful or self._is_avoided(self._bad(first, last))):
+            found = self._search.find(self.scene, seeds, exits, *thorough, gap_m)
+        if found is None:
             return None
         patch = np.concatenate([arc_poses(self.scene.body, found.arcs), exits.poses[[found.exit]]])
         return self._splice(self.done[: kept[found.seed]], patch, int(onward[found.exit]))
 
-    def _efforts(self, span_m: float) -> list[tuple[float, int]]:
-        """The steps to search with in turn, and the most nodes for each."""
+    def _bad(self, first: int, last: int) -> Records:
+        return self.poses[first : last + 1][~self.fits[first : last + 1]]
+
+    def _efforts(self, span_m: float) -> tuple[tuple[float, int], tuple[float, int]]:
+        """The step and the most nodes of a first search, and of the last resort."""
+        least, per_step, most = MOST_NODES
+
+        def effort(step_m: float, share: float) -> tuple[float, int]:
+            return step_m, min(int(share * (least + per_step * span_m / step_m)), most)
+
         shortest_m = SHORTEST_STEP_RADII * self.radius_m
         step_m = float(np.clip(span_m / STEPS_PER_SPAN, shortest_m, self.radius_m))
-        least, per_step, most = MOST_NODES
-        nodes, is_last = least + int(per_step * span_m / step_m), self.scene is self.fallback
-        efforts = [(step_m, min(nodes * (LAST_RESORT_EFFORT if is_last else 1), most))]
-        long_m = min(
-            float(self.scene.body.cell_m) / STEPS_PER_CELL, LONGEST_STEP_RADII * self.radius_m
-        )
-        if long_m <= shortest_m:
-            return efforts
         # Wide cells have no detail that long steps would miss, and those get far on few nodes.
-        quick = (
-            max(long_m, step_m),
-            min(int(QUICK_SHARE * (least + per_step * span_m / long_m)), most),
-        )
-        return [quick, *efforts] if is_last else [quick]
+        long_m = float(self.scene.body.cell_m) / STEPS_PER_CELL
+        long_m = min(long_m, LONGEST_STEP_RADII * self.radius_m)
+        quick = effort(long_m, QUICK_SHARE) if long_m > step_m else effort(step_m, 1)
+        return quick, effort(step_m, LAST_RESORT_EFFORT)
 
     def _seeds(self, last: int) -> tuple[Endpoints, Ints, float]:
         """Poses to set out from, how much of `done` each keeps, and the clearance near them."""

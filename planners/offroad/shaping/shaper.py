@@ -40,7 +40,11 @@ SLOWING_WEIGHTS = {"time": 1.5, "energy": 1.0, "distance": 0.3, "climb": 0.3}
 """Time lost in a bend is more than its own length's, for the braking and the pulling away. The
 objectives that do not count it mind it a little, so that they make no corner for nothing."""
 CHECKS_PER_CELL = 15
-REPLANS = 12
+REPLANS = 14
+NODES_IN_VAIN = 700_000
+"""For each leg: a few seconds of searches that fail, after which a trip is given up."""
+CHEAP_DETOURS, CHEAP_SHARE = 4, 0.01
+"""So many times a leg, a detour of up to this share is taken in place of a long search."""
 VIA_HEADINGS = (None, *(turn * math.tau / 8 for turn in range(8)))
 SAME_PLACE_M = 1e-3
 
@@ -51,6 +55,40 @@ Guide = Callable[[End, End, Sequence[Place]], CellPath | None]
 class ShapedLeg(NamedTuple):
     poses: Records
     guide: CellPath
+
+
+class _Guides:
+    """The guide paths of one leg, each round the places where those before it got stuck."""
+
+    def __init__(
+        self,
+        find: Callable[[Sequence[Place]], CellPath | None],
+        graph: CellGraph,
+        cells_near: Callable[[CellPath, Records], list[Place]],
+    ) -> None:
+        self._find, self._graph, self._cells_near = find, graph, cells_near
+        self._closed: list[Place] = []
+        self.path = self._first = find(())
+        self._tries_left = CHEAP_DETOURS
+
+    def go_round(self, stuck: Records) -> None:
+        self.path, self._closed = self._round(stuck)
+
+    def go_round_cheaply(self, stuck: Records) -> bool:
+        """Only if that costs next to nothing; says whether it did."""
+        self._tries_left -= 1
+        if self._tries_left < 0 or self._first is None:
+            return False
+        (path, closed), graph = self._round(stuck), self._graph
+        least, level = graph.cost(self._first), graph.rates.level * graph.runs_m(self._first).sum()
+        if path is None or graph.cost(path) > least + CHEAP_SHARE * max(abs(least), level):
+            return False
+        self.path, self._closed = path, closed
+        return True
+
+    def _round(self, stuck: Records) -> tuple[CellPath | None, list[Place]]:
+        more = self._cells_near(self.path, stuck) if self.path else []
+        return self._find(self._closed + more) if more else None, self._closed + more
 
 
 class Shaper:
@@ -76,6 +114,7 @@ class Shaper:
     ) -> list[ShapedLeg]:
         """Each leg sets out as the one before arrives. If it cannot, that one arrives otherwise."""
         last = len(stops) - 1
+        search = HybridAStar(last * NODES_IN_VAIN)
 
         def leg(index: int, before: list[ShapedLeg], arrival: float | None) -> ShapedLeg:
             start = self._leg_end(stops[index - 1], headings[0])
@@ -83,7 +122,7 @@ class Shaper:
                 x_m, y_m, heading_rad, _ = before[-1].poses[-1].item()
                 start = LegEnd(x_m, y_m, heading_rad, 0.0)
             goal = self._leg_end(stops[index], headings[1] if index == last else arrival)
-            return self._leg(stops[index - 1], stops[index], start, goal, guide)
+            return self._leg(stops[index - 1], stops[index], (start, goal), guide, search)
 
         legs = [leg(1, [], None)]
         for index in range(2, last + 1):
@@ -103,25 +142,31 @@ class Shaper:
                 raise NoRouteError(str(failure), "NO_ROOM_TO_TURN")
         return legs
 
+    def draft(self, first: End, last: End, path: CellPath) -> Records:
+        """The poses of a leg with free headings, before they are checked and repaired."""
+        return self._curve(path, self._leg_end(first, None), self._leg_end(last, None))
+
     def _leg_end(self, end: End, heading_rad: float | None) -> LegEnd:
         return LegEnd(end.x_m, end.y_m, heading_rad, max(self._ends.snap_m - end.moved_m, 0.0))
 
-    def _leg(self, first: End, last: End, start: LegEnd, goal: LegEnd, guide: Guide) -> ShapedLeg:
-        closed: list[Place] = []
-        where, search = (start.x_m, start.y_m), HybridAStar()
+    def _leg(
+        self, first: End, last: End, ends: tuple[LegEnd, LegEnd], guide: Guide, search: HybridAStar
+    ) -> ShapedLeg:
+        guides = _Guides(partial(guide, first, last), self._graph, self._cells_near)
+        where = ends[0].x_m, ends[0].y_m
         for _ in range(REPLANS):
-            path = guide(first, last, closed)
-            if path is None:
+            if (path := guides.path) is None:
                 break
-            curve = self._curve(path, start, goal)
-            repair = Repair(self._careful, self._firm, curve, (start, goal), search)
+            curve = self._curve(path, *ends)
+            repair = Repair(self._careful, self._firm, curve, ends, search, guides.go_round_cheaply)
             try:
                 return ShapedLeg(repair.run(), path)
             except StuckError as stuck:
                 where = stuck.poses[len(stuck.poses) // 2].item()[:2]
-                if not (more := self._cells_near(path, stuck.poses)):
+                if search.nodes_left <= 0:
                     break
-                closed += more
+                if guides.path is path:
+                    guides.go_round(stuck.poses)
         raise NoRouteError(
             f"{last.label} cannot be reached from {first.label}: near {self._ends.named(*where)} "
             f"the vehicle, which turns on a radius of {self._radius_m:.1f} m and does not reverse, "
@@ -184,7 +229,8 @@ def terms_for(access: Access, rates: Rates, profiler: Profiler) -> Terms:
         side_drag=side_drag_kj(profiler) / rates.level if objective == "energy" else 0.0,
         slowing=SLOWING_WEIGHTS[objective],
         lateral_mps2=profiler.style["lateral_mps2"],
-        cruise_mps=profiler.cruise_mps,
+        usual_lateral_mps2=profiler.style["usual_lateral_mps2"],
+        bend_mps=profiler.cruise_mps / profiler.style["wanted_share"],
     )
     return Terms(envelope, weights)
 
