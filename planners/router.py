@@ -16,6 +16,7 @@ from planners.isochrone import Reach
 from planners.matrix import Matrix, Metric, checked_metrics
 from planners.options import RouteOptions, costs_key
 from planners.parts import Parts
+from planners.remedies import CURABLE, MOST_ADVISED, UNADVISED, advice, own_limits
 from planners.route import Request, Route
 from planners.trips import MAX_TRIPS, Coordinates, Point, Trip, check_point
 from plant.climate import climate_load
@@ -73,10 +74,19 @@ class Router(ABC):
             trip = Trip(trip, cast(Point, goal))
         return self.routes([trip])[0].check()
 
-    def routes(self, trips: Sequence[Trip]) -> list[Route]:
-        """A route for each trip, on all threads. A bad trip gets a status and a reason."""
+    def routes(self, trips: Sequence[Trip], advise: bool = True) -> list[Route]:
+        """A route for each trip, on all threads. A bad trip gets a status and a reason.
+
+        With `advise`, the first few that limits stop are planned again, to say what would help.
+        """
         self._warn_of_unused()
-        return self._in_tasks(lambda some: self._finished(some, self._plan(some)), trips)
+        routes = self._in_tasks(lambda some: self._finished(some, self._plan(some)), trips)
+        refused = [i for i, route in enumerate(routes) if route.reason_code in CURABLE and advise]
+        for number, index in enumerate(refused):
+            if remedies := self._remedies(trips[index], routes[index]):
+                remedy = advice(remedies) if number < MOST_ADVISED else UNADVISED
+                routes[index] = replace(routes[index], reason=f"{routes[index].reason}; {remedy}")
+        return routes
 
     def matrix(
         self,
@@ -167,6 +177,17 @@ class Router(ABC):
         """Whether `_reach` counts warming up itself, as no search's costs do."""
         return False
 
+    def _remedies(self, trip: Trip, refused: Route) -> Iterator[str] | None:
+        """What opens the way, worked out as it is read; None if the reason says all there is."""
+        is_limited = self.options.limits_slopes or self.options.min_radius_m
+        return own_limits(self.options, trip, self._trial) if is_limited else None
+
+    def _trial(self, trip: Trip, changes: dict[str, Any]) -> Route:
+        """With a router that is not kept, so that what it builds is freed."""
+        options = self.options.with_values(changes)
+        router = self._sibling(options, Parts(self._parts)) if changes else self
+        return router._finished([trip], router._plan([trip]))[0]
+
     def _unused(self) -> str:
         """Names the options and layers that were given and that this map cannot honour."""
         return ""
@@ -255,7 +276,7 @@ class Router(ABC):
                 "raise the charge or lower the reserve"
             )
         where_km = best.path["distance_m"][(best.path["charge"] < reserve).argmax()] / 1000
-        needed = charge + reserve - best.lowest_charge
+        needed = math.ceil(1000 * (charge + reserve - best.lowest_charge)) / 1000
         remedy = f"start with at least {needed:.1%}" if needed <= 1 else "plan a stop to refill"
         return (
             f"on the thriftiest route the charge falls below the reserve of {reserve:.1%} after "

@@ -15,6 +15,8 @@ class Axles(Record):
     shift: float  # load moved to the rear for each unit of forward pull
     driven_share: float  # as `Vehicle.driven_load`
     driven_shift: float
+    cg_height_m: float
+    lift_twist: float  # as `LiftSlopes.twist`
 
 
 def axles_of(vehicle: Vehicle) -> Axles:
@@ -22,7 +24,16 @@ def axles_of(vehicle: Vehicle) -> Axles:
     axles.rear_share = vehicle.rear_load_share
     axles.shift = vehicle.laden_cg_height_m / vehicle.wheelbase_m
     axles.driven_share, axles.driven_shift = vehicle.driven_load
+    axles.cg_height_m, axles.lift_twist = vehicle.laden_cg_height_m, vehicle.lift_slopes.twist
     return axles
+
+
+@formula
+def rocked_side_slope(axles: Axles, rear_side: float, front_side: float) -> float:
+    """The size of the side slope that the body may lean by. On twist that the springs do not take
+    up, it falls from one axle's lean to the other's, and swings as far again."""
+    rocking = max(abs(front_side - rear_side) - axles.lift_twist, 0.0)
+    return 0.5 * abs(rear_side + front_side) + rocking
 
 
 @formula

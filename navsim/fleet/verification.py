@@ -62,7 +62,7 @@ def _mended(router: Router, trip: Trip, route: Route, first: Driven) -> tuple[Ro
     mends: Iterator[Attempt] = _mends(Attempt(router, trip), route, first)
     best = first
     for _ in range(MOST_DRIVES):
-        planned = ((mend, mend.router.routes([mend.trip])[0]) for mend in mends)
+        planned = ((mend, mend.router.routes([mend.trip], advise=False)[0]) for mend in mends)
         if not (found := next((pair for pair in planned if pair[1].ok), None)):
             break
         attempt, route = found

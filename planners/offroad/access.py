@@ -183,6 +183,14 @@ class Access:
             return impassable
         return self.parts.get(("blocked", *self.blocked_key), lambda: impassable | obstacles)
 
+    def closed(self, window: tuple[slice, slice]) -> Bools:
+        """The cells of a window that are blocked by more than their slope."""
+        closed = np.isnan(self.terrain.heights_m[window])
+        closed |= self.limits["cell"][self.strictest_classes[window]] < 0
+        for plane in (self.obstacles, sea_of(self.terrain)):
+            closed |= False if plane is None else plane[window]
+        return closed & self.blocked[window]
+
     @property
     def free(self) -> Bools:
         return self.parts.get(("free", *self.blocked_key), lambda: ~self.blocked)

@@ -1,6 +1,7 @@
 """Where a trip's points meet the graph, and the words for why they do not."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Int32s, Ints
 from navcore.errors import InputError, NoRouteError
 from planners.offroad.access import Access
-from planners.offroad.limits import stalls
+from planners.offroad.limits import binding_limit, stalls
 from planners.offroad.search.graph import Place
 from planners.offroad.search.masks import label_regions, open_moves
+from planners.remedies import rounded
 from planners.trips import Coordinates, Point, check_point, written
 from terrain.coast import sea_of
 from terrain.stencils import slope_rows
@@ -56,7 +58,7 @@ class Ends:
         self._grid = access.terrain.grid
         asked_m = access.options.snap_m
         self.snap_m = (DEFAULT_SNAP_M if asked_m is None else asked_m) if snaps else 0.0
-        self._snaps = snaps
+        self.snaps = snaps
 
     def asked(self, label: str, point: Point, coordinates: Coordinates) -> End:
         """The point as it was given, if it is on the map."""
@@ -70,7 +72,40 @@ class Ends:
 
     def nearest(self, end: End) -> End:
         """The end itself, or the usable spot to which it snaps."""
-        return end if self._usable[end.place] else self._candidates(end).end(end, 0)
+        if self._usable[end.place]:
+            return end
+        try:
+            return self._candidates(end).end(end, 0)
+        except InputError as error:
+            if error.reason != "END_BLOCKED":
+                raise
+            snap_m = rounded(self.usable_within_m(end), upwards=True)
+            remedy = f", or pass --snap {snap_m:g}" if self.snaps and snap_m < math.inf else ""
+            raise InputError(f"{error}; move it there{remedy}", error.reason) from None
+
+    def usable_within_m(self, end: End) -> float:
+        """How far it must be allowed to snap; infinite if no distance would do."""
+        near = self._nearest_cells(end, stay_joined=not self._access.blocked[end.place])
+        return float(near.distance_m.min(initial=math.inf))
+
+    def brought_together(self, stops: list[End]) -> Iterator[dict[int, End]]:
+        """For the region nearest to each stop, the stops that must move to lie in it, by their
+        index, however far that is. The least movement comes first."""
+        nearest = [self._nearest_cells(stop) for stop in stops]
+        regions = {self._regions[near.rows[0], near.cols[0]] for near in nearest if len(near.rows)}
+        choices = []
+        for region in sorted(regions):
+            moved = (self._nearest_cells(stop, region=region).end(stop, 0) for stop in stops)
+            choices.append({index: end for index, end in enumerate(moved) if end.moved_m > 0})
+        yield from sorted(filter(None, choices), key=lambda c: sum(e.moved_m for e in c.values()))
+
+    def as_typed(self, x_m: float, y_m: float, coordinates: Coordinates) -> Point:
+        """A point as a trip with these coordinates has it, to about a centimetre."""
+        frame = self._grid.frame
+        x, y = (frame.to_map if coordinates == "map" else frame.to_lonlat)(x_m, y_m)
+        digits = 2 if coordinates == "map" and not frame.in_degrees else 7
+        point = round(float(x), digits), round(float(y), digits)
+        return point[::-1] if coordinates == "latlon" else point
 
     def joined(self, stops: list[End]) -> list[End]:
         """The stops, moved as little as possible so that all lie in one region."""
@@ -102,25 +137,24 @@ class Ends:
         if self._regions[start.place] == self._regions[goal.place]:
             return NoRouteError(
                 f"{opening}: every way there is too steep for the vehicle in its direction of "
-                "travel; lighten it or move an end",
+                "travel",
                 "TOO_STEEP",
             )
-        if self._snaps and self._access.regions[start.place] == self._access.regions[goal.place]:
+        if self.snaps and self._access.regions[start.place] == self._access.regions[goal.place]:
             return NoRouteError(
                 f"{opening}: every way there has a gap narrower than the "
-                f"{2 * self._access.half_width_m:.1f} m that the vehicle and its clearance need; "
-                "take a narrower vehicle or less clearance",
+                f"{2 * self._access.half_width_m:.1f} m that the vehicle and its clearance need",
                 "TOO_NARROW",
             )
         if self._is_parted_by_sea(start.place, goal.place):
             return NoRouteError(
-                f"{opening}: the sea lies between them; move an end, give a bridge with --tracks, "
-                "or pass --sea open"
+                f"{opening}: the sea lies between them, which is closed unless --tracks gives a "
+                "bridge or you pass --sea open"
             )
         barrier = self._barrier(start.place, goal.place)
         return NoRouteError(
             f"{opening}: on the direct way, at {self.named(*self._grid.to_world(*barrier))}, lies "
-            f"{self._cause(barrier)}, and no way leads round; move an end{self._other_remedy()}"
+            f"{self._cause(barrier)}, and no way leads round"
         )
 
     def named(self, x_m: Floats | float, y_m: Floats | float) -> str:
@@ -166,7 +200,9 @@ class Ends:
         slope_rows(heights, self._grid.steps, stride, place[0], east, north)
         slope = math.hypot(east[0, place[1]], north[0, place[1]])
         if access.blocked[place]:
-            return f"ground of slope {slope:.2f}, past the vehicle's limit of {limit:.2f}"
+            ground = access.classes[access.strictest_classes[place]]
+            cause = binding_limit(access.vehicle, ground, access.options)
+            return f"ground of slope {slope:.2f}, past the vehicle's limit of {limit:.2f} ({cause})"
         if self._usable[place]:
             return f"ground of slope {slope:.2f}, too steep for that direction of travel"
         return "ground too close to blocked cells for the vehicle's width"
@@ -176,41 +212,56 @@ class Ends:
         access = self._access
         return stalls(access.vehicle, access.classes) & (access.options.limits != "none")
 
-    def _other_remedy(self) -> str:
-        return ", or try --limits heading" if self._access.options.limits == "slope" else ""
-
     def _candidates(self, end: End) -> Candidates:
         reach = math.ceil(self.snap_m / min(self._grid.cell_size_m)) + 1 if self.snap_m else 0
         near = self._around(end, reach, stay_joined=not self._access.blocked[end.place])
         count = int(np.searchsorted(near.distance_m, self.snap_m, side="right"))
         if count:
             return Candidates(*(column[:count] for column in near))  # type: ignore[arg-type]
-        reach = max(reach, FIRST_LOOK_CELLS)
-        while not len(near.rows) and reach < 8 * max(self._grid.shape):
-            near, reach = self._around(end, reach, stay_joined=False), 4 * reach
+        near = self._nearest_cells(end)
         opening = f"{end.label} {self.named(end.x_m, end.y_m)} is on {self._cause(end.place)}"
         if not len(near.rows):
             opening += ", and no cell of the map is usable"
             if self._bogs.all():
                 raise NoRouteError(f"{opening}; take another vehicle")
             raise InputError(f"{opening}; check its height unit")
-        reach = math.ceil(near.distance_m[0] / min(self._grid.cell_size_m)) + 1
-        spot = self._around(end, reach, stay_joined=False).end(end, 0)
-        remedy = f", or raise --snap from {self.snap_m:g} m" if self._snaps else ""
+        spot = near.end(end, 0)
+        beyond = ", beyond a barrier" if spot.moved_m <= self.snap_m else ""
         raise InputError(
             f"{opening}; the nearest feasible point is {self.named(spot.x_m, spot.y_m)}, "
-            f"{spot.moved_m:.1f} m away; move it there{remedy}",
+            f"{spot.moved_m:.1f} m away{beyond}",
             "END_BLOCKED",
         )
 
-    def _around(self, end: End, reach: int, stay_joined: bool) -> Candidates:
-        """Usable cells within `reach` cells. A point on free ground snaps across no barrier."""
+    def _nearest_cells(
+        self, end: End, stay_joined: bool = False, region: int | None = None
+    ) -> Candidates:
+        """Among them is the nearest on the whole map."""
+        reach = FIRST_LOOK_CELLS
+        while not len((near := self._around(end, reach, stay_joined, region)).rows):
+            if reach > max(self._grid.shape):
+                return near
+            reach *= 4
+        reach = math.ceil(near.distance_m[0] / min(self._grid.cell_size_m)) + 1
+        return self._around(end, reach, stay_joined, region)
+
+    def _around(
+        self, end: End, reach: int, stay_joined: bool, region: int | None = None
+    ) -> Candidates:
+        """Usable cells within `reach` cells. A point on free ground snaps across no barrier, but
+        from a patch too small for the vehicle it does cross ground that is only steep."""
         top, left = max(end.place[0] - reach, 0), max(end.place[1] - reach, 0)
         window = slice(top, end.place[0] + reach + 1), slice(left, end.place[1] + reach + 1)
         usable = self._usable[window]
+        if region is not None:
+            usable = usable & (self._regions[window] == region)
         if stay_joined:
-            local = label_regions(open_moves(~self._access.blocked[window]))
-            usable = usable & (local == local[end.place[0] - top, end.place[1] - left])
+            for walls in (self._access.blocked[window], self._access.closed(window)):
+                local = label_regions(open_moves(~walls))
+                joined = usable & (local == local[end.place[0] - top, end.place[1] - left])
+                if joined.any():
+                    break
+            usable = joined
         rows, cols = np.nonzero(usable)
         rows, cols = rows + top, cols + left
         body_m = self._access.vehicle.length_m + self._access.options.clearance_m

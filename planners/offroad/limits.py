@@ -49,6 +49,7 @@ class SlopeLimits(Record):
     traction: float  # the most grip that one axle may need
     wheel: float  # the steepest ground under any one wheel
     twist: float  # the most that the two axles' side slopes may differ
+    pull: float  # the steepest ground under the wheels that first gear pulls up
     rolling: float  # the coefficient that the driven wheels also pull against
     # The half axes of the ellipse of slopes within which it does not tip:
     tip_climb: float
@@ -79,13 +80,27 @@ def slope_limits(vehicle: Vehicle, classes: Records, options: RouteOptions) -> R
         limits["climb"] = [vehicle.max_climb_grade(*ground) for ground in grounds]
         limits["descent"] = [vehicle.max_descent_grade(*ground) for ground in grounds]
         limits["side"], limits["total"] = vehicle.tip_limit(options.tip_margin), classes["grip"]
-        for name, slope in vehicle.lift_slopes._asdict().items():
+        limits["pull"] = [vehicle.climb_limits(*ground)["pull"] for ground in grounds]
+        for name, slope in zip(("side", "climb", "descent"), vehicle.lift_slopes, strict=False):
             limits[f"tip_{name}"] = max(LIFT_MARGIN * slope, LEAST_SLOPE_LIMIT)
         any_way = np.min([limits[name] for name in ("climb", "descent", "side")], axis=0)
         limits["cell"] = any_way if options.limits == "slope" else limits["total"]
         limits["cell"][stalls(vehicle, classes)] = -1.0
     limits["cell"][(classes["speed_limit_mps"] <= 0) | (classes["risk"] >= 1)] = -1.0
     return limits
+
+
+def binding_limit(vehicle: Vehicle, ground: Records, options: RouteOptions) -> str:
+    """What sets `SlopeLimits.cell` on this class of ground."""
+    if options.limits != "slope":
+        return "grip"
+    values = ground[["grip", "rolling_coefficient"]].item()
+    limits = [
+        *vehicle.climb_limits(*values).items(),
+        *vehicle.descent_limits(*values).items(),
+        ("tipping", vehicle.tip_limit(options.tip_margin)),
+    ]
+    return min(limits, key=lambda item: item[1])[0]
 
 
 def stalls(vehicle: Vehicle, classes: Records) -> Bools:
@@ -101,6 +116,7 @@ def with_margins(limits: Records, vehicle: Vehicle, margins: Margins) -> Records
     kept["total"] = margins.sliding * grip
     kept["climb"] = np.minimum(margins.pulling * limits["climb"], kept["total"])
     kept["traction"], kept["wheel"] = margins.axle * grip, margins.wheel * grip
+    kept["pull"] *= margins.pulling
     for name in ("tip_climb", "tip_descent", "tip_side"):
         kept[name] *= margins.tipping
     twist = margins.travel * 4 * vehicle.suspension.travel_m / vehicle.track_m
@@ -113,5 +129,11 @@ def heading_allowed(limits: SlopeLimits, along: float, side: float) -> bool:
     """Whether a vehicle may face so that the ground rises by `along` ahead and `side` sideways."""
     if not (-limits.descent <= along <= limits.climb and abs(side) <= limits.side):
         return False
+    return tipping_share(limits, along, side) <= 1.0
+
+
+@formula
+def tipping_share(limits: SlopeLimits, along: float, side: float) -> float:
+    """How far out these slopes lie in the ellipse of those that it may stand on."""
     tip_along = limits.tip_climb if along > 0.0 else limits.tip_descent
-    return (along / tip_along) ** 2 + (side / limits.tip_side) ** 2 <= 1.0
+    return math.sqrt((along / tip_along) ** 2 + (side / limits.tip_side) ** 2)

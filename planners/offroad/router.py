@@ -8,7 +8,7 @@ between requests.
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -25,9 +25,11 @@ from planners.offroad.access import Access
 from planners.offroad.asked_moves import steepest_side_slope
 from planners.offroad.ends import End, Ends
 from planners.offroad.estimates import ENERGY, LENGTH, TIME, Estimator
+from planners.offroad.graded_legs import GradedLegs
 from planners.offroad.graphs import Pricing
 from planners.offroad.matrix import Predictor, flooded_table, in_one_region
 from planners.offroad.reach import costs_within, outline, predicted_within
+from planners.offroad.remedies import off_road_remedies
 from planners.offroad.rivals import (
     REPAIR_GAIN,
     SHAPING_GAINS,
@@ -67,6 +69,7 @@ _KnownPaths = dict[tuple[Place, Place], CellPath | None]
 
 MOST_REPLANS = 28
 """For one trip, and one more for each via point: this bounds the time spent on a hopeless one."""
+_OWN_SLOPES = "max_grade", "max_side_slope"
 _PLANE_BYTES = 24
 """A cell's bytes in one costing's planes: masks, room, and the moves, kinds and regions of both
 graphs."""
@@ -155,6 +158,9 @@ class TerrainRouter(Router):
         return self._in_tasks(lambda some: self._finished(some, plan(some)), trips)
 
     def prepare(self) -> None:
+        if self._is_graded:
+            self._unlimited.prepare()
+            return
         graph, name = self._graph, self.terrain.name
         graph.landmarks = self._parts.get(("index", graph), lambda: load_or_build(graph, name))
         self._is_prepared = True
@@ -176,6 +182,12 @@ class TerrainRouter(Router):
         names = [name for name in ("snap_m", "clearance_m") if name in given]
         is_unused = names and self.options.grid_path
         return f"not used by a grid path: {', '.join(names)}" if is_unused else ""
+
+    def _remedies(self, trip: Trip, refused: Route) -> Iterator[str]:
+        ends = (self._unlimited if self._is_graded else self)._ends
+        is_blocked = refused.reason_code == "END_BLOCKED"
+        yield from super()._remedies(trip, refused) or ()
+        yield from off_road_remedies(self.access, ends, trip, is_blocked, self._trial)
 
     def _sibling(self, options: RouteOptions, parts: Parts) -> Self:
         router = type(self)(
@@ -257,6 +269,8 @@ class TerrainRouter(Router):
         self, trip: Trip, known: _KnownPaths
     ) -> tuple[Records, dict[str, Any]]:
         """The waypoints, and the fields of `Route` that only planning knows."""
+        if self._is_graded:
+            return self._graded(trip)
         stops, replans = self._stops(trip), itertools.count()
 
         def guide(start: End, goal: End, closed: Sequence[Place] = ()) -> Any:
@@ -283,16 +297,34 @@ class TerrainRouter(Router):
     def _shaped(self, trip: Trip, stops: list[End], guide: Guide) -> tuple[Records, dict[str, Any]]:
         shaper = self._shaper
         legs = shaper.legs(stops, (trip.start_heading_rad, trip.goal_heading_rad), guide)
-        poses = np.concatenate([legs[0].poses[:1], *(leg.poses[1:] for leg in legs)])
-        points, steepest = finished(shaper.scene, poses, self._profiler.cruise_mps)
+        points, fields = self._joined(shaper.scene, stops, [leg.poses for leg in legs])
+        return points, {**fields, "cost": self._cost([leg.guide for leg in legs])}
+
+    def _graded(self, trip: Trip) -> tuple[Records, dict[str, Any]]:
+        """Within the user's limits on slopes. The route without them may keep them anyway."""
+        points, fields = self._unlimited._waypoints_and_fields(trip, {})
+        asked = {name: getattr(self.options, name) or math.inf for name in _OWN_SLOPES}
+        if all(fields[name] <= most for name, most in asked.items()):
+            return points, fields
+        stops, snap_m = self._unlimited._stops(trip), self._unlimited._ends.snap_m
+        planner = GradedLegs(self.access, self.scene, self._pricing.by_class, snap_m)
+        legs = planner.legs(stops, (trip.start_heading_rad, trip.goal_heading_rad))
+        points, fields = self._joined(self.scene, stops, legs)
+        return points, {**fields, "cost": sum(map(planner.cost, legs)), "approximate": True}
+
+    def _joined(
+        self, scene: PlanningScene, stops: list[End], legs: list[Records]
+    ) -> tuple[Records, dict[str, Any]]:
+        """The waypoints along the legs' poses, and the fields that follow from those."""
+        poses = np.concatenate([legs[0][:1], *(leg[1:] for leg in legs)])
+        points, steepest = finished(scene, poses, self._profiler.cruise_mps)
         start_snap_m, goal_snap_m = (
             math.dist(stop.asked_m, poses[index].item()[:2])
             for index, stop in ((0, stops[0]), (-1, stops[-1]))
         )
         return points, {
-            "cost": self._cost([leg.guide for leg in legs]),
             **steepest,
-            "via_distances_m": tuple(itertools.accumulate(_length_m(x.poses) for x in legs[:-1])),
+            "via_distances_m": tuple(itertools.accumulate(map(_length_m, legs[:-1]))),
             "start_snap_m": round(start_snap_m, 6),
             "goal_snap_m": round(goal_snap_m, 6),
         }
@@ -460,6 +492,16 @@ class TerrainRouter(Router):
             return np.array(obstacles, bool, order="C")
         geometries = [item.geometry if isinstance(item, Area) else item for item in obstacles]
         return touched_cells(self.terrain.grid, geometries) if geometries else None
+
+    @property
+    def _is_graded(self) -> bool:
+        return self.options.limits_slopes and not self.options.grid_path
+
+    @property
+    def _unlimited(self) -> Self:
+        """Without the user's limits on slopes."""
+        options = partial(self.options.with_values, dict.fromkeys(_OWN_SLOPES))
+        return self._once("unlimited", lambda: self._sibling(options(), self._parts))
 
     @property
     def _profiler(self) -> Profiler:

@@ -94,10 +94,10 @@ class RoadRouter(Router):
         """The edges and turns that are open to the vehicle."""
         return self._preparation.topology.turns
 
-    def routes(self, trips: Sequence[Trip]) -> list[Route]:
+    def routes(self, trips: Sequence[Trip], advise: bool = True) -> list[Route]:
         if self.options.alternatives and any(trip.vias for trip in trips):
             warn("alternatives are sought only for trips without via points")
-        return super().routes(trips)
+        return super().routes(trips, advise)
 
     def edge_paths(self, trips: Sequence[Trip]) -> list[EdgePath | None]:
         """Only the search: each trip's optimum and edges, or None. It skips the speed profile,

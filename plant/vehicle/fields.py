@@ -213,12 +213,18 @@ class VehicleFields(Settings):
             self.driveline.drive
         ]
 
+    def climb_limits(self, grip: float, rolling: float) -> dict[str, float]:
+        """The steepest climb, as rise over run, by what sets it."""
+        return {
+            "grip": self._most_traction(grip, rolling) - rolling,
+            "pull": _steepest_held(self.launch_force_n / self.weight_n, rolling),
+            "rearing": LIFT_MARGIN * self.lift_slopes.climb,
+        }
+
     def max_climb_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
-        """The lesser of what the driven tyres grip and what first gear pulls, as rise over run."""
+        """The least of its `climb_limits`."""
         rolling = self.rolling if rolling is None else rolling
-        by_grip = self._most_traction(grip, rolling) - rolling
-        by_pull = _steepest_held(self.launch_force_n / self.weight_n, rolling)
-        return max(0.0, min(by_grip, by_pull, LIFT_MARGIN * self.lift_slopes.climb))
+        return max(0.0, min(self.climb_limits(grip, rolling).values()))
 
     def _most_traction(self, grip: float, rolling: float) -> float:
         """Over the load on all wheels. A driven axle grips less for the load that it gains."""
@@ -229,12 +235,19 @@ class VehicleFields(Settings):
             kept = grip * (1 - self.tyres.load_sensitivity * min(max(load - 1, 0.0), 1.0))
         return pull
 
+    def descent_limits(self, grip: float, rolling: float) -> dict[str, float]:
+        """The steepest descent, likewise."""
+        spare = BRAKING_RESERVE - rolling
+        return {
+            "grip": grip - max(spare, 0.0),
+            "brakes": _steepest_held(self.brake_force_n / self.weight_n, spare),
+            "pitching over": LIFT_MARGIN * self.lift_slopes.descent,
+        }
+
     def max_descent_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
         """The steepest descent on which the tyres and the brakes can still slow it."""
-        spare = BRAKING_RESERVE - (self.rolling if rolling is None else rolling)
-        by_brakes = _steepest_held(self.brake_force_n / self.weight_n, spare)
-        by_lift = LIFT_MARGIN * self.lift_slopes.descent
-        return max(0.0, min(grip - max(spare, 0.0), by_brakes, by_lift))
+        rolling = self.rolling if rolling is None else rolling
+        return max(0.0, min(self.descent_limits(grip, rolling).values()))
 
     def max_grade(self, grip: float = OFF_ROAD_GRIP, rolling: float | None = None) -> float:
         """The steepest grade that it can take both up and down."""

@@ -16,6 +16,8 @@ class LiftSlopes(NamedTuple):
     side: float
     climb: float
     descent: float
+    twist: float
+    """Between the two axles' side slopes. Past it, the body rocks on two opposite wheels."""
 
 
 class Stance(NamedTuple):
@@ -39,14 +41,18 @@ def lift_slopes(stance: Stance, springs: Suspension, tyres: Tyres) -> LiftSlopes
         rates_npm = springs.front_rate_npm, springs.rear_rate_npm
         return sum(yield_m(moved_n, rate_npm) for rate_npm in rates_npm) / wheelbase_m
 
+    in_roll_npm = (
+        springs.front_rate_npm + 2 * springs.front_anti_roll_npm,
+        springs.rear_rate_npm + 2 * springs.rear_anti_roll_npm,
+    )
     # How far each axle's wheels have moved by the time one of them carries nothing.
-    front_m = yield_m(front_n, springs.front_rate_npm + 2 * springs.front_anti_roll_npm)
-    rear_m = yield_m(rear_n, springs.rear_rate_npm + 2 * springs.rear_anti_roll_npm)
+    front_m, rear_m = map(yield_m, (front_n, rear_n), in_roll_npm)
     first_m = min(front_m, rear_m)
     moved_n = first_m * (front_n / front_m + rear_n / rear_m)
     slopes = (
         moved_n / weight_n * track_m / height_m - 2 * first_m / track_m,
         (1 - rear_share) * wheelbase_m / height_m - pitch_rad(front_n),
         rear_share * wheelbase_m / height_m - pitch_rad(rear_n),
+        2 * sum(yield_m(min(front_n, rear_n), rate_npm) for rate_npm in in_roll_npm) / track_m,
     )
     return LiftSlopes(*(max(slope, 0.0) for slope in slopes))

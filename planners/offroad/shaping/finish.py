@@ -6,10 +6,15 @@ import numpy as np
 
 from navcore.arrays import Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.shaping.scene import PlanningScene, Pose, attitude, class_at, ground_at
+from planners.offroad.limits import tipping_share
+from planners.offroad.shaping.scene import PlanningScene, Pose, class_at, footing, ground_at
+from plant.axles import rocked_side_slope
+from plant.constants import GRAVITY_MPS2
 from plant.energy import unevenness
+from plant.governors import cornering_speed
 from plant.tracking.records import Waypoint
 from plant.tracking.speed_profile import CRAWL_MPS, first_beyond, level_limits, limit_steering_rate
+from plant.vehicle.fields import LIFT_MARGIN
 
 JOLT_MPS = 1.6
 """The most that the vertical speed may change within a wheelbase, over a crest or a ditch."""
@@ -17,6 +22,11 @@ WHEEL_MPS = 1.5
 """The fastest that the ground may move a wheel against the body."""
 ROLL_RPS = 0.9
 """The fastest that it may roll an axle."""
+SWING_SHARE = 0.4
+"""A body that is a radians short of tipping goes over if it swings at about a √(g / h). The ground
+may swing it this share as fast, which allows for the springs' overshoot."""
+BEND_SHARE = 0.6
+"""Of the side slope that is left before a wheel lifts: what a bend may take, in g."""
 ASIDE_M, ABOVE_M = 0.005, 0.02
 """A point is left out if the straight line between its neighbours passes this near."""
 LONGEST_STRETCH_M = 20.0
@@ -29,6 +39,7 @@ class PoseGround(Record):
     grade: float  # between the axles
     side_slope: float
     bump_mps: float  # the speed that the wheels' ground allows
+    jolt_mps: float  # the most that the vertical speed may change here
 
 
 def finished(
@@ -69,9 +80,13 @@ def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, under: PoseGrou
     cos, sin = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
     point.x_m, point.y_m, point.curvature_per_m = pose.x_m, pose.y_m, pose.curvature_per_m
     point.heading_rad = pose.heading_rad - math.tau * round(pose.heading_rad / math.tau)
-    point.z_m, under.grade, point.side_slope = attitude(scene, pose.x_m, pose.y_m, cos, sin)
-    under.side_slope = point.side_slope
     front_x, front_y = pose.x_m + body.wheelbase_m * cos, pose.y_m + body.wheelbase_m * sin
+    behind, ahead = (
+        footing(scene, pose.x_m, pose.y_m, cos, sin),
+        footing(scene, front_x, front_y, cos, sin),
+    )
+    point.z_m, under.grade = behind.z_m, (ahead.z_m - behind.z_m) / body.wheelbase_m
+    point.side_slope = under.side_slope = 0.5 * (behind.side + ahead.side)
     rear = ground.classes[class_at(ground, pose.x_m, pose.y_m)]
     front = ground.classes[class_at(ground, front_x, front_y)]
     point.rolling = 0.5 * (rear.rolling_coefficient + front.rolling_coefficient)
@@ -80,7 +95,8 @@ def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, under: PoseGrou
 
     rear_slope = _slope_ahead(scene, pose.x_m, pose.y_m, cos, sin)
     front_slope = _slope_ahead(scene, front_x, front_y, cos, sin)
-    point.unevenness, under.bump_mps = unevenness(rear_slope, front_slope, under.grade), math.inf
+    point.unevenness = unevenness(rear_slope, front_slope, under.grade)
+    roll_rps = _limit_for_tipping(scene, pose, behind.side, ahead.side, under)
     left_x, left_y = -body.half_track_m * sin, body.half_track_m * cos
     for x_m, y_m in ((pose.x_m, pose.y_m), (front_x, front_y)):
         if body.cell_m < 2 * body.wheelbase_m:  # wider cells have no bumps, only creases
@@ -88,7 +104,27 @@ def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, under: PoseGrou
             right = _slope_ahead(scene, x_m - left_x, y_m - left_y, cos, sin)
             lift = max(abs(left - under.grade), abs(right - under.grade), TINY)
             roll_per_m = max(abs(left - right) / (2 * body.half_track_m), TINY)
-            under.bump_mps = min(under.bump_mps, WHEEL_MPS / lift, ROLL_RPS / roll_per_m)
+            under.bump_mps = min(under.bump_mps, WHEEL_MPS / lift, roll_rps / roll_per_m)
+
+
+@inline
+def _limit_for_tipping(
+    scene: PlanningScene, pose: Pose, rear_side: float, front_side: float, under: PoseGround
+) -> float:
+    """Slow down as the margin to tipping shrinks: for the bend, the twist and the jolts. Gives the
+    fastest that the ground may roll the body."""
+    body, limits = scene.body, scene.limits[class_at(scene.ground, pose.x_m, pose.y_m)]
+    side = rocked_side_slope(body.axles, rear_side, front_side)
+    left = max(1.0 / LIFT_MARGIN - tipping_share(limits, under.grade, side), TINY)
+    swing_per_s = SWING_SHARE * left * math.sqrt(GRAVITY_MPS2 / body.axles.cg_height_m)
+    under.jolt_mps = min(JOLT_MPS, swing_per_s * limits.tip_climb * body.wheelbase_m)
+    roll_rps = min(ROLL_RPS, swing_per_s * limits.tip_side)
+    lateral_mps2 = BEND_SHARE * left * limits.tip_side * GRAVITY_MPS2
+    under.bump_mps = min(
+        cornering_speed(pose.curvature_per_m, lateral_mps2),
+        roll_rps * body.wheelbase_m / max(abs(front_side - rear_side), TINY),
+    )
+    return roll_rps
 
 
 @inline
@@ -103,7 +139,8 @@ def _limit_for_bumps(wheelbase_m: float, grounds: Records, points: Records) -> N
     far = 0
     for i in range(1, len(points) - 1):
         far = first_beyond(points, max(far, i), points[i].distance_m + wheelbase_m)
-        jolt_mps = JOLT_MPS / max(abs(grounds[far].grade - grounds[i].grade), TINY)
+        most_mps = min(grounds[i].jolt_mps, grounds[far].jolt_mps)
+        jolt_mps = most_mps / max(abs(grounds[far].grade - grounds[i].grade), TINY)
         points[i].point_limit_mps = max(min(jolt_mps, grounds[i].bump_mps), CRAWL_MPS)
 
 

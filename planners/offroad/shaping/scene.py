@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from navcore.arrays import Bools, Bytes, Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.limits import SlopeLimits, heading_allowed
+from planners.offroad.limits import SlopeLimits, heading_allowed, tipping_share
 from planners.offroad.search.records import rate_at
-from plant.axles import Axles, grip_needed
+from plant.axles import Axles, grip_needed, rocked_side_slope
 from terrain.records import Ground
 from terrain.sampling import cell_at, cell_rates, height_at, nearest_cell, on_raster
 
@@ -186,6 +186,11 @@ def _is_within_limits(
     if max(rear.steepest_squared, front.steepest_squared) > limits.wheel**2:
         return False
     front_climb = front.along + curvature_per_m * body.wheelbase_m * front.side
+    share = body.axles.rear_share
+    if share * rear.along + (1.0 - share) * front_climb > limits.pull:
+        return False
+    if tipping_share(limits, along, rocked_side_slope(body.axles, rear.side, front.side)) > 1.0:
+        return False
     return grip_needed(body.axles, rear.along, front_climb, side, limits.rolling) <= limits.traction
 
 

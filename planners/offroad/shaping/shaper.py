@@ -170,7 +170,7 @@ class Shaper:
         raise NoRouteError(
             f"{last.label} cannot be reached from {first.label}: near {self._ends.named(*where)} "
             f"the vehicle, which turns on a radius of {self._radius_m:.1f} m and does not reverse, "
-            "finds no way within its limits; move an end, or leave its heading free",
+            "finds no way within its limits",
             "NO_ROOM_TO_TURN",
         )
 

@@ -227,6 +227,7 @@ def _write(
     edge = roads.lanes[lane].edge
     point.rolling, point.grip = roads.rolling[edge], roads.grip[edge]
     point.side_slope, point.on_road, point.carried = pose.bank, True, False
+    point.lift_m = 0.0
 
 
 @stage
