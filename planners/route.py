@@ -70,7 +70,7 @@ class Route:
     max_grade: float = math.nan
     """The steepest rise over run along the path, up or down."""
     max_side_slope: float = math.nan
-    """The steepest across it. Roads count as level across."""
+    """The steepest across it. A road's banking is left out."""
     time_s: float = math.nan
     energy_kj: float = math.nan
     """What leaves the battery or tank, net of recovery."""

@@ -336,6 +336,10 @@ def spend_on_ground(
         regen_n = min(regen_limit_n(train, speed_mps, room_w), REGEN_GRIP_USE * spare_n)
         powered_j = max(hub_j, -regen_n * path_m)
         powered_n = powered_j * per_path
+        # The motor brakes through the driven wheels alone, which slip the more for it.
+        more = slip_ratio(powered_n, max(driven_n, 0.1 * normal_n), model.slip_stiffness, grip)
+        more_j = -powered_j * max(more + slip_j / work_j, 0.0)
+        slip_j, hub_j, powered_j = slip_j + more_j, hub_j + more_j, powered_j + more_j
     loss_w = steady_loss_w(model, speed_mps, powered_n)
     draw(train, ledger, dt_s, powered_j * per_dt, loss_w)
 

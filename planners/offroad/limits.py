@@ -9,8 +9,11 @@ from navcore.arrays import Bools, Record, Records
 from navcore.kernels.jit import formula
 from planners.options import RouteOptions
 from plant.constants import OFF_ROAD_GRIP, TIP_MARGIN
+from plant.energy import available_force_n
+from plant.energy_setup import energy_model
+from plant.tracking.speed_profile import CRAWL_MPS
 from plant.vehicle import Vehicle
-from plant.vehicle.fields import LIFT_MARGIN
+from plant.vehicle.fields import LIFT_MARGIN, steepest_held
 from terrain.heights import Terrain
 from terrain.planes import Planes
 
@@ -49,7 +52,7 @@ class SlopeLimits(Record):
     traction: float  # the most grip that one axle may need
     wheel: float  # the steepest ground under any one wheel
     twist: float  # the most that the two axles' side slopes may differ
-    pull: float  # the steepest ground under the wheels that first gear pulls up
+    pull: float  # the steepest ground under the wheels that first gear pulls up at a crawl
     rolling: float  # the coefficient that the driven wheels also pull against
     # The half axes of the ellipse of slopes within which it does not tip:
     tip_climb: float
@@ -80,7 +83,8 @@ def slope_limits(vehicle: Vehicle, classes: Records, options: RouteOptions) -> R
         limits["climb"] = [vehicle.max_climb_grade(*ground) for ground in grounds]
         limits["descent"] = [vehicle.max_descent_grade(*ground) for ground in grounds]
         limits["side"], limits["total"] = vehicle.tip_limit(options.tip_margin), classes["grip"]
-        limits["pull"] = [vehicle.climb_limits(*ground)["pull"] for ground in grounds]
+        crawling = available_force_n(energy_model(vehicle), CRAWL_MPS) / vehicle.weight_n
+        limits["pull"] = [steepest_held(crawling, rolling) for _, rolling in grounds]
         for name, slope in zip(("side", "climb", "descent"), vehicle.lift_slopes, strict=False):
             limits[f"tip_{name}"] = max(LIFT_MARGIN * slope, LEAST_SLOPE_LIMIT)
         any_way = np.min([limits[name] for name in ("climb", "descent", "side")], axis=0)

@@ -167,6 +167,8 @@ class TerrainRouter(Router):
 
     def waypoints(self, trip: Trip) -> Records:
         """A route's `Waypoint`s before profiling, to join it with other legs."""
+        if self._is_graded:
+            return self._graded(trip).points
         return self._waypoints_and_fields(trip, {})[0]
 
     def cost_curve(self) -> tuple[Floats, Floats, float]:
@@ -213,6 +215,8 @@ class TerrainRouter(Router):
 
     def _best(self, trip: Trip) -> _Plan:
         """By this objective's measure, of its own route and those of its `rivals`."""
+        if self._is_graded:
+            return self._graded(trip)
         stops = self._stops(trip)
         if not (objectives := rival_objectives(self.options, stops)):
             return self._own_plan(trip, {})
@@ -256,7 +260,11 @@ class TerrainRouter(Router):
         return may_beat(least, drafted, level, REPAIR_GAIN)
 
     def _own_plan(self, trip: Trip, known: _KnownPaths) -> _Plan:
-        points, fields = self._waypoints_and_fields(trip, known)
+        if self._is_graded:
+            return self._graded(trip)
+        return self._profiled(trip, *self._waypoints_and_fields(trip, known))
+
+    def _profiled(self, trip: Trip, points: Records, fields: dict[str, Any]) -> _Plan:
         vias_m = fields.pop("via_distances_m")
         route = self._profiler.route(
             points, self.frame, name=trip.name, request=self._request, **fields
@@ -269,8 +277,6 @@ class TerrainRouter(Router):
         self, trip: Trip, known: _KnownPaths
     ) -> tuple[Records, dict[str, Any]]:
         """The waypoints, and the fields of `Route` that only planning knows."""
-        if self._is_graded:
-            return self._graded(trip)
         stops, replans = self._stops(trip), itertools.count()
 
         def guide(start: End, goal: End, closed: Sequence[Place] = ()) -> Any:
@@ -300,17 +306,18 @@ class TerrainRouter(Router):
         points, fields = self._joined(shaper.scene, stops, [leg.poses for leg in legs])
         return points, {**fields, "cost": self._cost([leg.guide for leg in legs])}
 
-    def _graded(self, trip: Trip) -> tuple[Records, dict[str, Any]]:
+    def _graded(self, trip: Trip) -> _Plan:
         """Within the user's limits on slopes. The route without them may keep them anyway."""
-        points, fields = self._unlimited._waypoints_and_fields(trip, {})
+        plain = self._unlimited._best(trip)
         asked = {name: getattr(self.options, name) or math.inf for name in _OWN_SLOPES}
-        if all(fields[name] <= most for name, most in asked.items()):
-            return points, fields
+        if all(getattr(plain.route, name) <= most for name, most in asked.items()):
+            return plain
         stops, snap_m = self._unlimited._stops(trip), self._unlimited._ends.snap_m
         planner = GradedLegs(self.access, self.scene, self._pricing.by_class, snap_m)
         legs = planner.legs(stops, (trip.start_heading_rad, trip.goal_heading_rad))
         points, fields = self._joined(self.scene, stops, legs)
-        return points, {**fields, "cost": sum(map(planner.cost, legs)), "approximate": True}
+        fields.update(cost=sum(map(planner.cost, legs)), approximate=True)
+        return self._profiled(trip, points, fields)
 
     def _joined(
         self, scene: PlanningScene, stops: list[End], legs: list[Records]

@@ -17,7 +17,14 @@ from navcore.jobs import current_job
 from navcore.kernels.heap import Entry, empty_size, pop, push
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.shaping.curves import Arc, along_arc, arc_poses, arc_steps, dubins_path
+from planners.offroad.shaping.curves import (
+    SHORTEST_WORD,
+    Arc,
+    along_arc,
+    arc_poses,
+    arc_steps,
+    dubins_path,
+)
 from planners.offroad.shaping.scene import (
     PlanningScene,
     Pose,
@@ -254,7 +261,7 @@ def _aim_at(scene: PlanningScene, search: Search, node: Node, goal: Pose) -> boo
     first = arcs[0]
     first.x_m, first.y_m, first.heading_rad = node.x_m, node.y_m, node.heading_rad
     if not math.isnan(goal.heading_rad):
-        return dubins_path(first, goal, radius_m * (1 + 1e-9), arcs) < 3 * near_m
+        return dubins_path(first, goal, radius_m * (1 + 1e-9), SHORTEST_WORD, arcs) < 3 * near_m
     off_rad = (math.atan2(north, east) - node.heading_rad + math.pi) % math.tau - math.pi
     first.curvature_per_m = 2 * math.sin(off_rad) / max(away_m, 1e-9)
     first.length_m = away_m * off_rad / math.sin(off_rad) if abs(off_rad) > 1e-9 else away_m

@@ -16,6 +16,7 @@ from planners.matrix import Matrix, Metric
 from planners.options import REQUEST_OPTIONS, ROAD_OPTIONS, RouteOptions, costs_key
 from planners.parts import Parts
 from planners.profile import Profiler
+from planners.remedies import rounded
 from planners.road.access.layers import road_access, unused_on_roads
 from planners.road.costing.traversal import Approach, Traversal, memo_rows
 from planners.road.graph.turns import TurnGraph
@@ -78,6 +79,12 @@ class RoadRouter(Router):
             raise InputError(
                 f"{graph.source}: roads bend as they are drawn, so a radius cannot be kept on "
                 "them; leave out min_radius_m"
+            )
+        most = self.options.max_side_slope
+        if most and (bank := float(abs(graph.points["bank"]).max(initial=0))) > most:
+            raise InputError(
+                f"{graph.source}: roads are not chosen by their banking, and some here have more "
+                f"than max_side_slope; give {rounded(bank, upwards=True):g} or more, or none"
             )
 
     @staticmethod

@@ -34,6 +34,9 @@ LAGS_AHEAD = 2.0
 """A plant that lags looks farther ahead, by this many of its lags."""
 TICKS_AHEAD = 4.0
 """The look-ahead is at least this many ticks ahead, or a long tick would overshoot."""
+LOCK_TIME_AHEAD, LOCK_TIME_BLEND = 0.85, 0.4
+"""Slow steering looks ahead, and blends, over these shares of the time that it takes to full lock.
+With less, a haul truck on `full` swings from lock to lock."""
 LEAST_LOOK_AHEAD = 0.7
 """In wheelbases."""
 BLEND_S = 0.25
@@ -122,9 +125,16 @@ def locate(follower: Follower, knots: Records, state: State) -> None:
 
 
 @inline
+def _lock_time_s(model: PlantModel) -> float:
+    return model.max_steer_rad / model.max_steer_rate_rps
+
+
+@inline
 def look_ahead_m(model: PlantModel, state: State, look_ahead_s: float, dt_s: float) -> float:
     """The look-ahead distance of pure pursuit."""
     ahead_s = max(look_ahead_s + LAGS_AHEAD * RESPONSE_LAG_S[state.kind], TICKS_AHEAD * dt_s)
+    if state.kind != KINEMATIC:
+        ahead_s = max(ahead_s, LOCK_TIME_AHEAD * _lock_time_s(model))
     return max(ahead_s * abs(state.speed_mps), LEAST_LOOK_AHEAD * model.wheelbase_m)
 
 
@@ -178,10 +188,12 @@ def command_speed(
 
 
 @inline
-def _curvature_ahead(follower: Follower, knots: Records, state: State, dt_s: float) -> float:
+def _curvature_ahead(
+    follower: Follower, knots: Records, model: PlantModel, state: State, dt_s: float
+) -> float:
     speed = abs(state.speed_mps)
     middle_m = follower.s_m + speed * (0.5 * dt_s + RESPONSE_LAG_S[state.kind])
-    half_m = max(speed * BLEND_S, LEAST_BLEND_M)
+    half_m = max(speed * max(BLEND_S, LOCK_TIME_BLEND * _lock_time_s(model)), LEAST_BLEND_M)
     first, last = follower.first, follower.last
     from_m, to_m = max(middle_m - half_m, knots[first].s_m), min(middle_m + half_m, knots[last].s_m)
     if to_m - from_m < AT_STOP_M:
@@ -207,7 +219,7 @@ def line_along(
     chord_rad = 0.5 * (knot.heading_rad * 1.0 + knots[piece + 1].heading_rad)
     turn_rad = heading_at(knots, piece, follower.s_m) - chord_rad
     cos, sin = knot.cos - turn_rad * knot.sin, knot.sin + turn_rad * knot.cos
-    curvature = _curvature_ahead(follower, knots, state, dt_s)
+    curvature = _curvature_ahead(follower, knots, model, state, dt_s)
     if state.kind != KINEMATIC and not knot.reverse:
         step = TRIM_GAIN * offset_m * abs(state.speed_mps) * dt_s / ahead_m**3
         most = MOST_TRIM * model.max_steer_rad / model.wheelbase_m

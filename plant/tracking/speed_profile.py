@@ -232,6 +232,9 @@ def _drive_stretch(
     g_along, g_cross, _ = gravity_on_slope(grade, 0.5 * (point.side_slope + following.side_slope))
     curvature = 0.5 * (point.curvature_per_m + following.curvature_per_m)
     run_m, rise_m = following.distance_m - point.distance_m, following.z_m - point.z_m
+    if following.lift_m != point.lift_m:  # the work is done on the centre of gravity
+        rise_m += following.lift_m - point.lift_m
+        grade = rise_m / max(run_m, SHORTEST_STRETCH_M)
     braking, lifting = _slowing(style, point, g_along)
     top_mps = min(_top_speed(style, point), style.wanted_share * point.descent_mps)
     if point.curvature_per_m * following.curvature_per_m > 0.0 and path_m < 2 * CHANGE_STEP_M:

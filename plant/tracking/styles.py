@@ -38,7 +38,7 @@ def driving_style(
     vehicle: Vehicle, model: EnergyModel, cruise_mps: float, grip: float
 ) -> DrivingStyle:
     """The vehicle's own driver. For a light vehicle with an engine, the load changes nothing."""
-    driving, habits = vehicle.driving, HABITS[vehicle.driving.style]
+    driving, habits = vehicle.held_driving, HABITS[vehicle.driving.style]
     wear_free_n, wear_free_w = _wear_free_braking(vehicle, model, grip)
     style: DrivingStyle = DrivingStyle.one(
         cruise_mps=min(cruise_mps, vehicle.max_speed_mps),

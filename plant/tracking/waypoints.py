@@ -32,7 +32,7 @@ def set_unlimited(point: Waypoint, distance_m: float, curvature_per_m: float) ->
     point.side_slope, point.unevenness, point.on_road = 0.0, 0.0, False
     point.point_limit_mps = point.stretch_limit_mps = math.inf
     point.rolling = point.grip = math.nan
-    point.carried = False
+    point.lift_m, point.carried = 0.0, False
 
 
 @kernel

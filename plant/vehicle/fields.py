@@ -30,8 +30,11 @@ OFF_HIGHWAY_KG = 60_000.0
 RETARDER_SHARE, OFF_HIGHWAY_RETARDER_SHARE = 0.6, 1.2
 """Of peak power. Estimates: an engine brake, and a mining truck's oil-cooled or electric one."""
 TRACTION_PASSES = 4
+LEAST_DRIVING_MPS2 = 0.05
+CORNERING_LIFT_SHARE = 0.7
+"""Of the steady sideways acceleration that lifts a wheel; a quick turn overshoots that."""
 LIFT_MARGIN = 0.85
-"""Of the slope that lifts a wheel. On a plane, `full` tips from 0.88 of it at the worst bearing."""
+"""Of the slope that lifts a wheel. Driven across a plane, `full` tips from 0.9 of it upwards."""
 
 RoadClass = Literal[
     "passenger", "private", "taxi", "evehicle", "delivery", "truck", "trailer", "bus", "coach",
@@ -180,6 +183,19 @@ class VehicleFields(Settings):
         return lift_slopes(stance, self.suspension, self.tyres)
 
     @property
+    def held_driving(self) -> Driving:
+        """`driving`, lowered where it would lift a wheel: in a bend, when braking, or when
+        setting off up the steepest climb."""
+        lift, given = self.lift_slopes, self.driving
+        most_g = {
+            "max_accel_mps2": lift.climb - self.max_climb_grade(),
+            "max_decel_mps2": LIFT_MARGIN * lift.descent,
+            "max_lateral_mps2": CORNERING_LIFT_SHARE * lift.side,
+        }
+        held = {name: max(GRAVITY_MPS2 * g, LEAST_DRIVING_MPS2) for name, g in most_g.items()}
+        return given.model_copy(update={n: min(getattr(given, n), v) for n, v in held.items()})
+
+    @property
     def launch_force_n(self) -> float:
         """What first gear pulls at rest, the converter's stall ratio included."""
         if self.engine:
@@ -217,7 +233,7 @@ class VehicleFields(Settings):
         """The steepest climb, as rise over run, by what sets it."""
         return {
             "grip": self._most_traction(grip, rolling) - rolling,
-            "pull": _steepest_held(self.launch_force_n / self.weight_n, rolling),
+            "pull": steepest_held(self.launch_force_n / self.weight_n, rolling),
             "rearing": LIFT_MARGIN * self.lift_slopes.climb,
         }
 
@@ -239,8 +255,8 @@ class VehicleFields(Settings):
         """The steepest descent, likewise."""
         spare = BRAKING_RESERVE - rolling
         return {
-            "grip": grip - max(spare, 0.0),
-            "brakes": _steepest_held(self.brake_force_n / self.weight_n, spare),
+            "grip": grip - max(spare, BRAKING_RESERVE / 2),
+            "brakes": steepest_held(self.brake_force_n / self.weight_n, spare),
             "pitching over": LIFT_MARGIN * self.lift_slopes.descent,
         }
 
@@ -262,7 +278,7 @@ class VehicleFields(Settings):
         return min(self.max_grade(grip), self.tip_limit(tip_margin))
 
 
-def _steepest_held(force_share: float, resistance: float) -> float:
+def steepest_held(force_share: float, resistance: float) -> float:
     """The grade tan θ at which sin θ + resistance · cos θ equals `force_share`."""
     sine = min(force_share / math.hypot(1, resistance), 1.0)
     return math.tan(min(math.asin(sine) - math.atan(resistance), math.atan(STEEPEST_GRADE)))

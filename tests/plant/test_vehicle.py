@@ -27,7 +27,7 @@ def test_hmmwv_limits():
     hmmwv = load_vehicle("HMMWV")
     assert hmmwv.max_grade() == pytest.approx(0.68, abs=0.01)
     assert hmmwv.static_stability_factor == pytest.approx(1.226, abs=0.001)
-    assert hmmwv.tip_limit() == pytest.approx(0.926, abs=0.001)
+    assert hmmwv.tip_limit() == pytest.approx(0.824, abs=0.001)
     assert hmmwv.slope_limit(grip=2.0, tip_margin=0.5) == pytest.approx(0.613, abs=0.001)
     laden = hmmwv.with_payload(4672 - 2676)
     assert laden.max_grade() == pytest.approx(0.40, abs=0.01)
