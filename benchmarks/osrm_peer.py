@@ -39,6 +39,10 @@ class Osrm:
         """Of durations and distances."""
         return self._ask("table", sources, destinations)
 
+    def matches(self, logs: Sequence[Sequence[Any]]) -> dict[str, Any]:
+        """Each log is its points, its times or None, and its noise. Adds each one's `lines`."""
+        return self._ask("matches", logs)
+
     def _ask(self, job: str, *arguments: object) -> dict[str, Any]:
         question = json.dumps([job, str(self._stem), *arguments])
         command = [self._python, "-I", __file__]
@@ -51,7 +55,7 @@ class Osrm:
 def _prepare(stem: str, map_path: str) -> dict[str, Any]:
     import osrm
 
-    home, linked = Path(osrm.__file__).parent, Path(f"{stem}.osm.pbf")
+    home, linked = Path(osrm.__file__).parent, Path(stem + "".join(Path(map_path).suffixes))
     linked.symlink_to(map_path)  # OSRM writes beside its input
     for step, *arguments in (
         ("extract", "-p", home / "share" / "profiles" / "car.lua", linked),
@@ -111,7 +115,40 @@ def _table(stem: str, sources: list[LonLat], destinations: list[LonLat]) -> dict
     return {"seconds": time.process_time() - start_s, "rows": len(table["durations"])}
 
 
-_JOBS: dict[str, Callable[..., Any]] = {"prepare": _prepare, "routes": _routes, "table": _table}
+def _matches(stem: str, logs: list[list[Any]]) -> dict[str, Any]:
+    """It is told not to split a log at gaps, which ours does not either."""
+    import osrm
+
+    engine, found = _engine(stem), []
+    asked = [
+        osrm.MatchParameters(
+            coordinates=[*map(tuple, points)],
+            timestamps=time_s or [],
+            radiuses=[noise_m] * len(points),
+            overview="full",
+            geometries="geojson",
+            gaps="ignore",
+            generate_hints=False,
+        )
+        for points, time_s, noise_m in logs
+    ]
+    start_s = time.process_time()
+    for parameters in asked:
+        try:
+            found.append(engine.Match(parameters)["matchings"])
+        except RuntimeError:
+            found.append([])
+    seconds = time.process_time() - start_s
+    lines = [[[*map(list, part["geometry"]["coordinates"])] for part in each] for each in found]
+    return {"seconds": seconds, "lines": lines}
+
+
+_JOBS: dict[str, Callable[..., Any]] = {
+    "prepare": _prepare,
+    "routes": _routes,
+    "table": _table,
+    "matches": _matches,
+}
 
 if __name__ == "__main__":
     name, *given = json.load(sys.stdin)

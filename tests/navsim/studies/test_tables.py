@@ -49,6 +49,21 @@ def test_shares_of_capacity_grades_the_best_case_and_the_plots(declare, tmp_path
     assert "confidence interval" not in page.text_content()
 
 
+def test_the_weather_and_the_driver_are_swept(declare, examples):
+    base = {
+        "map": str(examples / "town/town.net.xml"),
+        "trips": str(examples / "town/trips.csv"),
+        "vehicle": "ev-van",
+    }
+    grid = {"route.temperature_c": [-10, 20], "route.driver": ["calm", "brisk"]}
+    cold_calm, cold_brisk, mild_calm, mild_brisk = run_study(
+        declare(base=base, grid=grid), jobs=1
+    ).case_rows
+    assert cold_calm["climate_kj"] > cold_brisk["climate_kj"] > mild_brisk["climate_kj"]
+    assert mild_calm["time_s"] > mild_brisk["time_s"]
+    assert mild_calm["best"]
+
+
 def test_a_case_is_not_best_for_the_trips_that_it_fails(declare, tmp_path):
     def outcome(completed, energy_kj):
         figures = {"trips": 3, "completed": completed, "energy_kj": energy_kj, "distance_km": 1.0}
