@@ -26,7 +26,8 @@ def run() -> Iterator[Figure]:
             logs = [cases.logged(each, every_s, NOISE_M, seed) for seed, each in enumerate(routes)]
             yield from _compared(f"Andorra, every {every_s} s", roads, peer, logs)
 
-        cases.write_beijing(data / "matching", path := folder / "beijing.osm")
+        (folder / "source").mkdir()
+        cases.write_beijing(data / "matching", path := folder / "source" / "beijing.osm")
         roads, peer = open_map(path), Osrm(path, folder)
         peer.prepare()
         for name in cases.BEIJING_SETS:
