@@ -18,7 +18,7 @@ from planners.parts import Parts
 from planners.profile import Profiler
 from planners.remedies import rounded
 from planners.road.access.layers import road_access, unused_on_roads
-from planners.road.costing.traversal import Approach, Traversal, memo_rows
+from planners.road.costing.traversal import Known, memo_rows
 from planners.road.graph.turns import TurnGraph
 from planners.road.path.figures import MEMOS_KEPT
 from planners.road.path.routes import RouteBuilder
@@ -93,7 +93,7 @@ class RoadRouter(Router):
         tables = _BYTES_PER_POINT * len(graph.points) + _BYTES_PER_EDGE * len(graph.edges)
         tables += _BYTES_PER_LINK * len(graph.links)
         samples = _BYTES_PER_METRE * int(graph.lanes["shape_length_m"].sum())
-        memo = memo_rows(len(graph.links)) * (Approach.dtype.itemsize + Traversal.dtype.itemsize)
+        memo = memo_rows(len(graph.links)) * Known.dtype.itemsize
         return tables + samples + searches * MEMOS_KEPT * memo
 
     @property

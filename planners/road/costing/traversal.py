@@ -5,10 +5,14 @@ route, so both passes of the speed profile are memoised. The totals are those of
 whole path at once, and the same with and without a memo.
 """
 
+import math
 from typing import Annotated, NamedTuple
 
-from navcore.arrays import Floats, Ints, Record, Records
+import numpy as np
+
+from navcore.arrays import Floats, Int32s, Ints, Record, Records
 from navcore.kernels.heap import empty_size
+from navcore.kernels.intrinsics import prefetch
 from navcore.kernels.jit import inline, kernel, stage
 from planners.road.costing.workspace import (
     Ahead,
@@ -21,12 +25,16 @@ from planners.road.costing.workspace import (
 from planners.road.graph.sections import RoadTables, Section, Span
 from planners.road.graph.turn_paths import TurnPaths
 from plant.energy import Ledger
+from roadnet.tables import NONE
 
 LEDGER_FIELDS = Ledger.dtype.names or ()
 _ENTRIES = len(LEDGER_FIELDS)
 _SOURCE, _STORED = LEDGER_FIELDS.index("source_j"), LEDGER_FIELDS.index("stored_j")
 _WHEEL_NEGATIVE = LEDGER_FIELDS.index("wheel_negative_j")
-_TRAVERSALS_PER_TURN, _MOST_TRAVERSALS = 16, 1 << 17
+_ROWS_PER_TURN, _MOST_ROWS = 16, 1 << 19
+_ROWS_TRIED = 8
+"""Of a section's rows, the latest used. The others are mostly from near some trip's ends."""
+_NO_ROW = 0
 _SAME_PLACE_M = 1e-6
 _NOT_SAMPLED = -1
 
@@ -34,8 +42,6 @@ _NOT_SAMPLED = -1
 class Visit(Record):
     """A section as a path meets it: all that the backward pass over it depends on."""
 
-    key: int
-    """1 + edge, or -1 - turn. It is 0 for the part of an edge at a path's end, which is its own."""
     head_m: float
     tail_m: float
     limit_mps: float
@@ -48,26 +54,20 @@ class Step(Record):
 
     visit: Visit
     section: Section
+    key: int
+    """The edge, or the turn's number after all edges; NONE for an edge that is driven in part."""
     from_m: float
     to_m: float
+    row: int
+    """In the memo."""
     first: int
     end: int
     """The rows of the workspace that hold its limits, if `first` is not negative."""
 
 
-class Approach(Record):
-    """The result of a backward pass: the speeds at the section's start."""
-
-    visit: Visit
-    limit_mps: float
-    wanted_mps: float
-
-
 class Traversal(Record):
     """The result of a forward pass, or the sum of many."""
 
-    visit: Visit
-    entry_mps: float
     exit_mps: float
     length_m: float
     time_s: float
@@ -88,20 +88,37 @@ class Mark(Record):
     energy_kj: float
 
 
-class Memo(NamedTuple):
-    """For one `Driver` and one thread: direct-mapped hash tables whose size is a power of 2.
-    `traversals` has one spare row more."""
+class Known(Record):
+    """A row of the memo."""
 
-    approaches: Records
-    traversals: Records
+    older: int
+    """The next row of the same section."""
+    visit: Visit
+    limit_mps: float
+    wanted_mps: float
+    """At the section's start, from the backward pass."""
+    entry_mps: float
+    """NaN until the forward pass has been made."""
+    traversal: Traversal
+
+
+class Memo(NamedTuple):
+    """For one `Driver` and one thread. Rows are taken in turn, so that those of one road lie
+    together; when they run out, all are forgotten."""
+
+    latest: Int32s
+    """By `Step.key`: the first of a list of rows. Without this table nothing is remembered."""
+    rows: Records
+    """The first is spare. There must be two more for each step of a path."""
+    last_row: Ints
 
 
 def memo_rows(turns: int) -> int:
-    return 1 << min(_TRAVERSALS_PER_TURN * (turns + 1), _MOST_TRAVERSALS).bit_length()
+    return min(_ROWS_PER_TURN * (turns + 1), _MOST_ROWS)
 
 
-def new_memo(rows: int) -> Memo:
-    return Memo(Approach.zeros(rows), Traversal.zeros(rows + 1))
+def new_memo(sections: int, rows: int) -> Memo:
+    return Memo(np.zeros(sections, np.int32), np.empty(rows, Known.dtype), np.zeros(1, np.int64))
 
 
 @kernel
@@ -126,6 +143,7 @@ def drive_paths(
             turns = paths.turns[paths.first_turn[first] : paths.first_turn[hop + 1]]
             own, start = steps[: 2 * len(turns) + 1], paths.starts[first]
             _lay_out(roads, start.edge, start.s_m, turns, paths.goals[hop].s_m, own)
+            _make_room(memo, own)
             _limit_steps(roads, driver, work, memo, own)
             marked += _drive_steps(roads, driver, work, memo, own, totals[row], marks[marked:])
             first = hop + 1
@@ -135,19 +153,34 @@ def drive_paths(
 def _lay_out(
     roads: RoadTables, edge: int, from_m: float, turns: Ints, to_m: float, steps: Records
 ) -> None:
+    for each in turns:
+        prefetch(roads.turns, each)
     head_m = 0.0
     for place in range(len(steps)):
         step, visit, is_last = steps[place], steps[place].visit, place == len(steps) - 1
         if place % 2:
             turn = roads.turns[turns[place // 2]]
             step.section, edge, head_m = turn, turn.after, turn.swing_m
-            visit.key, visit.head_m, visit.tail_m = -1 - turns[place // 2], 0.0, 0.0
+            step.key, visit.head_m, visit.tail_m = len(roads.edges) + turns[place // 2], 0.0, 0.0
         else:
             step.section = roads.edges[edge]
-            visit.key, visit.head_m = 0 if place == 0 or is_last else 1 + edge, head_m
+            step.key, visit.head_m = NONE if place == 0 or is_last else edge, head_m
             visit.tail_m = 0.0 if is_last else roads.turns[turns[place // 2]].swing_m
         step.from_m = from_m if place == 0 else 0.0
         step.to_m, step.first = to_m if is_last else step.section.length_m, _NOT_SAMPLED
+
+
+@inline
+def _make_room(memo: Memo, steps: Records) -> None:
+    if memo.last_row[0] + 2 * len(steps) >= len(memo.rows):
+        memo.last_row[0] = _NO_ROW
+        for key in range(len(memo.latest)):
+            memo.latest[key] = _NO_ROW
+    for step in steps:
+        if len(memo.latest) == 0:
+            step.key = NONE
+        elif step.key != NONE:
+            prefetch(memo.rows, memo.latest[step.key])
 
 
 @inline
@@ -160,14 +193,15 @@ def _limit_steps(
     for place in range(len(steps) - 1, -1, -1):
         step, visit = steps[place], steps[place].visit
         visit.limit_mps, visit.wanted_mps = ahead
-        known = memo.approaches[_hash(visit, 0.0) & (len(memo.approaches) - 1)]
-        if not _is_same(known.visit, visit):
+        step.row = _recalled(memo, step, math.nan)
+        if step.row == _NO_ROW:
+            step.row = _new_row(memo, step)
+            known = memo.rows[step.row]
             first = free if free + roads.most_waypoints <= len(work.points) else 0
             _sample(roads, driver, work, step, first)
-            known.visit = visit
             known.limit_mps, known.wanted_mps = entry_speeds(work, first)
             step.first, free = (first, step.end) if first else (_NOT_SAMPLED, free)
-        ahead = Ahead(known.limit_mps, known.wanted_mps)
+        ahead = Ahead(memo.rows[step.row].limit_mps, memo.rows[step.row].wanted_mps)
 
 
 @inline
@@ -181,12 +215,10 @@ def _drive_steps(
     marks: Records,
 ) -> int:
     """From rest at the start forwards. Returns how many marks were passed."""
-    model, spare = driver.models[0], memo.traversals[len(memo.traversals) - 1]
+    model, spare = driver.models[0], memo.rows[_NO_ROW].traversal
     speed_mps, marked = 0.0, 0
     for step in steps:
-        known = memo.traversals[_hash(step.visit, speed_mps) & (len(memo.traversals) - 2)]
-        if not (_is_same(known.visit, step.visit) and known.entry_mps == speed_mps):
-            _measure(roads, driver, work, step, speed_mps, 0.0, known)
+        known = _traversal(roads, driver, work, memo, step, speed_mps)
         # The memo is for a battery that has room for all that is recovered.
         stored_j = model.start_j + total.ledger[_STORED]
         room_j = model.train.capacity_j - stored_j
@@ -210,17 +242,57 @@ def _drive_steps(
 
 
 @inline
-def _hash(visit: Visit, entry_mps: float) -> int:
-    speeds = entry_mps * 65_537.0 + visit.limit_mps * 4099.0 + visit.wanted_mps * 16_411.0
-    mixed = visit.key * 1_000_003 + int(speeds + visit.head_m * 257.0 + visit.tail_m * 4093.0)
-    return mixed ^ mixed >> 17
+def _traversal(
+    roads: RoadTables,
+    driver: Driver,
+    work: ProfileWorkspace,
+    memo: Memo,
+    step: Step,
+    entry_mps: float,
+) -> Traversal:
+    limited = memo.rows[step.row]
+    if limited.entry_mps == entry_mps:
+        return limited.traversal
+    row = step.row if math.isnan(limited.entry_mps) else _recalled(memo, step, entry_mps)
+    if row == _NO_ROW:
+        row = _new_row(memo, step)
+    known = memo.rows[row]
+    if known.entry_mps != entry_mps:
+        known.limit_mps, known.wanted_mps = limited.limit_mps, limited.wanted_mps
+        known.entry_mps = entry_mps
+        _measure(roads, driver, work, step, entry_mps, 0.0, known.traversal)
+    return known.traversal
 
 
 @inline
-def _is_same(known: Visit, visit: Visit) -> bool:
-    is_alike = known.head_m == visit.head_m and known.tail_m == visit.tail_m
-    is_alike &= known.limit_mps == visit.limit_mps and known.wanted_mps == visit.wanted_mps
-    return is_alike and known.key == visit.key != 0
+def _recalled(memo: Memo, step: Step, entry_mps: float) -> int:
+    """The row of the same visit, entered at this speed unless that is NaN."""
+    row, newer = _NO_ROW if step.key == NONE else memo.latest[step.key] + 0, _NO_ROW
+    for _ in range(_ROWS_TRIED):
+        if row == _NO_ROW:
+            break
+        known, visit = memo.rows[row], step.visit
+        was = known.visit
+        is_alike = was.limit_mps == visit.limit_mps and was.wanted_mps == visit.wanted_mps
+        is_alike &= was.head_m == visit.head_m and was.tail_m == visit.tail_m
+        if is_alike and (known.entry_mps == entry_mps or math.isnan(entry_mps)):
+            if newer != _NO_ROW:
+                memo.rows[newer].older, known.older = known.older, memo.latest[step.key]
+                memo.latest[step.key] = row
+            return row
+        row, newer = known.older, row
+    return _NO_ROW
+
+
+@inline
+def _new_row(memo: Memo, step: Step) -> int:
+    memo.last_row[0] += 1
+    row = memo.last_row[0]
+    known = memo.rows[row]
+    known.visit, known.entry_mps = step.visit, math.nan
+    if step.key != NONE:
+        known.older, memo.latest[step.key] = memo.latest[step.key], row
+    return row
 
 
 @inline
@@ -249,7 +321,7 @@ def _measure(
     drive_section(driver, work, step.first, step.end, entry_mps, stored_j)
     path, relief = work.path[step.first : step.end], work.reliefs[0]
     step.first, end = _NOT_SAMPLED, path[len(path) - 1]
-    traversal.visit, traversal.entry_mps, traversal.exit_mps = step.visit, entry_mps, end.speed_mps
+    traversal.exit_mps = end.speed_mps
     traversal.length_m, traversal.time_s = end.distance_m, end.time_s
     traversal.climb_m, traversal.descent_m = relief.climb_m, relief.descent_m
     traversal.max_grade, traversal.deepest_j = relief.max_grade, 0.0

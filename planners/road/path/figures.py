@@ -58,15 +58,12 @@ class Figures(NamedTuple):
         roads, totals = self.roads, Traversal.zeros(len(rows))
         first_turn = paths.first_turn[paths.first_hop[rows.start : rows.stop + 1]]
         most_turns = (first_turn[1:] - first_turn[:-1]).max(initial=0)
-        steps, idle = (
-            np.empty(2 * most_turns + 1, Step.dtype),
-            self.memos.idle(self.load, len(rows)),
-        )
+        steps, least_rows = np.empty(2 * most_turns + 1, Step.dtype), 4 * most_turns + 4
+        size, idle = memo_rows(len(roads.turns)), self.memos.idle(self.load, len(rows))
+        new = partial(new_memo, len(roads.edges) + len(roads.turns), size)
+        if idle is None or size < least_rows:
+            idle, new = [], partial(new_memo, 0, least_rows)
         new_work = partial(new_profile_workspace, 2 * roads.most_waypoints + _WAYPOINTS_KEPT)
-        size = 1 if idle is None else memo_rows(len(roads.turns))
-        with (
-            borrowed(self.memos.idle_workspaces, new_work) as work,
-            borrowed([] if idle is None else idle, partial(new_memo, size)) as memo,
-        ):
+        with borrowed(self.memos.idle_workspaces, new_work) as work, borrowed(idle, new) as memo:
             drive_paths(roads, self.driver, work, memo, steps, paths, rows.start, totals, marks)
         return totals

@@ -150,8 +150,7 @@ class LazyDetail:
     @property
     def geometry(self) -> Floats:
         roads, frame = self.builder.figures.roads, self.builder.topology.graph.frame
-        lines = [road_line(roads, frame, path) for path in self.paths.between_halts(self.row)]
-        return lines[0] if len(lines) == 1 else np.concatenate(lines)
+        return road_line(roads, frame, self.paths, self.row)
 
     @property
     def edges(self) -> Ints:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints
+from navcore.arrays import Floats, Ints, Records
 from planners.road.costing.gauge import Gauge
 from planners.road.hierarchy.many_to_many import Seeds, many_to_many, shortcut_sums
 from planners.road.search.network import Weights, arc_costs, section_costs
@@ -16,6 +16,8 @@ from roadnet.runs import gather_runs
 NODES_PER_PAIR = 300
 """With fewer pairs than one for this many nodes, searching for each pair is quicker than a pass
 over the whole hierarchy. Measured on a region of 1,000,000 nodes."""
+_SETTLED_M = 400.0
+"""Ends on one edge that are nearer than this are driven together: the start affects the stop."""
 
 
 class Ends(NamedTuple):
@@ -43,7 +45,13 @@ def cost_matrix(
     else:
         weights = with_bounds(section_costs(finder.network))
         costs, totals = _by_buckets(finder, gauge, weights, *ends[0], *ends[1])
-    _take_ways_along_edges(finder, gauge, starts, goals, costs, totals)
+    start, goal = _ways_along_edges(finder, starts.candidates.rows, goals.candidates.rows, costs)
+    first, last = starts.candidates.rows[start], goals.candidates.rows[goal]
+    values = leaving[start] + arriving[goal] - gauge.of_edges(first["edge"])
+    near = np.flatnonzero(last["s_m"] - first["s_m"] < _SETTLED_M)
+    values[near] = starts.extra[start[near]] + goals.extra[goal[near]]
+    values[near] += gauge.along_edges(first[near], last[near])
+    totals[:, first["point"], last["point"]] = values.T
     return costs, totals
 
 
@@ -98,18 +106,16 @@ def _pair_by_pair(
     return np.where(has_turns, hops["cost"], np.inf).reshape(shape), totals.T.reshape(-1, *shape)
 
 
-def _take_ways_along_edges(
-    finder: PathFinder, gauge: Gauge, starts: Ends, goals: Ends, costs: Floats, totals: Floats
-) -> None:
-    """Where a goal lies ahead on a start's own edge, and no way round is cheaper."""
-    start, goal = _on_same_edges(starts.candidates.rows["edge"], goals.candidates.rows["edge"])
-    pairs = starts.candidates.rows[start], goals.candidates.rows[goal]
-    along, cells = finder.end_costs(*pairs), (pairs[0]["point"], pairs[1]["point"])
+def _ways_along_edges(
+    finder: PathFinder, starts: Records, goals: Records, costs: Floats
+) -> tuple[Ints, Ints]:
+    """Lower the costs where a goal lies ahead on a start's own edge. Returns those candidates."""
+    start, goal = _on_same_edges(starts["edge"], goals["edge"])
+    along = finder.end_costs(starts[start], goals[goal])
+    cells = starts["point"][start], goals["point"][goal]
     np.minimum.at(costs, cells, along)
-    best = np.flatnonzero((along == costs[cells]) & (along < np.inf))
-    values = gauge.along_edges(pairs[0][best], pairs[1][best])
-    values += starts.extra[start[best]] + goals.extra[goal[best]]
-    totals[:, cells[0][best], cells[1][best]] = values.T
+    is_best = (along == costs[cells]) & (along < np.inf)
+    return start[is_best], goal[is_best]
 
 
 def _on_same_edges(edges: Ints, others: Ints) -> tuple[Ints, Ints]:
