@@ -53,6 +53,7 @@ class StoredDetail:
     legs: list[dict[str, float]] = field(default_factory=list)
     geometry: Floats | None = None
     """Without these two, they are read off the path."""
+    steps: list[dict[str, Any]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +140,12 @@ class Route:
         # Roads and servers have them without the path.
         legs = getattr(self.detail, "legs", None) or self.course().legs()
         return [leg | self.request.carrier.amounts(leg["energy_kj"]) for leg in legs]
+
+    @property
+    def steps(self) -> list[dict[str, Any]]:
+        """On roads, its directions: each with a `name`, an `instruction` and a `length_m`."""
+        steps = getattr(self.detail, "steps", ())
+        return [step | self.request.carrier.amounts(step["energy_kj"]) for step in steps]
 
     @property
     def stretches(self) -> list[dict[str, Any]]:
@@ -238,7 +245,7 @@ class Route:
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds the route alone, and not the router or the connection behind it."""
         rest = self.ways, self.via_distances_m, self.legs, getattr(self.detail, "geometry", None)
-        stored = StoredDetail(self.path, self.ledger_kj, *rest)
+        stored = StoredDetail(self.path, self.ledger_kj, *rest, self.steps)
         return {**vars(self), "detail": stored}
 
     def figures(self) -> dict[str, float]:

@@ -46,7 +46,7 @@ class Query:
 
     `prepare` builds, or loads from the cache, an index that speeds up many routes. `paths` tells a
     client whether the routes' paths will be read, so that it fetches them at once or leaves them,
-    and `geometry` to fetch the routes' geometry even without them.
+    and `geometry` and `steps` to fetch those even without them.
     `verify` drives each route on the `full` plant, and mends it until it arrives.
     """
 
@@ -58,13 +58,14 @@ class Query:
         prepare: bool = False,
         paths: bool | None = None,
         geometry: bool = False,
+        steps: bool = False,
         verify: bool = False,
         **changes: Any,
     ) -> None:
         self.vehicle = load_vehicle(vehicle)
         self.options = (options or RouteOptions()).with_values(changes, "options")
         self.prepare, self.paths, self.verify = prepare, paths, verify
-        self.geometry = geometry
+        self.geometry, self.steps = geometry, steps
         self.key = self.vehicle.model_dump_json() + self.options.model_dump_json()
         """Queries with the same key can share a router."""
         self._costs_keys: dict[bool, str] = {}

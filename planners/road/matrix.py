@@ -12,7 +12,7 @@ from planners.matrix import METRIC_FIELDS, Matrix, Metric
 from planners.road.costing.gauge import Gauge
 from planners.road.search.matrices import Ends, cost_matrix
 from planners.road.search.network import Weights
-from planners.road.snapping.locations import Locations, Locator
+from planners.road.snapping.locations import Locations, Locator, SnapRule
 from planners.trips import Coordinates, Point
 from plant.energy import warm_up_j
 from plant.powertrain import Powertrain
@@ -34,11 +34,16 @@ class MatrixJob:
         coordinates: Coordinates,
         unit: str,
     ) -> Matrix:
-        starts, leaving = self._snapped(origins, coordinates, "origin")
-        goals, arriving = self._snapped(destinations, coordinates, "destination")
-        cost, totals = cost_matrix(
-            self.locator.finder, self.gauge, leaving, arriving, self.with_bounds
-        )
+        starts = self._located(origins, coordinates, "origin")
+        goals = self._located(destinations, coordinates, "destination")
+        cost, totals = self._on_roads(starts, goals, SnapRule.NEAREST_LANE)
+        # As for a route: a point whose own road leads nowhere tries the nearest one that does.
+        is_cut_off = np.isinf(cost)
+        if self.locator.would_move(starts, is_cut_off.any(axis=1)) or self.locator.would_move(
+            goals, is_cut_off.any(axis=0)
+        ):
+            again, again_totals = self._on_roads(starts, goals, SnapRule.CONNECTED_ROAD)
+            cost[is_cut_off], totals[:, is_cut_off] = again[is_cut_off], again_totals[:, is_cut_off]
         if starts.is_away.any() and goals.is_away.any():
             pairs = np.ix_(starts.is_away, goals.is_away)
             ends_m = starts.xy_m[starts.is_away], goals.xy_m[goals.is_away]
@@ -68,12 +73,18 @@ class MatrixJob:
             energy_kj += warm_up_j(self.train, time_s) / 1000
         return time_s, energy_kj
 
-    def _snapped(
-        self, points: Sequence[Point], coordinates: Coordinates, role: str
-    ) -> tuple[Locations, Ends]:
-        locator, is_start = self.locator, role == "origin"
-        found = locator.locate(points, [coordinates] * len(points), lambda n: f"{role} {n + 1}")
-        candidates = locator.candidates(found, np.arange(len(points)), is_start)
+    def _located(self, points: Sequence[Point], coordinates: Coordinates, role: str) -> Locations:
+        return self.locator.locate(points, [coordinates] * len(points), lambda n: f"{role} {n + 1}")
+
+    def _on_roads(
+        self, starts: Locations, goals: Locations, rule: SnapRule
+    ) -> tuple[Floats, Floats]:
+        ends = self._ends(starts, True, rule), self._ends(goals, False, rule)
+        return cost_matrix(self.locator.finder, self.gauge, *ends, self.with_bounds)
+
+    def _ends(self, found: Locations, is_start: bool, rule: SnapRule) -> Ends:
+        locator = self.locator
+        candidates = locator.candidates(found, np.arange(len(found.xy_m)), is_start, rule)
         extra = np.zeros((len(candidates.rows), 1 + 2 * len(self.gauge.loads)))
         for point in np.flatnonzero(found.is_away):
             own = slice(*candidates.first[point : point + 2])
@@ -83,7 +94,7 @@ class MatrixJob:
                 ends_m = found.xy_m[[point]], joins_m
                 values = self._off_road(*(ends_m if is_start else ends_m[::-1]))
                 extra[own] = values.reshape(len(values), -1).T
-        return found, Ends(candidates, extra)
+        return Ends(candidates, extra)
 
     def _off_road(self, starts_m: Floats, goals_m: Floats) -> Floats:
         """The gauge's values, [values, starts, goals], without any road."""

@@ -48,12 +48,12 @@ class Pipeline:
         """By trip."""
         self._no_road: dict[int, NoRouteError] = {}
         """By leg. Its two ends may yet be joined across the terrain."""
-        self._stops, trip_of = self._locate()
-        is_last = np.diff(trip_of, append=-1) != 0
+        self._stops, self._trip_of = self._locate()
+        is_last = np.diff(self._trip_of, append=-1) != 0
         is_first, is_away = np.roll(is_last, 1), self._stops.is_away
         self._first = np.flatnonzero(is_first | (is_away & ~is_last))
         self._last = np.flatnonzero(is_last | (is_away & ~is_first))
-        self._trip = trip_of[self._first]
+        self._trip = self._trip_of[self._first]
         """For each leg: its first and last stops, and its trip."""
 
     def edge_paths(self) -> list[EdgePath | None]:
@@ -95,6 +95,10 @@ class Pipeline:
                 routes[trip] = self._partly_off_road(builder, trip, on_roads)
             except (InputError, NoRouteError) as error:
                 self._refusals[trip] = error.with_traceback(None)
+        for stop, note in self._stops.notes().items():
+            route = routes.get(trip := int(self._trip_of[stop]))
+            if route and SnapRule.CONNECTED_ROAD.value not in route.notes:
+                routes[trip] = replace(route, notes=(note, *route.notes))
         frame = builder.topology.graph.frame
         for trip, refusal in self._refusals.items():
             routes[trip] = Route.refused(refusal, self._trips[trip].name, frame, builder.request)
@@ -149,8 +153,8 @@ class Pipeline:
             before, after = stops.label(last_reached[leg]), stops.label(last_reached[leg] + 1)
             self._no_road[leg] = NoRouteError(
                 f"no roads that '{locator.vehicle.name}' may use lead from {before} to {after}: "
-                "one-way streets, access rules or grades are in the way; move one of them, or "
-                "choose another vehicle",
+                "one-way streets, access rules, limits, closures or grades are in the way; move "
+                "one of them, or choose another vehicle",
                 "NO_ROAD",
             )
 
@@ -191,7 +195,8 @@ class Pipeline:
             direct = self._direct_cost(leg)
             if found and found.paths.costs[row] < direct:
                 stretches += self._stretches(leg, builder.stretch(found.paths, row))
-                cost, notes = cost + float(found.paths.costs[row]), (*notes, *found.notes)
+                cost += float(found.paths.costs[row])
+                notes += (*found.notes, *builder.notes(found.paths).get(row, ()))
             elif direct < math.inf:
                 stretches += self._stretches(leg, None)
                 cost += direct

@@ -55,12 +55,12 @@ class Preparation:
     def __init__(
         self, access: RoadAccess, parts: Parts, vehicle: Vehicle, options: RouteOptions, grip: float
     ) -> None:
-        self.graph, self._access, self._parts, self._own = access.graph, access, parts, Parts()
+        self.graph, self.access, self._parts, self._own = access.graph, access, parts, Parts()
         self._vehicle, self._options, self._grip = vehicle, options, grip
         self._is_large = len(self.graph.points) >= LARGE_MAP_POINTS
-        self._terms = access.rulebook.terms(vehicle, options, grip)
+        self.terms = access.rulebook.terms(vehicle, options, grip)
         self._tariff = Tariff.of(options, vehicle)
-        self._tables_key = self._terms.key, vehicle.turning_radius_m
+        self._tables_key = self.terms.key, vehicle.turning_radius_m
         self._driver_key = *self._tables_key, vehicle_key(vehicle, False), options.speed_mps, grip
         priced_for = self._driver_key if self._tariff.is_driven else self._tables_key
         self._weights_key = *priced_for, self._tariff
@@ -69,17 +69,17 @@ class Preparation:
     @property
     def topology(self) -> Topology:
         def build() -> Topology:
-            roads = partial(open_roads, self.graph, self._terms, self._vehicle)
-            return Topology(self.graph, *self._stored("topology", self._terms.access_key, roads))
+            roads = partial(open_roads, self.graph, self.terms, self._vehicle)
+            return Topology(self.graph, *self._stored("topology", self.terms.access_key, roads))
 
-        return self._parts.get(("topology", self._terms.access_key), build)
+        return self._parts.get(("topology", self.terms.access_key), build)
 
     @property
     def roads(self) -> RoadTables:
         graph, key = self.graph, self._tables_key
 
         def measure() -> RoadTables:
-            roads = build_tables(graph, self.topology.turns, self._terms, key[1])
+            roads = build_tables(graph, self.topology.turns, self.terms, key[1])
             return roads._replace(lanes=graph.lanes[:0], points=graph.points[:0])
 
         def build() -> RoadTables:
@@ -123,7 +123,7 @@ class Preparation:
 
     def _new_finder(self, has_bounds: bool) -> PathFinder:
         topology, tariff, (*loads_kg, share) = self.topology, self._tariff, self._priced_loads()
-        closures = self._access.closures(self._terms, topology.turns, self._vehicle, self._options)
+        closures = self.access.closures(self.terms, topology.turns, self._vehicle, self._options)
         steep = self._steepness
         grounds = np.array(steep.grounds.tolist())
         limits = np.array([self._grade_limits(*ground) for ground in grounds[:, :2].tolist()])
@@ -197,7 +197,7 @@ class Preparation:
     @property
     def _hierarchy(self) -> Hierarchy:
         build = partial(contracted_turns, self.topology.turns.arcs)
-        return self._part("hierarchy", self._terms.access_key, build)
+        return self._part("hierarchy", self.terms.access_key, build)
 
     @property
     def _steepness(self) -> Steepness:

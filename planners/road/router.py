@@ -18,8 +18,11 @@ from planners.parts import Parts
 from planners.profile import Profiler
 from planners.remedies import rounded
 from planners.road.access.layers import road_access, unused_on_roads
+from planners.road.access.terms import period_of, traits_of
+from planners.road.access.under_way import outlasting
 from planners.road.costing.traversal import Known, memo_rows
 from planners.road.graph.turns import TurnGraph
+from planners.road.notes import LEVEL_NOTE, is_taken_as_level
 from planners.road.path.figures import MEMOS_KEPT
 from planners.road.path.routes import RouteBuilder
 from planners.road.pipeline import EdgePath, Pipeline
@@ -43,6 +46,7 @@ if TYPE_CHECKING:
 _BYTES_PER_POINT, _BYTES_PER_EDGE, _BYTES_PER_LINK, _BYTES_PER_METRE = 48, 800, 150, 8
 """From the sizes of one costing's tables, with its hierarchy and the samples of `reach`."""
 _LOADS_KEPT_OFF_ROAD = 2
+_DETOUR_WORTH_A_NOTE_M = 50.0
 _OPTIONS_ON_ROADS = REQUEST_OPTIONS | {
     "objective", "time_weight_kw", "speed_mps", "c_rr", "payload_kg", "grip",
     "max_grade", "max_side_slope", "driver", *EnvironmentKeys.model_fields,
@@ -142,7 +146,38 @@ class RoadRouter(Router):
         # Alternatives are sought among the nodes that a search labels, which bounds keep few.
         alternatives = self.options.alternatives or 0
         finder = self._preparation.finder(math.inf if alternatives else len(trips))
-        return Pipeline(self._locator(finder), trips).routes(self._builder, alternatives)
+        routes = Pipeline(self._locator(finder), trips).routes(self._builder, alternatives)
+        if not finder.turn_round:
+            self._note_detours(finder, trips, routes)
+        period, rulebook = period_of(self.options), self._preparation.access.rulebook
+        if period and rulebook.has_hours:
+            for index, longer in outlasting(
+                rulebook, traits_of(self.vehicle), period, routes
+            ).items():
+                (routes[index],) = self.with_options(depart=str(longer))._plan([trips[index]])
+        return routes
+
+    def _note_detours(self, finder: PathFinder, trips: Sequence[Trip], routes: list[Route]) -> None:
+        """Say where it costs a detour that the vehicle may not turn round at via points."""
+        rows = [row for row, trip in enumerate(trips) if trip.vias and routes[row].ok]
+        if not rows:
+            return
+        locator = self._locator(replace(finder, turn_round=True))
+        turning = Pipeline(locator, [trips[row] for row in rows]).routes(self._builder)
+        for row, other in zip(rows, turning, strict=True):
+            if (saved_m := routes[row].length_m - other.length_m) > _DETOUR_WORTH_A_NOTE_M:
+                note = (
+                    f"it is {saved_m / 1000:.1f} km longer as it may not turn round at a via "
+                    "point; --turn-round yes allows that"
+                )
+                routes[row] = replace(routes[row], notes=(note, *routes[row].notes))
+
+    def _warn_if_level(self, needs_heights: bool) -> None:
+        """For answers that have no notes."""
+        if is_taken_as_level(self.graph) and (
+            needs_heights or self.options.objective in ("energy", "climb")
+        ):
+            warn(f"{self.graph.source}: {LEVEL_NOTE}")
 
     def _matrix(
         self,
@@ -154,6 +189,7 @@ class RoadRouter(Router):
     ) -> Matrix:
         from planners.road.matrix import MatrixJob
 
+        self._warn_if_level("energy" in metrics or bool(payloads_kg))
         preparation, is_driven = self._preparation, "time" in metrics or "energy" in metrics
         gauge = preparation.gauge([self.vehicle.payload_kg] * is_driven + list(payloads_kg))
         locator = self._locator(preparation.finder())
@@ -166,6 +202,7 @@ class RoadRouter(Router):
     ) -> Reach:
         from planners.road.isochrone import RoadSamples, SampleCosts
 
+        self._warn_if_level(False)
         finder = self._preparation.finder()
         locator, topology = self._locator(finder), finder.topology
         found = locator.locate([origin], [coordinates], lambda _: "the origin")
@@ -212,7 +249,8 @@ class RoadRouter(Router):
         def build() -> RouteBuilder:
             preparation, profiler = self._preparation, self._profiler
             figures, radius_m = preparation.figures(profiler), self.vehicle.turning_radius_m
-            return RouteBuilder(preparation.topology, figures, profiler, radius_m, self._request)
+            topology, terms = preparation.topology, preparation.terms
+            return RouteBuilder(topology, figures, profiler, radius_m, self._request, terms)
 
         return self._once("builder", build)
 

@@ -81,6 +81,7 @@ NODE_KEYS = (
 _CAR = class_mask("passenger")
 _SLOW = class_mask("bicycle moped")
 _LOCAL_SERVICES = ("driveway", "parking_aisle", "parking", "drive-through", "yard", "slipway")
+_OPEN_WORKS = ("no", "minor", "widening")
 _RESERVED_SERVICES = {"emergency_access": MODES["emergency"], "bus": MODES["bus"]}
 _PASSABLE_BARRIERS = frozenset((
     "no", "gate", "lift_gate", "swing_gate", "sliding_gate", "sliding_beam", "hampshire_gate",
@@ -266,7 +267,9 @@ class _WayTags:
         if not allowed or going.is_impassable:
             return None
         local = allowed & ~ever_granted(access, Access.OPEN) | rule.track
-        local |= untagged if self.service in _LOCAL_SERVICES else 0
+        # `construction` on a finished road is often a leftover, so an access tag overrides it.
+        has_works = self.tags.get("construction", "no") not in _OPEN_WORKS
+        local |= untagged if has_works or self.service in _LOCAL_SERVICES else 0
         limit_mps = min(_car_speed_mps(speeds), rule.top_speed_mps)
         return Direction(allowed, local, lanes, limit_mps, None if rule == NO_RULE else rule)
 

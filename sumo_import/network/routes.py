@@ -1,6 +1,7 @@
 """Writes planned routes as a SUMO `.rou.xml[.gz]`."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -62,11 +63,22 @@ def _edges(graph: LaneGraph, route: Route) -> list[int]:
     ):
         return []
     try:
-        return [graph.edge_index[id] for id in route.ways]
+        edges = [graph.edge_index[id] for id in route.ways]
     except KeyError as missing:
         raise InputError(
             f"{graph.source}: has no edge {missing}; the routes are for another network"
         ) from None
+    if route.via_distances_m and not all(_joins(graph, *pair) for pair in pairwise(edges)):
+        raise InputError(
+            "a route turns round at a via point, which SUMO's vehicles cannot; plan it with "
+            "turn_round=False"
+        )
+    return edges
+
+
+def _joins(graph: LaneGraph, before: int, after: int) -> bool:
+    links = [link for lane in graph.edge_lanes(before) for link in graph.lane_links(lane)]
+    return after in graph.lanes["edge"][graph.links["to_lane"][links]]
 
 
 def _position_m(graph: LaneGraph, edge: int, point: Any) -> float:

@@ -92,7 +92,11 @@ def plan_fleet(
 
     journeys, routes = [], {}
     for group in groups:
-        router = RoadRouter(graph, group.vehicle, group.route)
+        if group.route.turn_round:
+            raise InputError(
+                f"{group.origin}: in traffic nobody turns round at a stop; leave out turn_round"
+            )
+        router = RoadRouter(graph, group.vehicle, group.route.with_values({"turn_round": False}))
         types = Mix((_vehicle_type(router.vehicle, group.route, dt_s),))
         planned = router.routes([scheduled.trip for scheduled in group.trips])
         for route, scheduled in zip(planned, group.trips, strict=True):

@@ -91,6 +91,10 @@ class Terms:
         values = self.rule_speeds_mps, self.rule_rolling, self.rule_grip
         return self.access_key + _digest(self.vehicle_class, *values, *patches)
 
+    @cached_property
+    def has_ferries(self) -> bool:
+        return any(kind.startswith("route.") for kind in self.graph.edge_types.values)
+
     @property
     def open(self) -> Bools:
         """For each edge. Its lanes must admit the class too."""

@@ -1,7 +1,7 @@
 """Makes `Route`s of the paths that a search found."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -9,12 +9,16 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
 from planners.profile import Profiler
+from planners.road.access.terms import Terms
 from planners.road.costing.traversal import LEDGER_FIELDS, Mark
 from planners.road.graph.turn_paths import TurnPaths
+from planners.road.guidance.passages import off_road_passage, road_passages
+from planners.road.guidance.steps import make_steps
+from planners.road.notes import LEVEL_NOTE, is_taken_as_level, path_notes
 from planners.road.path.figures import Figures
 from planners.road.path.geometry import road_line
 from planners.road.path.smoothing import smoothed_path
-from planners.road.path.waypoints import edge_ends_m, path_waypoints, via_distances_m
+from planners.road.path.waypoints import path_waypoints, via_distances_m
 from planners.road.search.topology import Topology
 from planners.route import FIGURES, Request, Route, StoredDetail
 from planners.stretches import TOTALS
@@ -38,6 +42,8 @@ class Stretch(NamedTuple):
     ways: tuple[str, ...] = ()
     stops_m: tuple[float, ...] = ()
     """The distances at which it passes the trip's via points and goal."""
+    passages: Records | None = None
+    """On roads."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +55,11 @@ class RouteBuilder:
     profiler: Profiler
     turning_radius_m: float
     request: Request
+    terms: Terms
+
+    def notes(self, paths: TurnPaths) -> dict[int, list[str]]:
+        """By path, for those that have any of their own."""
+        return path_notes(self.terms, self.topology.turns, paths)
 
     def on_roads(
         self, paths: TurnPaths, names: Sequence[str], notes: tuple[str, ...]
@@ -77,38 +88,59 @@ class RouteBuilder:
         table = np.empty((len(names), len(FIGURES)))
         for number, name in enumerate(FIGURES):
             table[:, number] = columns[name]
-        ledgers_j, routes = totals["ledger"], []
+        ledgers_j, routes, remarks = totals["ledger"], [], self.notes(paths)
+        notes += (LEVEL_NOTE,) * is_taken_as_level(self.topology.graph)
         shared: dict[str, Any] = {"frame": self.topology.graph.frame, "request": self.request}
         for row, (name, figures) in enumerate(zip(names, table.tolist(), strict=True)):
             # By position, which is quicker than by keyword in a batch of thousands.
             leading: list[Any] = ["ok", "", name, *figures]
             detail = LazyDetail(self, paths, row, ledgers_j)
-            routes.append(Route(*leading, notes=notes, detail=detail, **shared))  # type: ignore[misc]
+            own = (*remarks[row], *notes) if row in remarks else notes
+            routes.append(Route(*leading, notes=own, detail=detail, **shared))  # type: ignore[misc]
         return routes
 
     def stretch(self, paths: TurnPaths, row: int) -> Stretch:
         detail, hops = LazyDetail(self, paths, row, np.empty(0)), paths.hops(row)
         snaps_m = float(paths.starts["snap_m"][hops[0]]), float(paths.goals["snap_m"][hops[-1]])
-        return Stretch(detail.waypoints(), *snaps_m, detail.ways, detail.via_distances_m)
+        return Stretch(
+            detail.waypoints(), *snaps_m, detail.ways, detail.via_distances_m, detail.passages()
+        )
 
     def joined(self, stretches: Sequence[Stretch]) -> Route:
         """The route along stretches that are driven one after another, without its name or cost."""
-        done_m, end, stops_m = 0.0, None, []
+        done_m, end, stops_m, passages = 0.0, None, [], []
         for stretch in stretches:
             points = stretch.points
             if end is not None:  # one off the road may have had to begin a little way from it
                 done_m += math.hypot(points["x_m"][0] - end["x_m"], points["y_m"][0] - end["y_m"])
+            passages.append(
+                own := off_road_passage(points) if stretch.passages is None else stretch.passages
+            )
+            own["ends_leg"][-1] = points["distance_m"][-1] in stretch.stops_m[-1:]
+            own["end_m"] += done_m
             points["distance_m"] += done_m
             stops_m += [done_m + stop_m for stop_m in stretch.stops_m]
             done_m, end = float(points["distance_m"][-1]), points[-1]
         route = self.profiled(np.concatenate([s.points for s in stretches], dtype=points.dtype))
         ways = tuple(way for stretch in stretches for way in stretch.ways)
+        path = route.path
+
+        def totals_at(lengths_m: Floats) -> Floats:
+            along_m = path["distance_m"]
+            return np.array([np.interp(lengths_m, along_m, path[name]) for name in TOTALS[1:]])
+
+        steps = self.steps(np.concatenate(passages, dtype=own.dtype), totals_at)
         return replace(
             route,
             start_snap_m=stretches[0].start_snap_m,
             goal_snap_m=stretches[-1].goal_snap_m,
-            detail=StoredDetail(route.path, route.ledger_kj, ways, tuple(stops_m[:-1])),
+            detail=StoredDetail(path, route.ledger_kj, ways, tuple(stops_m[:-1]), steps=steps),
         )
+
+    def steps(
+        self, passages: Records, totals_at: Callable[[Floats], Floats]
+    ) -> list[dict[str, Any]]:
+        return make_steps(self.topology.graph, self.topology.turns, passages, totals_at)
 
     def profiled(self, points: Records) -> Route:
         """From rest to rest, with a path that can be steered."""
@@ -182,10 +214,17 @@ class LazyDetail:
         ends = [(0.0, 0.0, 0.0), *marks.tolist(), total]
         return [dict(zip(TOTALS, leg, strict=True)) for leg in np.diff(ends, axis=0).tolist()]
 
-    def edge_totals(self) -> Records:
-        """For each of `edges`, a `Mark` where it is left."""
-        parts = self.paths.between_halts(self.row)
-        return self._marked(edge_ends_m(self.builder.figures.roads, parts))[0]
+    @property
+    def steps(self) -> list[dict[str, Any]]:
+        def totals_at(lengths_m: Floats) -> Floats:
+            marks, total = self._marked(lengths_m[:-1])
+            return np.array([*marks.tolist(), total]).T[1:]
+
+        return self.builder.steps(self.passages(), totals_at)
+
+    def passages(self) -> Records:
+        topology, roads = self.builder.topology, self.builder.figures.roads
+        return road_passages(topology.graph, topology.turns, roads, self.paths, self.row)
 
     @property
     def ledger_kj(self) -> dict[str, float]:

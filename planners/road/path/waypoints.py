@@ -1,7 +1,5 @@
 """The line that a vehicle follows along a sequence of turns."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Record, Records
@@ -51,16 +49,6 @@ def via_distances_m(roads: RoadTables, paths: TurnPaths, row: int) -> Floats:
         for hop in hops
     ]
     return np.cumsum(lengths_m + paths.goals["s_m"][hops] - paths.starts["s_m"][hops])
-
-
-def edge_ends_m(roads: RoadTables, parts: Sequence[TurnPath]) -> Floats:
-    """How far from its start a route leaves each of its edges."""
-    ends_m, done_m = [], 0.0
-    for start, turns, goal in parts:
-        starts_m = done_m - start["s_m"] + np.append(0.0, _passed_m(roads, turns).cumsum())
-        done_m = starts_m[-1] + goal["s_m"]
-        ends_m += [starts_m[1:] - roads.turns["length_m"][turns], [done_m]]
-    return np.concatenate(ends_m)
 
 
 def _passed_m(roads: RoadTables, turns: Ints) -> Floats:

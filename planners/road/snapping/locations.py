@@ -29,6 +29,8 @@ ROADSIDE_M = 30.0
 """Beyond this, by default, a vehicle that may leave the road drives to the point itself."""
 _MEANT_ROAD_M = 5.0
 """A point this near a road means that road, even if the road leads nowhere."""
+_SHORT_WALK_M = 60.0
+"""Unless one that leads somewhere is this near: OpenStreetMap has many stubs that join nothing."""
 _NEAR_THE_MAP_M = 1000.0
 """A point that misses the roads by less is not called off the map."""
 _WORTH_A_NOTE_M = 25.0
@@ -138,10 +140,7 @@ class Locator:
         """For some of the points. If one turns out to have none, `found.errors` says why."""
         xy_m, snaps, headings_rad = found.xy_m[rows], found.snaps[rows], found.headings_rad[rows]
         if rule == SnapRule.CONNECTED_ROAD:
-            connected = self._snapper.nearest(xy_m, self._snap_m, self.finder.connected_kinds)
-            moves = (snaps["lane"] != NONE) & (snaps["distance_m"] >= _MEANT_ROAD_M)
-            moves &= connected["lane"] != NONE
-            snaps[moves] = connected[moves]
+            snaps = self._connected(xy_m, snaps)
         has_heading = ~np.isnan(headings_rad)
         either_way = has_heading | (rule != SnapRule.NEAREST_LANE)
         candidates = self.finder.candidates(xy_m, snaps, is_start, either_way)
@@ -152,6 +151,22 @@ class Locator:
             candidates = np.concatenate([candidates, *joins], dtype=candidates.dtype)
             candidates = candidates[np.argsort(candidates["point"], kind="stable")]
         return CandidateSets.of(candidates, len(rows))
+
+    def would_move(self, found: Locations, among: Bools) -> bool:
+        """Whether `SnapRule.CONNECTED_ROAD` takes any of the marked points to another road."""
+        snaps = found.snaps[among]
+        return bool((self._connected(found.xy_m[among], snaps)["lane"] != snaps["lane"]).any())
+
+    def _connected(self, xy_m: Floats, snaps: Records) -> Records:
+        snaps, is_on_road = snaps.copy(), snaps["distance_m"] < _MEANT_ROAD_M
+        is_drawn = self._graph.format != "osm"
+        rows = np.flatnonzero((snaps["lane"] != NONE) & ~(is_on_road & is_drawn))
+        if len(rows):
+            others = self._snapper.nearest(xy_m[rows], self._snap_m, self.finder.connected_kinds)
+            moves = ~is_on_road[rows] | (others["distance_m"] < _SHORT_WALK_M)
+            moves &= others["lane"] != NONE
+            snaps[rows[moves]] = others[moves]
+        return snaps
 
     def _facing(self, found: Locations, rows: Ints, candidates: Records) -> Records:
         """Those that run within a right angle of their point's heading, if it has one."""

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from planners.trips import Trip
 
 _HEADING = "Counter-clockwise from the map's x axis."
+_TRIPS_WITH_STEPS = 100
+"""Directions take longer to make than routes, so a larger batch must ask for them."""
 
 
 @dataclass(frozen=True)
@@ -75,17 +77,30 @@ def route(
             help="Write short stretches with grade, side slope, speed and charge: .geojson, .gpkg.",
         ),
     ] = None,
+    steps: Annotated[
+        bool,
+        Option(
+            "--steps",
+            help=f"Print directions on roads. JSON has them for up to {_TRIPS_WITH_STEPS} trips.",
+        ),
+    ] = False,
 ) -> Report:
     """Plan routes off road or on roads."""
     from planners.export import write_stretches
-    from service.exports import check_route_outputs, export_routes
+    from service.exports import check_route_outputs, export_routes, query_for_outputs
 
     trips, query, spec = wanted.read(), asked.query(), source.spec
-    query.paths, query.verify = bool(out or stretches), verify
+    if steps and not spec.is_network:
+        raise InputError("--steps gives directions on roads; leave it out on a raster")
+    has_steps = spec.is_network and (steps or len(trips) <= _TRIPS_WITH_STEPS)
+    query = query_for_outputs(query, out or ())
+    query.paths, query.steps, query.verify = bool(out or stretches), has_steps, verify
     check_route_outputs(spec, out or (), stretches)
     with source.opened() as map_:
         routes = map_.routes(query, trips, drive)
     data: dict[str, Any] = {"routes": [found.summary() for found in routes]}
+    for summary, found in zip(data["routes"], routes, strict=True) if has_steps else ():
+        _add_steps(summary, found)
     if map_.road_report:
         data["heights"] = map_.road_report
     if not wanted.trips:
@@ -98,10 +113,17 @@ def route(
         export_routes(path, routes, query, lambda: source.local(map_))
     if stretches:
         write_stretches(routes, stretches)
-    return Report(data, _text(routes, map_.road_report))
+    return Report(data, _text(routes, map_.road_report, steps))
 
 
-def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None) -> str:
+def _add_steps(summary: dict[str, Any], found: "Route") -> None:
+    if found.ok:
+        summary["steps"] = found.steps
+    for other in zip(summary.get("alternatives", ()), found.alternatives, strict=False):
+        _add_steps(*other)
+
+
+def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None, has_steps: bool) -> str:
     rows = [_row(number, found) for number, found in enumerate(routes, start=1)]
     header = list(dict.fromkeys(name for row in rows for name in row))
     lines = [table(header, [[row.get(name) for name in header] for row in rows])]
@@ -110,6 +132,12 @@ def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None) -> str:
             None, [found.reason, found.driven.get("reason"), *found.notes, *_legs(found)]
         )
         lines += [printable(f"trip {row['trip']}: {remark}") for remark in remarks]
+        for step in found.steps if has_steps else ():
+            lines.append(
+                printable(
+                    f"trip {row['trip']}: {step['from_m'] / 1000:7.2f} km  {step['instruction']}"
+                )
+            )
     if heights:
         lines.append(pairs({"road heights": heights}))
     return "\n".join(lines)

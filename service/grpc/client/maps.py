@@ -65,6 +65,7 @@ class RemoteMap:
             drive=drive,
             omit_path=omit,
             with_geometry=query.geometry,
+            with_steps=query.steps,
         )
         fetch = next(self._path_fetchers(query, [trip]))
         return wire.read_route(self._caller.unary(self._stub.PlanRoute, request), self.frame, fetch)
@@ -143,6 +144,7 @@ class RemoteMap:
                 drive=drive,
                 omit_path=omit_path,
                 with_geometry=query.geometry,
+                with_steps=query.steps,
             )
             yield from self._caller.stream(self._stub.PlanRoutes, request)
 

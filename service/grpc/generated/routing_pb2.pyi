@@ -240,35 +240,39 @@ class Trip(_message.Message):
     def __init__(self, start: _Optional[_Union[Point, _Mapping]] = ..., goal: _Optional[_Union[Point, _Mapping]] = ..., vias: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., start_heading_rad: _Optional[float] = ..., goal_heading_rad: _Optional[float] = ..., name: _Optional[str] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ...) -> None: ...
 
 class PlanRouteRequest(_message.Message):
-    __slots__ = ("query", "trip", "drive", "omit_path", "with_geometry")
+    __slots__ = ("query", "trip", "drive", "omit_path", "with_geometry", "with_steps")
     QUERY_FIELD_NUMBER: _ClassVar[int]
     TRIP_FIELD_NUMBER: _ClassVar[int]
     DRIVE_FIELD_NUMBER: _ClassVar[int]
     OMIT_PATH_FIELD_NUMBER: _ClassVar[int]
     WITH_GEOMETRY_FIELD_NUMBER: _ClassVar[int]
+    WITH_STEPS_FIELD_NUMBER: _ClassVar[int]
     query: TerrainQuery
     trip: Trip
     drive: str
     omit_path: bool
     with_geometry: bool
-    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trip: _Optional[_Union[Trip, _Mapping]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ...) -> None: ...
+    with_steps: bool
+    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trip: _Optional[_Union[Trip, _Mapping]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ..., with_steps: _Optional[bool] = ...) -> None: ...
 
 class PlanRoutesRequest(_message.Message):
-    __slots__ = ("query", "trips", "drive", "omit_path", "with_geometry")
+    __slots__ = ("query", "trips", "drive", "omit_path", "with_geometry", "with_steps")
     QUERY_FIELD_NUMBER: _ClassVar[int]
     TRIPS_FIELD_NUMBER: _ClassVar[int]
     DRIVE_FIELD_NUMBER: _ClassVar[int]
     OMIT_PATH_FIELD_NUMBER: _ClassVar[int]
     WITH_GEOMETRY_FIELD_NUMBER: _ClassVar[int]
+    WITH_STEPS_FIELD_NUMBER: _ClassVar[int]
     query: TerrainQuery
     trips: _containers.RepeatedCompositeFieldContainer[Trip]
     drive: str
     omit_path: bool
     with_geometry: bool
-    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[Trip, _Mapping]]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ...) -> None: ...
+    with_steps: bool
+    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[Trip, _Mapping]]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ..., with_steps: _Optional[bool] = ...) -> None: ...
 
 class Route(_message.Message):
-    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "max_side_slope", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "vehicle", "payload_kg", "objective", "shortest_route", "alternatives", "geometry", "verified", "energy_kwh", "fuel_l", "co2_kg", "fuel", "fuel_j_per_l")
+    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "max_side_slope", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "steps", "vehicle", "payload_kg", "objective", "shortest_route", "alternatives", "geometry", "verified", "energy_kwh", "fuel_l", "co2_kg", "fuel", "fuel_j_per_l")
     class LedgerKjEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -310,6 +314,7 @@ class Route(_message.Message):
     REASON_CODE_FIELD_NUMBER: _ClassVar[int]
     VIA_DISTANCES_M_FIELD_NUMBER: _ClassVar[int]
     LEGS_FIELD_NUMBER: _ClassVar[int]
+    STEPS_FIELD_NUMBER: _ClassVar[int]
     VEHICLE_FIELD_NUMBER: _ClassVar[int]
     PAYLOAD_KG_FIELD_NUMBER: _ClassVar[int]
     OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
@@ -349,6 +354,7 @@ class Route(_message.Message):
     reason_code: str
     via_distances_m: _containers.RepeatedScalarFieldContainer[float]
     legs: _containers.RepeatedCompositeFieldContainer[Leg]
+    steps: _containers.RepeatedCompositeFieldContainer[Step]
     vehicle: str
     payload_kg: float
     objective: str
@@ -361,7 +367,43 @@ class Route(_message.Message):
     co2_kg: float
     fuel: str
     fuel_j_per_l: float
-    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ..., alternatives: _Optional[_Iterable[_Union[Route, _Mapping]]] = ..., geometry: _Optional[_Iterable[float]] = ..., verified: _Optional[bool] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ..., fuel: _Optional[str] = ..., fuel_j_per_l: _Optional[float] = ...) -> None: ...
+    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ..., alternatives: _Optional[_Iterable[_Union[Route, _Mapping]]] = ..., geometry: _Optional[_Iterable[float]] = ..., verified: _Optional[bool] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ..., fuel: _Optional[str] = ..., fuel_j_per_l: _Optional[float] = ...) -> None: ...
+
+class Step(_message.Message):
+    __slots__ = ("name", "ref", "instruction", "length_m", "time_s", "energy_kj", "from_m", "leg", "x", "y", "type", "modifier", "exit", "mode", "bearing_before_deg", "bearing_after_deg")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    REF_FIELD_NUMBER: _ClassVar[int]
+    INSTRUCTION_FIELD_NUMBER: _ClassVar[int]
+    LENGTH_M_FIELD_NUMBER: _ClassVar[int]
+    TIME_S_FIELD_NUMBER: _ClassVar[int]
+    ENERGY_KJ_FIELD_NUMBER: _ClassVar[int]
+    FROM_M_FIELD_NUMBER: _ClassVar[int]
+    LEG_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    TYPE_FIELD_NUMBER: _ClassVar[int]
+    MODIFIER_FIELD_NUMBER: _ClassVar[int]
+    EXIT_FIELD_NUMBER: _ClassVar[int]
+    MODE_FIELD_NUMBER: _ClassVar[int]
+    BEARING_BEFORE_DEG_FIELD_NUMBER: _ClassVar[int]
+    BEARING_AFTER_DEG_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    ref: str
+    instruction: str
+    length_m: float
+    time_s: float
+    energy_kj: float
+    from_m: float
+    leg: int
+    x: float
+    y: float
+    type: str
+    modifier: str
+    exit: int
+    mode: str
+    bearing_before_deg: int
+    bearing_after_deg: int
+    def __init__(self, name: _Optional[str] = ..., ref: _Optional[str] = ..., instruction: _Optional[str] = ..., length_m: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., from_m: _Optional[float] = ..., leg: _Optional[int] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., type: _Optional[str] = ..., modifier: _Optional[str] = ..., exit: _Optional[int] = ..., mode: _Optional[str] = ..., bearing_before_deg: _Optional[int] = ..., bearing_after_deg: _Optional[int] = ...) -> None: ...
 
 class Leg(_message.Message):
     __slots__ = ("energy_kwh", "fuel_l", "co2_kg", "length_m", "time_s", "energy_kj")

@@ -95,7 +95,9 @@ class RoutingService:
     def PlanRoute(self, request: pb.PlanRouteRequest) -> pb.Route:
         with self._asking(request.query) as (map_, query):
             route = map_.route(query, wire.read_trip(request.trip), request.drive)
-        return wire.route_message(route, not request.omit_path, request.with_geometry)
+        return wire.route_message(
+            route, not request.omit_path, request.with_geometry, request.with_steps
+        )
 
     @heavy
     def PlanRoutes(self, request: pb.PlanRoutesRequest) -> Iterator[pb.Route]:
@@ -111,7 +113,9 @@ class RoutingService:
             )
             current_call().held_bytes = sum(route.path.nbytes for route in built)
             for route in routes:
-                yield wire.route_message(route, not request.omit_path, request.with_geometry)
+                yield wire.route_message(
+                    route, not request.omit_path, request.with_geometry, request.with_steps
+                )
 
     @heavy
     def ComputeMatrix(self, request: pb.MatrixRequest) -> Iterator[pb.MatrixRow]:

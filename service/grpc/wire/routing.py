@@ -36,6 +36,7 @@ PLANE_BLOCK_CELLS = 1 << 18
 
 _COORDINATES: tuple[Coordinates, ...] = ("map", "lonlat", "latlon")
 _PATH_COLUMNS = PathPoint.dtype.names or ()
+_STEP_FIELDS = list(pb.Step.DESCRIPTOR.fields_by_name)
 _OWN_WAY = "frame", "detail", "driven", "request", "shortest_route", "alternatives"
 _PLAIN_ROUTE_FIELDS = [f.name for f in fields(Route) if f.name not in _OWN_WAY]
 
@@ -117,17 +118,20 @@ def read_trip(message: pb.Trip) -> Trip:
     )
 
 
-def route_message(route: Route, with_path: bool, with_geometry: bool = False) -> pb.Route:
+def route_message(
+    route: Route, with_path: bool, with_geometry: bool = False, with_steps: bool = False
+) -> pb.Route:
     vehicle, payload_kg, objective, carrier = route.request
     vias_m, shortest = route.via_distances_m, route.shortest_route
-    wanted = with_path, with_geometry
-    geometry = getattr(route.detail, "geometry", None) if any(wanted) else None
+    wanted = with_path, with_geometry, with_steps
+    geometry = getattr(route.detail, "geometry", None) if with_path or with_geometry else None
     return pb.Route(
         **{name: getattr(route, name) for name in _PLAIN_ROUTE_FIELDS},
         ledger_kj=route.ledger_kj,
         ways=route.ways,
         via_distances_m=vias_m,
         legs=[pb.Leg(**leg) for leg in route.legs] if vias_m else None,
+        steps=map(_step_message, route.steps) if with_path or with_steps else None,
         vehicle=vehicle,
         payload_kg=payload_kg,
         objective=objective,
@@ -141,6 +145,10 @@ def route_message(route: Route, with_path: bool, with_geometry: bool = False) ->
         driven_json=json.dumps(route.driven) if route.driven else "",
         path=_path_message(route) if with_path else None,
     )
+
+
+def _step_message(step: dict[str, Any]) -> pb.Step:
+    return pb.Step(**{name: step[name] for name in _STEP_FIELDS})
 
 
 def _path_message(route: Route) -> pb.Path:
@@ -168,10 +176,15 @@ class _RemoteDetail:
     via_distances_m: tuple[float, ...]
     legs: list[dict[str, float]]
     sent_geometry: Floats | None
+    sent_steps: list[dict[str, Any]]
 
     @property
     def path(self) -> Records:
         return self.fetch().path
+
+    @property
+    def steps(self) -> list[dict[str, Any]]:
+        return self.sent_steps or self.fetch().steps
 
     @property
     def geometry(self) -> Floats:
@@ -186,10 +199,11 @@ def read_route(message: pb.Route, frame: Frame, fetch: Callable[[], Route] | Non
     detail: RouteDetail
     legs = [{name: getattr(leg, name) for name in TOTALS} for leg in message.legs]
     geometry = np.array(message.geometry).reshape(-1, 3) if message.geometry else None
+    steps = [{name: getattr(step, name) for name in _STEP_FIELDS} for step in message.steps]
     if fetch and message.status == "ok":
-        detail = _RemoteDetail(fetch, *rest, legs, geometry)
+        detail = _RemoteDetail(fetch, *rest, legs, geometry, steps)
     else:
-        detail = StoredDetail(read_path(message.path, frame), *rest, legs, geometry)
+        detail = StoredDetail(read_path(message.path, frame), *rest, legs, geometry, steps)
     if message.HasField("shortest_route"):
         other = (lambda: cast(Route, fetch().shortest_route)) if fetch else None
         plain["shortest_route"] = read_route(message.shortest_route, frame, other)

@@ -45,6 +45,9 @@ def test_one_route_joins_road_and_terrain():
     assert route.path["speed_mps"][~route.path["on_road"]].max() <= 8
     assert route.max_grade < 0.05
     assert router.matrix([(0, 0)], [CAMP]).cost[0, 0] == pytest.approx(route.cost)
+    assert [step["mode"] for step in route.steps] == ["driving", "off road", "off road"]
+    assert route.steps[1]["from_m"] == pytest.approx(join["distance_m"], abs=3)
+    assert sum(step["length_m"] for step in route.steps) == pytest.approx(route.length_m)
     (driven,) = drive_routes(router, [route])
     assert driven.arrived
     assert driven.energy_kj == pytest.approx(route.energy_kj, rel=0.05)

@@ -157,16 +157,15 @@ def test_figures_legs_and_geometry_need_no_path(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(routes_module, "path_waypoints", None)
         routes = router.routes(trips)
-        found = [(r.summary()["legs"], r.geometry, r.detail.edge_totals()) for r in routes]
+        found = [(r.summary()["legs"], r.geometry, r.steps) for r in routes]
     assert any(route.detail.paths.halts.sum() > len(routes) for route in routes)
-    for trip, route, (legs, geometry, at_edges) in zip(trips, routes, found, strict=True):
+    for trip, route, (legs, geometry, steps) in zip(trips, routes, found, strict=True):
         for leg, read_off in zip(legs, route.course().legs(), strict=True):
             assert {n: leg[n] for n in read_off} == pytest.approx(read_off, rel=0.01, abs=3)
         assert geometry[[0, -1], :2] == pytest.approx(np.array([trip.start, trip.goal]))
         assert shapely.LineString(geometry).length == pytest.approx(route.length_m)
         assert geometry[-1, 2] - geometry[0, 2] == pytest.approx(route.climb_m - route.descent_m)
-        assert len(at_edges) == len(route.ways)
-        assert at_edges[-1].item() == pytest.approx((route.length_m, route.time_s, route.energy_kj))
+        assert sum(step["time_s"] for step in steps) == pytest.approx(route.time_s)
 
 
 def test_turning_round_at_a_via_point_makes_its_legs_those_of_single_trips():

@@ -1,0 +1,1 @@
+"""Directions for a driver: manoeuvres, and the words for them."""
