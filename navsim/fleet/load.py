@@ -4,6 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
+from navcore.errors import InputError
 from navcore.knobs import Settings, knob
 from plant.vehicle import Vehicle
 
@@ -23,5 +24,7 @@ class Load(Settings):
     def loaded(self, vehicle: Vehicle) -> Vehicle:
         payload_kg = self.payload_kg
         if self.payload_share is not None:
+            if vehicle.gross_mass_kg is None:
+                raise InputError(f"payload_share: {vehicle.name} has no gross_mass_kg; give it one")
             payload_kg = self.payload_share * (vehicle.gross_mass_kg - vehicle.curb_mass_kg)
         return vehicle if payload_kg is None else vehicle.with_payload(payload_kg)

@@ -40,10 +40,11 @@ def fit_vehicle(trips: Trips, vehicle: VehicleLike, **conditions: Any) -> FitRes
     driven = driven.with_environment(asked)
     measured = _in_weather(measured, driven, asked)
     temperatures = [driven.environment.temperature_c, *(t.trace.ambient_c for t in measured)]
+    payloads_kg = [asked.payload_kg, *(trip.payload_kg for trip in measured)]
     parameters = free_parameters(
         driven,
         has_temperatures=any(each is not None for each in temperatures),
-        knows_load=any(each.payload_kg is not None for each in (asked, *measured)),
+        knows_load=any(kg is not None for kg in payloads_kg),
     )
     samples = Samples(measured, driven)
     solution = Problem(driven, parameters, samples).solve()

@@ -49,7 +49,7 @@ class Samples:
         _check_size(self.totals(self.measured_kj), self.totals(self.described_kj), self.names)
 
     def totals(self, by_window: Floats) -> Floats:
-        return np.bincount(self.group, by_window)
+        return np.bincount(self.group, by_window).astype(np.float64)
 
     def predicted_kj(self, vehicle: Vehicle, wanted: np.ndarray | None = None) -> Floats:
         """For all windows, or for those of a mask."""
@@ -94,7 +94,7 @@ class _Windows:
         self._window = np.unique(window[is_known], return_inverse=True)[1]
 
     def _sums(self, amounts: Floats) -> Floats:
-        return np.bincount(self._window, amounts[self._is_known])
+        return np.bincount(self._window, amounts[self._is_known]).astype(np.float64)
 
     def _between(self, running_total: Floats) -> Floats:
         return self._sums(np.diff(running_total[self._trip.rows]))

@@ -71,7 +71,7 @@ class Problem:
             unknowns = self._minimum(self._residuals, unknowns, noise, rows)
         residuals, slopes = self._residuals(unknowns), self._slopes(self._residuals, unknowns)
         weighted = slopes[rows] * np.sqrt(self._weights(residuals, noise))[rows, None]
-        covariance = np.linalg.inv(weighted.T @ weighted + np.eye(len(unknowns)))
+        covariance = np.linalg.inv(weighted.T @ weighted + np.eye(len(unknowns))).astype(np.float64)
 
         def linearised(others: Floats) -> Floats:
             return residuals + slopes @ (others - unknowns)
