@@ -13,10 +13,16 @@ from terrain.geojson import Feature, line_string
 
 
 def numbered_lines(routes: Sequence[Route]) -> list[tuple[int, str, Route]]:
-    """Each trip's number, "planned" and route. After them all come the "shortest" ones."""
+    """Each trip's number, "planned" and route. After them all come the "shortest" ones, and
+    then the alternatives."""
     numbered = list(enumerate(routes, start=1))
     shortest = [(n, "shortest", r.shortest_route) for n, r in numbered if r.shortest_route]
-    return [(number, "planned", route) for number, route in numbered] + shortest
+    alternatives = [
+        (number, f"alternative {index}", other)
+        for number, route in numbered
+        for index, other in enumerate(route.alternatives, start=1)
+    ]
+    return [(number, "planned", route) for number, route in numbered] + shortest + alternatives
 
 
 def route_features(routes: Sequence[Route]) -> Iterator[Feature]:

@@ -221,6 +221,7 @@ class Route:
 
         request = {**self.request._asdict(), **self.summary()}
         del request["carrier"]
+        request.pop("alternatives", None)  # they are features of their own
         return flattened(request)
 
     def plot(self, ax: "Axes | None" = None, terrain: "Terrain | None" = None) -> "Axes":
@@ -234,11 +235,13 @@ class Route:
         from planners.pictures import Line, caption
 
         name = self.name or f"trip {number}"
+        shown = [(self, name, False), (self.shortest_route, "shortest", True)]
+        shown += [(r, f"alternative {n}", True) for n, r in enumerate(self.alternatives, start=1)]
         return [
             Line(
                 caption(label, route.figures()), route.map_points(), route.path["distance_m"], dash
             )
-            for route, label, dash in ((self, name, False), (self.shortest_route, "shortest", True))
+            for route, label, dash in shown
             if route and route.ok
         ]
 

@@ -23,7 +23,7 @@ class MatrixJob:
     locator: Locator
     gauge: Gauge
     train: Powertrain
-    with_bounds: Callable[[Weights], Weights]
+    exact_weights: Callable[[], Weights]
     metrics: tuple[Metric, ...]
     payloads_kg: tuple[float, ...]
 
@@ -80,7 +80,7 @@ class MatrixJob:
         self, starts: Locations, goals: Locations, rule: SnapRule
     ) -> tuple[Floats, Floats]:
         ends = self._ends(starts, True, rule), self._ends(goals, False, rule)
-        return cost_matrix(self.locator.finder, self.gauge, *ends, self.with_bounds)
+        return cost_matrix(self.locator.finder, self.gauge, *ends, self.exact_weights)
 
     def _ends(self, found: Locations, is_start: bool, rule: SnapRule) -> Ends:
         locator = self.locator

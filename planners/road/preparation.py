@@ -7,12 +7,13 @@
 | `Losses` | another vehicle, driver or weather |
 | `Weights` and their bounds | any of those, or another objective |
 
-Another payload, charge, closure or grade limit builds none. On a large map they are all kept in
+Another payload, charge, closure or grade limit builds none of them. On a large map they are kept in
 the cache folder, from which the next process maps them into memory.
 """
 
 import math
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -32,8 +33,13 @@ from planners.road.costing.workspace import Driver
 from planners.road.graph.sections import RoadTables, build_tables
 from planners.road.hierarchy.contraction import Hierarchy
 from planners.road.path.figures import Figures, Memos
-from planners.road.search.bounds import SEARCHES_WORTH_BOUNDS, contracted_turns, with_bounds
-from planners.road.search.network import Barriers, Network, Weights
+from planners.road.search.bounds import (
+    NODES_PER_SEARCH,
+    SEARCHES_WORTH_BOUNDS,
+    contracted_turns,
+    with_bounds,
+)
+from planners.road.search.network import Barriers, Network, Weights, section_costs
 from planners.road.search.pathfinder import PathFinder
 from planners.road.search.queries import EndPrices
 from planners.road.search.topology import Topology, open_roads
@@ -65,6 +71,7 @@ class Preparation:
         priced_for = self._driver_key if self._tariff.is_driven else self._tables_key
         self._weights_key = *priced_for, self._tariff
         self._searches = parts.get(("searches", *self._weights_key), lambda: [0.0])
+        self._own_searches = 0
 
     @property
     def topology(self) -> Topology:
@@ -94,20 +101,28 @@ class Preparation:
         for payload_kg in (0.0, self._load_step_kg) if self._tariff.is_driven else (0.0,):
             self._bounded(payload_kg, is_kept=True)
 
-    def finder(self, searches: float = 0) -> PathFinder:
-        """For this many more searches. It has bounds once enough have been asked for."""
+    def finder(self, searches: int = 0) -> PathFinder:
+        """For this many more searches. All find the same paths, but those that are built for many
+        searches are quicker: first with the vehicle's bounds, then with the request's own."""
         if self._is_large and self._searches[0] < math.inf:
-            self.prepare()
+            self._searches[0] = math.inf
+            if not self._vehicle.environment.environment_values():  # weather seldom comes twice
+                self.prepare()
         self._searches[0] += searches
+        self._own_searches += searches
         has_bounds = self._searches[0] >= SEARCHES_WORTH_BOUNDS
-        return self._own.get(("finder", has_bounds), partial(self._new_finder, has_bounds))
+        nodes = len(self.topology.turns.arcs.node_edge)
+        if self._own_searches >= max(SEARCHES_WORTH_BOUNDS, nodes / NODES_PER_SEARCH):
+            return self._own.get(("exact finder",), self._exact_finder)
+        return self._plain_finder(has_bounds)
 
-    def with_bounds(self, weights: Weights) -> Weights:
-        """A request's own weights with their exact bounds."""
-        payload_kg = self._priced_loads()[0]
-        if all(map(np.array_equal, weights[:2], self._weights(payload_kg)[:2])):
-            return self._bounded(payload_kg)
-        return with_bounds(self._hierarchy, self.topology.turns.arcs, weights)
+    def bounded_finder(self) -> PathFinder:
+        """With the vehicle's bounds, whatever was asked before."""
+        return self._plain_finder(True)
+
+    def exact_weights(self) -> Weights:
+        """The request's own, with their exact bounds."""
+        return self._own.get(("exact finder",), self._exact_finder).network.light
 
     def figures(self, profiler: Profiler) -> Figures:
         memos = self._parts.get(("memos", *self._driver_key), Memos)
@@ -120,6 +135,18 @@ class Preparation:
         loads_kg = sorted({kg for pair in around for kg in pair})
         loads = [DrivenLoad(kg, self._driver(kg), self._losses(kg)) for kg in loads_kg]
         return Gauge(self.roads, loads)
+
+    def _plain_finder(self, has_bounds: bool) -> PathFinder:
+        return self._own.get(("finder", has_bounds), partial(self._new_finder, has_bounds))
+
+    def _exact_finder(self) -> PathFinder:
+        finder, payload_kg = self._plain_finder(False), self._priced_loads()[0]
+        arcs, weights = finder.network.arcs, section_costs(finder.network)
+        if all(map(np.array_equal, weights[:2], finder.network.light[:2])):
+            weights = self._bounded(payload_kg)
+        else:
+            weights = with_bounds(self._hierarchy, arcs, weights)
+        return replace(finder, network=Network(arcs, weights, weights))
 
     def _new_finder(self, has_bounds: bool) -> PathFinder:
         topology, tariff, (*loads_kg, share) = self.topology, self._tariff, self._priced_loads()

@@ -144,8 +144,8 @@ class RoadRouter(Router):
 
     def _plan(self, trips: Sequence[Trip]) -> list[Route]:
         # Alternatives are sought among the nodes that a search labels, which bounds keep few.
-        alternatives = self.options.alternatives or 0
-        finder = self._preparation.finder(math.inf if alternatives else len(trips))
+        preparation, alternatives = self._preparation, self.options.alternatives or 0
+        finder = preparation.bounded_finder() if alternatives else preparation.finder(len(trips))
         routes = Pipeline(self._locator(finder), trips).routes(self._builder, alternatives)
         if not finder.turn_round:
             self._note_detours(finder, trips, routes)
@@ -194,7 +194,7 @@ class RoadRouter(Router):
         gauge = preparation.gauge([self.vehicle.payload_kg] * is_driven + list(payloads_kg))
         locator = self._locator(preparation.finder())
         train = self._profiler.model.train
-        job = MatrixJob(locator, gauge, train, preparation.with_bounds, metrics, payloads_kg)
+        job = MatrixJob(locator, gauge, train, preparation.exact_weights, metrics, payloads_kg)
         return job.run(origins, destinations, coordinates, self.options.cost_unit)
 
     def _reach(

@@ -7,6 +7,9 @@ from planners.road.search.network import Weights, arc_costs
 
 SEARCHES_WORTH_BOUNDS = 200
 """From this many searches on, building the hierarchy first is quicker: measured on towns."""
+NODES_PER_SEARCH = 300
+"""A pass over the whole hierarchy takes as long as one search for each this many nodes. Measured on
+a region of 1,000,000 nodes."""
 
 
 def contracted_turns(arcs: Arcs) -> Hierarchy:

@@ -8,14 +8,12 @@ import numpy as np
 from navcore.arrays import Floats, Ints, Records
 from planners.road.costing.gauge import Gauge
 from planners.road.hierarchy.many_to_many import Seeds, many_to_many, shortcut_sums
-from planners.road.search.network import Weights, arc_costs, section_costs
+from planners.road.search.bounds import NODES_PER_SEARCH
+from planners.road.search.network import Weights, arc_costs
 from planners.road.search.pathfinder import PathFinder, new_hops
 from planners.road.snapping.candidates import CandidateSets
 from roadnet.runs import gather_runs
 
-NODES_PER_PAIR = 300
-"""With fewer pairs than one for this many nodes, searching for each pair is quicker than a pass
-over the whole hierarchy. Measured on a region of 1,000,000 nodes."""
 _SETTLED_M = 400.0
 """Ends on one edge that are nearer than this are driven together: the start affects the stop."""
 
@@ -33,18 +31,17 @@ def cost_matrix(
     gauge: Gauge,
     starts: Ends,
     goals: Ends,
-    with_bounds: Callable[[Weights], Weights],
+    exact_weights: Callable[[], Weights],
 ) -> tuple[Floats, Floats]:
     """The costs, [starts, goals], and the totals, [values, starts, goals]."""
     leaving = gauge.of_leaving(starts.candidates.rows) + starts.extra
     arriving = gauge.of_arriving(goals.candidates.rows) + goals.extra
     ends = (starts.candidates, leaving), (goals.candidates, arriving)
     pairs = (len(starts.candidates.first) - 1) * (len(goals.candidates.first) - 1)
-    if pairs * NODES_PER_PAIR < len(finder.network.arcs.node_edge):
+    if pairs * NODES_PER_SEARCH < len(finder.network.arcs.node_edge):
         costs, totals = _pair_by_pair(finder, gauge, *ends[0], *ends[1])
     else:
-        weights = with_bounds(section_costs(finder.network))
-        costs, totals = _by_buckets(finder, gauge, weights, *ends[0], *ends[1])
+        costs, totals = _by_buckets(finder, gauge, exact_weights(), *ends[0], *ends[1])
     start, goal = _ways_along_edges(finder, starts.candidates.rows, goals.candidates.rows, costs)
     first, last = starts.candidates.rows[start], goals.candidates.rows[goal]
     values = leaving[start] + arriving[goal] - gauge.of_edges(first["edge"])

@@ -129,7 +129,14 @@ def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None, has_steps: 
     lines = [table(header, [[row.get(name) for name in header] for row in rows])]
     for row, found in zip(rows[:MOST_ROWS], routes, strict=False):
         remarks = filter(
-            None, [found.reason, found.driven.get("reason"), *found.notes, *_legs(found)]
+            None,
+            [
+                found.reason,
+                found.driven.get("reason"),
+                *found.notes,
+                *_legs(found),
+                *_alternatives(found),
+            ],
         )
         lines += [printable(f"trip {row['trip']}: {remark}") for remark in remarks]
         for step in found.steps if has_steps else ():
@@ -147,6 +154,14 @@ def _legs(found: "Route") -> list[str]:
     return [
         f"leg {number}: {leg['length_m'] / 1000:.2f} km, {leg['time_s']:.0f} s, {in_words(leg)}"
         for number, leg in enumerate(found.legs, start=1)
+    ]
+
+
+def _alternatives(found: "Route") -> list[str]:
+    return [
+        f"alternative {number}: {other.length_m / 1000:.2f} km, {other.time_s:.0f} s, "
+        + in_words(other.figures())
+        for number, other in enumerate(found.alternatives, start=1)
     ]
 
 

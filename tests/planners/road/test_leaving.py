@@ -44,7 +44,10 @@ def test_one_route_joins_road_and_terrain():
     assert join["x_m"] == pytest.approx(900 - 400 * 8 / np.sqrt(14**2 - 8**2), abs=130)
     assert route.path["speed_mps"][~route.path["on_road"]].max() <= 8
     assert route.max_grade < 0.05
-    assert router.matrix([(0, 0)], [CAMP]).cost[0, 0] == pytest.approx(route.cost)
+    matrix = router.matrix([(0, 0), CAMP], [CAMP], metrics=["time", "energy", "distance"])
+    assert matrix.cost[0, 0] == pytest.approx(route.cost)
+    for name, table in matrix.metrics.items():
+        assert table[:, 0] == pytest.approx([getattr(route, name), 0], rel=0.1)
     assert [step["mode"] for step in route.steps] == ["driving", "off road", "off road"]
     assert route.steps[1]["from_m"] == pytest.approx(join["distance_m"], abs=3)
     assert sum(step["length_m"] for step in route.steps) == pytest.approx(route.length_m)

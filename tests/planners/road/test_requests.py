@@ -110,7 +110,7 @@ def test_a_matrix_has_the_costs_and_the_figures_of_single_routes(seed, objective
     points = [trip.start for trip in random_trips(router, 9, seed)]
     points += [tuple(np.add(points[0], 9.0)), tuple(nodes_of(PICTURE)["J"])]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(matrices, "NODES_PER_PAIR", 0 if pair_by_pair else math.inf)
+        patch.setattr(matrices, "NODES_PER_SEARCH", 0 if pair_by_pair else math.inf)
         matrix = router.matrix(points, metrics=METRICS)
     routes = router.routes([Trip(a, b) for a in points for b in points])
     is_same = np.array([route.ok and not route.notes for route in routes])
