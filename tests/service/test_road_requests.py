@@ -52,7 +52,7 @@ def test_a_matrix_with_metrics_and_payloads(navsim, server, roads, tmp_path):
 
 def test_alternatives_are_printed_and_written(navsim, server, roads, tmp_path):
     command, out = (
-        ("route", roads, *ENDS, "--vehicle=sedan", "--alternatives=2"),
+        ("route", roads, *ENDS, "--vehicle=sedan", "--alternatives=2", "--objective=distance"),
         tmp_path / "r.json",
     )
     found = navsim(*command, "--json")

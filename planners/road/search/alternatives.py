@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from navcore.arrays import Floats, Ints, Records
 from planners.road.graph.turn_paths import TurnPaths
-from planners.road.search.network import section_costs
+from planners.road.search.network import Weights, section_costs
 from planners.road.search.pathfinder import PathFinder, new_hops, single_hops
 from planners.road.search.queries import Hop
 from roadnet.runs import gather_runs
@@ -75,13 +75,15 @@ def _over_plateaus(
         )
         labels = labels[nodes]
     first_goal = hop["first_goal"][0]
-    onward, after, last_turn = _tree_to_goal(finder, nodes, labels, candidates[first_goal:])
+    costs = section_costs(finder.network)
+    onward, after, last_turn = _tree_to_goal(finder, costs, nodes, labels, candidates[first_goal:])
     before = np.where(labels["parent"] < 0, labels["parent"], nodes.searchsorted(labels["parent"]))
     own, total = np.arange(len(nodes)), labels["cost"] + onward
     root = np.where((before >= 0) & (after[before.clip(0)] == own), before, own)
     while (root != root[root]).any():
         root = root[root]
     plateau = labels["cost"] - labels["cost"][root]
+    plateau += np.where(after < 0, 0.0, costs.edges[finder.network.arcs.node_edge[nodes]])
     is_end = (after < 0) | (root[after.clip(0)] != root)
     ends = np.flatnonzero(is_end & (plateau >= least) & (total <= (hop["cost"] + hop["slack"])[0]))
     for end in ends[np.argsort((total - plateau)[ends], kind="stable")][:_PLATEAUS_TRIED]:
@@ -98,11 +100,11 @@ def _over_plateaus(
 
 
 def _tree_to_goal(
-    finder: PathFinder, nodes: Ints, labels: Records, goals: Records
+    finder: PathFinder, costs: Weights, nodes: Ints, labels: Records, goals: Records
 ) -> tuple[Floats, Ints, Ints]:
     """Within `nodes`, for each: the cost on to the goal, the next node (negative at the goal or
     with no way), and the turn to that."""
-    arcs, costs, count = finder.network.arcs, section_costs(finder.network), len(nodes)
+    arcs, count = finder.network.arcs, len(nodes)
     tails, rows = gather_runs(arcs.first[nodes], arcs.first[nodes + 1] - arcs.first[nodes])
     heads = nodes.searchsorted(arcs.heads[rows]).clip(max=count - 1)
     weights = costs.edges[arcs.node_edge[nodes[tails]]] + costs.turns[arcs.turns[rows]]

@@ -5,7 +5,7 @@ from planners.road.hierarchy.contraction import Hierarchy, contracted
 from planners.road.hierarchy.customization import customized
 from planners.road.search.network import Weights, arc_costs
 
-SEARCHES_WORTH_BOUNDS = 200
+SEARCHES_WORTH_BOUNDS = 400
 """From this many searches on, building the hierarchy first is quicker: measured on towns."""
 NODES_PER_SEARCH = 300
 """A pass over the whole hierarchy takes as long as one search for each this many nodes. Measured on
