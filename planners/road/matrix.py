@@ -39,9 +39,8 @@ class MatrixJob:
         cost, totals = self._on_roads(starts, goals, SnapRule.NEAREST_LANE)
         # As for a route: a point whose own road leads nowhere tries the nearest one that does.
         is_cut_off = np.isinf(cost)
-        if self.locator.would_move(starts, is_cut_off.any(axis=1)) or self.locator.would_move(
-            goals, is_cut_off.any(axis=0)
-        ):
+        rows, columns = (np.flatnonzero(is_cut_off.any(axis=axis)) for axis in (1, 0))
+        if self.locator.would_move(starts, rows) or self.locator.would_move(goals, columns):
             again, again_totals = self._on_roads(starts, goals, SnapRule.CONNECTED_ROAD)
             cost[is_cut_off], totals[:, is_cut_off] = again[is_cut_off], again_totals[:, is_cut_off]
         if starts.is_away.any() and goals.is_away.any():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints, Record, Records
+from navcore.arrays import Floats, Int32s, Record, Records
 from planners.road.graph.sections import RoadTables
 from planners.road.graph.turn_paths import TurnPaths
 from planners.road.graph.turns import TurnGraph
@@ -63,7 +63,7 @@ def off_road_passage(points: Records) -> Records:
     return np.array([(NONE, points["distance_m"][-1], *start, *end, False)], Passage.dtype)
 
 
-def sighted(graph: LaneGraph, lane: Ints, s_m: Floats, sense: int) -> tuple[Floats, Floats]:
+def sighted(graph: LaneGraph, lane: Int32s, s_m: Floats, sense: int) -> tuple[Floats, Floats]:
     """Places on lanes, and the heading of the road just after them (`sense` 1) or before."""
     far_m = np.clip(s_m + sense * _SIGHT_M, 0.0, graph.lanes["length_m"][lane])
     here, there = graph.poses(lane, s_m), graph.poses(lane, far_m)

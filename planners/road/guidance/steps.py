@@ -52,7 +52,7 @@ def make_steps(
         road = junctions.roads[
             manoeuvre.row if manoeuvre.named_row == NONE else manoeuvre.named_row
         ]
-        step = {"name": road.name or road.ref, "ref": road.ref, "instruction": ""}
+        step: dict[str, Any] = {"name": road.name or road.ref, "ref": road.ref, "instruction": ""}
         step |= dict(zip(columns, own, strict=True))
         step |= {
             "type": manoeuvre.type,

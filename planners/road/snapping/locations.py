@@ -152,8 +152,8 @@ class Locator:
             candidates = candidates[np.argsort(candidates["point"], kind="stable")]
         return CandidateSets.of(candidates, len(rows))
 
-    def would_move(self, found: Locations, among: Bools) -> bool:
-        """Whether `SnapRule.CONNECTED_ROAD` takes any of the marked points to another road."""
+    def would_move(self, found: Locations, among: Ints) -> bool:
+        """Whether `SnapRule.CONNECTED_ROAD` takes any of these points to another road."""
         snaps = found.snaps[among]
         return bool((self._connected(found.xy_m[among], snaps)["lane"] != snaps["lane"]).any())
 
