@@ -11,11 +11,10 @@ import numpy as np
 from navcore.arrays import Floats
 from navcore.errors import InputError
 from navcore.io.files import PathLike
-from navcore.io.inputs import input_path
+from navcore.io.inputs import input_path, locate, named_path
 from navcore.limits import Limit
 from openscenario.reading.document import Document
 from openscenario.reading.expressions import as_text
-from openscenario.reading.files import named_path
 from openscenario.reading.nodes import Node
 from openscenario.reading.parameters import Scope
 
@@ -67,7 +66,7 @@ def read_distribution(path: PathLike, seed: int | None = None) -> Distribution:
     document = Document(found)
     node = Node.top(document, document.root, Scope(), {}).one("ParameterValueDistribution")
     file = node.one("ScenarioFile")
-    scenario = named_path(found.parent, file.text("filepath"))
+    scenario = locate(named_path(found.parent, file.text("filepath")))
     if not scenario.is_file():
         raise file.error(f"there is no scenario at {scenario}; correct the path")
     kind = node.one("Deterministic", "Stochastic")

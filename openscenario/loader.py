@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from navcore.errors import InputError, suggest
+from navcore.io.inputs import locate, named_path
 from navsim.options import EpisodeOptions
 from openscenario.distributions import read_distribution
 from openscenario.episode import ScenarioEpisode
@@ -17,7 +18,7 @@ from openscenario.reading.context import Context
 from openscenario.reading.document import Document
 from openscenario.reading.entities import EntityTable
 from openscenario.reading.expressions import as_text
-from openscenario.reading.files import find_map, named_path
+from openscenario.reading.files import find_map
 from openscenario.reading.lint import warn_of_broken_constraints, warn_of_dead_edges
 from openscenario.reading.networks import Network, open_network, tilted
 from openscenario.reading.nodes import Node
@@ -106,7 +107,7 @@ def _map_path(root: Node, folder: Path, settings: ScenarioOptions) -> Path | Non
     logic = root.at("RoadNetwork/LogicFile")
     has_map = logic and logic.has("filepath")
     if settings.map:
-        return named_path(folder, settings.map)
+        return locate(named_path(folder, settings.map))
     return find_map(logic, folder) if logic and has_map and logic.text("filepath") else None
 
 
@@ -153,7 +154,7 @@ def _vehicles_and_plants(
 
 def _demand(network: Network, settings: ScenarioOptions, path: Path) -> "Demand | None":
     named = (settings.traffic or "").split(",")
-    files = [named_path(path.parent, name.strip()) for name in named if name.strip()]
+    files = [locate(named_path(path.parent, name.strip())) for name in named if name.strip()]
     if config := network.config:
         files = [*config.additional_files, *config.route_files, *files]
     if not files:

@@ -158,8 +158,29 @@ def locate(path: PathLike) -> Path:
 
 
 def named_path(folder: PathLike, name: str) -> Path:
-    """The path that a file in `folder` names. One written on Windows is understood everywhere."""
-    return Path(folder, name.replace("\\", "/"))
+    """The path that a file in `folder` names; it need not exist. One written on Windows is
+    understood everywhere: with either kind of slash and, failing an exact match, in any case."""
+    path = Path(folder, name.replace("\\", "/"))
+    if os.path.lexists(locate(path)):
+        return path
+    match = _in_any_case(locate(os.path.normpath(path)))
+    return match if os.path.lexists(match) else path
+
+
+def _in_any_case(path: Path) -> Path:
+    if os.path.lexists(path) or path.parent == path:
+        return path
+    parent = _in_any_case(path.parent)
+    matches = (each for each in listing(parent) if each.name.lower() == path.name.lower())
+    return next(matches, parent / path.name)
+
+
+def listing(folder: Path) -> list[Path]:
+    """A folder's content; nothing if it is absent or may not be read."""
+    try:
+        return sorted(locate(folder).iterdir())
+    except (OSError, InputError):
+        return []
 
 
 def input_path(path: PathLike, what: str = "file") -> Path:

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from navcore.errors import InputError, suggest, warn
+from navcore.io.inputs import listing, locate, named_path
 from navcore.io.xml_files import Element
 from navcore.limits import Limit
 from openscenario.reading.document import Document
-from openscenario.reading.files import listing, named_path
 from openscenario.reading.nodes import Node
 
 MAX_USES = Limit("catalog_uses", 100_000, "uses of catalog entries")
@@ -31,7 +31,7 @@ class Catalogs:
         kinds = locations.all() if locations else []
         for node in (directory for kind in kinds for directory in kind.all("Directory")):
             try:
-                self._folders.append(named_path(folder, node.text("path")))
+                self._folders.append(locate(named_path(folder, node.text("path"))))
             except InputError as error:
                 raise node.error(str(error)) from None
         for each in dict.fromkeys(self._folders):
