@@ -10,8 +10,8 @@ from plant.energy import EnergyModel
 PLANT_KINDS = ("kinematic", "bicycle", "planar", "full")
 KINEMATIC, BICYCLE, PLANAR, FULL = range(4)
 
-STATUSES = ("ok", "empty", "rolled_over", "diverged")
-OK, EMPTY, ROLLED_OVER, DIVERGED = range(4)
+STATUSES = ("ok", "empty", "rolled_over", "diverged", "grounded")
+OK, EMPTY, ROLLED_OVER, DIVERGED, GROUNDED = range(5)
 EMPTY_DECEL_MPS2 = 2.0
 """How hard a vehicle brakes once its tank or battery is empty."""
 

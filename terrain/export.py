@@ -64,7 +64,7 @@ def _write_picture(planes: Planes, path: PathLike) -> None:
     draw_relief(infeasible, terrain)
     red = ListedColormap(["#00000000", "#d7191c"])
     draw_plane(infeasible, grid, planes.infeasible, cmap=red, clim=(0, 1), interpolation="nearest")
-    infeasible.set_title(f"Infeasible: slope > {planes.slope_limit:.2f} or no data")
+    infeasible.set_title(f"Infeasible: slope > {planes.slope_limit:.2f}, an obstacle, or no data")
     for axes in figure.axes[:4]:
         frame_axes(axes, terrain.frame, grid.bounds)
         axes.label_outer()

@@ -12,6 +12,7 @@ from navcore.arrays import Bools, Float32s
 from navcore.errors import InputError
 from navcore.kernels.threads import map_items
 from terrain.heights import Terrain
+from terrain.obstacles import CLEAR, Clearances, mark_obstacles
 from terrain.stencils import slope_rows
 
 BLOCK_CELLS = 1 << 18
@@ -30,6 +31,8 @@ class Planes:
     slope_limit: float = math.inf
     """The steepest feasible slope, as rise over run."""
     footprint_m: float = 0.0
+    clearances: Clearances | None = None
+    """With them, the steps, ditches and humps that stop the vehicle are infeasible too."""
 
     def __post_init__(self) -> None:
         if not (self.slope_limit > 0 and 0 <= self.footprint_m < math.inf):
@@ -77,8 +80,17 @@ class Planes:
 
     @cached_property
     def infeasible(self) -> Bools:
-        """Steeper than the limit, or without data."""
-        return self.build(lambda east, north: ~(_steepness(east, north) <= self.slope_limit), bool)
+        """Steeper than the limit, without data, or an obstacle."""
+        steep = self.build(lambda east, north: ~(_steepness(east, north) <= self.slope_limit), bool)
+        return self.with_obstacles(steep)
+
+    def with_obstacles(self, closed: Bools) -> Bools:
+        """The `closed` cells, and the obstacles on the ground that they leave."""
+        terrain, clearances = self.terrain, self.clearances
+        if not (clearances and clearances.resolved_by(terrain)):
+            return closed
+        heights_m, sizes_m = terrain.filled_heights_m, terrain.grid.cell_size_m
+        return closed | (mark_obstacles(heights_m, sizes_m, clearances, closed) != CLEAR)
 
     def build(
         self, rule: Callable[[Float32s, Float32s], Any], dtype: type, layers: tuple[int, ...] = ()
@@ -96,6 +108,13 @@ class Planes:
 
         map_items(fill, range(0, rows, block_rows))
         return plane
+
+    def slope_at(self, place: tuple[int, int]) -> float:
+        """Of one cell, without building the plane."""
+        terrain = self.terrain
+        east, north = np.empty((2, 1, terrain.grid.shape[1]), np.float32)
+        slope_rows(terrain.heights_m, terrain.grid.steps, self.stride, place[0], east, north)
+        return math.hypot(east[0, place[1]], north[0, place[1]])
 
     def summary(self) -> dict[str, Any]:
         """What `navsim terrain` reports. Its slopes are those of the raster's own cells."""

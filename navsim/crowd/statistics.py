@@ -21,7 +21,7 @@ from navsim.crowd.simulation import Simulation
 from plant.energy import Ledger
 from plant.energy_setup import ledger_kj
 from plant.fuels import amount_columns, amount_totals
-from plant.records import DIVERGED, EMPTY, OK, ROLLED_OVER
+from plant.records import DIVERGED, EMPTY, GROUNDED, OK, ROLLED_OVER
 
 
 def totals(sim: Simulation) -> dict[str, Any]:
@@ -36,6 +36,7 @@ def totals(sim: Simulation) -> dict[str, Any]:
         "collisions": int(vehicle_stats["contacts"].sum()) // 2 + obstacle_contacts,
         "obstacle_collisions": obstacle_contacts,
         "rollovers": int(np.count_nonzero(states["status"] == ROLLED_OVER)),
+        "grounded": int(np.count_nonzero(states["status"] == GROUNDED)),
         "empty": int(np.count_nonzero(states["status"] == EMPTY)),
         "diverged": int(np.count_nonzero(states["status"] == DIVERGED)),
         "infeasible_ticks": int(vehicle_stats["infeasible_ticks"].sum()),

@@ -11,6 +11,7 @@ from plant.records import BICYCLE, FULL, WHEELS
 from plant.tyres.magic_formula import MagicFormula
 from plant.tyres.tyre import Tyre
 from plant.vehicle import Vehicle
+from plant.vehicle.underside import sliding_lifts_m, underside
 
 STOP_RATE = 12.0
 """A bump stop's rate over the stiffer spring's."""
@@ -23,6 +24,8 @@ STABLE_PHASE_RAD = 1.0
 SHORTEST_SUBSTEP_S = 2e-5
 PAYLOAD_SPREAD = 0.25
 """The payload's radius of gyration, as a share of the track or the wheelbase."""
+SCRAPE_SHARE = 0.1
+"""Of the ground clearance: ground that reaches no further into the body only scrapes it."""
 LEAST_SPRUNG_INERTIA = 0.25
 """The share of a moment of inertia that is the body's, however heavy the wheels are."""
 
@@ -52,6 +55,7 @@ def build_chassis(vehicle: Vehicle, kind: int, longest_substep_s: float, tyre_ro
     lightness = max(1.0, lever / chassis.inertia_kgm2[2])
     fastest_rps = rocking_rps * lightness
     if kind == FULL:
+        _set_outline(chassis, vehicle)
         fastest_rps = max(fastest_rps, _set_suspension(chassis, vehicle, rocking_rps))
     chassis.substep_s = max(
         min(longest_substep_s, STABLE_PHASE_RAD / fastest_rps), SHORTEST_SUBSTEP_S
@@ -113,6 +117,15 @@ def _laden_inertia_kgm2(vehicle: Vehicle) -> tuple[float, float, float]:
         vehicle.pitch_inertia_kgm2 + along + up,
         vehicle.yaw_inertia_kgm2 + along + across,
     )
+
+
+def _set_outline(chassis: Chassis, vehicle: Vehicle) -> None:
+    ahead_m, heights_m = underside(vehicle).T
+    chassis.radius_m = vehicle.tyres.radius_m
+    chassis.underside_x_m[:] = ahead_m - (1 - vehicle.rear_load_share) * vehicle.wheelbase_m
+    scrape_m = SCRAPE_SHARE * vehicle.ground_clearance_m
+    chassis.underside_z_m[:] = heights_m + scrape_m - vehicle.laden_cg_height_m
+    chassis.sliding_lift_m[:] = sliding_lifts_m(vehicle)
 
 
 def _set_suspension(chassis: Chassis, vehicle: Vehicle, rocking_rps: float) -> float:

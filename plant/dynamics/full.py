@@ -1,7 +1,8 @@
 """The `full` plant: a free body on four sprung wheels, with 14 degrees of freedom.
 
-Each wheel slides along the body's z axis and touches the ground at its lowest point. The mass
-matrix is that of the vehicle at rest height, and the origin is its centre of gravity there.
+Each wheel slides along the body's z axis and touches the ground at its lowest point, or on a
+fine raster as a ball does. The mass matrix is that of the vehicle at rest height, and the origin
+is its centre of gravity there.
 """
 
 import math
@@ -20,6 +21,7 @@ from plant.dynamics.common import (
     wheels_energy_j,
 )
 from plant.dynamics.driver import book_powertrain, drive
+from plant.dynamics.fine_ground import cell_size_m, is_grounded, under_round_tyre
 from plant.dynamics.records import Body, Chassis, Corner, Dynamics, Wheel
 from plant.dynamics.roughness import roughness_at
 from plant.dynamics.vectors import (
@@ -40,13 +42,15 @@ from plant.dynamics.vectors import (
 )
 from plant.dynamics.wheels import roll_wheels, set_load, steer_wheels
 from plant.energy import Air, Ledger, drag_force_n
-from plant.records import FULL, ROLLED_OVER, WHEELS, Fleet, PlantModel, State
+from plant.records import FULL, GROUNDED, OK, ROLLED_OVER, WHEELS, Fleet, PlantModel, State
 from plant.trig import clamp
 from terrain.records import Ground
 
 ROLLED_COSINE = math.cos(math.radians(75))
 """Leaning this far from the ground's normal, no vehicle comes back."""
 SETTLING_PASSES = 3
+PROBE_INTERVAL_S = 0.04
+"""Between two tests of the underside: a twentieth of a bounce on the springs."""
 
 
 @kernel
@@ -59,18 +63,23 @@ def step_full(
             continue
         model, chassis = fleet.models[state.vehicle], dynamics.chassis[state.vehicle, FULL]
         command, body, ledger = fleet.commands[slot], dynamics.bodies[slot], fleet.ledgers[slot]
+        cell_m = math.inf if len(fleet.planes) else cell_size_m(ground, state.x_m, state.y_m)
+        is_round = cell_m <= chassis.radius_m
         if state.placed:
-            _settle(fleet, dynamics, ground, slot)
+            _settle(fleet, dynamics, ground, slot, is_round)
         dynamics.sound_ledgers[slot] = ledger
         count = substeps(chassis, dt_s)
         substep_s, direction = dt_s / count, -1.0 if command.reverse else 1.0
-        upright = True
+        mishap = OK
         air = air_around(model.energy, state)
         for _ in range(count):
             steer_wheels(model, chassis, body, command, substep_s)
             axes = rotation(body.attitude)
-            upright = _touch_ground(fleet, dynamics, ground, slot, axes)
-            if not upright:
+            if not _touch_ground(fleet, dynamics, ground, slot, axes, is_round):
+                mishap = ROLLED_OVER
+            elif cell_m < model.wheelbase_m and _probe_is_due(body, substep_s):
+                mishap = GROUNDED if is_grounded(ground, model, chassis, body, axes, cell_m) else OK
+            if mishap != OK:
                 break
             ledger.damper_j += _load_wheels(model, chassis, body, axes) * substep_s
             drive(model.energy, chassis, state, command, body, ledger, substep_s)
@@ -79,8 +88,17 @@ def step_full(
             _move(model, chassis, body, ledger, axes, air, substep_s)
         if survived(fleet, dynamics, slot, _held_j(model, chassis, body)):
             _publish(model, chassis, body, ledger, state, dt_s)
-            if not upright:
-                halt(state, ROLLED_OVER)
+            if mishap != OK:
+                halt(state, mishap)
+
+
+@inline
+def _probe_is_due(body: Body, dt_s: float) -> bool:
+    body.probe_in_s -= dt_s
+    if body.probe_in_s > 0.0:
+        return False
+    body.probe_in_s += PROBE_INTERVAL_S
+    return True
 
 
 @inline
@@ -90,7 +108,7 @@ def _lowest_point(model: PlantModel, corner: Corner, wheel: Wheel) -> Vector:
 
 
 @stage
-def _settle(fleet: Fleet, dynamics: Dynamics, ground: Ground, slot: int) -> None:
+def _settle(fleet: Fleet, dynamics: Dynamics, ground: Ground, slot: int, is_round: bool) -> None:
     """Stand the body on the plane through its wheels, leaning as the slope makes it lean. The
     springs take up any twist in the ground."""
     state, body = fleet.states[slot], dynamics.bodies[slot]
@@ -107,7 +125,7 @@ def _settle(fleet: Fleet, dynamics: Dynamics, ground: Ground, slot: int) -> None
         axes = rotation(body.attitude)
         origin = to_world(axes, (model.cg_ahead_m, 0.0, model.cg_height_m))
         store(body.position_m, plus((state.x_m, state.y_m, state.z_m), origin, 1.0))
-        _touch_ground(fleet, dynamics, ground, slot, axes)
+        _touch_ground(fleet, dynamics, ground, slot, axes, is_round)
 
     upright, lift_m = body.g_normal_mps2 / GRAVITY_MPS2, 0.0
     for i in range(WHEELS):
@@ -121,7 +139,7 @@ def _settle(fleet: Fleet, dynamics: Dynamics, ground: Ground, slot: int) -> None
     store(body.position_m, plus(load(body.position_m), axes[2], lift_m))
     along = unit((state.cos_heading, state.sin_heading, body.slope_along))
     store(body.velocity_mps, scaled(along, state.speed_mps))
-    body.held_j = _held_j(model, chassis, body)
+    body.held_j, body.probe_in_s = _held_j(model, chassis, body), 0.0
     state.cg_z_m, state.placed = _cg_z_m(model, chassis, body, axes), False
 
 
@@ -141,7 +159,7 @@ def _static_sag_m(model: PlantModel, chassis: Chassis, body: Body, i: int) -> tu
 
 @stage
 def _touch_ground(
-    fleet: Fleet, dynamics: Dynamics, ground: Ground, slot: int, axes: Rotation
+    fleet: Fleet, dynamics: Dynamics, ground: Ground, slot: int, axes: Rotation, is_round: bool
 ) -> bool:
     """Find the ground under each wheel, and say whether the vehicle is still on its wheels."""
     state, body = fleet.states[slot], dynamics.bodies[slot]
@@ -152,6 +170,8 @@ def _touch_ground(
         offset = to_world(axes, _lowest_point(model, corner, wheel))
         x_m, y_m, z_m = plus(load(body.position_m), offset, 1.0)
         patch = patch_at(fleet, ground, model, slot, i, x_m, y_m)
+        if is_round:
+            patch = under_round_tyre(ground, chassis.radius_m, axes, x_m, y_m, patch)
         touch(wheel, patch)
         surface_m, slope_x, slope_y = patch.z_m, patch.slope_x, patch.slope_y
         if len(dynamics.roughness_m):
@@ -206,7 +226,10 @@ def _load_wheels(model: PlantModel, chassis: Chassis, body: Body, axes: Rotation
         damping_n = clamp(chassis.tyre_nspm * sinking_mps, -spring_n, spring_n)
         damped_w += damping_n * sinking_mps
         set_load(corner, wheel, spring_n + damping_n)
-        body.bumps_n -= wheel.load_n * dot(normal, onward)
+        facing = dot(normal, onward)
+        # On a face, part of the tyre's own pull goes into lifting the wheel.
+        lifting_n = wheel.force_x_n * (1.0 - math.sqrt(max(1.0 - facing**2, 0.0)))
+        body.bumps_n += lifting_n - wheel.load_n * facing
     return damped_w
 
 

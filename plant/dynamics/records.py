@@ -51,6 +51,10 @@ class Chassis(Record):
     stop_npm: float
     tyre_npm: float
     tyre_nspm: float
+    radius_m: float
+    underside_x_m: Annotated[Floats, 9]  # from the centre of gravity, from tail to nose
+    underside_z_m: Annotated[Floats, 9]
+    sliding_lift_m: Annotated[Floats, 9]  # how far a ramp may lift each of these
 
 
 class Wheel(Record):
@@ -115,6 +119,7 @@ class Body(Record):
     holding_n: float  # brake force that only resists rolling the wrong way
     gear: int
     shift_in_s: float
+    probe_in_s: float  # until the underside is next tested against the ground; `full` only
 
     held_j: float  # kinetic and elastic energy at the last booking
     wheels: Annotated[Records, Wheel, WHEELS]

@@ -30,6 +30,18 @@ CABIN_J_PER_W = 300.0
 BUS_CABINS_PER_M = 0.5
 LIGHTEST_WITH_CABIN_KG = 400.0
 
+CLEARANCE_RADII = {False: 0.45, True: 0.7}
+"""Ground clearance over the tyres' radius, by `off_road`: estimates that fit the presets."""
+NOSE_CLEARANCES, TAIL_CLEARANCES, BELLY_CLEARANCES = 1.8, 2.2, 1.15
+"""The heights of these over the ground clearance; likewise."""
+STEP_RADII = {False: 0.48, True: 0.8}
+"""A step that `full` mounts at any bearing, over the tyres' radius, by whether all wheels drive."""
+_OF_ONE_CLEARANCE = (
+    "approach_angle_deg", "departure_angle_deg", "breakover_angle_deg", "max_step_m", "max_ditch_m",
+)  # fmt: skip
+DITCH_SINKING = 0.85
+"""Of the highest step: how far a wheel sinks into the widest ditch."""
+
 
 class _EngineKind(NamedTuple):
     rated_rpm: float
@@ -126,6 +138,7 @@ def completed(data: dict[Any, Any]) -> dict[Any, Any]:
         top.part("driveline").fill("efficiency", _COASTED_DRIVELINE_EFFICIENCY)
     top.values.setdefault("rolling_coefficient", _ROLLING["engine" if "engine" in top else "motor"])
     radius = _fill_running_gear(top, mass)
+    _fill_clearances(top, radius)
     fill_powertrain = _fill_engine if "engine" in top else _fill_motor
     _fill_speeds(top, mass, fill_powertrain(top, mass, radius))
     _fill_climate(top, mass)
@@ -196,6 +209,8 @@ def _extended(data: dict[str, Any]) -> dict[str, Any]:
     elif own == "engine" and "torque_curve" in _Section(dict(data)).part("engine"):
         for key in ("power_w", "stall_rpm", "upshift_rpm"):
             merged["engine"].pop(key, None)
+    if "ground_clearance_m" in data:
+        merged = {key: value for key, value in merged.items() if key not in _OF_ONE_CLEARANCE}
     for key, value in data.items():
         both = isinstance(value, dict) and isinstance(merged.get(key), dict)
         merged[key] = {**merged[key], **value} if both else value
@@ -256,6 +271,26 @@ def _fill_running_gear(top: _Section, mass: float) -> float:
         laden = top.given("gross_mass_kg", 1.3 * mass, mass, 4e5)
         brakes.fill(f"{axle}_torque_nm", braking * laden * GRAVITY_MPS2 * radius / 2, 0, 1e7)
     return radius
+
+
+def _fill_clearances(top: _Section, radius: float) -> None:
+    wheelbase, rear = top.given("wheelbase_m", 2.7, 0.1, 15), top.given("rear_overhang_m", 0, 0)
+    front = top.given("length_m", 4.5) - wheelbase - rear
+    usual = CLEARANCE_RADII[top.values.get("off_road") is True] * radius
+    clearance = top.fill("ground_clearance_m", usual, 0.002, 3)
+    for key, overhang, height in (
+        ("approach_angle_deg", front, NOSE_CLEARANCES * clearance),
+        ("departure_angle_deg", rear, TAIL_CLEARANCES * clearance),
+    ):
+        top.fill(key, math.degrees(math.atan2(height, overhang - radius / 4)), 1, 90)
+    half_angle = math.atan2(BELLY_CLEARANCES * clearance, wheelbase / 2)
+    top.fill("breakover_angle_deg", 2 * math.degrees(half_angle), 1, 120)
+    # With one axle on a step, its edge comes under the belly just beside the other's tyres.
+    by_belly = clearance / max(1 - radius / wheelbase, 0.5)
+    by_wheels = STEP_RADII[top.part("driveline").values.get("drive") == "all"] * radius
+    step = top.fill("max_step_m", min(by_belly, by_wheels), 0.002, 3)
+    sunk = min(DITCH_SINKING * step, radius / 2)
+    top.fill("max_ditch_m", 2 * math.sqrt(sunk * (2 * radius - sunk)), 0.002, 5)
 
 
 def _fill_gears(

@@ -72,6 +72,15 @@ class VehicleFields(Settings):
     pitch_inertia_kgm2: float = knob(..., "kg m²", "At curb mass.", gt=0, le=1e9)
     yaw_inertia_kgm2: float = knob(..., "kg m²", "At curb mass.", gt=0, le=1e9)
 
+    ground_clearance_m: float = knob(..., "m", "Under the body, with any load.", ge=0.002, le=3)
+    approach_angle_deg: float = knob(..., "°", "From the front tyres to the nose.", ge=1, le=90)
+    departure_angle_deg: float = knob(..., "°", "From the rear tyres to the tail.", ge=1, le=90)
+    breakover_angle_deg: float = knob(
+        ..., "°", "The sharpest change of slope on a crest that the belly clears.", ge=1, le=120
+    )
+    max_step_m: float = knob(..., "m", "The highest step that it takes.", ge=0.002, le=3)
+    max_ditch_m: float = knob(..., "m", "The widest ditch that its wheels bridge.", ge=0.002, le=5)
+
     max_speed_mps: float = knob(..., "m/s", "Top speed.", ge=0.1, le=120)
     max_steer_rad: float = knob(0.6, "rad", "Lock, as a bicycle's front wheel.", ge=0.05, le=1.2)
     max_steer_rate_rps: float = knob(1.0, "rad/s", "How fast the wheels steer.", ge=0.05, le=100)

@@ -13,7 +13,13 @@ DRIVING, DWELLING, CONTROLLED, STRANDED, PARKED, LEAVING, WAITING, GONE, UNROUTE
 OBSTACLES, KNOWN_OBSTACLES, OPEN, FIRST_GROUND_LAYER = range(4)
 """Layers of `Maps.room`. Nothing is blocked in OPEN; the rest hold infeasible ground."""
 
-BREAKDOWNS = ("", "its tank or battery is empty", "it rolled over", "its dynamics diverged")
+BREAKDOWNS = (
+    "",
+    "its tank or battery is empty",
+    "it rolled over",
+    "its dynamics diverged",
+    "its body hit the ground",
+)
 """By `State.status`."""
 
 NOBODY = -1

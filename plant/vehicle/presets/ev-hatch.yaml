@@ -11,6 +11,12 @@ wheelbase_m: 2.588 # model value
 track_m: 1.51 # estimate
 cg_height_m: 0.53 # model value
 cg_to_front_axle_m: 1.009 # model value: 61% on the front axle
+ground_clearance_m: 0.14 # estimate
+approach_angle_deg: 18 # estimate
+departure_angle_deg: 25 # estimate
+breakover_angle_deg: 14 # estimate
+max_step_m: 0.16 # estimate
+max_ditch_m: 0.52 # estimate
 max_speed_mps: 39 # estimate
 max_steer_rad: 0.58 # estimate
 drag_coefficient: 0.33 # model value

@@ -14,6 +14,12 @@ rear_overhang_m: 1.17 # estimate
 cg_height_m: 0.75 # estimate
 cg_to_front_axle_m: 1.72 # estimate
 payload_height_m: 1.1 # estimate
+ground_clearance_m: 0.15 # estimate
+approach_angle_deg: 19 # estimate
+departure_angle_deg: 20 # estimate
+breakover_angle_deg: 12 # estimate
+max_step_m: 0.17 # estimate
+max_ditch_m: 0.58 # estimate
 max_speed_mps: 36 # estimate
 max_steer_rad: 0.6 # estimate
 drag_coefficient: 0.45 # estimate

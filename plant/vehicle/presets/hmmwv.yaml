@@ -18,6 +18,12 @@ payload_height_m: 1.15 # estimate
 roll_inertia_kgm2: 1400 # estimate
 pitch_inertia_kgm2: 4400 # estimate
 yaw_inertia_kgm2: 5300 # estimate
+ground_clearance_m: 0.4 # estimate
+approach_angle_deg: 54 # estimate
+departure_angle_deg: 38 # estimate
+breakover_angle_deg: 32 # estimate
+max_step_m: 0.46 # estimate
+max_ditch_m: 0.92 # estimate
 max_speed_mps: 31 # estimate
 max_steer_rad: 0.457 # published, as a turning radius of 7.62 m
 drag_coefficient: 0.7 # estimate

@@ -12,6 +12,12 @@ wheelbase_m: 2.72 # model value
 track_m: 1.56 # estimate
 cg_height_m: 0.53 # model value
 cg_to_front_axle_m: 1.115 # model value: 59% on the front axle
+ground_clearance_m: 0.14 # estimate
+approach_angle_deg: 14 # estimate
+departure_angle_deg: 18 # estimate
+breakover_angle_deg: 13 # estimate
+max_step_m: 0.16 # estimate
+max_ditch_m: 0.53 # estimate
 max_speed_mps: 50 # estimate
 max_steer_rad: 0.56 # estimate
 drag_coefficient: 0.393 # model value

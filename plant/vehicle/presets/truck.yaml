@@ -14,6 +14,12 @@ rear_overhang_m: 1.9 # estimate
 cg_height_m: 1.17 # model value
 cg_to_front_axle_m: 2.3 # estimate
 payload_height_m: 1.6 # estimate
+ground_clearance_m: 0.2 # estimate
+approach_angle_deg: 25 # estimate
+departure_angle_deg: 17 # estimate, for a rear bumper at 0.56 m
+breakover_angle_deg: 20 # estimate
+max_step_m: 0.22 # estimate
+max_ditch_m: 0.66 # estimate
 max_speed_mps: 29 # estimate
 max_steer_rad: 0.65 # estimate
 max_steer_rate_rps: 0.7 # estimate

@@ -12,6 +12,12 @@ wheelbase_m: 1.94 # model value
 track_m: 1.24 # estimate
 cg_height_m: 0.52 # estimate
 cg_to_front_axle_m: 1.1 # estimate
+ground_clearance_m: 0.17 # estimate
+approach_angle_deg: 40 # estimate
+departure_angle_deg: 40 # estimate
+breakover_angle_deg: 22 # estimate
+max_step_m: 0.2 # estimate
+max_ditch_m: 0.55 # estimate
 max_speed_mps: 8 # estimate
 max_steer_rad: 0.55 # estimate
 drag_coefficient: 0.8 # estimate
