@@ -35,6 +35,8 @@ Reason = Literal[
     "TOO_NARROW",
     "NO_ROOM_TO_TURN",
     "NOT_VERIFIED",
+    "OBSTACLE",
+    "LINE_BLOCKED",
     "EPISODE_FAILED",
     "CANCELLED",
     "DEADLINE_EXCEEDED",

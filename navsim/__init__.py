@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from navsim.studies.plan import Plan
     from navsim.studies.results import StudyResults
     from navsim.studies.running import plan_study, run_study
+    from planners.drawn_lines import DrawnLine
     from planners.matching.fixes import Fixes
     from planners.matching.match import Match
     from planners.route import Route
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CycleResult",
+    "DrawnLine",
     "Entity",
     "Environment",
     "Episode",

@@ -118,7 +118,9 @@ def write_stretches(routes: Sequence[Route], path: PathLike) -> None:
 
 
 def _frame(routes: Sequence[Route]) -> Frame:
-    frames = [route.frame for route in routes if route.ok] or [route.frame for route in routes]
+    frames = [route.frame for route in routes if route.has_path] or [
+        route.frame for route in routes
+    ]
     return frames[0] if frames else Frame()
 
 

@@ -63,7 +63,7 @@ def _without_legs(routes: Sequence[Route]) -> Iterator[Feature]:
 
 def _courses(routes: Sequence[Route]) -> Iterator[tuple[dict[str, Any], Course, Floats]]:
     for number, route in enumerate(routes, start=1):
-        if route.ok:
+        if route.has_path:
             course = route.course()
             x_m, y_m, z_m = (course.columns[name] for name in ("x_m", "y_m", "z_m"))
             points = np.column_stack([*route.frame.to_map(x_m, y_m), z_m])

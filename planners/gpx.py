@@ -20,7 +20,7 @@ START = np.datetime64("2000-01-01T00:00:00.000")
 def write_gpx(path: PathLike, routes: Sequence[Route]) -> None:
     from lxml import etree
 
-    if any(route.ok and not route.frame.is_on_earth for route in routes):
+    if any(route.has_path and not route.frame.is_on_earth for route in routes):
         raise InputError(
             f"{path}: GPX needs longitude and latitude, and the map has no coordinate system; "
             "name one with --crs, or write .geojson or .csv"
@@ -36,7 +36,7 @@ def write_gpx(path: PathLike, routes: Sequence[Route]) -> None:
         _child(stop, "desc", _totals(fields["length_m"], fields["time_s"], fields["energy_kj"]))
         _child(stop, "type", role.split()[0])
     for number, line, route in numbered_lines(routes):
-        if route.ok:
+        if route.has_path:
             track = _child(root, "trk")
             _child(track, "name", _name(route, number) + ", shortest" * (line == "shortest"))
             vehicle, payload_kg, objective, _ = route.request

@@ -58,7 +58,10 @@ class StoredDetail:
 
 @dataclass(frozen=True, eq=False)
 class Route:
-    """Unless `status` is "ok", `reason` says why, the figures are NaN and the path is empty."""
+    """Unless `status` is "ok", `reason` says why, the figures are NaN and the path is empty.
+
+    A checked line that is blocked keeps both.
+    """
 
     status: Status = "ok"
     reason: str = ""
@@ -100,6 +103,9 @@ class Route:
     """With that option: other good routes, the cheapest first."""
     verified: bool | None = field(default=None, repr=False)
     """With `verify`, if it was driven: whether it arrives on the `full` plant."""
+    problems: tuple[dict[str, Any], ...] = field(default=(), repr=False)
+    """Of a checked line: each stretch that blocks, with its `cause`, `from_m`, `to_m`, `x`, `y` and
+    `reason`, and where it can be measured, the `value` and the `limit`."""
 
     @staticmethod
     def refused(
@@ -150,13 +156,13 @@ class Route:
     @property
     def stretches(self) -> list[dict[str, Any]]:
         """Short pieces of it, each with its `grade`, `side_slope`, `speed_mps` and `charge`."""
-        return self.course().stretches() if self.ok else []
+        return self.course().stretches() if self.has_path else []
 
     def course(self) -> "Course":
         from planners.stretches import Course
 
         totals = self.length_m, self.time_s, self.energy_kj
-        return Course(self.check().path, self.via_distances_m, totals)
+        return Course(self._with_path().path, self.via_distances_m, totals, self.problems)
 
     @property
     def ledger_kj(self) -> dict[str, float]:
@@ -165,6 +171,13 @@ class Route:
     @property
     def ok(self) -> bool:
         return self.status == "ok"
+
+    @property
+    def has_path(self) -> bool:
+        return self.ok or bool(self.problems)
+
+    def _with_path(self) -> "Route":
+        return self if self.has_path else self.check()
 
     @property
     def energy_kj_per_km(self) -> float:
@@ -222,13 +235,15 @@ class Route:
         request = {**self.request._asdict(), **self.summary()}
         del request["carrier"]
         request.pop("alternatives", None)  # they are features of their own
+        if self.problems:
+            request["problems"] = [problem["reason"] for problem in self.problems]
         return flattened(request)
 
     def plot(self, ax: "Axes | None" = None, terrain: "Terrain | None" = None) -> "Axes":
         """Draw it in map coordinates: on `ax`, or on a new figure above its height profile."""
         from planners.pictures import plot_lines
 
-        return plot_lines(self.check().lines(), self.frame, terrain, ax)
+        return plot_lines(self._with_path().lines(), self.frame, terrain, ax)
 
     def lines(self, number: int = 1) -> "list[Line]":
         """What a picture shows of it, as the trip with this number."""
@@ -242,7 +257,7 @@ class Route:
                 caption(label, route.figures()), route.map_points(), route.path["distance_m"], dash
             )
             for route, label, dash in shown
-            if route and route.ok
+            if route and route.has_path
         ]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -264,6 +279,7 @@ class Route:
             "reason_code": self.reason_code,
             "approximate": self.approximate,
             "notes": list(self.notes),
+            "problems": list(self.problems),
             "legs": self.legs,
             "ledger": self.ledger_kj,
             "shortest": self.shortest,

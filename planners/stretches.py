@@ -21,11 +21,19 @@ class Course:
     """
 
     def __init__(
-        self, path: Records, via_distances_m: Sequence[float], totals: Sequence[float]
+        self,
+        path: Records,
+        via_distances_m: Sequence[float],
+        totals: Sequence[float],
+        problems: Sequence[dict[str, Any]] = (),
     ) -> None:
+        self._problems = problems
         given_m = path["distance_m"]
         vias_m = np.clip(via_distances_m, 0.0, given_m[-1])
-        along_m = np.union1d(given_m, vias_m)
+        spans_m = np.array([(each["from_m"], each["to_m"]) for each in problems]).reshape(-1, 2)
+        spans_m = spans_m.clip(0.0, given_m[-1])
+        along_m = np.union1d(given_m, np.append(vias_m, spans_m))
+        self._problem_cuts = np.searchsorted(along_m, spans_m)
         names = "x_m", "y_m", "z_m", "time_s", "energy_kj", "charge", "side_slope"
         self.columns: dict[str, Floats] = {n: np.interp(along_m, given_m, path[n]) for n in names}
         self.columns["length_m"] = along_m.copy()
@@ -42,7 +50,7 @@ class Course:
     def cuts(self) -> Ints:
         """The points at which stretches begin and end."""
         steps = np.diff(self.columns["length_m"] // STRETCH_M, prepend=-1.0)
-        return np.union1d(np.flatnonzero(steps), self.stops)
+        return np.union1d(np.flatnonzero(steps), np.append(self.stops, self._problem_cuts))
 
     def stretches(self) -> list[dict[str, Any]]:
         """Each with its mean grade and speed, its steepest side slope, and the charge after it."""
@@ -57,7 +65,17 @@ class Course:
             "side_slope": np.array([max(side[a : b + 1], key=abs) for a, b in pairwise(cuts)]),
             "speed_mps": np.hypot(sums["length_m"], rise_m) / np.maximum(sums["time_s"], 1e-12),
             "charge": columns["charge"][cuts[1:]],
+            **({"problem": self._problem_of(cuts)} if self._problems else {}),
         })  # fmt: skip
+
+    def _problem_of(self, cuts: Ints) -> np.ndarray:
+        """For each stretch of a checked line, the reason why it blocks, or ""."""
+        reasons = np.full(len(cuts) - 1, "", object)
+        for problem, span in zip(self._problems, self._problem_cuts, strict=True):
+            first, stop = np.searchsorted(cuts, span)
+            first = min(first, len(reasons) - 1)
+            reasons[first : max(stop, first + 1)] = problem["reason"]
+        return reasons
 
 
 def _rows(columns: dict[str, np.ndarray]) -> list[dict[str, Any]]:

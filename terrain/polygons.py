@@ -19,7 +19,7 @@ PIECES_PER_SIDE = 32
 """A straight edge is cut into this many before it is projected, as it then bends."""
 INSET_CELLS = 1e-6
 MAX_LISTED = 5
-_HARMLESS = """
+HARMLESS_PROPERTIES = """
     name name:* title label id *_id @id fid gid objectid description note* comment* source author
     created* updated* stroke* fill* marker-* *colo*r *opacity style* icon* shape_area shape_leng*
     descriptio shape_le* altitudemo* tessellate extrude visibility draworder
@@ -53,7 +53,7 @@ def open_areas(path: PathLike, grid: Grid, purpose: str) -> Iterator[list[Area]]
     """As `read_areas`, but properties that are looked up within the block count as used."""
     usage = Usage()
     yield _read(path, grid, usage)
-    usage.warn_of_unused(path, _HARMLESS, f"properties that {purpose} does not use")
+    usage.warn_of_unused(path, HARMLESS_PROPERTIES, f"properties that {purpose} does not use")
 
 
 def _read(path: PathLike, grid: Grid, usage: Usage) -> list[Area]:
@@ -74,7 +74,7 @@ def _read(path: PathLike, grid: Grid, usage: Usage) -> list[Area]:
         reason = shapely.is_valid_reason(drawn[broken[0]])
         warn(f"{_listed([areas[i].where for i in broken])}: is invalid ({reason}) and was repaired")
     with errors_within(str(path)):
-        placed = _on_map(drawn, np.array([feature.crs or "" for feature in features], object), grid)
+        placed = on_map(drawn, np.array([feature.crs or "" for feature in features], object), grid)
     return [
         Area(_widened(_repaired(geometry), area, grid), area.properties, area.where)
         for geometry, area in zip(placed, areas, strict=True)
@@ -141,8 +141,8 @@ def _repaired(geometry: Any) -> Any:
     return shapely.union_all([solid, shapely.make_valid(geometry)])
 
 
-def _on_map(drawn: np.ndarray, systems: np.ndarray, grid: Grid) -> np.ndarray:
-    """`systems` has each geometry's coordinate system, or "" where its layer names none."""
+def on_map(drawn: np.ndarray, systems: np.ndarray, grid: Grid) -> np.ndarray:
+    """In map coordinates. `systems` has each geometry's own, or "" where its layer names none."""
     import shapely
 
     frame, extent = grid.frame, shapely.box(*grid.bounds)

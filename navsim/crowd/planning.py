@@ -15,6 +15,7 @@ from navcore.kernels.geometry import wrapped
 from navsim.crowd.kernels.records import AgentType, Maps, Tuning
 from navsim.crowd.paths.potential_field import STEP_RADII, integrate_path
 from planners.offroad.router import TerrainRouter
+from planners.offroad.shaping.clearing import clearing_speeds
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import Pose
 from planners.profile import Profiler
@@ -124,7 +125,8 @@ def route_through(
         poses[name] = points[name]
     if heading_rad is not None:
         poses["heading_rad"][0] = heading_rad
-    points, steepest = finished(router.scene, poses, profiler.cruise_mps)
+    clearing_mps = clearing_speeds(router.terrain, router.vehicle, poses)
+    points, steepest = finished(router.scene, poses, profiler.cruise_mps, clearing_mps)
     return profiler.route(points, router.frame, **steepest)
 
 

@@ -64,7 +64,7 @@ class Driven:
 def drive_routes(
     router: Router, routes: Sequence[Route], plant: str = "kinematic"
 ) -> list[Driven | None]:
-    """Drive the router's vehicle along each of its routes; None for one that is not `ok`.
+    """Drive the router's vehicle along each of its routes; None for one without a path.
 
     Off road it drives on the router's terrain. A road route is driven on its own heights, so
     that tunnels and bridges count as they were planned.
@@ -82,7 +82,7 @@ def drive_routes(
 
     def drive(slot: int) -> Driven | None:
         route = routes[slot]
-        if not route.ok:
+        if not route.has_path:
             return None
         path = route.path if hazards.room.size else _unrolled(route.path)
         solo = SoloDrive(

@@ -16,6 +16,7 @@ import shapely
 from navcore.arrays import Bools, Floats
 from navcore.errors import InputError, NoRouteError
 from navsim.fleet.solo_drive import Driven, drive_routes
+from planners.offroad.checking.problems import blocked, problem
 from planners.offroad.router import TerrainRouter
 from planners.route import Route
 from planners.router import Router
@@ -55,6 +56,25 @@ def verified_routes(
         elif driven:
             routes[index], drives[index] = _mended(router, trip, route, driven)
     return routes, drives
+
+
+def verified_lines(router: Router, lines: Sequence[Route]) -> list[Route]:
+    """Checked lines with `verified`. They are the user's, so one that fails is not mended."""
+
+    def verified(line: Route) -> Route:
+        driven = next(drives)
+        assert driven
+        if driven.arrived:
+            return replace(line, verified=True)
+        along_m = max(line.length_m - driven.left_m, 0.0)
+        text = f"on the {PLANT} plant {driven.reason}"
+        found = problem(
+            "drive", (along_m, along_m), line.frame, _points_at(line, [along_m])[0], text
+        )
+        return replace(blocked(line, [found], "NOT_VERIFIED"), verified=False)
+
+    drives = iter(drive_routes(router, [line for line in lines if line.ok], PLANT))
+    return [verified(line) if line.ok else line for line in lines]
 
 
 def _mended(router: Router, trip: Trip, route: Route, first: Driven) -> tuple[Route, Driven | None]:

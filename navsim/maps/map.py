@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from plant.vehicle import VehicleLike, load_vehicle
 from terrain.frame import Frame
 
 if TYPE_CHECKING:
+    from navsim.fleet.solo_drive import Driven
+    from planners.drawn_lines import Lines
     from planners.matching.matcher import Matcher
     from planners.offroad.router import TerrainRouter
     from planners.router import Router
@@ -133,22 +135,25 @@ class Map:
     def routes(self, query: Query, trips: Sequence[Trip], drive: str | None = None) -> list[Route]:
         """A route for each trip; with a plant in `drive`, each is also driven alone."""
         router = self.router(query)
-        if not (drive or query.verify):
-            return router.routes(trips)
-        from navsim.fleet.solo_drive import drive_routes
+        if not query.verify:
+            return _with_drives(router, router.routes(trips), drive)
         from navsim.fleet.verification import PLANT, verified_routes
 
-        routes, driven = (
-            verified_routes(router, trips) if query.verify else (router.routes(trips), [])
-        )
-        if not drive:
-            return routes
-        if not (query.verify and drive == PLANT):
-            driven = drive_routes(router, routes, drive)
-        return [
-            replace(route, driven=result.summary()) if result else route
-            for route, result in zip(routes, driven, strict=True)
-        ]
+        routes, drives = verified_routes(router, trips)
+        return _with_drives(router, routes, drive, drives if drive == PLANT else None)
+
+    def check(self, query: Query, lines: "Lines", drive: str | None = None) -> list[Route]:
+        """Judge `DrawnLine`s, or those of a GPX or GIS file, in place of planning routes."""
+        from planners.drawn_lines import drawn_lines
+
+        found = drawn_lines(lines, self.terrain and self.terrain.grid, self.roads is not None)
+        router = cast("TerrainRouter", self.router(query))
+        routes = router.check(found)
+        if query.verify:
+            from navsim.fleet.verification import verified_lines
+
+            routes = verified_lines(router, routes)
+        return _with_drives(router, routes, drive)
 
     def matrix(
         self,
@@ -229,3 +234,20 @@ class Map:
 
             total += RoadRouter.most_bytes(self.roads, searches)
         return total
+
+
+def _with_drives(
+    router: "Router",
+    routes: list[Route],
+    plant: str | None,
+    drives: "list[Driven | None] | None" = None,
+) -> list[Route]:
+    """The routes with `driven`, if a plant is named. `drives` are those that it has done."""
+    if not plant:
+        return routes
+    from navsim.fleet.solo_drive import drive_routes
+
+    return [
+        replace(route, driven=driven.summary()) if driven else route
+        for route, driven in zip(routes, drives or drive_routes(router, routes, plant), strict=True)
+    ]

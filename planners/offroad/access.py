@@ -29,6 +29,7 @@ from terrain.cell_classes import highest_in_cells
 from terrain.coast import sea_of
 from terrain.heights import Terrain
 from terrain.layers import LayeredSurface
+from terrain.obstacles import Clearances, rolled_heights
 from terrain.planes import BLOCK_CELLS, Planes
 from terrain.polygons import touched_cells
 from terrain.stencils import slope_rows
@@ -79,7 +80,26 @@ class Access:
     @cached_property
     def planes(self) -> Planes:
         planes = vehicle_planes(self.terrain, self.vehicle, self.grip, self.options.tip_margin)
-        return self.parts.get(("planes", planes.slope_limit, planes.footprint_m), lambda: planes)
+        key = "planes", planes.slope_limit, planes.footprint_m, planes.clearances
+        return self.parts.get(key, lambda: planes)
+
+    @property
+    def clearances(self) -> Clearances | None:
+        """None where no steps or ditches count: on coarse cells, and without limits."""
+        clearances = self.planes.clearances
+        count = (
+            self.options.limits != "none" and clearances and clearances.resolved_by(self.terrain)
+        )
+        return clearances if count else None
+
+    @property
+    def rolled_heights_m(self) -> Float32s:
+        """The ground as the tyres roll over it."""
+        clearances = self.planes.clearances
+        if not (clearances and clearances.resolved_by(self.terrain)):
+            return self.terrain.filled_heights_m
+        key = "rolled", clearances.wheel_radius_m, clearances.ditch_m
+        return self.parts.get(key, partial(rolled_heights, self.terrain, clearances))
 
     @cached_property
     def classes(self) -> Records:
@@ -113,6 +133,7 @@ class Access:
             self._strictness,
             self.limits["cell"].tobytes(),
             self.tracks_key,
+            self.clearances,
         )
 
     @property
@@ -159,11 +180,13 @@ class Access:
 
     @property
     def impassable(self) -> Bools:
-        """Voids, closed ground, and cells that are too steep for any heading."""
+        """Voids, closed ground, steps and ditches, and cells that are too steep for any heading."""
         return self.parts.get(("impassable", *self.blocked_key[1:]), self._find_impassable)
 
     def _find_impassable(self) -> Bools:
         impassable, sea = self._too_steep(), sea_of(self.terrain)
+        if self.clearances:
+            impassable = self.planes.with_obstacles(impassable)
         if sea is not None and not isinstance(self.surface, LayeredSurface):
             impassable |= sea
         return impassable

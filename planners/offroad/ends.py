@@ -10,12 +10,13 @@ from navcore.arrays import Bools, Floats, Int32s, Ints
 from navcore.errors import InputError, NoRouteError
 from planners.offroad.access import Access
 from planners.offroad.limits import binding_limit, stalls
+from planners.offroad.obstacles import obstacle_at
 from planners.offroad.search.graph import Place
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.remedies import rounded
 from planners.trips import Coordinates, Point, check_point, written
 from terrain.coast import sea_of
-from terrain.stencils import slope_rows
+from terrain.obstacle_shapes import Obstacle
 
 DEFAULT_SNAP_M = 20.0
 FIRST_LOOK_CELLS = 16
@@ -140,6 +141,13 @@ class Ends:
                 "travel",
                 "TOO_STEEP",
             )
+        if obstacle := self._obstacle_between(start.place, goal.place):
+            return NoRouteError(
+                f"{opening}: on the direct way, at "
+                f"{self.named(*self._grid.to_world(*obstacle.place))}, lies {obstacle.text}, and "
+                "no way leads round",
+                "OBSTACLE",
+            )
         if self.snaps and self._access.regions[start.place] == self._access.regions[goal.place]:
             return NoRouteError(
                 f"{opening}: every way there has a gap narrower than the "
@@ -154,11 +162,17 @@ class Ends:
         barrier = self._barrier(start.place, goal.place)
         return NoRouteError(
             f"{opening}: on the direct way, at {self.named(*self._grid.to_world(*barrier))}, lies "
-            f"{self._cause(barrier)}, and no way leads round"
+            f"{self.cause(barrier)}, and no way leads round"
         )
 
     def named(self, x_m: Floats | float, y_m: Floats | float) -> str:
         return written(self._grid.frame, x_m, y_m)
+
+    def _obstacle_between(self, start: Place, goal: Place) -> Obstacle | None:
+        onward = goal[0] - start[0], goal[1] - start[1]
+        return self._access.clearances and obstacle_at(
+            self._access, self._barrier(start, goal), onward
+        )
 
     def _is_parted_by_sea(self, start: Place, goal: Place) -> bool:
         if (sea := sea_of(self._access.terrain)) is None:
@@ -177,7 +191,7 @@ class Ends:
         places = [place for pair in zip(line, beside, strict=True) for place in pair]
         return next((place for place in places if self._access.blocked[place]), places[0])
 
-    def _cause(self, place: Place) -> str:
+    def cause(self, place: Place) -> str:
         access = self._access
         limit = access.limits["cell"][access.strictest_classes[place]]
         if math.isnan(access.terrain.heights_m[place]):
@@ -195,10 +209,9 @@ class Ends:
             )
         if limit < 0:
             return "closed ground"
-        east, north = np.empty((2, 1, self._grid.shape[1]), np.float32)
-        heights, stride = access.terrain.heights_m, access.planes.stride
-        slope_rows(heights, self._grid.steps, stride, place[0], east, north)
-        slope = math.hypot(east[0, place[1]], north[0, place[1]])
+        if obstacle := obstacle_at(access, place, (0, 0)):
+            return obstacle.text
+        slope = access.planes.slope_at(place)
         if access.blocked[place]:
             ground = access.classes[access.strictest_classes[place]]
             cause = binding_limit(access.vehicle, ground, access.options)
@@ -219,7 +232,7 @@ class Ends:
         if count:
             return Candidates(*(column[:count] for column in near))  # type: ignore[arg-type]
         near = self._nearest_cells(end)
-        opening = f"{end.label} {self.named(end.x_m, end.y_m)} is on {self._cause(end.place)}"
+        opening = f"{end.label} {self.named(end.x_m, end.y_m)} is on {self.cause(end.place)}"
         if not len(near.rows):
             opening += ", and no cell of the map is usable"
             if self._bogs.all():

@@ -11,13 +11,24 @@ from planners.options import RouteOptions
 from plant.constants import OFF_ROAD_GRIP, TIP_MARGIN
 from plant.energy import available_force_n
 from plant.energy_setup import energy_model
+from plant.scraping import sliding_share
 from plant.tracking.speed_profile import CRAWL_MPS
 from plant.vehicle import Vehicle
 from plant.vehicle.fields import LIFT_MARGIN, steepest_held
+from plant.vehicle.underside import sliding_lifts_m, underside
 from terrain.heights import Terrain
+from terrain.obstacles import Clearances
 from terrain.planes import Planes
 
 LEAST_SLOPE_LIMIT = 1e-6
+SLIDING_MARGIN = 0.7
+"""Of the lift that a body slides over on `full`. The rest is for what a side view at rest does not
+show: twisted ground, and springs that give on a slope."""
+MOST_STEP_RADII = {"front": 0.65, "rear": 0.65, "all": 1.0}
+"""`full` mounts no higher step, whatever a vehicle's file says."""
+FACE_GRIPS = {"front": 1.0, "rear": 1.0, "all": 1.5}
+"""Ground that is this much steeper than the grip is the face of a step. With all wheels driven,
+one axle pushes the other up it."""
 SETTING_OFF_GRADE = 0.01
 """A vehicle that cannot climb this cannot gather speed on the level either: it is 0.1 m/s²."""
 
@@ -66,9 +77,24 @@ class SlopeLimits(Record):
 def vehicle_planes(
     terrain: Terrain, vehicle: Vehicle, grip: float = OFF_ROAD_GRIP, tip_margin: float = TIP_MARGIN
 ) -> Planes:
-    """The planes for a vehicle's slope limit, judged over its wheelbase."""
+    """The planes for a vehicle's slope limit, judged over its wheelbase, and its clearances."""
     limit = max(vehicle.slope_limit(grip, tip_margin), LEAST_SLOPE_LIMIT)
-    return Planes(terrain, limit, vehicle.wheelbase_m)
+    return Planes(terrain, limit, vehicle.wheelbase_m, _clearances(terrain, vehicle, grip))
+
+
+def _clearances(terrain: Terrain, vehicle: Vehicle, grip: float) -> Clearances:
+    outline = underside(vehicle)
+    sliding = SLIDING_MARGIN * sliding_share(min(terrain.grid.cell_size_m))
+    outline[:, 1] += sliding * sliding_lifts_m(vehicle)
+    drive, radius_m = vehicle.driveline.drive, vehicle.tyres.radius_m
+    return Clearances(
+        vehicle.wheelbase_m,
+        radius_m,
+        tuple((ahead_m, height_m) for ahead_m, height_m in outline.tolist()),
+        min(vehicle.max_step_m, MOST_STEP_RADII[drive] * radius_m),
+        min(vehicle.max_ditch_m, 2 * radius_m),
+        FACE_GRIPS[drive] * max(grip, OFF_ROAD_GRIP),
+    )
 
 
 def slope_limits(vehicle: Vehicle, classes: Records, options: RouteOptions) -> Records:

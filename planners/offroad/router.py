@@ -17,8 +17,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Records
-from navcore.errors import InputError, NoRouteError
+from navcore.errors import InputError, NoRouteError, warn
 from navcore.kernels.threads import map_items
+from planners.drawn_lines import DrawnLine
 from planners.isochrone import Reach
 from planners.matrix import METRIC_FIELDS, Matrix, Metric
 from planners.offroad.access import Access
@@ -44,6 +45,7 @@ from planners.offroad.search.landmarks import MAX_INDEXED_CELLS, load_or_build
 from planners.offroad.search.rates import GRADES
 from planners.offroad.search.records import LANDMARKS, Cell
 from planners.offroad.shaping.chords import Terms
+from planners.offroad.shaping.clearing import clearing_speeds
 from planners.offroad.shaping.envelope import has_wide_cells
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
@@ -70,6 +72,7 @@ _KnownPaths = dict[tuple[Place, Place], CellPath | None]
 MOST_REPLANS = 28
 """For one trip, and one more for each via point: this bounds the time spent on a hopeless one."""
 _OWN_SLOPES = "max_grade", "max_side_slope"
+_SEARCH_OPTIONS = "grid_path", "coarse", "compare", "risk_weight", "snap_m"
 _PLANE_BYTES = 24
 """A cell's bytes in one costing's planes: masks, room, and the moves, kinds and regions of both
 graphs."""
@@ -156,6 +159,26 @@ class TerrainRouter(Router):
         known = {leg: path for paths in map_items(search, shared) for leg, path in paths.items()}
         plan = self._plan if self.options.compare else partial(self._plan, known=known)
         return self._in_tasks(lambda some: self._finished(some, plan(some)), trips)
+
+    def check(self, lines: Sequence[DrawnLine]) -> list[Route]:
+        """Each line as the route along it. One that is blocked is "unreachable" and has
+        `problems`, but keeps its path and its figures."""
+        from planners.offroad.checking.lines import LineChecker
+
+        self._warn_of_unused()
+        given = self.options.model_dump(exclude_defaults=True)
+        if names := [name for name in _SEARCH_OPTIONS if name in given]:
+            warn(f"not used in checking a line: {', '.join(names)}")
+        checker = LineChecker(self.access, self.scene, self._profiler, self._exact_ends.cause)
+
+        def check(line: DrawnLine) -> Route:
+            try:
+                route = checker.route(line)
+            except InputError as error:
+                return Route.refused(error, line.name, self.frame, self._request)
+            return replace(route, cost=self._cost_of(route), request=self._request)
+
+        return map_items(check, lines, "Checking lines" if len(lines) > 1 else "")
 
     def prepare(self) -> None:
         if self._is_graded:
@@ -324,7 +347,8 @@ class TerrainRouter(Router):
     ) -> tuple[Records, dict[str, Any]]:
         """The waypoints along the legs' poses, and the fields that follow from those."""
         poses = np.concatenate([legs[0][:1], *(leg[1:] for leg in legs)])
-        points, steepest = finished(scene, poses, self._profiler.cruise_mps)
+        clearing_mps = clearing_speeds(self.terrain, self.vehicle, poses)
+        points, steepest = finished(scene, poses, self._profiler.cruise_mps, clearing_mps)
         start_snap_m, goal_snap_m = (
             math.dist(stop.asked_m, poses[index].item()[:2])
             for index, stop in ((0, stops[0]), (-1, stops[-1]))

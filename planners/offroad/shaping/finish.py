@@ -43,10 +43,14 @@ class PoseGround(Record):
 
 
 def finished(
-    scene: PlanningScene, poses: Records, cruise_mps: float
+    scene: PlanningScene, poses: Records, cruise_mps: float, clearing_mps: Floats | float = math.inf
 ) -> tuple[Records, dict[str, float]]:
-    """The `Waypoint`s, and a `Route`'s `max_grade` and `max_side_slope` among all the poses."""
+    """The `Waypoint`s, and a `Route`'s `max_grade` and `max_side_slope` among all the poses.
+
+    `clearing_mps` are the poses' `clearing_speeds`.
+    """
     points, grounds = Waypoint.zeros(len(poses)), PoseGround.zeros(len(poses))
+    grounds["bump_mps"] = clearing_mps
     count = _finish(scene, poses, cruise_mps, grounds, points, np.empty(len(poses)))
     steepest = {f"max_{name}": float(abs(grounds[name]).max()) for name in ("grade", "side_slope")}
     return points[:count], steepest
@@ -140,6 +144,7 @@ def _limit_for_tipping(
     roll_rps = min(ROLL_RPS, swing_per_s * limits.tip_side)
     lateral_mps2 = BEND_SHARE * left * limits.tip_side * GRAVITY_MPS2
     under.bump_mps = min(
+        under.bump_mps,
         cornering_speed(pose.curvature_per_m, lateral_mps2),
         roll_rps * body.wheelbase_m / max(abs(front_side - rear_side), TINY),
     )

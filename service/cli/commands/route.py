@@ -34,11 +34,22 @@ class TripFlags:
     trips: Annotated[
         str | None, Option(metavar="FILE", help="A table with from_x,from_y,to_x,to_y.")
     ] = None
+    check: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Judge the lines of a GPX or GIS file, and plan nothing."),
+    ] = None
 
     def read(self) -> "list[Trip]":
         from planners.trips import Trip, read_trips
 
         headings = self.start_heading, self.goal_heading
+        if self.check:
+            if self != TripFlags(PointFlags(), check=self.check):
+                raise InputError(
+                    "--check gives the whole line, in its file's coordinates; leave out the "
+                    "points, headings, --trips, --lonlat and --latlon"
+                )
+            return []
         if self.trips:
             if self.start or self.goal or self.via or headings != (None, None):
                 raise InputError("--trips gives the points and headings; leave the others out")
@@ -97,13 +108,14 @@ def route(
     query.paths, query.steps, query.verify = bool(out or stretches), has_steps, verify
     check_route_outputs(spec, out or (), stretches)
     with source.opened() as map_:
-        routes = map_.routes(query, trips, drive)
+        lines = wanted.check
+        routes = map_.check(query, lines, drive) if lines else map_.routes(query, trips, drive)
     data: dict[str, Any] = {"routes": [found.summary() for found in routes]}
     for summary, found in zip(data["routes"], routes, strict=True) if has_steps else ():
         _add_steps(summary, found)
     if map_.road_report:
         data["heights"] = map_.road_report
-    if not wanted.trips:
+    if not wanted.trips and len(routes) == 1 and not routes[0].problems:
         try:
             routes[0].check()
         except NavsimError as error:
@@ -113,7 +125,8 @@ def route(
         export_routes(path, routes, query, lambda: source.local(map_))
     if stretches:
         write_stretches(routes, stretches)
-    return Report(data, _text(routes, map_.road_report, steps))
+    has_failed = bool(lines) and not all(found.ok for found in routes)
+    return Report(data, _text(routes, map_.road_report, steps), int(has_failed))
 
 
 def _add_steps(summary: dict[str, Any], found: "Route") -> None:
@@ -128,10 +141,12 @@ def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None, has_steps: 
     header = list(dict.fromkeys(name for row in rows for name in row))
     lines = [table(header, [[row.get(name) for name in header] for row in rows])]
     for row, found in zip(rows[:MOST_ROWS], routes, strict=False):
+        reasons = [problem["reason"] for problem in found.problems[1:MOST_ROWS]]
         remarks = filter(
             None,
             [
                 found.reason,
+                *reasons,
                 found.driven.get("reason"),
                 *found.notes,
                 *_legs(found),
@@ -174,7 +189,7 @@ def _consumption(found: "Route") -> dict[str, float]:
 
 def _row(number: int, found: "Route") -> dict[str, object]:
     row: dict[str, object] = {"trip": found.name or number, "status": found.status}
-    if found.ok:
+    if found.has_path:
         row |= {
             "km": found.length_m / 1000,
             "climb m": round(found.climb_m, 1),

@@ -11,6 +11,7 @@ import numpy as np
 from navcore.errors import InputError
 from navcore.jobs import current_job
 from navsim.maps.map import Query
+from planners.drawn_lines import Lines, drawn_lines
 from planners.isochrone import Reach
 from planners.matching.fixes import Fixes
 from planners.matching.match import Match
@@ -77,6 +78,14 @@ class RemoteMap:
             routes.append(wire.read_route(message, self.frame, fetch))
             current_job().progress("Planning routes", len(routes), len(trips))
         return routes
+
+    def check(self, query: Query, lines: Lines, drive: str | None = None) -> list[Route]:
+        found = drawn_lines(lines, self.grid, self.road_report is not None)
+        request = pb.CheckLinesRequest(
+            query=self._query(query), lines=map(wire.line_message, found), drive=drive
+        )
+        messages = self._caller.stream(self._stub.CheckLines, request)
+        return [wire.read_route(message, self.frame) for message in messages]
 
     def matrix(
         self,

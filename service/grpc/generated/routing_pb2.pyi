@@ -271,8 +271,48 @@ class PlanRoutesRequest(_message.Message):
     with_steps: bool
     def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[Trip, _Mapping]]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ..., with_steps: _Optional[bool] = ...) -> None: ...
 
+class DrawnLine(_message.Message):
+    __slots__ = ("x", "y", "name")
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    x: _containers.RepeatedScalarFieldContainer[float]
+    y: _containers.RepeatedScalarFieldContainer[float]
+    name: str
+    def __init__(self, x: _Optional[_Iterable[float]] = ..., y: _Optional[_Iterable[float]] = ..., name: _Optional[str] = ...) -> None: ...
+
+class CheckLinesRequest(_message.Message):
+    __slots__ = ("query", "lines", "drive")
+    QUERY_FIELD_NUMBER: _ClassVar[int]
+    LINES_FIELD_NUMBER: _ClassVar[int]
+    DRIVE_FIELD_NUMBER: _ClassVar[int]
+    query: TerrainQuery
+    lines: _containers.RepeatedCompositeFieldContainer[DrawnLine]
+    drive: str
+    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., lines: _Optional[_Iterable[_Union[DrawnLine, _Mapping]]] = ..., drive: _Optional[str] = ...) -> None: ...
+
+class Problem(_message.Message):
+    __slots__ = ("cause", "from_m", "to_m", "x", "y", "reason", "value", "limit")
+    CAUSE_FIELD_NUMBER: _ClassVar[int]
+    FROM_M_FIELD_NUMBER: _ClassVar[int]
+    TO_M_FIELD_NUMBER: _ClassVar[int]
+    X_FIELD_NUMBER: _ClassVar[int]
+    Y_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    LIMIT_FIELD_NUMBER: _ClassVar[int]
+    cause: str
+    from_m: float
+    to_m: float
+    x: float
+    y: float
+    reason: str
+    value: float
+    limit: float
+    def __init__(self, cause: _Optional[str] = ..., from_m: _Optional[float] = ..., to_m: _Optional[float] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., reason: _Optional[str] = ..., value: _Optional[float] = ..., limit: _Optional[float] = ...) -> None: ...
+
 class Route(_message.Message):
-    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "max_side_slope", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "steps", "vehicle", "payload_kg", "objective", "shortest_route", "alternatives", "geometry", "verified", "energy_kwh", "fuel_l", "co2_kg", "fuel", "fuel_j_per_l")
+    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "max_side_slope", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "steps", "vehicle", "payload_kg", "objective", "shortest_route", "alternatives", "geometry", "verified", "problems", "energy_kwh", "fuel_l", "co2_kg", "fuel", "fuel_j_per_l")
     class LedgerKjEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -322,6 +362,7 @@ class Route(_message.Message):
     ALTERNATIVES_FIELD_NUMBER: _ClassVar[int]
     GEOMETRY_FIELD_NUMBER: _ClassVar[int]
     VERIFIED_FIELD_NUMBER: _ClassVar[int]
+    PROBLEMS_FIELD_NUMBER: _ClassVar[int]
     ENERGY_KWH_FIELD_NUMBER: _ClassVar[int]
     FUEL_L_FIELD_NUMBER: _ClassVar[int]
     CO2_KG_FIELD_NUMBER: _ClassVar[int]
@@ -362,12 +403,13 @@ class Route(_message.Message):
     alternatives: _containers.RepeatedCompositeFieldContainer[Route]
     geometry: _containers.RepeatedScalarFieldContainer[float]
     verified: bool
+    problems: _containers.RepeatedCompositeFieldContainer[Problem]
     energy_kwh: float
     fuel_l: float
     co2_kg: float
     fuel: str
     fuel_j_per_l: float
-    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ..., alternatives: _Optional[_Iterable[_Union[Route, _Mapping]]] = ..., geometry: _Optional[_Iterable[float]] = ..., verified: _Optional[bool] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ..., fuel: _Optional[str] = ..., fuel_j_per_l: _Optional[float] = ...) -> None: ...
+    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ..., alternatives: _Optional[_Iterable[_Union[Route, _Mapping]]] = ..., geometry: _Optional[_Iterable[float]] = ..., verified: _Optional[bool] = ..., problems: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ..., fuel: _Optional[str] = ..., fuel_j_per_l: _Optional[float] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("name", "ref", "instruction", "length_m", "time_s", "energy_kj", "from_m", "leg", "x", "y", "type", "modifier", "exit", "mode", "bearing_before_deg", "bearing_after_deg")

@@ -64,6 +64,11 @@ class RoutingStub:
                 request_serializer=navsim_dot_v1_dot_routing__pb2.PlanRoutesRequest.SerializeToString,
                 response_deserializer=navsim_dot_v1_dot_routing__pb2.Route.FromString,
                 _registered_method=True)
+        self.CheckLines = channel.unary_stream(
+                '/navsim.v1.Routing/CheckLines',
+                request_serializer=navsim_dot_v1_dot_routing__pb2.CheckLinesRequest.SerializeToString,
+                response_deserializer=navsim_dot_v1_dot_routing__pb2.Route.FromString,
+                _registered_method=True)
         self.ComputeMatrix = channel.unary_stream(
                 '/navsim.v1.Routing/ComputeMatrix',
                 request_serializer=navsim_dot_v1_dot_routing__pb2.MatrixRequest.SerializeToString,
@@ -126,6 +131,14 @@ class RoutingServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckLines(self, request, context):
+        """Each line as the route along it, in order, on a height raster. One that is blocked is
+        "unreachable" and has problems, but keeps its path and its figures.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ComputeMatrix(self, request, context):
         """The least cost from each origin to each destination, a row for each origin.
         """
@@ -179,6 +192,11 @@ def add_RoutingServicer_to_server(servicer, server):
             'PlanRoutes': grpc.unary_stream_rpc_method_handler(
                     servicer.PlanRoutes,
                     request_deserializer=navsim_dot_v1_dot_routing__pb2.PlanRoutesRequest.FromString,
+                    response_serializer=navsim_dot_v1_dot_routing__pb2.Route.SerializeToString,
+            ),
+            'CheckLines': grpc.unary_stream_rpc_method_handler(
+                    servicer.CheckLines,
+                    request_deserializer=navsim_dot_v1_dot_routing__pb2.CheckLinesRequest.FromString,
                     response_serializer=navsim_dot_v1_dot_routing__pb2.Route.SerializeToString,
             ),
             'ComputeMatrix': grpc.unary_stream_rpc_method_handler(
@@ -358,6 +376,33 @@ class Routing:
             target,
             '/navsim.v1.Routing/PlanRoutes',
             navsim_dot_v1_dot_routing__pb2.PlanRoutesRequest.SerializeToString,
+            navsim_dot_v1_dot_routing__pb2.Route.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckLines(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/navsim.v1.Routing/CheckLines',
+            navsim_dot_v1_dot_routing__pb2.CheckLinesRequest.SerializeToString,
             navsim_dot_v1_dot_routing__pb2.Route.FromString,
             options,
             channel_credentials,

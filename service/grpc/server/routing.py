@@ -118,6 +118,15 @@ class RoutingService:
                 )
 
     @heavy
+    def CheckLines(self, request: pb.CheckLinesRequest) -> Iterator[pb.Route]:
+        with self._asking(request.query) as (map_, query):
+            routes = map_.check(query, list(map(wire.read_line, request.lines)), request.drive)
+        del map_
+        current_call().held_bytes = sum(route.path.nbytes for route in routes)
+        for route in routes:
+            yield wire.route_message(route, with_path=True)
+
+    @heavy
     def ComputeMatrix(self, request: pb.MatrixRequest) -> Iterator[pb.MatrixRow]:
         with self._asking(request.query) as (map_, query):
             matrix = map_.matrix(

@@ -17,6 +17,7 @@ from navcore.io.inputs import confined_to
 from navcore.io.yaml_files import parse_yaml
 from navcore.limits import Limit
 from navsim.maps.map import DEFAULT_VEHICLE, Query
+from planners.drawn_lines import DrawnLine
 from planners.matrix import METRIC_FIELDS, Matrix
 from planners.options import RouteOptions
 from planners.route import Request, Route, RouteDetail, StoredDetail
@@ -207,6 +208,7 @@ def read_route(message: pb.Route, frame: Frame, fetch: Callable[[], Route] | Non
     if message.HasField("shortest_route"):
         other = (lambda: cast(Route, fetch().shortest_route)) if fetch else None
         plain["shortest_route"] = read_route(message.shortest_route, frame, other)
+    plain["problems"] = tuple(map(_read_problem, message.problems))
     if not message.HasField("verified"):
         plain["verified"] = None
     carrier = Carrier(message.fuel, message.fuel_j_per_l)
@@ -250,6 +252,24 @@ def read_matrix(request: pb.MatrixRequest, rows: Sequence[pb.MatrixRow], unit: s
     }
     cost, problems = np.array([row.cost for row in rows]), tuple(rows[0].problems) if rows else ()
     return Matrix(cost, unit, problems, energy_by_payload_kj=by_payload, **metrics)
+
+
+def _read_problem(message: pb.Problem) -> dict[str, Any]:
+    names = (
+        f.name for f in message.DESCRIPTOR.fields if not f.has_presence or message.HasField(f.name)
+    )
+    return {name: getattr(message, name) for name in names}
+
+
+def line_message(line: DrawnLine) -> pb.DrawnLine:
+    x, y = line.xy().T.tolist()
+    return pb.DrawnLine(x=x, y=y, name=line.name)
+
+
+def read_line(message: pb.DrawnLine) -> DrawnLine:
+    if len(message.x) != len(message.y):
+        raise InputError("a line's x and y differ in length; give both for each point")
+    return DrawnLine(np.column_stack([message.x, message.y]), message.name)
 
 
 def grid_message(grid: Grid) -> pb.Grid:

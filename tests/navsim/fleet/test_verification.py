@@ -1,15 +1,14 @@
 """With `limits="none"` the planner is blind, so only the drive can find what is in the way."""
 
 import re
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-import service.grpc.server
 from navcore.errors import InputError, NoRouteError
 from navsim import Map, Query, Trip, open_map
 from navsim.fleet.solo_drive import drive_routes
+from service.grpc.server.warming import SAMPLES
 from terrain import Terrain
 
 BLIND = {"limits": "none", "objective": "distance"}
@@ -71,7 +70,7 @@ def test_what_cannot_be_mended_is_unreachable():
 
 
 def test_a_road_route_is_verified():
-    roads = open_map(Path(service.grpc.server.__file__).with_name("samples") / "road.net.xml")
+    roads = open_map(SAMPLES / "road.net.xml")
     route = roads.route(Query("sedan", verify=True), Trip((10, 40), (70, 40)), "full")
     assert route.verified
     assert route.driven["arrived"]

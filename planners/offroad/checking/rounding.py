@@ -1,0 +1,54 @@
+"""The curve that a vehicle drives along a drawn line: its corners, rounded by curve shortening."""
+
+import math
+
+import numpy as np
+
+from navcore.arrays import Floats, Records
+from navcore.errors import InputError
+from navcore.jobs import current_job
+from navcore.limits import Limit
+from planners.offroad.shaping.curves import spline_poses
+from planners.offroad.shaping.scene import Body
+
+KNOTS_PER_RADIUS = 4
+MOST_PASSES = 400
+ROUNDED, TOO_TIGHT = 1.03, 1.07
+"""Of the planner's tightest curvature. Its own routes reach that, and a file keeps only points of
+them, so a little more is let pass; the steering lock is at 1.11."""
+MAX_KNOTS = Limit("checked_knots", 500_000, "quarters of a turning radius in a line to check")
+
+
+def rounded_poses(body: Body, points_m: Floats) -> tuple[Records, float]:
+    """The poses, and the farthest that rounding has moved the line. No corner is cut by more than
+    the turning radius, so one that needs more stays too tight."""
+    radius_m = 1 / float(body.max_curvature_per_m)
+    drawn = _resampled(points_m[:, 0] + 1j * points_m[:, 1], radius_m / KNOTS_PER_RADIUS)
+    knots = drawn.copy()
+    for _ in range(MOST_PASSES):
+        current_job().check()
+        before, after = knots[1:-1] - knots[:-2], knots[2:] - knots[1:-1]
+        turn_rad, run_m = abs(np.angle(after * before.conj())), (abs(before) + abs(after)) / 2
+        is_tight = 2 * np.tan(turn_rad / 2) * radius_m > ROUNDED * run_m
+        moves = is_tight & (abs(knots - drawn)[1:-1] < radius_m)
+        if not moves.any():
+            break
+        knots[1:-1] += moves * (after - before) / 6
+    poses = spline_poses(body, np.column_stack([knots.real, knots.imag]))
+    return poses, float(abs(knots - drawn).max())
+
+
+def turn_rates_per_m(poses: Records) -> Floats:
+    """From each pose's heading to the next one's, which also sees a line that doubles back."""
+    turn_rad = abs((np.diff(poses["heading_rad"]) + math.pi) % math.tau - math.pi)
+    run_m = np.hypot(np.diff(poses["x_m"]), np.diff(poses["y_m"]))
+    return np.append(turn_rad / np.maximum(run_m, 1e-6), 0.0)
+
+
+def _resampled(points: np.ndarray, spacing_m: float) -> np.ndarray:
+    along_m = np.append(0.0, np.cumsum(abs(np.diff(points))))
+    if not along_m[-1]:
+        raise InputError("the line has no length; draw one between two places")
+    count = math.ceil(along_m[-1] / spacing_m) + 1
+    MAX_KNOTS.check(count, "the line", "split it")
+    return np.interp(np.linspace(0, along_m[-1], count), along_m, points)

@@ -1,0 +1,122 @@
+"""The speed over an obstacle: slow enough not to bounce into it, and fast enough to mount it."""
+
+import math
+
+import numpy as np
+
+from navcore.arrays import Floats, Record, Records
+from navcore.kernels.jit import inline, kernel, stage
+from planners.offroad.shaping.scene import Pose, ground_at
+from plant.constants import GRAVITY_MPS2
+from plant.vehicle import Vehicle
+from plant.vehicle.underside import underside
+from terrain.heights import Terrain
+from terrain.records import Ground
+
+BOUNCE = 4.0
+"""At speed v, ground that takes a share u of the clearance at rest takes u·(1 + BOUNCE·v/(ω·L)),
+for a wheelbase L and springs of frequency ω. A quarter car on a crest gives 2.2; the rest is for
+pitching and for bumps in a row."""
+DRIVEN_SLOPE = 0.5
+"""Any wheel gets up this much of a step's face. Momentum must lift it the rest of the way."""
+LIFTED_SHARE = 1.2
+"""Of the vehicle's weight: an axle's half, and more for the blow. Chosen on the `full` plant."""
+
+
+class Sizes(Record):
+    wheelbase_m: float
+    track_m: float
+    radius_m: float
+    driven_rise_m: float  # within one cell
+    bounce_mps: float  # the speed that doubles what the ground takes of the clearance
+
+
+def clearing_speeds(terrain: Terrain, vehicle: Vehicle, poses: Records) -> Floats:
+    """A limit for each pose. Cells as long as the wheelbase show no obstacles, and set none."""
+    speeds_mps, cell_m = np.full(len(poses), np.inf), min(terrain.grid.cell_size_m)
+    if cell_m >= vehicle.wheelbase_m:
+        return speeds_mps
+    springs, radius_m = vehicle.suspension, vehicle.tyres.radius_m
+    ride_rps = math.sqrt(2 * (springs.front_rate_npm + springs.rear_rate_npm) / vehicle.mass_kg)
+    falling_mps = math.sqrt(GRAVITY_MPS2 * vehicle.wheelbase_m)  # off an edge, springs do not help
+    sizes = Sizes.one(
+        wheelbase_m=vehicle.wheelbase_m,
+        track_m=vehicle.track_m,
+        radius_m=radius_m,
+        driven_rise_m=DRIVEN_SLOPE * cell_m if cell_m <= radius_m else math.inf,
+        bounce_mps=min(ride_rps * vehicle.wheelbase_m / BOUNCE, falling_mps),
+    )
+    rises_m = np.zeros(len(poses))
+    _limit(terrain.ground(), underside(vehicle), sizes, poses, speeds_mps, rises_m)
+    return np.maximum(speeds_mps, np.sqrt(2 * GRAVITY_MPS2 * LIFTED_SHARE * rises_m))
+
+
+@kernel
+def _limit(
+    ground: Ground,
+    outline: Floats,
+    sizes: Sizes,
+    poses: Records,
+    clear_mps: Floats,
+    rises_m: Floats,
+) -> None:
+    """The worst place may lie between two poses, so each speaks for its neighbours. A run-up
+    begins before the nose is over the step."""
+    for i in range(len(poses)):
+        used, rise_m = _standing(ground, outline, sizes, poses[i])
+        most_mps = sizes.bounce_mps * (1.0 / used - 1.0)
+        for near in _within(poses, i, sizes.wheelbase_m / 2, sizes.wheelbase_m / 2):
+            clear_mps[near] = min(clear_mps[near], most_mps)
+        if rise_m > 0.0:
+            for near in _within(poses, i, sizes.wheelbase_m, sizes.wheelbase_m / 2):
+                rises_m[near] = max(rises_m[near], rise_m)
+
+
+@inline
+def _within(poses: Records, i: int, behind_m: float, ahead_m: float) -> range:
+    first = last = i
+    while first > 0 and _apart_m2(poses[first - 1], poses[i]) <= behind_m**2:
+        first -= 1
+    while last + 1 < len(poses) and _apart_m2(poses[last + 1], poses[i]) <= ahead_m**2:
+        last += 1
+    return range(first, last + 1)
+
+
+@inline
+def _apart_m2(pose: Pose, other: Pose) -> float:
+    return (pose.x_m - other.x_m) ** 2 + (pose.y_m - other.y_m) ** 2
+
+
+@inline
+def _standing(ground: Ground, outline: Floats, sizes: Sizes, pose: Pose) -> tuple[float, float]:
+    """For a body at rest on the plane that fits its wheels: the largest share of its clearance
+    that the ground takes, and the most that momentum must lift a wheel just ahead."""
+    way = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
+    rear = _across(ground, sizes, pose, way, 0.0)
+    front = _across(ground, sizes, pose, way, sizes.wheelbase_m)
+    rear_m, lean_m = 0.5 * (rear[0] + rear[2]), 0.25 * (rear[0] - rear[2] + front[0] - front[2])
+    grade = (0.5 * (front[0] + front[2]) - rear_m) / sizes.wheelbase_m
+    used, rise_m = 1e-9, 0.0
+    for point in range(len(outline)):
+        left_m, middle_m, right_m = _across(ground, sizes, pose, way, outline[point, 0])
+        above_m = max(left_m - lean_m, middle_m, right_m + lean_m) - rear_m
+        used = max(used, (above_m - grade * outline[point, 0]) / outline[point, 1])
+    if sizes.driven_rise_m < math.inf:
+        for axle_m, under in ((0.0, rear), (sizes.wheelbase_m, front)):
+            ahead = _across(ground, sizes, pose, way, axle_m + 2.0 * sizes.radius_m)
+            rise_m = max(rise_m, ahead[0] - under[0], ahead[2] - under[2])
+    return used, min(max(rise_m - sizes.driven_rise_m, 0.0), sizes.radius_m)
+
+
+@stage
+def _across(
+    ground: Ground, sizes: Sizes, pose: Pose, way: tuple[float, float], ahead_m: float
+) -> tuple[float, float, float]:
+    """The heights in line with the left wheels, in the middle, and in line with the right ones."""
+    x_m, y_m = pose.x_m + ahead_m * way[0], pose.y_m + ahead_m * way[1]
+    left_x, left_y = -0.5 * sizes.track_m * way[1], 0.5 * sizes.track_m * way[0]
+    return (
+        ground_at(ground, x_m + left_x, y_m + left_y)[0],
+        ground_at(ground, x_m, y_m)[0],
+        ground_at(ground, x_m - left_x, y_m - left_y)[0],
+    )
