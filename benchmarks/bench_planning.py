@@ -19,9 +19,11 @@ from planners import TerrainRouter
 from terrain import read_terrain
 
 MAP = Path(__file__).parents[1] / "examples" / "jacksboro.tif"
-TRIPS = 300
-OBJECTIVES = {"least energy": ["energy"], "the other objectives": ["time", "distance", "climb"]}
-"""The trips take those of a figure in turn."""
+CASES = {
+    "300 least-energy routes": (300, ["energy"]),
+    "75 routes of the other objectives": (75, ["time", "distance", "climb"]),
+}
+"""The trips take the objectives in turn."""
 
 # Only what the manuals of both releases show.
 _TIMER = """
@@ -61,9 +63,9 @@ def planning_seconds(python: str, objectives: list[str], ends: list) -> np.ndarr
 
 
 def run() -> Iterator[Figure]:
-    ends, earlier = random_ends(TRIPS), os.environ.get("NAVSIM_EARLIER_PYTHON")
-    for label, objectives in OBJECTIVES.items():
-        name = f"planning time for {label}, 95th percentile"
+    earlier = os.environ.get("NAVSIM_EARLIER_PYTHON")
+    for label, (count, objectives) in CASES.items():
+        name, ends = f"{label}, 95th percentile of planning time", random_ends(count)
         median, slow = 1000 * np.quantile(
             planning_seconds(sys.executable, objectives, ends), [0.5, 0.95]
         )

@@ -94,11 +94,9 @@ class Estimator:
             sums[:, column] += np.maximum(-lowest - self._room_kj, 0.0)
         return sums
 
-    def lengthened(self, sums: Float32s, run_m: Floats, rise_m: Floats) -> Float32s:
+    def lengthen(self, sums: Float32s, run_m: Floats, rise_m: Floats) -> None:
         """For trips that run and rise this much more than between the centres of their cells."""
-        sums = sums.copy()
         sums[:, :DRAWN] += np.outer(run_m, self._level) + np.outer(rise_m, self._per_rise)
-        return sums
 
     def fitted(self, sums: Float32s, truths: Floats) -> "Fit":
         """From the `sums` and the true figures [routes, figures] of some routes."""

@@ -9,14 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from navcore.arrays import Float32s, Floats
+from navcore.arrays import Float32s, Floats, Ints
 from navcore.errors import InputError, NoRouteError, warn
 from navcore.kernels.threads import map_items
 from navcore.limits import Limit
 from planners.offroad.ends import End, Ends
 from planners.offroad.estimates import LENGTH, TERMS, Estimator, Fit
 from planners.offroad.search.graph import CellGraph, Flood
-from planners.offroad.search.tree import Tree
 from terrain.heights import Terrain
 
 SAMPLE_ROUTES = 24
@@ -100,21 +99,20 @@ class Predictor:
             )
         return figures
 
-    def sums(self, tree: Tree, source: End, x_m: Floats, y_m: Floats) -> Float32s:
-        """For the tree's ends, which lie at these spots of their cells."""
+    def end_offsets(
+        self, source: End, backward: bool, cells: tuple[Ints, Ints], spots_m: tuple[Floats, Floats]
+    ) -> tuple[Floats, Floats]:
+        """How much more the trips between the source and spots in some cells run and rise than
+        those between the centres of their cells."""
         grid, heights_m = self.terrain.grid, self.terrain.filled_heights_m
-        nodes = np.append(tree.ends, 0)
-        cells, spots = (
-            (tree.rows[nodes], tree.cols[nodes]),
-            np.append(x_m + 1j * y_m, source.x_m + 1j * source.y_m),
-        )
-        east_m, north_m = grid.to_world(*cells)
-        centres = east_m + 1j * north_m
-        run_m = abs(spots[:-1] - spots[-1]) - abs(centres[:-1] - centres[-1])
-        at = grid.to_cell(spots.real, spots.imag)
-        above_m = map_coordinates(heights_m, at, order=1, mode="nearest") - heights_m[cells]
-        rise_m = (above_m[:-1] - above_m[-1]) * (-1 if tree.backward else 1)
-        return self.estimator.lengthened(self.estimator.sums(tree)[tree.ends], run_m, rise_m)
+        rows, cols = np.append(cells[0], source.place[0]), np.append(cells[1], source.place[1])
+        x_m, y_m = np.append(spots_m[0], source.x_m), np.append(spots_m[1], source.y_m)
+        east_m, north_m = grid.to_world(rows, cols)
+        run_m = np.hypot(x_m - x_m[-1], y_m - y_m[-1])
+        run_m -= np.hypot(east_m - east_m[-1], north_m - north_m[-1])
+        z_m = map_coordinates(heights_m, grid.to_cell(x_m, y_m), order=1, mode="nearest")
+        above_m = z_m - heights_m[rows, cols]
+        return run_m[:-1], (above_m[:-1] - above_m[-1]) * (-1 if backward else 1)
 
     def fitted(self, sums: Float32s, truths: Floats) -> Fit:
         both = np.isfinite(truths[:, LENGTH]) & np.isfinite(sums[:, LENGTH])
@@ -133,7 +131,9 @@ class Predictor:
         reached = np.isfinite(flood.costs[rows, cols])
         sums = np.full((len(targets), self.estimator.figure_count + TERMS), np.inf, np.float32)
         tree = flood.tree(rows[reached], cols[reached])
-        sums[reached] = self.sums(tree, source, x_m[reached], y_m[reached])
+        sums[reached] = self.estimator.sums(tree)[tree.ends]
+        offsets = self.end_offsets(source, tree.backward, (rows, cols), (x_m, y_m))
+        self.estimator.lengthen(sums, *offsets)
         return sums
 
 

@@ -17,6 +17,8 @@ from terrain.grid import Grid
 SAMPLE_ROUTES = 12
 ROUGH_ERROR = 0.2
 """Users are told of estimates that are worse than this."""
+BLOCK_NODES = 1 << 16
+"""Worked on at a time, to keep a large reach's memory small."""
 SPARE = 1.3
 """A flood goes on until it takes this many budgets at steady speeds, as routes may take less."""
 FIRST_CEILING, CEILING_GROWTH = 2.0, 3.0
@@ -27,18 +29,17 @@ def predicted_within(
     predictor: Predictor, weights: Floats, origin: End, budget: float, round_trip: bool
 ) -> Floats:
     """As `costs_within`, for what finished routes take: their figures, summed with `weights`."""
-    estimator = predictor.estimator
     tree, sums = _tree_within(predictor, weights, origin, budget, backward=False)
-    fit = _fitted(predictor, origin, tree, sums, estimator.figures(sums) @ weights, budget)
+    fit = _fitted(predictor, origin, tree, sums, _spent(predictor, weights, sums), budget)
     if (error := float(fit.errors[weights > 0].max())) > ROUGH_ERROR:
         warn(f"reach: {shortcoming(error)}; plan a route to any place near its edge")
-    spent = estimator.figures(sums, fit) @ weights
+    spent = _spent(predictor, weights, sums, fit)
     costs = np.full(predictor.terrain.grid.shape, np.nan)
     costs[tree.rows, tree.cols] = np.where(tree.highest(spent) <= budget, spent, np.nan)
     if not round_trip:
         return costs
     tree, sums = _tree_within(predictor, weights, origin, budget - np.nanmin(costs), backward=True)
-    spent, there = estimator.figures(sums, fit) @ weights, costs[tree.rows, tree.cols]
+    spent, there = _spent(predictor, weights, sums, fit), costs[tree.rows, tree.cols]
     costs.fill(np.nan)
     costs[tree.rows, tree.cols] = np.where(
         there + _needed(tree, spent) <= budget, there + spent, np.nan
@@ -55,13 +56,26 @@ def _tree_within(
         with predictor.graph.flood(origin.place, (), backward, ceiling=ceiling) as flood:
             tree = flood.tree(*np.nonzero(np.isfinite(flood.costs)))
             is_rim = flood.costs[tree.rows, tree.cols] > ceiling
-        tree = tree._replace(ends=np.arange(len(tree.rows), dtype=np.int32))
-        sums = predictor.sums(tree, origin, *predictor.terrain.grid.to_world(tree.rows, tree.cols))
+        sums = predictor.estimator.sums(tree)
+        for block in _blocks(sums):
+            cells = tree.rows[block], tree.cols[block]
+            centres_m = predictor.terrain.grid.to_world(*cells)
+            offsets = predictor.end_offsets(origin, backward, cells, centres_m)
+            predictor.estimator.lengthen(sums[block], *offsets)
         sums[0] = 0.0  # the origin's own cell
-        needed = _needed(tree, predictor.estimator.figures(sums) @ weights)
+        needed = _needed(tree, _spent(predictor, weights, sums))
         if not (needed[is_rim] <= SPARE * budget).any():
             return tree, sums
         ceiling *= CEILING_GROWTH
+
+
+def _blocks(sums: Float32s) -> list[slice]:
+    return [slice(first, first + BLOCK_NODES) for first in range(0, len(sums), BLOCK_NODES)]
+
+
+def _spent(predictor: Predictor, weights: Floats, sums: Float32s, fit: Fit | None = None) -> Floats:
+    figures = predictor.estimator.figures
+    return np.concatenate([figures(sums[block], fit) @ weights for block in _blocks(sums)])
 
 
 def _needed(tree: Tree, spent: Floats) -> Floats:

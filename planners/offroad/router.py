@@ -1,7 +1,7 @@
 """Routes, matrices and reach over a height raster.
 
 A* on the grid of cells finds a guide path, which `shaping` makes drivable. Matrices and reach are
-Dijkstra floods, whose paths `estimates` prices. `Access` and `graphs` say which parts are shared
+Dijkstra floods, in `tables`. `Access` and `graphs` say which parts are shared
 between requests.
 """
 
@@ -21,15 +21,12 @@ from navcore.errors import InputError, NoRouteError, warn
 from navcore.kernels.threads import map_items
 from planners.drawn_lines import DrawnLine
 from planners.isochrone import Reach
-from planners.matrix import METRIC_FIELDS, Matrix, Metric
+from planners.matrix import Matrix, Metric
 from planners.offroad.access import Access
 from planners.offroad.asked_moves import steepest_side_slope
 from planners.offroad.ends import End, Ends
-from planners.offroad.estimates import ENERGY, LENGTH, TIME, Estimator
 from planners.offroad.graded_legs import GradedLegs
 from planners.offroad.graphs import Pricing
-from planners.offroad.matrix import Predictor, flooded_table, in_one_region
-from planners.offroad.reach import costs_within, outline, predicted_within
 from planners.offroad.remedies import off_road_remedies
 from planners.offroad.rivals import (
     REPAIR_GAIN,
@@ -40,7 +37,7 @@ from planners.offroad.rivals import (
     rival_objectives,
 )
 from planners.offroad.search.coarse import CoarseToFine, is_worth_coarsening
-from planners.offroad.search.graph import MAX_WORKSPACE_BYTES, CellGraph, CellPath, Flood, Place
+from planners.offroad.search.graph import MAX_WORKSPACE_BYTES, CellGraph, CellPath, Place
 from planners.offroad.search.landmarks import MAX_INDEXED_CELLS, load_or_build
 from planners.offroad.search.rates import GRADES
 from planners.offroad.search.records import LANDMARKS, Cell
@@ -51,6 +48,7 @@ from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Guide, Shaper, scene_for, terms_for
 from planners.offroad.soil import under_vehicles
+from planners.offroad.tables import Tables
 from planners.options import ROAD_OPTIONS, RouteOptions, vehicle_key
 from planners.parts import Parts
 from planners.profile import Profiler
@@ -193,6 +191,10 @@ class TerrainRouter(Router):
         if self._is_graded:
             return self._graded(trip).points
         return self._waypoints_and_fields(trip, {})[0]
+
+    def grid_costs(self, origins: Sequence[Point], destinations: Sequence[Point]) -> Matrix:
+        """The search's optimum over all free cells, to choose among many legs cheaply."""
+        return self._tables(is_exact=True).matrix(origins, destinations, "map")
 
     def cost_curve(self) -> tuple[Floats, Floats, float]:
         """Grades, what a horizontal metre of plain ground costs at each (linear in between), and
@@ -393,127 +395,30 @@ class TerrainRouter(Router):
         metrics: tuple[Metric, ...],
         payloads_kg: tuple[float, ...],
     ) -> Matrix:
-        starts, problems = self._matrix_ends(origins, "origin", coordinates, self._ends)
-        goals, more = self._matrix_ends(destinations, "destination", coordinates, self._ends)
-        cost = np.full((len(origins), len(destinations)), np.nan)
-        columns = {"distance": LENGTH, "time": TIME, "energy": ENERGY}
-        loads = {kg: np.full_like(cost, np.nan) for kg in payloads_kg}
-        tables = {name: np.full_like(cost, np.nan) for name in metrics}
-        if starts and goals:
-            pairs, profilers = np.ix_(list(starts), list(goals)), self._profilers(payloads_kg)
-            fill = self._grid_tables if self.options.grid_path else self._predicted_tables
-            wanted = {columns[name]: table for name, table in tables.items()}
-            wanted |= dict(enumerate(loads.values(), ENERGY + 1))
-            cost[pairs], figures = fill([*starts.values()], [*goals.values()], profilers, [*wanted])
-            for column, table in wanted.items():
-                table[pairs] = figures[..., column]
-        fields = {METRIC_FIELDS[name]: table for name, table in tables.items()}
-        unit = self.options.cost_unit
-        return Matrix(cost, unit, (*problems, *more), **fields, energy_by_payload_kj=loads)
-
-    def grid_costs(self, origins: Sequence[Point], destinations: Sequence[Point]) -> Matrix:
-        """The search's optimum over all free cells, to choose among many legs cheaply."""
-        ends = self._exact_ends
-        starts, problems = self._matrix_ends(origins, "origin", "map", ends)
-        goals, more = self._matrix_ends(destinations, "destination", "map", ends)
-        cost = np.full((len(origins), len(destinations)), np.nan)
-        if starts and goals:
-            first, last = ([ends.nearest(end) for end in side.values()] for side in (starts, goals))
-            cost[np.ix_(list(starts), list(goals))] = self._grid_tables(first, last, [], [])[0]
-        return Matrix(cost, self.options.cost_unit, (*problems, *more))
-
-    def _matrix_ends(
-        self, points: Sequence[Point], role: str, coordinates: Coordinates, ends: Ends
-    ) -> tuple[dict[int, End], list[str]]:
-        """The valid points by their index, as they were asked, and what is wrong with the rest."""
-        found, problems = {}, []
-        for index, point in enumerate(points):
-            try:
-                ends.nearest(end := ends.asked(f"{role} {index + 1}", point, coordinates))
-                found[index] = end
-            except InputError as error:
-                problems.append(str(error))
-        return found, problems
-
-    def _grid_tables(
-        self, starts: list[End], goals: list[End], profilers: list[Profiler], wanted: list[int]
-    ) -> tuple[Floats, Floats]:
-        """The exact costs, and the figures of those paths if any are `wanted`."""
-
-        def read(flood: Flood, _: End, targets: Sequence[End]) -> Floats:
-            row = np.full((len(targets), 1 + bool(wanted) * (ENERGY + len(profilers))), math.inf)
-            row[:, 0] = flood.costs[tuple(np.transpose([target.place for target in targets]))]
-            for index, target in enumerate(targets if wanted else ()):
-                if path := flood.path(target.place):
-                    row[index, 1:] = self._figures(self._cell_centres([path]), profilers)
-            return row
-
-        table = flooded_table(self._exact_graph, starts, goals, read)
-        return table[..., 0], table[..., 1:]
-
-    def _predicted_tables(
-        self, starts: list[End], goals: list[End], profilers: list[Profiler], wanted: list[int]
-    ) -> tuple[Floats, Floats]:
-        ends = in_one_region(self._graph, self._ends, [*starts, *goals])
-        weights = self._cost_weights
-        used = np.flatnonzero(weights)  # no infinity may meet a 0
-        starts, goals = ends[: len(starts)], ends[len(starts) :]
-        figures = self._predictor(profilers).table(starts, goals, [*wanted, *used])
-        return figures[..., used] @ weights[used], figures
-
-    def _predictor(self, profilers: list[Profiler]) -> Predictor:
-        estimator = Estimator(self.access, self._pricing, profilers)
-
-        def planned(start: End, goal: End) -> Floats:
-            trip = Trip(self._on_map(*start.asked_m), self._on_map(*goal.asked_m))
-            with suppress(InputError, NoRouteError):
-                return self._figures(self._best(trip).points, profilers)
-            return np.full(estimator.figure_count, math.inf)
-
-        return Predictor(self._graph, self.terrain, estimator, planned, self.options.limits_slopes)
-
-    def _profilers(self, payloads_kg: Sequence[float]) -> list[Profiler]:
-        """This router's own, and one for each other load."""
-        cruise_mps, loaded = self._profiler.cruise_mps, map(self.vehicle.with_payload, payloads_kg)
-        return [self._profiler, *(Profiler(each, cruise_mps, self.grip) for each in loaded)]
-
-    def _figures(self, points: Records, profilers: list[Profiler]) -> Floats:
-        """In the columns of `estimates`."""
-        own, *others = (profiler.route(points, self.frame) for profiler in profilers)
-        energies_kj = (route.energy_kj for route in (own, *others))
-        return np.array([own.length_m, own.climb_m, own.time_s, *energies_kj])
-
-    @property
-    def _cost_weights(self) -> Floats:
-        """What each of a route's length, climb, time and energy counts in its cost."""
-        names = "length_m", "climb_m", "time_s", "energy_kj"
-        units: Any = (dict(zip(names, row, strict=True)) for row in np.eye(len(names)))
-        return np.array([self._cost_of(Route(**unit)) for unit in units])
+        tables = self._tables(self.options.grid_path)
+        return tables.matrix(origins, destinations, coordinates, metrics, payloads_kg)
 
     def _reach(
         self, origin: Point, budget: float, round_trip: bool, coordinates: Coordinates
     ) -> Reach:
-        ends, grid = self._ends, self.terrain.grid
-        end = ends.nearest(ends.asked("the origin", origin, coordinates))
-
-        def search(end: End) -> Floats:
-            if self.options.grid_path:
-                return costs_within(self._graph, end.place, budget, round_trip)
-            predictor = self._predictor([self._profiler])
-            return predicted_within(predictor, self._cost_weights, end, budget, round_trip)
-
-        [cost] = map_items(search, [end])
-        start = self._on_map(end.x_m, end.y_m)
-        area, unit = outline(grid, ~np.isnan(cost)), self.options.cost_unit
-        return Reach(start, budget, unit, round_trip, self.frame, area, cost, grid)
-
-    def _on_map(self, x_m: float, y_m: float) -> tuple[float, float]:
-        map_x, map_y = self.frame.to_map(x_m, y_m)
-        return float(map_x), float(map_y)
+        return self._tables(self.options.grid_path).reach(origin, budget, round_trip, coordinates)
 
     @property
     def _reach_has_warm_up(self) -> bool:
         return not self.options.grid_path
+
+    def _tables(self, is_exact: bool) -> Tables:
+        return Tables(
+            self.access,
+            self._pricing,
+            self._profiler,
+            self._exact_graph if is_exact else self._graph,
+            self._exact_ends if is_exact else self._ends,
+            is_exact,
+            route_points=lambda trip: self._best(trip).points,
+            path_points=self._cell_centres,
+            cost_of=self._cost_of,
+        )
 
     def _as_cells(self, obstacles: Obstacles) -> Bools | None:
         shape = self.terrain.grid.shape

@@ -39,6 +39,9 @@ MARGIN_SPACINGS = 0.08
 SLOWING_WEIGHTS = {"time": 1.5, "energy": 1.0, "distance": 0.3, "climb": 0.3}
 """Time lost in a bend is more than its own length's, for the braking and the pulling away. The
 objectives that do not count it mind it a little, so that they make no corner for nothing."""
+END_GRID_M, END_GRID_SPACINGS, FADE_SPACINGS = 0.15, 0.02, 3.0
+"""The grid that ends are rounded to, and the least length over which that is undone. The move
+stays well within the margin that a curve keeps."""
 CHECKS_PER_CELL = 15
 REPLANS = 14
 NODES_IN_VAIN = 700_000
@@ -196,11 +199,30 @@ class Shaper:
         return relaxed(self.scene, line, finest_m)
 
     def _smoothed(self, scene: PlanningScene, line: Floats) -> Floats:
-        if not self._prices.has_wide_cells:
-            return relaxed(scene, straightened(scene, self._prices, line), self._spacing_m)
-        scene = scene._replace(limits=self._careful.limits)
-        line = straightened(scene, self._prices, line)
-        return refined(scene, self._prices.terms, line, self._spacing_m)
+        """Between the ends rounded to a grid, and then drawn to the ends themselves.
+
+        Knots are spread evenly, so the least move of an end would move them all, and tip the
+        near ties anywhere along the line.
+        """
+        ends, fade_m = line[[0, -1]], FADE_SPACINGS * self._spacing_m
+        if math.dist(*ends) > 2 * fade_m:
+            step_m = END_GRID_SPACINGS * self._spacing_m + END_GRID_M
+            first, last = np.round(ends / step_m) * step_m
+            line = np.vstack([first, line[1:-1], last])
+        if self._prices.has_wide_cells:
+            scene = scene._replace(limits=self._careful.limits)
+            line = straightened(scene, self._prices, line)
+            knots = refined(scene, self._prices.terms, line, self._spacing_m)
+        else:
+            line = straightened(scene, self._prices, line)
+            knots = relaxed(scene, line, self._spacing_m)
+        for end, at, inward in zip(ends, (0, -1), (1, -1), strict=True):
+            # Over the whole of the first straight, which thus stays straight.
+            reach_m = max(math.dist(line[at], line[at + inward]), fade_m)
+            along_m = np.cumsum(np.hypot(*np.diff(knots[::inward], axis=0, prepend=knots[[at]]).T))
+            shares = np.maximum(1 - along_m / min(reach_m, max(along_m[-1], SAME_PLACE_M)), 0.0)
+            knots += np.outer(shares[::inward], end - knots[at])
+        return knots
 
     def _cells_near(self, path: CellPath, poses: Records) -> list[Place]:
         """The cells to keep the next guide out of, where this one could not be followed."""

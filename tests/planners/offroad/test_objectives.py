@@ -110,6 +110,13 @@ def test_no_route_saves_less_than_nothing(shared_data, objective):
     assert ours == measure(router.route(trip), router.vehicle)
 
 
+def test_a_centimetre_moves_no_point_of_a_route_by_more(van):
+    trips = [Trip(tuple(start), tuple(goal)) for start, goal in random_ends(4)]
+    for route, moved in zip(van.routes_to(trips), van.routes_to(nudged(trips)), strict=True):
+        assert len(moved.path) == len(route.path)
+        assert np.hypot(*(moved.path[x] - route.path[x] for x in ("x_m", "y_m"))).max() < 0.011
+
+
 def test_most_routes_need_few_repairs(van, monkeypatch):
     searches, find = [], hybrid_astar._find
     monkeypatch.setattr(hybrid_astar, "_find", lambda *job: searches.append(1) or find(*job))
