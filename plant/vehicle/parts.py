@@ -17,6 +17,9 @@ MAX_CURVE_POINTS = 200
 ENGINE_BRAKING_SHARE = 0.15
 """Of peak power, for an engine whose friction is not given apart: about the truck preset's."""
 
+USUAL_CHARGE_CURVE = ((0.4, 1.0), (0.8, 0.5), (1.0, 0.1))
+"""An estimate. A pack that peaks at 1.5 C then takes 34 minutes from 10% to 80%, as is usual."""
+
 Points = tuple[tuple[float, float], ...]
 Driver = Literal["calm", "normal", "brisk"]
 
@@ -37,7 +40,16 @@ def _check_efficiency(points: Points) -> Points:
     return points
 
 
+def _check_taper(points: Points) -> Points:
+    if points[-1][0] > 1 or not all(0 < share <= 1 for _, share in points):
+        raise ValueError("give [charge, share of max_charge_w] as fractions above 0, not per cent")
+    if any(after[1] > before[1] for before, after in pairwise(points)):
+        raise ValueError("the power may not rise as the battery fills; begin at its peak")
+    return points
+
+
 Curve = Annotated[Points, AfterValidator(_check_curve)]
+ChargeCurve = Annotated[Curve, AfterValidator(_check_taper)]
 EfficiencyCurve = Annotated[Curve, AfterValidator(_check_efficiency)]
 Ratio = Annotated[float, Field(ge=0.1, le=100)]
 
@@ -254,3 +266,9 @@ class Battery(Settings):
     charger_efficiency: float = knob(0.9, "", "From the socket into the battery.", ge=0.5, le=1)
     max_discharge_w: float = knob(..., "W", "At the terminals.", ge=1, le=1e8)
     max_charge_w: float = knob(..., "W", "At the terminals.", ge=0, le=1e8)
+    ac_charge_w: float = knob(
+        11_000.0, "W", "The most that the on-board charger takes from an AC socket.", ge=0, le=1e6
+    )
+    charge_curve: ChargeCurve = knob(
+        USUAL_CHARGE_CURVE, "", "The share of `max_charge_w` that a charger may give, by charge."
+    )

@@ -53,3 +53,4 @@ battery:
   capacity_kwh: 52 # model value: 54.66 kWh between 2.9% and 98%
   efficiency: 0.98489 # model value
   max_charge_w: 70000 # estimate
+  ac_charge_w: 22000 # estimate
