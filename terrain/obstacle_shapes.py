@@ -50,7 +50,7 @@ def obstacle_near(
     if not (away_m <= clearances.wheelbase_m).any():
         return None
     cell = cells[away_m.argmin()]
-    along_m, z_m = _sharpest_profile(terrain, cell, onward * sizes_m, clearances.wheelbase_m)
+    along_m, z_m = _sharpest_profile(terrain, cell, sizes_m * onward, clearances.wheelbase_m)
     kind, size, limit, shape = _shape(along_m, z_m, clearances)
     stopped = _STOPPED[marks[tuple(cell - corner)]]
     return Obstacle(kind, size, limit, shape.format(stopped), tuple(cell.tolist()))

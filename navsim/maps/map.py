@@ -146,7 +146,8 @@ class Map:
         """Judge `DrawnLine`s, or those of a GPX or GIS file, in place of planning routes."""
         from planners.drawn_lines import drawn_lines
 
-        found = drawn_lines(lines, self.terrain and self.terrain.grid, self.roads is not None)
+        grid = self.terrain.grid if self.terrain else None
+        found = drawn_lines(lines, grid, self.roads is not None)
         router = cast("TerrainRouter", self.router(query))
         routes = router.check(found)
         if query.verify:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from navcore.arrays import Float32s, Floats, Ints
+from navcore.arrays import Float32s, Floats
 from navcore.errors import InputError, NoRouteError, warn
 from navcore.kernels.threads import map_items
 from navcore.limits import Limit
@@ -100,7 +100,11 @@ class Predictor:
         return figures
 
     def end_offsets(
-        self, source: End, backward: bool, cells: tuple[Ints, Ints], spots_m: tuple[Floats, Floats]
+        self,
+        source: End,
+        backward: bool,
+        cells: tuple[np.ndarray, np.ndarray],
+        spots_m: tuple[Floats, Floats],
     ) -> tuple[Floats, Floats]:
         """How much more the trips between the source and spots in some cells run and rise than
         those between the centres of their cells."""

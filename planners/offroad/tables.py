@@ -64,7 +64,7 @@ class Tables:
             cost[pairs], figures = fill([*starts.values()], [*goals.values()], profilers, [*wanted])
             for column, table in wanted.items():
                 table[pairs] = figures[..., column]
-        fields = {METRIC_FIELDS[name]: table for name, table in by_metric.items()}
+        fields: dict[str, Any] = {METRIC_FIELDS[name]: table for name, table in by_metric.items()}
         unit = self.access.options.cost_unit
         return Matrix(cost, unit, (*problems, *more), **fields, energy_by_payload_kj=by_load)
 
