@@ -10,7 +10,7 @@ import numpy as np
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
-from navcore.io.tables import Table, column_key, read_table
+from navcore.io.tables import Aliases, Table, column_key, read_table
 from navcore.limits import Limit
 
 if TYPE_CHECKING:
@@ -133,16 +133,27 @@ def trips_in(table: Table, coordinates: Coordinates = "map") -> list[Trip]:
 
 def read_points(path: PathLike, coordinates: Coordinates = "map") -> Places:
     """The points of a table with the columns `x,y` (or `lon,lat`), and optionally `name`."""
-    table = _without_totals(read_table(path, ("x", "y"), _AXES))
+    table = read_point_table(path)
     if not len(table):
         raise InputError(f"{path}: has no points below its header; add one a row")
+    places = points_in(table, coordinates)
+    table.warn_of_unused(LABEL_COLUMNS)
+    return places
+
+
+def read_point_table(path: PathLike, aliases: Aliases | None = None) -> Table:
+    """`aliases` are for the further columns that the caller will read."""
+    return _without_totals(read_table(path, ("x", "y"), {**_AXES, **(aliases or {})}))
+
+
+def points_in(table: Table, coordinates: Coordinates, blank: float | None = None) -> Places:
+    """An empty coordinate takes `blank`, or is an error without it."""
     if not {"x", "easting"} & set(map(column_key, table.header)):
         coordinates = "lonlat"
-    points = list(zip(table.numbers("x").tolist(), table.numbers("y").tolist(), strict=True))
+    x, y = (table.numbers(axis, blank).tolist() for axis in "xy")
     numbers = [str(row + 1) for row in range(len(table))]
     names = next((table.texts(name) for name in _NAMES if name in table), numbers)
-    table.warn_of_unused(LABEL_COLUMNS)
-    return Places(points, names, coordinates)
+    return Places(list(zip(x, y, strict=True)), names, coordinates)
 
 
 def _without_totals(table: Table) -> Table:

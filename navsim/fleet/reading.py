@@ -19,6 +19,7 @@ from navsim.fleet.schema import (
     FleetFile,
     Group,
     GroupSettings,
+    GroupVehicle,
     TripEntry,
     migrated_key,
 )
@@ -50,7 +51,7 @@ def read_fleet_file(path: PathLike, values: Mapping[str, Any]) -> list[Group]:
     return read_yaml(path, FleetFile).with_values(values).fleet
 
 
-def group_vehicle(group: GroupSettings, default: str, folder: Path | None = None) -> Vehicle:
+def group_vehicle(group: GroupVehicle, default: str, folder: Path | None = None) -> Vehicle:
     """With the group's payload and driver."""
     vehicle = load_vehicle(group.vehicle or default, folder)
     if driver := (group.route and group.route.driver) or group.driver:

@@ -65,26 +65,31 @@ class RandomEntry(Settings):
     to: Point | None = knob(None, POINT, "One goal for all, such as a depot.")
 
 
-class GroupSettings(Load):
-    """What the vehicles of a group have in common."""
+class GroupVehicle(Load):
+    """What the vehicles of a group are, and how their routes are planned."""
 
     vehicle: str | Vehicle | None = knob(
         None, "", "A preset, a vehicle file, or its keys; by default hmmwv, and on roads sedan."
     )
     driver: Driver | None = knob(None, "", "In place of the vehicle's `driving.style`.")
-    plant: Literal["kinematic", "bicycle", "planar", "full"] = knob(
-        "kinematic", "", "What moves it."
-    )
     coordinates: Coordinates = knob("map", "", "How the group's points are written.")
-    dwell_s: float = knob(0.0, "s", "At each stop; 0 drives through.", ge=0, le=LONGEST_S)
-    direct: bool = knob(False, "", "Plan no route: let the forces steer to the goal.")
-    stays: bool = knob(False, "", "Whether a vehicle stays in the scene once it has arrived.")
     route: RouteOptions | None = knob(None, "", "How this group's routes are planned.")
 
-    @field_validator("plant", "coordinates", "driver", mode="before")
+    @field_validator("plant", "coordinates", "driver", mode="before", check_fields=False)
     @classmethod
     def _any_case(cls, name: Any) -> Any:
         return name.strip().lower() if isinstance(name, str) else name
+
+
+class GroupSettings(GroupVehicle):
+    """What the vehicles of a simulated group have in common."""
+
+    plant: Literal["kinematic", "bicycle", "planar", "full"] = knob(
+        "kinematic", "", "What moves it."
+    )
+    dwell_s: float = knob(0.0, "s", "At each stop; 0 drives through.", ge=0, le=LONGEST_S)
+    direct: bool = knob(False, "", "Plan no route: let the forces steer to the goal.")
+    stays: bool = knob(False, "", "Whether a vehicle stays in the scene once it has arrived.")
 
 
 class Group(GroupSettings):
