@@ -73,6 +73,11 @@ USES = [
     Use(
         "match log.csv --map town/town.net.xml", {"--out": ".geojson"}, "log.csv town/town.net.xml"
     ),
+    Use(
+        "fit cycle.csv --vehicle van.yaml --totals totals.csv",
+        {"--out": ".yaml", "--plot": ".png"},
+        f"cycle.csv totals.csv {VEHICLE}",
+    ),
     Use("tyre tyre.tir --points tyre_points.csv", {"--out": ".csv"}, "tyre.tir tyre_points.csv"),
     Use("udp episode.yaml --entity first --port 0", {"--record": ".navrec"}, CROWD),
     Use("fmu --vehicle van.yaml --dem tiles", {"": ".fmu"}, f"{MAP} {VEHICLE}", extra="pythonfmu"),
@@ -85,7 +90,16 @@ WRITE_NOTHING = {"replay", "view", "knobs"}
 TESTED_WITH_THE_SERVER = {"serve"}
 INPUT_OPTIONS = {
     *("--dem", "--landcover", "--landcover-table", "--surface", "--no-go", "--tls-ca", "--trips"),
-    *("--origins", "--points", "--destinations", "--control", "--tracks", "--map"),
+    *(
+        "--origins",
+        "--points",
+        "--destinations",
+        "--control",
+        "--tracks",
+        "--map",
+        "--totals",
+        "--check",
+    ),
 }
 OTHER_FILES = [
     *("notes.txt", "results.csv", "runs/field.json", "routes.png", "run.png", "t-1.csv"),
@@ -110,6 +124,7 @@ def pristine(tmp_path_factory):
         "tiles/east.tif.aux.xml": '<PAMDataset><PAMRasterBand band="1"><Offset>0.1</Offset>'
         "</PAMRasterBand></PAMDataset>",
         "log.csv": "time_s,x,y\n0,300,398\n10,420,398\n",
+        "totals.csv": "name,energy_kwh\ncycle,1.5\n",
         "van.yaml": "extends: ev-van\ntyres: {file: tyre.tir}\n",
         "trips.csv": "name,from_x,from_y,to_x,to_y\nfirst,500020,4000020,500100,4000020\n",
         "points.csv": "x,y\n500020,4000020\n500100,4000020\n",
