@@ -45,6 +45,10 @@ class Outcome:
             self.trips["reason"] = [reason and reworded(reason) for reason in reasons]
 
 
+def timed_out(limit_s: float) -> Outcome:
+    return Outcome("timeout", f"it took over {limit_s:g} s and was stopped")
+
+
 def spent(ledger_kj: Mapping[str, float]) -> dict[str, float]:
     """A ledger without its totals, which other columns hold."""
     totals = ("source_kj", "stored_kj")

@@ -1,8 +1,9 @@
 """Runs a study from its file to its report."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 
 from navcore.errors import InputError, collect_warnings, warn
@@ -15,7 +16,7 @@ from navcore.kernels.threads import MAX_THREADS, thread_count
 from navcore.reuse import reusing
 from navsim.studies.checking import check_plan
 from navsim.studies.execution.cluster import connected, run_on_cluster
-from navsim.studies.execution.local import run_locally
+from navsim.studies.execution.local import Collect, run_locally
 from navsim.studies.execution.messages import WorkerSetup, portable
 from navsim.studies.execution.portable_inputs import PortableInputs
 from navsim.studies.folder import REPORT, ResultsFolder
@@ -26,6 +27,8 @@ from navsim.studies.snapshot import snapshot_of
 from navsim.studies.sources import sources_digest
 
 MOST_WARNINGS = 20
+
+RemoteRuns = Callable[[WorkerSetup, PortableInputs, Sequence[StudyRun], Collect], None]
 
 
 def plan_study(path: PathLike) -> Plan:
@@ -51,7 +54,23 @@ def run_study(
     They go to the folder `out`, by default `<study>-results` beside the file. `timeout_s` takes
     the place of the file's, and may differ when resuming.
     """
-    _check_options(jobs, scheduler, resume and overwrite)
+    _check_options(jobs, scheduler)
+    cluster = _on_cluster(scheduler) if scheduler else nullcontext()
+    return conduct_study(path, out, cluster, jobs, resume, overwrite, timeout_s)
+
+
+def conduct_study(
+    path: PathLike,
+    out: PathLike | None,
+    elsewhere: AbstractContextManager[RemoteRuns | None],
+    jobs: int | None,
+    resume: bool,
+    overwrite: bool,
+    timeout_s: float | None,
+) -> StudyResults:
+    """As `run_study`, with the runs made by what `elsewhere` gives, or else on this machine."""
+    if resume and overwrite:
+        raise InputError("--resume and --overwrite contradict each other; keep one")
     with ExitStack() as stack:
         stack.enter_context(protecting_inputs())
         stack.enter_context(reusing())
@@ -59,7 +78,7 @@ def run_study(
         study = plan.study
         if timeout_s is not None:
             study = study.with_values({"timeout_s": timeout_s}, "--timeout")
-        client = stack.enter_context(connected(scheduler)) if scheduler else None
+        run_remotely = stack.enter_context(elsewhere)
         files, said = _checked(plan)
         snapshot, sources = stack.enter_context(snapshot_of(files.values())), sources_digest()
         beside = plan.path.with_name(f"{plan.path.stem}-results")
@@ -74,9 +93,9 @@ def run_study(
 
         base = study.base.model_dump(mode="json", exclude_unset=True)
         setup = WorkerSetup(base, str(plan.folder), study.timeout_s, sources)
-        if client and left:
+        if run_remotely and left:
             portable = PortableInputs(plan.path, files, snapshot.files())
-            run_on_cluster(client, setup, portable, left, collect)
+            run_remotely(setup, portable, left, collect)
         else:
             local = replace(setup, snapshot=vars(snapshot))
             run_locally(local, left, jobs or thread_count(), collect)
@@ -86,6 +105,12 @@ def run_study(
             _write(results)
     _pass_on(plan, in_order, said)
     return results
+
+
+@contextmanager
+def _on_cluster(scheduler: str) -> Iterator[RemoteRuns]:
+    with connected(scheduler) as client:
+        yield partial(run_on_cluster, client)
 
 
 def _checked(plan: Plan) -> tuple[TrackedInputs, list[str]]:
@@ -98,13 +123,11 @@ def _checked(plan: Plan) -> tuple[TrackedInputs, list[str]]:
     return files, said
 
 
-def _check_options(jobs: int | None, scheduler: str | None, contradictory: bool) -> None:
+def _check_options(jobs: int | None, scheduler: str | None) -> None:
     if jobs is not None and not 1 <= jobs <= MAX_THREADS:
         raise InputError(f"--jobs is {jobs}; give a number from 1 to {MAX_THREADS}")
     if jobs and scheduler:
         warn("--jobs is not used with --scheduler: each thread of a Dask worker is a job")
-    if contradictory:
-        raise InputError("--resume and --overwrite contradict each other; keep one")
 
 
 def _write(results: StudyResults) -> None:

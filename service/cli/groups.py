@@ -29,7 +29,7 @@ VehicleFlag = Annotated[
 
 
 @dataclass(frozen=True)
-class ServerFlags:
+class ConnectionFlags:
     server: Annotated[
         str | None,
         Option(
@@ -44,16 +44,23 @@ class ServerFlags:
     insecure: Annotated[
         bool, Option("--insecure", help="Allow the token to go to another machine without TLS.")
     ] = False
+
+    def client(self, deadline_s: float | None = None) -> "Client":
+        from service.grpc.client.connection import Client
+
+        return Client(
+            self.server or "", deadline_s, tls=self.tls_ca or self.tls, insecure=self.insecure
+        )
+
+
+@dataclass(frozen=True)
+class ServerFlags(ConnectionFlags):
     timeout: Annotated[
         float | None, Option(metavar="s", min=0, help="The deadline of each call to the service.")
     ] = None
 
     def connect(self) -> "Client":
-        from service.grpc.client.connection import Client
-
-        return Client(
-            self.server or "", self.timeout, tls=self.tls_ca or self.tls, insecure=self.insecure
-        )
+        return self.client(self.timeout)
 
 
 @dataclass(frozen=True)

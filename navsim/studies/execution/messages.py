@@ -15,6 +15,10 @@ START_CLOCK, STOP_CLOCK = "start", "stop"
 """From the worker: loading and compiling do not count towards a run's time limit."""
 OTHER_SOURCES = "other sources"
 """From the worker, before it ends: its navsim is not the supervisor's."""
+OTHER_SOURCES_MESSAGE = (
+    "a worker's navsim has other sources than the one that began the study; "
+    "install the same commit everywhere, and leave it unchanged meanwhile"
+)
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,13 @@ import os
 import queue
 import signal
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
 from numba.core import event
 
-from navcore.errors import NavsimError, collect_warnings
 from navcore.io.inputs import confined_to
 from navcore.io.json_values import json_ready
 from navcore.kernels.threads import set_threads
@@ -24,12 +23,10 @@ from navsim.studies.execution.messages import (
     STOP_CLOCK,
     Task,
     WorkerSetup,
-    portable,
 )
-from navsim.studies.outcome import Outcome
+from navsim.studies.execution.performing import perform_run
 from navsim.studies.snapshot import InputSnapshot
 from navsim.studies.sources import sources_digest
-from navsim.studies.subjects.opening import open_subject
 
 
 class _Clock(event.Listener):
@@ -44,35 +41,19 @@ class _Clock(event.Listener):
             if self._holds == max(change, 0):
                 self._send(STOP_CLOCK if self._holds else START_CLOCK)
 
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self.hold(-1)
+        try:
+            yield
+        finally:
+            self.hold(+1)
+
     def on_start(self, compiling: object) -> None:
         self.hold(+1)
 
     def on_end(self, compiling: object) -> None:
         self.hold(-1)
-
-
-def _attempt(base: Base, folder: Path, task: Task, clock: _Clock) -> Outcome:
-    try:
-        with open_subject(base, task.settings, folder, task.seed) as subject:
-            clock.hold(-1)
-            try:
-                return subject.run()
-            finally:
-                clock.hold(+1)
-    except NavsimError as error:
-        return Outcome("invalid", str(error))
-    except Exception as error:
-        return Outcome("crashed", f"{type(error).__name__}: {error}")
-
-
-def _perform(base: Base, folder: Path, task: Task, clock: _Clock) -> Outcome:
-    with collect_warnings() as warnings:
-        outcome = _attempt(base, folder, task, clock)
-    outcome.warnings[:0] = warnings
-    outcome.reword(lambda text: portable(text, folder))
-    if not task.wants_tracks:
-        outcome.tracks = []
-    return outcome
 
 
 def _private_streams() -> tuple[TextIO, TextIO]:
@@ -120,7 +101,7 @@ def main() -> None:
             snapshot.serve_imports()
         while True:
             task = Task(**json.loads(messages.get()))
-            send(json_ready(vars(_perform(base, Path(setup.folder), task, clock))))
+            send(json_ready(vars(perform_run(base, Path(setup.folder), task, clock.running))))
 
 
 if __name__ == "__main__":

@@ -17,8 +17,14 @@ from pathlib import Path
 from typing import Any
 
 from navcore.errors import CancelledError, InputError
-from navsim.studies.execution.messages import OTHER_SOURCES, START_CLOCK, Task, WorkerSetup
-from navsim.studies.outcome import Outcome
+from navsim.studies.execution.messages import (
+    OTHER_SOURCES,
+    OTHER_SOURCES_MESSAGE,
+    START_CLOCK,
+    Task,
+    WorkerSetup,
+)
+from navsim.studies.outcome import Outcome, timed_out
 
 ATTEMPTS = 3
 """A process may be killed from outside, through no fault of the run that it has in hand."""
@@ -64,18 +70,16 @@ class _Worker:
                 reply = self._replies.get(timeout=max(left_s, 0) if is_running else LOADING_LIMIT_S)
             except queue.Empty:
                 self.kill()
-                limit = f"{self._timeout_s:g} s" if is_running else "too long to load"
-                return Outcome("timeout", f"it took {'over ' * is_running}{limit} and was stopped")
+                if is_running:
+                    return timed_out(self._timeout_s)
+                return Outcome("timeout", "it took too long to load and was stopped")
             if reply is None:
                 self.kill()
                 cause = self.stopped_for or _cause_of_death(self._process.returncode)
                 return Outcome("crashed", cause)
             if reply == OTHER_SOURCES:
                 self.kill()
-                raise InputError(
-                    "a worker's navsim has other sources than the one that began the study; "
-                    "install the same commit everywhere, and leave it unchanged meanwhile"
-                )
+                raise InputError(OTHER_SOURCES_MESSAGE)
             if isinstance(reply, dict):
                 return Outcome(**reply)
             left_s -= is_running * (time.monotonic() - since)

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from navcore.errors import InputError
 from navcore.io.files import check_output
 from navsim.logs.options import Conditions, TraceOptions
 from service.cli.command import Report
@@ -52,12 +51,15 @@ def cycle(
     if roads:
         with MapFlags([roads], dem_options, remote, dem).opened() as map_:
             trace = read_trace(file, trace_options, roads=map_)
-    elif remote.server:
-        raise InputError("--server matches a log to roads; add --map, or leave it out")
     else:
         trace = read_trace(file, trace_options, terrain_of(dem, dem_options))
     load = {k: v for k, v in {"payload_kg": payload, "charge": charge}.items() if v is not None}
-    result = drive_trace(trace, driven.with_values(load, driven.name), conditions)
+    driven = driven.with_values(load, driven.name)
+    if remote.server:
+        with remote.connect() as client:
+            result = client.drive_trace(trace, driven, conditions)
+    else:
+        result = drive_trace(trace, driven, conditions)
     if out:
         write_table(out, result.table())
     summary = result.summary()

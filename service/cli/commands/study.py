@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from navcore.errors import InputError
 from service.cli.command import Report
 from service.cli.console import MOST_ROWS, printable, table
+from service.cli.groups import ConnectionFlags
 
 if TYPE_CHECKING:
     from navsim.studies.plan import Plan
@@ -21,6 +23,7 @@ _COLUMNS = {
 
 def study(
     file: Annotated[str, Argument(metavar="FILE.yaml", help="A base, and the values to sweep.")],
+    remote: ConnectionFlags,
     out: Annotated[
         str | None, Option(metavar="DIR", help="The results; by default FILE-results beside it.")
     ] = None,
@@ -42,15 +45,14 @@ def study(
 
     if dry:
         return _expansion(plan_study(file))
-    summary = run_study(
-        file,
-        out,
-        jobs=jobs,
-        scheduler=scheduler,
-        resume=resume,
-        overwrite=overwrite,
-        timeout_s=timeout,
-    ).summary()
+    options: dict[str, Any] = {"resume": resume, "overwrite": overwrite, "timeout_s": timeout}
+    if not remote.server:
+        summary = run_study(file, out, jobs=jobs, scheduler=scheduler, **options).summary()
+    elif jobs or scheduler:
+        raise InputError("a server makes one run at a time; leave out --jobs and --scheduler")
+    else:
+        with remote.client() as client:
+            summary = client.run_study(file, out, **options).summary()
     return Report(summary, _text(summary), exit_status=int("ok" not in summary["statuses"]))
 
 

@@ -5,6 +5,8 @@ import itertools
 import os
 import tempfile
 from collections.abc import Mapping
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,7 +14,7 @@ from navcore.errors import NotFoundError
 from navcore.io.bundles import MAX_BYTES, content_digest, pieces_of
 from navcore.io.files import PathLike, check_output
 from navsim.loading import episode_source
-from navsim.logs.options import FitConditions
+from navsim.logs.options import Conditions, FitConditions
 from navsim.maps.spec import MapSource, MapSpec
 from navsim.options import EpisodeOptions
 from plant.vehicle import VehicleLike, load_vehicle
@@ -39,8 +41,11 @@ from terrain.heights import Terrain
 from terrain.options import NO_CRS
 
 if TYPE_CHECKING:
+    from navsim.logs.cycle.driving import CycleResult
     from navsim.logs.fit.fitting import Trips
     from navsim.logs.fit.result import FitResult
+    from navsim.logs.trace import Trace
+    from navsim.studies.results import StudyResults
 
 
 class Client:
@@ -152,6 +157,41 @@ class Client:
         )
         stub = fitting_pb2_grpc.FittingStub(self._caller.channel)
         return read_fit(self._caller.unary(stub.FitVehicle, request), given)
+
+    def drive_trace(
+        self,
+        trace: "Trace",
+        vehicle: VehicleLike,
+        conditions: Conditions | None = None,
+        **changes: Any,
+    ) -> "CycleResult":
+        """As `navsim.drive_trace`. The trace's positions are not sent."""
+        from service.grpc.wire.fitting import read_cycle, trace_message
+
+        asked = (conditions or Conditions()).with_values(changes, "drive_trace")
+        request = fitting_pb2.DriveTraceRequest(
+            vehicle=routing_pb2.Vehicle(description=load_vehicle(vehicle).model_dump_json()),
+            trace=trace_message(trace),
+            conditions=settings_message(asked, fitting_pb2.TraceConditions),
+        )
+        stub = fitting_pb2_grpc.FittingStub(self._caller.channel)
+        return read_cycle(self._caller.unary(stub.DriveTrace, request), trace)
+
+    def run_study(
+        self,
+        path: PathLike,
+        out: PathLike | None = None,
+        *,
+        resume: bool = False,
+        overwrite: bool = False,
+        timeout_s: float | None = None,
+    ) -> "StudyResults":
+        """As `navsim.run_study`. The server makes the runs, and the results are written here."""
+        from navsim.studies.running import conduct_study
+        from service.grpc.client.studies import run_on_server
+
+        server = nullcontext(partial(run_on_server, self._caller, self._upload_bundle))
+        return conduct_study(path, out, server, None, resume, overwrite, timeout_s)
 
     def list_stored(self) -> list[StoredItem]:
         """The maps, bundles and recordings in the server's data folder, oldest first."""

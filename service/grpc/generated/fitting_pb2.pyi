@@ -124,3 +124,69 @@ class FitReply(_message.Message):
     trips: _containers.RepeatedCompositeFieldContainer[TripFit]
     median_error: float
     def __init__(self, vehicle: _Optional[_Union[_routing_pb2.Vehicle, _Mapping]] = ..., changes_json: _Optional[str] = ..., estimates: _Optional[_Iterable[_Union[Estimate, _Mapping]]] = ..., confounded: _Optional[_Iterable[_Union[ConfoundedPair, _Mapping]]] = ..., trips: _Optional[_Iterable[_Union[TripFit, _Mapping]]] = ..., median_error: _Optional[float] = ...) -> None: ...
+
+class TraceConditions(_message.Message):
+    __slots__ = ("grip", "temperature_c", "wind", "road_state", "battery_health", "preconditioned", "air_density_kgpm3", "tolerance_mps")
+    GRIP_FIELD_NUMBER: _ClassVar[int]
+    TEMPERATURE_C_FIELD_NUMBER: _ClassVar[int]
+    WIND_FIELD_NUMBER: _ClassVar[int]
+    ROAD_STATE_FIELD_NUMBER: _ClassVar[int]
+    BATTERY_HEALTH_FIELD_NUMBER: _ClassVar[int]
+    PRECONDITIONED_FIELD_NUMBER: _ClassVar[int]
+    AIR_DENSITY_KGPM3_FIELD_NUMBER: _ClassVar[int]
+    TOLERANCE_MPS_FIELD_NUMBER: _ClassVar[int]
+    grip: float
+    temperature_c: float
+    wind: _containers.RepeatedScalarFieldContainer[float]
+    road_state: str
+    battery_health: float
+    preconditioned: bool
+    air_density_kgpm3: float
+    tolerance_mps: float
+    def __init__(self, grip: _Optional[float] = ..., temperature_c: _Optional[float] = ..., wind: _Optional[_Iterable[float]] = ..., road_state: _Optional[str] = ..., battery_health: _Optional[float] = ..., preconditioned: _Optional[bool] = ..., air_density_kgpm3: _Optional[float] = ..., tolerance_mps: _Optional[float] = ...) -> None: ...
+
+class DriveTraceRequest(_message.Message):
+    __slots__ = ("vehicle", "trace", "conditions")
+    VEHICLE_FIELD_NUMBER: _ClassVar[int]
+    TRACE_FIELD_NUMBER: _ClassVar[int]
+    CONDITIONS_FIELD_NUMBER: _ClassVar[int]
+    vehicle: _routing_pb2.Vehicle
+    trace: SpeedTrace
+    conditions: TraceConditions
+    def __init__(self, vehicle: _Optional[_Union[_routing_pb2.Vehicle, _Mapping]] = ..., trace: _Optional[_Union[SpeedTrace, _Mapping]] = ..., conditions: _Optional[_Union[TraceConditions, _Mapping]] = ...) -> None: ...
+
+class TraceMiss(_message.Message):
+    __slots__ = ("start_s", "end_s", "start_km", "cause", "wanted_mps", "reached_mps")
+    START_S_FIELD_NUMBER: _ClassVar[int]
+    END_S_FIELD_NUMBER: _ClassVar[int]
+    START_KM_FIELD_NUMBER: _ClassVar[int]
+    CAUSE_FIELD_NUMBER: _ClassVar[int]
+    WANTED_MPS_FIELD_NUMBER: _ClassVar[int]
+    REACHED_MPS_FIELD_NUMBER: _ClassVar[int]
+    start_s: float
+    end_s: float
+    start_km: float
+    cause: str
+    wanted_mps: float
+    reached_mps: float
+    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., start_km: _Optional[float] = ..., cause: _Optional[str] = ..., wanted_mps: _Optional[float] = ..., reached_mps: _Optional[float] = ...) -> None: ...
+
+class DriveTraceReply(_message.Message):
+    __slots__ = ("summary_json", "vehicle", "misses", "distance_m", "height_m", "energy_j", "stored_j", "reached_mps")
+    SUMMARY_JSON_FIELD_NUMBER: _ClassVar[int]
+    VEHICLE_FIELD_NUMBER: _ClassVar[int]
+    MISSES_FIELD_NUMBER: _ClassVar[int]
+    DISTANCE_M_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_M_FIELD_NUMBER: _ClassVar[int]
+    ENERGY_J_FIELD_NUMBER: _ClassVar[int]
+    STORED_J_FIELD_NUMBER: _ClassVar[int]
+    REACHED_MPS_FIELD_NUMBER: _ClassVar[int]
+    summary_json: str
+    vehicle: _routing_pb2.Vehicle
+    misses: _containers.RepeatedCompositeFieldContainer[TraceMiss]
+    distance_m: _containers.RepeatedScalarFieldContainer[float]
+    height_m: _containers.RepeatedScalarFieldContainer[float]
+    energy_j: _containers.RepeatedScalarFieldContainer[float]
+    stored_j: _containers.RepeatedScalarFieldContainer[float]
+    reached_mps: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, summary_json: _Optional[str] = ..., vehicle: _Optional[_Union[_routing_pb2.Vehicle, _Mapping]] = ..., misses: _Optional[_Iterable[_Union[TraceMiss, _Mapping]]] = ..., distance_m: _Optional[_Iterable[float]] = ..., height_m: _Optional[_Iterable[float]] = ..., energy_j: _Optional[_Iterable[float]] = ..., stored_j: _Optional[_Iterable[float]] = ..., reached_mps: _Optional[_Iterable[float]] = ...) -> None: ...

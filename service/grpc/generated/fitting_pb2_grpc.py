@@ -39,6 +39,11 @@ class FittingStub:
                 request_serializer=navsim_dot_v1_dot_fitting__pb2.FitRequest.SerializeToString,
                 response_deserializer=navsim_dot_v1_dot_fitting__pb2.FitReply.FromString,
                 _registered_method=True)
+        self.DriveTrace = channel.unary_unary(
+                '/navsim.v1.Fitting/DriveTrace',
+                request_serializer=navsim_dot_v1_dot_fitting__pb2.DriveTraceRequest.SerializeToString,
+                response_deserializer=navsim_dot_v1_dot_fitting__pb2.DriveTraceReply.FromString,
+                _registered_method=True)
 
 
 class FittingServicer:
@@ -51,6 +56,13 @@ class FittingServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def DriveTrace(self, request, context):
+        """The energy over a drive cycle or a logged trip, and where the vehicle cannot follow it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_FittingServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -58,6 +70,11 @@ def add_FittingServicer_to_server(servicer, server):
                     servicer.FitVehicle,
                     request_deserializer=navsim_dot_v1_dot_fitting__pb2.FitRequest.FromString,
                     response_serializer=navsim_dot_v1_dot_fitting__pb2.FitReply.SerializeToString,
+            ),
+            'DriveTrace': grpc.unary_unary_rpc_method_handler(
+                    servicer.DriveTrace,
+                    request_deserializer=navsim_dot_v1_dot_fitting__pb2.DriveTraceRequest.FromString,
+                    response_serializer=navsim_dot_v1_dot_fitting__pb2.DriveTraceReply.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -87,6 +104,33 @@ class Fitting:
             '/navsim.v1.Fitting/FitVehicle',
             navsim_dot_v1_dot_fitting__pb2.FitRequest.SerializeToString,
             navsim_dot_v1_dot_fitting__pb2.FitReply.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DriveTrace(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/navsim.v1.Fitting/DriveTrace',
+            navsim_dot_v1_dot_fitting__pb2.DriveTraceRequest.SerializeToString,
+            navsim_dot_v1_dot_fitting__pb2.DriveTraceReply.FromString,
             options,
             channel_credentials,
             insecure,

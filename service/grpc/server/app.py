@@ -13,7 +13,14 @@ from grpc_reflection.v1alpha import reflection
 from navcore.errors import InputError
 from navcore.limits import Limit
 from service.addresses import is_loopback, join_address
-from service.grpc.generated import control_pb2, episodes_pb2, fitting_pb2, routing_pb2, storage_pb2
+from service.grpc.generated import (
+    control_pb2,
+    episodes_pb2,
+    fitting_pb2,
+    routing_pb2,
+    storage_pb2,
+    studies_pb2,
+)
 from service.grpc.server.admission import MAX_CALLS, Admission
 from service.grpc.server.calls import Shared, add_service
 from service.grpc.server.control import ControlService
@@ -25,6 +32,7 @@ from service.grpc.server.options import ServerOptions
 from service.grpc.server.routing import RoutingService
 from service.grpc.server.security import RequireToken, Tokens, tls_credentials
 from service.grpc.server.storage import StorageService
+from service.grpc.server.studies import StudyService
 from service.live.registry import Registry
 from service.storage.store import Store
 
@@ -109,6 +117,7 @@ class Server:
             (episodes_pb2, "LiveEpisodes", LiveService(store, self._episodes)),
             (control_pb2, "Control", ControlService(self._episodes)),
             (fitting_pb2, "Fitting", FittingService()),
+            (studies_pb2, "Studies", StudyService(store)),
             (storage_pb2, "Storage", StorageService(store)),
         ]
         names, shared = [], Shared(store, self._admission, self._monitor, self._tokens)

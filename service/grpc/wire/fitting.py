@@ -1,4 +1,4 @@
-"""Measured trips and fits on the wire."""
+"""Speed traces, cycles and fits on the wire."""
 
 import json
 from dataclasses import asdict, fields, replace
@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from navcore.errors import InputError
+from navsim.logs.cycle.driving import CycleResult, Miss
+from navsim.logs.cycle.weather import cycle_rows
 from navsim.logs.fit.result import Estimate, FitResult, TripFit
 from navsim.logs.fit.trips import MeasuredTrip
 from navsim.logs.trace import Trace
@@ -14,6 +16,7 @@ from plant.environment import COLDEST_C, HOTTEST_C
 from plant.vehicle import Vehicle
 from service.grpc.generated import fitting_pb2 as pb
 from service.grpc.generated import routing_pb2
+from service.grpc.wire.routing import read_vehicle
 
 _SURROUNDINGS = {
     "ambient_c": (COLDEST_C, HOTTEST_C),
@@ -21,13 +24,18 @@ _SURROUNDINGS = {
     "heading_rad": (-1e6, 1e6),
 }
 _COLUMNS = ("time_s", "speed_mps", "grade", "paused", *_SURROUNDINGS)
+_TOTALS = ("distance_m", "height_m", "energy_j", "stored_j", "reached_mps")
+
+
+def trace_message(trace: Trace) -> pb.SpeedTrace:
+    columns = {name: getattr(trace, name) for name in _COLUMNS}
+    given = {name: values.tolist() for name, values in columns.items() if values is not None}
+    return pb.SpeedTrace(name=trace.name, **given)
 
 
 def trip_message(trip: MeasuredTrip) -> pb.MeasuredTrip:
-    columns = {name: getattr(trip.trace, name) for name in _COLUMNS}
-    given = {name: values.tolist() for name, values in columns.items() if values is not None}
     return pb.MeasuredTrip(
-        trace=pb.SpeedTrace(name=trip.trace.name, **given),
+        trace=trace_message(trip.trace),
         used=trip.used.tolist(),
         rows=trip.rows.tolist(),
         unit=trip.unit,
@@ -36,7 +44,7 @@ def trip_message(trip: MeasuredTrip) -> pb.MeasuredTrip:
 
 
 def read_trip(message: pb.MeasuredTrip) -> MeasuredTrip:
-    trace, used = _read_trace(message.trace), np.array(message.used)
+    trace, used = read_speed_trace(message.trace), np.array(message.used)
     last = len(trace.time_s) - 1
     rows = np.array(message.rows or ([0, last] if len(used) == 1 else range(last + 1)))
     unit: Any = message.unit or "kwh"
@@ -44,7 +52,7 @@ def read_trip(message: pb.MeasuredTrip) -> MeasuredTrip:
     return MeasuredTrip(trace, rows, used, unit, payload_kg)
 
 
-def _read_trace(message: pb.SpeedTrace) -> Trace:
+def read_speed_trace(message: pb.SpeedTrace) -> Trace:
     name = message.name or "trace"
     trace = Trace.from_arrays(
         message.time_s, message.speed_mps, message.grade or 0.0, name, message.paused or False
@@ -56,6 +64,24 @@ def _read_trace(message: pb.SpeedTrace) -> Trace:
                 raise InputError(f"{name}: give {column} for each row, from {low:g} to {high:g}")
             given[column] = values
     return replace(trace, **given)
+
+
+def cycle_message(result: CycleResult) -> pb.DriveTraceReply:
+    return pb.DriveTraceReply(
+        summary_json=json.dumps(result.summary()),
+        vehicle=routing_pb2.Vehicle(description=result.vehicle.model_dump_json()),
+        misses=[pb.TraceMiss(**asdict(miss)) for miss in result.misses],
+        **{name: result.rows[name].tolist() for name in _TOTALS},
+    )
+
+
+def read_cycle(message: pb.DriveTraceReply, trace: Trace) -> CycleResult:
+    rows = cycle_rows(trace)
+    for name in _TOTALS:
+        rows[name] = getattr(message, name)
+    vehicle = read_vehicle("", message.vehicle.description)
+    misses = [_as(Miss, miss) for miss in message.misses]
+    return CycleResult(vehicle, json.loads(message.summary_json)["ledger"], misses, rows)
 
 
 def fit_message(fit: FitResult) -> pb.FitReply:
