@@ -1,13 +1,16 @@
 """What one vehicle is asked to do, and its timetable. Times are seconds after midnight."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from navcore.errors import InputError
 from planners.charging.legs import Leg
 
 StopKind = Literal["start", "job", "charge", "reload", "end"]
+MOST_BREAKS = 4
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,11 @@ class Break:
     def __post_init__(self) -> None:
         if not (0 < self.duration_s < math.inf and 0 <= self.earliest_s <= self.latest_s):
             raise InputError(f"{self} cannot be taken; give a duration and a window in order")
+
+
+def check_breaks(where: str, breaks: Sequence[Break]) -> None:
+    if len(breaks) > MOST_BREAKS or any(a.latest_s > b.earliest_s for a, b in pairwise(breaks)):
+        raise InputError(f"{where}: give up to {MOST_BREAKS} breaks, one window after another")
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Literal, get_args
 
 from navcore.errors import InputError, suggest
 from navcore.limits import Limit
 from planners.charging.equipment import Battery, Charger
 from planners.charging.legs import Legs
-from planners.charging.tour import Break, Rates, Visit
+from planners.charging.tour import Break, Rates, Visit, check_breaks
 
 Objective = Literal["energy", "time", "distance", "cost"]
 DAY_S = 86_400.0
-MOST_BREAKS = 4
 JOBS = Limit("dispatch_jobs", 5_000, "jobs in a day")
 VEHICLES = Limit("dispatch_vehicles", 2_000, "vehicles in a day")
 CHARGERS = Limit("dispatch_chargers", 1_000, "chargers in a day")
@@ -40,6 +38,9 @@ class Job:
             raise InputError(f"job '{self.name}' has a load that is no mass; give kg from 0")
         if self.vehicle is None and any(visit.order is not None for visit in self.visits):
             raise InputError(f"job '{self.name}' has an order but no vehicle; name its vehicle")
+        orders = [visit.order for visit in self.visits if visit.order is not None]
+        if orders != sorted(orders):
+            raise InputError(f"job '{self.name}' is dropped off before its pickup; swap the orders")
 
     @property
     def visits(self) -> tuple[Visit, ...]:
@@ -72,9 +73,7 @@ class Group:
             raise InputError(f"{where} has the shift {self.shift_s}; give its start, then its end")
         if not (self.capacity_kg >= 0 and 0 <= self.reload_s < math.inf and self.overnight_kw > 0):
             raise InputError(f"{where}: capacity_kg, reload_s or overnight_kw is too low; raise it")
-        in_order = all(a.latest_s <= b.earliest_s for a, b in pairwise(self.breaks))
-        if len(self.breaks) > MOST_BREAKS or not in_order:
-            raise InputError(f"{where}: give up to {MOST_BREAKS} breaks, one window after another")
+        check_breaks(where, self.breaks)
 
 
 @dataclass(frozen=True)

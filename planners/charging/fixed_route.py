@@ -1,0 +1,87 @@
+"""The best charging and breaks along a fixed order of stops, for one vehicle."""
+
+import math
+from collections.abc import Sequence
+
+from navcore.errors import InputError
+from navcore.kernels.threads import map_items
+from navcore.limits import Limit
+from planners.charging.equipment import Battery, Charger
+from planners.charging.labelling import search_labels
+from planners.charging.legs import Legs, Pricer
+from planners.charging.timetable import lay_out, survey
+from planners.charging.tour import Break, Rates, StopKind, Tour, Visit, check_breaks
+from planners.charging.unpacking import Priced, price_new_legs, read_tour
+from planners.charging.workspace import Sizes, VehicleKind, pack, window_of, with_prices
+
+LABELS = Limit("charging_labels", 4_000_000, "partial plans in a search for charging stops")
+_QUICKEST = Rates(per_s=1)
+
+
+def plan_charging(
+    legs: Legs,
+    battery: Battery | None,
+    chargers: Sequence[Charger],
+    visits: Sequence[Visit],
+    loads_kg: Sequence[float] | None = None,
+    rates: Rates = _QUICKEST,
+    breaks: Sequence[Break] = (),
+    price: Pricer | None = None,
+    full_charges: bool = False,
+) -> Tour | None:
+    """The tour of least cost through `visits`, or None if none keeps the reserve and the windows.
+
+    It may charge any amount, at any number of chargers between two visits. It is exact for a
+    start at the first visit's earliest time; a charge that overlaps a break may be a little slower
+    than it could be. `loads_kg` are the loads on leaving each visit. A job's `index` counts visits.
+    """
+    loads_kg = [0.0] * len(visits) if loads_kg is None else loads_kg
+    if len(visits) < 2 or len(loads_kg) != len(visits):
+        raise InputError("a tour needs two visits or more, and a load for each")
+    places = [visit.place for visit in visits] + [charger.place for charger in chargers]
+    if not 0 <= min(places) <= max(places) < legs.places:
+        raise InputError(f"a visit or a charger is at no place; give 0 to {legs.places - 1}")
+    check_breaks("the tour", breaks)
+    kind = VehicleKind(legs, battery, breaks, rates)
+    priced: Priced = {}
+    while True:
+        tour = map_items(
+            lambda _: _best_tour(kind, chargers, visits, loads_kg, priced, full_charges), [0]
+        )[0]
+        if tour is None or price is None or price_new_legs([tour], price, priced) is None:
+            return tour
+
+
+def _best_tour(
+    kind: VehicleKind,
+    chargers: Sequence[Charger],
+    visits: Sequence[Visit],
+    loads_kg: Sequence[float],
+    priced: Priced,
+    full_charges: bool,
+) -> Tour | None:
+    count, labels = len(visits), 4096 + 64 * len(chargers)
+    while True:
+        LABELS.check(labels, "chargers", "give fewer of them")
+        sizes = Sizes(count, labels // 64, labels // 16, queue=labels, trail=4 * labels)
+        work, (vehicle,) = pack([kind], chargers, sizes)
+        work = with_prices(work, kind.legs.places, priced)
+        waypoints, control = work.waypoints, work.control[0]
+        waypoints["place"], waypoints["load_kg"] = [visit.place for visit in visits], loads_kg
+        waypoints["window"] = [window_of(visit) for visit in visits]
+        control["exact"], control["full_charges"] = True, full_charges
+        control["untimed"] = not kind.breaks and all(
+            visit.earliest_s <= visits[0].earliest_s and visit.latest_s == math.inf
+            for visit in visits
+        )
+        if survey(work, vehicle, count, math.inf) == math.inf:
+            return None
+        found = control["direct"] or search_labels(work, vehicle, count)
+        if work.cancelled[0] or not (found or control["overflowed"]):
+            return None
+        if not control["overflowed"]:
+            break
+        labels *= 4
+    lay_out(work, vehicle, count)
+    jobs: list[tuple[StopKind, int | None]] = [("job", index) for index in range(1, count - 1)]
+    return read_tour(work, "", 0, kind.battery, [("start", None), *jobs, ("end", None)], priced)

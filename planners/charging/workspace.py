@@ -1,0 +1,128 @@
+"""Packs vehicles, chargers and priced legs for the kernels, and unpacks a timetable."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from navcore.arrays import Records
+from navcore.jobs import current_job
+from planners.charging import records
+from planners.charging.equipment import Battery, Charger, charge_curve
+from planners.charging.legs import Leg, LegRequest, Legs
+from planners.charging.lookup import leg_key
+from planners.charging.records import NEVER_S, Workspace
+from planners.charging.tour import Break, Rates, Visit
+
+_ENDLESS = Battery(capacity_kj=2e9, charge=0.5)
+"""For a vehicle without a limit on its range: it is never empty, and never full."""
+_SHORTLISTS = 131_071
+
+
+class VehicleKind(NamedTuple):
+    legs: Legs
+    battery: Battery | None
+    breaks: Sequence[Break]
+    rates: Rates
+
+
+class Sizes(NamedTuple):
+    waypoints: int
+    events: int
+    arrivals: int
+    """The labels that are kept at a stop."""
+    queue: int
+    trail: int
+    slots: int = 0
+
+
+def pack(
+    kinds: Sequence[VehicleKind], chargers: Sequence[Charger], sizes: Sizes
+) -> tuple[Workspace, Records]:
+    """A workspace in which every plug is free, and the `VehicleModel` of each kind."""
+    tables = list({id(kind.legs): kind.legs.table.ravel() for kind in kinds}.items())
+    starts = np.cumsum([0, *(len(table) for _, table in tables)])
+    first_cells = {identity: start for (identity, _), start in zip(tables, starts, strict=False)}
+    curves, curve_of = _curves(kinds, chargers)
+    vehicles = records.VehicleModel.zeros(len(kinds))
+    for group, (vehicle, kind) in enumerate(zip(vehicles, kinds, strict=True)):
+        vehicle["group"], vehicle["first_cell"] = group, first_cells[id(kind.legs)]
+        vehicle["top_kw"] = curves["top_kw"][curve_of[group]].max(initial=0)
+        _describe(vehicle, kind)
+    stations = records.Station.zeros(len(chargers))
+    for index, charger in enumerate(chargers):
+        stations[index] = (charger.place, charger.setup_s, charger.plugs or 0, 0, 1)
+    slots = records.Slot.zeros(1 + len(chargers) + sizes.slots)
+    slots[0] = (0.0, 2 * NEVER_S)
+    work = Workspace(
+        table=tables[0][1] if len(tables) == 1 else np.concatenate([t for _, t in tables]),
+        priced=records.PricedLeg.zeros(0),
+        stations=stations,
+        slots=slots,
+        curves=curves,
+        curve_of=curve_of,
+        waypoints=records.Waypoint.zeros(sizes.waypoints),
+        hops=records.Hop.zeros(len(chargers) + 1),
+        shortlists=records.Shortlist.zeros(_SHORTLISTS if chargers else 1),
+        queue=records.Label.zeros(sizes.queue),
+        arrivals=records.Label.zeros(sizes.arrivals + 1),
+        drafts=records.Label.zeros(4),
+        trail=records.Event.zeros(sizes.trail),
+        events=records.Event.zeros(sizes.events),
+        steps=records.Step.zeros(sizes.waypoints + sizes.events),
+        control=records.Control.zeros(1),
+        cancelled=current_job().flag,
+    )
+    return work, vehicles
+
+
+def _describe(vehicle: Any, kind: VehicleKind) -> None:
+    legs, battery, loads_kg = kind.legs, kind.battery or _ENDLESS, kind.legs.loads_kg
+    vehicle["places"], vehicle["cell_size"] = legs.places, legs.table.shape[-1]
+    vehicle["load_count"], vehicle["break_count"] = len(loads_kg), len(kind.breaks)
+    vehicle["loads_kg"][: len(loads_kg)] = loads_kg
+    vehicle["per_span"][: len(loads_kg) - 1] = 1 / np.diff(loads_kg)
+    vehicle["capacity_kj"] = battery.capacity_kj
+    vehicle["start_kj"] = battery.charge * battery.capacity_kj
+    vehicle["reserve_kj"] = battery.reserve * battery.capacity_kj
+    for name in ("per_s", "per_m", "per_kj"):
+        vehicle[name] = getattr(kind.rates, name)
+    vehicle["breaks"]["latest_s"] = NEVER_S
+    for index, rest in enumerate(kind.breaks):
+        vehicle["breaks"][index] = (rest.earliest_s, min(rest.latest_s, NEVER_S), rest.duration_s)
+
+
+def _curves(kinds: Sequence[VehicleKind], chargers: Sequence[Charger]) -> tuple[Records, Any]:
+    """Each distinct curve, after a first one without power for vehicles that cannot charge."""
+    rows: dict[tuple[Any, ...], int] = {}
+    corners = [([0.0, 1.0], [0.0, math.inf])]
+    curve_of = np.zeros((len(kinds), len(chargers)), np.int32)
+    for group, kind in enumerate(kinds):
+        if not (kind.battery and kind.battery.curve_kw):
+            continue
+        for index, charger in enumerate(chargers):
+            key = (kind.battery, charger.power_kw, charger.taper)
+            if key not in rows:
+                rows[key] = len(corners)
+                corners.append(charge_curve(kind.battery, charger))
+            curve_of[group, index] = rows[key]
+    curves = records.Curve.zeros(len(corners))
+    for curve, (charges_kj, times_s) in zip(curves, corners, strict=True):
+        curve["count"] = count = len(times_s)
+        curve["charge_kj"][:count], curve["time_s"][:count] = charges_kj, times_s
+        curve["top_kw"] = (np.diff(charges_kj) / np.diff(times_s)).max()
+    return curves, curve_of
+
+
+def window_of(visit: Visit) -> tuple[float, float, float]:
+    return visit.earliest_s, min(visit.latest_s, NEVER_S), visit.service_s
+
+
+def with_prices(work: Workspace, places: int, priced: Mapping[LegRequest, Leg | None]) -> Workspace:
+    rows = records.PricedLeg.zeros(len(priced))
+    for row, (request, leg) in enumerate(priced.items()):
+        key = leg_key(request.group, places, request.origin, request.destination)
+        rows[row] = (key, request.load_kg, leg[:5] if leg else (math.inf, 0, 0, 0, 0))
+    work.shortlists["key"] = 0
+    return work._replace(priced=rows[np.argsort(rows["key"], kind="stable")])

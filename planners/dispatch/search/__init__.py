@@ -1,0 +1,1 @@
+"""The compiled search: ruin and recreate, over tours whose charging is planned as they change."""
