@@ -1,5 +1,6 @@
 """Routing on Andorra and on a synthetic region of 1,000,000 nodes, against OSRM in the same run."""
 
+import gc
 import os
 import subprocess
 import sys
@@ -132,6 +133,7 @@ def routes(site: Site, map_: Map, trips: Sequence[Trip]) -> Iterator[Figure]:
         "a later batch": lambda: [route.geometry for route in router.routes(trips[2 * TRIPS :])],
     }
     for name, work in cases.items():
+        gc.collect()  # of what earlier work left behind
         rate = TRIPS / cpu_seconds(work, repeats=1)
         yield Figure(
             f"{site.name}: energy routes with figures and geometry, {name}",
@@ -173,6 +175,7 @@ def requests(
             for trip, changed in zip(some, changes, strict=True):
                 map_.routes(Query(VEHICLE, paths=False, **changed), [trip])
 
+        gc.collect()
         before_s = server_s()
         rates[case] = REQUESTS / (cpu_seconds(ask, repeats=1) + server_s() - before_s)
     for case in list(cases)[1:]:

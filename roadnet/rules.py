@@ -42,6 +42,7 @@ class Traits(NamedTuple):
     weight_kg: float
     axle_load_kg: float
     """On its heaviest axle."""
+    road_state: str = "dry"
 
 
 class Bound(NamedTuple):
@@ -61,10 +62,14 @@ class Condition(NamedTuple):
     """The trip begins or ends there."""
     is_unknown: bool = False
     """It has a part that cannot be judged."""
+    road_states: tuple[str, ...] = ()
+    """The road is in one of these, if any are named."""
 
     def holds(self, traits: Traits, period: Period | None, is_local: bool = False) -> bool | None:
         """None if it may or may not."""
         if self.at_destination and not is_local:
+            return False
+        if self.road_states and traits.road_state not in self.road_states:
             return False
         for trait, comparison, amount in self.bounds:
             if not _COMPARISONS[comparison](getattr(traits, trait), amount):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from navcore.arrays import Floats
+from navcore.arrays import Floats, Ints
 from navcore.errors import InputError
 from planners.matrix import METRIC_FIELDS, Matrix, Metric
 from planners.road.costing.gauge import Gauge
-from planners.road.search.matrices import Ends, cost_matrix
+from planners.road.search.matrices import Ends, cost_matrix, is_worth_buckets
 from planners.road.search.network import Weights
 from planners.road.snapping.locations import Locations, Locator, SnapRule
 from planners.trips import Coordinates, Point
@@ -36,13 +36,11 @@ class MatrixJob:
     ) -> Matrix:
         starts = self._located(origins, coordinates, "origin")
         goals = self._located(destinations, coordinates, "destination")
-        cost, totals = self._on_roads(starts, goals, SnapRule.NEAREST_LANE)
-        # As for a route: a point whose own road leads nowhere tries the nearest one that does.
-        is_cut_off = np.isinf(cost)
-        rows, columns = (np.flatnonzero(is_cut_off.any(axis=axis)) for axis in (1, 0))
-        if self.locator.would_move(starts, rows) or self.locator.would_move(goals, columns):
-            again, again_totals = self._on_roads(starts, goals, SnapRule.CONNECTED_ROAD)
-            cost[is_cut_off], totals[:, is_cut_off] = again[is_cut_off], again_totals[:, is_cut_off]
+        # Finding the stranded points takes a pass over the map, which few pairs may not need.
+        is_large = is_worth_buckets(self.locator.finder, len(origins) * len(destinations))
+        cost, totals = self._on_roads(starts, goals, with_stranded=is_large)
+        if not is_large and np.isinf(cost).any():
+            cost, totals = self._on_roads(starts, goals, with_stranded=True)
         if starts.is_away.any() and goals.is_away.any():
             pairs = np.ix_(starts.is_away, goals.is_away)
             ends_m = starts.xy_m[starts.is_away], goals.xy_m[goals.is_away]
@@ -57,7 +55,7 @@ class MatrixJob:
                 if isinstance(error, InputError):  # any other is valid, and out of the roads' reach
                     by_point[point] = math.nan
                     problems.append(str(error))
-        tables = {"length_m": totals[0]}
+        tables = {"length_m": totals[0].copy()}
         if {"time", "energy"} & set(self.metrics):
             tables["time_s"], tables["energy_kj"] = self._time_and_energy(
                 totals, self.locator.vehicle.payload_kg
@@ -76,21 +74,41 @@ class MatrixJob:
         return self.locator.locate(points, [coordinates] * len(points), lambda n: f"{role} {n + 1}")
 
     def _on_roads(
-        self, starts: Locations, goals: Locations, rule: SnapRule
+        self, starts: Locations, goals: Locations, with_stranded: bool
     ) -> tuple[Floats, Floats]:
-        ends = self._ends(starts, True, rule), self._ends(goals, False, rule)
-        return cost_matrix(self.locator.finder, self.gauge, *ends, self.exact_weights)
+        """As for a route, a pair with no way tries the nearest roads that lead somewhere. So each
+        stranded point has a second row or column."""
+        (leaving, rows), (arriving, columns) = (
+            self._twofold(found, is_start, with_stranded)
+            for found, is_start in ((starts, True), (goals, False))
+        )
+        finder = self.locator.finder
+        cost, totals = cost_matrix(finder, self.gauge, leaving, arriving, self.exact_weights)
+        row, column = np.nonzero(np.isinf(cost[: len(rows), : len(columns)]))
+        for table in (cost, *totals):
+            table[row, column] = table[rows[row], columns[column]]
+        own = slice(len(rows)), slice(len(columns))
+        return np.ascontiguousarray(cost[own]), totals[:, *own]
 
-    def _ends(self, found: Locations, is_start: bool, rule: SnapRule) -> Ends:
+    def _twofold(self, found: Locations, is_start: bool, with_stranded: bool) -> tuple[Ends, Ints]:
+        """The points, then the stranded ones once more; and each point's last place in them."""
+        places = np.arange(len(found.xy_m))
+        ends = self._ends(found, places, is_start, SnapRule.NEAREST_LANE)
+        if with_stranded and len(stranded := self.locator.stranded(found)):
+            ends = ends.followed_by(self._ends(found, stranded, is_start, SnapRule.CONNECTED_ROAD))
+            places[stranded] = len(places) + np.arange(len(stranded))
+        return ends, places
+
+    def _ends(self, found: Locations, rows: Ints, is_start: bool, rule: SnapRule) -> Ends:
         locator = self.locator
-        candidates = locator.candidates(found, np.arange(len(found.xy_m)), is_start, rule)
+        candidates = locator.candidates(found, rows, is_start, rule)
         extra = np.zeros((len(candidates.rows), 1 + 2 * len(self.gauge.loads)))
-        for point in np.flatnonzero(found.is_away):
+        for point in np.flatnonzero(found.is_away[rows]):
             own = slice(*candidates.first[point : point + 2])
             if len(joins := candidates.rows[own]):
                 lanes = self.gauge.roads.section_lanes[joins["edge"]]
                 joins_m = locator.finder.topology.graph.poses(lanes, joins["s_m"])[:, :2]
-                ends_m = found.xy_m[[point]], joins_m
+                ends_m = found.xy_m[rows[[point]]], joins_m
                 values = self._off_road(*(ends_m if is_start else ends_m[::-1]))
                 extra[own] = values.reshape(len(values), -1).T
         return Ends(candidates, extra)

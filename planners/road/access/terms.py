@@ -41,6 +41,7 @@ def traits_of(vehicle: Vehicle, is_laden: bool = True) -> Traits:
         max(vehicle.gross_mass_kg or 0.0, mass_kg),
         mass_kg,
         mass_kg * max(1 - rear, rear / (vehicle.axles - 1)),
+        vehicle.environment.road_state or "dry",
     )
 
 

@@ -34,12 +34,15 @@ from planners.road.graph.sections import RoadTables, Section, Span, whole
 from plant.energy import Ledger, max_accel_mps2, spend
 from plant.tracking.records import PathPoint
 from plant.tracking.speed_profile import CRAWL_MPS, held_speed_mps, usual_accel
+from roadnet.geometry import segment_at
 
 _SECTIONS_PER_TASK = 4096
 _NEIGHBOURS_AHEAD = 4
 """How many edges before and after an edge may limit the speeds at its ends."""
 _LEAST_ACCEL_MPS2 = 0.1
 _SAME_SPEED_MPS = 0.3
+_SETTLING_MPS2 = 0.6
+"""A start or a stop sways the speed for as far as it takes to reach the limit at this rate."""
 
 
 class LossAndTime(Record):
@@ -93,7 +96,7 @@ def measure_parts(
     """The `LossAndTime` of parts of edges. Each is driven from rest at `from_m` to rest at `to_m`;
     where one is NaN, the part runs to that end of the edge, and meets the speed that is priced."""
     parts, work = LossAndTime.zeros(len(edges)), new_profile_workspace(roads.most_waypoints)
-    _drive_parts(roads, driver, work, losses.ends, edges.copy(), from_m, to_m, parts)
+    _drive_parts(roads, driver, work, losses, edges.copy(), from_m, to_m, parts)
     return parts
 
 
@@ -235,24 +238,51 @@ def _drive_parts(
     roads: RoadTables,
     driver: Driver,
     work: ProfileWorkspace,
-    ends: Records,
+    losses: Losses,
     edges: Ints,
     from_m: Floats,
     to_m: Floats,
     parts: Records,
 ) -> None:
+    """Only what lies near a start or a stop is driven; the rest of a long edge is as priced."""
     for row in range(len(edges)):
-        section, speeds = roads.edges[edges[row]], ends[edges[row]]
-        start_m, coming_mps, end_m, ahead = from_m[row], 0.0, to_m[row], Ahead(0.0, 0.0)
+        edge, priced = edges[row], losses.points
+        section, speeds, lane = roads.edges[edge], losses.ends[edge], roads.section_lanes[edge] + 0
+        first = since = roads.lanes[lane].first_point + 0
+        last = until = first + roads.lanes[lane].point_count - 1
+        settled_m = roads.speeds_mps[lane] ** 2 / (2.0 * _SETTLING_MPS2)
+        start_m, coming_mps, end_m, going_mps = from_m[row], 0.0, to_m[row], 0.0
+        ahead = Ahead(0.0, 0.0)
         if math.isnan(start_m):
-            start_m, coming_mps = 0.0, speeds.entry_mps
+            since = segment_at(roads.lanes, roads.points, lane, end_m - settled_m) + 0
+            start_m, coming_mps = roads.points[since].s_m, speeds.entry_mps
         if math.isnan(end_m):
-            end_m, ahead = section.length_m, Ahead(speeds.exit_mps, speeds.wanted_exit_mps)
-        span, grades = Span(start_m, end_m, 0.0, 0.0), _end_grades(roads, edges[row])
+            until = segment_at(roads.lanes, roads.points, lane, start_m + settled_m) + 1
+            end_m, going_mps = section.length_m, speeds.exit_mps
+            ahead = Ahead(going_mps, speeds.wanted_exit_mps)
+        if until < last:
+            end_m, going_mps = roads.points[until].s_m, 0.0
+            ahead = Ahead(math.inf, _priced_speed_mps(roads, priced, until))
+        span = Span(start_m, end_m, 0.0, 0.0)
         end = limit_section(roads, driver, work, empty_size(), section, span, ahead)
-        parts[row].loss_j, parts[row].time_s = _drive_between(
-            driver, work, empty_size(), end, coming_mps, ahead.limit_mps, grades
+        if since > first:
+            coming_mps = min(_priced_speed_mps(roads, priced, since - 1), work.points[0].wanted_mps)
+        loss_j, time_s = _drive_between(
+            driver, work, empty_size(), end, coming_mps, going_mps, _end_grades(roads, edge)
         )
+        parts[row].loss_j = (
+            loss_j + priced[since].loss_j + priced[last].loss_j - priced[until].loss_j
+        )
+        parts[row].time_s = (
+            time_s + priced[since].time_s + priced[last].time_s - priced[until].time_s
+        )
+
+
+@inline
+def _priced_speed_mps(roads: RoadTables, priced: Records, segment: int) -> float:
+    run_m = roads.points[segment + 1].s_m - roads.points[segment].s_m
+    time_s = priced[segment + 1].time_s - priced[segment].time_s
+    return run_m / time_s if time_s > 0.0 else math.inf
 
 
 @inline

@@ -61,8 +61,12 @@ class Gauge(NamedTuple):
         """Time and energy from [values, ...], linear between the two nearest loads."""
         loads_kg = [load.payload_kg for load in self.loads]
         shares = [np.interp(payload_kg, loads_kg, unit) for unit in np.eye(len(loads_kg))]
-        time_s, energy_kj = np.tensordot(shares, totals[1:].reshape(len(shares), 2, -1), 1)
-        return time_s.reshape(totals.shape[1:]), energy_kj.reshape(totals.shape[1:])
+        time_s, energy_kj = sum(
+            share * totals[1 + 2 * load : 3 + 2 * load]
+            for load, share in enumerate(shares)
+            if share
+        )
+        return time_s, energy_kj
 
     def _of_parts(
         self, edges: Ints, from_m: Floats | float, to_m: Floats | float, rise_m: Floats

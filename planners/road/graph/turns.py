@@ -10,10 +10,11 @@ import numpy as np
 
 from navcore.arrays import Bools, Int32, Int32s, Ints, Record, Records
 from planners.road.access.terms import Terms
+from planners.road.graph.connectivity import find_enclaves
 from roadnet.classes import IGNORING, admits
 from roadnet.graph import LaneGraph
 from roadnet.runs import run_starts
-from roadnet.streets import entry_links, via_chains
+from roadnet.streets import entry_links, is_motorway, via_chains
 from roadnet.tables import NONE
 
 _SAME_ARC_M = 1.0
@@ -74,14 +75,14 @@ def build_turn_graph(graph: LaneGraph, vehicle_class: int, terms: Terms | None =
     chosen = order[np.unique(turn[order], return_index=True)[1]]
     link, before, after = link[chosen], before[chosen], after[chosen]
 
-    states = _NodeSplitter(edges, before, after)
+    states, motorways = _NodeSplitter(edges, before, after), graph.edge_types.mapped(is_motorway)
     if terms:
         states.forbid(terms.forbidden)
-        states.close_to_through_traffic(np.flatnonzero(terms.local))
+        states.close_to_through_traffic(np.flatnonzero(terms.local), motorways)
     elif vehicle_class != IGNORING:
         states.forbid([p.edges for p in graph.forbidden_paths if p.classes & vehicle_class])
         states.close_to_through_traffic(
-            np.flatnonzero(graph.edges["destination_only"] & vehicle_class)
+            np.flatnonzero(graph.edges["destination_only"] & vehicle_class), motorways
         )
     columns = [column.astype(np.int32) for column in (edge_lane, link, before, after)]
     return TurnGraph._make([*columns, states.pack(len(graph.edges))])
@@ -138,14 +139,28 @@ class _NodeSplitter:
         last_edges = np.array([prefix[-1] for prefix in begun], np.int64)
         self._add(last_edges, *np.array(added, np.int64).reshape(-1, 3).T)
 
-    def close_to_through_traffic(self, edges: Ints) -> None:
-        """Such edges lead only to each other, except in copies that only a trip's start reaches."""
-        closed = np.isin(self.node_edge, edges)
+    def close_to_through_traffic(self, edges: Ints, is_motorway_edge: Bools) -> None:
+        """Such edges lead only to each other, except in copies that only a trip's start reaches.
+
+        Public streets that can be reached or left only along them count as theirs, but keep their
+        own rules: nobody cuts through a yard there either. No trip has its address on a motorway.
+        """
+        is_local, tail, head = np.isin(self.node_edge, edges), self.tail, self.head
+        if not is_local.any():
+            return
+        enclaves, is_street = find_enclaves(tail, head, is_local), ~is_motorway_edge[self.node_edge]
+        may_leave = (enclaves.is_trapped & is_street)[tail] & enclaves.is_approach[head]
+        may_enter = enclaves.is_approach[tail] & (enclaves.is_hidden & is_street)[head]
+        closed = is_local | enclaves.is_outlying
         copy = np.where(closed, len(closed) + np.cumsum(closed) - 1, np.arange(len(closed)))
-        leaving = closed[self.tail]
-        added = copy[self.tail[leaving]], copy[self.head[leaving]], self.turn[leaving]
-        kept = ~leaving | closed[self.head]
-        self.tail, self.head, self.turn = self.tail[kept], self.head[kept], self.turn[kept]
+        leaving, arrives = closed[tail], ~is_local[tail] & is_local[head] & ~may_leave
+        added = (
+            copy[tail[leaving]],
+            np.where(arrives, head, copy[head])[leaving],
+            self.turn[leaving],
+        )
+        kept = ~leaving | (closed[head] & (~is_local[tail] | is_local[head] | may_enter))
+        self.tail, self.head, self.turn = tail[kept], head[kept], self.turn[kept]
         self.start = copy[self.start]
         self._add(self.node_edge[closed], *added)
 

@@ -3,15 +3,26 @@
 The shortcuts are the fill of a symbolic Cholesky factorisation, so they suit any weights.
 """
 
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from navcore.arrays import Int32s, Ints
+from navcore.io.files import explaining_write_errors
 from navcore.jobs import current_job
 from navcore.kernels.jit import kernel
+from planners.road.hierarchy import dissection
 
 ROOT = -1
+_NODES_WORTH_A_PROCESS = 20_000
+"""Fewer are ordered in about the time that it takes to start one."""
+_POLL_S = 0.1
 
 
 class Hierarchy(NamedTuple):
@@ -43,15 +54,37 @@ def contracted(nodes: int, tails: Int32s, heads: Int32s) -> Hierarchy:
 
 
 def _dissection_ranks(nodes: int, tails: Int32s, heads: Int32s) -> Int32s:
-    """Each node's place in the order of contraction."""
-    import pymetis
     from scipy import sparse
 
     apart = tails != heads  # METIS allows no loop
     arcs = np.ones(apart.sum(), bool), (tails[apart], heads[apart])
     joined = (one_way := sparse.csr_array(arcs, (nodes, nodes))) + one_way.T
-    graph = pymetis.CSRAdjacency(joined.indptr.astype(np.int64), joined.indices.astype(np.int64))
-    return np.array(pymetis.nested_dissection(graph)[1], np.int32)
+    if nodes >= _NODES_WORTH_A_PROCESS:
+        return _ranks_from_child(joined.indptr, joined.indices)
+    ranks = dissection.dissection_ranks(joined.indptr, joined.indices)
+    if os.name == "posix":  # METIS puts the handler back such that no wait is ended by it
+        signal.siginterrupt(signal.SIGTERM, True)
+    return ranks
+
+
+def _ranks_from_child(first: np.ndarray, neighbours: np.ndarray) -> Int32s:
+    job, command = current_job(), [sys.executable, "-P", dissection.__file__]
+    with tempfile.TemporaryFile() as graph, tempfile.TemporaryFile() as ranks:
+        with explaining_write_errors(tempfile.gettempdir()):
+            np.savez(graph, first=first, neighbours=neighbours)
+            graph.seek(0)
+        with subprocess.Popen(command, stdin=graph, stdout=ranks) as child:
+            try:
+                while child.returncode is None:
+                    job.check()
+                    with suppress(subprocess.TimeoutExpired):
+                        child.wait(_POLL_S)
+            finally:
+                child.kill()
+        if child.returncode:
+            raise MemoryError(f"ordering the roads ended with status {child.returncode}")
+        ranks.seek(0)
+        return np.fromfile(ranks, np.int32)
 
 
 @kernel

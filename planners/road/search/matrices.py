@@ -25,6 +25,18 @@ class Ends(NamedTuple):
     extra: Floats
     """For each candidate, the gauge's values that go with its `extra` cost."""
 
+    def followed_by(self, others: "Ends") -> "Ends":
+        (own, first), (more, more_first) = self.candidates, others.candidates
+        rows = np.concatenate([own, more], dtype=own.dtype)
+        rows["point"][len(own) :] += len(first) - 1
+        candidates = CandidateSets(rows, np.append(first, len(own) + more_first[1:]))
+        return Ends(candidates, np.concatenate([self.extra, others.extra]))
+
+
+def is_worth_buckets(finder: PathFinder, pairs: int) -> bool:
+    """Whether a pass over the whole hierarchy is quicker than a search for each pair."""
+    return pairs * NODES_PER_SEARCH >= len(finder.network.arcs.node_edge)
+
 
 def cost_matrix(
     finder: PathFinder,
@@ -38,10 +50,10 @@ def cost_matrix(
     arriving = gauge.of_arriving(goals.candidates.rows) + goals.extra
     ends = (starts.candidates, leaving), (goals.candidates, arriving)
     pairs = (len(starts.candidates.first) - 1) * (len(goals.candidates.first) - 1)
-    if pairs * NODES_PER_SEARCH < len(finder.network.arcs.node_edge):
-        costs, totals = _pair_by_pair(finder, gauge, *ends[0], *ends[1])
-    else:
+    if is_worth_buckets(finder, pairs):
         costs, totals = _by_buckets(finder, gauge, exact_weights(), *ends[0], *ends[1])
+    else:
+        costs, totals = _pair_by_pair(finder, gauge, *ends[0], *ends[1])
     start, goal = _ways_along_edges(finder, starts.candidates.rows, goals.candidates.rows, costs)
     first, last = starts.candidates.rows[start], goals.candidates.rows[goal]
     values = leaving[start] + arriving[goal] - gauge.of_edges(first["edge"])

@@ -10,6 +10,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints, Records
 from navcore.jobs import current_job
+from planners.road.graph.connectivity import largest_component, reached
 from planners.road.graph.turn_paths import TurnPaths
 from planners.road.scratch import borrowed
 from planners.road.search.astar import Endpoint, Workspace, new_workspace
@@ -54,13 +55,12 @@ class PathFinder:
 
     @cached_property
     def connected_kinds(self) -> LaneKinds:
-        """For snapping to the largest strongly connected part of the network."""
-        from scipy.sparse.csgraph import connected_components
-
+        """For snapping to the roads that lead to and from the largest strong component."""
         arcs, is_connected = self.network.arcs, np.zeros(len(self.prices.roads.edges), np.bool_)
         matrix = arc_matrix(arcs, arc_costs(arcs, *section_costs(self.network)[:2]))
-        part = connected_components(matrix, connection="strong")[1]
-        is_connected[arcs.node_edge[part == np.bincount(part).argmax()]] = True
+        core = largest_component(matrix)
+        is_connected[arcs.node_edge[reached(matrix, core)]] = True
+        is_connected &= reached(matrix.T, core)[arcs.edge_nodes["start"]]
         return self.snapper.kinds_on(is_connected)
 
     def candidates(
@@ -88,9 +88,9 @@ class PathFinder:
         arrivals = np.flatnonzero(trellis.hop_to[len(starts.rows) :] != NONE)
         last_hop = np.full(counts.sum(), NONE)
         last_hop[stops.rows["point"][arrivals]] = trellis.hop_to[len(starts.rows) + arrivals]
-        reached = np.add.reduceat((last_hop != NONE).astype(np.int64), first_stop)
-        found = reached == counts
-        return _traced(trellis, last_hop[(first_stop + counts - 1)[found]], counts[found]), reached
+        passed = np.add.reduceat((last_hop != NONE).astype(np.int64), first_stop)
+        found = passed == counts
+        return _traced(trellis, last_hop[(first_stop + counts - 1)[found]], counts[found]), passed
 
     def end_costs(
         self, starts: Records = _NO_CANDIDATES, goals: Records = _NO_CANDIDATES

@@ -152,10 +152,11 @@ class Locator:
             candidates = candidates[np.argsort(candidates["point"], kind="stable")]
         return CandidateSets.of(candidates, len(rows))
 
-    def would_move(self, found: Locations, among: Ints) -> bool:
-        """Whether `SnapRule.CONNECTED_ROAD` takes any of these points to another road."""
-        snaps = found.snaps[among]
-        return bool((self._connected(found.xy_m[among], snaps)["lane"] != snaps["lane"]).any())
+    def stranded(self, found: Locations) -> Ints:
+        """The points on roads that are cut off from most others, one way or the other."""
+        lanes = found.snaps["lane"]
+        is_cut_off = self.finder.connected_kinds[lanes] == LaneKind.NO_ROAD
+        return np.flatnonzero(is_cut_off & (lanes != NONE))
 
     def _connected(self, xy_m: Floats, snaps: Records) -> Records:
         snaps, is_on_road = snaps.copy(), snaps["distance_m"] < _MEANT_ROAD_M

@@ -29,10 +29,12 @@ _RANKS = {mode: rank for rank, mode in enumerate(MODES)}
 _BOUND = re.compile(r"(?:max)?([a-z]+)\s*(<=|>=|<|>|=)\s*(.+)")
 _PURPOSES = ("destination", "delivery", "customers", "residents", "private", "loading")
 _NEVER = frozenset((
-    "wet", "rain", "snow", "ice", "fog", "flood", "flooded", "hazmat", "caravan", "disabled",
-    "permit", "permit_holder", "agricultural", "forestry",
+    "fog", "flood", "flooded", "hazmat", "caravan", "disabled", "permit", "permit_holder",
+    "agricultural", "forestry",
 ))  # fmt: skip
-"""Routes are planned for fair weather and ordinary loads, without special leave."""
+"""Routes are planned for ordinary loads, without special leave."""
+_WEATHER = {"wet": {"wet", "snow"}, "rain": {"wet", "snow"}, "snow": {"snow"}, "ice": {"snow"}}
+"""The states of the road in which each holds."""
 _SEASONS = {"winter": ("Nov-Apr", "May-Oct"), "summer": ("May-Oct", "Nov-Apr")}
 """North and south of the equator. Winter is taken long, as mountain passes have it."""
 
@@ -89,6 +91,7 @@ def _entries(text: str) -> list[str]:
 
 def _condition(text: str, place: Place) -> tuple[int, Condition]:
     classes, bounds, hours, at_destination, is_unknown = VEHICLES, [], [], False, False
+    states: list[set[str]] = []
     for written in re.split(r"\s+and\s+", re.sub("[()]", " ", text), flags=re.IGNORECASE):
         part = written.strip(" ;")
         words = set(re.split(r"\s*[;,]\s*|\s+or\s+", part.lower()))
@@ -96,7 +99,9 @@ def _condition(text: str, place: Place) -> tuple[int, Condition]:
             bounds.append(bound)
         elif words.intersection(_PURPOSES):
             at_destination = True
-        elif words <= _NEVER | MODES.keys():
+        elif words & _WEATHER.keys() and words <= _NEVER | _WEATHER.keys():
+            states.append({state for word in words for state in _WEATHER.get(word, ())})
+        elif words <= _NEVER | _WEATHER.keys() | MODES.keys():
             classes &= _any_of(words)
         elif part.lower() in _SEASONS:
             hours.append(Hours(_SEASONS[part.lower()][place.lat_lon[0] < 0], place))
@@ -104,7 +109,8 @@ def _condition(text: str, place: Place) -> tuple[int, Condition]:
             hours.append(Hours(part, place))
         else:
             is_unknown = True
-    return classes, Condition(tuple(bounds), tuple(hours), at_destination, is_unknown)
+    weather = tuple(sorted(set.intersection(*states))) if states else ()
+    return classes, Condition(tuple(bounds), tuple(hours), at_destination, is_unknown, weather)
 
 
 def _bound(text: str, country: str) -> Bound | None:

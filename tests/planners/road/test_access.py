@@ -202,3 +202,44 @@ def test_merged_spans_cover_the_same_and_do_not_overlap(rows):
                 for s in (given, merged([given]))
             )
             assert after == min(before, 1)
+
+
+ESTATE = """
+        H       I
+        J       L
+        E       F
+        G
+    A   B       D   K
+
+
+
+
+
+    P   C       N   Q
+"""
+
+
+@pytest.mark.parametrize("by_gate", [False, True])
+def test_streets_behind_a_private_entrance_serve_their_own_addresses(draw, by_gate):
+    """The estate has two entrances, and a yard from J to L. Neither is a short cut."""
+    private = {"access": "private"}
+    ways = {name: {} for name in ("AB", "BC", "CN", "ND", "DK", "APC", "NQK", "EJHILF")}
+    ways |= {"BGE": {} if by_gate else private, "FD": {"access": "destination"}}
+    ways |= {"JL": {"access": "customers"}}
+    roads = draw(ESTATE, ways, {"G": {"barrier": "gate", **private} if by_gate else {}})
+    house = 800, 1000
+    assert roads.length_m("A", house) == roads.length_m(house, "A") == 1200
+    assert roads.length_m((200, 600), (1400, 600)) == 2400
+    assert roads.length_m((400, 850), (1200, 850)) == 1100
+    assert any("private" in note for note in roads.route("A", house).notes)
+    cost = roads.router().matrix([roads.point("A"), roads.point(house)]).cost
+    assert cost == pytest.approx(np.array([[0, 1200], [1200, 0]]), abs=3)
+
+
+@pytest.mark.parametrize(
+    ("weather", "lengths_m"),
+    [("wet", [DIRECT_M, ROUND_M, ROUND_M]), ("(snow; ice)", [DIRECT_M, DIRECT_M, ROUND_M])],
+)
+def test_a_road_that_closes_in_bad_weather(bypass, weather, lengths_m):
+    roads = bypass({"motor_vehicle:conditional": f"no @ {weather}"})
+    assert [roads.length_m("A", "D", road_state=s) for s in (None, "wet", "snow")] == lengths_m

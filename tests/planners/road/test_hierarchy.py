@@ -1,6 +1,8 @@
 """The hierarchy on plain directed graphs, against SciPy's Dijkstra."""
 
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +11,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 
+from navcore.errors import CancelledError
+from navcore.jobs import Job
+from planners.road.hierarchy import contraction
 from planners.road.hierarchy import many_to_many as buckets
 from planners.road.hierarchy.contraction import contracted
 from planners.road.hierarchy.customization import customized
@@ -59,3 +64,27 @@ def test_many_to_many_equals_dijkstra_and_sums_along_its_paths(seed, nodes):
     found = np.isfinite(expected)
     np.testing.assert_allclose(summed[found], expected[found], atol=1e-7)
     assert (seeds[found] == 2).all()
+
+
+def test_a_child_process_gives_the_same_order_and_ends_with_its_job(monkeypatch):
+    tails, heads, _ = random_graph(np.random.default_rng(0), 300)
+    rank = contracted(300, tails, heads).rank
+    monkeypatch.setattr(contraction, "_NODES_WORTH_A_PROCESS", 0)
+    assert (contracted(300, tails, heads).rank == rank).all()
+    (job := Job()).cancel()
+    with job.active(), pytest.raises(CancelledError):
+        contracted(300, tails, heads)
+
+
+def test_sigterm_still_ends_a_wait_after_ordering():
+    """A server's main thread waits like this."""
+    script = """
+import os, signal, threading, numpy as np
+from planners.road.hierarchy.contraction import _dissection_ranks
+stop = threading.Event()
+signal.signal(signal.SIGTERM, lambda *details: stop.set())
+_dissection_ranks(9, np.arange(8), np.arange(1, 9))
+threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGTERM)).start()
+stop.wait()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=60)
