@@ -1,6 +1,5 @@
 """Says what an obstacle is, from the profile across it: a step, a drop, a ditch, a crest."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +8,6 @@ from navcore.arrays import Floats
 from terrain.heights import Terrain
 from terrain.obstacles import BELLY, NOSE, TAIL, WHEELS, Clearances, mark_obstacles
 
-PROFILES = 8
 SAMPLES_PER_CELL = 4
 _STOPPED = {
     WHEELS: "the vehicle's wheels cannot take",
@@ -50,28 +48,35 @@ def obstacle_near(
     if not (away_m <= clearances.wheelbase_m).any():
         return None
     cell = cells[away_m.argmin()]
-    along_m, z_m = _sharpest_profile(terrain, cell, sizes_m * onward, clearances.wheelbase_m)
+    along_m, z_m = _profile_across(terrain, cell, sizes_m * onward, clearances.wheelbase_m)
     kind, size, limit, shape = _shape(along_m, z_m, clearances)
     stopped = _STOPPED[marks[tuple(cell - corner)]]
     return Obstacle(kind, size, limit, shape.format(stopped), tuple(cell.tolist()))
 
 
-def _sharpest_profile(
+def _profile_across(
     terrain: Terrain, cell: np.ndarray, onward_m: Floats, reach_m: float
 ) -> tuple[Floats, Floats]:
-    """Distances and heights through a cell, along the bearing on which the ground bends most."""
-    from scipy.ndimage import map_coordinates
+    """Distances and heights through a cell, at right angles to the obstacle.
+
+    That is the way in which the gradient varies most: the main axis of its structure tensor.
+    """
+    from scipy.ndimage import gaussian_filter, map_coordinates
 
     sizes_m = np.array(terrain.grid.cell_size_m)
     reach_m = max(reach_m, 3 * sizes_m.max())
     along_m = np.linspace(-reach_m, reach_m, 2 * int(SAMPLES_PER_CELL * reach_m / min(sizes_m)) + 1)
-    bearings = np.linspace(0, math.pi, PROFILES, endpoint=False)
-    ways = np.array([np.sin(bearings), np.cos(bearings)])
-    ways *= np.where(onward_m @ ways < 0, -1, 1)
-    places = cell[:, None, None] + (ways / sizes_m[:, None])[..., None] * along_m
-    z_m = map_coordinates(terrain.filled_heights_m, places, float, order=1, mode="nearest")
-    span = 2 * SAMPLES_PER_CELL  # which evens out the steps of a line that is drawn in cells
-    return along_m, z_m[np.var(z_m[:, span:] - z_m[:, :-span], axis=1).argmax()]
+
+    def heights_m(offsets_m: Floats) -> Floats:
+        places = (cell + offsets_m.T / sizes_m).T
+        return map_coordinates(terrain.filled_heights_m, places, float, order=1, mode="nearest")
+
+    axis_m = along_m[::SAMPLES_PER_CELL]
+    square_m = heights_m(np.array(np.meshgrid(axis_m, axis_m, indexing="ij")))
+    # Smoothing evens out the steps of a line that is drawn in cells.
+    slopes = gaussian_filter(np.gradient(square_m), 1.0, mode="nearest", axes=(1, 2))
+    way = np.linalg.eigh(np.cov(slopes[:, np.hypot(*np.ix_(axis_m, axis_m)) < reach_m]))[1][:, -1]
+    return along_m, heights_m(np.outer(way if onward_m @ way >= 0 else -way, along_m))
 
 
 def _shape(along_m: Floats, z_m: Floats, clearances: Clearances) -> tuple[str, float, float, str]:

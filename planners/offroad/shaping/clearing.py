@@ -1,4 +1,8 @@
-"""The speed over an obstacle: slow enough not to bounce into it, and fast enough to mount it."""
+"""The speed over an obstacle: slow enough not to bounce into it, and fast enough to get over it.
+
+A step is mounted by momentum. Off a drop, a crawling wheel falls with the edge just behind it,
+where the belly is lowest; at speed the edge is well behind by then.
+"""
 
 import math
 
@@ -19,8 +23,8 @@ for a wheelbase L and springs of frequency ω. A quarter car on a crest gives 2.
 pitching and for bumps in a row."""
 DRIVEN_SLOPE = 0.5
 """Any wheel gets up this much of a step's face. Momentum must lift it the rest of the way."""
-LIFTED_SHARE = 1.2
-"""Of the vehicle's weight: an axle's half, and more for the blow. Chosen on the `full` plant."""
+STEP_HEAD, DROP_HEAD = 1.8, 1.2
+"""An edge is taken at the speed of a fall from this many times its height. Chosen on `full`."""
 
 
 class Sizes(Record):
@@ -46,9 +50,9 @@ def clearing_speeds(terrain: Terrain, vehicle: Vehicle, poses: Records) -> Float
         driven_rise_m=DRIVEN_SLOPE * cell_m if cell_m <= radius_m else math.inf,
         bounce_mps=min(ride_rps * vehicle.wheelbase_m / BOUNCE, falling_mps),
     )
-    rises_m = np.zeros(len(poses))
-    _limit(terrain.ground(), underside(vehicle), sizes, poses, speeds_mps, rises_m)
-    return np.maximum(speeds_mps, np.sqrt(2 * GRAVITY_MPS2 * LIFTED_SHARE * rises_m))
+    heads_m = np.zeros(len(poses))
+    _limit(terrain.ground(), underside(vehicle), sizes, poses, speeds_mps, heads_m)
+    return np.maximum(speeds_mps, np.sqrt(2 * GRAVITY_MPS2 * heads_m))
 
 
 @kernel
@@ -58,18 +62,18 @@ def _limit(
     sizes: Sizes,
     poses: Records,
     clear_mps: Floats,
-    rises_m: Floats,
+    heads_m: Floats,
 ) -> None:
     """The worst place may lie between two poses, so each speaks for its neighbours. A run-up
     begins before the nose is over the step."""
     for i in range(len(poses)):
-        used, rise_m = _standing(ground, outline, sizes, poses[i])
+        used, head_m = _standing(ground, outline, sizes, poses[i])
         most_mps = sizes.bounce_mps * (1.0 / used - 1.0)
         for near in _within(poses, i, sizes.wheelbase_m / 2, sizes.wheelbase_m / 2):
             clear_mps[near] = min(clear_mps[near], most_mps)
-        if rise_m > 0.0:
+        if head_m > 0.0:
             for near in _within(poses, i, sizes.wheelbase_m, sizes.wheelbase_m / 2):
-                rises_m[near] = max(rises_m[near], rise_m)
+                heads_m[near] = max(heads_m[near], head_m)
 
 
 @inline
@@ -90,13 +94,13 @@ def _apart_m2(pose: Pose, other: Pose) -> float:
 @inline
 def _standing(ground: Ground, outline: Floats, sizes: Sizes, pose: Pose) -> tuple[float, float]:
     """For a body at rest on the plane that fits its wheels: the largest share of its clearance
-    that the ground takes, and the most that momentum must lift a wheel just ahead."""
+    that the ground takes, and the speed that an edge just ahead asks for, as a height of fall."""
     way = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
     rear = _across(ground, sizes, pose, way, 0.0)
     front = _across(ground, sizes, pose, way, sizes.wheelbase_m)
     rear_m, lean_m = 0.5 * (rear[0] + rear[2]), 0.25 * (rear[0] - rear[2] + front[0] - front[2])
     grade = (0.5 * (front[0] + front[2]) - rear_m) / sizes.wheelbase_m
-    used, rise_m = 1e-9, 0.0
+    used, rise_m, fall_m = 1e-9, 0.0, 0.0
     for point in range(len(outline)):
         left_m, middle_m, right_m = _across(ground, sizes, pose, way, outline[point, 0])
         above_m = max(left_m - lean_m, middle_m, right_m + lean_m) - rear_m
@@ -105,7 +109,9 @@ def _standing(ground: Ground, outline: Floats, sizes: Sizes, pose: Pose) -> tupl
         for axle_m, under in ((0.0, rear), (sizes.wheelbase_m, front)):
             ahead = _across(ground, sizes, pose, way, axle_m + 2.0 * sizes.radius_m)
             rise_m = max(rise_m, ahead[0] - under[0], ahead[2] - under[2])
-    return used, min(max(rise_m - sizes.driven_rise_m, 0.0), sizes.radius_m)
+            fall_m = max(fall_m, under[0] - ahead[0], under[2] - ahead[2])
+    rise_m, fall_m = min(rise_m - sizes.driven_rise_m, sizes.radius_m), min(fall_m, sizes.radius_m)
+    return used, max(STEP_HEAD * rise_m, DROP_HEAD * fall_m)
 
 
 @stage

@@ -17,10 +17,10 @@ cg_height_m: 2.0 # estimate
 cg_to_front_axle_m: 2.45 # estimate: 46% on the front axle
 payload_height_m: 3.7 # estimate
 payload_to_front_axle_m: 3.47 # estimate: 33% on the front axle when full
-ground_clearance_m: 0.7 # estimate
+ground_clearance_m: 0.85 # estimate
 approach_angle_deg: 26 # estimate
 departure_angle_deg: 35 # estimate
-breakover_angle_deg: 38 # estimate
+breakover_angle_deg: 44 # estimate
 max_step_m: 0.62 # estimate
 max_ditch_m: 2.0 # estimate
 max_speed_mps: 18 # estimate

@@ -108,13 +108,15 @@ def test_planned_routes_pass_their_own_check(name, hills, tmp_path):
     trips = [Trip(tuple(a), tuple(b), start_heading_rad=1.0) for a, b in ends.tolist()]
     routes = [route for route in map_.routes(query, trips) if route.ok]
     write_routes(routes, tmp_path / name)
-    lines = map_.check(query, tmp_path / name)
+    lines = map_.check(query, tmp_path / name, "full")
     assert len(lines) == len(routes) > 6
     assert [line.reason for line in lines] == [""] * len(routes)
     for line, route in zip(lines, routes, strict=True):
         # A spline with knots a quarter of a radius apart runs 1% inside a turn at full lock.
         assert line.length_m == pytest.approx(route.length_m, rel=0.01)
-        assert line.energy_kj == pytest.approx(route.energy_kj, rel=0.05)
+        # It also eases a route's short flicks of the steering, so the vehicle slows less there.
+        assert line.energy_kj == pytest.approx(route.energy_kj, rel=0.1)
+        assert line.driven["energy_kj"] == pytest.approx(line.energy_kj, rel=0.05)
 
 
 def test_a_file_of_mixed_shapes(tmp_path):

@@ -68,6 +68,7 @@ def rolling(hills):
     [{}, {"objective": "time", "charge": 0.5}, {"wind": (14, 270), "temperature_c": -10}],
     ids=["a full battery", "time", "a winter gale"],
 )
+@pytest.mark.filterwarnings("ignore:matrix. on this ground")
 def test_estimates_alone_predict_routes(rolling, options, monkeypatch):
     monkeypatch.setenv("NAVSIM_MAX_PLANNED_PAIRS", "0")
     router = TerrainRouter(rolling, "ev-van", RouteOptions(**options))
@@ -86,7 +87,7 @@ def test_a_loaded_hauler_on_rough_ground_gets_its_routes_times(shared_data):
 
 def test_poor_estimates_give_way_to_routes_or_are_owned_up_to(hills, monkeypatch):
     monkeypatch.setattr("planners.offroad.matrix.SAMPLE_ROUTES", 8)
-    router = TerrainRouter(hills(3, shape=(60, 60), cell_size=1.0, relief_m=0.16, voids=0))
+    router = TerrainRouter(hills(4, shape=(60, 60), cell_size=1.0, relief_m=0.2, voids=0))
     points = random_points(router, 5)
     pairs = list(itertools.permutations(range(5), 2))
     assert shares_within(router, points, pairs)[1].max() < 1e-6

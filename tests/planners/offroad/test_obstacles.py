@@ -14,7 +14,7 @@ from planners import TerrainRouter
 from plant import Plants
 from plant.vehicle import PRESETS, Vehicle
 from terrain import Terrain, obstacles, read_terrain
-from tests.planners.offroad.crossings import BEARINGS_DEG, CELLS_M, KINDS, verdicts
+from tests.planners.offroad.crossings import BEARINGS_DEG, CELLS_M, KINDS, obstacle_map, verdicts
 
 ACROSS = Trip((8, 12), (52, 12))
 
@@ -48,6 +48,25 @@ def test_a_refusal_names_the_obstacle_and_its_place(map_, words, vehicle):
     assert (route.status, route.reason_code) == ("unreachable", "OBSTACLE")
     x, y = re.search(rf"at ([\d.]+),([\d.]+), lies {words}", route.reason).groups()
     assert (float(x), float(y)) == pytest.approx((30, 12), abs=1)
+
+
+@pytest.mark.parametrize("bearing_deg", BEARINGS_DEG)
+def test_an_obstacle_is_measured_at_right_angles_to_itself(bearing_deg):
+    van = load_vehicle("ev-van")
+    for kind, size_m in (("step", 0.5), ("drop", 0.3), ("ditch", 1.5)):
+        map_, trip = obstacle_map(van, kind, size_m, bearing_deg, 0.25, skew_deg=40)
+        [route] = map_.routes(Query(van), [trip])
+        found = re.search(rf"lies a {kind} (?:of )?([\d.]+) m", route.reason)
+        assert float(found[1]) == pytest.approx(size_m, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("preset", "share", "bearing_deg"), [("sedan", 0.93, 0), ("ev-van", 0.9, 47)]
+)
+def test_a_drop_near_the_limit_is_not_crawled_off(preset, share, bearing_deg):
+    found = verdicts(preset, "drop", share, bearing_deg, 0.25)
+    assert found.routed
+    assert found.arrived, found.words
 
 
 def test_a_sedan_would_hit_a_step_that_coarse_cells_draw_as_a_ramp():
