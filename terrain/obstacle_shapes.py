@@ -9,11 +9,14 @@ from terrain.heights import Terrain
 from terrain.obstacles import BELLY, NOSE, TAIL, WHEELS, Clearances, mark_obstacles
 
 SAMPLES_PER_CELL = 4
+RAMP_SHARE = 0.8
+"""Of a step's height: how far at least its profile strays from the line between its ends."""
 _STOPPED = {
     WHEELS: "the vehicle's wheels cannot take",
     BELLY: "the vehicle's belly would hit",
-    NOSE: "the vehicle's nose would hit",
-    TAIL: "the vehicle's tail would hit",
+    # The marks hold for all bearings, so which end hits depends on the way that it comes.
+    NOSE: "the vehicle's nose or tail would hit",
+    TAIL: "the vehicle's nose or tail would hit",
 }
 
 
@@ -35,7 +38,10 @@ class Obstacle(NamedTuple):
 def obstacle_near(
     terrain: Terrain, clearances: Clearances, place: tuple[int, int], onward: tuple[float, float]
 ) -> Obstacle | None:
-    """The one within a wheelbase of a cell, as met when moving by `onward` rows and columns."""
+    """The one within a wheelbase of a cell, as met when moving by `onward` rows and columns.
+
+    Coarse cells draw a step as a ramp, which leaves no mark but may be too steep for the wheels.
+    """
     sizes_m = np.array(terrain.grid.cell_size_m)
     length_m = clearances.underside[-1][0] - clearances.underside[0][0]
     reach = np.ceil(2 * length_m / sizes_m).astype(int)
@@ -45,13 +51,15 @@ def obstacle_near(
     marks = mark_obstacles(heights_m, terrain.grid.cell_size_m, clearances, voids)
     cells = np.argwhere(marks) + corner
     away_m = np.hypot(*((cells - place) * sizes_m).T)
-    if not (away_m <= clearances.wheelbase_m).any():
-        return None
-    cell = cells[away_m.argmin()]
+    is_marked = (away_m <= clearances.wheelbase_m).any()
+    cell = cells[away_m.argmin()] if is_marked else np.array(place)
     along_m, z_m = _profile_across(terrain, cell, sizes_m * onward, clearances.wheelbase_m)
     kind, size, limit, shape = _shape(along_m, z_m, clearances)
-    stopped = _STOPPED[marks[tuple(cell - corner)]]
-    return Obstacle(kind, size, limit, shape.format(stopped), tuple(cell.tolist()))
+    stopped = _STOPPED[marks[tuple(cell - corner)] or WHEELS]
+    found = Obstacle(kind, size, limit, shape.format(stopped), tuple(cell.tolist()))
+    level_m = np.linspace(z_m[0], z_m[-1], len(z_m))
+    is_high = size > limit and np.ptp(z_m - level_m) > RAMP_SHARE * clearances.step_m
+    return found if is_marked or (found.is_abrupt and is_high) else None
 
 
 def _profile_across(

@@ -10,7 +10,7 @@ from navcore.arrays import Bools, Floats, Int32s, Ints
 from navcore.errors import InputError, NoRouteError
 from planners.offroad.access import Access
 from planners.offroad.limits import binding_limit, stalls
-from planners.offroad.obstacles import obstacle_at
+from planners.offroad.obstacles import edge_between, obstacle_at
 from planners.offroad.search.graph import Place
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.remedies import rounded
@@ -130,7 +130,17 @@ class Ends:
             ]
             for region in sorted(shared)
         )
-        return min(choices, key=lambda ends: sum(end.moved_m for end in ends))
+        for ends in sorted(choices, key=lambda ends: sum(end.moved_m for end in ends)):
+            if not any(map(self._jumps_obstacle, stops, ends)):
+                return ends
+        first, *others = (near.end(stop, 0) for stop, near in zip(stops, candidates, strict=True))
+        apart = (end for end in others if self._regions[end.place] != self._regions[first.place])
+        raise self.unreachable(first, next(apart))
+
+    def _jumps_obstacle(self, asked: End, moved: End) -> bool:
+        """A crack in a step or a ditch, too narrow to drive through, makes it no less a barrier."""
+        spots_m = (asked.x_m, asked.y_m), (moved.x_m, moved.y_m)
+        return bool(self._usable[asked.place] and edge_between(self._access, *spots_m))
 
     def unreachable(self, start: End, goal: End) -> NoRouteError:
         """Says what lies between two ends."""
@@ -143,9 +153,7 @@ class Ends:
             )
         if obstacle := self._obstacle_between(start.place, goal.place):
             return NoRouteError(
-                f"{opening}: on the direct way, at "
-                f"{self.named(*self._grid.to_world(*obstacle.place))}, lies {obstacle.text}, and "
-                "no way leads round",
+                f"{opening}: on the direct way, {self.placed(obstacle)}, and no way leads round",
                 "OBSTACLE",
             )
         if self.snaps and self._access.regions[start.place] == self._access.regions[goal.place]:
@@ -167,6 +175,9 @@ class Ends:
 
     def named(self, x_m: Floats | float, y_m: Floats | float) -> str:
         return written(self._grid.frame, x_m, y_m)
+
+    def placed(self, obstacle: Obstacle) -> str:
+        return f"at {self.named(*self._grid.to_world(*obstacle.place))}, lies {obstacle.text}"
 
     def _obstacle_between(self, start: Place, goal: Place) -> Obstacle | None:
         onward = goal[0] - start[0], goal[1] - start[1]
@@ -209,7 +220,7 @@ class Ends:
             )
         if limit < 0:
             return "closed ground"
-        if obstacle := obstacle_at(access, place, (0, 0)):
+        if access.blocked[place] and (obstacle := obstacle_at(access, place, (0, 0))):
             return obstacle.text
         slope = access.planes.slope_at(place)
         if access.blocked[place]:

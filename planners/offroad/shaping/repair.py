@@ -60,7 +60,7 @@ class Repair:
 
     It keeps within the `careful` scene's limits, and goes up to the `fallback` one's only on a
     stretch where that fails. Before it searches long, it asks whether the bad poses `is_avoided`
-    by another guide.
+    by another guide. An end is moved to no spot that `is_cut_off` from it.
     """
 
     def __init__(
@@ -71,10 +71,11 @@ class Repair:
         ends: tuple[LegEnd, LegEnd],
         search: HybridAStar,
         is_avoided: Callable[[Records], bool],
+        is_cut_off: Callable[[tuple[float, float], tuple[float, float]], object],
     ) -> None:
         self.careful, self.fallback, self.scene = careful, fallback, careful
         (self.start, self.goal), self.poses, self._search = ends, poses, search
-        self._is_avoided = is_avoided
+        self._is_avoided, self._is_cut_off = is_avoided, is_cut_off
         self.radius_m = 1 / float(careful.body.max_curvature_per_m)
         self.clearance_m = float(careful.body.clearance_m)
         self.fits, self.along_m = np.empty(len(poses), bool), distances_m(poses)
@@ -191,7 +192,8 @@ class Repair:
         poses = poses[fitting(self.scene, poses, self.clearance_m)]
         costs = DETOUR_PER_SNAP * np.hypot(poses["x_m"] - end.x_m, poses["y_m"] - end.y_m)
         cheapest = np.argsort(costs, kind="stable")[: len(FREE_HEADINGS) + 2]
-        return Endpoints(poses[cheapest], costs[cheapest])
+        kept = [i for i in cheapest if not self._is_cut_off(end[:2], poses[i].item()[:2])]
+        return Endpoints(poses[kept], costs[kept])
 
     def _fits_at(self, end: LegEnd) -> bool:
         return bool(fitting(self.scene, _poses_at(end), self.clearance_m).any())

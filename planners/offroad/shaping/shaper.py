@@ -1,5 +1,7 @@
 """From a trip's stops to a drivable curve: A*, shortcuts, elastic band and Hybrid A*."""
 
+import cmath
+import itertools
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -13,6 +15,7 @@ from planners.offroad.access import Access
 from planners.offroad.costs import side_drag_kj
 from planners.offroad.ends import End, Ends
 from planners.offroad.limits import CAREFUL, FIRM, with_margins
+from planners.offroad.obstacles import edge_between
 from planners.offroad.search.graph import CellGraph, CellPath, Place
 from planners.offroad.search.rates import Rates
 from planners.offroad.shaping.chords import Terms, Weights
@@ -27,6 +30,7 @@ from planners.offroad.shaping.straighten import Prices, straightened
 from planners.offroad.shaping.track_following import along_tracks, followed, shunning_closed
 from planners.profile import Profiler
 from plant.axles import axles_of
+from terrain.obstacle_shapes import Obstacle
 
 LOCK_SHARE = 0.9
 """Of the tightest turn; the rest is the driver's, for corrections."""
@@ -156,24 +160,39 @@ class Shaper:
         self, first: End, last: End, ends: tuple[LegEnd, LegEnd], guide: Guide, search: HybridAStar
     ) -> ShapedLeg:
         guides = _Guides(partial(guide, first, last), self._graph, self._cells_near)
-        where = ends[0].x_m, ends[0].y_m
+        places: list[tuple[float, float, float]] = []
+        is_cut_off = partial(edge_between, self._access)
         for _ in range(REPLANS):
             if (path := guides.path) is None:
                 break
             curve = self._curve(path, *ends)
-            repair = Repair(self._careful, self._firm, curve, ends, search, guides.go_round_cheaply)
+            repair = Repair(
+                self._careful, self._firm, curve, ends, search, guides.go_round_cheaply, is_cut_off
+            )
             try:
                 return ShapedLeg(repair.run(), path)
             except StuckError as stuck:
-                where = stuck.poses[len(stuck.poses) // 2].item()[:2]
+                places.append(stuck.poses[len(stuck.poses) // 2].item()[:3])
                 if search.nodes_left <= 0:
                     break
                 if guides.path is path:
                     guides.go_round(stuck.poses)
-        raise NoRouteError(
-            f"{last.label} cannot be reached from {first.label}: near {self._ends.named(*where)} "
-            f"the vehicle, which turns on a radius of {self._radius_m:.1f} m and does not reverse, "
-            "finds no way within its limits",
+        opening = f"{last.label} cannot be reached from {first.label}"
+        raise self._stuck(opening, places or [(ends[0].x_m, ends[0].y_m, 0.0)])
+
+    def _stuck(self, opening: str, places: list[tuple[float, float, float]]) -> NoRouteError:
+        """`places` are the poses at which it got stuck, on ever worse guides."""
+
+        def edge_at(x_m: float, y_m: float, heading_rad: float) -> Obstacle | None:
+            ahead_m = cmath.rect(2 * self._access.vehicle.length_m, heading_rad)
+            line = ((x_m + way * ahead_m.real, y_m + way * ahead_m.imag) for way in (-1, 1))
+            return edge_between(self._access, *line)
+
+        obstacle = next(filter(None, itertools.starmap(edge_at, places)), None)
+        return NoRouteError(
+            f"{opening}: near {self._ends.named(*places[-1][:2])} the vehicle, which turns on a "
+            f"radius of {self._radius_m:.1f} m and does not reverse, finds no way within its limits"
+            + (f": on the way, {self._ends.placed(obstacle)}" if obstacle else ""),
             "NO_ROOM_TO_TURN",
         )
 

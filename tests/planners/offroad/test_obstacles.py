@@ -72,10 +72,29 @@ def test_a_drop_near_the_limit_is_not_crawled_off(preset, share, bearing_deg):
 def test_a_sedan_would_hit_a_step_that_coarse_cells_draw_as_a_ramp():
     ramp = step(0.6, cell_m=1)
     [route] = ramp.routes(Query("sedan"), [ACROSS])
-    assert re.search("a step of 0.60 m, which the vehicle's (nose|belly|tail) would", route.reason)
+    assert re.search(
+        "a step of 0.60 m, which the vehicle's (nose or tail|belly) would", route.reason
+    )
     driven = ramp.route(Query("sedan", limits="none", objective="distance"), ACROSS, "full").driven
     assert driven["reason"].startswith("its body hit the ground")
     assert ramp.route(Query("hmmwv"), ACROSS, "full").driven["arrived"]
+
+
+@pytest.mark.parametrize(
+    ("preset", "kind", "size_m", "bearing_deg", "cell_m"),
+    [
+        ("sedan", "ditch", 1.0, 45, 1.0),
+        ("hmmwv", "step", 0.92, 17, 1.0),
+        ("ugv", "drop", 0.26, 118, 0.25),
+        ("truck", "ditch", 1.0, 17, 1.0),
+    ],
+)
+def test_a_crack_in_an_obstacle_hides_it_from_no_refusal(preset, kind, size_m, bearing_deg, cell_m):
+    """The ends are within snapping distance of each other, and a few cells join the two sides."""
+    map_, trip = obstacle_map(load_vehicle(preset), kind, size_m, bearing_deg, cell_m)
+    [route] = map_.routes(Query(preset), [trip])
+    assert route.status == "unreachable"
+    assert f"lies a {kind}" in route.reason
 
 
 def test_a_route_goes_through_the_gap_in_a_step():
@@ -100,10 +119,10 @@ def test_the_planes_reach_and_crowds_see_the_same_step():
     assert (crowd.stats()["routed"], crowd.stats()["arrived"]) == (1, 1)
 
 
-@pytest.mark.parametrize("cell_m", [0.1, 0.25, 1.0])
-def test_kerbs_and_noise_close_nothing(cell_m):
+@pytest.mark.parametrize(("cell_m", "sigma_m"), [(0.1, 0.02), (0.25, 0.02), (1.0, 0.05)])
+def test_kerbs_and_noise_close_nothing(cell_m, sigma_m):
     y_m, x_m = np.mgrid[0:24:cell_m, 0:60:cell_m]
-    noise_m = np.random.default_rng(1).normal(0, 0.02, x_m.shape)
+    noise_m = np.random.default_rng(1).normal(0, sigma_m, x_m.shape)
     kerbs_m = 0.12 * ((x_m + 0.3 * y_m) % 20 > 10)
     for heights_m in (kerbs_m, noise_m):
         map_ = Map(Terrain.from_array(heights_m + 0.05 * y_m, cell_m))
