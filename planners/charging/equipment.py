@@ -21,12 +21,16 @@ class Battery:
     """The most power that it takes in, at the day's temperature."""
     efficiency: float = 1.0
     """The share of a charger's or a depot's power that reaches it."""
+    ac_kw: float = math.inf
+    """The most that its on-board charger draws from an AC socket."""
 
     def __post_init__(self) -> None:
         if not 0 < self.capacity_kj < math.inf:
             raise InputError(f"a battery holds {self.capacity_kj:g} kJ; give a positive capacity")
         if not (0 <= self.charge <= 1 and 0 <= self.reserve <= 1 and 0 < self.efficiency <= 1):
             raise InputError("a battery's charge, reserve and efficiency are shares; give 0 to 1")
+        if not self.ac_kw >= 0:
+            raise InputError(f"a battery's ac_kw is {self.ac_kw:g}; give a power from 0")
         _check_steps("a battery's curve_kw", self.curve_kw)
 
 
@@ -41,6 +45,7 @@ class Charger:
     """What each stop takes besides charging; the plug is held meanwhile."""
     taper: Steps = ()
     """The share of `power_kw` that it gives, if that depends on the charge."""
+    is_ac: bool = False
 
     def __post_init__(self) -> None:
         where = f"charger '{self.name}'"
@@ -53,13 +58,22 @@ class Charger:
         _check_steps(f"{where}: taper", self.taper)
 
 
-def charge_curve(battery: Battery, charger: Charger) -> tuple[list[float], list[float]]:
-    """The corners of the piecewise-linear curve from empty: energies in kJ, and times in s."""
+def charge_curve(
+    battery: Battery, charger: Charger, standing_kw: float = 0.0
+) -> tuple[list[float], list[float]] | None:
+    """The corners of the piecewise-linear curve from empty: energies in kJ, and times in s.
+
+    The charger also supplies `standing_kw`. None if that leaves nothing for the battery.
+    """
     taper = charger.taper or ((1.0, 1.0),)
     energies_kj, times_s, last_kw = [0.0], [0.0], math.nan
     for charge in sorted({charge for charge, _ in (*battery.curve_kw, *taper)}):
-        offered_kw = charger.power_kw * battery.efficiency * _value_below(taper, charge)
-        power_kw = min(offered_kw, _value_below(battery.curve_kw, charge))
+        offered_kw = charger.power_kw * _value_below(taper, charge)
+        drawn_kw = min(offered_kw, battery.ac_kw) if charger.is_ac else offered_kw
+        spare_kw = drawn_kw * battery.efficiency - standing_kw
+        power_kw = min(spare_kw, _value_below(battery.curve_kw, charge))
+        if power_kw <= 0:
+            return None
         if power_kw == last_kw:
             del energies_kj[-1], times_s[-1]
         times_s.append(times_s[-1] + (charge * battery.capacity_kj - energies_kj[-1]) / power_kw)

@@ -28,12 +28,15 @@ def plan_charging(
     breaks: Sequence[Break] = (),
     price: Pricer | None = None,
     full_charges: bool = False,
+    standing_kw: float = 0.0,
+    warm_up_kj: float = 0.0,
 ) -> Tour | None:
     """The tour of least cost through `visits`, or None if none keeps the reserve and the windows.
 
     It may charge any amount, at any number of chargers between two visits. It is exact for a
-    start at the first visit's earliest time; a charge that overlaps a break may be a little slower
-    than it could be. `loads_kg` are the loads on leaving each visit. A job's `index` counts visits.
+    start at the first visit's earliest time, but may miss the best way to charge during a break,
+    or to spend a wait in which `standing_kw` is used. `loads_kg` are the loads on leaving each
+    visit. A job's `index` counts visits.
     """
     loads_kg = [0.0] * len(visits) if loads_kg is None else loads_kg
     if len(visits) < 2 or len(loads_kg) != len(visits):
@@ -42,7 +45,7 @@ def plan_charging(
     if not 0 <= min(places) <= max(places) < legs.places:
         raise InputError(f"a visit or a charger is at no place; give 0 to {legs.places - 1}")
     check_breaks("the tour", breaks)
-    kind = VehicleKind(legs, battery, breaks, rates)
+    kind = VehicleKind(legs, battery, breaks, rates, standing_kw, warm_up_kj)
     priced: Priced = {}
     while True:
         tour = map_items(
@@ -82,6 +85,7 @@ def _best_tour(
         if not control["overflowed"]:
             break
         labels *= 4
-    lay_out(work, vehicle, count)
+    if lay_out(work, vehicle, count) == math.inf:
+        return None
     jobs: list[tuple[StopKind, int | None]] = [("job", index) for index in range(1, count - 1)]
-    return read_tour(work, "", 0, kind.battery, [("start", None), *jobs, ("end", None)], priced)
+    return read_tour(work, "", 0, kind, [("start", None), *jobs, ("end", None)], priced)

@@ -3,7 +3,7 @@
 import math
 
 from navcore.kernels.jit import inline, stage
-from planners.charging.lookup import driving_cost, find_leg, leg_key, need_before, store
+from planners.charging.lookup import find_leg, leg_cost, leg_key, need_before, store, stored
 from planners.charging.records import NONE, SHORTLIST, Hop, Shortlist, VehicleModel, Workspace
 
 _NEAREST = 16
@@ -33,7 +33,11 @@ def list_hops(work: Workspace, vehicle: VehicleModel, stop: int) -> int:
             store(hop.inward, find_leg(work, vehicle, here.place, place, load_kg))
             store(hop.onward, find_leg(work, vehicle, place, there.place, load_kg))
             hop.need_kj = need_before(vehicle, hop.onward, there.need_kj)
-            hop.detour = driving_cost(vehicle, hop.inward) + driving_cost(vehicle, hop.onward)
+            hop.detour = leg_cost(vehicle, stored(hop.inward)) + leg_cost(
+                vehicle, stored(hop.onward)
+            )
+            if work.curves[hop.curve].top_kw == 0:
+                hop.inward.time_s = math.inf
         if known or not shortened:
             return shortlist.count if known else count
         _draw_up(work, shortlist)

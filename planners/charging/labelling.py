@@ -18,6 +18,7 @@ from planners.charging.labels import (
     next_corner,
     seconds_per_kj,
     segment_above,
+    stand,
     time_from_empty,
 )
 from planners.charging.lookup import driving_cost, find_leg, stored
@@ -49,7 +50,7 @@ def search_labels(work: Workspace, vehicle: VehicleModel, count: int) -> bool:
     control, label = work.control[0], work.drafts[_MOVING]
     control.queued = control.arrived = control.trail_size = 0
     first = work.queue[0]
-    first.time_s = first.cost = first.left_s = 0.0
+    first.time_s = first.cost = first.left_s = first.standing_kw = first.slack_s = 0.0
     first.low_kj = first.high_kj = first.left_kj = vehicle.start_kj
     first.curve = first.breaks = 0
     first.event, first.hop, first.beaten = NONE, NONE, False
@@ -82,9 +83,20 @@ def _move_on(work: Workspace, vehicle: VehicleModel, stop: int) -> bool:
         work.queue[index] = work.arrivals[index]
         label = work.queue[index]
         label.hop, label.beaten, label.reach_kj = NONE, False, label.high_kj
-        short |= label.low_kj < work.waypoints[stop].need_kj - TINY
+        if stop == 0:
+            label.standing_kw, label.depart_s, label.slack_s = (
+                vehicle.standing_kw,
+                label.time_s,
+                NEVER_S,
+            )
+        short |= _is_short(vehicle, label, work.waypoints[stop].need_after_kj)
     control.queued, control.arrived = control.arrived, 0
     return short and vehicle.top_kw > 0
+
+
+@inline
+def _is_short(vehicle: VehicleModel, label: Label, need_kj: float) -> bool:
+    return label.low_kj < need_kj + vehicle.resting_kj[label.breaks] - TINY
 
 
 @inline
@@ -94,10 +106,11 @@ def _arrive(work: Workspace, vehicle: VehicleModel, stop: int, last: bool) -> No
     if label.cost + waypoint.remaining_cost > work.control[0].budget:
         return
     if last:
+        label.standing_kw = 0.0
         charge_longer(label, work.curves, waypoint.need_kj)
         if label.low_kj < waypoint.need_kj - TINY:
             return
-    cap(label, waypoint.need_kj)
+    cap(label, waypoint.need_kj + vehicle.resting_kj[label.breaks])
     while True:
         work.drafts[_SERVED] = label
         if _serve(work, vehicle, served, waypoint):
@@ -116,7 +129,7 @@ def _serve(work: Workspace, vehicle: VehicleModel, label: Label, waypoint: Waypo
     if not meet_window(label, work.curves, waypoint.window.earliest_s, latest_s):
         return False
     shortfall_kj = vehicle.top_kw * label.time_s - label.low_kj
-    label.time_s += waypoint.window.duration_s
+    stand(label, waypoint.window.duration_s)
     return shortfall_kj <= waypoint.shortfall_by_kj
 
 
@@ -130,7 +143,7 @@ def _rest(work: Workspace, vehicle: VehicleModel, label: Label, stop: int) -> bo
     if not _add_event(work, label, stop, label.breaks):
         return False
     work.trail[label.event].kind = REST_BEFORE
-    label.time_s += window.duration_s
+    stand(label, window.duration_s)
     label.breaks += 1
     return True
 
@@ -190,7 +203,7 @@ def _try_chargers(
 ) -> None:
     here, there, label = work.waypoints[stop], work.waypoints[stop + 1], work.drafts[_MOVING]
     last = work.hops[max(source.hop, 0)]
-    if source.low_kj >= (here.need_kj if source.hop == NONE else last.need_kj) - TINY:
+    if not _is_short(vehicle, source, here.need_after_kj if source.hop == NONE else last.need_kj):
         return
     for index in range(hop_count):
         hop = work.hops[index]
@@ -203,7 +216,7 @@ def _try_chargers(
         work.drafts[_MOVING] = source
         if not drive(label, work.curves, vehicle, leg):
             continue
-        least_cost = label.cost + driving_cost(vehicle, hop.onward) + there.remaining_cost
+        least_cost = label.cost + driving_cost(vehicle, stored(hop.onward)) + there.remaining_cost
         passed_s = station.setup_s + hop.onward.time_s
         shortfall_kj = vehicle.top_kw * (label.time_s + passed_s) - label.low_kj
         if (
@@ -238,7 +251,7 @@ def _switch_charger(
     old, new = work.curves[label.curve], work.curves[hop.curve]
     # Charging is free during a break, so then the earliest arrival counts whatever the powers.
     least_s, resting = math.inf, label.breaks < vehicle.break_count
-    while label.low_kj < hop.need_kj - TINY:
+    while label.low_kj >= vehicle.reserve_kj - TINY and _is_short(vehicle, label, hop.need_kj):
         settled = label.low_kj >= label.high_kj - TINY
         old_pace = seconds_per_kj(old, segment_above(old, label.left_kj))
         new_pace = seconds_per_kj(new, segment_above(new, label.low_kj))
@@ -261,10 +274,10 @@ def _plug_in(
     work.drafts[_PLUGGED] = before
     label.curve, label.hop, label.left_kj, label.left_s = hop.curve, index, label.low_kj, charged_s
     label.high_kj, label.cost = vehicle.capacity_kj, label.cost + _STOP_COST
-    label.time_s += work.stations[hop.station].setup_s
+    label.time_s, label.slack_s = label.time_s + work.stations[hop.station].setup_s, 0.0
     if work.control[0].full_charges:
         charge_longer(label, work.curves, vehicle.capacity_kj)
-    cap(label, hop.need_kj)
+    cap(label, hop.need_kj + vehicle.resting_kj[label.breaks])
     if not meet_window(label, work.curves, label.time_s, slot.closes_s):
         return
     if not _add_event(work, label, stop, hop.station):
@@ -324,6 +337,7 @@ def _trace(work: Workspace, vehicle: VehicleModel) -> bool:
     if count > len(work.events):
         control.overflowed = True
         return False
+    control.ready_s = best.depart_s
     control.event_count, index, left_kj = count, best.event, best.left_kj
     for row in range(count - 1, -1, -1):
         work.events[row] = work.trail[index]

@@ -7,6 +7,7 @@ settle it. This is the charging function propagation of Baum, Dibbelt, Gemsa, Wa
 
 from navcore.arrays import Records
 from navcore.kernels.jit import inline, stage
+from planners.charging.lookup import driving_cost
 from planners.charging.records import TINY, Curve, Label, LegValues, VehicleModel
 
 
@@ -61,7 +62,7 @@ def cap(label: Label, charge_kj: float) -> None:
 
 @inline
 def drive(label: Label, curves: Records, vehicle: VehicleModel, leg: LegValues) -> bool:
-    time_s, length_m, energy_kj, dip_kj, rise_kj = leg
+    time_s, _, energy_kj, dip_kj, rise_kj = leg
     floor_kj, ceiling_kj = vehicle.reserve_kj + dip_kj, vehicle.capacity_kj - rise_kj
     if floor_kj > min(label.high_kj, ceiling_kj) + TINY:
         return False
@@ -70,7 +71,7 @@ def drive(label: Label, curves: Records, vehicle: VehicleModel, leg: LegValues) 
     label.low_kj -= energy_kj
     label.high_kj -= energy_kj
     label.time_s += time_s
-    label.cost += vehicle.per_m * length_m + vehicle.per_kj * energy_kj
+    label.cost += driving_cost(vehicle, leg)
     return True
 
 
@@ -86,8 +87,21 @@ def meet_window(label: Label, curves: Records, earliest_s: float, latest_s: floa
         if start_s > label.time_s:
             free_kj = _charge_after(curve, label.left_s + start_s - label.time_s) - used_kj
             charge_longer(label, curves, free_kj)
-    label.time_s = start_s
+    elif label.slack_s > 0:
+        delay_s = min(label.slack_s, start_s - label.time_s)
+        label.time_s += delay_s
+        label.depart_s += delay_s
+        label.slack_s = min(label.slack_s - delay_s, latest_s - start_s)
+    stand(label, start_s - label.time_s)
     return True
+
+
+@inline
+def stand(label: Label, duration_s: float) -> None:
+    """The next leg sees to the reserve."""
+    label.time_s += duration_s
+    label.low_kj -= label.standing_kw * duration_s
+    label.high_kj -= label.standing_kw * duration_s
 
 
 @inline

@@ -69,34 +69,55 @@ class Legs:
         dip_kj: Sequence[ArrayLike] = (),
         rise_kj: Sequence[ArrayLike] = (),
     ) -> None:
-        self.loads_kg = tuple(map(float, loads_kg))
-        if not 1 <= len(loads_kg) <= MOST_LOADS or (np.diff(self.loads_kg) <= 0).any():
+        self._allocate(len(np.asarray(time_s)), loads_kg)
+        self.set_rows(0, time_s, length_m, energy_kj, dip_kj, rise_kj)
+
+    @classmethod
+    def empty(cls, places: int, loads_kg: Sequence[float] = (0.0,)) -> "Legs":
+        """For `set_rows` to fill, where whole matrices beside the table would take much memory."""
+        legs = cls.__new__(cls)
+        legs._allocate(places, loads_kg)
+        return legs
+
+    def _allocate(self, places: int, loads_kg: Sequence[float]) -> None:
+        self.places, self.loads_kg = places, tuple(map(float, loads_kg))
+        if not 1 <= len(loads_kg) <= MOST_LOADS or not (np.diff(self.loads_kg) > 0).all():
             raise InputError(f"loads_kg is {self.loads_kg}; give 1 to {MOST_LOADS} rising loads")
-        self.places = len(np.asarray(time_s))
-        shape = (self.places, self.places, ENERGY + PER_LOAD * len(loads_kg))
-        self.table = np.zeros(shape, np.float32)
-        self._fill("time_s", TIME, time_s)
-        self._fill("length_m", LENGTH, length_m)
-        layers = {"energy_kj": (ENERGY, energy_kj), "dip_kj": (DIP, dip_kj)}
-        for name, (field, matrices) in (layers | {"rise_kj": (RISE, rise_kj)}).items():
-            if len(matrices) not in (0, len(loads_kg)):
+        self.table = np.zeros((places, places, ENERGY + PER_LOAD * len(loads_kg)), np.float32)
+        self.table[..., TIME] = np.inf
+        np.fill_diagonal(self.table[..., TIME], 0)
+
+    def set_rows(
+        self,
+        first: int,
+        time_s: ArrayLike,
+        length_m: ArrayLike,
+        energy_kj: Sequence[ArrayLike] = (),
+        dip_kj: Sequence[ArrayLike] = (),
+        rise_kj: Sequence[ArrayLike] = (),
+    ) -> None:
+        """The legs from the origins `first` onwards. Rows that are never set cannot be driven."""
+        rows = self.table[first : first + len(np.asarray(time_s))]
+        layers = [("time_s", TIME, time_s), ("length_m", LENGTH, length_m)]
+        by_load = [
+            ("energy_kj", ENERGY, energy_kj),
+            ("dip_kj", DIP, dip_kj),
+            ("rise_kj", RISE, rise_kj),
+        ]
+        for name, field, matrices in by_load:
+            if len(matrices) not in (0, len(self.loads_kg)):
                 raise InputError(f"{name} has {len(matrices)} matrices; give one for each load")
-            for level, matrix in enumerate(matrices):
-                self._fill(name, field + PER_LOAD * level, matrix)
-        self._tidy()
-
-    def _fill(self, name: str, field: int, matrix: ArrayLike) -> None:
-        if np.shape(matrix) != self.table.shape[:2]:
-            raise InputError(f"{name} has the shape {np.shape(matrix)}; give square matrices alike")
-        self.table[..., field] = matrix
-
-    def _tidy(self) -> None:
-        """An infinite time alone marks a leg that cannot be driven, and staying put is free."""
-        for origin, row in enumerate(self.table):
+            layers += [(name, field + PER_LOAD * at, each) for at, each in enumerate(matrices)]
+        for name, field, matrix in layers:
+            if np.shape(matrix) != rows.shape[:2]:
+                raise InputError(f"{name} has the shape {np.shape(matrix)}; give {rows.shape[:2]}")
+            rows[..., field] = matrix
+        # An infinite time alone marks a leg that cannot be driven, and staying put is free.
+        for origin, row in enumerate(rows, first):
             if not np.isfinite(row).all():
                 closed = ~np.isfinite(row).all(axis=1)
                 row[closed] = 0
                 row[closed, TIME] = np.inf
             row[origin] = 0
-        if self.places and self.table[..., :ENERGY].min() < 0:
+        if rows[..., :ENERGY].min(initial=0) < 0:
             raise InputError("a leg has a negative time or length; give values from 0")

@@ -8,6 +8,7 @@ from navcore.arrays import Float32s, Records
 from navcore.kernels.jit import formula, inline, stage
 from planners.charging.legs import DIP, ENERGY, LENGTH, PER_LOAD, RISE, TIME
 from planners.charging.records import (
+    NEVER_S,
     NONE,
     Control,
     LegRecord,
@@ -111,9 +112,16 @@ def stored(record: LegRecord) -> LegValues:
 
 
 @inline
-def driving_cost(vehicle: VehicleModel, leg: LegRecord) -> float:
-    """Without the cost of its time."""
-    return vehicle.per_m * leg.length_m + vehicle.per_kj * leg.energy_kj
+def driving_cost(vehicle: VehicleModel, leg: LegValues) -> float:
+    """Without `per_s` for its time."""
+    return leg_cost(vehicle, leg) - vehicle.per_s * min(leg[0], NEVER_S)
+
+
+@inline
+def leg_cost(vehicle: VehicleModel, leg: LegValues) -> float:
+    time_s, length_m, energy_kj, _, _ = leg
+    timed = vehicle.per_driven_s * min(time_s, NEVER_S)
+    return timed + vehicle.per_m * length_m + vehicle.per_kj * energy_kj
 
 
 @inline

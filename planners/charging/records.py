@@ -43,15 +43,21 @@ class VehicleModel(Record):
     """One over the step to the next load."""
     capacity_kj: float
     start_kj: float
+    """After the warm-up."""
+    standing_kw: float
     reserve_kj: float
     top_kw: float
     """The most that any charger gives it; zero if none does."""
     per_s: float
+    """Of the whole tour, as if it stood all the time."""
+    per_driven_s: float
     per_m: float
     per_kj: float
     break_count: int
     breaks: Annotated[Records, Window, 5]
     """One more than it has, which is never due."""
+    resting_kj: Annotated[Floats, 5]
+    """An allowance for standing through the breaks that remain, once so many are taken."""
 
 
 class PricedLeg(Record):
@@ -92,8 +98,10 @@ class Waypoint(Record):
     window: Window
     load_kg: float
     onward: LegRecord
+    wait_s: float
     need_kj: float
-    """The charge with which the tour can be finished; infinite if a full battery is too little."""
+    need_after_kj: float
+    """On arriving and on leaving, a charge that is enough to finish; infinite if none is."""
     start_by_s: float
     shortfall_by_kj: float
     """A bound on `top_kw * time - charge`, which neither waiting nor charging can lower."""
@@ -116,6 +124,10 @@ class Label(Record):
     cost: float
     """So far, without that of time."""
     curve: int
+    standing_kw: float
+    depart_s: float
+    slack_s: float
+    """Until the first charge, how much later the tour could begin instead of waiting."""
     breaks: int
     event: int
     hop: int
@@ -170,6 +182,8 @@ class Step(Record):
     inward: LegRecord
     arrive_kj: float
     depart_kj: float
+    lowest_kj: float
+    """At this place."""
     spilt_kj: float
     """What a full battery could not recover on the way here."""
     arrive_s: float
@@ -185,10 +199,13 @@ class Control(Record):
     """The tour has no window, break or queue, so time counts only by its cost."""
     direct: bool
     """The tour needs neither a charge nor a break."""
-    may_spill: bool
+    plain: bool
+    """Its time costs nothing and no battery spills, so if direct it needs no timetable."""
     end_kj: float
     """The least charge at the end."""
     final_kj: float
+    ready_s: float
+    """The departure for which the events were chosen."""
     depart_s: float
     budget: float
     time_margin: float

@@ -13,84 +13,100 @@ from planners.charging.records import (
     REST_CHARGING,
     STOP,
     TINY,
-    Event,
     Step,
     VehicleModel,
     Window,
     Workspace,
 )
 
-_SHORTFALL_ROUNDING_KJ = 1e-3
+_ROUNDING_KJ = 1e-3
 
 
 @kernel
 def survey(work: Workspace, vehicle: VehicleModel, count: int, bound: float) -> float:
-    """Fill in the waypoints' legs and bounds, from the end backwards.
+    """Fill in the waypoints' legs and bounds.
 
     Returns the cost without waits, charges and breaks; infinite if even so a window is missed.
     """
-    control, there, top_kw = work.control[0], work.waypoints[count - 1], vehicle.top_kw
-    there.need_kj, there.remaining_cost = max(control.end_kj, vehicle.reserve_kj), 0.0
-    there.start_by_s = there.window.latest_s
-    there.shortfall_by_kj = top_kw * there.start_by_s - there.need_kj + _SHORTFALL_ROUNDING_KJ
-    busy_s, end_s, rise_kj, energy_kj = there.window.duration_s, there.window.earliest_s, 0.0, 0.0
-    in_time = there.window.earliest_s <= there.start_by_s + TINY
-    for stop in range(count - 2, -1, -1):
+    control, in_time = work.control[0], True
+    time_s = busy_s = rise_kj = energy_kj = 0.0
+    for stop in range(count):
         here = work.waypoints[stop]
         leg, window = here.onward, here.window
-        store(leg, find_leg(work, vehicle, here.place, there.place, here.load_kg))
-        span_s = window.duration_s + leg.time_s
-        here.need_kj = need_before(vehicle, leg, there.need_kj)
+        here.wait_s = max(window.earliest_s - time_s, 0.0)
+        in_time &= time_s + here.wait_s <= window.latest_s + TINY
+        time_s += here.wait_s
+        if stop < count - 1:
+            there = work.waypoints[stop + 1].place
+            store(leg, find_leg(work, vehicle, here.place, there, here.load_kg))
+            time_s += window.duration_s + leg.time_s
+            busy_s += leg.time_s + (window.duration_s if stop else 0.0)
+            rise_kj, energy_kj = rise_kj + leg.rise_kj, energy_kj + leg.energy_kj
+    if not in_time:
+        return math.inf
+    _set_bounds(work, vehicle, count)
+    first = work.waypoints[0]
+    control.direct = (
+        vehicle.start_kj >= first.need_after_kj and time_s <= vehicle.breaks[0].latest_s
+    )
+    control.plain = rise_kj == 0 and vehicle.per_s == 0 and vehicle.standing_kw == 0
+    control.budget, control.final_kj = bound - vehicle.per_s * busy_s, vehicle.start_kj - energy_kj
+    control.event_count, control.ready_s = 0, 0.0
+    return first.remaining_cost + vehicle.per_s * busy_s
+
+
+@inline
+def _set_bounds(work: Workspace, vehicle: VehicleModel, count: int) -> None:
+    there, top_kw = work.waypoints[count - 1], vehicle.top_kw
+    there.need_kj, there.remaining_cost = max(work.control[0].end_kj, vehicle.reserve_kj), 0.0
+    there.start_by_s = there.window.latest_s
+    there.shortfall_by_kj = top_kw * there.start_by_s - there.need_kj + _ROUNDING_KJ
+    for stop in range(count - 2, -1, -1):
+        here, standing_kw = work.waypoints[stop], vehicle.standing_kw if stop else 0.0
+        leg, window = here.onward, here.window
+        span_s, serving_kj = window.duration_s + leg.time_s, standing_kw * window.duration_s
+        here.need_after_kj = need_before(vehicle, leg, there.need_kj)
+        here.need_kj = here.need_after_kj + serving_kj + standing_kw * here.wait_s
         here.start_by_s = min(window.latest_s, there.start_by_s - span_s)
         here.shortfall_by_kj = min(
-            top_kw * window.latest_s - vehicle.reserve_kj + _SHORTFALL_ROUNDING_KJ,
-            there.shortfall_by_kj - top_kw * span_s - leg.energy_kj,
+            top_kw * window.latest_s - vehicle.reserve_kj + _ROUNDING_KJ,
+            there.shortfall_by_kj - top_kw * span_s - leg.energy_kj - serving_kj,
         )
-        here.remaining_cost = there.remaining_cost + driving_cost(vehicle, leg)
-        in_time &= window.earliest_s <= here.start_by_s + TINY
-        busy_s, rise_kj, energy_kj = (
-            busy_s + span_s,
-            rise_kj + leg.rise_kj,
-            energy_kj + leg.energy_kj,
-        )
-        end_s = max(end_s, window.earliest_s + busy_s - work.waypoints[count - 1].window.duration_s)
+        here.remaining_cost = there.remaining_cost + driving_cost(vehicle, stored(leg))
         there = here
-    control.direct = vehicle.start_kj >= there.need_kj and end_s <= vehicle.breaks[0].latest_s
-    control.may_spill, control.final_kj = rise_kj > 0, vehicle.start_kj - energy_kj
-    control.budget, control.event_count = bound - vehicle.per_s * busy_s, 0
-    return there.remaining_cost + vehicle.per_s * busy_s if in_time else math.inf
 
 
 @kernel
 def lay_out(work: Workspace, vehicle: VehicleModel, count: int) -> float:
     """Fill `work.steps` from a surveyed tour and its events, and return its cost.
 
-    The tour ends as early as it can, and begins as late as that allows.
+    The tour ends as early as it can, and begins as late as that allows. The cost is infinite if
+    the charge does not last.
     """
     control, steps = work.control[0], work.steps
     cost = _list_steps(work, vehicle, count)
     first = 0  # rests at the start are over before the tour begins
     while steps[first].kind == REST_BEFORE or steps[first + 1].kind == REST_AFTER:
         first += 1
-    end_s = _set_times(work, first, 0.0)
-    ready_s = steps[first].start_s + steps[first].window.duration_s
-    control.depart_s = max(_latest_departure(work, first, end_s), ready_s)
-    end_s = _set_times(work, first, control.depart_s)
-    return cost + vehicle.per_s * (end_s - control.depart_s)
+    control.depart_s = control.ready_s
+    end_s = spilt_kj = 0.0
+    for again in range(2):
+        if again:
+            control.depart_s = max(_latest_departure(work, first, end_s), control.depart_s)
+        end_s, spilt_kj = _run_steps(work, vehicle, first, not again)
+    if not _keeps_charge(work, vehicle):
+        return math.inf
+    return cost + vehicle.per_kj * spilt_kj + vehicle.per_s * (end_s - control.depart_s)
 
 
 @inline
 def _list_steps(work: Workspace, vehicle: VehicleModel, count: int) -> float:
-    """Merge waypoints and events, with legs and charges. Returns the cost of the driving."""
+    """Merge waypoints and events, with their legs. Returns the cost of those."""
     control, stop, row = work.control[0], 0, 0
-    place, load_kg, charge_kj, cost = work.waypoints[0].place, 0.0, vehicle.start_kj, 0.0
+    place, load_kg, cost = work.waypoints[0].place, 0.0, 0.0
     control.step_count = count + control.event_count
     for line in range(control.step_count):
-        step, event, waypoint = (
-            work.steps[line],
-            work.events[0],
-            work.waypoints[min(stop, count - 1)],
-        )
+        step, event, waypoint = work.steps[line], work.events[0], work.waypoints[stop]
         step.kind, step.index, destination = STOP, stop, waypoint.place
         if row < control.event_count:
             event = work.events[row]
@@ -98,22 +114,19 @@ def _list_steps(work: Workspace, vehicle: VehicleModel, count: int) -> float:
                 step.kind, step.index, row = event.kind, row, row + 1
                 destination = destination if event.kind == REST_BEFORE else place
         if step.kind == CHARGE:
-            destination = work.stations[event.index].place
-        store(step.inward, find_leg(work, vehicle, place, destination, load_kg))
-        _, _, energy_kj, _, rise_kj = stored(step.inward)
-        step.spilt_kj = max(charge_kj + rise_kj - vehicle.capacity_kj, 0.0)
-        step.arrive_kj = step.depart_kj = charge_kj - step.spilt_kj - energy_kj
-        cost += driving_cost(vehicle, step.inward) + vehicle.per_kj * step.spilt_kj
-        if step.kind == CHARGE:
-            _charge(work, vehicle, step, event)
+            destination, step.window.earliest_s = (
+                work.stations[event.index].place,
+                event.slot.opens_s,
+            )
         else:
             _copy_window(
                 step.window, waypoint.window if step.kind == STOP else vehicle.breaks[event.index]
             )
+        store(step.inward, find_leg(work, vehicle, place, destination, load_kg))
+        cost += driving_cost(vehicle, stored(step.inward))
         if step.kind == STOP:
             load_kg, stop = waypoint.load_kg, stop + 1
-        place, charge_kj, step.load_kg = destination, step.depart_kj, load_kg
-    control.final_kj = charge_kj
+        place, step.load_kg = destination, load_kg
     return cost
 
 
@@ -124,30 +137,60 @@ def _copy_window(target: Window, source: Window) -> None:
 
 
 @inline
-def _charge(work: Workspace, vehicle: VehicleModel, step: Step, event: Event) -> None:
-    curve, window = work.curves[work.curve_of[vehicle.group, event.index]], step.window
-    step.depart_kj = max(step.arrive_kj, min(event.charge_kj, vehicle.capacity_kj))
-    charging_s = time_from_empty(curve, step.depart_kj) - time_from_empty(curve, step.arrive_kj)
-    window.duration_s = work.stations[event.index].setup_s + charging_s
-    window.earliest_s, window.latest_s = event.slot.opens_s, event.slot.closes_s - window.duration_s
+def _run_steps(
+    work: Workspace, vehicle: VehicleModel, first: int, timing_charges: bool
+) -> tuple[float, float]:
+    """Everything as early as it can be, if step `first` is left no sooner than `depart_s`.
 
-
-@inline
-def _set_times(work: Workspace, first: int, depart_s: float) -> float:
-    """Everything as early as it can be, if step `first` is left no sooner than `depart_s`."""
-    time_s = started_s = 0.0
-    for line in range(work.control[0].step_count):
-        step = work.steps[line]
+    Returns the end, and what a full battery could not recover. A later departure keeps the
+    charges' durations, so that no wait grows and no charge is lower anywhere.
+    """
+    control, charge_kj = work.control[0], vehicle.start_kj
+    time_s = started_s = spilt_kj = 0.0
+    for line in range(control.step_count):
+        step, standing = work.steps[line], first < line < control.step_count - 1
+        step.spilt_kj = max(charge_kj + step.inward.rise_kj - vehicle.capacity_kj, 0.0)
+        step.arrive_kj = charge_kj - step.spilt_kj - step.inward.energy_kj
         step.arrive_s = time_s + step.inward.time_s
         ready_s = started_s if step.kind == REST_CHARGING else step.arrive_s
         step.start_s = started_s = max(ready_s, step.window.earliest_s)
-        time_s = max(step.arrive_s, step.start_s + step.window.duration_s)
         if step.kind == CHARGE:
-            event = work.events[step.index]
-            event.start_s, event.finish_s = step.start_s, time_s
+            time_s = _charge(work, vehicle, step, timing_charges)
+        else:
+            time_s = max(step.arrive_s, step.start_s + step.window.duration_s)
+            used_kj = vehicle.standing_kw * (time_s - step.arrive_s) if standing else 0.0
+            step.lowest_kj, step.depart_kj = step.arrive_kj, step.arrive_kj - used_kj
         if line == first:
-            time_s = max(time_s, depart_s)
-    return time_s
+            control.depart_s = time_s = max(time_s, control.depart_s)
+        charge_kj, spilt_kj = step.depart_kj, spilt_kj + step.spilt_kj
+    control.final_kj = charge_kj
+    return time_s, spilt_kj
+
+
+@inline
+def _charge(work: Workspace, vehicle: VehicleModel, step: Step, timing: bool) -> float:
+    """Returns when the plug is free again."""
+    event, window = work.events[step.index], step.window
+    step.lowest_kj = step.arrive_kj - vehicle.standing_kw * (step.start_s - step.arrive_s)
+    step.depart_kj = max(step.lowest_kj, min(event.charge_kj, vehicle.capacity_kj))
+    if timing:
+        curve = work.curves[work.curve_of[vehicle.group, event.index]]
+        charging_s = time_from_empty(curve, step.depart_kj) - time_from_empty(curve, step.lowest_kj)
+        window.duration_s = work.stations[event.index].setup_s + charging_s
+        window.latest_s = event.slot.closes_s - window.duration_s
+    event.start_s, event.finish_s = step.start_s, step.start_s + window.duration_s
+    return event.finish_s
+
+
+@inline
+def _keeps_charge(work: Workspace, vehicle: VehicleModel) -> bool:
+    """Labels count no charge beyond what they need, so with a standing drain they may be out."""
+    charge_kj, spare_kj = vehicle.start_kj, work.control[0].final_kj - work.control[0].end_kj
+    for line in range(work.control[0].step_count):
+        step = work.steps[line]
+        lowest_kj = min(charge_kj - step.spilt_kj - step.inward.dip_kj, step.lowest_kj)
+        charge_kj, spare_kj = step.depart_kj, min(spare_kj, lowest_kj - vehicle.reserve_kj)
+    return spare_kj >= -_ROUNDING_KJ
 
 
 @inline

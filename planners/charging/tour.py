@@ -90,7 +90,9 @@ class Stop:
     energy_kj: float
     """Of that leg, with what a full battery could not recover."""
     lowest_charge: float
-    """On that leg."""
+    """On that leg, and in the queue for a plug."""
+    standing_kj: float = 0.0
+    """Used from arriving to leaving; at the start, for the warm-up."""
 
 
 class Rest(NamedTuple):
@@ -118,7 +120,7 @@ class Tour:
 
     @property
     def energy_kj(self) -> float:
-        return sum(stop.energy_kj for stop in self.stops)
+        return sum(stop.energy_kj + stop.standing_kj for stop in self.stops)
 
     @property
     def lowest_charge(self) -> float:

@@ -11,6 +11,7 @@ from planners.charging.equipment import Battery
 from planners.charging.legs import Leg, LegRequest, Pricer
 from planners.charging.records import CHARGE, REST_BEFORE, STOP, Workspace
 from planners.charging.tour import Rest, Stop, StopKind, Tour
+from planners.charging.workspace import VehicleKind
 
 Priced = dict[LegRequest, Leg | None]
 
@@ -19,35 +20,37 @@ def read_tour(
     work: Workspace,
     name: str,
     group: int,
-    battery: Battery | None,
+    kind: VehicleKind,
     waypoints: Sequence[tuple[StopKind, int | None]],
     priced: Mapping[LegRequest, Leg | None],
 ) -> Tour:
     """`waypoints` gives each one's kind and index."""
     stops: list[Stop] = []
     rests: list[Rest] = []
-    arrival = None  # the step that drove here: a rest, if one comes before the service
-    for step in work.steps[: work.control[0]["step_count"]]:
-        if step["kind"] in (STOP, CHARGE):
-            stop = _stop(work, waypoints, step if arrival is None else arrival, step)
-            if stops:
-                request = LegRequest(group, stops[-1].place, stop.place, stops[-1].load_kg)
-                leg = stop.leg._replace(drop_kj=(priced.get(request) or stop.leg).drop_kj)
-                stop = replace(stop, leg=leg)
-            stops.append(_with_charges(stop, battery, step) if battery else stop)
-            arrival = None
-        elif step["kind"] == REST_BEFORE:
-            arrival = step if arrival is None else arrival
-            rests.append(Rest(len(stops), *_span(step)))
+    for steps in _steps_by_stop(work):
+        main = next(step for step in steps if step["kind"] in (STOP, CHARGE))
+        stop = _stop(work, waypoints, steps, main)
+        if not stops:
+            stop = _as_start(stop, float(work.control[0]["depart_s"]), kind.warm_up_kj)
         else:
-            rests.append(Rest(len(stops) - 1, *_span(step)))
-            stops[-1] = replace(stops[-1], depart_s=max(stops[-1].depart_s, rests[-1].finish_s))
-    depart_s = float(work.control[0]["depart_s"])
-    begin_s = depart_s - (stops[0].finish_s - stops[0].start_s)
-    stops[0] = replace(
-        stops[0], arrive_s=begin_s, start_s=begin_s, finish_s=depart_s, depart_s=depart_s
-    )
-    return Tour(name, group, tuple(stops), tuple(rest for rest in rests if rest.stop > 0))
+            request = LegRequest(group, stops[-1].place, stop.place, stops[-1].load_kg)
+            leg = stop.leg._replace(drop_kj=(priced.get(request) or stop.leg).drop_kj)
+            standing_s = 0.0 if stop.kind == "end" else stop.depart_s - stop.arrive_s
+            stop = replace(stop, leg=leg, standing_kj=kind.standing_kw * standing_s)
+            rests += [Rest(len(stops), *_span(step)) for step in steps if step is not main]
+        stops.append(_with_charges(stop, kind.battery, steps) if kind.battery else stop)
+    return Tour(name, group, tuple(stops), tuple(rests))
+
+
+def _steps_by_stop(work: Workspace) -> list[list[Any]]:
+    """A stop's own step, with the rests before and after it."""
+    groups: list[list[Any]] = []
+    for step in work.steps[: work.control[0]["step_count"]]:
+        begins = step["kind"] in (STOP, CHARGE, REST_BEFORE)
+        if not groups or (begins and groups[-1][-1]["kind"] != REST_BEFORE):
+            groups.append([])
+        groups[-1].append(step)
+    return groups
 
 
 def _span(step: Any) -> tuple[float, float]:
@@ -55,40 +58,47 @@ def _span(step: Any) -> tuple[float, float]:
 
 
 def _stop(
-    work: Workspace, waypoints: Sequence[tuple[StopKind, int | None]], arrival: Any, step: Any
+    work: Workspace, waypoints: Sequence[tuple[StopKind, int | None]], steps: list[Any], main: Any
 ) -> Stop:
     """As that of a vehicle whose range has no limit."""
-    if step["kind"] == STOP:
-        (kind, index), place = waypoints[step["index"]], work.waypoints[step["index"]]["place"]
+    if main["kind"] == STOP:
+        (kind, index), place = waypoints[main["index"]], work.waypoints[main["index"]]["place"]
     else:
-        kind, index = "charge", int(work.events[step["index"]]["index"])
+        kind, index = "charge", int(work.events[main["index"]]["index"])
         place = work.stations[index]["place"]
-    (start_s, finish_s), leg = _span(step), Leg(*arrival["inward"].item())
+    (start_s, finish_s), leg = _span(main), Leg(*steps[0]["inward"].item())
     return Stop(
         kind,
         int(place),
         index,
-        arrive_s=float(arrival["arrive_s"]),
+        arrive_s=float(steps[0]["arrive_s"]),
         start_s=start_s,
         finish_s=finish_s,
-        depart_s=finish_s,
-        load_kg=round(float(step["load_kg"]), 6) + 0.0,
+        depart_s=max(finish_s, _span(steps[-1])[1]),
+        load_kg=round(float(main["load_kg"]), 6) + 0.0,
         arrive_charge=1.0,
         depart_charge=1.0,
         leg=leg,
-        energy_kj=leg.energy_kj + float(arrival["spilt_kj"]),
+        energy_kj=leg.energy_kj + float(steps[0]["spilt_kj"]),
         lowest_charge=1.0,
     )
 
 
-def _with_charges(stop: Stop, battery: Battery, step: Any) -> Stop:
-    leg, full_kj, arrive_kj = stop.leg, battery.capacity_kj, float(step["arrive_kj"])
+def _as_start(stop: Stop, depart_s: float, warm_up_kj: float) -> Stop:
+    begin_s = depart_s - (stop.finish_s - stop.start_s)
+    stop = replace(stop, arrive_s=begin_s, start_s=begin_s, finish_s=depart_s, depart_s=depart_s)
+    return replace(stop, standing_kj=warm_up_kj)
+
+
+def _with_charges(stop: Stop, battery: Battery, steps: list[Any]) -> Stop:
+    leg, full_kj, arrive_kj = stop.leg, battery.capacity_kj, float(steps[0]["arrive_kj"])
     drop_kj = min(leg.drop_kj, leg.dip_kj + leg.rise_kj)
+    lowest_kj = min(arrive_kj + stop.energy_kj - leg.dip_kj, full_kj - drop_kj)
     return replace(
         stop,
-        arrive_charge=arrive_kj / full_kj,
-        depart_charge=float(step["depart_kj"]) / full_kj,
-        lowest_charge=min(arrive_kj + stop.energy_kj - leg.dip_kj, full_kj - drop_kj) / full_kj,
+        arrive_charge=battery.charge if stop.kind == "start" else arrive_kj / full_kj,
+        depart_charge=float(steps[-1]["depart_kj"]) / full_kj,
+        lowest_charge=min(lowest_kj, float(steps[0]["lowest_kj"])) / full_kj,
     )
 
 

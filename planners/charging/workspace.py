@@ -25,6 +25,8 @@ class VehicleKind(NamedTuple):
     battery: Battery | None
     breaks: Sequence[Break]
     rates: Rates
+    standing_kw: float
+    warm_up_kj: float
 
 
 class Sizes(NamedTuple):
@@ -84,13 +86,20 @@ def _describe(vehicle: Any, kind: VehicleKind) -> None:
     vehicle["loads_kg"][: len(loads_kg)] = loads_kg
     vehicle["per_span"][: len(loads_kg) - 1] = 1 / np.diff(loads_kg)
     vehicle["capacity_kj"] = battery.capacity_kj
-    vehicle["start_kj"] = battery.charge * battery.capacity_kj
+    vehicle["start_kj"] = battery.charge * battery.capacity_kj - kind.warm_up_kj
     vehicle["reserve_kj"] = battery.reserve * battery.capacity_kj
-    for name in ("per_s", "per_m", "per_kj"):
-        vehicle[name] = getattr(kind.rates, name)
+    rates, vehicle["standing_kw"] = kind.rates, kind.standing_kw
+    vehicle["per_s"] = rates.per_s + rates.per_kj * kind.standing_kw
+    vehicle["per_driven_s"], vehicle["per_m"], vehicle["per_kj"] = (
+        rates.per_s,
+        rates.per_m,
+        rates.per_kj,
+    )
     vehicle["breaks"]["latest_s"] = NEVER_S
     for index, rest in enumerate(kind.breaks):
         vehicle["breaks"][index] = (rest.earliest_s, min(rest.latest_s, NEVER_S), rest.duration_s)
+        # Twice over, as a break may have to be waited for.
+        vehicle["resting_kj"][: index + 1] += 2 * rest.duration_s * kind.standing_kw
 
 
 def _curves(kinds: Sequence[VehicleKind], chargers: Sequence[Charger]) -> tuple[Records, Any]:
@@ -102,10 +111,10 @@ def _curves(kinds: Sequence[VehicleKind], chargers: Sequence[Charger]) -> tuple[
         if not (kind.battery and kind.battery.curve_kw):
             continue
         for index, charger in enumerate(chargers):
-            key = (kind.battery, charger.power_kw, charger.taper)
+            key = (group, charger.power_kw, charger.taper, charger.is_ac)
             if key not in rows:
                 rows[key] = len(corners)
-                corners.append(charge_curve(kind.battery, charger))
+                corners.append(charge_curve(kind.battery, charger, kind.standing_kw) or corners[0])
             curve_of[group, index] = rows[key]
     curves = records.Curve.zeros(len(corners))
     for curve, (charges_kj, times_s) in zip(curves, corners, strict=True):

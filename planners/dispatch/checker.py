@@ -33,6 +33,7 @@ def check(problem: Problem, plan: Plan) -> list[str]:
             *_check_legs(plan, group, tour),
             *_check_times(group, tour, visits),
             *_check_breaks(group, tour),
+            *_check_standing(group, tour),
             *_check_charges(problem, group, tour),
         ):
             faults.append(f"{tour.name}: {fault}")
@@ -145,27 +146,26 @@ def _check_legs(plan: Plan, group: Group, tour: Tour) -> Faults:
         if battery:
             left_kj = before.depart_charge * battery.capacity_kj
             used_kj += max(left_kj + max(leg.rise_kj, -leg.energy_kj) - battery.capacity_kj, 0)
-            yield from _check_reserve(battery, leg, left_kj, used_kj, stop, at)
+            lowest_kj = _lowest_kj(group, battery, leg, left_kj, stop)
+            if lowest_kj < battery.reserve * battery.capacity_kj - _KJ:
+                yield f"before stop {at} the charge falls below the reserve, to {lowest_kj:.0f} kJ"
+            stated = (stop.lowest_charge, lowest_kj), (stop.arrive_charge, left_kj - used_kj)
+            if not all(abs(charge * battery.capacity_kj - kj) <= _KJ for charge, kj in stated):
+                yield f"before stop {at} the charge is not what it says"
         if not (
             abs(stop.energy_kj - used_kj) <= _KJ and abs(stop.leg.length_m - leg.length_m) < 0.01
         ):
             yield f"the leg to stop {at} does not take the energy or the length that it says"
 
 
-def _check_reserve(
-    battery: Battery, leg: Leg, left_kj: float, used_kj: float, stop: Stop, at: int
-) -> Faults:
-    full_kj = battery.capacity_kj
+def _lowest_kj(group: Group, battery: Battery, leg: Leg, left_kj: float, stop: Stop) -> float:
     dip_kj, rise_kj = max(leg.dip_kj, leg.energy_kj, 0), max(leg.rise_kj, -leg.energy_kj, 0)
-    lowest_kj = min(left_kj - dip_kj, full_kj - min(dip_kj + rise_kj, leg.drop_kj))
-    if lowest_kj < battery.reserve * full_kj - _KJ:
-        yield f"before stop {at} the charge falls below the reserve, to {lowest_kj / full_kj:.1%}"
-    errors_kj = (
-        stop.lowest_charge * full_kj - lowest_kj,
-        stop.arrive_charge * full_kj - left_kj + used_kj,
+    queued_s = stop.start_s - stop.arrive_s if stop.kind == "charge" else 0
+    return min(
+        left_kj - dip_kj,
+        battery.capacity_kj - min(dip_kj + rise_kj, leg.drop_kj),
+        stop.arrive_charge * battery.capacity_kj - group.standing_kw * queued_s,
     )
-    if not all(abs(error_kj) <= _KJ for error_kj in errors_kj):
-        yield f"before stop {at} the charge is not what it says"
 
 
 def _check_times(group: Group, tour: Tour, visits: list[Visit | None]) -> Faults:
@@ -214,33 +214,47 @@ def _check_breaks(group: Group, tour: Tour) -> Faults:
             yield f"it misses the break that is due by {due.latest_s:g} s"
 
 
+def _check_standing(group: Group, tour: Tour) -> Faults:
+    for at, stop in enumerate(tour.stops):
+        standing_kj = group.standing_kw * (stop.depart_s - stop.arrive_s)
+        used_kj = {"start": group.warm_up_kj, "end": 0}.get(stop.kind, standing_kj)
+        if not abs(stop.standing_kj - used_kj) <= _KJ:
+            yield f"it uses {used_kj:.0f} kJ at stop {at}, not {stop.standing_kj:.0f}"
+
+
 def _check_charges(problem: Problem, group: Group, tour: Tour) -> Faults:
     if not (battery := group.battery):
         return
-    rounding = _KJ / battery.capacity_kj
+    rounding, per_s = _KJ / battery.capacity_kj, group.standing_kw / battery.capacity_kj
     if not abs(tour.stops[0].arrive_charge - battery.charge) <= rounding:
         yield "it does not begin with its charge"
     for at, stop in enumerate(tour.stops):
         if stop.kind != "charge" or stop.index is None:
-            if not abs(stop.depart_charge - stop.arrive_charge) <= rounding:
-                yield f"its charge changes at stop {at}, which is no charger"
+            left = stop.arrive_charge - stop.standing_kj / battery.capacity_kj
+            if not abs(stop.depart_charge - left) <= rounding:
+                yield f"it leaves stop {at} with a charge of {left:.1%}, not what it says"
             continue
-        least = 1.0 if problem.full_charges else stop.arrive_charge
-        if not least - rounding <= stop.depart_charge <= 1 + rounding:
-            yield f"it cannot leave stop {at} with a charge of {stop.depart_charge:.1%}"
-        needed_s = _charging_s(battery, problem.chargers[stop.index], stop)
+        plugged = stop.arrive_charge - per_s * (stop.start_s - stop.arrive_s)
+        unplugged = stop.depart_charge + per_s * (stop.depart_s - stop.finish_s)
+        if not (1.0 if problem.full_charges else plugged) - rounding <= unplugged <= 1 + rounding:
+            yield f"it cannot charge to {unplugged:.1%} at stop {at}"
+        needed_s = _charging_s(group, battery, problem.chargers[stop.index], plugged, unplugged)
         if stop.finish_s - stop.start_s < needed_s - _SECONDS:
             yield f"stop {at} is too short for its charge, which takes {needed_s:.0f} s"
 
 
-def _charging_s(battery: Battery, charger: Charger, stop: Stop) -> float:
+def _charging_s(
+    group: Group, battery: Battery, charger: Charger, start: float, end: float
+) -> float:
     """Summed over each overlap of a step of the battery's with one of the charger's."""
-    total_s = charger.setup_s
+    total_s, socket_kw = charger.setup_s, battery.ac_kw if charger.is_ac else math.inf
     for (low, _), (high, most_kw) in pairwise([(0, 0), *battery.curve_kw]):
         for (bottom, _), (top, share) in pairwise([(0, 0), *(charger.taper or [(1, 1)])]):
-            span = min(high, top, stop.depart_charge) - max(low, bottom, stop.arrive_charge)
-            power_kw = min(most_kw, share * charger.power_kw * battery.efficiency)
-            total_s += max(span, 0) * battery.capacity_kj / power_kw
+            span = min(high, top, end) - max(low, bottom, start)
+            given_kw = min(share * charger.power_kw, socket_kw) * battery.efficiency
+            power_kw = min(most_kw, given_kw - group.standing_kw)
+            if span > 0:
+                total_s += span * battery.capacity_kj / power_kw if power_kw > 0 else math.inf
     return total_s
 
 
@@ -288,7 +302,7 @@ def _check_cost(problem: Problem, plan: Plan) -> Faults:
     cost = 0.0
     for tour in plan.tours:
         rates, stops = problem.groups[tour.group].rates, tour.stops
-        energy_kj = sum(stop.energy_kj for stop in stops)
+        energy_kj = sum(stop.energy_kj + stop.standing_kj for stop in stops)
         length_m = sum(stop.leg.length_m for stop in stops)
         time_s = stops[-1].depart_s - stops[0].depart_s
         money = (

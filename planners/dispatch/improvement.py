@@ -10,6 +10,8 @@ from planners.dispatch.search.fleet_plan import FleetPlan
 
 _SQUEEZE_SHARE, _PATIENCE = 0.45, 0.3
 """Of the budget: the most that the first phase takes, and how long it goes on without a gain."""
+_DEAR_SHARE = 0.15
+"""A vehicle is worth taking away if it costs this share of a mean tour just to send it out."""
 _HOT, _COLD, _SQUEEZE_HEAT = 0.5, 0.01, 0.5
 """Temperatures, as shares of the cost of a mean leg."""
 _ITERATIONS_FOR_HOT = 300
@@ -53,7 +55,10 @@ def _squeeze(plan: FleetPlan, budget: Budget, until: float, patience: float) -> 
 def _take_vehicle_away(plan: FleetPlan) -> bool:
     day = plan.day
     routes, groups = day.routes[: len(plan.routes)], day.groups[day.vehicles["group"]]
-    free = np.flatnonzero((routes["count"] > 2) & ~routes["pinned"] & (groups["per_day"] > 0))
+    dear = groups["per_day"] > _DEAR_SHARE * plan.state["cost"] / max(plan.state["used"], 1)
+    free = np.flatnonzero(
+        (routes["count"] > 2) & ~routes["pinned"] & dear & (groups["per_day"] > 0)
+    )
     if not len(free) or plan.state["used"] <= _fewest_vehicles(plan):
         return False
     plan.assign(int(free[(routes["count"][free] / groups["per_day"][free]).argmin()]), [])

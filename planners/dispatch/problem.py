@@ -66,6 +66,10 @@ class Group:
     """In money, for the objective `cost`."""
     overnight_kw: float = math.inf
     """The most that one vehicle draws at its depot."""
+    standing_kw: float = 0.0
+    """Used at every stop between the start and the end, as for heating."""
+    warm_up_kj: float = 0.0
+    """Used once, as a vehicle sets out."""
 
     def __post_init__(self) -> None:
         where = f"the group of '{self.names[0]}'" if self.names else "a group"
@@ -73,6 +77,8 @@ class Group:
             raise InputError(f"{where} has the shift {self.shift_s}; give its start, then its end")
         if not (self.capacity_kg >= 0 and 0 <= self.reload_s < math.inf and self.overnight_kw > 0):
             raise InputError(f"{where}: capacity_kg, reload_s or overnight_kw is too low; raise it")
+        if not (0 <= self.standing_kw < math.inf and 0 <= self.warm_up_kj < math.inf):
+            raise InputError(f"{where}: standing_kw or warm_up_kj cannot be used; give 0 or more")
         check_breaks(where, self.breaks)
 
 

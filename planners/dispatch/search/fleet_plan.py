@@ -16,7 +16,7 @@ from planners.charging.workspace import with_prices
 from planners.dispatch.problem import Problem
 from planners.dispatch.search.annealing import anneal, keep_if_best
 from planners.dispatch.search.insertion import insert_job
-from planners.dispatch.search.packing import pack_day
+from planners.dispatch.search.packing import kind_of, pack_day
 from planners.dispatch.search.routes import evaluate, install, load_waypoints
 
 _MOST_FAILURES = 3
@@ -212,12 +212,13 @@ class FleetPlan:
         load_waypoints(day, work.waypoints, count)
         survey(work, day.models[group], count, math.inf)
         work.events[:events], work.control["event_count"] = day.events[route, :events], events
+        work.control["ready_s"] = day.routes["ready_s"][route]
         lay_out(work, day.models[group], count)
         stops: list[tuple[StopKind, int | None]] = [
             ("reload", None) if job == NONE else ("job", job)
             for job in day.nodes["job"][nodes].tolist()
         ]
-        battery = self.problem.groups[group].battery
+        kind = kind_of(self.problem, self.problem.groups[group])
         return read_tour(
-            work, name, group, battery, [("start", None), *stops, ("end", None)], self.priced
+            work, name, group, kind, [("start", None), *stops, ("end", None)], self.priced
         )

@@ -4,7 +4,7 @@ import math
 
 from navcore.arrays import Float32s
 from navcore.kernels.jit import inline, kernel, stage
-from planners.charging.lookup import table_leg
+from planners.charging.lookup import leg_cost, table_leg
 from planners.charging.records import NONE, TINY, VehicleModel, Workspace
 from planners.dispatch.search.records import Candidate, Day, JobState, Node, Position, uniform
 from planners.dispatch.search.routes import draft_row, evaluate, install, save
@@ -194,15 +194,16 @@ def _visit(
     table: Float32s, vehicle: VehicleModel, cursor: Cursor, node: Node, load_kg: float
 ) -> Cursor:
     place, time_s, shortfall_kj, cost = cursor
-    leg_s, length_m, energy_kj, _, _ = table_leg(table, vehicle, place, node.place, load_kg)
-    time_s, service_s = max(time_s + leg_s, node.window.earliest_s), node.window.duration_s
+    leg, service_s = table_leg(table, vehicle, place, node.place, load_kg), node.window.duration_s
+    leg_s, _, energy_kj, _, _ = leg
+    time_s = max(time_s + leg_s, node.window.earliest_s)
     if time_s > node.window.latest_s + TINY:
         return node.place, math.inf, shortfall_kj, cost
     shortfall_kj += vehicle.top_kw * leg_s + energy_kj
     shortfall_kj = max(shortfall_kj, vehicle.top_kw * time_s - vehicle.capacity_kj)
-    cost += vehicle.per_s * (leg_s + service_s)
-    cost += vehicle.per_m * length_m + vehicle.per_kj * energy_kj
-    return node.place, time_s + service_s, shortfall_kj + vehicle.top_kw * service_s, cost
+    shortfall_kj += (vehicle.top_kw + vehicle.standing_kw) * service_s
+    cost += leg_cost(vehicle, leg) + vehicle.per_s * service_s
+    return node.place, time_s + service_s, shortfall_kj, cost
 
 
 @inline
@@ -211,12 +212,13 @@ def _rejoin(
 ) -> float:
     """The cost, or infinity if the rest of the route cannot be kept."""
     place, time_s, shortfall_kj, cost = cursor
-    leg_s, length_m, energy_kj, _, _ = table_leg(table, vehicle, place, there.place, load_kg)
+    leg = table_leg(table, vehicle, place, there.place, load_kg)
+    leg_s, _, energy_kj, _, _ = leg
     if time_s + leg_s > there.start_by_s + TINY:
         return math.inf
     if shortfall_kj + vehicle.top_kw * leg_s + energy_kj > there.shortfall_by_kj:
         return math.inf
-    return cost + vehicle.per_s * leg_s + vehicle.per_m * length_m + vehicle.per_kj * energy_kj
+    return cost + leg_cost(vehicle, leg)
 
 
 @inline

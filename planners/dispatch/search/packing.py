@@ -9,7 +9,7 @@ from navcore.arrays import Int32s, Records
 from planners.charging.legs import TIME
 from planners.charging.records import NEVER_S, NONE, Event, Workspace
 from planners.charging.workspace import Sizes, VehicleKind, pack, window_of
-from planners.dispatch.problem import Problem
+from planners.dispatch.problem import Group, Problem
 from planners.dispatch.search import records
 from planners.dispatch.search.records import Day
 
@@ -27,7 +27,7 @@ def pack_day(problem: Problem, seed: int) -> tuple[Day, Workspace]:
     visits, count = int((nodes["job"] != NONE).sum()), len(problem.vehicles)
     reloading = any(group.reload_places for group in problem.groups)
     longest = 2 + min(visits * (1 + reloading), max(_LEAST_STOPS, _POSITIONS // count))
-    kinds = [VehicleKind(g.legs, g.battery, g.breaks, problem.rates_of(g)) for g in problem.groups]
+    kinds = [kind_of(problem, group) for group in problem.groups]
     queue = 1024 + 16 * len(problem.chargers)
     sizes = Sizes(2 * longest + 4, MOST_EVENTS, _LABELS, queue, 64 * queue, count * MOST_EVENTS)
     work, models = pack(kinds, problem.chargers, sizes)
@@ -59,6 +59,13 @@ def pack_day(problem: Problem, seed: int) -> tuple[Day, Workspace]:
     return day, work
 
 
+def kind_of(problem: Problem, group: Group) -> VehicleKind:
+    rates = problem.rates_of(group)
+    return VehicleKind(
+        group.legs, group.battery, group.breaks, rates, group.standing_kw, group.warm_up_kj
+    )
+
+
 def _nodes(problem: Problem) -> tuple[Records, Records, Records]:
     """The jobs' visits, and then each group's start, end and reloads."""
     rows: list[tuple[Any, ...]] = []
@@ -86,15 +93,11 @@ def _nodes(problem: Problem) -> tuple[Records, Records, Records]:
         if (depot := problem.depot_of(group)) and group.battery:
             kj_per_kw = group.battery.efficiency * np.diff(depot.window_for(group))[0]
             overnight = (problem.depots.index(depot), depot.power_kw, group.overnight_kw, kj_per_kw)
-        per_day = problem.rates_of(group).per_day
-        groups[index] = (
-            group.capacity_kg,
-            per_day,
-            len(rows),
-            len(group.reload_places),
-            *overnight,
-            0,
-        )
+        rates, battery = problem.rates_of(group), group.battery
+        per_day = rates.per_day + rates.per_kj * group.warm_up_kj
+        morning_kj = battery.charge * battery.capacity_kj if battery else 0.0
+        where = (len(rows), len(group.reload_places))
+        groups[index] = (group.capacity_kg, per_day, morning_kj, *where, *overnight, 0)
         shift_s = (group.shift_s[0], min(group.shift_s[1], NEVER_S))
         stops = [(group.start, 0.0), (group.end, 0.0)]
         for place, duration_s in stops + [(place, group.reload_s) for place in group.reload_places]:

@@ -47,6 +47,8 @@ class JobState(Record):
 class GroupModel(Record):
     capacity_kg: float
     per_day: float
+    """With the warm-up."""
+    morning_kj: float
     start: int
     """Its node. The end follows, and then the reloads."""
     reload_count: int
@@ -67,6 +69,7 @@ class Route(Record):
     cost: float
     overhead: float
     """The part of the cost that is waiting, and the way to chargers."""
+    ready_s: float
     drawn_kw: float
     """Overnight."""
     pinned: bool

@@ -5,7 +5,7 @@ import math
 from navcore.arrays import Records
 from navcore.kernels.jit import inline, kernel, stage
 from planners.charging.labelling import search_labels
-from planners.charging.lookup import driving_cost, table_leg
+from planners.charging.lookup import leg_cost, store, stored, table_leg
 from planners.charging.records import CHARGE, NEVER_S, NONE, TINY, VehicleModel, Workspace
 from planners.charging.timetable import lay_out, survey
 from planners.dispatch.search.records import Booking, Day, GroupModel
@@ -48,14 +48,16 @@ def evaluate(day: Day, work: Workspace, route: int, count: int, bound: float) ->
         return False
     if load_waypoints(day, work.waypoints, count) > group.capacity_kg + TINY:
         return False
-    control.end_kj = _least_final_charge(day, route, group, vehicle)
+    control.end_kj = _least_final_charge(day, route, group)
     cost = direct_cost = survey(work, vehicle, count, bound - group.per_day)
     if count == 2:
+        # An idle vehicle stays where it is, even if it could not reach its end.
         cost = direct_cost = -group.per_day
-        control.final_kj = vehicle.start_kj
+        _set_idle_bounds(work, vehicle)
+        control.final_kj, control.event_count = group.morning_kj, 0
     elif cost + group.per_day >= bound:
         return False
-    elif not control.direct or control.may_spill or vehicle.per_s > 0:
+    elif not control.direct or not control.plain:
         if not control.direct:
             _find_free_slots(day, work, route)
             if not search_labels(work, vehicle, count):
@@ -65,8 +67,8 @@ def evaluate(day: Day, work: Workspace, route: int, count: int, bound: float) ->
         return False
     draft = day.routes[draft_row(day)]
     draft.count, draft.cost, draft.overhead = count, cost + group.per_day, cost - direct_cost
-    draft.drawn_kw = max(vehicle.start_kj - control.final_kj, 0.0) / group.kj_per_kw
-    draft.event_count = control.event_count
+    draft.drawn_kw = max(group.morning_kj - control.final_kj, 0.0) / group.kj_per_kw
+    draft.event_count, draft.ready_s = control.event_count, control.ready_s
     for row in range(control.event_count):
         day.events[draft_row(day), row] = work.events[row]
     _draft_positions(day, work, vehicle, count)
@@ -74,7 +76,15 @@ def evaluate(day: Day, work: Workspace, route: int, count: int, bound: float) ->
 
 
 @inline
-def _least_final_charge(day: Day, route: int, group: GroupModel, vehicle: VehicleModel) -> float:
+def _set_idle_bounds(work: Workspace, vehicle: VehicleModel) -> None:
+    start, end = work.waypoints[0], work.waypoints[1]
+    store(start.onward, (0.0, 0.0, 0.0, 0.0, 0.0))
+    end.start_by_s = end.window.latest_s
+    end.shortfall_by_kj = vehicle.top_kw * end.start_by_s - vehicle.reserve_kj + 1e3 * TINY
+
+
+@inline
+def _least_final_charge(day: Day, route: int, group: GroupModel) -> float:
     if group.depot == NONE:
         return 0.0
     free_kw = group.depot_kw
@@ -82,7 +92,7 @@ def _least_final_charge(day: Day, route: int, group: GroupModel, vehicle: Vehicl
         for other in range(len(day.vehicles)):
             if other != route and day.groups[day.vehicles[other].group].depot == group.depot:
                 free_kw -= day.routes[other].drawn_kw
-    return vehicle.start_kj - max(min(free_kw, group.overnight_kw), 0.0) * group.kj_per_kw - TINY
+    return group.morning_kj - max(min(free_kw, group.overnight_kw), 0.0) * group.kj_per_kw - TINY
 
 
 @inline
@@ -121,7 +131,7 @@ def _draft_positions(day: Day, work: Workspace, vehicle: VehicleModel, count: in
         fullest_kj = vehicle.capacity_kj if index else vehicle.start_kj
         shortfall_kj = max(shortfall_kj, vehicle.top_kw * time_s - fullest_kj)
         here.depart_s = time_s + service_s
-        here.shortfall_kj = shortfall_kj + vehicle.top_kw * service_s
+        here.shortfall_kj = shortfall_kj + (vehicle.top_kw + vehicle.standing_kw) * service_s
         if node.job == NONE:
             peak_kg = delivered_kg = per_kg = 0.0
         else:
@@ -136,7 +146,7 @@ def _draft_positions(day: Day, work: Workspace, vehicle: VehicleModel, count: in
         if index == count - 1:
             break
         leg = waypoint.onward
-        here.onward_cost = driving_cost(vehicle, leg) + vehicle.per_s * leg.time_s
+        here.onward_cost = leg_cost(vehicle, stored(leg))
         time_s = here.depart_s + leg.time_s
         shortfall_kj = here.shortfall_kj + vehicle.top_kw * leg.time_s + leg.energy_kj
         here.per_kg_after = 0.0

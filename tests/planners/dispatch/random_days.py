@@ -45,10 +45,11 @@ def random_day(seed, jobs=None):
         Charger(
             f"charger {number}",
             int(rng.integers(places)),
-            power_kw=rng.choice([11, 50, 150]),
+            power_kw=rng.choice([3, 11, 50, 150]),
             plugs=[None, 1, 1, 2][rng.integers(4)],
             setup_s=rng.choice([0, 180]),
             taper=((0.2, 0.6), (0.7, 1), (1, 0.5)) if rng.random() < 0.2 else (),
+            is_ac=rng.random() < 0.2,
         )
         for number in range(rng.choice([0, 1, 2, 5, 20]))
     ]
@@ -68,7 +69,9 @@ def random_day(seed, jobs=None):
 
 def _group(rng, country, number):
     curve_kw = [(), ((1, 22),), ((0.5, 80), (0.8, 50), (1, 15))][rng.choice([0, 1, 2, 2])]
-    battery = Battery(rng.choice([15, 25, 60]) * KWH, rng.choice([1, 0.6]), 0.1, curve_kw, 0.9)
+    battery = Battery(
+        rng.choice([15, 25, 60]) * KWH, rng.choice([1, 0.6]), 0.1, curve_kw, 0.9, ac_kw=7
+    )
     breaks = [Break(900, 10 * HOUR, 10.5 * HOUR), Break(2700, 12 * HOUR, 14 * HOUR)]
     loads_kg = [(0,), (0, 1000), (0, 200, 400)][rng.integers(3)]
     return Group(
@@ -84,6 +87,8 @@ def _group(rng, country, number):
         reload_s=rng.choice([0, 900]),
         rates=Rates(rng.choice([0, 80]), rng.choice([0, 25 / HOUR]), 2e-4, 0.25 / KWH),
         overnight_kw=rng.choice([1.5, 11]),
+        standing_kw=rng.choice([0, 3]),
+        warm_up_kj=rng.choice([0, KWH]),
     )
 
 
