@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -34,6 +36,7 @@ _ALIASES = {
     for (end, words), (axis, names) in itertools.product(_ENDS.items(), _AXES.items())
 }
 _REQUIRED = ("from_x", "from_y", "to_x", "to_y")
+_VIA_COLUMN = re.compile(r"(via|stop|waypoint|wp)(\d{0,6})")
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 _NAMES = ("name", "trip", "trip_id", "id")
 LABEL_COLUMNS = "*name *address id tripid"
@@ -93,9 +96,10 @@ def check_point(point: Point, label: str) -> None:
 def read_trips(path: PathLike, coordinates: Coordinates = "map") -> list[Trip]:
     """The trips of a table with the columns `from_x,from_y,to_x,to_y`.
 
-    Optional columns are `name`, `via1_x,via1_y` and so on, and `from_heading_rad` and
-    `to_heading_rad` or the compass's `from_bearing_deg` and `to_bearing_deg`. Columns named
-    for longitude and latitude (`from_lon`) are read as such, whatever `coordinates` says.
+    Optional columns are `name`, `via1_x,via1_y` (or `stop1_x,stop1_y`) and so on, and
+    `from_heading_rad` and `to_heading_rad` or the compass's `from_bearing_deg` and
+    `to_bearing_deg`. Columns named for longitude and latitude (`from_lon`) are read as such,
+    whatever `coordinates` says.
     """
     table = read_trip_table(path)
     trips = trips_in(table, coordinates)
@@ -112,7 +116,7 @@ def read_trip_table(path: PathLike) -> Table:
 
 
 def trips_in(table: Table, coordinates: Coordinates = "map") -> list[Trip]:
-    if _is_in_degrees(table):
+    if _is_in_degrees(table, _REQUIRED):
         coordinates = "lonlat"
     from_x, from_y, to_x, to_y = (table.numbers(column).tolist() for column in _REQUIRED)
     names = next((table.texts(name) for name in _NAMES if name in table), [""] * len(table))
@@ -148,7 +152,7 @@ def read_point_table(path: PathLike, aliases: Aliases | None = None) -> Table:
 
 def points_in(table: Table, coordinates: Coordinates, blank: float | None = None) -> Places:
     """An empty coordinate takes `blank`, or is an error without it."""
-    if not {"x", "easting"} & set(map(column_key, table.header)):
+    if _is_in_degrees(table, ("x", "y")):
         coordinates = "lonlat"
     x, y = (table.numbers(axis, blank).tolist() for axis in "xy")
     numbers = [str(row + 1) for row in range(len(table))]
@@ -164,29 +168,37 @@ def _without_totals(table: Table) -> Table:
     return table
 
 
-def _is_in_degrees(table: Table) -> bool:
-    def is_plain(end: str, axis: str) -> bool:
-        plain = [name for name in _AXES[axis] if name not in _DEGREES[axis]]
-        pairs = itertools.product(_ENDS[end], plain)
-        return any({word + name, name + word} & keys for word, name in pairs)
-
-    keys = set(map(column_key, table.header))
-    kinds = {is_plain(end, axis) for end in _ENDS for axis in _AXES}
+def _is_in_degrees(table: Table, columns: Sequence[str]) -> bool:
+    kinds = set(map(table.is_in_degrees, columns))
     if len(kinds) > 1:
         raise InputError(f"{table.name}: mixes x and y with longitude and latitude; use one kind")
-    return kinds == {False}
+    return kinds == {True}
+
+
+def via_stems(table: Table) -> list[str]:
+    """What the names of each via point's columns begin with, in order: `via1`, `stop2`."""
+    found = (_VIA_COLUMN.match(column_key(name)) for name in table.header)
+    numbers = {(int(each[2] or 0), each[1] + each[2]) for each in found if each}
+    stems = [stem for _, stem in sorted(numbers) if _via_columns(table, stem) != [None, None]]
+    if len(words := {stem.rstrip("0123456789") for stem in stems}) > 1:
+        raise InputError(
+            f"{table.name}: has {' and '.join(sorted(words))} columns, so their order is not "
+            "clear; number them all as via1, via2 and so on"
+        )
+    return stems
+
+
+def _via_columns(table: Table, stem: str) -> list[str | None]:
+    names = ([f"{stem}_{name}" for name in _AXES[axis]] for axis in "xy")
+    return [next(filter(table.columns.matches, spellings), None) for spellings in names]
 
 
 def _vias(table: Table) -> list[tuple[Point, ...]]:
-    def column(stem: str, axis: str) -> str | None:
-        return next((f"{stem}_{name}" for name in _AXES[axis] if f"{stem}_{name}" in table), None)
-
     vias: list[tuple[Point, ...]] = [()] * len(table)
-    for number in range(len(table.header)):
-        stem = f"via{number or ''}"
-        x_name, y_name = column(stem, "x"), column(stem, "y")
-        if not (x_name or y_name):
-            continue
+    stems = via_stems(table)
+    MAX_VIAS.check(len(stems), table.name, "split the trips")
+    for stem in stems:
+        x_name, y_name = _via_columns(table, stem)
         x = table.numbers(x_name or f"{stem}_x", blank=math.nan)
         y = table.numbers(y_name or f"{stem}_y", blank=math.nan)
         for row in np.flatnonzero(~np.isnan(x) | ~np.isnan(y)).tolist():
@@ -198,7 +210,7 @@ def _vias(table: Table) -> list[tuple[Point, ...]]:
 
 def _headings(table: Table, end: str) -> list[float | None]:
     angles: Floats = np.full(len(table), math.nan)
-    if f"{end}_heading_rad" in table:
+    if table.columns.exact(f"{end}_heading_rad"):  # in degrees, it may be the compass's
         angles = table.numbers(f"{end}_heading_rad", blank=math.nan)
     elif f"{end}_bearing_deg" in table:
         angles = np.radians(90 - table.numbers(f"{end}_bearing_deg", blank=math.nan))

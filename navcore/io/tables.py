@@ -1,145 +1,67 @@
-"""Reads delimited tables as people save them: any separator, a title above, decimal commas."""
+"""Reads tables as people save them: any separator, a title above, a row of units, a workbook."""
 
 import csv
 import io
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-import numpy as np
-
-from navcore.arrays import Floats
-from navcore.errors import InputError
+from navcore.errors import InputError, warn
+from navcore.io.archives import ZIP, read_unpacked
 from navcore.io.files import PathLike
-from navcore.io.numerals import decimal_marks, parse_number
-from navcore.io.text import read_text
-from navcore.io.usage import Usage, matcher
+from navcore.io.table_cells import Table
+from navcore.io.table_header import Aliases, Header, column_key
+from navcore.io.text import text_of
+from navcore.io.units import is_unit
+from navcore.io.usage import printable
+from navcore.io.workbooks import file_and_sheet, sheet_texts
 from navcore.limits import Limit
 
-MAX_BYTES = Limit("table_bytes", 256 << 20, "bytes in a table")
-MAX_ROWS = Limit("table_rows", 2_000_000, "rows in a table")
+MAX_BYTES = Limit("table_bytes", 256 << 20, "bytes in a table or a log")
+MAX_ROWS = Limit("table_rows", 2_000_000, "rows in a table or a log")
+MAX_COLUMNS = Limit("table_columns", 16_384, "columns in a table")
 HEADER_SEARCH_ROWS = 100
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _SEPARATORS = ",;\t| "
-_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
-_REMARKS = "note notes comment comments remark remarks description"
-
-Aliases = Mapping[str, Sequence[str]]
-
-
-def column_key(name: str) -> str:
-    """What is left of a column's name when case, spaces and punctuation are ignored."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
+_VALUE = re.compile(r"(?!1$)[-+.,]?\d|.*(?<!WGS)(?<!WGS )\d\d")
+_NO_UNIT = re.compile(r"-?|\[.*\]|\(.*\)|(?i:h+:mm(:ss)?)")
 
 
-@dataclass(frozen=True)
-class Table:
-    """A table's cells as text. Columns are found by `column_key`.
-
-    Reading a column marks it as used; asking whether it is there does not. Call `warn_of_unused`
-    once all are read.
-    """
-
-    name: str
-    header: list[str]
-    rows: list[list[str]]
-    lines: list[int]
-    """The line of the file on which each row ends."""
-    separator: str
-    aliases: Aliases
-    used: set[int] = field(default_factory=set)
-    """The columns that have been read. Copies made with `dataclasses.replace` share it."""
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def __contains__(self, column: str) -> bool:
-        return bool(_matches(self._columns, column, self.aliases))
-
-    def where(self, row: int) -> str:
-        return f"{self.name}, line {self.lines[row]}"
-
-    def texts(self, column: str) -> list[str]:
-        found = _matches(self._columns, column, self.aliases)
-        if len(found) != 1:
-            problem = "more than one column is" if found else "no column is"
-            raise InputError(
-                f"{self.name}: {problem} named '{column}' among {', '.join(self.header[:40])}; "
-                "rename the columns"
-            )
-        self.used.add(found[0])
-        return self._cells(found[0])
-
-    def warn_of_unused(self, harmless: str = "", remedy: str = "") -> None:
-        """Name the columns that hold values but were never read.
-
-        `harmless` holds patterns with `*`, between spaces, for the `column_key` of those that
-        cannot change an answer.
-        """
-        is_harmless = matcher(f"{_REMARKS} {harmless}")
-        usage = Usage()
-        for index, name in enumerate(self.header):
-            is_row_number = index == 0 and not name  # as pandas and R write it
-            if index in self.used or is_row_number or is_harmless(column_key(name)):
-                continue
-            if any(cell.lower() not in _BLANKS for cell in self._cells(index)):
-                usage.held[(name or f"number {index + 1}",)] = 1
-        usage.warn_of_unused(self.name, what="columns not used", remedy=remedy)
-
-    def _cells(self, index: int) -> list[str]:
-        return [row[index] if index < len(row) else "" for row in self.rows]
-
-    @cached_property
-    def _columns(self) -> dict[str, list[int]]:
-        return _by_key(self.header)
-
-    def numbers(self, column: str, blank: float | None = None) -> Floats:
-        """A column of finite numbers. Empty cells take `blank`, or are errors without it."""
-        texts = self.texts(column)
-        mark = self._decimal_mark(texts)
-        values = np.empty(len(texts))
-        for row, text in enumerate(texts):
-            try:
-                is_blank = blank is not None and text.lower() in _BLANKS
-                values[row] = blank if is_blank else parse_number(text, mark)
-            except ValueError as error:
-                raise InputError(f"{self.where(row)}, column '{column}': {error}") from None
-        return values
-
-    def _decimal_mark(self, texts: list[str]) -> str | None:
-        if marks := decimal_marks(texts):
-            return min(marks) if len(marks) == 1 else None
-        used = {mark for mark in ".," if any(mark in text for text in texts)}
-        if len(used) != 1:
-            return None
-        # Other columns can show that a mark is a decimal one, but never that it groups thousands:
-        # coordinates with points are often pasted beside values with commas.
-        if self._table_marks:
-            return min(used) if used == self._table_marks else None
-        # Semicolons come from places that group thousands with points.
-        return "." if used == {"."} and self.separator != ";" else None
-
-    @cached_property
-    def _table_marks(self) -> set[str]:
-        return decimal_marks(itertools.chain.from_iterable(self.rows))
-
-
-def _by_key(header: Sequence[str]) -> dict[str, list[int]]:
-    columns: dict[str, list[int]] = {}
-    for index, cell in enumerate(header):
-        columns.setdefault(column_key(cell), []).append(index)
-    return columns
-
-
-def _matches(columns: Mapping[str, list[int]], column: str, aliases: Aliases) -> list[int]:
-    keys = map(column_key, (column, *aliases.get(column, ())))
-    return next((columns[key] for key in keys if key in columns), [])
+class NoHeaderError(InputError):
+    """No row names the columns that are needed."""
 
 
 def read_table(path: PathLike, required: Sequence[str], aliases: Aliases | None = None) -> Table:
-    """Read the table whose header is the first row to name all `required` columns."""
-    return parse_table(read_text(path, MAX_BYTES, "table"), str(path), required, aliases)
+    """Read the table whose header is the first row to name all `required` columns.
+
+    In a workbook that is on the one sheet that has such a row, or the one named: `day.xlsx#Jobs`.
+    """
+    data = read_unpacked(file_and_sheet(str(path))[0], MAX_BYTES, "table", TEXT_SUFFIXES)
+    return table_in(data, str(path), lambda text, name: parse_table(text, name, required, aliases))
+
+
+def table_in(data: bytes, path: str, parse: Callable[[str, str], Table]) -> Table:
+    """The table in a file's content. `parse` takes a text, and its name for messages."""
+    if not data.startswith(ZIP):
+        MAX_ROWS.check(data.count(b"\n") - HEADER_SEARCH_ROWS, path, "split the table")
+        return parse(text_of(data, path), path)
+    file, wanted = file_and_sheet(path)
+    tables, failures = {}, []
+    for title, text in sheet_texts(data, file, wanted).items():
+        try:
+            tables[title] = parse(text, f"{file}#{printable(title)}")
+        except NoHeaderError as error:
+            failures.append(error)
+    tables = {title: table for title, table in tables.items() if len(table)} or tables
+    if len(tables) > 1:
+        raise InputError(
+            f"{file}: the sheets {printable(', '.join(tables), 200)} each hold such a table; "
+            f"name one, as in {next(iter(tables.values())).name}"
+        )
+    if not tables:
+        raise failures[0] if failures else InputError(f"{file}: has no visible sheet; show one")
+    return next(iter(tables.values()))
 
 
 def parse_table(
@@ -149,17 +71,45 @@ def parse_table(
     MAX_ROWS.check(text.count("\n") - HEADER_SEARCH_ROWS, name, "split the table")
     separator, header_line, header = _find_header(text, name, required, aliases)
     table = Table(name, header, [], [], separator, aliases)
+    needed = {table.columns.matches(column)[0]: column for column in required}
     for line, row in _rows(text, header_line, table):
-        if row == header or row[0].startswith("#") > (len(row) == len(header)):
-            continue  # the header again, where files were joined, or a comment
+        if row == header or (table.units and row == table.units):
+            continue  # where files were joined
+        if row[0].startswith("#") and _is_comment(row, needed, f"{name}, line {line}"):
+            continue
         if any(row[len(header) :]):
             raise InputError(
                 f"{name}, line {line}: {len(row)} values under {len(header)} column names; "
                 "quote values that hold the separator, such as decimal commas"
             )
+        if not (table.rows or table.units) and _is_row_of_units(row, header):
+            table.units.extend(row)
+            continue
         table.rows.append(row)
         table.lines.append(line)
     return table
+
+
+def _is_comment(row: list[str], needed: dict[int, str], where: str) -> bool:
+    """A row that begins with # may be that of a name such as #12: then it has its numbers."""
+    if _SPREADSHEET_ERROR.fullmatch(row[0]):
+        return False
+    others = [row[index] if index < len(row) else "" for index in needed if index] or row[1:2]
+    if not (others and all(re.search(r"\d", cell) for cell in others)):
+        return True
+    if needed.get(0, "name") in ("name", "trip"):
+        return False
+    warn(f"{where}: begins with #, and is left out")
+    return True
+
+
+def _is_row_of_units(row: list[str], header: list[str]) -> bool:
+    if any(map(_VALUE.match, row)):
+        return False
+    cells = [
+        cell for cell, name in zip(row, header, strict=False) if "name" not in column_key(name)
+    ]
+    return any(map(is_unit, cells)) or all(map(_NO_UNIT.fullmatch, row))
 
 
 def _split(lines: Iterable[str], separator: str, strict: bool = False) -> Iterator[list[str]]:
@@ -210,19 +160,26 @@ def _find_header(
     text: str, name: str, required: Sequence[str], aliases: Aliases
 ) -> tuple[str, int, list[str]]:
     fewest_missing = list(required)
-    lines = itertools.islice(io.StringIO(text), HEADER_SEARCH_ROWS)
-    for number, line in enumerate(lines, start=1):
+    for number, line in enumerate(first_lines(text, name), start=1):
         splits = [(sep, cells) for sep in _SEPARATORS if any(cells := _cells(line, sep))]
         for separator, cells in splits:
-            columns = _by_key(cells)
-            missing = [column for column in required if not _matches(columns, column, aliases)]
+            columns = Header([cell for cell in set(cells) if not cell[:1].isdigit()], aliases)
+            missing = [column for column in required if not columns.matches(column)]
             if not missing and not _is_prose(separator, splits):
                 return separator, number, cells
             fewest_missing = min(fewest_missing, missing or fewest_missing, key=len)
-    raise InputError(
+    raise NoHeaderError(
         f"{name}: no header row with the column{'s' * (len(fewest_missing) > 1)} "
         f"{', '.join(fewest_missing)}; the table needs {', '.join(required)}"
     )
+
+
+def first_lines(text: str, name: str) -> Iterator[str]:
+    """Those among which the header is sought."""
+    for line in itertools.islice(re.finditer(r"(?m)^.*\n?", text), HEADER_SEARCH_ROWS):
+        columns = 1 + max(text.count(separator, *line.span()) for separator in _SEPARATORS[:-1])
+        MAX_COLUMNS.check(columns, name, "delete those that are not needed")
+        yield line[0]
 
 
 def _is_prose(separator: str, splits: list[tuple[str, list[str]]]) -> bool:

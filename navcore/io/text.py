@@ -20,7 +20,10 @@ def read_text(path: PathLike, limit: Limit, what: str = "file") -> str:
     """A text file's content, with plain newlines. An encoding that is not Unicode is named."""
     found = input_path(path, what)
     limit.check(found.stat().st_size, path)
-    data = found.read_bytes()
+    return text_of(found.read_bytes(), path)
+
+
+def text_of(data: bytes, path: PathLike) -> str:
     if data.startswith(_ZIP_OR_OLD_EXCEL):
         raise InputError(f"{path}: is a workbook or an archive; save it as plain text (CSV)")
     match = decoded(data)

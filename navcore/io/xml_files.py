@@ -3,7 +3,7 @@
 import bz2
 import gzip
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from typing import Any, ClassVar
@@ -160,9 +160,20 @@ def _check_root(root: Any, path: PathLike, usage: Usage | None) -> None:
 
 def read_xml(path: PathLike, usage: Usage | None = None) -> Element:
     """The root of the whole document. With a `usage`, its elements note there what is used."""
+    return _parsed(xml_chunks(path, MAX_TREE_BYTES), path, usage)
+
+
+def parse_xml(data: bytes, path: PathLike, usage: Usage | None = None) -> Element:
+    """As `read_xml`, for a file whose content has been read."""
+    data = data.lstrip(b" \t\r\n")
+    starts = range(0, len(data), _CHUNK_BYTES)
+    return _parsed((data[start : start + _CHUNK_BYTES] for start in starts), path, usage)
+
+
+def _parsed(chunks: Iterable[bytes], path: PathLike, usage: Usage | None) -> Element:
     parser = _prepared(etree.XMLParser(**PARSER_OPTIONS), usage)
     with xml_errors(path):
-        for chunk in xml_chunks(path, MAX_TREE_BYTES):
+        for chunk in chunks:
             parser.feed(chunk)
         root = parser.close()
     _check_root(root, path, usage)

@@ -1,6 +1,6 @@
 """Turns a logged trip into a trace: finds its pauses, its speeds and the grades along it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -8,11 +8,11 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
-from navsim.logs.fixes import GpsTrack, track_of, without_outliers
+from navsim.logs.fixes import GpsTrack, track_of
 from navsim.logs.heights import LOG_SMOOTHING_M, MAX_STATIONS, smooth_profile
-from navsim.logs.log import Log
+from navsim.logs.log import Log, even_times
 from navsim.logs.options import TraceOptions
-from navsim.logs.pauses import is_pause
+from navsim.logs.pauses import PARKED_M, gaps_m, is_pause
 from navsim.logs.surroundings import with_surroundings
 from navsim.logs.trace import MAX_DURATION, Trace, odometer_m
 
@@ -23,8 +23,7 @@ AVERAGING_S = 1.0
 DISTANCE_MISMATCH = 0.2
 COMPARABLE_M = 300.0
 DEM_SMOOTHING_CELLS = 2.0
-HIGHEST_M = 9000.0
-"""No road lies higher; receivers log such values, of either sign, when they have no height."""
+MOST_HEIGHTS_PER_FIX = 500
 
 
 @dataclass(frozen=True)
@@ -45,15 +44,17 @@ class _Segment:
 
 
 def trace_of_log(log: Log, dem: "Terrain | None", options: TraceOptions) -> Trace:
-    log = replace(log, position=_positions(log, dem), height_m=_heights(log))
+    """Of a log that has been screened. With a DEM, x and y are in its world frame."""
     segments = [segment for part in _between_pauses(log) if (segment := _segment(part))]
     if not segments:
-        raise InputError(f"{log.name}: has no two positions close in time; check the times")
+        return _parked(log)
     _compare_distances(log, segments)
     if dem:
         grades = _grades_from_dem(segments, dem, options)
     else:
         grades = [_logged_grades(segment, options) for segment in segments]
+        if not options.flat:
+            _warn_if_level(log, segments)
     # Positions give the horizontal speed only.
     stretch = np.hypot(1, np.concatenate(grades)) if log.speed_mps is None else 1.0
     tracks = [segment.track.position for segment in segments if segment.track]
@@ -69,65 +70,37 @@ def trace_of_log(log: Log, dem: "Terrain | None", options: TraceOptions) -> Trac
     return with_surroundings(trace, log, [s.track for s in segments if s.track], dem)
 
 
-def _heights(log: Log) -> Floats | None:
-    if log.height_m is None:
-        return None
-    impossible = np.abs(log.height_m) > HIGHEST_M
-    if impossible.any():
-        warn(f"{log.name}: {impossible.sum()} impossible heights are left out; check their unit")
-    return np.where(impossible, np.nan, log.height_m)
-
-
-def _positions(log: Log, dem: "Terrain | None") -> Floats | None:
-    if log.position is None:
-        return None
-    try:
-        return without_outliers(replace(log, position=_on_ground(log, dem)))
-    except InputError:
-        if dem or log.speed_mps is None:
-            raise
-    warn(f"{log.name}: most positions are missing or impossible, so none is used")
-    return None
-
-
-def _on_ground(log: Log, dem: "Terrain | None") -> Floats:
-    """Longitude and latitude, or metres; x and y are the DEM's own coordinates."""
-    assert log.position is not None
-    if log.in_degrees:
-        return log.position
-    if dem:
-        return np.column_stack(dem.frame.to_world(*log.position.T))
-    known = log.position[np.isfinite(log.position).all(axis=1)]
-    if log.speed_mps is None and len(known) and np.ptp(known, axis=0).max() < 1:
-        raise InputError(
-            f"{log.name}: x and y span less than a metre, so they may be degrees; "
-            "name the columns lon and lat"
-        )
-    return log.position
-
-
 def _between_pauses(log: Log) -> list[Log]:
     steps_s, pauses = np.diff(log.time_s), is_pause(log)
     MAX_DURATION.check(steps_s[~pauses].sum(), log.name, "check the unit of the times")
     ends = np.flatnonzero(pauses) + 1
     if len(ends):
+        count = int((np.diff(pauses, prepend=False) & pauses).sum())
+        skipped_km = np.nansum(gaps_m(log)[pauses]) / 1000
         warn(
             f"{log.where(ends[0])}: the log pauses; the vehicle is taken to be switched off "
-            f"for {steps_s[pauses].sum():,.0f} s in {len(ends)} pause{'s' * (len(ends) > 1)}"
+            f"for {steps_s[pauses].sum():,.0f} s in {count} pause{'s' * (count > 1)}"
+            + f", and a gap of {skipped_km:,.1f} km is not driven"
+            * int(skipped_km >= 0.1)
         )
-    return [log.rows(slice(*rows)) for rows in pairwise([0, *ends, len(log.time_s)])]
+    spans = pairwise([0, *ends.tolist(), len(log.time_s)])
+    return [log.rows(slice(first, stop)) for first, stop in spans if stop - first > 1]
+
+
+def _parked(log: Log) -> Trace:
+    """The trace of a vehicle that was switched off throughout."""
+    if np.nansum(gaps_m(log)) > COMPARABLE_M + PARKED_M * len(log.time_s):
+        raise InputError(f"{log.name}: has no two positions close in time; check the times")
+    return Trace.from_arrays(log.time_s[[0, -1]], 0.0, name=log.name, paused=True)
 
 
 def _segment(log: Log) -> _Segment | None:
     track = track_of(log)
     if log.speed_mps is not None:
-        if len(log.time_s) < 2:
-            return None
         return _Segment(log, track, log.time_s, _averaged_speeds(log, log.speed_mps))
     if track is None:
         return None
-    start_s, end_s = track.time_s[[0, -1]]
-    time_s = np.linspace(start_s, end_s, max(2, round(end_s - start_s) + 1))
+    time_s = even_times(track.time_s)
     return _Segment(log, track, time_s, track.speeds_mps(time_s))
 
 
@@ -151,16 +124,26 @@ def _compare_distances(log: Log, segments: list[_Segment]) -> None:
         )
 
 
+def _has_heights(log: Log) -> bool:
+    return log.height_m is not None and bool(np.isfinite(log.height_m).any())
+
+
+def _warn_if_level(log: Log, segments: list[_Segment]) -> None:
+    level = [segment for segment in segments if segment.track and not _has_heights(segment.log)]
+    if level and log.grade is None:
+        what = "has no heights, so the trip" if not _has_heights(log) else "a part without heights"
+        warn(f"{log.name}: {what} is taken as level; add --dem")
+
+
 def _logged_grades(segment: _Segment, options: TraceOptions) -> Floats:
     log = segment.log
     if log.grade is not None:
         return np.interp(segment.time_s, log.time_s, log.grade)
     if options.flat:
         return np.zeros(len(segment.time_s))
-    if log.height_m is None or not np.isfinite(log.height_m).any():
-        if segment.track:
-            warn(f"{log.name}: has no heights, so the trip is taken as level; add --dem")
+    if not _has_heights(log):
         return np.zeros(len(segment.time_s))
+    assert log.height_m is not None
     known = np.isfinite(log.height_m)
     if segment.track and segment.track.update_s > 2 * np.median(np.diff(log.time_s)):
         # A slow receiver repeats its height with its position.
@@ -201,7 +184,8 @@ def _sample(segment: _Segment, dem: "Terrain", spacing_m: float) -> tuple[Floats
     if segment.track is None:
         return np.zeros(1), np.full(1, np.nan)
     fixes_m = segment.distance_at(segment.track.time_s)
-    count = int(min(np.ptp(fixes_m) / spacing_m, MAX_STATIONS)) + 2
+    count = int(min(np.ptp(fixes_m) / spacing_m, MOST_HEIGHTS_PER_FIX * len(fixes_m), MAX_STATIONS))
+    count += 2
     at_m = np.linspace(fixes_m[0], fixes_m[-1], count)
     x, y = (np.interp(at_m, fixes_m, axis) for axis in segment.track.position.T)
     to_map = dem.frame.crs_to_map if segment.log.in_degrees else dem.frame.to_map

@@ -1,4 +1,4 @@
-"""Cleans GPS fixes: drops outliers and repeats, and smooths jitter (Savitzky-Golay)."""
+"""Makes a track of GPS fixes: drops repeats, and smooths jitter (Savitzky-Golay)."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,7 @@ import numpy as np
 from scipy.ndimage import convolve1d, gaussian_filter1d
 
 from navcore.arrays import Bools, Floats
-from navcore.errors import InputError, warn
-from navsim.logs.log import FASTEST_MPS, Log
+from navsim.logs.log import Log, even_times
 from terrain.geodesy import WGS84, Ellipsoid
 
 HELD_UPDATES = 2.5
@@ -16,9 +15,6 @@ DENSE_UPDATE_S = 2.5
 """Between fixes closer in time than this, jitter lengthens the path more than chords shorten it."""
 SPEED_SMOOTHING_S = 1.0
 _QUADRATIC_FIT = np.array([-2, 3, 6, 7, 6, 3, -2]) / 21  # Savitzky and Golay's, over seven points
-_JUMP_M, _JUMP_MPS = 50.0, 70.0
-_JUMP_OVER_USUAL = 3.0
-_LONGEST_OUTLIER_RUN = 30
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,7 @@ class GpsTrack:
         """Horizontal speeds at evenly spaced times."""
         speed_mps = np.gradient(np.interp(time_s, self.time_s, self.distance_m), time_s)
         width = max(SPEED_SMOOTHING_S, self.update_s / 2) / (time_s[1] - time_s[0])
-        return gaussian_filter1d(speed_mps, width, mode="mirror")
+        return gaussian_filter1d(speed_mps, min(width, len(time_s)), mode="mirror")
 
 
 def distances_m(start: Floats, end: Floats, in_degrees: bool) -> Floats:
@@ -45,45 +41,7 @@ def distances_m(start: Floats, end: Floats, in_degrees: bool) -> Floats:
     return np.hypot(*(end - start).T)
 
 
-def without_outliers(log: Log) -> Floats:
-    """NaN in place of those that are nowhere on Earth, or that the vehicle cannot have reached."""
-    assert log.position is not None
-    position = log.position.copy()
-    given = np.isfinite(position[:, 0] + position[:, 1])
-    good = given.copy()
-    if log.in_degrees:
-        good &= (np.abs(position) <= (360, 90)).all(axis=1) & position.any(axis=1)
-    if good.sum() >= 2:
-        good[good] = ~_outlier_runs(log.time_s[good], position[good], log.in_degrees)
-    if good.sum() < max(2, given.sum() / 2):
-        raise InputError(
-            f"{log.where(int(good.argmin()))}: most positions are missing or impossible; give "
-            "longitude and latitude in decimal degrees, or x and y in metres"
-        )
-    if (dropped := given & ~good).any():
-        warn(
-            f"{log.where(int(dropped.argmax()))}: an impossible position is left out"
-            + f", and {dropped.sum() - 1} more" * int(dropped.sum() > 1)
-        )
-    position[~good] = np.nan
-    return position
-
-
-def _outlier_runs(time_s: Floats, position: Floats, in_degrees: bool) -> Bools:
-    """The rows of short stretches that begin and end with a jump."""
-    moved = _is_update(position)
-    time_s, position = time_s[moved], position[moved]
-    steps_m = distances_m(position[:-1], position[1:], in_degrees)
-    speeds_mps = steps_m / np.diff(time_s)
-    usual_mps = np.percentile(speeds_mps, 90) if len(steps_m) else 0.0
-    fastest_mps = np.clip(_JUMP_OVER_USUAL * usual_mps, _JUMP_MPS, FASTEST_MPS)
-    stretch = np.cumsum(np.r_[False, (steps_m > _JUMP_M) & (speeds_mps > fastest_mps)])
-    sizes = np.bincount(stretch)
-    is_outlier = sizes < min(_LONGEST_OUTLIER_RUN, sizes.max() / 2)
-    return is_outlier[stretch][np.cumsum(moved) - 1]
-
-
-def _is_update(position: Floats) -> Bools:
+def is_update(position: Floats) -> Bools:
     return np.r_[True, np.diff(position, axis=0).any(axis=1)]
 
 
@@ -94,7 +52,7 @@ def track_of(log: Log) -> GpsTrack | None:
     time_s, position = log.time_s[known], log.position[known]
     if log.in_degrees:
         position[:, 0] = np.unwrap(position[:, 0], period=360)
-    updates = np.flatnonzero(_is_update(position))
+    updates = np.flatnonzero(is_update(position))
     held_s = np.diff(time_s[updates], append=time_s[-1])
     update_s = float(np.median(held_s[:-1])) if len(updates) > 1 else float(held_s[0])
     # A stop lasts until one update before the next position.
@@ -110,7 +68,7 @@ def track_of(log: Log) -> GpsTrack | None:
 def _without_jitter(time_s: Floats, position: Floats) -> Floats:
     """A local quadratic, which does not cut corners as an average would."""
     half = len(_QUADRATIC_FIT) // 2
-    even_s = np.linspace(time_s[0], time_s[-1], max(2, round(time_s[-1] - time_s[0]) + 1))
+    even_s = even_times(time_s)
     axes = []
     for values in position.T:
         padded = np.pad(np.interp(even_s, time_s, values), half, "reflect", reflect_type="odd")

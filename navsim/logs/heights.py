@@ -11,7 +11,7 @@ from navcore.arrays import Floats
 
 LOG_SMOOTHING_M = 60.0
 STATIONS_PER_LENGTH = 5
-MAX_STATIONS = 1_000_000
+MAX_STATIONS, MOST_STATIONS_PER_HEIGHT = 1_000_000, 200
 _MEDIAN_STATIONS = 2 * 4 * STATIONS_PER_LENGTH + 1
 _OUTLIER_PER_LENGTH = 0.1
 """A height counts half once it is off the profile by this share of the smoothing length."""
@@ -31,7 +31,8 @@ def smooth_profile(
     measured_m = np.bincount(place, height_m) / np.bincount(place)
     if smoothing_m == 0 or len(places_m) < 3:
         return places_m, measured_m
-    count = np.clip(np.ptp(places_m) * STATIONS_PER_LENGTH / smoothing_m, 3, MAX_STATIONS)
+    most = min(MAX_STATIONS, MOST_STATIONS_PER_HEIGHT * len(places_m))
+    count = np.clip(np.ptp(places_m) * STATIONS_PER_LENGTH / smoothing_m, 3, most)
     stations_m, spacing_m = np.linspace(places_m[0], places_m[-1], int(count), retstep=True)
     measured_m = np.interp(stations_m, places_m, measured_m)
     stiffness = min((smoothing_m / spacing_m) ** 4, 1e8) * _second_difference_bands(len(stations_m))

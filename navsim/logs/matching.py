@@ -1,12 +1,10 @@
 """Matches a logged trip to the roads of a map."""
 
-from dataclasses import replace
 from typing import Any, Protocol
 
 import numpy as np
 
-from navcore.errors import InputError, warn
-from navsim.logs.fixes import without_outliers
+from navcore.errors import warn
 from navsim.logs.log import Log
 from navsim.logs.on_roads import laid_on_roads
 from navsim.logs.options import TraceOptions
@@ -27,33 +25,21 @@ class Roads(Protocol):
     def match(self, fixes: Fixes, options: MatchOptions | None = None) -> Match: ...
 
 
-def with_clean_positions(log: Log, frame: Frame) -> Log:
-    """Without outliers; x and y, which are the map's own coordinates, become world metres."""
-    if log.position is None:
-        raise InputError(
-            f"{log.name}: has no positions to match; add columns lon and lat, or x and y"
-        )
-    if not log.in_degrees:
-        log = replace(log, position=np.column_stack(frame.to_world(*log.position.T)))
-    return replace(log, position=without_outliers(log))
-
-
 def fixes_of(log: Log, frame: Frame) -> Fixes:
-    """The rows that have a position, of a log that `with_clean_positions` gave."""
+    """The rows that have a position, of a screened log whose x and y are in the world frame."""
     assert log.position is not None
     known = np.isfinite(log.position[:, 0])
     outing = np.cumsum(np.r_[False, is_pause(log)])[known]
     resumes = tuple((np.flatnonzero(np.diff(outing)) + 1).tolist())
-    points = log.position[known]
+    points, time_s = log.position[known], log.time_s[known] if log.has_times else None
     if log.in_degrees:
-        return Fixes(log.name, points, log.time_s[known], "lonlat", resumes)
+        return Fixes(log.name, points, time_s, "lonlat", resumes)
     points = np.column_stack(frame.to_map(*points.T))
-    return Fixes(log.name, points, log.time_s[known], "map", resumes)
+    return Fixes(log.name, points, time_s, "map", resumes)
 
 
 def on_matched_roads(log: Log, roads: Roads, options: TraceOptions) -> tuple[Log, TraceOptions]:
     """The log along the roads, with their heights unless it has its own; and how to smooth it."""
-    log = with_clean_positions(log, roads.frame)
     match = roads.match(fixes_of(log, roads.frame))
     if doubts := [each for each in match.interruptions if each.cause != "paused"]:
         longest = max(doubts, key=lambda each: each.length_m)

@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from navcore.arrays import Floats, Records
 from navsim.logs.fixes import DENSE_UPDATE_S, track_of
-from navsim.logs.log import Log
+from navsim.logs.log import Log, concatenated, even_times
 from navsim.logs.pauses import is_pause
 from navsim.logs.trace import MAX_DURATION, odometer_m
 from planners.matching.match import Match
@@ -24,6 +24,8 @@ STATION_M, BEND_M = 5.0, 15.0
 LATERAL_MPS2, LONGITUDINAL_MPS2 = 3.0, 1.0
 """What ordinary drivers use in a hairpin, and on the way into and out of it."""
 PEAK_OVER_MEAN, CRAWL_MPS = 1.15, 0.5
+MOST_PIECES = 600
+"""Of one step between two rows, so that cost follows the rows and not the time."""
 
 
 def laid_on_roads(log: Log, match: Match, road_heights: bool) -> Log:
@@ -41,7 +43,8 @@ def laid_on_roads(log: Log, match: Match, road_heights: bool) -> Log:
                 parts.append(_outing(log.rows(rows), fix_m[rows], path, match, road_heights))
     if not parts:
         return log
-    return parts[0].mapped(lambda name, _: np.concatenate([vars(part)[name] for part in parts]))
+    numbered = [replace(part, outing=np.full(len(part.time_s), n)) for n, part in enumerate(parts)]
+    return concatenated(numbered)
 
 
 def _outing(log: Log, fix_m: Floats, path: Records, match: Match, road_heights: bool) -> Log:
@@ -76,7 +79,8 @@ def _outing(log: Log, fix_m: Floats, path: Records, match: Match, road_heights: 
 def _every_second(time_s: Floats) -> tuple[Floats, np.ndarray]:
     """These times, with more in each long step; and which of them are those."""
     steps_s = np.diff(time_s)
-    pieces = np.append(np.where(steps_s < DENSE_UPDATE_S, 1, steps_s.round()), 1).astype(np.int64)
+    pieces = np.where(steps_s < DENSE_UPDATE_S, 1, steps_s.round().clip(max=MOST_PIECES))
+    pieces = np.append(pieces, 1).astype(np.int64)
     given = np.cumsum(pieces) - pieces
     rows = np.arange(pieces.sum())
     return np.interp(rows, given, time_s), ~np.isin(rows, given)
@@ -89,7 +93,7 @@ def _resampled(log: Log, time_s: Floats) -> Log:
             return np.full(len(time_s), np.nan)
         return np.interp(time_s, log.time_s[known], values[known]).astype(values.dtype)
 
-    return replace(log, position=None).mapped(resampled)
+    return replace(log, position=None, is_off=None).mapped(resampled)
 
 
 def _track_speeds_mps(log: Log, time_s: Floats) -> Floats | None:
@@ -97,20 +101,17 @@ def _track_speeds_mps(log: Log, time_s: Floats) -> Floats | None:
     track = track_of(log)
     if track is None or track.update_s >= DENSE_UPDATE_S:
         return None
-    even_s = _even(time_s)
+    even_s = even_times(time_s)
     return np.interp(time_s, even_s, track.speeds_mps(even_s))
-
-
-def _even(time_s: Floats) -> Floats:
-    return np.linspace(time_s[0], time_s[-1], max(2, round(np.ptp(time_s)) + 1))
 
 
 def _smoothed(time_s: Floats, at_s: Floats, values: Floats, width_s: float) -> Floats:
     """At `time_s`. The ends stay as they are."""
-    even_s = _even(time_s)
-    reach = min(round(4 * width_s), len(even_s) - 1)
+    even_s = even_times(np.r_[time_s[0], at_s[1:-1], time_s[-1]])
+    width = width_s / max(1.0, even_s[1] - even_s[0])
+    reach = min(round(4 * width), len(even_s) - 1)
     padded = np.pad(np.interp(even_s, at_s, values), reach, "reflect", reflect_type="odd")
-    smooth = gaussian_filter1d(padded, width_s, radius=reach)[reach : reach + len(even_s)]
+    smooth = gaussian_filter1d(padded, width, radius=reach)[reach : reach + len(even_s)]
     return np.interp(time_s, even_s, smooth)
 
 

@@ -4,8 +4,9 @@ from typing import Any, Literal
 
 from pydantic import ValidationInfo, field_validator
 
+from navcore.io.units import SPEED
 from navcore.knobs import Settings, knob
-from navsim.logs.readers.units import GRADE, HEIGHT, SPEED
+from navsim.logs.readers.units import GRADE, HEIGHT
 from plant.constants import ROAD_GRIP
 from plant.environment import EnvironmentKeys
 
@@ -15,6 +16,8 @@ class TraceOptions(Settings):
     speed_column: str | None = knob(None, "", "The column of speeds.")
     grade_column: str | None = knob(None, "", "The column of grades.")
     height_column: str | None = knob(None, "", "The column of heights.")
+    track: str | None = knob(None, "", "The one to read, of several vehicles or tracks in a file.")
+    track_column: str | None = knob(None, "", "The column that tells vehicles apart.")
     speed_unit: Literal["m/s", "km/h", "mph", "ft/s", "knots"] | None = knob(
         None, "", "The unit of the speeds, where the header has none."
     )
@@ -28,6 +31,11 @@ class TraceOptions(Settings):
         None, "m", "Smooth the heights: bumps up to six times this long are removed.", ge=0, le=5000
     )
     flat: bool = knob(False, "", "Drive on the level, whatever grades or heights there are.")
+
+    @field_validator("track", mode="before")
+    @classmethod
+    def _as_text(cls, value: Any) -> Any:
+        return str(value) if isinstance(value, int) else value
 
     @field_validator("speed_unit", "grade_unit", "height_unit", mode="before")
     @classmethod

@@ -12,13 +12,17 @@ from navcore.arrays import Floats
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navcore.io.tables import Table, read_table
+from navcore.io.units import ENERGY, POWER
+from navcore.io.usage import printable
 from navcore.limits import Limit
 from navsim.logs.fit.trips import MeasuredTrip, Unit
+from navsim.logs.log import Log
 from navsim.logs.options import TraceOptions
-from navsim.logs.readers.columns import Column, Quantity, read_log_table
-from navsim.logs.readers.table import ambient_c, row_times
-from navsim.logs.readers.units import ENERGY, FLOW, POWER, VOLUME
-from navsim.logs.reading import read_trace
+from navsim.logs.ordering import chosen_tracks
+from navsim.logs.readers.columns import Column, Quantity
+from navsim.logs.readers.table import ambient_c, plain_numbers
+from navsim.logs.readers.units import FLOW, VOLUME
+from navsim.logs.reading import TraceReader
 from navsim.logs.trace import Trace
 
 MAX_TRIPS = Limit("fit_trips", 2000, "trips in a fit")
@@ -64,7 +68,8 @@ def read_measured_trips(
 ) -> list[MeasuredTrip]:
     """A log has `battery_kw`, `energy_kwh` or `fuel_l`, unless the table `totals` has a row for it.
 
-    Keywords are those of `read_trace`.
+    Each vehicle or trip of a table that has several is a trip of its own. Keywords are those of
+    `read_trace`.
     """
     MAX_TRIPS.check(len(logs), "fit", "give a sample of them")
     if len({Path(log).resolve() for log in logs}) < len(logs):
@@ -72,12 +77,17 @@ def read_measured_trips(
     given = _read_totals(totals) if totals else {}
     trips = []
     for path in logs:
-        trace = read_trace(path, options, **reading)
+        reader = TraceReader(path, options, **reading)
         names = Path(path).name.casefold(), Path(path).name.split(".")[0].casefold()
         total = next(
             (given[name] for name in (*names, Path(path).stem.casefold()) if name in given), None
         )
-        trips.append(_with_total(trace, total) if total else _of_log(trace, path, options, totals))
+        if total:
+            log = reader.log(chosen_tracks(reader.tracks, reader.options.track))
+            trips.append(_with_total(reader.trace(log), total))
+        else:
+            trips += _of_tracks(reader, totals)
+        MAX_TRIPS.check(len(trips), "fit", "give a sample of them")
     return trips
 
 
@@ -93,9 +103,8 @@ def _measurement(
 ) -> tuple[Column, Floats, Unit] | None:
     """The best column that names its unit and has a number in it, with its values."""
     for quantity, unit in among:
-        header = [name for name in table.header if quantity.units.split(name)[1]]
-        if column := quantity.find(replace(table, header=header)):
-            values = table.numbers(column.name, blank=math.nan)
+        if column := quantity.find(table, needs_unit=True):
+            values = plain_numbers(table, column, quantity.units)
             if np.isfinite(values).any():
                 return column, values, unit
     return None
@@ -123,22 +132,39 @@ def _read_totals(path: PathLike) -> dict[str, _Total]:
     return totals
 
 
-def _of_log(
-    trace: Trace, path: PathLike, options: TraceOptions | None, totals: PathLike | None
-) -> MeasuredTrip:
-    options, found = options or TraceOptions(), None
-    if ".gpx" not in map(str.lower, Path(path).suffixes):
-        table = read_log_table(path, options)
-        found = _measurement(table, _MEASUREMENTS)
-    if found is None:
+def _of_tracks(reader: TraceReader, totals: PathLike | None) -> list[MeasuredTrip]:
+    tracks, wanted = reader.tracks, reader.options.track
+    name, table = tracks[0].name, tracks[0].table
+    if table is None or (found := _measurement(table, _MEASUREMENTS)) is None:
         other = f"give it a row in {totals}" if totals else "list each trip's total with --totals"
         raise InputError(
-            f"{path}: has no measurement to fit; add a column battery_kw, energy_kwh or fuel_l "
+            f"{name}: has no measurement to fit; add a column battery_kw, energy_kwh or fuel_l "
             f"(a running total, or the trip's total), or {other}"
         )
     column, values, unit = found
-    known = np.isfinite(values)
-    time_s, values = row_times(table, options)[0][known], values[known]
+    lines, trips = np.array(table.lines), []
+    tracks = chosen_tracks(tracks, wanted) if wanted else tracks
+    MAX_TRIPS.check(len(tracks), name, "give a sample of them")
+    for track in tracks:
+        if len(tracks) > 1:
+            track = replace(track, name=f"{name}#{printable(str(track.track))}")
+            own = values[np.searchsorted(lines, track.lines)]
+            if len(own) < 2 or np.isnan(own).all():
+                warn(f"{track.name}: has no measurement or only one row, and is left out")
+                continue
+        log = reader.log([track])
+        own = values[np.searchsorted(lines, log.lines)]
+        trips.append(_of_log(reader.trace(log), log, own, column, unit))
+    return trips
+
+
+def _of_log(trace: Trace, log: Log, values: Floats, column: Column, unit: Unit) -> MeasuredTrip:
+    """`values` has one for each row of the log."""
+    if not (known := np.isfinite(values)).any():
+        raise InputError(
+            f"{log.name}: its measurements are all in rows that are left out; check it"
+        )
+    time_s, values = log.time_s[known], values[known]
     if column.unit in _PER_SECOND:
         return _of_rates(trace, time_s, values * _PER_SECOND[column.unit], unit)
     values = values * _IN_KWH_OR_L[str(column.unit)]

@@ -2,56 +2,119 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
-from navcore.io.tables import Table, column_key
+from navcore.io.table_cells import BLANKS, Table
+from navcore.io.table_header import column_key
+from navcore.io.tables import table_in
+from navcore.io.units import SPEED, Units
 from navcore.io.usage import printable
-from navsim.logs.log import Log
+from navsim.logs.log import Faults, Log, Track
 from navsim.logs.options import TraceOptions
 from navsim.logs.readers import columns
-from navsim.logs.readers.clock import clock_seconds
 from navsim.logs.readers.columns import Column
-from navsim.logs.readers.units import METRES_PER_FOOT, SPEED_IN_MPS, TIME_IN_S
+from navsim.logs.readers.table_times import row_times
+from navsim.logs.readers.units import DEGREES, GRADE, HEIGHT, TEMPERATURE
 from plant.environment import COLDEST_C, HOTTEST_C, ZERO_C_IN_K
 
 STEEPEST_GRADE = 1.0
-_EPOCH_IN_MS = 1e11
-"""In seconds, such a time would lie after the year 5000."""
-_SHORTEST_STEP_S = 5e-4
-_SPEED_UNITS = ", ".join(SPEED_IN_MPS)
+_SPEED_UNITS = ", ".join(SPEED.sizes)
+_NO_FIX = {"nofix", "v", "void", "invalid", "false", "no"}
+_OFF = {"0", "off", "false", "no"}
 _HARMLESS = """
     id index row date soc socpercent *fuel* battery*w *energy* *voltage* *current* *rpm* distance*
     odometer* heading* bearing* course* sat sats satellites *dop *accuracy* heartrate cadence
-    heat*w aircon*w packpower* batterykj batterymj battery*wh
+    heat*w aircon*w packpower* batterykj batterymj battery*wh nsat* rcr tag vox provider address
+    *dilution* geoidheight ageofdgpsdata dgpsid annotation activity battery batterycharging
+    *date *time *timestamp* timeoffset profilename fixmode valid driver*
 """
 """Columns that follow from the drive rather than shape it, and what a GPS says of its fixes."""
 
 
-def read_table_log(path: PathLike, options: TraceOptions, needs_relief: bool) -> Log:
-    """Grades or heights are read only if `needs_relief`."""
-    table = columns.read_log_table(path, options)
+def read_table_tracks(
+    data: bytes, name: str, options: TraceOptions, needs_relief: bool, needs_times: bool
+) -> list[Log]:
+    """Grades or heights are read only if `needs_relief`, and speeds only if `needs_times`."""
+    if data[:16].isascii() and b"\0" not in data[:16] and not data.startswith(b"PK"):
+        data = data.replace(b"\0", b"")  # loggers pad their cells, and the end of the file
+    table = table_in(data, name, partial(columns.log_table, options, needs_times))
     if not len(table):
-        raise InputError(f"{path}: has no rows below its header; add the trace")
-    time_s, by_clock = row_times(table, options)
+        raise InputError(f"{name}: has no rows below its header; add the trace")
+    faults = Faults()
+    table = _without_cut_row(table, faults)
     position, in_degrees = _positions(table)
+    timed = row_times(table, options, is_optional=not needs_times and position is not None)
+    time_s, has_clock = timed or (np.arange(len(table), dtype=float), False)
+    is_recorded = has_clock or position is not None
     log = Log(
-        str(path),
+        table.name,
         np.array(table.lines),
         time_s,
-        _speeds(table, options, has_positions=position is not None),
+        _speeds(table, options, position is not None, needs_times),
         ambient_c=ambient_c(table),
         position=position,
         in_degrees=in_degrees,
-        is_recorded=by_clock or position is not None,
+        is_recorded=is_recorded,
+        has_clock=has_clock,
+        has_times=timed is not None,
+        table=table,
+        faults=faults,
     )
     if needs_relief:
         log = _with_relief(log, table, options)
+    tracks = _by_track(_with_status(log, table), table, options)
     _warn_of_unused(table, options, needs_relief)
+    return tracks
+
+
+def _without_cut_row(table: Table, faults: Faults) -> Table:
+    """A logger that loses its power stops in the middle of a row."""
+    lengths = list(map(len, table.rows[-10:]))
+    if len(lengths) < 10 or lengths[-1] >= min(lengths[:-1]):
+        return table
+    faults.add("a row that is cut short is left out", f"line {table.lines[-1]}")
+    return replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
+
+
+def _with_status(log: Log, table: Table) -> Log:
+    """Without what a receiver says when it has no fix, and with the state of the ignition."""
+    if log.position is not None and (column := columns.VALIDITY.find(table)):
+        keys = list(map(column_key, table.texts(column.name)))
+        lost = np.isin(keys, [*_NO_FIX, *["0"] * (len({*keys}) > 1)])
+        if not lost.all():
+            log.count_faults(lost, "a row without a fix is left out")
+            log = log.rows(~lost)
+    if column := columns.IGNITION.find(table):
+        is_off = np.isin(list(map(column_key, table.texts(column.name))), list(_OFF))
+        is_off = is_off[np.searchsorted(table.lines, log.lines)]
+        # A tracker whose wire is not connected says off all the time.
+        log = replace(log, is_off=is_off) if not is_off.all() else log
     return log
+
+
+def _by_track(log: Log, table: Table, options: TraceOptions) -> list[Log]:
+    found = columns.VEHICLES.find(table, options.track_column), columns.TRIPS.find(table)
+    labels = [
+        _labels(table, column, is_named) if column else [""] * len(table)
+        for column, is_named in zip(found, (bool(options.track_column), False), strict=True)
+    ]
+    numbers: dict[Track, int] = {}
+    of_rows = [numbers.setdefault(Track(*pair), len(numbers)) for pair in zip(*labels, strict=True)]
+    return log.by_track(np.array(of_rows)[np.searchsorted(table.lines, log.lines)], list(numbers))
+
+
+def _labels(table: Table, column: Column, is_named: bool) -> list[str]:
+    """A label may stand only in the first of its rows. `track` may also be the heading."""
+    labels = table.texts(column.name)
+    is_measured = any("." in text and text.replace(".", "").isdigit() for text in labels)
+    if not is_named and (is_measured or 2 * len(set(labels)) > len(labels) + 2):
+        return [""] * len(labels)
+    last = next((text for text in labels if text.lower() not in BLANKS), "")
+    return [last := last if text.lower() in BLANKS else text for text in labels]
 
 
 def _warn_of_unused(table: Table, options: TraceOptions, needs_relief: bool) -> None:
@@ -76,9 +139,8 @@ def _with_relief(log: Log, table: Table, options: TraceOptions) -> Log:
     height = columns.HEIGHTS.find(table, options.height_column)
     if height is None:
         return log
-    in_feet = _unit(table, height, options.height_unit) == "ft"
-    heights = table.numbers(height.name, blank=math.nan)
-    return replace(log, height_m=heights * (METRES_PER_FOOT if in_feet else 1.0))
+    unit = _unit(table, height, options.height_unit) or "m"
+    return replace(log, height_m=table.amounts(height.name, HEIGHT, unit, "m", math.nan))
 
 
 def _unit(table: Table, column: Column, asked: str | None) -> str | None:
@@ -87,40 +149,29 @@ def _unit(table: Table, column: Column, asked: str | None) -> str | None:
     return asked or column.unit
 
 
-def row_times(table: Table, options: TraceOptions) -> tuple[Floats, bool]:
-    """In seconds, and whether they are a clock's."""
-    dates = columns.DATES.find(table)
-    column = columns.TIMES.find(table, options.time_column) or dates
-    if column is None:
-        raise InputError(f"{table.name}: no column holds the time; name it with --time-column")
-    texts = table.texts(column.name)
-    if ":" in texts[0]:
-        days = table.texts(dates.name) if dates and dates != column else None
-        seconds = clock_seconds(texts, days, table.where)
-        return seconds - seconds[0], True
-    times = table.numbers(column.name)
-    unit = column.unit or ("ms" if times[0] > _EPOCH_IN_MS else "s")
-    seconds = times * TIME_IN_S[unit]
-    if column.unit is None and 0 < np.ptp(seconds) < _SHORTEST_STEP_S * (len(times) - 1):
-        raise InputError(
-            f"{table.name}: the times in '{column.name}' are too close to be seconds, and may be "
-            "a spreadsheet's days; format the column as a time, or give seconds"
-        )
-    since_epoch = seconds[0] > _EPOCH_IN_MS / 1000
-    return (seconds - seconds[0] if since_epoch else seconds), bool(since_epoch)
+def plain_numbers(table: Table, column: Column, units: Units) -> Floats:
+    """In the column's own unit; NaN where there is none."""
+    unit = column.unit or next(iter(units.spellings))
+    return table.amounts(column.name, units, unit, unit, math.nan)
 
 
-def _speeds(table: Table, options: TraceOptions, has_positions: bool) -> Floats | None:
+def _speeds(
+    table: Table, options: TraceOptions, has_positions: bool, is_needed: bool
+) -> Floats | None:
     column = columns.SPEEDS.find(table, options.speed_column)
     if column is None:
-        if has_positions and not options.speed_unit:
+        if (has_positions and not options.speed_unit) or not is_needed:
             return None
+        names = printable(", ".join(table.header), 600)
         raise InputError(
-            f"{table.name}: no column holds the speed among {', '.join(table.header[:40])}; "
+            f"{table.name}: no column holds the speed among {names}; "
             "call it speed_mps, or name it with --speed-column"
         )
     if unit := _unit(table, column, options.speed_unit):
-        return table.numbers(column.name, blank=math.nan) * SPEED_IN_MPS[unit]
+        return table.amounts(column.name, SPEED, unit, "m/s", math.nan)
+    if not is_needed:
+        table.texts(column.name)
+        return None
     problem = f"{table.name}: the column '{column.name}' does not name its unit"
     if not has_positions or options.speed_column:
         raise InputError(
@@ -139,7 +190,7 @@ def ambient_c(table: Table) -> Floats | None:
     column = columns.AMBIENTS.find(table)
     if column is None or (column.unit is None and column_key(column.name).startswith("temp")):
         return None
-    values = table.numbers(column.name, blank=math.nan)
+    values = plain_numbers(table, column, TEMPERATURE)
     in_c = {"°F": (values - 32) / 1.8, "K": values - ZERO_C_IN_K}.get(column.unit or "°C", values)
     impossible = (in_c < COLDEST_C) | (in_c > HOTTEST_C)
     if 2 * impossible.sum() > np.isfinite(in_c).sum():
@@ -156,14 +207,13 @@ def ambient_c(table: Table) -> Floats | None:
 def _grades(table: Table, column: Column, options: TraceOptions) -> Floats:
     texts = table.texts(column.name)
     unit = _unit(table, column, options.grade_unit) or "ratio"
-    in_percent = np.array([text.endswith("%") for text in texts])
-    if in_percent.any():  # as a spreadsheet shows cells that are formatted so
-        rows = [[text.rstrip("% \xa0\u202f")] for text in texts]
-        table = replace(table, header=[column.name], rows=rows, used=set())
-    values = table.numbers(column.name)
-    angles = values if unit == "rad" else np.radians(values)
-    grades = {"ratio": values, "percent": values / 100}.get(unit, np.tan(angles.clip(-1.5, 1.5)))
-    grades = np.where(in_percent, values / 100, grades)
+    if unit in GRADE.sizes:
+        # A spreadsheet shows % only in the cells that are formatted so; others hold plain ratios.
+        is_shown = not options.grade_unit and not GRADE.split(column.name)[1] and not table.units
+        grades = table.amounts(column.name, GRADE, "ratio" if is_shown else unit, "ratio")
+    else:
+        angles = table.amounts(column.name, GRADE, unit, unit)
+        grades = np.tan((angles if unit == "rad" else np.radians(angles)).clip(-1.5, 1.5))
     too_steep = np.abs(grades) > STEEPEST_GRADE
     if too_steep.any():
         row = int(too_steep.argmax())
@@ -185,6 +235,23 @@ def _positions(table: Table) -> tuple[Floats | None, bool]:
     ):
         x, y = east.find(table), north.find(table)
         if x and y:
-            pairs = np.column_stack([table.numbers(axis.name, blank=math.nan) for axis in (x, y)])
-            return pairs, east is columns.LONGITUDES
+            lon = table.coordinates(x.name, "longitude", math.nan)
+            pairs = np.column_stack([lon, table.coordinates(y.name, "latitude", math.nan)])
+            if east is columns.LONGITUDES or table.is_in_degrees(x.name):
+                return _in_degrees(pairs, y), True
+            return pairs, False
     return None, False
+
+
+def _in_degrees(pairs: Floats, latitudes: Column) -> Floats:
+    """Numbers too large for degrees are NMEA's 4807.038 for 48° 7.038', or FIT's semicircles."""
+    if latitudes.unit and latitudes.unit != "deg":
+        return pairs * DEGREES.sizes[latitudes.unit]
+    sizes = np.abs(pairs[np.isfinite(pairs).all(axis=1) & pairs.any(axis=1)])
+    if not len(sizes) or (np.median(sizes, axis=0) <= (360, 90)).all():
+        return pairs
+    if ((sizes <= (18_000, 9_000)) & (sizes % 100 < 60)).all(axis=1).mean() > 0.95:
+        degrees, minutes = np.divmod(np.abs(pairs), 100)
+        return np.sign(pairs) * (degrees + minutes / 60)
+    is_from_fit = column_key(latitudes.name) == "positionlat"
+    return pairs * DEGREES.sizes["semicircles"] if is_from_fit else pairs

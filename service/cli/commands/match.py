@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def match(
-    log: Annotated[str, Argument(metavar="LOG", help="A GPX track, or a table with positions.")],
+    log: Annotated[str, Argument(metavar="LOG", help="A GPS track, or a table with positions.")],
     roads: Annotated[
         str, Option("--map", metavar="MAP", help="A .osm, .osm.pbf, .net.xml or .xodr.")
     ],
@@ -28,6 +28,12 @@ def match(
         list[str] | None, Option(metavar="FILE", help="Heights for the roads; repeatable.")
     ] = None,
     time_column: Annotated[str | None, Option(metavar="NAME", help="The column of times.")] = None,
+    track: Annotated[
+        str | None, Option(metavar="NAME", help="The one to match, of several vehicles or tracks.")
+    ] = None,
+    track_column: Annotated[
+        str | None, Option(metavar="NAME", help="The column that tells vehicles apart.")
+    ] = None,
     out: Annotated[str | None, Option(metavar="FILE", help="Write the path as .geojson.")] = None,
 ) -> Report:
     """The roads along which a GPS log was driven."""
@@ -37,7 +43,7 @@ def match(
     if out:
         check_output(out, (".geojson", ".json"))
     with MapFlags([roads], terrain, remote, dem).opened() as map_:
-        found = match_log(log, map_, options, time_column)
+        found = match_log(log, map_, options, time_column, track, track_column)
     if out:
         write_geojson(out, found.frame, found.features())
     return Report(found.summary(), _text(found))
