@@ -23,6 +23,7 @@ from plant.climate import climate_load
 from plant.energy import warm_up_j
 from plant.energy_setup import energy_model, standing_ledger
 from plant.vehicle import Vehicle, VehicleLike, load_vehicle
+from plant.vehicle.checks import contradictions
 from terrain.frame import Frame
 
 T = TypeVar("T")
@@ -345,5 +346,10 @@ def _as_asked(vehicle: Vehicle, options: RouteOptions) -> Vehicle:
         "driving.style": options.driver,
     }
     changes = {key: value for key, value in asked.items() if value is not None}
-    vehicle = vehicle.with_values(changes, vehicle.name) if changes else vehicle
+    if changes:
+        # The options have checked the ranges of these two, and checking all again takes longer
+        # than a search on roads.
+        copy = vehicle.model_copy(update=changes)
+        is_sound = changes.keys() <= {"payload_kg", "charge"} and not any(contradictions(copy))
+        vehicle = copy if is_sound else vehicle.with_values(changes, vehicle.name)
     return vehicle.with_environment(options)

@@ -111,6 +111,10 @@ class Posted:
             text, classes = self.tags[name], MODES[key.mode]
             if key.sense * sense < 0:
                 continue
+            if key.is_by_lane:
+                if freest := self._freest_lane(key, name):
+                    yield name, freest, classes, ALWAYS
+                continue
             if not key.is_conditional:
                 yield name, text, classes, ALWAYS
                 continue
@@ -118,6 +122,21 @@ class Posted:
                 if when.is_unknown:
                     self.unread[name] = f"{text} (read strictly)"
                 yield name, value, classes & some, when
+
+    def _freest_lane(self, key: Key, name: str) -> str:
+        """The value that binds the road as a whole. Nothing, if some lane is left open."""
+        lanes = [lane.strip() for lane in self.tags[name].split("|")]
+        if key.topic == "access" and set(lanes) == {"no"}:
+            return "no"
+        if key.topic != "access" and not key.is_conditional:
+            most = {
+                amounts.limit(t, TRAITS[key.topic[3:].split(":")[0]], self.place.country): t
+                for t in lanes
+            }
+            if all(most):
+                return most[max(filter(None, most))]
+        self.unread[name] = self.tags[name]
+        return ""
 
 
 def _may_go(text: str, sense: int) -> float | None:

@@ -71,10 +71,15 @@ FERRIES = {"ferry": Highway(0, 10), "shuttle_train": Highway(0, 60)}
 """By `route`. The speeds are estimates, for a crossing that states no duration."""
 
 WAY_KEYS = ("highway", "route")
+_NODE_TOPICS = (
+    "access", "vehicle", "motor_vehicle", "motorcar", "goods", "hgv", "maxheight", "maxwidth",
+    "maxlength", "maxweight", "maxweightrating", "maxaxleload",
+)  # fmt: skip
+_NODE_SUFFIXES = ("conditional", "forward", "backward", "hgv")
 NODE_KEYS = (
     "highway", "barrier", "railway", "traffic_calming", "ford", "maxheight:physical",
-    "maxwidth:physical", "maxweight:hgv", "maxweightrating:hgv", "access:conditional",
-    "motor_vehicle:conditional", "hgv:conditional", *MODES, *(f"max{name}" for name in TRAITS),
+    "maxwidth:physical", "maxweight:hgv:conditional", *MODES, *(f"max{name}" for name in TRAITS),
+    *(f"{topic}:{suffix}" for topic in _NODE_TOPICS for suffix in _NODE_SUFFIXES),
 )  # fmt: skip
 """An object needs one of these to be looked at. Taking every tagged node doubles the time."""
 
@@ -82,6 +87,8 @@ _CAR = class_mask("passenger")
 _SLOW = class_mask("bicycle moped")
 _LOCAL_SERVICES = ("driveway", "parking_aisle", "parking", "drive-through", "yard", "slipway")
 _OPEN_WORKS = ("no", "minor", "widening")
+_DOUBTFUL = ("disused", "abandoned", "ice_road", "winter_road")
+"""Keys that say "yes" on a road that cannot be counted on."""
 _RESERVED_SERVICES = {"emergency_access": MODES["emergency"], "bus": MODES["bus"]}
 _PASSABLE_BARRIERS = frozenset((
     "no", "gate", "lift_gate", "swing_gate", "sliding_gate", "sliding_beam", "hampshire_gate",
@@ -269,13 +276,16 @@ class _WayTags:
         local = allowed & ~ever_granted(access, Access.OPEN) | rule.track
         # `construction` on a finished road is often a leftover, so an access tag overrides it.
         has_works = self.tags.get("construction", "no") not in _OPEN_WORKS
-        local |= untagged if has_works or self.service in _LOCAL_SERVICES else 0
+        is_doubtful = "yes" in [self.tags.get(key) for key in _DOUBTFUL]
+        local |= untagged if has_works or is_doubtful or self.service in _LOCAL_SERVICES else 0
         limit_mps = min(_car_speed_mps(speeds), rule.top_speed_mps)
         return Direction(allowed, local, lanes, limit_mps, None if rule == NO_RULE else rule)
 
     def _default_classes(self) -> int:
         if self.kind == "pedestrian" or (self.kind == "ferry" and "ferry" not in self.tags):
             return 0
+        if self._is_for_car_pools():
+            return MODES["bus"] | MODES["emergency"]
         if self.kind.startswith("motorway") or self.tags.get("motorroad") == "yes":
             return VEHICLES & ~_SLOW
         return (
@@ -283,6 +293,12 @@ class _WayTags:
             if self.kind == "busway"
             else _RESERVED_SERVICES.get(self.service, VEHICLES)
         )
+
+    def _is_for_car_pools(self) -> bool:
+        """`hov=designated` is also put on whole roads of which only one lane is meant."""
+        whole = self.tags.get("hov", "")
+        lanes = self.tags.get("hov:lanes", whole if self._count("lanes") <= 1 else "")
+        return set(lanes.split("|")) == {"designated"}
 
     def _speeds(self, sense: int, is_shared: bool) -> Clauses:
         """The limit for all, what the law sets for trucks and buses, then the other signs."""
@@ -412,7 +428,9 @@ def _passage(posted: Posted, barrier: str, sense: int) -> Clauses:
     if not barrier and (tags.get("highway") == "crossing" or "railway" in tags):
         posted.access(sense, VEHICLES)  # these speak of the path or the line that crosses the road
         return (Clause(VEHICLES, Access.OPEN),)
-    by_default = VEHICLES if not barrier or barrier in _PASSABLE_BARRIERS else BICYCLE
+    is_passable = _PASSABLE_BARRIERS.issuperset(map(str.strip, barrier.split(";")))
+    is_passable &= not (barrier == "kerb" and tags.get("kerb") == "raised")
+    by_default = VEHICLES if not barrier or is_passable else BICYCLE
     by_default |= MODES["bus"] if barrier == "bus_trap" else 0
     access = posted.access(sense, by_default, is_barrier=True)
     if barrier and tags.get("locked") == "yes":

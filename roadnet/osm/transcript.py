@@ -60,6 +60,8 @@ def transcribed(path: PathLike, whole: bool) -> Iterator[Transcript]:
         if b"OSMHeader" in head:
             MAX_OSM_BYTES.check(size := found.stat().st_size, path, SMALLER)
             file, whole = osmium.io.File(str(found), "pbf"), whole or size < LEAST_FILTERED_BYTES
+        elif head.lstrip().startswith(b"{"):
+            raise InputError(f"{path}: is JSON; download it as XML (for Overpass, [out:xml])")
         else:
             _unpack_xml(path, plain := Path(folder, "plain"), deleted)
             file, whole = osmium.io.File(str(plain), "osm"), True

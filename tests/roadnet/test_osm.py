@@ -302,6 +302,7 @@ def test_a_missing_node_is_named(read):
             "incomplete download",
         ),
         (lambda text, _: b"", "not readable"),
+        (lambda text, _: b'{"version": 0.6, "elements": []}', "is JSON"),
         (lambda text, _: text.replace('lat="45', 'lat="x').encode(), "not readable"),
         (
             lambda text, _: text.replace("<osm", '<!DOCTYPE o [<!ENTITY a "b">]><osm').encode(),

@@ -71,8 +71,9 @@ def verdicts(judge, text):
             "12'6\"|12' 6\"|12'6''|12'6|12 ft 6 in|12.5 ft|12.5'|12\u20326\u2033|12'-6\"|150 in",
             3.81,
         ),
+        ("~3|<3|ca. 3 m|3 (est.)|below_default", 3),
         ("none|default|unsigned", math.inf),
-        ("low|0|-3|3.5 t|1.2.3|below_default|", None),
+        ("low|0|-3|3.5 t|1.2.3|", None),
     ],
 )
 def test_lengths(texts, metres):
@@ -127,6 +128,18 @@ def test_inclines_and_durations():
         ("access:conditional=no @ (length>=5.6 AND height<3)", "car truck bus"),
         ("access:conditional=no @ wet", "car van truck bus"),
         ("access:hgv=no", "car van bus"),
+        ("access=employees", "(car) (van) (truck) (bus)"),
+        ("abandoned=yes", "(car) (van) (truck) (bus)"),
+        ("maxheight:lanes=2|3", "car van"),
+        ("maxheight:lanes=2|", "car van truck bus"),
+        ("maxheight:lanes:backward=2|2", "car van truck bus"),
+        ("hgv:lanes=no|no", "car van bus"),
+        ("hgv:lanes=no|yes", "car van truck bus"),
+        ("access=no + access:lanes=yes|no", ""),
+        ("hov=designated", "bus"),
+        ("hov:lanes=designated|designated + lanes=2", "bus"),
+        ("hov=designated + lanes=3", "car van truck bus"),
+        ("hov=designated + hov:lanes=designated|yes", "car van truck bus"),
         ("access=private", "(car) (van) (truck) (bus)"),
         ("access=private + psv=yes", "(car) (van) (truck) bus"),
         ("access=delivery;psv", "(van) (truck) bus"),
@@ -323,11 +336,11 @@ def test_the_country_and_its_side_of_the_road():
 
 def test_what_is_not_understood_is_counted_for_every_way():
     reader = TagReader()
-    reader.road(tags_of("highway=primary + maxheight=low + maxheight:lanes=3|4"), count=3)
+    reader.road(tags_of("highway=primary + maxheight=low + maxbogieweight=9"), count=3)
     reader.road(tags_of("highway=primary + hgv:conditional=no @ (full moon)"))
     with pytest.warns(NavsimWarning) as caught:
         reader.warn_of_unused("map")
-    for words in ("maxheight=low (3)", "maxheight:lanes (3)", "(full moon) (read strictly)"):
+    for words in ("maxheight=low (3)", "maxbogieweight (3)", "(full moon) (read strictly)"):
         assert words in str(caught[0].message)
 
 

@@ -22,6 +22,8 @@ from roadnet.tables import NONE, LinkState, Structure, Turn
 
 FINEST_STEP_M = 1.5
 _STEP_PER_REACH = 0.3
+_FAST_MPS, _FAST_STEP_PER_REACH, _STRAIGHT_REACH_M = 16.0, 0.6, 20.0
+"""On a fast road that is nearly straight, steps of about half a second do, and halve the work."""
 _MOST_STEPS_ON_A_LANE = 20_000
 _SECTIONS_AT_ONCE = 1 << 16
 """Bounds the memory that building the tables takes beside them."""
@@ -207,7 +209,9 @@ def sample_section(
             if s_m >= end_m:
                 break
             # Steps shorten in bends and towards junctions, where the speed is low.
-            step_m = max(_STEP_PER_REACH * min(reach_m, s_m, length_m - s_m), finest_m)
+            is_fast = roads.speeds_mps[lane] > _FAST_MPS and reach_m > _STRAIGHT_REACH_M
+            share = _FAST_STEP_PER_REACH if is_fast else _STEP_PER_REACH
+            step_m = max(share * min(reach_m, s_m, length_m - s_m), finest_m)
             stop_m = min(roads.points[segment + 1].s_m, end_m, change_m)
             steps = math.ceil((stop_m - s_m) / step_m)
             next_m = stop_m if steps <= 1 else s_m + (stop_m - s_m) / steps

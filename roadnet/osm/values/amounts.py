@@ -22,6 +22,9 @@ _MASS_UNITS = {
 _MOST_TONNES, _MOST_METRES = 500, 100
 """A bare number above these was written in a smaller unit."""
 _NO_LIMIT = ("none", "no", "default", "unsigned", "no_indications", "no_sign")
+_LOW_CLEARANCE = "3 m"
+"""For a height that is only `below_default`: an estimate, which lets vans pass and no truck."""
+_ROUGHLY = re.compile(r"^(?:~|<=?|ca\.?|approx\.?)|\([a-z. ]*\)$")
 _AMOUNT = re.compile(r"(\d[\d.,' ]{0,12}?)\s*([a-z/%°]*)\.?")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[.,' ]\d{3})+")
 _FEET_AND_INCHES = re.compile(
@@ -68,7 +71,9 @@ def mass_kg(text: str, country: str = "") -> float | None:
 def limit(text: str, trait: str, country: str) -> float | None:
     """Of a field of `Traits`: infinite for "none", and the least of several."""
     read = mass_kg if trait.endswith("_kg") else length_m
-    parts = [part.strip() for part in text.lower().split(";")]
+    parts = [_ROUGHLY.sub("", part.strip()).strip() for part in text.lower().split(";")]
+    if trait == "height_m":
+        parts = [_LOW_CLEARANCE if part == "below_default" else part for part in parts]
     amounts = [math.inf if part in _NO_LIMIT else read(part, country) for part in parts]
     # Rounding keeps a vehicle of just the posted size from failing by the last bit.
     return None if None in amounts else round(min(filter(None, amounts)), 6)

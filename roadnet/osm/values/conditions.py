@@ -50,11 +50,12 @@ class Key(NamedTuple):
     sense: int
     """1 forwards, -1 backwards, and 0 for both."""
     mode: str
+    is_by_lane: bool
 
 
 @lru_cache(maxsize=4096)
 def parse_key(key: str) -> Key | None:
-    """None if it has a part that is not understood, such as `:lanes`."""
+    """None if it has a part that is not understood, such as `:both_ways`."""
     topic, *parts = key.split(":")
     topic, mode, sense = ("access", topic, 0) if topic in MODES else (topic, "access", 0)
     for part in parts:
@@ -64,9 +65,13 @@ def parse_key(key: str) -> Key | None:
             sense = _SENSES[part]
         elif part in ("physical", "legal"):  # it binds beside the plain limit, not in its place
             topic += f":{part}"
+        elif part == "lanes" and (topic == "access" or topic[3:] in TRAITS):
+            continue
         elif part != "conditional":
             return None
-    return Key(topic, _RANKS[mode], sense != 0, "conditional" in parts, sense, mode)
+    return Key(
+        topic, _RANKS[mode], sense != 0, "conditional" in parts, sense, mode, "lanes" in parts
+    )
 
 
 def conditionals(text: str, place: Place) -> Iterator[tuple[str, int, Condition]]:

@@ -31,12 +31,13 @@ _CLOSED = (
     "no", "permit", "agricultural", "forestry", "military", "restricted", "use_sidepath",
     "dismount", "unsuitable",
 )  # fmt: skip
+_LOCAL = ("destination", "customers", "customer", "residents", "local", "visitors", "guests")
 _GRANTS = {
     **dict.fromkeys(_OPEN, (VEHICLES, Access.OPEN)),
-    **dict.fromkeys(("destination", "customers", "residents", "local"), (VEHICLES, Access.LOCAL)),
+    **dict.fromkeys(_LOCAL, (VEHICLES, Access.LOCAL)),
     **dict.fromkeys(_CLOSED, (0, Access.CLOSED)),
     **{mode: (classes, Access.OPEN) for mode, classes in MODES.items()},
-    "private": (VEHICLES, Access.PRIVATE),
+    **dict.fromkeys(("private", "employees", "staff", "members"), (VEHICLES, Access.PRIVATE)),
     "delivery": (MODES["goods"] | MODES["hgv"], Access.LOCAL),
 }
 

@@ -243,3 +243,17 @@ def test_streets_behind_a_private_entrance_serve_their_own_addresses(draw, by_ga
 def test_a_road_that_closes_in_bad_weather(bypass, weather, lengths_m):
     roads = bypass({"motor_vehicle:conditional": f"no @ {weather}"})
     assert [roads.length_m("A", "D", road_state=s) for s in (None, "wet", "snow")] == lengths_m
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"maxheight:forward": "3"},
+        {"maxheight:hgv": "3"},
+        {"maxweight:conditional": "3.5 @ (Mo-Fr)"},
+        {"barrier": "lift_gate;gate", "hgv": "no"},
+    ],
+)
+def test_a_node_binds_by_any_form_of_its_key(bypass, tags):
+    roads = bypass(node=tags)
+    assert [roads.length_m("A", "D", vehicle=v) for v in ("sedan", "truck")] == [DIRECT_M, ROUND_M]
