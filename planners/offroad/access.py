@@ -24,6 +24,9 @@ from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP
 from planners.options import RouteOptions
 from planners.parts import Key, Parts
 from plant.constants import OFF_ROAD_GRIP
+from plant.energy import available_force_n
+from plant.energy_setup import energy_model
+from plant.tracking.speed_profile import CRAWL_MPS
 from plant.vehicle import Vehicle
 from terrain.cell_classes import highest_in_cells
 from terrain.coast import sea_of
@@ -114,7 +117,12 @@ class Access:
     @cached_property
     def limits(self) -> Records:
         """`SlopeLimits` by surface class."""
-        limits = slope_limits(self.vehicle, self.classes, self.options)
+        vehicle = self.vehicle
+        crawling_n = self.parts.get(
+            ("crawling pull", vehicle.model_dump_json(exclude={"charge", "payload_kg"})),
+            lambda: available_force_n(energy_model(vehicle), CRAWL_MPS),
+        )
+        limits = slope_limits(vehicle, self.classes, self.options, crawling_n)
         if self.tracks:  # closed ground now lies in free cells too, and no pose on it may pass
             limits["side"][limits["cell"] < 0] = -1.0
         return limits

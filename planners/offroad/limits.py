@@ -9,10 +9,7 @@ from navcore.arrays import Bools, Record, Records
 from navcore.kernels.jit import formula
 from planners.options import RouteOptions
 from plant.constants import OFF_ROAD_GRIP, TIP_MARGIN
-from plant.energy import available_force_n
-from plant.energy_setup import energy_model
 from plant.scraping import sliding_share
-from plant.tracking.speed_profile import CRAWL_MPS
 from plant.vehicle import Vehicle
 from plant.vehicle.fields import LIFT_MARGIN, steepest_held
 from plant.vehicle.underside import sliding_lifts_m, underside
@@ -97,8 +94,11 @@ def _clearances(terrain: Terrain, vehicle: Vehicle, grip: float) -> Clearances:
     )
 
 
-def slope_limits(vehicle: Vehicle, classes: Records, options: RouteOptions) -> Records:
-    """`SlopeLimits` for surface classes whose values are all given."""
+def slope_limits(
+    vehicle: Vehicle, classes: Records, options: RouteOptions, crawling_n: float
+) -> Records:
+    """`SlopeLimits` for surface classes whose values are all given. `crawling_n` is the vehicle's
+    pull at a crawl, which a torque converter makes much less than that at rest."""
     limits = SlopeLimits.zeros(len(classes))
     limits[:] = math.inf
     limits["rolling"] = classes["rolling_coefficient"]
@@ -109,7 +109,7 @@ def slope_limits(vehicle: Vehicle, classes: Records, options: RouteOptions) -> R
         limits["climb"] = [vehicle.max_climb_grade(*ground) for ground in grounds]
         limits["descent"] = [vehicle.max_descent_grade(*ground) for ground in grounds]
         limits["side"], limits["total"] = vehicle.tip_limit(options.tip_margin), classes["grip"]
-        crawling = available_force_n(energy_model(vehicle), CRAWL_MPS) / vehicle.weight_n
+        crawling = crawling_n / vehicle.weight_n
         limits["pull"] = [steepest_held(crawling, rolling) for _, rolling in grounds]
         for name, slope in zip(("side", "climb", "descent"), vehicle.lift_slopes, strict=False):
             limits[f"tip_{name}"] = max(LIFT_MARGIN * slope, LEAST_SLOPE_LIMIT)

@@ -34,9 +34,10 @@ LAGS_AHEAD = 2.0
 """A plant that lags looks farther ahead, by this many of its lags."""
 TICKS_AHEAD = 4.0
 """The look-ahead is at least this many ticks ahead, or a long tick would overshoot."""
-LOCK_TIME_AHEAD, LOCK_TIME_BLEND = 0.85, 0.4
-"""Slow steering looks ahead, and blends, over these shares of the time that it takes to full lock.
-With less, a haul truck on `full` swings from lock to lock."""
+QUICK_LOCK_S, SLOW_LOCK_AHEAD, LOCK_TIME_BLEND = 1.0, 1.5, 0.4
+"""Steering that takes longer than the first to reach full lock looks farther ahead, by the second
+times the excess, and blends over the third's share of that time. With less, a haul truck on `full`
+swings from lock to lock."""
 LEAST_LOOK_AHEAD = 0.7
 """In wheelbases."""
 BLEND_S = 0.25
@@ -134,7 +135,7 @@ def look_ahead_m(model: PlantModel, state: State, look_ahead_s: float, dt_s: flo
     """The look-ahead distance of pure pursuit."""
     ahead_s = max(look_ahead_s + LAGS_AHEAD * RESPONSE_LAG_S[state.kind], TICKS_AHEAD * dt_s)
     if state.kind != KINEMATIC:
-        ahead_s = max(ahead_s, LOCK_TIME_AHEAD * _lock_time_s(model))
+        ahead_s += SLOW_LOCK_AHEAD * max(_lock_time_s(model) - QUICK_LOCK_S, 0.0)
     return max(ahead_s * abs(state.speed_mps), LEAST_LOOK_AHEAD * model.wheelbase_m)
 
 

@@ -97,14 +97,13 @@ def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, under: PoseGrou
     point.grip = min(rear.grip, front.grip)
     point.stretch_limit_mps = max(min(rear.speed_limit_mps, front.speed_limit_mps), 0.1)
 
-    rear_slope = _slope_ahead(scene, pose.x_m, pose.y_m, cos, sin)[1]
-    front_slope = _slope_ahead(scene, front_x, front_y, cos, sin)[1]
-    point.unevenness = unevenness(rear_slope, front_slope, under.grade)
     roll_rps = _limit_for_tipping(scene, pose, behind.side, ahead.side, under)
     rear_m, front_m = behind.z_m, ahead.z_m
+    point.unevenness = unevenness(behind.along, ahead.along, under.grade)
     if body.cell_m < 2 * body.wheelbase_m:  # wider cells have no bumps, only creases
-        rear_m = _feel_bumps(scene, pose.x_m, pose.y_m, cos, sin, roll_rps, under)
-        front_m = _feel_bumps(scene, front_x, front_y, cos, sin, roll_rps, under)
+        rear_m, rear_uneven = _feel_bumps(scene, pose.x_m, pose.y_m, cos, sin, roll_rps, under)
+        front_m, front_uneven = _feel_bumps(scene, front_x, front_y, cos, sin, roll_rps, under)
+        point.unevenness = 0.5 * (rear_uneven + front_uneven)
     ahead_m = (1 - body.axles.rear_share) * (front_m - rear_m) / math.sqrt(1 + under.grade**2)
     upright = 1 / math.sqrt(1 + under.grade**2 + under.side_slope**2)
     point.lift_m = rear_m - point.z_m + ahead_m - body.axles.cg_height_m * (1 - upright)
@@ -119,15 +118,15 @@ def _feel_bumps(
     sin: float,
     roll_rps: float,
     under: PoseGround,
-) -> float:
-    """Lower the speed for the ground under one axle's wheels; gives their mean height."""
+) -> tuple[float, float]:
+    """Lower the speed for the ground under one axle's wheels; gives its height and unevenness."""
     half_m = scene.body.half_track_m
     left_m, left = _slope_ahead(scene, x_m - half_m * sin, y_m + half_m * cos, cos, sin)
     right_m, right = _slope_ahead(scene, x_m + half_m * sin, y_m - half_m * cos, cos, sin)
     lift = max(abs(left - under.grade), abs(right - under.grade), TINY)
     roll_per_m = max(abs(left - right) / (2 * half_m), TINY)
     under.bump_mps = min(under.bump_mps, WHEEL_MPS / lift, roll_rps / roll_per_m)
-    return 0.5 * (left_m + right_m)
+    return 0.5 * (left_m + right_m), unevenness(left, right, under.grade)
 
 
 @inline
