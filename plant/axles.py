@@ -8,6 +8,8 @@ from plant.energy_setup import blank
 from plant.vehicle import Vehicle
 
 LEAST_LOAD = 1e-3
+SLIP_AT_LIMIT = 2.0
+"""A Magic Formula tyre at 97% of its peak slips this many times as much as a linear one."""
 
 
 class Axles(Record):
@@ -16,7 +18,10 @@ class Axles(Record):
     driven_share: float  # as `Vehicle.driven_load`
     driven_shift: float
     cg_height_m: float
-    lift_twist: float  # as `LiftSlopes.twist`
+    lift_side: float  # as in `LiftSlopes`
+    lift_twist: float
+    crab_per_side: float  # the slip angle of tyres near their limit, for each unit of side slope
+    load_sensitivity: float
 
 
 def axles_of(vehicle: Vehicle) -> Axles:
@@ -25,6 +30,9 @@ def axles_of(vehicle: Vehicle) -> Axles:
     axles.shift = vehicle.laden_cg_height_m / vehicle.wheelbase_m
     axles.driven_share, axles.driven_shift = vehicle.driven_load
     axles.cg_height_m, axles.lift_twist = vehicle.laden_cg_height_m, vehicle.lift_slopes.twist
+    axles.lift_side = max(vehicle.lift_slopes.side, LEAST_LOAD)
+    axles.crab_per_side = SLIP_AT_LIMIT / vehicle.tyres.cornering_stiffness
+    axles.load_sensitivity = vehicle.tyres.load_sensitivity
     return axles
 
 
@@ -38,7 +46,12 @@ def rocked_side_slope(axles: Axles, rear_side: float, front_side: float) -> floa
 
 @formula
 def grip_needed(
-    axles: Axles, rear_climb: float, front_climb: float, slope_left: float, rolling: float
+    axles: Axles,
+    rear_climb: float,
+    front_climb: float,
+    slope_left: float,
+    rolling: float,
+    twist: float = 0.0,
 ) -> float:
     """The friction coefficient that slow, steady driving needs on the axle that needs most.
 
@@ -46,6 +59,8 @@ def grip_needed(
     crease, and in a turn across a slope.
     Each axle holds its own share of the side force, however much load the grade takes off it.
     Only driven wheels pull, against the grade and the `rolling` coefficient; any wheel may brake.
+    Across a slope the vehicle crabs, so it climbs more than its path does. The side slope, and the
+    `twist` between the axles' own, also load one wheel of a pair, and the pair then grips less.
     """
     rear = axles.rear_share
     slope_along = rear * rear_climb + (1.0 - rear) * front_climb
@@ -55,8 +70,11 @@ def grip_needed(
     moved = axles.shift * pull
     lighter = min((rear + moved) / rear, (1.0 - rear - moved) / (1.0 - rear))
     share, load = 1.0, 1.0
-    if pull + rolling > 0.0:
+    resistance = rolling + axles.crab_per_side * side**2
+    if pull + resistance > 0.0:
         share, load = axles.driven_share, axles.driven_share + axles.driven_shift * pull
-        pull += rolling
-    pulling = math.sqrt(pull**2 + (share * side) ** 2) / max(load, LEAST_LOAD)
+        pull += resistance
+    one_sided = min(side / axles.lift_side + abs(twist) / axles.lift_twist, 1.0)
+    held = load * (1.0 - axles.load_sensitivity * one_sided**2 * load / share)
+    pulling = math.sqrt(pull**2 + (share * side) ** 2) / max(held, LEAST_LOAD)
     return max(pulling, side / max(lighter, LEAST_LOAD))

@@ -15,6 +15,7 @@ from plant.governors import cornering_speed
 from plant.tracking.records import Waypoint
 from plant.tracking.speed_profile import CRAWL_MPS, first_beyond, level_limits, limit_steering_rate
 from plant.vehicle.fields import LIFT_MARGIN
+from terrain.sampling import plane_at
 
 JOLT_MPS = 1.6
 """The most that the vertical speed may change within a wheelbase, over a crest or a ditch."""
@@ -27,6 +28,8 @@ SWING_SHARE = 0.4
 may swing it this share as fast, which allows for the springs' overshoot."""
 BEND_SHARE = 0.6
 """Of the side slope that is left before a wheel lifts: what a bend may take, in g."""
+CONTACT_WHEELBASES = 0.07
+"""The length of a tyre's contact patch, over which it feels the slope: 0.2 m for a car."""
 ASIDE_M, ABOVE_M = 0.005, 0.02
 """A point is left out if the straight line between its neighbours passes this near."""
 LONGEST_STRETCH_M = 20.0
@@ -101,9 +104,12 @@ def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, under: PoseGrou
     rear_m, front_m = behind.z_m, ahead.z_m
     point.unevenness = unevenness(behind.along, ahead.along, under.grade)
     if body.cell_m < 2 * body.wheelbase_m:  # wider cells have no bumps, only creases
-        rear_m, rear_uneven = _feel_bumps(scene, pose.x_m, pose.y_m, cos, sin, roll_rps, under)
-        front_m, front_uneven = _feel_bumps(scene, front_x, front_y, cos, sin, roll_rps, under)
-        point.unevenness = 0.5 * (rear_uneven + front_uneven)
+        rear_m = _feel_bumps(scene, pose.x_m, pose.y_m, cos, sin, roll_rps, under)
+        front_m = _feel_bumps(scene, front_x, front_y, cos, sin, roll_rps, under)
+        point.unevenness = 0.5 * (
+            _axle_unevenness(scene, pose.x_m, pose.y_m, cos, sin, under.grade)
+            + _axle_unevenness(scene, front_x, front_y, cos, sin, under.grade)
+        )
     ahead_m = (1 - body.axles.rear_share) * (front_m - rear_m) / math.sqrt(1 + under.grade**2)
     upright = 1 / math.sqrt(1 + under.grade**2 + under.side_slope**2)
     point.lift_m = rear_m - point.z_m + ahead_m - body.axles.cg_height_m * (1 - upright)
@@ -118,15 +124,36 @@ def _feel_bumps(
     sin: float,
     roll_rps: float,
     under: PoseGround,
-) -> tuple[float, float]:
-    """Lower the speed for the ground under one axle's wheels; gives its height and unevenness."""
+) -> float:
+    """Lower the speed for the ground under one axle's wheels; gives their mean height."""
     half_m = scene.body.half_track_m
     left_m, left = _slope_ahead(scene, x_m - half_m * sin, y_m + half_m * cos, cos, sin)
     right_m, right = _slope_ahead(scene, x_m + half_m * sin, y_m - half_m * cos, cos, sin)
     lift = max(abs(left - under.grade), abs(right - under.grade), TINY)
     roll_per_m = max(abs(left - right) / (2 * half_m), TINY)
     under.bump_mps = min(under.bump_mps, WHEEL_MPS / lift, roll_rps / roll_per_m)
-    return 0.5 * (left_m + right_m), unevenness(left, right, under.grade)
+    return 0.5 * (left_m + right_m)
+
+
+@stage
+def _axle_unevenness(
+    scene: PlanningScene, x_m: float, y_m: float, cos: float, sin: float, grade: float
+) -> float:
+    """On the bare ground under each wheel: a tall tyre bridges a slot, but rides every bump."""
+    left_x, left_y = -scene.body.half_track_m * sin, scene.body.half_track_m * cos
+    left = _slope_under_tyre(scene, x_m + left_x, y_m + left_y, cos, sin)
+    return unevenness(left, _slope_under_tyre(scene, x_m - left_x, y_m - left_y, cos, sin), grade)
+
+
+@inline
+def _slope_under_tyre(
+    scene: PlanningScene, x_m: float, y_m: float, cos: float, sin: float
+) -> float:
+    heights_m, cells = scene.bare_heights_m, scene.ground.cells
+    half_m = 0.5 * CONTACT_WHEELBASES * scene.body.wheelbase_m
+    ahead_m = plane_at(heights_m, cells, x_m + half_m * cos, y_m + half_m * sin)[0]
+    behind_m = plane_at(heights_m, cells, x_m - half_m * cos, y_m - half_m * sin)[0]
+    return (ahead_m - behind_m) / (2.0 * half_m)
 
 
 @inline

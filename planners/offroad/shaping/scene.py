@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from navcore.arrays import Bools, Bytes, Floats, Record, Records
+from navcore.arrays import Bools, Bytes, Float32s, Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.limits import SlopeLimits, heading_allowed, tipping_share
 from planners.offroad.search.records import rate_at
@@ -56,6 +56,8 @@ class PlanningScene(NamedTuple):
     rates: Records
     """`Rate` [surface classes, GRADE_BINS]."""
     body: Body
+    bare_heights_m: Float32s
+    """The map's own. Those of `ground` are averaged over a tyre, and lack the bumps."""
 
 
 @inline
@@ -191,7 +193,9 @@ def _is_within_limits(
         return False
     if tipping_share(limits, along, rocked_side_slope(body.axles, rear.side, front.side)) > 1.0:
         return False
-    return grip_needed(body.axles, rear.along, front_climb, side, limits.rolling) <= limits.traction
+    twist = front.side - rear.side
+    needed = grip_needed(body.axles, rear.along, front_climb, side, limits.rolling, twist)
+    return needed <= limits.traction
 
 
 @stage

@@ -284,9 +284,11 @@ def _knot_spacing_m(access: Access, body: Body) -> float:
 def scene_for(access: Access, rates: Rates) -> PlanningScene:
     """`rates` are by surface class."""
     ground = access.terrain.ground(access.surface)
-    ground = ground._replace(heights_m=access.rolled_heights_m, classes=access.classes)
+    rolled = ground._replace(heights_m=access.rolled_heights_m, classes=access.classes)
     body = _body(access, rates)
-    return PlanningScene(ground, access.blocked, access.room, access.limits, rates.table, body)
+    return PlanningScene(
+        rolled, access.blocked, access.room, access.limits, rates.table, body, ground.heights_m
+    )
 
 
 def _body(access: Access, rates: Rates) -> Body:
