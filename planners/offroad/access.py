@@ -32,7 +32,7 @@ from terrain.cell_classes import highest_in_cells
 from terrain.coast import sea_of
 from terrain.heights import Terrain
 from terrain.layers import LayeredSurface
-from terrain.obstacles import Clearances, rolled_heights
+from terrain.obstacles import Clearances, bridged, rolled_heights
 from terrain.planes import BLOCK_CELLS, Planes
 from terrain.polygons import touched_cells
 from terrain.stencils import slope_rows
@@ -94,6 +94,16 @@ class Access:
             self.options.limits != "none" and clearances and clearances.resolved_by(self.terrain)
         )
         return clearances if count else None
+
+    @property
+    def bridged_heights_m(self) -> Float32s:
+        """The ground without the slots that the tyres do not sink into."""
+        heights_m, clearances = self.terrain.filled_heights_m, self.planes.clearances
+        if not (clearances and clearances.resolved_by(self.terrain)):
+            return heights_m
+        key = "bridged", clearances.wheel_radius_m, clearances.ditch_m
+        sizes_m = self.terrain.grid.cell_size_m
+        return self.parts.get(key, partial(bridged, heights_m, sizes_m, clearances))
 
     @property
     def rolled_heights_m(self) -> Float32s:

@@ -7,7 +7,14 @@ import numpy as np
 from navcore.arrays import Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.limits import tipping_share
-from planners.offroad.shaping.scene import PlanningScene, Pose, class_at, footing, ground_at
+from planners.offroad.shaping.scene import (
+    PlanningScene,
+    Pose,
+    class_at,
+    footing,
+    ground_at,
+    with_bumps,
+)
 from plant.axles import rocked_side_slope
 from plant.constants import GRAVITY_MPS2
 from plant.energy import unevenness
@@ -54,7 +61,7 @@ def finished(
     """
     points, grounds = Waypoint.zeros(len(poses)), PoseGround.zeros(len(poses))
     grounds["bump_mps"] = clearing_mps
-    count = _finish(scene, poses, cruise_mps, grounds, points, np.empty(len(poses)))
+    count = _finish(with_bumps(scene), poses, cruise_mps, grounds, points, np.empty(len(poses)))
     steepest = {f"max_{name}": float(abs(grounds[name]).max()) for name in ("grade", "side_slope")}
     return points[:count], steepest
 

@@ -16,6 +16,8 @@ GRADE_MARGIN = 1.03
 GROUND_SHARE = 0.25
 """Manoeuvres count this share of what a step costs beyond its length. In full, a small bump would
 make their search try every way round it; the smoothing that follows uses the full cost."""
+BUMP_CELL_M = 0.5
+"""Cells of this size draw a kerb as a ramp of 30%."""
 SWING_M = 0.2
 """How far the nose may swing sideways between two checked poses, in a car-sized vehicle."""
 
@@ -57,7 +59,14 @@ class PlanningScene(NamedTuple):
     """`Rate` [surface classes, GRADE_BINS]."""
     body: Body
     bare_heights_m: Float32s
-    """The map's own. Those of `ground` are averaged over a tyre, and lack the bumps."""
+    """With slots bridged. Those of `ground` are also averaged over a tyre, and lack the bumps."""
+
+
+def with_bumps(scene: PlanningScene) -> PlanningScene:
+    """On the bare heights, unless the cells are so fine that a kerb in them looks like a cliff."""
+    if scene.body.cell_m < BUMP_CELL_M:
+        return scene
+    return scene._replace(ground=scene.ground._replace(heights_m=scene.bare_heights_m))
 
 
 @inline
@@ -135,6 +144,7 @@ class Footing(NamedTuple):
     along: float
     side: float
     steepest_squared: float  # under either wheel
+    left_extra: float  # the left wheel climbs this much more than `along`, and the right one less
 
 
 @stage
@@ -144,14 +154,16 @@ def footing(scene: PlanningScene, x_m: float, y_m: float, cos: float, sin: float
     row, col = cell_at(scene.ground.cells, x_m, y_m)
     to_crease = min(abs(row - round(row)), abs(col - round(col)))
     if to_crease * body.cell_m > body.half_track_m:
-        return Footing(z_m, east * cos + north * sin, north * cos - east * sin, east**2 + north**2)
+        along, side = east * cos + north * sin, north * cos - east * sin
+        return Footing(z_m, along, side, east**2 + north**2, 0.0)
     # The ground creases along the lines between cell centres, and the wheels may straddle one.
     left_x, left_y = -body.half_track_m * sin, body.half_track_m * cos
     left_m, left_east, left_north = ground_at(scene.ground, x_m + left_x, y_m + left_y)
     right_m, right_east, right_north = ground_at(scene.ground, x_m - left_x, y_m - left_y)
     along = 0.5 * ((left_east + right_east) * cos + (left_north + right_north) * sin)
     steepest = max(left_east**2 + left_north**2, right_east**2 + right_north**2)
-    return Footing(z_m, along, (left_m - right_m) / (2 * body.half_track_m), steepest)
+    left_extra = left_east * cos + left_north * sin - along
+    return Footing(z_m, along, (left_m - right_m) / (2 * body.half_track_m), steepest, left_extra)
 
 
 @inline
@@ -187,14 +199,18 @@ def _is_within_limits(
         return False
     if max(rear.steepest_squared, front.steepest_squared) > limits.wheel**2:
         return False
-    front_climb = front.along + curvature_per_m * body.wheelbase_m * front.side
+    # Twist puts the weight on two opposite wheels, and it is their ground that must be climbed.
+    twist = front.side - rear.side
+    rocked = min(max(twist / body.axles.lift_twist, -1.0), 1.0)
+    rear_climb = rear.along - rocked * rear.left_extra
+    front_climb = front.along + rocked * front.left_extra
+    front_climb += curvature_per_m * body.wheelbase_m * front.side
     share = body.axles.rear_share
-    if share * rear.along + (1.0 - share) * front_climb > limits.pull:
+    if share * rear_climb + (1.0 - share) * front_climb > limits.pull:
         return False
     if tipping_share(limits, along, rocked_side_slope(body.axles, rear.side, front.side)) > 1.0:
         return False
-    twist = front.side - rear.side
-    needed = grip_needed(body.axles, rear.along, front_climb, side, limits.rolling, twist)
+    needed = grip_needed(body.axles, rear_climb, front_climb, side, limits.rolling, twist)
     return needed <= limits.traction
 
 
@@ -202,8 +218,8 @@ def _is_within_limits(
 def holds_on_plane(body: Body, limits: SlopeLimits, along: float, side: float) -> bool:
     """Whether the vehicle can drive straight on where the ground is a plane with these slopes."""
     squared = along**2 + side**2
-    rear = Footing(0.0, along, side, squared)
-    front = Footing(along * body.wheelbase_m, along, side, squared)
+    rear = Footing(0.0, along, side, squared, 0.0)
+    front = Footing(along * body.wheelbase_m, along, side, squared, 0.0)
     return _is_within_limits(body, limits, rear, front, 0.0)
 
 

@@ -25,7 +25,7 @@ from planners.offroad.shaping.envelope import easy_slope, has_wide_cells, slope_
 from planners.offroad.shaping.hybrid_astar import HybridAStar
 from planners.offroad.shaping.lattice import refined
 from planners.offroad.shaping.repair import KNOT_RADII, LegEnd, Repair, StuckError
-from planners.offroad.shaping.scene import Body, PlanningScene, Pose
+from planners.offroad.shaping.scene import Body, PlanningScene, Pose, with_bumps
 from planners.offroad.shaping.straighten import Prices, straightened
 from planners.offroad.shaping.track_following import along_tracks, followed, shunning_closed
 from planners.profile import Profiler
@@ -107,9 +107,10 @@ class Shaper:
         self._graph, self._ends, self._grid = graph, ends, access.terrain.grid
         self._access, self._rates = access, rates
         self.scene = scene_for(access, shunning_closed(access, rates))
+        # Only the firm limits count on momentum to carry a tall tyre over a short bump.
         self._careful, self._firm = (
-            self.scene._replace(limits=with_margins(access.limits, access.vehicle, margins))
-            for margins in (CAREFUL, FIRM)
+            scene._replace(limits=with_margins(access.limits, access.vehicle, margins))
+            for scene, margins in ((with_bumps(self.scene), CAREFUL), (self.scene, FIRM))
         )
         body = self.scene.body
         self._radius_m = 1 / float(body.max_curvature_per_m)
@@ -286,9 +287,11 @@ def scene_for(access: Access, rates: Rates) -> PlanningScene:
     ground = access.terrain.ground(access.surface)
     rolled = ground._replace(heights_m=access.rolled_heights_m, classes=access.classes)
     body = _body(access, rates)
-    return PlanningScene(
-        rolled, access.blocked, access.room, access.limits, rates.table, body, ground.heights_m
+    bare_m = access.bridged_heights_m
+    scene = PlanningScene(
+        rolled, access.blocked, access.room, access.limits, rates.table, body, bare_m
     )
+    return with_bumps(scene) if access.options.limits_slopes else scene
 
 
 def _body(access: Access, rates: Rates) -> Body:

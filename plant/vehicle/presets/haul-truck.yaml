@@ -43,6 +43,8 @@ tyres:
 suspension:
   front_rate_npm: 2.0e6 # estimate, for a ride frequency of 1.35 Hz when full
   rear_rate_npm: 4.0e6 # estimate, likewise
+  front_damping_nspm: 3.0e5 # estimate, for a damping ratio of about 0.2 on tyres this soft
+  rear_damping_nspm: 6.0e5 # estimate, likewise
   front_anti_roll_npm: 0.5e6 # estimate
   rear_anti_roll_npm: 1.0e6 # estimate
   travel_m: 0.2 # estimate

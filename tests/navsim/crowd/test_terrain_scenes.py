@@ -135,7 +135,8 @@ def fast_circle(lateral_g=0.9, **modulators):
     vehicle = load_vehicle("hmmwv").with_values({f"driving.{k}": v for k, v in limits.items()})
     terrain, angles = flat(160, 160), np.arange(0, 5 * math.tau, 1 / 30)
     line = np.array([80 + 30 * np.sin(angles), 80 - 30 * np.cos(angles)])
-    route = route_through(TerrainRouter(terrain, vehicle), Profiler(vehicle, 20, 0.7), line)
+    low = vehicle.with_values({"cg_height_m": 0.3})  # its own plan would slow down for tipping
+    route = route_through(TerrainRouter(terrain, low), Profiler(low, 20, 0.7), line)
     assert route.path["speed_mps"].max() == pytest.approx(
         math.sqrt(30 * lateral_g * 9.81), rel=0.01
     )
