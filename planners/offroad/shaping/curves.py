@@ -6,11 +6,14 @@ from collections.abc import Callable
 import numpy as np
 
 from navcore.arrays import Floats, Record, Records
+from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.shaping.scene import Body, Pose, check_step_m
 
 STRAIGHT_PER_M = 1e-9
 NO_TURN_RAD = 1e-9
+CUSP_LOCKS = 1.05
+"""Of the tightest turn allowed. The excess is for a chord being shorter than its arc."""
 WORDS = SHORTEST_WORD = 4
 
 
@@ -62,7 +65,19 @@ def _sample_spline(body: Body, control: Floats, poses: Records) -> int:
             )
             pose.heading_rad = math.atan2(north, east)
         count += taken
+    for i in range(1, len(poses)):
+        _show_cusp(body, poses[i - 1], poses[i])
     return count
+
+
+@inline
+def _show_cusp(body: Body, before: Pose, pose: Pose) -> None:
+    """A spline that doubles back may make its whole turn between two poses, both nearly straight.
+    They then take the turn's curvature, and so fail their check."""
+    run_m = math.sqrt((pose.x_m - before.x_m) ** 2 + (pose.y_m - before.y_m) ** 2)
+    curvature_per_m = wrapped(pose.heading_rad - before.heading_rad) / max(run_m, 1e-9)
+    if abs(curvature_per_m) > CUSP_LOCKS * body.max_curvature_per_m:
+        before.curvature_per_m = pose.curvature_per_m = curvature_per_m
 
 
 @stage

@@ -33,6 +33,8 @@ ROLL_RPS = 0.9
 SWING_SHARE = 0.4
 """A body that is a radians short of tipping goes over if it swings at about a √(g / h). The ground
 may swing it this share as fast, which allows for the springs' overshoot."""
+SWING_WHEELBASES = 0.75
+"""A swing outlasts the bump that began it, so the least margin within this far counts."""
 BEND_SHARE = 0.6
 """Of the side slope that is left before a wheel lifts: what a bend may take, in g."""
 CONTACT_WHEELBASES = 0.07
@@ -50,6 +52,9 @@ class PoseGround(Record):
     side_slope: float
     bump_mps: float  # the speed that the wheels' ground allows
     jolt_mps: float  # the most that the vertical speed may change here
+    upright: float  # what is left before a wheel lifts, in units of the limits against tipping
+    roll_per_m: float  # the most that the ground rolls an axle or the body
+    pitch_per_m: float
 
 
 def finished(
@@ -81,6 +86,7 @@ def _finish(
         distance_m += math.sqrt((pose.x_m - before.x_m) ** 2 + (pose.y_m - before.y_m) ** 2)
         points[i].distance_m = distance_m
         _describe(scene, pose, points[i], grounds[i])
+    _limit_for_tipping(scene, points, grounds)
     body = scene.body
     _limit_for_bumps(body.wheelbase_m, grounds, points)
     limit_steering_rate(points, body.wheelbase_m, body.steer_rate_rps)
@@ -107,12 +113,16 @@ def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, under: PoseGrou
     point.grip = min(rear.grip, front.grip)
     point.stretch_limit_mps = max(min(rear.speed_limit_mps, front.speed_limit_mps), 0.1)
 
-    roll_rps = _limit_for_tipping(scene, pose, behind.side, ahead.side, under)
+    limits = scene.limits[class_at(ground, pose.x_m, pose.y_m)]
+    side = rocked_side_slope(body.axles, behind.side, ahead.side)
+    under.upright = max(1.0 / LIFT_MARGIN - tipping_share(limits, under.grade, side), TINY)
+    under.roll_per_m = abs(ahead.side - behind.side) / body.wheelbase_m
     rear_m, front_m = behind.z_m, ahead.z_m
     point.unevenness = unevenness(behind.along, ahead.along, under.grade)
     if body.cell_m < 2 * body.wheelbase_m:  # wider cells have no bumps, only creases
-        rear_m = _feel_bumps(scene, pose.x_m, pose.y_m, cos, sin, roll_rps, under)
-        front_m = _feel_bumps(scene, front_x, front_y, cos, sin, roll_rps, under)
+        rear_m = _feel_bumps(scene, pose.x_m, pose.y_m, cos, sin, under)
+        front_m = _feel_bumps(scene, front_x, front_y, cos, sin, under)
+        under.pitch_per_m = abs(ahead.along - behind.along) / body.wheelbase_m
         point.unevenness = 0.5 * (
             _axle_unevenness(scene, pose.x_m, pose.y_m, cos, sin, under.grade)
             + _axle_unevenness(scene, front_x, front_y, cos, sin, under.grade)
@@ -124,21 +134,15 @@ def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, under: PoseGrou
 
 @stage
 def _feel_bumps(
-    scene: PlanningScene,
-    x_m: float,
-    y_m: float,
-    cos: float,
-    sin: float,
-    roll_rps: float,
-    under: PoseGround,
+    scene: PlanningScene, x_m: float, y_m: float, cos: float, sin: float, under: PoseGround
 ) -> float:
     """Lower the speed for the ground under one axle's wheels; gives their mean height."""
     half_m = scene.body.half_track_m
     left_m, left = _slope_ahead(scene, x_m - half_m * sin, y_m + half_m * cos, cos, sin)
     right_m, right = _slope_ahead(scene, x_m + half_m * sin, y_m - half_m * cos, cos, sin)
     lift = max(abs(left - under.grade), abs(right - under.grade), TINY)
-    roll_per_m = max(abs(left - right) / (2 * half_m), TINY)
-    under.bump_mps = min(under.bump_mps, WHEEL_MPS / lift, roll_rps / roll_per_m)
+    under.bump_mps = min(under.bump_mps, WHEEL_MPS / lift)
+    under.roll_per_m = max(under.roll_per_m, abs(left - right) / (2 * half_m))
     return 0.5 * (left_m + right_m)
 
 
@@ -163,25 +167,36 @@ def _slope_under_tyre(
     return (ahead_m - behind_m) / (2.0 * half_m)
 
 
+@stage
+def _limit_for_tipping(scene: PlanningScene, points: Records, grounds: Records) -> None:
+    """Slow down as the margin to tipping shrinks: for the bend, the twist and the jolts."""
+    body = scene.body
+    per_s = SWING_SHARE * math.sqrt(GRAVITY_MPS2 / body.axles.cg_height_m)
+    for i in range(len(points)):
+        point, under = points[i], grounds[i]
+        limits = scene.limits[class_at(scene.ground, point.x_m, point.y_m)]
+        upright = _least_upright(points, grounds, i, SWING_WHEELBASES * body.wheelbase_m)
+        under.jolt_mps = min(JOLT_MPS, per_s * upright * limits.tip_climb * body.wheelbase_m)
+        roll_rps = min(ROLL_RPS, per_s * upright * limits.tip_side)
+        lateral_mps2 = BEND_SHARE * under.upright * limits.tip_side * GRAVITY_MPS2
+        under.bump_mps = min(
+            under.bump_mps,
+            cornering_speed(point.curvature_per_m, lateral_mps2),
+            roll_rps / max(under.roll_per_m, TINY),
+            under.jolt_mps / max(under.pitch_per_m * body.wheelbase_m, TINY),
+        )
+
+
 @inline
-def _limit_for_tipping(
-    scene: PlanningScene, pose: Pose, rear_side: float, front_side: float, under: PoseGround
-) -> float:
-    """Slow down as the margin to tipping shrinks: for the bend, the twist and the jolts. Gives the
-    fastest that the ground may roll the body."""
-    body, limits = scene.body, scene.limits[class_at(scene.ground, pose.x_m, pose.y_m)]
-    side = rocked_side_slope(body.axles, rear_side, front_side)
-    left = max(1.0 / LIFT_MARGIN - tipping_share(limits, under.grade, side), TINY)
-    swing_per_s = SWING_SHARE * left * math.sqrt(GRAVITY_MPS2 / body.axles.cg_height_m)
-    under.jolt_mps = min(JOLT_MPS, swing_per_s * limits.tip_climb * body.wheelbase_m)
-    roll_rps = min(ROLL_RPS, swing_per_s * limits.tip_side)
-    lateral_mps2 = BEND_SHARE * left * limits.tip_side * GRAVITY_MPS2
-    under.bump_mps = min(
-        under.bump_mps,
-        cornering_speed(pose.curvature_per_m, lateral_mps2),
-        roll_rps * body.wheelbase_m / max(abs(front_side - rear_side), TINY),
-    )
-    return roll_rps
+def _least_upright(points: Records, grounds: Records, i: int, within_m: float) -> float:
+    least: float = grounds[i].upright
+    for step in (-1, 1):
+        near = i + step
+        while 0 <= near < len(points):
+            if abs(points[near].distance_m - points[i].distance_m) > within_m:
+                break
+            least, near = min(least, grounds[near].upright), near + step
+    return least
 
 
 @inline
