@@ -7,7 +7,7 @@ from navcore.kernels.jit import formula
 from plant.energy_setup import blank
 from plant.vehicle import Vehicle
 
-LEAST_LOAD = 1e-3
+LEAST_LOAD = LEAST_LIFT_SLOPE = 1e-3
 SLIP_AT_LIMIT = 2.0
 """A Magic Formula tyre at 97% of its peak slips this many times as much as a linear one."""
 
@@ -19,7 +19,10 @@ class Axles(Record):
     driven_shift: float
     cg_height_m: float
     lift_side: float  # as in `LiftSlopes`
+    lift_climb: float
+    lift_descent: float
     lift_twist: float
+    track_per_wheelbase: float
     crab_per_side: float  # the slip angle of tyres near their limit, for each unit of side slope
     load_sensitivity: float
 
@@ -29,19 +32,29 @@ def axles_of(vehicle: Vehicle) -> Axles:
     axles.rear_share = vehicle.rear_load_share
     axles.shift = vehicle.laden_cg_height_m / vehicle.wheelbase_m
     axles.driven_share, axles.driven_shift = vehicle.driven_load
-    axles.cg_height_m, axles.lift_twist = vehicle.laden_cg_height_m, vehicle.lift_slopes.twist
-    axles.lift_side = max(vehicle.lift_slopes.side, LEAST_LOAD)
+    axles.cg_height_m = vehicle.laden_cg_height_m
+    lifts = (max(slope, LEAST_LIFT_SLOPE) for slope in vehicle.lift_slopes)
+    axles.lift_side, axles.lift_climb, axles.lift_descent, axles.lift_twist = lifts
+    axles.track_per_wheelbase = vehicle.track_m / vehicle.wheelbase_m
     axles.crab_per_side = SLIP_AT_LIMIT / vehicle.tyres.cornering_stiffness
     axles.load_sensitivity = vehicle.tyres.load_sensitivity
     return axles
 
 
 @formula
-def rocked_side_slope(axles: Axles, rear_side: float, front_side: float) -> float:
-    """The size of the side slope that the body may lean by. On twist that the springs do not take
-    up, it falls from one axle's lean to the other's, and swings as far again."""
-    rocking = max(abs(front_side - rear_side) - axles.lift_twist, 0.0)
-    return 0.5 * abs(rear_side + front_side) + rocking
+def rocked_slopes(
+    axles: Axles, along: float, rear_side: float, front_side: float
+) -> tuple[float, float]:
+    """The grade, and the size of the side slope, that the body may lean by.
+
+    On twist that the springs do not take up, it rocks about a diagonal from one axle's lean to the
+    other's, and swings as far again. A grade lightens one axle, whose springs then take up less.
+    """
+    lightened = along / axles.lift_climb if along > 0.0 else -along / axles.lift_descent
+    taken_up = axles.lift_twist * max(1.0 - lightened, 0.0)
+    rocking = max(abs(front_side - rear_side) - taken_up, 0.0)
+    pitching = math.copysign(rocking * axles.track_per_wheelbase, along)
+    return along + pitching, 0.5 * abs(rear_side + front_side) + rocking
 
 
 @formula

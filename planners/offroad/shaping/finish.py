@@ -15,7 +15,7 @@ from planners.offroad.shaping.scene import (
     ground_at,
     with_bumps,
 )
-from plant.axles import rocked_side_slope
+from plant.axles import rocked_slopes
 from plant.constants import GRAVITY_MPS2
 from plant.energy import unevenness
 from plant.governors import cornering_speed
@@ -114,8 +114,8 @@ def _describe(scene: PlanningScene, pose: Pose, point: Waypoint, under: PoseGrou
     point.stretch_limit_mps = max(min(rear.speed_limit_mps, front.speed_limit_mps), 0.1)
 
     limits = scene.limits[class_at(ground, pose.x_m, pose.y_m)]
-    side = rocked_side_slope(body.axles, behind.side, ahead.side)
-    under.upright = max(1.0 / LIFT_MARGIN - tipping_share(limits, under.grade, side), TINY)
+    pitched, leaning = rocked_slopes(body.axles, under.grade, behind.side, ahead.side)
+    under.upright = max(1.0 / LIFT_MARGIN - tipping_share(limits, pitched, leaning), TINY)
     under.roll_per_m = abs(ahead.side - behind.side) / body.wheelbase_m
     rear_m, front_m = behind.z_m, ahead.z_m
     point.unevenness = unevenness(behind.along, ahead.along, under.grade)

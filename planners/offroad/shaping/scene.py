@@ -7,7 +7,7 @@ from navcore.arrays import Bools, Bytes, Float32s, Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from planners.offroad.limits import SlopeLimits, heading_allowed, tipping_share
 from planners.offroad.search.records import rate_at
-from plant.axles import Axles, grip_needed, rocked_side_slope
+from plant.axles import Axles, grip_needed, rocked_slopes
 from terrain.records import Ground
 from terrain.sampling import cell_at, cell_rates, height_at, nearest_cell, on_raster
 
@@ -208,7 +208,8 @@ def _is_within_limits(
     share = body.axles.rear_share
     if share * rear_climb + (1.0 - share) * front_climb > limits.pull:
         return False
-    if tipping_share(limits, along, rocked_side_slope(body.axles, rear.side, front.side)) > 1.0:
+    pitched, leaning = rocked_slopes(body.axles, along, rear.side, front.side)
+    if tipping_share(limits, pitched, leaning) > 1.0:
         return False
     needed = grip_needed(body.axles, rear_climb, front_climb, side, limits.rolling, twist)
     return needed <= limits.traction
