@@ -3,7 +3,7 @@ import math
 import pytest
 
 from plant import load_vehicle
-from plant.axles import axles_of, grip_needed
+from plant.axles import axles_of, grip_needed, rocked_slopes
 from tests.plant.rigs import on_slope, run
 
 
@@ -33,3 +33,12 @@ def test_full_gets_up_a_slope_with_the_grip_that_it_needs_and_not_with_less(name
 
     assert arrives(1.15)
     assert not arrives(0.9)
+
+
+def test_twist_rocks_a_body_sooner_on_a_climb_that_lightens_its_front():
+    axles = axles_of(load_vehicle("haul-truck").with_payload(100_000))
+    twist = 0.9 * axles.lift_twist
+    assert rocked_slopes(axles, 0.0, twist, 0.0) == pytest.approx((0.0, twist / 2))
+    # With the front wheels in the air it stands on the rear axle's lean, at the least.
+    along, side = rocked_slopes(axles, axles.lift_climb, twist, 0.0)
+    assert (along > axles.lift_climb, side >= twist) == (True, True)

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.ndimage import gaussian_filter
 
 from navsim.fleet.solo_drive import drive_routes
 from planners import RouteOptions, TerrainRouter, Trip
+from planners.offroad.shaping.curves import spline_poses
+from planners.offroad.shaping.repair import fitting
 from plant import Plants, load_vehicle
 from plant.records import OK, ROLLED_OVER
 from plant.vehicle import PRESETS
@@ -124,3 +127,20 @@ def test_laden_trucks_that_once_rolled_over_on_the_lidar(shared_data, vehicle, o
     router = TerrainRouter(terrain, vehicle, RouteOptions(**options))
     [driven] = drive_routes(router, [router.route(trip)], "full")
     assert driven.arrived
+
+
+@pytest.mark.parametrize(("name", "speed_mps"), [("hmmwv", 5), ("haul-truck", 4)])
+def test_the_plan_counts_the_bumps_that_a_tyre_of_any_size_rides(name, speed_mps):
+    noise = gaussian_filter(np.random.default_rng(0).standard_normal((40, 340)), 1.0)
+    router = TerrainRouter(Terrain.from_array(0.2 * noise), name, RouteOptions(speed_mps=speed_mps))
+    route = router.route((20, 20), (320, 20))
+    [driven] = drive_routes(router, [route], "full")
+    assert driven.ledger["damper_kj"] > 0.2 * driven.ledger["rolling_kj"]
+    assert driven.energy_kj == pytest.approx(route.energy_kj, rel=0.1)
+
+
+def test_a_spline_that_doubles_back_between_two_poses_does_not_fit():
+    scene = TerrainRouter(plane(0.0)).scene
+    for tip_m in np.arange(110.0, 125.0):
+        control = np.array([(50, 100), (80, 100), (tip_m, 100), (90, 100.01), (50, 100.02)], float)
+        assert not fitting(scene, spline_poses(scene.body, control), 0.0).all()
