@@ -341,8 +341,8 @@ class Access:
         if self.options.limits == "heading":
             _keep_allowed(self._allowed_headings(), moves)
         if self.options.limits_slopes:
-            asked = self.limits[["asked_grade", "asked_side"]][0].item()
-            keep_asked(self.terrain.heights_m, self.terrain.grid.steps, *asked, moves)
+            grade, side = self.limits[["asked_grade", "asked_side"]][0].item()
+            keep_asked(self.terrain.heights_m, self.terrain.grid.steps, grade, side, moves)
         # A cell with both a track and closed ground is passed only along the track, so that a
         # road on a river's bank is no bridge.
         if self.tracks:

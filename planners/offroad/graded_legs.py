@@ -2,10 +2,11 @@
 
 import math
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
-from navcore.arrays import Bools, Floats, Records
+from navcore.arrays import Bools, Bytes, Floats, Records
 from navcore.errors import NoRouteError
 from planners.offroad.access import Access
 from planners.offroad.ends import End
@@ -92,7 +93,7 @@ class GradedLegs:
     def _leg(self, starts: Records, goal: np.void) -> Records | None:
         for margins, stray, effort in ATTEMPTS:
             scene, to_go = self._scenes[margins], self._cost_to_go(starts[0], goal, stray)
-            poses = traversed(scene, to_go, self._potential, effort, starts, goal)
+            poses = traversed(scene, to_go, self._potential, effort, starts, cast(Pose, goal))
             if poses is not None:
                 return self._smoothed(scene, poses, (len(starts) > 1, math.isnan(goal.item()[2])))
         return None
@@ -168,7 +169,7 @@ class GradedLegs:
         to_go = dijkstra(coo_array((costs, (heads, tails)), (z_m.size,) * 2), indices=source)
         return CostToGo(to_go.reshape(z_m.shape).astype(np.float32), rows[0], cols[0], stride)
 
-    def _ground(self, rows: Floats, cols: Floats) -> tuple[Floats, Floats, Bools]:
+    def _ground(self, rows: Floats, cols: Floats) -> tuple[Floats, Bytes, Bools]:
         """The height, the surface class and whether it is blocked, at fractional cells."""
         from scipy.ndimage import map_coordinates
 
@@ -180,7 +181,7 @@ class GradedLegs:
         z_m = map_coordinates(access.terrain.filled_heights_m, at, float, order=1, mode="nearest")
         return z_m, access.strictest_classes[cells], access.blocked[cells]
 
-    def _priced(self, classes: Floats, run_m: Floats, rise_m: Floats) -> Floats:
+    def _priced(self, classes: Bytes, run_m: Floats, rise_m: Floats) -> Floats:
         bins = np.clip(np.searchsorted(GRADES, rise_m / run_m) - 1, 0, len(GRADES) - 2)
         rates = self._rates.table[classes, bins]
         return np.asarray(rates["per_run"] * run_m + rates["per_rise"] * rise_m)

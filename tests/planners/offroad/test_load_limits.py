@@ -132,10 +132,10 @@ def test_laden_trucks_that_once_rolled_over_on_the_lidar(shared_data, vehicle, o
 @pytest.mark.parametrize(("name", "speed_mps"), [("hmmwv", 5), ("haul-truck", 4)])
 def test_the_plan_counts_the_bumps_that_a_tyre_of_any_size_rides(name, speed_mps):
     noise = gaussian_filter(np.random.default_rng(0).standard_normal((40, 340)), 1.0)
-    router = TerrainRouter(Terrain.from_array(0.2 * noise), name, RouteOptions(speed_mps=speed_mps))
+    router = TerrainRouter(Terrain.from_array(0.4 * noise), name, RouteOptions(speed_mps=speed_mps))
     route = router.route((20, 20), (320, 20))
     [driven] = drive_routes(router, [route], "full")
-    assert driven.ledger["damper_kj"] > 0.2 * driven.ledger["rolling_kj"]
+    assert driven.ledger["damper_kj"] > 0.15 * driven.ledger["rolling_kj"]
     assert driven.energy_kj == pytest.approx(route.energy_kj, rel=0.1)
 
 

@@ -117,12 +117,18 @@ def test_a_grid_path_keeps_the_limits_move_by_move():
 
 
 @pytest.mark.parametrize(
-    ("raster", "trip", "max_grade"),
-    [("slovenia_lidar_1m.tif", Trip((564580, 146450), (564800, 146820)), 0.15)],
+    ("trip", "max_grade", "limits"),
+    [
+        (Trip((564580, 146450), (564800, 146820)), 0.15, "slope"),
+        pytest.param(
+            Trip((564800, 146820), (564580, 146450)), 0.1, "heading", marks=pytest.mark.validate
+        ),
+    ],
 )
-def test_a_haul_on_real_ground_keeps_its_grade(shared_data, raster, trip, max_grade):
-    options = RouteOptions(max_grade=max_grade, payload_kg=100_000)
-    router = TerrainRouter(read_terrain(shared_data / "terrain" / raster), "haul-truck", options)
+def test_a_haul_on_real_ground_keeps_its_grade(shared_data, trip, max_grade, limits):
+    options = RouteOptions(max_grade=max_grade, limits=limits, payload_kg=100_000)
+    terrain = read_terrain(shared_data / "terrain" / "slovenia_lidar_1m.tif")
+    router = TerrainRouter(terrain, "haul-truck", options)
     route = router.route(trip)
     assert route.max_grade <= max_grade
     [driven] = drive_routes(router, [route], "full")
