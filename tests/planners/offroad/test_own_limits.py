@@ -117,16 +117,22 @@ def test_a_grid_path_keeps_the_limits_move_by_move():
 
 
 @pytest.mark.parametrize(
-    ("trip", "max_grade", "limits"),
+    ("trip", "max_grade", "limits", "objective"),
     [
-        (Trip((564580, 146450), (564800, 146820)), 0.15, "slope"),
+        (Trip((564580, 146450), (564800, 146820)), 0.15, "slope", "energy"),
         pytest.param(
-            Trip((564800, 146820), (564580, 146450)), 0.1, "heading", marks=pytest.mark.validate
+            Trip((564800, 146820), (564580, 146450)),
+            0.1,
+            "heading",
+            "time",
+            marks=pytest.mark.validate,
         ),
     ],
 )
-def test_a_haul_on_real_ground_keeps_its_grade(shared_data, trip, max_grade, limits):
-    options = RouteOptions(max_grade=max_grade, limits=limits, payload_kg=100_000)
+def test_a_haul_on_real_ground_keeps_its_grade(shared_data, trip, max_grade, limits, objective):
+    options = RouteOptions(
+        max_grade=max_grade, limits=limits, objective=objective, payload_kg=100_000
+    )
     terrain = read_terrain(shared_data / "terrain" / "slovenia_lidar_1m.tif")
     router = TerrainRouter(terrain, "haul-truck", options)
     route = router.route(trip)
