@@ -60,6 +60,7 @@ def rocked_slopes(
 @formula
 def grip_needed(
     axles: Axles,
+    along: float,
     rear_climb: float,
     front_climb: float,
     slope_left: float,
@@ -69,23 +70,25 @@ def grip_needed(
     """The friction coefficient that slow, steady driving needs on the axle that needs most.
 
     The climbs are what each axle rises for a metre that the rear one runs; they differ over a
-    crease, and in a turn across a slope.
+    crease, and in a turn across a slope. The body's own grade, `along`, shares out the load.
     Each axle holds its own share of the side force, however much load the grade takes off it.
     Only driven wheels pull, against the grade and the `rolling` coefficient; any wheel may brake.
     Across a slope the vehicle crabs, so it climbs more than its path does. The side slope, and the
     `twist` between the axles' own, also load one wheel of a pair, and the pair then grips less.
     """
     rear = axles.rear_share
-    slope_along = rear * rear_climb + (1.0 - rear) * front_climb
+    on_rear = min(max(rear + axles.shift * along, 0.0), 1.0)
+    slope_along = on_rear * rear_climb + (1.0 - on_rear) * front_climb
     level = 1.0 / (1.0 + slope_along**2)
     side = abs(slope_left) * math.sqrt(level)
-    pull = slope_along * math.sqrt(1.0 + slope_left**2 * level)
-    moved = axles.shift * pull
+    per_slope = math.sqrt(1.0 + slope_left**2 * level)
+    pull, moved = slope_along * per_slope, axles.shift * along * per_slope
     lighter = min((rear + moved) / rear, (1.0 - rear - moved) / (1.0 - rear))
     share, load = 1.0, 1.0
     resistance = rolling + axles.crab_per_side * side**2
     if pull + resistance > 0.0:
-        share, load = axles.driven_share, axles.driven_share + axles.driven_shift * pull
+        share = axles.driven_share
+        load = share + axles.driven_shift * along * per_slope
         pull += resistance
     one_sided = min(side / axles.lift_side + abs(twist) / axles.lift_twist, 1.0)
     held = load * (1.0 - axles.load_sensitivity * one_sided**2 * load / share)

@@ -8,7 +8,7 @@ from tests.plant.rigs import on_slope, run
 
 
 def needed(name, along, left):
-    return grip_needed(axles_of(load_vehicle(name)), along, along, left, 0.0)
+    return grip_needed(axles_of(load_vehicle(name)), along, along, along, left, 0.0)
 
 
 @pytest.mark.parametrize("name", ["hmmwv", "sedan", "ev-van"])
@@ -42,3 +42,9 @@ def test_twist_rocks_a_body_sooner_on_a_climb_that_lightens_its_front():
     # With the front wheels in the air it stands on the rear axle's lean, at the least.
     along, side = rocked_slopes(axles, axles.lift_climb, twist, 0.0)
     assert (along > axles.lift_climb, side >= twist) == (True, True)
+
+
+def test_a_rear_axle_that_pushes_the_nose_out_of_a_ditch_has_only_the_load_left_to_it():
+    axles = axles_of(load_vehicle("ugv"))
+    rear = axles.rear_share - 0.2 * axles.shift  # by moments, with the body 20% down
+    assert grip_needed(axles, -0.2, 0.0, 0.6, 0.0, 0.0) == pytest.approx(0.6 * (1 - rear) / rear)

@@ -211,7 +211,7 @@ def _is_within_limits(
     pitched, leaning = rocked_slopes(body.axles, along, rear.side, front.side)
     if tipping_share(limits, pitched, leaning) > 1.0:
         return False
-    needed = grip_needed(body.axles, rear_climb, front_climb, side, limits.rolling, twist)
+    needed = grip_needed(body.axles, along, rear_climb, front_climb, side, limits.rolling, twist)
     return needed <= limits.traction
 
 
