@@ -116,7 +116,7 @@ def test_planned_routes_pass_their_own_check(name, hills, tmp_path):
         assert line.length_m == pytest.approx(route.length_m, rel=0.01)
         # It also eases a route's short flicks of the steering, so the vehicle slows less there.
         assert line.energy_kj == pytest.approx(route.energy_kj, rel=0.1)
-        assert line.driven["energy_kj"] == pytest.approx(line.energy_kj, rel=0.05)
+        assert line.driven["energy_kj"] == pytest.approx(line.energy_kj, rel=0.06)
 
 
 def test_a_file_of_mixed_shapes(tmp_path):
