@@ -14,7 +14,7 @@ from planners.offroad.search.graph import CellGraph, Place
 from planners.offroad.search.tree import Tree
 from terrain.grid import Grid
 
-SAMPLE_ROUTES = 12
+SAMPLE_ROUTES = 24
 ROUGH_ERROR = 0.2
 """Users are told of estimates that are worse than this."""
 BLOCK_NODES = 1 << 16
