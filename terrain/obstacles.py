@@ -20,6 +20,8 @@ from terrain.sampling import bilinear
 CLEAR, WHEELS, BELLY, NOSE, TAIL = range(5)
 """What an obstacle stops."""
 BEARINGS = 16
+SAGGED_SHARE = 0.4
+"""Ground is skipped as even only on slopes where pitching takes less of any clearance than this."""
 TILE_ROWS, TILE_COLS, BLOCK_CELLS = 16, 64, 1 << 19
 
 
@@ -35,6 +37,15 @@ class Clearances(NamedTuple):
     """The widest that the wheels bridge."""
     face_slope: float
     """Steeper ground is the face of a step."""
+    sagging: tuple[float, float]
+    """How far the body sinks at the rear axle and at the front one, for each metre that this axle
+    stands below the other. It rises likewise at the upper one."""
+
+    def lever(self, ahead_m: float) -> float:
+        """How much of the front wheels' height, against the rear ones', a point of the body takes.
+        The springs count only at the nose and tail, as the belly hardly moves with pitch."""
+        share, (rear, front) = ahead_m / self.wheelbase_m, self.sagging
+        return share if 0 <= share <= 1 else share + share * front - (1 - share) * rear
 
     def resolved_by(self, terrain: Terrain) -> bool:
         """Cells as long as the wheelbase show no obstacles: their creases are the raster's own."""
@@ -169,7 +180,7 @@ def _tests(clearances: Clearances) -> Iterator[_Test]:
         ),
     )
     for stops, (ahead_m, height_m), from_m, to_m in points:
-        wheels_m, share = (-ahead_m, wheelbase_m - ahead_m), ahead_m / wheelbase_m
+        wheels_m, share = (-ahead_m, wheelbase_m - ahead_m), clearances.lever(ahead_m)
         yield _Test(
             stops, height_m, wheels_m, (1 - share, share), (from_m - ahead_m, to_m - ahead_m)
         )
@@ -207,11 +218,12 @@ def _harmless_rises_m(clearances: Clearances, sizes_m: tuple[float, float]) -> t
     fail. Ground with a bend of b strays from a chord by at most b·s·t/2, at s and t from its ends.
     """
     cell_m, wheelbase_m = min(sizes_m), clearances.wheelbase_m
-    bend_per_m = min(
-        height_m / (abs(ahead_m * (wheelbase_m - ahead_m)) / 2 + max(sizes_m) ** 2)
-        for ahead_m, height_m in clearances.underside
-    )
-    return clearances.face_slope * cell_m / math.sqrt(2), bend_per_m * cell_m**2 / 2
+    ahead_m, heights_m = np.transpose(clearances.underside)
+    sags_m = abs(wheelbase_m * np.array([*map(clearances.lever, ahead_m)]) - ahead_m)  # by grade
+    slope = min(clearances.face_slope, SAGGED_SHARE / max((sags_m / heights_m).max(), 1e-9))
+    spans_m2 = abs(ahead_m * (wheelbase_m - ahead_m)) / 2 + max(sizes_m) ** 2
+    bend_per_m = float(((heights_m - slope * sags_m) / spans_m2).min())
+    return slope * cell_m / math.sqrt(2), bend_per_m * cell_m**2 / 2
 
 
 @kernel

@@ -125,7 +125,7 @@ def route_through(
         poses[name] = points[name]
     if heading_rad is not None:
         poses["heading_rad"][0] = heading_rad
-    clearing_mps = clearing_speeds(router.terrain, router.vehicle, poses)
+    clearing_mps = clearing_speeds(router.planes, router.vehicle, poses)
     points, steepest = finished(router.scene, poses, profiler.cruise_mps, clearing_mps)
     return profiler.route(points, router.frame, **steepest)
 

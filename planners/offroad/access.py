@@ -89,11 +89,7 @@ class Access:
     @property
     def clearances(self) -> Clearances | None:
         """None where no steps or ditches count: on coarse cells, and without limits."""
-        clearances = self.planes.clearances
-        count = (
-            self.options.limits != "none" and clearances and clearances.resolved_by(self.terrain)
-        )
-        return clearances if count else None
+        return None if self.options.limits == "none" else self.planes.clearances
 
     @property
     def bridged_heights_m(self) -> Float32s:
@@ -108,8 +104,7 @@ class Access:
     @property
     def rolled_heights_m(self) -> Float32s:
         """The ground as the tyres roll over it."""
-        clearances = self.planes.clearances
-        if not (clearances and clearances.resolved_by(self.terrain)):
+        if not (clearances := self.planes.clearances):
             return self.terrain.filled_heights_m
         key = "rolled", clearances.wheel_radius_m, clearances.ditch_m
         return self.parts.get(key, partial(rolled_heights, self.terrain, clearances))

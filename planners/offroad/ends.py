@@ -133,9 +133,9 @@ class Ends:
         for ends in sorted(choices, key=lambda ends: sum(end.moved_m for end in ends)):
             if not any(map(self._jumps_obstacle, stops, ends)):
                 return ends
-        first, *others = (near.end(stop, 0) for stop, near in zip(stops, candidates, strict=True))
-        apart = (end for end in others if self._regions[end.place] != self._regions[first.place])
-        raise self.unreachable(first, next(apart))
+        start, *others = (near.end(stop, 0) for stop, near in zip(stops, candidates, strict=True))
+        apart = (end for end in others if self._regions[end.place] != self._regions[start.place])
+        raise self.unreachable(start, next(apart))
 
     def _jumps_obstacle(self, asked: End, moved: End) -> bool:
         """A crack in a step or a ditch, too narrow to drive through, makes it no less a barrier."""

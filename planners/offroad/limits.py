@@ -18,9 +18,9 @@ from terrain.obstacles import Clearances
 from terrain.planes import Planes
 
 LEAST_SLOPE_LIMIT = 1e-6
-SLIDING_MARGIN = 0.7
-"""Of the lift that a body slides over on `full`. The rest is for what a side view at rest does not
-show: twisted ground, and springs that give on a slope."""
+SLIDING_MARGIN = 0.75
+"""Of the lift that a body slides over on `full`. The rest is for twisted ground, which a side
+view does not show."""
 MOST_STEP_RADII = {"front": 0.65, "rear": 0.65, "all": 1.0}
 """`full` mounts no higher step, whatever a vehicle's file says."""
 FACE_GRIPS = {"front": 1.0, "rear": 1.0, "all": 1.5}
@@ -76,7 +76,10 @@ def vehicle_planes(
 ) -> Planes:
     """The planes for a vehicle's slope limit, judged over its wheelbase, and its clearances."""
     limit = max(vehicle.slope_limit(grip, tip_margin), LEAST_SLOPE_LIMIT)
-    return Planes(terrain, limit, vehicle.wheelbase_m, _clearances(terrain, vehicle, grip))
+    clearances = _clearances(terrain, vehicle, grip)
+    # Where they do not count, they must not keep two loads from sharing the planes.
+    is_resolved = clearances.resolved_by(terrain)
+    return Planes(terrain, limit, vehicle.wheelbase_m, clearances if is_resolved else None)
 
 
 def _clearances(terrain: Terrain, vehicle: Vehicle, grip: float) -> Clearances:
@@ -91,7 +94,14 @@ def _clearances(terrain: Terrain, vehicle: Vehicle, grip: float) -> Clearances:
         min(vehicle.max_step_m, MOST_STEP_RADII[drive] * radius_m),
         min(vehicle.max_ditch_m, 2 * radius_m),
         FACE_GRIPS[drive] * max(grip, OFF_ROAD_GRIP),
+        _sagging(vehicle),
     )
+
+
+def _sagging(vehicle: Vehicle) -> tuple[float, float]:
+    wheel_npm = vehicle.weight_n * vehicle.laden_cg_height_m / vehicle.wheelbase_m**2 / 2
+    springs, tyre_m = vehicle.suspension, wheel_npm / vehicle.tyres.vertical_rate_npm
+    return wheel_npm / springs.rear_rate_npm + tyre_m, wheel_npm / springs.front_rate_npm + tyre_m
 
 
 def slope_limits(

@@ -349,7 +349,7 @@ class TerrainRouter(Router):
     ) -> tuple[Records, dict[str, Any]]:
         """The waypoints along the legs' poses, and the fields that follow from those."""
         poses = np.concatenate([legs[0][:1], *(leg[1:] for leg in legs)])
-        clearing_mps = clearing_speeds(self.terrain, self.vehicle, poses)
+        clearing_mps = clearing_speeds(self.planes, self.vehicle, poses)
         points, steepest = finished(scene, poses, self._profiler.cruise_mps, clearing_mps)
         start_snap_m, goal_snap_m = (
             math.dist(stop.asked_m, poses[index].item()[:2])

@@ -35,7 +35,7 @@ class LineChecker:
         """Raises `InputError` for a line that leaves the map or has no length."""
         terrain, vehicle = self.access.terrain, self.access.vehicle
         poses, moved_m = rounded_poses(self.scene.body, self._in_world(line))
-        clearing_mps = clearing_speeds(terrain, vehicle, poses)
+        clearing_mps = clearing_speeds(self.access.planes, vehicle, poses)
         points, steepest = finished(self.scene, poses, self.profiler.cruise_mps, clearing_mps)
         note = f"its corners were rounded for the vehicle, by up to {moved_m:.1f} m"
         notes = (note,) * (moved_m >= NOTED_ROUNDING_M)

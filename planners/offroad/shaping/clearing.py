@@ -14,7 +14,7 @@ from planners.offroad.shaping.scene import Pose, ground_at
 from plant.constants import GRAVITY_MPS2
 from plant.vehicle import Vehicle
 from plant.vehicle.underside import underside
-from terrain.heights import Terrain
+from terrain.planes import Planes
 from terrain.records import Ground
 
 BOUNCE = 4.0
@@ -23,6 +23,8 @@ for a wheelbase L and springs of frequency ω. A quarter car on a crest gives 2.
 pitching and for bumps in a row."""
 DRIVEN_SLOPE = 0.5
 """Any wheel gets up this much of a step's face. Momentum must lift it the rest of the way."""
+EDGE_RATIO = 1.5
+"""An edge is this much steeper than the ground on both sides of it."""
 STEP_HEAD, DROP_HEAD = 1.8, 1.2
 """An edge is taken at the speed of a fall from this many times its height. Chosen on `full`."""
 
@@ -35,11 +37,13 @@ class Sizes(Record):
     bounce_mps: float  # the speed that doubles what the ground takes of the clearance
 
 
-def clearing_speeds(terrain: Terrain, vehicle: Vehicle, poses: Records) -> Floats:
+def clearing_speeds(planes: Planes, vehicle: Vehicle, poses: Records) -> Floats:
     """A limit for each pose. Cells as long as the wheelbase show no obstacles, and set none."""
-    speeds_mps, cell_m = np.full(len(poses), np.inf), min(terrain.grid.cell_size_m)
-    if cell_m >= vehicle.wheelbase_m:
+    terrain, speeds_mps = planes.terrain, np.full(len(poses), np.inf)
+    if not planes.clearances:
         return speeds_mps
+    cell_m, outline = min(terrain.grid.cell_size_m), underside(vehicle)
+    outline = np.column_stack([outline, [*map(planes.clearances.lever, outline[:, 0])]])
     springs, radius_m = vehicle.suspension, vehicle.tyres.radius_m
     ride_rps = math.sqrt(2 * (springs.front_rate_npm + springs.rear_rate_npm) / vehicle.mass_kg)
     falling_mps = math.sqrt(GRAVITY_MPS2 * vehicle.wheelbase_m)  # off an edge, springs do not help
@@ -51,7 +55,7 @@ def clearing_speeds(terrain: Terrain, vehicle: Vehicle, poses: Records) -> Float
         bounce_mps=min(ride_rps * vehicle.wheelbase_m / BOUNCE, falling_mps),
     )
     heads_m = np.zeros(len(poses))
-    _limit(terrain.ground(), underside(vehicle), sizes, poses, speeds_mps, heads_m)
+    _limit(terrain.ground(), outline, sizes, poses, speeds_mps, heads_m)
     return np.maximum(speeds_mps, np.sqrt(2 * GRAVITY_MPS2 * heads_m))
 
 
@@ -99,19 +103,32 @@ def _standing(ground: Ground, outline: Floats, sizes: Sizes, pose: Pose) -> tupl
     rear = _across(ground, sizes, pose, way, 0.0)
     front = _across(ground, sizes, pose, way, sizes.wheelbase_m)
     rear_m, lean_m = 0.5 * (rear[0] + rear[2]), 0.25 * (rear[0] - rear[2] + front[0] - front[2])
-    grade = (0.5 * (front[0] + front[2]) - rear_m) / sizes.wheelbase_m
+    climb_m = 0.5 * (front[0] + front[2]) - rear_m
     used, rise_m, fall_m = 1e-9, 0.0, 0.0
     for point in range(len(outline)):
-        left_m, middle_m, right_m = _across(ground, sizes, pose, way, outline[point, 0])
+        ahead_m, height_m, lever = outline[point, 0], outline[point, 1], outline[point, 2]
+        left_m, middle_m, right_m = _across(ground, sizes, pose, way, ahead_m)
         above_m = max(left_m - lean_m, middle_m, right_m + lean_m) - rear_m
-        used = max(used, (above_m - grade * outline[point, 0]) / outline[point, 1])
+        used = max(used, (above_m - lever * climb_m) / height_m)
     if sizes.driven_rise_m < math.inf:
+        span_m = 2.0 * sizes.radius_m
         for axle_m, under in ((0.0, rear), (sizes.wheelbase_m, front)):
-            ahead = _across(ground, sizes, pose, way, axle_m + 2.0 * sizes.radius_m)
-            rise_m = max(rise_m, ahead[0] - under[0], ahead[2] - under[2])
-            fall_m = max(fall_m, under[0] - ahead[0], under[2] - ahead[2])
+            behind = _across(ground, sizes, pose, way, axle_m - span_m)
+            ahead = _across(ground, sizes, pose, way, axle_m + span_m)
+            beyond = _across(ground, sizes, pose, way, axle_m + 2.0 * span_m)
+            for side in (0, 2):
+                edge_m = _edge_m(behind[side], under[side], ahead[side], beyond[side])
+                rise_m, fall_m = max(rise_m, edge_m), max(fall_m, -edge_m)
     rise_m, fall_m = min(rise_m - sizes.driven_rise_m, sizes.radius_m), min(fall_m, sizes.radius_m)
     return used, max(STEP_HEAD * rise_m, DROP_HEAD * fall_m)
+
+
+@inline
+def _edge_m(behind_m: float, under_m: float, ahead_m: float, beyond_m: float) -> float:
+    """The rise between the middle two of four heights, unless it is only part of a slope."""
+    rise_m = ahead_m - under_m
+    beside_m2 = max(rise_m * (under_m - behind_m), rise_m * (beyond_m - ahead_m))
+    return rise_m if rise_m**2 > EDGE_RATIO * beside_m2 else 0.0
 
 
 @stage

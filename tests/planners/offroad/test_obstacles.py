@@ -69,6 +69,18 @@ def test_a_drop_near_the_limit_is_not_crawled_off(preset, share, bearing_deg):
     assert found.arrived, found.words
 
 
+@pytest.mark.parametrize(("preset", "payload_kg"), [("ev-hatch", 0), ("ugv", 450)])
+def test_a_nose_that_dips_on_its_springs_clears_the_foot_of_a_descent(preset, payload_kg):
+    query = Query(preset, payload_kg=payload_kg, objective="distance", snap_m=0)
+    routed = []
+    for grade in np.arange(0.2, 0.46, 0.02):
+        foot = strip(lambda x, grade=grade: grade * np.maximum(30 - x, 0), 0.25)
+        [route] = foot.routes(query, [Trip((20, 12), (36, 12))], "full")
+        routed.append(route.ok)
+        assert not route.ok or route.driven["arrived"], route.driven["reason"]
+    assert all(routed[:3])
+
+
 def test_a_sedan_would_hit_a_step_that_coarse_cells_draw_as_a_ramp():
     ramp = step(0.6, cell_m=1)
     [route] = ramp.routes(Query("sedan"), [ACROSS])
