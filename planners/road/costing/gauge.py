@@ -61,11 +61,8 @@ class Gauge(NamedTuple):
         """Time and energy from [values, ...], linear between the two nearest loads."""
         loads_kg = [load.payload_kg for load in self.loads]
         shares = [np.interp(payload_kg, loads_kg, unit) for unit in np.eye(len(loads_kg))]
-        time_s, energy_kj = sum(
-            share * totals[1 + 2 * load : 3 + 2 * load]
-            for load, share in enumerate(shares)
-            if share
-        )
+        parts = [s * totals[1 + 2 * load : 3 + 2 * load] for load, s in enumerate(shares) if s]
+        time_s, energy_kj = sum(parts[1:], parts[0])
         return time_s, energy_kj
 
     def _of_parts(
