@@ -8,6 +8,11 @@ if TYPE_CHECKING:
     from navsim.control.observations import Neighbour, Observation, Sensors
     from navsim.control.orders import Order
     from navsim.control.plugins import attach_controller
+    from navsim.days.day import Day, read_day
+    from navsim.days.long_trips import ChargedRoute, route_with_charging
+    from navsim.days.output.folder import save_plan
+    from navsim.days.plan import DayPlan, DayTour, TourStop
+    from navsim.days.planning import dispatch
     from navsim.entities import Entity, EpisodeFrame
     from navsim.episode import Episode, Scene, Snapshot
     from navsim.loading import open_episode
@@ -37,7 +42,11 @@ if TYPE_CHECKING:
     from plant.vehicle import load_vehicle
 
 __all__ = [
+    "ChargedRoute",
     "CycleResult",
+    "Day",
+    "DayPlan",
+    "DayTour",
     "DrawnLine",
     "Entity",
     "Environment",
@@ -63,9 +72,11 @@ __all__ = [
     "Sensors",
     "Snapshot",
     "StudyResults",
+    "TourStop",
     "Trace",
     "Trip",
     "attach_controller",
+    "dispatch",
     "drive_trace",
     "fit_vehicle",
     "load_vehicle",
@@ -73,12 +84,15 @@ __all__ = [
     "open_episode",
     "open_map",
     "plan_study",
+    "read_day",
     "read_measured_trips",
     "read_trace",
     "read_trips",
     "render",
     "replay",
+    "route_with_charging",
     "run_study",
+    "save_plan",
 ]
 
 if not TYPE_CHECKING:

@@ -18,60 +18,70 @@ START = np.datetime64("2000-01-01T00:00:00.000")
 
 
 def write_gpx(path: PathLike, routes: Sequence[Route]) -> None:
-    from lxml import etree
-
     if any(route.has_path and not route.frame.is_on_earth for route in routes):
         raise InputError(
             f"{path}: GPX needs longitude and latitude, and the map has no coordinate system; "
             "name one with --crs, or write .geojson or .csv"
         )
-    namespaces: Any = {None: NAMESPACE}
-    root = etree.Element(f"{{{NAMESPACE}}}gpx", version="1.1", creator="navsim", nsmap=namespaces)
+    root = new_document()
     for point, fields in waypoint_features(routes):
         assert point
         route, place = routes[fields["trip"] - 1], point["coordinates"][None]
-        [stop] = _add_points(root, "wpt", route.frame, place, np.array([fields["time_s"]]))
+        [stop] = add_points(root, "wpt", route.frame, place, np.array([fields["time_s"]]))
         name, role = _name(route, fields["trip"]), fields["stop"]
-        _child(stop, "name", name if role == "start" else f"{name}: {role}")
-        _child(stop, "desc", _totals(fields["length_m"], fields["time_s"], fields["energy_kj"]))
-        _child(stop, "type", role.split()[0])
+        add_child(stop, "name", name if role == "start" else f"{name}: {role}")
+        add_child(stop, "desc", _totals(fields["length_m"], fields["time_s"], fields["energy_kj"]))
+        add_child(stop, "type", role.split()[0])
     for number, line, route in numbered_lines(routes):
         if route.has_path:
-            track = _child(root, "trk")
-            _child(track, "name", _name(route, number) + ", shortest" * (line == "shortest"))
+            track = add_child(root, "trk")
+            add_child(track, "name", _name(route, number) + ", shortest" * (line == "shortest"))
             vehicle, payload_kg, objective, _ = route.request
-            _child(track, "cmt", _text(f"{vehicle}, {payload_kg:g} kg, least {objective}"))
-            _child(track, "desc", _totals(route.length_m, route.time_s, route.energy_kj))
-            segment = _child(track, "trkseg")
-            _add_points(segment, "trkpt", route.frame, route.map_points(), route.path["time_s"])
+            add_child(track, "cmt", xml_text(f"{vehicle}, {payload_kg:g} kg, least {objective}"))
+            add_child(track, "desc", _totals(route.length_m, route.time_s, route.energy_kj))
+            segment = add_child(track, "trkseg")
+            add_points(segment, "trkpt", route.frame, route.map_points(), route.path["time_s"])
+    write_document(path, root)
+
+
+def new_document() -> Any:
+    from lxml import etree
+
+    namespaces: Any = {None: NAMESPACE}
+    return etree.Element(f"{{{NAMESPACE}}}gpx", version="1.1", creator="navsim", nsmap=namespaces)
+
+
+def write_document(path: PathLike, root: Any) -> None:
+    from lxml import etree
+
     with atomic_write(path) as scratch:
         scratch.write_bytes(etree.tostring(root, xml_declaration=True, encoding="UTF-8"))
 
 
-def _add_points(parent: Any, tag: str, frame: Frame, points: Floats, times_s: Floats) -> list[Any]:
+def add_points(parent: Any, tag: str, frame: Frame, points: Floats, times_s: Floats) -> list[Any]:
     lon, lat = frame.map_to_crs(points[:, 0], points[:, 1])
     times = np.datetime_as_string(START + np.round(times_s * 1000).astype("timedelta64[ms]"))
     added = []
     for east, north, z_m, time in zip(
         (lon + 180) % 360 - 180, lat, points[:, 2], times, strict=True
     ):
-        added.append(point := _child(parent, tag, lat=f"{north:.8f}", lon=f"{east:.8f}"))
-        _child(point, "ele", f"{z_m:.2f}")
-        _child(point, "time", f"{time}Z")
+        added.append(point := add_child(parent, tag, lat=f"{north:.8f}", lon=f"{east:.8f}"))
+        add_child(point, "ele", f"{z_m:.2f}")
+        add_child(point, "time", f"{time}Z")
     return added
 
 
-def _child(parent: Any, tag: str, text: str | None = None, **attributes: str) -> Any:
+def add_child(parent: Any, tag: str, text: str | None = None, **attributes: str) -> Any:
     parent.append(element := parent.makeelement(f"{{{NAMESPACE}}}{tag}", attributes))
     element.text = text
     return element
 
 
 def _name(route: Route, number: int) -> str:
-    return _text(route.name) or f"trip {number}"
+    return xml_text(route.name) or f"trip {number}"
 
 
-def _text(text: str) -> str:
+def xml_text(text: str) -> str:
     return "".join(filter(str.isprintable, text))
 
 

@@ -8,6 +8,7 @@ from navcore.knobs import Knob
 
 def knobs_by_topic() -> dict[str, list[Knob]]:
     from navsim.crowd.setup.episode_file import all_knobs
+    from navsim.days.schema import DayFile
     from navsim.fleet.schema import FleetFile
     from navsim.logs.options import Conditions, TraceOptions
     from navsim.studies.declaration import Study
@@ -29,6 +30,9 @@ def knobs_by_topic() -> dict[str, list[Knob]]:
         "Scenarios": list(ScenarioOptions.knobs("scenario.")),
         "Controllers": list(ControlOptions.knobs()),
         "Routes": list(RouteOptions.knobs()),
+        "Day files": [
+            knob for knob in _without_vehicles(DayFile.knobs()) if "route." not in knob.key
+        ],
         "Cycles": [*TraceOptions.knobs(), *Conditions.knobs()],
         "Study files": _without_vehicles(Study.knobs()),
     }

@@ -5,6 +5,7 @@ import re
 from navcore.errors import InputError, warn
 from navcore.io.inputs import TrackedInputs, track_inputs
 from navcore.jobs import current_job
+from navsim.studies.declaration import KINDS_WITH_FILES
 from navsim.studies.plan import Case, Plan, identity
 from navsim.studies.subjects.opening import open_subject
 
@@ -87,4 +88,4 @@ def _choices(case: Case) -> set[_Choice]:
 def _texts(plan: Plan, case: Case) -> str:
     """An episode finds files by several values together, such as a vehicle beside the episode."""
     texts = {k: v for k, v in case.settings.items() if not isinstance(v, int | float)}
-    return identity(texts) if plan.study.base.kind == "episode" else ""
+    return identity(texts) if plan.study.base.kind in KINDS_WITH_FILES else ""

@@ -22,16 +22,20 @@ KEYS_OF_KIND = {
     "episode": (
         "episode", "loader", "dem", "dem_options", "dt_s", "duration_s", "plant", "controllers",
     ),
+    "day": ("day", "iterations", "time_limit_s"),
 }  # fmt: skip
+KINDS_WITH_FILES = ("episode", "day")
+"""Their own files take the keys that the base does not have."""
 CASE_NAME = "name"
 
 
 class Base(MapLayers):
-    """What every run starts from: one of `trips`, `cycle` and `episode`, and what goes with it."""
+    """What every run starts from: `trips`, a `cycle`, an `episode` or a `day`, with its keys."""
 
     trips: str | None = knob(None, "", "A table of trips to plan on `map`.")
     cycle: str | None = knob(None, "", "A speed trace or a logged trip.")
     episode: str | None = knob(None, "", "An episode .yaml, a .sumocfg or an .xosc.")
+    day: str | None = knob(None, "", "A fleet's day to plan.")
     values: dict[str, Any] = knob({}, "", "By dotted key, what every run sets.")
 
     map: tuple[str, ...] = knob((), "", "Height rasters, or a road network.")
@@ -50,18 +54,24 @@ class Base(MapLayers):
     plant: str | None = knob(None, "", "The plant of every vehicle that has one.")
     controllers: bool = knob(True, "", "Whether a scenario's controllers take part.")
 
+    iterations: int | None = knob(
+        None, "", "Of the search for a day's plan; 30,000 by default.", ge=1
+    )
+    time_limit_s: float | None = knob(None, "s", "Search this long instead.", gt=0)
+
     @model_validator(mode="after")
     def _of_one_kind(self) -> Self:
         kinds = [kind for kind in KEYS_OF_KIND if kind in self.model_fields_set]
         if len(kinds) != 1:
             raise ValueError(
-                "give one of 'trips' (with 'map'), 'cycle' and 'episode', "
+                "give one of 'trips' (with 'map'), 'cycle', 'day' and 'episode', "
                 "which also takes a .sumocfg or an .xosc"
             )
         for key in sorted(self.model_fields_set - {"values", *KEYS_OF_KIND[self.kind]}):
             raise ValueError(
                 f"'{key}' does not go with '{self.kind}'; remove it"
-                + ", or put it under 'values' if the episode has it" * (self.kind == "episode")
+                + f", or put it under 'values' if the {self.kind} has it"
+                * (self.kind in KINDS_WITH_FILES)
             )
         return self
 

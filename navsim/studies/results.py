@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,13 @@ from navsim.logs.cycle.consumption import consumption
 from navsim.studies.folder import REPORT
 from navsim.studies.outcome import GRADES, Outcome, spent
 from navsim.studies.plan import Case, Plan, StudyRun, shown
-from navsim.studies.savings import paired_saving
+from navsim.studies.savings import day_saving, paired_saving
 
 Row = dict[str, Any]
 Table = dict[str, list[Any]]
 
 _BY_GRADE = ("distance_km", "energy_kj", "energy_kwh", "kwh_per_100km")
+_OF_A_DAY = ("vehicles", "charging_stops", "lowest_charge", "cost", "co2_kg")
 _LARGEST_EXACT = 2**53
 
 
@@ -64,11 +65,12 @@ class StudyResults:
         """By the index of each case that is not a baseline."""
         study, cases = self.plan.study, self.plan.cases
         by_repeat = study.base.kind == "episode" and study.repeats > 1
+        saving = (
+            day_saving if study.base.kind == "day" else partial(paired_saving, by_repeat=by_repeat)
+        )
         return {
             case.index: {"baseline_case": other}
-            | paired_saving(
-                self.repeats(cases[other]), self.repeats(case), by_repeat, study.confidence
-            )
+            | saving(self.repeats(cases[other]), self.repeats(case), confidence=study.confidence)
             for case, other in zip(cases, self.plan.baselines, strict=True)
             if other != case.index
         }
@@ -125,6 +127,7 @@ class StudyResults:
             **{name: mean(name) for name in ("trips", "completed")},
             **consumption(mean("energy_kj"), mean("distance_km"), mean("fuel_l"), mean("fuel_km")),
             **{name: mean(name) for name in ("time_s", "climb_m")},
+            **{name: mean(name) for name in _OF_A_DAY if self.plan.study.base.kind == "day"},
             **ledger,
         }
 
@@ -142,11 +145,14 @@ class StudyResults:
 
 def _best_cases(rows: Sequence[Row], baselines: Sequence[int]) -> set[int]:
     """Of each baseline and the cases compared with it, those that complete the most trips on the
-    least energy. Totals alone would favour a case for the trips that it fails."""
+    least energy, or for a day with prices at the least cost. Totals alone
+    would favour a case for the trips that it fails."""
     rivals: dict[int, dict[int, tuple[float, float]]] = defaultdict(dict)
     for index, (row, baseline) in enumerate(zip(rows, baselines, strict=True)):
         if row["ok"] and row["distance_km"] > 0:
-            rivals[baseline][index] = -row["completed"] / row["trips"], row["energy_kj"]
+            cost = row.get("cost", math.nan)
+            spending = row["energy_kj"] if math.isnan(cost) else cost
+            rivals[baseline][index] = -row["completed"] / row["trips"], spending
     best = set()
     for scores in rivals.values():
         least = min(scores.values())

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,37 @@ def paired_saving(
         "extra_distance_percent": 100 * _ratio(new_km - old_km, old_km),
         "extra_time_percent": 100 * _ratio(new_s - old_s, old_s),
     }
+
+
+def day_saving(
+    baseline: Sequence[Outcome], case: Sequence[Outcome], confidence: float
+) -> dict[str, Any]:
+    """Two plans share no tours, so a pair is a whole day. One that serves other jobs than the
+    baseline's is no pair: a fleet would seem to save by the jobs that it leaves."""
+    pairs = [
+        (old, new)
+        for old, new in zip(baseline, case, strict=True)
+        if old.status == new.status == "ok" and _left_jobs(old) == _left_jobs(new)
+    ]
+    old, new = ([_as_one_trip(pair[side]) for pair in pairs] for side in (0, 1))
+    saving = paired_saving(old, new, True, confidence) | {"pair": "day"}
+    for name in ("cost", "co2_kg"):
+        before, after = (
+            np.array([o.figures.get(name) for o in days], float) for days in (old, new)
+        )
+        saving[f"{name}_saving"] = float((before - after).mean()) if pairs else math.nan
+        saving[f"{name}_saving_percent"] = 100 * _ratio(before - after, before)
+    return saving
+
+
+def _left_jobs(outcome: Outcome) -> list[str]:
+    rows = zip(outcome.trips["name"], outcome.trips["completed"], strict=True)
+    return [name for name, is_tour in rows if not is_tour]
+
+
+def _as_one_trip(outcome: Outcome) -> Outcome:
+    totals = {name: [outcome.figures[name]] for name in _COMPARED}
+    return replace(outcome, trips={"name": ["day"], "completed": [True], **totals})
 
 
 def _common_trips(old: Outcome, new: Outcome) -> Iterator[tuple[Hashable, Floats]]:

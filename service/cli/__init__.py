@@ -10,6 +10,7 @@ from service.cli.command import as_command, show_version
 from service.cli.commands import (
     cycle,
     demo,
+    dispatch,
     fit,
     knobs,
     links,
@@ -36,6 +37,7 @@ COMMANDS = (
     route.route,
     matrix.matrix,
     matrix.reach,
+    dispatch.dispatch,
     run.run,
     run.cosim,
     replay.replay,

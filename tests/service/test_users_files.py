@@ -85,6 +85,7 @@ USES = [
 INTO_FOLDERS = {
     "study": ["study study.json", "study study.json --overwrite", "study study.json --resume"],
     "demo": ["demo"],
+    "dispatch": ["dispatch day.yaml"],
 }
 WRITE_NOTHING = {"replay", "view", "knobs"}
 TESTED_WITH_THE_SERVER = {"serve"}
@@ -99,6 +100,7 @@ INPUT_OPTIONS = {
         "--map",
         "--totals",
         "--check",
+        "--chargers",
     ),
 }
 OTHER_FILES = [
@@ -106,6 +108,7 @@ OTHER_FILES = [
     *("tiles/summary.txt", "tiles/shortest.yaml", "town/report.html", "town/jacksboro.tif"),
     *("scenarios/study.json", "scenarios/routes.geojson", "scenarios/catalogs/shortest.navrec"),
     *("runs/runs/000001.json", "runs/least-energy.yaml"),
+    *("plan.json", "runs/stops.csv", "scenarios/tours.gpx"),
 ]
 
 
@@ -133,6 +136,7 @@ def pristine(tmp_path_factory):
         "[500055, 4000055], [500050, 4000050]]]}",
         "episode.yaml": "terrain: tiles\nduration: 1\nobstacles: [{file: no_go.geojson}]\n"
         "fleet: [{vehicle: van.yaml, trips: trips.csv}]\n",
+        "day.yaml": "map: tiles\njobs: points.csv\nfleet: [{start: [500020, 4000040]}]\n",
         "cases.csv": "time_s,speed_mps\n0,0\n10,5\n",
         "study.json": '{"base": {"cycle": "cases.csv", "vehicle": "van.yaml"}, "repeats": 2}',
     }

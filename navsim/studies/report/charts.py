@@ -1,7 +1,5 @@
 """The report's pictures, as data URLs. Legends are HTML, which can show any name."""
 
-import base64
-import io
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,6 +12,7 @@ from navcore.arrays import Floats
 from navsim.episode import Scene
 from navsim.logs.cycle.consumption import KJ_PER_KWH
 from navsim.pictures.backdrop import MapAxes, draw_backdrop
+from navsim.pictures.pages import data_url, view_around
 from navsim.studies.outcome import GRADES
 from terrain.frame import Frame
 from terrain.relief import frame_axes
@@ -23,9 +22,8 @@ COLOURS = ("#22262e", "#d8341f", "#1468c8", "#8e2fb0", "#e58a00", "#008f7a", "#d
 LEAST_SHARE = 0.002
 """A grade that has less of the distance than this says too little."""
 SIZE_IN, DPI = (6.2, 4.7), 150
-MARGIN, LINE_PT = 1.12, 1.4
+LINE_PT = 1.4
 RELIEF_OPACITY = 0.6
-LEAST_VIEW_M = 60.0
 
 Tracks = Sequence[Sequence[Sequence[float]]]
 
@@ -76,13 +74,13 @@ def _finished_chart(figure: Figure) -> str:
         axes.grid(color="#e4e6ea")
         axes.spines[["top", "right"]].set_visible(False)
     figure.align_ylabels()
-    return _data_url(figure, "png")
+    return data_url(figure, "png")
 
 
 def route_map(frame: Frame, scene: Scene, cases: Sequence[tuple[str, Tracks]]) -> str:
     """Earlier colours are drawn wider and lie below, so that a shared stretch shows them all."""
     lines = [(colour, [np.array(track).T for track in tracks]) for colour, tracks in cases]
-    box_m = _view(np.concatenate([track for _, tracks in lines for track in tracks]))
+    box_m = view_around(np.concatenate([track for _, tracks in lines for track in tracks]), 1.1)
     figure = Figure(figsize=SIZE_IN, dpi=DPI, layout="constrained")
     axes = figure.subplots()
     sheet = MapAxes(axes, frame, float(np.ptp(box_m[:, 0])) / (0.8 * SIZE_IN[0] * DPI))
@@ -101,18 +99,4 @@ def route_map(frame: Frame, scene: Scene, cases: Sequence[tuple[str, Tracks]]) -
     axes.tick_params(labelsize=8)
     if heights:
         figure.colorbar(heights, ax=axes, label="height (m)", shrink=0.7, alpha=RELIEF_OPACITY)
-    return _data_url(figure, "jpeg" if scene.terrain else "png")
-
-
-def _view(points_m: Floats) -> Floats:
-    """The lowest and the highest corner of a box around the points, shaped like the picture."""
-    low, high = points_m.min(axis=0), points_m.max(axis=0)
-    shape = np.array([1.1, 1.0])
-    half_m = shape * max(((high - low) / shape).max() * MARGIN, LEAST_VIEW_M) / 2
-    return (low + high) / 2 + np.array([-half_m, half_m])
-
-
-def _data_url(figure: Figure, format: str) -> str:
-    picture = io.BytesIO()
-    figure.savefig(picture, format=format, pil_kwargs={"quality": 88})
-    return f"data:image/{format};base64,{base64.b64encode(picture.getvalue()).decode()}"
+    return data_url(figure, "jpeg" if scene.terrain else "png")

@@ -1,18 +1,16 @@
 """Writes the report: one HTML file that needs no other, no script and no network."""
 
-import math
 from collections.abc import Sequence
-from importlib import resources
 from importlib.metadata import version
 from pathlib import PureWindowsPath
 from typing import Any
 
-import jinja2
 import yaml
 
 from navcore.io.files import PathLike, write_text
 from navcore.io.json_values import json_ready
 from navsim.logs.cycle.consumption import KJ_PER_KWH
+from navsim.pictures.pages import rendered
 from navsim.studies.declaration import CASE_NAME
 from navsim.studies.plan import shown
 from navsim.studies.report.panels import panels
@@ -35,12 +33,7 @@ LEDGER = {
 
 
 def write_report(results: StudyResults, path: PathLike) -> None:
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    environment.filters.update(figure=_figure, signed=_signed, fixed=_fixed)
-    template = (resources.files(__package__) / "page.html").read_text("utf-8")
-    write_text(path, environment.from_string(template).render(_context(results)))
+    write_text(path, rendered(__package__, "page.html", _context(results)))
 
 
 def _context(results: StudyResults) -> dict[str, Any]:
@@ -68,8 +61,8 @@ def _context(results: StudyResults) -> dict[str, Any]:
         "keys": keys or ["case"],
         "cases": cases,
         "most": {
-            name: max((case[name] or 0 for case in cases), default=0)
-            for name in ("energy_kwh", "kwh_per_100km", "fuel_l")
+            name: max((case.get(name) or 0 for case in cases), default=0)
+            for name in ("energy_kwh", "kwh_per_100km", "fuel_l", "cost", "co2_kg")
         },
         "incomplete": any(case["completed"] != case["trips"] for case in cases),
         "mixed": any(
@@ -120,17 +113,3 @@ def _saving_axis(savings: Sequence[Row]) -> tuple[float, float]:
     ends = [0.0, *(s[name] for s in savings for name in names if s[name] is not None)]
     margin = 0.04 * (max(ends) - min(ends)) or 1.0
     return min(ends) - margin, max(ends) - min(ends) + 2 * margin
-
-
-def _figure(value: float | None) -> str:
-    """At least three significant digits, and never an exponent."""
-    decimals = 2 - math.floor(math.log10(abs(value))) if value else 0
-    return _fixed(value, min(max(decimals, 0), 4))
-
-
-def _signed(value: float | None) -> str:
-    return "\u2013" if value is None else "+" * (value >= 0.05) + _fixed(value, 1) + "%"
-
-
-def _fixed(value: float | None, decimals: int) -> str:
-    return "\u2013" if value is None else f"{value:z,.{decimals}f}".replace("-", "\u2212")

@@ -1,1 +1,1 @@
-"""What a run does: plan trips, drive a cycle, or play an episode."""
+"""What a run does: plan trips or a day, drive a cycle, or play an episode."""

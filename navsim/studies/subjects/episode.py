@@ -9,7 +9,6 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError
-from navcore.io.inputs import locate
 from navsim.entities import EntityState
 from navsim.episode import Scene
 from navsim.loading import open_episode
@@ -21,7 +20,6 @@ from navsim.studies.subjects.subject import Subject, totals
 SAMPLE_INTERVAL_S = 0.5
 JUMP_MPS = 150.0
 """Anything faster was teleported."""
-_LONGEST_PATH = 255
 
 
 class EpisodeSubject(Subject):
@@ -35,7 +33,7 @@ class EpisodeSubject(Subject):
             **{name: getattr(base, name) for name in shared},
             "seed": seed,
             "dem": str(dem[0]) if dem else None,
-            "values": {key: self._pinned(value) for key, value in values.items()},
+            "values": {key: self.pinned(value) for key, value in values.items()},
         }
         self.episode = open_episode(
             self.path(self.required("episode")),
@@ -43,12 +41,6 @@ class EpisodeSubject(Subject):
             loader=base.loader,
         )
         self.frame = self.episode.frame
-
-    def _pinned(self, value: Any) -> Any:
-        """A file beside the study gets its whole path; the loader would look beside the episode."""
-        if not (isinstance(value, str) and Path(value).suffix and len(value) < _LONGEST_PATH):
-            return value
-        return str(self.path(value)) if locate(self.path(value)).is_file() else value
 
     def scene(self) -> Scene:
         return self.episode.scene()

@@ -6,13 +6,13 @@ from typing import Any
 
 from navcore.errors import InputError, suggest
 from navsim.fleet.load import Load
-from navsim.studies.declaration import KEYS_OF_KIND, Base
+from navsim.studies.declaration import KEYS_OF_KIND, KINDS_WITH_FILES, Base
 from navsim.studies.subjects.subject import VEHICLE_PREFIX, Subject
 from plant.vehicle import Vehicle
 
 
 def open_subject(base: Base, settings: Mapping[str, Any], folder: Path, seed: int) -> Subject:
-    """Keys of the base change it. Others change the vehicle or, in an episode, go to its loader."""
+    """Keys of the base change it. Others change the vehicle, the episode or the day."""
     own, passed_on = {}, {}
     for key, value in {**base.values, **settings}.items():
         if _is_own(base.kind, key):
@@ -24,6 +24,10 @@ def open_subject(base: Base, settings: Mapping[str, Any], folder: Path, seed: in
         from navsim.studies.subjects.episode import EpisodeSubject
 
         return EpisodeSubject(base, passed_on, folder, seed)
+    if base.kind == "day":
+        from navsim.studies.subjects.day import DaySubject
+
+        return DaySubject(base, passed_on, folder, seed)
     if base.kind == "cycle":
         from navsim.studies.subjects.cycle import CycleSubject
 
@@ -34,7 +38,7 @@ def open_subject(base: Base, settings: Mapping[str, Any], folder: Path, seed: in
 
 
 def _is_own(kind: str, key: str) -> bool:
-    if kind == "episode":
+    if kind in KINDS_WITH_FILES:
         return key.split(".")[0] in KEYS_OF_KIND[kind]
     if key.lower().startswith(VEHICLE_PREFIX):
         return False

@@ -1,4 +1,4 @@
-"""What the three kinds of base have in common."""
+"""What the kinds of base have in common."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from navcore.errors import InputError
-from navcore.io.inputs import named_path
+from navcore.io.inputs import locate, named_path
 from navsim.episode import Scene
 from navsim.fleet.load import Load
 from navsim.logs.cycle.consumption import consumption
@@ -19,6 +19,7 @@ from plant.vehicle import Vehicle, load_vehicle
 from terrain.frame import Frame
 
 VEHICLE_PREFIX = "vehicle."
+_LONGEST_PATH = 255
 
 
 class Subject(ABC):
@@ -50,6 +51,12 @@ class Subject(ABC):
 
     def paths(self, names: Sequence[str]) -> list[Path]:
         return list(map(self.path, names))
+
+    def pinned(self, value: Any) -> Any:
+        """A file beside the study gets its whole path; an episode or a day looks beside itself."""
+        if not (isinstance(value, str) and Path(value).suffix and len(value) < _LONGEST_PATH):
+            return value
+        return str(self.path(value)) if locate(self.path(value)).is_file() else value
 
     def required(self, key: str) -> Any:
         if not (value := getattr(self.base, key)):

@@ -13,8 +13,10 @@ from service.cli.console import MOST_ROWS, pairs, printable, table, tell
 from service.cli.groups import MapFlags, PointFlags, QueryFlags, parse_point
 
 if TYPE_CHECKING:
+    from navsim.maps.map import Map, Query
     from planners.route import Route
     from planners.trips import Trip
+    from service.grpc.client.maps import RemoteMap
 
 _HEADING = "Counter-clockwise from the map's x axis."
 _TRIPS_WITH_STEPS = 100
@@ -95,6 +97,10 @@ def route(
             help=f"Print directions on roads. JSON has them for up to {_TRIPS_WITH_STEPS} trips.",
         ),
     ] = False,
+    chargers: Annotated[
+        str | None,
+        Option(metavar="FILE", help="Stop to charge where needed; a table with x,y,power_kw."),
+    ] = None,
 ) -> Report:
     """Plan routes off road or on roads."""
     from planners.export import write_stretches
@@ -106,10 +112,11 @@ def route(
     has_steps = spec.is_network and (steps or len(trips) <= _TRIPS_WITH_STEPS)
     query = query_for_outputs(query, out or ())
     query.paths, query.steps, query.verify = bool(out or stretches), has_steps, verify
+    if chargers and (drive or wanted.check):
+        raise InputError("--chargers plans stops, which --drive and --check have not; drop one")
     check_route_outputs(spec, out or (), stretches)
     with source.opened() as map_:
-        lines = wanted.check
-        routes = map_.check(query, lines, drive) if lines else map_.routes(query, trips, drive)
+        routes = _planned(map_, query, trips, wanted, drive, chargers)
     data: dict[str, Any] = {"routes": [found.summary() for found in routes]}
     for summary, found in zip(data["routes"], routes, strict=True) if has_steps else ():
         _add_steps(summary, found)
@@ -125,8 +132,24 @@ def route(
         export_routes(path, routes, query, lambda: source.local(map_))
     if stretches:
         write_stretches(routes, stretches)
-    has_failed = bool(lines) and not all(found.ok for found in routes)
+    has_failed = bool(wanted.check) and not all(found.ok for found in routes)
     return Report(data, _text(routes, map_.road_report, steps), int(has_failed))
+
+
+def _planned(
+    map_: "Map | RemoteMap",
+    query: "Query",
+    trips: "Sequence[Trip]",
+    wanted: TripFlags,
+    drive: str | None,
+    chargers: str | None,
+) -> "Sequence[Route]":
+    if chargers:
+        from navsim.days.long_trips import route_with_charging
+
+        return route_with_charging(map_, query, trips, chargers, wanted.points.coordinates)
+    lines = wanted.check
+    return map_.check(query, lines, drive) if lines else map_.routes(query, trips, drive)
 
 
 def _add_steps(summary: dict[str, Any], found: "Route") -> None:
@@ -150,6 +173,7 @@ def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None, has_steps: 
                 found.driven.get("reason"),
                 *found.notes,
                 *_legs(found),
+                *_charges(found),
                 *_alternatives(found),
             ],
         )
@@ -177,6 +201,15 @@ def _alternatives(found: "Route") -> list[str]:
         f"alternative {number}: {other.length_m / 1000:.2f} km, {other.time_s:.0f} s, "
         + in_words(other.figures())
         for number, other in enumerate(found.alternatives, start=1)
+    ]
+
+
+def _charges(found: "Route") -> list[str]:
+    return [
+        f"charge at {stop.name} for {(stop.depart_s - stop.arrive_s) / 60:.0f} min, from "
+        f"{stop.arrive_charge:.0%} to {stop.depart_charge:.0%}"
+        for stop in getattr(found, "stops", ())
+        if stop.kind == "charge"
     ]
 
 

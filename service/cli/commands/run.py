@@ -56,7 +56,7 @@ class RunFlags:
             "dem": dem,
             "dem_options": dem_options,
             "controllers": not self.no_controllers,
-            "values": dict(map(_assignment, self.values or ())) | weather,
+            "values": dict(map(assignment, self.values or ())) | weather,
         }
         return EpisodeOptions.checked(fields, "options")
 
@@ -72,7 +72,7 @@ class EpisodeFlags:
         return self.run.options(self.dem, self.dem_options, self.environment)
 
 
-def _assignment(text: str) -> tuple[str, str]:
+def assignment(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not (equals and key.strip()):
         raise InputError(f"--set: '{text[:60]}' is not KEY=VALUE; write it without spaces")

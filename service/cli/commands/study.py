@@ -19,6 +19,14 @@ _COLUMNS = {
     "l_per_100km": "L/100 km",
     "climb_m": "climb m",
 }
+_DAY_COLUMNS = {
+    "completed": "jobs",
+    "vehicles": "vehicles",
+    "distance_km": "km",
+    "energy_kwh": "kWh",
+    "cost": "cost",
+    "co2_kg": "kg CO2",
+}
 
 
 def study(
@@ -79,10 +87,11 @@ def _expansion(plan: "Plan") -> Report:
 
 
 def _text(summary: dict[str, Any]) -> str:
+    columns = _DAY_COLUMNS if "vehicles" in summary["cases"][0] else _COLUMNS
     rows = [
         [
             case["label"],
-            *(case[name] for name in _COLUMNS),
+            *(case[name] for name in columns),
             case["time_s"] and case["time_s"] / 60,
             _saving(case["saving"]) + " (best)" * case["best"],
         ]
@@ -92,7 +101,15 @@ def _text(summary: dict[str, Any]) -> str:
     earlier = f" ({summary['skipped']:,} finished earlier)" * bool(summary["skipped"])
     return "\n".join(
         [
-            table(["case", *_COLUMNS.values(), "min", "saving"], rows),
+            table(
+                [
+                    "case",
+                    *columns.values(),
+                    "min",
+                    "saving" if columns is _COLUMNS else "energy saved",
+                ],
+                rows,
+            ),
             f"\nruns    {statuses}{earlier}",
             printable(f"table   {summary['table']}\nreport  {summary['report']}"),
         ]

@@ -10,9 +10,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from pydantic_core import to_json
+
 from navcore.errors import NotFoundError
 from navcore.io.bundles import MAX_BYTES, content_digest, pieces_of
 from navcore.io.files import PathLike, check_output
+from navsim.days.options import SearchOptions
 from navsim.loading import episode_source
 from navsim.logs.options import Conditions, FitConditions
 from navsim.maps.spec import MapSource, MapSpec
@@ -24,6 +27,7 @@ from service.grpc.client.maps import RemoteMap
 from service.grpc.client.paths import fetch_paths_in_use
 from service.grpc.client.runs import RemoteRun
 from service.grpc.generated import (
+    dispatch_pb2,
     episodes_pb2,
     episodes_pb2_grpc,
     fitting_pb2,
@@ -41,6 +45,8 @@ from terrain.heights import Terrain
 from terrain.options import NO_CRS
 
 if TYPE_CHECKING:
+    from navsim.days.day import Day
+    from navsim.days.plan import DayPlan
     from navsim.logs.cycle.driving import CycleResult
     from navsim.logs.fit.fitting import Trips
     from navsim.logs.fit.result import FitResult
@@ -192,6 +198,25 @@ class Client:
 
         server = nullcontext(partial(run_on_server, self._caller, self._upload_bundle))
         return conduct_study(path, out, server, None, resume, overwrite, timeout_s)
+
+    def dispatch(
+        self, day: "Day | PathLike", *, values: Mapping[str, Any] | None = None, **search: Any
+    ) -> "DayPlan":
+        """As `navsim.dispatch`. The plan is there by `timeout_s`, if need be the best so far."""
+        from navsim.days.day import as_day, day_bundle
+        from service.grpc.client.days import planned_day
+
+        options, day = SearchOptions.checked(search, "dispatch"), as_day(day, values)
+        files = day_bundle(day)
+        changes = files.relocation.rewritten_values(dict(day.values), day.path.parent)
+        request = dispatch_pb2.PlanDayRequest(
+            bundle_id=self._upload_bundle(files),
+            entry=files.relocation.name_of(day.path),
+            map_id=self.open_map(day.map_spec).id,
+            values_json=to_json(changes).decode(),
+            search=settings_message(options, dispatch_pb2.SearchOptions),
+        )
+        return planned_day(self._caller, request, day)
 
     def list_stored(self) -> list[StoredItem]:
         """The maps, bundles and recordings in the server's data folder, oldest first."""

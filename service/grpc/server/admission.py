@@ -38,6 +38,8 @@ class OpenCall:
     cancel: Callable[[], object]
     follows_episode: bool = False
     """A watcher or a controller, which has nothing to finish once its episode is closed."""
+    due_s: float = math.inf
+    """Its deadline, by `time.monotonic`."""
     held_bytes: int = 0
     """What it keeps in memory while it waits for its client."""
     is_reserved: bool = False

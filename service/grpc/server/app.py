@@ -15,6 +15,7 @@ from navcore.limits import Limit
 from service.addresses import is_loopback, join_address
 from service.grpc.generated import (
     control_pb2,
+    dispatch_pb2,
     episodes_pb2,
     fitting_pb2,
     routing_pb2,
@@ -24,6 +25,7 @@ from service.grpc.generated import (
 from service.grpc.server.admission import MAX_CALLS, Admission
 from service.grpc.server.calls import Shared, add_service
 from service.grpc.server.control import ControlService
+from service.grpc.server.dispatch import DispatchService
 from service.grpc.server.episodes import EpisodeService
 from service.grpc.server.fitting import FittingService
 from service.grpc.server.live import LiveService
@@ -111,8 +113,10 @@ class Server:
         )
 
     def _add_services(self, store: Store) -> list[str]:
+        routing = RoutingService(store, self._admission)
         services = [
-            (routing_pb2, "Routing", RoutingService(store, self._admission)),
+            (routing_pb2, "Routing", routing),
+            (dispatch_pb2, "Dispatch", DispatchService(store, self._admission, routing)),
             (episodes_pb2, "Episodes", EpisodeService(store)),
             (episodes_pb2, "LiveEpisodes", LiveService(store, self._episodes)),
             (control_pb2, "Control", ControlService(self._episodes)),

@@ -143,6 +143,8 @@ class _Method:
         owner = shared.tokens.owner(context.invocation_metadata()) if shared.tokens else ""
         assert owner is not None  # the interceptor lets no other call through
         call, outcome = OpenCall(owner, context.cancel, self._follows_episode), GONE
+        if (left_s := context.time_remaining()) is not None:
+            call.due_s = time.monotonic() + left_s
         if not context.add_callback(job.cancel):  # also called when the deadline passes
             job.cancel()
         token = _current.set(call)

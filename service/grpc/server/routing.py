@@ -191,14 +191,20 @@ class RoutingService:
 
     @contextmanager
     def _asking(self, message: pb.TerrainQuery) -> Iterator[tuple[Map, Query]]:
+        query = wire.read_query(message)
+        with self.using_map(message.map_id) as map_:
+            yield map_, query
+
+    @contextmanager
+    def using_map(self, map_id: str) -> Iterator[Map]:
         """A map grows by the routers and workspaces built for it, so it is weighed again."""
-        query, owner = wire.read_query(message), current_call().owner
+        owner = current_call().owner
         token = index_owner.set(owner)
         try:
-            yield self._opened(message.map_id).map, query
+            yield self._opened(map_id).map
         finally:
             index_owner.reset(token)
-            self._maps.reweigh((owner, message.map_id))
+            self._maps.reweigh((owner, map_id))
 
 
 def _open(folder: Path) -> _Opened:

@@ -12,6 +12,10 @@ from navsim.crowd import Crowd, Mission
 from navsim.crowd.setup.missions import Obstacle
 from navsim.loading import open_episode
 from navsim.maps.map import Map, Query
+from planners.charging.legs import Legs
+from planners.charging.tour import Visit
+from planners.dispatch.problem import Group, Job, Problem
+from planners.dispatch.solver import solve
 from planners.trips import Trip
 from plant.records import PLANT_KINDS
 from roadnet.formats import open_network
@@ -30,6 +34,7 @@ def warm_kernels() -> None:
         for plant in PLANT_KINDS:
             Map(hill).route(Query(), TRIP, plant)
         _warm_off_road(hill)
+        _warm_dispatch()
         open_episode(
             SAMPLES / "traffic.sumocfg", duration_s=10, values={"fleet": "fleet.yaml"}
         ).run()
@@ -51,6 +56,11 @@ def _warm_off_road(hill: Terrain) -> None:
     rock = Obstacle(shapely.box(38, 38, 42, 42))
     sensing = {"sensing.enabled": True}
     Crowd(hill, [Mission(TRIP), oncoming], sensing, obstacles=[rock], duration_s=40).run()
+
+
+def _warm_dispatch() -> None:
+    legs = Legs([[0, 1], [1, 0]], [[0, 1], [1, 0]])
+    solve(Problem([Group(["van"], legs, 0, 0)], [Job("job", Visit(1))]), iterations=1)
 
 
 def _warm_routing(map_: Map) -> None:

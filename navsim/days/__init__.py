@@ -1,0 +1,1 @@
+"""A fleet's day: its file and tables, the plan on a map, and the report."""
