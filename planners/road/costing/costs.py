@@ -1,8 +1,8 @@
 """What each edge and turn takes of one vehicle at one load: its losses, and its time.
 
 Every section is driven once with the speed profile and the energy ledger, between the speeds that
-its best neighbours allow. A slower turn also pays for what it adds to the edge before it, which is
-driven again for it, and for regaining the speed of the edge after it.
+its best neighbours allow. A slower turn also pays for what it adds to the edge before it, whose end
+is driven again for it, and for regaining the speed of the edge after it.
 
 Recovery makes energy costs negative. Johnson reweighting removes that, with the potential energy
 m g z as the potential: the search runs on losses, which are what leaves the source less the
@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Float32, Floats, Ints, Record, Records
+from navcore.arrays import Float32, Float32s, Floats, Ints, Record, Records
 from navcore.kernels.heap import empty_size
 from navcore.kernels.jit import inline, kernel, stage
 from navcore.kernels.threads import map_items
@@ -40,7 +40,7 @@ _SECTIONS_PER_TASK = 4096
 _NEIGHBOURS_AHEAD = 4
 """How many edges before and after an edge may limit the speeds at its ends."""
 _LEAST_ACCEL_MPS2 = 0.1
-_SAME_SPEED_MPS = 0.3
+_SAME_SPEED_MPS, _SAME_SWING_M = 0.3, 1.0
 _SETTLING_MPS2 = 0.6
 """A start or a stop sways the speed for as far as it takes to reach the limit at this rate."""
 
@@ -85,8 +85,9 @@ def measure_losses(roads: RoadTables, driver: Driver) -> Losses:
     """Drive every section once."""
     ends = _best_end_speeds(roads, driver)
     losses = Losses(LossAndTime.zeros(len(roads.points)), LossAndTime.zeros(len(roads.turns)), ends)
-    _for_sections(_drive_edges, roads, driver, roads.edges, losses)
-    _for_sections(_drive_turns, roads, driver, roads.turns, losses)
+    driven_mps = np.zeros(len(roads.points), np.float32)
+    _for_sections(_drive_edges, roads, driver, roads.edges, losses, driven_mps)
+    _for_sections(_drive_turns, roads, driver, roads.turns, losses, driven_mps)
     return losses
 
 
@@ -170,8 +171,14 @@ def _limit_sections(
 
 @kernel
 def _drive_edges(
-    roads: RoadTables, driver: Driver, work: ProfileWorkspace, edges: Ints, losses: Losses
+    roads: RoadTables,
+    driver: Driver,
+    work: ProfileWorkspace,
+    edges: Ints,
+    losses: Losses,
+    driven_mps: Float32s,
 ) -> None:
+    """`driven_mps` gets the speed at each point of the graph."""
     model, grip = driver.models[0], driver.styles[0].grip
     for edge in edges:
         section, speeds = roads.edges[edge], losses.ends[edge]
@@ -183,7 +190,7 @@ def _drive_edges(
         drive_section(driver, work, empty_size(), end, entry_mps, 0.0)
         last = end - 1
         speeds.entry_mps, speeds.exit_mps = work.path[0].speed_mps, work.path[last].speed_mps
-        at = 0
+        at, driven_mps[lane.first_point] = 0, speeds.entry_mps
         for point in range(lane.first_point + 1, lane.first_point + lane.point_count):
             while at < last and work.path[at].distance_m < roads.points[point].s_m - 1e-6:
                 at += 1
@@ -191,13 +198,24 @@ def _drive_edges(
             own.loss_j = max(
                 _loss_j(driver, work.path[0], work.path[at]), losses.points[point - 1].loss_j
             )
-            own.time_s = work.path[at].time_s
+            own.time_s, driven_mps[point] = work.path[at].time_s, work.path[at].speed_mps
 
 
 @kernel
 def _drive_turns(
-    roads: RoadTables, driver: Driver, work: ProfileWorkspace, turns: Ints, losses: Losses
+    roads: RoadTables,
+    driver: Driver,
+    work: ProfileWorkspace,
+    turns: Ints,
+    losses: Losses,
+    driven_mps: Float32s,
 ) -> None:
+    """An edge's turns lie together, and those that are about as slow share one approach."""
+    known_turn, known_entry, approach = (
+        roads.turns[turns[0]],
+        Ahead(math.inf, math.inf),
+        (0.0, 0.0, 0.0),
+    )
     for turn in turns:
         section = roads.turns[turn]
         coming, going = losses.ends[section.before], losses.ends[section.after]
@@ -205,11 +223,24 @@ def _drive_turns(
         end = limit_section(roads, driver, work, empty_size(), section, whole(section), ahead)
         entry, coming_mps, loss_j, time_s = entry_speeds(work, 0), coming.exit_mps, 0.0, 0.0
         if entry.wanted_mps < min(coming.exit_mps, coming.wanted_exit_mps) - _SAME_SPEED_MPS:
-            coming_mps, loss_j, time_s = _approach(roads, driver, work, end, losses, section, entry)
+            if not _is_alike(section, entry, known_turn, known_entry):
+                approach = _approach(roads, driver, work, end, losses, driven_mps, section, entry)
+                known_turn, known_entry = section, entry
+            coming_mps, loss_j, time_s = approach
         grades = _end_grades(roads, section.before)[1], _end_grades(roads, section.after)[0]
         own = _drive_between(driver, work, empty_size(), end, coming_mps, ahead.limit_mps, grades)
         losses.turns[turn].loss_j = max(loss_j + own[0], 0.0)
         losses.turns[turn].time_s = max(time_s + own[1], 0.0)
+
+
+@inline
+def _is_alike(turn: Section, entry: Ahead, other: Section, other_entry: Ahead) -> bool:
+    return (
+        turn.before == other.before
+        and abs(turn.swing_m - other.swing_m) < _SAME_SWING_M
+        and abs(entry.limit_mps - other_entry.limit_mps) < _SAME_SPEED_MPS
+        and abs(entry.wanted_mps - other_entry.wanted_mps) < _SAME_SPEED_MPS
+    )
 
 
 @inline
@@ -219,18 +250,24 @@ def _approach(
     work: ProfileWorkspace,
     first: int,
     losses: Losses,
+    driven_mps: Float32s,
     turn: Section,
     ahead: Ahead,
 ) -> tuple[float, float, float]:
-    """Drive the edge before a turn again, for that turn, in the rows from `first` on. Returns the
-    speed at its end, and the loss and time that this adds to the edge's own."""
-    edge, lane = roads.edges[turn.before], roads.lanes[roads.section_lanes[turn.before]]
-    span, grades = Span(0.0, edge.length_m, 0.0, turn.swing_m), _end_grades(roads, turn.before)
+    """Drive the edge before a turn again, from where the driver may lift off for that turn, in
+    the rows from `first` on. Returns the speed at its end, and the loss and time that this adds
+    to the edge's own."""
+    edge, lane = roads.edges[turn.before], roads.section_lanes[turn.before] + 0
+    coasting_m = roads.speeds_mps[lane] ** 2 / (2.0 * driver.styles[0].lift_off_mps2)
+    since = segment_at(roads.lanes, roads.points, lane, edge.length_m - turn.swing_m - coasting_m)
+    span = Span(roads.points[since].s_m, edge.length_m, 0.0, turn.swing_m)
     end = limit_section(roads, driver, work, first, edge, span, ahead)
-    entry_mps = losses.ends[turn.before].entry_mps
-    loss_j, time_s = _drive_between(driver, work, first, end, entry_mps, 0.0, grades)
-    priced = losses.points[lane.first_point + lane.point_count - 1]
-    return work.path[end - 1].speed_mps, loss_j - priced.loss_j, time_s - priced.time_s
+    grades = _end_grades(roads, turn.before)
+    loss_j, time_s = _drive_between(driver, work, first, end, driven_mps[since] + 0.0, 0.0, grades)
+    whole_edge = losses.points[roads.lanes[lane].first_point + roads.lanes[lane].point_count - 1]
+    loss_j += losses.points[since].loss_j - whole_edge.loss_j
+    time_s += losses.points[since].time_s - whole_edge.time_s
+    return work.path[end - 1].speed_mps, loss_j, time_s
 
 
 @kernel
