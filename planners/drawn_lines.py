@@ -75,6 +75,8 @@ def _read(path: PathLike, grid: Grid) -> list[DrawnLine]:
         raise InputError(f"{path}: the map has no coordinate system to place it in; give --crs")
     with errors_within(str(path)):
         placed = on_map(drawn, systems, grid)
+    if not all(line.geom_type == "LineString" and not line.is_empty for line in placed):
+        raise InputError(f"{path}: a line reaches too far from the map to be placed; remove it")
     points = (shapely.get_coordinates(line) for line in placed)
     return [DrawnLine(*line) for line in zip(points, names, strict=True)]
 

@@ -24,6 +24,8 @@ Coordinates = Literal["map", "lonlat", "latlon"]
 MAX_TRIPS = Limit("trips", 1_000_000, "trips in a batch")
 MAX_VIAS = Limit("vias", 1000, "via points in a trip")
 
+MAX_VIA_CELLS = Limit("via_cells", 5_000_000, "rows times via points in a trips table")
+
 _ENDS = {"from": ("from", "start", "origin"), "to": ("to", "goal", "end", "dest", "destination")}
 _DEGREES = {"x": ("lon", "lng", "long", "longitude"), "y": ("lat", "latitude")}
 _AXES = {"x": ("x", "easting", *_DEGREES["x"]), "y": ("y", "northing", *_DEGREES["y"])}
@@ -175,7 +177,7 @@ def _is_in_degrees(table: Table, columns: Sequence[str]) -> bool:
     return kinds == {True}
 
 
-def via_stems(table: Table) -> list[str]:
+def _via_stems(table: Table) -> list[str]:
     """What the names of each via point's columns begin with, in order: `via1`, `stop2`."""
     found = (_VIA_COLUMN.match(column_key(name)) for name in table.header)
     numbers = {(int(each[2] or 0), each[1] + each[2]) for each in found if each}
@@ -193,17 +195,25 @@ def _via_columns(table: Table, stem: str) -> list[str | None]:
     return [next(filter(table.columns.matches, spellings), None) for spellings in names]
 
 
-def _vias(table: Table) -> list[tuple[Point, ...]]:
-    vias: list[tuple[Point, ...]] = [()] * len(table)
-    stems = via_stems(table)
+def via_points(table: Table) -> dict[str, tuple[Floats, Floats]]:
+    """Each via point's x and y in all rows, by its stem; NaN where a row has none."""
+    stems, points = _via_stems(table), {}
     MAX_VIAS.check(len(stems), table.name, "split the trips")
+    MAX_VIA_CELLS.check(len(stems) * len(table), table.name, "split the table")
     for stem in stems:
         x_name, y_name = _via_columns(table, stem)
         x = table.numbers(x_name or f"{stem}_x", blank=math.nan)
         y = table.numbers(y_name or f"{stem}_y", blank=math.nan)
-        for row in np.flatnonzero(~np.isnan(x) | ~np.isnan(y)).tolist():
-            if math.isnan(x[row] + y[row]):
-                raise InputError(f"{table.where(row)}: {stem} has only one coordinate; give both")
+        for row in np.flatnonzero(np.isnan(x) != np.isnan(y)).tolist():
+            raise InputError(f"{table.where(row)}: {stem} has only one coordinate; give both")
+        points[stem] = x, y
+    return points
+
+
+def _vias(table: Table) -> list[tuple[Point, ...]]:
+    vias: list[tuple[Point, ...]] = [()] * len(table)
+    for x, y in via_points(table).values():
+        for row in np.flatnonzero(~np.isnan(x)).tolist():
             vias[row] += ((float(x[row]), float(y[row])),)
     return vias
 

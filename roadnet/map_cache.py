@@ -104,15 +104,16 @@ def _stem(path: Path) -> str:
 
 
 def _opened_files(rasters: Sequence[PathLike]) -> list[Path]:
-    from terrain.raster.reader import tile_paths
+    from terrain.raster.deliveries import tile_paths
     from terrain.raster.sea import water_mask
+    from terrain.raster.side_files import stated_height_unit
     from terrain.raster.source import open_raster
 
     with track_inputs() as files, collect_warnings():
         tiles = tile_paths(rasters)
         for raster in filter(None, [*tiles, *map(water_mask, tiles)]):
             with open_raster(raster):  # which reads only the header, and notes the side files
-                pass
+                stated_height_unit(raster)
     return list(files.values())
 
 

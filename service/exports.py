@@ -37,15 +37,17 @@ def query_for_outputs(query: Query, paths: Sequence[str]) -> Query:
 
 
 def export_routes(
-    path: PathLike, routes: Sequence[Route], query: Query, local: Callable[[], Map]
+    path: PathLike, routes: Sequence[Route], queries: Sequence[Query], local: Callable[[], Map]
 ) -> None:
+    """`queries` has that of each route."""
     if _ends_with(path, SUMO_NETWORK):
         write_network(local().network(), path)
     elif _ends_with(path, SUMO_ROUTES):
         from sumo_import.network.routes import write_sumo_routes
 
         map_ = local()
-        write_sumo_routes(routes, path, map_.network(), map_.router(query).vehicle)
+        vehicles = {query: map_.router(query).vehicle for query in dict.fromkeys(queries)}
+        write_sumo_routes(routes, path, map_.network(), [vehicles[query] for query in queries])
     elif _ends_with(path, (".png",)):
         from roadnet.export import road_lines
 

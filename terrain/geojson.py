@@ -8,6 +8,7 @@ import numpy as np
 
 from navcore.io.files import PathLike, write_text
 from navcore.io.json_values import json_ready
+from terrain.antimeridian import cut_at_antimeridian
 from terrain.frame import Frame
 
 Feature = tuple[Mapping[str, Any] | None, Mapping[str, Any]]
@@ -50,7 +51,8 @@ def flattened(properties: Mapping[Any, Any], prefix: str = "") -> dict[str, Any]
 def _placed(geometry: Mapping[str, Any], frame: Frame) -> dict[str, Any]:
     if "geometries" in geometry:
         return {**geometry, "geometries": [_placed(g, frame) for g in geometry["geometries"]]}
-    return {**geometry, "coordinates": _positions(geometry["coordinates"], frame)}
+    placed = {**geometry, "coordinates": _positions(geometry["coordinates"], frame)}
+    return cut_at_antimeridian(placed) if frame.is_on_earth else placed
 
 
 def _positions(nested: Any, frame: Frame) -> list[Any]:

@@ -78,6 +78,7 @@ def _read(path: PathLike, grid: Grid, usage: Usage) -> list[Area]:
     return [
         Area(_widened(_repaired(geometry), area, grid), area.properties, area.where)
         for geometry, area in zip(placed, areas, strict=True)
+        if not geometry.is_empty
     ]
 
 
@@ -142,8 +143,13 @@ def _repaired(geometry: Any) -> Any:
 
 
 def on_map(drawn: np.ndarray, systems: np.ndarray, grid: Grid) -> np.ndarray:
-    """In map coordinates. `systems` has each geometry's own, or "" where its layer names none."""
+    """In map coordinates. `systems` has each geometry's own, or "" where its layer names none.
+
+    One that is so far away that the map's projection cannot hold it comes out empty.
+    """
     import shapely
+
+    from terrain.vector.projecting import projected_near
 
     frame, extent = grid.frame, shapely.box(*grid.bounds)
 
@@ -153,13 +159,10 @@ def on_map(drawn: np.ndarray, systems: np.ndarray, grid: Grid) -> np.ndarray:
         can_split = shapely.is_valid(geometries)
         dense = geometries.copy()
         dense[can_split] = shapely.segmentize(geometries[can_split], piece[can_split])
-        return shapely.transform(
-            dense, lambda x, y: frame.crs_to_map(x, y, source), interleaved=False
-        )
+        return projected_near(dense, source, grid)
 
     def meets_map(geometries: np.ndarray) -> bool:
-        finite = np.isfinite(shapely.get_coordinates(geometries)).all()
-        return bool(finite and shapely.intersects(shapely.envelope(geometries), extent).any())
+        return bool(shapely.intersects(shapely.envelope(geometries), extent).any())
 
     def reading(geometries: np.ndarray, unnamed: str) -> np.ndarray:
         placed = geometries.copy()

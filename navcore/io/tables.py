@@ -95,7 +95,7 @@ def _is_comment(row: list[str], needed: dict[int, str], where: str) -> bool:
     if _SPREADSHEET_ERROR.fullmatch(row[0]):
         return False
     others = [row[index] if index < len(row) else "" for index in needed if index] or row[1:2]
-    if not (others and all(re.search(r"\d", cell) for cell in others)):
+    if not any(re.match(r"[-+\u2212NSEW.]? ?\d", cell) for cell in others):
         return True
     if needed.get(0, "name") in ("name", "trip"):
         return False

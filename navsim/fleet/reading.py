@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from navcore.arrays import Floats
-from navcore.errors import InputError
+from navcore.errors import InputError, errors_within
 from navcore.io.files import PathLike
 from navcore.io.inputs import named_path
 from navcore.io.tables import Table
@@ -23,11 +23,23 @@ from navsim.fleet.schema import (
     TripEntry,
     migrated_key,
 )
-from planners.trips import LABEL_COLUMNS, Coordinates, Point, Trip, read_trip_table, trips_in
+from navsim.fleet.trip_vehicles import TripVehicle, first_rows, trip_vehicles
+from planners.trips import (
+    LABEL_COLUMNS,
+    Coordinates,
+    Point,
+    Trip,
+    read_trip_table,
+    trips_in,
+    via_points,
+)
 from plant.vehicle import Vehicle, load_vehicle
 
-DEPARTURE_COLUMNS = ("depart_s", "depart", "departure", "departure_s", "depart_time_s")
-DWELL_COLUMNS = ("dwell_s", "dwell")
+_ALIASES = {
+    "depart_s": ("depart", "departure", "departure_s", "depart_time_s"),
+    "dwell_s": ("dwell",),
+}
+AS_GROUP = TripVehicle()
 
 EdgeEnd = Callable[[str, bool, Coordinates], tuple[Point, float]]
 """From an edge's id, and whether the trip starts there, to a point and a heading."""
@@ -43,6 +55,9 @@ class ScheduledTrip:
     """At each via point; at 0 the vehicle drives through."""
     speed_mps: float = 0.0
     """At the start."""
+    own: TripVehicle = AS_GROUP
+    vehicle: Vehicle | None = None
+    """With the row's payload and charge, if its table gives it any of its own."""
 
 
 def read_fleet_file(path: PathLike, values: Mapping[str, Any]) -> list[Group]:
@@ -60,11 +75,11 @@ def group_vehicle(group: GroupVehicle, default: str, folder: Path | None = None)
 
 
 def scheduled_trips(
-    group: Group, folder: Path, edge_end: EdgeEnd | None = None
+    group: Group, folder: Path, default: str, edge_end: EdgeEnd | None = None
 ) -> list[ScheduledTrip]:
     """From the group's table or list. Without `edge_end` the map has no roads."""
     if isinstance(group.trips, str):
-        return _from_table(group, named_path(folder, group.trips))
+        return _from_table(group, folder, named_path(folder, group.trips), default)
     return [
         scheduled_trip(group, entry, group.depart_s + number * group.interval_s, edge_end)
         for number, entry in enumerate(group.trips or ())
@@ -94,24 +109,49 @@ def scheduled_trip(
     )
 
 
-def _from_table(group: Group, path: Path) -> list[ScheduledTrip]:
+def _from_table(group: Group, folder: Path, path: Path, default: str) -> list[ScheduledTrip]:
     table = read_trip_table(path)
-    trips = trips_in(table, group.coordinates)
+    table = replace(table, aliases={**table.aliases, **_ALIASES})
+    trips, rows = trips_in(table, group.coordinates), trip_vehicles(table)
     usual_s = group.depart_s + group.interval_s * np.arange(len(table))
-    departures_s = _times_s(table, DEPARTURE_COLUMNS, usual_s)
-    dwells_s = np.full(len(table), group.dwell_s).tolist()
-    if any(trip.vias for trip in trips):  # or else the column is left over, and named
-        dwells_s = _times_s(table, DWELL_COLUMNS, np.array(dwells_s))
+    departures_s, dwells_s = _times_s(table, "depart_s", usual_s).tolist(), _dwells_s(group, table)
     table.warn_of_unused(LABEL_COLUMNS)
+    vehicles = {}
+    for own, row in first_rows(rows).items():
+        if own != AS_GROUP:
+            with errors_within(table.where(row)):
+                vehicles[own] = _own_vehicle(
+                    group, own, default, path.parent if own.vehicle else folder
+                )
     return [
-        ScheduledTrip(trip, depart_s, (dwell_s,) * len(trip.vias))
-        for trip, depart_s, dwell_s in zip(trips, departures_s, dwells_s, strict=True)
+        ScheduledTrip(trip, depart_s, tuple(dwell_s), own=own, vehicle=vehicles.get(own))
+        for trip, depart_s, dwell_s, own in zip(trips, departures_s, dwells_s, rows, strict=True)
     ]
 
 
-def _times_s(table: Table, names: tuple[str, ...], default_s: Floats) -> list[float]:
-    column = next((name for name in names if name in table), None)
-    given_s = table.numbers(column, blank=math.nan) if column else default_s
+def _own_vehicle(group: Group, own: TripVehicle, default: str, folder: Path) -> Vehicle:
+    changes: dict[str, Any] = {"vehicle": own.vehicle or group.vehicle}
+    if own.payload_kg is not None:
+        changes |= {"payload_kg": None, "payload_share": None}
+    vehicle = group_vehicle(group.model_copy(update=changes), default, folder)
+    return vehicle.with_values(own.changes, vehicle.name)
+
+
+def _dwells_s(group: Group, table: Table) -> list[list[float]]:
+    """For each row, at each of its stops: `stop2_dwell_s`, or else `dwell_s`, or the group's."""
+    dwells_s: list[list[float]] = [[] for _ in range(len(table))]
+    stops = {stem: np.flatnonzero(np.isfinite(x)) for stem, (x, _) in via_points(table).items()}
+    if any(map(len, stops.values())):  # or else the columns are left over, and named
+        usual_s = _times_s(table, "dwell_s", np.full(len(table), group.dwell_s))
+        for stem, rows in stops.items():
+            own_s = _times_s(table, f"{stem}_dwell_s", usual_s).tolist()
+            for row in rows.tolist():
+                dwells_s[row].append(own_s[row])
+    return dwells_s
+
+
+def _times_s(table: Table, column: str, default_s: Floats) -> Floats:
+    given_s = table.numbers(column, blank=math.nan) if column in table else default_s
     for row in np.flatnonzero((given_s < 0) | (given_s > LONGEST_S)).tolist():
         raise InputError(f"{table.where(row)}: {column} must be from 0 to {LONGEST_S:g} s")
-    return np.where(np.isnan(given_s), default_s, given_s).tolist()
+    return np.where(np.isnan(given_s), default_s, given_s)

@@ -1,5 +1,6 @@
 """Leaves out the positions, speeds and heights of a log that contradict their neighbours."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
@@ -16,7 +17,7 @@ SPEED_NOISE_MPS = 0.5
 """A speed this far below zero is a sensor at rest."""
 HIGHEST_M = 9000.0
 """No road lies higher; receivers log such values, of either sign, when they have no height."""
-LONGEST_OUTLIER_RUN = 30
+OUTLIER_RUNS = (1, 3, 10, 29)
 
 JUMP_M, JUMP_MPS, JUMP_OVER_USUAL = 50.0, 70.0, 3.0
 MOST_JUMPS = 0.1
@@ -45,6 +46,8 @@ def screened(log: Log, needs_positions: bool) -> Log:
                 raise
             warn(f"{log.name}: most positions are missing or impossible, so none is used")
             log = replace(log, position=None)
+    if log.position is not None and log.has_times:
+        log = _broken_at_jumps(log, np.flatnonzero(np.isfinite(log.position[:, 0])))
     if log.speed_mps is not None:
         log = replace(log, speed_mps=_sound_speeds(log, log.speed_mps))
     if log.height_m is not None:
@@ -52,11 +55,19 @@ def screened(log: Log, needs_positions: bool) -> Log:
     return log
 
 
-def _short_stretches(jumps: Bools) -> Bools:
-    """The rows between two jumps, or between one and an end, where they are few."""
-    stretch = np.cumsum(np.r_[False, jumps])
-    sizes = np.bincount(stretch)
-    return (sizes < min(LONGEST_OUTLIER_RUN, sizes.max() / 2))[stretch]
+def _short_stretches(count: int, jumps_among: Callable[[np.ndarray], Bools]) -> Bools:
+    """The rows between two jumps, or between one and an end, where they are few.
+
+    The shortest go first, which joins up the sound rows that lie between two wrong ones.
+    """
+    kept = np.arange(count)
+    for longest in OUTLIER_RUNS:
+        stretch = np.cumsum(np.r_[False, jumps_among(kept)])
+        if not stretch[-1]:
+            break
+        sizes = np.bincount(stretch)
+        kept = kept[((sizes > longest) | (sizes >= sizes.max() / 2))[stretch]]
+    return ~np.isin(np.arange(count), kept)
 
 
 def _with_sound_positions(log: Log) -> Log:
@@ -75,8 +86,7 @@ def _with_sound_positions(log: Log) -> Log:
             "longitude and latitude in decimal degrees, or x and y in metres"
         )
     log.count_faults(given & ~good, "an impossible position is left out")
-    log = replace(log, position=np.where(good[:, None], log.position, np.nan))
-    return _broken_at_jumps(log, np.flatnonzero(good)) if log.has_times else log
+    return replace(log, position=np.where(good[:, None], log.position, np.nan))
 
 
 def _jumps(log: Log) -> Bools:
@@ -96,7 +106,9 @@ def _jumps(log: Log) -> Bools:
 def _strays(log: Log) -> Bools:
     assert log.position is not None
     moved = is_update(log.position)
-    return _short_stretches(_jumps(log)[moved[1:]])[np.cumsum(moved) - 1]
+    updates = log.rows(moved)
+    wrong = _short_stretches(int(moved.sum()), lambda rows: _jumps(updates.rows(rows)))
+    return wrong[np.cumsum(moved) - 1]
 
 
 def _swerves(log: Log) -> Bools:
@@ -137,14 +149,18 @@ def _broken_at_jumps(log: Log, fixes: np.ndarray) -> Log:
     """A jump after which the log goes on from the new place is not driven."""
     landings = fixes[1:][_jumps(log.rows(fixes))]
     if len(landings) > max(2, MOST_JUMPS * len(fixes)):
-        raise InputError(
-            f"{log.where(landings[0])}: the positions jump to and fro, as if of several vehicles; "
-            "name the column that tells them apart with --track-column, or check the times"
-        )
+        raise _of_several(log, landings[0], "positions")
     is_landing = np.isin(np.arange(len(log.time_s)), landings)
     is_landing[1:] &= ~is_pause(log)
     log.count_faults(is_landing, "a jump to another place is not driven")
     return log.with_breaks(is_landing[1:])
+
+
+def _of_several(log: Log, row: int, what: str) -> InputError:
+    return InputError(
+        f"{log.where(row)}: the {what} jump to and fro, as if of several vehicles; "
+        "name the column that tells them apart with --track-column, or check the times"
+    )
 
 
 def _sound_speeds(log: Log, speed_mps: Floats) -> Floats | None:
@@ -161,7 +177,10 @@ def _sound_speeds(log: Log, speed_mps: Floats) -> Floats | None:
             f"give one from 0 to {FASTEST_MPS:g} m/s, and check its unit"
         )
     if (~wrong).sum() >= FEWEST_ROWS:
-        wrong[~wrong] = _spikes(log.time_s[~wrong], speed_mps[~wrong], log.is_recorded)
+        spikes = _spikes(log.time_s[~wrong], speed_mps[~wrong], log.is_recorded)
+        if spikes.sum() > max(FEWEST_ROWS, 2 * MOST_JUMPS * len(spikes)):
+            raise _of_several(log, np.flatnonzero(~wrong)[spikes.argmax()], "speeds")
+        wrong[~wrong] = spikes
     if not wrong.any():
         return speed_mps.clip(0)
     log.count_faults(wrong, "a missing or impossible speed is replaced")
@@ -224,12 +243,12 @@ def _along_m(log: Log) -> Floats:
     return np.r_[0.0, np.cumsum(np.nan_to_num(gaps_m(log)))]
 
 
-def _height_steps(along_m: Floats, height_m: Floats, allowed_m: float) -> Bools:
+def _height_steps(along_m: Floats, height_m: Floats) -> Bools:
     changed = np.r_[True, np.diff(height_m) != 0]
     last_change = np.maximum.accumulate(np.where(changed, np.arange(len(changed)), 0))[:-1]
     # A slow receiver holds its height, but only for some seconds.
     since = np.maximum(last_change, np.arange(len(last_change)) - FEWEST_ROWS)
-    return np.abs(np.diff(height_m)) > allowed_m + STEP_GRADE * (along_m[1:] - along_m[since])
+    return np.abs(np.diff(height_m)) > STEP_M + STEP_GRADE * (along_m[1:] - along_m[since])
 
 
 def _wild_heights(along_m: Floats, height_m: Floats) -> Bools:
@@ -238,14 +257,17 @@ def _wild_heights(along_m: Floats, height_m: Floats) -> Bools:
     run = np.cumsum(np.diff(is_zero, prepend=False))
     is_step = np.abs(np.diff(height_m)) > STEP_FROM_ZERO_M + STEP_GRADE * np.diff(along_m)
     wrong = is_zero & np.isin(run, np.r_[run[:-1][is_step], run[1:][is_step]])
-    if (~wrong).sum() > 2:
-        wrong[~wrong] = _short_stretches(_height_steps(along_m[~wrong], height_m[~wrong], STEP_M))
+    along_m, height_m = along_m[~wrong], height_m[~wrong]
+    if len(height_m) > 2:
+        wrong[~wrong] = _short_stretches(
+            len(height_m), lambda rows: _height_steps(along_m[rows], height_m[rows])
+        )
     return wrong
 
 
 def _level_steps(log: Log, height_m: Floats, along_m: Floats, rows: np.ndarray) -> None:
     """A step that lasts is the altimeter being set anew, not a cliff."""
-    if len(rows) > 2 and (steps := _height_steps(along_m[rows], height_m[rows], STEP_M)).any():
+    if len(rows) > 2 and (steps := _height_steps(along_m[rows], height_m[rows])).any():
         shifts_m = np.r_[0.0, np.cumsum(np.diff(height_m[rows]) * steps)]
         height_m[rows] -= shifts_m - np.median(shifts_m)
         first = f"{log.line_word} {log.lines[rows[1:][steps][0]]}"

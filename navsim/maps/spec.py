@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
+from navcore.errors import collect_warnings
 from navcore.io.bundles import Bundle
 from navcore.io.files import PathLike
 from navcore.io.inputs import named_path, track_inputs
@@ -109,17 +110,26 @@ class MapSpec(MapLayers):
 
     def bundled(self) -> tuple["MapSpec", dict[str, Path]]:
         """The spec by names in a bundle, and that bundle's files. Only headers are read."""
-        from terrain.raster.reader import tile_paths
+        from terrain.raster.deliveries import read_delivery
+        from terrain.raster.reader import open_tiles
         from terrain.raster.sea import water_mask
+        from terrain.raster.side_files import stated_height_unit
         from terrain.raster.source import open_raster
+        from terrain.raster.zipped import file_of
         from terrain.vector.unpacking import input_files
 
-        tiles = [str(path) for path in tile_paths(self.rasters)] if self.rasters else []
-        spec = MapSpec.of(self, **{"dem" if self.is_network else "paths": tiles})
+        tiles, is_listed = read_delivery(self.rasters) if self.rasters else ([], True)
+        if not is_listed:  # the server is given the files, and cannot tell that they were found
+            with collect_warnings():
+                open_tiles(self.rasters, self.terrain)
+        names = list(dict.fromkeys(str(file_of(tile)) for tile in tiles))
+        spec = MapSpec.of(self, **{"dem" if self.is_network else "paths": names})
         with track_inputs() as files:
             for path in spec.named_files:
                 input_files(path)
-            masks = [water_mask(Path(tile)) for tile in tiles]
+            masks = list(map(water_mask, tiles))
+            for tile in tiles:
+                stated_height_unit(tile)
             for raster in filter(None, [*tiles, *masks, self.landcover]):
                 with open_raster(raster):  # which notes its side files
                     pass

@@ -20,11 +20,17 @@ _ROUNDING_M = 0.01
 
 
 def write_sumo_routes(
-    routes: Sequence[Route], path: PathLike, graph: LaneGraph, vehicle: Vehicle
+    routes: Sequence[Route], path: PathLike, graph: LaneGraph, vehicle: Vehicle | Sequence[Vehicle]
 ) -> None:
-    """For the network as it was read, if it is SUMO's, or else as `write_network` writes it."""
+    """For the network as it was read, if it is SUMO's, or else as `write_network` writes it.
+
+    Give one vehicle for all the routes, or one for each.
+    """
     ids = sumo_ids([route.name or str(number) for number, route in enumerate(routes, start=1)])
-    names, (type_id,) = edge_names(graph), sumo_ids([vehicle.name])
+    vehicles = [vehicle] * len(routes) if isinstance(vehicle, Vehicle) else vehicle
+    types = {id(each): each for each in vehicles}
+    names = edge_names(graph)
+    type_ids = dict(zip(types, sumo_ids([each.name for each in types.values()]), strict=True))
     edges = [_edges(graph, route) for route in routes]
     kept = [row for row, own in enumerate(edges) if own]
     if not kept:
@@ -35,13 +41,14 @@ def write_sumo_routes(
             "roads, and are left out"
         )
     with xml_output(path, "routes", {}) as write:
-        write(element("vType", {"id": type_id, **_type_attributes(vehicle)}))
+        for key, each in types.items():
+            write(element("vType", {"id": type_ids[key], **_type_attributes(each)}))
         for order, row in enumerate(kept):
             route, own = routes[row], edges[row]
             on_road = route.path[route.path["on_road"]]
             attributes = {
                 "id": ids[row],
-                "type": type_id,
+                "type": type_ids[id(vehicles[row])],
                 "depart": order * HEADWAY_S,
                 "departLane": "best",
                 "departPos": _position_m(graph, own[0], on_road[0]),

@@ -4,19 +4,19 @@ GDAL takes any word for 0 and lets one value too many shift all that follow, wit
 """
 
 import re
-import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from navcore.errors import InputError
-from navcore.io.inputs import input_path, locate
+from navcore.io.inputs import input_path
 from navcore.io.numerals import decimal_marks, parse_number
-from navcore.io.text import decoded, read_text
+from navcore.io.text import decoded, text_of
 from navcore.jobs import current_job
 from navcore.limits import Limit
+from terrain.raster import zipped
 
 MAX_MENDED_BYTES = Limit("mended_grid_bytes", 64 << 20, "bytes in an ASCII grid that needs mending")
 HEAD_BYTES, CHUNK_BYTES = 4096, 1 << 20
@@ -30,18 +30,18 @@ _PLAIN_CHARACTERS = b"0123456789+-.eEna \t\r\n"  # GDAL writes voids as nan, but
 
 def validated_grid(path: Path) -> Path:
     """The file itself unless it is an untidy ASCII grid, and then a tidy copy."""
-    with path.open("rb") as file:
+    with zipped.opened(path) as file:
         head = file.read(HEAD_BYTES)
     if not _is_ascii_grid(head):
         return path
-    status = path.stat()
-    folder = _tidy_copy(path, status.st_mtime_ns, status.st_size, head)
+    folder = _tidy_copy(path, zipped.file_of(path).stat().st_mtime_ns, zipped.size_of(path), head)
     if folder is None:
         return path
     for suffix in (".prj", ".PRJ"):
-        if locate(path.with_suffix(suffix)).exists():
-            system = input_path(path.with_suffix(suffix))
-            shutil.copyfile(system, Path(folder.name, "grid.prj"))
+        if zipped.exists(system := path.with_suffix(suffix)):
+            input_path(zipped.file_of(system))
+            with zipped.opened(system) as file:
+                Path(folder.name, "grid.prj").write_bytes(file.read(CHUNK_BYTES))
     return Path(folder.name, "grid.asc")
 
 
@@ -60,7 +60,8 @@ def _tidy_copy(
     if _is_plain(path, size, head):
         return None
     MAX_MENDED_BYTES.check(size, path, "save it with spaces between plain numbers")
-    text = _tidied(read_text(path, MAX_MENDED_BYTES, "raster"), path)
+    with zipped.opened(path) as file:
+        text = _tidied(text_of(file.read(), path), path)
     folder = tempfile.TemporaryDirectory(prefix="navsim-")
     Path(folder.name, "grid.asc").write_text(text)
     return folder
@@ -76,7 +77,7 @@ def _is_plain(path: Path, size: int, head: bytes) -> bool:
     if expected > size:
         return True  # refused by the limit on cells, or else as cut short
     count = 0
-    with path.open("rb") as file:
+    with zipped.opened(path) as file:
         file.seek(header.end())
         for chunk in _whole_words(file):
             words = chunk.split()
@@ -88,7 +89,7 @@ def _is_plain(path: Path, size: int, head: bytes) -> bool:
     return True
 
 
-def _whole_words(file: BinaryIO) -> Iterator[bytes]:
+def _whole_words(file: IO[bytes]) -> Iterator[bytes]:
     """Chunks that end between two words, however long the lines are."""
     job, rest = current_job(), b""
     while chunk := file.read(CHUNK_BYTES):

@@ -10,12 +10,14 @@ from rasterio.warp import Resampling, reproject
 
 from navcore.arrays import Float32s
 from navcore.jobs import current_job
-from terrain.geodesy import parse_crs, transformer
+from terrain.datums import horizontal
+from terrain.geodesy import parse_crs, transformer, unit_size
 from terrain.grid import apply_affine
 from terrain.raster.tile import Tile
 
 STRIP_CELLS = 1 << 22
 ALIGNMENT_CELLS = 1e-3
+RIM_CELLS = 2
 _PLAIN_METRES = "EPSG:3857"  # GDAL wants a system; with the same on both sides, any will do
 
 
@@ -81,28 +83,34 @@ class Block:
         x, y = apply_affine(self.transform(own), across, down)
         if own.crs and other.crs and not _same_crs(own, other):
             x, y = transformer(own.crs, other.crs).transform(x, y)
+            if parse_crs(other.crs).is_geographic:  # it may lie across the antimeridian
+                turn = round(math.tau / unit_size(other.crs))
+                with np.errstate(invalid="ignore"):
+                    x = x - turn * np.round((x - other.transform.c) / turn - 0.1)
         cols, rows = apply_affine(~other.transform, x, y)
         return Block.around(rows, cols, margin)
 
 
-def read_mosaic(tiles: list[Tile], block: Block, factor: int) -> Float32s:
-    """`block` of the first tile's grid, averaged over `factor` by `factor` cells.
+def read_mosaic(tiles: list[Tile], block: Block, factor: int, base: Tile | None = None) -> Float32s:
+    """`block` of the grid of `base` or the first tile, averaged over `factor` by `factor` cells.
 
     Where tiles overlap, the earlier one's heights stand and the later one fills its voids.
     """
-    base, job = tiles[0], current_job()
+    base, job = base or tiles[0], current_job()
     extents = [Block.whole(tile).seen_from(tile, base) for tile in tiles]
     rows, cols = len(block.rows) // factor, len(block.cols) // factor
-    heights = np.empty((rows, cols), np.float32)
+    heights = np.full((rows, cols), np.nan, np.float32)
     used = Block(block.rows[: rows * factor], block.cols[: cols * factor])
     for patch in _patches(used, factor):
         job.check()
-        cells = np.full(patch.shape, np.nan, np.float32)
-        for tile, extent in zip(tiles, extents, strict=True):
-            if (part := patch & extent).size:
-                target = cells[part.within(patch)]
-                np.copyto(target, _read_part(tile, base, part), where=np.isnan(target))
         down, across = (slice(at.start // factor, at.stop // factor) for at in patch.within(used))
+        parts = [(tile, patch & extent) for tile, extent in zip(tiles, extents, strict=True)]
+        if not (parts := [(tile, part) for tile, part in parts if part.size]):
+            continue
+        cells = np.full(patch.shape, np.nan, np.float32)
+        for tile, part in parts:
+            target = cells[part.within(patch)]
+            np.copyto(target, _read_part(tile, base, part), where=np.isnan(target))
         heights[down, across] = cells if factor == 1 else _block_means(cells, factor)
         job.progress("Reading heights", down.stop, rows)
     return heights
@@ -121,27 +129,37 @@ def _read_part(tile: Tile, base: Tile, part: Block) -> Float32s:
     if _is_aligned(tile, base):
         own = part.seen_from(base, tile)
         return tile.read(own.rows, own.cols)
-    own = part.seen_from(base, tile, margin=2) & Block.whole(tile)
-    warped = np.full(part.shape, np.nan, np.float32)
-    if own.size:
+    own = part.seen_from(base, tile, margin=RIM_CELLS) & Block.whole(tile)
+    if not own.size:
+        return np.full(part.shape, np.nan, np.float32)
+
+    def warped(cells: Float32s, rim: int, resampling: Resampling) -> Float32s:
+        result = np.full(part.shape, np.nan, np.float32)
         reproject(
-            tile.read(own.rows, own.cols),
-            warped,
-            src_transform=own.transform(tile),
-            src_crs=tile.crs or _PLAIN_METRES,
+            cells,
+            result,
+            src_transform=own.transform(tile) @ Affine.translation(-rim, -rim),
+            src_crs=horizontal(tile.crs or _PLAIN_METRES),
             src_nodata=np.nan,
             dst_transform=part.transform(base),
-            dst_crs=base.crs or _PLAIN_METRES,
+            dst_crs=horizontal(base.crs or _PLAIN_METRES),
             dst_nodata=np.nan,
-            resampling=Resampling.bilinear,
+            resampling=resampling,
         )
-    return warped
+        return result
+
+    # Beyond its outer centres GDAL holds a tile level, which would make a ledge at every seam.
+    cells = tile.read(own.rows, own.cols)
+    continued = np.pad(cells, RIM_CELLS, "reflect", reflect_type="odd")
+    heights = warped(continued, RIM_CELLS, Resampling.bilinear)
+    heights[np.isnan(warped(cells, 0, Resampling.nearest))] = np.nan
+    return heights
 
 
 def _same_crs(a: Tile, b: Tile) -> bool:
     if a.crs is None or b.crs is None or a.crs == b.crs:
         return a.crs == b.crs
-    return parse_crs(a.crs).equals(parse_crs(b.crs), ignore_axis_order=True)
+    return parse_crs(horizontal(a.crs)).equals(parse_crs(horizontal(b.crs)), ignore_axis_order=True)
 
 
 def _is_aligned(tile: Tile, base: Tile) -> bool:

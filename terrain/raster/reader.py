@@ -1,11 +1,10 @@
-"""Reads one height raster, several tiles or a folder of them into a terrain."""
+"""Reads one height raster, several tiles or a folder or zip of them into a terrain."""
 
 import math
 import operator
 import os
 from collections.abc import Sequence
 from functools import reduce
-from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
@@ -13,23 +12,22 @@ from affine import Affine
 
 from navcore.errors import InputError, suggest, warn
 from navcore.io.files import PathLike
-from navcore.io.inputs import locate
 from navcore.limits import Limit
 from navcore.reuse import reusable
+from terrain.datums import warn_of_ballpark
 from terrain.frame import Bounds
+from terrain.geodesy import parse_crs
 from terrain.grid import Grid, apply_affine, raster_bounds
 from terrain.heights import MAX_CELLS, Terrain
 from terrain.options import Sea, TerrainOptions
+from terrain.raster import joining
+from terrain.raster.deliveries import read_delivery
 from terrain.raster.mosaic import Block, read_mosaic
-from terrain.raster.sea import holds_no_heights, with_sea
+from terrain.raster.sea import with_sea
+from terrain.raster.source import keeping_zipped_open
 from terrain.raster.tile import MAX_CELLS_AT_ONCE, Tile
 
-MAX_TILES = Limit("raster_tiles", 10_000, "tiles in a mosaic")
 MAX_SOURCE_CELLS = Limit("raster_source_cells", 20_000_000_000, "cells to average down")
-TILE_SUFFIXES = (
-    *(".tif", ".tiff", ".hgt", ".hgt.zip", ".dt0", ".dt1", ".dt2"),
-    *(".asc", ".img", ".bil", ".flt", ".dem"),
-)
 HEIGHTS_ON_EARTH_M = (-11_100, 8_900)
 
 
@@ -51,7 +49,7 @@ def read_terrain(
     options = (options or TerrainOptions()).with_values(changes, "read_terrain")
     paths = [source] if isinstance(source, str | os.PathLike) else list(source)
     name = ", ".join(map(str, paths[:3])) + (", ..." if len(paths) > 3 else "")
-    tiles = _finest_first([Tile.open(path, options) for path in tile_paths(paths)])
+    tiles = open_tiles(paths, options)
     base = tiles[0]
     block = reduce(operator.or_, (Block.whole(tile).seen_from(tile, base) for tile in tiles))
     if options.window:
@@ -59,12 +57,14 @@ def read_terrain(
     cell_m = _cell_m(base)
     factor = max(1, round((options.cell_size_m or 0) / cell_m))
     remedy = _what_would_fit(block, base, cell_m)
+    joining.check_spread(tiles, block, factor, name)
     MAX_CELLS.check(block.size / factor**2, name, remedy)
     MAX_SOURCE_CELLS.check(block.size, name, "read a part with --window")
     if min(block.shape) < 2 * factor:
         raise InputError(f"{name}: fewer than 2 by 2 cells; use a larger area or smaller cells")
     MAX_CELLS_AT_ONCE.check(factor**2, name, "use a smaller --cell-size")
-    heights = read_mosaic(tiles, block, factor)
+    with keeping_zipped_open():
+        heights = read_mosaic(tiles, block, factor)
     transform = block.transform(base) @ Affine.scale(factor)
     terrain = Terrain(heights, Grid.on_ground(heights.shape, transform, base.crs), name)
     low, high = terrain.height_range_m
@@ -73,26 +73,17 @@ def read_terrain(
     return terrain if sea == "open" else with_sea(terrain, tiles, block, factor, sea == "closed")
 
 
-def tile_paths(paths: Sequence[PathLike]) -> list[Path]:
-    """The files that these paths stand for; a folder gives all the rasters below it."""
-    found: list[Path] = []
-    for path in map(locate, paths):
-        if not path.is_dir():
-            found.append(path)
-            continue
-        files = sorted(
-            file
-            for file in path.rglob("*")
-            if file.name.lower().endswith(TILE_SUFFIXES) and not file.name.startswith(".")
-        )
-        if not files:
-            raise InputError(f"{path}: holds no rasters ({', '.join(TILE_SUFFIXES)})")
-        found += files
-    if not found:
-        raise InputError("no raster was named; give a file or a folder")
-    found = [path for path in found if not holds_no_heights(path)] or found
-    MAX_TILES.check(len(found), paths[0])
-    return found
+def open_tiles(paths: Sequence[PathLike], options: TerrainOptions) -> list[Tile]:
+    """The tiles of one terrain, the finest first."""
+    delivery = read_delivery(paths)
+    tiles = [Tile.open(path, options) for path in delivery.tiles]
+    joining.check_vertical_systems(tiles)
+    tiles = _finest_first(joining.side_by_side(tiles))
+    for crs, tile in {tile.crs: tile for tile in reversed(tiles) if tile.crs}.items():
+        warn_of_ballpark(tile.path, crs, tile.transform.c, tile.transform.f)
+    if not delivery.is_listed:
+        joining.check_overlaps_agree(tiles, list(map(_cell_m, tiles)))
+    return tiles
 
 
 def _cell_m(tile: Tile) -> float:
@@ -117,6 +108,8 @@ def _finest_first(tiles: list[Tile]) -> list[Tile]:
 
 def _windowed(block: Block, base: Tile, window: Bounds, name: str) -> Block:
     west, south, east, north = window
+    if base.crs and parse_crs(base.crs).is_geographic and east < block.transform(base).c - 180:
+        west, east = west + 360, east + 360  # the tiles lie across the antimeridian
     cols, rows = apply_affine(~base.transform, [west, east] * 2, [south, south, north, north])
     part = block & Block.around(rows, cols)
     if not part.size:

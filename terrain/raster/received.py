@@ -4,13 +4,13 @@ A list of drivers holds only for the file that is named. GDAL opens masks and ov
 inside its zip or named in its metadata with any driver, and one of them may really be a VRT.
 """
 
-import zipfile
 from pathlib import Path
 
 import rasterio
 
 from navcore.errors import InputError
 from navcore.io.inputs import input_path
+from terrain.raster import zipped
 
 # Formats that cannot point GDAL at other files or at the network, unlike VRT or WMS.
 SELF_CONTAINED_DRIVERS = ["GTiff", "SRTMHGT", "DTED", "AAIGrid", "HFA", "EHdr", "USGSDEM"]
@@ -37,16 +37,13 @@ def side_rasters(path: Path) -> list[Path]:
     return [side for side in sides if side.suffix.lower() != ".rrd"]
 
 
-def check_archive(path: Path) -> None:
-    if path.suffix.lower() != ".zip":
-        return
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = len(archive.infolist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
-        raise InputError(f"{path}: the archive is damaged or cut short; copy it again") from None
-    if members != 1:
-        raise InputError(f"{path}: holds {members} files, not one tile; unzip it")
+def check_archive(archive: Path) -> None:
+    for member in zipped.members(archive):
+        if member.name.lower().endswith(_SIDE_RASTERS):
+            raise InputError(
+                f"{archive}: holds {len(zipped.members(archive))} files, among them masks or "
+                "overviews, which are not read from an uploaded zip; unzip it"
+            )
 
 
 def check_links(dataset: rasterio.DatasetReader, path: Path) -> None:
@@ -60,4 +57,4 @@ def check_links(dataset: rasterio.DatasetReader, path: Path) -> None:
 
 def is_own_member(name: str, path: Path) -> bool:
     """Whether a name in GDAL's virtual file system stands for the content of this very file."""
-    return name.rpartition("/")[0] == f"/vsizip/{path}"
+    return name.startswith(f"/vsizip/{path}/") and ".." not in name.replace("\\", "/").split("/")

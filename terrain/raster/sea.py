@@ -5,6 +5,7 @@ specification; the Copernicus DEM's hydro editing). Copernicus also has a water 
 """
 
 import math
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from navcore.errors import InputError
 from navcore.io.inputs import locate
 from terrain.coast import Coast
 from terrain.heights import Terrain
+from terrain.raster import zipped
 from terrain.raster.mosaic import Block, read_mosaic
 from terrain.raster.source import open_raster
 from terrain.raster.tile import MAX_CELLS_AT_ONCE, Tile
@@ -65,15 +67,10 @@ def water_mask(tile: Path) -> Path | None:
     for folder in _MASK_FOLDERS if named else ():
         assert named
         with suppress(InputError):  # the folder lies outside an upload
-            if (found := locate(tile.parent / folder / f"{named[1]}_WBM.tif")).is_file():
+            found = locate(os.path.normpath(tile.parent / folder / f"{named[1]}_WBM.tif"))
+            if zipped.exists(found):
                 return found
     return None
-
-
-def holds_no_heights(path: Path) -> bool:
-    """Whether it is one of the masks and previews that come with a Copernicus tile."""
-    named = _COPERNICUS_LAYER.fullmatch(path.name)
-    return bool(named and re.fullmatch(r"WBM|EDM|FLM|HEM|(\w+_)?QL(_\w+)?", named[2]))
 
 
 def _marks_sea(path: Path) -> bool:

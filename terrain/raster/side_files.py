@@ -5,8 +5,11 @@ as any `summary.txt` in the folder. Those must not end up in a recording or an u
 """
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from navcore.io.inputs import input_path
+from terrain.raster import zipped
 from terrain.raster.received import SELF_CONTAINED_DRIVERS
 
 # A coordinate system, a world file (.tfw, .tifw, .wld), MapInfo's and ERDAS's georeference, a
@@ -18,6 +21,20 @@ _NEEDED_IN_PAM = re.compile(
     rb"(?i)<(SRS|GeoTransform|GCPList|GeodataXform|NoDataValue|Scale|Offset|UnitType|ColorInterp)\b"
     rb"|NODATA_VALUES|AREA_OR_POINT|PIXELTYPE"
 )
+_HEIGHT_UNIT = re.compile(rb"(?im)(?:^[ \t]*zunits[ \t]+|<altunits>\s*)([\w. -]{1,40})")
+_READ_BYTES = 1 << 20
+
+
+def stated_height_unit(raster: Path) -> str | None:
+    """GDAL passes over `Zunits` in ArcInfo's .prj and .hdr, and `altunits` in FGDC's metadata."""
+    sides = [raster.with_suffix(suffix) for suffix in (".prj", ".PRJ", ".hdr", ".HDR", ".xml")]
+    for side in filter(zipped.exists, [*sides, raster.with_name(f"{raster.name}.xml")]):
+        with suppress(OSError), zipped.opened(side) as file:
+            found = _HEIGHT_UNIT.search(file.read(_READ_BYTES))
+            if found and (unit := found[1].decode().strip()).upper() != "NO":
+                input_path(zipped.file_of(side), "raster")
+                return unit
+    return None
 
 
 def is_needed(side_file: Path, driver: str) -> bool:

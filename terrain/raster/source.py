@@ -4,6 +4,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from navcore.errors import InputError
 from navcore.io.files import PathLike
 from navcore.io.inputs import check_unchanged, input_path, is_confined, locate, track_inputs
-from terrain.raster import received
+from terrain.raster import received, zipped
 from terrain.raster.ascii_grid import validated_grid
 from terrain.raster.side_files import is_needed
 
@@ -22,6 +23,15 @@ from terrain.raster.side_files import is_needed
 GDAL_CACHE_BYTES = 32 << 20
 SOURCES_KEPT = 1 << 14
 """A raster is opened again for each strip, which must not open all of a VRT's sources again."""
+ZIPPED_KEPT = 32
+_SETTINGS = {
+    "GDAL_CACHEMAX": GDAL_CACHE_BYTES,
+    "AAIGRID_DATATYPE": "Float32",  # left to guess that they are integers, GDAL wraps large ones
+    "GTIFF_REPORT_COMPD_CS": True,  # or else the vertical system of an older GeoTIFF is dropped
+}
+_zipped_open: ContextVar[dict[Path, rasterio.DatasetReader] | None] = ContextVar(
+    "zipped_open", default=None
+)
 
 # A raster without a georeference gets a warning of our own.
 warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rasterio|terrain")
@@ -30,29 +40,56 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning, module="rast
 @contextmanager
 def open_raster(path: PathLike) -> Iterator[rasterio.DatasetReader]:
     """The dataset. Errors while reading from it within the block are explained too."""
-    found = input_path(path, "raster").absolute()
-    tidy = validated_grid(found)
-    # Left to guess that an ASCII grid holds integers, GDAL wraps those past 32 bits.
-    settings = {"GDAL_CACHEMAX": GDAL_CACHE_BYTES, "AAIGRID_DATATYPE": "Float32"}
+    archive = zipped.archive_of(Path(path))
+    found = input_path(archive or path, "raster").absolute()
+    member = locate(path) if archive else None
+    tidy = validated_grid(member or found)
+    is_original = tidy == (member or found)
     try:
-        with rasterio.Env(**settings, **(received.NO_NETWORK if is_confined() else {})):
-            if is_confined() and tidy == found:
+        with rasterio.Env(**_SETTINGS, **(received.NO_NETWORK if is_confined() else {})):
+            if is_confined() and is_original:
                 _check_neighbours(found)
-            with _opened(tidy) as dataset:
-                if tidy == found:
+            with _kept_open(tidy) if tidy == member else _opened(tidy) as dataset:
+                if is_original:
                     _note_files(dataset, found)
                 yield dataset
     except (RasterioError, UnicodeError, RecursionError) as error:
-        raise InputError(f"{path}: {_explain(found, error)}") from None
+        raise InputError(f"{path}: {_explain(member or found, error)}") from None
+
+
+@contextmanager
+def keeping_zipped_open() -> Iterator[None]:
+    """To reach a strip of a zipped raster that is opened anew, all before it is inflated again."""
+    kept: dict[Path, rasterio.DatasetReader] = {}
+    token = _zipped_open.set(kept)
+    try:
+        yield
+    finally:
+        _zipped_open.reset(token)
+        for dataset in kept.values():
+            dataset.close()
+
+
+@contextmanager
+def _kept_open(member: Path) -> Iterator[rasterio.DatasetReader]:
+    if (kept := _zipped_open.get()) is None:
+        with _opened(member) as dataset:
+            yield dataset
+        return
+    kept[member] = kept.pop(member, None) or _opened(member)
+    if len(kept) > ZIPPED_KEPT:
+        kept.pop(next(iter(kept))).close()
+    yield kept[member]
 
 
 def _opened(path: Path) -> rasterio.DatasetReader:
     drivers = received.SELF_CONTAINED_DRIVERS if is_confined() else None
-    return rasterio.DatasetReader(rasterio._path._UnparsedPath(str(path)), drivers)
+    return rasterio.DatasetReader(rasterio._path._UnparsedPath(zipped.gdal_name(path)), drivers)
 
 
 def _check_neighbours(path: Path) -> None:
-    received.check_archive(path)
+    if zipped.is_zip(path):
+        received.check_archive(path)
     for side in received.side_rasters(path):
         with _opened(side) as dataset:
             received.check_links(dataset, side)
@@ -92,7 +129,7 @@ def _explain(path: Path, error: BaseException) -> str:
     if "not recognized" not in str(error):
         detail = str(error).replace(str(path), path.name).strip(". \n")
         return f"the raster is damaged or cut short ({detail}); copy or export it again"
-    if path.suffix.lower() in (".gz", ".zip"):
+    if path.suffix.lower() in (".gz", ".zip", ".tar", ".tgz", ".7z"):
         return "is an archive; unpack it, and name the raster inside"
     if path.suffix.lower() == ".hgt":
         if re.match(r"[ns]\d\d[ew]\d\d\d", path.name, re.IGNORECASE):

@@ -16,6 +16,7 @@ from navcore.limits import Limit
 from terrain.geodesy import counts_depth, parse_crs, unit_size, vertical_unit_m
 from terrain.grid import raster_bounds
 from terrain.options import NO_CRS, TerrainOptions
+from terrain.raster.side_files import stated_height_unit
 from terrain.raster.source import open_raster
 
 MAX_CELLS_AT_ONCE = Limit("raster_read_cells", 1 << 26, "cells of a raster to read at once")
@@ -28,6 +29,9 @@ _UNIT_NAMES = {
     "cm": r"cm|centimet(re|er)s?",
     "mm": r"mm|millimet(re|er)s?",
 }
+
+_NO_UNIT = ("", "unknown", "unspecified", "none", "no")
+_PLANES = ("slope", "cost", "aspect", "hillshade")
 
 USUAL_NODATA = (-999999, -99999, -32768, -32767, -9999, -999, 9999, 32767, 65535, 99999)
 # A usual no-data value is a real height only if other cells come this close to it.
@@ -66,6 +70,9 @@ class Tile:
             void = dataset.read_masks(1, window=window) == 0
             if dataset.nodata is not None:  # a mask band hides the no-data value from GDAL
                 void |= raw == np.float64(dataset.nodata)
+            if ColorInterp.alpha in dataset.colorinterp[1:]:  # GDAL heeds only 8 and 16 bits
+                alpha = dataset.colorinterp.index(ColorInterp.alpha, 1) + 1
+                void |= ~(dataset.read(alpha, window=window) > 0)
         void |= np.isnan(raw)
         self._mark_untagged_voids(raw, void)
         raw[void] = 0
@@ -94,11 +101,24 @@ def _is_nodata(value: float, valid: np.ndarray) -> bool:
     return not np.any(valid[near] != value)
 
 
+def is_colour(dataset: rasterio.DatasetReader) -> bool:
+    colours = {ColorInterp.red, ColorInterp.green, ColorInterp.blue, ColorInterp.palette}
+    is_rgb = dataset.count >= 3 and dataset.dtypes[0] == "uint8"
+    return is_rgb or not colours.isdisjoint(dataset.colorinterp)
+
+
+def plane_name(dataset: rasterio.DatasetReader) -> str | None:
+    """What the first band says that it holds, if that is not heights: as in our own outputs."""
+    name = (dataset.descriptions[0] or "").lower()
+    return name if name in _PLANES else None
+
+
 def _check_holds_heights(dataset: rasterio.DatasetReader, path: Path) -> None:
     if dataset.count == 0 or "complex" in dataset.dtypes[0]:
         raise InputError(f"{path}: has no band of heights; export one as a GeoTIFF")
-    colours = {ColorInterp.red, ColorInterp.green, ColorInterp.blue, ColorInterp.palette}
-    if colours & set(dataset.colorinterp) or (dataset.count >= 3 and dataset.dtypes[0] == "uint8"):
+    if plane := plane_name(dataset):
+        raise InputError(f"{path}: holds a plane of {plane}, not heights; name the DEM instead")
+    if is_colour(dataset):
         raise InputError(
             f"{path}: is a colour (RGB) image, not a height raster; use a DEM, which has one band"
         )
@@ -131,11 +151,15 @@ def _height_unit_m(
     if options.z_unit:
         return UNIT_M[options.z_unit]
     stated = dataset.units[0] or ""
-    letters = re.sub(r"[^a-z]", "", stated.lower())
+    if stated.lower() in _NO_UNIT and not (crs and vertical_unit_m(crs)):
+        stated = stated_height_unit(path) or ""
+        if re.fullmatch(r"\d+(\.\d*)?", stated) and float(stated):  # ArcInfo: so many to a metre
+            return 1 / float(stated)
+    letters = re.sub(r"[^a-z]", "", stated.lower()) if stated.lower() not in _NO_UNIT else ""
     for unit, names in _UNIT_NAMES.items():
         if re.fullmatch(names, letters):
             return UNIT_M[unit]
-    if letters not in ("", "unknown", "unspecified", "none"):
+    if letters:
         raise InputError(f"{path}: its heights are in '{stated}'; say which unit with --z-unit")
     if crs is None:
         return 1.0

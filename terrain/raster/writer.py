@@ -7,8 +7,12 @@ import rasterio
 from rasterio.errors import RasterioError
 
 from navcore.io.files import PathLike, atomic_write
+from terrain.datums import horizontal
+from terrain.geodesy import counts_depth, vertical_unit_m
 from terrain.grid import Grid
 from terrain.heights import Terrain
+
+SOFTWARE = "navsim"
 
 
 def write_geotiff(
@@ -22,7 +26,7 @@ def write_geotiff(
         "count": len(bands),
         "dtype": "float32",
         "nodata": np.nan,
-        "crs": grid.frame.crs,
+        "crs": _crs(grid.frame.crs),
         "transform": grid.transform,
         "compress": "deflate",
         "predictor": 3,
@@ -37,12 +41,19 @@ def write_geotiff(
                 rasterio.Env(GDAL_PAM_ENABLED=False),
                 rasterio.open(scratch, "w", **profile) as out,
             ):
+                out.update_tags(TIFFTAG_SOFTWARE=SOFTWARE)
                 for band, (name, plane) in enumerate(bands.items(), start=1):
                     out.write(plane.astype(np.float32, copy=False), band)
                     out.set_band_description(band, name)
                     out.set_band_unit(band, unit)
         except RasterioError as error:
             raise OSError(str(error)) from None
+
+
+def _crs(crs: str | None) -> str | None:
+    """Heights are in metres and upwards by now, whatever the system that they were read in."""
+    is_other = crs and (counts_depth(crs) or vertical_unit_m(crs) not in (None, 1))
+    return horizontal(crs) if crs and is_other else crs
 
 
 def write_terrain(terrain: Terrain, path: PathLike) -> None:

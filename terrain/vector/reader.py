@@ -11,17 +11,18 @@ from shapely.geometry import shape
 from navcore.errors import InputError
 from navcore.io.files import PathLike
 from navcore.io.text import read_text
-from navcore.io.usage import Tracked, Usage, printable
+from navcore.io.usage import Usage, printable
 from navcore.limits import Limit
-from terrain.geodesy import parse_crs
+from terrain.datums import warn_of_ballpark
+from terrain.geodesy import parse_crs, unit_size
 from terrain.vector.layers import Layer, read_layers
+from terrain.vector.properties import LayerTraits, Properties
 from terrain.vector.unpacking import is_gis_file
 
 MAX_BYTES = Limit("geojson_bytes", 256 << 20, "bytes in a GeoJSON file")
 MAX_FEATURES = Limit("geojson_features", 1_000_000, "features in a GeoJSON file")
 MAX_COORDINATE = 1e9
 """No coordinate system on Earth gives a larger number, in metres or in feet."""
-SHAPEFILE_NAME_LENGTH = 10
 
 
 class Feature(NamedTuple):
@@ -34,27 +35,20 @@ class Feature(NamedTuple):
     crs: str | None
 
 
-class _CutNames(Tracked[Any]):
-    """Finds `rolling_coefficient` in a Shapefile, which can only call it `rolling_co`."""
-
-    def __getitem__(self, name: str) -> Any:
-        return super().__getitem__(name[:SHAPEFILE_NAME_LENGTH])
-
-    def get(self, name: str, default: Any = None) -> Any:
-        return super().get(name[:SHAPEFILE_NAME_LENGTH], default)
-
-    def __contains__(self, name: Any) -> bool:
-        return super().__contains__(name[:SHAPEFILE_NAME_LENGTH])
-
-
 def read_features(path: PathLike, usage: Usage) -> list[Feature]:
     """Those of all layers. `usage` learns which properties they have, and which are looked up."""
     layers = read_layers(path) if is_gis_file(path) else [_geojson_layer(path)]
-    return [feature for layer in layers for feature in _features(layer, usage)]
+    features = []
+    for layer in layers:
+        features += (own := list(_features(layer, usage)))
+        if layer.crs and len(points := shapely.get_coordinates([f.geometry for f in own[:9]])):
+            warn_of_ballpark(layer.where, layer.crs, *points[0])
+    return features
 
 
 def _features(layer: Layer, usage: Usage) -> Iterator[Feature]:
-    tracked = _CutNames if layer.is_shapefile else Tracked
+    is_metric = not layer.crs or parse_crs(layer.crs).is_geographic or unit_size(layer.crs) == 1
+    traits = LayerTraits(layer.where, layer.is_shapefile, is_metric)
     for number, (drawn, given) in enumerate(layer.rows, start=1):
         properties = {str(key).lower(): value for key, value in given.items()}
         # A GIS writes every column into every feature, also where it is empty.
@@ -62,7 +56,8 @@ def _features(layer: Layer, usage: Usage) -> Iterator[Feature]:
         where = f"{layer.where}, feature {number}"
         if properties.get("name"):
             where += f" ('{printable(str(properties['name']))}')"
-        yield Feature(_geometry(drawn, where), tracked(properties, usage.asked), where, layer.crs)
+        tracked = Properties(properties, usage.asked, traits, where)
+        yield Feature(_geometry(drawn, where), tracked, where, layer.crs)
 
 
 def _geometry(drawn: Any, where: str) -> Any:

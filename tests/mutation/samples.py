@@ -1,24 +1,54 @@
 """A sample for each parser, with a use of it that goes on into the kernels."""
 
 import shutil
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import openpyxl
 
 from navsim import Recording, drive_trace, open_episode, plan_study, read_trace
+from navsim.fleet.trip_vehicles import read_trips_and_queries
+from navsim.maps.map import Query
 from openscenario import read_distribution
 from planners import RoadRouter, Trip, read_trips
 from plant import Plants, Tyre, load_vehicle
 from sumo_import import open_network
 from terrain import Planes, read_areas, read_terrain
 from terrain.landcover import read_classes
+from tests.navsim.logs import devices
 from tests.roadnet.opendrive import maps
 from tests.roadnet.towns import osm_text
 
 ROOT = Path(__file__).parents[2]
 STORED = ROOT / "tests/formats/version1"
+LOGS = {
+    "trip.tcx": devices.tcx,
+    "trip.kml": devices.kml_track,
+    "trip.nmea": devices.nmea,
+    "trip.fit": devices.fit,
+    "logger.csv": devices.qstarz,
+    "portal.csv": devices.TABLES["a portal"],
+}
+LOADS = [
+    [
+        "name",
+        "from_x",
+        "from_y",
+        "to_x",
+        "to_y",
+        "stop_x",
+        "stop_y",
+        "vehicle",
+        "payload",
+        "charge",
+    ],
+    ["", "deg", "deg", "deg", "deg", "deg", "deg", "", "t", "%"],
+    ["#1", "84°23'42W", "36.6012", "-84.3702", "36.6105", "", "", "ev-van", "0.5", "80"],
+    ["#2", "-84.3951", "36.6012", "-84.3702", "36.6105", "-84.38", "36.585", "", "2", ""],
+]
 
 
 def lay_out(folder):
@@ -34,6 +64,23 @@ def lay_out(folder):
     stamp = "<time>2024-05-01T10:00:{0:02d}Z</time></trkpt>\n"
     points = "".join((point + stamp).format(second) for second in range(30))
     (folder / "trip.gpx").write_text(f"<gpx>\n<trk><trkseg>\n{points}</trkseg></trk></gpx>\n")
+    fixes = devices.drive(40)
+    for name, write in LOGS.items():
+        content = write(fixes)
+        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    (folder / "loads.csv").write_text("\n".join(map(",".join, LOADS)) + "\n")
+    book = openpyxl.Workbook()
+    for row in LOADS:
+        book.active.append(row)
+    book.save(folder / "loads.xlsx")
+    with zipfile.ZipFile(folder / "ramp.zip", "w") as archive:
+        archive.write(folder / "ramp.asc", "dtm/ramp.asc")
+
+
+def loaded_trips(path):
+    trips, queries = read_trips_and_queries(path, "map", Query("truck"))
+    loads = [(query.options.payload_kg or 0, query.options.charge or 0) for query in queries]
+    return [[point for trip in trips for _, point in trip.stops()], loads]
 
 
 def stepped(name, ticks, **options):
@@ -96,6 +143,10 @@ SAMPLES = [
     Sample("tyre.tir", lambda path: Tyre.read(path).forces(4000, 0.05, 0.03).values()),
     Sample("cycle.csv", cycled),
     Sample("trip.gpx", cycled),
+    *(Sample(name, cycled) for name in LOGS),
+    Sample("loads.csv", loaded_trips),
+    Sample("loads.xlsx", loaded_trips),
+    Sample("ramp.zip", slopes),
     Sample("episode.yaml", CROWD),
     Sample("net.yaml", CROWD),
     Sample("study/study.yaml", lambda path: [len(plan_study(path).cases)]),

@@ -1,11 +1,16 @@
 import csv
+import re
+import zipfile
+from datetime import time, timedelta
 
+import openpyxl
 import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore import InputError, LimitError
+from navcore.errors import collect_warnings
 from navcore.io.table_output import write_table
 from navcore.io.tables import parse_table, read_table
 
@@ -82,3 +87,114 @@ def test_written_text_is_never_a_formula_and_absent_values_are_empty(tmp_path):
     write_table(tmp_path / "t.parquet", columns)
     stored = pyarrow.parquet.read_table(tmp_path / "t.parquet").to_pydict()
     assert stored == {"name": ["=1+1", "van"], "value": [-1.5, None]}
+
+
+JOBS = ["name", "x", "y", "load_kg", "service_s", "charge"]
+
+
+def jobs_in(table):
+    return [table.texts("name"), *(table.numbers(name).round(6).tolist() for name in JOBS[1:])]
+
+
+EXPECTED = [["#1", "b"], [-1.5, 2.25], [42.5, -3], [1500, 0], [300, 90], [0.8, 1]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,x,y,load_kg,service_s,charge,note\n"
+        "#1,-1.5,42.5,1500,300,.8\n# ok,,\nb,2.25,-3,0,90,1",
+        "Name,X (deg),Y (deg),Load (t),service_min,Charge %\n"
+        "#1,-1.5,42.5,1.5,5,80\nb,2.25,-3,0,1.5,100",
+        "name;x;y;load;service;charge\n;°;°;[t];min;%\n#1;-1,5;42,5;1,5;5;80\nb;2,25;-3;0;1,5;100",
+        "name,x,y,load,service,charge\n"
+        "#1,1°30'W,42°30'00\"N,1.5 t,0:05:00,80%\nb,E2 15,3S,0,90 s,1",
+        "name,x,E/W,y,N/S,load_kg,service_s,charge\n"
+        "#1,1.5,W,42.5,N,1.5t,5 min,.8\nb,2.25,E,-3,S,0,90,1",
+    ],
+)
+def test_units_and_degrees_in_any_table(text):
+    table = parse_table(text, "t.csv", JOBS[:3])
+    assert jobs_in(table) == EXPECTED
+    with collect_warnings() as warnings:
+        table.warn_of_unused()
+    assert warnings == []
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,load\n1,5\n", "line 2, column 'load': .* not clear; call the column load_kg"),
+        ("x,load_tons\n1,5\n", "not clear; call the column load_kg"),
+        ("x,load_kg\nm,t\n1,5\n", "the unit 't' does not fit the column 'load_kg'"),
+        ("x,load_kg\nm,stone\n1,5\n", "the unit 'stone' does not fit"),
+        ("x,load_t,load_lb\n1,5,5\n", "more than one column"),
+        ("x,loadd_kg\n1,5\n", "did you mean 'load_kg'"),
+        ("x\n48°12'N\n", "a longitude is E or W, not 'N'"),
+        ("x\n48°72'E\n", "is not a longitude"),
+        ("x,y\n#N/A,2\n", "is not a number"),
+    ],
+)
+def test_near_misses_are_refused_with_the_right_name(text, message):
+    def read():
+        table = parse_table(text, "t.csv", ["x"])
+        table.numbers("x")
+        if "load_kg" in table:
+            table.numbers("load_kg")
+        table.warn_of_unused()
+
+    with pytest.raises(InputError, match=message):
+        read()
+
+
+@given(st.integers(-180 * 360_000, 180 * 360_000), st.sampled_from(["°'\"", "dms", ":: ", "   "]))
+def test_degrees_minutes_and_seconds_survive(hundredths, marks):
+    minutes, seconds = divmod(abs(hundredths), 6000)
+    parts = zip((minutes // 60, minutes % 60, seconds / 100), marks, strict=True)
+    text = "".join(f"{value}{mark}" for value, mark in parts) + "EW"[hundredths < 0]
+    found = parse_table(f"n;lon\n1;{text}", "t", ["lon"])
+    assert found.numbers("lon")[0] == pytest.approx(hundredths / 360_000, abs=1e-12)
+
+
+def book_of(path, **sheets):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return book
+
+
+def test_a_workbook_is_read_as_it_is_shown(tmp_path):
+    rows = [["Monday"], [], JOBS, ["#1", -1.5, "42°30'N", 1500, timedelta(minutes=5), 0.8]]
+    book = book_of(path := tmp_path / "t.xlsx", Jobs=[*rows, ["b", 2.25, -3, 0, time(0, 1, 30), 1]])
+    book["Jobs"]["F4"].number_format = "0%"
+    book["Jobs"]["XFD900"].number_format = "0%"
+    book.save(path)
+    table = read_table(path, JOBS[:3])
+    assert jobs_in(table) == EXPECTED
+    assert table.where(1) == f"{path}#Jobs, line 5"
+
+
+def test_a_workbook_leaves_nothing_to_guess(tmp_path):
+    book_of(path := tmp_path / "t.xlsx", A=[["x", "y"], [1.234, "2,5"]], B=[["x"], ["=1+1"]])
+    with pytest.raises(InputError, match=r"sheets A, B each .*t.xlsx#A"):
+        read_table(path, ["x"])
+    assert read_table(f"{path}#a", ["x"]).numbers("x").tolist() == [1.234]
+    with pytest.raises(InputError, match=r"'=1\+1' is not a number"):
+        read_table(f"{path}#B", ["x"]).numbers("x", blank=0)
+    with pytest.raises(InputError, match="has no sheet 'C'"):
+        read_table(f"{path}#C", ["x"])
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(tmp_path / "u.xlsx", "w") as computed:
+        for name in source.namelist():
+            computed.writestr(
+                name, re.sub(rb"</f><v ?(/>|></v>)", b"</f><v>2</v>", source.read(name))
+            )
+    assert read_table(f"{tmp_path}/u.xlsx#B", ["x"]).numbers("x").tolist() == [2]
+
+
+def test_columns_are_limited():
+    with pytest.raises(LimitError, match="columns in a table"):
+        parse_table("x" + "," * 20_000 + "\n1\n", "t.csv", ["x"])

@@ -126,10 +126,13 @@ def test_a_gps_track_in_kml_is_a_line(tmp_path):
 
 
 def test_a_shapefiles_short_field_names_count(tmp_path):
-    path = write(tmp_path / "mud.shp", [POND], rolling_co=[0.25], speed_limi=[2])
+    path = write(tmp_path / "mud.shp", [POND], rolling_co=[0.25], speed_kmh=[7.2])
     with collect_warnings() as warnings:
         mud = read_surface(TERRAIN, areas=path).classes[-1]
     assert (mud["rolling_coefficient"], mud["speed_limit_mps"], warnings) == (0.25, 2, [])
+    path = write(tmp_path / "cut.shp", [POND], speed_limi=[30])
+    with pytest.raises(InputError, match="cut the unit off 'speed_limi'"):
+        read_surface(TERRAIN, areas=path)
 
 
 def test_side_files_are_inputs_in_either_case_and_no_others_are(tmp_path):

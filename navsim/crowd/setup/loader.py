@@ -83,7 +83,8 @@ def _missions(group: Group, folder: Path, grid: Grid) -> list[Mission]:
         trips = RandomTrips(asked.count, area, asked.least_distance_m, start, goal)
         timing: dict[str, Any] = {"depart_s": group.depart_s, "interval_s": group.interval_s}
         return [replace(Mission.of(group, vehicle, trips), name=group.name, **timing)]
-    missions = [Mission.of(group, vehicle, trip) for trip in scheduled_trips(group, folder)]
+    scheduled = scheduled_trips(group, folder, DEFAULT_VEHICLE)
+    missions = [Mission.of(group, trip.vehicle or vehicle, trip) for trip in scheduled]
     if not group.name:
         return missions
     return [

@@ -11,6 +11,7 @@ from navcore.arrays import Records
 from navcore.errors import InputError, NoRouteError, errors_within, suggest, warn
 from navcore.io.files import PathLike
 from navsim.fleet.reading import ScheduledTrip, group_vehicle, read_fleet_file, scheduled_trips
+from navsim.fleet.trip_vehicles import TripVehicle
 from navsim.traffic.demand import Ends, Itinerary, Journey, Mix, Spread, Stop, VehicleType
 from navsim.traffic.rules.records import LaneRule, PlaceRule, SpeedRule
 from planners.options import RouteOptions
@@ -57,15 +58,21 @@ def read_fleet(
                     raise InputError(f"'{key}' is for fleets on terrain, not in traffic; remove it")
             plant_kind(chosen)
             vehicle = group_vehicle(group, DEFAULT_VEHICLE, folder)
-            trips = scheduled_trips(group, folder, partial(_edge_end, graph))
+            trips = scheduled_trips(group, folder, DEFAULT_VEHICLE, partial(_edge_end, graph))
             for number, scheduled in enumerate(trips):
-                name = scheduled.trip.name or f"{group.name or vehicle.name}.{number}"
+                stem = group.name or (scheduled.vehicle or vehicle).name
+                name = scheduled.trip.name or f"{stem}.{number}"
                 name = f"{name}.{index}" if name in names and not scheduled.trip.name else name
                 if name in names:
                     raise InputError(f"two vehicles are called '{name}'; rename one")
                 names.add(name)
                 trips[number] = replace(scheduled, trip=replace(scheduled.trip, name=name))
-        groups.append(FleetGroup(origin, vehicle, chosen, group.route or RouteOptions(), trips))
+        alike: dict[TripVehicle, list[ScheduledTrip]] = {}
+        for scheduled in trips:
+            alike.setdefault(scheduled.own, []).append(scheduled)
+        for own, some in alike.items():
+            options = (group.route or RouteOptions()).with_values(own.changes)
+            groups.append(FleetGroup(origin, some[0].vehicle or vehicle, chosen, options, some))
     return groups
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -41,8 +42,10 @@ class TripFlags:
         Option(metavar="FILE", help="Judge the lines of a GPX or GIS file, and plan nothing."),
     ] = None
 
-    def read(self) -> "list[Trip]":
-        from planners.trips import Trip, read_trips
+    def read(self, query: "Query") -> "tuple[list[Trip], list[Query]]":
+        """The trips, and each one's query: rows of a table may have their own vehicle and load."""
+        from navsim.fleet.trip_vehicles import read_trips_and_queries
+        from planners.trips import Trip
 
         headings = self.start_heading, self.goal_heading
         if self.check:
@@ -51,16 +54,16 @@ class TripFlags:
                     "--check gives the whole line, in its file's coordinates; leave out the "
                     "points, headings, --trips, --lonlat and --latlon"
                 )
-            return []
+            return [], []
         if self.trips:
             if self.start or self.goal or self.via or headings != (None, None):
                 raise InputError("--trips gives the points and headings; leave the others out")
-            return read_trips(self.trips, self.points.coordinates)
+            return read_trips_and_queries(self.trips, self.points.coordinates, query)
         if not (self.start and self.goal):
             raise InputError("say where to go: --from X,Y and --to X,Y, or --trips FILE")
         start, goal = parse_point(self.start, "--from"), parse_point(self.goal, "--to")
         vias = tuple(parse_point(via, "--via") for via in self.via or ())
-        return [Trip(start, goal, vias, *headings, coordinates=self.points.coordinates)]
+        return [Trip(start, goal, vias, *headings, coordinates=self.points.coordinates)], [query]
 
 
 def route(
@@ -103,23 +106,29 @@ def route(
     ] = None,
 ) -> Report:
     """Plan routes off road or on roads."""
+    from navsim.fleet.trip_vehicles import by_query
     from planners.export import write_stretches
     from service.exports import check_route_outputs, export_routes, query_for_outputs
 
-    trips, query, spec = wanted.read(), asked.query(), source.spec
+    query, spec = query_for_outputs(asked.query(), out or ()), source.spec
+    trips, queries = wanted.read(query)
     if steps and not spec.is_network:
         raise InputError("--steps gives directions on roads; leave it out on a raster")
     has_steps = spec.is_network and (steps or len(trips) <= _TRIPS_WITH_STEPS)
-    query = query_for_outputs(query, out or ())
-    query.paths, query.steps, query.verify = bool(out or stretches), has_steps, verify
+    for each in {query, *queries}:
+        each.paths, each.steps, each.verify = bool(out or stretches), has_steps, verify
     if chargers and (drive or wanted.check):
         raise InputError("--chargers plans stops, which --drive and --check have not; drop one")
     check_route_outputs(spec, out or (), stretches)
     with source.opened() as map_:
-        routes = _planned(map_, query, trips, wanted, drive, chargers)
+        plan = partial(_planned, map_, wanted=wanted, drive=drive, chargers=chargers)
+        routes = plan(query, trips) if wanted.check else by_query(plan, queries, trips)
     data: dict[str, Any] = {"routes": [found.summary() for found in routes]}
     for summary, found in zip(data["routes"], routes, strict=True) if has_steps else ():
         _add_steps(summary, found)
+    if any(each.key != query.key for each in set(queries)):
+        for summary, found in zip(data["routes"], routes, strict=True):
+            summary |= {"vehicle": found.request.vehicle, "payload_kg": found.request.payload_kg}
     if map_.road_report:
         data["heights"] = map_.road_report
     if not wanted.trips and len(routes) == 1 and not routes[0].problems:
@@ -129,7 +138,7 @@ def route(
             tell(f"error: {error}")
             return Report(data, "", error.exit_status)
     for path in out or ():
-        export_routes(path, routes, query, lambda: source.local(map_))
+        export_routes(path, routes, queries or [query] * len(routes), lambda: source.local(map_))
     if stretches:
         write_stretches(routes, stretches)
     has_failed = bool(wanted.check) and not all(found.ok for found in routes)

@@ -54,6 +54,25 @@ def test_a_table_gives_the_departure_and_the_stay_at_a_stop(open_fleet, tmp_path
     assert x_m[-1] == pytest.approx(400, abs=15)
 
 
+def test_a_row_gives_its_vehicle_load_charge_and_stays(open_fleet, tmp_path):
+    header = "name,from_x,from_y,stop1_x,stop1_y,to_x,to_y"
+    trip = "v,120,-1.6,190,-1.6,400,-1.6"
+    (tmp_path / "plain.csv").write_text(f"{header}\n{trip}\n")
+    (tmp_path / "own.csv").write_text(
+        f"{header},Vehicle,Payload (t),SOC %,stop1_dwell_min\n{trip},ev-van,0.6,50,0.25\n"
+    )
+    (tmp_path / "van.yaml").write_text("extends: ev-van\ncharge: 0.5\n")
+
+    def outcome(group):
+        with open_fleet(f"[{{{group}}}]") as episode:
+            for _ in episode.ticks():
+                pass
+            return [episode.stats()[key] for key in ("end_time_s", "energy_kj")]
+
+    expected = outcome("vehicle: van.yaml, payload_kg: 600, dwell_s: 15, trips: plain.csv")
+    assert outcome("vehicle: truck, payload_kg: 4000, trips: own.csv") == expected
+
+
 def test_an_unknown_column_is_named(open_fleet, tmp_path):
     (tmp_path / "trips.csv").write_text("from_x,from_y,to_x,to_y,trailer_t\n20,0,400,0,3\n")
     with pytest.warns(NavsimWarning, match="trips.csv.*trailer_t"):

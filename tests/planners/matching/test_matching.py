@@ -186,6 +186,21 @@ def test_a_cycle_takes_heights_and_hairpins_from_the_road(roads, tmp_path, inter
         assert trace.speed_mps[200:].min() < 7.5 < 10.5 < trace.speed_mps[200:].max() < 15
 
 
+def test_a_line_without_times_is_matched(roads, tmp_path):
+    points = degrees([(x, 0) for x in range(100, 1000, 100)] + [(1000, y) for y in (0, 200, 400)])
+    pairs = [f"{lon:.7f},{lat:.7f}" for lon, lat in points]
+    route = "".join(f'<rtept lon="{lon}" lat="{lat}"/>' for lon, lat in points)
+    line = f"<LineString><coordinates>{' '.join(pairs)}</coordinates></LineString>"
+    for text in (
+        f"<gpx><rte>{route}</rte></gpx>",
+        f"<kml><Placemark>{line}</Placemark></kml>",
+        "\n".join(["lon,lat", *pairs]),
+    ):
+        (tmp_path / "line").write_text(text)
+        found = match_log(tmp_path / "line", roads)
+        assert found.figures()["length_m"] == pytest.approx(1300, rel=0.01)
+
+
 def test_the_command_gives_the_same_here_and_on_a_server(files, tmp_path):
     log = write(tmp_path / "log.csv", drive([(0, 0), (300, 0), (300, 600), (1000, 600)], 5))
     on_map = "--map", files / "roads.osm", "--dem", files / "ground.tif", "--json"
