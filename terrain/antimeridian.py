@@ -27,7 +27,7 @@ def _leaps(longitudes: Floats) -> np.ndarray:
 
 def _cut_line(line: list[list[float]]) -> Iterator[list[list[float]]]:
     points = np.array(line)
-    first, entry = 0, []
+    first, entry = 0, list[list[float]]()
     for last in _leaps(points[:, 0]).tolist():
         before, after = points[last], points[last + 1].copy()
         side = float(np.copysign(180, before[0]))

@@ -19,6 +19,7 @@ from navcore.io.usage import Usage, matcher, printable
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _REMARKS = "note notes comment comments remark remarks description"
+_NUMERAL = re.compile(r"[-+\u2212=.,]?\d|=")
 _DURATION = re.compile(r"(\d{1,6}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
 _HEMISPHERE_COLUMN = re.compile(
     r"(from|to|gps)?(lat|lon|lng|long|latitude|longitude)?"
@@ -55,6 +56,9 @@ class Table:
     def __contains__(self, column: str) -> bool:
         if not (found := self.columns.matches(column)):
             self.missed.add(column)
+        elif named_quantity(column) and not self.columns.exact(column):
+            # A column `service` that says "express" is no near miss of `service_s`.
+            return any(_NUMERAL.match(cell) for index in found for cell in self._cells(index))
         return bool(found)
 
     @cached_property

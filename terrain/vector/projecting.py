@@ -25,7 +25,7 @@ def projected_near(geometries: np.ndarray, crs: str, grid: Grid) -> np.ndarray:
 
     # A ring that begins with NaN does not close, so such shapes are found before they are built.
     points, owners = shapely.get_coordinates(geometries, return_index=True)
-    is_held = np.isfinite(grid.frame.crs_to_map(*points.T, crs)).all(axis=0)
+    is_held = np.isfinite(grid.frame.crs_to_map(points[:, 0], points[:, 1], crs)).all(axis=0)
     lost = np.bincount(owners, ~is_held, len(geometries)) > 0
     near = geometries.copy()
     if lost.any():

@@ -10,6 +10,7 @@ import numpy as np
 import openpyxl
 
 from navsim import Recording, drive_trace, open_episode, plan_study, read_trace
+from navsim.days.tables import read_chargers, read_jobs
 from navsim.fleet.trip_vehicles import read_trips_and_queries
 from navsim.maps.map import Query
 from openscenario import read_distribution
@@ -49,6 +50,11 @@ LOADS = [
     ["#1", "84°23'42W", "36.6012", "-84.3702", "36.6105", "", "", "ev-van", "0.5", "80"],
     ["#2", "-84.3951", "36.6012", "-84.3702", "36.6105", "-84.38", "36.585", "", "2", ""],
 ]
+JOBS = """name,lon,lat,delivery_kg,pickup_kg,Service (min),earliest,latest
+Bakery,1.5212,42.5069,120,0,5,08:00,12:00
+School,1.5347,42.5101,0,35.5,10,09:30,
+"""
+CHARGERS = "name,x,y,power_kw,plugs\nDepot,1.506,42.4975,22,4\nPass,1.7335,42.5425,150 kW,1\n"
 
 
 def lay_out(folder):
@@ -69,6 +75,8 @@ def lay_out(folder):
         content = write(fixes)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     (folder / "loads.csv").write_text("\n".join(map(",".join, LOADS)) + "\n")
+    (folder / "jobs.csv").write_text(JOBS)
+    (folder / "chargers.csv").write_text(CHARGERS)
     book = openpyxl.Workbook()
     for row in LOADS:
         book.active.append(row)
@@ -81,6 +89,17 @@ def loaded_trips(path):
     trips, queries = read_trips_and_queries(path, "map", Query("truck"))
     loads = [(query.options.payload_kg or 0, query.options.charge or 0) for query in queries]
     return [[point for trip in trips for _, point in trip.stops()], loads]
+
+
+def jobs(path):
+    rows = [row for job in read_jobs(path, "map", 60) for row in job]
+    times = [(row.service_s, row.earliest_s, min(row.latest_s, 1e9)) for row in rows]
+    places = np.nan_to_num([row.site.point for row in rows])
+    return [places, [(row.delivery_kg, row.pickup_kg) for row in rows], times]
+
+
+def chargers(path):
+    return [(*row.site.point, row.power_kw, row.plugs) for row in read_chargers(path, "map")]
 
 
 def stepped(name, ticks, **options):
@@ -146,6 +165,8 @@ SAMPLES = [
     *(Sample(name, cycled) for name in LOGS),
     Sample("loads.csv", loaded_trips),
     Sample("loads.xlsx", loaded_trips),
+    Sample("jobs.csv", jobs),
+    Sample("chargers.csv", chargers),
     Sample("ramp.zip", slopes),
     Sample("episode.yaml", CROWD),
     Sample("net.yaml", CROWD),

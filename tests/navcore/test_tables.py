@@ -195,6 +195,10 @@ def test_a_workbook_leaves_nothing_to_guess(tmp_path):
     assert read_table(f"{tmp_path}/u.xlsx#B", ["x"]).numbers("x").tolist() == [2]
 
 
+def test_a_column_of_words_is_no_near_miss():
+    assert "service_s" not in parse_table("x,service\n1,express\n", "t.csv", ["x"])
+
+
 def test_columns_are_limited():
     with pytest.raises(LimitError, match="columns in a table"):
         parse_table("x" + "," * 20_000 + "\n1\n", "t.csv", ["x"])

@@ -99,8 +99,8 @@ def test_new_side_files_tiles_and_settings_are_seen():
     assert height_m("a.tif") == pytest.approx(200)
     write_dem("tiles/b.tif", 300.0)
     assert height_m("tiles") == pytest.approx(300)
-    write_dem("tiles/a.tif", 400.0)
-    assert height_m("tiles") == pytest.approx(400)
+    write_dem("tiles/a.tif", 301.0)
+    assert height_m("tiles") == pytest.approx(301)
 
 
 def test_a_second_process_imports_no_reader():
