@@ -42,6 +42,49 @@ def test_energy_costs_equal_bellman_ford(shared_data, name, count):
     assert max(errors_kj) < 1e-6
 
 
+@pytest.mark.parametrize("requests", [2, long(30)])
+def test_costs_equal_bellman_ford_for_any_payload_and_closures(shared_data, requests):
+    """On the hierarchy's bounds, from 30 m along one road to 30 m along others."""
+    graph, random = (
+        open_network(*(shared_data / name for name in ANDORRA)),
+        np.random.default_rng(3),
+    )
+    plain, errors_kj = RoadRouter(graph, "truck"), []
+    plain.prepare()
+    lanes = plain.turns.edge_lane
+    edges = np.flatnonzero((lanes >= 0) & (graph.lanes["length_m"][lanes] > 100))
+    for _ in range(requests):
+        laden = plain.with_options(payload_kg=random.uniform(0, 4000))
+        closed = {graph.edge_ids[edge].lstrip("-") for edge in random.choice(edges, 10)}
+        router, oracle = laden.with_options(avoid=closed), laden.to_networkx()
+        ids = {node: node if isinstance(node, str) else node[0] for node in oracle}
+        oracle.remove_nodes_from(node for node, id in ids.items() if id.lstrip("-") in closed)
+        ends = random.choice([e for e in edges if graph.edge_ids[e] in oracle], 41, replace=False)
+        best = dict.fromkeys(ids.values(), np.inf)
+        source = graph.edge_ids[ends[0]]
+        for node, kj in networkx.single_source_bellman_ford_path_length(
+            oracle, source, "cost"
+        ).items():
+            best[ids[node]] = min(best[ids[node]], kj)
+        poses = graph.poses(lanes[ends], 30.0)
+        rise_m = poses[:, 2] - graph.poses(lanes[ends], 0.0)[:, 2]
+        lead_in_kj = laden._preparation.finder().part_costs(ends, 0.0, 30.0)
+        lead_in_kj += laden.vehicle.weight_n / 1000 * rise_m
+        start, *goals = np.column_stack(graph.frame.to_map(*poses[:, :2].T)).tolist()
+        trips = [
+            Trip(start, g, (), poses[0, 3], h) for g, h in zip(goals, poses[1:, 3], strict=True)
+        ]
+        for row, path in enumerate(router.edge_paths(trips), 1):
+            expected_kj = best[graph.edge_ids[ends[row]]] + lead_in_kj[row] - lead_in_kj[0]
+            if path is None:
+                assert not np.isfinite(expected_kj)
+            elif path.edges[[0, -1]].tolist() == ends[[0, row]].tolist():  # neither end was moved
+                errors_kj.append(abs(path.cost - expected_kj))
+    print(f"{len(errors_kj)} trips of {requests} requests within {max(errors_kj):.1e} kJ")
+    assert len(errors_kj) > 10 * requests
+    assert max(errors_kj) < 1e-3
+
+
 @pytest.mark.parametrize(
     ("name", "count"),
     [
