@@ -79,7 +79,7 @@ def _best_tour(
         )
         if survey(work, vehicle, count, math.inf) == math.inf:
             return None
-        found = control["direct"] or search_labels(work, vehicle, count)
+        found = control["direct"] or search_labels(work, vehicle, count, 0)
         if work.cancelled[0] or not (found or control["overflowed"]):
             return None
         if not control["overflowed"]:

@@ -4,7 +4,15 @@ import math
 
 from navcore.kernels.jit import inline, stage
 from planners.charging.lookup import find_leg, leg_cost, leg_key, need_before, store, stored
-from planners.charging.records import NONE, SHORTLIST, Hop, Shortlist, VehicleModel, Workspace
+from planners.charging.records import (
+    NONE,
+    SHORTLIST,
+    SHORTLISTS,
+    Hop,
+    Shortlist,
+    VehicleModel,
+    Workspace,
+)
 
 _NEAREST = 16
 """A shortlist is drawn from this many chargers of least detour."""
@@ -12,42 +20,77 @@ _RIVALS = 3
 """A charger is dropped once this many better ones exist, or one that is never taken."""
 
 
-@stage
-def list_hops(work: Workspace, vehicle: VehicleModel, stop: int) -> int:
-    """Fill `work.hops`, and count them."""
-    here, there = work.waypoints[stop], work.waypoints[stop + 1]
-    count = len(work.stations)
-    in_range = need_before(vehicle, here.onward, vehicle.reserve_kj) < math.inf
-    shortened = in_range and not work.control[0].exact
-    key = 1 + leg_key(vehicle.group, vehicle.places, here.place, there.place)
-    shortlist = work.shortlists[key % len(work.shortlists)]
-    known = shortened and shortlist.key == key
-    while True:
-        # A shortlist is made without load, so that it does not depend on who asked first.
-        load_kg = 0.0 if shortened and not known else here.load_kg
-        for index in range(shortlist.count if known else count):
-            hop = work.hops[index]
-            hop.station = shortlist.stations[index] if known else index
-            hop.curve, hop.first_label = work.curve_of[vehicle.group, hop.station], NONE
-            place = work.stations[hop.station].place
-            store(hop.inward, find_leg(work, vehicle, here.place, place, load_kg))
-            store(hop.onward, find_leg(work, vehicle, place, there.place, load_kg))
-            hop.need_kj = need_before(vehicle, hop.onward, there.need_kj)
-            hop.detour = leg_cost(vehicle, stored(hop.inward)) + leg_cost(
-                vehicle, stored(hop.onward)
-            )
-            if work.curves[hop.curve].top_kw == 0:
-                hop.inward.time_s = math.inf
-        if known or not shortened:
-            return shortlist.count if known else count
-        _draw_up(work, shortlist)
-        shortlist.key, known = key, True
+@inline
+def choose_legs(work: Workspace, vehicle: VehicleModel, count: int, reach: int) -> bool:
+    """Mark the legs on which to try chargers, besides those marked; False if there are none.
+
+    They are those whose detour is within the budget, and the least within `reach` legs.
+    """
+    waypoints, found = work.waypoints, False
+    spare = work.control[0].budget - waypoints[0].remaining_cost
+    for stop in range(count - 1):
+        row = _shortlist(work, vehicle, stop)
+        waypoints[stop].detour = -math.inf if row == NONE else work.shortlists[row].detour
+    for stop in range(count - 1):
+        here, least = waypoints[stop], True
+        for other in range(max(stop - reach, 0), min(stop + reach + 1, count - 1)):
+            least &= here.detour <= waypoints[other].detour
+        here.charging |= least and here.detour <= spare
+        found |= here.charging
+    return found
 
 
 @inline
-def _draw_up(work: Workspace, shortlist: Shortlist) -> None:
+def list_hops(work: Workspace, vehicle: VehicleModel, stop: int) -> int:
+    """Fill `work.hops`, and count them."""
+    row = _shortlist(work, vehicle, stop)
+    shortlist = work.shortlists[max(row, 0)]
+    count = len(work.stations) if row == NONE else shortlist.count
+    for index in range(count):
+        work.hops[index].station = index if row == NONE else shortlist.stations[index]
+    _describe_hops(work, vehicle, stop, count, work.waypoints[stop].load_kg)
+    return count
+
+
+@stage
+def _describe_hops(
+    work: Workspace, vehicle: VehicleModel, stop: int, count: int, load_kg: float
+) -> None:
+    here, there = work.waypoints[stop], work.waypoints[stop + 1]
+    for index in range(count):
+        hop = work.hops[index]
+        hop.curve, hop.first_label = work.curve_of[vehicle.group, hop.station], NONE
+        place = work.stations[hop.station].place
+        store(hop.inward, find_leg(work, vehicle, here.place, place, load_kg))
+        store(hop.onward, find_leg(work, vehicle, place, there.place, load_kg))
+        if work.curves[hop.curve].top_kw == 0:
+            hop.inward.time_s = math.inf
+        hop.need_kj = need_before(vehicle, hop.onward, there.need_kj)
+        hop.cost = leg_cost(vehicle, stored(hop.inward)) + leg_cost(vehicle, stored(hop.onward))
+
+
+@inline
+def _shortlist(work: Workspace, vehicle: VehicleModel, stop: int) -> int:
+    """Its row in the cache, or NONE if every charger is to be tried."""
+    here, there = work.waypoints[stop], work.waypoints[stop + 1]
+    if work.control[0].exact or need_before(vehicle, here.onward, vehicle.reserve_kj) == math.inf:
+        return NONE
+    key = 1 + leg_key(vehicle.group, vehicle.places, here.place, there.place)
+    row = key % SHORTLISTS
+    if work.shortlists[row].key != key:
+        work.shortlists[row].key = key
+        _draw_up(work, vehicle, stop, work.shortlists[row])
+    return row
+
+
+@stage
+def _draw_up(work: Workspace, vehicle: VehicleModel, stop: int, shortlist: Shortlist) -> None:
+    """Without load, so that it does not depend on who asked first."""
     hops, count, spare = work.hops, len(work.stations), len(work.stations)
-    shortlist.count = 0
+    for index in range(count):
+        hops[index].station = index
+    _describe_hops(work, vehicle, stop, count, 0.0)
+    shortlist.count, shortlist.detour = 0, math.inf
     for rank in range(min(count, _NEAREST)):
         nearest = rank
         for other in range(rank + 1, count):
@@ -59,9 +102,12 @@ def _draw_up(work: Workspace, shortlist: Shortlist) -> None:
         for other in range(rank):
             if _is_better(work, hops[other], hops[rank]):
                 rivals += 1 if work.stations[hops[other].station].plugs else _RIVALS
-        if rivals < _RIVALS and shortlist.count < SHORTLIST:
+        if rivals < _RIVALS and shortlist.count < SHORTLIST and _time_by(hops[rank]) < math.inf:
             shortlist.stations[shortlist.count] = hops[rank].station
             shortlist.count += 1
+            shortlist.detour = min(shortlist.detour, hops[rank].cost)
+    origin, destination = work.waypoints[stop].place, work.waypoints[stop + 1].place
+    shortlist.detour -= leg_cost(vehicle, find_leg(work, vehicle, origin, destination, 0.0))
 
 
 @inline
@@ -73,7 +119,7 @@ def _time_by(hop: Hop) -> float:
 def _is_better(work: Workspace, one: Hop, other: Hop) -> bool:
     """`one` is known to be no slower to pass by."""
     return (
-        one.detour <= other.detour
+        one.cost <= other.cost
         and one.inward.dip_kj <= other.inward.dip_kj
         and one.onward.dip_kj <= other.onward.dip_kj
         and one.onward.energy_kj <= other.onward.energy_kj

@@ -7,7 +7,7 @@ import math
 
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import inline, kernel
-from planners.charging.hops import list_hops
+from planners.charging.hops import choose_legs, list_hops
 from planners.charging.labels import (
     beats,
     cap,
@@ -20,8 +20,9 @@ from planners.charging.labels import (
     segment_above,
     stand,
     time_from_empty,
+    time_with,
 )
-from planners.charging.lookup import driving_cost, find_leg, stored
+from planners.charging.lookup import find_leg, leg_cost, stored
 from planners.charging.records import (
     CHARGE,
     NEVER_S,
@@ -45,11 +46,25 @@ _STOP_COST, _LEAST_PER_S = 1e-6, 1e-9
 
 
 @kernel
-def search_labels(work: Workspace, vehicle: VehicleModel, count: int) -> bool:
-    """Fill `work.events` for a surveyed tour. False if none is within `control.budget`."""
+def search_labels(work: Workspace, vehicle: VehicleModel, count: int, reach: int) -> bool:
+    """Fill `work.events` for a surveyed tour. False if none is within `control.budget`.
+
+    A `reach` above zero saves time by trying fewer legs; see `choose_legs`.
+    """
+    for charging in range(work.control[0].must_charge, 2):
+        if charging and not (vehicle.top_kw > 0 and choose_legs(work, vehicle, count, reach)):
+            break
+        if _sweep(work, vehicle, count, charging > 0):
+            return True
+    return False
+
+
+@inline
+def _sweep(work: Workspace, vehicle: VehicleModel, count: int, charging: bool) -> bool:
     control, label = work.control[0], work.drafts[_MOVING]
     control.queued = control.arrived = control.trail_size = 0
     first = work.queue[0]
+    first.spent = 0.0
     first.time_s = first.cost = first.left_s = first.standing_kw = first.slack_s = 0.0
     first.low_kj = first.high_kj = first.left_kj = vehicle.start_kj
     first.curve = first.breaks = 0
@@ -71,7 +86,8 @@ def search_labels(work: Workspace, vehicle: VehicleModel, count: int) -> bool:
         if control.arrived == 0:
             return False
         if stop < count - 1:
-            hop_count = list_hops(work, vehicle, stop) if _move_on(work, vehicle, stop) else 0
+            wanted = _move_on(work, vehicle, stop) and charging and work.waypoints[stop].charging
+            hop_count = list_hops(work, vehicle, stop) if wanted else 0
     return _trace(work, vehicle)
 
 
@@ -84,6 +100,7 @@ def _move_on(work: Workspace, vehicle: VehicleModel, stop: int) -> bool:
         label = work.queue[index]
         label.hop, label.beaten, label.reach_kj = NONE, False, label.high_kj
         if stop == 0:
+            label.spent = 0.0
             label.standing_kw, label.depart_s, label.slack_s = (
                 vehicle.standing_kw,
                 label.time_s,
@@ -91,7 +108,7 @@ def _move_on(work: Workspace, vehicle: VehicleModel, stop: int) -> bool:
             )
         short |= _is_short(vehicle, label, work.waypoints[stop].need_after_kj)
     control.queued, control.arrived = control.arrived, 0
-    return short and vehicle.top_kw > 0
+    return short
 
 
 @inline
@@ -103,7 +120,7 @@ def _is_short(vehicle: VehicleModel, label: Label, need_kj: float) -> bool:
 def _arrive(work: Workspace, vehicle: VehicleModel, stop: int, last: bool) -> None:
     """Serve the stop, with any of the coming breaks before and after."""
     label, served, waypoint = work.drafts[_MOVING], work.drafts[_SERVED], work.waypoints[stop]
-    if label.cost + waypoint.remaining_cost > work.control[0].budget:
+    if label.spent + waypoint.remaining_cost > work.control[0].budget:
         return
     if last:
         label.standing_kw = 0.0
@@ -116,11 +133,24 @@ def _arrive(work: Workspace, vehicle: VehicleModel, stop: int, last: bool) -> No
         if _serve(work, vehicle, served, waypoint):
             while True:
                 _keep_arrival(work, vehicle, served)
-                if last or not _rest(work, vehicle, served, stop):
+                next_chance_s = served.time_s + waypoint.onward.time_s
+                too_soon = stop > 0 and next_chance_s <= vehicle.breaks[served.breaks].earliest_s
+                if last or too_soon or not _rest(work, vehicle, served, stop):
                     break
                 work.trail[served.event].kind = REST_AFTER
-        if last or not _rest(work, vehicle, label, stop):
+        if last or not (stop == 0 or _may_rest_first(vehicle, label, waypoint)):
             return
+        if not _rest(work, vehicle, label, stop):
+            return
+
+
+@inline
+def _may_rest_first(vehicle: VehicleModel, label: Label, waypoint: Waypoint) -> bool:
+    """Before the service, a rest gains only if it fills a wait or cannot be put off."""
+    window, rest = waypoint.window, vehicle.breaks[label.breaks]
+    served_s = max(label.time_s, window.earliest_s) + window.duration_s
+    fills_wait = max(label.time_s, rest.earliest_s) < window.earliest_s
+    return fills_wait or served_s > rest.latest_s
 
 
 @inline
@@ -130,6 +160,7 @@ def _serve(work: Workspace, vehicle: VehicleModel, label: Label, waypoint: Waypo
         return False
     shortfall_kj = vehicle.top_kw * label.time_s - label.low_kj
     stand(label, waypoint.window.duration_s)
+    label.spent += vehicle.per_s * waypoint.window.duration_s
     return shortfall_kj <= waypoint.shortfall_by_kj
 
 
@@ -216,7 +247,7 @@ def _try_chargers(
         work.drafts[_MOVING] = source
         if not drive(label, work.curves, vehicle, leg):
             continue
-        least_cost = label.cost + driving_cost(vehicle, stored(hop.onward)) + there.remaining_cost
+        least_cost = label.spent + leg_cost(vehicle, stored(hop.onward)) + there.remaining_cost
         passed_s = station.setup_s + hop.onward.time_s
         shortfall_kj = vehicle.top_kw * (label.time_s + passed_s) - label.low_kj
         if (
@@ -289,10 +320,13 @@ def _plug_in(
         _keep_plugged(work, vehicle, label, hop)
         if label.breaks > before.breaks or label.breaks == vehicle.break_count:
             return
-        if not _add_event(work, label, stop, label.breaks):
+        window = vehicle.breaks[label.breaks]
+        too_soon = (
+            time_with(label, work.curves, label.high_kj) + hop.onward.time_s <= window.earliest_s
+        )
+        if too_soon or not _add_event(work, label, stop, label.breaks):
             return
         work.trail[label.event].kind = REST_CHARGING
-        window = vehicle.breaks[label.breaks]
         over_s = max(before.time_s, window.earliest_s) + window.duration_s
         meet_window(label, work.curves, over_s, max(over_s, NEVER_S))
         label.breaks += 1

@@ -7,7 +7,7 @@ settle it. This is the charging function propagation of Baum, Dibbelt, Gemsa, Wa
 
 from navcore.arrays import Records
 from navcore.kernels.jit import inline, stage
-from planners.charging.lookup import driving_cost
+from planners.charging.lookup import driving_cost, leg_cost
 from planners.charging.records import TINY, Curve, Label, LegValues, VehicleModel
 
 
@@ -72,6 +72,7 @@ def drive(label: Label, curves: Records, vehicle: VehicleModel, leg: LegValues) 
     label.high_kj -= energy_kj
     label.time_s += time_s
     label.cost += driving_cost(vehicle, leg)
+    label.spent += leg_cost(vehicle, leg)
     return True
 
 
@@ -122,7 +123,7 @@ def beats(one: Label, other: Label, curves: Records, per_s: float) -> bool:
 def _never_later(one: Label, other: Label, curves: Records, lead_s: float) -> bool:
     """Both times are piecewise linear in the charge, so their corners decide."""
     charge_kj = max(one.low_kj, other.low_kj)
-    while _time_with(one, curves, charge_kj) <= _time_with(other, curves, charge_kj) + lead_s:
+    while time_with(one, curves, charge_kj) <= time_with(other, curves, charge_kj) + lead_s:
         if charge_kj >= other.high_kj:
             return True
         charge_kj = min(next_corner(one, curves, charge_kj), next_corner(other, curves, charge_kj))
@@ -131,7 +132,7 @@ def _never_later(one: Label, other: Label, curves: Records, lead_s: float) -> bo
 
 
 @inline
-def _time_with(label: Label, curves: Records, charge_kj: float) -> float:
+def time_with(label: Label, curves: Records, charge_kj: float) -> float:
     if charge_kj <= label.low_kj:
         return label.time_s
     left_kj = label.left_kj + charge_kj - label.low_kj

@@ -9,7 +9,8 @@ NEVER_S = 1e9
 TINY = 1e-6
 """Of a second or a kJ: what rounding may take a sum past its bound."""
 NONE = -1
-SHORTLIST = 8
+SHORTLIST, SHORTLISTS = 8, 131_071
+"""The chargers on one shortlist, and the shortlists in their cache: a prime."""
 STOP, CHARGE, REST_BEFORE, REST_AFTER, REST_CHARGING = range(5)
 """Kinds of step. A rest is before or after a stop's service, or begins while plugged in."""
 
@@ -106,6 +107,11 @@ class Waypoint(Record):
     shortfall_by_kj: float
     """A bound on `top_kw * time - charge`, which neither waiting nor charging can lower."""
     remaining_cost: float
+    """Of the legs and the service from here on."""
+    detour: float
+    """About the least that it costs to pass a charger on the next leg."""
+    charging: bool
+    """Chargers are tried on the next leg."""
 
 
 class Label(Record):
@@ -123,6 +129,8 @@ class Label(Record):
     """The curve's time at `left_kj`."""
     cost: float
     """So far, without that of time."""
+    spent: float
+    """So far, with the time of legs and service. The budget bounds it."""
     curve: int
     standing_kw: float
     depart_s: float
@@ -161,12 +169,13 @@ class Hop(Record):
     inward: LegRecord
     onward: LegRecord
     need_kj: float
-    detour: float
+    cost: float
     first_label: int
 
 
 class Shortlist(Record):
     key: int
+    detour: float
     count: int
     stations: Annotated[Int32s, SHORTLIST]
 
@@ -199,6 +208,7 @@ class Control(Record):
     """The tour has no window, break or queue, so time counts only by its cost."""
     direct: bool
     """The tour needs neither a charge nor a break."""
+    must_charge: bool
     plain: bool
     """Its time costs nothing and no battery spills, so if direct it needs no timetable."""
     end_kj: float
@@ -207,6 +217,8 @@ class Control(Record):
     ready_s: float
     """The departure for which the events were chosen."""
     depart_s: float
+    busy_cost: float
+    """The least cost, were there no wait and no detour."""
     budget: float
     time_margin: float
     margin_kj_per_m: float

@@ -4,7 +4,7 @@ import math
 
 from navcore.kernels.jit import inline, kernel
 from planners.charging.labels import time_from_empty
-from planners.charging.lookup import driving_cost, find_leg, need_before, store, stored
+from planners.charging.lookup import driving_cost, find_leg, leg_cost, need_before, store, stored
 from planners.charging.records import (
     CHARGE,
     NEVER_S,
@@ -26,33 +26,51 @@ _ROUNDING_KJ = 1e-3
 def survey(work: Workspace, vehicle: VehicleModel, count: int, bound: float) -> float:
     """Fill in the waypoints' legs and bounds.
 
-    Returns the cost without waits, charges and breaks; infinite if even so a window is missed.
+    Returns a lower bound on the cost; infinite if even without charging a window is missed.
     """
     control, in_time = work.control[0], True
-    time_s = busy_s = rise_kj = energy_kj = 0.0
+    time_s = busy_s = rise_kj = 0.0
+    charge_kj, lacking_kj = vehicle.start_kj, 0.0
     for stop in range(count):
         here = work.waypoints[stop]
         leg, window = here.onward, here.window
-        here.wait_s = max(window.earliest_s - time_s, 0.0)
+        here.wait_s, here.charging = max(window.earliest_s - time_s, 0.0), False
         in_time &= time_s + here.wait_s <= window.latest_s + TINY
         time_s += here.wait_s
         if stop < count - 1:
-            there = work.waypoints[stop + 1].place
+            there, service_s = work.waypoints[stop + 1].place, window.duration_s if stop else 0.0
             store(leg, find_leg(work, vehicle, here.place, there, here.load_kg))
             time_s += window.duration_s + leg.time_s
-            busy_s += leg.time_s + (window.duration_s if stop else 0.0)
-            rise_kj, energy_kj = rise_kj + leg.rise_kj, energy_kj + leg.energy_kj
+            busy_s, rise_kj = busy_s + service_s + leg.time_s, rise_kj + leg.rise_kj
+            charge_kj -= vehicle.standing_kw * service_s
+            lacking_kj = max(lacking_kj, vehicle.reserve_kj + leg.dip_kj - charge_kj)
+            charge_kj -= leg.energy_kj
     if not in_time:
         return math.inf
     _set_bounds(work, vehicle, count)
-    first = work.waypoints[0]
+    first, lacking_kj = work.waypoints[0], max(lacking_kj, control.end_kj - charge_kj)
     control.direct = (
         vehicle.start_kj >= first.need_after_kj and time_s <= vehicle.breaks[0].latest_s
     )
+    control.must_charge = lacking_kj > TINY
     control.plain = rise_kj == 0 and vehicle.per_s == 0 and vehicle.standing_kw == 0
-    control.budget, control.final_kj = bound - vehicle.per_s * busy_s, vehicle.start_kj - energy_kj
-    control.event_count, control.ready_s = 0, 0.0
-    return first.remaining_cost + vehicle.per_s * busy_s
+    control.event_count, control.ready_s, control.final_kj = 0, 0.0, charge_kj
+    paused_s = _least_pause(vehicle, first.start_by_s, time_s, lacking_kj)
+    control.busy_cost = first.remaining_cost + vehicle.per_s * paused_s
+    control.budget = bound - vehicle.per_s * paused_s
+    span_s = time_s - first.start_by_s - first.window.duration_s
+    return control.busy_cost + vehicle.per_s * max(span_s - busy_s - paused_s, 0.0)
+
+
+@inline
+def _least_pause(vehicle: VehicleModel, start_s: float, end_s: float, lacking_kj: float) -> float:
+    """For breaks and charging, which may overlap, in a tour that covers at least this span."""
+    resting_s = 0.0
+    for index in range(vehicle.break_count):
+        rest = vehicle.breaks[index]
+        if start_s < rest.earliest_s and end_s > rest.latest_s + TINY:
+            resting_s += rest.duration_s
+    return max(resting_s, lacking_kj / vehicle.top_kw if vehicle.top_kw > 0 else 0.0)
 
 
 @inline
@@ -72,7 +90,8 @@ def _set_bounds(work: Workspace, vehicle: VehicleModel, count: int) -> None:
             top_kw * window.latest_s - vehicle.reserve_kj + _ROUNDING_KJ,
             there.shortfall_by_kj - top_kw * span_s - leg.energy_kj - serving_kj,
         )
-        here.remaining_cost = there.remaining_cost + driving_cost(vehicle, stored(leg))
+        here.remaining_cost = there.remaining_cost + leg_cost(vehicle, stored(leg))
+        here.remaining_cost += vehicle.per_s * window.duration_s if stop else 0.0
         there = here
 
 

@@ -17,7 +17,6 @@ from planners.charging.tour import Break, Rates, Visit
 
 _ENDLESS = Battery(capacity_kj=2e9, charge=0.5)
 """For a vehicle without a limit on its range: it is never empty, and never full."""
-_SHORTLISTS = 131_071
 
 
 class VehicleKind(NamedTuple):
@@ -66,7 +65,7 @@ def pack(
         curve_of=curve_of,
         waypoints=records.Waypoint.zeros(sizes.waypoints),
         hops=records.Hop.zeros(len(chargers) + 1),
-        shortlists=records.Shortlist.zeros(_SHORTLISTS if chargers else 1),
+        shortlists=records.Shortlist.zeros(records.SHORTLISTS if chargers else 1),
         queue=records.Label.zeros(sizes.queue),
         arrivals=records.Label.zeros(sizes.arrivals + 1),
         drafts=records.Label.zeros(4),

@@ -27,13 +27,10 @@ def improve(plan: FleetPlan, budget: Budget) -> None:
 
 
 def _mean_leg_cost(plan: FleetPlan) -> float:
-    """Without what is the same in any order, so a measure of what a move can change."""
-    day, count = plan.day, len(plan.routes)
-    costs = [
-        day.positions["onward_cost"][route, : day.routes["count"][route] - 1]
-        for route in range(count)
-    ]
-    return float(np.abs(np.concatenate(costs)).sum()) / max(sum(len(each) - 1 for each in costs), 1)
+    """A measure of what a move can change."""
+    counts, costs = plan.day.routes["count"], plan.day.positions["onward_cost"]
+    legs = [costs[route, : counts[route] - 1] for route in plan.routes if counts[route] > 2]
+    return float(np.abs(np.concatenate(legs)).mean()) if legs else 0.0
 
 
 def _squeeze(plan: FleetPlan, budget: Budget, until: float, patience: float) -> None:

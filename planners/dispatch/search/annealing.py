@@ -16,8 +16,7 @@ _MOST_RETRIED = 10
 
 
 @kernel
-def anneal(day: Day, work: Workspace, iterations: int, temperature: float, cooling: float) -> None:
-    """The temperature is multiplied by `cooling` after each iteration."""
+def anneal(day: Day, work: Workspace, iterations: int, temperature: float) -> None:
     state = day.state[0]
     for _ in range(iterations):
         state.iteration += 1
@@ -37,7 +36,6 @@ def anneal(day: Day, work: Workspace, iterations: int, temperature: float, cooli
         if state.squeezing:
             for index in range(state.absent_count):
                 day.jobs[day.absent[index]].absences += 1
-        temperature *= cooling
 
 
 @inline

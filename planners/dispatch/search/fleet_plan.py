@@ -19,7 +19,7 @@ from planners.dispatch.search.insertion import insert_job
 from planners.dispatch.search.packing import kind_of, pack_day
 from planners.dispatch.search.routes import evaluate, install, load_waypoints
 
-_MOST_FAILURES = 3
+_MOST_FAILURES, _LONG_SHOTS, _REACH_PER_STOP = 3, 2, 1 / 18
 _MEAN_REMOVED, _LONGEST_STRING = 10, 10
 
 
@@ -40,6 +40,7 @@ class FleetPlan:
         self.day, self.work = pack_day(problem, seed)
         self.state = self.day.state[0]
         self.state["mean_removed"], self.state["longest_string"] = _MEAN_REMOVED, _LONGEST_STRING
+        self.state["long_shots"] = _LONG_SHOTS
         self.priced: Priced = {}
         self.hopeless = np.zeros(len(problem.jobs), bool)
         """Jobs that no vehicle can serve even alone, which are never tried."""
@@ -132,9 +133,11 @@ class FleetPlan:
             insert_job(self.day, self.work, job, math.inf, 0.0)
         self.recount()
 
-    def anneal(self, iterations: int, temperature: float, cooling: float = 1.0) -> None:
+    def anneal(self, iterations: int, temperature: float) -> None:
         self.state["most_failures"] = _MOST_FAILURES
-        anneal(self.day, self.work, iterations, temperature, cooling)
+        self.state["reach_per_stop"] = _REACH_PER_STOP
+        anneal(self.day, self.work, iterations, temperature)
+        self.state["reach_per_stop"] = 0
 
     def keep_as_best(self) -> None:
         self.state["best_weight"] = self.state["absent_weight"] + 1

@@ -9,9 +9,6 @@ from planners.charging.records import NONE, TINY, VehicleModel, Workspace
 from planners.dispatch.search.records import Candidate, Day, JobState, Node, Position, uniform
 from planners.dispatch.search.routes import draft_row, evaluate, install, save
 
-_LONG_SHOTS = 2
-"""Places tried though their estimate is too high, as they may spare a wait or a charger."""
-
 Cursor = tuple[int, float, float, float]
 """On leaving a stop: its place, the time (infinite if too late), the shortfall and the cost."""
 
@@ -45,7 +42,7 @@ def _best_candidate(day: Day, work: Workspace, limit: float, blink: float) -> in
         chosen, least, index = NONE, math.inf, 0
         while index < state.candidate_count:
             candidate = day.candidates[index]
-            hope = day.routes[candidate.route].overhead if long_shots < _LONG_SHOTS else 0.0
+            hope = day.routes[candidate.route].overhead if long_shots < state.long_shots else 0.0
             tired = day.vehicles[candidate.route].failures >= state.most_failures
             if tired or candidate.estimate - hope >= limit - TINY:
                 state.candidate_count -= 1

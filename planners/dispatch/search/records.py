@@ -160,6 +160,10 @@ class State(Record):
     limited_plugs: bool
     most_failures: int
     """The places that one insertion tries in vain on one route."""
+    reach_per_stop: float
+    """The longer a route, the smaller the share of its legs on which chargers are tried."""
+    long_shots: int
+    """Places tried though their estimate is too high, as they may spare a wait or a charger."""
     mean_removed: float
     longest_string: float
 

@@ -10,6 +10,8 @@ from planners.charging.records import CHARGE, NEVER_S, NONE, TINY, VehicleModel,
 from planners.charging.timetable import lay_out, survey
 from planners.dispatch.search.records import Booking, Day, GroupModel
 
+_MOST_REACH = 4
+
 
 @inline
 def draft_row(day: Day) -> int:
@@ -49,24 +51,20 @@ def evaluate(day: Day, work: Workspace, route: int, count: int, bound: float) ->
     if load_waypoints(day, work.waypoints, count) > group.capacity_kg + TINY:
         return False
     control.end_kj = _least_final_charge(day, route, group)
-    cost = direct_cost = survey(work, vehicle, count, bound - group.per_day)
+    cost = group.per_day + survey(work, vehicle, count, bound - group.per_day)
     if count == 2:
-        # An idle vehicle stays where it is, even if it could not reach its end.
-        cost = direct_cost = -group.per_day
-        _set_idle_bounds(work, vehicle)
-        control.final_kj, control.event_count = group.morning_kj, 0
-    elif cost + group.per_day >= bound:
-        return False
-    elif not control.direct or not control.plain:
+        cost = 0.0
+        _set_idle(work, group, vehicle)
+    elif cost < bound and not (control.direct and control.plain):
         if not control.direct:
             _find_free_slots(day, work, route)
-            if not search_labels(work, vehicle, count):
+            if not search_labels(work, vehicle, count, _keep_chargers(day, work, route, count)):
                 return False
-        cost = lay_out(work, vehicle, count)
-    if cost + group.per_day >= bound:
+        cost = group.per_day + lay_out(work, vehicle, count)
+    if cost >= bound:
         return False
     draft = day.routes[draft_row(day)]
-    draft.count, draft.cost, draft.overhead = count, cost + group.per_day, cost - direct_cost
+    draft.count, draft.cost, draft.overhead = count, cost, cost - group.per_day - control.busy_cost
     draft.drawn_kw = max(group.morning_kj - control.final_kj, 0.0) / group.kj_per_kw
     draft.event_count, draft.ready_s = control.event_count, control.ready_s
     for row in range(control.event_count):
@@ -76,8 +74,10 @@ def evaluate(day: Day, work: Workspace, route: int, count: int, bound: float) ->
 
 
 @inline
-def _set_idle_bounds(work: Workspace, vehicle: VehicleModel) -> None:
-    start, end = work.waypoints[0], work.waypoints[1]
+def _set_idle(work: Workspace, group: GroupModel, vehicle: VehicleModel) -> None:
+    """An idle vehicle stays where it is, even if it could not reach its end."""
+    control, start, end = work.control[0], work.waypoints[0], work.waypoints[1]
+    control.final_kj, control.event_count, control.busy_cost = group.morning_kj, 0, -group.per_day
     store(start.onward, (0.0, 0.0, 0.0, 0.0, 0.0))
     end.start_by_s = end.window.latest_s
     end.shortfall_by_kj = vehicle.top_kw * end.start_by_s - vehicle.reserve_kj + 1e3 * TINY
@@ -93,6 +93,19 @@ def _least_final_charge(day: Day, route: int, group: GroupModel) -> float:
             if other != route and day.groups[day.vehicles[other].group].depot == group.depot:
                 free_kw -= day.routes[other].drawn_kw
     return group.morning_kj - max(min(free_kw, group.overnight_kw), 0.0) * group.kj_per_kw - TINY
+
+
+@inline
+def _keep_chargers(day: Day, work: Workspace, route: int, count: int) -> int:
+    """Have chargers tried where the route has them now. Returns the reach for the other legs."""
+    for row in range(day.routes[route].event_count):
+        event = day.events[route, row]
+        if event.kind == CHARGE:
+            before, after = day.positions[route, event.stop], day.positions[route, event.stop + 1]
+            for stop in range(count - 1):
+                beside = day.trial[stop] == before.node or day.trial[stop + 1] == after.node
+                work.waypoints[stop].charging |= beside
+    return min(int(day.state[0].reach_per_stop * count), _MOST_REACH)
 
 
 @inline
