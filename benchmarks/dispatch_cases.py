@@ -28,6 +28,10 @@ class Case(NamedTuple):
     """Of the best known plan, where they count first."""
     distance: float
 
+    def is_matched(self, vehicles: float, distance: float) -> bool:
+        """The published distances have two decimals, some of them cut and not rounded."""
+        return (vehicles, distance) <= (self.vehicles or vehicles, self.distance + 0.01)
+
 
 def fixed_routes(folder: Path) -> Iterator[tuple[float, float]]:
     """Our duration and the known optimum, in hours, for each of frvcpy's routes."""
@@ -48,10 +52,10 @@ def fixed_routes(folder: Path) -> Iterator[tuple[float, float]]:
         yield (tour.time_s / 3600 if tour else np.inf), route["obj"]
 
 
-def schneider(folder: Path, full_charges: bool = True) -> Iterator[Case]:
-    """The small ones have a C in their names, and the large ones end in _21."""
+def schneider(folder: Path) -> Iterator[Case]:
+    """With full charges, as in the paper. The large ones end in _21."""
     folder /= "evrptw_schneider"
-    for best in _table(folder / f"best_known_{'full' if full_charges else 'partial'}_recharge.csv"):
+    for best in _table(folder / "best_known_full_recharge.csv"):
         lines = (folder / f"{best['instance']}.txt").read_text().splitlines()
         rows = [line.split() for line in lines[1:] if line.strip() and "/" not in line]
         charge, load, use, pace, speed = (float(x.split("/")[1]) for x in lines if "/" in x)
@@ -66,7 +70,7 @@ def schneider(folder: Path, full_charges: bool = True) -> Iterator[Case]:
             battery=Battery(charge, curve_kw=((1.0, 1 / pace),)),
             rates=FEWEST_VEHICLES,
         )
-        problem = Problem([group], jobs, chargers, objective="cost", full_charges=full_charges)
+        problem = Problem([group], jobs, chargers, objective="cost", full_charges=True)
         yield Case(best["instance"], problem, int(best["vehicles"]), float(best["distance"]))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from navcore.errors import InputError
 from navcore.kernels.threads import map_items
@@ -9,10 +10,11 @@ from navcore.limits import Limit
 from planners.charging.equipment import Battery, Charger
 from planners.charging.labelling import search_labels
 from planners.charging.legs import Legs, Pricer
+from planners.charging.pricing import Prices
 from planners.charging.timetable import lay_out, survey
 from planners.charging.tour import Break, Rates, StopKind, Tour, Visit, check_breaks
-from planners.charging.unpacking import Priced, price_new_legs, read_tour
-from planners.charging.workspace import Sizes, VehicleKind, pack, window_of, with_prices
+from planners.charging.unpacking import read_tour
+from planners.charging.workspace import Sizes, VehicleKind, pack, window_of
 
 LABELS = Limit("charging_labels", 4_000_000, "partial plans in a search for charging stops")
 _QUICKEST = Rates(per_s=1)
@@ -46,12 +48,14 @@ def plan_charging(
         raise InputError(f"a visit or a charger is at no place; give 0 to {legs.places - 1}")
     check_breaks("the tour", breaks)
     kind = VehicleKind(legs, battery, breaks, rates, standing_kw, warm_up_kj)
-    priced: Priced = {}
+    prices = Prices(price, legs.places) if price else None
+    distrust: float | None = 0.5  # the usual error, until that leaves no tour
+    search = partial(_best_tour, kind, chargers, visits, loads_kg, full_charges, prices)
     while True:
-        tour = map_items(
-            lambda _: _best_tour(kind, chargers, visits, loads_kg, priced, full_charges), [0]
-        )[0]
-        if tour is None or price is None or price_new_legs([tour], price, priced) is None:
+        tour = map_items(search, [distrust])[0]
+        if prices and prices.legs and not tour and distrust:
+            distrust = None
+        elif not (prices and tour and prices.add([tour])):
             return tour
 
 
@@ -60,15 +64,16 @@ def _best_tour(
     chargers: Sequence[Charger],
     visits: Sequence[Visit],
     loads_kg: Sequence[float],
-    priced: Priced,
     full_charges: bool,
+    prices: Prices | None,
+    distrust: float | None,
 ) -> Tour | None:
     count, labels = len(visits), 4096 + 64 * len(chargers)
     while True:
         LABELS.check(labels, "chargers", "give fewer of them")
         sizes = Sizes(count, labels // 64, labels // 16, queue=labels, trail=4 * labels)
         work, (vehicle,) = pack([kind], chargers, sizes)
-        work = with_prices(work, kind.legs.places, priced)
+        work = prices.applied(work, distrust) if prices else work
         waypoints, control = work.waypoints, work.control[0]
         waypoints["place"], waypoints["load_kg"] = [visit.place for visit in visits], loads_kg
         waypoints["window"] = [window_of(visit) for visit in visits]
@@ -88,4 +93,6 @@ def _best_tour(
     if lay_out(work, vehicle, count) == math.inf:
         return None
     jobs: list[tuple[StopKind, int | None]] = [("job", index) for index in range(1, count - 1)]
-    return read_tour(work, "", 0, kind, [("start", None), *jobs, ("end", None)], priced)
+    return read_tour(
+        work, "", 0, kind, [("start", None), *jobs, ("end", None)], prices.legs if prices else {}
+    )

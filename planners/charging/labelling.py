@@ -41,6 +41,8 @@ from planners.charging.records import (
 
 _MOVING, _SERVED, _WAITING, _PLUGGED = range(4)
 """Rows of `Workspace.drafts`."""
+_THRIFTIER = 0.9999
+"""A way by a charger that needs less than this share of the charge does so by no rounding."""
 _STOP_COST, _LEAST_PER_S = 1e-6, 1e-9
 """They only break ties: of equal plans, the one with fewer charges and an earlier end."""
 
@@ -234,7 +236,8 @@ def _try_chargers(
 ) -> None:
     here, there, label = work.waypoints[stop], work.waypoints[stop + 1], work.drafts[_MOVING]
     last = work.hops[max(source.hop, 0)]
-    if not _is_short(vehicle, source, here.need_after_kj if source.hop == NONE else last.need_kj):
+    need_kj = here.need_after_kj if source.hop == NONE else last.need_kj
+    if not _is_short(vehicle, source, need_kj):
         return
     for index in range(hop_count):
         hop = work.hops[index]
@@ -255,12 +258,13 @@ def _try_chargers(
             or shortfall_kj + hop.onward.energy_kj > there.shortfall_by_kj
         ):
             continue
+        thriftier = leg[2] + hop.need_kj < _THRIFTIER * need_kj
         latest_s = min(there.start_by_s - passed_s, vehicle.breaks[label.breaks].latest_s)
         for row in range(station.first_slot, station.first_slot + station.slot_count):
             slot, waiting = work.slots[row], work.drafts[_WAITING]
             work.drafts[_WAITING] = label
             if meet_window(waiting, work.curves, slot.opens_s, min(slot.closes_s, latest_s)):
-                _switch_charger(work, vehicle, stop, index, slot)
+                _switch_charger(work, vehicle, stop, index, slot, thriftier)
 
 
 @inline
@@ -275,14 +279,20 @@ def _may_follow(work: Workspace, vehicle: VehicleModel, label: Label, last: Hop,
 
 @inline
 def _switch_charger(
-    work: Workspace, vehicle: VehicleModel, stop: int, index: int, slot: Slot
+    work: Workspace, vehicle: VehicleModel, stop: int, index: int, slot: Slot, thriftier: bool
 ) -> None:
-    """Settle the last charge: it is best ended where the new charger becomes the quicker one."""
+    """Settle the last charge: it is best ended where the new charger becomes the quicker one.
+
+    To come with all the charge that is needed is of use only if this way is the `thriftier`.
+    """
     label, hop = work.drafts[_WAITING], work.hops[index]
     old, new = work.curves[label.curve], work.curves[hop.curve]
     # Charging is free during a break, so then the earliest arrival counts whatever the powers.
     least_s, resting = math.inf, label.breaks < vehicle.break_count
-    while label.low_kj >= vehicle.reserve_kj - TINY and _is_short(vehicle, label, hop.need_kj):
+    cap(label, hop.need_kj + vehicle.resting_kj[label.breaks])
+    while label.low_kj >= vehicle.reserve_kj - TINY:
+        if not (thriftier or _is_short(vehicle, label, hop.need_kj)):
+            return
         settled = label.low_kj >= label.high_kj - TINY
         old_pace = seconds_per_kj(old, segment_above(old, label.left_kj))
         new_pace = seconds_per_kj(new, segment_above(new, label.low_kj))

@@ -1,19 +1,14 @@
-"""Makes a `Tour` of the kernels' timetable, and has its legs priced."""
+"""Makes a `Tour` of the kernels' timetable."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
-from navcore.errors import InputError
 from planners.charging.equipment import Battery
-from planners.charging.legs import Leg, LegRequest, Pricer
+from planners.charging.legs import Leg, LegRequest
 from planners.charging.records import CHARGE, REST_BEFORE, STOP, Workspace
 from planners.charging.tour import Rest, Stop, StopKind, Tour
 from planners.charging.workspace import VehicleKind
-
-Priced = dict[LegRequest, Leg | None]
 
 
 def read_tour(
@@ -100,24 +95,3 @@ def _with_charges(stop: Stop, battery: Battery, steps: list[Any]) -> Stop:
         depart_charge=float(steps[-1]["depart_kj"]) / full_kj,
         lowest_charge=min(lowest_kj, float(steps[0]["lowest_kj"])) / full_kj,
     )
-
-
-def price_new_legs(
-    tours: Iterable[Tour], price: Pricer, priced: Priced
-) -> list[tuple[Leg, Leg]] | None:
-    """Add the tours' legs to `priced`. None if all were there; else what each new one was
-    expected to be, and what it is."""
-    expected = {
-        LegRequest(tour.group, before.place, stop.place, before.load_kg): stop.leg
-        for tour in tours
-        for before, stop in pairwise(tour.stops)
-        if before.place != stop.place
-    }
-    requests = [request for request in expected if request not in priced]
-    if not requests:
-        return None
-    for request, leg in zip(requests, price(requests), strict=True):
-        if leg and not (all(map(math.isfinite, leg[:5])) and min(leg[:2]) >= 0):
-            raise InputError(f"{request} was priced as {leg}; give finite numbers, or None")
-        priced[request] = leg
-    return [(expected[request], leg) for request in requests if (leg := priced[request])]

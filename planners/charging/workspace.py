@@ -1,7 +1,7 @@
 """Packs vehicles, chargers and priced legs for the kernels, and unpacks a timetable."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,7 @@ from navcore.arrays import Records
 from navcore.jobs import current_job
 from planners.charging import records
 from planners.charging.equipment import Battery, Charger, charge_curve
-from planners.charging.legs import Leg, LegRequest, Legs
-from planners.charging.lookup import leg_key
+from planners.charging.legs import Legs
 from planners.charging.records import NEVER_S, Workspace
 from planners.charging.tour import Break, Rates, Visit
 
@@ -125,12 +124,3 @@ def _curves(kinds: Sequence[VehicleKind], chargers: Sequence[Charger]) -> tuple[
 
 def window_of(visit: Visit) -> tuple[float, float, float]:
     return visit.earliest_s, min(visit.latest_s, NEVER_S), visit.service_s
-
-
-def with_prices(work: Workspace, places: int, priced: Mapping[LegRequest, Leg | None]) -> Workspace:
-    rows = records.PricedLeg.zeros(len(priced))
-    for row, (request, leg) in enumerate(priced.items()):
-        key = leg_key(request.group, places, request.origin, request.destination)
-        rows[row] = (key, request.load_kg, leg[:5] if leg else (math.inf, 0, 0, 0, 0))
-    work.shortlists["key"] = 0
-    return work._replace(priced=rows[np.argsort(rows["key"], kind="stable")])

@@ -12,10 +12,13 @@ _SQUEEZE_SHARE, _PATIENCE = 0.45, 0.3
 """Of the budget: the most that the first phase takes, and how long it goes on without a gain."""
 _DEAR_SHARE = 0.15
 """A vehicle is worth taking away if it costs this share of a mean tour just to send it out."""
-_HOT, _COLD, _SQUEEZE_HEAT = 0.5, 0.01, 0.5
+_HOT, _COLD, _SQUEEZE_HEAT = 2.5, 0.025, 0.5
 """Temperatures, as shares of the cost of a mean leg."""
-_ITERATIONS_FOR_HOT = 300
+_ITERATIONS_FOR_HOT = 150
 """For each job. A shorter search could not undo what the full heat does, so it gets less."""
+_ITERATIONS_FOR_CYCLE, _MOST_CYCLES = 4, 3
+"""For each pair of jobs. A small day settles long before its budget ends, so it is heated anew."""
+_PROBE_SHARE = 0.02
 
 
 def improve(plan: FleetPlan, budget: Budget) -> None:
@@ -74,11 +77,16 @@ def _fewest_vehicles(plan: FleetPlan) -> int:
 
 
 def _cool(plan: FleetPlan, budget: Budget) -> None:
-    began, scale = budget.used, _mean_leg_cost(plan)
+    """A cold start shows how many iterations the budget holds, and those decide the heat."""
+    began, scale, jobs = budget.used, _mean_leg_cost(plan), len(plan.day.jobs)
     count, first = 1, int(plan.state["iteration"])
+    while budget.used < began + _PROBE_SHARE * (1 - began):
+        count = budget.run(partial(plan.anneal, temperature=scale * _COLD), count)
+    iterations = (int(plan.state["iteration"]) - first) / _PROBE_SHARE
+    hot = max(_HOT * min(iterations / jobs / _ITERATIONS_FOR_HOT, 1.0), _COLD)
+    cycles = min(max(int(iterations / (_ITERATIONS_FOR_CYCLE * jobs**2)), 1), _MOST_CYCLES)
+    began = budget.used
     while (used := budget.used) < 1:
-        share, done = (used - began) / (1 - began), int(plan.state["iteration"]) - first
-        per_job = done / max(share, 1e-9) / len(plan.day.jobs)
-        hot = max(_HOT * min(per_job / _ITERATIONS_FOR_HOT, 1.0), _COLD)
+        share = cycles * (used - began) / (1 - began) % 1
         temperature = scale * hot * (_COLD / hot) ** share
         count = budget.run(partial(plan.anneal, temperature=temperature), count)

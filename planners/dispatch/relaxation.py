@@ -18,7 +18,7 @@ from planners.dispatch.search.records import Day
 _LEG_UNITS = 10_000
 """PyVRP counts in integers. Each quantity is scaled by a power of ten that brings a typical leg
 or load to between this and ten times this."""
-_CLOSED = 10**11
+_CLOSED = 10**9
 """The cost and the time of a leg that cannot be driven. Times a penalty, it still fits 64 bits."""
 _NEVER = 10**13
 

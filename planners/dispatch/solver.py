@@ -12,6 +12,7 @@ from navcore import jobs as control
 from navcore.errors import CancelledError, InputError, NavsimError
 from navcore.kernels.threads import map_items
 from planners.charging.legs import Legs, Pricer
+from planners.charging.pricing import Prices
 from planners.charging.tour import Rates, Tour, Visit
 from planners.dispatch import reasons
 from planners.dispatch.budget import Budget
@@ -24,7 +25,8 @@ from planners.dispatch.repricing import reprice
 from planners.dispatch.search.fleet_plan import FleetPlan, Snapshot
 
 DEFAULT_TIME_LIMIT_S = 10.0
-_PYVRP_SHARE = 0.1
+_PYVRP_SHARE = 0.15
+"""Of the budget. Our search did better than PyVRP's with the rest, on every kind of instance."""
 _PYVRP_ITERATION = 5
 """One of its iterations counts as this many of ours, and takes about as long."""
 
@@ -61,8 +63,9 @@ def solve(
     found = found or _search(plan, budget, seed, start)
     # The caller's job may be cancelled by now, and the plan must be priced all the same.
     with control.Job(job.on_progress, job.on_compile).active():
-        best = _finish(plan, found[0], price)
-        baseline = _finish(plan, found[1], price) if len(found) > 1 else None
+        prices = Prices(price, problem.groups[0].legs.places) if price else None
+        best = _finish(plan, found[0], prices)
+        baseline = _finish(plan, found[1], prices) if len(found) > 1 else None
     if baseline and len(baseline.unassigned) <= len(best.unassigned):
         better = min(best, baseline, key=lambda each: (len(each.unassigned), each.cost))
         best = replace(better, baseline=baseline)
@@ -102,10 +105,18 @@ def _search(plan: FleetPlan, budget: Budget, seed: int, start: Plan | None) -> l
         plan.adopt(_pyvrp_routes(plan, jobs, budget, seed))
         baselines = [plan.snapshot()] if problem.objective == "energy" else []
     plan.keep_as_best()
-    if jobs:
+    if jobs and not _is_settled(plan):
         improve(plan, budget)
     plan.return_to_best()
     return [plan.snapshot(), *baselines]
+
+
+def _is_settled(plan: FleetPlan) -> bool:
+    """Whether pins leave nothing to choose: each job has its place, and no tour needs more."""
+    places = [(job.vehicle, visit.order) for job in plan.problem.jobs for visit in job.visits]
+    if plan.score[0] or any(order is None for _, order in places) or len(set(places)) < len(places):
+        return False
+    return not any(stop.kind in ("charge", "reload") for t in plan.tours() for stop in t.stops)
 
 
 def _pyvrp_routes(
@@ -121,11 +132,11 @@ def _pyvrp_routes(
     return relaxation.routes(solution, plan.day)
 
 
-def _finish(plan: FleetPlan, routes: Snapshot, price: Pricer | None) -> Plan:
+def _finish(plan: FleetPlan, routes: Snapshot, prices: Prices | None) -> Plan:
     problem = plan.problem
     plan.restore(routes)
-    if price:
-        reprice(plan, price)
+    if prices:
+        reprice(plan, prices)
     tours, absent = plan.tours(), plan.absent_jobs()
     nodes = [plan.nodes_of(route) for route in plan.routes]
     plan.clear()

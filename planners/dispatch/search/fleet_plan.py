@@ -1,18 +1,18 @@
 """The plan that the kernels work on, as Python handles it."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError
+from planners.charging.legs import Leg, LegRequest
 from planners.charging.records import NONE
 from planners.charging.timetable import lay_out, survey
 from planners.charging.tour import StopKind, Tour
-from planners.charging.unpacking import Priced, read_tour
-from planners.charging.workspace import with_prices
+from planners.charging.unpacking import read_tour
 from planners.dispatch.problem import Problem
 from planners.dispatch.search.annealing import anneal, keep_if_best
 from planners.dispatch.search.insertion import insert_job
@@ -20,7 +20,9 @@ from planners.dispatch.search.packing import kind_of, pack_day
 from planners.dispatch.search.routes import evaluate, install, load_waypoints
 
 _MOST_FAILURES, _LONG_SHOTS, _REACH_PER_STOP = 3, 2, 1 / 18
+"""See `State`. They were tried on a few of Schneider's instances, and on days in hills."""
 _MEAN_REMOVED, _LONGEST_STRING = 10, 10
+"""As in SISR."""
 
 
 class SavedRoute(NamedTuple):
@@ -41,7 +43,7 @@ class FleetPlan:
         self.state = self.day.state[0]
         self.state["mean_removed"], self.state["longest_string"] = _MEAN_REMOVED, _LONGEST_STRING
         self.state["long_shots"] = _LONG_SHOTS
-        self.priced: Priced = {}
+        self.priced: Mapping[LegRequest, Leg | None] = {}
         self.hopeless = np.zeros(len(problem.jobs), bool)
         """Jobs that no vehicle can serve even alone, which are never tried."""
         self.routes = range(len(self.day.vehicles))
@@ -199,9 +201,6 @@ class FleetPlan:
         dropped = set(owners[ordered]) if (np.diff(orders[ordered]) < 0).any() else set()
         nodes = [node for node in nodes if owners[node] not in dropped]
         return nodes if (owners[nodes] != NONE).any() else []
-
-    def use_prices(self) -> None:
-        self.work = with_prices(self.work, self.problem.groups[0].legs.places, self.priced)
 
     def tours(self) -> tuple[Tour, ...]:
         names = self.problem.vehicles

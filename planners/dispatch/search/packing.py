@@ -19,7 +19,7 @@ _POSITIONS, _LEAST_STOPS = 400_000, 200
 """A tour has at most its share of these positions, but may always have that many stops."""
 _NEIGHBOURS, _BLOCK = 100, 256
 _LABELS = 12
-"""Kept at each stop. More made no better plans on Schneider's instances."""
+"""Kept at each stop. Half as many were little faster, and made worse plans."""
 
 
 def pack_day(problem: Problem, seed: int) -> tuple[Day, Workspace]:
