@@ -35,7 +35,7 @@ SIBLINGS_KEPT = 16
 BLEND_SHARES = (1.0, 0.25, 0.06, 0.0)
 """Time weights tried when a route breaks the reserve, as shares of the vehicle's power."""
 _TASKS_IN_A_BATCH = 8
-_THRIFTIER_NOTE = "the best route breaks the reserve, so a thriftier one was taken"
+THRIFTIER_NOTE = "the best route breaks the reserve, so a thriftier one was taken"
 
 
 class Router(ABC):
@@ -252,7 +252,7 @@ class Router(ABC):
             others = self._for_objective(objective, weight_kw)._plan([trips[i] for i in short])
             for index, route in zip(short, others, strict=True):
                 if route.lowest_charge > routes[index].lowest_charge:
-                    notes = (*route.notes, _THRIFTIER_NOTE)
+                    notes = (*route.notes, THRIFTIER_NOTE)
                     ours: dict[str, Any] = {"cost": self._cost_of(route), "request": self._request}
                     routes[index] = replace(route, approximate=True, notes=notes, **ours)
             short = [index for index in short if routes[index].lowest_charge < reserve]
@@ -265,7 +265,7 @@ class Router(ABC):
             other for other in route.alternatives if other.lowest_charge >= self.options.reserve
         ]
         for index, other in enumerate(kept):
-            if _THRIFTIER_NOTE in route.notes:  # they were found for another objective too
+            if THRIFTIER_NOTE in route.notes:  # they were found for another objective too
                 kept[index] = replace(other, cost=self._cost_of(other), request=self._request)
         return replace(route, alternatives=tuple(kept))
 

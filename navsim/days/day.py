@@ -129,7 +129,7 @@ def _group(settings: DayFile, given: DayGroup, folder: Path, goods_kg: float) ->
     per_kj = _price_per_kj(settings, vehicle)
     if not asked.keys() & {"objective", "time_weight_kw"}:
         asked |= _leg_objective(settings, given, per_kj)
-    start = _site(settings, given, given.start, "start")
+    start = _site(settings, given, given.start, "depot" if given.end is None else "start")
     end = start if given.end is None else _site(settings, given, given.end, "end")
     reloads = given.reload and ([_site(settings, given, n, "") for n in given.reload.at] or [start])
     capacity_kg = _capacity_kg(given, vehicle, goods_kg)

@@ -26,6 +26,7 @@ from planners.charging.fixed_route import plan_charging
 from planners.charging.legs import Leg, LegRequest
 from planners.charging.tour import Rates, Tour, Visit
 from planners.route import Route
+from planners.router import THRIFTIER_NOTE
 from planners.trips import Coordinates, Point, Trip
 from plant.vehicle import Vehicle
 
@@ -73,6 +74,11 @@ def route_with_charging(
             "a route with chargers is made of several, so it has no verify, alternatives, compare "
             "or grid_path; leave those out"
         )
+    if options.turn_round is False:
+        raise InputError(
+            "a route with chargers may turn round at each stop, so it cannot keep turn_round or be "
+            "written for SUMO; leave that out"
+        )
     rows = read_chargers(chargers, coordinates, MAX_CHARGERS)
     vehicle = query.vehicle.with_environment(options)
     asked = {"payload_kg": options.payload_kg, "charge": options.charge}
@@ -93,7 +99,7 @@ class _TripPlanner:
 
     def charged(self, trip: Trip, plain: Route) -> ChargedRoute:
         """`plain` is the trip's route without charging, which may be a thriftier one."""
-        is_short = plain.reason_code == "LOW_CHARGE" or (plain.ok and plain.approximate)
+        is_short = plain.reason_code == "LOW_CHARGE" or THRIFTIER_NOTE in plain.notes
         if not (plain.ok or is_short):
             return ChargedRoute.of(plain, ())
         sites = [Site(label, point, trip.coordinates) for label, point in _labelled(trip)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from navcore.errors import InputError, suggest
 from navcore.io.tables import column_key
-from navsim.days.tables import JobRows
+from navsim.days.tables import JobRows, label_key
 
 Names = tuple[str, ...]
 
@@ -45,4 +45,4 @@ def with_pins(
 def _key(name: str) -> str:
     """A column of numbers that has gaps is often saved as 1.0, 2.0."""
     whole = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", name)
-    return whole[1] if whole else column_key(name) or name
+    return whole[1] if whole else column_key(label_key(name)) or name

@@ -133,8 +133,8 @@ def _stops(placed: PlacedDay, tour: Tour, legs: Sequence[DrivenLeg | None]) -> l
     for stop, driven in zip(tour.stops, legs, strict=True):
         window = {}
         if stop.index is None:
-            name = {"start": group.start.name, "end": group.end.name}.get(stop.kind)
-            name = name or depots[stop.place].replace("start", "reload")
+            ends = {"start": group.start.name, "end": group.end.name}
+            name = ends.get(stop.kind) or depots[stop.place]
         elif stop.kind == "charge":
             name = placed.problem.chargers[stop.index].name
         else:

@@ -22,6 +22,7 @@ _SET_BY_THE_PLAN = {
     "reserve": "give it for the group",
     "compare": "it is for single routes",
     "alternatives": "it is for single routes",
+    "turn_round": "a vehicle may leave each stop in either direction",
     "grid_path": "a tour must be drivable",
 }
 

@@ -1,6 +1,7 @@
 """The tables of jobs and of chargers."""
 
 import math
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ import numpy as np
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navcore.io.table_cells import BLANKS
-from navcore.io.tables import Table, column_key
+from navcore.io.tables import Table
 from navcore.limits import Limit
 from navsim.days.clock import DAY_S, is_share_of_a_day, parse_span, parse_time, split_date
 from planners.dispatch.problem import CHARGERS, JOBS
@@ -81,7 +82,7 @@ def read_jobs(path: PathLike, coordinates: Coordinates, service_s: float) -> lis
     table = read_point_table(path, _JOB_ALIASES)
     if not len(table):
         raise InputError(f"{path}: has no jobs below its header; add one a row")
-    shipments = _texts(table, "shipment")
+    shipments = list(map(label_key, _texts(table, "shipment")))
     JOBS.check(shipments.count("") + len(set(shipments) - {""}), path, "split the day by area")
     columns = zip(
         _sites(table, coordinates, math.nan),
@@ -120,6 +121,11 @@ def read_chargers(
             found.append(ChargerRow(site, power_kw, int(plugs[row]), is_ac))
     table.warn_of_unused(_ABOUT_A_PLACE)
     return found
+
+
+def label_key(label: str) -> str:
+    """Equal for a label that is typed twice, in another case or with a stray space or stop."""
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".") or label
 
 
 def _sites(table: Table, coordinates: Coordinates, blank: float | None) -> list[Site]:
@@ -213,7 +219,7 @@ def _shipment(label: str, rows: Sequence[JobRow]) -> JobRows:
             f"{where} must deliver what it picks up; give one row its pickup_kg, and the other "
             "the same delivery_kg"
         )
-    if len({column_key(row.vehicle) for row in rows} - {""}) > 1:
+    if len({label_key(row.vehicle) for row in rows} - {""}) > 1:
         raise InputError(f"{where} is pinned to two vehicles; one must carry it all the way")
     vehicle = pickup.vehicle or delivery.vehicle
     return replace(pickup, pickup_kg=max(weights_kg, default=0.0), vehicle=vehicle), delivery

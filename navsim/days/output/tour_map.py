@@ -83,7 +83,7 @@ def _draw_places(axes: Axes, plan: DayPlan, depots: Sequence[Site], left: Sequen
     _mark(axes, np.reshape(list(used), (-1, 2)), "D", CHARGE, 8)
     _mark(axes, _points(plan, left), "X", ALARM, 10, markeredgecolor="white")
     _mark(axes, _points(plan, depots), "s", INK, 9, markeredgecolor="white")
-    named = [site for site in depots if site.name not in ("start", "end")]
+    named = [site for site in depots if site.name != "depot"]
     labels = used | dict(zip(map_points(plan.frame, named), (s.name for s in named), strict=True))
     for point, name in labels.items() if len(labels) <= MOST_LABELS else ():
         if all(ord(letter) < 0x500 and letter.isprintable() for letter in name):  # the font's own

@@ -150,7 +150,7 @@ def test_each_job_that_cannot_be_served_says_why(plan):
 
 
 def test_a_depot_off_the_map_is_bad_input_and_a_charger_a_warning(plan):
-    with pytest.raises(InputError, match=r"day.yaml: 'start' of ev-van-1: .*off the map"):
+    with pytest.raises(InputError, match=r"day.yaml: 'depot' of ev-van-1: .*off the map"):
         plan([{"km": 1}], group={"start": [11, 46]})
     with collect_warnings() as warnings:
         plan([{"km": 1}], "name,x,y,power_kw\nabroad,11,46,50\n")
@@ -206,6 +206,48 @@ def test_cost_and_co2_follow_from_the_prices(plan):
     running = 80 + 20 * totals["time_s"] / HOUR + 0.1 * totals["length_m"] / 1000
     assert totals["cost"] == pytest.approx(running + 0.3 * socket_kwh + 1.5 * litres)
     assert totals["co2_kg"] == pytest.approx(0.2 * socket_kwh + 2.689 * litres)
+
+
+@pytest.mark.parametrize(
+    "seed", [*range(3), *(pytest.param(n, marks=pytest.mark.validate) for n in range(3, 40))]
+)
+def test_a_random_day_can_be_driven_as_it_is_written(plan, pass_map, seed):
+    """From the answer and single routes alone, with none of the solver's figures."""
+    random = np.random.default_rng(seed)
+    opens = random.integers(8, 14, 10)
+    jobs = [
+        {
+            "km": round(random.uniform(0, 30), 2),
+            random.choice(["delivery_kg", "pickup_kg"]): random.integers(0, 700),
+            "service_s": 600,
+            **({"earliest": hour, "latest": hour + 2} if hour % 2 else {}),
+        }
+        for hour in opens
+    ]
+    chargers = [{"km": km, "power_kw": random.choice([11, 50, 150])} for km in (4, 17, 27)]
+    health, congestion = random.uniform(0.2, 0.5), random.uniform(1, 1.3)
+    group = {
+        "count": 3,
+        "start": at(random.choice([0, 18])),
+        "charge": 1.0,
+        "reload": seed % 2 == 0,
+    }
+    day = plan(jobs, chargers, group=group, battery_health=health, congestion=congestion)
+    assert sum(tour.jobs for tour in day.tours) + len(day.unassigned) == 10
+    assert len(day.unassigned) < 5
+    for tour in day.tours:
+        assert 8 * HOUR <= tour.stops[0].depart_s < tour.stops[-1].arrive_s <= 18 * HOUR + 1e-3
+        for a, b in pairwise(tour.stops):
+            route = single(pass_map, a, b, battery_health=health)
+            queueing = 0.6 * (congestion - 1) * route.time_s / (67 * health * HOUR)
+            assert route.lowest_charge > 0.1 - 0.003
+            assert b.arrive_charge == pytest.approx(route.final_charge, abs=0.005 + queueing)
+            assert b.arrive_s - a.depart_s == pytest.approx(congestion * route.time_s, abs=2)
+            assert (b.earliest_s or 0) <= b.start_s <= (b.latest_s or np.inf) + 1e-3
+    plugged = sorted(
+        (s.name, s.start_s, s.finish_s) for t in day.tours for s in t.stops if s.kind == "charge"
+    )
+    assert all(a[0] != b[0] or a[2] <= b[1] + 1e-3 for a, b in pairwise(plugged))
 
 
 def test_a_cancelled_search_gives_its_best_plan(write_day, pass_map):

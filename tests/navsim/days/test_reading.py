@@ -140,6 +140,15 @@ def test_a_bad_day_file_is_explained(write_day, group, keys, message):
         read_day(write_day([{"km": 1}], group=group, **keys))
 
 
+def test_a_shipment_is_paired_however_its_label_is_typed(write_day):
+    jobs = [
+        {"km": 1, "delivery_kg": 5, "shipment": "Cafe\u0301 7."},
+        {"km": 2, "pickup_kg": 5, "shipment": "caf\u00e97"},
+    ]
+    [shipment] = read_day(write_day(jobs)).jobs
+    assert [row.site.name for row in shipment] == ["km 2", "km 1"]
+
+
 def test_the_limit_on_jobs_is_5000(write_day):
     assert len(read_day(write_day("x,y\n" + "10,45\n" * 5000)).jobs) == 5000
     with pytest.raises(LimitError, match="5,001 jobs"):
