@@ -8,18 +8,22 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyvrp
 import yaml
 
 import navsim
 from benchmarks.harness import Figure, data_folder
 from navcore.io.table_output import write_csv
 from navsim.days.clock import written
+from navsim.days.options import SearchOptions
 
 DEPOT = (1.506, 42.4975)
 CHARGERS = [
@@ -30,6 +34,9 @@ CHARGERS = [
 ]
 """Made up, in those towns."""
 JOBS_A_VAN = 25
+SHIFT_S = 8 * 3600, 17 * 3600
+SLACK = 1.03
+"""On the times that PyVRP plans with, so that its tours keep their windows on real routes."""
 
 
 def write_day(folder: Path, map_: navsim.Map, jobs: int, seed: int) -> Path:
@@ -57,7 +64,7 @@ def write_day(folder: Path, map_: navsim.Map, jobs: int, seed: int) -> Path:
         "name": f"{jobs:,} deliveries in Andorra",
         "map": str(data / "andorra.osm.pbf"),
         "dem": str(data / "N42E001.hgt"),
-        "fleet": [vans | {"shift": ["08:00", "17:00"], "charge": 1.0, "reserve": 0.1}],
+        "fleet": [vans | {"shift": [*map(written, SHIFT_S)], "charge": 1.0, "reserve": 0.1}],
         "jobs": "jobs.csv",
         "chargers": "chargers.csv",
         "prices": {"kwh": 0.25, "co2_kg_per_kwh": 0.2},
@@ -89,24 +96,62 @@ def energy_errors(map_: navsim.Map, plan: dict[str, Any]) -> list[float]:
     return errors
 
 
+def shortest_tours(map_: navsim.Map, path: Path, limit_s: float) -> navsim.DayPlan:
+    """PyVRP alone, for distance, with all of the time limit. Its tours are pinned, and so priced
+    by our model along the least-energy roads."""
+    day = navsim.read_day(path)
+    (group,), rows = day.groups, [row for (row,) in day.jobs]
+    points = [DEPOT, *(row.site.point for row in rows)]
+    laden = {"payload_kg": group.capacity_kg}
+    length_m = map_.matrix(navsim.Query("ev-van", objective="distance", **laden), points).cost
+    time_s = map_.matrix(navsim.Query("ev-van", **laden), points, metrics=["time"]).time_s
+    clients = [
+        pyvrp.Client(
+            place,
+            [int(row.delivery_kg)],
+            [],
+            *map(int, (row.service_s, row.earliest_s, min(row.latest_s, SHIFT_S[1]))),
+        )
+        for place, row in enumerate(rows, start=1)
+    ]
+    vans = pyvrp.VehicleType(
+        len(group.names), [int(group.capacity_kg)], tw_early=SHIFT_S[0], tw_late=SHIFT_S[1]
+    )
+    tables = [np.ceil(table.clip(0, 1e7)).astype(np.int64) for table in (length_m, SLACK * time_s)]
+    for table in tables:
+        np.fill_diagonal(table, 0)
+    locations = [pyvrp.Location(0, 0)] * len(points)
+    data = pyvrp.ProblemData(locations, clients, [pyvrp.Depot(0)], [vans], tables[:1], tables[1:])
+    until_s = time.process_time() + limit_s
+    best = pyvrp.solve(data, lambda _: time.process_time() > until_s, collect_stats=False).best
+    pinned = [
+        (replace(rows[stop.idx], vehicle=name, order=order),)
+        for name, route in zip(group.names, best.routes(), strict=False)
+        for order, stop in enumerate(list(route)[1:-1])
+    ]
+    return navsim.dispatch(replace(day, jobs=tuple(pinned)), map_, iterations=1)
+
+
 def run() -> Iterator[Figure]:
     data = data_folder() / "terrain"
     map_ = navsim.open_map(data / "andorra.osm.pbf", dem=data / "N42E001.hgt")
+    sizes = map(int, os.environ.get("NAVSIM_BENCH_JOBS", "200 200 200 2000").split())
     with tempfile.TemporaryDirectory() as scratch:
         planned(write_day(Path(scratch), map_, 20, 0), "--iterations", "50")  # compiles kernels
-        for seed, jobs in enumerate(
-            map(int, os.environ.get("NAVSIM_BENCH_JOBS", "200 200 200 2000").split())
-        ):
-            plan, cpu_s, peak_mb = planned(write_day(Path(scratch), map_, jobs, seed))
-            name = f"{jobs:,} jobs, day {seed + 1}"
+        for seed, jobs in enumerate(sizes):
+            day, name = write_day(Path(scratch), map_, jobs, seed), f"{jobs:,} jobs, day {seed + 1}"
+            started_s = time.perf_counter()
+            plan, cpu_s, peak_mb = planned(day)
+            elapsed_s = time.perf_counter() - started_s
             detail = (
-                f"{plan['served']} jobs, {plan['vehicles']} vans, {plan['energy_kwh']:.0f} kWh, "
-                f"{peak_mb:.0f} MB"
+                f"{cpu_s:.0f} s of CPU, {peak_mb:.0f} MB; {plan['served']} jobs, "
+                f"{plan['vehicles']} vans, {plan['energy_kwh']:.1f} kWh, {plan['length_m'] / 1000:.0f} km"
             )
-            yield Figure(
-                f"{name}: files to report", cpu_s, "s", detail, at_most=60 if jobs <= 200 else None
-            )
+            most_s = 60 if jobs <= 200 else None
+            yield Figure(f"{name}: files to report", elapsed_s, "s", detail, at_most=most_s)
             error = 100 * max(energy_errors(map_, plan))
             yield Figure(f"{name}: worst tour against its legs", error, "%", at_most=2)
-            saved = 100 * plan.get("shortest", {}).get("saved_energy_share", np.nan)
-            yield Figure(f"{name}: saved against PyVRP's shortest tours", saved, "%", at_least=0)
+            other = shortest_tours(map_, day, SearchOptions().seconds_for(jobs) or 0).summary()
+            saved = 100 * (1 - plan["energy_kj"] / other["energy_kj"])
+            detail = f"they serve {other['served']} jobs in {other['length_m'] / 1000:.0f} km"
+            yield Figure(f"{name}: saved against PyVRP's tours", saved, "%", detail, at_least=0)

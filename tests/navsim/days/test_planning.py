@@ -228,7 +228,7 @@ def test_a_random_day_can_be_driven_as_it_is_written(plan, pass_map, seed):
     health, congestion = random.uniform(0.2, 0.5), random.uniform(1, 1.3)
     group = {
         "count": 3,
-        "start": at(random.choice([0, 18])),
+        "start": at(18 * (seed % 3 == 1)),
         "charge": 1.0,
         "reload": seed % 2 == 0,
     }
