@@ -20,7 +20,7 @@ import pyvrp
 import yaml
 
 import navsim
-from benchmarks.harness import Figure, data_folder
+from benchmarks.harness import Figure, cpu_clock_s, data_folder
 from navcore.io.table_output import write_csv
 from navsim.days.clock import written
 from navsim.days.options import SearchOptions
@@ -37,6 +37,14 @@ JOBS_A_VAN = 25
 SHIFT_S = 8 * 3600, 17 * 3600
 SLACK = 1.03
 """On the times that PyVRP plans with, so that its tours keep their windows on real routes."""
+_COMMAND = """
+import atexit, pathlib, sys
+from benchmarks.harness import peak_bytes
+from service.cli import main
+peak = pathlib.Path(sys.argv.pop(1))
+atexit.register(lambda: peak.write_text(str(peak_bytes())))
+main()
+"""
 
 
 def write_day(folder: Path, map_: navsim.Map, jobs: int, seed: int) -> Path:
@@ -76,12 +84,10 @@ def write_day(folder: Path, map_: navsim.Map, jobs: int, seed: int) -> Path:
 def planned(day: Path, *options: str) -> tuple[dict[str, Any], float, float]:
     """The command's JSON, its CPU time in seconds, and its peak memory in MB."""
     out = ["--out", str(day.parent / "plan"), "--threads", "1", "--json"]
-    command = [sys.executable, "-m", "service", "dispatch", str(day), *out, *options]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        assert process.stdout
-        plan = json.loads(process.stdout.read())
-        usage = os.wait4(process.pid, 0)[2]
-    return plan, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    peak, started_s = day.parent / "peak.txt", cpu_clock_s()
+    command = [sys.executable, "-c", _COMMAND, str(peak), "dispatch", str(day), *out, *options]
+    plan = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return plan, cpu_clock_s() - started_s, int(peak.read_text()) / 1e6
 
 
 def energy_errors(map_: navsim.Map, plan: dict[str, Any]) -> list[float]:
@@ -145,7 +151,7 @@ def run() -> Iterator[Figure]:
             elapsed_s = time.perf_counter() - started_s
             detail = (
                 f"{cpu_s:.0f} s of CPU, {peak_mb:.0f} MB; {plan['served']} jobs, "
-                f"{plan['vehicles']} vans, {plan['energy_kwh']:.1f} kWh, {plan['length_m'] / 1000:.0f} km"
+                f"{plan['vehicles']} vans, {plan['length_m'] / 1000:.0f} km"
             )
             most_s = 60 if jobs <= 200 else None
             yield Figure(f"{name}: files to report", elapsed_s, "s", detail, at_most=most_s)
