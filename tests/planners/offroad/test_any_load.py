@@ -26,6 +26,7 @@ class Result(NamedTuple):
     before: dict[str, str]
     route: Route
     driven: Driven | None
+    kinematic: Driven | None
     verified: Driven | None
     """None where verifying refused it."""
 
@@ -49,13 +50,22 @@ def planned_and_driven(rows, shared_data):
         ends = [[(float(r[f"{e}_x"]), float(r[f"{e}_y"])) for e in ("from", "to")] for r in some]
         trips = list(itertools.starmap(Trip, ends))
         routes = router.routes(trips, advise=False)
-        drives = drive_routes(router, routes, "full")
-        for row, trip, route, driven in zip(some, trips, routes, drives, strict=True):
+        drives = (drive_routes(router, routes, plant) for plant in ("full", "kinematic"))
+        for row, trip, route, driven, kinematic in zip(some, trips, routes, *drives, strict=True):
             verified = driven  # verifying drives the same route first, and keeps one that arrives
             if driven and not driven.arrived:
                 [verified] = verified_routes(router, [trip])[1]
                 print(*row.values(), driven.reason, f"mended: {bool(verified)}", flush=True)
-            yield Result(row, route, driven, verified)
+            yield Result(row, route, driven, kinematic, verified)
+
+
+def misses(pairs):
+    """Of the routes and drives that arrive: the errors in time, and in energy. A descent may draw
+    next to nothing and a round trip's net may be next to nothing, so the larger one is the base."""
+    pairs = [(route, driven) for route, driven in pairs if driven.arrived and route.length_m]
+    bases_kj = [max(abs(r.energy_kj), r.energy_kj + r.recovered_kj) for r, _ in pairs]
+    late = np.abs([driven.time_s / route.time_s - 1 for route, driven in pairs])
+    return late, np.abs([driven.energy_kj - route.energy_kj for route, driven in pairs]) / bases_kj
 
 
 def figures(results):
@@ -66,10 +76,8 @@ def figures(results):
     both = [each for each in routed if each.before["outcome"] == "arrived"]
     before_kj = np.array([float(each.before["energy_kj"]) for each in both])
     dearer_kj = [each.route.energy_kj for each in both] - before_kj
-    net_kj, recovered_kj = np.transpose(
-        [(e.route.energy_kj, e.route.recovered_kj) for e in arrivals]
-    )
-    error_kj, drawn_kj = abs([e.driven.energy_kj for e in arrivals] - net_kj), net_kj + recovered_kj
+    late, dear = misses((each.route, each.driven) for each in routed)
+    _, kinematic_dear = misses((each.route, each.kinematic) for each in routed)
     return {
         "trips": len(results),
         "routed": len(routed),
@@ -79,9 +87,11 @@ def figures(results):
         "verified_but_short": sum(not e.verified.arrived for e in routed if e.verified),
         "still_routed": np.mean([each.route.ok for each in had]),
         "median_dearer": np.median(dearer_kj / np.maximum(abs(before_kj), 1)),
-        # A descent may draw next to nothing, and a round trip's net may be next to nothing.
-        "energy_kept": np.mean(error_kj <= 0.05 * np.maximum(abs(net_kj), drawn_kj)),
-        "energy_kept_of_drawn": np.mean(error_kj <= 0.05 * drawn_kj),
+        "energy_kept": np.mean(dear <= 0.05),
+        "energy_90th": np.quantile(dear, 0.9),
+        "time_90th": np.quantile(late, 0.9),
+        "kinematic_arrived": sum(each.kinematic.arrived for each in routed),
+        "kinematic_kept": np.mean(kinematic_dear <= 0.05),
     }
 
 
@@ -89,6 +99,9 @@ def check(rows, shared_data, energy_kept):
     results = list(planned_and_driven(rows, shared_data))
     for raster, some in itertools.groupby(results, lambda each: each.before["raster"]):
         print(raster, {name: round(float(v), 3) for name, v in figures(list(some)).items()})
+    for name in dict.fromkeys(each.before["vehicle"] for each in results):
+        found = figures([each for each in results if each.before["vehicle"] == name])
+        print(name, {key: round(float(found[key]), 3) for key in ("still_routed", "energy_kept")})
     found = figures(results)
     print("all", {name: round(float(value), 4) for name, value in found.items()})
     assert found["rollovers"] == found["verified_but_short"] == 0
