@@ -248,7 +248,8 @@ class Ends:
             opening += ", and no cell of the map is usable"
             if self._bogs.all():
                 raise NoRouteError(f"{opening}; take another vehicle")
-            raise InputError(f"{opening}; check its height unit")
+            lighter = "a lighter load or " * bool(self._access.vehicle.payload_kg)
+            raise InputError(f"{opening}; take {lighter}another vehicle, or check the height unit")
         spot = near.end(end, 0)
         beyond = ", beyond a barrier" if spot.moved_m <= self.snap_m else ""
         raise InputError(
