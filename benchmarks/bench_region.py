@@ -8,8 +8,9 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import psutil
@@ -20,7 +21,7 @@ from benchmarks.osrm_peer import Osrm
 from navcore.io.files import cache_folder
 from navsim.maps.map import Map, Query
 from navsim.maps.opening import open_map
-from planners import Trip
+from planners import RoadRouter, Trip
 from roadnet.streets import places_on_lanes
 
 VEHICLE = "ev-van"
@@ -106,7 +107,7 @@ def answers(site: Site, folder: Path) -> Iterator[Figure]:
 def random_trips(map_: Map, count: int) -> list[Trip]:
     """Between places on roads that the vehicle can drive from and to, evenly by length."""
     graph, random = map_.network(), np.random.default_rng(1)
-    lanes = map_.router(Query(VEHICLE)).turns.edge_lane
+    lanes = cast(RoadRouter, map_.router(Query(VEHICLE))).turns.edge_lane
     weights = graph.lanes["length_m"][lanes] * (lanes >= 0)
     lanes = random.choice(lanes, 3 * count, p=weights / weights.sum())
     xy_m = places_on_lanes(graph, lanes, random.uniform(0, 1, len(lanes)))[:, :2]
@@ -148,7 +149,7 @@ def matrix(site: Site, map_: Map, trips: Sequence[Trip]) -> Iterator[Figure]:
     ends = [trip.start for trip in trips], [trip.goal for trip in trips]
     theirs_s = site.osrm.table(*ends)["seconds"]
     for name, query in (("empty", Query(VEHICLE)), ("laden", Query(VEHICLE, payload_kg=400))):
-        ours_s = cpu_seconds(lambda q=query: map_.matrix(q, *ends, metrics=METRICS), repeats=2)
+        ours_s = cpu_seconds(partial(map_.matrix, query, *ends, metrics=METRICS), repeats=2)
         title = f"{site.name}: 1,000 x 1,000 matrix of three metrics, {name}"
         detail = f"{ours_s:.2f} against {theirs_s:.2f} s"
         yield Figure(title, theirs_s / ours_s, "x OSRM's table", detail, at_least=2)
@@ -160,7 +161,7 @@ def requests(
     """One trip to a request. A closure is a road in the middle of that trip's plain route."""
     random, some = np.random.default_rng(2), trips[:REQUESTS]
     middles = [route.ways[len(route.ways) // 2] for route in local.routes(Query(VEHICLE), some)]
-    cases = {
+    cases: dict[str, list[Any]] = {
         "plain": [{}] * REQUESTS,
         "payload": [{"payload_kg": kg} for kg in random.uniform(1, 700, REQUESTS).tolist()],
         "charge": [{"charge": share} for share in random.uniform(0.7, 1, REQUESTS).tolist()],
