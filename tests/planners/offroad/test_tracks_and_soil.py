@@ -1,5 +1,6 @@
 """Routes on tracks that are finer than the cells, and on soft soil."""
 
+import json
 import math
 
 import numpy as np
@@ -50,6 +51,25 @@ def test_a_winding_track_is_followed_over_its_bridge_at_any_bearing(cell_m, seed
         [driven] = drive_routes(router, [route], "bicycle")
         assert driven.arrived
         assert driven.energy_kj == pytest.approx(route.energy_kj, rel=0.05)
+
+
+def test_a_surface_line_with_a_radius_is_a_track_through_woods_and_over_water(tmp_path):
+    terrain = Terrain.from_array(np.zeros((100, 150)), 10)
+    track = shapely.LineString([(100, 500), (500, 700), (900, 705), (1200, 705), (1400, 500)])
+    ground = [
+        (shapely.box(0, 0, 1500, 1000), {"rolling_coefficient": 0.06, "grip": 0.5}),
+        (shapely.box(600, 0, 750, 1000), {**ROUGH, "speed_limit_mps": 2, "risk": 0.5}),
+        (shapely.box(1000, 0, 1030, 1000), WATER),
+    ]
+    paved = {"rolling_coefficient": 0.02, "grip": 0.7, "speed_limit_mps": 15, "risk": 0}
+    features = [
+        {"type": "Feature", "properties": values, "geometry": shapely.geometry.mapping(shape)}
+        for shape, values in [*ground, (track, {**paved, "radius_m": 2.5})]
+    ]
+    (path := tmp_path / "ground.geojson").write_text(json.dumps({"features": features}))
+    surface = read_surface(terrain, areas=path)
+    route = TerrainRouter(terrain, "truck", surface=surface).route((100, 500), (1400, 500))
+    assert np.mean(shapely.distance(points_of(route), track) < 2.5) > 0.95
 
 
 def test_a_track_on_the_bank_is_no_bridge():
