@@ -110,7 +110,7 @@ def random_trips(map_: Map, count: int) -> list[Trip]:
     lanes = cast(RoadRouter, map_.router(Query(VEHICLE))).turns.edge_lane
     weights = graph.lanes["length_m"][lanes] * (lanes >= 0)
     lanes = random.choice(lanes, 3 * count, p=weights / weights.sum())
-    xy_m = places_on_lanes(graph, lanes, random.uniform(0, 1, len(lanes)))[:, :2]
+    xy_m = places_on_lanes(graph, lanes.astype(int), random.uniform(0, 1, len(lanes)))[:, :2]
     points = [*zip(*(column.tolist() for column in graph.frame.to_map(*xy_m.T)), strict=True)]
     hub = points[:5]
     there, back = (
