@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -39,7 +39,6 @@ _ALIASES = {
 }
 _REQUIRED = ("from_x", "from_y", "to_x", "to_y")
 _VIA_COLUMN = re.compile(r"(via|stop|waypoint|wp)(\d{0,6})")
-_TOTALS = ("total", "totals", "grandtotal", "sum")
 _NAMES = ("name", "trip", "trip_id", "id")
 LABEL_COLUMNS = "*name *address id tripid"
 """Patterns of the columns that only say what a trip or a place is called."""
@@ -110,7 +109,7 @@ def read_trips(path: PathLike, coordinates: Coordinates = "map") -> list[Trip]:
 
 
 def read_trip_table(path: PathLike) -> Table:
-    table = _without_totals(read_table(path, _REQUIRED, _ALIASES))
+    table = read_table(path, _REQUIRED, _ALIASES)
     MAX_TRIPS.check(len(table), path, "split the table")
     if not len(table):
         raise InputError(f"{path}: has no trips below its header; add one a row")
@@ -149,7 +148,7 @@ def read_points(path: PathLike, coordinates: Coordinates = "map") -> Places:
 
 def read_point_table(path: PathLike, aliases: Aliases | None = None) -> Table:
     """`aliases` are for the further columns that the caller will read."""
-    return _without_totals(read_table(path, ("x", "y"), {**_AXES, **(aliases or {})}))
+    return read_table(path, ("x", "y"), {**_AXES, **(aliases or {})})
 
 
 def points_in(table: Table, coordinates: Coordinates, blank: float | None = None) -> Places:
@@ -162,19 +161,10 @@ def points_in(table: Table, coordinates: Coordinates, blank: float | None = None
     return Places(list(zip(x, y, strict=True)), names, coordinates)
 
 
-def _without_totals(table: Table) -> Table:
-    """A spreadsheet's last row of sums is not a place."""
-    if len(table) > 1 and any(column_key(cell) in _TOTALS for cell in table.rows[-1]):
-        warn(f"{table.where(len(table) - 1)}: is a row of totals, and is left out")
-        return replace(table, rows=table.rows[:-1], lines=table.lines[:-1])
-    return table
-
-
 def _is_in_degrees(table: Table, columns: Sequence[str]) -> bool:
-    kinds = set(map(table.is_in_degrees, columns))
-    if len(kinds) > 1:
+    if len(set(map(table.is_named_for_degrees, columns))) > 1:
         raise InputError(f"{table.name}: mixes x and y with longitude and latitude; use one kind")
-    return kinds == {True}
+    return any(map(table.is_in_degrees, columns))
 
 
 def _via_stems(table: Table) -> list[str]:

@@ -11,7 +11,14 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.io.angles import Axis, axis_of, in_hemisphere, parse_degrees, shows_degrees
+from navcore.io.angles import (
+    HEMISPHERES,
+    Axis,
+    axis_of,
+    in_hemisphere,
+    parse_degrees,
+    shows_degrees,
+)
 from navcore.io.numerals import decimal_marks, parse_number
 from navcore.io.table_header import Aliases, Header, column_key
 from navcore.io.units import COORDINATE, TIME, Units, named_quantity
@@ -19,6 +26,7 @@ from navcore.io.usage import Usage, matcher, printable
 
 BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _REMARKS = "note notes comment comments remark remarks description"
+_SNIFFED_ROWS, _MOST_ALIKE = 200, 16
 _NUMERAL = re.compile(r"[-+\u2212=.,]?\d|=")
 _DURATION = re.compile(r"(\d{1,6}):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
 _HEMISPHERE_COLUMN = re.compile(
@@ -58,7 +66,7 @@ class Table:
             self.missed.add(column)
         elif named_quantity(column) and not self.columns.exact(column):
             # A column `service` that says "express" is no near miss of `service_s`.
-            return any(_NUMERAL.match(cell) for index in found for cell in self._cells(index))
+            return any(_NUMERAL.match(cell) for index in found[:2] for cell in self._cells(index))
         return bool(found)
 
     @cached_property
@@ -69,7 +77,7 @@ class Table:
     def filled(self) -> set[int]:
         """The columns that hold any value."""
         empty = set(range(len(self.header)))
-        for row in self.rows:
+        for row in itertools.takewhile(lambda _: empty, self.rows):
             places = (
                 range(len(row)) if len(row) < len(empty) else [i for i in empty if i < len(row)]
             )
@@ -111,7 +119,8 @@ class Table:
     def unit_of(self, column: str, units: Units) -> str | None:
         """As its name, the row of units, or else the first of its cells to have one states it."""
         index = self.index(column)
-        in_cells = (units.split_value(row[index])[1] for row in self.rows if index < len(row))
+        first = self.rows[:_SNIFFED_ROWS] if index in self.filled else ()
+        in_cells = (units.split_value(row[index])[1] for row in first if index < len(row))
         return self._stated_unit(index, units) or next(filter(None, in_cells), None)
 
     def amounts(
@@ -137,8 +146,8 @@ class Table:
         return converted if blank is None else np.where(np.isnan(values), blank, converted)
 
     def coordinates(self, column: str, axis: Axis, blank: float | None = None) -> Floats:
-        """Numbers, or degrees and minutes; with the hemisphere of the next column, if it has it."""
-        texts, letters = self.texts(column), self._hemispheres(self.index(column))
+        """Numbers, or degrees and minutes; with their hemisphere, if another column has it."""
+        texts, letters = self.texts(column), self._hemispheres(self.index(column), axis)
 
         def parse(row: int, mark: str | None) -> float:
             value = parse_degrees(texts[row], axis)
@@ -148,13 +157,16 @@ class Table:
 
         return self._parsed(column, texts, blank, parse)
 
+    def is_named_for_degrees(self, column: str) -> bool:
+        return bool(re.search("lon|lng|lat", column_key(self.header[self.index(column)])))
+
     def is_in_degrees(self, column: str) -> bool:
         """Whether its name, its unit or the way its values are written says so."""
         index = self.index(column)
         return bool(
-            re.search("lon|lng|lat", column_key(self.header[index]))
+            self.is_named_for_degrees(column)
             or self._stated_unit(index, COORDINATE) == "deg"
-            or self._hemispheres(index)
+            or self._hemispheres(index, axis_of(column) or "longitude")
             or any(map(shows_degrees, self._cells(index)))
         )
 
@@ -197,18 +209,36 @@ class Table:
             )
         return in_name or in_row
 
-    def _hemispheres(self, index: int) -> list[str]:
-        """The letters in the column after this one, if that is what it holds."""
-        following = map(column_key, self.header[index + 1 : index + 2])
-        if not any(map(_HEMISPHERE_COLUMN.fullmatch, following)):
-            return []
-        letters = [
-            _COMPASS_WORDS.get(cell, cell) for cell in map(str.upper, self._cells(index + 1))
+    def _hemispheres(self, index: int, axis: Axis) -> list[str]:
+        """The letters of the next column, or else of the only one that can be this column's."""
+        fitting = [
+            place
+            for place, letters in self._hemisphere_columns.items()
+            if not {*HEMISPHERES[axis]}.isdisjoint(letters)
         ]
-        if not {*"NSEW"}.intersection(letters):
+        place = index + 1
+        if place not in fitting and len(fitting) == 1:
+            is_anothers = fitting[0] > 0 and axis_of(self.header[fitting[0] - 1]) == axis
+            place = -1 if is_anothers else fitting[0]
+        if place not in self._hemisphere_columns:
             return []
-        self.used.add(index + 1)
-        return ["" if letter.lower() in BLANKS else letter for letter in letters]
+        self.used.add(place)
+        return self._hemisphere_columns[place]
+
+    @cached_property
+    def _hemisphere_columns(self) -> dict[int, list[str]]:
+        named = (
+            i
+            for i, name in enumerate(self.header)
+            if _HEMISPHERE_COLUMN.fullmatch(column_key(name))
+        )
+        found = {}
+        for index in itertools.islice(filter(self.filled.__contains__, named), _MOST_ALIKE):
+            cells = ("" if cell.lower() in BLANKS else cell.upper() for cell in self._cells(index))
+            letters = [_COMPASS_WORDS.get(cell, cell) for cell in cells]
+            if not {*"NSEW"}.isdisjoint(letters):
+                found[index] = letters
+        return found
 
     def _parsed(
         self,

@@ -24,6 +24,7 @@ HEADER_SEARCH_ROWS = 100
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _SEPARATORS = ",;\t| "
 _SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?]|#+)")
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 _VALUE = re.compile(r"(?!1$)[-+.,]?\d|.*(?<!WGS)(?<!WGS )\d\d")
 _NO_UNIT = re.compile(r"-?|\[.*\]|\(.*\)|(?i:h+:mm(:ss)?)")
 
@@ -75,6 +76,8 @@ def parse_table(
     for line, row in _rows(text, header_line, table):
         if row == header or (table.units and row == table.units):
             continue  # where files were joined
+        if row == ["```"]:  # pasted from a chat or a README
+            continue
         if row[0].startswith("#") and _is_comment(row, needed, f"{name}, line {line}"):
             continue
         if any(row[len(header) :]):
@@ -87,6 +90,9 @@ def parse_table(
             continue
         table.rows.append(row)
         table.lines.append(line)
+    if len(table) > 1 and any(column_key(cell) in _TOTALS for cell in table.rows[-1]):
+        warn(f"{table.where(len(table) - 1)}: is a row of totals, and is left out")
+        del table.rows[-1], table.lines[-1]
     return table
 
 

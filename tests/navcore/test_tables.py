@@ -195,6 +195,11 @@ def test_a_workbook_leaves_nothing_to_guess(tmp_path):
     assert read_table(f"{tmp_path}/u.xlsx#B", ["x"]).numbers("x").tolist() == [2]
 
 
+def test_a_hemisphere_is_found_wherever_its_column_stands():
+    table = parse_table("E/W,lon,N/S,lat\nW,71,S,28\n```\n", "t.csv", ["lon", "lat"])
+    assert [*table.numbers("lon"), *table.numbers("lat")] == [-71, -28]
+
+
 def test_a_column_of_words_is_no_near_miss():
     assert "service_s" not in parse_table("x,service\n1,express\n", "t.csv", ["x"])
 

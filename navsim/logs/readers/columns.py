@@ -20,6 +20,7 @@ _BESIDE = """
 """
 _QUALIFIERS = ("", *_BESIDE.split())
 """What may stand beside a quantity's name, in order of preference."""
+_MOST_NAMES = 50
 _DERIVED = "max min avg average mean delta diff change error accuracy acc sd std total rate limit"
 _OF_AN_END = "start end from to origin dest destination home next prev previous"
 
@@ -191,6 +192,7 @@ def log_table(options: TraceOptions, needs_times: bool, text: str, name: str) ->
         speed: [*filter(SPEEDS.fits, names)],
         "lat": [*filter(LATITUDES.fits, names), *filter(NORTHINGS.fits, names)],
     }
+    aliases = {column: found[:_MOST_NAMES] for column, found in aliases.items()}
     for required in ([time, speed], [time, "lat"], *[["lat"]] * (not needs_times), [time]):
         try:
             # Aliases find the header only: each column is then read by its own name.
@@ -208,5 +210,5 @@ def _possible_names(text: str, name: str) -> list[str]:
     lines = [line.strip() for line in first_lines(text, name) if line.strip()]
     counts = {mark: sum(mark in line for line in lines) for mark in "\t;|,"}
     usual = next((mark for mark, count in counts.items() if 2 * count > len(lines)), None)
-    cells = {cell for line in lines for cell in re.split(f"[{usual or ' ,;|'}\t]", line)}
-    return sorted(cell for cell in cells if re.match(r"\W*[^\W\d]", cell))
+    cells = (cell for line in lines for cell in re.split(f"[{usual or ' ,;|'}\t]", line))
+    return [cell for cell in dict.fromkeys(cells) if re.match(r"\W*[^\W\d]", cell)]

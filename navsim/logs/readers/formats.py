@@ -2,7 +2,7 @@
 
 import re
 
-from navcore.errors import warn
+from navcore.errors import InputError, warn
 from navcore.io.archives import ZIP, read_unpacked
 from navcore.io.files import PathLike
 from navcore.io.tables import MAX_BYTES, TEXT_SUFFIXES
@@ -26,6 +26,8 @@ def read_tracks(
     name = str(path)
     data = read_unpacked(file_and_sheet(name)[0], MAX_BYTES, "log", SUFFIXES)
     head, used = data[:_SNIFFED_BYTES], _FOR_ANY_LOG
+    if not data:
+        raise InputError(f"{name}: is empty; copy or export it again")
     if head[8:12] == b".FIT":
         from navsim.logs.readers.fit_file import read_fit
 

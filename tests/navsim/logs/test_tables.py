@@ -109,7 +109,7 @@ def test_bad_rows_are_named(read, rows, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no header row"),
+        ("", "is empty"),
         ("a,b\n0,1\n1,2\n", "--time-column"),
         ("time_s,rpm\n0,1\n1,2\n", "no column holds the speed among time_s, rpm"),
         ("time_s,speed_mps,Speed (m/s)\n0,1,1\n1,2,2\n", "more than one column holds the speed"),
