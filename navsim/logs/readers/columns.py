@@ -9,7 +9,7 @@ from navcore.errors import InputError, suggest
 from navcore.io.table_cells import Table
 from navcore.io.table_header import LONGEST_NAME, column_key
 from navcore.io.tables import NoHeaderError, first_lines, parse_table
-from navcore.io.units import SPEED, TIME, Units
+from navcore.io.units import SPEED, TIME, Units, words_of
 from navcore.io.usage import printable
 from navsim.logs.options import TraceOptions
 from navsim.logs.readers.units import DEGREES, GRADE, HEIGHT, TEMPERATURE
@@ -51,9 +51,8 @@ class Quantity:
         stem, unit = self._parts(name)
         if stem in self._stems:
             return self._stems[stem] if stem or unit else None
-        words = {*self.units.split(name)[0]}
-        others = f"{_DERIVED} {_OF_AN_END} {self.but_not}".split()
-        if words.isdisjoint(self.words.split()) or not words.isdisjoint(others):
+        words, (wanted, unwanted) = words_of(name), self._word_sets
+        if wanted.isdisjoint(words) or not unwanted.isdisjoint(self.units.split(name)[0]):
             return None
         return len(self._stems) if unit or self.units is not SPEED else None
 
@@ -90,6 +89,10 @@ class Quantity:
         return Column(name, self._parts(name)[1] or stated)
 
     @cached_property
+    def _word_sets(self) -> tuple[set[str], set[str]]:
+        return {*self.words.split()}, {*f"{_DERIVED} {_OF_AN_END} {self.but_not}".split()}
+
+    @cached_property
     def _stems(self) -> dict[str, int]:
         pairs = [(qualifier, name) for qualifier in _QUALIFIERS for name in self.names]
         stems = dict.fromkeys(stem for a, b in pairs for stem in (a + b, b + a))
@@ -100,7 +103,7 @@ class Quantity:
         joined = "".join(words)
         if unit and self.units is TIME and joined in ("cyc", "cycle", "test"):  # cycSecs
             return "time", unit
-        if unit is None:  # the unit may be run together with the name: SPEEDKMH
+        if unit is None and joined.startswith(self.names):  # the unit may be joined on: SPEEDKMH
             for stem in filter(None, self.names):
                 if joined.startswith(stem) and (unit := self.units.find(joined[len(stem) :])):
                     return stem, unit

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 
@@ -111,6 +112,8 @@ def _labels(table: Table, column: Column, is_named: bool) -> list[str]:
     """A label may stand only in the first of its rows. `track` may also be the heading."""
     labels = table.texts(column.name)
     is_measured = any("." in text and text.replace(".", "").isdigit() for text in labels)
+    if column_key(column.name) == "track":  # then each label has one run of rows
+        is_measured |= len(list(groupby(filter(None, labels)))) > len({*labels} - {""})
     if not is_named and (is_measured or 2 * len(set(labels)) > len(labels) + 2):
         return [""] * len(labels)
     last = next((text for text in labels if text.lower() not in BLANKS), "")
@@ -126,10 +129,13 @@ def _warn_of_unused(table: Table, options: TraceOptions, needs_relief: bool) -> 
     else:
         put_aside = [] if needs_relief else heights
     remedy = ""
-    if unused := [name for name in grades if table.header.index(name) not in table.used]:
+    used = {table.header[index] for index in table.used}
+    if unused := [name for name in grades if name not in used]:
         step = f"add --grade-column '{printable(unused[0])}'" if needs_relief else "leave out --dem"
         remedy = f"to use the grade, {step}"
-    table.warn_of_unused(" ".join([_HARMLESS, *map(column_key, put_aside)]), remedy)
+    aside = set(put_aside)
+    table.used.update(index for index, name in enumerate(table.header) if name in aside)
+    table.warn_of_unused(_HARMLESS, remedy)
 
 
 def _with_relief(log: Log, table: Table, options: TraceOptions) -> Log:

@@ -34,7 +34,7 @@ def row_times(table: Table, options: TraceOptions, is_optional: bool) -> tuple[F
     unit = column.unit or "s"
     seconds = table.amounts(column.name, TIME, unit, "s", math.nan)
     if np.isnan(seconds).all():
-        return seconds, False
+        return None if is_optional else (seconds, False)
     if column.unit is None:
         return _without_unit(table, column, seconds, days)
     return seconds, _usual(seconds) > SINCE_1970_S

@@ -99,7 +99,7 @@ def _read_gpx(root: Element, points: Points, unit: str | None) -> None:
 
 
 def _read_tcx(root: Element, points: Points, unit: str | None) -> None:
-    for track in root.iter("{*}Activity", "{*}Course"):
+    for track in root.iter("{*}Activity", "{*}Course", "{*}Run"):  # the last in version 1
         points.begin_track(track.findtext("{*}Id") or track.findtext("{*}Name"))
         for element in track.iter("{*}Track", "{*}Trackpoint"):
             if _tag(element) == "Track":
