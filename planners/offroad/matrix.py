@@ -22,7 +22,7 @@ SAMPLE_ROUTES = 24
 """Enough to fit four terms, and to tell an error of 5% from one of 10%."""
 TRUSTED_ERROR, STATED_ERROR = 0.07, 0.10
 """Past the first, routes are planned in place of estimates; past the second, users are told."""
-MAX_PLANNED_PAIRS = Limit("planned_pairs", 400, "pairs of a matrix that are planned one by one")
+MAX_PLANNED_PAIRS = Limit("planned_pairs", 2500, "pairs of a matrix that are planned one by one")
 
 
 def flooded_table(
