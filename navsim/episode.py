@@ -22,6 +22,7 @@ from navcore.io.table_output import Columns
 from navcore.jobs import current_job
 from navcore.limits import Limit
 from navsim.entities import Entity, EpisodeFrame
+from navsim.events import Event
 from navsim.hashing import hash_tick
 from terrain.frame import Frame
 
@@ -87,6 +88,8 @@ class Episode(ABC):
         """The files and options that `open_episode` made it from."""
         self.tick = 0
         self.commands: list[Command] = []
+        self.events: list[Event] = []
+        """What has happened to the fleet's vehicles so far, in order. `reset` empties it."""
         self.controllers: list[Observer] = []
         """Called before each step. They act through commands, so a rerun does without them."""
         self._started = False
@@ -125,6 +128,10 @@ class Episode(ABC):
     def _vehicles(self) -> Columns:
         """Statistics with a row for each vehicle, beginning with `name`."""
 
+    def _legs(self) -> Columns | None:
+        """`navsim.fleet.stop_results.leg_table`, if this kind has fleets with stops."""
+        return None
+
     def _commands(self) -> Mapping[str, Callable[..., None]]:
         """Handlers by name; "set" takes `values`. One that raises must have changed nothing."""
         return {}
@@ -161,6 +168,7 @@ class Episode(ABC):
         self._started = False
         self.tick, self._vehicle_ticks, self.commands = 0, 0, []
         self._hash = np.uint64(0)
+        self.events.clear()
         self._reset()
         self._started = True
         self._observe()
@@ -239,6 +247,13 @@ class Episode(ABC):
         """A table with a row for each vehicle."""
         self._start()
         return self._vehicles()
+
+    def leg_stats(self) -> Columns:
+        """A table with a row for each leg of a vehicle that has stops, planned beside driven."""
+        self._start()
+        if (legs := self._legs()) is None:
+            raise InputError(f"this {self.kind} episode has no fleet, so no legs; leave them out")
+        return legs
 
     def command(self, name: str, /, **arguments: Any) -> None:
         """Act on the episode between ticks. The command is journalled, so arguments are JSON."""

@@ -13,8 +13,9 @@ from navsim.recording.recorder import FRAME_INTERVAL_S, Recorder
 from navsim.trajectory import trajectory_writer
 from terrain.geojson import write_geojson
 
-COMMON_OUTPUTS = ("recording", "trajectory", "stats")
+COMMON_OUTPUTS = ("recording", "trajectory", "stats", "legs")
 STATS_SUFFIXES = (".csv", ".parquet", ".geojson")
+_SUFFIXES = {"stats": STATS_SUFFIXES, "legs": (".csv", ".parquet")}
 
 
 @contextmanager
@@ -30,7 +31,9 @@ def writing_outputs(
     for name, path in outputs.items():
         if name not in (*COMMON_OUTPUTS, *episode.report_names()):
             raise InputError(f"a {episode.kind} episode has no '{name}' output; leave it out")
-        check_output(path, STATS_SUFFIXES if name == "stats" else (), _inputs(episode))
+        check_output(path, _SUFFIXES.get(name, ()), _inputs(episode))
+    if "legs" in outputs:
+        episode.leg_stats()
     with ExitStack() as stack:
         observers: list[Observer] = []
         if "recording" in outputs:
@@ -42,6 +45,8 @@ def writing_outputs(
     for name, path in outputs.items():
         if name == "stats":
             write_stats(episode, path)
+        elif name == "legs":
+            write_table(path, episode.leg_stats())
         elif name not in COMMON_OUTPUTS:
             episode.write_report(name, path)
 

@@ -3,24 +3,8 @@
 from navcore.errors import warn
 from navsim.days.legs import LegPlanner
 from navsim.days.tables import ChargerRow
-from planners.charging.equipment import MOST_STEPS, Battery, Charger
-from plant.charging import charging_steps
+from planners.charging.equipment import Charger
 from plant.vehicle import Vehicle
-
-
-def battery_of(vehicle: Vehicle, reserve: float) -> Battery:
-    """Or its tank."""
-    capacity_kj, battery = vehicle.capacity_j / 1000, vehicle.battery
-    if battery is None or not vehicle.is_electric:
-        return Battery(capacity_kj, vehicle.charge, reserve)
-    return Battery(
-        capacity_kj,
-        vehicle.charge,
-        reserve,
-        charging_steps(vehicle, MOST_STEPS),
-        battery.charger_efficiency,
-        ac_kw=battery.ac_charge_w / 1000,
-    )
 
 
 def charger_of(row: ChargerRow, place: int, plug_in_s: float) -> Charger:

@@ -12,7 +12,7 @@ from navcore.arrays import Floats, Ints
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navcore.limits import Limit
-from navsim.days.equipment import battery_of, charger_of, standing_kw, warn_if_too_cold
+from navsim.days.equipment import charger_of, standing_kw, warn_if_too_cold
 from navsim.days.joining import joined_route
 from navsim.days.legs import AnyMap, LegPlanner
 from navsim.days.matrices import leg_table
@@ -21,6 +21,7 @@ from navsim.days.problem import map_points
 from navsim.days.results import socket_kj, tour_stop, warming_on_the_way
 from navsim.days.schema import PLUG_IN_S
 from navsim.days.tables import ChargerRow, Site, read_chargers
+from navsim.fleet.servicing import battery_of
 from navsim.maps.map import Query
 from planners.charging.fixed_route import plan_charging
 from planners.charging.legs import Leg, LegRequest

@@ -10,11 +10,12 @@ import numpy as np
 from navcore.errors import InputError, warn
 from navsim.days.clock import DAY_S
 from navsim.days.day import Day, FleetGroup, depot_site
-from navsim.days.equipment import battery_of, charger_of, standing_kw, warn_if_too_cold
+from navsim.days.equipment import charger_of, standing_kw, warn_if_too_cold
 from navsim.days.legs import AnyMap, DrivenLeg, LegPlanner
 from navsim.days.matrices import leg_table
 from navsim.days.schema import Overnight, seconds_of
 from navsim.days.tables import MOST_AC_KW, JobRow, JobRows, Site
+from navsim.fleet.servicing import battery_of
 from planners.charging.legs import TIME, Leg, LegRequest, Legs
 from planners.charging.tour import Break, Rates, Visit
 from planners.dispatch.problem import Depot, Group, Job, Problem

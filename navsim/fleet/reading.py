@@ -1,7 +1,7 @@
 """Reads the files of a fleet's groups, and gives each vehicle its trip and its times."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -24,8 +24,10 @@ from navsim.fleet.schema import (
     migrated_key,
 )
 from navsim.fleet.trip_vehicles import TripVehicle, first_rows, trip_vehicles
+from navsim.fleet.visits import NO_STATIONS, Stations, Visit, day_of, visit_of
 from planners.trips import (
     LABEL_COLUMNS,
+    MAX_TRIPS,
     Coordinates,
     Point,
     Trip,
@@ -58,12 +60,14 @@ class ScheduledTrip:
     own: TripVehicle = AS_GROUP
     vehicle: Vehicle | None = None
     """With the row's payload and charge, if its table gives it any of its own."""
+    visits: tuple[Visit, ...] = ()
+    """The whole day, with a leg to each. `trip` holds only one round of the stops."""
 
 
-def read_fleet_file(path: PathLike, values: Mapping[str, Any]) -> list[Group]:
+def read_fleet_file(path: PathLike, values: Mapping[str, Any]) -> FleetFile:
     """`values` change the file by dotted key."""
     values = {migrated_key(key): value for key, value in values.items()}
-    return read_yaml(path, FleetFile).with_values(values).fleet
+    return read_yaml(path, FleetFile).with_values(values)
 
 
 def group_vehicle(group: GroupVehicle, default: str, folder: Path | None = None) -> Vehicle:
@@ -75,19 +79,34 @@ def group_vehicle(group: GroupVehicle, default: str, folder: Path | None = None)
 
 
 def scheduled_trips(
-    group: Group, folder: Path, default: str, edge_end: EdgeEnd | None = None
+    group: Group,
+    folder: Path,
+    default: str,
+    edge_end: EdgeEnd | None = None,
+    stations: Stations = NO_STATIONS,
 ) -> list[ScheduledTrip]:
     """From the group's table or list. Without `edge_end` the map has no roads."""
     if isinstance(group.trips, str):
         return _from_table(group, folder, named_path(folder, group.trips), default)
-    return [
-        scheduled_trip(group, entry, group.depart_s + number * group.interval_s, edge_end)
-        for number, entry in enumerate(group.trips or ())
-    ]
+    trips: list[ScheduledTrip] = []
+    for number, entry in enumerate(group.trips or ()):
+        MAX_TRIPS.check(len(trips) + entry.count, "the group")
+        with errors_within(f"trips.{number}"):
+            depart_s = group.depart_s + len(trips) * group.interval_s
+            first = scheduled_trip(group, entry, depart_s, edge_end, stations)
+        for copy in range(entry.count):
+            name = f"{entry.name}-{copy + 1}" if entry.name and entry.count > 1 else entry.name
+            depart_s = first.depart_s + copy * group.interval_s
+            trips.append(replace(first, trip=replace(first.trip, name=name), depart_s=depart_s))
+    return trips
 
 
 def scheduled_trip(
-    group: GroupSettings, entry: TripEntry, depart_s: float, edge_end: EdgeEnd | None = None
+    group: GroupSettings,
+    entry: TripEntry,
+    depart_s: float,
+    edge_end: EdgeEnd | None = None,
+    stations: Stations = NO_STATIONS,
 ) -> ScheduledTrip:
     """What the entry leaves open comes from the group, and from `depart_s`."""
 
@@ -98,15 +117,28 @@ def scheduled_trip(
             raise InputError(f"'{place[:60]}' is not a point, and there are no roads; write [x, y]")
         return edge_end(place, is_start, group.coordinates)
 
-    (start, leaving), (goal, arriving) = end(entry.start, True), end(entry.to, False)
+    stops = [
+        visit_of(stop, f"stop {number}", group.dwell_s, stations, group.coordinates)
+        for number, stop in enumerate(entry.stops, start=1)
+    ]
+    start, leaving = end(entry.start, True)
+    goal, arriving = (None, None) if entry.to is None else end(entry.to, False)
     leaving = leaving if entry.heading_rad is None else entry.heading_rad
-    vias = tuple(stop.at for stop in entry.stops)
+    on_the_way = stops if goal else stops[:-1]
+    vias, last = tuple(stop.point for stop in on_the_way), goal or stops[-1].point
     return ScheduledTrip(
-        Trip(start, goal, vias, leaving, arriving, entry.name, group.coordinates),
+        Trip(start, last, vias, leaving, arriving, entry.name, group.coordinates),
         depart_s if entry.depart_s is None else entry.depart_s,
-        tuple(group.dwell_s if stop.dwell_s is None else stop.dwell_s for stop in entry.stops),
+        tuple(stop.dwell_s for stop in on_the_way),
         entry.speed_mps,
+        visits=day_of(stops, goal, entry.repeat),
     )
+
+
+def visits_along(trip: Trip, dwells_s: Sequence[float]) -> tuple[Visit, ...]:
+    """With a dwell at each via point."""
+    pairs = enumerate(zip(trip.vias, dwells_s, strict=True), start=1)
+    return day_of([Visit(via, f"stop {n}", dwell_s=s) for n, (via, s) in pairs], trip.goal)
 
 
 def _from_table(group: Group, folder: Path, path: Path, default: str) -> list[ScheduledTrip]:
@@ -124,7 +156,9 @@ def _from_table(group: Group, folder: Path, path: Path, default: str) -> list[Sc
                     group, own, default, path.parent if own.vehicle else folder
                 )
     return [
-        ScheduledTrip(trip, depart_s, tuple(dwell_s), own=own, vehicle=vehicles.get(own))
+        ScheduledTrip(
+            trip, depart_s, tuple(dwell_s), 0.0, own, vehicles.get(own), visits_along(trip, dwell_s)
+        )
         for trip, depart_s, dwell_s, own in zip(trips, departures_s, dwells_s, rows, strict=True)
     ]
 

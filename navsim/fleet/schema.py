@@ -1,9 +1,10 @@
 """The one description of a fleet: groups of like vehicles, their trips and their stops."""
 
 import re
-from typing import Any, Literal, Self
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, field_validator, model_validator
 
 from navcore.knobs import Settings, knob
 from navsim.fleet.load import Load
@@ -21,8 +22,45 @@ Place = Point | str
 """A point or, on roads, an edge's id."""
 
 
-class Stop(Settings):
+AtStops = Literal["running", "heating", "off"]
+
+
+class Plug(Settings):
+    """A charger. A stop's keys replace those of its station."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    power_kw: float | None = knob(None, "kW", "Of the charger, at each bay.", gt=0, le=1e4)
+    ac: bool | None = knob(None, "", "Whether the vehicle's on-board charger limits it.")
+    plug_in_s: float | None = knob(None, "s", "Before charging begins.", ge=0, le=LONGEST_S)
+
+
+class Station(Plug):
+    """A place that serves only so many vehicles at once, such as a loader or a charger."""
+
+    name: str = knob(..., "", "By which stops name it.", min_length=1, max_length=200)
     at: Point = knob(..., POINT, "Where it is.")
+    coordinates: Coordinates = knob("map", "", "How `at` is written.")
+    bays: int = knob(1, "", "How many vehicles it serves at once.", ge=1, le=1000)
+
+
+def _named_once(stations: list[Station]) -> list[Station]:
+    for name, count in Counter(station.name for station in stations).items():
+        if count > 1:
+            raise ValueError(f"two stations are called '{name}'; rename one")
+    return stations
+
+
+StationList = Annotated[list[Station], AfterValidator(_named_once)]
+STATIONS_HELP = "Loaders, dumps, docks and chargers, which stops may name."
+
+
+class Stop(Plug):
+    """Its times count from the episode's begin. One with nothing to do is driven through."""
+
+    at: Point | None = knob(None, POINT, "Where it is.")
+    station: str | None = knob(None, "", "A station's name, in place of `at`.")
+    name: str | None = knob(None, "", "By default its station's, or its number.", max_length=200)
     dwell_s: float | None = knob(
         None,
         "s",
@@ -30,6 +68,21 @@ class Stop(Settings):
         ge=0,
         le=LONGEST_S,
     )
+    earliest_s: float | None = knob(None, "s", "Service begins no sooner.", ge=0, le=LONGEST_S)
+    latest_s: float | None = knob(None, "s", "Service that begins later is late.", ge=0)
+    until_s: float | None = knob(None, "s", "The vehicle leaves no sooner.", ge=0, le=LONGEST_S)
+    payload_kg: float | None = knob(None, "kg", "The load on leaving.", ge=0, le=2e5)
+    charge_to: float | None = knob(
+        None, "", "The charge to wait for; by default it charges while it dwells.", ge=0, le=1
+    )
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if (self.at is None) == (self.station is None):
+            raise ValueError("give either 'at' or 'station'")
+        if self.latest_s is not None and self.latest_s < (self.earliest_s or 0):
+            raise ValueError("latest_s is before earliest_s; swap them")
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -45,12 +98,23 @@ class TripEntry(Settings):
         description="The start; on roads also an edge's id.",
         json_schema_extra={"unit": POINT},
     )
-    to: Place = knob(..., POINT, "The goal; likewise.")
+    to: Place | None = knob(None, POINT, "The goal, likewise; by default the last stop.")
     stops: list[Stop] = knob([], "", "On the way, in order.")
+    repeat: int = knob(1, "", "How often the stops are driven.", ge=1)
     name: str = knob("", "", "The vehicle's name.", max_length=200)
     depart_s: float | None = knob(None, "s", "In place of the group's.", ge=0, le=LONGEST_S)
     heading_rad: float | None = knob(None, "rad", "At the start; by default the route's own.")
     speed_mps: float = knob(0.0, "m/s", "At the start.", ge=0, le=120)
+
+    @model_validator(mode="after")
+    def _goes_somewhere(self) -> Self:
+        if self.to is None and not self.stops:
+            raise ValueError("'to' is missing; add it, or give 'stops'")
+        return self
+
+
+class ListedTrip(TripEntry):
+    count: int = knob(1, "", "How many vehicles drive it, one after another.", ge=1, le=10_000)
 
 
 class RandomEntry(Settings):
@@ -75,6 +139,12 @@ class GroupVehicle(Load):
     coordinates: Coordinates = knob("map", "", "How the group's points are written.")
     route: RouteOptions | None = knob(None, "", "How this group's routes are planned.")
 
+    @field_validator("at_stops", mode="before", check_fields=False)
+    @classmethod
+    def _bare_off(cls, value: Any) -> Any:
+        """YAML reads a bare `off` as false."""
+        return "off" if value is False else value
+
     @field_validator("plant", "coordinates", "driver", mode="before", check_fields=False)
     @classmethod
     def _any_case(cls, name: Any) -> Any:
@@ -88,6 +158,11 @@ class GroupSettings(GroupVehicle):
         "kinematic", "", "What moves it."
     )
     dwell_s: float = knob(0.0, "s", "At each stop; 0 drives through.", ge=0, le=LONGEST_S)
+    at_stops: AtStops = knob(
+        "running",
+        "",
+        "What draws energy at a stop: all that does in a halt, a battery's heating, or nothing.",
+    )
     direct: bool = knob(False, "", "Plan no route: let the forces steer to the goal.")
     stays: bool = knob(False, "", "Whether a vehicle stays in the scene once it has arrived.")
 
@@ -96,7 +171,7 @@ class Group(GroupSettings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     name: str = knob("", "", "With a number, names vehicles that have none.", max_length=200)
-    trips: str | list[TripEntry] | None = knob(None, "", "A trips table, or a list of trips.")
+    trips: str | list[ListedTrip] | None = knob(None, "", "A trips table, or a list of trips.")
     random: RandomEntry | None = None
     depart_s: float = knob(0.0, "s", "When the first vehicle departs.", ge=0, le=LONGEST_S)
     interval_s: float = knob(0.0, "s", "Between one departure and the next.", ge=0, le=1e6)
@@ -112,6 +187,7 @@ class FleetFile(Settings):
     """A fleet by itself, to drive among the traffic of a scenario."""
 
     version: Literal[1, 2] = knob(FLEET_VERSION, "", "The version of this format.")
+    stations: StationList = knob([], "", STATIONS_HELP)
     fleet: list[Group] = knob(..., "", "Groups of vehicles.", min_length=1)
 
     @model_validator(mode="before")

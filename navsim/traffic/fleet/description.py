@@ -50,7 +50,7 @@ def read_fleet(
 ) -> list[FleetGroup]:
     """`values` change the file by dotted key, and `plant` replaces that of every group."""
     folder, groups, names = Path(path).parent, [], set()
-    for index, group in enumerate(read_fleet_file(path, values)):
+    for index, group in enumerate(read_fleet_file(path, values).fleet):
         origin, chosen = f"{path}, fleet.{index}", (plant or group.plant).lower()
         with errors_within(origin):
             for key in _ONLY_ON_TERRAIN:

@@ -89,6 +89,7 @@ class OutputFlags:
     stats: Annotated[str | None, _file("Each vehicle's figures: .csv, .parquet or .geojson.")] = (
         None
     )
+    legs: Annotated[str | None, _file("A fleet's legs and stops: .csv or .parquet.")] = None
     tripinfo: Annotated[str | None, _file("For traffic, a SUMO-style tripinfo file.")] = None
     edges: Annotated[str | None, _file("For traffic, each edge's figures.")] = None
     report: Annotated[str | None, _file("For a scenario, the report as JSON.")] = None
