@@ -21,6 +21,9 @@ class SearchOptions(Settings):
         None, "N", "Search this many steps instead: a seed then repeats its plan.", ge=1, le=10**9
     )
     seed: int = knob(0, "N", "The seed of the search.", ge=0, lt=2**63)
+    compare: bool = knob(
+        False, "", "Search as long again for the shortest tours, and report the energy saved."
+    )
 
     @model_validator(mode="after")
     def _one_limit(self) -> Self:

@@ -121,16 +121,9 @@ class DayPlan:
     unassigned: tuple[LeftJob, ...]
     overnight: tuple[NightCharge, ...] = ()
     shortest: dict[str, float] = field(default_factory=dict)
-    """For the objective `energy`: the totals of tours planned for distance, and what ours save."""
+    """With `compare`: the totals of tours planned for distance, and what ours save."""
     interrupted: bool = False
     """Whether the search was cut short, so that this is the best plan up to then."""
-
-    @property
-    def saved_share(self) -> float:
-        """Of the energy of `shortest`; 0 unless those tours are in fact shorter than ours, which
-        on a large day their brief search may not manage."""
-        is_shorter = self.shortest.get("length_m", np.inf) <= self.totals()["length_m"]
-        return self.shortest["saved_energy_share"] if is_shorter else 0.0
 
     def group_of(self, tour: DayTour) -> FleetGroup:
         return self.day.groups[tour.group]

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navcore.jobs import Job, current_job
 from navsim.days.day import Day, as_day
@@ -17,6 +18,8 @@ from navsim.days.problem import PlacedDay
 from navsim.days.results import day_plan
 from navsim.maps.map import Map
 from navsim.maps.opening import open_map
+from planners.dispatch.plan import Plan
+from planners.dispatch.problem import Problem
 from planners.dispatch.solver import solve
 
 ROUTED_A_JOB = 4
@@ -35,17 +38,34 @@ def dispatch(
 ) -> DayPlan:
     """Who takes which job, in what order, and where to charge.
 
-    Keywords are `time_limit_s` or `iterations`, and `seed`. `values` change the file by dotted
-    key. `map_` spares reading the day's map again. Ctrl-C during the search gives the best plan so
-    far, and so does a search that would not leave time to return `within_s`.
+    Keywords are `time_limit_s` or `iterations`, `seed` and `compare`. `values` change the file by
+    dotted key. `map_` spares reading the day's map again. Ctrl-C during the search gives the best
+    plan so far, and so does a search that would not leave time to return `within_s`.
     """
     due_s, options = time.monotonic() + within_s, SearchOptions.checked(search, "dispatch")
     day = as_day(day, values)
+    if options.compare and day.settings.objective != "energy":
+        raise InputError(
+            f"{day.path}: compare gives the energy saved, and the objective is "
+            f"'{day.settings.objective}'; leave it out, or set the objective to energy"
+        )
     map_ = map_ or open_map(day.map_spec)
-    placed = PlacedDay(day, map_)
-    problem, job = placed.problem, current_job()
-    routing_s = ROUTED_A_JOB * len(day.jobs) * max(p.seconds_a_leg for p in placed.planners)
-    left_s, limit_s = due_s - time.monotonic(), options.seconds_for(len(day.jobs))
+    placed, job = PlacedDay(day, map_), current_job()
+    plan, shortest = _searched(placed, placed.problem, options, due_s), None
+    if options.compare and not plan.interrupted:
+        rival = _searched(placed, replace(placed.problem, objective="distance"), options, due_s)
+        plan = min(plan, rival, key=lambda each: (len(each.unassigned), each.energy_kj))
+        shortest = rival if _is_comparable(plan, rival) else None
+    if options.compare and shortest is None:
+        warn("no saving is given: a search was cut short, or the shortest tours serve other jobs")
+    with Job(job.on_progress, job.on_compile).active():  # the search's own may be cancelled
+        return day_plan(placed, map_.frame, plan, shortest)
+
+
+def _searched(placed: PlacedDay, problem: Problem, options: SearchOptions, due_s: float) -> Plan:
+    jobs, job = len(placed.day.jobs), current_job()
+    routing_s = ROUTED_A_JOB * jobs * max(planner.seconds_a_leg for planner in placed.planners)
+    left_s, limit_s = due_s - time.monotonic(), options.seconds_for(jobs)
     spare_s = max(min(left_s - routing_s, (1 - LEAST_SHARE_KEPT) * left_s), 0.0)
     # A search that knows its time makes better use of it; the timer is for a count of iterations.
     with job.active(), _cancelled_after(job, spare_s):
@@ -56,9 +76,12 @@ def dispatch(
             seed=options.seed,
             price=placed.price,
         )
-    plan = replace(plan, interrupted=plan.interrupted or (limit_s or 0.0) > spare_s)
-    with Job(job.on_progress, job.on_compile).active():  # the search's own may be cancelled
-        return day_plan(placed, map_.frame, plan)
+    return replace(plan, interrupted=plan.interrupted or (limit_s or 0.0) > spare_s)
+
+
+def _is_comparable(plan: Plan, rival: Plan) -> bool:
+    ours, theirs = ({left.job for left in each.unassigned} for each in (plan, rival))
+    return ours == theirs and not rival.interrupted
 
 
 @contextmanager

@@ -30,7 +30,7 @@ from plant.vehicle import Vehicle
 from terrain.frame import Frame
 
 
-def day_plan(placed: PlacedDay, frame: Frame, plan: Plan) -> DayPlan:
+def day_plan(placed: PlacedDay, frame: Frame, plan: Plan, shortest: Plan | None) -> DayPlan:
     depots = placed.problem.depots
     overnight = [
         NightCharge(name, depots[depot].name, start_s, finish_s, power_kw, energy_kj / KJ_PER_KWH)
@@ -42,7 +42,7 @@ def day_plan(placed: PlacedDay, frame: Frame, plan: Plan) -> DayPlan:
         tuple(_tour(placed, tour) for tour in plan.tours),
         tuple(_left_jobs(placed, plan)),
         tuple(overnight),
-        _against(plan, plan.baseline) if plan.baseline else {},
+        _against(plan, shortest) if shortest else {},
         plan.interrupted,
     )
 

@@ -51,6 +51,7 @@ def when_searching(action):
 
 def test_a_seed_repeats_its_plan_also_on_a_server(navsim, server, day, tmp_path):
     command = ["dispatch", day, "--iterations", 80, "--seed", 3, "--set", "fleet.0.reserve=0.12"]
+    command.append("--compare")
     here = navsim(*command, "--temperature", 0, "--out", tmp_path / "here", "--json")
     there = navsim(
         *command,

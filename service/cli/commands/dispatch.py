@@ -74,8 +74,9 @@ def _text(plan: "DayPlan") -> str:
         *([f"a cost of {totals['cost']:,.2f}"] if "cost" in totals else []),
     ]
     lines.append(", ".join(parts))
-    if round(plan.saved_share, 3):
-        lines.append(f"{plan.saved_share:.1%} less energy than tours that are planned for distance")
+    if plan.shortest:
+        saved = plan.shortest["saved_energy_share"]
+        lines.append(f"{saved:.1%} less energy than tours that are planned for distance")
     lines += [printable(f"not served: {j.name}: {j.reason}") for j in plan.unassigned[:MOST_ROWS]]
     if len(plan.unassigned) > MOST_ROWS:
         lines.append(f"... and {len(plan.unassigned) - MOST_ROWS:,} more; --json has them all")

@@ -24,14 +24,16 @@ class PlanDayRequest(_message.Message):
     def __init__(self, bundle_id: _Optional[str] = ..., entry: _Optional[str] = ..., map_id: _Optional[str] = ..., values_json: _Optional[str] = ..., search: _Optional[_Union[SearchOptions, _Mapping]] = ..., omit_tracks: _Optional[bool] = ...) -> None: ...
 
 class SearchOptions(_message.Message):
-    __slots__ = ("time_limit_s", "iterations", "seed")
+    __slots__ = ("time_limit_s", "iterations", "seed", "compare")
     TIME_LIMIT_S_FIELD_NUMBER: _ClassVar[int]
     ITERATIONS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    COMPARE_FIELD_NUMBER: _ClassVar[int]
     time_limit_s: float
     iterations: int
     seed: int
-    def __init__(self, time_limit_s: _Optional[float] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ...) -> None: ...
+    compare: bool
+    def __init__(self, time_limit_s: _Optional[float] = ..., iterations: _Optional[int] = ..., seed: _Optional[int] = ..., compare: _Optional[bool] = ...) -> None: ...
 
 class SearchId(_message.Message):
     __slots__ = ("search_id",)

@@ -373,3 +373,23 @@ class TestLongTrips:
         route = charged([{"km": 25, "power_kw": 350}], charge=0.16)
         assert (route.status, route.reason_code) == ("unreachable", "LOW_CHARGE")
         assert "no chargers bridge it" in route.reason
+
+
+def test_a_saving_is_given_only_against_a_search_as_long(write_day, pass_map):
+    """Both ways round are as long, and the one that sheds the load first takes less energy."""
+    jobs = [{"km": km, "delivery_kg": kg} for km, kg in ((3, 900), (14, 10), (18, 300))]
+    day = write_day(jobs)
+    assert "shortest" not in navsim.dispatch(day, pass_map, iterations=60).summary()
+    plan = navsim.dispatch(day, pass_map, iterations=60, compare=True).summary()
+    values = {"objective": "distance", "route.objective": "energy"}
+    rival = navsim.dispatch(day, pass_map, values=values, iterations=60).totals()
+    shortest = plan["shortest"]
+    assert shortest["length_m"] == pytest.approx(rival["length_m"])
+    assert shortest["energy_kj"] == pytest.approx(rival["energy_kj"])
+    assert shortest["saved_energy_kj"] == pytest.approx(rival["energy_kj"] - plan["energy_kj"])
+    assert shortest["saved_energy_share"] >= 0
+    with pytest.raises(InputError, match="set the objective to energy"):
+        navsim.dispatch(day, pass_map, values=values, compare=True)
+    with collect_warnings() as warnings:
+        assert not navsim.dispatch(day, pass_map, within_s=0, compare=True).shortest
+    assert "no saving is given" in str(warnings)
