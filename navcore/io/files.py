@@ -206,10 +206,11 @@ def _short_hash(path: PathLike) -> str:
 
 def is_stream(path: PathLike) -> bool:
     """Whether it is a pipe, a device, or the file that standard output or error goes to."""
-    try:
-        mode = Path(path).stat().st_mode
-    except FileNotFoundError:
-        return False
+    with explaining_write_errors(path):
+        try:
+            mode = Path(path).stat().st_mode
+        except FileNotFoundError:
+            return False
     return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)) or _own_descriptor(path) is not None
 
 

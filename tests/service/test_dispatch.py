@@ -151,3 +151,9 @@ def test_a_study_compares_days_that_serve_the_same_jobs(day, tmp_path):
     assert electric["saving"]["cost_saving"] == pytest.approx(diesel["cost"] - electric["cost"])
     assert (electric["best"], one_van["saving"]["saving_percent"]) == (True, None)
     assert "6 of 7" in (results.folder / "report.html").read_text()
+
+
+@pytest.mark.parametrize("name", ["jobs.csv", "jobs.csv/plan", "n" * 300])
+def test_a_folder_that_cannot_be_made_is_bad_input(navsim, day, name):
+    result = navsim("dispatch", day, "--iterations", 1, "--out", day.parent / name, status=2)
+    assert "choose another" in result.output
