@@ -7,6 +7,7 @@ LATEST_S = 2 * DAY_S
 """A time after midnight may be written as 25:30."""
 
 _DATE = re.compile(r"(?P<date>\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4})(?:t|,? +)(?=\d{1,2}:)")
+_ZONE = re.compile(r"(?<=\d) ?(z|utc|[+-]\d\d(?::?\d\d)?)$")
 _TIME = re.compile(
     r"(?P<hours>\d{1,2})"
     r"(?: ?[:.,hu]? ?(?P<minutes>[0-5]\d)(?:[:.](?P<seconds>[0-5]\d(?:[.,]\d+)?))?|[.,]0)?"
@@ -17,11 +18,13 @@ _SHARE_OF_A_DAY = re.compile(r"0[.,]\d{3,}")
 _ONE_DECIMAL = re.compile(r"(\d{1,2})[.,]([1-9])")
 
 
-def split_date(text: str) -> tuple[str, str]:
-    """The date in front of a time, if it has one, and the time."""
+def split_stamp(text: str) -> tuple[str, str, str]:
+    """The date, the time and the zone. Only a time with a date can have a zone."""
     text = " ".join(text.lower().split())
-    found = _DATE.match(text)
-    return (found["date"], text[found.end() :]) if found else ("", text)
+    if not (found := _DATE.match(text)):
+        return "", text, ""
+    time, zone, *_ = (*_ZONE.split(text[found.end() :]), "")
+    return found["date"], time, zone
 
 
 def is_share_of_a_day(text: str) -> bool:

@@ -14,7 +14,7 @@ from navcore.io.files import PathLike
 from navcore.io.table_cells import BLANKS
 from navcore.io.tables import Table
 from navcore.limits import Limit
-from navsim.days.clock import DAY_S, is_share_of_a_day, parse_span, parse_time, split_date
+from navsim.days.clock import DAY_S, is_share_of_a_day, parse_span, parse_time, split_stamp
 from planners.dispatch.problem import CHARGERS, JOBS
 from planners.trips import LABEL_COLUMNS, Coordinates, Point, points_in, read_point_table
 
@@ -152,19 +152,26 @@ def _windows(table: Table) -> tuple[list[float], list[float]]:
     if "window" in table and not ("earliest" in table or "latest" in table):
         spans = _parsed(table, "window", _texts(table, "window"), parse_span, (0.0, math.inf))
         return [start for start, _ in spans], [end for _, end in spans]
-    cells = {name: list(map(split_date, _texts(table, name))) for name in ("earliest", "latest")}
+    cells = {name: list(map(split_stamp, _texts(table, name))) for name in ("earliest", "latest")}
     every = [cell for column in cells.values() for cell in column]
-    if len(dates := sorted({date for date, _ in every if date})) > 1:
+    if len(dates := sorted({date for date, _, _ in every if date})) > 1:
         raise InputError(
             f"{table.name}: its windows lie on several dates ({', '.join(dates[:3])}); keep one "
             "day's jobs, and write a time after midnight without a date, as 25:30"
         )
-    are_shares = any(is_share_of_a_day(time) for _, time in every)
+    if len(zones := sorted({zone.upper() for _, _, zone in every if zone})) > 1:
+        raise InputError(
+            f"{table.name}: its windows are in several time zones ({', '.join(zones[:3])}); write "
+            "them all on the clock of the shifts"
+        )
+    if zones in (["Z"], ["UTC"], ["+00"], ["+0000"], ["+00:00"]):  # any other is the local clock
+        warn(f"{table.name}: its windows are in UTC, so the shifts must be given in UTC too")
+    are_shares = any(is_share_of_a_day(time) for _, time, _ in every)
 
     def times_s(name: str, blank: float) -> list[float]:
         if name not in table and f"{name}_s" in table:
             return _amounts(table, f"{name}_s", blank, 2 * DAY_S)
-        texts = [time for _, time in cells[name]]
+        texts = [time for _, time, _ in cells[name]]
         return _parsed(table, name, texts, lambda text: parse_time(text, are_shares), blank)
 
     return times_s("earliest", 0.0), times_s("latest", math.inf)

@@ -88,6 +88,7 @@ def test_a_written_time_is_read_back(time_s):
         "Monday\n\nName;Lon;Lat;Delivery (kg);Earliest;Latest\nA;10,1;45,0;1200,5;06.00;8.30\n",
         "name,latitude,longitude,delivery_t,window\nA,45,10.1,1.2005,6:00 - 8:30\n",
         "job,x,y,weight_kg,earliest_s,latest_s\nA,10.1,45,1200.5,21600,30600\n",
+        HEAD + "A,10.1,45,1200.5,2026-03-02T06:00:00.000+01:00,2026-03-02T08:30:00+01:00\n",
         HEAD + "A,10.1,45,1200.5,0.25,0.354166667\n",
         HEAD + "A,10.1,45,1200.5,2026-03-02 06:00:00,2026-03-02 08:30:00\nTotal,,,1200.5,,\n",
     ],
@@ -106,6 +107,7 @@ def test_a_jobs_table_as_people_save_it(write_day, text):
         (HEAD + "A,10.1,45,5,8.5,\n", r"jobs.csv, line 2, column 'earliest': .* 8:50 or 8:30"),
         (HEAD + "A,10.1,45,-5,,\n", "line 2: delivery_kg is -5"),
         (HEAD + "A,10,45,5,2026-03-02 08:00,2026-03-03 09:00\n", "several dates"),
+        (HEAD + "A,10,45,5,2026-03-02T08:00Z,2026-03-02T09:00-05\n", "several time zones"),
         (HEAD, "has no jobs"),
         ("x,y,service\n10,45,5\n", "service_s"),
         ("x,y,vehicle,order\n10,45,1,1\n10,45,,2\n", "line 3: has an order but no vehicle"),
@@ -173,6 +175,12 @@ def test_what_changes_nothing_is_named(write_day):
         day = read_day(write_day([{"km": 1, "order": 4711}], depots=depots, prices={"litre": 2}))
     assert rows(day)[0].order is None
     assert all(word in " ".join(warnings) for word in ("order", "'spare'", "prices.kwh"))
+
+
+def test_windows_in_utc_are_taken_as_written_and_named(write_day):
+    with collect_warnings() as warnings:
+        [row] = rows(read_day(write_day(HEAD + "A,10,45,5,2026-03-02T08:00:00Z,\n")))
+    assert (row.earliest_s, "in UTC" in warnings[0]) == (8 * HOUR, True)
 
 
 def test_a_window_that_ends_before_it_begins_wraps_only_on_a_night_shift(write_day):
