@@ -197,6 +197,8 @@ def _warn_of_unused(path: str, settings: DayFile, groups: Sequence[FleetGroup]) 
     for is_electric, key, what in ((True, "kwh", "electricity"), (False, "litre", "fuel")):
         if settings.has_money and is_electric in electric and getattr(settings.prices, key) is None:
             warn(f"{path}: prices.{key} is not given, so the cost leaves out the {what}")
+    if settings.has_money and True in electric and settings.prices.co2_kg_per_kwh is None:
+        warn(f"{path}: prices.co2_kg_per_kwh is not given, so the CO2 leaves out the electricity")
 
 
 def _into_the_night(row: JobRow, shifts: Sequence[tuple[float, float]]) -> JobRow:

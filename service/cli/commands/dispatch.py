@@ -65,12 +65,13 @@ def _text(plan: "DayPlan") -> str:
     lines = [table(list(rows[0]), [list(row.values()) for row in rows]), ""] if rows else []
     totals, served = plan.totals(), sum(tour.jobs for tour in plan.tours)
     battery_kwh = sum(tour.energy_kwh for tour in plan.tours if tour.fuel_l is None)
+    lacks_grid = "grid_kwh" in totals and plan.day.settings.prices.co2_kg_per_kwh is None
     parts = [
         f"{served:,} of {served + len(plan.unassigned):,} jobs on "
         f"{len(rows)} vehicle{'s' * (len(rows) != 1)}: {totals['length_m'] / 1000:,.1f} km",
         *[in_words({"energy_kwh": battery_kwh})] * ("grid_kwh" in totals),
         *[in_words(totals)] * ("fuel_l" in totals),
-        f"{totals['co2_kg']:,.1f} kg of CO2",
+        f"{totals['co2_kg']:,.1f} kg of CO2" + " from exhausts" * lacks_grid,
         *([f"a cost of {totals['cost']:,.2f}"] if "cost" in totals else []),
     ]
     lines.append(", ".join(parts))

@@ -174,7 +174,8 @@ def test_what_changes_nothing_is_named(write_day):
     with collect_warnings() as warnings:
         day = read_day(write_day([{"km": 1, "order": 4711}], depots=depots, prices={"litre": 2}))
     assert rows(day)[0].order is None
-    assert all(word in " ".join(warnings) for word in ("order", "'spare'", "prices.kwh"))
+    named = "order", "'spare'", "prices.kwh", "prices.co2_kg_per_kwh"
+    assert all(word in " ".join(warnings) for word in named)
 
 
 def test_windows_in_utc_are_taken_as_written_and_named(write_day):
