@@ -81,6 +81,11 @@ class Router(ABC):
         With `advise`, the first few that limits stop are planned again, to say what would help.
         """
         self._warn_of_unused()
+        if any(trip.has_own_vehicle for trip in trips):
+            warn(
+                "a router plans for one vehicle, so the trips' own vehicle, payload_kg and charge "
+                "are not used; navsim.open_map(...).routes uses them"
+            )
         routes = self._in_tasks(lambda some: self._finished(some, self._plan(some)), trips)
         refused = [i for i, route in enumerate(routes) if route.reason_code in CURABLE and advise]
         for number, index in enumerate(refused):

@@ -4,7 +4,8 @@ import itertools
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -14,8 +15,10 @@ from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navcore.io.tables import Aliases, Table, column_key, read_table
 from navcore.limits import Limit
+from planners.trip_vehicles import TripVehicle, loaded_vehicles, trip_vehicles
 
 if TYPE_CHECKING:
+    from plant.vehicle import Vehicle
     from terrain.frame import Frame
 
 Point = tuple[float, float]
@@ -55,6 +58,15 @@ class Trip:
     goal_heading_rad: float | None = None
     name: str = ""
     coordinates: Coordinates = "map"
+    vehicle: "Vehicle | None" = field(default=None, hash=False, repr=False)
+    payload_kg: float | None = None
+    charge: float | None = None
+    """On a `Map`, these three replace the query's for this trip."""
+
+    @property
+    def has_own_vehicle(self) -> bool:
+        """Or its own payload or charge."""
+        return not (self.vehicle is None and self.payload_kg is None and self.charge is None)
 
     def stops(self) -> list[tuple[str, Point]]:
         """The points in order, each with the words by which a message names it."""
@@ -99,13 +111,19 @@ def read_trips(path: PathLike, coordinates: Coordinates = "map") -> list[Trip]:
 
     Optional columns are `name`, `via1_x,via1_y` (or `stop1_x,stop1_y`) and so on, and
     `from_heading_rad` and `to_heading_rad` or the compass's `from_bearing_deg` and
-    `to_bearing_deg`. Columns named for longitude and latitude (`from_lon`) are read as such,
-    whatever `coordinates` says.
+    `to_bearing_deg`, and `vehicle`, `payload_kg` and `charge`. Columns named for longitude and
+    latitude (`from_lon`) are read as such, whatever `coordinates` says.
     """
     table = read_trip_table(path)
-    trips = trips_in(table, coordinates)
+    trips, rows = trips_in(table, coordinates), trip_vehicles(table)
     table.warn_of_unused(LABEL_COLUMNS)
-    return trips
+    if set(rows) == {TripVehicle()}:
+        return trips
+    vehicles = loaded_vehicles(table, rows, Path(path).parent)
+    return [
+        replace(trip, vehicle=vehicles.get(own.vehicle or ""), **own.changes)
+        for trip, own in zip(trips, rows, strict=True)
+    ]
 
 
 def read_trip_table(path: PathLike) -> Table:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -22,7 +23,7 @@ from navsim.days.results import socket_kj, tour_stop, warming_on_the_way
 from navsim.days.schema import PLUG_IN_S
 from navsim.days.tables import ChargerRow, Site, read_chargers
 from navsim.fleet.servicing import battery_of
-from navsim.maps.map import Query
+from navsim.maps.map import Query, by_query, split_queries
 from planners.charging.fixed_route import plan_charging
 from planners.charging.legs import Leg, LegRequest
 from planners.charging.tour import Rates, Tour, Visit
@@ -81,6 +82,18 @@ def route_with_charging(
             "written for SUMO; leave that out"
         )
     rows = read_chargers(chargers, coordinates, MAX_CHARGERS)
+    plan = partial(_charged_routes, map_, chargers, rows)
+    return by_query(plan, *split_queries(query, trips))
+
+
+def _charged_routes(
+    map_: AnyMap,
+    chargers: PathLike,
+    rows: Sequence[ChargerRow],
+    query: Query,
+    trips: Sequence[Trip],
+) -> list[ChargedRoute]:
+    options = query.options
     vehicle = query.vehicle.with_environment(options)
     asked = {"payload_kg": options.payload_kg, "charge": options.charge}
     vehicle = vehicle.with_values({k: v for k, v in asked.items() if v is not None}, vehicle.name)

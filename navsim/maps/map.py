@@ -3,15 +3,15 @@
 `service.grpc.client.maps.RemoteMap` has the same methods, answered by a server.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
-from navcore.errors import InputError
+from navcore.errors import InputError, errors_within
 from navcore.kernels.threads import thread_count
 from planners.isochrone import Reach
 from planners.matching.fixes import Fixes
@@ -22,6 +22,7 @@ from planners.options import RouteOptions, costs_key
 from planners.parts import Parts
 from planners.route import Route
 from planners.router_cache import RouterCache, held_bytes
+from planners.trip_vehicles import TripVehicle
 from planners.trips import Coordinates, Point, Trip
 from plant.vehicle import VehicleLike, load_vehicle
 from terrain.frame import Frame
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from terrain.planes import Planes
     from terrain.polygons import Area
     from terrain.surface import Surface
+
+T = TypeVar("T")
 
 DEFAULT_VEHICLE = "hmmwv"
 LEAST_ROUTER_BYTES = 16 << 20
@@ -72,10 +75,53 @@ class Query:
         """Queries with the same key can share a router."""
         self._costs_keys: dict[bool, str] = {}
 
+    def for_trip(self, trip: Trip) -> "Query":
+        """With the trip's own vehicle, payload and charge."""
+        vehicle = trip.vehicle or self.vehicle
+        changes = TripVehicle(None, trip.payload_kg, trip.charge).changes
+        vehicle.with_values(changes, vehicle.name)  # so that a fault is named with its trip
+        wanted = {n: getattr(self, n) for n in ("prepare", "paths", "geometry", "steps", "verify")}
+        return Query(vehicle, self.options, **wanted, **changes)
+
     def costs_key(self, with_load: bool) -> str:
         if with_load not in self._costs_keys:
             self._costs_keys[with_load] = costs_key(self.vehicle, self.options, with_load)
         return self._costs_keys[with_load]
+
+
+def have_own_vehicles(trips: Sequence[Trip]) -> bool:
+    return any(trip.has_own_vehicle for trip in trips)
+
+
+def split_queries(query: Query, trips: Sequence[Trip]) -> tuple[list[Query], list[Trip]]:
+    """Each trip's query, which like trips share, and the trips without what has gone into it."""
+    if not have_own_vehicles(trips):
+        return [query] * len(trips), list(trips)
+    made: dict[object, Query] = {}
+    queries = []
+    for number, trip in enumerate(trips, start=1):
+        if (key := (id(trip.vehicle), trip.payload_kg, trip.charge)) not in made:
+            with errors_within(f"trip {trip.name or number}"):
+                made[key] = query.for_trip(trip)
+        queries.append(made[key])
+    return queries, [replace(trip, vehicle=None, payload_kg=None, charge=None) for trip in trips]
+
+
+def by_query(
+    plan: Callable[[Query, list[Trip]], Sequence[T]],
+    queries: Sequence[Query],
+    trips: Sequence[Trip],
+) -> list[T]:
+    """A result for each trip, in their order, from one call of `plan` for each distinct query."""
+    rows_of: dict[Query, list[int]] = {}
+    for row, query in enumerate(queries):
+        rows_of.setdefault(query, []).append(row)
+    found: dict[int, T] = {}
+    # A map keeps the costs of the latest vehicle and load, so like ones go together.
+    for query in sorted(rows_of, key=lambda query: query.costs_key(with_load=True)):
+        rows = rows_of[query]
+        found.update(zip(rows, plan(query, [trips[row] for row in rows]), strict=True))
+    return [found[row] for row in range(len(trips))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +180,8 @@ class Map:
 
     def routes(self, query: Query, trips: Sequence[Trip], drive: str | None = None) -> list[Route]:
         """A route for each trip; with a plant in `drive`, each is also driven alone."""
+        if have_own_vehicles(trips):
+            return by_query(partial(self.routes, drive=drive), *split_queries(query, trips))
         router = self.router(query)
         if not query.verify:
             return _with_drives(router, router.routes(trips), drive)

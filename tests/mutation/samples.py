@@ -11,8 +11,7 @@ import openpyxl
 
 from navsim import Recording, drive_trace, open_episode, plan_study, read_trace
 from navsim.days.tables import read_chargers, read_jobs
-from navsim.fleet.trip_vehicles import read_trips_and_queries
-from navsim.maps.map import Query
+from navsim.maps.map import Query, split_queries
 from openscenario import read_distribution
 from planners import RoadRouter, Trip, read_trips
 from plant import Plants, Tyre, load_vehicle
@@ -86,7 +85,7 @@ def lay_out(folder):
 
 
 def loaded_trips(path):
-    trips, queries = read_trips_and_queries(path, "map", Query("truck"))
+    queries, trips = split_queries(Query("truck"), read_trips(path))
     loads = [(query.options.payload_kg or 0, query.options.charge or 0) for query in queries]
     return [[point for trip in trips for _, point in trip.stops()], loads]
 

@@ -67,8 +67,9 @@ class Subject(ABC):
     def sets_payload(self) -> bool:
         return bool(self._vehicle_changes().keys() & Load.model_fields)
 
-    def vehicle(self) -> Vehicle:
-        vehicle = load_vehicle(self.required("vehicle"), self.folder)
+    def vehicle(self, own: Vehicle | None = None) -> Vehicle:
+        """The base's or this one, with the case's changes."""
+        vehicle = own or load_vehicle(self.required("vehicle"), self.folder)
         changes = self._vehicle_changes()
         load = Load.checked({key: changes.pop(key, None) for key in Load.model_fields}, "vehicle")
         if changes:

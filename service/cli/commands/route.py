@@ -1,13 +1,13 @@
 """`navsim route`."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from navcore.errors import InputError, NavsimError
+from navcore.errors import InputError, NavsimError, errors_within
 from plant.fuels import in_words
 from service.cli.command import Report
 from service.cli.console import MOST_ROWS, pairs, printable, table, tell
@@ -42,10 +42,8 @@ class TripFlags:
         Option(metavar="FILE", help="Judge the lines of a GPX or GIS file, and plan nothing."),
     ] = None
 
-    def read(self, query: "Query") -> "tuple[list[Trip], list[Query]]":
-        """The trips, and each one's query: rows of a table may have their own vehicle and load."""
-        from navsim.fleet.trip_vehicles import read_trips_and_queries
-        from planners.trips import Trip
+    def read(self) -> "list[Trip]":
+        from planners.trips import Trip, read_trips
 
         headings = self.start_heading, self.goal_heading
         if self.check:
@@ -54,16 +52,16 @@ class TripFlags:
                     "--check gives the whole line, in its file's coordinates; leave out the "
                     "points, headings, --trips, --lonlat and --latlon"
                 )
-            return [], []
+            return []
         if self.trips:
             if self.start or self.goal or self.via or headings != (None, None):
                 raise InputError("--trips gives the points and headings; leave the others out")
-            return read_trips_and_queries(self.trips, self.points.coordinates, query)
+            return read_trips(self.trips, self.points.coordinates)
         if not (self.start and self.goal):
             raise InputError("say where to go: --from X,Y and --to X,Y, or --trips FILE")
         start, goal = parse_point(self.start, "--from"), parse_point(self.goal, "--to")
         vias = tuple(parse_point(via, "--via") for via in self.via or ())
-        return [Trip(start, goal, vias, *headings, coordinates=self.points.coordinates)], [query]
+        return [Trip(start, goal, vias, *headings, coordinates=self.points.coordinates)]
 
 
 def route(
@@ -106,23 +104,23 @@ def route(
     ] = None,
 ) -> Report:
     """Plan routes off road or on roads."""
-    from navsim.fleet.trip_vehicles import by_query
+    from navsim.maps.map import split_queries
     from planners.export import write_stretches
     from service.exports import check_route_outputs, export_routes, query_for_outputs
 
     query, spec = query_for_outputs(asked.query(), out or ()), source.spec
-    trips, queries = wanted.read(query)
+    trips = wanted.read()
+    with errors_within(wanted.trips) if wanted.trips else nullcontext():
+        queries, _ = split_queries(query, trips)
     if steps and not spec.is_network:
         raise InputError("--steps gives directions on roads; leave it out on a raster")
     has_steps = spec.is_network and (steps or len(trips) <= _TRIPS_WITH_STEPS)
-    for each in {query, *queries}:
-        each.paths, each.steps, each.verify = bool(out or stretches), has_steps, verify
+    query.paths, query.steps, query.verify = bool(out or stretches), has_steps, verify
     if chargers and (drive or wanted.check):
         raise InputError("--chargers plans stops, which --drive and --check have not; drop one")
     check_route_outputs(spec, out or (), stretches)
     with source.opened() as map_:
-        plan = partial(_planned, map_, wanted=wanted, drive=drive, chargers=chargers)
-        routes = plan(query, trips) if wanted.check else by_query(plan, queries, trips)
+        routes = _planned(map_, query, trips, wanted, drive, chargers)
     data: dict[str, Any] = {"routes": [found.summary() for found in routes]}
     for summary, found in zip(data["routes"], routes, strict=True) if has_steps else ():
         _add_steps(summary, found)

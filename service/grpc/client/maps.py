@@ -10,7 +10,7 @@ import numpy as np
 
 from navcore.errors import InputError
 from navcore.jobs import current_job
-from navsim.maps.map import Query
+from navsim.maps.map import Query, by_query, have_own_vehicles, split_queries
 from planners.drawn_lines import Lines, drawn_lines
 from planners.isochrone import Reach
 from planners.matching.fixes import Fixes
@@ -59,6 +59,8 @@ class RemoteMap:
         return planes
 
     def route(self, query: Query, trip: Trip, drive: str | None = None) -> Route:
+        if trip.has_own_vehicle:
+            [query], [trip] = split_queries(query, [trip])
         omit = self._omits_paths(query)
         request = pb.PlanRouteRequest(
             query=self._query(query),
@@ -72,6 +74,8 @@ class RemoteMap:
         return wire.read_route(self._caller.unary(self._stub.PlanRoute, request), self.frame, fetch)
 
     def routes(self, query: Query, trips: Sequence[Trip], drive: str | None = None) -> list[Route]:
+        if have_own_vehicles(trips):
+            return by_query(partial(self.routes, drive=drive), *split_queries(query, trips))
         routes: list[Route] = []
         messages = self._planned(query, trips, drive, self._omits_paths(query))
         for message, fetch in zip(messages, self._path_fetchers(query, trips), strict=True):
