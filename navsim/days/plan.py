@@ -1,5 +1,6 @@
 """A planned day, as users see it. Times are seconds after midnight, and a charge of 1 is full."""
 
+from collections import defaultdict
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -124,6 +125,15 @@ class DayPlan:
     """With `compare`: the totals of tours planned for distance, and what ours save."""
     interrupted: bool = False
     """Whether the search was cut short, so that this is the best plan up to then."""
+
+    @property
+    def notes(self) -> dict[str, list[str]]:
+        """What was assumed to find the legs, each with the stops to which those legs lead."""
+        found = defaultdict(list)
+        for stop in (stop for tour in self.tours for stop in tour.stops):
+            for note in stop.notes:
+                found[note].append(stop.name)
+        return dict(found)
 
     def group_of(self, tour: DayTour) -> FleetGroup:
         return self.day.groups[tour.group]

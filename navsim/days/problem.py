@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from navcore.errors import InputError, warn
+from navsim.days.advice import reworded
 from navsim.days.clock import DAY_S
 from navsim.days.day import Day, FleetGroup, depot_site
 from navsim.days.equipment import charger_of, standing_kw, warn_if_too_cold
@@ -186,12 +187,3 @@ def map_points(frame: Frame, sites: Sequence[Site]) -> list[Point]:
     for kind in {site.coordinates for site in sites}:
         points[kinds == kind] = np.column_stack(frame.from_written(points[kinds == kind], kind))
     return [(x, y) for x, y in points.tolist()]
-
-
-def reworded(reason: str, goal: str) -> str:
-    """A route's refusal, for a reader who has a day file and no trip."""
-    for end in ("the start", "the goal"):
-        reason = reason.removeprefix(f"{end}: ").replace(f"{end} is ", f"{goal} is ", 1)
-    for kind in ("lonlat", "latlon"):
-        reason = reason.replace(f"add --{kind}", f"set 'coordinates: {kind}'")
-    return reason.replace("raise the snapping distance", "raise route.snap_m, the distance")

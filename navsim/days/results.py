@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Records
+from navsim.days.advice import reworded, with_keys
 from navsim.days.legs import DrivenLeg, charges_along
 from navsim.days.plan import (
     DayPlan,
@@ -19,7 +20,7 @@ from navsim.days.plan import (
     TourStop,
     TrackPoint,
 )
-from navsim.days.problem import PlacedDay, has_position, reworded
+from navsim.days.problem import PlacedDay, has_position
 from navsim.days.tables import JobRow
 from planners.charging.legs import LegRequest
 from planners.charging.tour import Stop, Tour
@@ -142,7 +143,8 @@ def _stops(placed: PlacedDay, tour: Tour, legs: Sequence[DrivenLeg | None]) -> l
             name, window = row.site.name, _window(row)
             begun.add(stop.index)
         charged_kj = socket_kj(stop, group.vehicle)
-        found.append(tour_stop(stop, name, placed.points[stop.place], driven, charged_kj, **window))
+        made = tour_stop(stop, name, placed.points[stop.place], driven, charged_kj, **window)
+        found.append(replace(made, notes=tuple(map(with_keys, made.notes))))
     return warming_on_the_way(found, tour)
 
 

@@ -10,7 +10,10 @@ from planners.road.graph.turns import TurnGraph
 from roadnet.graph import LaneGraph
 from roadnet.tables import Structure
 
-LEVEL_NOTE = "the map has no heights, so its roads are taken as level; give them with --dem"
+LEVEL_NOTE = (
+    "the map has no heights, so its roads are taken as level; "
+    "give them with --dem, or in a file as dem"
+)
 _FERRY_NOTE = "it takes a ferry, and no time is allowed to wait for one; --avoid ferry keeps off it"
 _PRIVATE_NOTE = "it uses a private road or gate to reach a stop, which needs the owner's leave"
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import threading
 from pathlib import Path
@@ -14,6 +15,7 @@ from navsim import run_study
 from service import Client
 from service.grpc.generated import dispatch_pb2, dispatch_pb2_grpc
 from tests.navsim.days import mountain
+from tests.service.conftest import EAST, NORTH
 
 DAY = """map: pass.osm
 dem: pass.tif
@@ -157,3 +159,30 @@ def test_a_study_compares_days_that_serve_the_same_jobs(day, tmp_path):
 def test_a_folder_that_cannot_be_made_is_bad_input(navsim, day, name):
     result = navsim("dispatch", day, "--iterations", 1, "--out", day.parent / name, status=2)
     assert "choose another" in result.output
+
+
+def test_a_ferry_is_named_with_advice_that_works_for_a_day(navsim, tmp_path):
+    (tmp_path / "jobs.csv").write_text("name,x,y\nisland,10.016041,47.000089\n")
+    (day := tmp_path / "day.yaml").write_text(
+        f"map: {Path(__file__).parent}/fixtures/roads/ferry.osm\njobs: jobs.csv\n"
+        "fleet: {vehicle: ev-van, start: [10.000657, 47]}\n"
+    )
+    command = ["dispatch", day, "--iterations", 5]
+    text = navsim(*command, "--out", tmp_path / "out").stdout
+    assert "give them with the key 'dem'" in text
+    assert "no time is allowed to wait" in (tmp_path / "out/report.html").read_text()
+    advice = re.search(r"on the way to island and 1 more: it takes a ferry.*; (--set \S+)", text)[1]
+    assert "ferry" not in navsim(*command, *advice.split()).stdout
+
+
+def test_advice_off_road_works_for_a_day(navsim, site, tmp_path):
+    """The job lies on the wall of the pen."""
+    (tmp_path / "jobs.csv").write_text(f"x,y\n{EAST + 170},{NORTH + 149}\n")
+    (day := tmp_path / "day.yaml").write_text(
+        f"map: {site}/hill.tif\njobs: jobs.csv\nroute: {{snap_m: 0.5}}\n"
+        f"fleet: {{vehicle: hmmwv, start: [{EAST + 170}, {NORTH + 120}]}}\n"
+    )
+    command = ["dispatch", day, "--iterations", 5, "--json"]
+    [left] = navsim(*command)["unassigned"]
+    advice = re.search(r"--set route.snap_m=[\d.]+", left["reason"])[0]
+    assert navsim(*command, *advice.split())["unassigned"] == []

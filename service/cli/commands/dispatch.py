@@ -78,6 +78,9 @@ def _text(plan: "DayPlan") -> str:
     if plan.shortest:
         saved = plan.shortest["saved_energy_share"]
         lines.append(f"{saved:.1%} less energy than tours that are planned for distance")
+    for note, (name, *others) in list(plan.notes.items())[:MOST_ROWS]:
+        more = f" and {len(others):,} more" * bool(others)
+        lines.append(printable(f"on the way to {name}{more}: {note}"))
     lines += [printable(f"not served: {j.name}: {j.reason}") for j in plan.unassigned[:MOST_ROWS]]
     if len(plan.unassigned) > MOST_ROWS:
         lines.append(f"... and {len(plan.unassigned) - MOST_ROWS:,} more; --json has them all")
