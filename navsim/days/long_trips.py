@@ -40,6 +40,7 @@ SECTIONS = 25
 SECOND_KJ, SECOND_M = 5.0, 5.0
 """What a second is worth to the objectives that do not count time. At none, a night at a weak
 socket would beat a short detour to a fast one."""
+_NONE_IN_REACH = "no route leads to any charger, so check that they are written as the trip is"
 _NOTE = "it halts at each via point, as it does to charge"
 
 
@@ -131,9 +132,10 @@ class _TripPlanner:
                     break
             if not plain.ok:
                 reason = plain.reason.replace("plan a stop to refill", "add chargers")
-                return ChargedRoute.of(
-                    replace(plain, reason=f"no chargers bridge it: {reason}"), ()
+                cause = (
+                    _NONE_IN_REACH if self.chargers and not len(ranked) else "no chargers bridge it"
                 )
+                return ChargedRoute.of(replace(plain, reason=f"{cause}: {reason}"), ())
         return ChargedRoute.of(plain, self._without_stops(plain, sites, points) if plain.ok else ())
 
     @property

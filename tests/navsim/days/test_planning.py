@@ -374,6 +374,10 @@ class TestLongTrips:
         assert (route.status, route.reason_code) == ("unreachable", "LOW_CHARGE")
         assert "no chargers bridge it" in route.reason
 
+    def test_chargers_that_are_all_off_the_map_are_blamed(self, charged):
+        route = charged([{"km": 500, "power_kw": 350}], charge=0.16)
+        assert "no route leads to any charger" in route.reason
+
 
 def test_a_saving_is_given_only_against_a_search_as_long(write_day, pass_map):
     """Both ways round are as long, and the one that sheds the load first takes less energy."""
