@@ -28,6 +28,9 @@ from navsim.logs.trace import Trace
 MAX_TRIPS = Limit("fit_trips", 2000, "trips in a fit")
 LONGEST_DROPOUT_S = 5.0
 """Missing powers are interpolated over this long, or one usual step."""
+LEAST_SWINGS, MOST_PER_S = 6, 0.05
+"""Of amounts that are each row's own: their way up and down over their range, and their mean in
+kWh or litres a second (180 kW)."""
 
 _LITRES_PER_GALLON = 3.785411784
 _IN_KWH_OR_L = {
@@ -170,7 +173,19 @@ def _of_log(trace: Trace, log: Log, values: Floats, column: Column, unit: Unit) 
     values = values * _IN_KWH_OR_L[str(column.unit)]
     if np.ptp(values) == 0:
         return MeasuredTrip.of_total(trace, float(values[0]), unit)
+    if _is_each_rows_own(time_s, values):
+        warn(f"{log.name}: its measurement is no running total, so it is taken as each row's own")
+        steps_s = np.diff(log.time_s, prepend=2 * log.time_s[0] - log.time_s[1])
+        return _of_rates(trace, time_s, values / steps_s[known], unit)
     return _of_counter(trace, time_s, values, unit)
+
+
+def _is_each_rows_own(time_s: Floats, amounts: Floats) -> bool:
+    """Such amounts rise and fall about zero over and over, and each is small enough for one step.
+    A counter that is reset now and then also does the first."""
+    swings = np.abs(np.diff(amounts)).sum() / np.ptp(amounts)
+    per_s = np.abs(amounts).mean() / np.median(np.diff(time_s))
+    return swings > LEAST_SWINGS and np.abs(amounts).min() < np.ptp(amounts) and per_s < MOST_PER_S
 
 
 def _of_rates(trace: Trace, time_s: Floats, per_s: Floats, unit: Unit) -> MeasuredTrip:

@@ -120,6 +120,7 @@ def forms_of(kw):
         "energy_kwh": 1234 + running,
         "Energy (Wh)": np.round(running * 100) * 10,
         "battery_kwh": 40 - running,
+        "energy_wh": kw / 3.6,
         "total_energy_kj": np.full(len(kw), running[-1] * 3600),
         "energy_used_kwh": np.r_[np.full(len(kw) - 1, math.nan), running[-1]],
     }
@@ -134,6 +135,7 @@ def test_a_measurement_may_take_many_forms(tmp_path, name):
         fit = fit_vehicle(logbook.write(tmp_path / "log.csv", columns), "ev-hatch")
     assert sum(trip.measured_kj for trip in fit.trips) == pytest.approx(expected_kj, rel=0.005)
     assert any("sign is reversed" in w for w in warnings) == name.startswith("battery_kw")
+    assert any("each row's own" in w for w in warnings) == (name == "energy_wh")
     is_total = name.startswith(("total", "energy_used"))
     assert (fit.median_error is None) == is_total == any("hold out" in w for w in warnings)
 
