@@ -2,6 +2,7 @@
 
 import json
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -253,3 +254,20 @@ def test_our_own_routes_are_found_again_in_noise(andorra, count):
             f"every {interval_s} s: {found_m / true_m:.2%} found, {right_m / matched_m:.2%} right"
         )
         assert min(found_m / true_m, right_m / matched_m) >= least
+
+
+def test_a_ferry_is_matched_and_costs_nothing(tmp_path):
+    """950 m of road at 10 m/s, 200 m of ferry in five minutes, and 500 m of road."""
+    roads = open_map(Path(__file__).parents[2] / "service/fixtures/roads/ferry.osm")
+    time_s = np.arange(0, 446, 5)
+    lon = 10 + np.interp(time_s, [0, 95, 395, 445], [50, 1000, 1200, 1700]) / 76_056
+    rows = (f"{t},{x:.6f},47" for t, x in zip(time_s, lon, strict=True))
+    (log := tmp_path / "log.csv").write_text("\n".join(["time_s,lon,lat", *rows]))
+    found = match_log(log, roads).summary()
+    [gap] = found["gaps"]
+    assert (found["ways"], gap["cause"]) == (["1", "2", "3"], "ferry")
+    assert (found["length_m"], gap["length_m"]) == pytest.approx((1650, 200), abs=5)
+    with collect_warnings():
+        driven = drive_trace(read_trace(log, roads=roads), "ev-van").summary()
+    assert driven["distance_km"] == pytest.approx(1.45, abs=0.03)
+    assert driven["time_s"] < 180
