@@ -2,13 +2,12 @@
 
 import re
 
-from navsim.maps.spec import MapLayers
 from planners.options import RouteOptions
 
 _FLAG = re.compile(r"--([a-z][a-z-]*)(?: ([\d.]*\d|heading|open|ferry)\b)?")
 _KEYS = {
     **{re.sub(r"_(m|mps|kg|kw)$", "", key): f"route.{key}" for key in RouteOptions.model_fields},
-    **{key: key for key in MapLayers.model_fields},
+    **{key: key for key in ("sea", "tracks")},
     "payload": "fleet.N.payload_kg",
 }
 
@@ -31,4 +30,4 @@ def with_keys(advice: str) -> str:
             return flag[0]
         return f"--set {key}={flag[2]}" if flag[2] else f"the key '{key}'"
 
-    return _FLAG.sub(as_key, advice.replace(", or in a file as dem", ""))
+    return _FLAG.sub(as_key, advice)

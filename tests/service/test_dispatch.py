@@ -169,7 +169,7 @@ def test_a_ferry_is_named_with_advice_that_works_for_a_day(navsim, tmp_path):
     )
     command = ["dispatch", day, "--iterations", 5]
     text = navsim(*command, "--out", tmp_path / "out").stdout
-    assert "give them with the key 'dem'" in text
+    assert "in a file as dem" in text
     assert "no time is allowed to wait" in (tmp_path / "out/report.html").read_text()
     advice = re.search(r"on the way to island and 1 more: it takes a ferry.*; (--set \S+)", text)[1]
     assert "ferry" not in navsim(*command, *advice.split()).stdout

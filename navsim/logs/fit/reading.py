@@ -173,17 +173,19 @@ def _of_log(trace: Trace, log: Log, values: Floats, column: Column, unit: Unit) 
     values = values * _IN_KWH_OR_L[str(column.unit)]
     if np.ptp(values) == 0:
         return MeasuredTrip.of_total(trace, float(values[0]), unit)
-    if _is_each_rows_own(time_s, values):
+    if _is_each_rows_own(trace, time_s, values):
         warn(f"{log.name}: its measurement is no running total, so it is taken as each row's own")
         steps_s = np.diff(log.time_s, prepend=2 * log.time_s[0] - log.time_s[1])
         return _of_rates(trace, time_s, values / steps_s[known], unit)
     return _of_counter(trace, time_s, values, unit)
 
 
-def _is_each_rows_own(time_s: Floats, amounts: Floats) -> bool:
-    """Such amounts rise and fall about zero over and over, and each is small enough for one step.
-    A counter that is reset now and then also does the first."""
-    swings = np.abs(np.diff(amounts)).sum() / np.ptp(amounts)
+def _is_each_rows_own(trace: Trace, time_s: Floats, amounts: Floats) -> bool:
+    """Such amounts rise and fall near zero over and over, and each is small enough for one step.
+    A counter may be reset in each pause, so the ups and downs are counted between pauses."""
+    outing = np.interp(time_s, trace.time_s, np.cumsum(trace.paused))
+    parts = np.split(amounts, np.flatnonzero(np.diff(outing)) + 1)
+    swings = max(np.abs(np.diff(part)).sum() for part in parts) / np.ptp(amounts)
     per_s = np.abs(amounts).mean() / np.median(np.diff(time_s))
     return swings > LEAST_SWINGS and np.abs(amounts).min() < np.ptp(amounts) and per_s < MOST_PER_S
 

@@ -184,7 +184,7 @@ def test_charging_in_a_pause_is_not_counted(tmp_path):
         ("battery_kw", math.nan, "has no measurement to fit"),
         ("battery_kw", 0, "come to 0 times"),
         ("battery_kw", 1000, "check their unit"),
-        ("energy_kwh", 1 / 3600, "is a running total"),
+        ("energy_kwh", 1e-6, "is a running total"),
         ("fuel_l", 1, "measures fuel, but ev-hatch is electric"),
     ],
 )
@@ -200,3 +200,11 @@ def test_a_log_cannot_be_given_twice(tmp_path):
     log = logbook.write(tmp_path / "log.csv", logbook.trip(1))
     with pytest.raises(InputError, match="given twice"):
         fit_vehicle([log, log], "ev-hatch")
+
+
+def test_a_slow_counter_that_is_reset_for_each_outing_stays_a_counter(tmp_path):
+    rows = [f"{7200 * n + 30 * k},10,{0.04 * k}" for n in range(8) for k in range(21)]
+    (tmp_path / "log.csv").write_text("\n".join(["time_s,speed_mps,energy_kwh", *rows]))
+    with collect_warnings():
+        [trip] = read_measured_trips([tmp_path / "log.csv"])
+    assert np.nansum(trip.used) == pytest.approx(8 * 0.8)
