@@ -28,9 +28,11 @@ from navsim.logs.trace import Trace
 MAX_TRIPS = Limit("fit_trips", 2000, "trips in a fit")
 LONGEST_DROPOUT_S = 5.0
 """Missing powers are interpolated over this long, or one usual step."""
-LEAST_SWINGS, MOST_PER_S = 6, 0.05
-"""Of amounts that are each row's own: their way up and down over their range, and their mean in
-kWh or litres a second (180 kW)."""
+RESET_STEPS = 10
+"""A counter that leaps by this many usual steps, to near 0, has been reset."""
+LEAST_SWINGS, LEAST_FALLS, MOST_PER_S = 6, 0.25, 0.05
+"""Of amounts that are each row's own: their way up and down over their range, the share of their
+changes that go either way, and their mean in kWh or litres a second (180 kW)."""
 
 _LITRES_PER_GALLON = 3.785411784
 _IN_KWH_OR_L = {
@@ -173,21 +175,21 @@ def _of_log(trace: Trace, log: Log, values: Floats, column: Column, unit: Unit) 
     values = values * _IN_KWH_OR_L[str(column.unit)]
     if np.ptp(values) == 0:
         return MeasuredTrip.of_total(trace, float(values[0]), unit)
-    if _is_each_rows_own(trace, time_s, values):
+    if _is_each_rows_own(time_s, values):
         warn(f"{log.name}: its measurement is no running total, so it is taken as each row's own")
         steps_s = np.diff(log.time_s, prepend=2 * log.time_s[0] - log.time_s[1])
         return _of_rates(trace, time_s, values / steps_s[known], unit)
     return _of_counter(trace, time_s, values, unit)
 
 
-def _is_each_rows_own(trace: Trace, time_s: Floats, amounts: Floats) -> bool:
+def _is_each_rows_own(time_s: Floats, amounts: Floats) -> bool:
     """Such amounts rise and fall near zero over and over, and each is small enough for one step.
-    A counter may be reset in each pause, so the ups and downs are counted between pauses."""
-    outing = np.interp(time_s, trace.time_s, np.cumsum(trace.paused))
-    parts = np.split(amounts, np.flatnonzero(np.diff(outing)) + 1)
-    swings = max(np.abs(np.diff(part)).sum() for part in parts) / np.ptp(amounts)
+    A counter that is reset now and then swings too, but seldom falls."""
+    changes, span = np.diff(amounts), np.ptp(amounts)
+    falls = np.count_nonzero(changes < 0) / np.count_nonzero(changes)
+    swings = np.abs(changes).sum() > LEAST_SWINGS * span and min(falls, 1 - falls) > LEAST_FALLS
     per_s = np.abs(amounts).mean() / np.median(np.diff(time_s))
-    return swings > LEAST_SWINGS and np.abs(amounts).min() < np.ptp(amounts) and per_s < MOST_PER_S
+    return bool(swings and np.abs(amounts).min() < span and per_s < MOST_PER_S)
 
 
 def _of_rates(trace: Trace, time_s: Floats, per_s: Floats, unit: Unit) -> MeasuredTrip:
@@ -206,12 +208,15 @@ def _of_rates(trace: Trace, time_s: Floats, per_s: Floats, unit: Unit) -> Measur
 
 def _of_counter(trace: Trace, time_s: Floats, readings: Floats, unit: Unit) -> MeasuredTrip:
     """A counter that moves in coarse steps is exact only as it moves. In a pause it may be reset,
-    or the vehicle charged, so what it does there counts for nothing."""
+    or the vehicle charged, so what it does there counts for nothing; nor does a leap back to 0."""
     rows = np.rint(np.interp(time_s, trace.time_s, np.arange(len(trace.time_s)))).astype(np.int64)
     outing = np.cumsum(trace.paused)[rows]
     is_first = np.diff(outing, prepend=-1) != 0
     is_kept = is_first | np.roll(is_first, -1) | (np.diff(readings, prepend=math.nan) != 0)
     rows, first = np.unique(rows[is_kept], return_index=True)
     readings, outing = readings[is_kept][first], outing[is_kept][first]
-    used = np.where(np.diff(outing) == 0, np.diff(readings), math.nan)
+    changes = np.diff(readings)
+    usual = np.median(np.abs(changes)) if len(changes) else 0.0
+    is_reset = np.abs(changes) > RESET_STEPS * np.maximum(np.abs(readings[1:]), usual)
+    used = np.where((np.diff(outing) == 0) & ~is_reset, changes, math.nan)
     return MeasuredTrip(trace, rows, used, unit)

@@ -203,7 +203,9 @@ def test_a_log_cannot_be_given_twice(tmp_path):
 
 
 def test_a_slow_counter_that_is_reset_for_each_outing_stays_a_counter(tmp_path):
-    rows = [f"{7200 * n + 30 * k},10,{0.04 * k}" for n in range(8) for k in range(21)]
+    rows = [
+        f"{7200 * n + 30 * k},{10 * (0 < k < 20)},{k / 25}" for n in range(8) for k in range(21)
+    ]
     (tmp_path / "log.csv").write_text("\n".join(["time_s,speed_mps,energy_kwh", *rows]))
     with collect_warnings():
         [trip] = read_measured_trips([tmp_path / "log.csv"])
