@@ -3,10 +3,14 @@
 import csv
 import io
 import itertools
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+import numpy as np
+
 from navcore.errors import InputError, warn
+from navcore.io.angles import axis_of
 from navcore.io.archives import ZIP, read_unpacked
 from navcore.io.files import PathLike
 from navcore.io.table_cells import Table
@@ -90,10 +94,23 @@ def parse_table(
             continue
         table.rows.append(row)
         table.lines.append(line)
-    if len(table) > 1 and any(column_key(cell) in _TOTALS for cell in table.rows[-1]):
+    if len(table) > 1 and _ends_in_totals(table, required):
         warn(f"{table.where(len(table) - 1)}: is a row of totals, and is left out")
         del table.rows[-1], table.lines[-1]
     return table
+
+
+def _ends_in_totals(table: Table, required: Sequence[str]) -> bool:
+    """A filling station or a customer may be called Total: it has a position, which is no sum."""
+    if not any(column_key(cell) in _TOTALS for cell in table.rows[-1]):
+        return False
+    try:
+        axes = [table.numbers(column, math.nan) for column in required if axis_of(column)]
+    except InputError:
+        return True
+    return any(np.isnan(axis[-1]) for axis in axes) or all(
+        math.isclose(axis[-1], np.nansum(axis[:-1]), rel_tol=0.01) for axis in axes
+    )
 
 
 def _is_comment(row: list[str], needed: dict[int, str], where: str) -> bool:

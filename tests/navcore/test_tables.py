@@ -207,3 +207,12 @@ def test_a_column_of_words_is_no_near_miss():
 def test_columns_are_limited():
     with pytest.raises(LimitError, match="columns in a table"):
         parse_table("x" + "," * 20_000 + "\n1\n", "t.csv", ["x"])
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [("Total,1.6,42.6", 3), ("Total,,", 2), ("Total,3.1,85", 2), (",Total,", 2)],
+)
+@pytest.mark.filterwarnings("ignore:.*is a row of totals")
+def test_a_place_may_be_called_total(last, rows):
+    assert len(parse_table(f"name,x,y\na,1.5,42.4\nb,1.6,42.6\n{last}", "t", ["x", "y"])) == rows
