@@ -6,6 +6,7 @@ import itertools
 import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
@@ -18,6 +19,7 @@ from navcore.limits import Limit
 
 MAX_BYTES = Limit("workbook_bytes", 128 << 20, "bytes in a workbook, unzipped")
 MAX_CELLS = Limit("workbook_cells", 10_000_000, "cells in a workbook, empty ones included")
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
 _NAMES_A_SHEET = re.compile(r"(?i)(.*\.xls[xm])#(.+)")
 
 
@@ -81,6 +83,7 @@ def _rows(written: Any, computed: Any) -> Iterator[tuple[int, list[str]]]:
     written.reset_dimensions()
     computed.reset_dimensions()
     results, taken = computed.iter_rows(), 0
+    merged, carried = _merged_down(written), dict[int, tuple[str, int]]()
     for number, row in enumerate(written.iter_rows()):
         shown = row
         if any(cell.data_type == "f" for cell in row):
@@ -91,7 +94,28 @@ def _rows(written: Any, computed: Any) -> Iterator[tuple[int, list[str]]]:
         ]
         while texts and not texts[-1]:
             texts.pop()
-        yield max(len(row), 1), texts
+        carried = {column: held for column, held in carried.items() if held[1] >= number}
+        for column, (text, _) in carried.items() if texts else ():
+            texts += [""] * (column + 1 - len(texts))
+            texts[column] = text
+        if number in merged and any(text[-1:].isdigit() for text in texts):  # not a header
+            carried |= {c: (texts[c], last) for c, last in merged[number] if c < len(texts)}
+        yield max(len(row), len(texts), 1) + len(carried), texts
+
+
+def _merged_down(sheet: Any) -> dict[int, list[tuple[int, int]]]:
+    """By their first row, the column and last row of cells that are merged over several rows.
+
+    Only the first holds the value that all show. openpyxl does not stream them."""
+    from openpyxl.utils import range_boundaries
+
+    with sheet._get_source() as source:
+        ranges = _MERGED.findall(source.read())
+    found = defaultdict(list)
+    for column, first, _, last in (range_boundaries(each.decode()) for each in ranges):
+        if last > first:
+            found[first - 1].append((column - 1, last - 1))
+    return dict(found)
 
 
 def _text(cell: Any, source: Any) -> str:

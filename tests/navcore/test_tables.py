@@ -216,3 +216,14 @@ def test_columns_are_limited():
 @pytest.mark.filterwarnings("ignore:.*is a row of totals")
 def test_a_place_may_be_called_total(last, rows):
     assert len(parse_table(f"name,x,y\na,1.5,42.4\nb,1.6,42.6\n{last}", "t", ["x", "y"])) == rows
+
+
+def test_a_merged_cell_counts_for_each_of_its_rows(tmp_path):
+    rows = [["x", "payload", "van"], [None, "t"], [1, 2, "A"], [2, 3], [3, 4], [4, 5, "B"]]
+    book = book_of(path := tmp_path / "t.xlsx", Jobs=rows)
+    for cells in ("A1:A2", "C1:C2", "C3:C4", "C6:C99"):
+        book["Jobs"].merge_cells(cells)
+    book.save(path)
+    table = read_table(path, ["x"])
+    assert table.texts("van") == ["A", "A", "", "B"]
+    assert table.numbers("payload_kg").tolist() == [2000, 3000, 4000, 5000]
