@@ -1,6 +1,7 @@
 """Times of day as people write them: 8:00, 08.30, 8h30, 0830, 2:30 PM."""
 
 import re
+from collections.abc import Sequence
 
 DAY_S = 86400.0
 LATEST_S = 2 * DAY_S
@@ -15,6 +16,7 @@ _TIME = re.compile(
 )
 _SHARE_OF_A_DAY = re.compile(r"0[.,]\d{3,}")
 """What a spreadsheet holds for a time, and shows once the cell has lost its format."""
+_DECIMAL_HOURS = re.compile(r"\d{1,2}[.,](5|[6-9]\d?|\d{3,})")
 _ONE_DECIMAL = re.compile(r"(\d{1,2})[.,]([1-9])")
 
 
@@ -29,6 +31,15 @@ def split_stamp(text: str) -> tuple[str, str, str]:
 
 def is_share_of_a_day(text: str) -> bool:
     return bool(_SHARE_OF_A_DAY.fullmatch(text))
+
+
+def cut_times(texts: Sequence[str]) -> dict[str, str]:
+    """A spreadsheet keeps 08.30 as the number 8.3. Such times with their minutes whole, unless
+    any of `texts` speaks for decimal hours, as 8.5 and 9.75 do."""
+    if any(map(_DECIMAL_HOURS.fullmatch, texts)):
+        return {}
+    found = filter(None, map(_ONE_DECIMAL.fullmatch, texts))
+    return {short[0]: f"{short[1]}:{short[2]}0" for short in found}
 
 
 def parse_time(text: str, among_shares: bool = False) -> float:

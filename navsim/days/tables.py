@@ -1,5 +1,6 @@
 """The tables of jobs and of chargers."""
 
+import difflib
 import math
 import unicodedata
 from collections import defaultdict
@@ -12,9 +13,18 @@ import numpy as np
 from navcore.errors import InputError, warn
 from navcore.io.files import PathLike
 from navcore.io.table_cells import BLANKS
+from navcore.io.table_header import LONGEST_NAME, MISSPELT, column_key
 from navcore.io.tables import Table
+from navcore.io.usage import printable
 from navcore.limits import Limit
-from navsim.days.clock import DAY_S, is_share_of_a_day, parse_span, parse_time, split_stamp
+from navsim.days.clock import (
+    DAY_S,
+    cut_times,
+    is_share_of_a_day,
+    parse_span,
+    parse_time,
+    split_stamp,
+)
 from planners.dispatch.problem import CHARGERS, JOBS
 from planners.trips import LABEL_COLUMNS, Coordinates, Point, points_in, read_point_table
 
@@ -23,13 +33,20 @@ T = TypeVar("T")
 MOST_AC_KW = 22.0
 """Three phases at 32 A. Posts up to this are nearly all AC, and stronger ones DC."""
 _MOST_KG, _MOST_KW, _MOST_PLUGS = 1e9, 1e4, 10_000
+_OF_A_TIME = "time", "start", "arrival", "hh_mm", "hh_mm_ss"
 _JOB_ALIASES = {
     "name": ("job", "job_name", "job_id", "stop", "customer"),
     "delivery_kg": ("deliver_kg", "demand_kg", "weight_kg"),
     "pickup_kg": ("collect_kg",),
     "service_s": ("service_time_s", "dwell_s", "duration_s"),
-    "earliest": ("earliest_time", "window_start", "time_window_start", "tw_start", "opens"),
-    "latest": ("latest_time", "window_end", "time_window_end", "tw_end", "closes"),
+    "earliest": (
+        *(f"earliest_{word}" for word in _OF_A_TIME),
+        *("window_start", "time_window_start", "tw_start", "opens", "ready_time", "time_from"),
+    ),
+    "latest": (
+        *(f"latest_{word}" for word in _OF_A_TIME),
+        *("window_end", "time_window_end", "tw_end", "closes", "due_time", "time_to"),
+    ),
     "window": ("time_window",),
     "vehicle": ("van", "truck"),
     "order": ("sequence", "seq"),
@@ -95,6 +112,7 @@ def read_jobs(path: PathLike, coordinates: Coordinates, service_s: float) -> lis
         strict=True,
     )
     rows = [JobRow(*values) for values in columns]
+    _refuse_near_misses(table)
     table.warn_of_unused(_ABOUT_A_PLACE, "the manual lists the columns of a jobs table")
     return _paired(rows, shipments, table.name)
 
@@ -128,6 +146,18 @@ def label_key(label: str) -> str:
     return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".") or label
 
 
+def _refuse_near_misses(table: Table) -> None:
+    """A plan without these columns would break windows and pins, and look like any other."""
+    missing = [name for name in ("earliest", "latest", "vehicle", "shipment") if name not in table]
+    for index in sorted(table.filled - table.used):
+        name = table.header[index][:LONGEST_NAME]
+        for meant in difflib.get_close_matches(column_key(name), missing, 1, MISSPELT):
+            raise InputError(
+                f"{table.name}: there is no column '{printable(name)}' to read; "
+                f"did you mean '{meant}'? Rename it, or delete it"
+            )
+
+
 def _sites(table: Table, coordinates: Coordinates, blank: float | None) -> list[Site]:
     points, names, kind = points_in(table, coordinates, blank)
     numbered = enumerate(zip(names, points, strict=True), start=1)
@@ -140,7 +170,14 @@ def _texts(table: Table, column: str) -> list[str]:
 
 
 def _amounts(table: Table, column: str, blank: float, most: float) -> list[float]:
-    values = table.numbers(column, blank) if column in table else np.full(len(table), blank)
+    if column not in table:
+        return [blank] * len(table)
+    values = table.numbers(column, blank)
+    if failed := [row for row, text in enumerate(table.texts(column)) if text.upper() == "#N/A"]:
+        raise InputError(
+            f"{table.where(failed[0])}: {column} is #N/A, as a look-up has failed; give its value, "
+            "or empty the cell"
+        )
     for row in np.flatnonzero((values < 0) | (values > most)).tolist():
         raise InputError(
             f"{table.where(row)}: {column} is {values[row]:g}; give a number from 0 to {most:,.0f}"
@@ -168,10 +205,14 @@ def _windows(table: Table) -> tuple[list[float], list[float]]:
         warn(f"{table.name}: its windows are in UTC, so the shifts must be given in UTC too")
     are_shares = any(is_share_of_a_day(time) for _, time, _ in every)
 
+    cut = cut_times([time for _, time, _ in every])
+    for short in list(cut)[:1]:
+        warn(f"{table.name}: its times have lost their last 0, so {short} is read as {cut[short]}")
+
     def times_s(name: str, blank: float) -> list[float]:
         if name not in table and f"{name}_s" in table:
             return _amounts(table, f"{name}_s", blank, 2 * DAY_S)
-        texts = [time for _, time, _ in cells[name]]
+        texts = [cut.get(time, time) for _, time, _ in cells[name]]
         return _parsed(table, name, texts, lambda text: parse_time(text, are_shares), blank)
 
     return times_s("earliest", 0.0), times_s("latest", math.inf)
