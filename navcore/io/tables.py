@@ -6,6 +6,7 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -94,7 +95,7 @@ def parse_table(
             continue
         table.rows.append(row)
         table.lines.append(line)
-    if len(table) > 1 and _ends_in_totals(table, required):
+    if len(table) > 1 and _ends_in_totals(replace(table, used=set()), required):
         warn(f"{table.where(len(table) - 1)}: is a row of totals, and is left out")
         del table.rows[-1], table.lines[-1]
     return table

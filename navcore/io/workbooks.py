@@ -113,7 +113,7 @@ def _merged_down(sheet: Any) -> dict[int, list[tuple[int, int]]]:
         ranges = _MERGED.findall(source.read())
     found = defaultdict(list)
     for column, first, _, last in (range_boundaries(each.decode()) for each in ranges):
-        if last > first:
+        if column and first and last and last > first:
             found[first - 1].append((column - 1, last - 1))
     return dict(found)
 

@@ -147,8 +147,8 @@ def label_key(label: str) -> str:
 
 
 def _refuse_near_misses(table: Table) -> None:
-    """A plan without these columns would break windows and pins, and look like any other."""
-    missing = [name for name in ("earliest", "latest", "vehicle", "shipment") if name not in table]
+    """A plan without these columns would break their windows, and look like any other."""
+    missing = [name for name in ("earliest", "latest") if name not in table]
     for index in sorted(table.filled - table.used):
         name = table.header[index][:LONGEST_NAME]
         for meant in difflib.get_close_matches(column_key(name), missing, 1, MISSPELT):
