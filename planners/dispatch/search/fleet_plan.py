@@ -21,6 +21,8 @@ from planners.dispatch.search.routes import evaluate, install, load_waypoints
 
 _MOST_FAILURES, _LONG_SHOTS, _REACH_PER_STOP = 3, 2, 1 / 18
 """See `State`. They were tried on a few of Schneider's instances, and on days in hills."""
+_FEW_JOBS = 200
+"""With no more than this to insert, there is time to try harder for each."""
 _MEAN_REMOVED, _LONGEST_STRING = 10, 10
 """As in SISR."""
 
@@ -128,7 +130,7 @@ class FleetPlan:
         absent = self.day.absent[: self.state["absent_count"]]
         jobs = self.day.jobs[absent]
         orders = self.day.nodes["order"][jobs["node"]]
-        self.state["most_failures"] = 4 * _MOST_FAILURES
+        self.state["most_failures"] = _MOST_FAILURES * (4 if len(absent) <= _FEW_JOBS else 1)
         for job in absent[np.lexsort([-jobs["remoteness_s"], orders, -jobs["weight"]])].tolist():
             self.state["iteration"] += 1
             self.state["saved_count"] = 0

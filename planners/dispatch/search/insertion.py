@@ -9,6 +9,9 @@ from planners.charging.records import NONE, TINY, VehicleModel, Workspace
 from planners.dispatch.search.records import Candidate, Day, JobState, Node, Position, uniform
 from planners.dispatch.search.routes import draft_row, evaluate, install, save
 
+_MOST_ROUTES = 12
+"""After the failures that so many routes are allowed, only idle vehicles are tried."""
+
 Cursor = tuple[int, float, float, float]
 """On leaving a stop: its place, the time (infinite if too late), the shortfall and the cost."""
 
@@ -37,13 +40,17 @@ def insert_job(day: Day, work: Workspace, index: int, limit: float, blink: float
 @inline
 def _best_candidate(day: Day, work: Workspace, limit: float, blink: float) -> int:
     """Its route, which is left in the draft."""
-    state, winner, long_shots = day.state[0], NONE, 0
+    state, winner, long_shots, failures = day.state[0], NONE, 0, 0
     while True:
         chosen, least, index = NONE, math.inf, 0
         while index < state.candidate_count:
             candidate = day.candidates[index]
             hope = day.routes[candidate.route].overhead if long_shots < state.long_shots else 0.0
             tired = day.vehicles[candidate.route].failures >= state.most_failures
+            tired |= (
+                failures >= _MOST_ROUTES * state.most_failures
+                and day.routes[candidate.route].count > 2
+            )
             if tired or candidate.estimate - hope >= limit - TINY:
                 state.candidate_count -= 1
                 day.candidates[index] = day.candidates[state.candidate_count]
@@ -63,6 +70,7 @@ def _best_candidate(day: Day, work: Workspace, limit: float, blink: float) -> in
             winner, limit = candidate.route, day.routes[draft_row(day)].cost - route.cost
         else:
             day.vehicles[candidate.route].failures += 1
+            failures += 1
 
 
 @inline
