@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from navcore import jobs as control
-from navcore.errors import CancelledError, InputError, NavsimError
+from navcore.errors import InputError, NavsimError
 from navcore.kernels.threads import map_items
 from planners.charging.legs import Legs, Pricer
 from planners.charging.pricing import Prices
@@ -58,9 +57,13 @@ def solve(
     budget = Budget(time_limit_s, iterations, clock, [job, searching])
     plan, found = FleetPlan(problem, seed), list[Snapshot]()
     # On a worker, so that Ctrl-C cancels `searching` and never breaks into a change of the plan.
-    with searching.active(), suppress(KeyboardInterrupt, CancelledError):
-        map_items(lambda _: found.extend(_search(plan, budget, seed, start)), [0])
-    found = found or _search(plan, budget, seed, start)
+    try:
+        with searching.active():
+            map_items(lambda _: found.extend(_search(plan, budget, seed, start)), [0])
+    except KeyboardInterrupt:
+        searching.cancel()
+        if not found:  # a second Ctrl-C did not wait for the search to end
+            raise
     # The caller's job may be cancelled by now, and the plan must be priced all the same.
     with control.Job(job.on_progress, job.on_compile).active():
         prices = Prices(price, problem.groups[0].legs.places) if price else None
