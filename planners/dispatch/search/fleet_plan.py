@@ -54,6 +54,7 @@ class FleetPlan:
         self.state["most_used"] = len(self.routes)
         for route in self.routes:
             self.assign(route, [])
+        self._weigh_pins()
 
     @property
     def score(self) -> tuple[int, float]:
@@ -126,7 +127,7 @@ class FleetPlan:
 
     def fill(self) -> None:
         """Insert what fits of the absent jobs: pinned ones in their order, then remote ones."""
-        self.recount()
+        self._weigh_pins()
         absent = self.day.absent[: self.state["absent_count"]]
         jobs = self.day.jobs[absent]
         orders = self.day.nodes["order"][jobs["node"]]
@@ -135,6 +136,15 @@ class FleetPlan:
             self.state["iteration"] += 1
             self.state["saved_count"] = 0
             insert_job(self.day, self.work, job, math.inf, 0.0)
+        self._weigh_pins()
+
+    def _weigh_pins(self) -> None:
+        """A job that has its place in a pinned round outweighs all that found none, so the job
+        that breaks a round is the one to be left out, and never one before it."""
+        jobs, count = self.day.jobs, len(self.day.jobs)
+        nodes = self.day.nodes[jobs["node"]]
+        jobs["weight"] = np.where(jobs["vehicle"] == NONE, 1, 1 + count)
+        jobs["weight"][~np.isnan(nodes["order"]) & (nodes["route"] != NONE)] = (1 + count) ** 2
         self.recount()
 
     def anneal(self, iterations: int, temperature: float) -> None:

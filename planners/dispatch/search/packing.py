@@ -76,9 +76,8 @@ def _nodes(problem: Problem) -> tuple[Records, Records, Records]:
     vehicles = {name: index for index, (name, _) in enumerate(problem.vehicles)}
     for index, job in enumerate(problem.jobs):
         pin = NONE if job.vehicle is None else vehicles[job.vehicle]
-        weight = 1 if pin == NONE else 1 + len(jobs)
         dropoff, size_kg = len(rows) + 1 if job.dropoff else NONE, job.delivery_kg + job.pickup_kg
-        jobs[index] = (len(rows), dropoff, pin, weight, 0, size_kg, 0.0, 0.0)
+        jobs[index] = (len(rows), dropoff, pin, 1, 0, size_kg, 0.0, 0.0)
         loads_kg = [(job.delivery_kg, job.pickup_kg, 0.0)]
         if job.dropoff:
             loads_kg = [(job.delivery_kg, 0.0, job.pickup_kg), (0.0, 0.0, -job.pickup_kg)]

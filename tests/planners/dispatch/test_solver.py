@@ -124,14 +124,18 @@ def test_a_pinned_job_comes_before_two_free_ones():
     assert [each.job for each in planned([van], jobs).unassigned] == [0, 1]
 
 
-def test_a_pinned_job_that_is_late_in_its_order_says_so():
-    first, second = Visit(2, order=1), Visit(1, latest_s=120, order=2)
-    jobs = [Job("far", first, vehicle="van"), Job("near", second, vehicle="van")]
-    (left,) = planned([Group(["van"], road(0, 60, 600), 0, 0)], jobs).unassigned
-    assert left.cause == "window"
-    assert (
-        "'near' is reached at 00:19 at the earliest, and its window closes at 00:02" in left.reason
-    )
+@pytest.mark.parametrize(
+    ("second", "words"),
+    [
+        (Job("near", Visit(1, 0, 0, 120, 2), vehicle="van"), "'near' is reached at 00:19"),
+        (Job("near", Visit(1, order=2), 60, vehicle="van"), "110 kg is more than the 100 kg"),
+    ],
+)
+def test_the_job_that_breaks_a_pinned_round_is_left_out_and_says_why(second, words):
+    jobs = [second, Job("far", Visit(2, order=1), 50, vehicle="van")]
+    (left,) = planned([Group(["van"], road(0, 60, 600), 0, 0, 100)], jobs).unassigned
+    assert left.job == 0
+    assert words in left.reason
 
 
 @pytest.mark.parametrize(
