@@ -25,7 +25,7 @@ from planners.dispatch.search.fleet_plan import FleetPlan, Snapshot
 
 DEFAULT_TIME_LIMIT_S = 10.0
 _PYVRP_SHARE = 0.15
-"""Of the budget. Our search did better than PyVRP's with the rest, on every kind of instance."""
+"""Of the budget. With the rest, our search did better than PyVRP's on each published set."""
 _PYVRP_ITERATION = 5
 """One of its iterations counts as this many of ours, and takes about as long."""
 
