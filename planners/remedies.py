@@ -17,7 +17,7 @@ from planners.trips import Trip
 Trial = Callable[[Trip, dict[str, Any]], Route]
 """Plans a trip with some options changed."""
 
-CURABLE = {"NO_ROUTE", "TOO_STEEP", "TOO_NARROW", "NO_ROOM_TO_TURN", "END_BLOCKED"}
+CURABLE = {"NO_ROUTE", "NO_ROAD", "TOO_STEEP", "TOO_NARROW", "NO_ROOM_TO_TURN", "END_BLOCKED"}
 MOST_ADVISED = 5
 """Of the refused trips in a batch, since each is planned again a dozen times."""
 MOST_REMEDIES = 2

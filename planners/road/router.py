@@ -1,7 +1,7 @@
 """Routes, matrices and reach on a road network."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -225,6 +225,16 @@ class RoadRouter(Router):
         x, y = map(float, self.frame.to_map(*found.xy_m[0]))
         unit = self.options.cost_unit
         return Reach((x, y), budget, unit, round_trip, self.frame, area, lines=lines)
+
+    def _remedies(self, trip: Trip, refused: Route) -> Iterator[str] | None:
+        """Only what the user has closed is tried, as the roads' own rules cannot be lifted."""
+        own = super()._remedies(trip, refused)
+        return self._opened(trip, own or iter(())) if self.options.avoid else own
+
+    def _opened(self, trip: Trip, others: Iterator[str]) -> Iterator[str]:
+        if self._trial(trip, {"avoid": ()}).ok:
+            yield "what --avoid closes is the only way: avoid less"
+        yield from others
 
     def _sibling(self, options: RouteOptions, parts: Parts) -> Self:
         ground = self.terrain, self.surface, self._obstacles

@@ -171,3 +171,14 @@ def test_a_server_gives_the_same_closures_and_steps(route, server):
     found = route(asked)
     assert found["length_m"] == approx(1830, abs=2)
     assert route(asked, "--server", server.address) == found
+
+
+def test_a_refusal_names_the_users_own_limit_that_binds(navsim, route, andorra):
+    def reason(*texts):
+        refused = navsim("route", *" ".join(texts).split(), "--json", status=3)
+        return json.loads(refused.stdout)["routes"][0]["reason"]
+
+    trip = f"{andorra} --vehicle ev-van --from 1.506,42.4975 --to 1.7335,42.5425"
+    _, advice = reason(trip, "--max-grade 0.08").split("--max-grade 0.08 binds: pass ")
+    assert 0.08 < route(trip, advice)["max_grade"] <= float(advice.split()[1])
+    assert "what --avoid closes is the only way" in reason(trip, "--avoid CG-2")
