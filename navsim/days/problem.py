@@ -7,7 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from navcore.errors import InputError, warn
+from navcore.errors import InputError, errors_within, warn
+from navcore.limits import Limit
 from navsim.days.advice import reworded
 from navsim.days.clock import DAY_S
 from navsim.days.day import Day, FleetGroup, depot_site
@@ -25,6 +26,8 @@ from planners.route import Route
 from planners.trips import Point
 from terrain.frame import Frame
 
+MAX_LEGS = Limit("dispatch_legs", 150_000_000, "pairs of places times kinds of vehicle in a day")
+"""At 32 bytes each."""
 _MOST_NAMED = 5
 
 
@@ -58,6 +61,8 @@ class PlacedDay:
 
     @cached_property
     def problem(self) -> Problem:
+        legs = len(set(self.planners)) * len(self.points) ** 2
+        MAX_LEGS.check(legs, self.day.path, "split the day, or make more of its vehicles alike")
         self._check_depots()
         tables = {planner: self._legs(planner) for planner in dict.fromkeys(self.planners)}
         groups = [
@@ -71,7 +76,8 @@ class PlacedDay:
             if row.site in self.places
         ]
         jobs = list(map(self._job, self.jobs))
-        problem = Problem(groups, jobs, chargers, list(self._nights()), settings.objective)
+        with errors_within(str(self.day.path)):
+            problem = Problem(groups, jobs, chargers, list(self._nights()), settings.objective)
         self._warn_of_chargers(problem)
         return problem
 

@@ -9,7 +9,7 @@ import pytest
 from lxml import etree, html
 
 import navsim
-from navcore.errors import InputError, collect_warnings
+from navcore.errors import InputError, LimitError, collect_warnings
 from navcore.jobs import Job
 from navsim import Query, Trip
 from navsim.days.legs import LegPlanner
@@ -397,3 +397,15 @@ def test_a_saving_is_given_only_against_a_search_as_long(write_day, pass_map):
     with collect_warnings() as warnings:
         assert not navsim.dispatch(day, pass_map, within_s=0, compare=True).shortest
     assert "no saving is given" in str(warnings)
+
+
+def test_many_kinds_of_vehicle_on_a_large_day_are_refused_unmeasured(plan):
+    fleet = [{"vehicle": "ev-van", "start": at(0), "payload_kg": kg} for kg in range(7)]
+    with pytest.raises(LimitError, match="NAVSIM_MAX_DISPATCH_LEGS"):
+        plan([{"km": n / 200} for n in range(5000)], fleet=fleet)
+
+
+def test_a_night_that_lies_within_the_shift_is_refused_with_its_file(plan):
+    depots = [{"name": "yard", "at": at(0), "overnight": {}}]
+    with pytest.raises(InputError, match=r"day.yaml: depot 'yard' charges only during the shift"):
+        plan([{"km": 1}], group={"shift": ["00:00", "24:00"]}, depots=depots)
