@@ -7,6 +7,7 @@ fills the battery and warms the vehicle, as only it knows what came before a leg
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -108,6 +109,12 @@ class LegPlanner:
     def seconds_a_leg(self) -> float:
         """How long its routes have taken to plan."""
         return self._busy_s / max(len(self.driven), 1)
+
+    @cached_property
+    def fastest(self) -> "LegPlanner":
+        """For the same vehicle and places."""
+        options = self._options.with_values({"objective": "time", "time_weight_kw": 0})
+        return LegPlanner(self.map, self.vehicle, options, self.points, self._congestion)
 
     def figures(
         self, origins: Sequence[Point], destinations: Sequence[Point], loads_kg: Sequence[float]

@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -99,6 +100,27 @@ class PlacedDay:
         pairs = [((start, at, 0.0), (at, end, 0.0)) for at in map(self.places.__getitem__, sites)]
         routes = dict(planner.routes([key for pair in pairs for key in pair]))
         return [next((routes[key] for key in pair if not routes[key].ok), None) for pair in pairs]
+
+    def is_in_time_by_fastest(self, rows: JobRows) -> bool:
+        """Whether a vehicle that does nothing else keeps this job's windows and its shift by the
+        fastest routes, and only by those."""
+        return any(
+            self._is_in_time(group, planner.fastest, rows)
+            and not self._is_in_time(group, planner, rows)
+            for group, planner in zip(self.day.groups, self.planners, strict=True)
+            if group.options.objective != "time" and rows[0].vehicle in ("", *group.names)
+        )
+
+    def _is_in_time(self, group: FleetGroup, planner: LegPlanner, rows: JobRows) -> bool:
+        time_s, end_s = seconds_of(group.settings.shift)
+        places = [self.places[site] for site in (group.start, *(r.site for r in rows), group.end)]
+        legs = planner.drive([(*pair, 0.0) for pair in pairwise(places)])
+        *there_s, back_s = (driven.leg.time_s if driven else math.inf for driven in legs)
+        for row, leg_s in zip(rows, there_s, strict=True):
+            if (time_s := max(time_s + leg_s, row.earliest_s)) > row.latest_s:
+                return False
+            time_s += row.service_s
+        return time_s + back_s <= end_s
 
     def _check_depots(self) -> None:
         for group, planner in zip(self.day.groups, self.planners, strict=True):

@@ -30,6 +30,10 @@ from plant.fuels import KJ_PER_KWH
 from plant.vehicle import Vehicle
 from terrain.frame import Frame
 
+MOST_TRIED_FASTEST = 20
+"""Of the jobs that are too late, since each is routed again for every group."""
+_FASTEST = "the fastest routes are in time, and --set route.objective=time takes them"
+
 
 def day_plan(placed: PlacedDay, frame: Frame, plan: Plan, shortest: Plan | None) -> DayPlan:
     depots = placed.problem.depots
@@ -176,6 +180,9 @@ def _left_jobs(placed: PlacedDay, plan: Plan) -> list[LeftJob]:
         if route:
             cause = "off_map" if route.status == "invalid" else "unreachable"
             found[rows] = cause, reworded(route.reason, f"'{row.site.name}'" if rows[1:] else "it")
+    late = [rows for rows in causes if causes[rows][0] == "window"]
+    for rows in filter(placed.is_in_time_by_fastest, late[:MOST_TRIED_FASTEST]):
+        found[rows] = "window", f"{causes[rows][1]}; {_FASTEST}"
     for rows in placed.day.jobs:
         for row in (row for row in rows if not has_position(row.site)):
             found[rows] = "off_map", f"'{row.site.name}' has no position; give its x and y"

@@ -409,3 +409,20 @@ def test_a_night_that_lies_within_the_shift_is_refused_with_its_file(plan):
     depots = [{"name": "yard", "at": at(0), "overnight": {}}]
     with pytest.raises(InputError, match=r"day.yaml: depot 'yard' charges only during the shift"):
         plan([{"km": 1}], group={"shift": ["00:00", "24:00"]}, depots=depots)
+
+
+def test_a_window_that_only_the_fastest_roads_keep_says_so(tmp_path, shared_data):
+    files = {"map": "andorra.osm.pbf", "dem": "N42E001.hgt"}
+    files = {key: str(shared_data / "terrain" / name) for key, name in files.items()}
+    with collect_warnings():
+        andorra = navsim.open_map(files["map"], dem=files["dem"])
+    trip = Trip((1.506, 42.4975), (1.7335, 42.5425))
+    times_s = [andorra.route(Query("ev-van", objective=o), trip).time_s for o in ("energy", "time")]
+    rows = [f"1.7335,42.5425,{latest_s}" for latest_s in (np.mean(times_s), 600)]
+    (tmp_path / "jobs.csv").write_text("\n".join(["x,y,latest_s", *rows]))
+    day = files | {"fleet": {"vehicle": "ev-van", "start": trip.start}, "jobs": "jobs.csv"}
+    (path := tmp_path / "day.yaml").write_text(json.dumps(day))
+    near, hopeless = navsim.dispatch(path, andorra, iterations=5).unassigned
+    assert ("route.objective=time" in near.reason, "fastest" in hopeless.reason) == (True, False)
+    followed = navsim.dispatch(path, andorra, values={"route.objective": "time"}, iterations=5)
+    assert [job.name for job in followed.unassigned] == [hopeless.name]
