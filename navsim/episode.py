@@ -68,6 +68,7 @@ class Snapshot:
     commands: tuple[Command, ...]
     arrays: Arrays | None
     """None where the moment is reached by running the commands again."""
+    events: tuple[Event, ...] = ()
 
 
 class Episode(ABC):
@@ -285,7 +286,7 @@ class Episode(ABC):
         arrays = self._save()
         if arrays is not None:
             arrays = {**arrays, _VEHICLE_TICKS: np.array(self._vehicle_ticks)}
-        return Snapshot(self.tick, self.hash, tuple(self.commands), arrays)
+        return Snapshot(self.tick, self.hash, tuple(self.commands), arrays, tuple(self.events))
 
     def restore(self, snapshot: Snapshot) -> None:
         if snapshot.arrays is None:
@@ -301,6 +302,7 @@ class Episode(ABC):
             self.tick = tick
             raise
         self._vehicle_ticks, self.commands = vehicle_ticks, list(snapshot.commands)
+        self.events[:] = snapshot.events
         self._observe()
         self._hash = np.uint64(int(snapshot.hash, 16))
 

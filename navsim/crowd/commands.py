@@ -1,5 +1,6 @@
 """What can be done to a running crowd. A command that raises has changed nothing."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -12,17 +13,22 @@ from navsim.crowd.kernels.records import (
     CONTROLLED,
     DRIVING,
     DWELLING,
+    GONE,
     LEAVING,
     PARKED,
     STRANDED,
+    UNROUTED,
     WAITING,
 )
-from navsim.crowd.planning import PlannedTrip, plan_journeys
+from navsim.crowd.planning import plan_journeys
 from navsim.crowd.run import CrowdRun
 from navsim.crowd.setup.episode_file import EpisodeFile, NewVehicle, Shape
 from navsim.crowd.setup.knobs import CrowdSettings
 from navsim.crowd.setup.missions import MAX_VEHICLES, Mission
+from navsim.events import Event
+from navsim.fleet.commands import NewStop, with_stop, without_stop
 from navsim.fleet.reading import group_vehicle, scheduled_trip
+from navsim.fleet.visits import Visit
 from navsim.maps.map import DEFAULT_VEHICLE
 from planners.trips import Coordinates, Point, Trip
 from plant.records import OK
@@ -39,7 +45,15 @@ class Commands:
         self._run, self._sim = run, run.sim
 
     def by_name(self) -> Mapping[str, Callable[..., None]]:
-        names = ("set", "control", "release", "add_vehicle", "retarget", "add_obstacle")
+        names: tuple[str, ...] = (
+            "set",
+            "control",
+            "release",
+            "add_vehicle",
+            "retarget",
+            "add_obstacle",
+        )
+        names += ("add_stop", "cancel_stop", "remove_vehicle")
         return {name: getattr(self, name) for name in names}
 
     def set(self, values: dict[str, Any]) -> None:
@@ -49,7 +63,7 @@ class Commands:
             row.key for row in CrowdSettings.knobs()
         }
         for key in values:
-            if key in fixed or key.split(".")[0] in ("fleet", "obstacles"):
+            if key in fixed or key.split(".")[0] in ("fleet", "obstacles", "stations"):
                 raise InputError(
                     f"{key} cannot change in a running episode; set it when opening one"
                 )
@@ -62,6 +76,7 @@ class Commands:
         if agent["phase"] == LEAVING or self._sim.fleet.states["status"][i] != OK:
             return  # a controller sees it for a while yet, but it can no longer be driven
         self._expect(i, DRIVING, DWELLING, CONTROLLED, STRANDED, PARKED)
+        self._run.stops.interrupt(i)
         order.write(self._sim.fleet.commands[i])
         if agent["phase"] != CONTROLLED:
             agent["phase"], self._sim.fleet.states["active"][i] = CONTROLLED, True
@@ -90,32 +105,80 @@ class Commands:
         MAX_VEHICLES.check(len(run.entities) + 1, "add_vehicle")
         if asked.name in run.slots:
             raise InputError(f"add_vehicle: the name '{asked.name}' is taken; choose another")
-        mission = Mission.of(asked, vehicle, scheduled_trip(asked, asked, 0.0))
+        scheduled = scheduled_trip(asked, asked, 0.0, stations=run.stops.keeper.stations)
+        mission = Mission.of(asked, vehicle, scheduled)
         mission = replace(mission, depart_s=max(mission.depart_s, self._sim.time_s))
         assert isinstance(mission.trip, Trip)
         for _, point in mission.trip.stops():
             self._sim.costmaps.terrain.grid.locate(point, asked.coordinates)
 
-        journey, effective = PlannedTrip.of(mission.trip, mission.dwells_s), run.effective(vehicle)
+        name = asked.name or unique_name(f"{vehicle.name}-{len(run.entities) + 1}", run.slots)
+        member = VehicleInfo(name, vehicle, asked.plant, mission.route, at_stops=asked.at_stops)
+        departures = run.departures
+        journey = mission.journey(departures.effective(vehicle))
         if not asked.direct:
-            plan_journeys(
-                [(journey, run.departures.informed_router(effective, mission.route).routes)]
-            )
+            plan_journeys([(journey, departures.planners(member))])
             journey.check()
+            run.stops.prepare(member, journey)
         run.register([vehicle])
         if asked.direct:
-            plan_journeys([(journey, run.departures.direct_planner(effective))])
-        name = asked.name or unique_name(f"{vehicle.name}-{len(run.entities) + 1}", run.slots)
-        run.send([(VehicleInfo(name, vehicle, asked.plant, mission.route), mission, journey)])
+            plan_journeys([(journey, departures.direct_planners(member))])
+        run.send([(member, mission, journey)])
 
     def retarget(self, entity: str, **values: Any) -> None:
         """Send a vehicle to a new goal, in place of all its remaining stops."""
         asked, i = Destination.checked(_with_plain_keys(values), "retarget"), self._slot(entity)
         self._expect(i, DRIVING, DWELLING, CONTROLLED, STRANDED, PARKED, WAITING)
         goal = self._sim.costmaps.terrain.grid.locate(asked.to, asked.coordinates)
-        self._run.departures.retarget(i, goal)
+        visit = Visit(self._written(i, goal), "goal", is_goal=True)
+        self._redirect(i, [visit], leave_now=True)
+
+    def add_stop(self, entity: str, **values: Any) -> None:
+        asked, i = NewStop.checked(values, "add_stop"), self._slot(entity)
+        self._expect(i, DRIVING, DWELLING, CONTROLLED, STRANDED, PARKED, WAITING)
+        visit = asked.visit(self._run.stops.keeper.stations, self._run.departures.vehicle(i))
+        point = self._sim.costmaps.terrain.grid.locate(visit.point, asked.coordinates)
+        visit = replace(visit, point=self._written(i, point))
+        self._redirect(i, with_stop(self._run.stops.ahead(i), visit, asked.position))
+
+    def cancel_stop(self, entity: str, stop: str | None = None) -> None:
+        """The next stop of that name, or the next of all."""
+        i = self._slot(entity)
+        self._expect(i, DRIVING, DWELLING, CONTROLLED, STRANDED, PARKED, WAITING)
+        left = without_stop(self._run.stops.ahead(i), stop)
+        if not left and self._sim.world.agents["phase"][i] != DWELLING:
+            raise InputError(f"cancel_stop: {entity} has nowhere else to go; use remove_vehicle")
+        self._redirect(i, left)
+
+    def remove_vehicle(self, entity: str) -> None:
+        """Take it out of the scene at once. Its figures stay in the results."""
+        sim, i = self._sim, self._slot(entity)
+        agent, stats = sim.world.agents[i], sim.world.vehicle_stats[i]
+        if agent["phase"] in (LEAVING, GONE, UNROUTED):
+            raise InputError(f"{entity} is not in the scene; command one that `state()` lists")
+        self._run.report_incidents()
+        agent["phase"], sim.fleet.states["active"][i] = GONE, False
+        sim.table.reservations["present"][i] = False
+        if math.isnan(stats["end_s"]):
+            stats["end_s"], stats["reported_end"] = sim.time_s, True
+            self._run.departures.members[i].reason = f"it was removed at {sim.time_s:g} s"
+        self._run.report(Event(sim.time_s, "removed", entity))
+        self._run.stops.after_step()
+        sim.hasten_round()
+        sim.recount()
+
+    def _redirect(self, i: int, visits: list[Visit], leave_now: bool = False) -> None:
+        self._run.stops.redirect(i, visits, leave_now)
         self._sim.hasten_round()
         self._sim.recount()
+
+    def _written(self, i: int, point: Point) -> Point:
+        """A point of the map, as the vehicle's visits are written."""
+        frame, coordinates = self._sim.costmaps.terrain.frame, self._run.stops.coordinates(i)
+        if coordinates == "map":
+            return point
+        x_m, y_m = frame.to_world(*point)
+        return frame.as_written(float(x_m), float(y_m), coordinates)
 
     def add_obstacle(self, **values: Any) -> None:
         asked, occupancy = Shape.checked(values, "add_obstacle"), self._run.occupancy

@@ -1,7 +1,7 @@
 """Sends vehicles out, and gives them new routes while they are under way."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -10,6 +10,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, NoRouteError
+from navsim.crowd.avoidance.bottlenecks import Bottlenecks
 from navsim.crowd.avoidance.manoeuvring.planner import ManoeuvrePlanner
 from navsim.crowd.avoidance.queues import Jam, jams_ahead
 from navsim.crowd.avoidance.resolver import DeadlockResolver
@@ -22,14 +23,25 @@ from navsim.crowd.kernels.records import (
     WAITING,
 )
 from navsim.crowd.maps.occupancy_grid import OccupancyGrid
-from navsim.crowd.planning import DirectPlanner, PlannedTrip, Planner, plan_journeys
+from navsim.crowd.planning import (
+    DirectPlanner,
+    PlannedTrip,
+    Planner,
+    Planners,
+    at_charge,
+    leg_knots,
+    plan_journeys,
+)
+from navsim.crowd.setup.effective_vehicles import EffectiveVehicles
 from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
 from navsim.crowd.setup.missions import Mission
 from navsim.crowd.simulation import Simulation
+from navsim.fleet.schema import AtStops
+from navsim.fleet.servicing import Forecast, Servicing, change_vehicle
+from navsim.fleet.visits import Visit
 from planners.offroad.router import TerrainRouter
-from planners.trips import Point, Trip
+from planners.trips import Coordinates, Point, Trip
 from plant.energy import warm_up_j
-from plant.energy_setup import standing_ledger
 from plant.tracking.knots import STOP
 from plant.vehicle import Vehicle
 from terrain.polygons import touched_cells
@@ -51,6 +63,9 @@ class VehicleInfo:
     route: RouteKnobs | None
     reason: str = ""
     """Why it has no route, or gave up."""
+    at_stops: AtStops = "running"
+    payload_kg: float | None = None
+    """Once a stop has changed it."""
 
 
 class Departures:
@@ -62,6 +77,8 @@ class Departures:
         self._informed: dict[TerrainRouter, TerrainRouter] = {}
         self._round_jam = lru_cache(JAM_ROUTERS)(_avoiding_disc)
         self._manoeuvres = ManoeuvrePlanner(simulation)
+        self.bottlenecks = Bottlenecks(simulation)
+        self.effective = EffectiveVehicles(settings)
 
     def map_changed(self) -> None:
         self._informed.clear()
@@ -79,18 +96,43 @@ class Departures:
             self._informed[router] = router.avoiding(known) if known.any() else router
         return self._informed[router]
 
+    def planners(self, member: VehicleInfo) -> Planners:
+        """They know what the fleet knows now."""
+
+        def planner(payload_kg: float | None, charge: float | None) -> Planner:
+            payload_kg = member.payload_kg if payload_kg is None else payload_kg
+            router = self.informed_router(self.effective(member.vehicle, payload_kg), member.route)
+            return at_charge(router, charge).routes
+
+        return planner
+
+    def planners_of(self, i: int) -> Planners:
+        """For a vehicle under way, with the charge that it has."""
+        planners, now = self.planners(self.members[i]), self._charge(i)
+        return lambda payload_kg, charge: planners(payload_kg, now if charge is None else charge)
+
+    def change_load(self, i: int, payload_kg: float) -> None:
+        sim, member = self._sim, self.members[i]
+        member.payload_kg = payload_kg
+        change_vehicle(sim.plants, i, self.effective(member.vehicle, payload_kg))
+        if len(sim.plants.vehicles) > len(sim.world.agent_types):
+            sim.configure(self.settings)
+        stats = sim.world.vehicle_stats[i]
+        stats["clear_until_m"] = stats["unforced_until_m"] = -math.inf
+
+    def direct_planners(self, member: VehicleInfo) -> Planners:
+        return lambda payload_kg, _: self.direct_planner(self.effective(member.vehicle, payload_kg))
+
     def direct_planner(self, vehicle: Vehicle) -> Planner:
         sim, index = self._sim, self._sim.plants.vehicle_index(vehicle)
+        if index >= len(sim.world.agent_types):
+            sim.configure(self.settings)
         agent_type, model = sim.world.agent_types[index], sim.fleet.models[index]
         return DirectPlanner(
             self.router(vehicle, None), sim.maps, sim.world.tuning, agent_type, model
         )
 
-    def send(
-        self,
-        planned_vehicles: Sequence[tuple[VehicleInfo, Mission, PlannedTrip]],
-        effective: Callable[[Vehicle], Vehicle],
-    ) -> None:
+    def send(self, planned_vehicles: Sequence[tuple[VehicleInfo, Mission, PlannedTrip]]) -> None:
         """Add vehicles whose journeys are planned. They enter the scene when they are due."""
         sim, first = self._sim, len(self.members)
         runs: list[list] = []  # neighbours of one type and plant are added at once
@@ -100,10 +142,10 @@ class Departures:
             else:
                 runs.append([member.vehicle, member.plant, 1])
         for vehicle, plant, count in runs:
-            sim.plants.add(effective(vehicle), plant, np.zeros(count))
+            sim.plants.add(self.effective(vehicle), plant, np.zeros(count))
         sim.add_agents()
         sim.reserve(
-            2 * sum(len(leg.path) for _, _, journey in planned_vehicles for leg in journey.legs)
+            2 * sum(len(leg.path) for _, _, journey in planned_vehicles for leg in journey.legs[:1])
         )
         for i, (member, mission, journey) in enumerate(planned_vehicles, start=first):
             self.members.append(replace(member, reason=journey.reason))
@@ -130,8 +172,8 @@ class Departures:
             record[f"{end}_x_m"], record[f"{end}_y_m"] = x_m, y_m
 
     def _line_up(self, i: int, journey: PlannedTrip, speed_mps: float) -> None:
-        sim, vehicle = self._sim, self._vehicle(i)
-        knots, speed_mps = journey.knots(vehicle.driving), min(speed_mps, vehicle.max_speed_mps)
+        sim, vehicle = self._sim, self.vehicle(i)
+        knots, speed_mps = self._first_knots(i, journey), min(speed_mps, vehicle.max_speed_mps)
         start = knots[0]
         sim.plants.restart(i, start["x_m"], start["y_m"], start["heading_rad"], speed_mps)
         sim.plants.states["active"][i], sim.world.agents["phase"][i] = False, WAITING
@@ -141,53 +183,101 @@ class Departures:
         # A planned profile starts from rest.
         sim.fit(i, knots, len(knots) if speed_mps else 0)
         sim.set_path(i, knots, 0.0)
-        self._expect(i, journey, 0.0)
+        self.bottlenecks.mark(i)
+        self.expect(i, journey)
 
-    def _expect(self, i: int, journey: PlannedTrip, elapsed_s: float) -> None:
+    def _first_knots(self, i: int, journey: PlannedTrip) -> Records:
+        return leg_knots(journey.legs[0], self.vehicle(i).driving, journey.has_stops)
+
+    def expect(self, i: int, journey: PlannedTrip) -> None:
+        """Set the goal, and the planned figures: what has been so far, and then the journey."""
         sim, end = self._sim, journey.legs[-1].path[-1]
         agent, stats = sim.world.agents[i], sim.world.vehicle_stats[i]
         agent["goal_x_m"], agent["goal_y_m"] = end["x_m"], end["y_m"]
-        ledger, dwell_s = sim.plants.ledgers[i], sum(journey.dwells_s)
+        ledger, forecast = sim.plants.ledgers[i], journey.forecast
+        dwell_s = forecast.standing_s if forecast else 0.0
+        elapsed_s = 0.0 if math.isnan(stats["start_s"]) else sim.time_s - stats["start_s"]
         time_s = elapsed_s + dwell_s + sum(leg.time_s for leg in journey.legs)
         stats["planned_time_s"], spent_j = time_s, ledger["source_j"]
         energy = sim.fleet.models[sim.fleet.states["vehicle"][i]]["energy"]
-        if dwell_s or energy["train"]["warm_up_j"]:
+        spent_j += 1000 * forecast.servicing.standing_kw * dwell_s if forecast else 0.0
+        if energy["train"]["warm_up_j"]:
             model = sim.fleet.models.view(np.recarray)[sim.fleet.states["vehicle"][i]].energy
-            spent_j += standing_ledger(model, dwell_s).source_j
             # Each leg was planned as a trip of its own, but the vehicle warms up once.
             spent_j -= sum(warm_up_j(model.train, leg.time_s) for leg in journey.legs)
             spent_j += warm_up_j(model.train, time_s) - ledger["warm_up_j"]
         stats["planned_energy_kj"] = spent_j / 1000 + sum(leg.energy_kj for leg in journey.legs)
 
-    def retarget(self, i: int, goal: Point) -> None:
-        """Drop the vehicle's remaining stops for a new goal in map coordinates."""
+    def plan_on(
+        self, i: int, visits: Sequence[Visit], coordinates: Coordinates, at: Visit | None
+    ) -> PlannedTrip:
+        """From where it can change its course, after the stop that it is `at`; or raise."""
+        sim, member = self._sim, self.members[i]
+        agent, frame = sim.world.agents[i], sim.costmaps.terrain.frame
+        start = sim.path(i)[0] if agent["phase"] == WAITING else self._kept(i)[-1]
+        x_m, y_m = frame.to_world(*self._on_map(start))
+        trip = Trip(frame.as_written(x_m, y_m, coordinates), visits[-1].point)
+        forecast = Forecast(
+            Servicing.of(self.vehicle(i), member.at_stops),
+            max(sim.time_s, float(agent["resume_s"]) if agent["phase"] == WAITING else 0.0),
+            float(sim.fleet.ledgers["stored_j"][i]) / 1000,
+        )
+        if at:
+            left_s = max(float(agent["resume_s"]) - sim.time_s, 0.0)
+            forecast.drive(0.0, 0.0, replace(at, dwell_s=left_s))
+        journey = PlannedTrip(replace(trip, coordinates=coordinates), visits, forecast)
+        plan_journeys([(journey, self.planners(member))])
+        journey.check()
+        return journey
+
+    def take_leg(self, i: int, journey: PlannedTrip) -> None:
+        """Put a vehicle on the first leg of what `plan_on` gave, or raise."""
         sim, member = self._sim, self.members[i]
         agent, stats = sim.world.agents[i], sim.world.vehicle_stats[i]
-        router = self.informed_router(self._vehicle(i), member.route)
         if agent["phase"] == WAITING:
-            start = self._on_map(sim.path(i)[0])
-            journey = PlannedTrip.of(router.route(start, goal), [])
             self._line_up(i, journey, 0.0)
             return
-        kept = self._manoeuvres.kept(i, anywhere=True)
-        assert kept is not None
-        journey = PlannedTrip.of(router.route(self._on_map(kept[-1]), goal), [])
-        if not self._switch(i, kept, journey):
+        if not self._switch(i, self._kept(i), self._first_knots(i, journey)):
             raise NoRouteError(
                 f"{member.name} has no room to turn onto a route to that goal", "NO_ROOM_TO_TURN"
             )
-        self._expect(i, journey, sim.time_s - stats["start_s"])
         if agent["phase"] != CONTROLLED:
             agent["phase"], sim.plants.states["active"][i] = DRIVING, True
-        stats["arrived"], stats["end_s"], member.reason = False, math.nan, ""
-        sim.table.reservations["gained_s"][i] = sim.time_s
+        stats["arrived"], stats["end_s"], stats["reported_end"] = False, math.nan, False
+        sim.table.reservations["gained_s"][i], member.reason = sim.time_s, ""
+
+    def begin_leg(self, i: int, knots: Records, starts_here: bool) -> bool:
+        """From a stop: straight away, or else by a manoeuvre, such as backing out."""
+        sim = self._sim
+        reservation = sim.table.reservations[i]
+        reservation["least_left_m"], reservation["retry_s"] = math.inf, sim.time_s
+        if not starts_here:
+            return self._switch(i, self._kept(i), knots)
+        sim.fit(i, knots)
+        sim.set_path(i, knots, 0.0)
+        self.bottlenecks.mark(i)
+        return True
+
+    def end_leg_at(self, i: int, point_m: Point) -> bool:
+        """At another bay, whose point is in the world frame."""
+        if (kept := self._manoeuvres.kept(i)) is None:
+            return False
+        goal = self._sim.costmaps.terrain.frame.as_written(*point_m, "map")
+        journey = PlannedTrip.between(self._on_map(kept[-1]), goal)
+        plan_journeys([(journey, self.planners_of(i))])
+        return not journey.reason and self._switch(i, kept, self._same_end(i, journey))
+
+    def _kept(self, i: int) -> Records:
+        kept = self._manoeuvres.kept(i, anywhere=True)
+        assert kept is not None
+        return kept
 
     def _replan(self, i: int, standing: Sequence[int]) -> bool:
         member = self.members[i]
         kept = self._manoeuvres.kept(i)
         if kept is None or not self.settings.navigator.replan:
             return kept is None
-        router = self.informed_router(self._vehicle(i), member.route)
+        router = self.informed_router(self.vehicle(i), member.route)
         if standing:
             router = router.avoiding(
                 touched_cells(router.terrain.grid, map(self._outline, standing))
@@ -202,30 +292,35 @@ class Departures:
     def resolve(self, blocked: Sequence[int]) -> None:
         """The end of a round: resolve blockages, and lead queues round their jams."""
         # Not kept: it holds this object's methods, which would make a reference cycle.
-        DeadlockResolver(self._sim, self._manoeuvres, self._replan, self._give_up).resolve(blocked)
-        for i, jam in jams_ahead(self._sim) if self.settings.navigator.replan else ():
+        DeadlockResolver(self._sim, self._manoeuvres, self._replan, self.give_up).resolve(blocked)
+        if not self.settings.avoidance.enabled:
+            return
+        for i, jam in self.bottlenecks.meter():
+            if not self._divert(i, jam):
+                self.bottlenecks.note_only_way(i)
+        for i, jam in jams_ahead(self._sim):
             self._divert(i, jam)
 
-    def _divert(self, i: int, jam: Jam) -> None:
+    def _divert(self, i: int, jam: Jam) -> bool:
+        """Take the way round if that is quicker. False if there is none."""
         sim, kept = self._sim, self._manoeuvres.kept(i)
-        if kept is None or sim.world.vehicle_stats["replans"][i] >= MOST_DIVERSIONS:
-            return
-        router = self.informed_router(self._vehicle(i), self.members[i].route)
+        is_patient = sim.world.vehicle_stats["replans"][i] >= MOST_DIVERSIONS
+        if kept is None or is_patient or not self.settings.navigator.replan:
+            return True
+        router = self.informed_router(self.vehicle(i), self.members[i].route)
         journey = self._journey_on(i, kept, self._round_jam(router, *jam[:3]))
         if journey.reason or any(leg.goal_snap_m for leg in journey.legs):
-            return  # the jam is where it has to go
+            return False  # the jam is where it has to go
         left_m = sim.world.agents["end_m"][i] - kept["s_m"][0]
         extra_m = sum(leg.length_m for leg in journey.legs) - left_m
         if extra_m < jam.wait_s * router.vehicle.driving.cruise_speed_mps:
             self._take_new_route(i, kept, journey)
+        return True
 
     def _journey_on(self, i: int, kept: Records, router: TerrainRouter) -> PlannedTrip:
-        """From where the vehicle can change its course, through its remaining stops."""
-        path = self._sim.path(i)[1:]
-        stops = path[:-1][path["halt"][:-1] == STOP]
-        trip = Trip(self._on_map(kept[-1]), self._on_map(path[-1]), tuple(map(self._on_map, stops)))
-        journey = PlannedTrip.of(trip, stops["dwell_s"].tolist())
-        plan_journeys([(journey, router.routes)])
+        """From where the vehicle can change its course to the end of its leg."""
+        journey = PlannedTrip.between(self._on_map(kept[-1]), self._on_map(self._sim.path(i)[-1]))
+        plan_journeys([(journey, lambda *_: at_charge(router, self._charge(i)).routes)])
         # A goal that is covered would be moved, and the vehicle would arrive somewhere else.
         reach_m = max(self.settings.navigator.arrive_m, router.options.clearance_m)
         if any(leg.goal_snap_m > reach_m for leg in journey.legs):
@@ -234,18 +329,26 @@ class Departures:
 
     def _take_new_route(self, i: int, kept: Records, journey: PlannedTrip) -> bool:
         sim = self._sim
-        if not self._switch(i, kept, journey):
+        knots = self._same_end(i, journey)
+        if not self._switch(i, kept, knots):
             return False
-        agent, end = sim.world.agents[i], journey.legs[-1].path[-1]
-        agent["goal_x_m"], agent["goal_y_m"] = end["x_m"], end["y_m"]
+        if (end := knots[-1])["halt"] != STOP:
+            agent = sim.world.agents[i]
+            agent["goal_x_m"], agent["goal_y_m"] = end["x_m"], end["y_m"]
         sim.world.vehicle_stats["replans"][i] += 1
         return True
 
-    def _switch(self, i: int, kept: Records, journey: PlannedTrip) -> bool:
+    def _same_end(self, i: int, journey: PlannedTrip) -> Records:
+        """Its knots, which end at a stop if the vehicle's path does."""
+        ends_at_stop = self._sim.path(i)["halt"][-1] == STOP
+        return leg_knots(journey.legs[0], self.vehicle(i).driving, ends_at_stop)
+
+    def _switch(self, i: int, kept: Records, knots: Records) -> bool:
         manoeuvres, reservation = self._manoeuvres, self._sim.table.reservations[i]
-        found = manoeuvres.onto(i, kept, journey.knots(self._vehicle(i).driving))
+        found = manoeuvres.onto(i, kept, knots)
         if found:
             manoeuvres.carry_out(found)
+            self.bottlenecks.mark(i)
             reservation["least_left_m"], reservation["moved_s"] = math.inf, self._sim.time_s
             reservation["retry_s"] = self._sim.time_s + REPLAN_PAUSE_S
         return found is not None
@@ -255,12 +358,11 @@ class Departures:
         sim, reservation = self._sim, self._sim.table.reservations[i]
         at_wall = sim.world.agents["wall_m"][i] - reservation["from_m"] < sim.tuning["gap_m"]
         if at_wall and reservation["moved_s"] < sim.time_s and not self._occupancy.may_clear:
-            self._give_up(i)
+            self.give_up(i)
 
-    def _give_up(self, i: int) -> None:
+    def give_up(self, i: int, cause: str = "it is stuck") -> None:
         sim, member = self._sim, self.members[i]
         agent, blocker = sim.world.agents[i], sim.table.reservations["waits_for"][i]
-        cause = "it is stuck"
         if agent["phase"] == WAITING:
             cause = f"its start is taken by {self.members[blocker].name}"
         elif agent["wall_m"] < math.inf:
@@ -273,7 +375,12 @@ class Departures:
         agent["phase"] = UNROUTED if agent["phase"] == WAITING else STRANDED
         sim.world.vehicle_stats["end_s"][i] = sim.time_s
 
-    def _vehicle(self, i: int) -> Vehicle:
+    def _charge(self, i: int) -> float | None:
+        vehicle, stored_j = self.vehicle(i), float(self._sim.fleet.ledgers["stored_j"][i])
+        return min(max(stored_j / vehicle.capacity_j, 0.0), 1.0) if vehicle.is_electric else None
+
+    def vehicle(self, i: int) -> Vehicle:
+        """With its present load."""
         return self._sim.plants.vehicles[self._sim.fleet.states["vehicle"][i]]
 
     def _on_map(self, knot: Records) -> Point:

@@ -1,9 +1,9 @@
 """A crowd as an episode."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,16 +15,21 @@ from navsim.crowd import statistics
 from navsim.crowd.commands import Commands, unique_name
 from navsim.crowd.departures import VehicleInfo
 from navsim.crowd.maps.costmaps import Costmaps
-from navsim.crowd.planning import PlannedTrip, Planner, plan_journeys
+from navsim.crowd.planning import PlannedTrip, Planner, at_charge, plan_journeys
 from navsim.crowd.run import CrowdRun
 from navsim.crowd.setup.coefficient_net import CoefficientNet
-from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
+from navsim.crowd.setup.effective_vehicles import EffectiveVehicles
+from navsim.crowd.setup.knobs import CrowdSettings
 from navsim.crowd.setup.missions import MAX_VEHICLES, Mission, Obstacle, RandomTrips
 from navsim.crowd.setup.random_trips import draw_trips
 from navsim.entities import Entity
 from navsim.episode import Arrays, Episode, Scene
+from navsim.fleet import stop_results
+from navsim.fleet.schema import Station
+from navsim.fleet.visits import Stations, check_visits
 from navsim.maps.map import DEFAULT_VEHICLE
 from navsim.options import EpisodeOptions
+from planners.offroad.router import TerrainRouter
 from planners.offroad.soil import under_vehicles
 from planners.route import Route
 from planners.trips import Trip
@@ -53,6 +58,7 @@ class Crowd(Episode):
         *,
         surface: Surface | None = None,
         obstacles: Sequence[Obstacle] = (),
+        stations: Sequence[Station] = (),
         net: CoefficientNet | None = None,
         dt_s: float = 0.05,
         duration_s: float = math.inf,
@@ -64,6 +70,7 @@ class Crowd(Episode):
         if not isinstance(settings, CrowdSettings):
             settings = CrowdSettings().with_values(settings or {})
         self.terrain, self._settings, self._obstacles, self._net = terrain, settings, obstacles, net
+        self._stations = Stations(stations, terrain.frame)
         self._missions = [
             _with_vehicle(m if isinstance(m, Mission) else Mission(m)) for m in missions
         ]
@@ -71,6 +78,7 @@ class Crowd(Episode):
         MAX_VEHICLES.check(sum(counts), "the fleet")
         given = {id(m.vehicle): m.vehicle for m in self._missions}.values() or [DEFAULT_VEHICLE]
         vehicles = [settings.applied_to(load_vehicle(vehicle)) for vehicle in given]
+        vehicles += _laden(self._missions, settings)
         for own in {None, *(mission.route for mission in self._missions)}:
             settings.route_options(own)
         # All plants read one table of the ground, so a soil is what it is to the worst-off vehicle.
@@ -115,30 +123,34 @@ class Crowd(Episode):
 
     def _reset(self) -> None:
         run = self._run = CrowdRun(
-            self._costmaps, self._settings, self._obstacles, self._net, self.dt_s
+            self._costmaps, self._settings, self._obstacles, *self._run_arguments()
         )
         run.register(load_vehicle(mission.vehicle) for mission in self._missions)
         if self.seed not in self._planned_vehicles:
             self._planned_vehicles = {self.seed: self._planned(run)}
         run.send(self._planned_vehicles[self.seed])
-        run.sim.begin(run.departures.resolve)
+        run.sim.begin(run.end_round)
+        run.stops.after_step()
+
+    def _run_arguments(self) -> tuple[CoefficientNet | None, float, Stations, Callable[..., None]]:
+        return self._net, self.dt_s, self._stations, self.events.append
 
     def _planned(self, run: CrowdRun) -> list[PlannedVehicle]:
         mapped_at = cache(run.occupancy.mapped_at)
-        planners: dict[tuple[int, RouteKnobs | None, tuple[int, ...] | None], Planner] = {}
+        routers: dict[Hashable, TerrainRouter | Planner] = {}
+        departures = run.departures
 
-        def planner(mission: Mission, vehicle: Vehicle) -> Planner:
+        def planner(mission: Mission, payload_kg: float | None, charge: float | None) -> Planner:
             obstacles = None if mission.direct else mapped_at(mission.depart_s)
-            key = id(vehicle), mission.route, obstacles
-            if key not in planners:
-                effective = run.effective(vehicle)
-                if obstacles is None:
-                    planners[key] = run.departures.direct_planner(effective)
-                else:
-                    router = run.departures.router(effective, mission.route)
-                    cells = run.occupancy.cells_of(obstacles) if obstacles else ()
-                    planners[key] = router.avoiding(cells).routes_to
-            return planners[key]
+            effective = departures.effective(load_vehicle(mission.vehicle), payload_kg)
+            key = id(effective), mission.route, obstacles
+            if key not in routers and obstacles is None:
+                routers[key] = departures.direct_planner(effective)
+            elif key not in routers:
+                cells = run.occupancy.cells_of(obstacles) if obstacles else ()
+                routers[key] = departures.router(effective, mission.route).avoiding(cells)
+            found = routers[key]
+            return at_charge(found, charge).routes_to if isinstance(found, TerrainRouter) else found
 
         planned_vehicles: dict[str, PlannedVehicle] = {}
         for mission in self._each_mission(run):
@@ -147,21 +159,14 @@ class Crowd(Episode):
             name = (
                 mission.name or mission.trip.name or f"{vehicle.name}-{len(planned_vehicles) + 1}"
             )
-            member = VehicleInfo(
-                unique_name(name, planned_vehicles), vehicle, mission.plant.lower(), mission.route
-            )
-            planned_vehicles[member.name] = (
-                member,
-                mission,
-                PlannedTrip.of(mission.trip, mission.dwells_s),
-            )
-        plan_journeys(
-            [
-                (j, planner(m, member.vehicle))
-                for member, m, j in planned_vehicles.values()
-                if j.trips
-            ]
-        )
+            name, plant = unique_name(name, planned_vehicles), mission.plant.lower()
+            member = VehicleInfo(name, vehicle, plant, mission.route, at_stops=mission.at_stops)
+            planned_vehicles[name] = member, mission, mission.journey(departures.effective(vehicle))
+        plan_journeys([(j, partial(planner, m)) for _, m, j in planned_vehicles.values()])
+        for member, _, journey in planned_vehicles.values():
+            if journey.failed_at and not journey.failed_at.is_goal:
+                journey.reason = f"vehicle '{member.name}': {journey.reason}"
+                journey.check()
         return list(planned_vehicles.values())
 
     def _each_mission(self, run: CrowdRun) -> Iterator[Mission]:
@@ -173,7 +178,7 @@ class Crowd(Episode):
                 yield mission
                 continue
             router = run.departures.informed_router(
-                run.effective(load_vehicle(mission.vehicle)), mission.route
+                run.departures.effective(load_vehicle(mission.vehicle)), mission.route
             )
             trips = draw_trips(mission.trip, router, np.random.default_rng(streams.spawn(1)[0]))
             for number, trip in enumerate(trips):
@@ -194,26 +199,46 @@ class Crowd(Episode):
         return self._run.entities
 
     def _totals(self) -> dict[str, Any]:
-        return statistics.totals(self._run.sim)
+        totals = statistics.totals(self._run.sim)
+        return totals | stop_results.totals(self._run.stops.keeper, self.time_s, totals)
 
     def _vehicles(self) -> Columns:
-        return statistics.vehicle_table(self._run.sim, self._run.departures.members)
+        run, ids = self._run, range(len(self._run.entities))
+        stops = stop_results.vehicle_columns(run.stops.keeper, ids, self.time_s)
+        return {**statistics.vehicle_table(run.sim, run.departures.members), **stops}
+
+    def _legs(self) -> Columns:
+        return stop_results.leg_table(self._run.stops.keeper, self.time_s)
 
     def _commands(self) -> Mapping[str, Callable[..., None]]:
         return Commands(self._run).by_name()
 
-    def _save(self) -> Arrays:
+    def _save(self) -> Arrays | None:
+        if self._run.stops.keeper.days:
+            return None
         return {**self._run.save(), "terrain": self._terrain_digest()}
 
     def _load(self, arrays: Arrays) -> None:
         if not np.array_equal(arrays.get("terrain", ()), self._terrain_digest()):
             raise InputError("the snapshot is of another episode; open the one it was taken from")
-        self._run = CrowdRun.restored(arrays, self._costmaps, self._net, self.dt_s)
+        self._run = CrowdRun.restored(arrays, self._costmaps, *self._run_arguments())
         for i, (_, _, journey) in enumerate(self._planned_vehicles[self.seed]):
             self._run.paths[i] = [leg.path for leg in journey.legs]
 
     def _terrain_digest(self) -> np.ndarray:
         return np.frombuffer(f"{self.terrain.digest} {self.dt_s!r}".encode(), np.uint8)
+
+
+def _laden(missions: Sequence[Mission], settings: CrowdSettings) -> list[Vehicle]:
+    """Each vehicle with each load that a stop gives it; or raise, if it cannot do a stop."""
+    effective, laden = EffectiveVehicles(settings), {}
+    with_stops = (m for m in missions if m.visits and not m.visits[0].is_goal)
+    for mission in {(id(m.vehicle), id(m.visits)): m for m in with_stops}.values():
+        vehicle = load_vehicle(mission.vehicle)
+        check_visits(effective(vehicle), mission.visits)
+        for payload_kg in {visit.payload_kg for visit in mission.visits}:
+            laden[id(vehicle), payload_kg] = effective(vehicle, payload_kg)
+    return list(laden.values())
 
 
 def _with_vehicle(mission: Mission) -> Mission:

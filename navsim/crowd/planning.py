@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,9 +11,10 @@ import numpy as np
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
-from navcore.kernels.geometry import wrapped
 from navsim.crowd.kernels.records import AgentType, Maps, Tuning
 from navsim.crowd.paths.potential_field import STEP_RADII, integrate_path
+from navsim.fleet.servicing import Forecast
+from navsim.fleet.visits import Visit
 from planners.offroad.router import TerrainRouter
 from planners.offroad.shaping.clearing import clearing_speeds
 from planners.offroad.shaping.finish import finished
@@ -22,14 +23,15 @@ from planners.profile import Profiler
 from planners.route import Route
 from planners.trips import Point, Trip
 from plant.records import PlantModel
-from plant.tracking.knots import SHORTEST_PIECE_M, STOP, joined
+from plant.tracking.knots import ONWARD, STOP
 from plant.tracking.route_knots import route_knots
 from plant.tracking.waypoints import waypoints
 from plant.vehicle.parts import Driving
 
 Planner = Callable[[Sequence[Trip]], list[Route]]
+Planners = Callable[[float | None, float | None], Planner]
+"""One vehicle's, by its payload and its charge; None is as it was at first."""
 
-SAME_HEADING_RAD = 0.02
 LONGEST_DETOUR = 6.0
 """The room for a direct leg, in straight distances. The forces act in the first half."""
 TURNING_ROOM_RADII = 40.0
@@ -37,82 +39,114 @@ TURNING_ROOM_RADII = 40.0
 
 @dataclass
 class PlannedTrip:
-    """A trip, split into legs at the stops where the vehicle dwells."""
+    """A vehicle's day, with a leg to each visit. The rounds of a repeated trip share their legs."""
 
-    trips: list[Trip]
-    dwells_s: list[float]
-    """Between the legs."""
+    trip: Trip
+    """For its start, its headings and its name."""
+    visits: Sequence[Visit]
+    forecast: Forecast | None = None
+    """Follows the plan's clock, load and charge. A trip without stops needs none."""
+    may_reverse_out: bool = False
+    """Onto its first leg, as onto any other, where there is no room to turn forwards."""
     legs: list[Route] = field(default_factory=list)
     reason: str = ""
     """Why it has no route."""
     failure: Route | None = None
+    failed_at: Visit | None = None
+    _planned: dict[Hashable, Route] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, trip: Trip | Route, dwells_s: Sequence[float]) -> "PlannedTrip":
-        if isinstance(trip, Route):
-            return (
-                cls([], [], [trip]) if trip.ok else cls([], [], reason=trip.reason or trip.status)
-            )
-        points = [trip.start, *trip.vias, trip.goal]
-        cuts = [0, *(n + 1 for n, dwell_s in enumerate(dwells_s) if dwell_s > 0), len(points) - 1]
-        trips = [
-            replace(
-                trip,
-                start=points[first],
-                vias=tuple(points[first + 1 : last]),
-                goal=points[last],
-                goal_heading_rad=trip.goal_heading_rad if last == cuts[-1] else None,
-            )
-            for first, last in itertools.pairwise(cuts)
-        ]
-        return cls(trips, [dwell_s for dwell_s in dwells_s if dwell_s > 0])
+    def ready(cls, route: Route) -> "PlannedTrip":
+        nowhere = math.nan, math.nan
+        trip, goal = Trip(nowhere, nowhere), Visit(nowhere, is_goal=True)
+        if route.ok:
+            return cls(trip, [goal], legs=[route])
+        return cls(trip, [goal], reason=route.reason or route.status)
+
+    @classmethod
+    def between(cls, start: Point, goal: Point) -> "PlannedTrip":
+        return cls(Trip(start, goal), [Visit(goal, "goal", is_goal=True)])
+
+    @property
+    def has_stops(self) -> bool:
+        return not self.visits[0].is_goal
+
+    @property
+    def distinct_legs(self) -> list[Route]:
+        return list({id(leg): leg for leg in self.legs}.values())
 
     def check(self) -> None:
         """Raise the error that kept it from being planned, if one did."""
         if self.failure:
             replace(self.failure, reason=self.reason).check()
 
-    def knots(self, driving: Driving) -> Records:
-        """All legs as one path. Where one does not go on as the last ended, both knots stay, and
-        the vehicle manoeuvres onto it."""
-        parts = [route_knots(leg.path, driving) for leg in self.legs]
-        for number, dwell_s in enumerate(self.dwells_s):
-            end, start = parts[number][-1], parts[number + 1][0]
-            apart_m = math.hypot(end["x_m"] - start["x_m"], end["y_m"] - start["y_m"])
-            turn_rad = wrapped(float(end["heading_rad"] - start["heading_rad"]))
-            if apart_m < SHORTEST_PIECE_M and abs(turn_rad) < SAME_HEADING_RAD:
-                parts[number], end = parts[number][:-1], start
-            end["halt"], end["dwell_s"] = STOP, end["dwell_s"] + dwell_s
-        return parts[0] if len(parts) == 1 else joined(parts)
+    def next_trip(self) -> Trip | None:
+        """The next leg that has yet to be planned, if there is one."""
+        while not self.reason and len(self.legs) < len(self.visits):
+            if not (self.legs and (known := self._planned.get(self._key()))):
+                return self._trip_to(self.visits[len(self.legs)])
+            self.add(known)
+        return None
+
+    def add(self, leg: Route) -> None:
+        visit = self.visits[len(self.legs)]
+        if not leg.ok:
+            where = f"on the way to '{visit.name}': " if self.has_stops else ""
+            self.reason, self.legs, self.failure, self.failed_at = (
+                where + leg.reason,
+                [],
+                leg,
+                visit,
+            )
+            return
+        if self.forecast:
+            self._planned[self._key()] = leg
+            self.forecast.drive(leg.time_s, leg.energy_kj, visit)
+        self.legs.append(leg)
+
+    def _key(self) -> Hashable:
+        """A leg starts in the heading in which the one before ended, which its own start set."""
+        assert self.forecast is not None
+        count = len(self.legs)
+        return *self.visits[max(count - 2, 0) : count + 1], self.forecast.payload_kg
+
+    def _trip_to(self, visit: Visit) -> Trip:
+        trip, heading_rad = self.trip, self.trip.goal_heading_rad if visit.is_goal else None
+        trip = replace(trip, goal=visit.point, vias=visit.vias, goal_heading_rad=heading_rad)
+        if not self.legs:
+            return trip
+        before, end = self.legs[-1], self.legs[-1].path[-1]
+        start = before.frame.as_written(end["x_m"], end["y_m"], trip.coordinates)
+        return replace(trip, start=start, start_heading_rad=float(end["heading_rad"]))
 
 
-def plan_journeys(journeys: Sequence[tuple[PlannedTrip, Planner]]) -> None:
+def at_charge(router: TerrainRouter, charge: float | None) -> TerrainRouter:
+    is_same = charge is None or math.isclose(charge, router.vehicle.charge)
+    return router if is_same else router.with_options(charge=charge)
+
+
+def leg_knots(leg: Route, driving: Driving, ends_at_stop: bool) -> Records:
+    knots = route_knots(leg.path, driving)
+    knots["halt"][-1] = STOP if ends_at_stop else ONWARD
+    return knots
+
+
+def plan_journeys(journeys: Sequence[tuple[PlannedTrip, Planners]]) -> None:
     """Fill in the legs, or the reason. Those with the same planner are planned in batches."""
-    while todo := [pair for pair in journeys if len(pair[0].legs) < len(pair[0].trips)]:
-        batches: dict[Planner, list[PlannedTrip]] = defaultdict(list)
-        for journey, planner in todo:
-            batches[planner].append(journey)
+    while journeys:
+        batches: dict[Planner, list[tuple[PlannedTrip, Trip]]] = defaultdict(list)
+        journeys = [(journey, planners) for journey, planners in journeys if journey.next_trip()]
+        for journey, planners in journeys:
+            forecast, trip = journey.forecast, journey.next_trip()
+            assert trip is not None
+            load = (forecast.payload_kg, forecast.charge) if forecast else (None, None)
+            batches[planners(*load)].append((journey, trip))
         for planner, batch in batches.items():
-            trips = [_next_leg(journey) for journey in batch]
-            for journey, trip, route in zip(batch, trips, planner(trips), strict=True):
-                if journey.legs and not route.ok:  # no room to turn without reversing
+            routes = planner([trip for _, trip in batch])
+            for (journey, trip), route in zip(batch, routes, strict=True):
+                if not route.ok and (journey.legs or journey.may_reverse_out):
                     [route] = planner([replace(trip, start_heading_rad=None)])
-                journey.legs.append(route)
-                if not route.ok:
-                    leg = f"leg {len(journey.legs)}: " if len(journey.trips) > 1 else ""
-                    journey.reason, journey.trips, journey.legs = leg + route.reason, [], []
-                    journey.failure = route
-
-
-def _next_leg(journey: PlannedTrip) -> Trip:
-    trip = journey.trips[len(journey.legs)]
-    if not journey.legs:
-        return trip
-    before, end = journey.legs[-1], journey.legs[-1].path[-1]
-    x, y = before.frame.to_map(end["x_m"], end["y_m"])
-    if trip.coordinates != "map":
-        x, y = before.frame.map_to_crs(x, y)[:: -1 if trip.coordinates == "latlon" else 1]
-    return replace(trip, start=(float(x), float(y)), start_heading_rad=float(end["heading_rad"]))
+                journey.add(route)
 
 
 def route_through(

@@ -1,22 +1,27 @@
 """One run of a crowd: everything that changes between its reset and its end."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError
 from navsim.crowd.departures import Departures, VehicleInfo
+from navsim.crowd.incidents import new_incidents
 from navsim.crowd.kernels.records import DWELLING, WAITING
 from navsim.crowd.maps.costmaps import Costmaps
 from navsim.crowd.maps.occupancy_grid import CellOdds, OccupancyGrid
 from navsim.crowd.planning import PlannedTrip
 from navsim.crowd.setup.coefficient_net import CoefficientNet
+from navsim.crowd.setup.effective_vehicles import EffectiveVehicles
 from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
 from navsim.crowd.setup.missions import Mission, Obstacle
 from navsim.crowd.simulation import Simulation
+from navsim.crowd.stops.driver import StopDriver
 from navsim.entities import Entity
+from navsim.events import Event
+from navsim.fleet.visits import Stations, check_visits
 from plant.plants import Plants
 from plant.vehicle import Vehicle
 
@@ -37,39 +42,38 @@ class CrowdRun:
         obstacles: Sequence[Obstacle],
         net: CoefficientNet | None,
         dt_s: float,
+        stations: Stations,
+        report: Callable[[Event], None],
     ) -> None:
         costmaps.maps.seen[:] = 0
         self.sim = Simulation(costmaps, Plants(costmaps.maps.ground), net, dt_s)
         self.occupancy = OccupancyGrid(costmaps, obstacles, settings.sensing)
         self.departures = Departures(self.sim, self.occupancy, settings)
+        self.stops = StopDriver(self.sim, self.departures, stations, report)
+        self.report = report
         self.entities: list[Entity] = []
         self.slots: dict[str, int] = {}
         self.paths: dict[int, list[Records]] = {}
         """By vehicle: the `Route.path` of each leg that was first planned for it."""
-        self._effective: dict[int, tuple[Vehicle, Vehicle]] = {}
         self.occupancy.advance(0.0)
 
     @property
     def settings(self) -> CrowdSettings:
         return self.departures.settings
 
-    def effective(self, vehicle: Vehicle) -> Vehicle:
-        """With the `vehicle` knobs applied."""
-        if id(vehicle) not in self._effective:
-            self._effective[id(vehicle)] = vehicle, self.settings.applied_to(vehicle)
-        return self._effective[id(vehicle)][1]
-
     def register(self, vehicles: Iterable[Vehicle]) -> None:
         """Build the planes and the kernels' tables for these vehicles too."""
         for vehicle in _distinct(vehicles):
-            self.sim.plants.vehicle_index(self.effective(vehicle))
+            self.sim.plants.vehicle_index(self.departures.effective(vehicle))
         self.sim.configure(self.settings)
 
     def send(self, planned_vehicles: Sequence[tuple[VehicleInfo, Mission, PlannedTrip]]) -> None:
         first = len(self.entities)
-        self.departures.send(planned_vehicles, self.effective)
-        for i, (_, _, journey) in enumerate(planned_vehicles, start=first):
-            self.paths[i] = [leg.path for leg in journey.legs]
+        self.departures.send(planned_vehicles)
+        for i, (_, mission, journey) in enumerate(planned_vehicles, start=first):
+            self.paths[i] = [leg.path for leg in journey.distinct_legs]
+            if journey.legs and journey.has_stops:
+                self.stops.enrol(i, journey, mission.depart_s, mission.at_stops)
         self._name_from(first)
         self.sim.recount()
 
@@ -88,33 +92,56 @@ class CrowdRun:
         changed = self.occupancy.advance(sim.time_s)
         if self.occupancy.sense(sim.world, sim.fleet, tick, sim.time_s) or changed:
             self.departures.map_changed()
-        return max(sim.step(self.departures.resolve) for _ in range(sim.steps_per_tick))
+        rounds = sim.clock["round"]
+        under_way = max(self._step() for _ in range(sim.steps_per_tick))
+        if sim.clock["round"] > rounds or not sim.unfinished:
+            self.report_incidents()
+        return under_way
+
+    def report_incidents(self) -> None:
+        for event in new_incidents(self.sim, self.departures.members, self.stops.keeper.days):
+            self.report(event)
+
+    def end_round(self, blocked: Sequence[int]) -> None:
+        self.stops.queues.line_up()
+        self.departures.resolve(blocked)
+
+    def _step(self) -> int:
+        if not self.stops.keeper.days:
+            return self.sim.step(self.end_round)
+        self.stops.before_step()
+        under_way = self.sim.step(self.end_round)
+        self.stops.after_step()
+        return under_way
 
     def change(self, settings: CrowdSettings) -> None:
         """Take up new settings, or raise and change nothing."""
         sim, old, members = self.sim, self.settings, self.departures.members
-        bases = _distinct(member.vehicle for member in members)
-        changed = {id(base): (base, settings.applied_to(base)) for base in bases}
-        for base, vehicle in changed.values():
+        effective = EffectiveVehicles(settings)
+        for base in _distinct(member.vehicle for member in members):
             for name in FIXED_WHILE_RUNNING:
-                if getattr(vehicle, name) != getattr(self.effective(base), name):
+                if getattr(effective(base), name) != getattr(self.departures.effective(base), name):
                     raise InputError(
                         f"vehicle: {name} cannot change in a running episode; set it in the file"
                     )
         for own in {None, *(member.route for member in members)}:
             settings.route_options(own)
+        vehicles = [effective(member.vehicle, member.payload_kg) for member in members]
+        for i, day in self.stops.keeper.days.items():
+            check_visits(vehicles[i], day.visits[day.served :])
 
-        self.departures.settings, self._effective = settings, changed
+        self.departures.settings, self.departures.effective = settings, effective
         self.occupancy.sensing = settings.sensing
         drives_otherwise = (settings.terrain, settings.vehicle) != (old.terrain, old.vehicle)
         drives_otherwise |= settings.environment_values() != old.environment_values()
         if drives_otherwise or settings.route != old.route:
             sim.costmaps.forget_routers()
-        indices = {key: sim.plants.vehicle_index(vehicle) for key, (_, vehicle) in changed.items()}
-        sim.plants.states["vehicle"] = [indices[id(member.vehicle)] for member in members]
+        indices = {id(each): sim.plants.vehicle_index(each) for each in _distinct(vehicles)}
+        sim.plants.states["vehicle"] = [indices[id(vehicle)] for vehicle in vehicles]
         sim.configure(settings)
         if drives_otherwise:
             self._refit_paths()
+            self.stops.forget_legs()
         self.occupancy.invalidate()
         self.occupancy.advance(sim.time_s)
         self.departures.map_changed()
@@ -141,6 +168,7 @@ class CrowdRun:
                     m.plant,
                     m.route and m.route.model_dump(exclude_unset=True),
                     m.reason,
+                    m.at_stops,
                 )
                 for m in members
             ],
@@ -152,7 +180,8 @@ class CrowdRun:
             "evidence": self.occupancy.evidence.copy(),
             "occupancy_s": np.array(self.occupancy.updated_s),
         }
-        return {**self.sim.save(), **plants, **occupancy, "text": text}
+        others = {"text": text, "bottlenecks": self.departures.bottlenecks.save()}
+        return {**self.sim.save(), **plants, **occupancy, **others}
 
     @classmethod
     def restored(
@@ -161,6 +190,8 @@ class CrowdRun:
         costmaps: Costmaps,
         net: CoefficientNet | None,
         dt_s: float,
+        stations: Stations,
+        report: Callable[[Event], None],
     ) -> "CrowdRun":
         import shapely
 
@@ -168,15 +199,13 @@ class CrowdRun:
         obstacles = [
             Obstacle(shapely.from_wkb(wkb), *rest) for wkb, *rest in described["obstacles"]
         ]
-        run = cls(
-            costmaps, CrowdSettings.checked(described["settings"], where), obstacles, net, dt_s
-        )
+        settings = CrowdSettings.checked(described["settings"], where)
+        run = cls(costmaps, settings, obstacles, net, dt_s, stations, report)
+        run.departures.bottlenecks.load(arrays["bottlenecks"])
         sim, bases = run.sim, [Vehicle.checked(data, where) for data in described["bases"]]
         run.departures.members = [
-            VehicleInfo(
-                name, bases[base], plant, None if own is None else RouteKnobs(**own), reason
-            )
-            for name, base, plant, own, reason in described["members"]
+            VehicleInfo(name, bases[base], plant, None if own is None else RouteKnobs(**own), *rest)
+            for name, base, plant, own, *rest in described["members"]
         ]
         for data in described["types"]:
             sim.plants.vehicle_index(Vehicle.checked(data, where))

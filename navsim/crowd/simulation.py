@@ -17,7 +17,7 @@ from navsim.crowd.avoidance.records import (
     VehicleList,
 )
 from navsim.crowd.avoidance.requests import request_reservations
-from navsim.crowd.avoidance.reservations import MOST_VISITS, bid, grant
+from navsim.crowd.avoidance.reservations import bid, grant
 from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_hash
 from navsim.crowd.kernels.records import (
     CLEARANCE_RANGE_M,
@@ -168,7 +168,7 @@ class Simulation:
             new_hash(bounds, max(float(cell_m), LEAST_CELL_M), 2 * count + 64),
         )
         self.found = np.zeros(count + 1, np.int32)
-        self._visits = np.zeros(MOST_VISITS + count, np.int32)
+        self._visits = np.zeros(2 * count, np.int32)
         self._blocked = np.zeros(count + 1, np.int32)
         self._watchers = np.flatnonzero(watches["count"] + watches["touching"]).astype(np.int32)
         self._view, self._packed = EntityState.zeros(count), EntityState.zeros(count)

@@ -116,6 +116,8 @@ def _reason(sim: Simulation, members: Sequence[VehicleInfo], i: int) -> str:
         doing = "is at a stop" if agent["phase"] == DWELLING else "is under outside control"
     elif agent["wall_m"] < math.inf:
         doing = "has its way blocked"
+    elif agent["hold_m"] > 0:
+        doing = "is waiting its turn"
     elif blocker != NOBODY:
         doing = f"is held up by {members[blocker].name}"
     return f"it {doing}, with {agent['end_m'] - agent['follower']['s_m']:.0f} m to go"

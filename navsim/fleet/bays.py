@@ -14,6 +14,16 @@ class Bays:
             self._admit()
         return self.holders.index(vehicle) if vehicle in self.holders else None
 
+    def seize(self, vehicle: int, bay: int) -> None:
+        """It stands in this bay. Whoever had been given it is the next to get one."""
+        if (holder := self.holders[bay]) != vehicle:
+            self.holders = [None if other == vehicle else other for other in self.holders]
+            self.holders[bay] = vehicle
+            self.queue = [other for other in self.queue if other != vehicle]
+            if holder is not None:
+                self.queue.insert(0, holder)
+            self._admit()
+
     def release(self, vehicle: int) -> None:
         """It leaves its bay, or the queue."""
         self.holders = [None if holder == vehicle else holder for holder in self.holders]

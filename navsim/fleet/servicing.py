@@ -102,3 +102,28 @@ class Servicing:
             return None
         charger = Charger(visit.name, 0, visit.power_kw, is_ac=visit.ac)
         return charge_curve(self.battery, charger, self.standing_kw)
+
+
+@dataclass
+class Forecast:
+    """A day as it will go if nobody holds the vehicle up, worked out leg by leg."""
+
+    servicing: Servicing
+    time_s: float
+    stored_kj: float
+    payload_kg: float | None = None
+    """None until a stop has changed it."""
+    standing_s: float = 0.0
+
+    @property
+    def charge(self) -> float | None:
+        """Of a battery, on which recovery and the reserve depend."""
+        battery = self.servicing.battery
+        return min(max(self.stored_kj / battery.capacity_kj, 0), 1) if battery.curve_kw else None
+
+    def drive(self, time_s: float, energy_kj: float, visit: Visit) -> None:
+        arrive_s, stored_kj = self.time_s + time_s, self.stored_kj - energy_kj
+        stay = self.servicing.stay(visit, arrive_s, stored_kj)
+        self.time_s, self.standing_s = stay.leave_s, self.standing_s + stay.leave_s - arrive_s
+        self.stored_kj = self.servicing.stored_after_kj(stay, arrive_s, stored_kj)
+        self.payload_kg = self.payload_kg if visit.payload_kg is None else visit.payload_kg

@@ -191,6 +191,14 @@ class StopKeeper:
             self._be_late(i, now_s)
         return leaving
 
+    def interrupt(self, i: int) -> None:
+        """Call off the stop that it stands at, which stays its next visit."""
+        leg, (plants, slot) = self._leg(i), self._plant_of(i)
+        plants.states["active"][slot] = True
+        leg.arrive_s = leg.entered_s = leg.start_s = math.nan
+        del self._halts[i]
+        self._release(i, leg.visit)
+
     def drop(self, i: int, now_s: float) -> None:
         """It will get no farther, so it gives up its bay or its place in the queue."""
         if i not in self.days or (leg := self.days[i].leg) is None:
@@ -199,6 +207,7 @@ class StopKeeper:
             leg.depart_s = now_s
         self._release(i, leg.visit)
         self.days[i].leg = None
+        self.days[i].served += 1
 
     def vehicle(self, i: int) -> Vehicle:
         """With its present load."""

@@ -80,10 +80,10 @@ def leg_table(keeper: StopKeeper, now_s: float) -> Columns:
 def _of_vehicle(keeper: StopKeeper, day: VehicleDay, now_s: float) -> dict[str, float]:
     left = [leg for leg in day.legs if not math.isnan(leg.depart_payload_kg)]
     # A stop that it has not even set off for is late too, once its time has passed.
-    unreached = day.visits[len(day.legs) :]
+    unreached = day.visits[day.served + bool(day.leg) :]
     missed = sum(keeper.begin_s + visit.latest_s < now_s for visit in unreached)
     return {
-        "late_stops": sum(leg.is_late for leg in day.legs) + missed,
+        "late_stops": sum(_late_s(leg, keeper.begin_s, now_s) > 0 for leg in day.legs) + missed,
         "queue_s": sum((_queue_s(leg, now_s) for leg in day.legs), 0.0),
         "delivered_t": sum(max(leg.payload_kg - leg.depart_payload_kg, 0) for leg in left) / 1000,
         "cycles": sum(leg.visit.ends_cycle for leg in left),

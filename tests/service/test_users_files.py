@@ -58,7 +58,7 @@ USES = [
     Use(f"route {ON_MAP} --trips trips.csv", GIS_OUTPUTS, f"{ROUTED} trips.csv", extra="pyogrio"),
     Use(f"matrix {ON_MAP} --points points.csv", {"--out": ".csv"}, f"{ROUTED} points.csv"),
     Use(f"reach {ON_MAP} --from 500020,4000020 --budget 99", {"--out": ".tif"}, ROUTED),
-    Use("run episode.yaml", RUN_OUTPUTS, CROWD),
+    Use("run episode.yaml", {**RUN_OUTPUTS, "--legs": ".csv"}, CROWD),
     Use("run episode.yaml SERVER", RUN_OUTPUTS, CROWD),
     Use("run town/town.sumocfg --duration 2", TRAFFIC_OUTPUTS, TRAFFIC),
     Use("run scenarios/braking.xosc --duration 1", SCENARIO_OUTPUTS, SCENARIO),

@@ -17,11 +17,21 @@ from navsim.crowd.avoidance.records import (
     ReservationTable,
     has_edge,
 )
-from navsim.crowd.kernels.records import CONTROLLED, DRIVING, DWELLING, NOBODY, STRANDED, World
+from navsim.crowd.kernels.records import (
+    CONTROLLED,
+    DRIVING,
+    DWELLING,
+    NOBODY,
+    STRANDED,
+    Agent,
+    World,
+)
 from plant.records import Fleet
 from plant.tracking.path_follower import STANDING_MPS
 
 WORTHWHILE_GAIN_M = 1.0
+QUEUE_SLACK_M = 0.25
+"""One that may go no farther than this has reached its place in a queue."""
 
 
 @kernel
@@ -51,9 +61,10 @@ def list_blocked(world: World, fleet: Fleet, table: ReservationTable, blocked: I
             for j in graph[i].ids[: graph[i].count]:
                 if j < i and has_edge(graph[j], i):
                     count = _report(reservations, i, HEAD_ON, j, now_s, blocked, count)
-        elif _is_standing(world, reservation, i):
+        if _is_standing(world, reservation, i):
             for j in graph[i].ids[: graph[i].count]:
-                count = _report(reservations, j, PASSING, i, now_s, blocked, count)
+                if not _waits_behind(world.agents[j], world.agents[i]):
+                    count = _report(reservations, j, PASSING, i, now_s, blocked, count)
     return count
 
 
@@ -80,6 +91,15 @@ def _update_progress_times(world: World, reservations: Records, i: int) -> None:
     """One that waits takes on the times of the one it waits for, so a queue that moves at its
     head is not mistaken for a deadlock."""
     agent, reservation, now_s = world.agents[i], reservations[i], world.clock.time_s
+    reservation.queueing = (
+        agent.hold_m > 0.0
+        and agent.phase == DRIVING
+        and reservation.speed_mps < STANDING_MPS
+        and reservation.held_m - reservation.from_m < QUEUE_SLACK_M
+        and agent.route_from_m - reservation.from_m < QUEUE_SLACK_M
+    )
+    if reservation.queueing:
+        reservation.moved_s = now_s
     if DWELLING <= agent.phase <= CONTROLLED:
         reservation.moved_s = reservation.gained_s = now_s
     if reservation.speed_mps > STANDING_MPS:
@@ -118,15 +138,23 @@ def _own_blockage(world: World, fleet: Fleet, reservations: Records, i: int) -> 
     ):
         mine = world.agent_types[fleet.states[i].vehicle].cruise_mps
         theirs = world.agent_types[fleet.states[reservation.waits_for].vehicle].cruise_mps
-        if theirs < tuning.pass_below * mine:
+        if theirs < tuning.pass_below * mine and agent.hold_m == 0.0:
             return OVERTAKING
     return UNBLOCKED
 
 
 @inline
+def _waits_behind(agent: Agent, other: Agent) -> bool:
+    """Nobody passes in a queue before its turn has come."""
+    return agent.hold_m > 0.0 and other.hold_m > 0.0 and agent.queue == other.queue
+
+
+@inline
 def _is_standing(world: World, reservation: Reservation, i: int) -> bool:
-    """Whether one that is not driving will stay long enough to be worth going round."""
+    """Whether it will stay long enough to be worth going round."""
     agent = world.agents[i]
+    if agent.phase == DRIVING:
+        return reservation.queueing
     if agent.phase == DWELLING:
         return agent.resume_s - world.clock.time_s > world.tuning.patience_s
     return agent.phase >= STRANDED or reservation.speed_mps < STANDING_MPS

@@ -1,5 +1,6 @@
 """Finds the jams that are worth a new route."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -32,9 +33,9 @@ def jams_ahead(sim: Simulation) -> Iterator[tuple[int, Jam]]:
         return
     reservations, states = sim.table.reservations, sim.fleet.states
     held = np.flatnonzero(reservations["speed_mps"] < CRAWLING_MPS)
-    held = held[
-        (reservations["waits_for"][held] != NOBODY) & (sim.world.agents["phase"][held] == DRIVING)
-    ]
+    agents = sim.world.agents
+    held = held[(reservations["waits_for"][held] != NOBODY) & (agents["phase"][held] == DRIVING)]
+    held = held[(agents["hold_m"][held] == 0) & (agents["queue"][held] >= 0)]
     if len(held) < LEAST_JAM:
         return
     from scipy.spatial import KDTree
@@ -52,6 +53,7 @@ def jams_ahead(sim: Simulation) -> Iterator[tuple[int, Jam]]:
         # Rounded, so that those who queue for one place share a map.
         thickest, radius_m = np.flatnonzero(counts == counts.max()), CLOSED_LENGTHS * length_m
         centre = np.round(points[thickest[len(thickest) // 2]] / radius_m) * radius_m
-        if np.hypot(*(centre - points[0])) > radius_m + length_m:
+        end = sim.path(i)[["x_m", "y_m"]][-1].item()
+        if min(math.dist(centre, points[0]), math.dist(centre, end)) > radius_m + length_m:
             x_m, y_m = centre.tolist()
             yield i, Jam(x_m, y_m, float(radius_m), WAIT_EACH_S * int(counts.max()))

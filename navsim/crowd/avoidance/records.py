@@ -37,6 +37,8 @@ class Reservation(Record):
     entering: bool
     has_horizon: bool  # the horizon and the span are those of its present path
     contested: bool  # its offer depends on what others get
+    queueing: bool  # it stands, and waits for its turn
+    visited: bool  # by the search for a cycle that is going on
     blockage: Int8
     waits_for: Int32  # who cut its reservation short
     body: Annotated[Floats, 6]  # a `Box`
@@ -55,7 +57,10 @@ class Reservation(Record):
 
 
 class VehicleList(Record):
-    """One vehicle's edges in the wait-for graph: those in whose way its reservation ends."""
+    """One vehicle's edges in the wait-for graph: those in whose way its reservation ends.
+
+    A full list keeps the nearest: only they can be in its own way, and close a cycle at once.
+    """
 
     count: Int32
     ids: Annotated[Int32s, MOST_OBSTRUCTED]

@@ -96,6 +96,12 @@ def _stopping_box(world: World, agent_type: AgentType, model: PlantModel, state:
 
 
 @inline
+def _allowed_m(agent: Agent) -> float:
+    """Up to a wall, or its place in a queue. A manoeuvre is driven to its end first."""
+    return min(agent.wall_m, max(agent.end_m - agent.hold_m, agent.route_from_m))
+
+
+@inline
 def _want(
     world: World, agent: Agent, reservation: Reservation, agent_type: AgentType, state: State
 ) -> None:
@@ -117,7 +123,7 @@ def _want(
         piece += 1
         if knots[piece].s_m <= reservation.held_m:
             reservation.held_piece = piece
-    end_m = min(knots[agent.halt].s_m, agent.wall_m)
+    end_m = min(knots[agent.halt].s_m, _allowed_m(agent))
     reservation.brake_mps2, reservation.held_m = brake, max(reservation.held_m, reservation.from_m)
     reservation.wanted_m = max(min(wanted_m, end_m), reservation.held_m)
     reservation.probe_m = max(min(wanted_m + world.tuning.gap_m, end_m), reservation.wanted_m)
@@ -148,7 +154,7 @@ def _look_ahead(
     """Move the horizon on if that is due: through any narrow passage, but not past a halt."""
     knots, length_m = world.knots, world.tuning.horizon_s * agent_type.cruise_mps
     halt = knots[agent.halt]
-    end_m = min(halt.s_m, agent.wall_m, reservation.from_m + LONGEST_WAY_M)
+    end_m = min(halt.s_m, _allowed_m(agent), reservation.from_m + LONGEST_WAY_M)
     due_m = reservation.probe_m + length_m
     if reservation.has_horizon and reservation.horizon_m >= max(
         min(due_m, end_m), reservation.probe_m

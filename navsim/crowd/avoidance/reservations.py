@@ -40,7 +40,6 @@ WATCH_SLACK_M = 1.0
 """What two vehicles may close in a round beyond what their speeds say."""
 MOST_RETREATS = 4
 """How often an extension is shortened to keep out of others' ways, before it is dropped."""
-MOST_VISITS = 512
 LONGEST_CYCLE = 16
 EASED = -math.inf
 """For sweeps: two that are too close already may keep the gap that they have."""
@@ -78,15 +77,16 @@ def bid(world: World, table: ReservationTable, found: Int32s, first: int, stop: 
 def grant(
     world: World, fleet: Fleet, table: ReservationTable, found: Int32s, visits: Int32s
 ) -> None:
+    """`visits` has room for every vehicle twice."""
     reservations, graph = table.reservations, table.obstructed[world.clock.round & 1]
-    waiting = 0
-    for i in range(len(reservations)):
+    waiting, vehicles = 0, len(reservations)
+    for i in range(vehicles):
         if reservations[i].contested:
-            visits[MOST_VISITS + waiting] = i
+            visits[vehicles + waiting] = i
             waiting += 1
         else:
             reservations[i].held_m = reservations[i].offer_m
-    contested = visits[MOST_VISITS : MOST_VISITS + waiting]
+    contested = visits[vehicles : vehicles + waiting]
     for i in contested:  # until its turn, each obstructs those that it did before
         graph[i] = table.obstructed[~world.clock.round & 1, i]
     for i in contested:
@@ -235,14 +235,29 @@ def _list_obstructed(
     """Those whom it would obstruct with its offer."""
     end, count = _box_at(world.knots, reservation, reservation.offer_m), 0
     for j in near:
-        if (
-            count < MOST_OBSTRUCTED
-            and reservations[j].present
-            and _is_in_way(world, end, reservations[j])
-        ):
-            edges.ids[count] = j
-            count += 1
+        if reservations[j].present and _is_in_way(world, end, reservations[j]):
+            place = count if count < MOST_OBSTRUCTED else _farther_than(reservations, end, edges, j)
+            if place != NOBODY:
+                edges.ids[place] = j
+                count = max(count, place + 1)
     edges.count = count
+
+
+@stage
+def _farther_than(reservations: Records, box: Box, edges: VehicleList, j: int) -> int:
+    """The place in a full list of the one that is farthest from the box, unless `j` is farther."""
+    farthest, most_m2 = NOBODY, _squared_distance_m2(box, reservations[j])
+    for place in range(MOST_OBSTRUCTED):
+        squared_m2 = _squared_distance_m2(box, reservations[edges.ids[place]])
+        if squared_m2 > most_m2:
+            farthest, most_m2 = place, squared_m2
+    return farthest
+
+
+@inline
+def _squared_distance_m2(box: Box, other: Reservation) -> float:
+    body = stored_box(other.body)
+    return (body.x_m - box.x_m) ** 2 + (body.y_m - box.y_m) ** 2
 
 
 @stage
@@ -262,7 +277,7 @@ def _avoid_cycles(
                 world, reservations, i, j
             ):
                 continue
-            if _has_path(graph, j, i, visits):
+            if _has_path(reservations, graph, j, i, visits):
                 mine = stretch_of(reservation, reservation.held_m, offered_m)
                 way = stretch_of(other, other.held_m, other.horizon_m)
                 entry_m = first_crossing_m(world.knots, mine, way, 2.0 * tuning.margin_m, EASED)
@@ -294,22 +309,20 @@ def _is_deadlocked_with(world: World, reservations: Records, i: int, j: int) -> 
 
 
 @stage
-def _has_path(graph: Records, start: int, end: int, visits: Int32s) -> bool:
+def _has_path(reservations: Records, graph: Records, start: int, end: int, visits: Int32s) -> bool:
     """Whether `start` obstructs `end`, directly or through others: a breadth-first search."""
-    visits[0], count, done = start, 1, 0
-    while done < count:
+    visits[0], count, done, reservations[start].visited = start, 1, 0, True
+    while done < count and not reservations[end].visited:
         edges = graph[visits[done]]
         done += 1
         for j in edges.ids[: edges.count]:
-            if j == end:
-                return True
-            known = False
-            for place in range(count):
-                known |= visits[place] == j
-            if not known and count < MOST_VISITS:
-                visits[count] = j
+            if not reservations[j].visited:
+                visits[count], reservations[j].visited = j, True
                 count += 1
-    return False
+    is_reached = reservations[end].visited
+    for j in visits[:count]:
+        reservations[j].visited = False
+    return is_reached
 
 
 @stage

@@ -119,8 +119,17 @@ class DeadlockResolver:
         )
 
     def _pass(self, i: int, standing: int) -> bool:
+        agents, reservations = self._sim.world.agents, self._sim.table.reservations
+        if agents["hold_m"][i] and agents["queue"][i] == agents["queue"][standing]:
+            return True
         if self._take(self._manoeuvres.detour(i, QUICK, standing)):
             return True
+        # Its queue may be waiting for this very vehicle.
+        is_stopped = reservations["speed_mps"][i] < STANDING_MPS and reservations["failures"][i]
+        if reservations["queueing"][standing] and is_stopped and not agents["hold_m"][i]:
+            return self._take(self._manoeuvres.detour(i, THOROUGH, standing)) or self._make_way(
+                [(standing, i)], QUICK, pushing=True
+            )
         return self._will_never_move(standing) and self._replan(i, [standing])
 
     def _overtake(self, i: int, slower: int) -> bool:

@@ -102,9 +102,15 @@ class Agent(Record):
     halt: int  # the next knot at which it halts
     last: int
     route_from_m: float  # where manoeuvres end and the route goes on
-    resume_s: float  # when it departs, or leaves a stop
+    resume_s: float  # when it departs, or expects to leave a stop
     goal_x_m: float
     goal_y_m: float
+    # These three distances count back from the path's end, which no manoeuvre moves.
+    hold_m: float  # where it must wait its turn; 0 if nowhere
+    gate_m: float  # where its bottleneck begins
+    past_gate_m: float  # where it is through
+    queue: Int32  # above 0 a bottleneck's, and below 0 a station's
+    has_sought_way_round: bool  # its bottleneck
 
 
 class VehicleStats(Record):
@@ -131,6 +137,8 @@ class VehicleStats(Record):
     manoeuvres: Int32
     replans: Int32
     stops: Int32
+    reported_contacts: Int32  # of either kind, as events
+    reported_end: bool
     on_obstacle: bool
     arrived: bool
 

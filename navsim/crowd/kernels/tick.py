@@ -52,7 +52,6 @@ SETTING_OFF_MPS, SETTING_OFF_RAD = 0.3, 0.12
 """Below this speed a vehicle waits until its wheels are within this angle of their command."""
 HARD_BRAKING = 2.5
 """One that would leave its reservation or hit a wall may brake this many times harder."""
-KINK_RAD = 0.2
 LOST_COS = 0.7
 """Of the angle to its path beyond which a vehicle is lost."""
 
@@ -64,10 +63,6 @@ def command_plants(
     for i in range(max(first, 0), stop):
         agent, state, command = world.agents[i], fleet.states[i], fleet.commands[i]
         prefetch_path(world.agents, world.knots, i)
-        if agent.phase == DWELLING and world.clock.time_s >= agent.resume_s:
-            agent.phase = DRIVING
-            _next_run(world.knots, agent)
-            agent.lost = _is_kinked(world.knots, agent.follower.piece, state)
         if agent.phase == DRIVING:
             _drive(world, fleet, reservations[i], i)
         elif agent.phase == LEAVING:
@@ -121,14 +116,6 @@ def _is_turning_wheels(state: State, command: Command, lock_rad: float) -> bool:
 
 
 @stage
-def _is_kinked(knots: Records, piece: int, state: State) -> bool:
-    """Whether the leg that begins here was planned without regard to how the last one ended."""
-    knot = knots[piece]
-    askew = abs(knot.cos * state.sin_heading - knot.sin * state.cos_heading)
-    return max(askew, abs(knots[piece + 1].heading_rad - knot.heading_rad)) > KINK_RAD
-
-
-@stage
 def _next_run(knots: Records, agent: Agent) -> None:
     end = agent.follower.last
     if end == agent.halt:
@@ -173,12 +160,11 @@ def _progress(world: World, agent: Agent, stats: VehicleStats, state: State) -> 
         ended = has_ended_run(follower, knots, state)
         agent.lost = abs(follower.offset_m) > tuning.stray_m or not (aligned or ended)
 
-    near = _is_at_goal(tuning, agent, state)
-    if near or (ended and follower.last == agent.last and not agent.lost):
+    at_end = ended and follower.last == agent.last and not agent.lost
+    if knots[agent.last].halt == STOP and at_end:
+        agent.phase, agent.resume_s = DWELLING, math.inf
+    elif at_end or (_is_at_goal(tuning, agent, state) and knots[agent.last].halt != STOP):
         agent.phase, stats.arrived, stats.end_s = PARKED if agent.stays else LEAVING, True, now_s
-    elif ended and knots[follower.last].halt == STOP:
-        agent.phase, agent.resume_s = DWELLING, now_s + knots[follower.last].dwell_s
-        stats.stops += 1
     elif ended and follower.last < agent.last:
         _next_run(knots, agent)
 

@@ -69,14 +69,14 @@ def fit_ground(
         knot.narrow_m = 0.0
         if (
             index < last
-            and _is_walled(maps, agent_type, body, aside_m)
-            and _is_walled(maps, agent_type, body, -aside_m)
+            and is_walled(maps, agent_type, body, aside_m)
+            and is_walled(maps, agent_type, body, -aside_m)
         ):
             knot.narrow_m = knots[index + 1].narrow_m + knots[index + 1].s_m - knot.s_m
 
 
 @inline
-def _is_walled(maps: Maps, agent_type: AgentType, body: Box, left_m: float) -> bool:
+def is_walled(maps: Maps, agent_type: AgentType, body: Box, left_m: float) -> bool:
     """Whether there is a wall between the body and another one beside it."""
     beside = Box(
         body.x_m - 0.5 * left_m * body.sin, body.y_m + 0.5 * left_m * body.cos, body.cos, body.sin,

@@ -13,7 +13,15 @@ from navcore.knobs import Knob, Settings, knob
 from navsim.control.plugins import ControllerEntry
 from navsim.crowd.setup.knobs import CrowdSettings, SurfaceKnobs, TerrainKnobs
 from navsim.crowd.setup.missions import Obstacle
-from navsim.fleet.schema import LONGEST_S, POINT, Group, GroupSettings, TripEntry
+from navsim.fleet.schema import (
+    LONGEST_S,
+    POINT,
+    STATIONS_HELP,
+    Group,
+    GroupSettings,
+    StationList,
+    TripEntry,
+)
 from navsim.maps.spec import MapSpec
 from planners.trips import Coordinates, Point
 from plant.vehicle import Vehicle
@@ -123,6 +131,7 @@ class EpisodeFile(CrowdSettings):
     surface: SurfaceEntry = SurfaceEntry()
     net: str | None = knob(None, "", "The file of a coefficient net.")
     obstacles: list[ObstacleEntry] = knob([], "", "What blocks the way, for ever or for a time.")
+    stations: StationList = knob([], "", STATIONS_HELP)
     fleet: list[Group] = knob(..., "", "Groups of vehicles.")
     controllers: list[ControllerEntry] = knob([], "", "Python controllers for some vehicles.")
 
@@ -155,7 +164,7 @@ def all_knobs() -> list[Knob]:
             rows += [_group_knob("vehicle"), _group_knob("trips"), _group_knob("route"), row]
         elif not row.key.startswith(("fleet.vehicle.", "fleet.route.")):
             rows.append(row)
-    lists = re.compile(r"\b(fleet|obstacles|controllers|trips|stops)\.")
+    lists = re.compile(r"\b(fleet|obstacles|controllers|trips|stops|stations)\.")
     return [replace(row, key=lists.sub(r"\1.N.", row.key)) for row in rows]
 
 

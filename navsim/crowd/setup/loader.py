@@ -15,6 +15,7 @@ from navsim.crowd.setup.episode_file import EpisodeFile, ObstacleEntry
 from navsim.crowd.setup.missions import MAX_VEHICLES, Mission, Obstacle, RandomTrips
 from navsim.fleet.reading import group_vehicle, scheduled_trips
 from navsim.fleet.schema import Group
+from navsim.fleet.visits import Stations
 from navsim.maps.map import DEFAULT_VEHICLE
 from navsim.maps.opening import open_map
 from navsim.options import EpisodeOptions
@@ -30,9 +31,10 @@ def load_crowd(path: Path, options: EpisodeOptions) -> Crowd:
             raise InputError("terrain: is a road network; name a height raster")
     terrain = map_.terrain
     missions: list[Mission] = []
+    stations = Stations(spec.stations, terrain.frame)
     for number, group in enumerate(spec.fleet):
         with errors_within(f"{path}: fleet.{number}"):
-            missions += _missions(group, folder, terrain.grid)
+            missions += _missions(group, folder, terrain.grid, stations)
             MAX_VEHICLES.check(len(missions), "the fleet")
     obstacles: list[Obstacle] = []
     for number, entry in enumerate(spec.obstacles):
@@ -45,6 +47,7 @@ def load_crowd(path: Path, options: EpisodeOptions) -> Crowd:
             spec.settings(),
             surface=map_.surface,
             obstacles=obstacles,
+            stations=spec.stations,
             net=read_net(named_path(folder, spec.net)) if spec.net else None,
             dt_s=spec.dt,
             duration_s=math.inf if spec.duration is None else spec.duration,
@@ -70,7 +73,7 @@ def _with_options(spec: EpisodeFile, options: EpisodeOptions) -> EpisodeFile:
     return spec.with_values(values) if values else spec
 
 
-def _missions(group: Group, folder: Path, grid: Grid) -> list[Mission]:
+def _missions(group: Group, folder: Path, grid: Grid, stations: Stations) -> list[Mission]:
     vehicle = group_vehicle(group, DEFAULT_VEHICLE, folder)
     if asked := group.random:
         start, goal = (p and grid.locate(p, group.coordinates) for p in (asked.start, asked.to))
@@ -83,7 +86,7 @@ def _missions(group: Group, folder: Path, grid: Grid) -> list[Mission]:
         trips = RandomTrips(asked.count, area, asked.least_distance_m, start, goal)
         timing: dict[str, Any] = {"depart_s": group.depart_s, "interval_s": group.interval_s}
         return [replace(Mission.of(group, vehicle, trips), name=group.name, **timing)]
-    scheduled = scheduled_trips(group, folder, DEFAULT_VEHICLE)
+    scheduled = scheduled_trips(group, folder, DEFAULT_VEHICLE, stations=stations)
     missions = [Mission.of(group, trip.vehicle or vehicle, trip) for trip in scheduled]
     if not group.name:
         return missions

@@ -7,9 +7,12 @@ from typing import Any
 
 from navcore.errors import InputError
 from navcore.limits import Limit
+from navsim.crowd.planning import PlannedTrip
 from navsim.crowd.setup.knobs import RouteKnobs
-from navsim.fleet.reading import ScheduledTrip
-from navsim.fleet.schema import LONGEST_S, GroupSettings
+from navsim.fleet.reading import ScheduledTrip, visits_along
+from navsim.fleet.schema import LONGEST_S, AtStops, GroupSettings
+from navsim.fleet.servicing import Forecast, Servicing
+from navsim.fleet.visits import Visit, check_visits
 from navsim.maps.map import DEFAULT_VEHICLE
 from planners.route import Route
 from planners.trips import Point, Trip
@@ -56,6 +59,9 @@ class Mission:
     """In the scene, once it has arrived."""
     route: RouteKnobs | None = None
     """Those that are set replace the episode's."""
+    visits: tuple[Visit, ...] = ()
+    """A fleet description's stops and goal, in place of the trip's vias and goal."""
+    at_stops: AtStops = "running"
 
     def __post_init__(self) -> None:
         plant_kind(self.plant)
@@ -79,12 +85,24 @@ class Mission:
             direct=group.direct,
             stays=group.stays,
             route=route,
+            at_stops=group.at_stops,
         )
         if isinstance(trip, RandomTrips):
             return shared
-        return replace(
-            shared, depart_s=trip.depart_s, dwell_s=trip.dwells_s, speed_mps=trip.speed_mps
-        )
+        return replace(shared, depart_s=trip.depart_s, speed_mps=trip.speed_mps, visits=trip.visits)
+
+    def journey(self, vehicle: Vehicle) -> PlannedTrip:
+        """Yet to be planned, for the vehicle as it is driven."""
+        if not isinstance(self.trip, Trip):
+            assert isinstance(self.trip, Route)
+            return PlannedTrip.ready(self.trip)
+        journey = PlannedTrip(self.trip, self.visits or visits_along(self.trip, self.dwells_s))
+        if journey.has_stops:
+            check_visits(vehicle, journey.visits)
+            stored_kj = vehicle.charge * vehicle.capacity_j / 1000
+            servicing = Servicing.of(vehicle, self.at_stops)
+            journey.forecast = Forecast(servicing, self.depart_s, stored_kj)
+        return journey
 
     @property
     def dwells_s(self) -> list[float]:

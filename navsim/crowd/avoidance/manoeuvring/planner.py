@@ -23,7 +23,7 @@ from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_hash
 from navsim.crowd.kernels.boxes import Shape
 from navsim.crowd.kernels.records import DRIVING, NOBODY
 from navsim.crowd.simulation import Simulation
-from plant.tracking.knots import ONWARD, REFUGE, SHORTEST_PIECE_M, STOP, Knot, joined, refined
+from plant.tracking.knots import ONWARD, REFUGE, SHORTEST_PIECE_M, Knot, joined, refined
 from plant.tracking.path_follower import STANDING_MPS
 
 QUICK, THOROUGH = 1500, 20_000
@@ -90,10 +90,8 @@ class ManoeuvrePlanner:
         """The vehicle's path from `from_m` on, less what is left of earlier manoeuvres."""
         path = self._sim.path(i)
         from_m = max(from_m, self._sim.world.agents["route_from_m"][i])
-        # The first knot is behind it, and may be a stop that it has served.
         first = min(max(int(np.searchsorted(path["s_m"], from_m)), 1), len(path) - 1)
-        stops = np.flatnonzero(path["halt"][1 : first + 1] == STOP)
-        return path[1 + stops[0] if len(stops) else first :]
+        return path[first:]
 
     def detour(
         self, i: int, budget: int, rival: int = NOBODY, *, beyond_m: float = -math.inf, **how: Any
@@ -103,7 +101,8 @@ class ManoeuvrePlanner:
             return None
         route = self.route_ahead(i, max(kept["s_m"][-1], beyond_m))
         past_m = self._sim.table.reservations["horizon_m"][i]
-        return self.join(i, kept, route, self._request(i, kept, budget, rival, **how), past_m)
+        request = self._request(i, kept, budget, rival, **how)
+        return self.join(i, kept, route, request, past_m, self._place_in_queue_m(i))
 
     def onto(self, i: int, kept: Records, route: Records) -> Manoeuvre | None:
         """Onto the start of a route; through other vehicles' places if there is no way round."""
@@ -125,7 +124,8 @@ class ManoeuvrePlanner:
             return None
         poses, _, cost_m = out
         request = self._request(i, poses[-1:], THOROUGH, NOBODY, range_m=0.0)
-        back = self.join(i, kept, self.route_ahead(i, kept["s_m"][-1]), request, -math.inf)
+        route = self.route_ahead(i, kept["s_m"][-1])
+        back = self.join(i, kept, route, request, -math.inf, self._place_in_queue_m(i))
         if back is None:
             return None
         back.poses["halt"][0] = REFUGE
@@ -133,12 +133,18 @@ class ManoeuvrePlanner:
         return Manoeuvre(i, kept, joined([poses[:-1], back.poses]), back.tail, cost_m)
 
     def join(
-        self, i: int, kept: Records, route: Records, request: Any, past_m: float
+        self,
+        i: int,
+        kept: Records,
+        route: Records,
+        request: Any,
+        past_m: float,
+        until_m: float = math.inf,
     ) -> Manoeuvre | None:
+        """Onto the route, beyond all that blocks it up to `past_m`, and no later than `until_m`."""
         radius_m, around = self._agent_type(i)["turning_radius_m"], self._surroundings(request)
         near = route[: np.searchsorted(route["s_m"], route["s_m"][0] + RANGE_RADII * radius_m) + 1]
-        if len(stops := np.flatnonzero(near["halt"] == STOP)):
-            near = near[: stops[0] + 1]
+        near = near[: max(np.searchsorted(near["s_m"], until_m, "right"), 1)]
         targets = Target.zeros(MOST_TARGETS)
         targets = targets[: pick_targets(near, self._shape(i), radius_m, around, past_m, targets)]
         if not len(targets):
@@ -161,6 +167,11 @@ class ManoeuvrePlanner:
         own = len(kept) + len(curve) - 2
         self._sim.fit(i, knots, own)
         self._sim.set_path(i, knots, knots["s_m"][own], knots["s_m"][len(kept) - 1])
+
+    def _place_in_queue_m(self, i: int) -> float:
+        """No manoeuvre may jump a queue."""
+        agent = self._sim.world.agents[i]
+        return float(agent["end_m"] - agent["hold_m"]) if agent["hold_m"] else math.inf
 
     def _agent_type(self, i: int) -> Any:
         return self._sim.world.agent_types[self._sim.fleet.states["vehicle"][i]]

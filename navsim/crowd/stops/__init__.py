@@ -1,0 +1,1 @@
+"""The stops of a crowd: legs, queues and bays on open ground."""

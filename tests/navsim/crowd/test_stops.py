@@ -1,0 +1,203 @@
+"""Haul cycles, stations and the commands that change a day."""
+
+import json
+
+import numpy as np
+import pytest
+import yaml
+
+from navcore import InputError, NoRouteError
+from navsim import open_episode
+from navsim.recording.recorder import Recorder
+from navsim.recording.replaying import replay
+from terrain import Terrain
+from terrain.raster.writer import write_terrain
+from tests.navsim.crowd.scenes import Witness
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*has no coordinate system")
+
+LOADER = {"name": "loader", "at": [60, 100]}
+DUMP = {"name": "dump", "at": [260, 100], "bays": 2}
+
+
+def opened(folder, fleet, stations=(), heights=None, **keys):
+    heights = np.zeros((100, 160)) if heights is None else heights
+    write_terrain(Terrain.from_array(heights, 2), folder / "ground.tif")
+    file = {"terrain": "ground.tif", "dt": 0.1, "stations": list(stations), "fleet": fleet, **keys}
+    (folder / "episode.yaml").write_text(yaml.safe_dump(json.loads(json.dumps(file))))
+    return open_episode(folder / "episode.yaml")
+
+
+def haulage(folder, trucks, load_s=60, plant="kinematic", repeat=100, **keys):
+    stops = [
+        {"station": "loader", "dwell_s": load_s, "payload_kg": 4000},
+        {"station": "dump", "dwell_s": 20, "payload_kg": 0},
+    ]
+    trip = {"from": [140, 30], "stops": stops, "repeat": repeat, "count": trucks}
+    fleet = [{"vehicle": "truck", "plant": plant, "trips": [trip]}]
+    return opened(folder, fleet, [LOADER, DUMP], **keys)
+
+
+def run_safely(episode):
+    stats = episode.run([witness := Witness(every=10)])
+    faults = stats["collisions"], stats["rollovers"], stats["infeasible_ticks"], witness.contacts
+    assert faults == (0, 0, 0, 0)
+    assert not [event for event in episode.events if event.kind == "stuck"]
+    return stats
+
+
+def at(legs, stop, column):
+    return legs[column][np.array(legs["stop"]) == stop]
+
+
+@pytest.mark.parametrize("plant", ["kinematic", "full"])
+def test_a_truck_hauls_as_planned(tmp_path, plant):
+    episode = haulage(tmp_path, 1, load_s=10, plant=plant, repeat=2)
+    stats, legs = run_safely(episode), episode.leg_stats()
+    assert (stats["arrived"], stats["cycles"], stats["delivered_t"], stats["queue_s"]) == (
+        1,
+        2,
+        8,
+        0,
+    )
+    assert legs["payload_kg"].tolist() == [0, 4000, 0, 4000]
+    assert legs["time_s"] == pytest.approx(legs["planned_time_s"], rel=0.05)
+    assert legs["energy_kj"] == pytest.approx(legs["planned_energy_kj"], rel=0.05)
+    assert stats["energy_kj"] == pytest.approx(stats["planned_energy_kj"], rel=0.03)
+    per_m = legs["energy_kj"] / legs["length_m"]
+    assert per_m[3] > 1.1 * per_m[2]
+    assert stats["litres_per_tonne"] == pytest.approx(stats["fuel_l"] / 8)
+    assert stats["loader_idle_s"] == pytest.approx(stats["end_time_s"] - 20, abs=0.3)
+
+
+def test_trucks_queue_in_order_and_keep_the_loader_busy(tmp_path):
+    episode = haulage(tmp_path, 6, duration=900)
+    stats, legs = run_safely(episode), episode.leg_stats()
+    arrive_s, start_s = (at(legs, "loader", name) for name in ("arrive_s", "start_s"))
+    starts_s = start_s[np.argsort(arrive_s)]
+    starts_s = starts_s[np.isfinite(starts_s)]
+    assert len(starts_s) > 10
+    assert 60 < np.diff(starts_s).min() <= np.diff(starts_s).mean() < 60 / 0.8
+    assert stats["queue_s"] == pytest.approx(legs["queue_s"].sum())
+    assert stats["stations"]["loader"]["queue_s"] > 1000
+
+
+def test_each_bay_has_a_place_of_its_own(tmp_path):
+    trip = {"from": [40, 100], "stops": [{"station": "dump", "dwell_s": 90}], "to": [300, 160]}
+    episode = opened(tmp_path, [{"trips": [{**trip, "count": 4}]}], [{**DUMP, "bays": 3}])
+    assert run_safely(episode)["arrived"] == 4
+    first, second, third, fourth = np.sort(at(episode.leg_stats(), "dump", "start_s"))
+    assert first < second < third < first + 40 < first + 90 < fourth < first + 120
+
+
+def test_a_queue_waits_outside_a_dead_end(tmp_path):
+    heights = np.zeros((100, 160))
+    heights[:48, 120:] = heights[51:, 120:] = heights[:, 145:] = np.nan
+    trip = {"from": [40, 100], "stops": [{"at": [276, 101], "dwell_s": 20}], "to": [40, 160]}
+    episode = opened(tmp_path, [{"trips": [{**trip, "count": 4}]}], heights=heights)
+    inside = []
+    episode.run([lambda _: inside.append(np.sum(episode.state()["x_m"] > 250))])
+    assert (episode.stats()["arrived"], episode.stats()["collisions"], max(inside)) == (4, 0, 1)
+
+
+def test_a_van_waits_for_its_window_and_charges_for_the_way_on(tmp_path):
+    stops = [
+        {"at": [100, 100], "name": "shop", "earliest_s": 60, "dwell_s": 5},
+        {"station": "plug", "charge_to": 0.02, "latest_s": 65},
+    ]
+    group = {"vehicle": {"extends": "ev-van", "charge": 0.002}, "at_stops": "off"}
+    group["trips"] = [{"from": [40, 100], "stops": stops, "to": [300, 100]}]
+    episode = opened(tmp_path, [group], [{"name": "plug", "at": [140, 100], "power_kw": 50}])
+    stats, legs = run_safely(episode), episode.leg_stats()
+    assert (stats["arrived"], stats["late_stops"], legs["start_s"][0]) == (1, 1, 60)
+    assert legs["standing_kj"][:2] == pytest.approx([0, 0], abs=0.5)
+    assert legs["depart_charge"][1] == pytest.approx(0.02, rel=0.001)
+    assert stats["mean_time_s"] == pytest.approx(stats["mean_planned_time_s"], rel=0.03)
+    kinds = "departed arrived departed late arrived charging departed finished"
+    assert [event.kind for event in episode.events] == kinds.split()
+
+
+def test_stops_where_the_vehicle_already_is_are_served(tmp_path):
+    stops = [{"at": point, "dwell_s": 3} for point in ([40, 100], [90, 100], [90, 100])]
+    episode = opened(tmp_path, [{"trips": [{"from": [40, 100], "stops": stops, "to": [90, 100]}]}])
+    stats = run_safely(episode)
+    assert (stats["arrived"], episode.vehicle_stats()["stops"][0]) == (1, 3)
+    assert stats["distance_km"] == pytest.approx(0.05, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("stop", "error", "words"),
+    [
+        ({"at": [290, 100], "dwell_s": 5, "name": "isle"}, NoRouteError, "'van'.*'isle'"),
+        ({"at": [900, 100], "dwell_s": 5}, InputError, "'van'.*'stop 1'"),
+        ({"at": [90, 100], "payload_kg": 9000}, InputError, "stop 1.*gross_mass_kg"),
+        ({"station": "loder"}, InputError, "no station named 'loder'.*loader"),
+        ({"station": "loader", "charge_to": 1}, InputError, "no charger"),
+        ({"station": "pier"}, InputError, "'pier'.*room for 1 of its 2 bays"),
+    ],
+)
+def test_a_stop_that_cannot_be_served_is_named_before_the_run(tmp_path, stop, error, words):
+    heights = np.zeros((100, 160))
+    heights[:, 120:130] = np.nan
+    heights[:48, 70:120] = heights[51:, 70:120] = np.nan
+    fleet = [{"trips": [{"name": "van", "from": [40, 100], "stops": [stop]}]}]
+    stations = [LOADER, {"name": "pier", "at": [200, 101], "bays": 2}]
+    with pytest.raises(error, match=words):
+        opened(tmp_path, fleet, stations, heights).reset()
+
+
+def test_commands_change_the_day_and_replay_exactly(tmp_path):
+    episode = haulage(tmp_path, 3, load_s=15, repeat=1)
+    with Recorder(episode, tmp_path / "day.navrec") as record:
+        for tick in episode.ticks():
+            record(episode)
+            if tick == 100:
+                episode.command("add_stop", entity="truck-3", at=[200, 160], name="gate", dwell_s=5)
+                episode.command("cancel_stop", entity="truck-2", stop="dump")
+            if tick == 250:
+                assert episode.events[-1].time_s < episode.time_s
+                episode.command("remove_vehicle", entity="truck-1")
+                moment = episode.snapshot()
+    stats, legs, events = episode.stats(), episode.leg_stats(), list(episode.events)
+    assert list(zip(legs["name"], legs["stop"], strict=True)) == [
+        ("truck-1", "loader"), ("truck-2", "loader"),
+        ("truck-3", "gate"), ("truck-3", "loader"), ("truck-3", "dump"),
+    ]  # fmt: skip
+    assert (stats["arrived"], stats["delivered_t"], stats["collisions"]) == (2, 4, 0)
+    assert episode.vehicle_stats()["reason"][0] == "it was removed at 25 s"
+    assert replay(tmp_path / "day.navrec").matches
+    episode.restore(moment)
+    assert (episode.run(), episode.events) == (stats, events)
+
+
+def test_a_refused_command_changes_nothing(tmp_path):
+    episode = haulage(tmp_path, 1, load_s=5, repeat=1)
+    expected = episode.run()
+    episode.reset()
+    episode.step(50)
+    for name, arguments, words in [
+        ("add_stop", {"at": [900, 100]}, "outside|off the map"),
+        ("add_stop", {"at": [90, 100], "payload_kg": 1e5}, "gross_mass_kg"),
+        ("add_stop", {"station": "dump", "position": 3}, "from 0 to 2"),
+        ("cancel_stop", {"stop": "dum"}, "dump"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            episode.command(name, entity="truck-1", **arguments)
+    assert episode.run() == expected
+
+
+@pytest.mark.parametrize("ticks", [0, 50, 400])
+def test_a_plain_trip_takes_a_stop_before_during_and_after_it(tmp_path, ticks):
+    trips = [{"name": "car", "from": [40, 100], "to": [140, 100], "depart_s": 1}]
+    fleet = [{"stays": True, "trips": trips}, {"trips": [{**trips[0], "name": "late"}]}]
+    fleet[1]["trips"][0] |= {"from": [40, 20], "to": [80, 20], "depart_s": 60}
+    episode = opened(tmp_path, fleet)
+    episode.step(ticks)
+    episode.command("add_stop", entity="car", at=[120, 150], dwell_s=30, payload_kg=300)
+    while "arrived" not in [event.kind for event in episode.events]:
+        episode.step()
+    episode.command("add_stop", entity="car", at=[200, 150], payload_kg=100)
+    assert run_safely(episode)["delivered_t"] == pytest.approx(0.2)
+    table = episode.vehicle_stats()
+    assert (table["arrived"][0], table["stops"][0]) == (True, 2)
+    assert table["x"][0] == pytest.approx(200 if ticks == 400 else 140, abs=1)
