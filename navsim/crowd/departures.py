@@ -216,7 +216,7 @@ class Departures:
         agent, frame = sim.world.agents[i], sim.costmaps.terrain.frame
         start = sim.path(i)[0] if agent["phase"] == WAITING else self._kept(i)[-1]
         x_m, y_m = frame.to_world(*self._on_map(start))
-        trip = Trip(frame.as_written(x_m, y_m, coordinates), visits[-1].point)
+        trip = Trip(frame.as_written(float(x_m), float(y_m), coordinates), visits[-1].point)
         forecast = Forecast(
             Servicing.of(self.vehicle(i), member.at_stops),
             max(sim.time_s, float(agent["resume_s"]) if agent["phase"] == WAITING else 0.0),

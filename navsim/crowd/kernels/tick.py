@@ -30,7 +30,7 @@ from navsim.crowd.maps.blocked import gap_within, open_m
 from navsim.crowd.maps.steepness import faces_too_steep
 from navsim.entities import EntityState
 from plant.governors import modulation, scaled_by_grip, stopping_decel
-from plant.records import OK, Command, Fleet, State
+from plant.records import OK, Command, Fleet, PlantModel, State
 from plant.tracking.knots import STOP, next_halt
 from plant.tracking.path_follower import (
     STANDING_MPS,
@@ -52,6 +52,7 @@ SETTING_OFF_MPS, SETTING_OFF_RAD = 0.3, 0.12
 """Below this speed a vehicle waits until its wheels are within this angle of their command."""
 HARD_BRAKING = 2.5
 """One that would leave its reservation or hit a wall may brake this many times harder."""
+LAG_RAD, SETTLING_WHEELBASES = 0.03, 2.0
 LOST_COS = 0.7
 """Of the angle to its path beyond which a vehicle is lost."""
 
@@ -95,6 +96,10 @@ def _drive(world: World, fleet: Fleet, reservation: Reservation, i: int) -> None
     )
     overruns = state.speed_mps**2 > 2.0 * agent_type.decel_mps2 * (limit_m - follower.s_m)
     hardest = agent_type.decel_mps2 * (HARD_BRAKING if overruns else 1.0)
+    past_manoeuvre_m = follower.s_m - agent.route_from_m
+    if agent.route_from_m > 0.0 and past_manoeuvre_m < SETTLING_WHEELBASES * model.wheelbase_m:
+        spare_mps = _steering_speed(model, state, command) - abs(state.speed_mps)
+        ceiling_mps2 = min(ceiling_mps2, agent.goal_gain * spare_mps)
     if agent.lost or _is_turning_wheels(state, command, model.max_steer_rad):
         ceiling_mps2, hardest = -math.inf, agent_type.decel_mps2
 
@@ -107,6 +112,15 @@ def _drive(world: World, fleet: Fleet, reservation: Reservation, i: int) -> None
     speed_mps, accel_mps2, reverse = speed_along(follower, knots, state, dt_s)
     wanted = SpeedReference(speed_mps, accel_mps2 + agent.push_mps2, reverse)
     command_speed(wanted, control, ceiling_mps2, state, command, dt_s)
+
+
+@inline
+def _steering_speed(model: PlantModel, state: State, command: Command) -> float:
+    """A manoeuvre's arcs meet without easing. At this speed, the heading errs by `LAG_RAD` while
+    the wheels catch up with their command."""
+    lock_rad = model.max_steer_rad
+    behind_rad = clamp(command.steer_rad, -lock_rad, lock_rad) - state.steer_rad
+    return 2.0 * LAG_RAD * model.wheelbase_m * model.max_steer_rate_rps / (behind_rad**2 + 1e-9)
 
 
 @inline
