@@ -23,8 +23,8 @@ from navsim.fleet.schema import (
     TripEntry,
     migrated_key,
 )
-from navsim.fleet.trip_vehicles import TripVehicle, first_rows, trip_vehicles
 from navsim.fleet.visits import NO_STATIONS, Stations, Visit, day_of, visit_of
+from planners.trip_vehicles import TripVehicle, first_rows, trip_vehicles
 from planners.trips import (
     LABEL_COLUMNS,
     MAX_TRIPS,
