@@ -56,7 +56,7 @@ class ChargedRoute(Route):
 
     def summary(self) -> dict[str, Any]:
         halted_s = sum(stop.depart_s - stop.arrive_s for stop in self.stops)
-        stops = [stop.summary() for stop in self.stops]
+        stops = [stop.summary(self.request.carrier) for stop in self.stops]
         return super().summary() | {"charging_s": halted_s, "stops": stops}
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Record, Records
 from navsim.days.day import Day, FleetGroup
+from plant.fuels import Carrier
 from terrain.frame import Frame
 
 SUMMED = ("length_m", "time_s", "energy_kj", "energy_kwh", "fuel_l", "grid_kwh", "cost", "co2_kg")
@@ -53,8 +54,9 @@ class TourStop:
     notes: tuple[str, ...] = ()
     """What was assumed or changed to find the leg's route."""
 
-    def summary(self) -> dict[str, Any]:
-        return _given(asdict(self) | {"notes": list(self.notes) or None})
+    def summary(self, carrier: Carrier) -> dict[str, Any]:
+        amounts = carrier.amounts(self.energy_kj) | {"co2_kg": None}  # it would lack the grid's
+        return _given(asdict(self) | amounts | {"notes": list(self.notes) or None})
 
 
 class TakenBreak(NamedTuple):
@@ -165,7 +167,7 @@ class DayPlan:
                 "name": tour.name,
                 "vehicle": self.group_of(tour).vehicle.name,
                 **tour.figures(),
-                "stops": [stop.summary() for stop in tour.stops],
+                "stops": [stop.summary(self.group_of(tour).vehicle.carrier) for stop in tour.stops],
                 "breaks": [taken._asdict() for taken in tour.breaks],
             }
             for tour in self.tours

@@ -47,7 +47,7 @@ def day_plan(placed: PlacedDay, frame: Frame, plan: Plan, shortest: Plan | None)
         tuple(_tour(placed, tour) for tour in plan.tours),
         tuple(_left_jobs(placed, plan)),
         tuple(overnight),
-        _against(plan, shortest) if shortest else {},
+        _against(placed, plan, shortest) if shortest else {},
         plan.interrupted,
     )
 
@@ -190,10 +190,15 @@ def _left_jobs(placed: PlacedDay, plan: Plan) -> list[LeftJob]:
     return [LeftJob(row.site.name, *found[rows]) for rows in left for row in rows]
 
 
-def _against(plan: Plan, shortest: Plan) -> dict[str, float]:
+def _against(placed: PlacedDay, plan: Plan, shortest: Plan) -> dict[str, float]:
+    vehicles = [group.vehicle for group in placed.day.groups]
+    burning = [tour for tour in shortest.tours if not vehicles[tour.group].is_electric]
+    fuel_l = sum(vehicles[tour.group].fuel_l(tour.energy_kj) for tour in burning)
     saved_kj = shortest.energy_kj - plan.energy_kj
     return {
         **{name: getattr(shortest, name) for name in ("energy_kj", "length_m", "time_s")},
+        "energy_kwh": shortest.energy_kj / KJ_PER_KWH,
+        **({"fuel_l": fuel_l} if burning else {}),
         "saved_energy_kj": saved_kj,
         "saved_energy_share": saved_kj / abs(shortest.energy_kj) if shortest.energy_kj else 0.0,
     }

@@ -426,3 +426,13 @@ def test_a_window_that_only_the_fastest_roads_keep_says_so(tmp_path, shared_data
     assert ("route.objective=time" in near.reason, "fastest" in hopeless.reason) == (True, False)
     followed = navsim.dispatch(path, andorra, values={"route.objective": "time"}, iterations=5)
     assert [job.name for job in followed.unassigned] == [hopeless.name]
+
+
+def test_kwh_and_litres_stand_beside_every_energy(write_day, pass_map):
+    day = write_day([{"km": 3}], group={"vehicle": "truck"})
+    plan = navsim.dispatch(day, pass_map, iterations=5, compare=True).summary()
+    for each in (plan["shortest"], *plan["tours"][0]["stops"]):
+        assert each["energy_kwh"] == pytest.approx(each["energy_kj"] / HOUR)
+        assert each["fuel_l"] == pytest.approx(
+            each["energy_kj"] * plan["fuel_l"] / plan["energy_kj"]
+        )
