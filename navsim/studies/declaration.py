@@ -11,6 +11,7 @@ from navcore.limits import Limit
 from navsim.logs.options import Conditions, TraceOptions
 from navsim.maps.spec import MapLayers
 from planners.options import RouteOptions
+from plant.environment import EnvironmentKeys
 from plant.vehicle import Vehicle
 from terrain.options import TerrainOptions
 
@@ -58,6 +59,15 @@ class Base(MapLayers):
         None, "", "Of the search for a day's plan; 30,000 by default.", ge=1
     )
     time_limit_s: float | None = knob(None, "s", "Search this long instead.", gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _weather_as_values(cls, data: Any) -> Any:
+        if not (isinstance(data, dict) and isinstance(values := data.get("values", {}), dict)):
+            return data
+        weather = {key: data[key] for key in EnvironmentKeys.model_fields if key in data}
+        rest = {key: value for key, value in data.items() if key not in weather}
+        return rest | {"values": weather | values} if weather else data
 
     @model_validator(mode="after")
     def _of_one_kind(self) -> Self:

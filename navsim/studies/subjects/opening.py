@@ -8,13 +8,14 @@ from navcore.errors import InputError, suggest
 from navsim.fleet.load import Load
 from navsim.studies.declaration import KEYS_OF_KIND, KINDS_WITH_FILES, Base
 from navsim.studies.subjects.subject import VEHICLE_PREFIX, Subject
+from plant.environment import EnvironmentKeys
 from plant.vehicle import Vehicle
 
 
 def open_subject(base: Base, settings: Mapping[str, Any], folder: Path, seed: int) -> Subject:
     """Keys of the base change it. Others change the vehicle, the episode or the day."""
     own, passed_on = {}, {}
-    for key, value in {**base.values, **settings}.items():
+    for key, value in (_in_full(base.kind, base.values) | _in_full(base.kind, settings)).items():
         if _is_own(base.kind, key):
             own[key if base.kind == "episode" else key.lower()] = value
         else:
@@ -35,6 +36,17 @@ def open_subject(base: Base, settings: Mapping[str, Any], folder: Path, seed: in
     from navsim.studies.subjects.trips import TripsSubject
 
     return TripsSubject(base, passed_on, folder)
+
+
+def _in_full(kind: str, values: Mapping[str, Any]) -> dict[str, Any]:
+    """The weather has the same keys with every kind of base: `temperature_c` will do."""
+    if kind in KINDS_WITH_FILES:
+        return dict(values)
+    part = {"trips": "route", "cycle": "conditions"}[kind]
+    full = {key: f"{part}.{key}" for key in EnvironmentKeys.model_fields}
+    for key in (key for key in full if key in values and full[key] in values):
+        raise InputError(f"{key}: is the same as {full[key]}; keep one")
+    return {full.get(key, key): value for key, value in values.items()}
 
 
 def _is_own(kind: str, key: str) -> bool:

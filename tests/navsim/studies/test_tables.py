@@ -15,6 +15,7 @@ from navsim.studies.outcome import Outcome
 from navsim.studies.plan import read_plan
 from navsim.studies.results import StudyResults
 from navsim.studies.running import plan_study, run_study
+from navsim.studies.subjects.opening import open_subject
 from plant.vehicle import load_vehicle
 from service.cli import app
 
@@ -116,3 +117,20 @@ def test_an_episode_takes_a_share_and_names_its_overloads(declare, examples, tmp
 def test_a_load_that_makes_no_sense_is_refused(declare, grid, message):
     with pytest.raises(InputError, match=message):
         plan_study(declare(base={**CYCLE, "vehicle": "sedan"}, grid=grid))
+
+
+@pytest.mark.parametrize("part", ["route", "conditions"])
+def test_the_weathers_keys_may_stand_alone(declare, examples, tmp_path, part):
+    town = {"map": str(examples / "town/town.net.xml"), "trips": str(examples / "town/trips.csv")}
+    base = {"vehicle": "ev-van", **(town if part == "route" else CYCLE)}
+
+    def energies_kj(base, grid):
+        plan = read_plan(declare(base=base, grid=grid))
+        runs = (open_subject(plan.study.base, c.settings, tmp_path, 0).run() for c in plan.cases)
+        return [run.figures["energy_kj"] for run in runs]
+
+    cold, mild = energies_kj(base | {"wind": [9, 0]}, {"temperature_c": [-10, 20]})
+    in_full = energies_kj(base | {part: {"wind": [9, 0]}}, {f"{part}.temperature_c": [-10, 20]})
+    assert ([cold, mild], cold > mild) == (in_full, True)
+    with pytest.raises(InputError, match="keep one"):
+        energies_kj(base, {"temperature_c": [0], f"{part}.temperature_c": [5]})
