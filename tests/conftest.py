@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,12 @@ def sumo_home():
         stop = pytest.fail if os.environ.get("NAVSIM_REQUIRE_SUMO") else pytest.skip
         stop("SUMO is not installed; install the 'sumo' extra")
     return Path(spec.origin).parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell's background job inherits an ignored Ctrl-C, and some tests send one."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

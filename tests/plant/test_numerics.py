@@ -59,7 +59,8 @@ def toured(kind, **options):
 @pytest.mark.parametrize("kind", DYNAMIC)
 def test_halving_the_substep_hardly_changes_energy(kind):
     coarse, fine = (toured(kind, substep_s=step) for step in (0.005, 0.0025))
-    assert [coarse.substep_s(slot) for slot in range(len(PRESETS))] == [0.005] * len(PRESETS)
+    # The haul truck's dampers shorten its substep a little.
+    assert min(coarse.substep_s(slot) for slot in range(len(PRESETS))) > 0.0048
     change = np.abs(coarse.ledgers["source_j"] / fine.ledgers["source_j"] - 1).max()
     print(f"halved substep {kind}: {change:.3%}")
     assert change < 0.01

@@ -202,7 +202,8 @@ def test_full_crawls_out_of_a_ditch_that_it_is_pitched_into():
     """The line between its axles points downhill, while the front wheels meet the far bank."""
     profile = np.interp(np.arange(60), [20, 24, 27], [0, -1.4, 0])
     plants = Plants(Terrain.from_array(np.tile(profile, (20, 1))).ground())
-    plants.add("hmmwv", "full", 15, 10)
+    # The two banks make 44°, so the usual tail would ground.
+    plants.add(load_vehicle("hmmwv").with_values({"departure_angle_deg": 54}), "full", 15, 10)
     for _ in range(500):
         run(plants, 0.05, accel_mps2=1.0 - plants.states["speed_mps"])
     assert plants.states["x_m"][0] > 32

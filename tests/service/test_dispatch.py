@@ -79,7 +79,7 @@ def test_ctrl_c_prints_the_best_plan_so_far(navsim, day, monkeypatch):
         threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
 
     monkeypatch.setattr("service.cli.command.reporting", when_searching(interrupt).active)
-    result = navsim("dispatch", day, "--time-limit", 600)
+    result = navsim("dispatch", day, "--time-limit", 60)
     assert "cut short" in result.stderr
     assert "6 of 7 jobs" in result.stdout
     assert "not served: km 77" in result.stdout

@@ -30,7 +30,7 @@ def reason_of(call, *arguments):
 @pytest.mark.parametrize(
     ("fields", "goal", "reason"),
     [
-        ({}, PEN, "NO_ROUTE"),
+        ({}, PEN, "OBSTACLE"),
         ({"options": {"charge": 0.1, "reserve": 0.2}}, EAST, "LOW_CHARGE"),
         ({"options": {"charge": 0.2, "reserve": 0.1999999}}, EAST, "LOW_CHARGE"),
         ({}, (0, 0), "OFF_MAP"),

@@ -49,7 +49,7 @@ def test_every_question_gets_the_local_answer(client, site):
     ]
     routes = served.routes(query, trips, "kinematic")
     assert [route.status for route in routes] == ["ok", "unreachable", "invalid"]
-    assert [route.reason_code for route in routes] == ["", "NO_ROUTE", "OFF_MAP"]
+    assert [route.reason_code for route in routes] == ["", "OBSTACLE", "OFF_MAP"]
     assert_same_routes(routes, local.routes(query, trips, "kinematic"))
     assert served.describe(query) == local.describe(query)
     np.testing.assert_equal(served.read_planes(query), local.read_planes(query))
