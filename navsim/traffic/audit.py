@@ -14,6 +14,7 @@ from navcore.arrays import Int32, Int32s, Record, Records
 from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.junctions.signals import Signals
+from navsim.traffic.rules.places import HEADROOM_M, box_of, may_meet
 from navsim.traffic.rules.prefetch import upcoming_car
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track, as_int
 from navsim.traffic.setup.tracks import CELL_M
@@ -24,7 +25,6 @@ TOLERANCE_M = 0.01
 SAMPLE_M = 0.5
 BEND_M = 1.0
 """How far a body that bends with its track may lie outside its straight box."""
-HEADROOM_M = 3.0
 MAX_CONTACTS = 1 << 14
 
 
@@ -174,13 +174,6 @@ def _are_foes(sim: Sim, passage: Track, other: int) -> bool:
 
 
 @inline
-def box_of(sim: Sim, car: Car) -> Box:
-    cos, sin, half_m = math.cos(car.heading_rad), math.sin(car.heading_rad), 0.5 * car.length_m
-    half_width_m = 0.5 * sim.drivers[car.driver].width_m
-    return Box(car.x_m - half_m * cos, car.y_m - half_m * sin, cos, sin, half_m, half_width_m)
-
-
-@inline
 def _capsule(sim: Sim, segment: BodySegment) -> tuple[float, float, float]:
     """The segment as a capsule: the ends of its centre line, and its radius."""
     car = sim.cars[segment.car]
@@ -227,7 +220,8 @@ def _find_external_contacts(sim: Sim, externals: Records, search: ContactSearch)
                 continue
             if car.status != Status.DRIVING or car.has_plant:
                 continue
-            is_level = not abs(car.z_m - external.z_m) > HEADROOM_M and _may_meet(sim, name, car)
+            is_level = not abs(car.z_m - external.z_m) > HEADROOM_M
+            is_level = is_level and _may_meet(sim, name, as_int(car.index))
             if is_level and separation_m(box, box_of(sim, car)) < -TOLERANCE_M:
                 _add_contact(search, name, as_int(car.index))
         # Collisions among external vehicles are counted by whatever moves them.
@@ -237,6 +231,7 @@ def _find_external_contacts(sim: Sim, externals: Records, search: ContactSearch)
                 other != row
                 and is_level
                 and separation_m(box, _external_box(externals, other)) < 0.0
+                and _may_meet(sim, name, _external_id(externals, other))
             ):
                 _add_contact(search, name, _external_id(externals, other))
 
@@ -256,12 +251,10 @@ def _external_box(externals: Records, row: int) -> Box:
 
 
 @inline
-def _may_meet(sim: Sim, name: int, car: Car) -> bool:
-    """A network without heights shows a bridge only in that the two roads share no junction."""
-    if name < 0 or sim.cars[name].status != Status.DRIVING:
+def _may_meet(sim: Sim, name: int, other: int) -> bool:
+    if min(name, other) < 0:
         return True
-    own, other = sim.tracks[sim.cars[name].track], sim.tracks[car.track]
-    for junction in (own.start_junction, own.junction):
-        if junction == other.start_junction or junction == other.junction:
-            return True
-    return False
+    one, two = sim.cars[name], sim.cars[other]
+    if one.status != Status.DRIVING or two.status != Status.DRIVING:
+        return True
+    return may_meet(sim.tracks[one.track], sim.tracks[two.track])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from navcore.arrays import Int32, Int32s, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.rules.following import braking_distance
+from navsim.traffic.rules.places import HEADROOM_M
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track
 from navsim.traffic.rules.ways import add_visit, draw_tickets, join, take_off
 from roadnet.geometry import lane_pose, project_on_lane
@@ -18,7 +19,6 @@ from roadnet.nearest import LaneGrid
 PROXIES_PER_EXTERNAL = 12
 LANE_EDGE_M = 0.3
 """An external vehicle that reaches no further than this into a lane is not in its drivers' way."""
-HEADROOM_M = 3.0
 ALIGNED = 0.7
 """The cosine from which an external vehicle is taken to be driving along a track."""
 NOTICE_S = 6.0

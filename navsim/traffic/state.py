@@ -8,10 +8,12 @@ from navsim.traffic.options import TrafficOptions
 from navsim.traffic.rules.records import (
     NONE,
     LaneChoice,
+    Outline,
     RouteEdge,
     RunState,
     ScheduledStop,
     Sim,
+    Sweep,
     TrackTotals,
     TripTables,
     Visit,
@@ -93,6 +95,9 @@ class TrafficState:
             choices=LaneChoice.zeros(0),
             scheduled_stops=ScheduledStop.zeros(0),
             active=np.zeros(count, np.int32),
+            points=roads.points,
+            sweeps=Sweep.zeros(0),
+            outlines=Outline.zeros((0, 0)),
         )
         tables = TripTables(
             points=roads.points,

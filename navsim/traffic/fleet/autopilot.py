@@ -43,6 +43,7 @@ from plant.trig import clamp
 from roadnet.geometry import lane_pose
 from roadnet.nearest import LaneGrid, nearest_lane
 
+COMMAND_PERIOD_S = 0.1
 LOOK_AHEAD_S, AHEAD_PER_STRAY = 0.8, 1.5
 """Pure pursuit's look-ahead, and how much it grows for each metre off the path. Aiming nearer
 would ask more of the steering than its rate gives, and swing across the lane."""
@@ -87,6 +88,14 @@ class Autopilot(Record):
     leg_row: int  # added to the car's leg, it gives the row in `RoutePlans.legs`
     on_route: bool  # the rest of the car's route is the planned one
     car: Int32
+
+
+class Ghost(Record):
+    """A copy of a vehicle, which drives ahead to show where the real one will be."""
+
+    state: State
+    command: Command
+    step_m: float
 
 
 class Autopilots(NamedTuple):
@@ -339,14 +348,20 @@ def command_plants(sim: Sim, autos: Autopilots, fleet: Fleet, dt_s: float, left_
 
 
 @inline
+def _shift_sideways(auto: Autopilot, speed_mps: float, dt_s: float) -> float:
+    most_m = min(SIDEWAYS_MPS, SIDEWAYS_PER_M * speed_mps) * dt_s
+    sideways_m = -clamp(auto.shift_m, -most_m, most_m)
+    auto.shift_m += sideways_m
+    return sideways_m
+
+
+@inline
 def _line(
     sim: Sim, autos: Autopilots, auto: Autopilot, model: PlantModel, state: State, dt_s: float
 ) -> LineReference:
     """The line to steer along. Also moves a lane change on by a substep."""
     car, speed_mps = sim.cars[auto.car], abs(state.speed_mps)
-    sideways_m = min(SIDEWAYS_MPS, SIDEWAYS_PER_M * speed_mps) * dt_s
-    sideways_m = -clamp(auto.shift_m, -sideways_m, sideways_m)
-    auto.shift_m += sideways_m
+    sideways_m = _shift_sideways(auto, speed_mps, dt_s)
     if auto.in_turn:
         knots = autos.plans.knots
         return line_along(auto.line, knots, model, state, LOOK_AHEAD_S, auto.shift_m, dt_s)
@@ -386,6 +401,37 @@ def _command_speed(
     decel_mps2 = max(driver.decel_mps2, min(-ceiling_mps2, HARD_BRAKING_MPS2))
     control = SpeedControl(driver.accel_mps2, decel_mps2, SPEED_GAIN_PER_S, SPEED_GAIN_PER_S)
     command_speed(wanted, control, ceiling_mps2, state, command, dt_s)
+
+
+@stage
+def rehearse(sim: Sim, autos: Autopilots, slot: int, model: PlantModel, ghost: Ghost) -> None:
+    """Move a copy of a vehicle one step on, as its autopilot would steer a kinematic plant.
+
+    This changes the autopilot, which the caller must put back.
+    """
+    auto, state, command = autos.rows[slot], ghost.state, ghost.command
+    car, step_m = sim.cars[auto.car], ghost.step_m
+    top_mps = math.sqrt(state.speed_mps**2 + 2.0 * sim.drivers[car.driver].accel_mps2 * step_m)
+    wanted_mps = speed_limit(sim, car, sim.tracks[car.track])
+    if auto.on_route:
+        _locate_on_route(autos.plans.knots, auto)
+        wanted_mps = _planned_speed(autos.plans.knots, auto.follower, auto.follower.s_m)
+    curvature = math.tan(state.steer_rad) / model.wheelbase_m
+    if not auto.on_route:
+        wanted_mps = min(wanted_mps, cornering_speed(curvature, auto.style.usual_lateral_mps2))
+    state.speed_mps = max(min(top_mps, wanted_mps), CRAWL_MPS)
+    dt_s = step_m / state.speed_mps
+    _shift_sideways(auto, state.speed_mps, max(dt_s - COMMAND_PERIOD_S, 0.0))
+    command_steering(_line(sim, autos, auto, model, state, COMMAND_PERIOD_S), model, state, command)
+    most_rad = model.max_steer_rate_rps * dt_s
+    wanted_rad = clamp(command.steer_rad, -model.max_steer_rad, model.max_steer_rad)
+    state.steer_rad += clamp(wanted_rad - state.steer_rad, -most_rad, most_rad)
+    turn_rad = step_m * math.tan(state.steer_rad) / model.wheelbase_m
+    state.x_m += step_m * math.cos(state.heading_rad + 0.5 * turn_rad)
+    state.y_m += step_m * math.sin(state.heading_rad + 0.5 * turn_rad)
+    state.heading_rad += turn_rad
+    state.cos_heading, state.sin_heading = math.cos(state.heading_rad), math.sin(state.heading_rad)
+    _locate(sim, autos, slot, state)
 
 
 @kernel

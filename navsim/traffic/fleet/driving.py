@@ -11,6 +11,7 @@ from navsim.control.orders import Order
 from navsim.traffic.demand import Stop
 from navsim.traffic.external_vehicles import ExternalVehicle
 from navsim.traffic.fleet.autopilot import (
+    COMMAND_PERIOD_S,
     Autopilot,
     Autopilots,
     advise_speeds,
@@ -18,6 +19,7 @@ from navsim.traffic.fleet.autopilot import (
     engage,
     report_moves,
 )
+from navsim.traffic.fleet.room.keeper import RoomKeeper
 from navsim.traffic.fleet.route_plans import bumper_ahead_m, route_plans
 from navsim.traffic.rules.outside import lift_car, return_car
 from navsim.traffic.rules.records import Status
@@ -32,7 +34,6 @@ from plant.tracking.records import DrivingStyle
 from plant.tracking.styles import driving_style
 from roadnet.graph import LaneGraph
 
-COMMAND_PERIOD_S = 0.1
 ON_ROUTE_M = 8.0
 """A vehicle that is released this near to its route takes it up again."""
 PREVIEW_POINTS = 512
@@ -52,6 +53,7 @@ class FleetDriver:
             self.plants.add(departure.type.vehicle, str(departure.journey.plant))
         self.plants.states["active"] = False
         self._autopilots = _new_autopilots(traffic, self.cars.tolist(), routes)
+        self.room = RoomKeeper(traffic, self._autopilots, self.plants)
         self._preview = new_preview(PREVIEW_POINTS)
         self._before_m = np.zeros(len(self.cars))
         self._teleports, self._reroutes = np.full((2, len(self.cars)), -1)
@@ -70,6 +72,7 @@ class FleetDriver:
         traffic, plants = self.traffic, self.plants
         self._compare_routes()
         advise_speeds(traffic.sim, self._autopilots, plants.fleet, self._preview)
+        self.room.share(self._autopilots)
         traffic.plan()
         self._before_m = plants.states["distance_m"].copy()
         count = math.ceil(traffic.dt_s / COMMAND_PERIOD_S - 1e-9)

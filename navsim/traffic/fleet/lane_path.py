@@ -14,6 +14,13 @@ from roadnet.geometry import LanePose, lane_pose
 @stage
 def path_pose(sim: Sim, points: Records, car: Car, odometer_m: float) -> LanePose:
     """The pose on the centre line. Beyond what is known, the line goes straight on."""
+    track, s_m = path_place(sim, car, odometer_m)
+    return lane_pose(sim.tracks, points, track, s_m)
+
+
+@stage
+def path_place(sim: Sim, car: Car, odometer_m: float) -> tuple[int, float]:
+    """The track, and how far along it."""
     track, s_m = as_int(car.track), car.pos_m + odometer_m - car.odometer_m
     index = car.visit if s_m > sim.tracks[track].length_m else NONE
     leg = as_int(car.leg)
@@ -35,7 +42,7 @@ def path_pose(sim: Sim, points: Records, car: Car, odometer_m: float) -> LanePos
             track = as_int(passage.index)
             break
         track, s_m, index = as_int(passage.to_lane), s_m - passage.length_m, visit.next
-    return lane_pose(sim.tracks, points, track, s_m)
+    return track, s_m
 
 
 @inline

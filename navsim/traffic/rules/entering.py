@@ -23,6 +23,7 @@ from navsim.traffic.rules.records import (
     TripTables,
     as_int,
 )
+from navsim.traffic.rules.room import has_room
 from navsim.traffic.rules.ways import choice_of, put_on
 
 RANDOM_TRIES = 10
@@ -229,7 +230,7 @@ def _try_entry(
             slowest_mps = 0.5 * (other.speed_mps + gentle_floor(other, dt_s))
             fits = space_m >= sim.drivers[other.driver].min_gap_m
             fits = fits and following_speed(sim, other, car, space_m) >= slowest_mps
-    if not fits:
+    if not (fits and has_room(sim, car, lane, pos_m)):
         car.speed_mps = 0.0
         return False
     car.pos_m, car.status = pos_m, Status.DRIVING

@@ -2,8 +2,9 @@
 
 import math
 
+from navcore.kernels.geometry import Box
 from navcore.kernels.jit import inline
-from navsim.traffic.rules.records import NONE, Car, Sim, TripTables, as_int
+from navsim.traffic.rules.records import NONE, Car, Sim, Track, TripTables, as_int
 from plant.constants import GRAVITY_MPS2, ROAD_GRIP
 from plant.energy import air_towards, max_accel_mps2
 from plant.governors import stopping_decel
@@ -11,6 +12,8 @@ from roadnet.geometry import lane_pose, pose_on_segment
 
 LEAST_BRAKING = 0.4
 """The share of its brakes that a driver still plans with on the steepest descent."""
+HEADROOM_M = 3.0
+"""Bodies that lie further apart in height pass over each other."""
 
 
 @inline
@@ -47,6 +50,22 @@ def _tail_place(sim: Sim, car: Car) -> tuple[int, float]:
     if tail_m >= 0.0:
         return as_int(visit.passage), tail_m
     return as_int(passage.from_lane), sim.tracks[passage.from_lane].length_m + tail_m
+
+
+@inline
+def box_of(sim: Sim, car: Car) -> Box:
+    cos, sin, half_m = math.cos(car.heading_rad), math.sin(car.heading_rad), 0.5 * car.length_m
+    half_width_m = 0.5 * sim.drivers[car.driver].width_m
+    return Box(car.x_m - half_m * cos, car.y_m - half_m * sin, cos, sin, half_m, half_width_m)
+
+
+@inline
+def may_meet(own: Track, other: Track) -> bool:
+    """Whether bodies on these tracks touch where their outlines and heights say so."""
+    for junction in (own.start_junction, own.junction):
+        if junction == other.start_junction or junction == other.junction:
+            return True
+    return own.layer == other.layer
 
 
 @inline

@@ -7,6 +7,7 @@
   information). That is how others learn of it.
 - A *ticket* gives the order in which vehicles became unable to stop before a *gate*, which is a
   stop line or a waiting point inside the junction (an internal junction).
+- A *sweep* is the ground that a body will cover along its way, as a row of *outlines*.
 
 Places along the way are held as odometer readings, so that they need no updating as it moves.
 """
@@ -60,6 +61,8 @@ class Hold(IntEnum):
     JAM = 5
     WALL = 6
     """A scheduled stop, or a lane that does not lead on."""
+    ROOM = 7
+    """Another's body or sweep, where one of the two is a fleet vehicle."""
 
 
 class ConflictType(IntEnum):
@@ -196,6 +199,8 @@ class Track(Record):
     """The classes that may change to the next lane away from the kerb."""
     change_down: int
     width_m: float
+    layer: Int32
+    """Bodies on two layers pass over each other, except at a junction that they share."""
 
 
 class ConflictZone(Record):
@@ -311,6 +316,14 @@ class Car(Record):
     """These three accumulate the incentive for each optional lane change."""
     blocked_change: int
     """The direction of an urgent change that failed in the last tick, or 0."""
+    room_m: float
+    """The odometer beyond which it would be in the way of `room_for`."""
+    room_for: Int32
+    """A car, or NONE for an external vehicle."""
+    room_follows: bool
+    """Whether that one goes ahead in the same direction."""
+    cramped_s: float
+    """How long it has stood for want of room since it last drove freely."""
 
     x_m: float
     y_m: float
@@ -414,6 +427,33 @@ class TrackTotals(Record):
     energy_j: float
 
 
+class Outline(Record):
+    """The middle of a body, when its odometer will read `odometer_m`."""
+
+    x_m: float
+    y_m: float
+    z_m: float
+    cos: float
+    sin: float
+    odometer_m: float
+    track: int
+
+
+class Sweep(Record):
+    car: int
+    count: int
+    """Of its outlines, of which the first is the body as the tick begins."""
+    tick: int
+    from_m: float
+    """The odometer at which the others were worked out."""
+    half_length_m: float
+    half_width_m: float
+    west_m: float
+    south_m: float
+    east_m: float
+    north_m: float
+
+
 class Sim(NamedTuple):
     run: Records
     """One `RunState`."""
@@ -431,6 +471,11 @@ class Sim(NamedTuple):
     scheduled_stops: Records
     active: Int32s
     """The cars that have departed and not arrived."""
+    points: Records
+    sweeps: Records
+    """Of the fleet vehicles."""
+    outlines: Records
+    """[sweeps, outlines]"""
 
 
 class TripTables(NamedTuple):

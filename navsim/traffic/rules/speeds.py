@@ -49,6 +49,9 @@ def plan_speeds(sim: Sim) -> None:
             car.next_speed_mps, car.hold = 0.0, Hold.WALL
         else:
             _look_ahead(sim, car, driver)
+            if car.room_m < math.inf:
+                hold = Hold.LEADER if car.room_follows else Hold.ROOM
+                halt_within(car, driver, car.room_m - car.odometer_m, run.dt_s, hold)
             _dawdle(sim, car, driver)
         run.emergency_stops += car.speed_mps - car.next_speed_mps > (
             driver.emergency_mps2 * run.dt_s + 1e-6

@@ -21,7 +21,7 @@ _SHARED_FIELDS = [
 ]
 _LINKS = (
     "track", "ahead", "behind", "leg", "visit", "oldest_visit", "newest_visit", "waiting_visit",
-    "stop", "entity", "owner", "neighbour",
+    "stop", "entity", "owner", "neighbour", "room_for",
 )  # fmt: skip
 
 
@@ -79,7 +79,7 @@ def blank_cars(first: int, count: int, drivers: Records, driver: int | list[int]
         cars[name] = NONE
     cars["index"], cars["driver"] = np.arange(first, first + count), driver
     cars["advice_mps"], cars["dwell_until_s"], cars["ordered_mps"] = math.inf, -math.inf, NONE
-    cars["halt_m"] = math.inf
+    cars["halt_m"] = cars["room_m"] = math.inf
     cars["speed_factor"], cars["brake_mps2"] = 1.0, drivers["decel_mps2"][cars["driver"]]
     return cars
 

@@ -58,6 +58,7 @@ def build_tracks(graph: LaneGraph) -> TrackNetwork:
     points = _join_via_lanes(graph, passages, owner, via)
     _connect(tracks, passages, links["turn"][entries])
     _mark_railways(graph, tracks, passages)
+    tracks["layer"] = _layers(graph)[tracks["edge"]]
 
     cells = np.where(is_road, lanes["length_m"] // CELL_M + 1, 0).astype(np.int64)
     tracks["first_cell"] = np.r_[run_starts(cells), cells.sum() + passages["junction"]]
@@ -75,6 +76,13 @@ def class_speeds(graph: LaneGraph, roads: TrackNetwork, vehicle_class: int) -> F
     return np.r_[
         graph.lane_speeds_mps(vehicle_class), roads.tracks["speed_mps"][len(graph.lanes) :]
     ]
+
+
+def _layers(graph: LaneGraph) -> Ints:
+    """By edge. Heights tell roads apart; without them only OpenStreetMap says which are bridges."""
+    if graph.has_heights:
+        return np.zeros(len(graph.edges), np.int64)
+    return graph.edges["structure"] if graph.format == "osm" else np.arange(len(graph.edges))
 
 
 def _fill_lanes(graph: LaneGraph, tracks: Records) -> None:

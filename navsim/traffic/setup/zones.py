@@ -6,16 +6,19 @@ from collections.abc import Iterable
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints, Records
-from navcore.kernels.jit import kernel
+from navcore.kernels.jit import inline, kernel
 from navsim.traffic.demand import VehicleType
-from navsim.traffic.rules.records import INSIDE, LINE, NONE, ConflictType, ConflictZone
+from navsim.traffic.rules.records import INSIDE, LINE, NONE, ConflictType, ConflictZone, as_int
 from navsim.traffic.setup.tracks import RAILS, TrackNetwork
-from roadnet.geometry import lane_pose, project_on_lane
+from roadnet.geometry import LanePose, lane_pose, project_on_lane
 from roadnet.graph import LaneGraph
 from roadnet.runs import gather_runs, run_starts
 from roadnet.tables import JunctionKind
 
 SAMPLE_M = 0.5
+CLEAR_OF_LANE_M = 2.9
+"""A bumper that waits this far from the middle of another lane leaves a lorry room to pass."""
+MOST_SETBACK_M = 12.0
 
 
 def build_zones(graph: LaneGraph, roads: TrackNetwork, types: Iterable[VehicleType]) -> Records:
@@ -52,6 +55,8 @@ def build_zones(graph: LaneGraph, roads: TrackNetwork, types: Iterable[VehicleTy
     passages["gives_way_at_line"] = np.isinf(passages["inside_m"]) | (
         yields_at_line & (passages["signal"] == NONE)
     )
+    if graph.format == "osm":
+        _set_lines_back(roads.tracks, roads.points, own + len(graph.lanes), zones)
     return zones
 
 
@@ -123,3 +128,36 @@ def _measure(
         elif zone.conflict == ConflictType.DIVERGE:
             start_m, end_m = 0.0, max(end_m, 0.0)
         zone.start_m, zone.end_m = max(start_m, 0.0), min(end_m, length_m)
+
+
+@kernel
+def _set_lines_back(tracks: Records, points: Records, own: Ints, zones: Records) -> None:
+    """Where lanes run up to the node, drivers halt where they are still clear of the other road."""
+    for row in range(len(zones)):
+        if zones[row].conflict == ConflictType.DIVERGE:
+            continue
+        passage, other = tracks[own[row]], tracks[zones[row].other]
+        lane = tracks[passage.from_lane]
+        back_m = min(MOST_SETBACK_M, 0.5 * lane.length_m)
+        while back_m > passage.line_offset_m:
+            pose = lane_pose(tracks, points, lane.index, lane.length_m - back_m + SAMPLE_M)
+            apart_m = min(
+                _from_lane_end_m(tracks, points, as_int(other.from_lane), True, pose),
+                _from_lane_end_m(tracks, points, as_int(other.to_lane), False, pose),
+            )
+            if apart_m < CLEAR_OF_LANE_M:
+                passage.line_offset_m = back_m
+            back_m -= SAMPLE_M
+
+
+@inline
+def _from_lane_end_m(
+    tracks: Records, points: Records, lane: int, comes_in: bool, pose: LanePose
+) -> float:
+    """The distance to a lane, taken to run straight from its end at the junction."""
+    end = points[tracks[lane].first_point + comes_in * (tracks[lane].point_count - 1)]
+    east_m, north_m = pose.x_m - end.x_m, pose.y_m - end.y_m
+    cos, sin = math.cos(end.heading_rad), math.sin(end.heading_rad)
+    if (east_m * cos + north_m * sin > 0.0) == comes_in:
+        return math.hypot(east_m, north_m)
+    return abs(north_m * cos - east_m * sin)

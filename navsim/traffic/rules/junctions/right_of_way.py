@@ -204,7 +204,7 @@ def _is_coming(sim: Sim, car: Car, index: int) -> bool:
     if other.ticket[LINE]:
         return foe.speed_mps >= HALTING_MPS
     light = sim.tracks[other.passage].light
-    if is_red(light) or is_yellow(light) or foe.hold == Hold.JAM:
+    if is_red(light) or is_yellow(light) or foe.hold == Hold.JAM or foe.hold == Hold.ROOM:
         return False
     earlier = foe.visit
     while earlier != index:

@@ -4,6 +4,7 @@ from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, room_needed
 from navsim.traffic.rules.lanes.gaps import find_leader, first_ahead, road_speed, tightest_follower
 from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Sim, Status, Track, as_int
+from navsim.traffic.rules.room import has_room
 from navsim.traffic.rules.ways import join, leave, put_on
 from roadnet.classes import admits
 
@@ -51,6 +52,8 @@ def try_change(sim: Sim, car: Car, target: Track, braking: float) -> bool:
     if behind != NONE and not _accepts(sim, sim.cars[behind], car, space_m, braking):
         return False
     if road_speed(sim, car, target, pos_m, car.speed_mps) < gentle_floor(car, dt_s):
+        return False
+    if not (car.has_plant or has_room(sim, car, target, pos_m)):
         return False
     leave(sim.cars, car, sim.tracks[car.track])
     _arrive_on(sim, car, target)

@@ -1,0 +1,325 @@
+"""Settles who waits where the sweep of a fleet vehicle overlaps another's.
+
+A vehicle has claimed the overlap once it can no longer stop short of it, and the other then waits
+outside the whole of its sweep. Right of way stays with the traffic rules, which decide who gets
+that far. If both are in it already, each stops short of the other's body.
+"""
+
+import math
+from typing import NamedTuple
+
+from navcore.arrays import Records
+from navcore.kernels.geometry import Box, radius_m, separation_m
+from navcore.kernels.jit import inline, kernel, stage
+from navsim.traffic.external_vehicles import ExternalVehicle
+from navsim.traffic.fleet.autopilot import Autopilots
+from navsim.traffic.fleet.room.sweeps import (
+    SPACING_M,
+    Sweeps,
+    close_sweep,
+    set_outline,
+    sight_m,
+    sweep_car,
+    sweep_plant,
+)
+from navsim.traffic.rules.driving import room_needed
+from navsim.traffic.rules.following import braking_distance
+from navsim.traffic.rules.places import HEADROOM_M, may_meet
+from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Hold, Sim, Status, Sweep, as_int
+from navsim.traffic.rules.room import ALIGNED, MARGIN_M, outline_box
+from plant.records import Fleet
+
+CLOSE_MARGIN_M = 0.15
+"""What will do between two that have come too near to keep the usual margin."""
+STAND_OFF_M = 2.0
+"""One who waits stays this far out, as a sweep shifts a little with the speed."""
+FACING = -0.3
+"""The cosine below which two bodies come towards each other."""
+PATIENCE_S = 15.0
+"""After this long a driver goes before those who can still stop."""
+FREE_MPS = 3.0
+AT_LIMIT_M = 0.5
+LANE_JUMP_M = 5.0
+"""Where lanes do not join, two outlines of a sweep lie up to this much further apart."""
+
+
+class Room(NamedTuple):
+    """How far a car may go, for one other vehicle."""
+
+    limit_m: float
+    """Its odometer. Infinitely low if it is in the overlap already."""
+    cos: float
+    """Between the two bodies, where they would first touch."""
+
+
+@kernel
+def share_room(
+    sim: Sim, autos: Autopilots, fleet: Fleet, sweeps: Sweeps, externals: Records, sweep_all: bool
+) -> float:
+    """Set every car's `room_m`, and return the longest that one has stood for want of room.
+
+    A fleet vehicle with nobody near has a sweep only with `sweep_all`.
+    """
+    run, slots, longest_s = sim.run[0], len(autos.rows), 0.0
+    for row in range(run.active_count):
+        longest_s = max(longest_s, _begin_tick(sim.cars[sim.active[row]], run.dt_s))
+    for slot in range(slots):
+        car = sim.cars[autos.rows[slot].car]
+        if car.status != Status.DRIVING:
+            continue
+        if sweep_all:
+            _lay_fleet_sweep(sim, autos, fleet, sweeps, slot)
+        for row in range(slot + 1, slots + run.active_count):
+            other = sim.cars[autos.rows[row].car if row < slots else sim.active[row - slots]]
+            if other.status != Status.DRIVING or other.has_plant != (row < slots):
+                continue
+            near_m = sight_m(car) + sight_m(other)
+            if (car.x_m - other.x_m) ** 2 + (car.y_m - other.y_m) ** 2 > near_m**2:
+                continue
+            _lay_fleet_sweep(sim, autos, fleet, sweeps, slot)
+            if row < slots:
+                _lay_fleet_sweep(sim, autos, fleet, sweeps, row)
+            elif sweeps.rows[row].tick != run.tick:
+                sweeps.rows[row].tick = run.tick
+                sweep_car(sim, other, sweeps.rows[row], sweeps.outlines[row])
+            _settle(sim, sweeps, slot, row)
+        for external in externals:
+            if not (external.has_car and sim.cars[external.car].status == Status.DRIVING):
+                _lay_fleet_sweep(sim, autos, fleet, sweeps, slot)
+                _keep_off_external(sim, sweeps, slot, external)
+    for slot in range(slots):
+        sweeps.rows[slot].count *= sweeps.rows[slot].tick == run.tick
+    return longest_s
+
+
+@inline
+def _begin_tick(car: Car, dt_s: float) -> float:
+    is_at_limit = car.room_m - car.odometer_m < AT_LIMIT_M
+    is_held = car.hold == Hold.ROOM or car.hold == Hold.LEADER
+    car.room_m = math.inf
+    if car.status != Status.DRIVING or car.speed_mps > FREE_MPS:
+        car.cramped_s = 0.0
+    elif is_at_limit and is_held and car.speed_mps < HALTING_MPS:
+        car.cramped_s += dt_s
+        return min(car.cramped_s, car.standing_s)
+    return 0.0
+
+
+@inline
+def _lay_fleet_sweep(sim: Sim, autos: Autopilots, fleet: Fleet, sweeps: Sweeps, slot: int) -> None:
+    if sweeps.rows[slot].tick != sim.run[0].tick:
+        sweeps.rows[slot].tick = sim.run[0].tick
+        sweep_plant(sim, autos, fleet, sweeps, slot)
+
+
+@inline
+def _wished_reach_m(sim: Sim, car: Car) -> float:
+    """Its `reach_m` after this tick, if nothing holds it back."""
+    driver, dt_s = sim.drivers[car.driver], sim.run[0].dt_s
+    speed_mps = car.speed_mps + driver.accel_mps2 * dt_s
+    return car.odometer_m + room_needed(car, driver.reaction_s, speed_mps, dt_s)
+
+
+@inline
+def _are_apart(one: Sweep, two: Sweep) -> bool:
+    gap_m = one.half_length_m + one.half_width_m + two.half_length_m + two.half_width_m
+    if one.west_m > two.east_m + gap_m or two.west_m > one.east_m + gap_m:
+        return True
+    return one.south_m > two.north_m + gap_m or two.south_m > one.north_m + gap_m
+
+
+@inline
+def _gap_now_m(sweeps: Sweeps, one: int, two: int) -> float:
+    first, second = sweeps.outlines[one, 0], sweeps.outlines[two, 0]
+    if abs(first.z_m - second.z_m) > HEADROOM_M:
+        return math.inf
+    return separation_m(outline_box(sweeps.rows[one], first), outline_box(sweeps.rows[two], second))
+
+
+@stage
+def _settle(sim: Sim, sweeps: Sweeps, one: int, two: int) -> None:
+    if _are_apart(sweeps.rows[one], sweeps.rows[two]):
+        return
+    gap_m = _gap_now_m(sweeps, one, two)
+    if gap_m <= 0.0:  # they have collided, and can only drive apart
+        return
+    close_m = min(CLOSE_MARGIN_M, 0.5 * gap_m)
+    if not (
+        _one_waits(sim, sweeps, one, two, MARGIN_M) or _one_waits(sim, sweeps, one, two, close_m)
+    ):
+        _both_stop(sim, sweeps, one, two, close_m)
+
+
+@stage
+def _one_waits(sim: Sim, sweeps: Sweeps, one: int, two: int, margin_m: float) -> bool:
+    """Returns False if neither can keep out of the other's sweep."""
+    car, other = sim.cars[sweeps.rows[one].car], sim.cars[sweeps.rows[two].car]
+    until_m = _wished_reach_m(sim, car) + STAND_OFF_M
+    own = _room(sim, sweeps, one, until_m, two, math.inf, other.speed_mps, margin_m)
+    if own.limit_m > until_m:
+        return True
+    until_m = _wished_reach_m(sim, other) + STAND_OFF_M
+    theirs = _room(sim, sweeps, two, until_m, one, math.inf, car.speed_mps, margin_m)
+    if theirs.limit_m > until_m:
+        return True
+    can_wait, other_can_wait = _can_keep(car, own), _can_keep(other, theirs)
+    if can_wait and not (other_can_wait and _goes_first(car, other)):
+        _wait_outside(car, own, other)
+    elif other_can_wait:
+        _wait_outside(other, theirs, car)
+    return can_wait or other_can_wait
+
+
+@inline
+def _can_keep(car: Car, room: Room) -> bool:
+    return room.limit_m >= max(car.reach_m, car.odometer_m) - 1e-6
+
+
+@inline
+def _goes_first(car: Car, other: Car) -> bool:
+    """Of two that would claim an overlap in the same tick."""
+    owed_s, other_owed_s = _owed_s(car), _owed_s(other)
+    if owed_s != other_owed_s:
+        return owed_s > other_owed_s
+    if _is_held_by_rule(car) != _is_held_by_rule(other):
+        return _is_held_by_rule(other)
+    return car.speed_mps >= other.speed_mps
+
+
+@inline
+def _is_held_by_rule(car: Car) -> bool:
+    return car.hold != Hold.ROOM and car.hold != Hold.FREE
+
+
+@inline
+def _owed_s(car: Car) -> float:
+    return car.cramped_s if car.cramped_s > PATIENCE_S and not _is_held_by_rule(car) else 0.0
+
+
+@inline
+def _wait_outside(car: Car, room: Room, other: Car) -> None:
+    limit_m = room.limit_m if room.cos > ALIGNED else max(room.limit_m - STAND_OFF_M, car.reach_m)
+    _hold(car, Room(limit_m, room.cos), as_int(other.index))
+
+
+@inline
+def _hold(car: Car, room: Room, other: int) -> None:
+    limit_m = max(room.limit_m, car.odometer_m)
+    if limit_m < car.room_m:
+        car.room_m, car.room_for, car.room_follows = limit_m, other, room.cos > ALIGNED
+
+
+@stage
+def _both_stop(sim: Sim, sweeps: Sweeps, one: int, two: int, margin_m: float) -> None:
+    """The one that would sooner hit the other also keeps out of where that one is bound to go."""
+    car, other = sim.cars[sweeps.rows[one].car], sim.cars[sweeps.rows[two].car]
+    own = _room(sim, sweeps, one, math.inf, two, -math.inf, other.speed_mps, margin_m)
+    theirs = _room(sim, sweeps, two, math.inf, one, -math.inf, car.speed_mps, margin_m)
+    _hold(car, _shared(car, own, other), as_int(other.index))
+    _hold(other, _shared(other, theirs, car), as_int(car.index))
+    own_m, their_m = own.limit_m - car.odometer_m, theirs.limit_m - other.odometer_m
+    if own_m > their_m or (own_m == their_m and car.speed_mps > other.speed_mps):
+        car, other, one, two = other, car, two, one
+    until_m, bound_m = _wished_reach_m(sim, car), _wished_reach_m(sim, other)
+    bound_m = min(bound_m, other.room_m)
+    room = _room(sim, sweeps, one, until_m, two, bound_m, other.speed_mps, margin_m)
+    _hold(car, room, as_int(other.index))
+
+
+@inline
+def _shared(car: Car, room: Room, other: Car) -> Room:
+    """Two that come towards each other divide the way between them."""
+    if room.cos >= FACING or other.speed_mps < HALTING_MPS:
+        return room
+    way_m = room.limit_m - car.odometer_m
+    return Room(car.odometer_m + max(way_m - other.reach_m + other.odometer_m, 0.5 * way_m), -1.0)
+
+
+@inline
+def _keep_off_external(sim: Sim, sweeps: Sweeps, slot: int, external: ExternalVehicle) -> None:
+    """Its way is not known and it waits for nobody, so only its body counts."""
+    car, row = sim.cars[sweeps.rows[slot].car], len(sweeps.rows) - 1
+    cos, sin = math.cos(external.heading_rad), math.sin(external.heading_rad)
+    body = Box(
+        external.x_m, external.y_m, cos, sin, 0.5 * external.length_m, 0.5 * external.width_m
+    )
+    set_outline(sweeps.outlines[row, 0], body, external.z_m, 0.0, as_int(NONE))
+    close_sweep(sweeps.rows[row], sweeps.outlines[row], as_int(1), body)
+    sweeps.rows[row].car = len(sim.cars) - 1  # a proxy, for its brakes
+    if _are_apart(sweeps.rows[slot], sweeps.rows[row]):
+        return
+    margin_m = min(CLOSE_MARGIN_M, 0.5 * _gap_now_m(sweeps, slot, row))
+    if margin_m > 0.0:
+        until_m, speed_mps = _wished_reach_m(sim, car), max(external.speed_mps, 0.0)
+        room = _room(sim, sweeps, slot, until_m, row, math.inf, speed_mps, margin_m)
+        _hold(car, room, as_int(NONE))
+
+
+@stage
+def _room(
+    sim: Sim,
+    sweeps: Sweeps,
+    own: int,
+    until_m: float,
+    other: int,
+    other_until_m: float,
+    other_mps: float,
+    margin_m: float,
+) -> Room:
+    """How far one sweep stays clear of another, each up to a reading of its odometer.
+
+    Behind a vehicle that goes the same way, the way that it needs to stop will be clear as well.
+    """
+    outlines, others = sweeps.outlines[own], sweeps.outlines[other]
+    count = 1
+    while count < sweeps.rows[other].count and others[count - 1].odometer_m < other_until_m:
+        count += 1
+    room = Room(math.inf, 1.0)
+    for index in range(sweeps.rows[own].count):
+        clear_m = outlines[index - 1].odometer_m if index else -math.inf
+        if clear_m > min(until_m, room.limit_m):
+            break
+        below = 2.0 if room.limit_m == math.inf else FACING
+        cos, last = _overlap(sim, sweeps, own, index, other, count, margin_m, below)
+        if last == NONE:
+            continue
+        if cos <= ALIGNED or index == 0:
+            return Room(clear_m, cos)
+        leader, car = sim.cars[sweeps.rows[other].car], sim.cars[sweeps.rows[own].car]
+        decel_mps2 = max(sim.drivers[leader.driver].decel_mps2, car.brake_mps2)
+        onward_m = braking_distance(other_mps, decel_mps2, sim.run[0].dt_s)
+        onward_m -= others[max(last - 1, 0)].odometer_m - others[0].odometer_m
+        room = Room(clear_m + max(onward_m, 0.0), cos)
+    return room
+
+
+@inline
+def _overlap(
+    sim: Sim,
+    sweeps: Sweeps,
+    own: int,
+    index: int,
+    other: int,
+    count: int,
+    margin_m: float,
+    below: float,
+) -> tuple[float, int]:
+    """Of the other's outlines that touch one of ours at a cosine `below` this: the least cosine,
+    and the last of them or NONE."""
+    outline, others = sweeps.outlines[own, index], sweeps.outlines[other]
+    box = outline_box(sweeps.rows[own], outline)
+    near_m = radius_m(box) + radius_m(outline_box(sweeps.rows[other], others[0])) + margin_m
+    least, last, row = 1.0, as_int(NONE), 0
+    while row < count:
+        theirs = others[row]
+        apart_m = math.sqrt((theirs.x_m - box.x_m) ** 2 + (theirs.y_m - box.y_m) ** 2) - near_m
+        cos = box.cos * theirs.cos + box.sin * theirs.sin
+        if apart_m < 0.0 and cos < below and not abs(theirs.z_m - outline.z_m) > HEADROOM_M:
+            touches = separation_m(box, outline_box(sweeps.rows[other], theirs)) < margin_m
+            if touches and (
+                theirs.track == NONE
+                or may_meet(sim.tracks[outline.track], sim.tracks[theirs.track])
+            ):
+                least, last = min(least, cos), row
+        row += max(int((apart_m - LANE_JUMP_M) / (1.5 * SPACING_M)), 1)
+    return least, last
