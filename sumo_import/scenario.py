@@ -15,7 +15,7 @@ from roadnet.graph import LaneGraph
 from sumo_import.config import Config
 
 if TYPE_CHECKING:
-    from navsim.traffic.fleet.description import FleetGroup
+    from navsim.traffic.fleet.description import RoadFleet
     from terrain.heights import Terrain
 
 Options = TypeVar("Options", bound=TrafficOptions)
@@ -31,7 +31,7 @@ class Scenario(Generic[Options]):
     """By type or class."""
     clock: dict[str, Any]
     """`dt_s`, `duration_s`, `seed` and `begin_s`."""
-    fleet: "list[FleetGroup]"
+    fleet: "RoadFleet | None"
     terrain: "Terrain | None"
 
 
@@ -52,11 +52,11 @@ def read_scenario(config: Config, options: EpisodeOptions, defaults: Options) ->
     graph, terrain = map_.network(), map_.terrain
     if settings.flat:
         graph, terrain = graph.flattened(), None
-    fleet = []
+    fleet = None
     if settings.fleet:
         from navsim.traffic.fleet.description import read_fleet
 
-        fleet = read_fleet(config.path.parent / settings.fleet, graph, in_fleet, options.plant)
+        fleet = read_fleet(config.path.parent / settings.fleet, map_, in_fleet, options.plant)
     vehicles = {
         key: load_vehicle(name, config.path.parent) for key, name in settings.vehicles.items()
     }

@@ -58,6 +58,8 @@ class Audit:
         self.red_light_violations = 0
         self.touching: set[tuple[int, int]] = set()
         """The pairs in contact now. An external vehicle without a car is -2 less its key."""
+        self.onsets: list[tuple[int, int]] = []
+        """Those of them that were not in the tick before."""
         self._search = ContactSearch(
             np.full(cell_count, NONE, np.int32),
             BodySegment.zeros(256),
@@ -72,10 +74,11 @@ class Audit:
             )
         if len(externals):
             _find_external_contacts(sim, externals, self._search)
-        count = self._search.counts[1]
+        count, self.onsets = self._search.counts[1], []
         if count or self.touching:
             touching = {(min(pair), max(pair)) for pair in self._search.contacts[:count].tolist()}
-            self.collisions += len(touching - self.touching)
+            self.onsets = sorted(touching - self.touching)
+            self.collisions += len(self.onsets)
             self.touching = touching
 
     def count_violations(self, signals: Signals, tracks: Records, crossed: Int32s) -> None:

@@ -1,9 +1,12 @@
 """The commands that a traffic simulation takes from outside. One that raises changes nothing."""
 
+import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from types import NoneType
 from typing import TYPE_CHECKING, Any
+
+from pydantic import ConfigDict
 
 from navcore.errors import InputError, suggest
 from navcore.knobs import Settings, knob
@@ -15,11 +18,13 @@ from roadnet.graph import LaneGraph
 
 if TYPE_CHECKING:
     from navsim.traffic.fleet.driving import FleetDriver
+    from navsim.traffic.fleet.tours import Tours
 
 LIVE_KNOBS = (
     "teleport_after_s", "remove_stuck", "impatient_after_s", "max_depart_delay_s", "max_vehicles",
     "overtake_kerbside",
 )  # fmt: skip
+FLEET_COMMANDS = ("add_stop", "cancel_stop", "remove_vehicle", "close_road")
 
 
 class SpeedOrder(Settings):
@@ -39,6 +44,13 @@ class RouteOrder(Settings):
         return [graph.edge_index[name] for name in names]
 
 
+class ClosureOrder(Settings):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    road: str = knob(..., "", "A name, a number or an id.", min_length=1, max_length=200)
+    until_s: float | None = knob(None, "s", "From the episode's begin; by default for ever.", ge=0)
+
+
 def signal_order(graph: LaneGraph, signal: object, state: object, phase: object) -> int:
     """Check the arguments of `set_signal`, and give the signal's index."""
     if not isinstance(signal, str) or signal not in graph.signal_index:
@@ -50,12 +62,12 @@ def signal_order(graph: LaneGraph, signal: object, state: object, phase: object)
 
 
 class Commands:
-    def __init__(self, traffic: Traffic, fleet: "FleetDriver | None") -> None:
-        self.traffic, self._fleet = traffic, fleet
+    def __init__(self, traffic: Traffic, tours: "Tours | None") -> None:
+        self.traffic, self._tours = traffic, tours
 
     def by_name(self) -> dict[str, Callable[..., None]]:
         names = ("set", "control", "release", "set_speed", "set_route", "set_signal")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*names, *FLEET_COMMANDS)}
 
     @cached_property
     def cars(self) -> dict[str, int]:
@@ -89,6 +101,8 @@ class Commands:
         car, edges = self._car(entity), order.indices(traffic.graph)
         if traffic.sim.cars["status"][car] != Status.DRIVING:
             raise InputError(f"set_route: '{entity}' is not driving on a route just now")
+        if self._tours and traffic.sim.cars["has_plant"][car]:
+            self._check_keeps_stop(entity, edges[-1])
         bound = traffic.state.bound_edges(car)
         if order.to is not None:
             waypoints = traffic.routing.onward(car, edges[0])
@@ -111,13 +125,54 @@ class Commands:
         elif phase is not None:
             self.traffic.lights.set_phase(index, phase)
 
+    def add_stop(self, entity: str, **values: Any) -> None:
+        from navsim.fleet.commands import NewStop
+        from navsim.traffic.fleet.commands import add_stop
+
+        add_stop(*self._tour_of(entity), NewStop.checked(values, "add_stop"))
+
+    def cancel_stop(self, entity: str, stop: str | None = None) -> None:
+        from navsim.traffic.fleet.commands import cancel_stop
+
+        cancel_stop(*self._tour_of(entity), stop)
+
+    def remove_vehicle(self, entity: str) -> None:
+        from navsim.traffic.fleet.commands import check_not_over
+
+        tours, slot = self._tour_of(entity)
+        check_not_over(tours, slot)
+        tours.remove(slot)
+
+    def close_road(self, **values: Any) -> None:
+        traffic, order = self.traffic, ClosureOrder.checked(values, "close_road")
+        until_s = math.inf if order.until_s is None else traffic.begin_s + order.until_s
+        traffic.closures.close(order.road.strip(), until_s)
+        if self._tours:
+            for slot in range(len(self._tours.tours)):
+                self._tours.avoid_closures(slot)
+
+    def _check_keeps_stop(self, entity: str, last_edge: int) -> None:
+        tours, slot = self._tour_of(entity)
+        visit, tour = tours.keeper.next_visit(slot), tours.tours[slot]
+        if tour.is_diverted or (visit and not visit.is_goal and last_edge != tour.leg.edges[-1]):
+            raise InputError(
+                f"set_route: '{entity}' is bound for a stop; end the route on the edge of that, "
+                "or use cancel_stop or add_stop"
+            )
+
+    def _tour_of(self, entity: str) -> "tuple[Tours, int]":
+        car = self._car(entity)
+        if self._tours is None or not self.traffic.sim.cars["has_plant"][car]:
+            raise InputError(f"'{entity}' is not a fleet vehicle; use set_speed or set_route")
+        return self._tours, int(self._tours.driver.cars.searchsorted(car))
+
     def _car(self, entity: str) -> int:
         if not isinstance(entity, str) or entity not in self.cars:
             raise InputError(f"there is no vehicle '{entity}'; {suggest(str(entity), self.cars)}")
         return self.cars[entity]
 
     def _fleet_of(self, entity: str) -> "FleetDriver":
-        if self._fleet is None:
+        if self._tours is None:
             self._car(entity)
             raise InputError(f"'{entity}' has no plant to control; use set_speed or set_route")
-        return self._fleet
+        return self._tours.driver

@@ -1,7 +1,6 @@
 """Traffic as an episode."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,9 +18,10 @@ from navsim.traffic.simulation import Traffic
 from roadnet.graph import LaneGraph
 
 if TYPE_CHECKING:
-    from navsim.traffic.fleet.description import FleetGroup
+    from navsim.traffic.fleet.description import RoadFleet
     from navsim.traffic.fleet.driving import FleetDriver
-    from planners.route import Route
+    from navsim.traffic.fleet.planning import PlannedDay
+    from navsim.traffic.fleet.tours import Tours
     from plant.plants import Plants
     from terrain.heights import Terrain
 
@@ -41,26 +41,30 @@ class TrafficEpisode(Episode):
         duration_s: float = float("inf"),
         seed: int = 0,
         begin_s: float = 0.0,
-        fleet: Sequence["FleetGroup"] = (),
+        fleet: "RoadFleet | None" = None,
         terrain: "Terrain | None" = None,
     ) -> None:
         super().__init__(graph.frame, dt_s, duration_s, seed, begin_s)
         self.graph, self.demand, self.options = graph, demand, options or TrafficOptions()
         self.traffic: Traffic
-        self.fleet: FleetDriver | None = None
-        self._groups: Sequence[FleetGroup] = [
-            replace(group, vehicle=group.vehicle.with_environment(self.options)) for group in fleet
-        ]
-        self._terrain = terrain
-        self._planned: dict[str, Route] = {}
+        self.tours: Tours | None = None
+        self._fleet, self._terrain = fleet, terrain
+        self._days: list[PlannedDay] | None = None
         self._handlers: Commands
 
+    @property
+    def fleet(self) -> "FleetDriver | None":
+        return self.tours.driver if self.tours else None
+
     def scene(self) -> Scene:
-        entities = self._entities() if self._started and self._planned else []
+        entities = self._entities() if self._started and self._days else []
+        routes = {day.journey.name: day.routes for day in self._days or ()}
         paths = {
-            index: np.column_stack([route.path[name] for name in ("x_m", "y_m", "z_m")])
+            index: np.concatenate(
+                [np.column_stack([r.path[name] for name in ("x_m", "y_m", "z_m")]) for r in own]
+            )
             for index, entity in enumerate(entities)
-            if (route := self._planned.get(entity.name))
+            if (own := routes.get(entity.name))
         }
         return Scene(self._terrain, self.graph, paths)
 
@@ -86,29 +90,32 @@ class TrafficEpisode(Episode):
             begin_s=self.begin_s,
             end_s=self.begin_s + self.duration_s,
         )
-        if self._planned:
-            from navsim.traffic.fleet.driving import FleetDriver
+        if self._fleet and self._days:
+            from navsim.traffic.fleet.tours import Tours
 
-            self.fleet = FleetDriver(self.traffic, self._planned)
-        self._handlers = Commands(self.traffic, self.fleet)
+            self.tours = Tours(self.traffic, self._days, self._fleet.stations, self.events.append)
+        self._handlers = Commands(self.traffic, self.tours)
 
     def _plan_fleet(self) -> None:
-        if self._groups:
-            from navsim.traffic.fleet.description import plan_fleet
+        if self._fleet and self._days is None:
+            from navsim.traffic.fleet.planning import Clock, plan_fleet
 
-            forgives = self.options.ignore_route_errors
-            journeys, self._planned = plan_fleet(
-                self._groups, self.graph, self.begin_s, self.dt_s, forgives
-            )
-            self.demand, self._groups = self.demand.with_journeys(journeys), ()
+            clock = Clock(self.begin_s, self.dt_s, self.duration_s)
+            days = plan_fleet(self._fleet, self.graph, self.options, clock, self.seed)
+            self.demand = self.demand.with_journeys([day.journey for day in days])
+            self._days = days
 
     def _advance(self) -> int:
         under_way = len(self.traffic.state.active)
-        (self.fleet or self.traffic).step()
+        if self.tours:
+            self.tours.step()
+        else:
+            self.traffic.closures.reopen(self.time_s)
+            self.traffic.step()
         return under_way
 
     def _finished(self) -> bool:
-        return self.traffic.finished
+        return (self.tours or self.traffic).finished
 
     def _states(self) -> Records:
         return (self.fleet or self.traffic).states()
@@ -118,13 +125,26 @@ class TrafficEpisode(Episode):
 
     def _totals(self) -> dict[str, Any]:
         totals = results.totals(self.traffic)
-        if self.fleet:
-            planned_kj = sum(route.energy_kj for route in self._planned.values())
-            totals |= {**self.fleet.totals(), "planned_energy_kj": planned_kj}
+        if self.tours:
+            from navsim.traffic.fleet import results as fleet_results
+
+            totals |= fleet_results.totals(self.tours)
         return totals
 
     def _vehicles(self) -> Columns:
-        return results.trip_table(self.traffic)
+        table = results.trip_table(self.traffic)
+        if self.tours:
+            from navsim.traffic.fleet.results import vehicle_columns
+
+            return {**table, **vehicle_columns(self.tours, results.departed_cars(self.traffic))}
+        return table
+
+    def _legs(self) -> Columns | None:
+        if self.tours is None:
+            return None
+        from navsim.fleet.stop_results import leg_table
+
+        return leg_table(self.tours.keeper, self.time_s)
 
     def _commands(self) -> Mapping[str, Callable[..., None]]:
         return self._handlers.by_name()

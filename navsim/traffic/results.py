@@ -46,21 +46,26 @@ def totals(traffic: Traffic) -> dict[str, Any]:
         "lane_changes": int(run["lane_changes"]),
         "distance_km": float(cars["distance_m"].sum()) / 1000,
         "energy_kj": float(traffic.tables.ledgers["source_j"].sum()) / 1000,
-        **amount_totals(_amounts(traffic, np.flatnonzero(cars["entity"] != NONE))),
+        **amount_totals(amounts(traffic, np.flatnonzero(cars["entity"] != NONE))),
         "ledger": ledger,
     }
 
 
-def _amounts(traffic: Traffic, cars: Ints) -> dict[str, Floats]:
+def amounts(traffic: Traffic, cars: Ints) -> dict[str, Floats]:
     energy_kj = traffic.tables.ledgers["source_j"][cars] / 1000
     return amount_columns(traffic.state.carriers, traffic.sim.cars["driver"][cars], energy_kj)
 
 
-def trip_table(traffic: Traffic) -> Columns:
-    """A row for each vehicle that has departed, in that order."""
+def departed_cars(traffic: Traffic) -> Ints:
+    """In the order of their departures."""
     entity = traffic.sim.cars["entity"][: len(traffic.departures)]
-    order = np.flatnonzero(entity != NONE)
-    order = order[np.argsort(entity[order])]
+    cars = np.flatnonzero(entity != NONE)
+    return cars[np.argsort(entity[cars])]
+
+
+def trip_table(traffic: Traffic) -> Columns:
+    """A row for each of `departed_cars`."""
+    order = departed_cars(traffic)
     cars, trips = traffic.sim.cars[order], traffic.tables.trips[order]
     departures, ledgers = [traffic.departures[car] for car in order], traffic.tables.ledgers[order]
     has_arrived, lane_ids = cars["status"] == Status.ARRIVED, traffic.graph.lane_ids
@@ -95,7 +100,7 @@ def trip_table(traffic: Traffic) -> Columns:
         "reroutes": trips["reroutes"],
         "speed_factor": cars["speed_factor"],
         "energy_kj": ledgers["source_j"] / 1000,
-        **_amounts(traffic, order),
+        **amounts(traffic, order),
         "recovered_kj": ledgers["recovered_j"] / 1000,
         "climb_kj": ledgers["climb_j"] / 1000,
     }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from navcore.arrays import Floats
+from navcore.arrays import Bools, Floats
 from navsim.traffic.routes import RouteTable
 from navsim.traffic.rules.records import NONE, Status
 from navsim.traffic.state import TrafficState
@@ -26,6 +26,8 @@ WAITING_PERIOD_S = 60.0
 """A trip that cannot depart is routed again this often."""
 GIVING_WAY_S, U_TURN_S = 1.5, 5.0
 LEAST_SPEED_MPS = 0.1
+CLOSED_S = 1e5
+"""Added for each closed edge, so that only a vehicle with no other way still takes one."""
 _MINOR = [LinkState.MINOR, LinkState.EQUAL, LinkState.STOP, LinkState.ALLWAY_STOP]
 
 
@@ -38,6 +40,7 @@ class Routing:
         self._replans &= ~state.sim.cars["has_plant"][: len(is_trip)]
         self._routed_s = np.zeros(len(is_trip))
         self._next_s, self._next_car = -math.inf, 0
+        self._is_closed: Bools | None = None
         self._routers: dict[int, EdgeRouter] = {}
         self._limits_mps = graph.lanes["speed_mps"][graph.edges["first_lane"]]
         self._speeds_mps = self._limits_mps.copy()
@@ -51,6 +54,20 @@ class Routing:
     def keep(self, car: int) -> None:
         """Leave the car on the route that it has."""
         self._replans[car] = False
+
+    def avoid(self, is_closed: Bools) -> None:
+        """Route round these edges from now on, also the cars that already have their routes."""
+        state, self._is_closed = self._state, is_closed if is_closed.any() else None
+        cars = state.sim.cars[: len(self._replans)]
+        is_routed = (cars["leg"] != NONE) & ~cars["has_plant"]
+        is_routed &= np.isin(cars["status"], (Status.WAITING, Status.DRIVING))
+        barred = [c for c in np.flatnonzero(is_routed).tolist() if self._is_barred(c)]
+        driving = [car for car in barred if cars["status"][car] == Status.DRIVING]
+        self._reroute(driving)
+        waiting = {car: self._waypoints(car) for car in sorted({*barred} - {*driving})}
+        for car, edges in self.fastest(waiting).items():
+            if edges is not None and not state.departures[car].itinerary.stop_places:
+                self._routes.start(car, edges)
 
     def update(self, time_s: float) -> None:
         """Call it each tick, before the cars that are due join the queue."""
@@ -104,8 +121,16 @@ class Routing:
         is_due = self._replans[cars] & (time_s - self._routed_s[cars] >= period_s)
         cars = cars[is_due & (state.sim.cars["status"][cars] == Status.DRIVING)]
         self._routed_s[cars] = time_s
+        self._reroute(cars.tolist())
+
+    def _is_barred(self, car: int) -> bool:
+        closed = self._is_closed
+        return closed is not None and bool(closed[self._routes.edges_left(car)[1:]].any())
+
+    def _reroute(self, cars: list[int]) -> None:
+        state = self._state
         wanted: dict[int, Waypoints] = {}
-        old = {car: self._routes.edges_left(car) for car in cars.tolist()}
+        old = {car: self._routes.edges_left(car) for car in cars}
         for car, edges in old.items():
             vias = [edge for (edge, *_) in self._waypoints(car)[1:-1] if edge in edges]
             has_stops = state.sim.cars["stop"][car] != NONE
@@ -146,7 +171,10 @@ class Routing:
         speeds_mps = np.minimum(self._speeds_mps[graph.lanes["edge"]], top_mps)
         if graph.class_speeds_mps:
             speeds_mps = np.minimum(speeds_mps, graph.lane_speeds_mps(vehicle_class))
-        return graph.lanes["length_m"] / np.maximum(speeds_mps, LEAST_SPEED_MPS)
+        times_s = graph.lanes["length_m"] / np.maximum(speeds_mps, LEAST_SPEED_MPS)
+        if self._is_closed is not None:
+            times_s += CLOSED_S * self._is_closed[graph.lanes["edge"]]
+        return times_s
 
     def _paths(
         self, vehicle_class: int, times_s: Floats, all_waypoints: Iterable[Waypoints]

@@ -7,6 +7,7 @@ import numpy as np
 from navcore.arrays import Records
 from navsim.entities import Entity, EntityState
 from navsim.traffic.audit import Audit
+from navsim.traffic.closures import Closures
 from navsim.traffic.demand import Demand
 from navsim.traffic.external_vehicles import (
     PROXIES_PER_EXTERNAL,
@@ -22,7 +23,7 @@ from navsim.traffic.routing import Routing
 from navsim.traffic.rules.entering import enter_road
 from navsim.traffic.rules.lanes.changes import change_lanes
 from navsim.traffic.rules.motion import move_cars
-from navsim.traffic.rules.outside import fill_states
+from navsim.traffic.rules.outside import fill_states, lift_car
 from navsim.traffic.rules.records import Sim, Status
 from navsim.traffic.rules.speeds import plan_speeds
 from navsim.traffic.setup.tables import blank_cars, grown
@@ -63,6 +64,7 @@ class Traffic:
         self.audit = Audit(self.roads.cell_count)
         self.routes = RouteTable(state)
         self.routing = Routing(state, self.routes)
+        self.closures = Closures(graph, self.routing)
         self._run = self.sim.run[0]
         self._next_due = 0
         self.externals, self._laid_count = NO_EXTERNALS, 0
@@ -122,8 +124,42 @@ class Traffic:
 
     @property
     def finished(self) -> bool:
-        is_empty = self._run["active_count"] == 0 and self._run["queue_count"] == 0
-        return bool(is_empty and self._next_due == len(self.departures))
+        return self.has_only(0)
+
+    def has_only(self, count: int) -> bool:
+        """Whether this many cars are in the scene, and no more will come."""
+        if self._run["active_count"] != count or self._run["queue_count"]:
+            return False
+        to_come = self.sim.cars["status"][self._next_due : len(self.departures)]
+        return not len(to_come) or (to_come[0] != Status.WAITING and Status.WAITING not in to_come)
+
+    @property
+    def expects_entries(self) -> bool:
+        """Whether a car may get onto the road in the coming tick."""
+        due_s = self.state.due_s[self._next_due :][:1]
+        is_due = (due_s <= self.time_s + self.dt_s + _TOLERANCE_S).any()
+        return bool(self._run["queue_count"] or is_due)
+
+    def rejoin(self, car: int) -> None:
+        """Have a parked car get back onto its track as soon as there is room."""
+        self.tables.queue[self._run["queue_count"]] = car
+        self._run["queue_count"] += 1
+
+    def keep_in_scene(self, car: int) -> None:
+        """Undo a car's arrival. The active cars are in the order of their departures."""
+        active, entity = self.state.active, self.sim.cars["entity"]
+        longer = np.insert(active, entity[active].searchsorted(entity[car]), car)
+        self.sim.active[: len(longer)], self._run["active_count"] = longer, len(longer)
+        self.tables.trips["arrived_s"][car] = math.nan
+
+    def take_out(self, car: int, status: Status) -> None:
+        """End a car's journey, wherever it is."""
+        if self.sim.cars["status"][car] == Status.DRIVING:
+            lift_car(self.sim, car)
+        self.sim.cars["status"][car] = status
+        for name, cars in (("active_count", self.state.active), ("queue_count", self.state.queued)):
+            kept = cars[cars != car]
+            cars[: len(kept)], self._run[name] = kept, len(kept)
 
     def states(self) -> Records:
         """`EntityState` of the cars in the scene, in a buffer that the next call reuses."""

@@ -127,16 +127,16 @@ class Cosimulation(TrafficEpisode):
         if self._is_midway:
             raise SumoLostError(f"{self._path}: the last step was cut short; reset the episode")
         under_way, self._is_midway = len(self._current), True
-        if self.fleet:
-            self.fleet.drive()
+        if self.tours:
+            self.tours.drive()
         try:
             stepped = self._step_sumo()
         except SumoLostError:
             self._is_lost = True
             raise
         self._apply_step(*stepped, round(self.time_s + self.dt_s, 9))
-        if self.fleet:
-            self.fleet.settle(self._nearby_externals())
+        if self.tours:
+            self.tours.settle(self._nearby_externals())
         self._is_midway = False
         return under_way
 
@@ -186,6 +186,8 @@ class Cosimulation(TrafficEpisode):
         lanes = traffic.sim.legs["first_lane"][cars["leg"][is_due & is_off]]
         places_m = traffic.tables.trips["depart_pos_m"][self.fleet.cars[is_due & is_off]]
         x_m, y_m, _ = self.fleet.fronts(self.fleet.slots)
+        parked = cars[cars["status"] == Status.PARKED]
+        x_m, y_m = np.r_[x_m, parked["x_m"]], np.r_[y_m, parked["y_m"]]
         if len(lanes):
             poses = self.graph.poses(
                 lanes, np.minimum(places_m, self.graph.lanes["length_m"][lanes])
@@ -194,7 +196,7 @@ class Cosimulation(TrafficEpisode):
         return self.mirror.externals_near(x_m, y_m) if len(x_m) else NO_EXTERNALS
 
     def _finished(self) -> bool:
-        return self._is_lost or (self._expected == 0 and self.traffic.finished)
+        return self._is_lost or (self._expected == 0 and super()._finished())
 
     def _states(self) -> Records:
         if not self.fleet:
@@ -213,7 +215,7 @@ class Cosimulation(TrafficEpisode):
         return {**totals, "recoveries": self.session.recoveries, "lost": self._is_lost}
 
     def _vehicles(self) -> Columns:
-        return results.trip_table(self.mirror, self.traffic, self.time_s)
+        return results.trip_table(self.mirror, super()._vehicles(), self.time_s)
 
     def _commands(self) -> Mapping[str, Callable[..., None]]:
         return self._cosim_commands.by_name()

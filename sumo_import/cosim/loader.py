@@ -44,8 +44,9 @@ def load_cosim(path: Path, options: EpisodeOptions) -> "Cosimulation":
         find_sumo(sumo.binary)
         parse_arguments(sumo.arguments)
         changes = _changes(scenario, defaults)
+        foreign = None if scenario.graph.format == "sumo" else scenario.graph
         staged = StagedScenario(
-            config, changes, _outputs(sumo.outputs), lambda *seen: _note(types, *seen)
+            config, changes, _outputs(sumo.outputs), lambda *seen: _note(types, *seen), foreign
         )
     vehicles = {**scenario.vehicles, **types.vehicles()}
     return Cosimulation(path, scenario, staged, vehicles, options.duration_s is None)

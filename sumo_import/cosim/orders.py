@@ -7,7 +7,7 @@ from typing import Any
 import traci.constants as tc
 
 from navcore.errors import InputError, suggest
-from navsim.traffic.commands import Commands, RouteOrder, SpeedOrder, signal_order
+from navsim.traffic.commands import FLEET_COMMANDS, Commands, RouteOrder, SpeedOrder, signal_order
 from roadnet.graph import LaneGraph
 from sumo_import.cosim import wire
 from sumo_import.cosim.mirror import OURS, Mirror
@@ -23,7 +23,9 @@ class CosimCommands:
 
     def by_name(self) -> dict[str, Callable[..., None]]:
         names = ("control", "release", "set_speed", "set_route", "set_signal")
-        return {name: getattr(self, name) for name in names}
+        fleet = FLEET_COMMANDS if self._own.traffic.departures else ()
+        ours = {name: getattr(self._own, name) for name in fleet}
+        return {name: getattr(self, name) for name in names} | ours
 
     def control(self, entity: str, **values: Any) -> None:
         if not self._is_ours(entity):

@@ -1,11 +1,11 @@
 """Joins the results of SUMO's vehicles and of ours."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from navcore.io.table_output import Columns
-from navsim.traffic import results
 from navsim.traffic.rules.records import NONE, Status
 from navsim.traffic.simulation import Traffic
 from plant.energy_setup import ledger_kj
@@ -52,10 +52,12 @@ def totals(mirror: Mirror, traffic: Traffic, own: dict[str, Any]) -> dict[str, A
     return {key: value for key, value in joined.items() if key not in _ONLY_NATIVE}
 
 
-def trip_table(mirror: Mirror, traffic: Traffic, time_s: float) -> Columns:
-    """SUMO's vehicles, and then ours."""
-    own = results.trip_table(traffic)
+def trip_table(mirror: Mirror, own: Columns, time_s: float) -> Columns:
+    """SUMO's vehicles, and then ours. The columns that only a fleet has are blank for SUMO's."""
+    theirs = dict(mirror.table(time_s))
+    for name in list(own)[list(own).index("reason") :] if "reason" in own else ():
+        theirs[name] = ["" if name == "reason" else math.nan] * len(theirs["name"])
     return {
         name: [*np.asarray(values).tolist(), *np.asarray(own[name]).tolist()]
-        for name, values in mirror.table(time_s).items()
+        for name, values in theirs.items()
     }

@@ -21,8 +21,10 @@ from navcore.io.files import locked
 from navcore.io.inputs import input_path
 from navcore.io.own_files import own_files
 from navcore.io.xml_files import Element, stream_xml
+from roadnet.graph import LaneGraph
 from sumo_import.config import Config, beside
 from sumo_import.demand.reader import MAX_INCLUDES
+from sumo_import.network.writer import write_sumo_network
 
 NOWHERE = "NUL"
 """SUMO's name for an output that is thrown away, on every system."""
@@ -48,7 +50,10 @@ _FILE_PARAMS = re.compile(r"(?i).*(file|filename|files|output|path|xml)")
 
 
 class StagedScenario:
-    """`on_element` is shown each top-level element of the demand, with its file's folder."""
+    """`on_element` is shown each top-level element of the demand, with its file's folder.
+
+    A `network` is written out in place of the scenario's own, which SUMO could not read.
+    """
 
     def __init__(
         self,
@@ -56,6 +61,7 @@ class StagedScenario:
         changes: Mapping[str, str],
         outputs: Path | None,
         on_element: Callable[[Element, Path], None],
+        network: LaneGraph | None = None,
     ) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="navsim-sumo-"))
         weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
@@ -64,6 +70,9 @@ class StagedScenario:
         self._output_names: set[str] = set()
         self._copies: dict[Path, Path] = {}
         self._open: list[Path] = []
+        if network is not None:
+            converted = self._copies[config.network] = self.folder / "network.net.xml"
+            write_sumo_network(network, converted)
         root = etree.Element("configuration")
         for name, value in {**self._options(config), **changes}.items():
             etree.SubElement(root, name, value=value)

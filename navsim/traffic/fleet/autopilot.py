@@ -66,6 +66,8 @@ SHORTEST_RESPONSE_S = 0.3
 """No speed is asked for sooner than this, as the dynamic plants lag."""
 HARD_BRAKING_MPS2 = 6.0
 LIMIT_TOLERANCE_MPS = 0.1
+LEAST_PROGRESS = 0.2
+"""The share of what a plant drives that counts along its lane, so that it never circles a kink."""
 CURVE_SAMPLE_M = 2.5
 OTHER_LEVEL_M = 1.5
 """A road that lies further than this above or below a steered vehicle is not under it."""
@@ -78,6 +80,7 @@ class Autopilot(Record):
     front_m: float  # from the rear axle to the front bumper
     style: DrivingStyle  # for when it has left its plan
     odometer_m: float  # of the front bumper, running ahead of the car's own within a tick
+    located_m: float  # the plant's own distance, when that was last moved on
     offset_m: float  # of the rear axle, to the left of the path
     shift_m: float  # the offset aimed for, which shrinks to 0 during a lane change
     follower: Follower  # on the planned speeds
@@ -117,6 +120,7 @@ def _half_chord_m(auto: Autopilot, speed_mps: float) -> float:
 def _locate(sim: Sim, autos: Autopilots, slot: int, state: State) -> None:
     """Move the autopilot's odometer on to where the plant is, and measure its offset."""
     auto, plans = autos.rows[slot], autos.plans
+    driven_m, auto.located_m = max(state.distance_m - auto.located_m, 0.0), state.distance_m
     if auto.in_turn:
         turn = plans.turns[auto.turn]
         locate(auto.line, plans.knots, state)
@@ -129,6 +133,7 @@ def _locate(sim: Sim, autos: Autopilots, slot: int, state: State) -> None:
             _locate_on_lane(sim, autos.points, auto, state)
             auto.shift_m += auto.offset_m - auto.line.offset_m
         return
+    auto.odometer_m += LEAST_PROGRESS * driven_m
     _locate_on_lane(sim, autos.points, auto, state)
     if auto.on_route:
         _try_planned_line(plans, auto, state, plans.rows[slot].end_turn)
@@ -196,6 +201,7 @@ def engage(sim: Sim, autos: Autopilots, fleet: Fleet, slot: int) -> tuple[float,
     auto = autos.rows[slot]
     car = sim.cars[auto.car]
     auto.odometer_m, auto.offset_m, auto.shift_m = car.odometer_m, 0.0, 0.0
+    auto.located_m = fleet.states[slot].distance_m
     auto.turn, auto.in_turn = autos.plans.rows[slot].first_turn, False
     auto.follower.piece = auto.follower.first = autos.plans.rows[slot].first_knot
     auto.follower.last = autos.plans.rows[slot].last_knot
@@ -337,6 +343,7 @@ def command_plants(sim: Sim, autos: Autopilots, fleet: Fleet, dt_s: float, left_
             continue
         if sim.cars[auto.car].status == Status.STEERED:
             _lay_nearest_lane(sim, autos, fleet, slot)
+        if sim.cars[auto.car].status != Status.DRIVING:
             continue
         model = fleet.models[state.vehicle]
         _locate(sim, autos, slot, state)
@@ -430,6 +437,7 @@ def rehearse(sim: Sim, autos: Autopilots, slot: int, model: PlantModel, ghost: G
     state.x_m += step_m * math.cos(state.heading_rad + 0.5 * turn_rad)
     state.y_m += step_m * math.sin(state.heading_rad + 0.5 * turn_rad)
     state.heading_rad += turn_rad
+    state.distance_m += step_m
     state.cos_heading, state.sin_heading = math.cos(state.heading_rad), math.sin(state.heading_rad)
     _locate(sim, autos, slot, state)
 

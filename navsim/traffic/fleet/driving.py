@@ -8,7 +8,8 @@ import numpy as np
 from navcore.arrays import Ints, Records
 from navcore.errors import InputError
 from navsim.control.orders import Order
-from navsim.traffic.demand import Stop
+from navsim.entities import EntityState
+from navsim.traffic.demand import Ends, Itinerary, Stop
 from navsim.traffic.external_vehicles import ExternalVehicle
 from navsim.traffic.fleet.autopilot import (
     COMMAND_PERIOD_S,
@@ -19,25 +20,31 @@ from navsim.traffic.fleet.autopilot import (
     engage,
     report_moves,
 )
+from navsim.traffic.fleet.lay_bys import LayBys
 from navsim.traffic.fleet.room.keeper import RoomKeeper
-from navsim.traffic.fleet.route_plans import bumper_ahead_m, route_plans
-from navsim.traffic.rules.outside import lift_car, return_car
+from navsim.traffic.fleet.route_plans import PlanTables, bumper_ahead_m
+from navsim.traffic.rules.motion import AT_STOP_M
+from navsim.traffic.rules.outside import lift_car, renew_way, return_car
 from navsim.traffic.rules.records import Status
-from navsim.traffic.simulation import NO_EXTERNALS, Traffic
+from navsim.traffic.simulation import Traffic
 from planners.route import Route
 from plant.constants import ROAD_GRIP
 from plant.energy_setup import energy_model
 from plant.plants import Plants
-from plant.records import DIVERGED, OK, ROLLED_OVER
+from plant.records import OK
 from plant.tracking.preview import new_preview
 from plant.tracking.records import DrivingStyle
 from plant.tracking.styles import driving_style
+from plant.vehicle import Vehicle
 from roadnet.graph import LaneGraph
 
 ON_ROUTE_M = 8.0
 """A vehicle that is released this near to its route takes it up again."""
 PREVIEW_POINTS = 512
 """Enough to see the curves within any braking distance on a road."""
+HOLDING_MPS2 = 3.0
+_IN_SCENE = np.isin(list(Status), (Status.DRIVING, Status.STEERED, Status.PARKED))
+"""By status."""
 _CHANNELS = ("heading_rad", "speed_mps", "pitch_rad", "roll_rad", "steer_rad", "tire_use")
 
 
@@ -49,51 +56,131 @@ class FleetDriver:
         self.traffic = traffic
         self.cars = np.flatnonzero(traffic.sim.cars["has_plant"])
         self.plants = Plants(planes=True, grip=ROAD_GRIP, seed=traffic.seed)
-        for departure in (traffic.departures[car] for car in self.cars):
+        departures = [traffic.departures[car] for car in self.cars]
+        for departure in departures:
             self.plants.add(departure.type.vehicle, str(departure.journey.plant))
         self.plants.states["active"] = False
-        self._autopilots = _new_autopilots(traffic, self.cars.tolist(), routes)
-        self.room = RoomKeeper(traffic, self._autopilots, self.plants)
+        self.has_started = np.zeros(len(self.cars), bool)
+        self._to_lay = {slot: routes[each.name] for slot, each in enumerate(departures)}
+        """The routes of those that have yet to get onto their first edge."""
+        self._tables, self._styles = PlanTables(len(self.cars)), dict[int, DrivingStyle]()
+        rows, graph = Autopilot.zeros(len(self.cars)), traffic.graph
+        ground = traffic.tables.points, graph.grid, graph.usable_lanes(internal=True)
+        self._autopilots = Autopilots(rows, self._tables.plans, *ground)
+        rows["car"] = self.cars
+        for slot, vehicle in enumerate(each.type.vehicle for each in departures):
+            rows["front_m"][slot] = bumper_ahead_m(vehicle)
+            self.restyle(slot, vehicle)
+        self._lay_bys = LayBys(traffic)
+        self.room = RoomKeeper(traffic, self.cars, self.plants, self._lay_bys)
         self._preview = new_preview(PREVIEW_POINTS)
         self._before_m = np.zeros(len(self.cars))
         self._teleports, self._reroutes = np.full((2, len(self.cars)), -1)
         """By slot: the car's counts when its plant was last placed, and its route last compared."""
+        self._staying = EntityState.zeros(0)
         self._start_plants()
         traffic.place_externals(
             np.concatenate([traffic.externals, self.bodies()], dtype=ExternalVehicle.dtype)
         )
 
-    def step(self, externals: Records = NO_EXTERNALS) -> None:
-        self.drive()
-        self.settle(externals)
-
-    def drive(self) -> None:
+    def drive(self, expects_entries: bool) -> None:
         """The first half of a tick: all drivers decide, and the plants move."""
         traffic, plants = self.traffic, self.plants
         self._compare_routes()
         advise_speeds(traffic.sim, self._autopilots, plants.fleet, self._preview)
-        self.room.share(self._autopilots)
+        self.room.share(self._autopilots, expects_entries)
+        self._hold_parked()
         traffic.plan()
         self._before_m = plants.states["distance_m"].copy()
         count = math.ceil(traffic.dt_s / COMMAND_PERIOD_S - 1e-9)
-        for left in range(count if len(self.slots) else 0, 0, -1):
+        for left in range(count if plants.states["active"].any() else 0, 0, -1):
             substep_s = traffic.dt_s / count
             command_plants(traffic.sim, self._autopilots, plants.fleet, substep_s, left * substep_s)
             plants.step(substep_s)
 
     def settle(self, externals: Records) -> None:
         """The second half: the traffic moves, and learns where the plants and other bodies are."""
-        if len(slots := self.slots):
-            report_moves(self.traffic.sim, self._autopilots, self.plants.fleet)
-            self._book_energy(slots, (self.plants.states["distance_m"] - self._before_m)[slots])
-            externals = np.concatenate([externals, self.bodies()], dtype=ExternalVehicle.dtype)
+        report_moves(self.traffic.sim, self._autopilots, self.plants.fleet)
+        self._book_energy()
+        if len(bodies := self.bodies()):
+            externals = np.concatenate([externals, bodies], dtype=ExternalVehicle.dtype)
         self.traffic.move(externals)
+        self._lay_bys.forget_departed()
         self._start_plants()
+
+    def restyle(self, slot: int, vehicle: Vehicle) -> None:
+        """For its present load."""
+        if id(vehicle) not in self._styles:
+            grip = vehicle.environment.grip(ROAD_GRIP)
+            style = driving_style(vehicle, energy_model(vehicle), math.inf, grip)
+            self._styles[id(vehicle)] = style
+        self._autopilots.rows["style"][slot] = self._styles[id(vehicle)]
+
+    def park(self, slot: int) -> tuple[int, float]:
+        """Keep a vehicle that has just arrived beside the road. Gives the lane and the place."""
+        traffic, car = self.traffic, int(self.cars[slot])
+        row, lane = traffic.sim.cars[car], int(traffic.tables.trips["arrival_lane"][car])
+        row["track"], row["pos_m"] = lane, row["arrival_m"]
+        traffic.keep_in_scene(car)
+        self._lay_bys.park(car)
+        self.plants.states["active"][slot] = True
+        return lane, float(row["pos_m"])
+
+    def send(self, slot: int, route: Route, edges: tuple[int, ...], ends: Ends) -> None:
+        """Give a parked vehicle its next leg, and the place at which to get onto the road."""
+        traffic, car = self.traffic, int(self.cars[slot])
+        before = traffic.departures[car]
+        journey = before.journey._replace(ends=ends)
+        traffic.departures[car] = before._replace(itinerary=Itinerary(edges), journey=journey)
+        traffic.routes.assign(car, edges, ())
+        row, leg = traffic.sim.cars[car], traffic.sim.legs[traffic.sim.cars["leg"][car]]
+        choices = traffic.sim.choices[leg["first_choice"] :][: leg["lane_count"]]
+        lane = leg["first_lane"] + np.lexsort((choices["offset"] != 0, choices["beyond_m"] < 0))[0]
+        row["track"], row["pos_m"] = lane, min(ends.place_m, traffic.sim.tracks["length_m"][lane])
+        self._to_lay[slot] = route
+
+    def halt_at(self, slot: int, place: int, lane: int, end_m: float) -> None:
+        """End a driving vehicle's route on the lane of its edge with this index."""
+        traffic, car = self.traffic, int(self.cars[slot])
+        self._compare_routes()
+        before, first_leg = traffic.departures[car], int(traffic.sim.cars["leg"][car])
+        ends = before.journey.ends._replace(arrival_m=max(end_m - AT_STOP_M, 0.0))
+        traffic.departures[car] = before._replace(journey=before.journey._replace(ends=ends))
+        edges = traffic.routes.edges_left(car)[: place + 1]
+        traffic.routes.assign(car, edges, [Stop(lane, end_m, end_m)], [place])
+        traffic.sim.cars["dwell_until_s"][car] = -math.inf
+        renew_way(traffic.sim, car)
+        self._autopilots.rows["leg_row"][slot] += first_leg - traffic.sim.cars["leg"][car]
+        self.room.forget_sweep(slot)
+
+    def retire(self, slot: int, stays: bool) -> None:
+        """A parked vehicle's day is over."""
+        traffic, car = self.traffic, int(self.cars[slot])
+        self._book_energy(np.array([slot]))
+        if stays:
+            shown = self.states()
+            own = shown[shown["id"] == traffic.sim.cars["entity"][car]]
+            self._staying = np.concatenate([self._staying, own], dtype=EntityState.dtype)
+        else:
+            self._lay_bys.leave(car)
+        traffic.take_out(car, Status.ARRIVED)
+        traffic.tables.trips["arrived_s"][car] = traffic.time_s
+        self.plants.states["active"][slot] = False
+
+    def remove(self, slot: int) -> None:
+        traffic, car = self.traffic, int(self.cars[slot])
+        traffic.take_out(car, Status.DROPPED)
+        self.plants.states["active"][slot] = False
+        self._lay_bys.leave(car)
+        self.room.forget(car)
+        others = traffic.externals
+        traffic.place_externals(others[~others["has_car"] | (others["car"] != car)])
 
     @property
     def slots(self) -> Ints:
         """Those of the vehicles on the road."""
-        return np.flatnonzero(self.plants.states["active"])
+        status = self.traffic.sim.cars["status"][self.cars]
+        return np.flatnonzero((status == Status.DRIVING) | (status == Status.STEERED))
 
     def fronts(self, slots: Ints) -> tuple[Records, Records, Records]:
         """The x, y and z of front bumpers."""
@@ -117,25 +204,19 @@ class FleetDriver:
 
     def states(self) -> Records:
         """`Traffic.states`, with the fleet vehicles where their plants have them."""
-        shown, slots = self.traffic.states(), self.slots
-        rows = shown["id"].searchsorted(self.traffic.sim.cars["entity"][self.cars[slots]])
+        shown, cars = self.traffic.states(), self.traffic.sim.cars
+        slots = np.flatnonzero(_IN_SCENE[cars["status"][self.cars]])
+        rows = shown["id"].searchsorted(cars["entity"][self.cars[slots]])
         states = self.plants.states[slots]
         shown["x_m"][rows], shown["y_m"][rows], shown["z_m"][rows] = self.fronts(slots)
+        states["speed_mps"][cars["status"][self.cars[slots]] == Status.PARKED] = 0.0
         for name in (*_CHANNELS, "load_transfer"):
             shown[name][rows] = states[name]
+        if len(self._staying):
+            shown = np.concatenate([shown, self._staying], dtype=EntityState.dtype)
+            shown = shown[shown["id"].argsort()]
+        self._lay_bys.show(shown)
         return shown
-
-    def totals(self) -> dict[str, float]:
-        cars, status = self.traffic.sim.cars[self.cars], self.plants.states["status"]
-        return {
-            "fleet_vehicles": len(cars),
-            "fleet_arrived": int((cars["status"] == Status.ARRIVED).sum()),
-            "fleet_distance_km": float(cars["distance_m"].sum()) / 1000,
-            "fleet_energy_kj": float(self.traffic.tables.ledgers["source_j"][self.cars].sum())
-            / 1000,
-            "rollovers": int((status == ROLLED_OVER).sum()),
-            "diverged": int((status == DIVERGED).sum()),
-        }
 
     def control(self, car: int, order: Order) -> None:
         """Take a vehicle off its route, and hold this order until the next."""
@@ -185,7 +266,7 @@ class FleetDriver:
         if slot == len(self.cars) or self.cars[slot] != car:
             name = self.traffic.departures[car].name
             raise InputError(f"'{name}' has no plant to control; use set_speed or set_route")
-        if not self.plants.states["active"][slot]:
+        if slot not in self.slots:
             name = self.traffic.departures[car].name
             raise InputError(f"'{name}' is not on the road; command it while it is")
         return slot
@@ -194,7 +275,8 @@ class FleetDriver:
         """A car that has a new route keeps its planned speeds if that is the rest of its plan."""
         traffic, rows, plans = self.traffic, self._autopilots.rows, self._autopilots.plans.rows
         reroutes = traffic.tables.trips["reroutes"][self.cars]
-        for slot in np.flatnonzero((reroutes != self._reroutes) & self.plants.states["active"]):
+        is_driving = traffic.sim.cars["status"][self.cars] == Status.DRIVING
+        for slot in np.flatnonzero((reroutes != self._reroutes) & is_driving).tolist():
             car = int(self.cars[slot])
             edges, plan = traffic.routes.edges_left(car), traffic.departures[car].itinerary.edges
             rows["on_route"][slot] = tuple(edges) == plan[-len(edges) :]
@@ -202,20 +284,27 @@ class FleetDriver:
                 plans["end_leg"][slot] - len(edges) - traffic.sim.cars["leg"][car]
             )
             self._reroutes[slot] = reroutes[slot]
+            self.room.forget_sweep(slot)
 
-    def _book_energy(self, slots: Ints, driven_m: Records) -> None:
+    def _hold_parked(self) -> None:
+        """Their plants run on where they stopped, and are placed anew when they get back."""
+        is_parked = self.traffic.sim.cars["status"][self.cars] == Status.PARKED
+        self.plants.commands["accel_mps2"][is_parked] = -HOLDING_MPS2
+        self._teleports[is_parked] = -1
+
+    def _book_energy(self, slots: Ints | None = None) -> None:
         """Copy the plants' ledgers, and give up vehicles that are empty or have rolled over."""
-        sim, tables, cars = self.traffic.sim, self.traffic.tables, self.cars[slots]
+        sim, tables, states = self.traffic.sim, self.traffic.tables, self.plants.states
+        if slots is None:
+            slots = np.flatnonzero(_IN_SCENE[sim.cars["status"][self.cars]])
+        cars = self.cars[slots]
         spent_j = self.plants.ledgers["source_j"][slots] - tables.ledgers["source_j"][cars]
         np.add.at(tables.track_totals["energy_j"], sim.cars["track"][cars], spent_j)
         tables.ledgers[cars] = self.plants.ledgers[slots]
+        driven_m = states["distance_m"][slots] - self._before_m[slots]
         sim.cars["distance_m"][cars] += driven_m * (sim.cars["status"][cars] == Status.STEERED)
-        states = self.plants.states
         for slot in slots[(states["status"][slots] != OK) & (states["speed_mps"][slots] == 0)]:
-            car = int(self.cars[slot])
-            if sim.cars["status"][car] == Status.DRIVING:
-                lift_car(sim, car)
-            sim.cars["status"][car], states["active"][slot] = Status.DROPPED, False
+            self.remove(slot)
 
     def _start_plants(self) -> None:
         """Start the plants of cars that got onto the road, and stop those of cars that left it."""
@@ -223,30 +312,18 @@ class FleetDriver:
         status, teleports = sim.cars["status"][self.cars], self.traffic.tables.trips["teleports"]
         is_driving = status == Status.DRIVING
         for slot in np.flatnonzero(is_driving & (self._teleports != teleports[self.cars])).tolist():
-            car, begin = (
-                self.cars[slot],
-                plants.restart if self._teleports[slot] < 0 else plants.place,
-            )
-            begin(
-                slot, *engage(sim, self._autopilots, plants.fleet, slot), sim.cars["speed_mps"][car]
-            )
-            self._teleports[slot] = teleports[car]
-        plants.states["active"] = is_driving | (status == Status.STEERED)
-
-
-def _new_autopilots(traffic: Traffic, cars: list[int], routes: Mapping[str, Route]) -> Autopilots:
-    rows, graph = Autopilot.zeros(len(cars)), traffic.graph
-    styles: dict[int, DrivingStyle] = {}  # the cars of a group share one vehicle
-    for row, car in zip(rows, cars, strict=True):
-        vehicle = traffic.departures[car].type.vehicle
-        row["car"], row["front_m"] = car, bumper_ahead_m(vehicle)
-        if id(vehicle) not in styles:
-            grip = vehicle.environment.grip(ROAD_GRIP)
-            styles[id(vehicle)] = driving_style(vehicle, energy_model(vehicle), math.inf, grip)
-        row["style"] = styles[id(vehicle)]
-    paths = [routes[traffic.departures[car].journey.name].path for car in cars]
-    plans, usable = route_plans(traffic.state, cars, paths), graph.usable_lanes(internal=True)
-    return Autopilots(rows, plans, traffic.tables.points, graph.grid, usable)
+            car = int(self.cars[slot])
+            if route := self._to_lay.pop(slot, None):
+                self._tables.lay(slot, self.traffic.state, car, route.path)
+                self._autopilots = self._autopilots._replace(plans=self._tables.plans)
+                self._reroutes[slot] = -1
+            begin = plants.place if self.has_started[slot] else plants.restart
+            pose = engage(sim, self._autopilots, plants.fleet, slot)
+            begin(slot, *pose, sim.cars["speed_mps"][car])
+            self._teleports[slot], self.has_started[slot] = teleports[car], True
+            self.room.forget_sweep(slot)
+        is_idling = plants.states["active"] & (status == Status.PARKED)
+        plants.states["active"] = is_driving | (status == Status.STEERED) | is_idling
 
 
 def _stops_ahead(graph: LaneGraph, stops: list[Stop], edges: list[int], s_m: float) -> list[Stop]:

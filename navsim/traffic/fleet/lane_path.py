@@ -10,6 +10,10 @@ from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.records import NONE, Car, Sim, as_int
 from roadnet.geometry import LanePose, lane_pose
 
+SHORTEST_CHORD = 0.7
+"""As a share of the way that it spans: that across a right angle. Any shorter one is at a kink."""
+KINK_WIDENING = 2.0
+
 
 @stage
 def path_pose(sim: Sim, points: Records, car: Car, odometer_m: float) -> LanePose:
@@ -67,12 +71,18 @@ def path_chord(
 ) -> tuple[float, float, float, float]:
     """The middle and the direction of the chord from `half_m` before a place to `half_m` after.
 
-    It rounds the corners, and runs inside a curve, as the rear axle of a long vehicle must.
+    It rounds the corners, and runs inside a curve, as the rear axle of a long vehicle must. Where
+    lanes double back, as those drawn beside a way's sharp corner do, it spans the whole kink.
     """
-    before = path_pose(sim, points, car, odometer_m - half_m)
-    after = path_pose(sim, points, car, odometer_m + half_m)
-    east_m, north_m = after.x_m - before.x_m, after.y_m - before.y_m
-    length_m = max(math.hypot(east_m, north_m), 1e-9)
+    for _ in range(2):
+        before = path_pose(sim, points, car, odometer_m - half_m)
+        after = path_pose(sim, points, car, odometer_m + half_m)
+        east_m, north_m = after.x_m - before.x_m, after.y_m - before.y_m
+        length_m = max(math.hypot(east_m, north_m), 1e-9)
+        lost_m = 2.0 * half_m * SHORTEST_CHORD - length_m
+        if lost_m <= 0.0:
+            break
+        half_m += KINK_WIDENING * lost_m
     x_m, y_m = before.x_m + 0.5 * east_m, before.y_m + 0.5 * north_m
     return x_m, y_m, east_m / length_m, north_m / length_m
 

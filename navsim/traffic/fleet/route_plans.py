@@ -4,7 +4,7 @@ Distances are the route's, which are those of the rear axle.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Record, Records
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Car, RouteEdge, Sim, Track
+from navsim.traffic.setup.tables import grown
 from navsim.traffic.state import TrafficState
 from plant.tracking.knots import Knot
 from plant.tracking.route_knots import route_knots
@@ -65,33 +66,45 @@ class RoutePlans(NamedTuple):
     turns: Records
 
 
-def route_plans(traffic: TrafficState, cars: Sequence[int], paths: Sequence[Records]) -> RoutePlans:
-    """For cars that have yet to depart, from the `Route.path` of each."""
-    rows, knots, legs = RoutePlan.zeros(len(cars)), [Knot.zeros(0)], [PlannedLeg.zeros(0)]
-    turns: list[tuple[float, float, float, int, int]] = []
-    knot_count = leg_count = 0
-    for row, (car, whole) in enumerate(zip(cars, paths, strict=True)):
+class PlanTables:
+    """The plan of each slot's present leg. A slot's rows are used again where the next one fits."""
+
+    def __init__(self, slots: int) -> None:
+        tables = Knot.zeros(0), PlannedLeg.zeros(0), TightTurn.zeros(0)
+        self.plans = RoutePlans(RoutePlan.zeros(slots), *tables)
+        self._runs: dict[tuple[str, int], tuple[int, int]] = {}
+        """By table and slot: the first row, and how many it may use."""
+        self._used = dict.fromkeys(("knots", "legs", "turns"), 0)
+
+    def lay(self, slot: int, traffic: TrafficState, car: int, whole: Records) -> None:
+        """For a car on the first edge of its itinerary, from its `Route.path`."""
         departure, path = traffic.departures[car], whole[whole["on_road"]]
         path["distance_m"] -= path["distance_m"][0]
-        legs.append(PlannedLeg.zeros(len(departure.itinerary.edges)))
+        vehicle, legs = departure.type.vehicle, PlannedLeg.zeros(len(departure.itinerary.edges))
         first_leg = int(traffic.sim.cars["leg"][car])
-        _measure_legs(traffic.sim, traffic.tables.points, first_leg, path, legs[-1])
-        knots.append(_speed_knots(traffic, car, path, legs[-1]))
-        first, first_turn = knot_count, len(turns)
-        knot_count, leg_count = knot_count + len(knots[-1]), leg_count + len(legs[-1])
-        last = knot_count - 1
-        for part, within_m in _tight_turns(path, departure.type.vehicle.turning_radius_m):
-            knots.append(route_knots(part, departure.type.vehicle.driving))
-            from_m, to_m = part["distance_m"][[0, -1]]
-            turns.append((from_m, to_m, within_m, knot_count, knot_count + len(knots[-1]) - 1))
-            knot_count += len(knots[-1])
-        rows[row] = first, last, leg_count, first_turn, len(turns)
-    return RoutePlans(
-        rows,
-        np.concatenate(knots, dtype=Knot.dtype),
-        np.concatenate(legs, dtype=PlannedLeg.dtype),
-        np.array(turns, TightTurn.dtype),
-    )
+        _measure_legs(traffic.sim, traffic.tables.points, first_leg, path, legs)
+        parts = list(_tight_turns(path, vehicle.turning_radius_m))
+        knots = [_speed_knots(traffic, car, path, legs)]
+        knots += [route_knots(part, vehicle.driving) for part, _ in parts]
+        first = self._store("knots", slot, np.concatenate(knots, dtype=Knot.dtype))
+        ends = first + np.cumsum([len(each) for each in knots])
+        turns = [
+            (*part["distance_m"][[0, -1]], within_m, start, end - 1)
+            for (part, within_m), start, end in zip(parts, ends, ends[1:], strict=False)
+        ]
+        first_turn = self._store("turns", slot, np.array(turns, TightTurn.dtype))
+        end_leg = self._store("legs", slot, legs) + len(legs)
+        self.plans.rows[slot] = first, ends[0] - 1, end_leg, first_turn, first_turn + len(turns)
+
+    def _store(self, name: str, slot: int, rows: Records) -> int:
+        first, room = self._runs.get((name, slot), (0, 0))
+        if len(rows) > room:
+            first, room = self._runs[name, slot] = self._used[name], max(len(rows), 2 * room)
+            self._used[name] += room
+            if first + room > len(table := getattr(self.plans, name)):
+                self.plans = self.plans._replace(**{name: grown(table, first + room)})
+        getattr(self.plans, name)[first : first + len(rows)] = rows
+        return first
 
 
 def bumper_ahead_m(vehicle: Vehicle) -> float:
@@ -123,8 +136,8 @@ def _runs(flags: Bools) -> list[list[int]]:
 def _speed_knots(traffic: TrafficState, car: int, path: Records, legs: Records) -> Records:
     """The path's speeds, on a straight line.
 
-    The plan is at rest with its rear axle at the ends, at stops and at stop signs. A car is placed
-    and halts by its front bumper, which must be on the lane, so those places are moved to match.
+    The plan is at rest with its rear axle at the ends and at stop signs. A car is placed and halts
+    by its front bumper, which must be on the lane, so those places are moved to match.
     """
     sim, departure, row = traffic.sim, traffic.departures[car], traffic.sim.cars[car]
     straight, vehicle = path.copy(), departure.type.vehicle
@@ -134,13 +147,9 @@ def _speed_knots(traffic: TrafficState, car: int, path: Records, legs: Records) 
     first_length_m = sim.tracks["length_m"][sim.legs["first_lane"][row["leg"]]]
     depart_m = legs["start_m"][0] + min(departure.journey.ends.place_m, first_length_m)
     arrive_m = legs["start_m"][-1] + row["arrival_m"] + STOP_MARGIN_M
-    stops = sim.scheduled_stops[max(row["stop"], 0) :][: len(departure.itinerary.stops)]
-    stops_m = legs["start_m"][stops["leg"] - row["leg"]] + stops["end_m"]
-    rests_m = path["distance_m"][path["speed_mps"] == 0.0]
-    rests_m = np.array([rests_m[abs(rests_m - at_m).argmin()] for at_m in stops_m - front_m])
     signs = legs[legs["stop_line_m"] - legs["line_offset_m"] > depart_m]
-    planned_m = np.r_[0.0, rests_m, signs["stop_line_m"], knots["s_m"][-1]]
-    bumper_m = np.r_[depart_m, stops_m, signs["stop_line_m"] - signs["line_offset_m"], arrive_m]
+    planned_m = np.r_[0.0, signs["stop_line_m"], knots["s_m"][-1]]
+    bumper_m = np.r_[depart_m, signs["stop_line_m"] - signs["line_offset_m"], arrive_m]
     order = planned_m.argsort(kind="stable")
     _move_knots(knots, planned_m[order], (bumper_m - front_m - planned_m)[order])
     return knots

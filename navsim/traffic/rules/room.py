@@ -91,7 +91,7 @@ def _is_in_sweep(
         is_aligned = outline.cos * body.cos + outline.sin * body.sin > ALIGNED
         is_bound = outline.odometer_m <= owner.reach_m
         own = braking if is_bound and not is_aligned else body
-        if is_bound or not is_aligned:
-            if separation_m(own, outline_box(sweep, outline)) < MARGIN_M:
-                return True
+        counts = is_bound or not is_aligned
+        if counts and separation_m(own, outline_box(sweep, outline)) < MARGIN_M:
+            return True
     return False

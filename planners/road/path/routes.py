@@ -195,14 +195,6 @@ class LazyDetail:
         return tuple(map(self.builder.topology.edge_id, self.edges.tolist()))
 
     @property
-    def via_ways(self) -> Ints:
-        """For each via point, the index into `ways` of the edge on which it is reached."""
-        paths, hops = self.paths, self.paths.hops(self.row)
-        turns = paths.first_turn[hops.start + 1 : hops.stop] - paths.first_turn[hops.start]
-        halts = paths.halts[hops.start : hops.stop - 1]
-        return turns + halts.cumsum() - halts
-
-    @property
     def via_distances_m(self) -> tuple[float, ...]:
         if len(self.paths.hops(self.row)) == 1:
             return ()

@@ -69,20 +69,7 @@ def share_room(
             continue
         if sweep_all:
             _lay_fleet_sweep(sim, autos, fleet, sweeps, slot)
-        for row in range(slot + 1, slots + run.active_count):
-            other = sim.cars[autos.rows[row].car if row < slots else sim.active[row - slots]]
-            if other.status != Status.DRIVING or other.has_plant != (row < slots):
-                continue
-            near_m = sight_m(car) + sight_m(other)
-            if (car.x_m - other.x_m) ** 2 + (car.y_m - other.y_m) ** 2 > near_m**2:
-                continue
-            _lay_fleet_sweep(sim, autos, fleet, sweeps, slot)
-            if row < slots:
-                _lay_fleet_sweep(sim, autos, fleet, sweeps, row)
-            elif sweeps.rows[row].tick != run.tick:
-                sweeps.rows[row].tick = run.tick
-                sweep_car(sim, other, sweeps.rows[row], sweeps.outlines[row])
-            _settle(sim, sweeps, slot, row)
+        _settle_with_neighbours(sim, autos, fleet, sweeps, slot)
         for external in externals:
             if not (external.has_car and sim.cars[external.car].status == Status.DRIVING):
                 _lay_fleet_sweep(sim, autos, fleet, sweeps, slot)
@@ -90,6 +77,28 @@ def share_room(
     for slot in range(slots):
         sweeps.rows[slot].count *= sweeps.rows[slot].tick == run.tick
     return longest_s
+
+
+@inline
+def _settle_with_neighbours(
+    sim: Sim, autos: Autopilots, fleet: Fleet, sweeps: Sweeps, slot: int
+) -> None:
+    """With the fleet vehicles in later slots, and with all other cars."""
+    run, slots, car = sim.run[0], len(autos.rows), sim.cars[autos.rows[slot].car]
+    for row in range(slot + 1, slots + run.active_count):
+        other = sim.cars[autos.rows[row].car if row < slots else sim.active[row - slots]]
+        if other.status != Status.DRIVING or other.has_plant != (row < slots):
+            continue
+        near_m = sight_m(car) + sight_m(other)
+        if (car.x_m - other.x_m) ** 2 + (car.y_m - other.y_m) ** 2 > near_m**2:
+            continue
+        _lay_fleet_sweep(sim, autos, fleet, sweeps, slot)
+        if row < slots:
+            _lay_fleet_sweep(sim, autos, fleet, sweeps, row)
+        elif sweeps.rows[row].tick != run.tick:
+            sweeps.rows[row].tick = run.tick
+            sweep_car(sim, other, sweeps.rows[row], sweeps.outlines[row])
+        _settle(sim, sweeps, slot, row)
 
 
 @inline

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from navcore.arrays import Ints
 from navsim.traffic.fleet.autopilot import Autopilot, Autopilots, Ghost
 from navsim.traffic.fleet.lay_bys import LayBys
 from navsim.traffic.fleet.room.claims import AT_LIMIT_M, share_room
@@ -22,7 +23,7 @@ _LOOK_EVERY_S = 1.0
 
 
 class RoomKeeper:
-    def __init__(self, traffic: Traffic, cars: np.ndarray, plants: Plants, lay_bys: LayBys) -> None:
+    def __init__(self, traffic: Traffic, cars: Ints, plants: Plants, lay_bys: LayBys) -> None:
         """`cars` are those of the fleet, by slot."""
         self._traffic, self._cars, self._plants, self._lay_bys = traffic, cars, plants, lay_bys
         self.pull_overs = 0
@@ -32,15 +33,15 @@ class RoomKeeper:
         self._sweeps: Sweeps
         self._make_sweeps(len(cars) + 1)
 
-    def share(self, autos: Autopilots) -> None:
-        """Before the cars choose their speeds."""
+    def share(self, autos: Autopilots, expects_entries: bool) -> None:
+        """Before the cars choose their speeds. Those that enter must find all sweeps laid."""
         traffic = self._traffic
         if self._aside:
             self._call_back()
         if (rows := len(self._cars) + len(traffic.state.active) + 1) > len(self._sweeps.rows):
             self._make_sweeps(2 * rows)
         world = traffic.sim, autos, self._plants.fleet, self._sweeps, traffic.externals
-        longest_s = share_room(*world, traffic.expects_entries)
+        longest_s = share_room(*world, expects_entries or traffic.expects_entries)
         if longest_s >= LOCKED_S and traffic.time_s >= self._look_at_s:
             self._look_at_s = traffic.time_s + _LOOK_EVERY_S
             self._unlock()
@@ -48,9 +49,6 @@ class RoomKeeper:
     def forget_sweep(self, slot: int) -> None:
         """Call it when a vehicle has been given another way."""
         self._sweeps.rows["count"][slot] = 0
-
-    def is_aside(self, car: int) -> bool:
-        return car in self._aside
 
     def forget(self, car: int) -> None:
         self._aside.pop(car, None)

@@ -1,0 +1,64 @@
+"""What a fleet on roads has come to: in total, and for each vehicle."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Ints
+from navcore.io.table_output import Columns
+from navsim.fleet import stop_results
+from navsim.traffic.fleet.tours import Tours
+from navsim.traffic.results import amounts
+from navsim.traffic.rules.records import Status
+from plant.fuels import amount_totals
+from plant.records import DIVERGED, EMPTY, ROLLED_OVER
+
+
+def totals(tours: Tours) -> dict[str, Any]:
+    traffic, driver = tours.traffic, tours.driver
+    cars, status = traffic.sim.cars[driver.cars], driver.plants.states["status"]
+    energy = amount_totals(amounts(traffic, driver.cars))
+    return {
+        "fleet_vehicles": len(cars),
+        "fleet_arrived": int((cars["status"] == Status.ARRIVED).sum()),
+        "fleet_distance_km": float(cars["distance_m"].sum()) / 1000,
+        "fleet_energy_kj": float(traffic.tables.ledgers["source_j"][driver.cars].sum()) / 1000,
+        "planned_energy_kj": sum(tour.day.energy_kj for tour in tours.tours),
+        "lowest_charge": float(tours.lowest_charges.min(initial=1.0)),
+        "rollovers": int((status == ROLLED_OVER).sum()),
+        "empty": int((status == EMPTY).sum()),
+        "diverged": int((status == DIVERGED).sum()),
+        "pull_overs": driver.room.pull_overs,
+        **stop_results.totals(tours.keeper, traffic.time_s, energy),
+    }
+
+
+def vehicle_columns(tours: Tours, cars: Ints) -> Columns:
+    """A row for each of these cars, which is blank for one that is not the fleet's."""
+    slot_of = {car: slot for slot, car in enumerate(tours.driver.cars.tolist())}
+    slots = [slot_of.get(car, -1) for car in cars.tolist()]
+
+    def column(values: Any) -> Any:
+        return np.append(values, math.nan)[slots]
+
+    days, keeper = [tour.day for tour in tours.tours], tours.keeper
+    stored_j = tours.traffic.tables.ledgers["stored_j"][tours.driver.cars]
+    return {
+        "reason": [_reason(tours, slot) if slot >= 0 else "" for slot in slots],
+        "planned_time_s": column([day.time_s for day in days]),
+        "planned_energy_kj": column([day.energy_kj for day in days]),
+        "charge": column(stored_j / [day.router.vehicle.capacity_j for day in days]),
+        "lowest_charge": column(tours.lowest_charges),
+        "payload_kg": column([keeper.vehicle(slot).payload_kg for slot in range(len(days))]),
+        **stop_results.vehicle_columns(keeper, slots, tours.traffic.time_s),
+    }
+
+
+def _reason(tours: Tours, slot: int) -> str:
+    """Why it has not arrived."""
+    if tours.tours[slot].reason or tours.is_over[slot]:
+        return tours.tours[slot].reason
+    if not tours.has_begun[slot]:
+        return "it has not departed"
+    return "it is at a stop" if tours.keeper.is_halted(slot) else "it is under way"

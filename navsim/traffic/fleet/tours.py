@@ -1,0 +1,284 @@
+"""Takes fleet vehicles through their days: leg by leg on the road, and off it at each stop."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from navcore.arrays import Records
+from navcore.errors import InputError, NoRouteError
+from navsim.events import Event, EventKind
+from navsim.fleet.servicing import change_vehicle
+from navsim.fleet.stop_keeper import StopKeeper
+from navsim.fleet.visits import Stations, Visit
+from navsim.traffic.fleet.driving import FleetDriver
+from navsim.traffic.fleet.legs import SAME_PLACE_M, Place, RoadLeg, without_vias
+from navsim.traffic.fleet.planning import PlannedDay, leg_ends
+from navsim.traffic.fleet.pulling_over import halting_place
+from navsim.traffic.fleet.route_plans import bumper_ahead_m
+from navsim.traffic.rules.records import Status
+from navsim.traffic.simulation import NO_EXTERNALS, Traffic
+from plant.records import EMPTY, OK, ROLLED_OVER, STATUSES
+from plant.vehicle import Vehicle
+
+STUCK_S = 120.0
+"""A vehicle that has stood on the road for this long is reported; no red light lasts as long."""
+_BREAKDOWNS: Mapping[int, EventKind] = {EMPTY: "empty", ROLLED_OVER: "rolled_over"}
+
+
+@dataclass
+class Tour:
+    """One vehicle's way through its day."""
+
+    day: PlannedDay
+    leg: RoadLeg
+    place: Place
+    """Where it stands off the road; while it drives, where it will."""
+    from_m: float = 0.0
+    """The plant's distance as the leg began."""
+    running_s: float = 0.0
+    """For how long the plan has had it warming up."""
+    is_diverted: bool = False
+    """Its route no longer leads to its next visit, so it is to pull over and take another."""
+    reason: str = ""
+    """Why it gets no farther."""
+
+
+class Tours:
+    """Vehicles are known by their slots. A tick is `drive`, and then `settle`."""
+
+    def __init__(
+        self,
+        traffic: Traffic,
+        days: Sequence[PlannedDay],
+        stations: Stations,
+        report: Callable[[Event], None],
+    ) -> None:
+        by_name = {day.journey.name: day for day in days}
+        self.traffic, self._report = traffic, report
+        self.driver = driver = FleetDriver(traffic, {n: d.first.route for n, d in by_name.items()})
+        self.tours = [
+            Tour(day, day.first, day.first.end)
+            for day in (by_name[traffic.departures[car].name] for car in driver.cars)
+        ]
+        self.closures = traffic.closures
+        plants, loaded = driver.plants, dict[tuple[int, float], Vehicle]()
+
+        def load(slot: int, payload_kg: float) -> None:
+            vehicle = traffic.departures[driver.cars[slot]].type.vehicle
+            if (key := (id(vehicle), payload_kg)) not in loaded:
+                loaded[key] = vehicle.with_payload(payload_kg)
+            change_vehicle(plants, slot, loaded[key])
+            driver.restyle(slot, loaded[key])
+
+        self.keeper = StopKeeper(stations, lambda i: (plants, i), load, report, traffic.begin_s)
+        for slot, day in enumerate(tour.day for tour in self.tours):
+            visits, at_stops = day.scheduled.visits, day.router.group.settings.at_stops
+            self.keeper.enrol(slot, day.journey.name, visits, day.journey.depart_s, at_stops)
+        self.has_begun, self.is_over = np.zeros((2, len(self.tours)), bool)
+        self.lowest_charges = np.array([tour.day.router.vehicle.charge for tour in self.tours])
+        self._capacities_j = np.array([tour.day.router.vehicle.capacity_j for tour in self.tours])
+        self._is_stuck = np.zeros(len(self.tours), bool)
+        self.stranded: set[int] = set()
+        """Those that wait beside the road, as they have no route to their next visit."""
+        self._halted: set[int] = set()
+        self._to_divert: set[int] = set()
+        self._see_to_newcomers()
+
+    @property
+    def finished(self) -> bool:
+        if not self.stranded or self.closures.will_open:
+            return self.traffic.finished
+        return self.traffic.has_only(len(self.stranded))
+
+    def step(self) -> None:
+        self.drive()
+        self.settle(NO_EXTERNALS)
+
+    def drive(self) -> None:
+        traffic = self.traffic
+        if self.closures.reopen(traffic.time_s):
+            for slot in sorted(self.stranded):
+                self.set_off(slot)
+        for slot in sorted(self._to_divert):
+            self._pull_over(slot)
+        soon_s = traffic.time_s + traffic.dt_s + 1e-6
+        self.driver.drive(any(self.keeper.leaves_s(slot) <= soon_s for slot in self._halted))
+
+    def settle(self, externals: Records) -> None:
+        traffic, driver = self.traffic, self.driver
+        self._halted_through_tick()
+        driver.settle(externals)
+        self._see_to_newcomers()
+        status = traffic.sim.cars["status"][driver.cars]
+        has_ended = (status == Status.ARRIVED) | (status == Status.DROPPED)
+        for slot in np.flatnonzero(has_ended & ~self.is_over).tolist():
+            (self._reach if status[slot] == Status.ARRIVED else self._break_down)(slot)
+        stored_j = np.where(self.has_begun, driver.plants.ledgers["stored_j"], math.inf)
+        np.minimum(self.lowest_charges, stored_j / self._capacities_j, out=self.lowest_charges)
+        self._report_troubles()
+
+    def plan(self, slot: int, start: Place, visit: Visit, payload_kg: float) -> RoadLeg:
+        """A leg, with the vehicle's present charge. One may drive out of a road that is closed."""
+        day = self.tours[slot].day
+        trip = day.router.trip(start, visit, day.scheduled.trip.goal_heading_rad)
+        charge = float(self.driver.plants.ledgers["stored_j"][slot] / self._capacities_j[slot])
+        return day.router.leg(trip, payload_kg, charge, self.closures.names_without(start.edge))
+
+    def set_off(self, slot: int) -> None:
+        """For one that stands beside the road: begin the leg to its next visit."""
+        tour, car, visit = self.tours[slot], self.car(slot), self.keeper.next_visit(slot)
+        was_stranded = slot in self.stranded
+        self.stranded.discard(slot)
+        tour.is_diverted, tour.reason = False, ""
+        if visit is None:
+            self._finish(slot)
+            return
+        try:
+            tour.leg = self.plan(slot, tour.place, visit, self.keeper.vehicle(slot).payload_kg)
+        except (InputError, NoRouteError) as error:
+            tour.reason = f"it has no route to '{visit.name}': {error}"
+            self.stranded.add(slot)
+            self.driver.plants.states["active"][slot] = False
+            if not was_stranded:
+                self._tell(slot, "stuck", tour.reason, visit.name)
+            return
+        self._begin_leg(slot)
+        if tour.leg.route.length_m < SAME_PLACE_M:
+            self._halt(slot)
+            return
+        self.driver.send(slot, tour.leg.route, tour.leg.edges, leg_ends(tour.leg))
+        self.traffic.rejoin(car)
+        self.avoid_closures(slot)
+
+    def replace_ahead(self, slot: int, visits: Sequence[Visit]) -> None:
+        """Give a vehicle other visits, and another route if its next one changes."""
+        before = self.keeper.next_visit(slot)
+        self.keeper.replace_ahead(slot, visits)
+        if self.keeper.next_visit(slot) is not before or slot in self.stranded:
+            self.divert(slot)
+
+    def ahead(self, slot: int) -> list[Visit]:
+        """The visits that it has yet to reach, without the via points that it has passed."""
+        tour, visits = self.tours[slot], self.keeper.ahead(slot)
+        is_on_leg = self.has_begun[slot] and not (slot in self._halted or tour.is_diverted)
+        if visits and is_on_leg and slot not in self.stranded:
+            driven_m = self.driver.plants.states["distance_m"][slot] - tour.from_m
+            visits[0] = without_vias(visits[0], tour.leg, driven_m)
+        return visits
+
+    def avoid_closures(self, slot: int) -> None:
+        is_on_leg = not (self.is_over[slot] or slot in self._halted or slot in self.stranded)
+        if is_on_leg and self.closures.bars(self.traffic.routes.edges_left(self.car(slot))):
+            self.keeper.replace_ahead(slot, self.ahead(slot))
+            self.divert(slot)
+
+    def divert(self, slot: int) -> None:
+        self.tours[slot].is_diverted = True
+        if slot in self.stranded:
+            self.set_off(slot)
+        else:
+            self._to_divert.add(slot)
+
+    def remove(self, slot: int) -> None:
+        self._end(slot, "it was removed")
+        self.driver.remove(slot)
+        self._tell(slot, "removed")
+
+    def car(self, slot: int) -> int:
+        return int(self.driver.cars[slot])
+
+    def _halted_through_tick(self) -> None:
+        traffic = self.traffic
+        for slot in self._halted:
+            traffic.tables.trips["dwelt_s"][self.car(slot)] += traffic.dt_s
+            self.tours[slot].running_s += traffic.dt_s * self.driver.plants.states["active"][slot]
+        for slot in self.keeper.advance(traffic.time_s):
+            self._halted.discard(slot)
+            self.set_off(slot)
+
+    def _see_to_newcomers(self) -> None:
+        for slot in np.flatnonzero(self.driver.has_started & ~self.has_begun).tolist():
+            self.has_begun[slot] = True
+            if self.keeper.next_visit(slot):
+                self._begin_leg(slot)
+
+    def _begin_leg(self, slot: int) -> None:
+        tour, plants = self.tours[slot], self.driver.plants
+        planned = tour.day.router.planned(tour.leg.route, tour.running_s)
+        tour.place, tour.from_m = tour.leg.end, float(plants.states["distance_m"][slot])
+        tour.running_s += planned.time_s
+        plants.states["active"][slot] = True
+        self.keeper.set_off(slot, self.traffic.time_s, planned)
+
+    def _pull_over(self, slot: int) -> None:
+        """Cut its route short at the first safe place, once it is driving on it."""
+        car = self.car(slot)
+        if self.traffic.sim.cars["status"][car] == Status.DRIVING:
+            self._to_divert.discard(slot)
+            self.driver.halt_at(slot, *halting_place(self.traffic, car, self.closures.is_closed))
+
+    def _reach(self, slot: int) -> None:
+        """Its car has come to the end of its route."""
+        tour, visit = self.tours[slot], self.keeper.next_visit(slot)
+        self._to_divert.discard(slot)
+        if visit and visit.is_goal and not (tour.is_diverted or self._stays(slot)):
+            self.keeper.arrive(slot, self.traffic.time_s)
+            self.is_over[slot] = True
+            return
+        lane, s_m = self.driver.park(slot)
+        if tour.is_diverted:
+            router = tour.day.router
+            tour.place = router.place(lane, s_m - bumper_ahead_m(router.vehicle))
+            self.set_off(slot)
+        else:
+            self._halt(slot)
+
+    def _halt(self, slot: int) -> None:
+        self.keeper.arrive(slot, self.traffic.time_s)
+        if self.keeper.is_halted(slot):
+            self._halted.add(slot)
+        else:
+            self._finish(slot)
+
+    def _finish(self, slot: int) -> None:
+        if self.keeper.days[slot].leg:  # the stop that it was driving to was its last
+            self.keeper.drop(slot, self.traffic.time_s)
+            self._tell(slot, "finished")
+        self.is_over[slot] = True
+        self.driver.retire(slot, self._stays(slot))
+
+    def _stays(self, slot: int) -> bool:
+        return self.tours[slot].day.router.group.settings.stays
+
+    def _break_down(self, slot: int) -> None:
+        status = int(self.driver.plants.states["status"][slot])
+        if status == OK:
+            self._end(slot, "it waited too long, and was left out")
+            self._tell(slot, "removed", self.tours[slot].reason)
+        else:
+            self._end(slot, f"it broke down: {STATUSES[status].replace('_', ' ')}")
+            self._tell(slot, _BREAKDOWNS.get(status, "broken_down"), self.tours[slot].reason)
+
+    def _end(self, slot: int, reason: str) -> None:
+        self.tours[slot].reason, self.is_over[slot] = reason, True
+        self.keeper.drop(slot, self.traffic.time_s)
+        for slots in (self.stranded, self._halted, self._to_divert):
+            slots.discard(slot)
+
+    def _report_troubles(self) -> None:
+        traffic, cars = self.traffic, self.driver.cars
+        is_stuck = (traffic.sim.cars["standing_s"][cars] >= STUCK_S) & ~self.is_over
+        for slot in np.flatnonzero(is_stuck & ~self._is_stuck).tolist():
+            self._tell(slot, "stuck", f"it has stood in traffic for {STUCK_S:g} s")
+        self._is_stuck = is_stuck
+        for pair in traffic.audit.onsets:
+            for own, other in (pair, pair[::-1]):
+                name = f"'{traffic.departures[other].name}'" if other >= 0 else "another vehicle"
+                for slot in np.flatnonzero(cars == own).tolist():
+                    self._tell(slot, "collided", f"with {name}")
+
+    def _tell(self, slot: int, kind: EventKind, detail: str = "", place: str = "") -> None:
+        name = self.tours[slot].day.journey.name
+        self._report(Event(self.traffic.time_s, kind, name, place, detail))
