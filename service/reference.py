@@ -13,15 +13,19 @@ def knobs_by_topic() -> dict[str, list[Knob]]:
     from navsim.logs.options import Conditions, TraceOptions
     from navsim.studies.declaration import Study
     from navsim.traffic.options import TrafficOptions
+    from navsim.traffic.road_episodes.schema import RoadEpisodeFile
     from openscenario.options import ScenarioOptions
     from planners.options import RouteOptions
     from service.live.options import ControlOptions
     from sumo_import.cosim.options import SumoOptions
 
-    episode = all_knobs()
+    episode, shared = all_knobs(), {*TrafficOptions.model_fields, "stations", "controllers"}
     return {
         "Episode files": [knob for knob in episode if not knob.key.startswith("vehicle.")],
         "Vehicles": [_from_the_vehicle(k) for k in episode if k.key.startswith("vehicle.")],
+        "Episode files on roads, which also take the keys of traffic": [
+            k for k in RoadEpisodeFile.knobs() if k.key.partition(".")[0] not in shared
+        ],
         "Traffic": list(TrafficOptions.knobs()),
         "Fleet files, whose groups are those of episode files": [
             k for k in FleetFile.knobs() if not k.key.startswith("fleet.")

@@ -124,12 +124,17 @@ class TrafficEpisode(Episode):
         return self.traffic.entities()
 
     def _totals(self) -> dict[str, Any]:
-        totals = results.totals(self.traffic)
-        if self.tours:
-            from navsim.traffic.fleet import results as fleet_results
+        return self._traffic_totals() | self._fleet_totals()
 
-            totals |= fleet_results.totals(self.tours)
-        return totals
+    def _traffic_totals(self) -> dict[str, Any]:
+        return results.totals(self.traffic)
+
+    def _fleet_totals(self) -> dict[str, Any]:
+        if self.tours is None:
+            return {}
+        from navsim.traffic.fleet.results import totals
+
+        return totals(self.tours)
 
     def _vehicles(self) -> Columns:
         table = results.trip_table(self.traffic)

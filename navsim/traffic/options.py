@@ -12,8 +12,7 @@ class Rerouting(Settings):
     memory_s: float = knob(180.0, "s", "How long speeds are averaged; 0 keeps the limits.", ge=0)
 
 
-class TrafficOptions(EnvironmentKeys):
-    fleet: str | None = knob(None, "", "A YAML file of fleet vehicles, which drive on plants.")
+class TrafficRules(EnvironmentKeys):
     vehicles: dict[str, str] = knob(
         {}, "", "By vehicle type or class: the preset or vehicle file that gives power and energy."
     )
@@ -36,3 +35,7 @@ class TrafficOptions(EnvironmentKeys):
     overtake_kerbside: bool = knob(False, "", "Allow overtaking on the kerb side at speed.")
     signals_off: bool = knob(False, "", "Switch off all traffic lights.")
     rerouting: Rerouting = Rerouting()
+
+
+class TrafficOptions(TrafficRules):
+    fleet: str | None = knob(None, "", "A YAML file of fleet vehicles, which drive on plants.")

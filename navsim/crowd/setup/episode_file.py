@@ -106,7 +106,9 @@ class TerrainEntry(TerrainKnobs, TerrainOptions):
 class SurfaceEntry(SurfaceKnobs):
     landcover: str | None = knob(None, "", "A raster of land-cover classes.")
     classes: str | None = knob(None, "", "The table of what each class is like, or 'worldcover'.")
-    areas: str | None = knob(None, "", "A GIS file of areas with their own grip, rolling and risk.")
+    areas: str | list[str] | None = knob(
+        None, "", "GIS files of areas with their own grip, rolling and risk."
+    )
     tracks: str | list[str] | None = knob(None, "", "Lines of firm ground, which bridge water.")
     soil: str | None = knob(None, "", "A built-in soil, such as 'dry-sand'.")
     sea: Sea = knob("auto", "", SEA_HELP)

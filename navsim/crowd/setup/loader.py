@@ -7,12 +7,14 @@ from typing import Any
 
 from navcore.errors import InputError, errors_within
 from navcore.io.inputs import named_path
-from navcore.io.yaml_files import parse_value, read_yaml
+from navcore.io.text import read_text
+from navcore.io.yaml_files import MAX_BYTES, parse_value, read_yaml
 from navsim.control.plugins import attach_named
 from navsim.crowd.episode import Crowd
 from navsim.crowd.setup.coefficient_net import read_net
 from navsim.crowd.setup.episode_file import EpisodeFile, ObstacleEntry
 from navsim.crowd.setup.missions import MAX_VEHICLES, Mission, Obstacle, RandomTrips
+from navsim.episode import Episode
 from navsim.fleet.reading import group_vehicle, scheduled_trips
 from navsim.fleet.schema import Group
 from navsim.fleet.visits import Stations
@@ -23,12 +25,17 @@ from terrain.grid import Grid
 from terrain.polygons import number_property, open_areas
 
 
-def load_crowd(path: Path, options: EpisodeOptions) -> Crowd:
+def load_crowd(path: Path, options: EpisodeOptions) -> Episode:
+    """Or, if it names `roads`, the fleet on those."""
+    if _names_roads(path):
+        from navsim.traffic.road_episodes.loader import load_road_episode
+
+        return load_road_episode(path, options)
     spec, folder = _with_options(read_yaml(path, EpisodeFile), options), path.parent
     with errors_within(str(path)):
         map_ = open_map(spec.map_spec().relative_to(folder))
         if map_.roads or map_.terrain is None:
-            raise InputError("terrain: is a road network; name a height raster")
+            raise InputError("terrain: is a road network; name a height raster, or call it 'roads'")
     terrain = map_.terrain
     missions: list[Mission] = []
     stations = Stations(spec.stations, terrain.frame)
@@ -56,6 +63,12 @@ def load_crowd(path: Path, options: EpisodeOptions) -> Crowd:
         for controller in spec.controllers if options.controllers else ():
             attach_named(crowd, controller, folder)
     return crowd
+
+
+def _names_roads(path: Path) -> bool:
+    text = read_text(path, MAX_BYTES, "YAML file")
+    keys = parse_value(text, str(path)) if "roads" in text.lower() else None
+    return isinstance(keys, dict) and "roads" in (str(key).lower() for key in keys)
 
 
 def _with_options(spec: EpisodeFile, options: EpisodeOptions) -> EpisodeFile:

@@ -8,19 +8,20 @@ from pathlib import Path
 from navcore.io.files import PathLike, reserving, write_text
 from navcore.io.json_values import json_ready
 from navcore.io.own_files import own_files
+from navsim.days.output.episode_file import write_episode
 from navsim.days.output.exports import write_gpx, write_lines, write_stops, write_tours
 from navsim.days.output.report import write_report
 from navsim.days.plan import DayPlan
 from navsim.maps.map import Map
 from navsim.maps.opening import open_map
 
-REPORT, GPX = "report.html", "tours.gpx"
-FILES = (REPORT, "stops.csv", "tours.csv", "tours.geojson", GPX, "plan.json")
+REPORT, GPX, EPISODE = "report.html", "tours.gpx", "episode.yaml"
+FILES = (REPORT, "stops.csv", "tours.csv", "tours.geojson", GPX, "plan.json", EPISODE)
 
 
 def save_plan(plan: DayPlan, folder: PathLike, map_: Map | None = None) -> list[str]:
-    """Write the tables, the tours and the report, and return their names. The report's map is
-    read from the day's files, unless it is given."""
+    """Write the tables, the tours, the report and the episode, and return their names. The
+    report's map is read from the day's files, unless it is given."""
     with day_folder(folder):
         return write_plan(plan, folder, map_)
 
@@ -45,4 +46,8 @@ def write_plan(plan: DayPlan, folder: PathLike, map_: Map | None) -> list[str]:
         write_gpx(folder / GPX, plan)
     else:
         (folder / GPX).unlink(missing_ok=True)  # an earlier day's
+    if plan.tours:
+        write_episode(folder / EPISODE, plan)
+    else:
+        (folder / EPISODE).unlink(missing_ok=True)
     return [name for name in FILES if (folder / name).exists()]

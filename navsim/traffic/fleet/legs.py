@@ -8,17 +8,15 @@ from typing import NamedTuple
 from navcore.errors import InputError
 from navsim.fleet.stop_keeper import PlannedLeg
 from navsim.fleet.visits import Visit
-from navsim.maps.map import Map
+from navsim.maps.map import Map, Query
 from navsim.traffic.fleet.description import FleetGroup
 from navsim.traffic.fleet.route_plans import bumper_ahead_m
 from planners.road.path.routes import LazyDetail
-from planners.road.router import RoadRouter
 from planners.road.snapping.locations import SNAP_M
 from planners.route import Route
 from planners.trips import Point, Trip
 from plant.energy import warm_up_j
 from plant.energy_setup import energy_model
-from roadnet.graph import LaneGraph
 
 CHARGE_STEP = 0.02
 """Legs after the first are planned for a charge rounded up to this, so that they can be shared."""
@@ -49,16 +47,14 @@ class RoadLeg(NamedTuple):
 
 
 class LegRouter:
-    def __init__(self, map_: Map, graph: LaneGraph, group: FleetGroup) -> None:
-        self.group, self.graph = group, graph
+    def __init__(self, map_: Map, group: FleetGroup) -> None:
+        self.group, self.graph = group, map_.network()
         asked = group.route.turn_round
-        self.turns_round = graph.format == "osm" if asked is None else asked
-        options, ground = group.route.with_values({"turn_round": False}), ()
-        if map_.surface or len(map_.obstacles):
-            ground = map_.terrain, map_.surface, map_.obstacles
-            if options.snap_m is None:  # or a vehicle that can would leave the road
-                options = options.with_values({"snap_m": SNAP_M})
-        self.router = RoadRouter(graph, group.vehicle, options, *ground)
+        self.turns_round = self.graph.format == "osm" if asked is None else asked
+        self._map, options = map_, group.route.with_values({"turn_round": False})
+        if map_.terrain and options.snap_m is None:  # or a vehicle that can would leave the road
+            options = options.with_values({"snap_m": SNAP_M})
+        self.router = map_.router(Query(group.vehicle, options))
         self.vehicle = self.router.vehicle
         self._train = energy_model(self.vehicle).train
         self._known: dict[tuple[Trip, float, float, tuple[str, ...]], Route] = {}
@@ -82,10 +78,9 @@ class LegRouter:
         key = trip, payload_kg, charge, closed
         if key not in self._known:
             avoid = (*self.router.options.avoid, *closed)
-            router = self.router.with_options(
-                payload_kg=payload_kg, charge=charge, reserve=0, avoid=avoid
-            )
-            (self._known[key],) = router.routes([trip])
+            changes = {"payload_kg": payload_kg, "charge": charge, "reserve": 0, "avoid": avoid}
+            query = Query(self.group.vehicle, self.router.options.with_values(changes))
+            (self._known[key],) = self._map.router(query).routes([trip])
         leg = self.as_leg(self._known[key], trip, charge)
         if closed:  # the stop may have moved to a road that is open
             at_m = leg.arrival_m - bumper_ahead_m(self.vehicle)

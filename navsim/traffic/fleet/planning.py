@@ -11,6 +11,7 @@ from navcore.errors import InputError, NoRouteError, errors_within, warn
 from navsim.fleet.reading import ScheduledTrip
 from navsim.fleet.servicing import Servicing
 from navsim.fleet.visits import payloads_kg
+from navsim.maps.map import Map
 from navsim.traffic.demand import Ends, Itinerary, Journey, Mix, Spread, VehicleType
 from navsim.traffic.fleet.description import RoadFleet
 from navsim.traffic.fleet.legs import LegRouter, Place, RoadLeg
@@ -53,11 +54,13 @@ def plan_fleet(
     fleet: RoadFleet, graph: LaneGraph, options: TrafficOptions, clock: Clock, seed: int
 ) -> list[PlannedDay]:
     """Raises for a day that cannot be driven, unless route errors are to be ignored."""
-    days = []
+    has_shapes = fleet.map.surface is not None or len(fleet.map.obstacles) > 0
+    terrain = fleet.map.terrain if has_shapes else None  # by which they are placed
+    days, map_ = [], Map(terrain, graph, fleet.map.surface, fleet.map.obstacles)
     for number, given in enumerate(fleet.groups):
         group = replace(given, vehicle=given.vehicle.with_environment(options))
         with errors_within(group.origin):
-            router, trips = LegRouter(fleet.map, graph, group), group.trips
+            router, trips = LegRouter(map_, group), group.trips
             if group.settings.random:
                 trips = drawn_trips(router, np.random.default_rng((seed, 3, number)))
         types = Mix((_vehicle_type(router, clock.dt_s),))

@@ -92,6 +92,12 @@ class Tours:
             return self.traffic.finished
         return self.traffic.has_only(len(self.stranded))
 
+    @property
+    def are_over(self) -> bool:
+        """Whether no fleet vehicle has more to do."""
+        waiting = 0 if self.closures.will_open else len(self.stranded)
+        return int(self.is_over.sum()) + waiting == len(self.tours)
+
     def step(self) -> None:
         self.drive()
         self.settle(NO_EXTERNALS)

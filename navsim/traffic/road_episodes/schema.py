@@ -15,7 +15,7 @@ from terrain.options import SEA_HELP, Sea, TerrainOptions
 class RoadEpisodeFile(TrafficRules):
     version: Literal[1] = knob(1, "", "The version of this format.")
     seed: int = knob(0, "", "The seed of everything random.", ge=0, lt=2**63)
-    dt: float = knob(0.5, "s", "The length of a tick.", ge=1e-3, le=10)
+    dt: float = knob(1.0, "s", "The length of a tick.", ge=1e-3, le=10)
     begin: float = knob(0.0, "s", "What the clock shows at the start.", ge=0, le=LONGEST_S)
     duration: float | None = knob(
         None, "s", "It ends then, or when no fleet vehicle has more to do.", ge=0, le=LONGEST_S

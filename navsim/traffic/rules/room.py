@@ -16,6 +16,8 @@ MARGIN_M = 0.35
 """Kept between bodies. Two lorries in the middle of their lanes are twice as far apart."""
 ALIGNED = 0.7
 """The cosine from which two bodies go the same way."""
+FACING = -0.3
+"""And that below which they come towards each other."""
 
 
 @inline
@@ -82,16 +84,18 @@ def _is_in_sweep(
     near_m = 2.0 * (braking.half_length_m + sweep.half_length_m)
     if not sweep.west_m - near_m < body.x_m < sweep.east_m + near_m:
         return False
+    is_behind = False
     for index in range(sweep.count):
         outline = outlines[index]
         if index + 1 < sweep.count and outlines[index + 1].odometer_m <= owner.odometer_m:
             continue
         if abs(outline.z_m - z_m) > HEADROOM_M or not may_meet(lane, sim.tracks[outline.track]):
             continue
-        is_aligned = outline.cos * body.cos + outline.sin * body.sin > ALIGNED
+        cos = outline.cos * body.cos + outline.sin * body.sin
         is_bound = outline.odometer_m <= owner.reach_m
-        own = braking if is_bound and not is_aligned else body
-        counts = is_bound or not is_aligned
-        if counts and separation_m(own, outline_box(sweep, outline)) < MARGIN_M:
-            return True
+        own = braking if is_bound and cos <= ALIGNED else body
+        if separation_m(own, outline_box(sweep, outline)) < MARGIN_M:
+            is_behind = is_behind or cos > ALIGNED
+            if is_bound or not is_behind or cos < FACING:
+                return True
     return False

@@ -89,8 +89,7 @@ def test_an_unknown_key_is_refused(open_fleet):
     [
         ("crowd", "trips: [{from: farm-mill, to: [400, 0]}]", "'farm-mill' is not a point"),
         ("crowd", "route: {c_rr: 0.1}, random: {count: 1}", "route.c_rr cannot be set"),
-        ("traffic", "random: {count: 2}", "'random' is for fleets on terrain"),
-        ("traffic", "stays: true, trips: [{from: [20, 0], to: [99, 0]}]", "'stays' is for fleets"),
+        ("traffic", "direct: true, trips: [{from: [20, 0], to: [99, 0]}]", "roads need a route"),
     ],
     indirect=["open_fleet"],
 )

@@ -216,6 +216,7 @@ def test_a_planned_vehicle_gives_way_to_a_stream(tmp_path, valley, depart_s):
     crossed = open_episode(tmp_path / "run.sumocfg", values={"fleet": "fleet.yaml"})
     undisturbed = open_episode(tmp_path / "run.sumocfg")
     assert crossed.run()["arrived"] == undisturbed.run()["arrived"] + 1
+    assert [crossed.stats()[key] for key in ("collisions", "teleports", "pull_overs")] == [0, 0, 0]
     found = trips(crossed)
     assert found["v"]["waiting_s"] > 20
     for name, alone in trips(undisturbed).items():

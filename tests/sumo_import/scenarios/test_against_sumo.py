@@ -116,9 +116,10 @@ def test_loaded_trucks_in_monaco(shared_data, tmp_path):
         results.append((speed_mps, stats["fleet_energy_kj"], table["climb_kj"][ours].sum()))
         print(
             f"\nflat={flat}: {speed_mps:.2f} m/s, {results[-1][1] / 1e3:.0f} MJ of fuel, "
-            f"{results[-1][2] / 1e3:.0f} MJ of height, {stats['collisions']} collisions"
+            f"{results[-1][2] / 1e3:.0f} MJ of height"
         )
-        assert (stats["fleet_arrived"], stats["red_light_violations"]) == (10, 0)
+        assert stats["fleet_arrived"] == 10
+        assert stats["red_light_violations"] == stats["collisions"] == 0
     (hill_mps, hill_kj, climb_kj), (flat_mps, flat_kj, _) = results
     assert hill_mps < flat_mps
     assert climb_kj < hill_kj - flat_kj < 4 * climb_kj

@@ -26,15 +26,13 @@ from navsim.traffic.rules.driving import room_needed
 from navsim.traffic.rules.following import braking_distance
 from navsim.traffic.rules.places import HEADROOM_M, may_meet
 from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Hold, Sim, Status, Sweep, as_int
-from navsim.traffic.rules.room import ALIGNED, MARGIN_M, outline_box
+from navsim.traffic.rules.room import ALIGNED, FACING, MARGIN_M, outline_box
 from plant.records import Fleet
 
 CLOSE_MARGIN_M = 0.15
 """What will do between two that have come too near to keep the usual margin."""
 STAND_OFF_M = 2.0
 """One who waits stays this far out, as a sweep shifts a little with the speed."""
-FACING = -0.3
-"""The cosine below which two bodies come towards each other."""
 PATIENCE_S = 15.0
 """After this long a driver goes before those who can still stop."""
 FREE_MPS = 3.0

@@ -38,6 +38,8 @@ class RoomKeeper:
         traffic = self._traffic
         if self._aside:
             self._call_back()
+        for car in self._cars[traffic.sim.cars["standing_s"][self._cars] >= STALLED_S].tolist():
+            self._change_lanes_aside(car)
         if (rows := len(self._cars) + len(traffic.state.active) + 1) > len(self._sweeps.rows):
             self._make_sweeps(2 * rows)
         world = traffic.sim, autos, self._plants.fleet, self._sweeps, traffic.externals
@@ -68,12 +70,19 @@ class RoomKeeper:
                 del self._aside[car]
                 self._traffic.rejoin(car)
 
+    def _change_lanes_aside(self, car: int) -> None:
+        """A plant cannot trade places with a car beside it, so it leaves the road to get across."""
+        row = self._traffic.sim.cars[car]
+        if row["status"] == Status.DRIVING and row["blocked_change"] and row["hold"] == Hold.WALL:
+            self._pull_over(car, NONE, 0.0)
+            row["track"] += row["blocked_change"]
+
     def _unlock(self) -> None:
         cars, active = self._traffic.sim.cars, self._traffic.state.active
         cramped_s = np.minimum(cars["cramped_s"][active], cars["standing_s"][active])
         for car in active[cramped_s >= LOCKED_S].tolist():
             if self._is_cramped(car) and (pair := self._locked_pair(car)):
-                self._pull_over(*pair)
+                self._pull_over(*pair, LONGEST_ASIDE_S)
 
     def _is_cramped(self, car: int) -> bool:
         row = self._traffic.sim.cars[car]
@@ -101,9 +110,9 @@ class RoomKeeper:
         other = int(own["room_for"])
         return (car, other) if other == NONE or cars["has_plant"][other] else (other, car)
 
-    def _pull_over(self, car: int, other: int) -> None:
+    def _pull_over(self, car: int, other: int, longest_s: float) -> None:
         traffic = self._traffic
         self._lay_bys.pull_in(car)
         passed_m = traffic.sim.cars["odometer_m"][other] + PASSED_M
-        self._aside[car] = other, passed_m, traffic.time_s + LONGEST_ASIDE_S
+        self._aside[car] = other, passed_m, traffic.time_s + longest_s
         self.pull_overs += 1

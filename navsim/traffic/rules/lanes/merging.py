@@ -166,6 +166,8 @@ def _try_swap(sim: Sim, car: Car, index: int) -> bool:
 @inline
 def _fits(sim: Sim, car: Car, lane: Track) -> bool:
     car.neighbour = NONE
+    if not (car.has_plant or has_room(sim, car, lane, car.pos_m)):
+        return False
     if find_leader(sim, car, lane, car.pos_m, 0.0)[1] < 0.0:
         return False
     behind, space_m = tightest_follower(sim, car, lane, car.pos_m)
