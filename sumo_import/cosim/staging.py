@@ -11,6 +11,7 @@ import tempfile
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 
@@ -25,6 +26,7 @@ from roadnet.graph import LaneGraph
 from sumo_import.config import Config, beside
 from sumo_import.demand.reader import MAX_INCLUDES
 from sumo_import.network.writer import write_sumo_network
+from terrain.frame import Frame
 
 NOWHERE = "NUL"
 """SUMO's name for an output that is thrown away, on every system."""
@@ -72,7 +74,8 @@ class StagedScenario:
         self._open: list[Path] = []
         if network is not None:
             converted = self._copies[config.network] = self.folder / "network.net.xml"
-            write_sumo_network(network, converted)
+            # In the world frame, which is the one that positions are exchanged in.
+            write_sumo_network(replace(network, frame=Frame()), converted)
         root = etree.Element("configuration")
         for name, value in {**self._options(config), **changes}.items():
             etree.SubElement(root, name, value=value)

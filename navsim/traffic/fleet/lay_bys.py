@@ -16,6 +16,8 @@ BETWEEN_M = 0.6
 LEAST_ROWS = 6
 _ALONG = np.array([0, -1, 1, -2, 2])
 _NEAR_M = 150.0
+_ON_LINE_M = 0.3
+"""A sweep this near to the middle of its lane does not push a lay-by out."""
 
 
 class LayBys:
@@ -63,7 +65,7 @@ class LayBys:
             states["x_m"][rows], states["y_m"][rows], states["heading_rad"][rows] = places.T
 
     def _free_place(self, car: int, front: complex, heading_rad: float) -> complex:
-        """The nearest, in rows on the kerb side, that is clear of all lanes and parked cars."""
+        """The nearest, in rows on the kerb side, that is clear of lanes, sweeps and parked cars."""
         sim, ahead = self._traffic.sim, complex(math.cos(heading_rad), math.sin(heading_rad))
         length_m, width_m = self._size_m(car)
         near = [c for c, (x, y, _) in self._places.items() if abs(complex(x, y) - front) < _NEAR_M]
@@ -79,6 +81,10 @@ class LayBys:
         is_free = (lanes == NONE).reshape(spines.shape).all(axis=1)
         for other in near:
             is_free &= self._are_clear(spines, width_m, other)
+        swept = sim.outlines[np.arange(sim.outlines.shape[1]) < sim.sweeps["count"][:, None]]
+        middles = swept["x_m"] + 1j * swept["y_m"]
+        if len(middles := middles[abs(middles - front) < aside_m[-1] + 4 * length_m]):
+            is_free &= abs(spines[..., None] - middles).min(axis=(1, 2)) >= clear_m - _ON_LINE_M
         return complex(fronts[is_free.argmax() if is_free.any() else -1])
 
     def _are_clear(self, spines: np.ndarray, width_m: float, other: int) -> Floats:

@@ -31,8 +31,12 @@ from plant.records import Fleet
 
 CLOSE_MARGIN_M = 0.15
 """What will do between two that have come too near to keep the usual margin."""
-STAND_OFF_M = 2.0
-"""One who waits stays this far out, as a sweep shifts a little with the speed."""
+STAND_OFF_M, WAITING_MARGIN_M, TAPER_M = 2.0, 0.9, 25.0
+"""A sweep shifts a little with the speed, and where two meet at a fine angle that moves their
+overlap a long way. So one who waits stays this far back from where they come this near, but no
+more than this far before they overlap."""
+CORNER_SPEED = 1.5
+"""In a turn a corner of a body goes up to this much faster than the odometer."""
 PATIENCE_S = 15.0
 """After this long a driver goes before those who can still stop."""
 FREE_MPS = 3.0
@@ -161,20 +165,32 @@ def _settle(sim: Sim, sweeps: Sweeps, one: int, two: int) -> None:
 def _one_waits(sim: Sim, sweeps: Sweeps, one: int, two: int, margin_m: float) -> bool:
     """Returns False if neither can keep out of the other's sweep."""
     car, other = sim.cars[sweeps.rows[one].car], sim.cars[sweeps.rows[two].car]
-    until_m = _wished_reach_m(sim, car) + STAND_OFF_M
-    own = _room(sim, sweeps, one, until_m, two, math.inf, other.speed_mps, margin_m)
-    if own.limit_m > until_m:
+    own, wait_m = _entry(sim, sweeps, one, two, margin_m)
+    if wait_m == math.inf:
         return True
-    until_m = _wished_reach_m(sim, other) + STAND_OFF_M
-    theirs = _room(sim, sweeps, two, until_m, one, math.inf, car.speed_mps, margin_m)
-    if theirs.limit_m > until_m:
+    theirs, other_wait_m = _entry(sim, sweeps, two, one, margin_m)
+    if other_wait_m == math.inf:
         return True
     can_wait, other_can_wait = _can_keep(car, own), _can_keep(other, theirs)
     if can_wait and not (other_can_wait and _goes_first(car, other)):
-        _wait_outside(car, own, other)
+        _wait_outside(car, own, wait_m, other)
     elif other_can_wait:
-        _wait_outside(other, theirs, car)
+        _wait_outside(other, theirs, other_wait_m, car)
     return can_wait or other_can_wait
+
+
+@stage
+def _entry(sim: Sim, sweeps: Sweeps, own: int, other: int, margin_m: float) -> tuple[Room, float]:
+    """Where one sweep enters another, and where to wait: infinite if that is not yet in reach."""
+    until_m = _wished_reach_m(sim, sim.cars[sweeps.rows[own].car]) + STAND_OFF_M
+    other_mps = sim.cars[sweeps.rows[other].car].speed_mps
+    near = _room(sim, sweeps, own, until_m, other, math.inf, other_mps, WAITING_MARGIN_M)
+    if near.limit_m > until_m:
+        return near, math.inf
+    room = _room(sim, sweeps, own, until_m + TAPER_M, other, math.inf, other_mps, margin_m)
+    if room.cos > ALIGNED:
+        return room, room.limit_m if room.limit_m <= until_m else math.inf
+    return room, max(near.limit_m, room.limit_m - TAPER_M) - STAND_OFF_M
 
 
 @inline
@@ -195,18 +211,18 @@ def _goes_first(car: Car, other: Car) -> bool:
 
 @inline
 def _is_held_by_rule(car: Car) -> bool:
-    return car.hold != Hold.ROOM and car.hold != Hold.FREE
+    return car.hold != Hold.ROOM and car.hold != Hold.FREE and car.hold != Hold.LEADER
 
 
 @inline
 def _owed_s(car: Car) -> float:
-    return car.cramped_s if car.cramped_s > PATIENCE_S and not _is_held_by_rule(car) else 0.0
+    could_go = car.hold == Hold.ROOM or car.hold == Hold.FREE
+    return car.cramped_s if car.cramped_s > PATIENCE_S and could_go else 0.0
 
 
 @inline
-def _wait_outside(car: Car, room: Room, other: Car) -> None:
-    limit_m = room.limit_m if room.cos > ALIGNED else max(room.limit_m - STAND_OFF_M, car.reach_m)
-    _hold(car, Room(limit_m, room.cos), as_int(other.index))
+def _wait_outside(car: Car, room: Room, wait_m: float, other: Car) -> None:
+    _hold(car, Room(max(wait_m, car.reach_m), room.cos), as_int(other.index))
 
 
 @inline
@@ -281,13 +297,14 @@ def _room(
     count = 1
     while count < sweeps.rows[other].count and others[count - 1].odometer_m < other_until_m:
         count += 1
-    room = Room(math.inf, 1.0)
+    room, gap_m = Room(math.inf, 1.0), 0.0
     for index in range(sweeps.rows[own].count):
         clear_m = outlines[index - 1].odometer_m if index else -math.inf
         if clear_m > min(until_m, room.limit_m):
             break
         below = 2.0 if room.limit_m == math.inf else FACING
-        cos, last = _overlap(sim, sweeps, own, index, other, count, margin_m, below)
+        clear_m = min(clear_m + gap_m / CORNER_SPEED, outlines[index].odometer_m)
+        cos, last, gap_m = _overlap(sim, sweeps, own, index, other, count, margin_m, below)
         if last == NONE:
             continue
         if cos <= ALIGNED or index == 0:
@@ -310,23 +327,25 @@ def _overlap(
     count: int,
     margin_m: float,
     below: float,
-) -> tuple[float, int]:
+) -> tuple[float, int, float]:
     """Of the other's outlines that touch one of ours at a cosine `below` this: the least cosine,
-    and the last of them or NONE."""
+    and the last of them or NONE. Then the room to spare, if none does."""
     outline, others = sweeps.outlines[own, index], sweeps.outlines[other]
     box = outline_box(sweeps.rows[own], outline)
     near_m = radius_m(box) + radius_m(outline_box(sweeps.rows[other], others[0])) + margin_m
-    least, last, row = 1.0, as_int(NONE), 0
+    least, last, row, spare_m = 1.0, as_int(NONE), 0, math.inf
     while row < count:
         theirs = others[row]
         apart_m = math.sqrt((theirs.x_m - box.x_m) ** 2 + (theirs.y_m - box.y_m) ** 2) - near_m
         cos = box.cos * theirs.cos + box.sin * theirs.sin
-        if apart_m < 0.0 and cos < below and not abs(theirs.z_m - outline.z_m) > HEADROOM_M:
-            touches = separation_m(box, outline_box(sweeps.rows[other], theirs)) < margin_m
-            if touches and (
+        is_near = apart_m < CORNER_SPEED * SPACING_M
+        if is_near and cos < below and not abs(theirs.z_m - outline.z_m) > HEADROOM_M:
+            gap_m = separation_m(box, outline_box(sweeps.rows[other], theirs)) - margin_m
+            spare_m = min(spare_m, max(gap_m, 0.0))
+            if gap_m < 0.0 and (
                 theirs.track == NONE
                 or may_meet(sim.tracks[outline.track], sim.tracks[theirs.track])
             ):
                 least, last = min(least, cos), row
         row += max(int((apart_m - LANE_JUMP_M) / (1.5 * SPACING_M)), 1)
-    return least, last
+    return least, last, spare_m

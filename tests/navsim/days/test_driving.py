@@ -1,0 +1,73 @@
+"""The episode that a plan is saved with drives that plan."""
+
+import numpy as np
+import pytest
+
+import navsim
+from terrain.heights import Terrain
+from terrain.raster.writer import write_terrain
+
+
+def driven(plan, folder, map_=None, **options):
+    navsim.save_plan(plan, folder, map_)
+    episode = navsim.open_episode(folder / "episode.yaml", **options)
+    return episode.run(), episode.leg_stats()
+
+
+def test_loads_windows_a_break_and_charging_are_driven_as_planned(write_day, pass_map, tmp_path):
+    jobs = [
+        {"km": 4, "delivery_kg": 500, "service_s": 120, "earliest": "08:30", "latest": "08:40"},
+        {"km": 20, "pickup_kg": 700, "service_s": 60},
+    ]
+    group = {"charge": 0.2, "breaks": {"begins": ["08:30", "08:45"], "duration_s": 300}}
+    day = write_day(jobs, [{"km": 9, "power_kw": 50}], group, temperature_c=0)
+    plan = navsim.dispatch(day, pass_map, iterations=200)
+    [tour] = plan.tours
+    assert (len(tour.breaks), "charge" in [stop.kind for stop in tour.stops]) == (1, True)
+    stats, legs = driven(plan, tmp_path / "out", pass_map)
+    stops = tour.stops[1:]
+    assert (stats["arrived"], stats["late_stops"], stats["delivered_t"]) == (1, 0, 0.5)
+    assert stats["energy_kj"] == pytest.approx(tour.energy_kj, rel=0.02)
+    assert stats["lowest_charge"] == pytest.approx(tour.lowest_charge, abs=0.003)
+    assert stats["lowest_charge"] >= 0.1
+    assert legs["payload_kg"].tolist() == [stop.load_kg for stop in tour.stops[:-1]]
+    assert legs["arrive_s"] == pytest.approx([stop.arrive_s for stop in stops], abs=45)
+    assert legs["arrive_charge"] == pytest.approx([s.arrive_charge for s in stops], abs=0.005)
+
+
+def test_a_day_on_a_raster(tmp_path):
+    east_m = np.arange(60) * 5.0
+    write_terrain(Terrain.from_array(np.tile(0.04 * east_m, (30, 1)), 5.0), tmp_path / "hill.tif")
+    (tmp_path / "jobs.csv").write_text(
+        "name,x,y,delivery_kg,service_s\na,150,100,200,20\nb,250,50,100,20\n"
+    )
+    group = "{vehicle: ugv, start: [30, 60], charge: 0.8, shift: ['08:00', '12:00']}"
+    (tmp_path / "day.yaml").write_text(
+        f"map: hill.tif\nterrain: {{crs: local}}\njobs: jobs.csv\nfleet: [{group}]\n"
+    )
+    plan = navsim.dispatch(tmp_path / "day.yaml", iterations=50)
+    stats, legs = driven(plan, tmp_path / "out")
+    [tour] = plan.tours
+    assert (stats["arrived"], stats["delivered_t"]) == (1, pytest.approx(0.3))
+    assert stats["energy_kj"] == pytest.approx(tour.energy_kj, rel=0.1)
+    assert legs["arrive_charge"][-1] == pytest.approx(tour.stops[-1].arrive_charge, abs=0.01)
+
+
+@pytest.mark.validate
+@pytest.mark.filterwarnings("ignore::navcore.errors.NavsimWarning")
+@pytest.mark.parametrize(("plant", "share"), [("kinematic", 0.03), ("full", 0.05)])
+@pytest.mark.parametrize("values", [{}, {"temperature_c": -5, "fleet.0.charge": 0.45}])
+def test_a_day_in_andorra(shared_data, tmp_path, plant, share, values):
+    from benchmarks.bench_days import write_day
+
+    data = shared_data / "terrain"
+    map_ = navsim.open_map(data / "andorra.osm.pbf", dem=data / "N42E001.hgt")
+    plan = navsim.dispatch(write_day(tmp_path, map_, 200, 1), map_, values=values, iterations=5000)
+    stats, _ = driven(plan, tmp_path / "out", map_, plant=plant)
+    planned_kj = plan.totals()["energy_kj"]
+    print(f"\n{plant}, {values}: {stats['energy_kj'] / planned_kj - 1:.1%} more energy", end=", ")
+    print({key: stats[key] for key in ("vehicles", "late_stops", "lowest_charge", "charged_kwh")})
+    assert (stats["arrived"], stats["collisions"], stats["teleports"]) == (len(plan.tours), 0, 0)
+    assert stats["lowest_charge"] >= 0.1
+    assert stats["late_stops"] <= 0.02 * 200
+    assert stats["energy_kj"] == pytest.approx(planned_kj, rel=share)
