@@ -53,8 +53,6 @@ class ScheduledTrip:
 
     trip: Trip
     depart_s: float
-    dwells_s: tuple[float, ...]
-    """At each via point; at 0 the vehicle drives through."""
     speed_mps: float = 0.0
     """At the start."""
     own: TripVehicle = AS_GROUP
@@ -129,7 +127,6 @@ def scheduled_trip(
     return ScheduledTrip(
         Trip(start, last, vias, leaving, arriving, entry.name, group.coordinates),
         depart_s if entry.depart_s is None else entry.depart_s,
-        tuple(stop.dwell_s for stop in on_the_way),
         entry.speed_mps,
         visits=day_of(stops, goal, entry.repeat),
     )
@@ -156,9 +153,7 @@ def _from_table(group: Group, folder: Path, path: Path, default: str) -> list[Sc
                     group, own, default, path.parent if own.vehicle else folder
                 )
     return [
-        ScheduledTrip(
-            trip, depart_s, tuple(dwell_s), 0.0, own, vehicles.get(own), visits_along(trip, dwell_s)
-        )
+        ScheduledTrip(trip, depart_s, 0.0, own, vehicles.get(own), visits_along(trip, dwell_s))
         for trip, depart_s, dwell_s, own in zip(trips, departures_s, dwells_s, rows, strict=True)
     ]
 

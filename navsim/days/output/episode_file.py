@@ -24,6 +24,8 @@ from plant.vehicle import PRESETS, load_vehicle
 _OF_VEHICLES = {"c_rr", "speed_mps", *EnvironmentKeys.model_fields}
 _OF_GROUPS = {"driver", *RouteKnobs.model_fields}
 """The route options that a group on terrain takes."""
+SPARE_ENERGY = 0.03
+"""By this share a drive may need more than its plan; see docs/validation.md."""
 _MOST_BAYS = 1000
 _WAITS_S = 1.0
 """A plan that stays this much longer than its service means to wait."""
@@ -183,6 +185,16 @@ def _payload_kg(group: FleetGroup, stop: TourStop) -> float:
     return min(round(vehicle.payload_kg + stop.load_kg, 6), most_kg)
 
 
+def _charge_to(tour: DayTour, number: int) -> float:
+    """A little more than planned, as a plan may come down to the very reserve before the next."""
+    charge = lowest = tour.stops[number].depart_charge
+    for stop in tour.stops[number + 1 :]:
+        lowest = min(lowest, stop.lowest_charge)
+        if stop.kind == "charge":
+            break
+    return min(round(charge + SPARE_ENERGY * (charge - lowest), 6), 1.0)
+
+
 def _trip(plan: DayPlan, tour: DayTour, stations: _Stations, begin_s: int) -> dict[str, Any]:
     start, *between, end = tour.stops
     return {
@@ -203,7 +215,7 @@ def _stop(
     earliest_s, dwell_s = stop.earliest_s or 0.0, stop.finish_s - stop.start_s
     if stop.kind == "charge":
         keys, dwell_s = {"station": stations.name(plan, stop)}, 0.0
-        keys["charge_to"] = min(round(stop.depart_charge, 6), 1.0)
+        keys["charge_to"] = _charge_to(tour, number)
     else:
         keys["payload_kg"] = _payload_kg(plan.group_of(tour), stop)
     if any(taken.start_s < stop.start_s for taken in breaks):

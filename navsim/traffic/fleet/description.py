@@ -10,10 +10,10 @@ from navcore.errors import InputError, errors_within, suggest
 from navcore.io.files import PathLike
 from navsim.fleet.reading import ScheduledTrip, group_vehicle, read_fleet_file, scheduled_trips
 from navsim.fleet.schema import FleetFile, Group
-from navsim.fleet.trip_vehicles import TripVehicle
 from navsim.fleet.visits import Stations, check_visits
 from navsim.maps.map import Map
 from planners.options import RouteOptions
+from planners.trip_vehicles import TripVehicle
 from planners.trips import MAX_TRIPS, Coordinates, Point, Trip
 from plant.plants import plant_kind
 from plant.vehicle import Vehicle
@@ -78,7 +78,7 @@ def _trips(group: Group, folder: Path, graph: LaneGraph, stations: Stations) -> 
     MAX_TRIPS.check(group.random.count, "random")
     blank = Trip((0.0, 0.0), (0.0, 0.0), coordinates=group.coordinates)
     times_s = (group.depart_s + number * group.interval_s for number in range(group.random.count))
-    return [ScheduledTrip(blank, depart_s, ()) for depart_s in times_s]
+    return [ScheduledTrip(blank, depart_s) for depart_s in times_s]
 
 
 def _named(

@@ -9,8 +9,8 @@ import numpy as np
 
 from navcore.errors import InputError, NoRouteError, errors_within, warn
 from navsim.fleet.reading import ScheduledTrip
-from navsim.fleet.servicing import Servicing
-from navsim.fleet.visits import payloads_kg
+from navsim.fleet.servicing import Forecast, Servicing
+from navsim.fleet.visits import Visit, payloads_kg
 from navsim.maps.map import Map
 from navsim.traffic.demand import Ends, Itinerary, Journey, Mix, Spread, VehicleType
 from navsim.traffic.fleet.description import RoadFleet
@@ -115,42 +115,38 @@ def _forecast(
 ) -> tuple[list[Route], float, float]:
     """Go through the day as if nobody held the vehicle up: its routes, time and energy."""
     vehicle, visits, reserve = router.vehicle, scheduled.visits, router.group.route.reserve
-    capacity_kj, charge = servicing.battery.capacity_kj, vehicle.charge
-    now_s, running_s, energy_kj = scheduled.depart_s, 0.0, 0.0
+    capacity_kj = servicing.battery.capacity_kj
+    day = Forecast(servicing, scheduled.depart_s, vehicle.charge * capacity_kj)
+    driven_s = energy_kj = 0.0
     routes: dict[tuple[int, ...], Route] = {}
+    checked: set[Visit] = set()
     for number, payload_kg in enumerate(payloads_kg(vehicle, visits)):
-        visit, is_late = visits[number], number > 0 and now_s >= duration_s
-        if is_late and visit in visits[: min(number, 2 * len(routes))]:
+        visit, charge = visits[number], day.stored_kj / capacity_kj
+        # What comes after the episode's end is still checked once, as a longer run would reach it.
+        is_after_end = number > 0 and day.time_s >= duration_s
+        if is_after_end and visit in checked:
             break
+        checked.add(visit)
         if number:
             trip = router.trip(leg.end, visit, scheduled.trip.goal_heading_rad)
             with errors_within(_leg_name(scheduled, number)):
-                leg = router.leg(trip, payload_kg, 1.0 if is_late else charge)
+                leg = router.leg(trip, payload_kg, 1.0 if is_after_end else charge)
         routes.setdefault((*leg.edges, round(leg.arrival_m)), leg.route)
-        if is_late:  # it is still checked, as a longer run would come to it
+        if is_after_end:
             continue
-        planned = router.planned(leg.route, running_s)
+        planned = router.planned(leg.route, driven_s + servicing.is_running * day.standing_s)
         lowest = leg.route.lowest_charge - leg.charge + charge
         lowest += (leg.route.energy_kj - planned.energy_kj) / capacity_kj
-        stored_kj, now_s = (
-            min(charge * capacity_kj - planned.energy_kj, capacity_kj),
-            now_s + planned.time_s,
-        )
-        running_s, energy_kj = running_s + planned.time_s, energy_kj + planned.energy_kj
-        if not visit.is_goal:
-            stay = servicing.stay(visit, now_s, stored_kj)
-            stored_kj = servicing.stored_after_kj(stay, now_s, stored_kj)
-            energy_kj += servicing.standing_kw * (stay.leave_s - now_s)
-            running_s += servicing.is_running * (stay.leave_s - now_s)
-            now_s = stay.leave_s
-        charge = stored_kj / capacity_kj
-        if (lowest := min(lowest, charge)) < reserve:
+        day.drive(planned.time_s, max(planned.energy_kj, day.stored_kj - capacity_kj), visit)
+        driven_s, energy_kj = driven_s + planned.time_s, energy_kj + planned.energy_kj
+        if (lowest := min(lowest, day.stored_kj / capacity_kj)) < reserve:
             raise NoRouteError(
                 f"with its stops the charge falls to {lowest:.1%} by '{visit.name}', below the "
                 f"reserve of {reserve:.1%}; start with more, or charge on the way",
                 "LOW_CHARGE",
             )
-    return list(routes.values()), now_s - scheduled.depart_s, energy_kj
+    energy_kj += servicing.standing_kw * day.standing_s
+    return list(routes.values()), day.time_s - scheduled.depart_s, energy_kj
 
 
 def _vehicle_type(router: LegRouter, dt_s: float) -> VehicleType:

@@ -33,6 +33,9 @@ def drawn_trips(router: LegRouter, random: np.random.Generator) -> list[Schedule
         rows = random.choice(len(lanes), count, p=lengths_m / lengths_m.sum())
         return graph.poses(lanes[rows], random.random(count) * lengths_m[rows])[:, :2]
 
+    def written(xy_m: Floats) -> Point:
+        return frame.as_written(xy_m[0], xy_m[1], coordinates)
+
     least_m = asked.least_distance_m
     if least_m is None:
         extent_m = np.ptp(middles_m, axis=0).max()
@@ -42,10 +45,8 @@ def drawn_trips(router: LegRouter, random: np.random.Generator) -> list[Schedule
         count = max(2 * (asked.count - len(found)), 16)
         starts, goals = draw(asked.start, count), draw(asked.to, count)
         is_far = np.hypot(*(starts - goals).T) >= least_m
-        trips = [
-            Trip(*(frame.as_written(*xy_m, coordinates) for xy_m in ends), coordinates=coordinates)  # type: ignore[misc]
-            for ends in zip(starts[is_far].tolist(), goals[is_far].tolist(), strict=True)
-        ]
+        pairs = zip(starts[is_far], goals[is_far], strict=True)
+        trips = [Trip(written(a), written(b), coordinates=coordinates) for a, b in pairs]
         routes = router.router.routes(trips, advise=False)
         found += [trip for trip, route in zip(trips, routes, strict=True) if route.ok]
         if len(found) >= asked.count:

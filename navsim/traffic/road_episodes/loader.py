@@ -3,6 +3,7 @@
 import math
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import Any
 
 from navcore.errors import InputError, errors_within, warn
 from navcore.io.inputs import named_path
@@ -63,7 +64,11 @@ def _with_options(spec: RoadEpisodeFile, options: EpisodeOptions) -> RoadEpisode
         key: parse_value(value, key) if isinstance(value, str) else value
         for key, value in options.values.items()
     }
-    given = {"seed": options.seed, "dt": options.dt_s, "duration": options.duration_s}
+    given: dict[str, Any] = {
+        "seed": options.seed,
+        "dt": options.dt_s,
+        "duration": options.duration_s,
+    }
     given |= {f"dem_options.{key}": value for key, value in options.dem_options}
     given |= {f"fleet.{number}.plant": options.plant for number in range(len(spec.fleet))}
     values |= {key: value for key, value in given.items() if value is not None}

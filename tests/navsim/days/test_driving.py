@@ -28,7 +28,7 @@ def test_loads_windows_a_break_and_charging_are_driven_as_planned(write_day, pas
     stops = tour.stops[1:]
     assert (stats["arrived"], stats["late_stops"], stats["delivered_t"]) == (1, 0, 0.5)
     assert stats["energy_kj"] == pytest.approx(tour.energy_kj, rel=0.02)
-    assert stats["lowest_charge"] == pytest.approx(tour.lowest_charge, abs=0.003)
+    assert stats["lowest_charge"] == pytest.approx(tour.lowest_charge, abs=0.005)
     assert stats["lowest_charge"] >= 0.1
     assert legs["payload_kg"].tolist() == [stop.load_kg for stop in tour.stops[:-1]]
     assert legs["arrive_s"] == pytest.approx([stop.arrive_s for stop in stops], abs=45)

@@ -52,7 +52,8 @@ def test_the_results_have_the_keys_of_any_episode(tmp_path):
 
 
 def test_other_traffic_passes_a_stop_and_is_counted_apart(tmp_path):
-    demand = f'{STEADY}<flow id="f" from="farm-mill" to="mill-school" begin="60" end="9000" period="30"/>'
+    demand = f"""{STEADY}<flow id="f" from="farm-mill" to="mill-school" begin="60" end="9000"
+        period="30"/>"""
     episode = on_roads(tmp_path, van({"at": MILL_ROAD, "dwell_s": 400}), demand=demand)
     stats, touched = run_watched(episode)
     assert (touched, stats["vehicles"], stats["arrived"], list(trips(episode))) == (

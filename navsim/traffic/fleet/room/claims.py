@@ -22,7 +22,7 @@ from navsim.traffic.fleet.room.sweeps import (
     sweep_car,
     sweep_plant,
 )
-from navsim.traffic.rules.driving import room_needed
+from navsim.traffic.rules.driving import has_priority, room_needed
 from navsim.traffic.rules.following import braking_distance
 from navsim.traffic.rules.places import HEADROOM_M, may_meet
 from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Hold, Sim, Status, Sweep, as_int
@@ -172,7 +172,7 @@ def _one_waits(sim: Sim, sweeps: Sweeps, one: int, two: int, margin_m: float) ->
     if other_wait_m == math.inf:
         return True
     can_wait, other_can_wait = _can_keep(car, own), _can_keep(other, theirs)
-    if can_wait and not (other_can_wait and _goes_first(car, other)):
+    if can_wait and not (other_can_wait and _goes_first(sim, car, other)):
         _wait_outside(car, own, wait_m, other)
     elif other_can_wait:
         _wait_outside(other, theirs, other_wait_m, car)
@@ -199,9 +199,9 @@ def _can_keep(car: Car, room: Room) -> bool:
 
 
 @inline
-def _goes_first(car: Car, other: Car) -> bool:
+def _goes_first(sim: Sim, car: Car, other: Car) -> bool:
     """Of two that would claim an overlap in the same tick."""
-    owed_s, other_owed_s = _owed_s(car), _owed_s(other)
+    owed_s, other_owed_s = _owed_s(sim, car), _owed_s(sim, other)
     if owed_s != other_owed_s:
         return owed_s > other_owed_s
     if _is_held_by_rule(car) != _is_held_by_rule(other):
@@ -215,9 +215,14 @@ def _is_held_by_rule(car: Car) -> bool:
 
 
 @inline
-def _owed_s(car: Car) -> float:
+def _owed_s(sim: Sim, car: Car) -> float:
+    """How long it has waited, once that is too long. At a give-way line that takes longer."""
+    patience_s = PATIENCE_S
+    if car.visit != NONE and 0.0 <= sim.visits[car.visit].line_m - car.odometer_m < TAPER_M:
+        is_minor = not has_priority(sim.tracks[sim.visits[car.visit].passage].light)
+        patience_s = sim.run[0].impatient_after_s if is_minor else PATIENCE_S
     could_go = car.hold == Hold.ROOM or car.hold == Hold.FREE
-    return car.cramped_s if car.cramped_s > PATIENCE_S and could_go else 0.0
+    return car.cramped_s if car.cramped_s > patience_s and could_go else 0.0
 
 
 @inline
