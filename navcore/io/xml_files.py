@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import re
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -25,6 +26,9 @@ MAX_INFLATION = Limit("xml_inflation", 400, "bytes of XML per compressed byte")
 _CHUNK_BYTES = 1 << 16
 _SNIFFED_BYTES = 512
 _DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open}
+_LATE_DECLARATION = re.compile(
+    rb"(?:\xef\xbb\xbf)?((?>\s|<!--.*?-->)*+)(<\?xml\s[^>]*>)", re.DOTALL
+)
 _SCHEMA_INSTANCE = "{http://www.w3.org/2001/XMLSchema-instance}"
 
 # Without `huge_tree`, libxml2 also refuses nesting past 256 levels and texts past 10 MB.
@@ -47,13 +51,20 @@ def xml_chunks(path: PathLike, limit: Limit = MAX_STREAM_BYTES) -> Iterator[byte
         stream = _DECOMPRESSORS.get(raw.peek(2)[:2], lambda plain: plain)(raw)
         try:
             while chunk := stream.read(_CHUNK_BYTES):
-                yield chunk if total else chunk.lstrip(b" \t\r\n")
+                yield chunk if total else _declaration_first(chunk)
                 total += len(chunk)
                 limit.check(total, path)
                 MAX_INFLATION.check(total / max(raw.tell(), _CHUNK_BYTES), path, "unzip it")
                 job.check()
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(f"{path}: is damaged or cut short ({error}); copy it again") from None
+
+
+def _declaration_first(start: bytes) -> bytes:
+    """Some producers put a licence or blank lines before the declaration, which XML forbids."""
+    if late := _LATE_DECLARATION.match(start):
+        return late[2] + late[1] + start[late.end() :] if late[1] else start
+    return start.lstrip(b" \t\r\n")
 
 
 @contextmanager
@@ -165,7 +176,7 @@ def read_xml(path: PathLike, usage: Usage | None = None) -> Element:
 
 def parse_xml(data: bytes, path: PathLike, usage: Usage | None = None) -> Element:
     """As `read_xml`, for a file whose content has been read."""
-    data = data.lstrip(b" \t\r\n")
+    data = _declaration_first(data)
     starts = range(0, len(data), _CHUNK_BYTES)
     return _parsed((data[start : start + _CHUNK_BYTES] for start in starts), path, usage)
 

@@ -5,7 +5,7 @@ s runs along a road's reference line and t to its left. Profiles are those of `c
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from navcore.arrays import Floats
 from roadnet.opendrive import cubics
@@ -41,6 +41,8 @@ class Lane:
     friction: float | None = None
     access: list[tuple[bool, str]] = field(default_factory=list)
     """Rules as (allowed, kind of road user)."""
+    changes: list[tuple[float, str, Any]] = field(default_factory=list)
+    """As a file states the last three: from each s on, a field's name and its value."""
 
     def width_m(self, s_m: float) -> float:
         return abs(cubics.at(self.outer, s_m)[0] - cubics.at(self.inner, s_m)[0])
@@ -102,6 +104,10 @@ class Road:
     junction: str | None = None
     elevation: Floats = field(default_factory=cubics.constant)
     superelevation: Floats = field(default_factory=cubics.constant)
+    crossfall: tuple[Floats, Floats] = field(default_factory=lambda: (cubics.constant(),) * 2)
+    """The angles at which the right and the left side fall away from the reference line."""
+    shapes: list[tuple[float, Floats]] = field(default_factory=list)
+    """Cross-sections: an s, and the heights there as a profile in t."""
     links: tuple[RoadLink | None, RoadLink | None] = (None, None)
     types: list[tuple[float, str, float | None]] = field(default_factory=list)
     """From each s on, the kind of road and its speed limit in m/s."""

@@ -159,10 +159,11 @@ class _Converter:
 
     def _add_lane(self, name: str, chain: list[DirectedLane], inward: int, outward: int) -> int:
         stations = [_stations(driven) for driven in chain]
-        xyz_m = np.concatenate([self._points(*pair) for pair in zip(chain, stations, strict=True)])
+        points = [self._points(*pair) for pair in zip(chain, stations, strict=True)]
+        xyz_m = np.concatenate(points)[:, :3]
         banks, allowed = [], ALL_CLASSES
-        for driven, s_m in zip(chain, stations, strict=True):
-            bank = np.tan(cubics.values(driven.road.superelevation, s_m))
+        for driven, s_m, traced in zip(chain, stations, points, strict=True):
+            bank = np.tan(cubics.values(driven.road.superelevation, s_m)) + traced[:, 3]
             banks.append(bank if driven.with_s else -bank)
             allowed &= allowed_classes(driven)
         width_m = max(chain[0].lane.width_m(s) for s in stations[0][:: len(stations[0]) // 3 + 1])
@@ -179,11 +180,11 @@ class _Converter:
         return row
 
     def _points(self, driven: DirectedLane, stations_m: Floats) -> Floats:
-        pose, xyz_m = new_pose(), np.empty((len(stations_m), 3))
+        pose, points = new_pose(), np.empty((len(stations_m), 4))
         road = self._road_manager.rows[driven.road.id]
         pose["lane"] = self._road_manager.section_lane_row(road, driven.number, driven.lane.id)
-        trace_lane(self._road_manager.tables, pose, stations_m, xyz_m)
-        return xyz_m
+        trace_lane(self._road_manager.tables, pose, stations_m, points)
+        return points
 
     def _add_node(self, node: SectionEnd, name: str, movements: list[list[DirectedLane]]) -> None:
         junction = self._map.junctions.get(name)

@@ -8,7 +8,7 @@ import math
 from navcore.arrays import Floats, Records
 from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import formula, inline, kernel, stage
-from roadnet.opendrive.kernels.tables import NO_ROAD, LaneRow, Pose, Roads, Span
+from roadnet.opendrive.kernels.tables import NO_ROAD, LaneRow, Pose, RoadRow, Roads, Span
 
 NARROWEST_M = 1e-6
 _PROJECTION_STEPS = 12
@@ -54,6 +54,52 @@ def borders(pieces: Records, lane: LaneRow, s_m: float) -> tuple[float, float, f
     return inner, outer, (inner_slope + outer_slope) / 2
 
 
+@stage
+def _shape_at(pieces: Records, heights: Span, t_m: float) -> tuple[float, float]:
+    """A cross-section's height and slope. It is level to the right of where it begins."""
+    first_m = pieces[heights.first].s_m
+    height, slope, _ = sample(pieces, heights, max(t_m, first_m))
+    return height, slope if t_m >= first_m else 0.0
+
+
+@stage
+def camber(roads: Roads, road: RoadRow, s_m: float, t_m: float) -> tuple[float, float, float]:
+    """The height that crossfall and lateral shape add, and its slopes along s and along t."""
+    height = along = across = 0.0
+    angle, twist, _ = sample(roads.pieces, road.crossfall[int(t_m > 0)], s_m)
+    if angle != 0 or twist != 0:
+        fall = math.tan(angle)
+        height, along = -abs(t_m) * fall, -abs(t_m) * twist * (1 + fall * fall)
+        across = -fall if t_m > 0 else fall
+    if road.shapes.stop == road.shapes.first:
+        return height, along, across
+    low, high = road.shapes.first, road.shapes.stop
+    while high - low > 1:
+        middle = (low + high) >> 1
+        low, high = (middle, high) if roads.shapes[middle].s_m <= s_m else (low, middle)
+    before = roads.shapes[low]
+    own, slope = _shape_at(roads.pieces, before.heights, t_m)
+    if high < road.shapes.stop and s_m >= before.s_m:  # the heights change evenly to the next
+        after = roads.shapes[high]
+        later, later_slope = _shape_at(roads.pieces, after.heights, t_m)
+        span_m = after.s_m - before.s_m
+        share = (s_m - before.s_m) / span_m
+        along += (later - own) / span_m
+        own, slope = own + share * (later - own), slope + share * (later_slope - slope)
+    return height + own, along, across + slope
+
+
+@stage
+def past_end_m(roads: Roads, pose: Pose) -> float:
+    """How far a pose's x and y lie beyond either end of its road."""
+    road = roads.roads[pose.road]
+    if 0 < pose.s_m < road.length_m:
+        return 0.0
+    x, dx, _ = sample(roads.pieces, road.x, pose.s_m)
+    y, dy, _ = sample(roads.pieces, road.y, pose.s_m)
+    return abs((pose.x_m - x) * dx + (pose.y_m - y) * dy) / math.sqrt(dx * dx + dy * dy)
+
+
 @inline
 def section_at(roads: Roads, road: int, s_m: float) -> int:
     sections = roads.roads[road].sections
@@ -80,7 +126,7 @@ def lane_to_world(roads: Roads, pose: Pose) -> None:
     along, across = -lift * grade / stretch, t * math.cos(bank) / stretch
     pose.road, pose.t_m = lane.road, t
     pose.x_m, pose.y_m = x + along * dx - across * dy, y + along * dy + across * dx
-    pose.z_m = z + lift
+    pose.z_m = z + lift + camber(roads, road, s, t)[0]
     pose.curvature_per_m = (dx * ddy - dy * ddx) / (stretch * stretch * stretch)
     pose.heading_rad = wrapped(math.atan2(dy + slant * dx, dx - slant * dy) + pose.yaw_rad)
     share = (t - inner) / (outer - inner) if abs(outer - inner) > NARROWEST_M else 0.5
@@ -217,16 +263,19 @@ def gradient(roads: Roads, pose: Pose) -> tuple[float, float]:
     road = roads.roads[pose.road]
     bank, twist, _ = sample(roads.pieces, road.superelevation, pose.s_m)
     rise = sample(roads.pieces, road.elevation, pose.s_m)[1] + pose.t_m * twist * math.cos(bank)
-    along, across = rise / max(1 - pose.curvature_per_m * pose.t_m, 0.1), math.tan(bank)
+    _, camber_rise, camber_slope = camber(roads, road, pose.s_m, pose.t_m)
+    along = (rise + camber_rise) / max(1 - pose.curvature_per_m * pose.t_m, 0.1)
+    across = math.tan(bank) + camber_slope / math.cos(bank)
     bearing = pose.heading_rad - pose.yaw_rad
     east, north = math.cos(bearing), math.sin(bearing)
     return along * east - across * north, along * north + across * east
 
 
 @kernel
-def trace_lane(roads: Roads, pose: Pose, stations_m: Floats, xyz_m: Floats) -> None:
-    """Fill `xyz_m` with the points of a pose's lane at these stations."""
+def trace_lane(roads: Roads, pose: Pose, stations_m: Floats, points: Floats) -> None:
+    """Fill `points` with x, y, z and the camber's slope along t, of a pose's lane."""
     for row in range(len(stations_m)):
         pose.s_m = stations_m[row]
         lane_to_world(roads, pose)
-        xyz_m[row, 0], xyz_m[row, 1], xyz_m[row, 2] = pose.x_m, pose.y_m, pose.z_m
+        points[row, 0], points[row, 1], points[row, 2] = pose.x_m, pose.y_m, pose.z_m
+        points[row, 3] = camber(roads, roads.roads[pose.road], pose.s_m, pose.t_m)[2]

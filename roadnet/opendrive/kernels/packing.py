@@ -18,6 +18,7 @@ from roadnet.opendrive.kernels.tables import (
     Roads,
     Search,
     SectionRow,
+    ShapeRow,
 )
 from roadnet.opendrive.model import DRIVING_TYPES, END, START, Lane, Road, RoadMap
 from roadnet.opendrive.topology import LaneEnd, SectionEnd, opposite, road_end
@@ -54,6 +55,7 @@ class _Packer:
         self._lane_rows = {lane: row for row, lane in enumerate(ordered)}
         self._profiles: list[Floats] = [cubics.constant()]
         self._piece_count = 1
+        self._shapes: list[Any] = []
         self._sections: list[Any] = []
         self._lanes: list[Any] = []
         self._links: list[Any] = []
@@ -65,6 +67,7 @@ class _Packer:
         return Roads(
             np.concatenate(self._profiles).view(Cubic.dtype).ravel(),
             np.array(roads, RoadRow.dtype),
+            np.array(self._shapes, ShapeRow.dtype),
             np.array(self._sections, SectionRow.dtype),
             np.array(self._lanes, LaneRow.dtype),
             np.array(self._links, LaneLink.dtype),
@@ -87,6 +90,8 @@ class _Packer:
         return (
             road.length_m,
             *map(self._profile, (road.x, road.y, road.elevation, road.superelevation)),
+            [self._profile(side) for side in road.crossfall],
+            _extend(self._shapes, [(s_m, self._profile(shape)) for s_m, shape in road.shapes]),
             (first_section, len(self._sections)),
             [
                 _extend(self._directed_roads, self._onward(road_end(road, end)))

@@ -30,10 +30,21 @@ class RoadRow(Record):
     y: Span
     elevation: Span
     superelevation: Span
+    crossfall: Annotated[Records, Span, 2]
+    """Of its right and its left side."""
+    shapes: Span
     sections: Span
     onward: Annotated[Records, Span, 2]
     """The directed roads that begin beyond its START and its END."""
     in_junction: bool
+
+
+class ShapeRow(Record):
+    """The cross-section of a road at one station."""
+
+    s_m: float
+    heights: Span
+    """A profile in t."""
 
 
 class SectionRow(Record):
@@ -119,6 +130,7 @@ class Roads(NamedTuple):
 
     pieces: Records
     roads: Records
+    shapes: Records
     sections: Records
     lanes: Records
     links: Records

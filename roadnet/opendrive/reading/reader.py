@@ -1,6 +1,7 @@
 """Reads an OpenDRIVE file, versions 1.4 to 1.8, into a `RoadMap`."""
 
 import cmath
+from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
@@ -108,6 +109,8 @@ def _road(element: Element, signals: dict[str, Element]) -> Road:
         junction=None if junction == "-1" else junction,
         elevation=profile(children(element, "elevationProfile", "elevation")),
         superelevation=profile(children(element, "lateralProfile", "superelevation")),
+        crossfall=(_crossfall(element, "right"), _crossfall(element, "left")),
+        shapes=_shapes(element),
         links=(_link(element, "predecessor"), _link(element, "successor")),
         types=[
             (number(each, "s", 0.0), word(each, "type"), speed_mps(each.findall("speed")))
@@ -123,6 +126,18 @@ def _road(element: Element, signals: dict[str, Element]) -> Road:
     changes = [s for s, _, _ in road.types] + [s for _, *ends in road.structures for s in ends]
     road.sections = cut(road.sections, changes)
     return road
+
+
+def _crossfall(road: Element, side: str) -> Floats:
+    stated = children(road, "lateralProfile", "crossfall")
+    return profile(each for each in stated if word(each, "side", "both") in (side, "both"))
+
+
+def _shapes(road: Element) -> list[tuple[float, Floats]]:
+    by_station = defaultdict(list)
+    for element in children(road, "lateralProfile", "shape"):
+        by_station[number(element, "s", 0.0)].append(element)
+    return [(s_m, profile(by_station[s_m], "t")) for s_m in sorted(by_station)]
 
 
 def _reference_line(road: Element) -> tuple[Floats, Floats]:

@@ -1,6 +1,10 @@
 """Reads a road's <lanes>: sections, and the borders of each lane as functions of s."""
 
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from dataclasses import replace
+from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
@@ -50,10 +54,14 @@ def read_sections(road: Element, length_m: float, left_hand: bool) -> list[LaneS
 
 
 def cut(sections: list[LaneSection], stations_m: list[float]) -> list[LaneSection]:
-    """Begin a new section at each station, such as where a tunnel or a speed limit does."""
+    """Begin a new section at each station, such as where a tunnel or a speed limit does, and
+    wherever a lane's speed, material or access changes. Each lane gets the values of its piece."""
     pieces = []
+    changes_m = (s for each in sections for lane in each.lanes.values() for s, _, _ in lane.changes)
+    stations_m = sorted({*stations_m, *changes_m})
     for section in sections:
-        for s_m in sorted(stations_m):
+        first, stop = (bisect_left(stations_m, s) for s in (section.start_m, section.end_m))
+        for s_m in stations_m[first:stop]:
             if section.start_m + _SHORTEST_CUT_M < s_m < section.end_m - _SHORTEST_CUT_M:
                 rest = LaneSection(s_m, section.end_m, {})
                 for sign in _SIDES.values():
@@ -62,6 +70,16 @@ def cut(sections: list[LaneSection], stations_m: list[float]) -> list[LaneSectio
                 pieces.append(section)
                 section = rest
         pieces.append(section)
+    values: dict[int, dict[str, Any]] = defaultdict(dict)
+    applied: dict[int, int] = defaultdict(int)
+    for piece in pieces:
+        for lane in piece.lanes.values():
+            # The pieces of one lane share its list of changes, which is gone through once.
+            key, middle_m = id(lane.changes), (piece.start_m + piece.end_m) / 2
+            due = bisect_right(lane.changes, middle_m, key=itemgetter(0))
+            values[key].update(change[1:] for change in lane.changes[applied[key] : due])
+            applied[key] = due
+            vars(lane).update(values[key])
     return pieces
 
 
@@ -86,7 +104,6 @@ def _read_side(
             )
         kind, direction = word(element, "type", "none"), word(element, "direction")
         parts = by_tag(element)
-        friction = number(parts["material"][0], "friction", 0.0) if parts["material"] else 0.0
         links = by_tag(each for link in parts["link"] for each in mark_used(link))
         before, after = ([whole(each, "id") for each in links[tag]] for tag in _LINK_TAGS)
         section.lanes[lane_id] = Lane(
@@ -99,11 +116,26 @@ def _read_side(
             inner_height=_heights(parts["height"], "inner", section.start_m),
             outer_height=_heights(parts["height"], "outer", section.start_m),
             links=(before, after),
-            speed_limit_mps=speed_mps(parts["speed"]),
-            friction=friction or None,
-            access=[rule for access in parts["access"] for rule in _access_rules(access)],
+            changes=_changes(parts, section.start_m),
         )
         inner = outer
+
+
+def _changes(parts: dict[str, list[Element]], start_m: float) -> list[tuple[float, str, Any]]:
+    """A speed, a material or a set of access rules holds from its sOffset to the next."""
+    changes: list[tuple[float, str, Any]] = []
+    for tag, name, read in (
+        ("speed", "speed_limit_mps", speed_mps),
+        ("material", "friction", lambda stated: number(stated[0], "friction", 0.0) or None),
+        ("access", "access", lambda stated: [r for each in stated for r in _access_rules(each)]),
+    ):
+        by_offset, before = defaultdict(list), None
+        for element in parts[tag]:
+            by_offset[number(element, "sOffset", 0.0)].append(element)
+        for offset_m in sorted(by_offset):
+            if (value := read(by_offset[offset_m])) != before:
+                changes.append((start_m + offset_m, name, before := value))
+    return sorted(changes, key=itemgetter(0))
 
 
 def _outer_border(

@@ -17,13 +17,6 @@ _HARMLESS = """
 _LANE = "road/lanes/laneSection/*/lane"
 _HARMLESS_UNLESS = {
     "lane/level": f"{_LANE}[@level = 'true']",
-    **{
-        f"{tag}/sOffset": f"{_LANE}/{tag}[@sOffset != 0]" for tag in ("speed", "material", "access")
-    },
-    **{
-        f"<{tag}>": f"road/lateralProfile/{tag}[@a != 0 or @b != 0 or @c != 0 or @d != 0]"
-        for tag in ("shape", "crossfall")
-    },
     "<surface>": "*/surface/*",
     "<object>": "road/objects/object[@type = 'obstacle']",
     "offset/z": "header/offset[@z != 0]",

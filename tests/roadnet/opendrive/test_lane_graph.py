@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from navcore.errors import NavsimWarning
+from navcore.errors import InputError, NavsimWarning
 from roadnet.classes import admits, class_mask
 from roadnet.opendrive.conversion.from_graph import road_map_of
 from roadnet.opendrive.road_manager import RoadManager
@@ -151,3 +151,27 @@ def test_a_sumo_network_keeps_its_lanes_where_they_are():
                 )
                 expected = graph.pose(own, share * graph.lanes["length_m"][own])
                 assert pose[["x_m", "y_m", "z_m"]].item() == pytest.approx(expected[:3], abs=0.35)
+
+
+def test_speed_and_access_hold_from_their_offset_to_the_next(graph_of):
+    speeds = X.speed(sOffset=200, max=30, unit="km/h"), X.speed(sOffset=100, max=20)
+    rules = (
+        X.access(sOffset=300, rule="allow", restriction="bus"),
+        X.access(sOffset=300, rule="allow", restriction="taxi"),
+        X.access(sOffset=400, rule="deny", restriction="none"),
+    )
+    lanes = section(right=[lane(-1)]) + section(right=[lane(-1, *speeds, *rules)], s=50)
+    graph = graph_of(document(road(1, 600, lanes=lanes)))
+    found = graph.lanes[[graph.lane_index[f"1.{number}_0"] for number in range(6)]]
+    assert found["length_m"] == pytest.approx([50, 100, 100, 100, 100, 150])
+    assert found["speed_mps"] * 3.6 == pytest.approx([50, 50, 72, 30, 30, 30])
+    for user, barred in (("passenger", [4]), ("bus", []), ("taxi", [])):
+        allowed = [admits(mask, class_mask(user)) for mask in found["allowed"]]
+        assert [number for number in range(6) if not allowed[number]] == barred
+
+
+def test_a_licence_before_the_declaration_is_read(graph_of):
+    text = '<!-- licence -->\n<!-- <?xml no?> -->\n<?xml version="1.0"?>\n' + maps.straight(50)
+    assert len(graph_of(text).lanes) == 6
+    with pytest.raises(InputError, match="line 3"):
+        graph_of(text.replace("?>\n<OpenDRIVE", "?><<OpenDRIVE"))

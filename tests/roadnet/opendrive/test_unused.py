@@ -45,12 +45,7 @@ def test_anything_added_to_any_kind_of_element_is_named(unused):
 @pytest.mark.parametrize(
     ("write", "named"),
     [
-        (lambda v: with_lane(X.speed(sOffset=v, max=9)), "sOffset of <speed>"),
-        (lambda v: with_lane(X.material(sOffset=v, friction=1)), "sOffset of <material>"),
-        (lambda v: with_lane(X.access(sOffset=v, rule="deny")), "sOffset of <access>"),
         (lambda v: with_lane(level=float(v) > 0), "level of <lane>"),
-        (lambda v: maps.straight(50, X.lateralProfile(X.shape(s=0, t=1, b=v))), "<shape>"),
-        (lambda v: maps.straight(50, X.lateralProfile(X.crossfall(s=0, a=v))), "<crossfall>"),
         (lambda v: document(road(1, 5), header=X.offset(x=1, z=v)), "z of <offset>"),
         (lambda v: maps.straight(50, X.signals(X.signal(id=1, value=v))), "value of <signal>"),
     ],
