@@ -109,9 +109,7 @@ class ScenarioEpisode(Episode):
             "ended_by": "stop_trigger" if self._finished() else ending if self.done else None,
             "collisions": len(engine.monitor.collisions),
             "least_gap_m": report.finite(metrics["gap"]["value"].min(initial=math.inf)),
-            "least_time_to_collision_s": report.finite(
-                metrics["time_to_collision"]["value"].min(initial=math.inf)
-            ),
+            **report.verdict(engine, self._names()),
             "shortfalls": len(physics.shortfalls()) if physics else 0,
             "rollovers": int((statuses == ROLLED_OVER).sum()),
             "diverged": int((statuses == DIVERGED).sum()),
@@ -123,7 +121,10 @@ class ScenarioEpisode(Episode):
         return totals | ({"background": engine.background.totals()} if engine.background else {})
 
     def _vehicles(self) -> Columns:
-        return report.entity_table(self.scenario, self._engine)
+        return report.entity_table(self.scenario, self._engine, self._names())
+
+    def _names(self) -> list[str]:
+        return [entity.name for entity in self._entities()]
 
     def _reports(self) -> Mapping[str, Callable[[Path], None]]:
         return {

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from lxml import etree
 
-from navcore.arrays import Floats
+from navcore.arrays import Floats, Records
 from navcore.io.files import PathLike, write_text
 from navsim.entities import Entity
 from openscenario.kernels.records import NOBODY
@@ -21,6 +21,10 @@ from plant.energy_setup import ledger_kj
 from plant.fuels import Carrier, amount_columns
 
 VERSION = 1
+VERDICT_KEYS = (
+    *(f"first_collision_{part}" for part in ("at_s", "of", "with")),
+    *(f"least_time_to_collision_{part}" for part in ("s", "at_s", "of", "to")),
+)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -36,23 +40,53 @@ def amounts(scenario: Scenario, engine: Engine) -> dict[str, Floats]:
     return amount_columns(carriers, np.arange(len(carriers)), source_j / 1000)
 
 
-def entity_table(scenario: Scenario, engine: Engine) -> dict[str, Any]:
+def verdict(engine: Engine, names: Sequence[str]) -> dict[str, Any]:
+    """When and between whom the first collision and the least time to collision were."""
+    found = dict.fromkeys(VERDICT_KEYS)
+    if engine.monitor.collisions:
+        time_s, first, second, *_ = engine.monitor.collisions[0]
+        found.update(zip(VERDICT_KEYS[:3], (time_s, names[first], names[second]), strict=True))
+    least = engine.monitor.metrics["time_to_collision"][: len(engine.ledgers)]
+    if np.isfinite(least["value"]).any():
+        row = min(range(len(least)), key=lambda row: least[row].item()[:2])
+        value, time_s, other = least[row].item()
+        figures = (value, round(time_s, 9), names[row], names[other])
+        found.update(zip(VERDICT_KEYS[3:], figures, strict=True))
+    return found
+
+
+def entity_table(scenario: Scenario, engine: Engine, names: Sequence[str]) -> dict[str, Any]:
     """Columns with a row for each entity. NaN marks what does not apply to it."""
     specs, vehicles = scenario.context.entities.specs, scenario.vehicles
     metrics, source_j = engine.monitor.metrics[: len(specs)], engine.ledgers["source_j"]
     hits = [row for each in engine.monitor.collisions for row in (each.first, each.second)]
-    gap_m, time_s = (metrics[name]["value"] for name in ("gap", "time_to_collision"))
+    firsts: dict[int, tuple[float, str]] = {}
+    for time_s, first, second, *_ in reversed(engine.monitor.collisions):
+        firsts[first], firsts[second] = (time_s, names[second]), (time_s, names[first])
+    first_hits = [firsts.get(row, (math.nan, None)) for row in range(len(specs))]
     return {
         "name": [spec.name for spec in specs],
         "category": [spec.category or spec.kind for spec in specs],
         "vehicle": [vehicle.name if vehicle else None for vehicle in vehicles],
         "plant": scenario.plants,
+        "controller": list(engine.drivers.stand_ins),
         "distance_m": engine.state.actors["odometer_m"][: len(specs)].copy(),
         "energy_kj": np.where([v is not None for v in vehicles], source_j / 1000, math.nan),
         **amounts(scenario, engine),
         "collisions": np.bincount(np.array(hits, np.int64), minlength=len(specs))[: len(specs)],
-        "least_gap_m": np.where(np.isinf(gap_m), math.nan, gap_m),
-        "least_time_to_collision_s": np.where(np.isinf(time_s), math.nan, time_s),
+        "first_collision_at_s": np.array([time_s for time_s, _ in first_hits]),
+        "first_collision_with": [other for _, other in first_hits],
+        **_least(metrics, "gap", "m", names),
+        **_least(metrics, "time_to_collision", "s", names),
+    }
+
+
+def _least(metrics: Records, measure: str, unit: str, names: Sequence[str]) -> dict[str, Any]:
+    value, time_s, others = (metrics[measure][name] for name in ("value", "time_s", "other"))
+    return {
+        f"least_{measure}_{unit}": np.where(np.isinf(value), math.nan, value),
+        f"least_{measure}_at_s": time_s.round(9),
+        f"least_{measure}_to": [None if row == NOBODY else names[row] for row in others.tolist()],
     }
 
 
@@ -84,17 +118,13 @@ def build(
 def _entities(scenario: Scenario, engine: Engine, names: list[str]) -> list[dict[str, Any]]:
     table = {
         key: column.tolist() if isinstance(column, np.ndarray) else column
-        for key, column in entity_table(scenario, engine).items()
+        for key, column in entity_table(scenario, engine, names).items()
     }
     rows = []
     for row, values in enumerate(zip(*table.values(), strict=True)):
         entry = {
             key: value if value == value else None for key, value in zip(table, values, strict=True)
         }
-        for measure in ("gap", "time_to_collision"):
-            _, time_s, other = engine.monitor.metrics[row][measure].item()
-            entry[f"least_{measure}_at_s"] = finite(round(time_s, 9))
-            entry[f"least_{measure}_to"] = None if other == NOBODY else names[other]
         entry["ledger"] = ledger_kj(engine.ledgers[row]) if scenario.vehicles[row] else None
         rows.append(entry)
     return rows
@@ -147,6 +177,9 @@ def _suite(report: Mapping[str, Any]) -> Any:
     properties = _add(suite, "properties")
     for key, value in report["parameters"].items():
         _add(properties, "property", name=key, value=value)
+    for key in VERDICT_KEYS:
+        if (value := report["summary"].get(key)) is not None:
+            _add(properties, "property", name=f"verdict.{key}", value=value)
     for title, (problems, figures) in cases.items():
         case = _add(suite, "testcase", classname=name, name=title)
         if problems:
@@ -154,8 +187,18 @@ def _suite(report: Mapping[str, Any]) -> Any:
         if figures:
             _add(case, "system-out", figures)
     lines = ("{time_s:.3f} s: {type} {path}: {transition}".format(**e) for e in report["timeline"])
-    _add(suite, "system-out", "\n".join(lines))
+    _add(suite, "system-out", "\n".join([verdict_text(report["summary"]), *lines]))
     return suite
+
+
+def verdict_text(summary: Mapping[str, Any]) -> str:
+    """The verdict in a line."""
+    at_s, first, second, least_s, least_at_s, own, other = map(summary.get, VERDICT_KEYS)
+    if at_s is not None:
+        return f"{first} and {second} collide at {at_s:g} s"
+    if least_s is None:
+        return "no collision, and no collision course"
+    return f"no collision; {own} is {least_s:.2f} s from {other} at {least_at_s:g} s"
 
 
 def _cases(report: Mapping[str, Any]) -> dict[str, tuple[list[str], str]]:

@@ -8,7 +8,7 @@ from openscenario.actions.base import AT_ONCE, Action
 from openscenario.playing.state import ScenarioState
 from openscenario.positions.reader import read_position
 from openscenario.reading.context import Context
-from openscenario.reading.entities import controller_name
+from openscenario.reading.controllers import Controller, read_controller
 from openscenario.reading.nodes import Node
 
 _STEERING_RATIO = 15.0
@@ -55,14 +55,16 @@ class ControllerAction(Action):
 
     def __init__(self, node: Node, context: Context) -> None:
         super().__init__(node, context)
-        self._assigns, self._activates = False, None
+        self._assigns: Controller | None = None
+        self._activates: bool | None = None
         self._overrides: dict[str, float] = {}
         if assign := node.find("AssignControllerAction"):
-            controller_name(assign.find("ObjectController") or assign, context.catalogs)
-            self._assigns = True
+            holder = assign.find("ObjectController") or assign
+            self._assigns = read_controller(holder, context.catalogs)
             if assign.has("activateLongitudinal"):
                 self._activates = assign.flag("activateLongitudinal")
         activate = node.find("ActivateControllerAction") or node
+        self._name = activate.text("objectControllerRef", "") or activate.text("controllerRef", "")
         if activate.has("longitudinal"):
             self._activates = activate.flag("longitudinal")
         if override := node.find("OverrideControllerValueAction"):
@@ -70,9 +72,9 @@ class ControllerAction(Action):
 
     def start(self, state: ScenarioState, entity: int, task: int) -> float:
         if self._assigns:
-            state.drivers.assign(entity)
+            state.drivers.assign(entity, self._assigns)
         if self._activates is not None:
-            state.drivers.activate(entity, self._activates)
+            state.drivers.activate(entity, self._activates, self._name)
         if self._overrides:
             state.drivers.override(entity, self._overrides)
         return AT_ONCE

@@ -47,7 +47,9 @@ ACTION_KINDS = tuple(_TREE)
 
 
 def read_action(node: Node, context: Context) -> Action:
-    """`node` has one of the `ACTION_KINDS` as its tag."""
+    """`node` has one of the `ACTION_KINDS` as its tag, or is an empty <Action>."""
+    if not len(node.element):  # producers write one for an event that only waits
+        return Action(node, context)
     branch = _TREE[node.tag]
     while isinstance(branch, dict):
         if traffic := node.find("TrafficAction"):

@@ -109,6 +109,8 @@ class FollowTrajectoryAction(Action):
         context.needs.add("trajectories")
 
     def start(self, state: ScenarioState, entity: int, task: int) -> float:
+        if self.longitudinal:  # in Init too, where actions do not otherwise stop one another
+            state.stop_longitudinal(entity)
         actor = state.actors[entity]
         pose = actor["pose"]
         origin = Vertex(pose["x_m"], pose["y_m"], math.nan, pose["heading_rad"])

@@ -9,9 +9,10 @@ import numpy as np
 
 from navcore.arrays import Records
 from navsim.control.orders import Order
-from openscenario.kernels.drivers.cruise import Cruise, StopLine, cruise
+from openscenario.kernels.drivers.cruise import Cruise, CruiseSettings, StopLine, cruise
 from openscenario.kernels.records import NOBODY
 from openscenario.playing.state import ScenarioState
+from openscenario.reading.controllers import Controller
 from plant.vehicle import Vehicle, load_vehicle
 from roadnet.opendrive.kernels.tables import Pose
 
@@ -35,7 +36,10 @@ class Drivers:
         self._state, self._vehicles, self._plants, self._ledgers = state, vehicles, plants, ledgers
         self._controllers = controllers
         specs = state.context.entities.specs
-        self._assigned = {row for row, spec in enumerate(specs) if spec.controllers}
+        self._assigned = [list(spec.controllers) for spec in specs]
+        self.stand_ins: list[str | None] = [None] * len(specs)
+        """By entity, the last that has driven it in place of a controller."""
+        self._settings = CruiseSettings.zeros(len(specs))
         self._engaged = np.zeros(len(specs), np.bool_)
         self._caps_mps = np.full(len(specs), math.inf)
         self._scouts = Pose.zeros(1)
@@ -65,13 +69,23 @@ class Drivers:
 
     # The scenario's controllers.
 
-    def assign(self, entity: int) -> None:
-        self._assigned.add(entity)
+    def assign(self, entity: int, controller: Controller) -> None:
+        others = [each for each in self._assigned[entity] if each.name != controller.name]
+        self._assigned[entity] = [*others, controller]
+        if self._engaged[entity]:
+            self.engage(entity, controller)
 
-    def activate(self, entity: int, on: bool) -> None:
-        self._engaged[entity] = on and self._controllers and entity in self._assigned
-        if self._engaged[entity] and self._cruise is None:
-            self._cruise = self._new_cruise()
+    def activate(self, entity: int, on: bool, name: str) -> None:
+        """Switch the controller of that name, or else the one assigned last."""
+        assigned = self._assigned[entity] if on and self._controllers else []
+        named = [each for each in assigned if each.name == name] or assigned
+        self.engage(entity, named[-1] if named else None)
+
+    def engage(self, entity: int, controller: Controller | None) -> None:
+        self._engaged[entity] = controller is not None
+        if controller:
+            self.stand_ins[entity], self._settings[entity] = controller.stand_in, controller[2:]
+            self._cruise = self._cruise or self._new_cruise()
         if self._begun:
             self._update_authority(entity)
 
@@ -149,4 +163,4 @@ class Drivers:
                         place = (road_manager.lane_row(row, lane.id, s_m) or 0, int(lane.with_s))
                         lines[place] = (s_m, lights.rows[signal.id])
         nearby = np.zeros(len(self._state.actors), np.int32)
-        return Cruise(self._engaged, self._caps_mps, lines, lights.stops, nearby)
+        return Cruise(self._engaged, self._settings, self._caps_mps, lines, lights.stops, nearby)

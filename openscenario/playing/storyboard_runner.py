@@ -225,6 +225,9 @@ class StoryboardRunner:
             self._part_done(element.parent)
 
     def _close(self, element: Element, state: str, transition: str) -> None:
+        if transition == STOP and element.children and self._states.get(element) == RUNNING:
+            # Stopping its children completes it, which esmini signals as its end.
+            self._record_transition(element, END, in_timeline=False)
         self._enter(element, state, transition)
         for row in (element.start, element.stop):
             if row is not None:

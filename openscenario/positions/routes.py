@@ -78,8 +78,14 @@ def route_position(node: Node, context: Context, read_position: PositionReader) 
                 pose = road_manager.on_road(segment.road, s_m, aside_m, any_lane)
             else:
                 pose = road_manager.on_lane(segment.road, lane, s_m, aside_m, given.where)
+        # A heading counts as in a LanePosition or a RoadPosition, whichever way the route runs.
+        against_s = not segment.with_s
+        if lane is not None:
+            against_s = road_manager.tables.lanes[pose["lane"]]["direction"] < 0
+        elif given.tag == "FromRoadCoordinates" and orientation.stated:
+            against_s = False
         return ResolvedPosition(
-            orientation.turn(road_manager, pose, not segment.with_s),
+            orientation.turn(road_manager, pose, against_s),
             route=route_roads(road_manager, segments),
         )
 

@@ -17,15 +17,15 @@ _REFUSES_UNREAD = {
 }
 """Whether an unread element inside one of these is an error. Elsewhere it gets a warning."""
 
-# What changes no result: metadata, appearance, the choice of a controller (one driver stands in
-# for all), and values that only a step or an inactive override may leave out.
+# What changes no result: metadata, appearance, and values that only a step or an inactive override
+# may leave out.
 _HARMLESS = " ".join(f"<{tag}>" for tag in _TIMELINE_ONLY) + (
     """
     {*}* <FileHeader> <License> <Properties> <UserData> <MonitorDeclarations> <ConstraintGroup>
     name parameterType variableType Private/entityRef TimeReference/<None>
     <SceneGraphFile> <UsedArea> model model3d role lighting animation activateLighting
     activateAnimation <Sun> <Fog> <Precipitation> <DomeImage> *[cC]loudState fractionalCloudCover
-    wetness controllerType controllerRef objectControllerRef
+    wetness controllerType
     *ActionDynamics/dynamicsDimension *ActionDynamics/value
     Throttle/value *Brake/value BrakePercent/value SteeringWheel/value
     """

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from navcore.errors import suggest, warn
 from navcore.limits import Limit
 from openscenario.reading.catalogs import Catalogs
+from openscenario.reading.controllers import Controller, read_controller
 from openscenario.reading.nodes import Node
 
 MAX_ENTITIES = Limit("scenario_entities", 100_000, "entities in a scenario")
@@ -31,7 +32,7 @@ class EntitySpec:
     hitch_m: float = 0.0
     coupler_m: float = 0.0
     trailer: int | None = None
-    controllers: list[str] = field(default_factory=list)
+    controllers: list[Controller] = field(default_factory=list)
     properties: dict[str, str] = field(default_factory=dict)
 
 
@@ -114,7 +115,7 @@ class EntityTable:
                 self._hitch(spec, trailer)
         for controller in holder.all("ObjectController"):
             if len(controller.element):
-                spec.controllers.append(controller_name(controller, self._catalogs))
+                spec.controllers.append(read_controller(controller, self._catalogs))
         return row
 
     def _hitch(self, spec: EntitySpec, trailer: Node) -> None:
@@ -135,11 +136,6 @@ class EntityTable:
             raise self._hitched[0][1].error(
                 "trailers pull each other in a circle, or one has two tows; give each one tow"
             )
-
-
-def controller_name(holder: Node, catalogs: Catalogs) -> str:
-    with catalogs.inline_or_entry(holder, "Controller") as controller:
-        return holder.text("name", "") or controller.text("name", "")
 
 
 def _describe(node: Node, name: str) -> EntitySpec:

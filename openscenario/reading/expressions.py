@@ -57,7 +57,7 @@ _BINARY: dict[str, tuple[int, Callable[[Any, Any], Any]]] = {
     "-": (5, operator.sub),
     "*": (6, operator.mul),
     "/": (6, operator.truediv),
-    "%": (6, math.fmod),
+    "%": (6, lambda a, b: math.remainder(a, b) if b else a / b),  # IEEE 754's, as in esmini
     "**": (8, math.pow),
 }
 _NOT, _NEGATION = 3, 7

@@ -145,7 +145,7 @@ class Storyboard:
         event.max_executions = node.integer("maximumExecutionCount", 1)
         event.start = self._trigger(event, node, "StartTrigger")
         for holder in node.all("Action"):
-            kind = holder.one(*ACTION_KINDS)
+            kind = holder.one(*ACTION_KINDS) if len(holder.element) else holder
             action = read_action(kind, self._script)
             if kind.tag == "PrivateAction" and not actors:
                 warn(f"{holder.where}: has no actors, and so does nothing; name some in <Actors>")

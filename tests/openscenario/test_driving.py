@@ -182,3 +182,79 @@ def test_vehicles_and_plants_are_chosen_by_category_or_by_name(play):
     assert [row["plant"] for row in rows[:2]] == ["kinematic", "scripted"]
     assert rows[3]["ledger"]["rolling_kj"] == pytest.approx(0.007 * 2000 * 9.81 * 0.1, rel=1e-3)
     assert rows[2]["energy_kj"] is None
+
+
+def named_controller(name, **properties):
+    listed = (X.Property(name=key, value=value) for key, value in properties.items())
+    return X.ObjectController(X.Controller(X.Properties(*listed), name=name))
+
+
+@pytest.mark.parametrize(
+    ("controller", "stand_in", "gap_m"),
+    [
+        (named_controller("Accomplice"), "driver", 2 + 15),
+        (named_controller("ACCController"), "acc", 3 + 1.5 * 15),
+        (named_controller("mine", esminiController="ACCController", timeGap=2), "acc", 3 + 30),
+        (named_controller("ECE_ALKS_RefDriverController"), "alks", 2 + 1.6 * 15),
+    ],
+)
+def test_a_named_controller_follows_at_its_own_gap(play, controller, stand_in, gap_m):
+    init = {"A": at(0, 25) + ACTIVATE, "B": at(120, 15)}
+    run = play(scenario(init, entities={"A": vehicle() + controller}, stop=60))
+    assert run.place("B")[0] - run.place()[0] - LENGTH_M == pytest.approx(gap_m, abs=1)
+    assert [entity["controller"] for entity in run.report["entities"]] == [stand_in, None]
+
+
+@pytest.mark.parametrize("plant", ["scripted", "kinematic"])
+@pytest.mark.parametrize(("mode", "speed_mps"), [("override", 18), ("additive", 10)])
+def test_cruise_control_holds_its_set_speed_unless_it_is_additive(play, plant, mode, speed_mps):
+    car = vehicle() + named_controller("ACC", setSpeed=18, mode=mode)
+    run = play(scenario({"A": at(0, 10) + ACTIVATE}, entities={"A": car}, stop=20), plant=plant)
+    assert run.track()["speed_mps"][-1] == pytest.approx(speed_mps, abs=0.1)
+
+
+def test_a_controller_is_activated_by_its_name(play):
+    car = vehicle() + named_controller("acc") + named_controller("alks")
+    chosen = X.ActivateControllerAction(longitudinal=True, objectControllerRef="acc")
+    for action, stand_in in ((X.PrivateAction(chosen), "acc"), (ACTIVATE, "alks")):
+        run = play(scenario({"A": at(0, 10) + action}, entities={"A": car}, stop=0))
+        assert run.report["entities"][0]["controller"] == stand_in
+
+
+def test_ice_that_begins_within_a_lane_section_lengthens_the_stop(play):
+    materials = X.material(sOffset=0, friction=0.9), X.material(sOffset=100, friction=0.15)
+    lanes = maps.section(right=[maps.lane(-1, *materials)])
+    road_map = maps.document(maps.road(1, 1000, lanes=lanes))
+
+    def stop_m(start_m):
+        text = scenario({"A": at(start_m, 20)}, event(0, speed(0, "linear", "rate", 6)), stop=20)
+        return play(text, road_map, plant="kinematic").place()[0] - start_m
+
+    assert stop_m(10) == pytest.approx(20**2 / 12, abs=1)
+    assert stop_m(120) == pytest.approx(20**2 / (2 * 0.9 * 0.15 * 9.81), rel=0.02)
+
+
+@pytest.mark.parametrize("plant", ["scripted", "planar"])
+@pytest.mark.parametrize(
+    "crown",
+    [
+        X.crossfall(s=0, side="both", a=math.atan(0.04)),
+        X.shape(s=0, t=-12, a=-0.48, b=0.04) + X.shape(s=0, t=0, b=-0.04),
+    ],
+)
+def test_a_vehicle_leans_with_the_crown_of_the_road(play, plant, crown):
+    init = {"A": at(0, 10, -2), "B": at(500, 10, 2)}
+    run = play(scenario(init, stop=5), maps.straight(900, X.lateralProfile(crown)), plant=plant)
+    for name in init:
+        last = run.track(name)[-1]
+        assert last["z_m"] == pytest.approx(-0.24, abs=0.005)
+        assert last["roll_rad"] == pytest.approx(math.atan(0.04), abs=0.003)
+
+
+def test_heights_change_evenly_between_lateral_shapes(play):
+    shapes = X.shape(s=0, t=-12), X.shape(s=100, t=-12, a=1, c=0.01)
+    run = play(scenario({"A": at(0, 10)}, stop=15), maps.straight(900, X.lateralProfile(*shapes)))
+    halfway, beyond = run.track()[[100, -1]]
+    assert (halfway["z_m"], beyond["z_m"]) == pytest.approx((1, 2))
+    assert (halfway["pitch_rad"], beyond["pitch_rad"]) == pytest.approx((-math.atan(0.02), 0))
+    assert halfway["roll_rad"] == pytest.approx(math.atan(0.1))

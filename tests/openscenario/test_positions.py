@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from tests.openscenario.writing import at, on_lane, scenario, teleport, world
+from tests.openscenario.writing import at, on_lane, scenario, speed, teleport, world
 from tests.roadnet.opendrive import maps
 from tests.roadnet.opendrive.maps import X
 
@@ -94,3 +94,32 @@ def test_carlas_frame_is_mirrored(play):
     text = scenario({"A": teleport(world(5, 2, h=0.3))}, stop=0)
     state = play(text.replace('description=""', 'description="CARLA:Example"')).track()[0]
     assert (state["y_m"], state["heading_rad"]) == pytest.approx((-2, -0.3))
+
+
+@pytest.mark.parametrize("rule", ["RHT", "LHT"])
+@pytest.mark.parametrize("ends", [(0, 900), (900, 0)])
+@pytest.mark.parametrize("lane", [-1, 1])
+@pytest.mark.parametrize("turned", ["", TURNED])
+def test_a_heading_on_a_route_counts_as_in_a_lane_position(play, rule, ends, lane, turned):
+    route = X.RouteRef(X.Route(*(X.Waypoint(on_lane(s)) for s in ends), name="r"))
+    within = X.InRoutePosition(X.FromLaneCoordinates(pathS=450, laneId=lane))
+    against_s = (lane > 0) == (rule == "RHT")
+    assert pose(450, 2 * lane, PI * against_s + 0.5 * bool(turned)) == placed(
+        play, X.RoutePosition(route, turned, within), maps.straight(rule=rule)
+    )
+
+
+def test_a_heading_in_road_coordinates_of_a_route_counts_from_s(play):
+    position = X.RoutePosition(
+        ROUTE, TURNED, X.InRoutePosition(X.FromRoadCoordinates(pathS=10, t=3))
+    )
+    assert pose(-30, -3, PI + 0.5) == placed(
+        play, position, maps.crossroads(), at(20, 0, -1, "north")
+    )
+
+
+@pytest.mark.parametrize(("start", "end"), [((2500, 300), (2600, 300)), ((-50, -2), (50, -2))])
+def test_an_entity_beyond_the_end_of_a_road_drives_on(play, start, end):
+    run = play(scenario({"A": teleport(world(*start)) + speed(10)}))
+    assert run.place() == pytest.approx(end, abs=0.51)
+    assert run.report["entities"][0]["distance_m"] == pytest.approx(100, abs=0.51)

@@ -39,7 +39,10 @@ CATALOGS = X.CatalogLocations(X.VehicleCatalog(X.Directory(path="catalogs")))
     [
         ("1 + 2 * 3 - 8 / 4 / 2", 6),
         ("-$two * -(1 + .5e1)", 12),
-        ("-7 % 4", -3),
+        ("-7 % 4", 1),
+        ("20 + 11 % 6", 19),
+        ("-15 % 6", -3),
+        ("705 % 360", -15),
         ("-2 ** 2", -4),
         ("pow($two, 3) + sqrt(16) + round(1.6) + floor(-0.5) + ceil(0.1)", 14),
         ("max(sign(-3), min(abs(-2), 5)) * cos(pi)", -2),

@@ -12,6 +12,7 @@ from shapely import affinity, box
 from navsim.loading import open_episode
 from navsim.recording.recorder import Recorder
 from navsim.recording.replaying import replay
+from openscenario.report import verdict_text
 from tests.openscenario.test_driving import BRAKING
 from tests.openscenario.writing import (
     CENTRE_M,
@@ -116,3 +117,25 @@ def test_a_recording_holds_the_map_and_the_catalog_and_replays(tmp_path):
         episode.run([recorder])
     assert len(episode.source.files) == 4
     assert replay(tmp_path / "run.rec").matches
+
+
+def test_the_verdict_names_the_first_collision_everywhere(tmp_path, play):
+    run = play(scenario({"C": at(50, 10), "A": at(0, 20), "B": at(25, 10)}))
+    first = {key: run.report["summary"][f"first_collision_{key}"] for key in ("at_s", "of", "with")}
+    assert first == {"at_s": 2, "of": "A", "with": "B"}
+    table = run.episode.vehicle_stats()
+    assert list(table["first_collision_at_s"]) == [4.5, 2, 2]
+    assert table["first_collision_with"] == ["A", "B", "A"]
+    run.episode.write_report("junit", tmp_path / "r.xml")
+    suite = etree.parse(tmp_path / "r.xml").find("testsuite")
+    assert suite.xpath("string(.//property[@name='verdict.first_collision_with']/@value)") == "B"
+    assert suite.findtext("system-out").startswith("A and B collide at 2 s\n")
+
+
+def test_the_verdict_of_a_near_miss(play):
+    init = {"Far": at(900, 10, -3), "A": at(0, 20), "B": at(65, 10)}
+    summary = play(scenario(init, event(4, speed(10)))).report["summary"]
+    assert summary["first_collision_at_s"] is None
+    assert verdict_text(summary) == "no collision; A is 2.00 s from B at 4 s"
+    alone = play(scenario({"A": at(0, 20)})).report["summary"]
+    assert verdict_text(alone) == "no collision, and no collision course"

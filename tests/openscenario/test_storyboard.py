@@ -13,6 +13,7 @@ from tests.openscenario.writing import (
     change_lane,
     condition,
     event,
+    follow,
     group,
     of,
     on_lane,
@@ -389,3 +390,38 @@ def test_without_a_stop_trigger_it_ends_at_the_stated_cap(play):
     with pytest.warns(NavsimWarning, match="has no stop trigger, and was ended at 120 s"):
         summary = play(scenario(CHASE, stop=None), dt_s=0.5).report["summary"]
     assert (summary["end_time_s"], summary["ended_by"]) == (120, "time_cap")
+
+
+@pytest.mark.parametrize("state", ["endTransition", "stopTransition", "completeState"])
+def test_an_act_that_is_stopped_has_ended_too(play, state):
+    acts = (
+        act(group(event(99, name="never")), stop=1, name="one"),
+        act(group(event(state_of("one", state, "act")))),
+    )
+    assert play(scenario(CHASE, *acts)).times() == [1]
+
+
+@pytest.mark.parametrize("empty", ["", "<PrivateAction/>", "<GlobalAction/>"])
+def test_an_empty_action_ends_at_once(play, empty):
+    assert play(scenario(CHASE, event(1, empty))).times("e", "end") == [1]
+
+
+def test_an_angle_to_a_trajectory_needs_one(play):
+    def aligned(angle):
+        test = X.AngleCondition(
+            angleType="heading", angle=angle, angleTolerance=0.05, coordinateSystem="trajectory"
+        )
+        return event(of("A", test), name=f"at {angle}")
+
+    line = X.Polyline(X.Vertex(world(40, -2, h=1.3)), X.Vertex(world(148, 166.2, h=1.3)))
+    story = event(2, follow(line), name="turn"), aligned(0), aligned(0.3)
+    run = play(scenario({"A": at(0, 20)}, *story, stop=5))
+    assert (run.times("at 0"), run.times("at 0.3")) == ([], [2.05])
+
+
+def test_a_timed_trajectory_in_init_replaces_a_speed_ramp(play):
+    line = X.Polyline(X.Vertex(world(10, -2), time=0), X.Vertex(world(40, -2), time=3))
+    timed = follow(line, X.Timing(domainAbsoluteRelative="relative", offset=0, scale=1))
+    run = play(scenario({"A": at(10, 10) + speed(30, "linear", "rate", 1) + timed}, stop=6))
+    assert run.track()["speed_mps"] == pytest.approx(10)
+    assert run.place() == pytest.approx((70, -2))

@@ -14,12 +14,14 @@ from openscenario.kernels.records import (
     Longitudinal,
     World,
 )
-from roadnet.opendrive.kernels.coordinates import facing, road_to_lane
+from roadnet.opendrive.kernels.coordinates import facing, past_end_m, road_to_lane, world_to_lane
 from roadnet.opendrive.kernels.tables import NO_ROAD
 from roadnet.opendrive.kernels.travel import along_reference_m, move_along_s
 
 _STEEPEST_RAD = math.pi / 2 - 1e-6
 """Any more, and an entity that moves straight sideways would seem to have turned round."""
+_OVERHANG_M = 0.5
+"""An entity this near to the end of a road still counts as on it."""
 
 
 @kernel
@@ -119,9 +121,10 @@ def _apply_offset(actor: Actor, slot: Lateral) -> None:
 def move_forward(world: World, actor: Actor, distance_m: float) -> None:
     """Move an entity the way that it faces along its lane, or straight on where there is none."""
     pose = actor.pose
-    if pose.road == NO_ROAD:
+    if pose.road == NO_ROAD or past_end_m(world.roads, pose) > _OVERHANG_M:
         pose.x_m += distance_m * math.cos(pose.heading_rad)
         pose.y_m += distance_m * math.sin(pose.heading_rad)
+        world_to_lane(world.roads, pose, pose.z_m, actor.any_lane)
         return
     ds = along_reference_m(facing(pose.yaw_rad) * distance_m, pose.curvature_per_m, pose.t_m)
     halted = not move_along_s(world.roads, world.routes, pose, ds)

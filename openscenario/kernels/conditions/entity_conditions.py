@@ -17,6 +17,7 @@ from openscenario.kernels.records import (
     Entities,
     World,
 )
+from openscenario.kernels.trajectory_lookup import segment_at
 from roadnet.opendrive.kernels.coordinates import facing, nearest_lane
 from roadnet.opendrive.kernels.tables import NO_ROAD, Roads
 
@@ -59,7 +60,7 @@ def holds_for_triggering(
                 gap_m = distance_m(world, condition.metric, own, other)
                 measured = _distance_measure(kind, gap_m, own, other)
             else:
-                measured = _motion_measure(condition, own, other, entities.clock.time_s)
+                measured = _motion_measure(world, condition, own, other, entities.clock.time_s)
             holds = compare(measured, condition.rule, condition.value)
         if holds != condition.all_triggering:
             break
@@ -67,7 +68,9 @@ def holds_for_triggering(
 
 
 @stage
-def _motion_measure(condition: Condition, own: Actor, other: Actor, time_s: float) -> float:
+def _motion_measure(
+    world: World, condition: Condition, own: Actor, other: Actor, time_s: float
+) -> float:
     kind, axis = condition.kind, condition.metric.axis
     if kind == ConditionKind.SPEED or kind == ConditionKind.RELATIVE_SPEED:
         share = 1.0 if kind == ConditionKind.RELATIVE_SPEED else 0.0
@@ -81,9 +84,9 @@ def _motion_measure(condition: Condition, own: Actor, other: Actor, time_s: floa
         return _component(axis, own.accel_mps2, own.lateral_mps2, own.vertical_mps2)
     if kind == ConditionKind.ANGLE:
         system = condition.metric.system
-        angle = _angle(own, axis, system)
+        angle = _angle(world, own, axis, system)
         if condition.other != NOBODY:
-            angle -= _angle(other, axis, system)
+            angle -= _angle(world, other, axis, system)
         return abs(wrapped(angle - condition.angle_rad))
     if kind == ConditionKind.TRAVELLED:
         return own.odometer_m
@@ -104,8 +107,14 @@ def _component(axis: int, ahead: float, left: float, up: float) -> float:
 
 
 @inline
-def _angle(actor: Actor, axis: int, system: int) -> float:
-    """The rotation about an axis."""
+def _angle(world: World, actor: Actor, axis: int, system: int) -> float:
+    """The rotation about an axis; NaN against a trajectory for an entity that follows none."""
+    if system == CoordinateSystem.TRAJECTORY:
+        if actor.trajectory.stop <= actor.trajectory.first:
+            return math.nan
+        if axis == Axis.VERTICAL:
+            row = segment_at(world.points, actor.trajectory, actor.trajectory_m, False)[0]
+            return actor.pose.heading_rad - world.points[row].bearing_rad
     if axis == Axis.VERTICAL:
         on_road = system == CoordinateSystem.ROAD or system == CoordinateSystem.LANE
         return actor.pose.yaw_rad if on_road else actor.pose.heading_rad

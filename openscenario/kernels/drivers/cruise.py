@@ -17,8 +17,6 @@ from roadnet.opendrive.kernels.coordinates import facing
 from roadnet.opendrive.kernels.tables import NO_ROAD, Pose
 
 EASY_ACCEL_MPS2, EASY_DECEL_MPS2, HARDEST_DECEL_MPS2 = 2.0, 3.0, 9.0
-HEADWAY_S = 1.0
-STANDOFF_M = 2.0
 _STEP_M = 1.0
 _FURTHEST_M = 400.0
 
@@ -30,8 +28,17 @@ class StopLine(Record):
     light: Int32
 
 
+class CruiseSettings(Record):
+    headway_s: float
+    standoff_m: float
+    set_speed_mps: float
+    """NaN to keep the script's speed."""
+    heeds_lights: bool
+
+
 class Cruise(NamedTuple):
     engaged: Bools
+    settings: Records
     caps_mps: Floats
     """By entity: the speed that its driver will not pass; infinite without one."""
     stop_lines: Records
@@ -49,12 +56,15 @@ def cruise(world: World, entities: Entities, driver: Cruise, scouts: Records) ->
         actor, driver.caps_mps[row] = entities.actors[row], math.inf
         if not (driver.engaged[row] and actor.present):
             continue
-        wanted = entities.longitudinal[row].wanted_mps
+        slot, set_mps = entities.longitudinal[row], driver.settings[row].set_speed_mps
+        if not math.isnan(set_mps):
+            slot.wanted_mps, slot.wanted_mps2 = min(set_mps, actor.limits.speed_mps), 0.0
+        wanted = slot.wanted_mps
         if wanted > 0:
             scouts[0] = actor.pose
             driver.caps_mps[row] = _safe_speed(world, entities, driver, scouts[0], row)
         if not actor.plant_driven:
-            gain = max(EASY_ACCEL_MPS2, entities.longitudinal[row].wanted_mps2) * dt
+            gain = max(EASY_ACCEL_MPS2, slot.wanted_mps2) * dt
             loss = min(actor.limits.decel_mps2, HARDEST_DECEL_MPS2) * dt
             change = min(wanted, driver.caps_mps[row]) - actor.speed_mps
             actor.speed_mps += clamp(change, -loss, gain)
@@ -62,28 +72,29 @@ def cruise(world: World, entities: Entities, driver: Cruise, scouts: Records) ->
 
 @inline
 def _safe_speed(world: World, entities: Entities, driver: Cruise, scout: Pose, row: int) -> float:
-    actor = entities.actors[row]
+    actor, settings = entities.actors[row], driver.settings[row]
+    headway_s, standoff_m = settings.headway_s, settings.standoff_m
     decel = stopping_decel(EASY_DECEL_MPS2, -GRAVITY_MPS2 * math.sin(actor.pitch_rad))
     front_m = actor.box.ahead_m + actor.box.length_m / 2
-    range_m = stopping_distance(abs(actor.speed_mps) + 1, decel, HEADWAY_S) + front_m + STANDOFF_M
+    range_m = stopping_distance(abs(actor.speed_mps) + 1, decel, headway_s) + front_m + standoff_m
     range_m = min(range_m + _STEP_M, _FURTHEST_M)
     count, cap = _gather(entities, driver.nearby, row, range_m), math.inf
     for step in range(1, math.ceil(range_m / _STEP_M) + 1):
         reach_m, lane_before, s_before = step * _STEP_M, scout.lane, scout.s_m
         probe(world, actor, scout, reach_m, _STEP_M)
-        if _meets_light(driver, scout, lane_before, s_before):
+        if settings.heeds_lights and _meets_light(driver, scout, lane_before, s_before):
             free_m = reach_m - _STEP_M - front_m
             if free_m > actor.speed_mps**2 / (2 * HARDEST_DECEL_MPS2) - _STEP_M:
-                cap = min(cap, approach_speed(free_m - _STEP_M, 0.0, decel, HEADWAY_S))
+                cap = min(cap, approach_speed(free_m - _STEP_M, 0.0, decel, headway_s))
         own = box_of(actor, scout.x_m, scout.y_m, scout.heading_rad)
         for index in range(count):
             other = entities.actors[driver.nearby[index]]
             apart_m = separation_m(own, footprint(other))
             if apart_m < 0:
                 along = max(other.east_mps * own.cos + other.north_mps * own.sin, 0.0)
-                free_m = reach_m + max(apart_m, -_STEP_M) - STANDOFF_M
+                free_m = reach_m + max(apart_m, -_STEP_M) - standoff_m
                 room_m = free_m + along * along / (2 * decel)
-                return min(cap, approach_speed(room_m, 0.0, decel, HEADWAY_S))
+                return min(cap, approach_speed(room_m, 0.0, decel, headway_s))
     return cap
 
 

@@ -34,6 +34,7 @@ def has_many_runs(file: str, options: EpisodeOptions) -> bool:
 def run_all(file: str, options: EpisodeOptions, paths: Mapping[str, str], run: RunOne) -> Report:
     """The two reports cover all runs; any other output is numbered, one for each run."""
     from openscenario import read_distribution, write_junit
+    from openscenario.report import verdict_text
 
     distribution = read_distribution(file, options.seed)
     MAX_RUNS.check(len(distribution), file, f"pick one with --set {RUN_KEY}=N, use a study")
@@ -60,9 +61,12 @@ def run_all(file: str, options: EpisodeOptions, paths: Mapping[str, str], run: R
     if "junit" in paths:
         write_junit(reports, Path(paths["junit"]))
     labels = _differences([run["parameters"] for run in runs])
-    rows = [[r["run"], *map(r.get, COLUMNS), label] for r, label in zip(runs, labels, strict=True)]
+    rows = [
+        [run["run"], *map(run.get, COLUMNS), label, verdict_text(run)]
+        for run, label in zip(runs, labels, strict=True)
+    ]
     data = {"runs": runs, "collisions": sum(run["collisions"] for run in runs)}
-    return Report(data, table(("run", *COLUMNS, "parameters"), rows))
+    return Report(data, table(("run", *COLUMNS, "parameters", "verdict"), rows))
 
 
 def _numbered(path: str, number: int) -> str:
