@@ -57,6 +57,7 @@ class Table:
     """The row of units below the header, if there is one."""
     missed: set[str] = field(default_factory=set)
     """The columns that were asked after, and are not there."""
+    from_workbook: bool = False
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -259,6 +260,9 @@ class Table:
         return values
 
     def _decimal_mark(self, texts: Sequence[str]) -> str | None:
+        if self.from_workbook and any("," in text for text in texts):
+            # The points in its numbers are ours, and say nothing of a comma that someone typed.
+            texts = [text for text in texts if "," in text]
         if marks := decimal_marks(texts):
             return min(marks) if len(marks) == 1 else None
         used = {mark for mark in ".," if any(mark in text for text in texts)}

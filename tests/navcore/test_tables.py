@@ -218,6 +218,15 @@ def test_a_place_may_be_called_total(last, rows):
     assert len(parse_table(f"name,x,y\na,1.5,42.4\nb,1.6,42.6\n{last}", "t", ["x", "y"])) == rows
 
 
+def test_a_typed_comma_among_a_workbooks_numbers_is_not_taken_for_thousands(tmp_path):
+    rows = [["x", "y"], [42.51, 1.25], ["42,536", "1,5"], [42.125, "1,536"]]
+    book_of(path := tmp_path / "t.xlsx", Jobs=rows)
+    table = read_table(path, ["x"])
+    assert table.numbers("y").tolist() == [1.25, 1.5, 1.536]
+    with pytest.raises(InputError, match=r"may be 42536 or 42\.536"):
+        table.numbers("x")
+
+
 def test_a_merged_cell_counts_for_each_of_its_rows(tmp_path):
     rows = [["x", "payload", "van"], [None, "t"], [1, 2, "A"], [2, 3], [3, 4], [4, 5, "B"]]
     book = book_of(path := tmp_path / "t.xlsx", Jobs=rows)
