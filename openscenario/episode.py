@@ -105,7 +105,7 @@ class ScenarioEpisode(Episode):
         statuses = physics.plants.states["status"] if physics else np.zeros(0)
         ending = "time_cap" if self._is_capped else "duration"
         totals = {
-            "entities": count,
+            "entities": len(report.shown_rows(engine)),
             "ended_by": "stop_trigger" if self._finished() else ending if self.done else None,
             "collisions": len(engine.monitor.collisions),
             "least_gap_m": report.finite(metrics["gap"]["value"].min(initial=math.inf)),

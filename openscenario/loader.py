@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from navcore.errors import InputError, suggest
+from navcore.errors import InputError, collect_warnings, suggest
 from navcore.io.inputs import locate, named_path
 from navsim.options import EpisodeOptions
 from openscenario.distributions import read_distribution
@@ -62,8 +62,7 @@ def load_scenario(path: Path, options: EpisodeOptions) -> ScenarioEpisode:
     network = open_network(_map_path(root, path.parent, settings), options, path)
     if settings.grade is not None:
         network = tilted(network, settings.grade, path)
-    context = _script(root, path.parent, network)
-    storyboard = Storyboard(root.one("Storyboard"), context)
+    context, storyboard = _read_storyboard(root, path.parent, network)
     vehicles, plants = _vehicles_and_plants(context.entities, settings, options.plant, path)
     for each in (document, *context.catalogs.documents):
         each.check_unread(_without_effect(plants, options.controllers))
@@ -111,6 +110,18 @@ def _map_path(root: Node, folder: Path, settings: ScenarioOptions) -> Path | Non
     return find_map(logic, folder) if logic and has_map and logic.text("filepath") else None
 
 
+def _read_storyboard(root: Node, folder: Path, network: Network) -> tuple[Context, Storyboard]:
+    context = _script(root, folder, network)
+    storyboard = Storyboard(root.one("Storyboard"), context)
+    if generated := context.generated:
+        # Conditions must see these vehicles too, and only reading the actions has shown them.
+        with collect_warnings():
+            context = _script(root, folder, network)
+            context.entities.add_generated(generated)
+            storyboard = Storyboard(root.one("Storyboard"), context)
+    return context, storyboard
+
+
 def _script(root: Node, folder: Path, network: Network) -> Context:
     header = root.one("FileHeader")
     version = (header.integer("revMajor", 1), header.integer("revMinor", 0))
@@ -146,7 +157,7 @@ def _vehicles_and_plants(
     vehicles, plants = [], []
     for spec in entities.specs:
         vehicle = vehicle_for(spec, settings.vehicles.get(spec.name), settings.car, path.parent)
-        usual = plant if plant and has_four_wheels(spec) else SCRIPTED
+        usual = plant if plant and has_four_wheels(spec) and not spec.generated else SCRIPTED
         vehicles.append(vehicle and vehicle.with_environment(settings))
         plants.append(settings.plants.get(spec.name, usual).lower() if vehicle else SCRIPTED)
     return vehicles, plants

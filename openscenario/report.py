@@ -64,7 +64,7 @@ def entity_table(scenario: Scenario, engine: Engine, names: Sequence[str]) -> di
     for time_s, first, second, *_ in reversed(engine.monitor.collisions):
         firsts[first], firsts[second] = (time_s, names[second]), (time_s, names[first])
     first_hits = [firsts.get(row, (math.nan, None)) for row in range(len(specs))]
-    return {
+    columns: dict[str, Any] = {
         "name": [spec.name for spec in specs],
         "category": [spec.category or spec.kind for spec in specs],
         "vehicle": [vehicle.name if vehicle else None for vehicle in vehicles],
@@ -79,6 +79,16 @@ def entity_table(scenario: Scenario, engine: Engine, names: Sequence[str]) -> di
         **_least(metrics, "gap", "m", names),
         **_least(metrics, "time_to_collision", "s", names),
     }
+    rows = shown_rows(engine)
+    return {
+        key: column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows]
+        for key, column in columns.items()
+    }
+
+
+def shown_rows(engine: Engine) -> list[int]:
+    """The declared entities, and the generated vehicles that have been in the scene."""
+    return [*range(engine.state.context.entities.declared), *sorted(engine.state.generated)]
 
 
 def _least(metrics: Records, measure: str, unit: str, names: Sequence[str]) -> dict[str, Any]:
@@ -121,7 +131,7 @@ def _entities(scenario: Scenario, engine: Engine, names: list[str]) -> list[dict
         for key, column in entity_table(scenario, engine, names).items()
     }
     rows = []
-    for row, values in enumerate(zip(*table.values(), strict=True)):
+    for row, values in zip(shown_rows(engine), zip(*table.values(), strict=True), strict=True):
         entry = {
             key: value if value == value else None for key, value in zip(table, values, strict=True)
         }

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from openscenario.actions import entities, global_actions, lateral, longitudinal, routing
+from openscenario.actions import entities, global_actions, lateral, longitudinal, routing, traffic
 from openscenario.actions.base import Action
 from openscenario.reading.context import Context
 from openscenario.reading.nodes import Node
@@ -37,6 +37,7 @@ _TREE: dict[str, Any] = {
         "EntityAction": entities.EntityAction,
         "EnvironmentAction": global_actions.EnvironmentAction,
         "InfrastructureAction": global_actions.TrafficSignalAction,
+        "TrafficAction": traffic.traffic_action,
         "ParameterAction": global_actions.ParameterOrVariableAction,
         "VariableAction": global_actions.ParameterOrVariableAction,
         "SetMonitorAction": global_actions.TimelineOnlyAction,
@@ -52,12 +53,6 @@ def read_action(node: Node, context: Context) -> Action:
         return Action(node, context)
     branch = _TREE[node.tag]
     while isinstance(branch, dict):
-        if traffic := node.find("TrafficAction"):
-            kind = next((child.tag for child in traffic.element), traffic.tag)
-            raise traffic.error(
-                f"<{kind}> is not supported, and leaving it out would change the scenario; "
-                "declare the vehicles as entities, or use a SUMO network with background traffic"
-            )
         node = node.one(*branch)
         branch = branch[node.tag]
     return branch(node, context)

@@ -15,6 +15,7 @@ from openscenario.playing.drivers import Drivers
 from openscenario.playing.monitor import Monitor
 from openscenario.playing.state import ScenarioState
 from openscenario.playing.storyboard_runner import StoryboardRunner
+from openscenario.playing.vehicles import towing
 from openscenario.scenario import Scenario
 from plant.energy import Ledger
 from plant.energy_setup import energy_models
@@ -35,9 +36,11 @@ class Engine:
         self.state = state = ScenarioState(context, seed, spare_rows)
         if scenario.demand is not None:
             self.background = background.Background(scenario, state, seed)
-        self._set_up_energy(scenario)
+        self._unladen, self._vehicles = scenario.vehicles, list(scenario.vehicles)
+        self._towed_kg = np.zeros(len(self._vehicles))
+        self._set_up_energy()
         self.drivers = Drivers(
-            state, scenario.vehicles, scenario.plants, scenario.controllers, self.ledgers
+            state, self._vehicles, scenario.plants, scenario.controllers, self.ledgers
         )
         # Weak, like all that leads back from the state, so that a run is freed when it is dropped.
         state.drivers = weakref.proxy(self.drivers)
@@ -46,15 +49,33 @@ class Engine:
         self._states = EntityState.zeros(len(self.ledgers))
         self._begin(scenario)
 
-    def _set_up_energy(self, scenario: Scenario) -> None:
-        distinct = {id(vehicle): vehicle for vehicle in scenario.vehicles if vehicle}
+    def _pack_models(self) -> None:
+        distinct = {id(vehicle): vehicle for vehicle in self._vehicles if vehicle}
         rows = {key: row for row, key in enumerate(distinct)}
         self._models = energy_models(list(distinct.values()))
-        self._model_rows = np.array([rows.get(id(v), NOBODY) for v in scenario.vehicles], np.int32)
-        self.ledgers = Ledger.zeros(len(scenario.vehicles))
+        self._model_rows = np.array([rows.get(id(v), NOBODY) for v in self._vehicles], np.int32)
+
+    def _set_up_energy(self) -> None:
+        self._pack_models()
+        self.ledgers = Ledger.zeros(len(self._vehicles))
         self.ledgers["damper_j"] = math.nan
         metered = self._model_rows != NOBODY
         self.ledgers["stored_j"][metered] = self._models["start_j"][self._model_rows[metered]]
+
+    def _load_tows(self) -> None:
+        """Give the first vehicle of each train the mass of the trailers that it now pulls."""
+        actors, specs = self.state.actors, self.state.context.entities.specs
+        self.state.hitches_changed = False
+        for row, vehicle in enumerate(self._unladen):
+            towed_kg, last = 0.0, row
+            while actors["tow"][row] == NOBODY and (last := actors["trailer"][last]) != NOBODY:
+                towed_kg += specs[last].mass_kg or 0.0
+            if vehicle and towed_kg != self._towed_kg[row]:
+                self._towed_kg[row] = towed_kg
+                self._vehicles[row] = laden = towing(vehicle, towed_kg, specs[row].where)
+                self._pack_models()
+                if self.drivers.physics:
+                    self.drivers.physics.change_vehicle(row, laden)
 
     def _begin(self, scenario: Scenario) -> None:
         """Apply Init, and whatever the triggers start at time 0, in a step that takes no time."""
@@ -77,6 +98,10 @@ class Engine:
 
     def _step(self, dt_s: float) -> None:
         state, needs = self.state, self._needs
+        if "trailers" in needs and state.hitches_changed:
+            self._load_tows()
+        if state.traffic or state.generated:
+            state.advance_traffic()
         world, entities = state.world, state.entities
         speeds.change_speeds(entities, state.profiles.rows)
         if "distances" in needs:

@@ -73,6 +73,13 @@ class Physics:
             self.plants.ledgers[self._slots[entity]] = self._ledgers[entity]
         self.restart(entity)
 
+    def change_vehicle(self, entity: int, vehicle: Vehicle) -> None:
+        """Its plant, if it has one, carries on as that vehicle and keeps its ledger."""
+        if entity in self._slots:
+            index = self.plants.vehicle_index(vehicle)
+            self.plants.states[self._slots[entity]]["vehicle"] = index
+            self.restart(entity)
+
     def drives(self, entity: int) -> bool:
         return entity in self._slots and bool(self.plants.states[self._slots[entity]]["active"])
 

@@ -1,8 +1,9 @@
 """All that changes while a scenario runs, and the ways in which actions change it."""
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from openscenario.kernels.records import (
     TrajectoryPoint,
     World,
 )
+from openscenario.playing.generated_traffic import has_room
 from openscenario.playing.lights import Lights
 from openscenario.playing.pools import Pool
 from openscenario.positions.base import Position, ResolvedPosition, WorldView, resolve_world
@@ -36,7 +38,15 @@ class DriverControls(Protocol):
     def moved(self, entity: int) -> None: ...
     def assign(self, entity: int, controller: Controller) -> None: ...
     def activate(self, entity: int, on: bool, name: str) -> None: ...
+    def engage(self, entity: int, controller: Controller | None) -> None: ...
     def override(self, entity: int, inputs: Mapping[str, float]) -> None: ...
+
+
+class RunningTraffic(NamedTuple):
+    """A source, a sink or a swarm."""
+
+    name: str
+    ticks: Iterator[None]
 
 
 class ScenarioState:
@@ -49,6 +59,11 @@ class ScenarioState:
         self.random = np.random.default_rng(seed)
         self.time_s = 0.0
         self.friction_scale = 1.0
+        self.traffic: dict[int, RunningTraffic] = {}
+        """By task."""
+        self.generated: set[int] = set()
+        """The vehicles that sources and swarms have put in the scene so far."""
+        self.hitches_changed = True
         self.values = np.array([*context.values.initial, 0.0])
         self.lights = Lights(context.signals, self.values)
         specs = context.entities.specs
@@ -176,7 +191,35 @@ class ScenarioState:
             self.free_domains(trailer, True, True)
             actors[tow]["trailer"], actors[trailer]["tow"] = trailer, tow
             self.drivers.moved(trailer)
+        self.hitches_changed = True
         return True
+
+    def start_traffic(
+        self, task: int, name: str, ticks: Callable[["ScenarioState"], Iterator[None]]
+    ) -> None:
+        self.traffic[task] = RunningTraffic(name, ticks(weakref.proxy(self)))
+
+    def generate(self, entity: int, pose: Any, speed_mps: float) -> bool:
+        """Put a vehicle of a source or a swarm in the scene, if there is room for it."""
+        actor, driver = self.actors[entity], self.context.entities.specs[entity].controllers[0]
+        speed_mps = min(speed_mps, actor["limits"]["speed_mps"])
+        if not has_room(self.actors, actor["box"], pose, speed_mps, driver):
+            return False
+        actor["present"], actor["speed_mps"] = True, speed_mps
+        self.teleport(entity, ResolvedPosition(pose))
+        self.drivers.engage(entity, driver)
+        self.set_speed(entity, speed_mps)
+        self.generated.add(entity)
+        return True
+
+    def advance_traffic(self) -> None:
+        """Take out generated vehicles whose road has ended, and run sources, sinks and swarms."""
+        first = self.context.entities.declared
+        own = self.actors[first : len(self.lateral)]
+        for row in np.flatnonzero(own["present"] & own["at_road_end"]).tolist():
+            self.remove(first + row)
+        for running in self.traffic.values():
+            next(running.ticks)
 
     def set_marker(self, marker: int, position: Position) -> None:
         self.actors[marker]["pose"] = position.resolve(self.view, False).pose

@@ -199,6 +199,7 @@ class StoryboardRunner:
     # Ending.
 
     def _task_ended(self, task: int) -> None:
+        self._state.traffic.pop(task, None)
         if self._running.pop(task, None):
             self._part_done(self._storyboard.tasks[task].element)
 
@@ -237,6 +238,7 @@ class StoryboardRunner:
                 self._close(child, COMPLETE, transition)
         for task in element.tasks:
             entity = self._storyboard.tasks[task].entity
+            self._state.traffic.pop(task, None)
             # The last state is the one on which the scenario's stop trigger held.
             if self._running.pop(task, None) and entity != NOBODY and not self.finished:
                 self._state.stop_task(entity, task)

@@ -13,6 +13,7 @@ _PRESETS = {"van": "ev-van"} | dict.fromkeys(
 )
 _WITHOUT_ENGINE = frozenset({"trailer", "bicycle", "wheelchair", "standupScooter"})
 _MOTORCYCLES = frozenset({"motorbike", "motorcycle"})
+_GROWS_WITH_MASS = ("mass_kg", "_kgm2", "_npm", "_nspm", "torque_nm")
 
 
 def has_four_wheels(spec: EntitySpec) -> bool:
@@ -37,6 +38,19 @@ def vehicle_for(spec: EntitySpec, chosen: str | None, car: str, folder: Path) ->
             f"{spec.where}: {spec.mass_kg:g} kg does not suit a {vehicle.name}; using its own mass"
         )
         return vehicle
+
+
+def towing(vehicle: Vehicle, towed_kg: float, where: str) -> Vehicle:
+    """The vehicle and its trailers as one body. They have their own springs and brakes, so those
+    grow with the mass. The powertrain and the drag stay the tow's."""
+    if not towed_kg:
+        return vehicle
+    values, factor = json.loads(vehicle.model_dump_json()), 1 + towed_kg / vehicle.curb_mass_kg
+    for part in (values, values["tyres"], values["suspension"], values["brakes"]):
+        for key in part:
+            if key.endswith(_GROWS_WITH_MASS) and part[key] is not None:
+                part[key] *= factor
+    return Vehicle.checked(values, f"{where}: a {vehicle.name} that tows {towed_kg:g} kg")
 
 
 @cache

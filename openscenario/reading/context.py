@@ -5,7 +5,7 @@ from typing import Any
 
 from openscenario.kernels.records import NOBODY
 from openscenario.reading.catalogs import Catalogs
-from openscenario.reading.entities import EntityTable
+from openscenario.reading.entities import EntitySpec, EntityTable
 from openscenario.reading.expressions import as_value
 from openscenario.reading.nodes import Node
 from openscenario.reading.signals import SignalPlan
@@ -64,6 +64,8 @@ class Context:
     """The optional parts of a tick that this scenario uses, so that no other is compiled."""
     reference_entities: list[int] = field(default_factory=list)
     """The entities that positions have been given relative to, in the order read."""
+    generated: list[EntitySpec] = field(default_factory=list)
+    """The vehicles that sources and swarms ask for. Their rows follow the declared entities'."""
 
     def new_marker(self) -> int:
         """A row of `Entities.actors` for a target position; see `Actor`."""

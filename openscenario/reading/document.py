@@ -13,6 +13,7 @@ _REFUSES_UNREAD = {
     **dict.fromkeys(("Storyboard", "Maneuver", "Route", "Trajectory"), True),
     "ParameterValueDistribution": True,
     **dict.fromkeys(("Environment", "Controller", "OverrideControllerValueAction"), False),
+    **dict.fromkeys(("Vehicle", "TrafficDefinition"), False),
     **dict.fromkeys((*DESCRIPTIVE, *_TIMELINE_ONLY), False),
 }
 """Whether an unread element inside one of these is an error. Elsewhere it gets a warning."""
@@ -25,7 +26,7 @@ _HARMLESS = " ".join(f"<{tag}>" for tag in _TIMELINE_ONLY) + (
     name parameterType variableType Private/entityRef TimeReference/<None>
     <SceneGraphFile> <UsedArea> model model3d role lighting animation activateLighting
     activateAnimation <Sun> <Fog> <Precipitation> <DomeImage> *[cC]loudState fractionalCloudCover
-    wetness controllerType
+    wetness controllerType <VehicleRoleDistribution>
     *ActionDynamics/dynamicsDimension *ActionDynamics/value
     Throttle/value *Brake/value BrakePercent/value SteeringWheel/value
     """

@@ -1,7 +1,8 @@
 """Reads the entities of a scenario, their trailers and their selections."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import count
 
 from navcore.errors import suggest, warn
 from navcore.limits import Limit
@@ -10,6 +11,7 @@ from openscenario.reading.controllers import Controller, read_controller
 from openscenario.reading.nodes import Node
 
 MAX_ENTITIES = Limit("scenario_entities", 100_000, "entities in a scenario")
+MAX_GENERATED = Limit("scenario_generated", 10_000, "vehicles in a scenario's sources and swarms")
 
 _KINDS = {"Vehicle": "vehicle", "Pedestrian": "pedestrian", "MiscObject": "miscellaneous"}
 _EXTERNAL = "ExternalObjectReference"
@@ -34,6 +36,8 @@ class EntitySpec:
     trailer: int | None = None
     controllers: list[Controller] = field(default_factory=list)
     properties: dict[str, str] = field(default_factory=dict)
+    generated: bool = False
+    """A traffic source or swarm puts it in the scene, perhaps many times or never."""
 
 
 class EntityTable:
@@ -56,6 +60,13 @@ class EntityTable:
         self._check_trains()
         for name in self._selections:
             self._select(name, [])
+        self.declared = len(self.specs)
+
+    def add_generated(self, specs: list[EntitySpec]) -> None:
+        names = (name for n in count(1) if (name := f"Traffic{n}") not in self._rows)
+        for spec, name in zip(specs, names, strict=False):
+            self._rows[name] = len(self.specs)
+            self.specs.append(replace(spec, name=name))
 
     def one(self, node: Node, attribute: str = "entityRef") -> int:
         rows = self.several(node, attribute)
@@ -109,7 +120,7 @@ class EntityTable:
         MAX_ENTITIES.check(len(self.specs) + 1, holder.where)
         row = self._rows[name] = len(self.specs)
         with self._catalogs.inline_or_entry(holder, *_KINDS, _EXTERNAL) as node:
-            spec = _describe(node, name)
+            spec = describe(node, name)
             self.specs.append(spec)
             if trailer := node.find("Trailer"):
                 self._hitch(spec, trailer)
@@ -138,7 +149,7 @@ class EntityTable:
             )
 
 
-def _describe(node: Node, name: str) -> EntitySpec:
+def describe(node: Node, name: str) -> EntitySpec:
     spec = EntitySpec(name, node.where, _KINDS.get(node.tag, "external"))
     if node.tag == _EXTERNAL:
         warn(f"{node.where}: '{name}' stands in as a box of 1 m, wherever Init places it")

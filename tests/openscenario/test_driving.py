@@ -258,3 +258,27 @@ def test_heights_change_evenly_between_lateral_shapes(play):
     assert (halfway["z_m"], beyond["z_m"]) == pytest.approx((1, 2))
     assert (halfway["pitch_rad"], beyond["pitch_rad"]) == pytest.approx((-math.atan(0.02), 0))
     assert halfway["roll_rad"] == pytest.approx(math.atan(0.1))
+
+
+@pytest.mark.parametrize("plant", ["scripted", "kinematic", "planar"])
+def test_a_tow_lifts_its_trailers_mass_until_it_drops_it(play, plant):
+    def climb_kj(trailer_kg):
+        trailer = vehicle(X.TrailerCoupler(dx=5), category="trailer", mass=trailer_kg)
+        tow = vehicle(X.TrailerHitch(dx=-1), X.Trailer(X.Trailer(trailer, name="T")), mass=1600)
+        drop = X.PrivateAction(X.TrailerAction(X.DisconnectTrailerAction()))
+        text = scenario({"A": at(20, 10)}, event(6, drop), entities={"A": tow})
+        hill = maps.straight(500, X.elevationProfile(X.elevation(b=0.05)))
+        return play(text, hill, plant=plant).report["entities"][0]["ledger"]["climb_kj"]
+
+    assert climb_kj(None) == pytest.approx(1600 * 9.81 * 5 / 1000, rel=0.02)
+    assert climb_kj(1200) == pytest.approx((1600 * 5 + 1200 * 3) * 9.81 / 1000, rel=0.02)
+
+
+def test_a_laden_semitrailer_holds_its_tractor_back(play):
+    def top_speed(trailer_kg):
+        trailer = vehicle(X.TrailerCoupler(dx=9), category="semitrailer", mass=trailer_kg)
+        tow = vehicle(X.Trailer(X.Trailer(trailer, name="T")), category="truck")
+        text = scenario({"A": at(20, 5)}, event(1, speed(25)), entities={"A": tow})
+        return play(text, plant="planar").track()["speed_mps"][-1]
+
+    assert 6 < top_speed(30_000) < top_speed(None) - 3

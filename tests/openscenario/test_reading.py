@@ -149,14 +149,14 @@ def test_catalog_entries_that_multiply_are_refused(tmp_path, play, monkeypatch):
         play(scenario({"A": teleport(along(0))}, head=CATALOGS))
 
 
-SWARM = X.GlobalAction(X.TrafficAction(X.TrafficSwarmAction(numberOfVehicles=9)))
+AREA = X.GlobalAction(X.TrafficAction(X.TrafficAreaAction(numberOfEntities=9)))
 DOUBLING = parameters(p0="ab", **{f"p{n + 1}": f"${{$p{n} + $p{n}}}" for n in range(60)})
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (scenario(ONE, event(1, SWARM)), "<TrafficAction>: <TrafficSwarmAction> is not supported"),
+        (scenario(ONE, event(1, AREA)), "<TrafficAreaAction>: is not supported"),
         (scenario(ONE, event(1, X.PrivateAction(X.FlyAction()))), "<FlyAction>: is not supported"),
         (
             scenario(ONE, event(1)).replace("StartTrigger", "StartTriger"),

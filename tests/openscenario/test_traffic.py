@@ -1,0 +1,139 @@
+"""Traffic sources, sinks and swarms."""
+
+import numpy as np
+import pytest
+
+from navcore.errors import InputError, LimitError, collect_warnings
+from tests.openscenario.writing import act, at, event, group, of, on_lane, scenario, vehicle
+from tests.roadnet.opendrive import maps
+from tests.roadnet.opendrive.maps import X
+
+ASIDE = {"A": at(0, 0, 3)}
+
+
+def mix(**weights):
+    entries = (X.VehicleCategoryDistributionEntry(category=c, weight=w) for c, w in weights.items())
+    return X.TrafficDefinition(X.VehicleCategoryDistribution(*entries), name="mix")
+
+
+def traffic(action, name=None):
+    return X.GlobalAction(X.TrafficAction(action, trafficName=name))
+
+
+def source(kinds=None, rate=0.5, radius=1, speed=20, name=None):
+    settings = {"rate": rate, "radius": radius, "speed": speed}
+    return traffic(X.TrafficSourceAction(on_lane(10), kinds or mix(car=1), **settings), name)
+
+
+def swarm(*children, count=12, **attributes):
+    size = {"semiMajorAxis": 200, "semiMinorAxis": 60, "innerRadius": 40, "offset": 50}
+    parts = X.CentralObject(entityRef="A"), mix(car=3, truck=1), *children
+    return traffic(X.TrafficSwarmAction(*parts, numberOfVehicles=count, **size | attributes))
+
+
+def test_a_source_keeps_its_rate_its_speed_and_its_mix(play):
+    with collect_warnings() as warnings:
+        run = play(scenario(ASIDE, first=source(mix(car=3, bus=1)), stop=15))
+    last = run.frames[-1][1:]
+    assert last["x_m"] == pytest.approx(310 - 40 * np.arange(8), abs=2.1)
+    assert last["y_m"] == pytest.approx(-2)
+    categories = [entity["category"] for entity in run.report["entities"][1:]]
+    assert sorted(categories) == ["bus"] * 2 + ["car"] * 6
+    assert (run.report["summary"]["entities"], run.report["collisions"], warnings) == (9, [], [])
+
+
+def test_generated_vehicles_queue_and_a_blocked_source_says_so(play):
+    with collect_warnings() as warnings:
+        run = play(scenario({"A": at(150)}, first=source(), stop=60), controllers=False)
+    assert run.report["collisions"] == []
+    assert run.frames[-1]["speed_mps"].max() < 0.5
+    assert [each.rpartition(": ")[2] for each in warnings] == [
+        "there was no room for all its vehicles; lower its rate"
+    ]
+
+
+def test_a_sink_takes_generated_vehicles_of_its_categories_only(play):
+    sink = traffic(X.TrafficSinkAction(on_lane(100.3), mix(car=1), radius=0.1))
+    run = play(scenario({"A": at(60, 20)}, first=source(mix(car=1, van=1)) + sink, stop=20))
+    beyond = run.frames[-1][run.frames[-1]["x_m"] > 102]["id"]
+    categories = [run.report["entities"][row]["category"] for row in beyond]
+    assert categories == ["car"] + ["van"] * 4
+
+
+def test_vehicles_leave_where_the_road_ends(play):
+    run = play(scenario(ASIDE, first=source(speed=None), stop=30), maps.straight(100))
+    assert max(map(len, run.frames)) == 1 + 4
+    assert run.track("Traffic1")["speed_mps"] == pytest.approx(50 / 3.6)
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        (event(0, source(name="in")), event(5, traffic(X.TrafficStopAction(), "in"), name="stop")),
+        (act(group(event(0, source())), stop=5),),
+    ],
+)
+def test_a_source_that_is_stopped_leaves_its_vehicles_driving(play, story):
+    last = play(scenario(ASIDE, *story, stop=20)).frames[-1]
+    assert last["speed_mps"].tolist() == pytest.approx([0, 20, 20, 20])
+
+
+def test_a_template_gives_the_vehicle_and_conditions_see_it(play):
+    driver = X.ObjectController(X.Controller(name="ACC"))
+    entry = X.EntityDistributionEntry(
+        X.ScenarioObjectTemplate(vehicle(X.Axles()), driver), weight=1
+    )
+    kinds = X.TrafficDistribution(X.TrafficDistributionEntry(X.EntityDistribution(entry), weight=2))
+    hit = event(of("A", X.CollisionCondition(X.ByType(type="vehicle"))))
+    run = play(scenario({"A": at(300, -20)}, hit, first=source(kinds, rate=0.01), stop=20))
+    assert run.report["entities"][1]["controller"] == "acc"
+    assert run.times() == [run.report["summary"]["first_collision_at_s"]]
+
+
+@pytest.mark.parametrize("road_map", [maps.straight(), maps.ring(250)], ids=["straight", "ring"])
+def test_a_swarm_fills_the_ellipse_round_its_entity(play, road_map):
+    text = scenario(
+        {"A": at(300, 20)}, first=swarm(X.InitialSpeedRange(lowerLimit=20, upperLimit=28)), stop=30
+    )
+    run = play(text, road_map)
+    assert np.mean([len(frame) - 1 for frame in run.frames]) > 11
+    before = set()
+    for frame in run.frames:
+        point = frame["x_m"] + 1j * frame["y_m"]
+        local = (point[1:] - point[0]) * np.exp(-1j * frame["heading_rad"][0])
+        assert (np.hypot((local.real - 50) / 200, local.imag / 60) < 1.03).all()
+        is_new = [row not in before for row in frame["id"][1:]]
+        assert (np.abs(local[is_new]) > 39).all()
+        before = set(frame["id"])
+    assert run.report["collisions"] == []
+    assert [e["category"] for e in run.report["entities"]].count("truck") == 3
+
+
+def test_a_swarm_keeps_its_directions_and_follows_the_seed(play):
+    oncoming = X.DirectionOfTravelDistribution(same=0, opposite=1)
+    text = scenario({"A": at(300, 20)}, first=swarm(oncoming, velocity=15), stop=10)
+    run = play(text, seed=1)
+    states = np.concatenate(run.frames)
+    assert (states[states["id"] > 0]["y_m"] > 0).all()
+    first = run.report["summary"]["hash"]
+    assert play(text, seed=2).report["summary"]["hash"] != first
+    run.episode.reset()
+    run.episode.step(50)
+    snapshot = run.episode.snapshot()
+    assert run.episode.run()["hash"] == first
+    run.episode.restore(snapshot)
+    assert run.episode.run()["hash"] == first
+
+
+@pytest.mark.parametrize(
+    ("action", "error", "message"),
+    [
+        (swarm(count=10**9), LimitError, "vehicles in a scenario's sources and swarms"),
+        (swarm(innerRadius=900), InputError, "leaves no room"),
+        (source(mix(car=0)), InputError, "all its weights are 0"),
+        (source(mix(train=1)), InputError, "category='train' is unknown"),
+    ],
+)
+def test_bad_traffic_is_refused(play, action, error, message):
+    with pytest.raises(error, match=message):
+        play(scenario(ASIDE, first=action))
