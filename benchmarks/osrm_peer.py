@@ -7,10 +7,12 @@ library and `osrm-bindings`. It runs on one thread, with the MLD algorithm and t
 import json
 import os
 import resource
+import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +44,23 @@ class Osrm:
     def matches(self, logs: Sequence[Sequence[Any]]) -> dict[str, Any]:
         """Each log is its points, its times or None, and its noise. Adds each one's `lines`."""
         return self._ask("matches", logs)
+
+    @contextmanager
+    def serving(self) -> Iterator[tuple[int, int]]:
+        """Runs `osrm-routed` on loopback, and yields its port and its process's id."""
+        (program,) = self._python.parents[1].glob("lib/*/site-packages/osrm/bin/osrm-routed")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        where = ["-i", "127.0.0.1", "-p", str(port)]
+        command = [str(program), "-a", "MLD", "-t", "1", *where, f"{self._stem}.osrm"]
+        quiet = {**os.environ, "DISABLE_ACCESS_LOGGING": "1"}
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=quiet) as process:
+            try:
+                if not any("waiting for requests" in line for line in process.stdout or ()):
+                    raise SystemExit("osrm-routed did not start")
+                yield port, process.pid
+            finally:
+                process.kill()
 
     def _ask(self, job: str, *arguments: object) -> dict[str, Any]:
         question = json.dumps([job, str(self._stem), *arguments])

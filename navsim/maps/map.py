@@ -1,6 +1,7 @@
 """A map and the questions that it answers: the one facade under every front door.
 
-`service.grpc.client.maps.RemoteMap` has the same methods, answered by a server.
+`service.grpc.client.maps.RemoteMap` has the same methods, answered by a server, but for `snap` and
+`nearest`.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,6 +19,7 @@ from planners.matching.fixes import Fixes
 from planners.matching.match import Match
 from planners.matching.options import MatchOptions
 from planners.matrix import Matrix
+from planners.nearest import NearPlace, Sector
 from planners.options import RouteOptions, costs_key
 from planners.parts import Parts
 from planners.route import Route
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from planners.drawn_lines import Lines
     from planners.matching.matcher import Matcher
     from planners.offroad.router import TerrainRouter
+    from planners.road.router import RoadRouter
     from planners.router import Router
     from roadnet.graph import LaneGraph
     from terrain.heights import Terrain
@@ -226,6 +229,28 @@ class Map:
         coordinates: Coordinates = "map",
     ) -> Reach:
         return self._unverified(query).reach(origin, budget, round_trip, coordinates)
+
+    def snap(
+        self, query: Query, points: Sequence[Point], coordinates: Coordinates = "map"
+    ) -> list[NearPlace | InputError]:
+        """Where a route from each point would begin, or why none can."""
+        return cast("RoadRouter | TerrainRouter", self.router(query)).snap(points, coordinates)
+
+    def nearest(
+        self,
+        query: Query,
+        point: Point,
+        coordinates: Coordinates = "map",
+        count: int = 1,
+        sector: Sector | None = None,
+    ) -> list[NearPlace]:
+        """Places on up to `count` streets that run within `sector`; a raster has just one."""
+        if self.roads:
+            return cast("RoadRouter", self.router(query)).nearest(point, coordinates, count, sector)
+        (place,) = self.snap(query, [point], coordinates)
+        if isinstance(place, InputError):
+            raise place
+        return [place]
 
     def _unverified(self, query: Query) -> "Router":
         if query.verify:

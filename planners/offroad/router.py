@@ -22,6 +22,7 @@ from navcore.kernels.threads import map_items
 from planners.drawn_lines import DrawnLine
 from planners.isochrone import Reach
 from planners.matrix import Matrix, Metric
+from planners.nearest import NearPlace
 from planners.offroad.access import Access
 from planners.offroad.asked_moves import steepest_side_slope
 from planners.offroad.ends import End, Ends
@@ -177,6 +178,20 @@ class TerrainRouter(Router):
             return replace(route, cost=self._cost_of(route), request=self._request)
 
         return map_items(check, lines, "Checking lines" if len(lines) > 1 else "")
+
+    def snap(
+        self, points: Sequence[Point], coordinates: Coordinates = "map"
+    ) -> list[NearPlace | InputError]:
+        """Where a route from each point would begin, or why none can."""
+
+        def place(point: Point) -> NearPlace | InputError:
+            try:
+                end = self._ends.nearest(self._ends.asked("the point", point, coordinates))
+            except InputError as error:
+                return error.with_traceback(None)
+            return NearPlace(end.x_m, end.y_m)
+
+        return list(map(place, points))
 
     def prepare(self) -> None:
         if self._is_graded:

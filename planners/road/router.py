@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ from navcore.cache import Cache
 from navcore.errors import InputError, warn
 from planners.isochrone import Reach
 from planners.matrix import Matrix, Metric
+from planners.nearest import MAX_NEAREST, NearPlace, Sector
 from planners.options import REQUEST_OPTIONS, ROAD_OPTIONS, RouteOptions, costs_key
 from planners.parts import Parts
 from planners.profile import Profiler
@@ -29,7 +31,8 @@ from planners.road.pipeline import EdgePath, Pipeline
 from planners.road.preparation import Preparation
 from planners.road.search.network import arc_costs, section_costs
 from planners.road.search.pathfinder import PathFinder
-from planners.road.snapping.locations import Locator
+from planners.road.snapping.locations import SNAP_M, Locator
+from planners.road.snapping.streets import near_streets, place_of
 from planners.route import Route
 from planners.router import Router
 from planners.trips import Coordinates, Point, Trip
@@ -116,6 +119,41 @@ class RoadRouter(Router):
         finder = self._preparation.finder(len(trips))
         locator = Locator(finder, self.vehicle, self.options.snap_m, None)
         return self._in_tasks(lambda some: Pipeline(locator, some).edge_paths(), trips)
+
+    def snap(
+        self, points: Sequence[Point], coordinates: Coordinates = "map"
+    ) -> list[NearPlace | InputError]:
+        """Where a route from each point would begin, or why none can."""
+        locator = self._locator(self._preparation.finder())
+        found = locator.locate(points, [coordinates] * len(points), lambda _: "the point")
+
+        def place(row: int) -> NearPlace | InputError:
+            if isinstance(error := found.errors.get(row), InputError):
+                return error
+            if found.is_away[row]:
+                return NearPlace(*found.xy_m[row].tolist())
+            return place_of(self.graph, found.snaps[row])
+
+        return list(map(place, range(len(points))))
+
+    def nearest(
+        self, point: Point, coordinates: Coordinates, count: int, sector: Sector | None
+    ) -> list[NearPlace]:
+        """On up to `count` streets within the snapping distance, and on one at the least."""
+        MAX_NEAREST.check(count, "number", "ask for fewer")
+        finder = self._preparation.finder()
+        snap_m = SNAP_M if self.options.snap_m is None else self.options.snap_m
+        locator = Locator(finder, self.vehicle, snap_m, None)
+        found = locator.locate([point], [coordinates], lambda _: "the point")
+        if found.errors:
+            raise found.errors[0]
+        streets = near_streets(finder.snapper, found.xy_m[0], snap_m + 1e-3, sector)
+        if places := list(islice(streets, count)):
+            return places
+        raise InputError(
+            "no road near the point runs in the heading asked for; allow more headings",
+            "END_BLOCKED",
+        )
 
     def prepare(self) -> None:
         self._once("prepared", self._preparation.prepare)

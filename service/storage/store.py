@@ -40,8 +40,10 @@ log = logging.getLogger("navsim.server")
 class Store:
     """The folder as a whole. Items are reached through their owner's `Space`."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, private_folders: Iterable[Path] = ()) -> None:
+        """`private_folders` hold other files of the server's, such as its named maps."""
         self.root = root = root.resolve()
+        self._private = [folder for folder in private_folders if folder != folder.parent]
         self._incoming = root / layout.INCOMING
         self.claims, self.usage = Claims(root, self._incoming), Usage(self._item_folders)
         version = layout.read_version(root)
@@ -60,7 +62,8 @@ class Store:
 
     def without_paths(self, message: str) -> str:
         """A message for a client, with only the names of the files here and in the cache."""
-        folders = "|".join(re.escape(str(folder)) for folder in (self.root, cache_folder("")))
+        hidden = sorted(map(str, (self.root, cache_folder(""), *self._private)), reverse=True)
+        folders = "|".join(map(re.escape, hidden))  # a folder comes before those that hold it
         return re.sub(rf"({folders})(\S*[/\\])?", "", message)
 
     def new_scratch_path(self) -> Path:

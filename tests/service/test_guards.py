@@ -21,6 +21,7 @@ from planners import Trip
 from service import Client, Query, Server, ServerError
 from service.grpc.generated import episodes_pb2, episodes_pb2_grpc, routing_pb2, routing_pb2_grpc
 from service.grpc.generated.common_pb2 import FilePiece
+from tests.service.http.asking import get
 
 TOKEN = "a-token-for-tests-only"
 TRIP = Trip((500_020, 4_000_080), (500_180, 4_000_080))
@@ -58,6 +59,25 @@ def status_of(call):
     with pytest.raises(grpc.RpcError) as error:
         call()
     return error.value.code().name, error.value.details()
+
+
+def test_http_has_the_same_tokens_tls_and_metrics(credentials, site, tmp_path):
+    (tmp_path / "maps.yaml").write_text(f"hill: {site / 'hill.tif'}")
+    with Server(maps=tmp_path / "maps.yaml", http_port=0, metrics_port=0, **credentials) as server:
+        url, trusted = server.http_url, str(credentials["tls_cert"])
+        assert url.startswith("https://")
+        for token, code in (
+            (TOKEN, "NoSegment"),
+            (TOKEN + "s", "Unauthorized"),
+            ("", "Unauthorized"),
+        ):
+            headers = {"Authorization": f"Bearer {token}".strip()}
+            answer = get(f"{url}/nearest/v1/hmmwv/0,0", headers=headers, verify=trusted).json()
+            assert answer["code"] == code
+        assert get(f"{url}/healthz", verify=trusted).json() == {"code": "Starting"}
+        metrics = get(f"http://{server.metrics_address}/metrics").text
+    assert 'navsim_calls_total{code="INVALID_ARGUMENT",method="http_nearest"} 1.0' in metrics
+    assert 'navsim_calls_total{code="UNAUTHENTICATED",method="http_nearest"} 2.0' in metrics
 
 
 def test_without_the_token_every_call_but_health_is_unauthenticated(credentials):

@@ -20,7 +20,7 @@ COLLECTION_THRESHOLDS = 2000, 10, 100
 
 
 def serve(options: ServerOptions, as_json: bool) -> None:
-    """Serve routes and episodes over gRPC. The log goes to standard error as JSON lines."""
+    """Serve routes and episodes over gRPC and HTTP. The log goes to standard error as JSON."""
     from service.grpc.server.app import Server
     from service.grpc.server.monitoring import JsonLines, log, log_event
 
@@ -35,7 +35,10 @@ def serve(options: ServerOptions, as_json: bool) -> None:
     folder = options.data_dir or platformdirs.user_data_dir("navsim")
     with Server(options, data_dir=folder) as server:
         where = {"address": server.address, "metrics": server.metrics_address, "data": folder}
+        where |= {"http": server.http_url} if server.http_url else {}
         log_event("listening", **where)
+        for name, warnings in server.map_warnings.items():
+            log_event("opened a map", map=name, warnings=warnings)
         if as_json:
             typer.echo(json.dumps(where))
 

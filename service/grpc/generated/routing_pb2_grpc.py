@@ -98,7 +98,8 @@ class RoutingServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetMap(self, request, context):
-        """Missing associated documentation comment in .proto file."""
+        """Wherever a map's id is asked for, the name of one in the server's maps file will do.
+        """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')

@@ -1,4 +1,4 @@
-"""Starts and stops the gRPC server."""
+"""Starts and stops the server: gRPC, and HTTP beside it."""
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -35,7 +35,10 @@ from service.grpc.server.routing import RoutingService
 from service.grpc.server.security import RequireToken, Tokens, tls_credentials
 from service.grpc.server.storage import StorageService
 from service.grpc.server.studies import StudyService
+from service.http.hosting import HttpHost
+from service.http.osrm.app import OsrmApi
 from service.live.registry import Registry
+from service.named_maps import NamedMap, open_named_maps
 from service.storage.store import Store
 
 MAX_REQUEST_BYTES = Limit("request_bytes", 64 << 20, "bytes in one gRPC message to the server")
@@ -59,19 +62,25 @@ class Server:
         self._health = health.HealthServicer()
         self._monitor = Monitor()
         self._tokens = Tokens(options.token_file) if options.token_file else None
+        self._maps = _open_maps(options)
+        self._api: OsrmApi | None = None
+        self._http: HttpHost | None = None
         with ExitStack() as cleanup:
             folder = options.data_dir or cleanup.enter_context(tempfile.TemporaryDirectory())
-            store = Store(Path(folder))
+            store = Store(Path(folder), {f for each in self._maps.values() for f in each.folders})
             self._admission = Admission(options.stall_timeout_s, options.idle_timeout_s)
             cleanup.callback(self._admission.close)
             self._episodes = Registry(store, options.idle_timeout_s)
             cleanup.callback(self._episodes.shut_down)
             self._grpc = self._new_grpc_server(cleanup)
-            self.service_names = self._add_services(store)
+            shared = Shared(store, self._admission, self._monitor, self._tokens)
+            self.service_names = self._add_services(shared)
             self._set_health(health_pb2.HealthCheckResponse.NOT_SERVING)
             self.metrics_address = self._expose_metrics(cleanup)
             self.address = self._bind()
             self._grpc.start()
+            cleanup.callback(self._grpc.stop, 0)
+            self.http_url = self._serve_http(shared, cleanup)
             self._cleanup = cleanup.pop_all()
 
     def warm_up(self) -> None:
@@ -79,12 +88,21 @@ class Server:
         from service.grpc.server.warming import warm_kernels
 
         warm_kernels()
+        if self._api:
+            self._api.warm_up()
         self._set_health(health_pb2.HealthCheckResponse.SERVING)
+
+    @property
+    def map_warnings(self) -> dict[str, list[str]]:
+        """What was assumed in opening each named map."""
+        return {name: each.warnings for name, each in self._maps.items()}
 
     def stop(self, grace_s: float = 0.0) -> None:
         """Refuse new calls and store the live episodes' recordings. Other calls get `grace_s`."""
         self._health.enter_graceful_shutdown()
         stopped = self._grpc.stop(grace_s)
+        if self._http:
+            self._http.drain(grace_s)
         self._episodes.shut_down()
         if not stopped.wait(LAST_FRAME_S):
             self._admission.drop_followers()
@@ -112,8 +130,9 @@ class Server:
             ],
         )
 
-    def _add_services(self, store: Store) -> list[str]:
-        routing = RoutingService(store, self._admission)
+    def _add_services(self, shared: Shared) -> list[str]:
+        store = shared.store
+        routing = RoutingService(store, self._admission, self._maps)
         services = [
             (routing_pb2, "Routing", routing),
             (dispatch_pb2, "Dispatch", DispatchService(store, self._admission, routing)),
@@ -124,7 +143,7 @@ class Server:
             (studies_pb2, "Studies", StudyService(store)),
             (storage_pb2, "Storage", StorageService(store)),
         ]
-        names, shared = [], Shared(store, self._admission, self._monitor, self._tokens)
+        names = []
         for module, name, service in services:
             descriptor = module.DESCRIPTOR.services_by_name[name]
             add_service(self._grpc, descriptor, service, shared)
@@ -133,6 +152,24 @@ class Server:
         listed = [*names, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(listed, self._grpc)
         return names
+
+    def _serve_http(self, shared: Shared, cleanup: ExitStack) -> str | None:
+        options = self.options
+        if options.http_port is None:
+            return None
+        workers = cleanup.enter_context(ThreadPoolExecutor(MAX_CALLS.value, "navsim-request"))
+        self._api = OsrmApi(self._maps, shared, options, workers)
+        where, tls = (options.host, options.http_port), (options.tls_cert, options.tls_key)
+        try:
+            self._http = HttpHost(self._api.app, *where, options.stall_timeout_s, *tls)
+        except OSError as error:
+            raise InputError(
+                f"cannot listen on {join_address(*where)} ({error.strerror}); "
+                "choose another --http-port"
+            ) from None
+        cleanup.callback(self._http.close)
+        scheme = "https" if options.tls_cert else "http"
+        return f"{scheme}://{join_address(options.host, self._http.address[1])}"
 
     def _set_health(self, status: int) -> None:
         for name in ("", *self.service_names):
@@ -161,6 +198,17 @@ class Server:
             raise InputError(
                 f"cannot listen on {address}, which may be in use; choose another --port"
             ) from None
+
+
+def _open_maps(options: ServerOptions) -> dict[str, NamedMap]:
+    maps = open_named_maps(options.maps) if options.maps else {}
+    for name, each in maps.items():
+        if options.http_port is not None and not each.map.frame.is_on_earth:
+            raise InputError(
+                f"{options.maps}: {name}: the map has no longitudes and latitudes, which HTTP "
+                "speaks in; name its system with 'terrain: {crs: ...}', or leave it out"
+            )
+    return maps
 
 
 def _check_exposure(options: ServerOptions) -> None:

@@ -1,7 +1,7 @@
 """The Routing service: it translates, and asks `navsim.maps.map.Map`."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +24,7 @@ from service.grpc.server.calls import current_call, heavy
 from service.grpc.wire import routing as wire
 from service.grpc.wire.common import frame_message, given_fields
 from service.grpc.wire.matching import match_message, read_match_request
+from service.named_maps import NamedMap
 from service.storage.store import Store
 from terrain.export import PLANE_NAMES
 
@@ -40,8 +41,9 @@ class _Opened:
 
 
 class RoutingService:
-    def __init__(self, store: Store, admission: Admission) -> None:
+    def __init__(self, store: Store, admission: Admission, named: Mapping[str, NamedMap]) -> None:
         self._store, self._admission = store, admission
+        self._named = {name: _Opened(each.map, each.warnings) for name, each in named.items()}
         self._maps: Cache[_Opened] = Cache(
             MAX_CACHED_BYTES.value, lambda opened: opened.map.weight_bytes()
         )
@@ -171,6 +173,8 @@ class RoutingService:
         return match_message(self._opened(request.map_id).map.match(*read_match_request(request)))
 
     def _opened(self, map_id: str) -> _Opened:
+        if map_id in self._named:
+            return self._named[map_id]
         owner = current_call().owner
         space = self._store.space(owner)
         opened = self._maps.get((owner, map_id), lambda: _open(space.find("map", map_id)))

@@ -1,0 +1,1 @@
+"""OSRM's HTTP protocol, over the map facade."""
