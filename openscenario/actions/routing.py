@@ -33,6 +33,9 @@ class TeleportAction(Action):
         self._position = read_position(node.one("Position"), context)
 
     def start(self, state: ScenarioState, entity: int, task: int) -> float:
+        if state.time_s > 0 and state.actors[entity]["tow"] != NOBODY:
+            self._warn(state, entity, "its tow says where it is; disconnect it first")
+            return AT_ONCE
         position = self._position.resolve(state.view, bool(state.actors[entity]["any_lane"]))
         state.teleport(entity, position)
         if position.route:

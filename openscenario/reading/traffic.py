@@ -26,8 +26,10 @@ _CENTRE_SHARE = 0.3
 
 def read_vehicles(action: Node, catalogs: Catalogs, count: int) -> list[EntitySpec]:
     """`count` vehicles, each with one controller, in the proportions that the action states."""
-    holder = action.one("TrafficDefinition", "TrafficDistribution")
-    if holder.tag == "TrafficDistribution":
+    holder = action.find("TrafficDefinition", "TrafficDistribution")
+    if holder is None or not len(holder.element):
+        kinds = [(1.0, _of_category("car", action.where, Controller()))]
+    elif holder.tag == "TrafficDistribution":
         kinds = [
             (weight * share, _of_template(entry.one("ScenarioObjectTemplate"), catalogs))
             for weight, group in _shares(holder, "TrafficDistributionEntry")
@@ -37,7 +39,10 @@ def read_vehicles(action: Node, catalogs: Catalogs, count: int) -> list[EntitySp
         categories = holder.one("VehicleCategoryDistribution")
         controllers = _controllers(holder, catalogs)
         kinds = [
-            (weight * share, _of_category(entry, controller))
+            (
+                weight * share,
+                _of_category(entry.keyword("category", SIZES_M), entry.where, controller),
+            )
             for weight, entry in _shares(categories, "VehicleCategoryDistributionEntry")
             for share, controller in controllers
         ]
@@ -69,11 +74,10 @@ def _controllers(definition: Node, catalogs: Catalogs) -> list[tuple[float, Cont
     return [(share, read_controller(entry, catalogs)) for share, entry in entries]
 
 
-def _of_category(entry: Node, controller: Controller) -> EntitySpec:
-    category = entry.keyword("category", SIZES_M)
+def _of_category(category: str, where: str, controller: Controller) -> EntitySpec:
     length_m, width_m, height_m = SIZES_M[category]
     box = (_CENTRE_SHARE * length_m, 0.0, length_m, width_m, height_m)
-    return EntitySpec("", entry.where, "vehicle", category, box, height_m, controllers=[controller])
+    return EntitySpec("", where, "vehicle", category, box, height_m, controllers=[controller])
 
 
 def _of_template(template: Node, catalogs: Catalogs) -> EntitySpec:

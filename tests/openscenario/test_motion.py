@@ -329,3 +329,12 @@ def test_entities_come_and_go_and_a_teleport_is_not_travel(play):
     run = play(scenario({"A": at(0, 10), "B": ""}, *events))
     assert run.track("B")["x_m"].tolist() == [300] * 40
     assert run.report["summary"]["distance_km"] == approx(0.0995)
+
+
+def test_a_connected_trailer_is_not_teleported(play):
+    tow = vehicle(X.TrailerHitch(dx=-1), X.Trailer(X.TrailerRef(entityRef="T")))
+    entities = {"A": tow, "T": vehicle(X.TrailerCoupler(dx=5))}
+    story = group(event(1, teleport(on_lane(500, 3))), actors="T")
+    with pytest.warns(NavsimWarning, match="disconnect it first"):
+        run = play(scenario({"A": at(50, 10)}, story, entities=entities, stop=1.1))
+    assert run.place("T") == approx((55, -2))

@@ -425,3 +425,23 @@ def test_a_timed_trajectory_in_init_replaces_a_speed_ramp(play):
     run = play(scenario({"A": at(10, 10) + speed(30, "linear", "rate", 1) + timed}, stop=6))
     assert run.track()["speed_mps"] == pytest.approx(10)
     assert run.place() == pytest.approx((70, -2))
+
+
+@pytest.mark.parametrize("lane", [-2, 2])
+@pytest.mark.parametrize("system", ["road", "lane"])
+def test_free_space_on_a_bend_is_between_the_bumpers(play, system, lane):
+    radius_m, sign = 40 - 3 * lane, -lane // 2
+    # The bumpers are 4 m ahead of one reference point and 1 m behind the other.
+    turn = 30 / 40 - math.atan(4 / radius_m) - math.atan(1 / radius_m)
+    gap_m = turn * (40 if system == "road" else radius_m)
+
+    def within(margin_m):
+        test = X.RelativeDistanceCondition(
+            entityRef="B", value=gap_m + margin_m, rule="lessThan", freespace=True,
+            relativeDistanceType="longitudinal", coordinateSystem=system,
+        )  # fmt: skip
+        return event(of("A", test), name=str(margin_m))
+
+    init = {"A": at(100, 0, lane), "B": at(100 + 30 * sign, 0, lane)}
+    run = play(scenario(init, within(0.05), within(-0.05), stop=1), maps.ring(40))
+    assert (run.times("0.05"), run.times("-0.05")) == ([0], [])

@@ -137,3 +137,14 @@ def test_a_swarm_keeps_its_directions_and_follows_the_seed(play):
 def test_bad_traffic_is_refused(play, action, error, message):
     with pytest.raises(error, match=message):
         play(scenario(ASIDE, first=action))
+
+
+def test_a_swarm_of_no_stated_kind_on_a_real_town_map(play, shared_data):
+    town = shared_data / "openscenario/files/esmini/resources/xodr/multi_intersections.xodr"
+    size = {"innerRadius": 100, "semiMajorAxis": 130, "semiMinorAxis": 105, "velocity": 10}
+    action = X.TrafficSwarmAction(X.CentralSwarmObject(entityRef="A"), numberOfVehicles=9, **size)
+    text = scenario({"A": at(100, 5, -1, 196)}, event(1, traffic(action)), stop=20)
+    with collect_warnings():
+        run = play(text, town.read_text(encoding="utf-8"))
+    assert {entity["category"] for entity in run.report["entities"]} == {"car"}
+    assert 5 < np.mean([len(frame) - 1 for frame in run.frames[100:]]) <= 9

@@ -8,7 +8,7 @@ from openscenario.kernels.boxes import box_of, footprint
 from openscenario.kernels.records import TOLERANCE, Actor, Axis, CoordinateSystem, Metric, World
 from openscenario.kernels.trajectory_lookup import project
 from roadnet.opendrive.kernels.coordinates import facing
-from roadnet.opendrive.kernels.travel import road_offset
+from roadnet.opendrive.kernels.travel import along_reference_m, road_offset
 
 
 @stage
@@ -41,8 +41,14 @@ def separation(
     if not metric.freespace:
         return ahead, left, 0.0, 0.0
     a, b = box_of(own, 0.0, 0.0, own_yaw), box_of(other, ahead, left, other_yaw)
-    along = reach_m(a, 1.0, 0.0) + reach_m(b, 1.0, 0.0)
-    return b.x_m - a.x_m, b.y_m - a.y_m, along, reach_m(a, 0.0, 1.0) + reach_m(b, 0.0, 1.0)
+    own_scale = other_scale = 1.0
+    if system == CoordinateSystem.ROAD:  # inside a bend a body covers more s than its length
+        own_scale = along_reference_m(1.0, own.pose.curvature_per_m, own.pose.t_m)
+        other_scale = along_reference_m(1.0, other.pose.curvature_per_m, other.pose.t_m)
+    along = own_scale * reach_m(a, 1.0, 0.0) + other_scale * reach_m(b, 1.0, 0.0)
+    if math.isfinite(ahead):
+        ahead += other_scale * (b.x_m - ahead) - own_scale * a.x_m
+    return ahead, b.y_m - a.y_m, along, reach_m(a, 0.0, 1.0) + reach_m(b, 0.0, 1.0)
 
 
 @inline
