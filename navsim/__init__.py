@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from navsim.days.planning import dispatch
     from navsim.entities import Entity, EpisodeFrame
     from navsim.episode import Episode, Scene, Snapshot
+    from navsim.events import Event
+    from navsim.frames import LiveFrame
     from navsim.loading import open_episode
     from navsim.logs.cycle.driving import CycleResult, drive_trace
     from navsim.logs.fit.fitting import fit_vehicle
@@ -52,8 +54,10 @@ __all__ = [
     "Environment",
     "Episode",
     "EpisodeFrame",
+    "Event",
     "FitResult",
     "Fixes",
+    "LiveFrame",
     "Map",
     "MapSpec",
     "Match",

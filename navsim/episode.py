@@ -14,15 +14,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from navcore.arrays import Floats, Records
+from navcore.arrays import Floats, Ints, Records
 from navcore.errors import InputError, suggest
 from navcore.io.files import PathLike
 from navcore.io.json_values import json_ready
 from navcore.io.table_output import Columns
 from navcore.jobs import current_job
 from navcore.limits import Limit
-from navsim.entities import Entity, EpisodeFrame
+from navsim.entities import Entity
 from navsim.events import Event
+from navsim.frames import LiveFrame
 from navsim.hashing import hash_tick
 from terrain.frame import Frame
 
@@ -133,6 +134,17 @@ class Episode(ABC):
         """`navsim.fleet.stop_results.leg_table`, if this kind has fleets with stops."""
         return None
 
+    def _loads(self, ids: Ints) -> Floats:
+        """[2, ids]: the charge and the payload of these entities."""
+        loads, entities = np.full((2, len(ids)), np.nan), self._entities()
+        for row, i in enumerate(ids.tolist()):
+            if entities[i].plant not in ("traffic", "sumo") and (found := self.plant_of(i)):
+                plants, slot = found
+                vehicle = plants.vehicles[plants.states["vehicle"][slot]]
+                charge = plants.ledgers["stored_j"][slot] / vehicle.capacity_j
+                loads[:, row] = charge, vehicle.payload_kg
+        return loads
+
     def _commands(self) -> Mapping[str, Callable[..., None]]:
         """Handlers by name; "set" takes `values`. One that raises must have changed nothing."""
         return {}
@@ -221,9 +233,13 @@ class Episode(ABC):
         self._start()
         return self._current
 
-    def current_frame(self) -> EpisodeFrame:
+    def current_frame(self) -> LiveFrame:
         """This tick, as a copy that later steps leave alone."""
-        return EpisodeFrame(self.tick, self.time_s, self.state().copy(), tuple(self.signals()))
+        states, signals = self.state().copy(), tuple(self.signals())
+        charge, payload_kg = np.asarray(self._loads(states["id"]), np.float32)
+        return LiveFrame(
+            self.tick, self.time_s, states, signals, charge=charge, payload_kg=payload_kg
+        )
 
     def checks(self) -> np.ndarray:
         """A short hash for each row of `state()`."""

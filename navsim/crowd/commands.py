@@ -151,14 +151,13 @@ class Commands:
         self._redirect(i, left)
 
     def remove_vehicle(self, entity: str) -> None:
-        """Take it out of the scene at once. Its figures stay in the results."""
+        """Take it out of the scene with the next tick. Its figures stay in the results."""
         sim, i = self._sim, self._slot(entity)
         agent, stats = sim.world.agents[i], sim.world.vehicle_stats[i]
         if agent["phase"] in (LEAVING, GONE, UNROUTED):
             raise InputError(f"{entity} is not in the scene; command one that `state()` lists")
         self._run.report_incidents()
-        agent["phase"], sim.fleet.states["active"][i] = GONE, False
-        sim.table.reservations["present"][i] = False
+        agent["phase"] = GONE if agent["phase"] == WAITING else LEAVING
         if math.isnan(stats["end_s"]):
             stats["end_s"], stats["reported_end"] = sim.time_s, True
             self._run.departures.members[i].reason = f"it was removed at {sim.time_s:g} s"

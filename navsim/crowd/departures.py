@@ -299,6 +299,7 @@ class Departures:
             if not self._divert(i, jam):
                 self.bottlenecks.note_only_way(i)
         for i, jam in jams_ahead(self._sim):
+            self._sim.world.agents["has_sought_way_round"][i] = True
             self._divert(i, jam)
 
     def _divert(self, i: int, jam: Jam) -> bool:
@@ -313,8 +314,9 @@ class Departures:
             return False  # the jam is where it has to go
         left_m = sim.world.agents["end_m"][i] - kept["s_m"][0]
         extra_m = sum(leg.length_m for leg in journey.legs) - left_m
-        if extra_m < jam.wait_s * router.vehicle.driving.cruise_speed_mps:
-            self._take_new_route(i, kept, journey)
+        is_quicker = extra_m < jam.wait_s * router.vehicle.driving.cruise_speed_mps
+        if is_quicker and self._take_new_route(i, kept, journey):
+            sim.world.agents["has_sought_way_round"][i] = False
         return True
 
     def _journey_on(self, i: int, kept: Records, router: TerrainRouter) -> PlannedTrip:

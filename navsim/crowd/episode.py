@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from navcore.arrays import Floats, Records
+from navcore.arrays import Floats, Ints, Records
 from navcore.errors import InputError
 from navcore.io.table_output import Columns
 from navsim.crowd import statistics
@@ -209,6 +209,12 @@ class Crowd(Episode):
 
     def _legs(self) -> Columns:
         return stop_results.leg_table(self._run.stops.keeper, self.time_s)
+
+    def _loads(self, ids: Ints) -> Floats:
+        plants = self._run.sim.plants
+        by_type = np.array([(v.capacity_j, v.payload_kg) for v in plants.vehicles]).reshape(-1, 2)
+        capacity_j, payload_kg = by_type.T[:, plants.states["vehicle"][ids]]
+        return np.array([plants.ledgers["stored_j"][ids] / capacity_j, payload_kg])
 
     def _commands(self) -> Mapping[str, Callable[..., None]]:
         return Commands(self._run).by_name()

@@ -180,7 +180,7 @@ class CrowdRun:
             "evidence": self.occupancy.evidence.copy(),
             "occupancy_s": np.array(self.occupancy.updated_s),
         }
-        others = {"text": text, "bottlenecks": self.departures.bottlenecks.save()}
+        others = {"text": text, "bottlenecks": self.departures.bottlenecks.places.save()}
         return {**self.sim.save(), **plants, **occupancy, **others}
 
     @classmethod
@@ -201,7 +201,7 @@ class CrowdRun:
         ]
         settings = CrowdSettings.checked(described["settings"], where)
         run = cls(costmaps, settings, obstacles, net, dt_s, stations, report)
-        run.departures.bottlenecks.load(arrays["bottlenecks"])
+        run.departures.bottlenecks.places.load(arrays["bottlenecks"])
         sim, bases = run.sim, [Vehicle.checked(data, where) for data in described["bases"]]
         run.departures.members = [
             VehicleInfo(name, bases[base], plant, None if own is None else RouteKnobs(**own), *rest)

@@ -14,6 +14,7 @@ from navsim.crowd.kernels.records import BREAKDOWNS
 from navsim.crowd.maps.costmaps import heading_limits
 from navsim.crowd.setup.knobs import ARRIVE_M
 from navsim.fleet.solo_kernel import LOST_M, Hazards, SoloDrive, SoloResult, drive_alone
+from navsim.fleet.speeds import check_cruise_speed
 from planners.offroad.limits import SlopeLimits
 from planners.offroad.router import TerrainRouter
 from planners.route import Route
@@ -69,6 +70,7 @@ def drive_routes(
     Off road it drives on the router's terrain. A road route is driven on its own heights, so
     that tunnels and bridges count as they were planned.
     """
+    check_cruise_speed(router.vehicle)
     kind, job = plant_kind(plant), current_job()
     hazards = _hazards(router)
     driving = router.vehicle.driving

@@ -4,8 +4,10 @@ import threading
 import time
 from dataclasses import dataclass
 
-from navsim.entities import Entity, EpisodeFrame
+from navsim.entities import Entity
 from navsim.episode import Episode
+from navsim.events import Event
+from navsim.frames import LiveFrame
 
 PAUSE_PER_ENTITY_S = 3e-6
 """Between two frames of a running episode. Encoding one holds the GIL, so that an eager watcher
@@ -14,12 +16,15 @@ would otherwise slow a large crowd."""
 
 @dataclass(frozen=True)
 class Posted:
-    frame: EpisodeFrame
+    frame: LiveFrame
     serial: int
     state: str
     entities: list[Entity]
     """The episode's own list, which grows; `entity_count` of them exist in this frame."""
     entity_count: int
+    events: list[Event]
+    """Likewise."""
+    event_count: int
     rewound_at: int
     """The serial of the last reset or restore, before which ids may have meant other entities."""
 
@@ -41,11 +46,14 @@ class FrameBroadcast:
 
     def post(self, episode: Episode, state: str, resting: bool) -> None:
         last = self._posted
+        if last and last.serial == self._serial and last.event_count != len(episode.events):
+            self._serial += 1  # a command has caused one
         is_new = last is None or (last.serial, last.state) != (self._serial, state)
         if is_new and (resting or (self._waiting and time.monotonic() >= self._due_at)):
             frame, entities = episode.current_frame(), episode.entities
             self._due_at = time.monotonic() + PAUSE_PER_ENTITY_S * len(frame.states)
-            posted = Posted(frame, self._serial, state, entities, len(entities), self._rewound_at)
+            lists = entities, len(entities), episode.events, len(episode.events)
+            posted = Posted(frame, self._serial, state, *lists, self._rewound_at)
             with self._changed:
                 self._posted = posted
                 self._changed.notify_all()

@@ -2,17 +2,19 @@
 
 Packed round a bottleneck, vehicles that cannot move sideways have no room to get out of each
 other's way. So only the nearest few drive up. The rest wait in rings, far enough apart that
-anybody can pass between them, and move up a ring at a time.
+anybody can pass between them, and move up a ring at a time. The two sides of a crowded gap take
+turns, as at the lights of road works.
 """
 
 import math
 from collections.abc import Iterator
-from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Ints
-from navsim.crowd.avoidance.gates import GATE_M, find_gate
+from navcore.arrays import Bools, Floats, Ints
+from navsim.crowd.avoidance.bottleneck_places import Places
+from navsim.crowd.avoidance.gates import find_gate
 from navsim.crowd.avoidance.queues import CLOSED_LENGTHS, WAIT_EACH_S, Jam
 from navsim.crowd.kernels.records import DRIVING, NOBODY
 from navsim.crowd.simulation import Simulation
@@ -25,111 +27,141 @@ RING_SPACINGS = 1.2
 CHECK_ROUNDS = 2
 NOTICE_HORIZONS = 1.5
 """A vehicle learns of its place this far before its way would reach it."""
+GREEN_S = 120.0
+"""How long one side of a gap keeps its turn while the other waits."""
+
+
+class _Queued(NamedTuple):
+    """The vehicles of the queues that are long enough to be metered."""
+
+    ids: Ints
+    queues: Ints
+    before_m: Floats
+    """How far each is from its bottleneck; negative inside it."""
+    ranks: Ints
+    """From 0, and negative inside."""
+    spacing_m: Floats
+    notice_m: Floats
+
+    def place_m(self, ranks: Ints | int) -> Floats:
+        """How far from their bottlenecks they would wait with these ranks."""
+        rings = np.ceil(np.sqrt(np.maximum(ranks, 0)) / RING_SPACINGS)
+        return rings * RING_SPACINGS * self.spacing_m
+
+    def is_near(self, ranks: Ints) -> Bools:
+        return self.before_m < self.place_m(ranks) + self.notice_m
 
 
 class Bottlenecks:
     def __init__(self, simulation: Simulation) -> None:
-        self._sim = simulation
-        self._places: list[list[float]] = [[math.nan] * 5]
-        """By queue, from 1: x, y, the direction of entry (none at a goal), and whether it has
-        turned out to be the only way."""
-        self._by_cell: dict[tuple[int, int], list[int]] = {}
+        self._sim, self.places = simulation, Places()
 
     def mark(self, i: int) -> None:
         """Put a vehicle in the queue of the next bottleneck on its path."""
         sim = self._sim
-        agent = sim.world.agents[i]
+        agent, knots = sim.world.agents[i], sim.world.knots
         if agent["queue"] < 0:
             return
-        gate = find_gate(sim.world, sim.fleet, sim.maps, i)
-        knot = sim.world.knots[agent["last"] if gate == NOBODY else gate]
-        direction = (0.0, 0.0) if gate == NOBODY else (float(knot["cos"]), float(knot["sin"]))
-        is_stop = gate == NOBODY and knot["halt"] == STOP  # which has a queue of its own
-        queue = 0 if is_stop else self._queue_at(float(knot["x_m"]), float(knot["y_m"]), *direction)
+        gate, end = find_gate(sim.world, sim.fleet, sim.maps, i), knots[agent["last"]]
+        if gate != NOBODY:
+            ahead = knots[gate : agent["last"] + 1]
+            way_out = np.searchsorted(ahead["s_m"], agent["end_m"] - agent["past_gate_m"]) - 1
+            queue = self.places.gap(knots[gate], ahead[max(way_out, 0)])
+        else:  # a stop has a queue of its own
+            queue = 0 if end["halt"] == STOP else self.places.goal(end)
         if queue != agent["queue"]:
             agent["queue"], agent["hold_m"], agent["has_sought_way_round"] = queue, 0.0, False
 
     def meter(self) -> Iterator[tuple[int, Jam]]:
         """Give each vehicle its place. Yields those that may be better off with another gap."""
         sim = self._sim
-        agents, reservations = sim.world.agents, sim.table.reservations
+        agents = sim.world.agents
         if sim.clock["round"] % CHECK_ROUNDS or len(agents) <= ADMITTED:
             return
+        if (queued := self._queued()) is None:
+            return
+        ranks = np.where(self._is_red(queued), queued.ranks + ADMITTED, queued.ranks)
+        self._hold(queued, ranks)
+        is_new = (agents["hold_m"][queued.ids] > 0) & ~agents["has_sought_way_round"][queued.ids]
+        for i, rank in zip(queued.ids[is_new].tolist(), ranks[is_new].tolist(), strict=True):
+            agents["has_sought_way_round"][i], place = True, self.places[agents["queue"][i]]
+            if agents["gate_m"][i] and not place.is_only_way:
+                radius_m = CLOSED_LENGTHS * 2 * float(sim.table.reservations["half_length_m"][i])
+                yield i, Jam(place.x_m, place.y_m, radius_m, WAIT_EACH_S * rank)
+
+    def note_only_way(self, i: int) -> None:
+        """Nobody else need look for a way round this vehicle's bottleneck."""
+        self.places[self._sim.world.agents["queue"][i]].is_only_way = True
+
+    def _queued(self) -> _Queued | None:
+        sim = self._sim
+        agents, reservations = sim.world.agents, sim.table.reservations
         ids = np.flatnonzero((agents["queue"] > 0) & (agents["phase"] == DRIVING))
         left_m = agents["end_m"][ids] - reservations["from_m"][ids]
         for i in ids[left_m < agents["past_gate_m"][ids]].tolist():
             self.mark(i)
         queues = agents["queue"][ids]
-        is_long = (np.bincount(queues)[queues] > ADMITTED) & (queues > 0)
-        agents["hold_m"][ids[~is_long]] = 0.0
-        if not is_long.any():
-            return
-        ids, left_m, queues = ids[is_long], left_m[is_long], queues[is_long]
-        ranks = self._ranks(ids, left_m, queues)
-        self._hold(ids, left_m, queues, ranks)
-        is_new = (agents["hold_m"][ids] > 0) & ~agents["has_sought_way_round"][ids]
-        for i, rank in zip(ids[is_new].tolist(), ranks[is_new].tolist(), strict=True):
-            agents["has_sought_way_round"][i] = True
-            x_m, y_m, cos, sin, is_only_way = self._places[agents["queue"][i]]
-            if (cos or sin) and not is_only_way:
-                radius_m = CLOSED_LENGTHS * 2 * float(reservations["half_length_m"][i])
-                yield i, Jam(x_m, y_m, radius_m, WAIT_EACH_S * rank)
-
-    def note_only_way(self, i: int) -> None:
-        """Nobody else need look for a way round this vehicle's bottleneck."""
-        self._places[self._sim.world.agents["queue"][i]][4] = 1.0
-
-    def save(self) -> Floats:
-        return np.array(self._places)
-
-    def load(self, places: Floats) -> None:
-        for place in places[1:].tolist():
-            self._add(place)
-
-    def _ranks(self, ids: Ints, left_m: Floats, queues: Ints) -> Ints:
-        """From 0; negative for those in the gate. Giving way costs a vehicle no rank."""
-        sim = self._sim
-        nearest_m = np.minimum(left_m, sim.table.reservations["least_left_m"][ids])
-        nearest_m -= sim.world.agents["gate_m"][ids]
-        order, ranks = np.lexsort((nearest_m, queues)), np.empty(len(ids), np.int64)
-        ranks[order] = np.arange(len(ids)) - np.searchsorted(queues[order], queues[order])
-        return ranks - np.bincount(queues, nearest_m < 0).astype(np.int64)[queues]
-
-    def _hold(self, ids: Ints, left_m: Floats, queues: Ints, ranks: Ints) -> None:
-        sim = self._sim
-        agents, reservations = sim.world.agents, sim.table.reservations
+        is_long = np.bincount(queues, minlength=1) > ADMITTED
+        is_long[0] = False
+        opposites = [int(self.places[queue].opposite) for queue in np.flatnonzero(is_long).tolist()]
+        is_long[[queue for queue in opposites if 0 < queue < len(is_long)]] = True
+        is_metered = is_long[queues]
+        agents["hold_m"][ids[~is_metered]] = 0.0
+        if not is_metered.any():
+            return None
+        ids, left_m, queues = ids[is_metered], left_m[is_metered], queues[is_metered]
+        gates_m = agents["gate_m"][ids]
+        # Giving way costs a vehicle no rank.
+        ranks = _ranks(queues, np.minimum(left_m, reservations["least_left_m"][ids]) - gates_m)
         spacing_m = SPACING_LENGTHS * 2 * _most_of_queue(queues, reservations["half_length_m"][ids])
-        rings = np.ceil(np.sqrt(np.maximum(ranks, 0)) / RING_SPACINGS)
-        hold_m = agents["gate_m"][ids] + rings * RING_SPACINGS * spacing_m
         cruise_mps = sim.world.agent_types["cruise_mps"][sim.fleet.states["vehicle"][ids]]
         notice_m = reservations["wanted_m"][ids] - reservations["from_m"][ids]
         notice_m += NOTICE_HORIZONS * sim.tuning["horizon_s"] * cruise_mps
-        is_held = (ranks >= ADMITTED) & (left_m < hold_m + notice_m)
-        hold_m[~is_held] = 0.0
+        return _Queued(ids, queues, left_m - gates_m, ranks, spacing_m, notice_m)
+
+    def _is_red(self, queued: _Queued) -> Bools:
+        """Who must let the other side of its gap through first."""
+        agents, reservations = self._sim.world.agents, self._sim.table.reservations
+        stopping_m = reservations["held_m"][queued.ids] - reservations["from_m"][queued.ids]
+        is_committed = queued.before_m - stopping_m < queued.place_m(ADMITTED)
+        is_committed &= (agents["hold_m"][queued.ids] == 0) & (queued.ranks < ADMITTED)
+        is_near, is_red = queued.is_near(queued.ranks + ADMITTED), np.zeros(len(queued.ids), bool)
+        waiting = np.bincount(queued.queues, is_near)
+        for number in np.flatnonzero(waiting).tolist():
+            other = int(self.places[number].opposite)
+            if not number < other < len(waiting) or not waiting[other]:
+                continue
+            if waiting[number] + waiting[other] > ADMITTED:
+                green, red = (queued.queues == side for side in self._turn(number, other))
+                is_red |= (red | green if (red & is_committed).any() else red) & ~is_committed
+                gained_s = reservations["gained_s"][queued.ids[red | green]].max()
+                reservations["gained_s"][queued.ids[is_red & (red | green)]] = gained_s
+        return is_red
+
+    def _turn(self, one: int, other: int) -> tuple[int, int]:
+        """The side whose turn it is, and the side that waits."""
+        now_s = self._sim.time_s
+        green, red = (other, one) if math.isnan(self.places[one].green_since_s) else (one, other)
+        if not now_s - self.places[green].green_since_s < GREEN_S:
+            green, red = red, green
+            self.places[green].green_since_s, self.places[red].green_since_s = now_s, math.nan
+        return green, red
+
+    def _hold(self, queued: _Queued, ranks: Ints) -> None:
+        agents, reservations, ids = self._sim.world.agents, self._sim.table.reservations, queued.ids
+        is_held = (ranks >= ADMITTED) & queued.is_near(ranks)
+        hold_m = np.where(is_held, agents["gate_m"][ids] + queued.place_m(ranks), 0.0)
         reservations["has_horizon"][ids[hold_m > agents["hold_m"][ids]]] = False
         agents["hold_m"][ids] = hold_m
         # Nobody gives up while the queue moves.
-        gained_s = _most_of_queue(queues, reservations["gained_s"][ids])
+        gained_s = _most_of_queue(queued.queues, reservations["gained_s"][ids])
         reservations["gained_s"][ids[is_held]] = gained_s[is_held]
 
-    def _queue_at(self, x_m: float, y_m: float, cos: float, sin: float) -> int:
-        col, row = _cell(x_m, y_m)
-        for cell in product((col, col - 1, col + 1), (row, row - 1, row + 1)):
-            for queue in self._by_cell.get(cell, ()):
-                east_m, north_m, its_cos, its_sin, _ = self._places[queue]
-                is_alike = (cos, sin) == (its_cos, its_sin) or cos * its_cos + sin * its_sin > 0
-                if is_alike and math.hypot(east_m - x_m, north_m - y_m) < GATE_M:
-                    return queue
-        return self._add([x_m, y_m, cos, sin, 0.0])
 
-    def _add(self, place: list[float]) -> int:
-        self._by_cell.setdefault(_cell(place[0], place[1]), []).append(len(self._places))
-        self._places.append(place)
-        return len(self._places) - 1
-
-
-def _cell(x_m: float, y_m: float) -> tuple[int, int]:
-    return math.floor(x_m / GATE_M), math.floor(y_m / GATE_M)
+def _ranks(queues: Ints, before_m: Floats) -> Ints:
+    order, ranks = np.lexsort((before_m, queues)), np.empty(len(queues), np.int64)
+    ranks[order] = np.arange(len(queues)) - np.searchsorted(queues[order], queues[order])
+    return ranks - np.bincount(queues, before_m < 0).astype(np.int64)[queues]
 
 
 def _most_of_queue(queues: Ints, values: Floats) -> Floats:

@@ -27,7 +27,10 @@ class Jam(NamedTuple):
 
 
 def jams_ahead(sim: Simulation) -> Iterator[tuple[int, Jam]]:
-    """The queueing vehicles whose turn it is, each with the thickest place on its path."""
+    """The queueing vehicles whose turn it is, each with the thickest place on its path.
+
+    One that has found no better way asks no more until it is through its next bottleneck.
+    """
     check, late = divmod(int(sim.clock["round"]), CHECK_ROUNDS)
     if late:
         return
@@ -35,13 +38,13 @@ def jams_ahead(sim: Simulation) -> Iterator[tuple[int, Jam]]:
     held = np.flatnonzero(reservations["speed_mps"] < CRAWLING_MPS)
     agents = sim.world.agents
     held = held[(reservations["waits_for"][held] != NOBODY) & (agents["phase"][held] == DRIVING)]
-    held = held[(agents["hold_m"][held] == 0) & (agents["queue"][held] >= 0)]
+    held = held[agents["queue"][held] >= 0]
     if len(held) < LEAST_JAM:
         return
     from scipy.spatial import KDTree
 
     queueing = KDTree(np.c_[states["x_m"][held], states["y_m"][held]])
-    for i in held[(held + check) % TURNS == 0].tolist():
+    for i in held[((held + check) % TURNS == 0) & ~agents["has_sought_way_round"][held]].tolist():
         path, length_m = sim.path(i), 2 * reservations["half_length_m"][i]
         path = path[
             : np.searchsorted(path["s_m"], reservations["from_m"][i] + AHEAD_LENGTHS * length_m)

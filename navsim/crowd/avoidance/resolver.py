@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from navcore.jobs import current_job
+from navsim.crowd.avoidance.deadlocks import QUEUE_SLACK_M
 from navsim.crowd.avoidance.manoeuvring.planner import QUICK, THOROUGH, Manoeuvre, ManoeuvrePlanner
 from navsim.crowd.avoidance.records import (
     HEAD_ON,
@@ -99,8 +100,12 @@ class DeadlockResolver:
         pairs = [(i, j), (j, i)]
         pairs = [pair for pair in pairs if not self._is_retreating(pair[0])] or pairs
         pairs = [pair for pair in pairs if self._sim.world.agents["phase"][pair[0]] == DRIVING]
-        detours = []
+        queueing, detours = self._sim.table.reservations["queueing"], []
+        if queueing[i] and queueing[j]:  # neither is held up until its turn comes
+            return False
         for vehicle, rival in pairs:
+            if queueing[vehicle] or self._has_tried_in_vain(vehicle):
+                continue
             detours.append(found := self._manoeuvres.detour(vehicle, QUICK, rival))
             if found and found.cost_m < CHEAP_RADII * self._radius_m(vehicle):
                 break
@@ -142,7 +147,9 @@ class DeadlockResolver:
         gain_m = theirs["held_m"] - theirs["from_m"] + mine["held_m"] - mine["from_m"]
         gain_m += PASSING_LENGTHS * (mine["half_length_m"] + theirs["half_length_m"])
         ahead_m = gain_m * cruise_mps / max(cruise_mps - theirs["speed_mps"], STANDING_MPS)
-        if mine["held_m"] + ahead_m >= sim.world.knots["s_m"][sim.world.agents["halt"][i]]:
+        agent = sim.world.agents[i]
+        room_m = min(sim.world.knots["s_m"][agent["halt"]], agent["end_m"] - agent["gate_m"])
+        if mine["held_m"] + ahead_m >= room_m:
             return False
         found = self._manoeuvres.detour(
             i,
@@ -175,15 +182,16 @@ class DeadlockResolver:
         pairs = list(zip(cycle, [*cycle[1:], cycle[0]], strict=True))[:MOST_CYCLE]
         # Where going round has not helped, making way gets its turn first.
         reservation["jams"] += 1
-        steps = [
-            lambda: self._take(*(self._manoeuvres.detour(member, QUICK) for member, _ in pairs)),
-            lambda: self._make_way(pairs, QUICK, pushing=False),
-        ]
         # The long searches are for one member at a time, each in its turn.
         chosen = pairs[reservation["jams"] % len(pairs)]
+        fresh = [pair for pair in pairs if not self._has_tried_in_vain(pair[0])] or [chosen]
+        steps = [
+            lambda: self._take(*(self._manoeuvres.detour(member, QUICK) for member, _ in fresh)),
+            lambda: self._make_way(fresh, QUICK, pushing=False),
+        ]
         broken = (
             any(step() for step in (steps if reservation["jams"] % 3 else steps[::-1]))
-            or self._take(self._manoeuvres.detour(chosen[0], THOROUGH))
+            or (chosen in fresh and self._take(self._manoeuvres.detour(chosen[0], THOROUGH)))
             or self._make_way([chosen], THOROUGH, pushing=True)
         )
         for member in cycle:
@@ -243,6 +251,17 @@ class DeadlockResolver:
         # Of a route that loops, take the first part that comes close.
         nearest = int(np.argmax(away_m <= away_m.min() + sim.tuning["stray_m"]))
         return self._take(manoeuvres.onto(i, kept, route[nearest:])) or self._replan(i, [])
+
+    def _has_tried_in_vain(self, i: int) -> bool:
+        """Whether it may not drive the manoeuvre that it has. A search allows a little less room
+        than a reservation does, and would only find the same one again."""
+        agent, reservation = self._sim.world.agents[i], self._sim.table.reservations[i]
+        return bool(
+            agent["route_from_m"] > reservation["from_m"]
+            and reservation["held_m"] - reservation["from_m"] < QUEUE_SLACK_M
+            and reservation["speed_mps"] < STANDING_MPS
+            and reservation["waits_for"] != NOBODY
+        )
 
     def _is_retreating(self, i: int) -> bool:
         world = self._sim.world

@@ -1,6 +1,7 @@
 """Vehicles as they are driven: with the `vehicle` knobs, the weather and a stop's load."""
 
 from navsim.crowd.setup.knobs import CrowdSettings
+from navsim.fleet.speeds import check_cruise_speed
 from plant.vehicle import Vehicle
 
 
@@ -16,6 +17,7 @@ class EffectiveVehicles:
         if key not in self._known:
             if payload_kg is None:
                 effective = self._settings.applied_to(vehicle)
+                check_cruise_speed(effective)
             elif (effective := self(vehicle)).payload_kg != payload_kg:
                 effective = effective.with_payload(payload_kg)
             self._known[key] = vehicle, effective

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from navcore.errors import InputError
+from navcore.errors import InputError, warn
 from navcore.limits import Limit
 from navsim.crowd.planning import PlannedTrip
 from navsim.crowd.setup.knobs import RouteKnobs
@@ -93,6 +93,8 @@ class Mission:
 
     def journey(self, vehicle: Vehicle) -> PlannedTrip:
         """Yet to be planned, for the vehicle as it is driven."""
+        if self.speed_mps > vehicle.max_speed_mps:
+            warn(f"{vehicle.name} starts at its top speed of {vehicle.max_speed_mps:g} m/s")
         if not isinstance(self.trip, Trip):
             assert isinstance(self.trip, Route)
             return PlannedTrip.ready(self.trip)

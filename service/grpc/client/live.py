@@ -12,13 +12,15 @@ from typing import TYPE_CHECKING, Any, Self
 from navcore.errors import NavsimError, NotFoundError
 from navcore.io.files import PathLike
 from navcore.io.json_values import json_ready
-from navsim.entities import Entity, EpisodeFrame
+from navsim.entities import Entity
+from navsim.events import Event
+from navsim.frames import LiveFrame
 from service.grpc.client.calls import Caller
 from service.grpc.client.control import RemoteControl
 from service.grpc.generated import episodes_pb2 as pb
 from service.grpc.generated.episodes_pb2_grpc import LiveEpisodesStub
 from service.grpc.wire.common import read_frame
-from service.grpc.wire.episodes import read_entity, read_episode_frame
+from service.grpc.wire.episodes import read_entity, read_episode_frame, read_event
 from service.live.options import ControlOptions
 
 if TYPE_CHECKING:
@@ -86,6 +88,18 @@ class LiveEpisode:
     def stats(self) -> dict[str, Any]:
         return json.loads(self.caller.unary(self._stub.GetEpisodeStats, self._id).stats_json)
 
+    def vehicle_stats(self) -> dict[str, list[Any]]:
+        """As `navsim.Episode.vehicle_stats`, with None for an absent value."""
+        return self._table("vehicles")
+
+    def leg_stats(self) -> dict[str, list[Any]]:
+        return self._table("legs")
+
+    def events(self, first: int = 0) -> list[Event]:
+        """All so far, less the `first` few."""
+        request = pb.GetEpisodeEventsRequest(episode_id=self.id, first=max(first, 0))
+        return list(map(read_event, self.caller.unary(self._stub.GetEpisodeEvents, request).events))
+
     def watch(self) -> "Watch":
         return Watch(self, self._stub)
 
@@ -122,6 +136,10 @@ class LiveEpisode:
         with suppress(NotFoundError):
             self.close()
 
+    def _table(self, name: str) -> dict[str, list[Any]]:
+        request = pb.GetEpisodeTableRequest(episode_id=self.id, table=name)
+        return json.loads(self.caller.unary(self._stub.GetEpisodeTable, request).columns_json)
+
     def _ask(self, method: Any, request: Any) -> LiveStatus:
         status = self.caller.unary(method, request)
         return LiveStatus(status.state, status.tick, status.time_s, status.hash, status.error)
@@ -134,13 +152,15 @@ class Watch:
         self._episode, self._stub = episode, stub
         self.entities: list[Entity] = []
         """By id, as of the last frame."""
+        self.events: list[Event] = []
+        """All up to the last frame, with those of the frames that were dropped."""
         self.dropped = 0
         """The frames that went by between those yielded."""
         self.state = "paused"
         self._serial = 0
         self._cancelled = threading.Event()
 
-    def __iter__(self) -> Iterator[EpisodeFrame]:
+    def __iter__(self) -> Iterator[LiveFrame]:
         while not self._cancelled.is_set():
             try:
                 frame = self.poll()
@@ -153,10 +173,13 @@ class Watch:
             if self.state == "done":
                 return
 
-    def poll(self) -> EpisodeFrame | None:
+    def poll(self) -> LiveFrame | None:
         """The newest frame that is not yet seen, or None after a second without one."""
         request = pb.NextFrameRequest(
-            episode_id=self._episode.id, after_serial=self._serial, entity_count=len(self.entities)
+            episode_id=self._episode.id,
+            after_serial=self._serial,
+            entity_count=len(self.entities),
+            event_count=len(self.events),
         )
         watched = self._episode.caller.unary(self._stub.NextFrame, request)
         self._serial, self.state = watched.serial, watched.state
@@ -164,6 +187,7 @@ class Watch:
             return None
         self.dropped += watched.dropped
         self.entities[watched.first_entity :] = map(read_entity, watched.frame.new_entities)
+        self.events[watched.first_event :] = map(read_event, watched.frame.new_events)
         return read_episode_frame(watched.frame)
 
     def cancel(self) -> None:

@@ -8,10 +8,12 @@ from typing import Any, BinaryIO
 
 from navcore.io.files import atomic_write
 from navcore.jobs import current_job
-from navsim.entities import Entity, EpisodeFrame
+from navsim.entities import Entity
+from navsim.events import Event
+from navsim.frames import LiveFrame
 from service.grpc.generated import episodes_pb2 as pb
 from service.grpc.wire.common import read_frame
-from service.grpc.wire.episodes import read_entity, read_episode_frame
+from service.grpc.wire.episodes import read_entity, read_episode_frame, read_event
 
 
 class RemoteRun:
@@ -22,10 +24,12 @@ class RemoteRun:
         self.kind, self.dt_s, self.frame = start.kind, start.dt_s, read_frame(start.frame)
         self.entities: list[Entity] = []
         """By id, as far as the frames have come."""
+        self.events: list[Event] = []
+        """Likewise."""
         self._stats: dict[str, Any] = {}
         self._frames = self._follow(events, outputs)
 
-    def __iter__(self) -> Iterator[EpisodeFrame]:
+    def __iter__(self) -> Iterator[LiveFrame]:
         return self._frames
 
     def result(self) -> dict[str, Any]:
@@ -36,12 +40,13 @@ class RemoteRun:
 
     def _follow(
         self, events: Iterator[pb.RunEvent], outputs: Mapping[str, Path]
-    ) -> Iterator[EpisodeFrame]:
+    ) -> Iterator[LiveFrame]:
         files: dict[str, BinaryIO] = {}
         with ExitStack() as stack:
             for event in events:
                 if event.HasField("frame"):
                     self.entities += map(read_entity, event.frame.new_entities)
+                    self.events += map(read_event, event.frame.new_events)
                     yield read_episode_frame(event.frame)
                 elif event.HasField("progress"):
                     progress = event.progress

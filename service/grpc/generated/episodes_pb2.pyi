@@ -125,7 +125,7 @@ class Entity(_message.Message):
     def __init__(self, name: _Optional[str] = ..., kind: _Optional[str] = ..., plant: _Optional[str] = ..., length_m: _Optional[float] = ..., width_m: _Optional[float] = ..., height_m: _Optional[float] = ..., centre_ahead_m: _Optional[float] = ..., absent: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class EpisodeFrame(_message.Message):
-    __slots__ = ("tick", "time_s", "new_entities", "id", "x_m", "y_m", "z_m", "heading_rad", "speed_mps", "energy_kj", "pitch_rad", "roll_rad", "steer_rad", "tire_use", "load_transfer", "signals")
+    __slots__ = ("tick", "time_s", "new_entities", "id", "x_m", "y_m", "z_m", "heading_rad", "speed_mps", "energy_kj", "pitch_rad", "roll_rad", "steer_rad", "tire_use", "load_transfer", "signals", "charge", "payload_kg", "new_events")
     TICK_FIELD_NUMBER: _ClassVar[int]
     TIME_S_FIELD_NUMBER: _ClassVar[int]
     NEW_ENTITIES_FIELD_NUMBER: _ClassVar[int]
@@ -142,6 +142,9 @@ class EpisodeFrame(_message.Message):
     TIRE_USE_FIELD_NUMBER: _ClassVar[int]
     LOAD_TRANSFER_FIELD_NUMBER: _ClassVar[int]
     SIGNALS_FIELD_NUMBER: _ClassVar[int]
+    CHARGE_FIELD_NUMBER: _ClassVar[int]
+    PAYLOAD_KG_FIELD_NUMBER: _ClassVar[int]
+    NEW_EVENTS_FIELD_NUMBER: _ClassVar[int]
     tick: int
     time_s: float
     new_entities: _containers.RepeatedCompositeFieldContainer[Entity]
@@ -158,7 +161,52 @@ class EpisodeFrame(_message.Message):
     tire_use: bytes
     load_transfer: bytes
     signals: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, tick: _Optional[int] = ..., time_s: _Optional[float] = ..., new_entities: _Optional[_Iterable[_Union[Entity, _Mapping]]] = ..., id: _Optional[bytes] = ..., x_m: _Optional[bytes] = ..., y_m: _Optional[bytes] = ..., z_m: _Optional[bytes] = ..., heading_rad: _Optional[bytes] = ..., speed_mps: _Optional[bytes] = ..., energy_kj: _Optional[bytes] = ..., pitch_rad: _Optional[bytes] = ..., roll_rad: _Optional[bytes] = ..., steer_rad: _Optional[bytes] = ..., tire_use: _Optional[bytes] = ..., load_transfer: _Optional[bytes] = ..., signals: _Optional[_Iterable[str]] = ...) -> None: ...
+    charge: bytes
+    payload_kg: bytes
+    new_events: _containers.RepeatedCompositeFieldContainer[FleetEvent]
+    def __init__(self, tick: _Optional[int] = ..., time_s: _Optional[float] = ..., new_entities: _Optional[_Iterable[_Union[Entity, _Mapping]]] = ..., id: _Optional[bytes] = ..., x_m: _Optional[bytes] = ..., y_m: _Optional[bytes] = ..., z_m: _Optional[bytes] = ..., heading_rad: _Optional[bytes] = ..., speed_mps: _Optional[bytes] = ..., energy_kj: _Optional[bytes] = ..., pitch_rad: _Optional[bytes] = ..., roll_rad: _Optional[bytes] = ..., steer_rad: _Optional[bytes] = ..., tire_use: _Optional[bytes] = ..., load_transfer: _Optional[bytes] = ..., signals: _Optional[_Iterable[str]] = ..., charge: _Optional[bytes] = ..., payload_kg: _Optional[bytes] = ..., new_events: _Optional[_Iterable[_Union[FleetEvent, _Mapping]]] = ...) -> None: ...
+
+class FleetEvent(_message.Message):
+    __slots__ = ("time_s", "kind", "vehicle", "place", "detail")
+    TIME_S_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    VEHICLE_FIELD_NUMBER: _ClassVar[int]
+    PLACE_FIELD_NUMBER: _ClassVar[int]
+    DETAIL_FIELD_NUMBER: _ClassVar[int]
+    time_s: float
+    kind: str
+    vehicle: str
+    place: str
+    detail: str
+    def __init__(self, time_s: _Optional[float] = ..., kind: _Optional[str] = ..., vehicle: _Optional[str] = ..., place: _Optional[str] = ..., detail: _Optional[str] = ...) -> None: ...
+
+class GetEpisodeEventsRequest(_message.Message):
+    __slots__ = ("episode_id", "first")
+    EPISODE_ID_FIELD_NUMBER: _ClassVar[int]
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    episode_id: str
+    first: int
+    def __init__(self, episode_id: _Optional[str] = ..., first: _Optional[int] = ...) -> None: ...
+
+class FleetEvents(_message.Message):
+    __slots__ = ("events",)
+    EVENTS_FIELD_NUMBER: _ClassVar[int]
+    events: _containers.RepeatedCompositeFieldContainer[FleetEvent]
+    def __init__(self, events: _Optional[_Iterable[_Union[FleetEvent, _Mapping]]] = ...) -> None: ...
+
+class GetEpisodeTableRequest(_message.Message):
+    __slots__ = ("episode_id", "table")
+    EPISODE_ID_FIELD_NUMBER: _ClassVar[int]
+    TABLE_FIELD_NUMBER: _ClassVar[int]
+    episode_id: str
+    table: str
+    def __init__(self, episode_id: _Optional[str] = ..., table: _Optional[str] = ...) -> None: ...
+
+class EpisodeTable(_message.Message):
+    __slots__ = ("columns_json",)
+    COLUMNS_JSON_FIELD_NUMBER: _ClassVar[int]
+    columns_json: str
+    def __init__(self, columns_json: _Optional[str] = ...) -> None: ...
 
 class EpisodeResult(_message.Message):
     __slots__ = ("ticks", "end_time_s", "collisions", "distance_km", "energy_kj", "hash", "stats_json", "recording_id", "earlier_recording_ids")
@@ -261,14 +309,16 @@ class SnapshotId(_message.Message):
     def __init__(self, episode_id: _Optional[str] = ..., snapshot_id: _Optional[int] = ...) -> None: ...
 
 class NextFrameRequest(_message.Message):
-    __slots__ = ("episode_id", "after_serial", "entity_count")
+    __slots__ = ("episode_id", "after_serial", "entity_count", "event_count")
     EPISODE_ID_FIELD_NUMBER: _ClassVar[int]
     AFTER_SERIAL_FIELD_NUMBER: _ClassVar[int]
     ENTITY_COUNT_FIELD_NUMBER: _ClassVar[int]
+    EVENT_COUNT_FIELD_NUMBER: _ClassVar[int]
     episode_id: str
     after_serial: int
     entity_count: int
-    def __init__(self, episode_id: _Optional[str] = ..., after_serial: _Optional[int] = ..., entity_count: _Optional[int] = ...) -> None: ...
+    event_count: int
+    def __init__(self, episode_id: _Optional[str] = ..., after_serial: _Optional[int] = ..., entity_count: _Optional[int] = ..., event_count: _Optional[int] = ...) -> None: ...
 
 class WatchEpisodeRequest(_message.Message):
     __slots__ = ("episode_id", "max_rate_hz")
@@ -279,18 +329,20 @@ class WatchEpisodeRequest(_message.Message):
     def __init__(self, episode_id: _Optional[str] = ..., max_rate_hz: _Optional[float] = ...) -> None: ...
 
 class WatchedFrame(_message.Message):
-    __slots__ = ("frame", "serial", "dropped", "first_entity", "state")
+    __slots__ = ("frame", "serial", "dropped", "first_entity", "state", "first_event")
     FRAME_FIELD_NUMBER: _ClassVar[int]
     SERIAL_FIELD_NUMBER: _ClassVar[int]
     DROPPED_FIELD_NUMBER: _ClassVar[int]
     FIRST_ENTITY_FIELD_NUMBER: _ClassVar[int]
     STATE_FIELD_NUMBER: _ClassVar[int]
+    FIRST_EVENT_FIELD_NUMBER: _ClassVar[int]
     frame: EpisodeFrame
     serial: int
     dropped: int
     first_entity: int
     state: str
-    def __init__(self, frame: _Optional[_Union[EpisodeFrame, _Mapping]] = ..., serial: _Optional[int] = ..., dropped: _Optional[int] = ..., first_entity: _Optional[int] = ..., state: _Optional[str] = ...) -> None: ...
+    first_event: int
+    def __init__(self, frame: _Optional[_Union[EpisodeFrame, _Mapping]] = ..., serial: _Optional[int] = ..., dropped: _Optional[int] = ..., first_entity: _Optional[int] = ..., state: _Optional[str] = ..., first_event: _Optional[int] = ...) -> None: ...
 
 class CopyRecordingRequest(_message.Message):
     __slots__ = ("episode_id", "only_now")

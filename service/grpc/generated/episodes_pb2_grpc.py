@@ -254,6 +254,16 @@ class LiveEpisodesStub:
                 request_serializer=navsim_dot_v1_dot_episodes__pb2.EpisodeId.SerializeToString,
                 response_deserializer=navsim_dot_v1_dot_episodes__pb2.EpisodeResult.FromString,
                 _registered_method=True)
+        self.GetEpisodeTable = channel.unary_unary(
+                '/navsim.v1.LiveEpisodes/GetEpisodeTable',
+                request_serializer=navsim_dot_v1_dot_episodes__pb2.GetEpisodeTableRequest.SerializeToString,
+                response_deserializer=navsim_dot_v1_dot_episodes__pb2.EpisodeTable.FromString,
+                _registered_method=True)
+        self.GetEpisodeEvents = channel.unary_unary(
+                '/navsim.v1.LiveEpisodes/GetEpisodeEvents',
+                request_serializer=navsim_dot_v1_dot_episodes__pb2.GetEpisodeEventsRequest.SerializeToString,
+                response_deserializer=navsim_dot_v1_dot_episodes__pb2.FleetEvents.FromString,
+                _registered_method=True)
         self.NextFrame = channel.unary_unary(
                 '/navsim.v1.LiveEpisodes/NextFrame',
                 request_serializer=navsim_dot_v1_dot_episodes__pb2.NextFrameRequest.SerializeToString,
@@ -355,6 +365,20 @@ class LiveEpisodesServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetEpisodeTable(self, request, context):
+        """The statistics so far, with a row for each vehicle, or for each leg and stop.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetEpisodeEvents(self, request, context):
+        """What has happened to the fleet so far. Frames carry the same events.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def NextFrame(self, request, context):
         """The newest frame, as soon as there is one after `after_serial`. Nothing waits in a buffer, so
         this suits a watcher that is slower than the run. It returns no frame after a second without.
@@ -442,6 +466,16 @@ def add_LiveEpisodesServicer_to_server(servicer, server):
                     servicer.GetEpisodeStats,
                     request_deserializer=navsim_dot_v1_dot_episodes__pb2.EpisodeId.FromString,
                     response_serializer=navsim_dot_v1_dot_episodes__pb2.EpisodeResult.SerializeToString,
+            ),
+            'GetEpisodeTable': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEpisodeTable,
+                    request_deserializer=navsim_dot_v1_dot_episodes__pb2.GetEpisodeTableRequest.FromString,
+                    response_serializer=navsim_dot_v1_dot_episodes__pb2.EpisodeTable.SerializeToString,
+            ),
+            'GetEpisodeEvents': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEpisodeEvents,
+                    request_deserializer=navsim_dot_v1_dot_episodes__pb2.GetEpisodeEventsRequest.FromString,
+                    response_serializer=navsim_dot_v1_dot_episodes__pb2.FleetEvents.SerializeToString,
             ),
             'NextFrame': grpc.unary_unary_rpc_method_handler(
                     servicer.NextFrame,
@@ -764,6 +798,60 @@ class LiveEpisodes:
             '/navsim.v1.LiveEpisodes/GetEpisodeStats',
             navsim_dot_v1_dot_episodes__pb2.EpisodeId.SerializeToString,
             navsim_dot_v1_dot_episodes__pb2.EpisodeResult.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEpisodeTable(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/navsim.v1.LiveEpisodes/GetEpisodeTable',
+            navsim_dot_v1_dot_episodes__pb2.GetEpisodeTableRequest.SerializeToString,
+            navsim_dot_v1_dot_episodes__pb2.EpisodeTable.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEpisodeEvents(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/navsim.v1.LiveEpisodes/GetEpisodeEvents',
+            navsim_dot_v1_dot_episodes__pb2.GetEpisodeEventsRequest.SerializeToString,
+            navsim_dot_v1_dot_episodes__pb2.FleetEvents.FromString,
             options,
             channel_credentials,
             insecure,

@@ -107,14 +107,14 @@ def _frame_ticks(request: pb.RunEpisodeRequest, episode: Episode) -> int | None:
 def _run(
     episode: Episode, observers: list[Observer], frame_ticks: int | None
 ) -> Iterator[pb.RunEvent]:
-    entities_sent, reported_at = 0, time.monotonic()
+    entities_sent, events_sent, reported_at = 0, 0, time.monotonic()
     for tick in episode.ticks():
         for observer in observers:
             observer(episode)
         if frame_ticks and (tick % frame_ticks == 0 or episode.done):
-            new = episode.entities[entities_sent:]
-            entities_sent += len(new)
-            frame = wire.episode_frame_message(episode.current_frame(), new)
+            new, events = episode.entities[entities_sent:], episode.events[events_sent:]
+            entities_sent, events_sent = entities_sent + len(new), events_sent + len(events)
+            frame = wire.episode_frame_message(episode.current_frame(), new, events)
             yield pb.RunEvent(frame=frame)
         if time.monotonic() - reported_at > PROGRESS_INTERVAL_S:
             reported_at = time.monotonic()

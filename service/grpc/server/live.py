@@ -1,5 +1,6 @@
 """The LiveEpisodes service: it translates, and asks `service.live.runner.Runner`."""
 
+import json
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -7,7 +8,9 @@ from typing import BinaryIO
 
 from navcore.errors import InputError, NavsimError, NotFoundError
 from navcore.io.bundles import PIECE_BYTES
+from navcore.io.json_values import json_ready
 from navcore.jobs import current_job
+from navsim.episode import Episode
 from navsim.recording.recorder import Recorder
 from service.grpc.generated import episodes_pb2 as pb
 from service.grpc.generated.common_pb2 import FilePiece
@@ -20,6 +23,7 @@ from service.storage.store import Store
 
 FRAME_WAIT_S = 1.0
 WATCH_RATE_HZ = 30.0
+TABLES = {"vehicles": Episode.vehicle_stats, "legs": Episode.leg_stats}
 
 
 class LiveService:
@@ -73,23 +77,36 @@ class LiveService:
         runner = self._runner(request.episode_id)
         return wire.result_message(runner.call(lambda episode: episode.stats()))
 
+    @heavy
+    def GetEpisodeTable(self, request: pb.GetEpisodeTableRequest) -> pb.EpisodeTable:
+        if request.table not in TABLES:
+            raise InputError(f"there is no table '{request.table[:60]}'; use vehicles or legs")
+        columns = self._runner(request.episode_id).call(TABLES[request.table])
+        return pb.EpisodeTable(columns_json=json.dumps(json_ready(columns)))
+
+    def GetEpisodeEvents(self, request: pb.GetEpisodeEventsRequest) -> pb.FleetEvents:
+        runner = self._runner(request.episode_id)
+        events = runner.call(lambda episode: episode.events[request.first :])
+        return pb.FleetEvents(events=wire.event_messages(events))
+
     def NextFrame(self, request: pb.NextFrameRequest) -> pb.WatchedFrame:
         runner = self._runner(request.episode_id)
-        return _next_frame(runner, request.after_serial, request.entity_count)
+        return _next_frame(runner, request.after_serial, request.entity_count, request.event_count)
 
     @follows_episode
     def WatchEpisode(self, request: pb.WatchEpisodeRequest) -> Iterator[pb.WatchedFrame]:
         if not (request.max_rate_hz == 0 or request.max_rate_hz >= 0.1):
             raise InputError(f"max_rate_hz is {request.max_rate_hz}; give 0, or at least 0.1")
         interval_s = 1 / (request.max_rate_hz or WATCH_RATE_HZ)
-        runner, serial, entity_count = self._runner(request.episode_id), 0, 0
+        runner, serial, entity_count, event_count = self._runner(request.episode_id), 0, 0, 0
         while True:
             current_job().check()
             asked_at = time.monotonic()
-            watched = _next_frame(runner, serial, entity_count)
+            watched = _next_frame(runner, serial, entity_count, event_count)
             if watched.HasField("frame"):
                 serial = watched.serial
                 entity_count = watched.first_entity + len(watched.frame.new_entities)
+                event_count = watched.first_event + len(watched.frame.new_events)
                 yield watched
             if watched.state == "failed":
                 raise NavsimError(runner.status.error, "EPISODE_FAILED")
@@ -133,17 +150,27 @@ def _pieces(file: BinaryIO, size_bytes: int) -> Iterator[FilePiece]:
             yield FilePiece(name=RECORDING_FILE, data=data)
 
 
-def _next_frame(runner: Runner, after_serial: int, entity_count: int) -> pb.WatchedFrame:
+def _next_frame(
+    runner: Runner, after_serial: int, entity_count: int, event_count: int
+) -> pb.WatchedFrame:
     posted = runner.broadcast.newest(after_serial, FRAME_WAIT_S)
     if posted is None:
         return pb.WatchedFrame(serial=after_serial, state=runner.status.state)
-    first = 0 if after_serial < posted.rewound_at else min(entity_count, posted.entity_count)
+    if after_serial < posted.rewound_at:
+        entity_count = event_count = 0
+    first, first_event = (
+        min(entity_count, posted.entity_count),
+        min(event_count, posted.event_count),
+    )
     return pb.WatchedFrame(
         frame=wire.episode_frame_message(
-            posted.frame, posted.entities[first : posted.entity_count]
+            posted.frame,
+            posted.entities[first : posted.entity_count],
+            posted.events[first_event : posted.event_count],
         ),
         serial=posted.serial,
         dropped=posted.serial - after_serial - 1 if after_serial else 0,
         first_entity=first,
+        first_event=first_event,
         state=posted.state,
     )

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navcore.errors import InputError
-from navsim.entities import Entity, EntityState, EpisodeFrame
+from navsim.entities import Entity, EntityState
+from navsim.events import Event
+from navsim.frames import LiveFrame
 from navsim.source import Recipe
 from service.grpc.generated import episodes_pb2 as pb
 from service.grpc.wire.common import frame_message, given_fields
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 _COLUMNS = {
     name: EntityState.dtype[name].newbyteorder("<") for name in EntityState.dtype.names or ()
 }
+_LOADS, _LOAD = ("charge", "payload_kg"), np.dtype("<f4")
 _TYPED_RESULTS = ("ticks", "end_time_s", "collisions", "distance_km", "energy_kj", "hash")
 
 
@@ -50,21 +53,34 @@ def start_message(episode: "Episode") -> pb.EpisodeStart:
     return pb.EpisodeStart(kind=episode.kind, dt_s=episode.dt_s, frame=frame_message(episode.frame))
 
 
-def episode_frame_message(frame: EpisodeFrame, new_entities: Sequence[Entity]) -> pb.EpisodeFrame:
+def episode_frame_message(
+    frame: LiveFrame, new_entities: Sequence[Entity], new_events: Sequence[Event]
+) -> pb.EpisodeFrame:
     return pb.EpisodeFrame(
         tick=frame.tick,
         time_s=frame.time_s,
         new_entities=[pb.Entity(**vars(entity)) for entity in new_entities],
+        new_events=event_messages(new_events),
         signals=frame.signals,
+        **{name: np.asarray(getattr(frame, name), _LOAD).tobytes() for name in _LOADS},
         **{name: np.asarray(frame.states[name], kind).tobytes() for name, kind in _COLUMNS.items()},
     )
 
 
-def read_episode_frame(message: pb.EpisodeFrame) -> EpisodeFrame:
+def read_episode_frame(message: pb.EpisodeFrame) -> LiveFrame:
     states = EntityState.zeros(len(message.id) // _COLUMNS["id"].itemsize)
     for name, kind in _COLUMNS.items():
         states[name] = np.frombuffer(getattr(message, name), kind)
-    return EpisodeFrame(message.tick, message.time_s, states, tuple(message.signals))
+    loads = {name: np.frombuffer(getattr(message, name), _LOAD) for name in _LOADS}
+    return LiveFrame(message.tick, message.time_s, states, tuple(message.signals), **loads)
+
+
+def event_messages(events: Sequence[Event]) -> list[pb.FleetEvent]:
+    return [pb.FleetEvent(**vars(event)) for event in events]
+
+
+def read_event(message: pb.FleetEvent) -> Event:
+    return Event(*(getattr(message, field.name) for field in fields(Event)))
 
 
 def read_entity(message: pb.Entity) -> Entity:

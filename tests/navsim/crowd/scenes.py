@@ -6,7 +6,7 @@ import math
 import numpy as np
 import shapely
 
-from navsim.crowd import Crowd, Mission
+from navsim.crowd import Crowd, Mission, RandomTrips
 from planners import Trip
 from terrain import Terrain
 
@@ -99,3 +99,39 @@ def assert_all_arrive(crowd):
     assert stats["arrived"] == stats["vehicles"]
     assert (stats["collisions"], witness.contacts, stats["infeasible_ticks"]) == (0, 0, 0)
     return stats
+
+
+MIXED = ("hmmwv", "ugv", "truck")
+
+
+def _level_square(count):
+    """400 m² for each vehicle, in cells of 2 m."""
+    cells = math.ceil(10 * math.sqrt(count))
+    return np.zeros((cells, cells)), 2.0 * cells
+
+
+def converge_on_goal(count, seed):
+    heights, side_m = _level_square(count)
+    shares = (len(range(first, count, len(MIXED))) for first in range(len(MIXED)))
+    trips = [RandomTrips(share, goal=(side_m / 2, side_m / 2)) for share in shares]
+    missions = [Mission(*pair) for pair in zip(trips, MIXED, strict=True)]
+    return Crowd(Terrain.from_array(heights, 2), missions, dt_s=0.1, seed=seed)
+
+
+def converge_on_gap(count, seed):
+    """A wall 10 m thick with a gap of 6 m. Every other vehicle starts on each side of it."""
+    heights, side_m = _level_square(count)
+    middle, random = len(heights) // 2, np.random.default_rng(seed)
+    heights[: middle - 1, middle - 2 : middle + 3] = np.nan
+    heights[middle + 2 :, middle - 2 : middle + 3] = np.nan
+    missions = []
+    for number, vehicle in zip(range(count), itertools.cycle(MIXED)):
+        ends = [
+            (
+                side_m / 2 + sign * random.uniform(25, side_m / 2 - 10),
+                random.uniform(10, side_m - 10),
+            )
+            for sign in ((-1, 1) if number % 2 else (1, -1))
+        ]
+        missions.append(Mission(Trip(*ends), vehicle))
+    return Crowd(Terrain.from_array(heights, 2), missions, dt_s=0.1)

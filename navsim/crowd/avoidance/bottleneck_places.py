@@ -1,0 +1,82 @@
+"""The goals and gaps that vehicles converge on. Places close together count as one."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from navcore.arrays import Floats
+from navsim.crowd.avoidance.gates import GATE_M
+
+
+@dataclass
+class Place:
+    """A goal, or the entrance of a gap from one side."""
+
+    x_m: float
+    y_m: float
+    cos: float = 0.0
+    """With `sin`, the direction of entry. A goal has none."""
+    sin: float = 0.0
+    opposite: float = 0
+    """The number of the gap's other entrance; 0 if none is known."""
+    green_since_s: float = math.nan
+    """NaN while this side of the gap must wait."""
+    is_only_way: float = 0
+
+
+class Places:
+    """Numbered from 1, as in `Agent.queue`."""
+
+    def __init__(self) -> None:
+        self._places = [Place(math.nan, math.nan)]
+        self._by_cell: dict[tuple[int, int], list[int]] = {}
+
+    def __getitem__(self, number: int) -> Place:
+        return self._places[number]
+
+    def goal(self, knot: Any) -> int:
+        return self._number(Place(float(knot["x_m"]), float(knot["y_m"])))
+
+    def gap(self, entrance: Any, way_out: Any) -> int:
+        """For a path that enters at one knot and is through at the other."""
+        number = self._number(Place(*map(float, entrance[["x_m", "y_m", "cos", "sin"]].item())))
+        if not self[number].opposite:
+            x_m, y_m, cos, sin = way_out[["x_m", "y_m", "cos", "sin"]].item()
+            for other in self._like(Place(x_m, y_m, -cos, -sin)):
+                if other != number and not self[other].opposite:
+                    self[number].opposite, self[other].opposite = other, number
+                    break
+        return number
+
+    def save(self) -> Floats:
+        return np.array([astuple(place) for place in self._places], float)
+
+    def load(self, rows: Floats) -> None:
+        for row in rows[1:].tolist():
+            self._add(Place(*row))
+
+    def _number(self, place: Place) -> int:
+        return next(self._like(place), 0) or self._add(place)
+
+    def _like(self, place: Place) -> Iterator[int]:
+        col, row = _cell(place)
+        for cell in product((col, col - 1, col + 1), (row, row - 1, row + 1)):
+            for number in self._by_cell.get(cell, ()):
+                known = self[number]
+                is_alike = (place.cos, place.sin) == (known.cos, known.sin)
+                is_alike |= place.cos * known.cos + place.sin * known.sin > 0
+                if is_alike and math.hypot(known.x_m - place.x_m, known.y_m - place.y_m) < GATE_M:
+                    yield number
+
+    def _add(self, place: Place) -> int:
+        self._by_cell.setdefault(_cell(place), []).append(len(self._places))
+        self._places.append(place)
+        return len(self._places) - 1
+
+
+def _cell(place: Place) -> tuple[int, int]:
+    return math.floor(place.x_m / GATE_M), math.floor(place.y_m / GATE_M)
