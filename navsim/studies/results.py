@@ -23,6 +23,15 @@ Table = dict[str, list[Any]]
 
 _BY_GRADE = ("distance_km", "energy_kj", "energy_kwh", "kwh_per_100km")
 _OF_A_DAY = ("vehicles", "charging_stops", "lowest_charge", "cost", "co2_kg")
+_OF_HAULAGE = (
+    "delivered_t",
+    "tonnes_per_hour",
+    "kwh_per_tonne",
+    "litres_per_tonne",
+    "queue_s",
+    "loader_idle_s",
+    "late_stops",
+)
 _LARGEST_EXACT = 2**53
 
 
@@ -128,8 +137,13 @@ class StudyResults:
             **consumption(mean("energy_kj"), mean("distance_km"), mean("fuel_l"), mean("fuel_km")),
             **{name: mean(name) for name in ("time_s", "climb_m")},
             **{name: mean(name) for name in _OF_A_DAY if self.plan.study.base.kind == "day"},
+            **{name: mean(name) for name in _OF_HAULAGE if self._is_haulage},
             **ledger,
         }
+
+    @cached_property
+    def _is_haulage(self) -> bool:
+        return any(outcome.figures.get("delivered_t") for outcome in self.outcomes)
 
     def _table(self, entries: Iterable[tuple[Case, Row, Row]]) -> Table:
         """Each row has its ids, then the swept values of its case, then its figures."""

@@ -25,6 +25,12 @@ def test_an_episode_file():
     assert van["climb_m"][0] == pytest.approx(6, rel=0.05)
 
 
+def test_an_episode_file_with_stations():
+    stats = open_episode(STORED / "haul.yaml").run()
+    assert (stats["arrived"], stats["cycles"], stats["delivered_t"]) == (2, 4, 2)
+    assert stats["charged_kwh"] > 0
+
+
 def test_a_coefficient_net():
     net = read_net(STORED / "net.yaml")
     assert (net.features, net.layers[0].weights[2]) == (["grade_cost", "clearance"], [0.5, 0])

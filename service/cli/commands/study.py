@@ -19,6 +19,14 @@ _COLUMNS = {
     "l_per_100km": "L/100 km",
     "climb_m": "climb m",
 }
+_HAUL_COLUMNS = {
+    "delivered_t": "t",
+    "tonnes_per_hour": "t/h",
+    "kwh_per_tonne": "kWh/t",
+    "litres_per_tonne": "L/t",
+    "queue_s": "queue s",
+    "loader_idle_s": "loader idle s",
+}
 _DAY_COLUMNS = {
     "completed": "jobs",
     "vehicles": "vehicles",
@@ -88,6 +96,8 @@ def _expansion(plan: "Plan") -> Report:
 
 def _text(summary: dict[str, Any]) -> str:
     columns = _DAY_COLUMNS if "vehicles" in summary["cases"][0] else _COLUMNS
+    if "delivered_t" in summary["cases"][0]:
+        columns = _HAUL_COLUMNS
     rows = [
         [
             case["label"],
@@ -106,7 +116,7 @@ def _text(summary: dict[str, Any]) -> str:
                     "case",
                     *columns.values(),
                     "min",
-                    "saving" if columns is _COLUMNS else "energy saved",
+                    "energy saved" if columns is _DAY_COLUMNS else "saving",
                 ],
                 rows,
             ),

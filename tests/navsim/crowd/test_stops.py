@@ -1,21 +1,26 @@
 """Haul cycles, stations and the commands that change a day."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 
 from navcore import InputError, NoRouteError
-from navsim import open_episode
+from navsim import open_episode, run_study
+from navsim.crowd import drive_routes
 from navsim.recording.recorder import Recorder
 from navsim.recording.replaying import replay
+from planners.offroad.router import TerrainRouter
+from planners.options import RouteOptions
 from terrain import Terrain
 from terrain.raster.writer import write_terrain
-from tests.navsim.crowd.scenes import Witness
+from tests.navsim.crowd.scenes import Witness, flat
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no coordinate system")
 
+MINE = Path(__file__).parent / "mine"
 LOADER = {"name": "loader", "at": [60, 100]}
 DUMP = {"name": "dump", "at": [260, 100], "bays": 2}
 
@@ -201,3 +206,83 @@ def test_a_plain_trip_takes_a_stop_before_during_and_after_it(tmp_path, ticks):
     table = episode.vehicle_stats()
     assert (table["arrived"][0], table["stops"][0]) == (True, 2)
     assert table["x"][0] == pytest.approx(200 if ticks == 400 else 140, abs=1)
+
+
+def test_a_study_sweeps_the_number_of_trucks(tmp_path):
+    haulage(tmp_path, 1, load_s=10, repeat=1)
+    study = {"base": {"episode": "episode.yaml"}, "grid": {"fleet.0.trips.0.count": [1, 2]}}
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump(study))
+    cases = run_study(tmp_path / "study.yaml", tmp_path / "out", jobs=1).summary()["cases"]
+    assert [case["delivered_t"] for case in cases] == [4, 8]
+    assert cases[0]["tonnes_per_hour"] < cases[1]["tonnes_per_hour"]
+    assert 'id="haulage"' in (tmp_path / "out/report.html").read_text()
+
+
+def test_a_speed_that_cannot_be_driven_is_refused(tmp_path):
+    fleet = [{"trips": [{"from": [40, 100], "to": [43, 100]}]}]
+    with pytest.raises(InputError, match=r"0\.2 m/s.*0\.3 m/s or more"):
+        opened(tmp_path, fleet, vehicle={"driving": {"cruise_speed_mps": 0.2}}).reset()
+    router = TerrainRouter(flat(), "hmmwv", RouteOptions(speed_mps=0.2))
+    with pytest.raises(InputError, match=r"0\.3 m/s or more"):
+        drive_routes(router, [router.route((40, 50), (50, 50))])
+
+
+def in_the_pit(folder, trucks, duration_s):
+    stops = [
+        {"at": [500340, 5000350], "name": "loader", "dwell_s": 120, "payload_kg": 100_000},
+        {"at": [500640, 5000100], "dwell_s": 40, "payload_kg": 0},
+    ]
+    trip = {"from": [500660, 5000200], "stops": stops, "repeat": 100, "count": trucks}
+    fleet = [{"vehicle": str(MINE / "haul.yaml"), "trips": [trip]}]
+    return opened(folder, fleet, terrain=str(MINE / "pit.tif"), duration=duration_s)
+
+
+def test_trucks_with_slow_steering_keep_to_their_manoeuvres_on_a_ramp(tmp_path):
+    episode, offsets_m = in_the_pit(tmp_path, 4, 900), []
+    while not episode.done:
+        episode.step(10)
+        offsets_m.append(abs(episode._run.sim.world.agents["follower"]["offset_m"]).max())
+    stats = episode.stats()
+    assert (stats["collisions"], stats["infeasible_ticks"]) == (0, 0)
+    assert stats["manoeuvres"] >= 3
+    assert max(offsets_m) < 0.5
+
+
+def loads_per_hour(legs, trucks):
+    """Over whole rounds of the fleet; and what the plan's cycle allows one truck."""
+    starts_s = np.sort(at(legs, "loader", "start_s"))
+    starts_s = starts_s[np.isfinite(starts_s)]
+    loads = (len(starts_s) - 1) // trucks * trucks
+    cycle_s = (legs["planned_time_s"] + legs["depart_s"] - legs["start_s"])[2:4].sum()
+    return 3600 * loads / (starts_s[-1] - starts_s[-1 - loads]), 3600 / cycle_s
+
+
+@pytest.mark.validate
+@pytest.mark.parametrize("trucks", range(1, 13))
+def test_output_rises_with_the_trucks_and_levels_off(tmp_path, trucks):
+    stops = [
+        {"station": "loader", "dwell_s": 120, "payload_kg": 4000},
+        {"station": "dump", "dwell_s": 30, "payload_kg": 0},
+    ]
+    trip = {"from": [400, 80], "stops": stops, "repeat": 100, "count": trucks}
+    stations = [{**LOADER, "at": [200, 200]}, {**DUMP, "at": [800, 200]}]
+    fleet, heights = [{"vehicle": "truck", "trips": [trip]}], np.zeros((200, 500))
+    episode = opened(tmp_path, fleet, stations, heights, duration=1000 + 130 * max(trucks, 5))
+    run_safely(episode)
+    rate, each = loads_per_hour(episode.leg_stats(), trucks)
+    print(
+        f"{trucks} trucks: {rate / (trucks * each):.3f} of the plan, {rate / 30:.3f} of the loader"
+    )
+    assert rate == pytest.approx(trucks * each, rel=0.1) if trucks * each < 30 else 24 < rate < 30
+
+
+@pytest.mark.validate
+@pytest.mark.parametrize("trucks", [1, 4, 12])
+def test_a_pit_is_worked_safely(tmp_path, trucks):
+    episode = in_the_pit(tmp_path, trucks, 3000)
+    run_safely(episode)
+    rate, each = loads_per_hour(episode.leg_stats(), trucks)
+    print(
+        f"{trucks} trucks: {rate / (trucks * each):.3f} of the plan, {rate / 30:.3f} of the loader"
+    )
+    assert rate > 0.8 * min(trucks * each, 30)
