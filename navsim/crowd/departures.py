@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -96,19 +96,19 @@ class Departures:
             self._informed[router] = router.avoiding(known) if known.any() else router
         return self._informed[router]
 
-    def planners(self, member: VehicleInfo) -> Planners:
-        """They know what the fleet knows now."""
+    def planners(self, member: VehicleInfo, advise: bool = True) -> Planners:
+        """They know what the fleet knows now. Advice on a refusal takes many more routes."""
 
         def planner(payload_kg: float | None, charge: float | None) -> Planner:
             payload_kg = member.payload_kg if payload_kg is None else payload_kg
             router = self.informed_router(self.effective(member.vehicle, payload_kg), member.route)
-            return at_charge(router, charge).routes
+            return partial(at_charge(router, charge).routes, advise=advise)
 
         return planner
 
     def planners_of(self, i: int) -> Planners:
         """For a vehicle under way, with the charge that it has."""
-        planners, now = self.planners(self.members[i]), self._charge(i)
+        planners, now = self.planners(self.members[i], advise=False), self._charge(i)
         return lambda payload_kg, charge: planners(payload_kg, now if charge is None else charge)
 
     def change_load(self, i: int, payload_kg: float) -> None:
@@ -322,7 +322,8 @@ class Departures:
     def _journey_on(self, i: int, kept: Records, router: TerrainRouter) -> PlannedTrip:
         """From where the vehicle can change its course to the end of its leg."""
         journey = PlannedTrip.between(self._on_map(kept[-1]), self._on_map(self._sim.path(i)[-1]))
-        plan_journeys([(journey, lambda *_: at_charge(router, self._charge(i)).routes)])
+        planner = partial(at_charge(router, self._charge(i)).routes, advise=False)
+        plan_journeys([(journey, lambda *_: planner)])
         # A goal that is covered would be moved, and the vehicle would arrive somewhere else.
         reach_m = max(self.settings.navigator.arrive_m, router.options.clearance_m)
         if any(leg.goal_snap_m > reach_m for leg in journey.legs):

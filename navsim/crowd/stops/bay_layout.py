@@ -33,7 +33,8 @@ def bay_points(
         if len(points) == count:
             break
         point = centre + ahead * pitch_m * offset
-        [route] = router.routes([Trip(start, frame.as_written(point.real, point.imag, "map"))])
+        trip = Trip(start, frame.as_written(point.real, point.imag, "map"))
+        [route] = router.routes([trip], advise=False)
         is_near = route.length_m <= LONGEST_DETOUR * pitch_m * abs(offset)
         if route.ok and is_near and route.goal_snap_m <= MOST_SNAP_M:
             points.append(point)

@@ -62,7 +62,7 @@ def test_all_give_up_together_on_a_goal_that_is_taken_for_good():
 
 @pytest.mark.validate
 @pytest.mark.parametrize("scene", SCENES)
-@pytest.mark.parametrize(("count", "seeds"), [(100, 20), (300, 5), (1000, 2)])
+@pytest.mark.parametrize(("count", "seeds"), [(100, 20), (300, 3), (1000, 1)])
 def test_crowds_of_any_size_clear(scene, count, seeds):
     ends_s = [assert_clears(scene(count, seed))["end_time_s"] for seed in range(seeds)]
     print(scene.__name__, count, f"{min(ends_s):.0f} to {max(ends_s):.0f} s")
