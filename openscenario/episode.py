@@ -101,7 +101,8 @@ class ScenarioEpisode(Episode):
 
     def _totals(self) -> dict[str, Any]:
         engine, count = self._engine, len(self._own)
-        physics, metrics = engine.drivers.physics, engine.monitor.metrics[:count]
+        declared = self.scenario.context.entities.declared
+        physics, metrics = engine.drivers.physics, engine.monitor.metrics[:declared]
         statuses = physics.plants.states["status"] if physics else np.zeros(0)
         ending = "time_cap" if self._is_capped else "duration"
         totals = {

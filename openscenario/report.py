@@ -46,7 +46,7 @@ def verdict(engine: Engine, names: Sequence[str]) -> dict[str, Any]:
     if engine.monitor.collisions:
         time_s, first, second, *_ = engine.monitor.collisions[0]
         found.update(zip(VERDICT_KEYS[:3], (time_s, names[first], names[second]), strict=True))
-    least = engine.monitor.metrics["time_to_collision"][: len(engine.ledgers)]
+    least = engine.monitor.metrics["time_to_collision"][: engine.state.context.entities.declared]
     if np.isfinite(least["value"]).any():
         row = min(range(len(least)), key=lambda row: least[row].item()[:2])
         value, time_s, other = least[row].item()

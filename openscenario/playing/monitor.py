@@ -51,7 +51,9 @@ class Monitor:
             rows = self._search.contacts[:count]
             pairs = {(a, b): row for row, (a, b) in enumerate(self._ids[rows].tolist())}
             for pair in sorted(pairs.keys() - self._touching):
-                self._record(pair, *rows[pairs[pair]])
+                # Generated vehicles do not give way, so contacts among them do not count.
+                if min(pair) < self._state.context.entities.declared:
+                    self._record(pair, *rows[pairs[pair]])
             self._touching = set(pairs)
 
     def _record(self, pair: tuple[int, int], first: int, second: int) -> None:

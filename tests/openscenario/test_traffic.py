@@ -148,3 +148,17 @@ def test_a_swarm_of_no_stated_kind_on_a_real_town_map(play, shared_data):
         run = play(text, town.read_text(encoding="utf-8"))
     assert {entity["category"] for entity in run.report["entities"]} == {"car"}
     assert 5 < np.mean([len(frame) - 1 for frame in run.frames[100:]]) <= 9
+
+
+def test_the_verdict_leaves_out_what_generated_vehicles_do_to_each_other(play):
+    sources = "".join(
+        traffic(X.TrafficSourceAction(on_lane(s, 1, arm), rate=0.01, radius=1, speed=20))
+        for s, arm in ((40, "west"), (44, "south"))
+    )
+    report = play(
+        scenario({"A": at(99, 0, -1, "west")}, first=sources, stop=4), maps.crossroads()
+    ).report
+    assert report["entities"][1]["least_gap_m"] == 0
+    assert report["summary"]["first_collision_at_s"] is None
+    assert report["summary"]["least_time_to_collision_s"] is None
+    assert report["summary"]["least_gap_m"] > 40
