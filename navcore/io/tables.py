@@ -56,8 +56,7 @@ def table_in(data: bytes, path: str, parse: Callable[[str, str], Table]) -> Tabl
     tables, failures = {}, []
     for title, text in sheet_texts(data, file, wanted).items():
         try:
-            tables[title] = parse(text, f"{file}#{printable(title)}")
-            tables[title].from_workbook = True
+            tables[title] = replace(parse(text, f"{file}#{printable(title)}"), from_workbook=True)
         except NoHeaderError as error:
             failures.append(error)
     tables = {title: table for title, table in tables.items() if len(table)} or tables
