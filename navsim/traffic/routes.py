@@ -139,6 +139,7 @@ class RouteTable:
 
     def _lay_out(self, edges: tuple[int, ...], vehicle_class: int, goals: Goals) -> tuple[int, int]:
         state, rows = self._state, self._graph.edges.take(edges)
+        state.cover(np.append(rows["from_junction"][:1], rows["to_junction"]))
         first, first_choice = self._leg_count, self._choice_count
         self._leg_count += len(edges)
         self._choice_count += int(rows["lane_count"].sum())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from navcore.arrays import Int32s
+from navcore.arrays import Int32s, Ints
 from navsim.traffic.demand import Demand, VehicleType
 from navsim.traffic.options import TrafficOptions
 from navsim.traffic.rules.records import (
@@ -27,7 +27,7 @@ from navsim.traffic.setup.tables import (
     make_trips,
 )
 from navsim.traffic.setup.tracks import build_tracks
-from navsim.traffic.setup.zones import build_zones
+from navsim.traffic.setup.zones import ZoneTable
 from plant.vehicle import load_vehicle
 from roadnet.graph import LaneGraph
 
@@ -62,6 +62,12 @@ class TrafficState:
         """The cars that are due but off the road."""
         return self.tables.queue[: self.sim.run["queue_count"][0]]
 
+    def cover(self, junctions: Ints) -> None:
+        """Have the conflict zones of these ready."""
+        self._zones.cover(junctions)
+        if self.sim.zones is not self._zones.zones:
+            self.sim = self.sim._replace(zones=self._zones.zones)
+
     def bound_edges(self, car: int) -> list[int]:
         """The start of a driving car's route that it is too late to change."""
         row, visits = self.sim.cars[car], self.sim.visits
@@ -82,10 +88,13 @@ class TrafficState:
         run["kerb_side"], run["free_visit"] = 1.0 if graph.left_hand else -1.0, NONE
         apply_options(run, self.options)
         cars = make_cars(self.departures, types, drivers)
+        self._zones = ZoneTable(graph, roads, types)
+        if not cars["has_plant"].all():  # many short routes are quicker covered all at once
+            self._zones.cover(np.arange(len(graph.junctions)))
         sim = Sim(
             run=run,
             tracks=roads.tracks,
-            zones=build_zones(graph, roads, types),
+            zones=self._zones.zones,
             ticket_counts=np.zeros(len(roads.tracks), np.int32),
             class_speeds_mps=limits,
             drivers=drivers,

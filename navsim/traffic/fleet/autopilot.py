@@ -60,6 +60,9 @@ PATIENCE_S = 90.0
 """After this long behind a vehicle on the old lane, a driver edges past it."""
 SIDEWAYS_MPS, SIDEWAYS_PER_M = 1.2, 0.35
 """A lane change is no quicker, and no steeper, than this."""
+OVERSWING_M, TRAILING = 0.1, 1.5
+"""It ends no steeper than takes the bumper this far past the middle, were the vehicle this many
+times as long: the steering lags the line, and then overshoots it."""
 JUMP_M = 0.5
 """If the path moves sideways by more than this between two ticks, the car has changed lanes."""
 SHORTEST_RESPONSE_S = 0.3
@@ -356,7 +359,9 @@ def command_plants(sim: Sim, autos: Autopilots, fleet: Fleet, dt_s: float, left_
 
 @inline
 def _shift_sideways(auto: Autopilot, speed_mps: float, dt_s: float) -> float:
-    most_m = min(SIDEWAYS_MPS, SIDEWAYS_PER_M * speed_mps) * dt_s
+    """The rear axle trails the bumper, which must not swing past the new lane's middle."""
+    slope = min(SIDEWAYS_PER_M, (abs(auto.shift_m) + OVERSWING_M) / (TRAILING * auto.front_m))
+    most_m = min(SIDEWAYS_MPS, slope * speed_mps) * dt_s
     sideways_m = -clamp(auto.shift_m, -most_m, most_m)
     auto.shift_m += sideways_m
     return sideways_m

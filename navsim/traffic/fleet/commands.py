@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
+from operator import is_
 
 from navcore.errors import InputError, errors_within
 from navsim.fleet.commands import NewStop, with_stop, without_stop
@@ -24,7 +26,12 @@ def add_stop(tours: Tours, slot: int, stop: NewStop) -> None:
 
 
 def cancel_stop(tours: Tours, slot: int, name: str | None) -> None:
-    tours.replace_ahead(slot, without_stop(_ahead(tours, slot), name))
+    ahead = _ahead(tours, slot)
+    left = without_stop(ahead, name)
+    kept = len(list(takewhile(bool, map(is_, ahead, left))))
+    with errors_within("cancel_stop"):
+        _check_legs(tours, slot, left[: kept + 1])
+    tours.replace_ahead(slot, left)
 
 
 def check_not_over(tours: Tours, slot: int) -> None:

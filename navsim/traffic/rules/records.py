@@ -170,6 +170,8 @@ class Track(Record):
     """When the light will turn red, if that is known."""
     line_offset_m: float
     """How far before the passage drivers halt."""
+    is_set_back: bool
+    """Whether that is to keep them clear of the other roads, as the lanes run up to the node."""
     inside_m: float
     """Where the INSIDE gate is; infinite if there is none."""
     visibility_m: float

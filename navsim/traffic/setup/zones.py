@@ -9,6 +9,7 @@ from navcore.arrays import Bools, Floats, Ints, Records
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.demand import VehicleType
 from navsim.traffic.rules.records import INSIDE, LINE, NONE, ConflictType, ConflictZone, as_int
+from navsim.traffic.setup.tables import grown
 from navsim.traffic.setup.tracks import RAILS, TrackNetwork
 from roadnet.geometry import LanePose, lane_pose, project_on_lane
 from roadnet.graph import LaneGraph
@@ -21,55 +22,100 @@ CLEAR_OF_LANE_M = 2.9
 MOST_SETBACK_M = 12.0
 
 
-def build_zones(graph: LaneGraph, roads: TrackNetwork, types: Iterable[VehicleType]) -> Records:
-    """The zones of all passages, wide enough for these types. Also sets the passages' gates."""
-    passages = roads.tracks[len(graph.lanes) :]
-    width_m = np.zeros(len(passages))
-    for vehicle_class, type_m in {(kind.vehicle_class, kind.width_m) for kind in types}:
-        is_admitted = passages["allowed"] & vehicle_class == vehicle_class
-        width_m[is_admitted] = np.maximum(width_m[is_admitted], type_m)
-    own, other, yields = _pairs(graph, roads, passages, width_m > 0)
-    mirror = np.searchsorted(own * len(passages) + other, other * len(passages) + own)
+class ZoneTable:
+    """The zones of a network, wide enough for some types of vehicle.
 
-    zones = ConflictZone.zeros(len(own))
-    zones["other"], zones["yields"] = passages["index"][other], yields
-    zones["conflict"][passages["to_lane"][own] == passages["to_lane"][other]] = ConflictType.MERGE
-    zones["conflict"][passages["from_lane"][own] == passages["from_lane"][other]] = (
-        ConflictType.DIVERGE
-    )
-    clearance_m = 0.5 * (width_m[own] + width_m[other])
-    _measure(roads.tracks, roads.points, own + len(graph.lanes), clearance_m, zones)
-    is_apart = np.isinf(zones["start_m"]) | np.isinf(zones["start_m"][mirror])
-    zones["start_m"][is_apart], zones["end_m"][is_apart] = math.inf, -math.inf
-    zones["other_start_m"], zones["other_end_m"] = zones["start_m"][mirror], zones["end_m"][mirror]
+    They are found junction by junction, so that a few vehicles on a large map pay only for the
+    junctions on their routes.
+    """
 
-    is_watched = _watched(graph, roads, passages, own, other) & yields
-    zones["gate"] = np.where(is_watched, INSIDE, LINE)
-    zones["other_gate"] = zones["gate"][mirror]
+    def __init__(self, graph: LaneGraph, roads: TrackNetwork, types: Iterable[VehicleType]) -> None:
+        self._graph, self._roads = graph, roads
+        self._widths = {(kind.vehicle_class, kind.width_m) for kind in types}
+        self.zones, self._count = ConflictZone.zeros(0), 0
+        self._is_covered = np.zeros(len(graph.junctions), bool)
+        junction = roads.tracks["junction"][len(graph.lanes) :]
+        self._by_junction = np.argsort(junction, kind="stable")
+        self._counts = np.bincount(junction, minlength=len(graph.junctions))
+        self._starts = run_starts(self._counts)
+        self._watched = _watched_lanes(graph, roads)
+
+    def cover(self, junctions: Ints) -> None:
+        """Find the zones of these junctions, and set their passages' gates. `zones` may move."""
+        junctions = np.unique(junctions[~self._is_covered[junctions]])
+        if not len(junctions):
+            return
+        self._is_covered[junctions] = True
+        rows = gather_runs(self._starts[junctions], self._counts[junctions])[1]
+        chosen = np.sort(self._by_junction[rows])
+        tracks, first = self._roads.tracks, self._count
+        passages = tracks[len(self._graph.lanes) + chosen]
+        own, zones = self._find(passages, self._roads.links[chosen])
+        passages["first_conflict"] += first
+        tracks[passages["index"]] = passages
+        if self._graph.format == "osm":
+            _set_lines_back(tracks, self._roads.points, own, zones)
+        self._count += len(zones)
+        if self._count > len(self.zones):
+            self.zones = grown(self.zones, self._count)
+        self.zones[first : self._count] = zones
+
+    def _find(self, passages: Records, links: Ints) -> tuple[Ints, Records]:
+        """For all the passages of some junctions: each zone's own track, and the zones."""
+        graph, roads, width_m = self._graph, self._roads, np.zeros(len(passages))
+        for vehicle_class, type_m in self._widths:
+            is_admitted = passages["allowed"] & vehicle_class == vehicle_class
+            width_m[is_admitted] = np.maximum(width_m[is_admitted], type_m)
+        own, other, yields = _pairs(graph, links, passages, width_m > 0)
+        mirror = np.searchsorted(own * len(passages) + other, other * len(passages) + own)
+        track = passages["index"][own].astype(np.int64)
+
+        zones, ends, starts = (
+            ConflictZone.zeros(len(own)),
+            passages["to_lane"],
+            passages["from_lane"],
+        )
+        zones["other"], zones["yields"] = passages["index"][other], yields
+        zones["conflict"][ends[own] == ends[other]] = ConflictType.MERGE
+        zones["conflict"][starts[own] == starts[other]] = ConflictType.DIVERGE
+        _measure(roads.tracks, roads.points, track, 0.5 * (width_m[own] + width_m[other]), zones)
+        is_apart = np.isinf(zones["start_m"]) | np.isinf(zones["start_m"][mirror])
+        zones["start_m"][is_apart], zones["end_m"][is_apart] = math.inf, -math.inf
+        zones["other_start_m"] = zones["start_m"][mirror]
+        zones["other_end_m"] = zones["end_m"][mirror]
+
+        is_watched = np.isin(track * len(graph.lanes) + starts[other], self._watched) & yields
+        zones["gate"] = np.where(is_watched, INSIDE, LINE)
+        zones["other_gate"] = zones["gate"][mirror]
+        _set_gates(passages, own, zones)
+        return track, zones
+
+
+def _set_gates(passages: Records, own: Ints, zones: Records) -> None:
+    is_watched = zones["gate"] == INSIDE
     np.minimum.at(passages["inside_m"], own[is_watched], zones["start_m"][is_watched])
     passages["conflict_count"] = np.bincount(own, minlength=len(passages))
     passages["first_conflict"] = run_starts(passages["conflict_count"])
     has_foes = np.bincount(own, zones["conflict"] != ConflictType.DIVERGE, len(passages)) > 0
     passages["keep_clear"] &= has_foes
-    yields_at_line = np.bincount(own, yields & ~is_watched, len(passages)) > 0
+    yields_at_line = np.bincount(own, zones["yields"] & ~is_watched, len(passages)) > 0
     passages["gives_way_at_line"] = np.isinf(passages["inside_m"]) | (
         yields_at_line & (passages["signal"] == NONE)
     )
-    if graph.format == "osm":
-        _set_lines_back(roads.tracks, roads.points, own + len(graph.lanes), zones)
-    return zones
 
 
 def _pairs(
-    graph: LaneGraph, roads: TrackNetwork, passages: Records, is_used: Bools
+    graph: LaneGraph, entries: Ints, passages: Records, is_used: Bools
 ) -> tuple[Ints, Ints, Bools]:
-    """Both orders of each pair that the network calls foes or that shares a lane, sorted."""
-    count, links = len(passages), graph.links[roads.links]
-    passage_of = np.full(len(graph.links), NONE)
-    passage_of[roads.links] = np.arange(count)
+    """Both orders of each pair that the network calls foes or that shares a lane, sorted.
+
+    `entries` are the passages' links, in ascending order.
+    """
+    count, links = len(passages), graph.links[entries]
     own, rows = gather_runs(links["first_conflict"], links["conflict_count"])
-    other = passage_of[graph.conflicts["link"][rows]]
-    is_known = other != NONE
+    foes = graph.conflicts["link"][rows]
+    other = entries.searchsorted(foes).clip(max=count - 1)
+    is_known = entries[other] == foes
     own, other, yields = own[is_known], other[is_known], graph.conflicts["yields"][rows][is_known]
     yielding = (own * count + other)[yields]
 
@@ -95,17 +141,13 @@ def _sharing(key: Ints) -> Ints:
     return own * len(key) + order[rows]
 
 
-def _watched(
-    graph: LaneGraph, roads: TrackNetwork, passages: Records, own: Ints, other: Ints
-) -> Bools:
-    """Whether the other passage leaves a lane that is watched from the own one's waiting point."""
+def _watched_lanes(graph: LaneGraph, roads: TrackNetwork) -> Ints:
+    """Each lane that is watched from a passage's waiting point, as track · lane count + lane."""
     inner = graph.links[graph.links["waiting_point"] != NONE]
     points = graph.junctions[inner["waiting_point"]]
     link, rows = gather_runs(points["first_incoming"], points["incoming_count"])
-    lane_count = len(graph.lanes)
     track = roads.lane_track[inner["from_lane"]].astype(np.int64)
-    watched = (track[link] - lane_count) * lane_count + graph.junction_lanes[rows]
-    return np.isin(own * lane_count + passages["from_lane"][other], watched)
+    return track[link] * len(graph.lanes) + graph.junction_lanes[rows]
 
 
 @kernel
@@ -146,7 +188,7 @@ def _set_lines_back(tracks: Records, points: Records, own: Ints, zones: Records)
                 _from_lane_end_m(tracks, points, as_int(other.to_lane), False, pose),
             )
             if apart_m < CLEAR_OF_LANE_M:
-                passage.line_offset_m = back_m
+                passage.line_offset_m, passage.is_set_back = back_m, True
             back_m -= SAMPLE_M
 
 

@@ -124,7 +124,8 @@ def test_vans_in_the_traffic_of_andorra(tmp_path, shared_data):
     [
         *(("monaco_most_z", "kinematic", seed) for seed in (1, 2)),
         ("monaco_most_z", "full", 3),
-        ("monaco_srtm_z", "kinematic", 1),
+        *(("monaco_srtm_z", "kinematic", seed) for seed in (1, 2, 3)),
+        ("monaco_srtm_z", "full", 4),
         ("andorra", "kinematic", 2),
     ],
 )
@@ -142,4 +143,4 @@ def test_fifty_lorries_in_traffic(tmp_path, shared_data, place, plant, seed):
     stats, touched = run_watched(episode)
     print(f"\n{place}, {plant}:", {key: stats[key] for key in ("pull_overs", "teleports")})
     assert (touched, stats["collisions"], stats["rollovers"]) == (set(), 0, 0)
-    assert stats.get("fleet_arrived", stats["arrived"]) == 50
+    assert (stats.get("fleet_arrived", stats["arrived"]), stats["teleports"]) == (50, 0)

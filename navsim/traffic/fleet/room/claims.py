@@ -252,6 +252,11 @@ def _both_stop(sim: Sim, sweeps: Sweeps, one: int, two: int, margin_m: float) ->
     bound_m = min(bound_m, other.room_m)
     room = _room(sim, sweeps, one, until_m, two, bound_m, other.speed_mps, margin_m)
     _hold(car, room, as_int(other.index))
+    if car.speed_mps >= HALTING_MPS:  # it may fail to, so the other minds where it will stop
+        until_m = _wished_reach_m(sim, other)
+        room = _room(sim, sweeps, two, until_m, one, car.reach_m, car.speed_mps, margin_m)
+        if room.cos <= ALIGNED:
+            _hold(other, room, as_int(car.index))
 
 
 @inline

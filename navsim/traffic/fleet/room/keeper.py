@@ -15,7 +15,7 @@ from plant.plants import Plants
 
 LOCKED_S = 3.0
 """After this long, of vehicles that wait for each other one pulls off the road."""
-STALLED_S = 30.0
+STALLED_S = 20.0
 """And after this long, if it is not plain what the vehicle in the way waits for."""
 PASSED_M, LONGEST_ASIDE_S = 25.0, 30.0
 """It comes back once the other has driven this far, or after this long."""
@@ -104,7 +104,8 @@ class RoomKeeper:
                 break
             chain.append(ahead)
         own = cars[car]
-        is_stalled = own["standing_s"] >= STALLED_S and not own["room_follows"]
+        is_queueing = own["room_follows"] and own["room_for"] in (NONE, own["ahead"])
+        is_stalled = own["standing_s"] >= STALLED_S and not is_queueing
         if ahead != car and not (ahead == NONE and is_stalled):
             return None
         other = int(own["room_for"])

@@ -17,6 +17,7 @@ from navsim.traffic.rules.records import (
     ConflictZone,
     Hold,
     Sim,
+    Track,
     Visit,
 )
 
@@ -70,9 +71,17 @@ def _avoid(sim: Sim, car: Car, visit: Visit, zone: ConflictZone, foe: Car, other
     will_stand = is_standing or foe.halt_m - foe.length_m < other.line_m + zone.other_end_m
     if will_stand and visit.ticket[LINE] == 0 and zone.gate == LINE:
         free_m = -pos_m  # better to wait outside, in nobody's way
-    free_m = max(free_m - STOP_MARGIN_M, min(car.reach_m - car.odometer_m, free_m))
+    free_m = max(
+        free_m - _margin_m(sim.tracks[visit.passage]), min(car.reach_m - car.odometer_m, free_m)
+    )
     hold = Hold.JAM if is_stuck else Hold.CROSSING_TRAFFIC
     if lead_m > foe.length_m and behind_mps > halting_speed(car, driver, free_m, dt_s):
         slow_to(car, behind_mps, hold)
     else:
         halt_within(car, driver, free_m, dt_s, hold)
+
+
+@inline
+def _margin_m(passage: Track) -> float:
+    """How far short of a zone to halt. A junction without extent has a line that is set back."""
+    return passage.line_offset_m if passage.is_set_back else STOP_MARGIN_M
