@@ -31,6 +31,11 @@ def test_an_episode_file_with_stations():
     assert stats["charged_kwh"] > 0
 
 
+def test_an_episode_file_on_roads():
+    stats = open_episode(STORED / "roads.yaml").run()
+    assert (stats["arrived"], stats["delivered_t"], stats["end_time_s"] > 200) == (1, 0.5, True)
+
+
 def test_a_coefficient_net():
     net = read_net(STORED / "net.yaml")
     assert (net.features, net.layers[0].weights[2]) == (["grade_cost", "clearance"], [0.5, 0])

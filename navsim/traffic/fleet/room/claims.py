@@ -6,15 +6,14 @@ that far. If both are in it already, each stops short of the other's body.
 """
 
 import math
-from typing import NamedTuple
 
 from navcore.arrays import Records
-from navcore.kernels.geometry import Box, radius_m, separation_m
+from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.external_vehicles import ExternalVehicle
 from navsim.traffic.fleet.autopilot import Autopilots
+from navsim.traffic.fleet.room.overlaps import Room, find_room, least_way_m
 from navsim.traffic.fleet.room.sweeps import (
-    SPACING_M,
     Sweeps,
     close_sweep,
     set_outline,
@@ -23,9 +22,17 @@ from navsim.traffic.fleet.room.sweeps import (
     sweep_plant,
 )
 from navsim.traffic.rules.driving import has_priority, room_needed
-from navsim.traffic.rules.following import braking_distance
-from navsim.traffic.rules.places import HEADROOM_M, may_meet
-from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Hold, Sim, Status, Sweep, as_int
+from navsim.traffic.rules.places import HEADROOM_M
+from navsim.traffic.rules.records import (
+    HALTING_MPS,
+    NONE,
+    Car,
+    Hold,
+    Sim,
+    Status,
+    Sweep,
+    as_int,
+)
 from navsim.traffic.rules.room import ALIGNED, FACING, MARGIN_M, outline_box
 from plant.records import Fleet
 
@@ -35,23 +42,11 @@ STAND_OFF_M, WAITING_MARGIN_M, TAPER_M = 2.0, 0.9, 25.0
 """A sweep shifts a little with the speed, and where two meet at a fine angle that moves their
 overlap a long way. So one who waits stays this far back from where they come this near, but no
 more than this far before they overlap."""
-CORNER_SPEED = 1.5
-"""In a turn a corner of a body goes up to this much faster than the odometer."""
 PATIENCE_S = 15.0
 """After this long a driver goes before those who can still stop."""
+EXTERNAL_BRAKING_MPS2 = 4.5
 FREE_MPS = 3.0
 AT_LIMIT_M = 0.5
-LANE_JUMP_M = 5.0
-"""Where lanes do not join, two outlines of a sweep lie up to this much further apart."""
-
-
-class Room(NamedTuple):
-    """How far a car may go, for one other vehicle."""
-
-    limit_m: float
-    """Its odometer. Infinitely low if it is in the overlap already."""
-    cos: float
-    """Between the two bodies, where they would first touch."""
 
 
 @kernel
@@ -183,11 +178,10 @@ def _one_waits(sim: Sim, sweeps: Sweeps, one: int, two: int, margin_m: float) ->
 def _entry(sim: Sim, sweeps: Sweeps, own: int, other: int, margin_m: float) -> tuple[Room, float]:
     """Where one sweep enters another, and where to wait: infinite if that is not yet in reach."""
     until_m = _wished_reach_m(sim, sim.cars[sweeps.rows[own].car]) + STAND_OFF_M
-    other_mps = sim.cars[sweeps.rows[other].car].speed_mps
-    near = _room(sim, sweeps, own, until_m, other, math.inf, other_mps, WAITING_MARGIN_M)
+    near = find_room(sim, sweeps, own, until_m, other, math.inf, WAITING_MARGIN_M)
     if near.limit_m > until_m:
         return near, math.inf
-    room = _room(sim, sweeps, own, until_m + TAPER_M, other, math.inf, other_mps, margin_m)
+    room = find_room(sim, sweeps, own, until_m + TAPER_M, other, math.inf, margin_m)
     if room.cos > ALIGNED:
         return room, room.limit_m if room.limit_m <= until_m else math.inf
     return room, max(near.limit_m, room.limit_m - TAPER_M) - STAND_OFF_M
@@ -241,8 +235,8 @@ def _hold(car: Car, room: Room, other: int) -> None:
 def _both_stop(sim: Sim, sweeps: Sweeps, one: int, two: int, margin_m: float) -> None:
     """The one that would sooner hit the other also keeps out of where that one is bound to go."""
     car, other = sim.cars[sweeps.rows[one].car], sim.cars[sweeps.rows[two].car]
-    own = _room(sim, sweeps, one, math.inf, two, -math.inf, other.speed_mps, margin_m)
-    theirs = _room(sim, sweeps, two, math.inf, one, -math.inf, car.speed_mps, margin_m)
+    own = find_room(sim, sweeps, one, math.inf, two, -math.inf, margin_m)
+    theirs = find_room(sim, sweeps, two, math.inf, one, -math.inf, margin_m)
     _hold(car, _shared(car, own, other), as_int(other.index))
     _hold(other, _shared(other, theirs, car), as_int(car.index))
     own_m, their_m = own.limit_m - car.odometer_m, theirs.limit_m - other.odometer_m
@@ -250,11 +244,11 @@ def _both_stop(sim: Sim, sweeps: Sweeps, one: int, two: int, margin_m: float) ->
         car, other, one, two = other, car, two, one
     until_m, bound_m = _wished_reach_m(sim, car), _wished_reach_m(sim, other)
     bound_m = min(bound_m, other.room_m)
-    room = _room(sim, sweeps, one, until_m, two, bound_m, other.speed_mps, margin_m)
+    room = find_room(sim, sweeps, one, until_m, two, bound_m, margin_m)
     _hold(car, room, as_int(other.index))
     if car.speed_mps >= HALTING_MPS:  # it may fail to, so the other minds where it will stop
         until_m = _wished_reach_m(sim, other)
-        room = _room(sim, sweeps, two, until_m, one, car.reach_m, car.speed_mps, margin_m)
+        room = find_room(sim, sweeps, two, until_m, one, car.reach_m, margin_m)
         if room.cos <= ALIGNED:
             _hold(other, room, as_int(car.index))
 
@@ -270,92 +264,23 @@ def _shared(car: Car, room: Room, other: Car) -> Room:
 
 @inline
 def _keep_off_external(sim: Sim, sweeps: Sweeps, slot: int, external: ExternalVehicle) -> None:
-    """Its way is not known and it waits for nobody, so only its body counts."""
+    """Its way is not known and it waits for nobody, so only its body counts: that of one
+    that goes ahead, where it would stand if it braked now."""
     car, row = sim.cars[sweeps.rows[slot].car], len(sweeps.rows) - 1
     cos, sin = math.cos(external.heading_rad), math.sin(external.heading_rad)
-    body = Box(
-        external.x_m, external.y_m, cos, sin, 0.5 * external.length_m, 0.5 * external.width_m
-    )
+    own, ahead_m = sweeps.outlines[slot, 0], 0.0
+    is_ahead = (external.x_m - own.x_m) * cos + (external.y_m - own.y_m) * sin > car.length_m
+    if is_ahead and cos * own.cos + sin * own.sin > ALIGNED:
+        ahead_m = least_way_m(sim, car, max(external.speed_mps, 0.0), EXTERNAL_BRAKING_MPS2)
+    x_m, y_m = external.x_m + ahead_m * cos, external.y_m + ahead_m * sin
+    body = Box(x_m, y_m, cos, sin, 0.5 * external.length_m, 0.5 * external.width_m)
     set_outline(sweeps.outlines[row, 0], body, external.z_m, 0.0, as_int(NONE))
     close_sweep(sweeps.rows[row], sweeps.outlines[row], as_int(1), body)
-    sweeps.rows[row].car = len(sim.cars) - 1  # a proxy, for its brakes
+    sweeps.rows[row].car = NONE
     if _are_apart(sweeps.rows[slot], sweeps.rows[row]):
         return
     margin_m = min(CLOSE_MARGIN_M, 0.5 * _gap_now_m(sweeps, slot, row))
     if margin_m > 0.0:
-        until_m, speed_mps = _wished_reach_m(sim, car), max(external.speed_mps, 0.0)
-        room = _room(sim, sweeps, slot, until_m, row, math.inf, speed_mps, margin_m)
+        until_m = _wished_reach_m(sim, car)
+        room = find_room(sim, sweeps, slot, until_m, row, math.inf, margin_m)
         _hold(car, room, as_int(NONE))
-
-
-@stage
-def _room(
-    sim: Sim,
-    sweeps: Sweeps,
-    own: int,
-    until_m: float,
-    other: int,
-    other_until_m: float,
-    other_mps: float,
-    margin_m: float,
-) -> Room:
-    """How far one sweep stays clear of another, each up to a reading of its odometer.
-
-    Behind a vehicle that goes the same way, the way that it needs to stop will be clear as well.
-    """
-    outlines, others = sweeps.outlines[own], sweeps.outlines[other]
-    count = 1
-    while count < sweeps.rows[other].count and others[count - 1].odometer_m < other_until_m:
-        count += 1
-    room, gap_m = Room(math.inf, 1.0), 0.0
-    for index in range(sweeps.rows[own].count):
-        clear_m = outlines[index - 1].odometer_m if index else -math.inf
-        if clear_m > min(until_m, room.limit_m):
-            break
-        below = 2.0 if room.limit_m == math.inf else FACING
-        clear_m = min(clear_m + gap_m / CORNER_SPEED, outlines[index].odometer_m)
-        cos, last, gap_m = _overlap(sim, sweeps, own, index, other, count, margin_m, below)
-        if last == NONE:
-            continue
-        if cos <= ALIGNED or index == 0:
-            return Room(clear_m, cos)
-        leader, car = sim.cars[sweeps.rows[other].car], sim.cars[sweeps.rows[own].car]
-        decel_mps2 = max(sim.drivers[leader.driver].decel_mps2, car.brake_mps2)
-        onward_m = braking_distance(other_mps, decel_mps2, sim.run[0].dt_s)
-        onward_m -= others[max(last - 1, 0)].odometer_m - others[0].odometer_m
-        room = Room(clear_m + max(onward_m, 0.0), cos)
-    return room
-
-
-@inline
-def _overlap(
-    sim: Sim,
-    sweeps: Sweeps,
-    own: int,
-    index: int,
-    other: int,
-    count: int,
-    margin_m: float,
-    below: float,
-) -> tuple[float, int, float]:
-    """Of the other's outlines that touch one of ours at a cosine `below` this: the least cosine,
-    and the last of them or NONE. Then the room to spare, if none does."""
-    outline, others = sweeps.outlines[own, index], sweeps.outlines[other]
-    box = outline_box(sweeps.rows[own], outline)
-    near_m = radius_m(box) + radius_m(outline_box(sweeps.rows[other], others[0])) + margin_m
-    least, last, row, spare_m = 1.0, as_int(NONE), 0, math.inf
-    while row < count:
-        theirs = others[row]
-        apart_m = math.sqrt((theirs.x_m - box.x_m) ** 2 + (theirs.y_m - box.y_m) ** 2) - near_m
-        cos = box.cos * theirs.cos + box.sin * theirs.sin
-        is_near = apart_m < CORNER_SPEED * SPACING_M
-        if is_near and cos < below and not abs(theirs.z_m - outline.z_m) > HEADROOM_M:
-            gap_m = separation_m(box, outline_box(sweeps.rows[other], theirs)) - margin_m
-            spare_m = min(spare_m, max(gap_m, 0.0))
-            if gap_m < 0.0 and (
-                theirs.track == NONE
-                or may_meet(sim.tracks[outline.track], sim.tracks[theirs.track])
-            ):
-                least, last = min(least, cos), row
-        row += max(int((apart_m - LANE_JUMP_M) / (1.5 * SPACING_M)), 1)
-    return least, last, spare_m
