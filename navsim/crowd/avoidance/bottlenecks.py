@@ -27,6 +27,7 @@ RING_SPACINGS = 1.2
 CHECK_ROUNDS = 2
 NOTICE_HORIZONS = 1.5
 """A vehicle learns of its place this far before its way would reach it."""
+STALLED_S = 8.0
 GREEN_S = 120.0
 """How long one side of a gap keeps its turn while the other waits."""
 
@@ -150,12 +151,27 @@ class Bottlenecks:
     def _hold(self, queued: _Queued, ranks: Ints) -> None:
         agents, reservations, ids = self._sim.world.agents, self._sim.table.reservations, queued.ids
         is_held = (ranks >= ADMITTED) & queued.is_near(ranks)
+        is_held &= ~self._in_the_way(ids[is_held])[ids]
         hold_m = np.where(is_held, agents["gate_m"][ids] + queued.place_m(ranks), 0.0)
         reservations["has_horizon"][ids[hold_m > agents["hold_m"][ids]]] = False
         agents["hold_m"][ids] = hold_m
         # Nobody gives up while the queue moves.
         gained_s = _most_of_queue(queued.queues, reservations["gained_s"][ids])
         reservations["gained_s"][ids[is_held]] = gained_s[is_held]
+
+    def _in_the_way(self, held: Ints) -> Bools:
+        """Those on whom a vehicle that is not held has long waited, directly or through others.
+        They are let go, so that the deadlock shows and is resolved like any other."""
+        sim = self._sim
+        reservations, is_in_way = sim.table.reservations, np.zeros(len(sim.world.agents), bool)
+        is_stalled = reservations["gained_s"] < sim.time_s - STALLED_S
+        is_stalled &= sim.world.agents["phase"] == DRIVING
+        is_stalled[held] = False
+        blockers = reservations["waits_for"][is_stalled]
+        while len(blockers := blockers[(blockers != NOBODY) & ~is_in_way[blockers]]):
+            is_in_way[blockers] = True
+            blockers = reservations["waits_for"][blockers]
+        return is_in_way
 
 
 def _ranks(queues: Ints, before_m: Floats) -> Ints:

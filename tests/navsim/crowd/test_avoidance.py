@@ -156,7 +156,6 @@ def test_sixty_four_swap_across_a_circle():
     report("circle", assert_all_arrive(swap_across_circle(64, 100)))
 
 
-@pytest.mark.validate
 def test_two_groups_of_twenty_meet_at_a_pass():
     report("pass", assert_all_arrive(meet_at_pass(20)))
 
