@@ -31,7 +31,7 @@ def send(viewer, path, body=None, **changes):
 
 
 def test_it_listens_on_loopback_and_keeps_its_token_out_of_the_page(viewer):
-    assert viewer.server_address[0] == "127.0.0.1"
+    assert viewer.host == "127.0.0.1"
     status, page, headers = send(viewer, "/")
     assert status == 200
     assert viewer.token.encode() not in page
