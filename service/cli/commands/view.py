@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -76,7 +76,9 @@ def _open(source: SubjectFlags, asked: QueryFlags, run: RunFlags, stack: ExitSta
         return subjects.recording_subject(path, query)
     if kind == "map":
         map_ = stack.enter_context(source.opened())
-        return subjects.map_subject(title, source.local(map_), query, map_)
+        subject = subjects.map_subject(title, source.local(map_), query, map_)
+        arguments = route_arguments(sys.argv[2:])
+        return replace(subject, arguments=arguments, vehicle_flag=asked.vehicle)
     client = stack.enter_context(source.remote.connect()) if source.remote.server else None
     if client and source.live:
         return stack.enter_context(subjects.served_subject(path, client.get_episode(path), query))
@@ -89,6 +91,19 @@ def _open(source: SubjectFlags, asked: QueryFlags, run: RunFlags, stack: ExitSta
 
     episode = open_episode(path, options, loader=loader)
     return stack.enter_context(subjects.episode_subject(title, episode, query))
+
+
+def route_arguments(typed: list[str]) -> tuple[str, ...]:
+    """What was typed after `view`, less its own flags and those that the page chooses."""
+    kept, words = [], iter(typed)
+    for word in words:
+        flag, has_value, _ = word.partition("=")
+        if flag in ("--port", "--vehicle", "--objective", "--time-weight"):
+            if not has_value:
+                next(words)
+        elif flag not in ("--no-browser", "--json"):
+            kept.append(word)
+    return tuple(kept)
 
 
 def _kind(source: SubjectFlags) -> str:

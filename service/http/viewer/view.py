@@ -1,5 +1,6 @@
 """What the page may ask of the thing that it shows."""
 
+import shlex
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from navsim.episode import Scene
 from navsim.maps.map import Query
 from navsim.pictures.lines import Lines
 from planners.route import Route
-from planners.trips import Trip
+from planners.trips import Trip, written
 from plant.vehicle import VehicleLike
 from plant.vehicle.files import PRESETS
 from service.http.viewer.ground import OVERLAYS, Focus
@@ -26,7 +27,12 @@ from terrain.frame import Frame
 PLANES_KEPT = 2
 MOST_PROFILE_POINTS = 20_000
 FARTHEST_M = 1e8
-COMPARED = {"distance": "Shortest", "energy": "Least energy"}
+LABELS = {
+    "distance": "Shortest",
+    "energy": "Least energy",
+    "time": "Fastest",
+    "climb": "Least climb",
+}
 
 _POSE = ("heading_rad", "pitch_rad", "roll_rad", "speed_mps", "energy_kj")
 _PROFILE = ("distance_m", "z_m", "speed_mps", "energy_kj")
@@ -86,6 +92,10 @@ class Subject:
     planner: Planner
     query: Query
     timeline: Timeline | None = None
+    arguments: tuple[str, ...] = ()
+    """What `navsim route` needs for this map and query, but for the vehicle and the objective."""
+    vehicle_flag: str = ""
+    """What names the query's vehicle there, if not its name."""
 
 
 class View:
@@ -145,21 +155,31 @@ class View:
         subject, query = self._subject, self._query(request.vehicle)
         if subject.timeline:
             raise InputError("routes are planned on maps; open the map itself")
-        start, goal = (
-            (float(x), float(y))
-            for place in (request.start, request.goal)
-            for x, y in [subject.frame.to_map(*self._in_world(place))]
-        )
-        routes = []
-        for objective, label in COMPARED.items():
-            changes: dict[str, Any] = {"objective": objective, "time_weight_kw": 0}
+        # Planned as they are written, or the command would not give the same figures.
+        ends = [written(subject.frame, *self._in_world(p)) for p in (request.start, request.goal)]
+        start, goal = ((float(x), float(y)) for x, y in (end.split(",") for end in ends))
+        routes, own = [], query.options
+        for objective in ("distance", "energy" if own.objective == "distance" else own.objective):
+            weight_kw = own.time_weight_kw * (objective == "energy")
+            changes: dict[str, Any] = {"objective": objective, "time_weight_kw": weight_kw}
             asked = Query(query.vehicle, query.options, prepare=query.prepare, **changes)
             (route,) = subject.planner.routes(asked, [Trip(start, goal)])
             path = route.path[evenly(0, len(route.path) - 1, MOST_PROFILE_POINTS)]
             line = self._scenery.placed(Lines.of([positions(path)]))
             profile = {name: path[name] for name in _PROFILE}
-            routes.append({"label": label, **route.summary(), "line": line, "profile": profile})
+            about = {"label": LABELS[objective], "objective": objective}
+            about["command"] = self._command(asked, request.vehicle, *ends)
+            routes.append({**about, **route.summary(), "line": line, "profile": profile})
         return {"start": start, "goal": goal, "routes": routes}
+
+    def _command(self, query: Query, vehicle: str | None, start: str, goal: str) -> str:
+        subject, options = self._subject, query.options
+        if vehicle in (None, subject.query.vehicle.name):
+            vehicle = subject.vehicle_flag or query.vehicle.name
+        flags = ["--vehicle", str(vehicle), "--objective", options.objective]
+        flags += ["--time-weight", str(options.time_weight_kw)] * bool(options.time_weight_kw)
+        arguments = subject.arguments or [subject.title]
+        return shlex.join(["navsim", "route", *arguments, *flags, "--from", start, "--to", goal])
 
     def _status(self, request: Settings) -> Answer:
         return self._timeline.status()

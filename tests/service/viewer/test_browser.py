@@ -16,6 +16,7 @@ from service.http.viewer.server import ViewerServer
 from service.http.viewer.subjects import episode_subject, map_subject, recording_subject
 from tests.navsim.pictures.parade import Parade, record
 from tests.service.viewer.browsing import (
+    WINDOW,
     choose_by_name,
     chromium,
     drawn,
@@ -132,6 +133,14 @@ def test_two_clicks_plan_the_routes_that_the_library_does(show, site, file, clic
         pixels = canvas(page)
         assert min(count_of(pixels, "e05a00"), count_of(pixels, "0b62d6")) > 30
 
+        commands = page.locator(".command").all_inner_texts()
+        page.reload()
+        wait_for_text(page, "#planner-hint", "new start")
+        assert page.locator(".command").all_inner_texts() == commands
+        said = page.evaluate("""import("./planner.js").then(({verdict}) => verdict(
+            {length_m: 500, time_s: 50}, {length_m: 497, time_s: 40, objective: "time"}))""")
+        assert said == "It saves 10 s, or 20.0%, and is 3 m shorter too."
+
 
 def test_names_stay_text_the_clock_plays_and_planes_are_laid_over(show, parade):
     name = Recording(parade).entities[1].name
@@ -183,6 +192,33 @@ def test_a_live_episode_is_stepped_run_paused_and_looked_back_on(show):
         page.click("#live")
         wait_for_text(page, "#clock", f"{now} / {now} s")
         assert episode.tick == tick
+
+        page.click("#fit")  # on where the vehicles are now
+        x, _ = pin_position(page, "chosen")
+        assert x == pytest.approx(page.locator("#canvas").bounding_box()["width"] / 2, abs=80)
+
+
+def test_a_live_page_goes_on_after_being_offline_and_space_plays_after_a_search(browser):
+    with (
+        episode_subject("parade", Parade(duration_s=1e5)) as subject,
+        ViewerServer(subject) as server,
+        browser.new_context(viewport=WINDOW) as context,
+    ):
+        page = context.new_page()
+        page.goto(server.url)
+        wait_for_text(page, "#subtitle", "live, paused")
+        context.set_offline(True)
+        wait_for_text(page, "#message", "trying again")
+        page.wait_for_timeout(2000)
+        context.set_offline(False)
+        page.locator("#message").wait_for(state="hidden")
+        page.click("#step")
+        wait_for_text(page, "#clock", "0.10 / 0.10 s")
+        page.fill("#search", "b")
+        page.keyboard.press("Enter")
+        page.keyboard.press("Space")
+        wait_for_text(page, "#play", "Pause")
+        assert page.input_value("#search") == "b"
 
 
 def test_an_address_without_the_token_says_so(browser, parade):

@@ -1,18 +1,35 @@
 // Questions to the server. packets.py describes the answers' layout.
 
+import { say } from "./dom.js";
+
+const RETRY_MS = 500;
+const NO_ANSWER =
+  "No answer from navsim view; trying again. If it has stopped, start it and open its new address.";
 const ARRAYS = { f4: Float32Array, i4: Int32Array, u1: Uint8Array };
 const LENGTH_BYTES = 4;
 
+/** Asks until there is an answer; but a step may have been taken, and is not repeated. */
 export async function ask(name, request = {}) {
+  for (let failures = 0; ; failures++) {
+    const answer = await send(name, request).catch(() => null);
+    if (answer) {
+      if (failures) say("");
+      if (!answer.ok) throw new Error(new TextDecoder().decode(answer.body));
+      return unpack(answer.body);
+    }
+    if (request.action === "step") throw new Error("No answer from navsim view; try again.");
+    if (failures) say(NO_ANSWER);
+    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  }
+}
+
+async function send(name, request) {
   const response = await fetch(`api/${name}`, {
     method: "POST",
     headers: { "Content-Type": "application/json", "X-Navsim-Token": location.hash.slice(1) },
     body: JSON.stringify(request),
-  }).catch(() => {
-    throw new Error("navsim view has stopped; start it again and open the address that it prints");
   });
-  if (!response.ok) throw new Error(await response.text());
-  return unpack(await response.arrayBuffer());
+  return { ok: response.ok, body: await response.arrayBuffer() };
 }
 
 function unpack(buffer) {

@@ -69,6 +69,7 @@ export class Inspector {
       byId("about").textContent = name && `No vehicle is named “${name}”.`;
       return;
     }
+    byId("search").blur(); // so that the keys work the clock again
     const track = await this.#choose(id);
     if (!track?.times.length) return;
     const centre = this.#fleet.centreOf(id);

@@ -6,9 +6,9 @@ import { format, formatLength, roundUp } from "./numbers.js";
 const LEAST_SCALE_PX = 50;
 const legends = new Map();
 
-export function addCameraButtons(stage, { action, whole }) {
+export function addCameraButtons(stage, scene) {
   let fits = 0;
-  byId("fit").onclick = () => stage.fit(fits++ % 2 ? whole : action);
+  byId("fit").onclick = () => stage.fit(fits++ % 2 ? scene.whole : scene.action);
   byId("top").onclick = () => stage.toggleOverhead();
   byId("north").onclick = () => stage.look({ turn: 0 });
   stage.addEventListener("draw", () => {

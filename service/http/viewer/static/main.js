@@ -85,6 +85,9 @@ async function addEpisode(stage, scene) {
   player.addEventListener("moment", () => {
     lights?.show(player.moment.lights);
     fleet.show(player.moment);
+    // A recording's box holds all its frames, but a live episode's only those before it was opened.
+    const { points } = player.moment;
+    if (player.status.state !== "recorded" && points.length) scene.action = boxOf(points);
   });
   await player.start();
   addTransport(player, scene.kind);
@@ -96,6 +99,17 @@ async function addEpisode(stage, scene) {
     fleet.colouring.by = target.value;
     stage.redraw();
   };
+}
+
+/** The lowest and the highest corner, of points that are given as x, y, z, x, y, z... */
+function boxOf(points) {
+  const [low, high] = [Infinity, -Infinity].map((far) => [far, far, far]);
+  points.forEach((value, place) => {
+    const axis = place % 3;
+    if (value < low[axis]) low[axis] = value;
+    if (value > high[axis]) high[axis] = value;
+  });
+  return [low, high];
 }
 
 function addSwitch(stage, name, object) {

@@ -1,4 +1,4 @@
-// Routes between two clicks: the shortest and the one of least energy, side by side.
+// Routes between two clicks: the shortest and the best by the objective, side by side.
 
 import * as THREE from "three";
 import { newestOnly } from "./api.js";
@@ -23,6 +23,12 @@ const FIGURES = {
   "Energy per km": (route) => `${format(route.energy_kj_per_km)} kJ/km`,
 };
 const PROFILES = { z_m: "Height (m)", speed_mps: "Speed (m/s)", energy_kj: "Energy used (kJ)" };
+const SAVINGS = {
+  energy: ["energy_kj", (kj) => `${format(kj)} kJ`],
+  time: ["time_s", formatDuration],
+  climb: ["climb_m", (metres) => `${format(metres)} m of climb`],
+};
+const TRIP_KEY = `trip${location.hash}`; // by the token, as a port may come to show another map
 const LEAST_SAVING = 0.001;
 const HINTS = ["Click the start.", "Click the goal.", "Click a new start, or press Escape."];
 
@@ -47,11 +53,17 @@ export class Planner {
     byId("vehicle").addEventListener("change", () => this.#setEnds(this.#ends));
     byId("planner-result").onpointerleave = () => this.#cursorPins.forEach((pin) => pin.show());
     byId("planner").hidden = false;
-    this.#setEnds([]);
+    const kept = JSON.parse(sessionStorage.getItem(TRIP_KEY));
+    if (kept && kept.vehicle !== byId("vehicle").value) {
+      byId("vehicle").value = kept.vehicle;
+      byId("vehicle").dispatchEvent(new Event("change"));
+    }
+    this.#setEnds((kept?.ends ?? []).map(({ x, y, z }) => new THREE.Vector3(x, y, z)));
   }
 
   async #setEnds(ends) {
     this.#ends = ends;
+    sessionStorage.setItem(TRIP_KEY, JSON.stringify({ ends, vehicle: byId("vehicle").value }));
     this.#pins.forEach(([pin, name], end) => pin.show(ends[end], name));
     this.#ask.forget();
     removeRibbons(this.#stage, this.#ribbons);
@@ -70,7 +82,7 @@ export class Planner {
     byId("planner-hint").textContent = HINTS[this.#ends.length];
   }
 
-  #show({ routes, start, goal, warnings }) {
+  #show({ routes, warnings }) {
     const styled = routes.map((route, place) => ({ ...route, ...STYLES[place] }));
     const found = styled.filter((route) => route.status === "ok");
     this.#ribbons = found.map(({ line, colour, pixels }, place) =>
@@ -82,12 +94,15 @@ export class Planner {
     );
     const reasons = new Set(routes.flatMap((route) => route.reason ?? []));
     const notes = new Set([...warnings, ...routes.flatMap((route) => route.notes ?? [])]);
-    const [from, to] = [start, goal].map((point) => point.map((v) => Number(v.toPrecision(9))));
     byId("planner-result").replaceChildren(
       ...[...reasons].map((reason) => paragraph("problem", `No route: ${reason}`)),
       ...(found.length === 2 ? [paragraph("verdict", verdict(...found))] : []),
       ...(found.length ? [tableOf(found), ...this.#profiles(found)] : []),
-      ...[...notes, `--from ${from}\n--to ${to}`].map((note) => paragraph("note", note)),
+      ...[...notes].map((note) => paragraph("note", note)),
+      ...routes.flatMap(({ label, command }) => [
+        paragraph("note", `${label}:`),
+        paragraph("note command", command),
+      ]),
     );
   }
 
@@ -125,10 +140,14 @@ function tableOf(routes) {
   );
 }
 
-function verdict(shortest, thriftiest) {
-  const saved = shortest.energy_kj - thriftiest.energy_kj;
-  const share = saved / Math.abs(shortest.energy_kj);
+export function verdict(shortest, best) {
+  const [figure, inWords] = SAVINGS[best.objective];
+  const saved = shortest[figure] - best[figure];
+  const share = saved / Math.abs(shortest[figure]);
   if (!(share > LEAST_SAVING)) return "Here nothing is saved by leaving the shortest route.";
-  const detour = formatLength(Math.max(0, thriftiest.length_m - shortest.length_m));
-  return `${detour} more saves ${format(saved)} kJ, or ${(100 * share).toFixed(1)}%.`;
+  const saving = `${inWords(saved)}, or ${(100 * share).toFixed(1)}%`;
+  const detour = best.length_m - shortest.length_m;
+  // Off road, shaping can leave the shortest route the longer by a little.
+  if (detour < 0) return `It saves ${saving}, and is ${formatLength(-detour)} shorter too.`;
+  return `${formatLength(detour)} more saves ${saving}.`;
 }

@@ -1,0 +1,66 @@
+"""What the page is told agrees with the command line and with the raster."""
+
+import shlex
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from affine import Affine
+
+from navsim import open_episode
+from service import Query, open_map
+from service.cli.commands.view import route_arguments
+from service.http.viewer.subjects import map_subject, recording_subject
+from service.http.viewer.view import View
+from terrain import Terrain
+from terrain.raster.writer import write_terrain
+from tests.navsim.pictures.parade import record
+
+TOWN = Path(__file__).parents[3] / "examples" / "town"
+
+
+def test_the_shown_command_gives_the_shown_figures(site, navsim):
+    typed = f"{site}/hill.tif --port 0 --payload 400 --objective=time --vehicle ugv --no-browser"
+    query = Query("ugv", objective="time", payload_kg=400)
+    subject = map_subject("hill", open_map(site / "hill.tif"), query)
+    view = View(replace(subject, arguments=route_arguments(typed.split())))
+    random = np.random.default_rng(0)
+    for vehicle in ("ugv", "hmmwv"):
+        start, goal = (
+            {"x_m": x + random.random(), "y_m": -20 * random.random()} for x in (-80, 70)
+        )
+        routes = view.answer("routes", {"start": start, "goal": goal, "vehicle": vehicle})["routes"]
+        assert [route["label"] for route in routes] == ["Shortest", "Fastest"]
+        for shown in routes:
+            (own,) = navsim(*shlex.split(shown["command"])[1:], "--json")["routes"]
+            for name in ("length_m", "time_s", "energy_kj"):
+                assert shown[name] == own[name]
+
+
+@pytest.mark.parametrize("kind", ["map", "recording"])
+def test_the_ground_lies_under_the_roads_though_its_centre_is_far_from_theirs(tmp_path, kind):
+    town = shutil.copytree(TOWN, tmp_path / "town")
+    text = (town / "town.net.xml").read_text().replace('"0.00,0.00"', '"-400000,-5000000"', 1)
+    (town / "town.net.xml").write_text(text.replace('"!"', '"+proj=utm +zone=32 +datum=WGS84"'))
+    flat = open_map(town / "town.net.xml")
+    lon, lat = map(float, flat.frame.to_lonlat(*np.reshape(flat.roads.bounds_m, (2, 2)).mean(0)))
+    rows, cols = np.mgrid[:200, :200]
+    transform = Affine(0.001, 0, lon - 0.03, 0, -0.001, lat + 0.03)
+    slope = Terrain.from_array(3.0 * cols + 4.0 * rows, transform=transform, crs="EPSG:4326")
+    write_terrain(slope, tmp_path / "dem.tif")
+    if kind == "map":
+        subject = map_subject("town", open_map(town / "town.net.xml", dem=tmp_path / "dem.tif"))
+    else:
+        dem = str(tmp_path / "dem.tif")
+        with open_episode(town / "town.sumocfg", dem=dem, duration_s=1) as episode:
+            subject = recording_subject(record(episode, tmp_path / "town.navrec"))
+    view = View(subject)
+    origin_m = view.answer("scene", {})["origin"]
+    mesh = view.answer("ground", {"centre": {"x_m": 0, "y_m": 0}, "radius_m": 500})["mesh"]
+    points = mesh["points"].reshape(-1, 3) + origin_m
+    near = points[np.hypot(*(points - origin_m).T[:2]) < 500]
+    assert len(near) > 1000
+    col, row = ~transform @ flat.frame.to_lonlat(near[:, 0], near[:, 1])
+    assert abs(near[:, 2] - (3 * (col - 0.5) + 4 * (row - 0.5))).max() < 5
