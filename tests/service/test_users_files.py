@@ -182,6 +182,7 @@ def test_every_command_and_every_file_option_is_covered():
     covered |= {(name, "--out") for name in INTO_FOLDERS}
     assert set(commands) == {name for name, _ in covered} | WRITE_NOTHING | TESTED_WITH_THE_SERVER
     covered |= {("cosim", "--report"), ("cosim", "--junit")}  # refused: only scenarios have them
+    covered.add(("cosim", "--legs"))  # refused without a fleet, and written as `run` writes it
     for name in commands.keys() - TESTED_WITH_THE_SERVER:
         for parameter in commands[name].params:
             option = parameter.opts[0]
