@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from navcore.errors import InputError
+from navsim.fleet.speeds import check_cruise_speed
 from navsim.fleet.stop_keeper import PlannedLeg
 from navsim.fleet.visits import Visit
 from navsim.maps.map import Map, Query
@@ -56,6 +57,7 @@ class LegRouter:
             options = options.with_values({"snap_m": SNAP_M})
         self.router = map_.router(Query(group.vehicle, options))
         self.vehicle = self.router.vehicle
+        check_cruise_speed(self.vehicle)
         self._train = energy_model(self.vehicle).train
         self._known: dict[tuple[Trip, float, float, tuple[str, ...]], Route] = {}
 

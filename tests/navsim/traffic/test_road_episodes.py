@@ -152,6 +152,14 @@ def test_a_day_that_cannot_be_driven_is_refused_before_it_begins(tmp_path, stop,
         on_roads(tmp_path, van(stop)).reset()
 
 
+def test_a_speed_is_driven_or_refused(tmp_path):
+    slow = on_roads(tmp_path, van() | {"route": {"speed_mps": 0.5}}, duration=40)
+    slow.run()
+    assert slow.state()["speed_mps"] == pytest.approx([0.5], rel=0.02)
+    with pytest.raises(InputError, match=r"fleet\.0.*cannot be driven at 0\.2 m/s"):
+        on_roads(tmp_path, van() | {"route": {"speed_mps": 0.2}}).reset()
+
+
 def test_a_raster_is_not_roads(tmp_path):
     with pytest.raises(InputError, match=r"episode\.yaml: roads: is not a road network"):
         on_roads(tmp_path, van(), "hills.tif")
