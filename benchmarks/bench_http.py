@@ -22,7 +22,7 @@ from benchmarks.osrm_peer import Osrm
 from planners import Trip
 from service import Query, open_map
 
-CLIENTS, ROUTES, ROUNDS = 16, 2000, 5
+CLIENTS, ROUTES, ROUNDS = 16, 2000, 9
 SERVE = """
 from service.cli import main
 from service.grpc.server import warming

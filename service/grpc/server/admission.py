@@ -68,7 +68,8 @@ class Admission:
         self._lock, self._closed = threading.Lock(), threading.Event()
         # More than the cores, so that a short call need not wait for long ones; but each holds a
         # search's workspace, so not many more.
-        self._workers = threading.Semaphore(2 * thread_count() + 2)
+        self.worker_count = 2 * thread_count() + 2
+        self._workers = threading.Semaphore(self.worker_count)
         threading.Thread(target=self._sweep, name="navsim-stalls", daemon=True).start()
 
     def close(self) -> None:
@@ -94,20 +95,30 @@ class Admission:
     @contextmanager
     def turn(self, may_refuse: bool = True) -> Iterator[None]:
         """Queue for a worker, unless the call is cancelled meanwhile."""
+        with self.in_queue(may_refuse), self.worker():
+            yield
+
+    @contextmanager
+    def in_queue(self, may_refuse: bool = True) -> Iterator[None]:
+        """The first half of a turn, which never waits."""
         with self._lock:
             if may_refuse:
                 MAX_QUEUED.check(self.queued + 1, "the server is busy", "try again later")
             self.queued += 1
         try:
-            while not self._workers.acquire(timeout=POLL_S):
-                current_job().check()
-            try:
-                yield
-            finally:
-                self._workers.release()
+            yield
         finally:
             with self._lock:
                 self.queued -= 1
+
+    @contextmanager
+    def worker(self) -> Iterator[None]:
+        while not self._workers.acquire(timeout=POLL_S):
+            current_job().check()
+        try:
+            yield
+        finally:
+            self._workers.release()
 
     def reserve(self, call: OpenCall, size_bytes: int) -> None:
         """Wait until an answer of this size fits. One that is past the limit goes alone."""

@@ -157,7 +157,9 @@ class Server:
         options = self.options
         if options.http_port is None:
             return None
-        workers = cleanup.enter_context(ThreadPoolExecutor(MAX_CALLS.value, "navsim-request"))
+        # No more than may compute, as each thread comes to hold megabytes of its own for PROJ.
+        threads = self._admission.worker_count
+        workers = cleanup.enter_context(ThreadPoolExecutor(threads, "navsim-request"))
         self._api = OsrmApi(self._maps, shared, options, workers)
         where, tls = (options.host, options.http_port), (options.tls_cert, options.tls_key)
         try:

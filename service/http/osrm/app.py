@@ -128,7 +128,8 @@ class OsrmApi:
             return _OTHER_HOST, b""
         if (owner := tokens.owner(request.headers) if tokens else "") is None:
             return _UNKNOWN_TOKEN, b""
-        with self._shared.admission.admitted(OpenCall(owner, job.cancel, due_s=due_s)):
+        admission = self._shared.admission
+        with admission.admitted(OpenCall(owner, job.cancel, due_s=due_s)), admission.in_queue():
             query = request.scope["query_string"].decode(errors="replace")
             loop = asyncio.get_running_loop()
             work = loop.run_in_executor(self._workers, self._answer, parts, query, job)
@@ -155,7 +156,7 @@ class OsrmApi:
             raise OsrmError(
                 "InvalidUrl", f"there is no map '{name[:80]}'; {suggest(name, self._maps)}"
             )
-        with job.active(), collect_warnings() as warnings, self._shared.admission.turn():
+        with job.active(), collect_warnings() as warnings, self._shared.admission.worker():
             answer = SERVICES[service](Asked(service, coordinates, query), queries, profile)
             if warnings:
                 answer["warnings"] = list(map(self._shared.store.without_paths, warnings))
