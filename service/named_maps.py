@@ -29,7 +29,7 @@ class MapEntry(MapLayers):
     @model_validator(mode="before")
     @classmethod
     def _bare_file(cls, data: Any) -> Any:
-        return {"map": data} if isinstance(data, str) else data
+        return {"map": data} if isinstance(data, str) else data or {}
 
     @model_validator(mode="after")
     def _named_well(self) -> "MapEntry":

@@ -37,6 +37,7 @@ def test_version_1_of_the_maps_file_serves_both_protocols_by_name(town):
         ("version: 1", "give each map a name"),
         ("my town: a.osm", "'my town' cannot stand in a URL"),
         ("a: a.osm\nb:\n  map: b.osm\n  dems: b.tif", "line 4: .*did you mean 'dem'"),
+        ("a:", "line 1: maps.a.map: is missing"),
         ("a: a.osm", "maps.yaml: a: .*a.osm"),
         ("a: {map: a.osm, vehicles: {van: ev-vann}}", "did you mean 'ev-van'"),
         ("a: local.asc", "a: the map has no longitudes"),
