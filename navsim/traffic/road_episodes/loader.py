@@ -7,6 +7,7 @@ from typing import Any
 
 from navcore.errors import InputError, errors_within, warn
 from navcore.io.inputs import named_path
+from navcore.io.xml_files import stream_xml
 from navcore.io.yaml_files import parse_value, read_yaml
 from navsim.control.plugins import attach_named
 from navsim.fleet.schema import FleetFile
@@ -34,8 +35,7 @@ def load_road_episode(path: Path, options: EpisodeOptions) -> RoadEpisode:
         if options.dem:
             files = MapSpec.of(files, dem=options.dem)
         demand_files = [named_path(folder, name) for name in spec.demand]
-        # Signal programs come with the additional files of a demand.
-        programs = [file for file in demand_files if ".add." in file.name.lower()]
+        programs = list(filter(_has_signal_programs, demand_files))
         map_ = open_roads(files.paths[0], files, programs, spec.begin)
         graph, terrain = map_.network(), map_.terrain
         if spec.flat:
@@ -73,6 +73,11 @@ def _with_options(spec: RoadEpisodeFile, options: EpisodeOptions) -> RoadEpisode
     given |= {f"fleet.{number}.plant": options.plant for number in range(len(spec.fleet))}
     values |= {key: value for key, value in given.items() if value is not None}
     return spec.with_values(values) if values else spec
+
+
+def _has_signal_programs(path: Path) -> bool:
+    """They are read with the network."""
+    return any(element.tag in ("tlLogic", "WAUT") for element in stream_xml(path))
 
 
 def _demand(spec: RoadEpisodeFile, graph: LaneGraph, files: list[Path], folder: Path) -> Demand:

@@ -11,7 +11,7 @@ from navcore.errors import InputError, NoRouteError
 from navsim import Query, Recorder, Trip, open_episode, open_map, replay
 from tests.navsim.fleet.test_one_driver import lonlat, write_valley_roads
 from tests.navsim.traffic.contacts import run_watched
-from tests.navsim.traffic.town import STEADY, TOWN, trips
+from tests.navsim.traffic.town import STEADY, TOWN, program, trips
 
 NET = TOWN / "town.net.xml"
 FARM, MILL_ROAD, HARBOUR = [120, -1.6], [400, -1.6], [620, -1.6]
@@ -158,6 +158,13 @@ def test_a_speed_is_driven_or_refused(tmp_path):
     assert slow.state()["speed_mps"] == pytest.approx([0.5], rel=0.02)
     with pytest.raises(InputError, match=r"fleet\.0.*cannot be driven at 0\.2 m/s"):
         on_roads(tmp_path, van() | {"route": {"speed_mps": 0.2}}).reset()
+
+
+def test_a_demand_may_bring_signal_programs(tmp_path):
+    lights = len(on_roads(tmp_path, van()).signals()[0])
+    signal = open_map(NET).network().signals[0].id
+    episode = on_roads(tmp_path, van(), demand=program(signal, ("r" * lights, 'duration="99"')))
+    assert episode.signals()[0] == "r" * lights
 
 
 def test_a_raster_is_not_roads(tmp_path):
