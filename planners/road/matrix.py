@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from navcore.arrays import Floats, Ints
-from navcore.errors import InputError
+from navcore.errors import InputError, warn
 from planners.matrix import METRIC_FIELDS, Matrix, Metric
 from planners.road.costing.gauge import Gauge
 from planners.road.search.matrices import Ends, cost_matrix, is_worth_buckets
@@ -68,7 +68,14 @@ class MatrixJob:
         time_s, energy_kj = self.gauge.at_payload(totals, payload_kg)
         if self.train.warm_up_j:
             energy_kj += warm_up_j(self.train, time_s) / 1000
-        return time_s, energy_kj
+        vehicle = self.locator.vehicle
+        room_kj = (1 - vehicle.charge) * vehicle.capacity_j / 1000
+        if vehicle.is_electric and (energy_kj < -room_kj).any():
+            warn(
+                "matrix: the battery fills up on some descents, so pairs that begin downhill can "
+                "take more energy than is given; plan those as routes, or lower the charge"
+            )
+        return time_s, np.maximum(energy_kj, -room_kj)
 
     def _located(self, points: Sequence[Point], coordinates: Coordinates, role: str) -> Locations:
         return self.locator.locate(points, [coordinates] * len(points), lambda n: f"{role} {n + 1}")

@@ -128,6 +128,18 @@ def test_a_matrix_has_the_costs_and_the_figures_of_single_routes(seed, objective
             assert np.abs(ours - theirs).sum() < tolerance * np.abs(theirs).sum()
 
 
+def test_a_full_battery_gains_nothing_in_a_matrix():
+    router = hilly_router(2).with_options(payload_kg=900)
+    points = [trip.start for trip in random_trips(router, 30)]
+    with collect_warnings() as said:
+        assert np.nanmin(router.matrix(points, metrics=["energy"]).energy_kj) < -10
+    assert not any("fills up" in message for message in said)
+    with collect_warnings() as said:
+        full = router.with_options(charge=1.0).matrix(points, metrics=["energy"])
+    assert np.nanmin(full.energy_kj) == 0
+    assert any("fills up" in message for message in said)
+
+
 def test_a_matrix_gives_energy_as_a_function_of_payload():
     router = hilly_router(2).with_options(objective="time")
     points = [trip.start for trip in random_trips(router, 8)]
