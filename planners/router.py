@@ -204,6 +204,8 @@ class Router(ABC):
             warn(message)
         if message := self.vehicle.unused_environment:
             warn(message)
+        if (self.options.speed_mps or 0.0) > (top_mps := self.vehicle.max_speed_mps):
+            warn(f"{self.vehicle.name} is planned at its top speed, which is only {top_mps:g} m/s")
 
     def _once(self, name: str, build: Callable[[], T]) -> T:
         """Something small that belongs to this router alone."""

@@ -79,9 +79,10 @@ class LiveService:
 
     @heavy
     def GetEpisodeTable(self, request: pb.GetEpisodeTableRequest) -> pb.EpisodeTable:
+        runner = self._runner(request.episode_id)
         if request.table not in TABLES:
             raise InputError(f"there is no table '{request.table[:60]}'; use vehicles or legs")
-        columns = self._runner(request.episode_id).call(TABLES[request.table])
+        columns = runner.call(TABLES[request.table])
         return pb.EpisodeTable(columns_json=json.dumps(json_ready(columns)))
 
     def GetEpisodeEvents(self, request: pb.GetEpisodeEventsRequest) -> pb.FleetEvents:
