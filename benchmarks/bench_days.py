@@ -21,9 +21,9 @@ import yaml
 
 import navsim
 from benchmarks.harness import Figure, cpu_clock_s, data_folder
-from navcore.io.table_output import write_csv
-from navsim.days.clock import written
+from navcore.io.tables.writer import write_csv
 from navsim.days.options import SearchOptions
+from navsim.days.reading.clock import written
 
 DEPOT = (1.506, 42.4975)
 CHARGERS = [

@@ -18,7 +18,7 @@ import psutil
 from benchmarks.bench_service import serving
 from benchmarks.harness import Figure, cpu_seconds, data_folder
 from benchmarks.osrm_peer import Osrm
-from navcore.io.files import cache_folder
+from navcore.io.output.files import cache_folder
 from navsim.maps.map import Map, Query
 from navsim.maps.opening import open_map
 from planners import RoadRouter, Trip

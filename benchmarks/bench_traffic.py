@@ -18,7 +18,7 @@ from lxml import etree
 from benchmarks.harness import Figure, cpu_clock_s, data_folder
 from navsim import open_episode
 from roadnet.tables import EdgeKind
-from sumo_import.cosim.link import find_sumo
+from sumo_import.cosim.connection.link import find_sumo
 from sumo_import.network.reader import read_network
 
 SUMO, ENVIRONMENT = find_sumo(None)

@@ -9,11 +9,11 @@ if TYPE_CHECKING:
     from navsim.control.orders import Order
     from navsim.control.outside_plants import attach_plant
     from navsim.control.plugins import attach_controller, attach_fmu_controller
-    from navsim.days.day import Day, read_day
     from navsim.days.long_trips import ChargedRoute, route_with_charging
     from navsim.days.output.folder import save_plan
     from navsim.days.plan import DayPlan, DayTour, TourStop
     from navsim.days.planning import dispatch
+    from navsim.days.reading.day import Day, read_day
     from navsim.entities import Entity, EpisodeFrame
     from navsim.episode import Episode, Scene, Snapshot
     from navsim.events import Event
@@ -37,11 +37,11 @@ if TYPE_CHECKING:
     from navsim.studies.plan import Plan
     from navsim.studies.results import StudyResults
     from navsim.studies.running import plan_study, run_study
-    from planners.drawn_lines import DrawnLine
     from planners.matching.fixes import Fixes
     from planners.matching.match import Match
+    from planners.requests.drawn_lines import DrawnLine
+    from planners.requests.trips import Trip, read_trips
     from planners.route import Route
-    from planners.trips import Trip, read_trips
     from plant.environment import Environment
     from plant.vehicle import load_vehicle
 

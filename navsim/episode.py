@@ -16,9 +16,9 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
 from navcore.errors import InputError, suggest
-from navcore.io.files import PathLike
-from navcore.io.json_values import json_ready
-from navcore.io.table_output import Columns
+from navcore.io.output.files import PathLike
+from navcore.io.output.json_values import json_ready
+from navcore.io.tables.writer import Columns
 from navcore.jobs import current_job
 from navcore.limits import Limit
 from navsim.entities import Entity
@@ -26,14 +26,14 @@ from navsim.events import Event
 from navsim.frames import LiveFrame
 from navsim.hashing import hash_tick
 from navsim.markings import Markings, MarkingSource
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 if TYPE_CHECKING:
     from navsim.source import Source
     from plant.plants import Plants
     from roadnet.graph import LaneGraph
     from terrain.heights import Terrain
-    from terrain.surface import Surface
+    from terrain.surfaces.surface import Surface
 
 MAX_COMMANDS = Limit("commands", 10_000_000, "commands in one run of an episode")
 
@@ -136,7 +136,7 @@ class Episode(ABC):
         """Statistics with a row for each vehicle, beginning with `name`."""
 
     def _legs(self) -> Columns | None:
-        """`navsim.fleet.stop_results.leg_table`, if this kind has fleets with stops."""
+        """`navsim.fleet.stops.stop_results.leg_table`, if this kind has fleets with stops."""
         return None
 
     def _loads(self, ids: Ints) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from navcore.arrays import Bools, Float32s
 from navcore.errors import InputError, suggest, warn
 from navcore.imports import require_extra
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navsim.control.gym_task import LARGEST_FEATURE, Actions, DriveTask, TaskOptions
 from navsim.control.instruments import Instruments
 from navsim.control.observations import SLOPE_DISTANCES_M, Observation, Sensors

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, cast
 
 from navcore.errors import InputError, collect_warnings
 from navcore.io.bundles import Bundle
-from navcore.io.files import PathLike
 from navcore.io.inputs import (
     BUNDLE_ROOT,
     confined_to,
@@ -16,6 +15,7 @@ from navcore.io.inputs import (
     input_path,
     track_inputs,
 )
+from navcore.io.output.files import PathLike
 from navsim.options import EpisodeOptions, naming_unused
 from navsim.source import Recipe, Source
 from plant.outside.fmu import STAND_IN, names_fmu

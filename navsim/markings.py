@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from navcore.arrays import Floats, Records
-from terrain.frame import Coordinates, Frame
+from terrain.frames.frame import Coordinates, Frame
 
 if TYPE_CHECKING:
-    from navsim.fleet.stop_keeper import StopKeeper
+    from navsim.fleet.stops.stop_keeper import StopKeeper
 
 TOLERANCE_M = 0.2
 """How far a route that is kept for drawing may lie from the true one."""

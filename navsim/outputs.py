@@ -5,13 +5,13 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike, check_distinct, check_output
-from navcore.io.json_values import json_ready
-from navcore.io.table_output import write_table
+from navcore.io.output.files import PathLike, check_distinct, check_output
+from navcore.io.output.json_values import json_ready
+from navcore.io.tables.writer import write_table
 from navsim.episode import Episode, Observer
 from navsim.recording.recorder import Recorder
 from navsim.trajectory import trajectory_writer
-from terrain.geojson import write_geojson
+from terrain.frames.geojson import write_geojson
 
 COMMON_OUTPUTS = ("recording", "trajectory", "stats", "legs")
 STATS_SUFFIXES = (".csv", ".parquet", ".geojson")

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from navcore.io.files import PathLike, atomic_write
-from navcore.io.table_output import csv_cell
+from navcore.io.output.files import PathLike, atomic_write
+from navcore.io.tables.writer import csv_cell
 from navsim.episode import Episode, Observer
 
 HEADER = "t,entity,x,y,z,heading,speed\n"

@@ -10,8 +10,8 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path, locate, named_path
+from navcore.io.output.files import PathLike
 from navcore.limits import Limit
 from openscenario.reading.documents.document import Document
 from openscenario.reading.documents.expressions import as_text

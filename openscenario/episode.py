@@ -9,7 +9,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, suggest, warn
-from navcore.io.table_output import Columns
+from navcore.io.tables.writer import Columns
 from navsim.control.orders import Order
 from navsim.entities import Entity
 from navsim.episode import Episode, Scene
@@ -21,8 +21,8 @@ from openscenario.playing.engine import Engine
 from openscenario.reading.conditions import ConditionSpec
 from openscenario.reading.documents.expressions import as_text
 from openscenario.scenario import Scenario
-from plant.energy_setup import ledger_kj
-from plant.fuels import amount_totals
+from plant.energy.fuels import amount_totals
+from plant.energy.setup import ledger_kj
 from plant.records import DIVERGED, ROLLED_OVER
 
 if TYPE_CHECKING:

@@ -11,14 +11,14 @@ import numpy as np
 from lxml import etree
 
 from navcore.arrays import Floats, Records
-from navcore.io.files import PathLike, write_text
+from navcore.io.output.files import PathLike, write_text
 from navsim.entities import Entity
 from openscenario.kernels.records import NOBODY
 from openscenario.playing.engine import Engine
 from openscenario.playing.storyboard_runner import TimelineEntry
 from openscenario.scenario import Scenario
-from plant.energy_setup import ledger_kj
-from plant.fuels import Carrier, amount_columns
+from plant.energy.fuels import Carrier, amount_columns
+from plant.energy.setup import ledger_kj
 
 VERSION = 1
 VERDICT_KEYS = (

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
-    from planners.export import write_routes
     from planners.isochrone import Reach
     from planners.matrix import Matrix
     from planners.offroad.router import TerrainRouter
-    from planners.options import RouteOptions
+    from planners.output.export import write_routes
+    from planners.requests.options import RouteOptions
+    from planners.requests.trips import Trip, read_trips
     from planners.road.pipeline import EdgePath
     from planners.road.router import RoadRouter
     from planners.route import Route
     from planners.router import Router
-    from planners.trips import Trip, read_trips
 
 __all__ = [
     "EdgePath",

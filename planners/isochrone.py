@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navcore.arrays import Floats
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 if TYPE_CHECKING:
     from terrain.grid import Grid

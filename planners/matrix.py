@@ -9,7 +9,7 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from plant.fuels import Carrier
+from plant.energy.fuels import Carrier
 
 Metric = Literal["time", "energy", "distance"]
 METRIC_FIELDS: dict[Metric, str] = {"time": "time_s", "energy": "energy_kj", "distance": "length_m"}

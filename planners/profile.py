@@ -7,13 +7,13 @@ import numpy as np
 
 from navcore.arrays import Records
 from planners.route import Route, StoredDetail
-from plant.energy import Ledger
-from plant.energy_setup import energy_model, ledger_kj, new_ledger
+from plant.energy.model import Ledger
+from plant.energy.setup import energy_model, ledger_kj, new_ledger
 from plant.tracking.records import ClimbTotals, PathPoint
 from plant.tracking.speed_profile import profile_path
 from plant.tracking.styles import driving_style
 from plant.vehicle import Vehicle
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 _ENTRIES = list(ledger_kj(Ledger.zeros(1)))
 

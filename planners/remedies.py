@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
+from planners.requests.trips import Trip
 from planners.route import Route
-from planners.trips import Trip
 
 Trial = Callable[[Trip, dict[str, Any]], Route]
 """Plans a trip with some options changed."""

@@ -8,14 +8,14 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError, NoRouteError, Reason
-from plant.fuels import Carrier
+from plant.energy.fuels import Carrier
 from plant.tracking.records import PathPoint
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from planners.pictures import Line
+    from planners.output.pictures import Line
     from planners.stretches import Course
     from terrain.heights import Terrain
 
@@ -224,13 +224,13 @@ class Route:
     @property
     def __geo_interface__(self) -> dict[str, Any]:
         """A GeoJSON feature, so in longitude and latitude if the map has them."""
-        from terrain.geojson import feature, line_string
+        from terrain.frames.geojson import feature, line_string
 
         return feature(self.frame, line_string(self.map_points()), self.properties())
 
     def properties(self) -> dict[str, Any]:
         """The request and the summary as flat fields, such as `driven_time_s`."""
-        from terrain.geojson import flattened
+        from terrain.frames.geojson import flattened
 
         request = {**self.request._asdict(), **self.summary()}
         del request["carrier"]
@@ -241,13 +241,13 @@ class Route:
 
     def plot(self, ax: "Axes | None" = None, terrain: "Terrain | None" = None) -> "Axes":
         """Draw it in map coordinates: on `ax`, or on a new figure above its height profile."""
-        from planners.pictures import plot_lines
+        from planners.output.pictures import plot_lines
 
         return plot_lines(self._with_path().lines(), self.frame, terrain, ax)
 
     def lines(self, number: int = 1) -> "list[Line]":
         """What a picture shows of it, as the trip with this number."""
-        from planners.pictures import Line, caption
+        from planners.output.pictures import Line, caption
 
         name = self.name or f"trip {number}"
         shown = [(self, name, False), (self.shortest_route, "shortest", True)]

@@ -12,19 +12,19 @@ from navcore.cache import Cache
 from navcore.errors import InputError, NoRouteError, warn
 from navcore.kernels.threads import map_items
 from navcore.limits import Limit
+from planners.caching.parts import Parts
 from planners.isochrone import Reach
 from planners.matrix import Matrix, Metric, checked_metrics
-from planners.options import RouteOptions, costs_key
-from planners.parts import Parts
 from planners.remedies import CURABLE, MOST_ADVISED, UNADVISED, advice, own_limits
+from planners.requests.options import RouteOptions, costs_key
+from planners.requests.trips import MAX_TRIPS, Coordinates, Point, Trip, check_point
 from planners.route import Request, Route
-from planners.trips import MAX_TRIPS, Coordinates, Point, Trip, check_point
-from plant.climate import climate_load
-from plant.energy import warm_up_j
-from plant.energy_setup import energy_model, standing_ledger
+from plant.energy.climate import climate_load
+from plant.energy.model import warm_up_j
+from plant.energy.setup import energy_model, standing_ledger
 from plant.vehicle import Vehicle, VehicleLike, load_vehicle
 from plant.vehicle.checks import contradictions
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 T = TypeVar("T")
 

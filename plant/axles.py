@@ -4,7 +4,7 @@ import math
 
 from navcore.arrays import Record
 from navcore.kernels.jit import formula
-from plant.energy_setup import blank
+from plant.energy.setup import blank
 from plant.vehicle import Vehicle
 
 LEAST_LOAD = LEAST_LIFT_SLOPE = 1e-3

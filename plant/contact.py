@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel, stage
-from plant.energy import Air, EnergyModel, air_at, ride_rolling, unevenness
+from plant.energy.model import Air, EnergyModel, air_at, ride_rolling, unevenness
 from plant.governors import gravity_on_slope
 from plant.records import (
     DIVERGED,

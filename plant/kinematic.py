@@ -14,7 +14,7 @@ from plant.contact import (
     turn_to,
     wheel_demand_n,
 )
-from plant.energy import (
+from plant.energy.model import (
     available_force_n,
     drag_force_n,
     spend_on_ground,

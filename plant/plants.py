@@ -15,8 +15,8 @@ from navcore.limits import Limit
 from plant import contact
 from plant.constants import OFF_ROAD_GRIP
 from plant.dynamics.roughness import roughness_tile
-from plant.energy import Ledger
-from plant.energy_setup import blank, energy_model
+from plant.energy.model import Ledger
+from plant.energy.setup import blank, energy_model
 from plant.kinematic import step_kinematic
 from plant.readings import absent_wheels, as_axles, read_motion, read_wheels
 from plant.records import (

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Int8, Int32, Record, Records
-from plant.energy import EnergyModel
+from plant.energy.model import EnergyModel
 
 PLANT_KINDS = ("kinematic", "bicycle", "planar", "full")
 KINEMATIC, BICYCLE, PLANAR, FULL = range(4)

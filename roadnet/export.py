@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navcore.arrays import Floats, Ints
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from roadnet.classes import ALL_CLASSES, IGNORING, class_names
 from roadnet.graph import LaneGraph
 from roadnet.streets import middle_lanes
@@ -47,7 +47,7 @@ def to_networkx(graph: LaneGraph, vehicle_class: int = IGNORING) -> Any:
 
 def write_roads_geojson(path: PathLike, graph: LaneGraph) -> None:
     """One line per road and direction, with heights, limits and grades."""
-    from terrain.geojson import write_geojson
+    from terrain.frames.geojson import write_geojson
 
     def line(shape_m: Floats) -> dict[str, Any]:
         shape_m[:, 0], shape_m[:, 1] = graph.frame.to_map(shape_m[:, 0], shape_m[:, 1])

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from navcore.errors import warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.reuse import reusable
 
 if TYPE_CHECKING:

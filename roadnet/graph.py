@@ -24,7 +24,7 @@ from roadnet.tables import NONE, Conflict, EdgeKind, LaneTables
 from roadnet.texts import Labels
 
 if TYPE_CHECKING:
-    from terrain.frame import Frame
+    from terrain.frames.frame import Frame
 
 
 class ForbiddenPath(NamedTuple):

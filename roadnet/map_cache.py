@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from navcore.errors import InputError, collect_warnings, warn
 from navcore.io.digests import file_stamp, files_digest
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path, is_confined, locate, track_inputs
 from navcore.io.mapped_cache import entry_name, mapped
+from navcore.io.output.files import PathLike
 
 if TYPE_CHECKING:
     from roadnet.graph import LaneGraph

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Int32s, Ints, Records
-from navcore.kernels.jit import kernel, stage
+from navcore.kernels.jit import inline, kernel, stage
 from roadnet.geometry import LanePlace, project_on_segment
 from roadnet.runs import gather_runs, run_batches, run_rows
 from roadnet.tables import NONE
@@ -14,7 +14,7 @@ from roadnet.tables import NONE
 _MIN_CELL_M = 30.0
 _SAMPLES_PER_CELL = 2
 """A segment is filed under the cells of samples along it, so it may stray a little from them."""
-STRAY_CELLS = 0.5 / _SAMPLES_PER_CELL
+_STRAY_CELLS = 0.5 / _SAMPLES_PER_CELL
 
 
 class LaneGrid(NamedTuple):
@@ -67,24 +67,52 @@ def _entries(grid: LaneGrid, lanes: Records, points: Records) -> Ints:
     return cell[fresh] << 32 | segment[owner[fresh]]
 
 
+@inline
+def cell_at(grid: LaneGrid, x_m: float, y_m: float) -> tuple[int, int]:
+    """The column and row that are nearest to a point, about which a search goes out in rings."""
+    column = int(min(max((x_m - grid.west_m) / grid.cell_m, 0.0), grid.columns - 1.0))
+    row = int(min(max((y_m - grid.south_m) / grid.cell_m, 0.0), grid.rows - 1.0))
+    return column, row
+
+
+@inline
+def ring_distance_m(grid: LaneGrid, ring: int) -> float:
+    """No segment that is first met in this ring is nearer to the point."""
+    return (ring - 1 - _STRAY_CELLS) * grid.cell_m
+
+
+@inline
+def _entries_between(grid: LaneGrid, row: int, west: int, east: int) -> tuple[int, int]:
+    first = row * grid.columns + min(max(west, 0), grid.columns)
+    end = row * grid.columns + min(max(east + 1, 0), grid.columns)
+    return grid.first_entry[first], grid.first_entry[end]
+
+
+@inline
+def ring_entries(
+    grid: LaneGrid, column: int, ring: int, row: int, is_rim: bool
+) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The two runs of entries that a ring has in a row. Its first and last rows are its rims."""
+    west, east = column - ring, column + ring
+    return (
+        _entries_between(grid, row, west, east - 1 if is_rim else west),
+        _entries_between(grid, row, east, east),
+    )
+
+
 @stage
 def nearest_lane(
     grid: LaneGrid, points: Records, usable: Bools, x_m: float, y_m: float, within_m: float
 ) -> LanePlace:
     """The nearest place on a lane that `usable` marks; its lane is NONE if none is within reach."""
-    column = int(min(max((x_m - grid.west_m) / grid.cell_m, 0.0), grid.columns - 1.0))
-    row = int(min(max((y_m - grid.south_m) / grid.cell_m, 0.0), grid.rows - 1.0))
+    column, row = cell_at(grid, x_m, y_m)
     best = LanePlace(NONE, 0.0, 0.0, within_m)
     for ring in range(max(grid.columns, grid.rows)):
-        if (ring - 1 - STRAY_CELLS) * grid.cell_m > best.distance_m:
+        if ring_distance_m(grid, ring) > best.distance_m:
             break
         for r in range(max(row - ring, 0), min(row + ring + 1, grid.rows)):
-            stride = 1 if abs(r - row) == ring else 2 * ring
-            for c in range(column - ring, column + ring + 1, stride):
-                if not 0 <= c < grid.columns:
-                    continue
-                cell = r * grid.columns + c
-                for entry in range(grid.first_entry[cell], grid.first_entry[cell + 1]):
+            for first, end in ring_entries(grid, column, ring, r, abs(r - row) == ring):
+                for entry in range(first, end):
                     lane = grid.lane[entry]
                     if usable[lane]:
                         place = project_on_segment(points, lane, grid.segment[entry], x_m, y_m)

@@ -4,11 +4,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from navcore.imports import require_extra
-from navcore.io.files import PathLike, check_distinct, check_output
+from navcore.io.output.files import PathLike, check_distinct, check_output
 from navsim.maps.map import Map, Query
 from navsim.maps.spec import MapSpec
-from planners.export import ROUTE_SUFFIXES, STRETCH_SUFFIXES, write_reach, write_routes
 from planners.isochrone import Reach
+from planners.output.export import ROUTE_SUFFIXES, STRETCH_SUFFIXES, write_reach, write_routes
 from planners.route import Route
 from sumo_import.network.saving import write_network
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from pydantic import model_validator
 
 from navcore.errors import collect_warnings, errors_within
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.yaml_files import read_yaml
 from navcore.knobs import Settings, knob
 from navcore.limits import Limit

@@ -17,7 +17,7 @@ from pkgutil import resolve_name
 from typing import Any, Self
 
 from navcore.errors import InputError, NavsimError
-from navcore.io.files import cache_folder
+from navcore.io.output.files import cache_folder
 from navcore.jobs import current_job
 from navcore.kernels.threads import thread_count
 

@@ -8,7 +8,7 @@ from navcore.knobs import Knob
 
 def knobs_by_topic() -> dict[str, list[Knob]]:
     from navsim.crowd.setup.episode_file import all_knobs
-    from navsim.days.schema import DayFile
+    from navsim.days.reading.schema import DayFile
     from navsim.fleet.schema import FleetFile
     from navsim.logs.options import Conditions, TraceOptions
     from navsim.manoeuvres.options import ManoeuvreOptions
@@ -16,7 +16,7 @@ def knobs_by_topic() -> dict[str, list[Knob]]:
     from navsim.traffic.options import TrafficOptions
     from navsim.traffic.road_episodes.schema import RoadEpisodeFile
     from openscenario.options import ScenarioOptions
-    from planners.options import RouteOptions
+    from planners.requests.options import RouteOptions
     from service.live.options import ControlOptions
     from sumo_import.cosim.options import SumoOptions
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from navcore.errors import InputError, NotFoundError
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path, is_confined, locate
+from navcore.io.output.files import PathLike
 from navcore.io.usage import Usage
 from navcore.io.xml_files import read_xml
 from navsim.traffic.options import TrafficOptions

@@ -2,8 +2,8 @@
 
 from lxml import etree
 
-from navcore.io.files import PathLike, atomic_write
-from navcore.io.table_output import Columns
+from navcore.io.output.files import PathLike, atomic_write
+from navcore.io.tables.writer import Columns
 
 _ATTRIBUTES = {
     "id": "name",

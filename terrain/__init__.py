@@ -6,15 +6,15 @@ from navcore.imports import lazy_exports
 
 if TYPE_CHECKING:
     from terrain.export import write_planes
-    from terrain.frame import Frame
+    from terrain.frames.frame import Frame
     from terrain.grid import Grid
     from terrain.heights import Terrain
-    from terrain.landcover import read_surface
     from terrain.planes import Planes
-    from terrain.polygons import Area, read_areas
     from terrain.raster.reader import read_terrain
     from terrain.raster.writer import write_terrain
-    from terrain.surface import Surface
+    from terrain.surfaces.landcover import read_surface
+    from terrain.surfaces.polygons import Area, read_areas
+    from terrain.surfaces.surface import Surface
 
 __all__ = [
     "Area",

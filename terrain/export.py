@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from navcore.errors import InputError, suggest
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from terrain.planes import Planes
 from terrain.raster.writer import write_geotiff
 

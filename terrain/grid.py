@@ -10,11 +10,9 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Records
 from navcore.errors import InputError
-from terrain.frame import Bounds, Coordinates, Frame
-from terrain.geodesy import Ellipsoid, Pair
+from terrain.frames.frame import MAX_DISTORTION, Bounds, Coordinates, Frame
+from terrain.frames.geodesy import Ellipsoid, Pair
 from terrain.records import CellMap, CellSteps
-
-MAX_DISTORTION = 0.02
 
 
 def apply_affine(transform: Affine, x: ArrayLike, y: ArrayLike) -> Pair:

@@ -11,13 +11,13 @@ from numpy.typing import ArrayLike
 from navcore.arrays import Float32s, Floats
 from navcore.errors import InputError
 from navcore.limits import Limit
-from terrain.frame import Frame
-from terrain.geodesy import parse_crs
+from terrain.frames.frame import Frame
+from terrain.frames.geodesy import parse_crs
 from terrain.grid import Grid
 from terrain.records import Ground
 from terrain.sampling import sample_cells
 from terrain.stencils import fill_voids
-from terrain.surface import Surface
+from terrain.surfaces.surface import Surface
 
 MAX_CELLS = Limit("raster_cells", 250_000_000, "cells in a raster")
 

@@ -12,8 +12,8 @@ from navcore.arrays import Bools, Float32s
 from navcore.errors import InputError
 from navcore.kernels.threads import map_items
 from terrain.heights import Terrain
-from terrain.obstacles import CLEAR, Clearances, mark_obstacles
 from terrain.stencils import slope_rows
+from terrain.surfaces.obstacles import CLEAR, Clearances, mark_obstacles
 
 BLOCK_CELLS = 1 << 18
 

@@ -14,8 +14,8 @@ from matplotlib.image import AxesImage
 from matplotlib.transforms import Affine2D
 
 from navcore.arrays import Floats
-from navcore.io.files import PathLike, atomic_write
-from terrain.frame import Bounds, Frame
+from navcore.io.output.files import PathLike, atomic_write
+from terrain.frames.frame import Bounds, Frame
 from terrain.grid import Grid
 from terrain.heights import Terrain
 from terrain.planes import Planes

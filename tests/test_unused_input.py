@@ -25,8 +25,8 @@ from sumo_import.config import read_config
 from sumo_import.demand.reader import read_demand
 from sumo_import.network.reader import read_network
 from terrain import Terrain, read_areas, read_surface
-from terrain.landcover import read_classes
 from terrain.raster.writer import write_terrain
+from terrain.surfaces.landcover import read_classes
 from tests.navsim.traffic.town import TOWN, open_town
 from tests.roadnet.towns import osm_text
 

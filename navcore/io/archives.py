@@ -12,8 +12,8 @@ from pathlib import PurePosixPath
 from typing import IO, Any
 
 from navcore.errors import InputError, NavsimError
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path
+from navcore.io.output.files import PathLike
 from navcore.io.usage import printable
 from navcore.jobs import current_job
 from navcore.limits import Limit

@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from navcore.errors import InputError
-from navcore.io.files import explaining_write_errors
 from navcore.io.inputs import TrackedInputs
+from navcore.io.output.files import explaining_write_errors
 from navcore.io.relocation import Relocation
 from navcore.limits import Limit
 

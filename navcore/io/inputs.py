@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from navcore.errors import InputError, NavsimError, NotFoundError, reworded_warnings
-from navcore.io.files import PathLike
-from navcore.io.protection import note_input
+from navcore.io.output.files import PathLike
+from navcore.io.output.protection import note_input
 
 BUNDLE_ROOT = "."
 """The working folder of a bundle whose names are relative to its files' common folder."""

@@ -16,8 +16,8 @@ import struct
 import sys
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -25,8 +25,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from navcore.errors import collect_warnings, warn
-from navcore.io.files import cache_folder
-from navcore.jobs import current_job
+from navcore.io.cache_upkeep import drop_least_recent, one_builder
+from navcore.io.output.files import cache_folder
 from navcore.limits import Limit
 from navcore.memory import release_freed_memory
 
@@ -45,7 +45,6 @@ _LEAST_ENTRY_BYTES = 8 << 20
 """What a small entry counts for, so that their number is bounded too."""
 _WORTH_A_WARNING_BYTES = 16 << 20
 _ABANDONED_S = 24 * 3600
-_LOCK_POLL_S = 0.1
 
 
 class _Entry(NamedTuple):
@@ -67,7 +66,7 @@ def mapped(
     """
     path = cache_folder("maps") / f"{kind}-{entry_name(key, code)}"
     if (entry := _load(path)) is None:
-        with _one_builder(path):
+        with one_builder(path):
             entry = _load(path) or _build(path, build, keep)
         release_freed_memory()
     for message in entry.warnings:
@@ -87,28 +86,6 @@ def _source_digest(folder: str) -> str:
         for name in () if parent.endswith("__pycache__") else sorted(names):
             digest.update(name.encode() + Path(parent, name).read_bytes())
     return digest.hexdigest()
-
-
-@contextmanager
-def _one_builder(path: Path) -> Iterator[None]:
-    """Makes others wait for the same entry, instead of each spending the time and the memory."""
-    import filelock  # it is slow to import, and a hit needs no lock
-
-    marker = path.with_suffix(".lock")
-    lock = filelock.FileLock(marker, thread_local=False)
-    with suppress(OSError):  # where no lock can be made, no entry can be written either
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        while not lock.is_locked:
-            current_job().check()
-            with suppress(filelock.Timeout):
-                lock.acquire(_LOCK_POLL_S)
-    try:
-        yield
-    finally:
-        if lock.is_locked:
-            with suppress(OSError):
-                marker.unlink()
-            lock.release()
 
 
 def _build(path: Path, build: Callable[[], Any], keep: Callable[[], bool]) -> _Entry:
@@ -195,11 +172,7 @@ def _make_room(folder: Path, needed_bytes: int) -> None:
         with suppress(OSError):  # another process is at it too
             status = path.stat()
             if not path.suffix:
-                entries.append((status.st_atime_ns, status.st_size, path))
+                entries.append((status.st_atime_ns, max(status.st_size, _LEAST_ENTRY_BYTES), path))
             elif status.st_ctime < time.time() - _ABANDONED_S:  # left by a killed process
                 path.unlink()
-    for _, size, path in sorted(entries, reverse=True):
-        needed_bytes += max(size, _LEAST_ENTRY_BYTES)
-        if needed_bytes > MAX_CACHE_BYTES.value:
-            with suppress(OSError):
-                path.unlink()
+    drop_least_recent(entries, MAX_CACHE_BYTES.value - needed_bytes)

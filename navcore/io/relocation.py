@@ -18,8 +18,8 @@ from itertools import count, permutations
 from pathlib import Path
 from typing import Any, Self
 
-from navcore.io.files import PathLike
 from navcore.io.inputs import TrackedInputs, current_confinement, mirror_name, normalised
+from navcore.io.output.files import PathLike
 
 HOME = "home"
 """Stands for the home folder, whose own name is the user's."""

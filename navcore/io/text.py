@@ -6,8 +6,8 @@ import re
 from charset_normalizer import CharsetMatch, from_bytes
 
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path
+from navcore.io.output.files import PathLike
 from navcore.limits import Limit
 
 _CYRILLIC_WORD = re.compile(rb"[\xc0-\xff]{3}")

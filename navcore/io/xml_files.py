@@ -12,8 +12,8 @@ from typing import Any, ClassVar
 from lxml import etree
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path
+from navcore.io.output.files import PathLike
 from navcore.io.usage import Tracked, Usage
 from navcore.jobs import current_job
 from navcore.limits import Limit

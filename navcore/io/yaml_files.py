@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import yaml
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.text import read_text
 from navcore.knobs import Settings
 from navcore.limits import Limit

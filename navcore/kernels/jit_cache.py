@@ -10,7 +10,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,8 @@ from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 from navcore.errors import NavsimError
-from navcore.io.files import atomic_write, cache_folder
+from navcore.io.cache_upkeep import one_builder
+from navcore.io.output.files import atomic_write, cache_folder
 from navcore.jobs import notify_compiling
 from navcore.kernels.pipeline import HelperLibrary
 
@@ -50,20 +51,13 @@ class KernelCache(NullCache):
     def has(self, sig: Any, codegen: Any) -> bool:
         return self._path(sig, codegen).exists()
 
-    @contextmanager
-    def claim(self, sig: Any, codegen: Any) -> Iterator[None]:
+    def claim(self, sig: Any, codegen: Any) -> AbstractContextManager[None]:
         """Wait for a process that is compiling the same kernel, rather than do its work again."""
         path = self._path(sig, codegen)
-        with ExitStack() as held:
-            if self._sources and not path.exists():
-                import filelock  # it is slow to import, and a hit needs no lock
-
-                notify_compiling(f"{self._function.__module__}:{self._function.__qualname__}")
-                with suppress(OSError):  # a read-only cache, or too long a wait
-                    held.enter_context(
-                        filelock.FileLock(path.with_suffix(".lock"), _LONGEST_WAIT_S)
-                    )
-            yield
+        if not self._sources or path.exists():
+            return nullcontext()
+        notify_compiling(f"{self._function.__module__}:{self._function.__qualname__}")
+        return one_builder(path, _LONGEST_WAIT_S)
 
     def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
         if self._sources is None:

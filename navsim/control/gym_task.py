@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from navcore.arrays import Bools, Float32s, Floats
 from navcore.errors import InputError
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.knobs import Settings, knob
 from navsim.episode import Scene
 from planners.offroad.limits import vehicle_planes

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
 from navcore.io.inputs import is_confined, named_path
+from navcore.io.output.files import PathLike
 from navcore.knobs import knob
 from navsim.control.plugins import NamesEntities, is_named
 from navsim.episode import Episode

@@ -13,8 +13,8 @@ from typing import Any, Self
 from pydantic import field_validator, model_validator
 
 from navcore.errors import InputError, NavsimError, warn
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path, is_confined, named_path
+from navcore.io.output.files import PathLike
 from navcore.io.python_files import run_python_file
 from navcore.knobs import Settings, knob
 from navsim.control.observations import Observation, Sensors

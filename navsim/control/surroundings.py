@@ -11,7 +11,7 @@ from navcore.arrays import Floats, Records
 from navsim.control.observations import SLOPE_DISTANCES_M, Neighbour, RangeFinder
 from navsim.entities import Entity
 from navsim.episode import Scene
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 SLOPE_RUN_M = 2.0
 ROAD_WITHIN_M = 30.0

@@ -26,11 +26,11 @@ from navsim.crowd.setup.episode_file import EpisodeFile, NewVehicle, Shape
 from navsim.crowd.setup.knobs import CrowdSettings
 from navsim.crowd.setup.missions import MAX_VEHICLES, Mission
 from navsim.events import Event
-from navsim.fleet.commands import NewStop, with_stop, without_stop
 from navsim.fleet.reading import group_vehicle, scheduled_trip
-from navsim.fleet.visits import Visit
+from navsim.fleet.stops.commands import NewStop, with_stop, without_stop
+from navsim.fleet.stops.visits import Visit
 from navsim.maps.map import DEFAULT_VEHICLE
-from planners.trips import Coordinates, Point, Trip
+from planners.requests.trips import Coordinates, Point, Trip
 from plant.records import OK
 from plant.vehicle import PRESETS
 

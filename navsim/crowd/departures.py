@@ -37,14 +37,14 @@ from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
 from navsim.crowd.setup.missions import Mission
 from navsim.crowd.simulation import Simulation
 from navsim.fleet.schema import AtStops
-from navsim.fleet.servicing import Forecast, Servicing, change_vehicle
-from navsim.fleet.visits import Visit
+from navsim.fleet.stops.servicing import Forecast, Servicing, change_vehicle
+from navsim.fleet.stops.visits import Visit
 from planners.offroad.router import TerrainRouter
-from planners.trips import Coordinates, Point, Trip
-from plant.energy import warm_up_j
+from planners.requests.trips import Coordinates, Point, Trip
+from plant.energy.model import warm_up_j
 from plant.tracking.knots import STOP
 from plant.vehicle import Vehicle
-from terrain.polygons import touched_cells
+from terrain.surfaces.polygons import touched_cells
 
 REPLAN_PAUSE_S = 1.0
 MOST_DIVERSIONS = 3

@@ -10,7 +10,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
 from navcore.errors import InputError
-from navcore.io.table_output import Columns
+from navcore.io.tables.writer import Columns
 from navsim.crowd import statistics
 from navsim.crowd.commands import Commands, unique_name
 from navsim.crowd.departures import VehicleInfo
@@ -27,20 +27,20 @@ from navsim.crowd.stops.haul_roads import lay_lanes
 from navsim.crowd.stops.lanes import Lanes
 from navsim.entities import Entity
 from navsim.episode import Arrays, Episode, Scene
-from navsim.fleet import stop_results
 from navsim.fleet.schema import Station
-from navsim.fleet.visits import Stations, check_visits
+from navsim.fleet.stops import stop_results
+from navsim.fleet.stops.visits import Stations, check_visits
 from navsim.maps.map import DEFAULT_VEHICLE
 from navsim.markings import outlines
 from navsim.options import EpisodeOptions
 from planners.offroad.router import TerrainRouter
 from planners.offroad.soil import under_vehicles
+from planners.requests.trips import Trip
 from planners.route import Route
-from planners.trips import Trip
 from plant.plants import Plants
 from plant.vehicle import Vehicle, load_vehicle
 from terrain.heights import Terrain
-from terrain.surface import Surface
+from terrain.surfaces.surface import Surface
 
 PlannedVehicle = tuple[VehicleInfo, Mission, PlannedTrip]
 

@@ -7,7 +7,7 @@ from navsim.crowd.kernels.records import UNROUTED
 from navsim.crowd.run import CrowdRun
 from navsim.crowd.setup.missions import Obstacle
 from navsim.markings import MarkingSource
-from terrain.frame import Coordinates, Frame
+from terrain.frames.frame import Coordinates, Frame
 
 
 class CrowdMarkings(MarkingSource):

@@ -14,15 +14,15 @@ from navcore.errors import InputError
 from navcore.jobs import current_job
 from navsim.crowd.kernels.records import AgentType, Maps, Tuning
 from navsim.crowd.paths.potential_field import STEP_RADII, integrate_path
-from navsim.fleet.servicing import Forecast
-from navsim.fleet.visits import Visit
+from navsim.fleet.stops.servicing import Forecast
+from navsim.fleet.stops.visits import Visit
 from planners.offroad.router import TerrainRouter
 from planners.offroad.shaping.clearing import clearing_speeds
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import Pose
 from planners.profile import Profiler
+from planners.requests.trips import Point, Trip
 from planners.route import Route
-from planners.trips import Point, Trip
 from plant.records import PlantModel
 from plant.tracking.knots import ONWARD, STOP
 from plant.tracking.route_knots import route_knots

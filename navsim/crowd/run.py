@@ -21,7 +21,7 @@ from navsim.crowd.simulation import Simulation
 from navsim.crowd.stops.driver import StopDriver
 from navsim.entities import Entity
 from navsim.events import Event
-from navsim.fleet.visits import Stations, check_visits
+from navsim.fleet.stops.visits import Stations, check_visits
 from plant.plants import Plants
 from plant.vehicle import Vehicle
 

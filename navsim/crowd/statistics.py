@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Floats
-from navcore.io.table_output import Columns
+from navcore.io.tables.writer import Columns
 from navsim.crowd.departures import VehicleInfo
 from navsim.crowd.kernels.records import (
     BREAKDOWNS,
@@ -18,9 +18,9 @@ from navsim.crowd.kernels.records import (
     WAITING,
 )
 from navsim.crowd.simulation import Simulation
-from plant.energy import Ledger
-from plant.energy_setup import ledger_kj
-from plant.fuels import amount_columns, amount_totals
+from plant.energy.fuels import amount_columns, amount_totals
+from plant.energy.model import Ledger
+from plant.energy.setup import ledger_kj
 from plant.records import DIVERGED, EMPTY, GROUNDED, OK, ROLLED_OVER
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
 
 _FLAG = re.compile(r"--([a-z][a-z-]*)(?: ([\d.]*\d|heading|open|ferry)\b)?")
 _KEYS = {

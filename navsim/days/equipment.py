@@ -2,7 +2,7 @@
 
 from navcore.errors import warn
 from navsim.days.legs import LegPlanner
-from navsim.days.tables import ChargerRow
+from navsim.days.reading.tables import ChargerRow
 from planners.charging.equipment import Charger
 from plant.vehicle import Vehicle
 

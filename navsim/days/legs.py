@@ -17,13 +17,13 @@ from navcore.jobs import current_job
 from navsim.maps.map import Query
 from planners.charging.legs import Leg
 from planners.matrix import Matrix
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
+from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Route
-from planners.trips import Coordinates, Point, Trip
-from plant.energy import warm_up_j
-from plant.energy_setup import energy_model, standing_ledger
+from plant.energy.model import warm_up_j
+from plant.energy.setup import energy_model, standing_ledger
 from plant.vehicle import Vehicle
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 _ROOMY = {True: {"battery.capacity_kwh": 1e4}, False: {"engine.tank_l": 1e5}}
 _KEPT_EVERY_M, _KEPT_EVERY_RAD = 100.0, 0.1

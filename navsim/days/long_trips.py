@@ -11,7 +11,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.limits import Limit
 from navsim.days.equipment import charger_of, standing_kw, warn_if_too_cold
 from navsim.days.joining import joined_route
@@ -19,17 +19,17 @@ from navsim.days.legs import AnyMap, LegPlanner
 from navsim.days.matrices import leg_table
 from navsim.days.plan import TourStop
 from navsim.days.problem import map_points
+from navsim.days.reading.schema import PLUG_IN_S
+from navsim.days.reading.tables import ChargerRow, Site, read_chargers
 from navsim.days.results import socket_kj, tour_stop, warming_on_the_way
-from navsim.days.schema import PLUG_IN_S
-from navsim.days.tables import ChargerRow, Site, read_chargers
-from navsim.fleet.servicing import battery_of
+from navsim.fleet.stops.servicing import battery_of
 from navsim.maps.map import Query, by_query, split_queries
 from planners.charging.fixed_route import plan_charging
 from planners.charging.legs import Leg, LegRequest
 from planners.charging.tour import Rates, Tour, Visit
+from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Route
 from planners.router import THRIFTIER_NOTE
-from planners.trips import Coordinates, Point, Trip
 from plant.vehicle import Vehicle
 
 MAX_CHARGERS = Limit("route_chargers", 100_000, "chargers to choose from for a route")

@@ -15,7 +15,7 @@ from navcore.arrays import Float32s
 from navcore.jobs import current_job
 from navsim.days.legs import Figures, LegPlanner
 from planners.charging.legs import Legs
-from planners.trips import Point
+from planners.requests.trips import Point
 
 SAMPLED_ROUTES = 40, 150
 """The least and the most."""

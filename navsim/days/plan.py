@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Record, Records
-from navsim.days.day import Day, FleetGroup
-from plant.fuels import Carrier
-from terrain.frame import Frame
+from navsim.days.reading.day import Day, FleetGroup
+from plant.energy.fuels import Carrier
+from terrain.frames.frame import Frame
 
 SUMMED = ("length_m", "time_s", "energy_kj", "energy_kwh", "fuel_l", "grid_kwh", "cost", "co2_kg")
 

@@ -9,12 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.jobs import Job, current_job
-from navsim.days.day import Day, as_day
 from navsim.days.options import SearchOptions
 from navsim.days.plan import DayPlan
 from navsim.days.problem import PlacedDay
+from navsim.days.reading.day import Day, as_day
 from navsim.days.results import day_plan
 from navsim.maps.map import Map
 from navsim.maps.opening import open_map

@@ -11,21 +11,21 @@ import numpy as np
 from navcore.errors import InputError, errors_within, warn
 from navcore.limits import Limit
 from navsim.days.advice import reworded
-from navsim.days.clock import DAY_S
-from navsim.days.day import Day, FleetGroup, depot_site
 from navsim.days.equipment import charger_of, standing_kw, warn_if_too_cold
 from navsim.days.legs import AnyMap, DrivenLeg, LegPlanner
 from navsim.days.matrices import leg_table
-from navsim.days.schema import Overnight, seconds_of
-from navsim.days.tables import MOST_AC_KW, JobRow, JobRows, Site
-from navsim.fleet.servicing import battery_of
+from navsim.days.reading.clock import DAY_S
+from navsim.days.reading.day import Day, FleetGroup, depot_site
+from navsim.days.reading.schema import Overnight, seconds_of
+from navsim.days.reading.tables import MOST_AC_KW, JobRow, JobRows, Site
+from navsim.fleet.stops.servicing import battery_of
 from planners.charging.legs import TIME, Leg, LegRequest, Legs
 from planners.charging.tour import Break, Rates, Visit
 from planners.dispatch.problem import Depot, Group, Job, Problem
-from planners.options import vehicle_key
+from planners.requests.options import vehicle_key
+from planners.requests.trips import Point
 from planners.route import Route
-from planners.trips import Point
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 MAX_LEGS = Limit("dispatch_legs", 150_000_000, "pairs of places times kinds of vehicle in a day")
 """At 32 bytes each."""

@@ -21,14 +21,14 @@ from navsim.days.plan import (
     TrackPoint,
 )
 from navsim.days.problem import PlacedDay, has_position
-from navsim.days.tables import JobRow
+from navsim.days.reading.tables import JobRow
 from planners.charging.legs import LegRequest
 from planners.charging.tour import Stop, Tour
 from planners.dispatch.plan import Plan
-from planners.trips import Point
-from plant.fuels import KJ_PER_KWH
+from planners.requests.trips import Point
+from plant.energy.fuels import KJ_PER_KWH
 from plant.vehicle import Vehicle
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 MOST_TRIED_FASTEST = 20
 """Of the jobs that are too late, since each is routed again for every group."""

@@ -10,9 +10,9 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, errors_within
-from navcore.io.files import PathLike
 from navcore.io.inputs import named_path
-from navcore.io.tables import Table
+from navcore.io.output.files import PathLike
+from navcore.io.tables.reader import Table
 from navcore.io.yaml_files import read_yaml
 from navsim.fleet.schema import (
     LONGEST_S,
@@ -24,10 +24,10 @@ from navsim.fleet.schema import (
     TripEntry,
     migrated_key,
 )
-from navsim.fleet.stop_columns import stops_in
-from navsim.fleet.visits import NO_STATIONS, Stations, Visit, day_of, visit_of
-from planners.trip_vehicles import TripVehicle, first_rows, trip_vehicles
-from planners.trips import (
+from navsim.fleet.stops.stop_columns import stops_in
+from navsim.fleet.stops.visits import NO_STATIONS, Stations, Visit, day_of, visit_of
+from planners.requests.trip_vehicles import TripVehicle, first_rows, trip_vehicles
+from planners.requests.trips import (
     LABEL_COLUMNS,
     MAX_TRIPS,
     Coordinates,

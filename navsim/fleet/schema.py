@@ -15,12 +15,12 @@ from pydantic import (
 
 from navcore.knobs import Settings, knob
 from navsim.fleet.load import Load
-from planners.options import RouteOptions
-from planners.trips import Coordinates, Point
+from planners.requests.options import RouteOptions
+from planners.requests.trips import Coordinates, Point
 from plant.outside.fmu import names_fmu
 from plant.vehicle import Vehicle
 from plant.vehicle.parts import Driver
-from terrain.frame import Bounds
+from terrain.frames.frame import Bounds
 
 POINT = "map units"
 LONGEST_S = 1e8

@@ -17,11 +17,11 @@ from navsim.fleet.solo_kernel import LOST_M, Hazards, SoloDrive, SoloResult, dri
 from navsim.fleet.speeds import check_cruise_speed
 from planners.offroad.limits import SlopeLimits
 from planners.offroad.router import TerrainRouter
+from planners.requests.trips import written
 from planners.route import Route
 from planners.router import Router
-from planners.trips import written
 from plant.constants import ROAD_GRIP
-from plant.energy_setup import ledger_kj
+from plant.energy.setup import ledger_kj
 from plant.plants import Plants, plant_kind
 from plant.records import BICYCLE, EMPTY, FULL, OK, PLANAR, ROLLED_OVER
 from plant.tracking.path_follower import SPEED_GAIN_PER_S, SpeedControl

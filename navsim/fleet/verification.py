@@ -18,11 +18,11 @@ from navcore.errors import InputError, NoRouteError
 from navsim.fleet.solo_drive import Driven, drive_routes
 from planners.offroad.checking.problems import blocked, problem
 from planners.offroad.router import TerrainRouter
+from planners.requests.trips import Trip
 from planners.route import Route
 from planners.router import Router
-from planners.trips import Trip
 from terrain.grid import Grid
-from terrain.polygons import touched_cells
+from terrain.surfaces.polygons import touched_cells
 
 PLANT = "full"
 MOST_DRIVES = 16

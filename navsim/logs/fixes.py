@@ -7,7 +7,7 @@ from scipy.ndimage import convolve1d, gaussian_filter1d
 
 from navcore.arrays import Bools, Floats
 from navsim.logs.log import Log, even_times
-from terrain.geodesy import WGS84, Ellipsoid
+from terrain.frames.geodesy import WGS84, Ellipsoid
 
 HELD_UPDATES = 2.5
 """A position that repeats for longer than this many updates is a stop, not a slow receiver."""

@@ -10,7 +10,7 @@ from navcore.arrays import Bools, Floats, Ints
 from navcore.errors import warn
 
 if TYPE_CHECKING:
-    from navcore.io.table_cells import Table
+    from navcore.io.tables.cells import Table
 
 FASTEST_MPS = 150.0
 MOST_SAMPLES_PER_ROW = 60

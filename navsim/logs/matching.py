@@ -12,7 +12,7 @@ from navsim.logs.pauses import is_pause
 from planners.matching.fixes import Fixes
 from planners.matching.match import Match
 from planners.matching.options import MatchOptions
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 
 class Roads(Protocol):

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import ValidationInfo, field_validator
 
-from navcore.io.units import SPEED
+from navcore.io.tables.units import SPEED
 from navcore.knobs import Settings, knob
 from navsim.logs.readers.units import GRADE, HEIGHT
 from plant.constants import ROAD_GRIP

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navsim.logs.log import Log
 from navsim.logs.options import TraceOptions
 from navsim.logs.ordering import chosen_tracks, joined
@@ -21,7 +21,7 @@ from planners.matching.options import MatchOptions
 if TYPE_CHECKING:
     from navsim.logs.matching import Roads
     from planners.matching.match import Match
-    from terrain.frame import Frame
+    from terrain.frames.frame import Frame
     from terrain.heights import Terrain
 
 

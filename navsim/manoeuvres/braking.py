@@ -23,9 +23,9 @@ from navsim.manoeuvres.procedure import (
 )
 from navsim.recording.dynamics import WHEEL_NAMES
 from plant.vehicle import Vehicle
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 from terrain.grid import Grid
-from terrain.surface import Surface, plain_classes
+from terrain.surfaces.surface import Surface, plain_classes
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

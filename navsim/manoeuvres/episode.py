@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError
-from navcore.io.table_output import Columns
+from navcore.io.tables.writer import Columns
 from navsim.control.orders import Order
 from navsim.control.outside_plants import attach_plant
 from navsim.entities import CHANNEL_UNITS, Entity, EntityState
@@ -17,7 +17,7 @@ from navsim.manoeuvres.procedure import Car, Log, Procedure
 from navsim.recording.dynamics import DYNAMICS_UNITS, read_dynamics
 from plant.plants import Plants
 from plant.records import OK, STATUSES, Command
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 if TYPE_CHECKING:
     from plant.outside.fmu_plant import FmuPlant

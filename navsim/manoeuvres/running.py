@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike, check_output
-from navcore.io.json_values import json_ready
-from navcore.io.table_output import write_table
+from navcore.io.output.files import PathLike, check_output
+from navcore.io.output.json_values import json_ready
+from navcore.io.tables.writer import write_table
 from navsim.control.observations import Sensors
 from navsim.control.plugins import Controller, attach_controller
 from navsim.manoeuvres.braking import Braking

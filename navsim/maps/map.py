@@ -14,33 +14,33 @@ import numpy as np
 
 from navcore.errors import InputError, errors_within
 from navcore.kernels.threads import thread_count
+from planners.caching.parts import Parts
+from planners.caching.router_cache import RouterCache, held_bytes
 from planners.isochrone import Reach
 from planners.matching.fixes import Fixes
 from planners.matching.match import Match
 from planners.matching.options import MatchOptions
 from planners.matrix import Matrix
 from planners.nearest import Approach, NearPlace
-from planners.options import RouteOptions, costs_key
-from planners.parts import Parts
+from planners.requests.options import RouteOptions, costs_key
+from planners.requests.trip_vehicles import TripVehicle
+from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Route
-from planners.router_cache import RouterCache, held_bytes
-from planners.trip_vehicles import TripVehicle
-from planners.trips import Coordinates, Point, Trip
 from plant.vehicle import VehicleLike, load_vehicle
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 if TYPE_CHECKING:
     from navsim.fleet.solo_drive import Driven
-    from planners.drawn_lines import Lines
     from planners.matching.matcher import Matcher
     from planners.offroad.router import TerrainRouter
+    from planners.requests.drawn_lines import Lines
     from planners.road.router import RoadRouter
     from planners.router import Router
     from roadnet.graph import LaneGraph
     from terrain.heights import Terrain
     from terrain.planes import Planes
-    from terrain.polygons import Area
-    from terrain.surface import Surface
+    from terrain.surfaces.polygons import Area
+    from terrain.surfaces.surface import Surface
 
 T = TypeVar("T")
 
@@ -195,7 +195,7 @@ class Map:
 
     def check(self, query: Query, lines: "Lines", drive: str | None = None) -> list[Route]:
         """Judge `DrawnLine`s, or those of a GPX or GIS file, in place of planning routes."""
-        from planners.drawn_lines import drawn_lines
+        from planners.requests.drawn_lines import drawn_lines
 
         grid = self.terrain.grid if self.terrain else None
         found = drawn_lines(lines, grid, self.roads is not None)

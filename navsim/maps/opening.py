@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from navcore.errors import warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.reuse import reusable
 from navsim.maps.map import Map
 from navsim.maps.spec import MapLayers, MapSource, MapSpec
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from roadnet.graph import LaneGraph
     from roadnet.opendrive.road_manager import RoadManager
     from terrain.heights import Terrain
-    from terrain.polygons import Area
+    from terrain.surfaces.polygons import Area
 
 
 def open_map(source: MapSource, **fields: Any) -> Map:
@@ -100,7 +100,7 @@ def _with_layers(bare: Map, layers: MapLayers) -> Map:
     assert bare.terrain
     surface = None
     if layers.landcover or layers.surfaces or layers.tracks or layers.soil:
-        from terrain.landcover import read_surface
+        from terrain.surfaces.landcover import read_surface
 
         cover = layers.landcover, layers.landcover_table
         surface = read_surface(bare.terrain, *cover, layers.surfaces, layers.tracks, layers.soil)
@@ -108,6 +108,6 @@ def _with_layers(bare: Map, layers: MapLayers) -> Map:
 
 
 def _areas(paths: Sequence[str], terrain: "Terrain") -> "list[Area]":
-    from terrain.polygons import read_areas
+    from terrain.surfaces.polygons import read_areas
 
     return [area for path in paths for area in read_areas(path, terrain.grid)]

@@ -11,13 +11,13 @@ from pydantic import field_validator, model_validator
 
 from navcore.errors import collect_warnings
 from navcore.io.bundles import Bundle
-from navcore.io.files import PathLike
 from navcore.io.inputs import named_path, track_inputs
+from navcore.io.output.files import PathLike
 from navcore.knobs import Settings, knob
 from roadnet.formats import network_format
 from terrain.options import SEA_HELP, Sea, TerrainOptions
-from terrain.soils import soil_name
-from terrain.worldcover import WORLDCOVER
+from terrain.surfaces.soils import soil_name
+from terrain.surfaces.worldcover import WORLDCOVER
 
 
 class MapLayers(Settings):

@@ -15,7 +15,7 @@ from navsim.pictures.lines import Lines
 from navsim.pictures.patches import draw_patches
 from navsim.pictures.roads import LANE_COLOURS, Ribbons, lane_ribbons
 from roadnet.runs import run_starts
-from terrain.frame import Bounds, Frame
+from terrain.frames.frame import Bounds, Frame
 from terrain.relief import draw_relief
 
 POINTS_PER_INCH = 72

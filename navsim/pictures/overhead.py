@@ -10,7 +10,7 @@ from navsim.control.observations import Observation
 from navsim.episode import Episode, Scene
 from navsim.pictures.backdrop import MapAxes, draw_backdrop
 from navsim.pictures.layers import OUTLINE, RUN_COLOURS, placed
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 from terrain.relief import frame_axes
 
 SIDE_PX, DPI = 400, 100

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
-from terrain.frame import Bounds, Frame
+from terrain.frames.frame import Bounds, Frame
 from terrain.grid import Grid
 from terrain.relief import draw_plane
-from terrain.surface import Surface
+from terrain.surfaces.surface import Surface
 
 SAMPLES, OPACITY, MOST_NAMED = 900, 0.55, 6
 SLIPPERY_GRIP = 0.45

@@ -24,7 +24,7 @@ from navsim.pictures.layers import THINNEST_PEN, LightsLayer, RunLayer, pens, pl
 from navsim.pictures.options import RenderOptions
 from navsim.pictures.roads import signal_lights
 from navsim.pictures.runs import RecordedRun, RunSeries
-from terrain.frame import Bounds
+from terrain.frames.frame import Bounds
 from terrain.relief import frame_axes
 
 SPEED_COLOURS = "plasma"

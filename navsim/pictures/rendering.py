@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike, atomic_write, check_output
+from navcore.io.output.files import PathLike, atomic_write, check_output
 from navcore.jobs import current_job
 from navcore.limits import Limit
 from navsim.pictures.layers import FEW, RUN_COLOURS

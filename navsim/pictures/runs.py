@@ -12,7 +12,7 @@ from navcore.kernels.geometry import turn_between
 from navsim.entities import EntityState, EpisodeFrame
 from navsim.pictures.lines import Lines
 from navsim.recording.reader import Recording
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 MOST_TRACK_POINTS = 400_000
 FEWEST_TRACKS = 100

@@ -14,9 +14,9 @@ import numpy as np
 from navcore.arrays import Floats, Int32s
 from navcore.errors import InputError, NavsimError
 from navcore.io.bundles import unpack
-from navcore.io.files import PathLike
 from navcore.io.inputs import confined_to, input_path
-from navcore.io.table_output import Columns
+from navcore.io.output.files import PathLike
+from navcore.io.tables.writer import Columns
 from navsim.entities import CHANNEL_UNITS, Entity, EntityState, EpisodeFrame
 from navsim.episode import Arrays, Command, Episode, Scene
 from navsim.events import Event
@@ -28,7 +28,7 @@ from navsim.recording.blocks import Block, damaged, read_blocks
 from navsim.recording.recorder import TERRAIN_FILE
 from navsim.recording.table import read_table
 from navsim.source import Recipe
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 BLOCKS_KEPT = 4
 

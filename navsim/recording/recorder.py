@@ -15,8 +15,8 @@ import numpy as np
 
 from navcore.errors import InputError, NavsimError
 from navcore.io import bundles
-from navcore.io.files import PathLike, check_output, explaining_write_errors, growing_file
-from navcore.io.json_values import json_ready
+from navcore.io.output.files import PathLike, check_output, explaining_write_errors, growing_file
+from navcore.io.output.json_values import json_ready
 from navcore.limits import Limit
 from navsim.entities import CHANNEL_UNITS
 from navsim.episode import Arrays, Episode

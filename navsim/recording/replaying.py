@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.jobs import current_job
 from navsim.episode import Episode
 from navsim.recording.machine import describe_machine

@@ -7,10 +7,10 @@ from numpy.lib.recfunctions import structured_to_unstructured, unstructured_to_s
 from navcore.arrays import Floats
 from navsim.episode import Scene
 from navsim.recording.blocks import Block
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 from terrain.grid import Grid
 from terrain.records import SurfaceClass
-from terrain.surface import Surface
+from terrain.surfaces.surface import Surface
 
 TAG = b"SCEN"
 

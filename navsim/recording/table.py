@@ -15,7 +15,7 @@ from navsim.entities import Entity
 from navsim.episode import Arrays
 from navsim.recording.blocks import Block
 from navsim.recording.dynamics import DYNAMICS_UNITS, WHEEL_NAMES
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 MAX_CELLS = Limit("recording_table_cells", 200_000_000, "values in the table of a recording")
 

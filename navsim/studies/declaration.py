@@ -11,7 +11,7 @@ from navcore.limits import Limit
 from navsim.logs.options import Conditions, TraceOptions
 from navsim.manoeuvres.options import ManoeuvreOptions
 from navsim.maps.spec import MapLayers
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
 from plant.environment import EnvironmentKeys
 from plant.vehicle import Vehicle
 from terrain.options import TerrainOptions

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from navcore.errors import InputError, newer_format, warn
-from navcore.io.files import (
+from navcore.io.inputs import mirror_name
+from navcore.io.output.files import (
     PathLike,
     atomic_write,
     check_output,
@@ -23,8 +24,7 @@ from navcore.io.files import (
     locked,
     write_text,
 )
-from navcore.io.inputs import mirror_name
-from navcore.io.own_files import BEING_WRITTEN, digests_of, file_digest, is_foreign
+from navcore.io.output.own_files import BEING_WRITTEN, digests_of, file_digest, is_foreign
 from navsim.studies.declaration import MAX_RUNS, Study
 from navsim.studies.outcome import FINAL_STATUSES, Outcome
 from navsim.studies.plan import Plan, StudyRun

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from navcore.errors import InputError, suggest
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.text import read_text
 from navcore.io.yaml_files import MAX_BYTES, parse_yaml
 from navsim.studies.declaration import CASE_NAME, MAX_RUNS, Study

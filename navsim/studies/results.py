@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Floats
-from navcore.io.json_values import json_ready
+from navcore.io.output.json_values import json_ready
 from navsim.logs.cycle.consumption import consumption
 from navsim.manoeuvres.options import MAIN_FIGURES
 from navsim.studies.folder import REPORT

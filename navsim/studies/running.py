@@ -7,10 +7,10 @@ from functools import partial
 from importlib.util import find_spec
 
 from navcore.errors import InputError, collect_warnings, warn
-from navcore.io.files import PathLike
 from navcore.io.inputs import TrackedInputs
-from navcore.io.protection import protecting_inputs
-from navcore.io.table_output import write_table
+from navcore.io.output.files import PathLike
+from navcore.io.output.protection import protecting_inputs
+from navcore.io.tables.writer import write_table
 from navcore.jobs import current_job
 from navcore.kernels.threads import MAX_THREADS, thread_count
 from navcore.reuse import reusing

@@ -17,8 +17,8 @@ from pathlib import Path
 from types import CodeType
 
 from navcore.errors import InputError
-from navcore.io.files import explaining_write_errors
 from navcore.io.inputs import mirror_name, normalised, reading_snapshot
+from navcore.io.output.files import explaining_write_errors
 from navsim.studies.sources import PACKAGE_FOLDERS
 
 _FILES, _MODULES = "files", "modules"

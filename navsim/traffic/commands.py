@@ -126,7 +126,7 @@ class Commands:
             self.traffic.lights.set_phase(index, phase)
 
     def add_stop(self, entity: str, **values: Any) -> None:
-        from navsim.fleet.commands import NewStop
+        from navsim.fleet.stops.commands import NewStop
         from navsim.traffic.fleet.commands import add_stop
 
         add_stop(*self._tour_of(entity), NewStop.checked(values, "add_stop"))

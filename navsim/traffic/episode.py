@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
 from navcore.errors import warn
-from navcore.io.table_output import Columns, write_table
+from navcore.io.tables.writer import Columns, write_table
 from navsim.entities import Entity
 from navsim.episode import Episode, Scene
 from navsim.events import Event
@@ -23,7 +23,7 @@ from roadnet.graph import LaneGraph
 if TYPE_CHECKING:
     from navsim.traffic.fleet.description import RoadFleet
     from navsim.traffic.fleet.driving import FleetDriver
-    from navsim.traffic.fleet.planning import PlannedDay
+    from navsim.traffic.fleet.plans.planning import PlannedDay
     from navsim.traffic.fleet.tours import Tours
     from plant.plants import Plants
     from terrain.heights import Terrain
@@ -109,7 +109,7 @@ class TrafficEpisode(Episode):
 
     def _plan_fleet(self) -> None:
         if self._fleet and self._days is None:
-            from navsim.traffic.fleet.planning import Clock, plan_fleet
+            from navsim.traffic.fleet.plans.planning import Clock, plan_fleet
 
             clock = Clock(self.begin_s, self.dt_s, self.duration_s)
             days = plan_fleet(self._fleet, self.graph, self.options, clock, self.seed)
@@ -181,7 +181,7 @@ class TrafficEpisode(Episode):
     def _legs(self) -> Columns | None:
         if self.tours is None:
             return None
-        from navsim.fleet.stop_results import leg_table
+        from navsim.fleet.stops.stop_results import leg_table
 
         return leg_table(self.tours.keeper, self.time_s)
 

@@ -8,11 +8,11 @@ import numpy as np
 from navcore.arrays import Floats, Records
 from navsim.markings import MarkingSource
 from navsim.traffic.simulation import Traffic
-from terrain.frame import Coordinates
+from terrain.frames.frame import Coordinates
 
 if TYPE_CHECKING:
     from navsim.traffic.fleet.tours import Tour, Tours
-    from terrain.polygons import Area
+    from terrain.surfaces.polygons import Area
 
 
 class TrafficMarkings(MarkingSource):

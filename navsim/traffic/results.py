@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints, Records
-from navcore.io.table_output import Columns
+from navcore.io.tables.writer import Columns
 from navsim.traffic.rules.records import NONE, Status, TrackTotals
 from navsim.traffic.simulation import Traffic
-from plant.energy_setup import ledger_kj
-from plant.fuels import amount_columns, amount_totals
+from plant.energy.fuels import amount_columns, amount_totals
+from plant.energy.setup import ledger_kj
 from roadnet.classes import CLASS_BITS
 from roadnet.tables import EdgeKind
 

@@ -7,7 +7,6 @@ import numpy as np
 from navcore.arrays import Records
 from navsim.entities import Entity, EntityState
 from navsim.traffic.audit import Audit
-from navsim.traffic.closures import Closures
 from navsim.traffic.demand import Demand
 from navsim.traffic.external_vehicles import (
     PROXIES_PER_EXTERNAL,
@@ -16,11 +15,13 @@ from navsim.traffic.external_vehicles import (
     lay_proxies,
     lift_proxies,
 )
-from navsim.traffic.lights import Lights
+from navsim.traffic.management.closures import Closures
+from navsim.traffic.management.lights import Lights
+from navsim.traffic.management.speed_signs import SpeedSigns
 from navsim.traffic.options import TrafficOptions
-from navsim.traffic.rerouters import Rerouters
-from navsim.traffic.routes import RouteTable
-from navsim.traffic.routing import Routing
+from navsim.traffic.routing.rerouters import Rerouters
+from navsim.traffic.routing.routes import RouteTable
+from navsim.traffic.routing.trip_router import Routing
 from navsim.traffic.rules.entering import enter_road
 from navsim.traffic.rules.lanes.changes import change_lanes
 from navsim.traffic.rules.motion import move_cars
@@ -28,7 +29,6 @@ from navsim.traffic.rules.outside import fill_states, lift_car
 from navsim.traffic.rules.records import NONE, TOLERANCE_S, Sim, Status
 from navsim.traffic.rules.speeds import plan_speeds
 from navsim.traffic.setup.tables import blank_cars, grown
-from navsim.traffic.speed_signs import SpeedSigns
 from navsim.traffic.state import TrafficState
 from roadnet.graph import LaneGraph
 

@@ -5,7 +5,7 @@ import math
 from navcore.arrays import Int32s, Records
 from navcore.kernels.jit import kernel
 from openscenario.kernels.records import NOBODY, Entities
-from plant.energy import air_at, spend
+from plant.energy.model import air_at, spend
 
 
 @kernel

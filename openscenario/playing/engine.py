@@ -17,8 +17,8 @@ from openscenario.playing.state import ScenarioState
 from openscenario.playing.storyboard_runner import StoryboardRunner
 from openscenario.playing.vehicles import towing
 from openscenario.scenario import Scenario
-from plant.energy import Ledger
-from plant.energy_setup import energy_models
+from plant.energy.model import Ledger
+from plant.energy.setup import energy_models
 
 if TYPE_CHECKING:
     from openscenario.playing.background import Background

@@ -14,7 +14,7 @@ from roadnet.graph import LaneGraph
 from roadnet.opendrive.conversion.to_graph import lane_graph, map_frame
 from roadnet.opendrive.model import RoadMap
 from roadnet.opendrive.road_manager import RoadManager
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 if TYPE_CHECKING:
     from sumo_import.config import Config

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from navcore.arrays import Floats
 from navcore.errors import InputError
 from navcore.limits import Limit
-from planners.trips import Coordinates
-from terrain.frame import Frame
+from planners.requests.trips import Coordinates
+from terrain.frames.frame import Frame
 
 MAX_FIXES = Limit("match_fixes", 2_000_000, "fixes in a log to match")
 USUAL_MPS = 10.0

@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from navcore.arrays import Floats, Record, Records
-from terrain.frame import Frame
-from terrain.geojson import Feature, feature, line_string
+from terrain.frames.frame import Frame
+from terrain.frames.geojson import Feature, feature, line_string
 
 Cause = Literal["off_road", "no_fixes", "no_road", "paused", "ferry"]
 _IN_WORDS: dict[Cause, str] = {

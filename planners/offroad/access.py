@@ -11,6 +11,7 @@ import numpy as np
 from navcore.arrays import Bools, Bytes, Float32s, Floats, Int32s, Ints, Records
 from navcore.kernels.jit import inline, kernel
 from navcore.kernels.threads import map_items
+from planners.caching.parts import Key, Parts
 from planners.offroad.asked_moves import keep_asked
 from planners.offroad.limits import (
     CAREFUL,
@@ -21,23 +22,22 @@ from planners.offroad.limits import (
 )
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP
-from planners.options import RouteOptions
-from planners.parts import Key, Parts
+from planners.requests.options import RouteOptions
 from plant.constants import OFF_ROAD_GRIP
-from plant.energy import available_force_n
-from plant.energy_setup import energy_model
+from plant.energy.model import available_force_n
+from plant.energy.setup import energy_model
 from plant.tracking.speed_profile import CRAWL_MPS
 from plant.vehicle import Vehicle
-from terrain.cell_classes import highest_in_cells
 from terrain.coast import sea_of
 from terrain.heights import Terrain
-from terrain.layers import LayeredSurface
-from terrain.obstacles import Clearances, bridged, rolled_heights
 from terrain.planes import BLOCK_CELLS, Planes
-from terrain.polygons import touched_cells
 from terrain.stencils import slope_rows
-from terrain.surface import Surface
-from terrain.tracks import Tracks
+from terrain.surfaces.cell_classes import highest_in_cells
+from terrain.surfaces.layers import LayeredSurface
+from terrain.surfaces.obstacles import Clearances, bridged, rolled_heights
+from terrain.surfaces.polygons import touched_cells
+from terrain.surfaces.surface import Surface
+from terrain.surfaces.tracks import Tracks
 
 NO_ROOM, TIGHT, ROOMY = range(3)
 EASY, CRAMPED, SLIDING = range(3)

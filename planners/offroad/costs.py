@@ -7,10 +7,10 @@ import numpy as np
 from navcore.arrays import Floats
 from navcore.kernels.jit import inline, kernel
 from planners.offroad.search.rates import GRADES
-from planners.options import RouteOptions
 from planners.profile import Profiler
+from planners.requests.options import RouteOptions
 from plant.constants import GRAVITY_MPS2
-from plant.energy import (
+from plant.energy.model import (
     STILL_AIR,
     Air,
     EnergyModel,
@@ -20,7 +20,7 @@ from plant.energy import (
     drag_force_n,
     move_energy_j,
 )
-from plant.energy_setup import move_cost
+from plant.energy.setup import move_cost
 from plant.tracking.records import DrivingStyle
 from plant.tracking.speed_profile import descent_speed_mps, held_speed_mps
 from terrain.records import SurfaceClass

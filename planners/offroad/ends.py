@@ -14,9 +14,9 @@ from planners.offroad.obstacles import edge_between, obstacle_at
 from planners.offroad.search.graph import Place
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.remedies import rounded
-from planners.trips import Coordinates, Point, check_point, written
+from planners.requests.trips import Coordinates, Point, check_point, written
 from terrain.coast import sea_of
-from terrain.obstacle_shapes import Obstacle
+from terrain.surfaces.obstacle_shapes import Obstacle
 
 DEFAULT_SNAP_M = 20.0
 FIRST_LOOK_CELLS = 16

@@ -20,7 +20,7 @@ from planners.offroad.search.records import BINS_PER_GRADE, GRADE_BINS
 from planners.offroad.search.tree import Tree
 from planners.offroad.shaping.envelope import has_wide_cells
 from planners.profile import Profiler
-from plant.energy import air_towards, warm_up_j
+from plant.energy.model import air_towards, warm_up_j
 from plant.tracking.waypoints import waypoints
 from terrain.records import SurfaceClass
 

@@ -10,16 +10,16 @@ import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats
 from navcore.errors import InputError
+from planners.caching.parts import Key
 from planners.offroad.access import CRAMPED, EASY, SLIDING, TIGHT, Access
 from planners.offroad.costs import cost_per_metre
 from planners.offroad.search.astar import path_cost
 from planners.offroad.search.graph import NO_HARD_MOVES, CellGraph, CellPath, move_lengths
 from planners.offroad.search.rates import GRADES, Rates
 from planners.offroad.shaping.envelope import hard_moves, has_wide_cells
-from planners.options import RouteOptions
-from planners.parts import Key
 from planners.profile import Profiler
-from terrain.landcover import MAX_CLASSES
+from planners.requests.options import RouteOptions
+from terrain.surfaces.landcover import MAX_CLASSES
 
 AWKWARD_FACTORS = {EASY: 0.0, CRAMPED: 2.0, SLIDING: 20.0}
 """A metre on such a cell costs the guide as much as this many more level metres."""

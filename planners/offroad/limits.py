@@ -7,15 +7,15 @@ import numpy as np
 
 from navcore.arrays import Bools, Record, Records
 from navcore.kernels.jit import formula
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
 from plant.constants import OFF_ROAD_GRIP, TIP_MARGIN
 from plant.scraping import sliding_share
 from plant.vehicle import Vehicle
 from plant.vehicle.fields import LIFT_MARGIN, steepest_held
 from plant.vehicle.underside import sliding_lifts_m, underside
 from terrain.heights import Terrain
-from terrain.obstacles import Clearances
 from terrain.planes import Planes
+from terrain.surfaces.obstacles import Clearances
 
 LEAST_SLOPE_LIMIT = 1e-6
 SLIDING_MARGIN = 0.75

@@ -6,7 +6,7 @@ import numpy as np
 
 from planners.offroad.access import Access
 from planners.offroad.search.graph import Place
-from terrain.obstacle_shapes import Obstacle, obstacle_near
+from terrain.surfaces.obstacle_shapes import Obstacle, obstacle_near
 
 Spot = tuple[float, float]
 """In the world frame."""

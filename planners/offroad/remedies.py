@@ -6,7 +6,7 @@ from dataclasses import replace
 from planners.offroad.access import Access
 from planners.offroad.ends import End, Ends
 from planners.remedies import Trial, flags, nearest_opening, rounded
-from planners.trips import Trip
+from planners.requests.trips import Trip
 
 BEST_GRIP = 1.0
 """Of dry rock or pavement: no more is suggested."""

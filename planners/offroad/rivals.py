@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import get_args
 
 from planners.offroad.ends import End
-from planners.options import Objective, RouteOptions
+from planners.requests.options import Objective, RouteOptions
 
 NEAR_CELLS = 600
 """Up to this many cells between the stops, a search takes no longer than shaping does."""

@@ -19,7 +19,7 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Records
 from navcore.errors import InputError, NoRouteError, warn
 from navcore.kernels.threads import map_items
-from planners.drawn_lines import DrawnLine
+from planners.caching.parts import Parts
 from planners.isochrone import Reach
 from planners.matrix import Matrix, Metric
 from planners.nearest import NearPlace
@@ -48,16 +48,16 @@ from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Guide
 from planners.offroad.soil import under_vehicles
 from planners.offroad.tables import Tables
-from planners.options import ROAD_OPTIONS, RouteOptions
-from planners.parts import Parts
+from planners.requests.drawn_lines import DrawnLine
+from planners.requests.options import ROAD_OPTIONS, RouteOptions
+from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Route, StoredDetail
 from planners.router import Router
-from planners.trips import Coordinates, Point, Trip
 from plant.vehicle import VehicleLike
 from terrain.heights import Terrain
 from terrain.planes import Planes
-from terrain.polygons import Area, touched_cells
-from terrain.surface import Surface
+from terrain.surfaces.polygons import Area, touched_cells
+from terrain.surfaces.surface import Surface
 
 Obstacles = Bools | Sequence[Any]
 """A plane of the terrain's shape, or `Area`s or shapely geometries in map coordinates."""

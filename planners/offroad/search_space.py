@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from navcore.arrays import Records
+from planners.caching.parts import Parts
 from planners.offroad.access import Access
 from planners.offroad.ends import Ends
 from planners.offroad.graphs import Pricing
@@ -16,9 +17,8 @@ from planners.offroad.shaping.envelope import easy_slope
 from planners.offroad.shaping.open_ground import OpenGround
 from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Shaper, scene_for, terms_for
-from planners.options import vehicle_key
-from planners.parts import Parts
 from planners.profile import Profiler
+from planners.requests.options import vehicle_key
 from plant.tracking.waypoints import waypoints
 
 T = TypeVar("T")

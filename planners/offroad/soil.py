@@ -8,9 +8,9 @@ import numpy as np
 
 from plant.constants import OFF_ROAD_GRIP
 from plant.vehicle import Vehicle
-from terrain.layers import LayeredSurface
-from terrain.soils import SOILS, Soil, Tyre, rut
-from terrain.surface import Surface
+from terrain.surfaces.layers import LayeredSurface
+from terrain.surfaces.soils import SOILS, Soil, Tyre, rut
+from terrain.surfaces.surface import Surface
 
 WIDTH_PER_DIAMETER = 1 / 3
 """An estimate, as vehicles give no tyre width: 37 x 12.5 inches has 0.34, and 225/50 R17 too."""

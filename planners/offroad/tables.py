@@ -22,8 +22,8 @@ from planners.offroad.matrix import Predictor, flooded_table, in_one_region
 from planners.offroad.reach import costs_within, outline, predicted_within
 from planners.offroad.search.graph import CellGraph, CellPath, Flood
 from planners.profile import Profiler
+from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Route
-from planners.trips import Coordinates, Point, Trip
 
 _COLUMNS = {"distance": LENGTH, "time": TIME, "energy": ENERGY}
 

@@ -9,13 +9,13 @@ import numpy as np
 from navcore.arrays import Floats, Ints
 from navcore.errors import InputError
 from planners.matrix import METRIC_FIELDS, Matrix, Metric
+from planners.requests.trips import Coordinates, Point
 from planners.road.costing.gauge import Gauge
 from planners.road.search.matrices import Ends, cost_matrix, is_worth_buckets
 from planners.road.search.network import Weights
 from planners.road.snapping.locations import Locations, Locator, SnapRule
-from planners.trips import Coordinates, Point
-from plant.energy import warm_up_j
-from plant.powertrain import Powertrain
+from plant.energy.model import warm_up_j
+from plant.energy.powertrain import Powertrain
 
 
 @dataclass(frozen=True)

@@ -14,11 +14,11 @@ import numpy as np
 
 from navcore.arrays import Ints
 from navcore.errors import InputError, NoRouteError
+from planners.requests.trips import Coordinates, Point, Trip
 from planners.road.graph.turn_paths import TurnPaths
 from planners.road.path.routes import RouteBuilder, Stretch
 from planners.road.snapping.locations import Locations, Locator, SnapRule
 from planners.route import Route
-from planners.trips import Coordinates, Point, Trip
 from roadnet.runs import gather_runs
 
 _COORDINATES = get_args(Coordinates)

@@ -21,10 +21,10 @@ import numpy as np
 
 from navcore.arrays import Bools, Ints
 from navcore.io.mapped_cache import mapped
-from planners.index_cache import index_owner
-from planners.options import RouteOptions, vehicle_key
-from planners.parts import Parts
+from planners.caching.index_cache import index_owner
+from planners.caching.parts import Parts
 from planners.profile import Profiler
+from planners.requests.options import RouteOptions, vehicle_key
 from planners.road.access.closures import RoadAccess
 from planners.road.costing.costs import NO_LOSSES, Losses, measure_losses
 from planners.road.costing.gauge import DrivenLoad, Gauge

@@ -12,13 +12,14 @@ import numpy as np
 from navcore.arrays import Records
 from navcore.cache import Cache
 from navcore.errors import InputError, warn
+from planners.caching.parts import Parts
 from planners.isochrone import Reach
 from planners.matrix import Matrix, Metric
 from planners.nearest import MAX_NEAREST, Approach, NearPlace
-from planners.options import REQUEST_OPTIONS, ROAD_OPTIONS, RouteOptions, costs_key
-from planners.parts import Parts
 from planners.profile import Profiler
 from planners.remedies import rounded
+from planners.requests.options import REQUEST_OPTIONS, ROAD_OPTIONS, RouteOptions, costs_key
+from planners.requests.trips import Coordinates, Point, Trip
 from planners.road.access.layers import road_access, unused_on_roads
 from planners.road.access.terms import period_of, traits_of
 from planners.road.access.under_way import outlasting
@@ -35,7 +36,6 @@ from planners.road.snapping.locations import SNAP_M, Locator
 from planners.road.snapping.streets import near_streets, place_of
 from planners.route import Route
 from planners.router import Router
-from planners.trips import Coordinates, Point, Trip
 from plant.constants import ROAD_GRIP
 from plant.environment import EnvironmentKeys
 from plant.vehicle import VehicleLike
@@ -44,7 +44,7 @@ from roadnet.graph import LaneGraph
 if TYPE_CHECKING:
     from planners.road.path.off_road import OffRoad
     from terrain.heights import Terrain
-    from terrain.surface import Surface
+    from terrain.surfaces.surface import Surface
 
 _BYTES_PER_POINT, _BYTES_PER_EDGE, _BYTES_PER_LINK, _BYTES_PER_METRE = 48, 800, 150, 8
 """From the sizes of one costing's tables, with its hierarchy and the samples of `reach`."""

@@ -10,7 +10,7 @@ from plant.dynamics.details import build_detail
 from plant.dynamics.full import step_full
 from plant.dynamics.planar import step_planar
 from plant.dynamics.records import Body, Chassis, Detail, Dynamics
-from plant.energy import Ledger
+from plant.energy.model import Ledger
 from plant.records import BICYCLE, FULL, PLANAR, PLANT_KINDS, Fleet, grown
 from plant.vehicle import Vehicle
 from terrain.records import Ground

@@ -7,7 +7,7 @@ import numpy as np
 from plant.constants import GRAVITY_MPS2
 from plant.dynamics.details import trail_m
 from plant.dynamics.records import Chassis, Corner, Detail
-from plant.energy_setup import blank
+from plant.energy.setup import blank
 from plant.records import BICYCLE, FULL, WHEELS
 from plant.tyres.tyre import Tyre
 from plant.vehicle import Vehicle

@@ -5,8 +5,8 @@ import math
 from navcore.kernels.jit import inline, stage
 from plant.contact import Patch, air_around, halt, is_usable, stand
 from plant.dynamics.records import Body, Chassis, Dynamics, Wheel
-from plant.dynamics.wheels import LEAST_GRIP
-from plant.energy import Ledger, drag_force_n
+from plant.dynamics.wheels.spin import LEAST_GRIP
+from plant.energy.model import Ledger, drag_force_n
 from plant.governors import gravity_on_slope
 from plant.records import DIVERGED, EMPTY, OK, Fleet, PlantModel, State
 from terrain.records import Ground

@@ -3,7 +3,7 @@
 import numpy as np
 
 from plant.dynamics.records import GENERIC, LUGRE, MEASURED, AxleCurves, Detail
-from plant.energy_setup import blank
+from plant.energy.setup import blank
 from plant.records import WHEELS
 from plant.tyres.tyre import Tyre
 from plant.vehicle import Vehicle

@@ -4,10 +4,10 @@ import math
 
 from navcore.kernels.jit import inline, stage
 from plant.contact import air_around, wheel_demand_n
-from plant.dynamics.anti_lock import limit_yaw
-from plant.dynamics.generic_tyre import PEAK_SLIP
 from plant.dynamics.records import Body, Chassis, Corner, Wheel
-from plant.energy import (
+from plant.dynamics.wheels.anti_lock import limit_yaw
+from plant.dynamics.wheels.generic_tyre import PEAK_SLIP
+from plant.energy.model import (
     REGEN_GRIP_USE,
     EnergyModel,
     Ledger,
@@ -16,7 +16,7 @@ from plant.energy import (
     drag_force_n,
     draw,
 )
-from plant.powertrain import choose_gear, gear_force_n, internal_loss_w, regen_limit_n
+from plant.energy.powertrain import choose_gear, gear_force_n, internal_loss_w, regen_limit_n
 from plant.records import EMPTY_DECEL_MPS2, OK, WHEELS, Command, PlantModel, State
 from plant.trig import clamp
 

@@ -23,7 +23,6 @@ from plant.dynamics.common import (
 )
 from plant.dynamics.driver import book_powertrain, drive
 from plant.dynamics.fine_ground import cell_size_m, is_grounded, under_round_tyre
-from plant.dynamics.kinematics import follow_links
 from plant.dynamics.records import Body, Chassis, Corner, Dynamics, Wheel
 from plant.dynamics.roughness import roughness_at
 from plant.dynamics.vectors import (
@@ -42,8 +41,9 @@ from plant.dynamics.vectors import (
     turn,
     unit,
 )
-from plant.dynamics.wheels import roll_wheels, set_load, steer_wheels
-from plant.energy import Air, Ledger, drag_force_n
+from plant.dynamics.wheels.kinematics import follow_links
+from plant.dynamics.wheels.spin import roll_wheels, set_load, steer_wheels
+from plant.energy.model import Air, Ledger, drag_force_n
 from plant.records import FULL, GROUNDED, OK, ROLLED_OVER, WHEELS, Fleet, PlantModel, State
 from plant.trig import clamp
 from terrain.records import Ground

@@ -23,8 +23,8 @@ from plant.dynamics.common import (
 )
 from plant.dynamics.driver import book_powertrain, drive
 from plant.dynamics.records import Body, Chassis, Dynamics
-from plant.dynamics.wheels import roll_wheels, set_load, steer_wheels
-from plant.energy import Air, Ledger, drag_force_n, ride_rolling, unevenness
+from plant.dynamics.wheels.spin import roll_wheels, set_load, steer_wheels
+from plant.energy.model import Air, Ledger, drag_force_n, ride_rolling, unevenness
 from plant.records import BICYCLE, PLANAR, Fleet, PlantModel, State
 from plant.trig import arctan, clamp, sincos
 from terrain.records import Ground

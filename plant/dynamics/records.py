@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 from navcore.arrays import Float32s, Floats, Record, Records
 from plant.records import WHEELS
 from plant.tyres.magic_formula import MagicFormula
-from plant.vehicle.geometry import TRAVEL_POINTS
+from plant.vehicle.suspension.geometry import TRAVEL_POINTS
 
 GENERIC, MEASURED, LUGRE = range(3)
 """The laws of a tyre's friction. A measured one is from a `.tir` file."""

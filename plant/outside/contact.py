@@ -3,7 +3,7 @@
 from navcore.arrays import Records
 from navcore.kernels.jit import kernel
 from plant.contact import air_around, patch_at, stand, turn_to
-from plant.energy import spend_on_ground
+from plant.energy.model import spend_on_ground
 from plant.records import WHEELS, Fleet
 from terrain.records import Ground
 

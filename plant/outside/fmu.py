@@ -13,8 +13,8 @@ from typing import Any
 from navcore.errors import InputError, suggest, warn
 from navcore.imports import require_extra
 from navcore.io.archives import archive_errors
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path, is_confined
+from navcore.io.output.files import PathLike
 from navcore.io.usage import printable
 from navcore.knobs import Settings, knob
 from navcore.limits import Limit

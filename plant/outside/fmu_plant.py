@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from plant.environment import Environment
 from plant.outside import contact
 from plant.outside import variables as names

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from navcore.arrays import Record, Records
 from navcore.kernels.jit import inline
 from plant.constants import GRAVITY_MPS2
-from plant.energy import slip_ratio
+from plant.energy.model import slip_ratio
 from plant.governors import stopping_speed
 from plant.records import KINEMATIC, RESPONSE_LAG_S, Command, PlantModel, State
 from plant.tracking.knots import (

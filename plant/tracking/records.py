@@ -17,7 +17,7 @@ class Waypoint(Record):
     side_slope: float  # rise over run to the left
     rolling: float  # NaN for the vehicle's own
     grip: float  # NaN for the driving style's
-    unevenness: float  # of the stretch, as `plant.energy` has it; roads count as even
+    unevenness: float  # of the stretch, as `plant.energy.model` has it; roads count as even
     lift_m: float  # what the slope under the wheels adds to the height of the centre of gravity
     on_road: bool
     carried: bool  # over the stretch, as on a ferry: at its limit, and with the vehicle shut down

@@ -16,7 +16,7 @@ import math
 from navcore.arrays import Floats, Records
 from navcore.kernels.jit import inline, kernel, stage
 from plant.constants import GRAVITY_MPS2
-from plant.energy import (
+from plant.energy.model import (
     Air,
     EnergyModel,
     Ledger,

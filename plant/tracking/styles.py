@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from plant.constants import GRAVITY_MPS2, ROAD_GRIP
-from plant.energy import REGEN_GRIP_USE, EnergyModel, traction_limit_n
+from plant.energy.model import REGEN_GRIP_USE, EnergyModel, traction_limit_n
 from plant.tracking.records import DrivingStyle
 from plant.vehicle import Vehicle
 from plant.vehicle.parts import Driving

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from navcore.errors import InputError, suggest
-from navcore.io.files import PathLike
-from navcore.io.numerals import decimal_marks, parse_number
+from navcore.io.output.files import PathLike
+from navcore.io.tables.numerals import decimal_marks, parse_number
 from navcore.io.text import read_text
 from navcore.io.usage import Usage, matcher
 from navcore.limits import Limit

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.kernels.jit import kernel
 from navcore.limits import Limit
 from plant.tyres.coefficients import find_fault, folded

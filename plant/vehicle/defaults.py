@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from navcore.errors import suggest
 from plant.constants import AIR_DENSITY_KGPM3, GRAVITY_MPS2, RPM
-from plant.fuels import FUEL_J_PER_L
+from plant.energy.fuels import FUEL_J_PER_L
 from plant.vehicle.files import PRESETS, preset_data
 from plant.vehicle.parts import peak_power_w
 from plant.vehicle.road_load import KG_PER_LB, RoadLoad

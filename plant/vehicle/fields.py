@@ -7,9 +7,8 @@ from navcore.arrays import Floats
 from navcore.errors import InputError
 from navcore.knobs import Settings, knob
 from plant.constants import GRAVITY_MPS2, OFF_ROAD_GRIP, RPM, TIP_MARGIN
+from plant.energy.fuels import JOULES_PER_KWH, Carrier, Fuel
 from plant.environment import Environment
-from plant.fuels import JOULES_PER_KWH, Carrier, Fuel
-from plant.vehicle.geometry import Geometry, axle_curves
 from plant.vehicle.parts import (
     Battery,
     Brakes,
@@ -23,6 +22,7 @@ from plant.vehicle.parts import (
 )
 from plant.vehicle.road_load import RoadLoad
 from plant.vehicle.stability import LiftSlopes, Stance, lift_slopes
+from plant.vehicle.suspension.geometry import Geometry, axle_curves
 
 BRAKING_RESERVE = 0.03
 """The braking, as a share of the load, that must be left on the steepest descent."""

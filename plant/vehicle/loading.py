@@ -4,8 +4,8 @@ from functools import cache
 from pathlib import Path
 
 from navcore.errors import InputError, NotFoundError, suggest
-from navcore.io.files import PathLike
 from navcore.io.inputs import locate, named_path
+from navcore.io.output.files import PathLike
 from navcore.io.text import read_text
 from navcore.io.yaml_files import MAX_BYTES, parse_value, parse_yaml
 from plant.tyres.tir import read_tir

@@ -10,7 +10,7 @@ from navcore.arrays import Floats
 from navcore.knobs import Settings, knob
 from plant.constants import RPM
 from plant.tyres.coefficients import find_fault
-from plant.vehicle.geometry import Geometry
+from plant.vehicle.suspension.geometry import Geometry
 from plant.vehicle.tyre_models import Aligning, Belt, LuGre, Switch
 
 LEAST_EFFICIENCY = 0.02

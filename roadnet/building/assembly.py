@@ -17,7 +17,7 @@ from roadnet.runs import run_rows, run_starts
 from roadnet.signals import Signal
 from roadnet.tables import NONE, Conflict, EdgeKind, LaneTables
 from roadnet.texts import Labels, PackedTexts
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 MAX_LANES = Limit("lanes", 20_000_000, "lanes in a road network")
 MAX_COORDINATE_M = 1e8

@@ -27,7 +27,7 @@ from roadnet.tables import (
     LinkState,
     Structure,
 )
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 
 class GraphBuilder:

@@ -9,8 +9,8 @@ from navcore.arrays import Records
 from navcore.errors import InputError, warn
 from navcore.reuse import reusable
 from roadnet.graph import LaneGraph
-from terrain.frame import Frame
-from terrain.geodesy import Pair
+from terrain.frames.frame import Frame
+from terrain.frames.geodesy import Pair
 from terrain.heights import Terrain
 
 _PROBES = 20_000

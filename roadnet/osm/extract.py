@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Floats, Int32, Ints, Record, Records
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.usage import matcher
 from navcore.jobs import current_job
 from navcore.limits import Limit

@@ -15,12 +15,11 @@ from roadnet.osm.traits import Traits
 from roadnet.osm.transcript import SMALLER
 from roadnet.runs import BATCH_ROWS, distances_along, run_starts
 from roadnet.tables import NONE, Structure
-from terrain.frame import Frame
-from terrain.geodesy import WGS84
+from terrain.frames.frame import MAX_DISTORTION, Frame
+from terrain.frames.geodesy import WGS84
 
 MAX_OSM_NODES = Limit("osm_road_nodes", 20_000_000, "nodes on roads")
 MAX_ARMS = Limit("osm_junction_arms", 32, "roads that meet at one node")
-_MAX_DISTORTION = 0.02
 _M_PER_DEGREE = 111_200.0
 _FERRY_REACH_M = 200_000.0
 """An extract has its ferries whole. So far beyond its roads, they lead to none."""
@@ -164,7 +163,7 @@ def _frame(lonlat: Floats, node_ids: Ints, fitted: Bools, source: str) -> Frame:
     if np.ptp(lon) > 180:  # across the date line
         lon = lon % 360
     frame = Frame.fitted(WGS84, (lon.min(), lat.min(), lon.max(), lat.max()))
-    if frame.distortion > _MAX_DISTORTION:
+    if frame.distortion > MAX_DISTORTION:
         far = np.hypot(*_rough_places_m(lonlat, fitted))[fitted].argmax()
         lon, lat = lonlat[fitted][far]
         raise InputError(

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from navcore.imports import require_extra
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path
+from navcore.io.output.files import PathLike
 from navcore.io.xml_files import stream_xml
 
 KINDS = (

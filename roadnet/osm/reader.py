@@ -6,7 +6,7 @@ Junctions have no extent: lanes run up to the node, and have the length of their
 import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.jobs import current_job
 from navcore.memory import release_freed_memory
 from roadnet.building import wiring

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from navcore.errors import InputError
 from navcore.imports import require_extra
-from navcore.io.files import PathLike, explaining_write_errors
 from navcore.io.inputs import input_path
+from navcore.io.output.files import PathLike, explaining_write_errors
 from navcore.io.usage import printable
 from navcore.io.xml_files import xml_chunks
 from navcore.jobs import current_job

@@ -12,8 +12,8 @@ from typing import Annotated, Any
 import typer
 
 from navcore.errors import CancelledError, NavsimError
-from navcore.io.json_values import json_ready
-from navcore.io.protection import protecting_inputs
+from navcore.io.output.json_values import json_ready
+from navcore.io.output.protection import protecting_inputs
 from navcore.kernels.threads import set_threads
 from service.cli.console import reporting, tell
 from service.cli.flags import expand, keyword

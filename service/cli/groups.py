@@ -10,13 +10,13 @@ from typer import Argument, Option
 
 from navcore.errors import InputError
 from navsim.maps.spec import MapSpec
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
 from terrain.options import SEA_HELP, Sea, TerrainOptions
-from terrain.soils import SOILS
+from terrain.surfaces.soils import SOILS
 
 if TYPE_CHECKING:
     from navsim.maps.map import Map, Query
-    from planners.trips import Coordinates, Point
+    from planners.requests.trips import Coordinates, Point
     from service.grpc.client.connection import Client
     from service.grpc.client.maps import RemoteMap
 

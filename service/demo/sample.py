@@ -4,7 +4,7 @@ from typing import Any
 
 from matplotlib.cbook import get_sample_data
 
-from planners.trips import Trip
+from planners.requests.trips import Trip
 from terrain.heights import Terrain
 
 TRIPS = (

@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from navcore.io.files import write_text
+from navcore.io.output.files import write_text
 from navsim.maps.map import Query
-from planners.export import write_routes
+from planners.output.export import write_routes
 from planners.route import Route
 from service.demo.picture import draw_comparison
 from service.demo.sample import TRIPS, jacksboro_terrain

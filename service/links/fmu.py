@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from navcore.imports import require_extra
-from navcore.io.files import PathLike, atomic_write, check_output
+from navcore.io.output.files import PathLike, atomic_write, check_output
 from plant.outside.units import unit_of
 from plant.outside.variables import SETUP_FILE
 from plant.plants import plant_kind

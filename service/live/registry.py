@@ -15,7 +15,7 @@ from navcore.limits import Limit
 from navsim.episode import Snapshot
 from navsim.loading import open_bundled
 from navsim.source import Recipe
-from planners.router_cache import held_bytes
+from planners.caching.router_cache import held_bytes
 from service.live.recording import LiveRecorder
 from service.live.runner import Runner
 from service.storage.recordings import StoredRecordings

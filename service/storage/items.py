@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from navcore.io.files import write_text
+from navcore.io.output.files import write_text
 
 Kind = Literal["map", "bundle", "recording"]
 

@@ -20,8 +20,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from navcore.errors import InputError, newer_format
-from navcore.io.files import cache_folder, write_text
-from navcore.io.own_files import file_digest
+from navcore.io.output.files import cache_folder, write_text
+from navcore.io.output.own_files import file_digest
 from navsim.recording.blocks import read_blocks
 from navsim.recording.reader import Recording
 from service.storage.items import (

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from navcore.io.own_files import file_digest
+from navcore.io.output.own_files import file_digest
 from service.storage.items import RECORDING_FILE, StoredItem, recording_path, write_item
 from service.storage.store import Space
 

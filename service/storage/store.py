@@ -17,7 +17,7 @@ from typing import cast
 
 from navcore.errors import InputError, NavsimError, NotFoundError, Reason
 from navcore.io.bundles import Piece, content_digest, unpack
-from navcore.io.files import cache_folder
+from navcore.io.output.files import cache_folder
 from service.storage import layout
 from service.storage.claims import Claims
 from service.storage.disk import disk_error

@@ -8,7 +8,7 @@ from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.driving import is_red
 from navsim.traffic.rules.records import HALTING_MPS, NONE, as_int
-from plant.energy import air_towards, spend
+from plant.energy.model import air_towards, spend
 from roadnet.geometry import lane_pose, project_on_lane
 
 JUMP_M = 10.0

@@ -10,7 +10,7 @@ import traci.constants as tc
 
 from navcore.arrays import Records
 from navcore.errors import InputError, warn
-from navcore.io.table_output import Columns, write_table
+from navcore.io.tables.writer import Columns, write_table
 from navsim.entities import Entity, EntityState
 from navsim.episode import Observer
 from navsim.traffic.demand import Demand
@@ -19,16 +19,22 @@ from navsim.traffic.fleet.room.outsiders import OutsideRoom
 from navsim.traffic.results import edge_table
 from navsim.traffic.rules.records import Status
 from navsim.traffic.simulation import NO_EXTERNALS
-from sumo_import.cosim import results, wire
+from sumo_import.cosim import results
+from sumo_import.cosim.connection import wire
+from sumo_import.cosim.connection.modes import ask_modes
+from sumo_import.cosim.connection.session import Session, SumoLostError
+from sumo_import.cosim.connection.staging import KEEPING, StagedScenario
+from sumo_import.cosim.connection.subscriptions import (
+    StepReport,
+    poll_vehicles,
+    read_report,
+    subscriptions,
+)
 from sumo_import.cosim.instructions import Instructions
 from sumo_import.cosim.mirror import OURS, Mirror, Newcomer
-from sumo_import.cosim.modes import ask_modes
 from sumo_import.cosim.options import CosimOptions
 from sumo_import.cosim.orders import CosimCommands
 from sumo_import.cosim.remote_vehicles import RemoteVehicles
-from sumo_import.cosim.session import Session, SumoLostError
-from sumo_import.cosim.staging import KEEPING, StagedScenario
-from sumo_import.cosim.subscriptions import StepReport, poll_vehicles, read_report, subscriptions
 from sumo_import.cosim.vehicle_types import VehicleTypes
 from sumo_import.scenario import Scenario
 from sumo_import.tripinfo import write_tripinfo

@@ -9,10 +9,10 @@ from navcore.arrays import Records
 from navsim.traffic.fleet.room.outsiders import MOST_TRACKS, Outsiders, way_along
 from navsim.traffic.rules.records import NONE
 from navsim.traffic.simulation import Traffic
-from sumo_import.cosim import wire
+from sumo_import.cosim.connection import wire
+from sumo_import.cosim.connection.session import Session
+from sumo_import.cosim.connection.subscriptions import edges_left
 from sumo_import.cosim.mirror import OURS, Mirror
-from sumo_import.cosim.session import Session
-from sumo_import.cosim.subscriptions import edges_left
 
 OWN_CHOICE = -1.0
 """As a speed, hands it back to SUMO's driver."""

@@ -9,9 +9,9 @@ from navcore.imports import require_extra
 from navcore.io.inputs import is_confined
 from navsim.options import EpisodeOptions
 from sumo_import.config import KNOBS, read_config
+from sumo_import.cosim.connection.staging import StagedScenario
+from sumo_import.cosim.connection.sumo_options import sumo_options
 from sumo_import.cosim.options import CosimOptions
-from sumo_import.cosim.staging import StagedScenario
-from sumo_import.cosim.sumo_options import sumo_options
 from sumo_import.cosim.vehicle_types import VehicleTypes
 from sumo_import.scenario import Scenario, read_scenario
 
@@ -25,8 +25,8 @@ _SUMO_TICK_S = 1e-3
 
 def load_cosim(path: Path, options: EpisodeOptions) -> "Cosimulation":
     require_extra("traci", "sumo", "Co-simulation")
+    from sumo_import.cosim.connection.session import parse_address, parse_arguments
     from sumo_import.cosim.episode import Cosimulation
-    from sumo_import.cosim.session import parse_address, parse_arguments
 
     config = read_config(path)
     defaults = CosimOptions.checked(config.options.model_dump(), str(path))

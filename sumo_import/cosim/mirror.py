@@ -11,21 +11,21 @@ from numpy.lib.recfunctions import structured_to_unstructured
 
 from navcore.arrays import Floats, Records
 from navcore.errors import warn
-from navcore.io.table_output import Columns
+from navcore.io.tables.writer import Columns
 from navsim.entities import Entity, EntityState
 from navsim.traffic.external_vehicles import ExternalVehicle
 from navsim.traffic.rules.records import HALTING_MPS, NONE, TrackTotals
 from navsim.traffic.setup.tables import grown
 from navsim.traffic.simulation import ABSENT_CHANNELS, Traffic
-from plant.energy import Ledger
-from plant.energy_setup import energy_models
-from plant.fuels import amount_columns
+from plant.energy.fuels import amount_columns
+from plant.energy.model import Ledger
+from plant.energy.setup import energy_models
 from plant.vehicle import Vehicle
-from sumo_import.cosim import wire
+from sumo_import.cosim.connection import wire
+from sumo_import.cosim.connection.modes import Modes
+from sumo_import.cosim.connection.session import Session
+from sumo_import.cosim.connection.subscriptions import StepReport, edges_left
 from sumo_import.cosim.energy_accounting import MirroredVehicle, MirrorTables, mirror_step
-from sumo_import.cosim.modes import Modes
-from sumo_import.cosim.session import Session
-from sumo_import.cosim.subscriptions import StepReport, edges_left
 from sumo_import.cosim.vehicle_types import BATTERY, VehicleTypes
 
 OURS = -2

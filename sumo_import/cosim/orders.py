@@ -8,10 +8,10 @@ import traci.constants as tc
 
 from navcore.errors import InputError, suggest
 from navsim.traffic.commands import FLEET_COMMANDS, Commands, RouteOrder, SpeedOrder, signal_order
-from sumo_import.cosim import wire
+from sumo_import.cosim.connection import wire
+from sumo_import.cosim.connection.session import Session
 from sumo_import.cosim.instructions import OWN_CHOICE, Instructions
 from sumo_import.cosim.mirror import OURS, Mirror
-from sumo_import.cosim.session import Session
 
 
 class CosimCommands:

@@ -10,7 +10,7 @@ import traci.constants as tc
 
 from navcore.arrays import Records
 from navsim.traffic.rules.records import Status
-from sumo_import.cosim import wire
+from sumo_import.cosim.connection import wire
 
 if TYPE_CHECKING:
     from navsim.traffic.fleet.driving import FleetDriver

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from navcore.io.xml_files import Element
 from navcore.limits import Limit
 from navsim.traffic.demand import Ends, Itinerary, Mix, Stop
-from navsim.traffic.waypoints import Edges, along, start_m, waypoints_through
+from navsim.traffic.routing.waypoints import Edges, along, start_m, waypoints_through
 from roadnet.graph import LaneGraph
 from sumo_import.demand.attributes import named, number, required, seconds, skip, weights_of
 from sumo_import.demand.roads import BadRouteError, Roads

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from navcore.errors import InputError, LimitError, warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.usage import Usage
 from navcore.io.xml_files import Element, attributes_of, mark_used, usage_of
 from navsim.traffic.demand import (

@@ -1,7 +1,7 @@
 """Finds the edges and lanes that a demand names: by their ids, at junctions or near points."""
 
 from navsim.traffic.demand import Stop
-from navsim.traffic.waypoints import Edges
+from navsim.traffic.routing.waypoints import Edges
 from roadnet.graph import LaneGraph
 from roadnet.tables import EdgeKind
 from sumo_import.demand.attributes import parse_float

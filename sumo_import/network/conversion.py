@@ -13,7 +13,7 @@ from roadnet.streets import entry_links
 from roadnet.tables import NONE, EdgeKind, JunctionKind, Structure
 from sumo_import.network.location import NO_PROJECTION, utm_projection
 from sumo_import.network.output import element, shape_text, sumo_ids
-from terrain.geodesy import parse_crs
+from terrain.frames.geodesy import parse_crs
 
 _WITHOUT_REQUESTS = (JunctionKind.DEAD_END, JunctionKind.UNREGULATED)
 _MAX_LINKS = 256

@@ -17,7 +17,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints
 from navcore.errors import InputError
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.usage import Tracked, Usage, matcher
 from navcore.io.xml_files import xml_chunks
 from sumo_import.network.programs import Attributes, describe

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from navcore.errors import InputError
-from terrain.frame import Frame
-from terrain.geodesy import check_names_no_file
+from terrain.frames.frame import Frame
+from terrain.frames.geodesy import check_names_no_file
 
 NO_PROJECTION = "!"
 _GRID_FILES = re.compile(r"\+geoidgrids=\S+")

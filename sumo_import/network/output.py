@@ -10,7 +10,7 @@ from typing import Any
 from lxml import etree
 
 from navcore.arrays import Floats
-from navcore.io.files import PathLike, atomic_write
+from navcore.io.output.files import PathLike, atomic_write
 from navcore.io.xml_files import Element
 
 _NOT_IN_IDS = re.compile(r"""^:|[\s|\\'";,<>&*!?\x00-\x1f\ud800-\udfff\ufffe\uffff]""")

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.usage import Usage
 from navcore.io.xml_files import Element, place
 from roadnet.graph import LaneGraph

@@ -12,7 +12,7 @@ import numpy as np
 
 from navcore.arrays import Ints, Record, Records
 from navcore.errors import InputError
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.usage import Usage
 from navcore.reuse import reusable
 from roadnet.building.assembly import (

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from navcore.errors import InputError, NoRouteError, warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from planners.route import Route
 from plant.vehicle import Vehicle
 from roadnet.graph import LaneGraph

@@ -8,8 +8,8 @@ from scipy.optimize import least_squares
 
 from navcore.io.xml_files import Element
 from plant.constants import ROAD_GRIP
-from plant.energy import EnergyModel, max_accel_mps2, spend
-from plant.energy_setup import energy_model, new_ledger, warmed_up
+from plant.energy.model import EnergyModel, max_accel_mps2, spend
+from plant.energy.setup import energy_model, new_ledger, warmed_up
 from plant.tracking.styles import driving_style
 from plant.vehicle import Vehicle
 from sumo_import.network.output import element

@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.xml_files import Element, stream_xml
 from roadnet.graph import LaneGraph
 from roadnet.streets import middle_lanes

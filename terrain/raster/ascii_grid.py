@@ -12,7 +12,7 @@ from typing import IO
 
 from navcore.errors import InputError
 from navcore.io.inputs import input_path
-from navcore.io.numerals import decimal_marks, parse_number
+from navcore.io.tables.numerals import decimal_marks, parse_number
 from navcore.io.text import decoded, text_of
 from navcore.jobs import current_job
 from navcore.limits import Limit

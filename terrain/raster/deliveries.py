@@ -15,8 +15,8 @@ import rasterio
 from rasterio.errors import RasterioError
 
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
 from navcore.io.inputs import locate
+from navcore.io.output.files import PathLike
 from navcore.io.usage import printable
 from navcore.limits import Limit
 from terrain.raster import zipped

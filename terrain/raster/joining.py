@@ -8,8 +8,8 @@ from affine import Affine
 
 from navcore.errors import InputError
 from navcore.limits import Limit
-from terrain.datums import vertical_system
-from terrain.geodesy import parse_crs, unit_size
+from terrain.frames.datums import vertical_system
+from terrain.frames.geodesy import parse_crs, unit_size
 from terrain.raster.mosaic import Block, read_mosaic
 from terrain.raster.tile import Tile
 

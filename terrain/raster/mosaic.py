@@ -10,8 +10,8 @@ from rasterio.warp import Resampling, reproject
 
 from navcore.arrays import Float32s
 from navcore.jobs import current_job
-from terrain.datums import horizontal
-from terrain.geodesy import parse_crs, transformer, unit_size
+from terrain.frames.datums import horizontal
+from terrain.frames.geodesy import parse_crs, transformer, unit_size
 from terrain.grid import apply_affine
 from terrain.raster.tile import Tile
 

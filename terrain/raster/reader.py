@@ -11,12 +11,12 @@ import numpy as np
 from affine import Affine
 
 from navcore.errors import InputError, suggest, warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.limits import Limit
 from navcore.reuse import reusable
-from terrain.datums import warn_of_ballpark
-from terrain.frame import Bounds
-from terrain.geodesy import parse_crs
+from terrain.frames.datums import warn_of_ballpark
+from terrain.frames.frame import Bounds
+from terrain.frames.geodesy import parse_crs
 from terrain.grid import Grid, apply_affine, raster_bounds
 from terrain.heights import MAX_CELLS, Terrain
 from terrain.options import Sea, TerrainOptions

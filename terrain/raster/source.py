@@ -13,8 +13,8 @@ from rasterio._err import CPLE_BaseError
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike
 from navcore.io.inputs import check_unchanged, input_path, is_confined, locate, track_inputs
+from navcore.io.output.files import PathLike
 from terrain.raster import received, zipped
 from terrain.raster.ascii_grid import validated_grid
 from terrain.raster.side_files import is_needed

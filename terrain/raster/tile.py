@@ -13,7 +13,7 @@ from rasterio.windows import Window
 from navcore.arrays import Bools, Float32s
 from navcore.errors import InputError, warn
 from navcore.limits import Limit
-from terrain.geodesy import counts_depth, parse_crs, unit_size, vertical_unit_m
+from terrain.frames.geodesy import counts_depth, parse_crs, unit_size, vertical_unit_m
 from terrain.grid import raster_bounds
 from terrain.options import NO_CRS, TerrainOptions
 from terrain.raster.side_files import stated_height_unit

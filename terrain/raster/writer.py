@@ -6,9 +6,9 @@ import numpy as np
 import rasterio
 from rasterio.errors import RasterioError
 
-from navcore.io.files import PathLike, atomic_write
-from terrain.datums import horizontal
-from terrain.geodesy import counts_depth, vertical_unit_m
+from navcore.io.output.files import PathLike, atomic_write
+from terrain.frames.datums import horizontal
+from terrain.frames.geodesy import counts_depth, vertical_unit_m
 from terrain.grid import Grid
 from terrain.heights import Terrain
 

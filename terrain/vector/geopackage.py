@@ -12,10 +12,10 @@ import shapely
 
 from navcore.errors import InputError
 from navcore.imports import require_extra
-from navcore.io.files import PathLike, atomic_write
-from terrain.frame import Frame
-from terrain.geodesy import parse_crs
-from terrain.geojson import Feature
+from navcore.io.output.files import PathLike, atomic_write
+from terrain.frames.frame import Frame
+from terrain.frames.geodesy import parse_crs
+from terrain.frames.geojson import Feature
 
 VERSION = "1.2"
 """GDAL before 3.7, and so many a QGIS, warns of the latest version, and we need nothing of it."""

@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 
 from navcore.errors import InputError, errors_within, warn
 from navcore.imports import require_extra
-from navcore.io.files import PathLike, explaining_write_errors
+from navcore.io.output.files import PathLike, explaining_write_errors
 from navcore.io.usage import printable
 from navcore.limits import Limit
-from terrain.geodesy import WGS84, check_names_no_file, parse_crs
+from terrain.frames.geodesy import WGS84, check_names_no_file, parse_crs
 from terrain.vector.kml import reduce_to_geometries
 from terrain.vector.unpacking import MAX_LAYERS, Copy, unpacked
 

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from terrain.geodesy import parse_crs, unit_size
+from terrain.frames.geodesy import parse_crs, unit_size
 from terrain.grid import Grid
 
 NEAR_M = 1e6

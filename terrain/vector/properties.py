@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 from navcore.errors import InputError, warn
-from navcore.io.numerals import parse_number
-from navcore.io.table_header import Header
-from navcore.io.units import Named, named_quantity
+from navcore.io.tables.header import Header
+from navcore.io.tables.numerals import parse_number
+from navcore.io.tables.units import Named, named_quantity
 from navcore.io.usage import Tracked, printable
 
 SHAPEFILE_NAME_LENGTH = 10

@@ -9,12 +9,12 @@ import shapely
 from shapely.geometry import shape
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.text import read_text
 from navcore.io.usage import Usage, printable
 from navcore.limits import Limit
-from terrain.datums import warn_of_ballpark
-from terrain.geodesy import parse_crs, unit_size
+from terrain.frames.datums import warn_of_ballpark
+from terrain.frames.geodesy import parse_crs, unit_size
 from terrain.vector.layers import Layer, read_layers
 from terrain.vector.properties import LayerTraits, Properties
 from terrain.vector.unpacking import is_gis_file

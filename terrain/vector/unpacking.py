@@ -14,8 +14,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path, locate
+from navcore.io.output.files import PathLike
 from navcore.io.usage import printable
 from navcore.limits import Limit
 

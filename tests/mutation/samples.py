@@ -10,14 +10,14 @@ import numpy as np
 import openpyxl
 
 from navsim import Recording, drive_trace, open_episode, plan_study, read_trace
-from navsim.days.tables import read_chargers, read_jobs
+from navsim.days.reading.tables import read_chargers, read_jobs
 from navsim.maps.map import Query, split_queries
 from openscenario import read_distribution
 from planners import RoadRouter, Trip, read_trips
 from plant import Plants, Tyre, load_vehicle
 from sumo_import import open_network
 from terrain import Planes, read_areas, read_terrain
-from terrain.landcover import read_classes
+from terrain.surfaces.landcover import read_classes
 from tests.navsim.logs import devices
 from tests.roadnet.opendrive import maps
 from tests.roadnet.towns import osm_text

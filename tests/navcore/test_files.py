@@ -4,8 +4,8 @@ import pytest
 
 from navcore import InputError, LimitError, MissingExtraError
 from navcore.imports import require_extra
-from navcore.io.files import atomic_write
 from navcore.io.inputs import confined_to, input_path
+from navcore.io.output.files import atomic_write
 from navcore.io.xml_files import place, read_xml, stream_xml
 
 

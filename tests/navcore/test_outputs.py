@@ -11,9 +11,15 @@ from pathlib import Path
 import pytest
 
 from navcore import InputError
-from navcore.io.files import atomic_write, check_distinct, check_output, growing_file, write_text
 from navcore.io.inputs import input_path
-from navcore.io.protection import protecting_inputs
+from navcore.io.output.files import (
+    atomic_write,
+    check_distinct,
+    check_output,
+    growing_file,
+    write_text,
+)
+from navcore.io.output.protection import protecting_inputs
 
 
 def write_growing(path, text):
@@ -27,7 +33,7 @@ either_writer = pytest.mark.parametrize("write", [write_text, write_growing])
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("navcore.io.files.LOCK_WAIT_S", 0)
+    monkeypatch.setattr("navcore.io.output.files.LOCK_WAIT_S", 0)
 
 
 def listing():
@@ -70,7 +76,9 @@ def test_a_device_is_written_into(write):
 
 
 def test_the_file_that_standard_output_goes_to_is_added_to():
-    program = "from navcore.io.files import write_text; write_text('log', 'rows,'); print('sum')"
+    program = (
+        "from navcore.io.output.files import write_text; write_text('log', 'rows,'); print('sum')"
+    )
     with Path("log").open("w") as log:
         print("earlier,", end="", file=log, flush=True)
         subprocess.run([sys.executable, "-c", program], stdout=log, check=True)
@@ -90,7 +98,7 @@ def test_a_second_writer_is_refused_under_any_name(write):
 
 def test_the_next_write_clears_away_what_a_killed_one_left():
     program = (
-        "import os; from navcore.io.files import atomic_write\n"
+        "import os; from navcore.io.output.files import atomic_write\n"
         "with atomic_write('out.csv') as scratch: scratch.write_text('half'); os._exit(0)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)

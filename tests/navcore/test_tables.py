@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from navcore import InputError, LimitError
 from navcore.errors import collect_warnings
-from navcore.io.table_output import write_table
-from navcore.io.tables import parse_table, read_table
+from navcore.io.tables.reader import parse_table, read_table
+from navcore.io.tables.writer import write_table
 
 
 @pytest.mark.parametrize(

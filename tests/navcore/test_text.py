@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from navcore import InputError
 from navcore.errors import collect_warnings
-from navcore.io.tables import MAX_BYTES
+from navcore.io.tables.reader import MAX_BYTES
 from navcore.io.text import decoded, read_text
 
 WESTERN = ["Müller", "Café", "25 °C", "Sant Julià de Lòria", "Åre, Malmö", "São João", "5 €", "m²"]

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from navcore.errors import collect_warnings
-from navcore.io.tables import parse_table
+from navcore.io.tables.reader import parse_table
 from navcore.io.usage import Usage
 from navcore.io.xml_files import mark_used, read_xml, stream_xml
 

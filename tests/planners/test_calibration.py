@@ -13,7 +13,7 @@ from scipy.signal import find_peaks
 from planners.profile import Profiler
 from plant.tracking.waypoints import waypoints
 from plant.vehicle import load_vehicle
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 BANDS_MPS = [(0, 8), (8, 16), (16, 25), (25, 50)]
 QUANTILES = {"calm": 0.25, "normal": 0.5, "brisk": 0.75}

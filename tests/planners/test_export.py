@@ -11,7 +11,7 @@ from pyproj import Transformer
 
 from navcore.errors import InputError
 from planners import TerrainRouter, Trip
-from planners.export import write_matrix, write_reach, write_routes
+from planners.output.export import write_matrix, write_reach, write_routes
 from terrain import Terrain
 
 START, GOAL, NAME = (500050.0, 5100050.0), (500350.0, 5100250.0), "=A1 <b> & $x^$"

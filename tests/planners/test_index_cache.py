@@ -2,7 +2,7 @@ import os
 
 import numpy as np
 
-from planners.index_cache import cached_landmarks
+from planners.caching.index_cache import cached_landmarks
 
 
 def test_the_index_folder_drops_what_was_used_longest_ago(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ import shapely
 
 from navsim.maps.map import Map, Query
 from planners import RoadRouter, TerrainRouter, Trip
-from planners.router_cache import RouterCache, held_bytes
+from planners.caching.router_cache import RouterCache, held_bytes
 from plant.vehicle import load_vehicle
 from roadnet.classes import ALL_CLASSES
 from roadnet.rules import Clause, Rule
@@ -34,7 +34,7 @@ STREET, ACROSS = Trip((10, 0), (790, 0)), Trip((20, 20), (280, 270))
 @pytest.fixture
 def builds(monkeypatch, tmp_path):
     """Gives how often each large thing was built since it was last called."""
-    monkeypatch.setattr("planners.index_cache.cache_folder", lambda name: tmp_path)
+    monkeypatch.setattr("planners.caching.index_cache.cache_folder", lambda name: tmp_path)
     monkeypatch.setattr("navcore.io.mapped_cache.cache_folder", lambda name: tmp_path)
     counts = Counter()
 

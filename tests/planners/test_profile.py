@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from planners.profile import Profiler
 from plant.tracking.waypoints import waypoints
 from plant.vehicle import Vehicle, load_vehicle
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 PARTS = "rolling drag climb kinetic braking slip powertrain accessories"
 STYLES = ["calm", "normal", "brisk"]

@@ -4,7 +4,7 @@ import pytest
 
 from navcore.errors import InputError, NavsimWarning
 from planners import Trip, read_trips
-from planners.trips import read_points
+from planners.requests.trips import read_points
 
 CLEAN = [Trip((1.5, 2.0), (1300.25, 4.0)), Trip((5.0, 6.0), (7.0, -8.0))]
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from plant import Plants, load_vehicle
-from plant.energy_setup import ledger_kj
+from plant.energy.setup import ledger_kj
 from terrain.heights import Terrain
 
 KINDS = ("kinematic", "bicycle", "planar", "full")

@@ -6,9 +6,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plant import load_vehicle
-from plant.energy import available_force_n, max_accel_mps2, move_energy_j, spend, spend_on_ground
-from plant.energy_setup import energy_model, ledger_kj, move_cost, new_ledger
-from plant.powertrain import gear_force_n, internal_loss_w
+from plant.energy.model import (
+    available_force_n,
+    max_accel_mps2,
+    move_energy_j,
+    spend,
+    spend_on_ground,
+)
+from plant.energy.powertrain import gear_force_n, internal_loss_w
+from plant.energy.setup import energy_model, ledger_kj, move_cost, new_ledger
 from plant.records import EMPTY
 from plant.vehicle import PRESETS
 from tests.plant.rigs import KINDS, G, imbalance, on_slope, run

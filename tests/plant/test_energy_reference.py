@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from plant import Environment
-from plant.energy import spend
-from plant.energy_setup import energy_model, new_ledger
+from plant.energy.model import spend
+from plant.energy.setup import energy_model, new_ledger
 from plant.vehicle import load_vehicle
 
 PRESET = {"2022_Renault_Zoe_ZE50_R135": "ev-hatch", "2012_Ford_Fusion": "sedan"}

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from navcore import InputError, NavsimWarning
 from navsim import Trace, drive_trace
 from plant import Environment, Plants, Vehicle, load_vehicle
-from plant.energy import air_at, drag_force_n
-from plant.energy_setup import energy_model, ledger_kj
+from plant.energy.model import air_at, drag_force_n
+from plant.energy.setup import energy_model, ledger_kj
 from terrain import Terrain
 from tests.plant.rigs import KINDS, SINKS, run
 

@@ -14,7 +14,7 @@ from plant import Plants, load_vehicle
 from plant.dynamics.roughness import CELL_M, roughness_tile
 from plant.records import OK, ROLLED_OVER
 from terrain.heights import Terrain, level_ground
-from terrain.surface import Surface
+from terrain.surfaces.surface import Surface
 from tests.plant.rigs import DYNAMIC, KINDS, G, hills, on_slope, run, tour
 
 

@@ -65,7 +65,7 @@ def test_a_fresh_volume_is_taken_and_a_file_is_not(tmp_path):
 
 
 def test_a_server_killed_at_its_first_write_can_start_again(tmp_path):
-    script = "import os, sys; from navcore.io.files import atomic_write\n"
+    script = "import os, sys; from navcore.io.output.files import atomic_write\n"
     script += "with atomic_write(sys.argv[1]) as scratch: scratch.touch(); os._exit(0)"
     subprocess.run([sys.executable, "-c", script, tmp_path / "format.json"], check=True)
     assert len(list(tmp_path.iterdir())) == 2

@@ -17,10 +17,10 @@ from pyproj import Transformer
 
 from navsim import Recorder, open_episode, replay
 from planners import TerrainRouter, Trip
-from planners.export import write_routes
+from planners.output.export import write_routes
 from service import Query, open_map
 from terrain import Terrain
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 from terrain.vector.geopackage import write_geopackage
 
 raw = pytest.importorskip("pyogrio.raw")

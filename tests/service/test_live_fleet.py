@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from navcore import InputError
-from navcore.io.json_values import json_ready
+from navcore.io.output.json_values import json_ready
 from navsim import open_episode, replay
 
 DAY = """

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from navcore import InputError
-from navcore.io.json_values import json_ready
+from navcore.io.output.json_values import json_ready
 from navsim import open_episode, replay
 from tests.navsim.traffic.town import TOWN
 

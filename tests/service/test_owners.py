@@ -6,7 +6,8 @@ import grpc
 import pytest
 
 from navcore import InputError, NotFoundError
-from planners import Trip, index_cache
+from planners import Trip
+from planners.caching import index_cache
 from service import Client, Query, Server
 from service.grpc.generated import episodes_pb2, episodes_pb2_grpc
 from service.grpc.server import routing

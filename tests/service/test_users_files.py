@@ -14,7 +14,7 @@ import typer
 from typer.testing import CliRunner
 
 from navcore import InputError
-from navcore.io.files import write_text
+from navcore.io.output.files import write_text
 from navsim import Recorder, open_episode
 from navsim.episode import Episode
 from service.cli import app

@@ -16,7 +16,7 @@ from navcore.errors import collect_warnings
 from navcore.io.inputs import confined_to, track_inputs
 from navsim.maps.spec import MapSpec
 from terrain import Planes, Terrain, read_terrain, write_planes
-from terrain.geojson import feature
+from terrain.frames.geojson import feature
 from terrain.raster.writer import write_terrain
 
 HILL = np.add.outer(np.arange(30.0), 2 * np.arange(40.0)).astype("float32") + 1500

@@ -9,7 +9,7 @@ import shapely
 from navcore import InputError
 from navcore.errors import collect_warnings
 from terrain import Terrain, read_areas
-from terrain.polygons import number_property
+from terrain.surfaces.polygons import number_property
 
 GRID = Terrain.from_array(np.zeros((60, 60)), 10, (500_000, 5_000_000), crs="EPSG:32632").grid
 POINT = shapely.Point(9.004, 45.156)

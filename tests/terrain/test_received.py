@@ -12,7 +12,7 @@ from navcore import InputError
 from navcore.io.inputs import confined_to
 from sumo_import.network.location import read_location
 from terrain import read_terrain
-from terrain.geodesy import parse_crs, transformer
+from terrain.frames.geodesy import parse_crs, transformer
 from terrain.raster.received import is_own_member
 from terrain.raster.source import open_raster
 

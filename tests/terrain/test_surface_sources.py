@@ -11,8 +11,8 @@ from pyproj import Transformer
 
 from navcore.errors import InputError, NavsimWarning
 from terrain import Terrain
-from terrain.landcover import read_surface
-from terrain.polygons import read_areas, touched_cells
+from terrain.surfaces.landcover import read_surface
+from terrain.surfaces.polygons import read_areas, touched_cells
 
 WEST, SOUTH = 500_000, 5_100_000
 TO_LONLAT = Transformer.from_crs(32633, 4326, always_xy=True).transform

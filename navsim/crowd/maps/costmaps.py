@@ -10,12 +10,12 @@ from navsim.crowd.maps.blocked import FARTHEST_CELLS, distance_transform
 from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
 from planners.offroad.limits import SlopeLimits
 from planners.offroad.router import TerrainRouter
-from planners.options import RouteOptions
 from planners.profile import Profiler
+from planners.requests.options import RouteOptions
 from plant.tracking.styles import catch_up_accel_mps2
 from plant.vehicle import Vehicle
 from terrain.heights import Terrain
-from terrain.surface import Surface
+from terrain.surfaces.surface import Surface
 
 
 def distance_field(blocked: Bools) -> Bytes:

@@ -13,7 +13,7 @@ from navsim.crowd.maps.rays import NO_CELL, Scan, cast_rays
 from navsim.crowd.setup.knobs import Sensing
 from navsim.crowd.setup.missions import Obstacle
 from plant.records import Fleet
-from terrain.polygons import touched_cells
+from terrain.surfaces.polygons import touched_cells
 
 GOLDEN = (math.sqrt(5) - 1) / 2
 """Each scan is turned by this share of the angle between rays, so that gaps get looked into."""

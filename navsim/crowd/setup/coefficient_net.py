@@ -8,7 +8,7 @@ from pydantic import field_validator, model_validator
 
 from navcore.arrays import Floats, Ints
 from navcore.errors import suggest
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.yaml_files import read_yaml
 from navcore.knobs import Settings, knob
 from navsim.crowd.kernels.records import Maps, World

@@ -24,7 +24,7 @@ from navsim.fleet.schema import (
     TripEntry,
 )
 from navsim.maps.spec import MapSpec
-from planners.trips import Coordinates, Point
+from planners.requests.trips import Coordinates, Point
 from plant.vehicle import Vehicle
 from terrain.grid import Grid
 from terrain.options import SEA_HELP, Sea, TerrainOptions

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from navcore.errors import InputError
 from navcore.knobs import Settings, knob
-from planners.options import Objective, RouteOptions
+from planners.requests.options import Objective, RouteOptions
 from planners.router import check_top_speed
 from plant.environment import EnvironmentKeys
 from plant.tracking.path_follower import LOOK_AHEAD_S, SPEED_GAIN_PER_S

@@ -18,12 +18,12 @@ from navsim.crowd.setup.missions import MAX_VEHICLES, Mission, Obstacle, RandomT
 from navsim.episode import Episode
 from navsim.fleet.reading import group_vehicle, scheduled_trips
 from navsim.fleet.schema import Group
-from navsim.fleet.visits import Stations
+from navsim.fleet.stops.visits import Stations
 from navsim.maps.map import DEFAULT_VEHICLE
 from navsim.maps.opening import open_map
 from navsim.options import EpisodeOptions
 from terrain.grid import Grid
-from terrain.polygons import number_property, open_areas
+from terrain.surfaces.polygons import number_property, open_areas
 
 
 def load_crowd(path: Path, options: EpisodeOptions) -> Episode:

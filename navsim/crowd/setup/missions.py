@@ -11,15 +11,15 @@ from navsim.crowd.planning import PlannedTrip
 from navsim.crowd.setup.knobs import RouteKnobs
 from navsim.fleet.reading import ScheduledTrip, visits_along
 from navsim.fleet.schema import LONGEST_S, AtStops, GroupSettings
-from navsim.fleet.servicing import Forecast, Servicing
-from navsim.fleet.visits import Visit, check_visits
+from navsim.fleet.stops.servicing import Forecast, Servicing
+from navsim.fleet.stops.visits import Visit, check_visits
 from navsim.maps.map import DEFAULT_VEHICLE
+from planners.requests.trips import Point, Trip
 from planners.route import Route
 from planners.router import check_top_speed
-from planners.trips import Point, Trip
 from plant.plants import plant_kind
 from plant.vehicle import Vehicle, VehicleLike
-from terrain.frame import Bounds
+from terrain.frames.frame import Bounds
 
 MAX_VEHICLES = Limit("crowd_vehicles", 250_000, "vehicles in an episode")
 

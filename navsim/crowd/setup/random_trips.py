@@ -6,7 +6,7 @@ from navcore.arrays import Floats
 from navcore.errors import InputError
 from navsim.crowd.setup.missions import RandomTrips
 from planners.offroad.router import TerrainRouter
-from planners.trips import Trip
+from planners.requests.trips import Trip
 
 LEAST_SHARE_OF_EXTENT = 0.2
 MOST_DRAWS = 200

@@ -5,7 +5,7 @@ from itertools import product
 
 from navcore.errors import InputError
 from planners.offroad.router import TerrainRouter
-from planners.trips import Point, Trip
+from planners.requests.trips import Point, Trip
 
 SPARE_PLACES = 24
 """Tried beyond two for each bay."""

@@ -29,11 +29,11 @@ from navsim.crowd.stops.lanes import Lanes
 from navsim.crowd.stops.station_queues import StationQueues
 from navsim.events import Event
 from navsim.fleet.schema import AtStops
-from navsim.fleet.stop_keeper import PlannedLeg, StopKeeper
-from navsim.fleet.visits import Stations, Visit, payloads_kg
+from navsim.fleet.stops.stop_keeper import PlannedLeg, StopKeeper
+from navsim.fleet.stops.visits import Stations, Visit, payloads_kg
+from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Route
-from planners.trips import Coordinates, Point, Trip
-from plant.energy import warm_up_j
+from plant.energy.model import warm_up_j
 
 ON_LEG_M, ON_LEG_RAD = 0.4, 0.1
 """A vehicle this near to the start of a leg that was planned before simply drives it."""

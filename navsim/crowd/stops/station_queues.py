@@ -8,9 +8,9 @@ import numpy as np
 from navsim.crowd.departures import Departures
 from navsim.crowd.kernels.records import DRIVING
 from navsim.crowd.simulation import Simulation
-from navsim.fleet.bays import Bays
-from navsim.fleet.stop_keeper import StopKeeper
-from planners.trips import Point
+from navsim.fleet.stops.bays import Bays
+from navsim.fleet.stops.stop_keeper import StopKeeper
+from planners.requests.trips import Point
 
 SPARE_M = 1.0
 """Between two in a queue, beyond what their reservations keep."""

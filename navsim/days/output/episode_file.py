@@ -9,17 +9,17 @@ import numpy as np
 import yaml
 
 from navcore.errors import warn
-from navcore.io.files import write_text
 from navcore.io.inputs import named_path
+from navcore.io.output.files import write_text
 from navsim.crowd.setup.knobs import RouteKnobs, TerrainKnobs
-from navsim.days.clock import written
-from navsim.days.day import Day, FleetGroup
 from navsim.days.plan import DayPlan, DayTour, TourStop
 from navsim.days.problem import map_points
-from navsim.days.tables import ChargerRow
+from navsim.days.reading.clock import written
+from navsim.days.reading.day import Day, FleetGroup
+from navsim.days.reading.tables import ChargerRow
 from navsim.maps.spec import MapSpec
-from navsim.traffic.fleet.multi_point_turn import Pose, turn_between
-from planners.options import RouteOptions
+from navsim.traffic.fleet.turns.multi_point_turn import Pose, turn_between
+from planners.requests.options import RouteOptions
 from plant.environment import EnvironmentKeys
 from plant.vehicle import PRESETS, load_vehicle
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from navcore.io.files import PathLike
-from navcore.io.table_output import write_csv
-from navsim.days.clock import written
+from navcore.io.output.files import PathLike
+from navcore.io.tables.writer import write_csv
 from navsim.days.plan import SUMMED, DayPlan, DayTour, TourStop
-from planners.gpx import add_child, add_points, new_document, write_document, xml_text
-from plant.fuels import in_words
-from terrain.geojson import Feature, line_string, write_geojson
+from navsim.days.reading.clock import written
+from planners.output.gpx import add_child, add_points, new_document, write_document, xml_text
+from plant.energy.fuels import in_words
+from terrain.frames.geojson import Feature, line_string, write_geojson
 
 _TIMES = ("arrive", "start", "depart", "earliest", "latest")
 _FIGURES = (

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from navcore.io.files import PathLike, reserving, write_text
-from navcore.io.json_values import json_ready
-from navcore.io.own_files import own_files
+from navcore.io.output.files import PathLike, reserving, write_text
+from navcore.io.output.json_values import json_ready
+from navcore.io.output.own_files import own_files
 from navsim.days.output.episode_file import write_episode
 from navsim.days.output.exports import write_gpx, write_lines, write_stops, write_tours
 from navsim.days.output.report import write_report

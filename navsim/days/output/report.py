@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from navcore.io.files import PathLike, write_text
-from navsim.days.clock import written
+from navcore.io.output.files import PathLike, write_text
 from navsim.days.output.tour_map import colour_of, tour_map
 from navsim.days.plan import DayPlan, DayTour
+from navsim.days.reading.clock import written
 from navsim.maps.map import Map
 from navsim.pictures.pages import rendered
 

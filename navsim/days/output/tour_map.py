@@ -11,7 +11,7 @@ from matplotlib.patheffects import withStroke
 from navcore.arrays import Floats
 from navsim.days.plan import DayPlan
 from navsim.days.problem import has_position, map_points
-from navsim.days.tables import Site
+from navsim.days.reading.tables import Site
 from navsim.episode import Scene
 from navsim.maps.map import Map
 from navsim.pictures.backdrop import MapAxes, draw_backdrop

@@ -2,7 +2,7 @@
 
 import math
 
-from plant.fuels import KJ_PER_KWH
+from plant.energy.fuels import KJ_PER_KWH
 
 
 def consumption(

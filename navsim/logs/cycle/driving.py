@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Records
-from navcore.io.json_values import json_ready
-from navcore.io.table_output import Columns
+from navcore.io.output.json_values import json_ready
+from navcore.io.tables.writer import Columns
 from navsim.logs.cycle.consumption import consumption
 from navsim.logs.cycle.stepping import Bound
 from navsim.logs.cycle.weather import (
@@ -19,8 +19,8 @@ from navsim.logs.cycle.weather import (
 )
 from navsim.logs.options import Conditions
 from navsim.logs.trace import Trace
-from plant.energy_setup import ledger_kj
-from plant.fuels import KJ_PER_KWH
+from plant.energy.fuels import KJ_PER_KWH
+from plant.energy.setup import ledger_kj
 from plant.vehicle import Vehicle, VehicleLike, load_vehicle
 
 MAX_MISSES_LISTED = 100

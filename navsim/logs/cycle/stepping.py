@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from navcore.arrays import Int8, Record, Records
 from navcore.kernels.jit import kernel, stage
-from plant.energy import (
+from plant.energy.model import (
     Air,
     EnergyModel,
     Ledger,

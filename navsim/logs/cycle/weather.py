@@ -10,8 +10,8 @@ from navcore.arrays import Records
 from navcore.errors import warn
 from navsim.logs.cycle.stepping import CycleRow, drive_rows
 from navsim.logs.trace import Trace
-from plant.energy import Ledger
-from plant.energy_setup import energy_model, new_ledger
+from plant.energy.model import Ledger
+from plant.energy.setup import energy_model, new_ledger
 from plant.environment import Environment
 from plant.vehicle import Vehicle
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.limits import Limit
 from navsim.logs.cycle.weather import warn_of_unused_weather
 from navsim.logs.fit.parameters import Parameter, free_parameters, rounded, written

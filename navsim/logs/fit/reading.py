@@ -10,9 +10,9 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
-from navcore.io.tables import Table, read_table
-from navcore.io.units import ENERGY, POWER
+from navcore.io.output.files import PathLike
+from navcore.io.tables.reader import Table, read_table
+from navcore.io.tables.units import ENERGY, POWER
 from navcore.io.usage import printable
 from navcore.limits import Limit
 from navsim.logs.fit.trips import MeasuredTrip, Unit

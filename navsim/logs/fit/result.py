@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import yaml
 
-from navcore.io.files import PathLike, atomic_write, write_text
-from navcore.io.json_values import json_ready
+from navcore.io.output.files import PathLike, atomic_write, write_text
+from navcore.io.output.json_values import json_ready
 from plant.vehicle import PRESETS, Vehicle, VehicleLike
 
 

@@ -11,8 +11,8 @@ from navcore.jobs import current_job
 from navsim.logs.cycle.weather import cycle_rows, drive_outings
 from navsim.logs.fit.trips import MeasuredTrip
 from plant.constants import ROAD_GRIP
-from plant.energy import WARM_UP_S
-from plant.fuels import KJ_PER_KWH
+from plant.energy.fuels import KJ_PER_KWH
+from plant.energy.model import WARM_UP_S
 from plant.vehicle import Vehicle
 
 WINDOW_S = 60.0

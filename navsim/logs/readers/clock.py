@@ -15,7 +15,7 @@ from dateutil import parser
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.io.table_cells import BLANKS
+from navcore.io.tables.cells import BLANKS
 from navcore.io.usage import printable
 
 DAY_S, HOUR_S = 86400.0, 3600.0

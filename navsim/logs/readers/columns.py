@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from navcore.errors import InputError, suggest
-from navcore.io.table_cells import Table
-from navcore.io.table_header import LONGEST_NAME, column_key
-from navcore.io.tables import NoHeaderError, first_lines, parse_table
-from navcore.io.units import SPEED, TIME, Units, words_of
+from navcore.io.tables.cells import Table
+from navcore.io.tables.header import LONGEST_NAME, column_key
+from navcore.io.tables.reader import NoHeaderError, first_lines, parse_table
+from navcore.io.tables.units import SPEED, TIME, Units, words_of
 from navcore.io.usage import printable
 from navsim.logs.options import TraceOptions
 from navsim.logs.readers.units import DEGREES, GRADE, HEIGHT, TEMPERATURE

@@ -4,10 +4,10 @@ import re
 
 from navcore.errors import InputError, warn
 from navcore.io.archives import ZIP, read_unpacked
-from navcore.io.files import PathLike
-from navcore.io.tables import MAX_BYTES, TEXT_SUFFIXES
+from navcore.io.output.files import PathLike
+from navcore.io.tables.reader import MAX_BYTES, TEXT_SUFFIXES
+from navcore.io.tables.workbooks import file_and_sheet
 from navcore.io.text import decoded
-from navcore.io.workbooks import file_and_sheet
 from navsim.logs.log import Log
 from navsim.logs.options import TraceOptions
 

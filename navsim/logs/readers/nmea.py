@@ -8,8 +8,8 @@ from typing import Any
 
 import pynmeagps
 
-from navcore.io.tables import MAX_ROWS
-from navcore.io.units import SPEED
+from navcore.io.tables.reader import MAX_ROWS
+from navcore.io.tables.units import SPEED
 from navcore.jobs import current_job
 from navsim.logs.readers.clock import DAY_S
 from navsim.logs.readers.points import Points

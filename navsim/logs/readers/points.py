@@ -8,8 +8,8 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.io.numerals import parse_number
-from navcore.io.tables import MAX_ROWS
+from navcore.io.tables.numerals import parse_number
+from navcore.io.tables.reader import MAX_ROWS
 from navsim.logs.log import Faults, Log, Track
 from navsim.logs.readers.clock import clock_seconds
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
-from navcore.io.table_cells import BLANKS, Table
-from navcore.io.table_header import column_key
-from navcore.io.tables import table_in
-from navcore.io.units import SPEED, Units
+from navcore.io.tables.cells import BLANKS, Table
+from navcore.io.tables.header import column_key
+from navcore.io.tables.reader import table_in
+from navcore.io.tables.units import SPEED, Units
 from navcore.io.usage import printable
 from navsim.logs.log import Faults, Log, Track
 from navsim.logs.options import TraceOptions

@@ -7,9 +7,9 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
-from navcore.io.table_cells import BLANKS, Table
-from navcore.io.table_header import column_key
-from navcore.io.units import TIME
+from navcore.io.tables.cells import BLANKS, Table
+from navcore.io.tables.header import column_key
+from navcore.io.tables.units import TIME
 from navsim.logs.options import TraceOptions
 from navsim.logs.readers import clock, columns
 from navsim.logs.readers.columns import Column

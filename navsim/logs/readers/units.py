@@ -1,6 +1,6 @@
-"""The units that only logs have, beside those of `navcore.io.units`."""
+"""The units that only logs have, beside those of `navcore.io.tables.units`."""
 
-from navcore.io.units import LENGTH, Units
+from navcore.io.tables.units import LENGTH, Units
 
 GRADE = Units(
     {

@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 
 from navcore.errors import InputError
-from navcore.io.tables import MAX_ROWS
-from navcore.io.units import SPEED
+from navcore.io.tables.reader import MAX_ROWS
+from navcore.io.tables.units import SPEED
 from navcore.io.usage import Usage, printable
 from navcore.io.xml_files import Element, local_name, mark_used, parse_xml, place, usage_of
 from navsim.logs.readers.points import Points

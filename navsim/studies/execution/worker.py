@@ -13,7 +13,7 @@ from typing import Any, TextIO
 from numba.core import event
 
 from navcore.io.inputs import confined_to
-from navcore.io.json_values import json_ready
+from navcore.io.output.json_values import json_ready
 from navcore.kernels.threads import set_threads
 from navcore.reuse import reusing
 from navsim.studies.declaration import Base

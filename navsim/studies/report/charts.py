@@ -14,7 +14,7 @@ from navsim.logs.cycle.consumption import KJ_PER_KWH
 from navsim.pictures.backdrop import MapAxes, draw_backdrop
 from navsim.pictures.pages import data_url, view_around
 from navsim.studies.outcome import GRADES
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 from terrain.relief import frame_axes
 
 COLOURS = ("#22262e", "#d8341f", "#1468c8", "#8e2fb0", "#e58a00", "#008f7a", "#d6489a", "#7a5230")

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from navcore.io.files import PathLike, write_text
-from navcore.io.json_values import json_ready
+from navcore.io.output.files import PathLike, write_text
+from navcore.io.output.json_values import json_ready
 from navsim.logs.cycle.consumption import KJ_PER_KWH
 from navsim.pictures.pages import rendered
 from navsim.studies.declaration import CASE_NAME

@@ -16,8 +16,8 @@ from navsim.maps.spec import MapSpec
 from navsim.studies.declaration import Base
 from navsim.studies.outcome import Outcome, by_grade, track
 from navsim.studies.subjects.subject import Subject, totals
-from terrain.frame import Frame
-from terrain.geodesy import WGS84
+from terrain.frames.frame import Frame
+from terrain.frames.geodesy import WGS84
 
 _OF_A_TRIP = ("distance_km", "energy_kj", "fuel_l", "time_s", "climb_m")
 _open_map, _read_trace = reusable(open_map), reusable(read_trace)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from navcore.reuse import reusable
-from navsim.days.day import read_day
 from navsim.days.options import SearchOptions
+from navsim.days.reading.day import read_day
 from navsim.episode import Scene
 from navsim.maps.opening import open_map
 from navsim.studies.declaration import Base

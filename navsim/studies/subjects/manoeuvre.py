@@ -13,7 +13,7 @@ from navsim.manoeuvres.running import ManoeuvreSetup, open_plant, usual_vehicle
 from navsim.studies.declaration import Base
 from navsim.studies.outcome import Outcome
 from navsim.studies.subjects.subject import Subject, totals
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 _OF_THE_CASE = ("manoeuvre", "vehicle", "plant", "grip", "points")
 

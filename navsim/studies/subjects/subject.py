@@ -17,7 +17,7 @@ from navsim.studies.declaration import Base
 from navsim.studies.outcome import Outcome
 from plant.outside.fmu import names_fmu
 from plant.vehicle import Vehicle, load_vehicle
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 VEHICLE_PREFIX = "vehicle."
 _LONGEST_PATH = 255

@@ -18,8 +18,8 @@ from navsim.maps.spec import MapLayers, MapSpec
 from navsim.studies.declaration import Base
 from navsim.studies.outcome import MOST_TRACKS, Outcome, by_grade, spent, track
 from navsim.studies.subjects.subject import Subject, totals
+from planners.requests.trips import Trip, read_trips
 from planners.route import Route
-from planners.trips import Trip, read_trips
 
 if TYPE_CHECKING:
     from navsim.fleet.solo_drive import Driven

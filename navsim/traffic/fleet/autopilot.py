@@ -12,7 +12,7 @@ from typing import NamedTuple
 from navcore.arrays import Bools, Int32, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.fleet.lane_path import path_chord, path_curvature, path_pose
-from navsim.traffic.fleet.route_plans import RoutePlans, route_distance_m
+from navsim.traffic.fleet.plans.route_plans import RoutePlans, route_distance_m
 from navsim.traffic.rules.driving import following_speed, is_red, speed_limit
 from navsim.traffic.rules.lanes.gaps import first_ahead
 from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Car, Hold, Sim, Status, as_int

@@ -6,9 +6,9 @@ from itertools import takewhile
 from operator import is_
 
 from navcore.errors import InputError, errors_within
-from navsim.fleet.commands import NewStop, with_stop, without_stop
-from navsim.fleet.visits import Visit, payloads_kg
-from navsim.traffic.fleet.legs import Place
+from navsim.fleet.stops.commands import NewStop, with_stop, without_stop
+from navsim.fleet.stops.visits import Visit, payloads_kg
+from navsim.traffic.fleet.plans.legs import Place
 from navsim.traffic.fleet.tours import Tours
 from navsim.traffic.rules.records import NONE, Status
 

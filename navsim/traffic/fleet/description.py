@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from navcore.errors import InputError, errors_within, suggest
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navsim.fleet.reading import ScheduledTrip, group_vehicle, read_fleet_file, scheduled_trips
 from navsim.fleet.schema import FleetFile, Group
-from navsim.fleet.visits import Stations, check_visits
+from navsim.fleet.stops.visits import Stations, check_visits
 from navsim.maps.map import Map
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
+from planners.requests.trip_vehicles import TripVehicle
+from planners.requests.trips import MAX_TRIPS, Coordinates, Point, Trip
 from planners.router import check_top_speed
-from planners.trip_vehicles import TripVehicle
-from planners.trips import MAX_TRIPS, Coordinates, Point, Trip
 from plant.plants import plant_kind
 from plant.vehicle import Vehicle
 from roadnet.graph import LaneGraph

@@ -21,17 +21,17 @@ from navsim.traffic.fleet.autopilot import (
     report_moves,
 )
 from navsim.traffic.fleet.lay_bys import LayBys
-from navsim.traffic.fleet.multi_point_turn import ACROSS_M, Pose, turn_between
+from navsim.traffic.fleet.plans.route_plans import PlanTables, bumper_ahead_m
 from navsim.traffic.fleet.room.keeper import RoomKeeper
-from navsim.traffic.fleet.route_plans import PlanTables, bumper_ahead_m
-from navsim.traffic.fleet.turning import Turns
+from navsim.traffic.fleet.turns.multi_point_turn import ACROSS_M, Pose, turn_between
+from navsim.traffic.fleet.turns.turning import Turns
 from navsim.traffic.rules.outside import lift_car, renew_way, return_car
 from navsim.traffic.rules.records import Status
 from navsim.traffic.rules.stops import AT_STOP_M
 from navsim.traffic.simulation import Traffic
 from planners.route import Route
 from plant.constants import ROAD_GRIP
-from plant.energy_setup import energy_model
+from plant.energy.setup import energy_model
 from plant.plants import Plants
 from plant.records import OK
 from plant.tracking.preview import new_preview

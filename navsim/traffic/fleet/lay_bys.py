@@ -89,25 +89,27 @@ class LayBys:
             1j * sim.run["kerb_side"][0] * aside_m[:, None] + (length_m + 1) * _ALONG
         ).ravel()
         fronts = front + ahead * offsets[np.argsort(abs(offsets), kind="stable")]
-        spines = fronts[:, None] - ahead * length_m * np.linspace(0, 1, 4)
-        points = np.column_stack([spines.real.ravel(), spines.imag.ravel()])
+        centrelines = fronts[:, None] - ahead * length_m * np.linspace(0, 1, 4)
+        points = np.column_stack([centrelines.real.ravel(), centrelines.imag.ravel()])
         lanes = self._traffic.graph.nearest_lanes(points, self._lanes, clear_m)[:, 0]
-        is_free = (lanes == NONE).reshape(spines.shape).all(axis=1)
+        is_free = (lanes == NONE).reshape(centrelines.shape).all(axis=1)
         for other in near:
-            is_free &= self._are_clear(spines, width_m, other)
+            is_free &= self._are_clear(centrelines, width_m, other)
         for ground in self.reserved.values():
-            is_free &= _are_outside(spines, width_m, ground)
+            is_free &= _are_outside(centrelines, width_m, ground)
         swept = sim.outlines[np.arange(sim.outlines.shape[1]) < sim.sweeps["count"][:, None]]
         middles = swept["x_m"] + 1j * swept["y_m"]
         if len(middles := middles[abs(middles - front) < aside_m[-1] + 4 * length_m]):
-            is_free &= abs(spines[..., None] - middles).min(axis=(1, 2)) >= clear_m - _ON_LINE_M
+            is_free &= (
+                abs(centrelines[..., None] - middles).min(axis=(1, 2)) >= clear_m - _ON_LINE_M
+            )
         return complex(fronts[is_free.argmax() if is_free.any() else -1])
 
-    def _are_clear(self, spines: np.ndarray, width_m: float, other: int) -> Floats:
+    def _are_clear(self, centrelines: np.ndarray, width_m: float, other: int) -> Floats:
         """By row of points along the middle of a body."""
         x_m, y_m, heading_rad = self._places[other]
         length_m, other_width_m = self._size_m(other)
-        seen = (spines - complex(x_m, y_m)) * np.exp(-1j * heading_rad)
+        seen = (centrelines - complex(x_m, y_m)) * np.exp(-1j * heading_rad)
         apart_m = abs(seen - seen.real.clip(-length_m, 0.0))
         return apart_m.min(axis=1) >= 0.5 * (width_m + other_width_m + BETWEEN_M)
 
@@ -116,8 +118,10 @@ class LayBys:
         return kind.length_m, kind.width_m
 
 
-def _are_outside(spines: np.ndarray, width_m: float, ground: Records) -> Floats:
-    seen = (spines - complex(ground["x_m"], ground["y_m"])) * np.exp(-1j * ground["heading_rad"])
+def _are_outside(centrelines: np.ndarray, width_m: float, ground: Records) -> Floats:
+    seen = (centrelines - complex(ground["x_m"], ground["y_m"])) * np.exp(
+        -1j * ground["heading_rad"]
+    )
     apart_m = np.maximum(
         abs(seen.real) - ground["length_m"] / 2, abs(seen.imag) - ground["width_m"] / 2
     )

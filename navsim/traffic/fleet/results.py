@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Ints
-from navcore.io.table_output import Columns
-from navsim.fleet import stop_results
-from navsim.fleet.stop_keeper import PlannedLeg
-from navsim.traffic.fleet.planning import PlannedDay
+from navcore.io.tables.writer import Columns
+from navsim.fleet.stops import stop_results
+from navsim.fleet.stops.stop_keeper import PlannedLeg
+from navsim.traffic.fleet.plans.planning import PlannedDay
 from navsim.traffic.fleet.tours import Tours
 from navsim.traffic.results import amounts
 from navsim.traffic.rules.records import Status
-from plant.fuels import amount_totals
+from plant.energy.fuels import amount_totals
 from plant.records import DIVERGED, EMPTY, ROLLED_OVER
 
 

@@ -9,15 +9,15 @@ import numpy as np
 from navcore.arrays import Records
 from navcore.errors import InputError, NoRouteError
 from navsim.events import Event, EventKind
-from navsim.fleet.servicing import change_vehicle
-from navsim.fleet.stop_keeper import StopKeeper
-from navsim.fleet.visits import Stations, Visit
+from navsim.fleet.stops.servicing import change_vehicle
+from navsim.fleet.stops.stop_keeper import StopKeeper
+from navsim.fleet.stops.visits import Stations, Visit
 from navsim.traffic.fleet.driving import FleetDriver
-from navsim.traffic.fleet.legs import SAME_PLACE_M, Place, RoadLeg, without_vias
-from navsim.traffic.fleet.multi_point_turn import ALONG_M, Pose
-from navsim.traffic.fleet.planning import PlannedDay, leg_ends
+from navsim.traffic.fleet.plans.legs import SAME_PLACE_M, Place, RoadLeg, without_vias
+from navsim.traffic.fleet.plans.planning import PlannedDay, leg_ends
+from navsim.traffic.fleet.plans.route_plans import bumper_ahead_m
 from navsim.traffic.fleet.pulling_over import halting_place
-from navsim.traffic.fleet.route_plans import bumper_ahead_m
+from navsim.traffic.fleet.turns.multi_point_turn import ALONG_M, Pose
 from navsim.traffic.rules.records import Status
 from navsim.traffic.simulation import NO_EXTERNALS, Traffic
 from plant.records import EMPTY, OK, ROLLED_OVER, STATUSES

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from navcore.io.table_output import Columns
+from navcore.io.tables.writer import Columns
 from navsim.traffic.episode import TrafficEpisode
 from navsim.traffic.results import amounts
-from plant.energy_setup import ledger_kj
-from plant.fuels import amount_totals
+from plant.energy.fuels import amount_totals
+from plant.energy.setup import ledger_kj
 
 _RENAMED = ("vehicles", "arrived", "distance_km", "energy_kj")
 _OF_ALL = ("collisions", "red_light_violations", "teleports")

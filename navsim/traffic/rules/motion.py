@@ -28,7 +28,7 @@ from navsim.traffic.rules.stops import (
     leave_space,
 )
 from navsim.traffic.rules.ways import forget_way, free_visit, join, leave, take_off
-from plant.energy import STILL_AIR, air_towards, spend
+from plant.energy.model import STILL_AIR, air_towards, spend
 
 LEAST_DELAY_S = 1.0
 """A delay-based signal stays green for those who have lost this much on its detector."""

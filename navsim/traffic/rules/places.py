@@ -6,7 +6,7 @@ from navcore.kernels.geometry import Box
 from navcore.kernels.jit import inline
 from navsim.traffic.rules.records import NONE, Car, Sim, Track, TripTables, as_int
 from plant.constants import GRAVITY_MPS2, ROAD_GRIP
-from plant.energy import air_towards, max_accel_mps2
+from plant.energy.model import air_towards, max_accel_mps2
 from plant.governors import stopping_decel
 from roadnet.geometry import lane_pose, pose_on_segment
 

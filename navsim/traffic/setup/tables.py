@@ -12,8 +12,8 @@ from navsim.traffic.options import TrafficOptions
 from navsim.traffic.rules.records import NONE, Car, DriverModel, TripInfo
 from navsim.traffic.setup.departures import Departure
 from navsim.traffic.setup.tracks import TRAINS, TrackNetwork, class_speeds
-from plant.energy import Ledger
-from plant.energy_setup import energy_models
+from plant.energy.model import Ledger
+from plant.energy.setup import energy_models
 from roadnet.graph import LaneGraph
 from roadnet.runs import run_starts
 

@@ -1,7 +1,7 @@
 """A scenario, catalog or distribution file, and the check of what was left unread in it."""
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.usage import Usage
 from navcore.io.xml_files import Element, place, read_xml
 from openscenario.reading.documents.expressions import Value, as_value

@@ -8,7 +8,6 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import errors_within
-from planners.drawn_lines import DrawnLine
 from planners.offroad.access import Access
 from planners.offroad.checking.faults import PoseJudge
 from planners.offroad.checking.problems import blocked, find_problems, problem
@@ -18,8 +17,9 @@ from planners.offroad.shaping.clearing import clearing_speeds
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
 from planners.profile import Profiler
+from planners.requests.drawn_lines import DrawnLine
+from planners.requests.trips import written
 from planners.route import Route
-from planners.trips import written
 
 NOTED_ROUNDING_M = 0.25
 

@@ -10,9 +10,9 @@ from navcore.arrays import Records
 from navcore.errors import Reason
 from planners.offroad.checking.faults import PoseJudge
 from planners.offroad.shaping.curves import distances_m
+from planners.requests.trips import written
 from planners.route import Route
-from planners.trips import written
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 
 def find_problems(

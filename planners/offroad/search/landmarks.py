@@ -9,7 +9,7 @@ import numpy as np
 
 from navcore.kernels.threads import map_items
 from navcore.limits import Limit
-from planners.index_cache import cached_landmarks
+from planners.caching.index_cache import cached_landmarks
 from planners.offroad.search.graph import CellGraph, Landmarks, Place
 from planners.offroad.search.records import LANDMARKS
 

@@ -17,7 +17,7 @@ from planners.offroad.shaping.scene import (
 )
 from plant.axles import rocked_slopes
 from plant.constants import GRAVITY_MPS2
-from plant.energy import unevenness
+from plant.energy.model import unevenness
 from plant.governors import cornering_speed
 from plant.tracking.records import Waypoint
 from plant.tracking.speed_profile import CRAWL_MPS, first_beyond, level_limits, limit_steering_rate

@@ -30,7 +30,7 @@ from planners.offroad.shaping.straighten import Prices, straightened
 from planners.offroad.shaping.track_following import along_tracks, followed, shunning_closed
 from planners.profile import Profiler
 from plant.axles import axles_of
-from terrain.obstacle_shapes import Obstacle
+from terrain.surfaces.obstacle_shapes import Obstacle
 
 LOCK_SHARE = 0.9
 """Of the tightest turn; the rest is the driver's, for corrections."""

@@ -9,7 +9,7 @@ from navcore.arrays import Bools, Floats
 from planners.offroad.access import Access
 from planners.offroad.search.graph import CellPath
 from planners.offroad.search.rates import BINS_PER_GRADE, Rates
-from terrain.tracks import onto_lines
+from terrain.surfaces.tracks import onto_lines
 
 LEAST_RUN_CELLS = 4
 """A path with fewer of a track's cells in a row only crosses it."""

@@ -14,8 +14,8 @@ from roadnet.runs import gather_runs
 from roadnet.tables import DEFAULT_LANE_WIDTH_M
 
 if TYPE_CHECKING:
-    from terrain.frame import Frame
-    from terrain.layers import SurfaceArea
+    from terrain.frames.frame import Frame
+    from terrain.surfaces.layers import SurfaceArea
 
 _REACH_M = DEFAULT_LANE_WIDTH_M / 2 + 0.1
 """A shape this near a lane's centre line touches it. A point on a street closes both its sides."""

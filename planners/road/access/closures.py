@@ -9,7 +9,7 @@ import numpy as np
 from navcore.arrays import Bools, Ints, Records
 from navcore.cache import Cache
 from navcore.errors import InputError, suggest
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
 from planners.road.access.areas import merged, surface_patches, touched_spans, whole_edges
 from planners.road.access.names import RoadNames
 from planners.road.access.terms import Rulebook, Terms, Verdicts, period_of, traits_of
@@ -22,8 +22,8 @@ from roadnet.streets import is_motorway, via_chains
 from roadnet.tables import EdgeKind, Structure, Turn
 
 if TYPE_CHECKING:
-    from terrain.frame import Frame
-    from terrain.layers import SurfaceArea
+    from terrain.frames.frame import Frame
+    from terrain.surfaces.layers import SurfaceArea
 
 KINDS = ("toll", "ferry", "motorway", "unpaved")
 """Of road, that a request may avoid."""

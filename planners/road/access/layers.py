@@ -10,7 +10,7 @@ from roadnet.graph import LaneGraph
 
 if TYPE_CHECKING:
     from terrain.heights import Terrain
-    from terrain.surface import Surface
+    from terrain.surfaces.surface import Surface
 
 
 def road_access(

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from navcore.arrays import Bools, Float32s, Floats, Records
 from navcore.cache import Cache
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
 from plant.vehicle import Vehicle
 from roadnet.classes import admits, class_mask
 from roadnet.graph import LaneGraph

@@ -31,7 +31,7 @@ from planners.road.costing.workspace import (
     new_profile_workspace,
 )
 from planners.road.graph.sections import RoadTables, Section, Span, whole
-from plant.energy import Ledger, max_accel_mps2, spend
+from plant.energy.model import Ledger, max_accel_mps2, spend
 from plant.tracking.records import PathPoint
 from plant.tracking.speed_profile import CRAWL_MPS, held_speed_mps, usual_accel
 from roadnet.geometry import segment_at

@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
 from planners.road.costing.costs import Losses
 from planners.road.graph.sections import RoadTables, Section
 from planners.road.search.network import Grades, Weights

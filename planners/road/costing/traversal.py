@@ -24,7 +24,7 @@ from planners.road.costing.workspace import (
 )
 from planners.road.graph.sections import RoadTables, Section, Span
 from planners.road.graph.turn_paths import TurnPaths
-from plant.energy import Ledger
+from plant.energy.model import Ledger
 from roadnet.tables import NONE
 
 LEDGER_FIELDS = Ledger.dtype.names or ()

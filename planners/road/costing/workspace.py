@@ -8,7 +8,7 @@ from navcore.arrays import Floats, Records
 from navcore.kernels.jit import inline, stage
 from planners.profile import Profiler
 from planners.road.graph.sections import RoadTables, Section, Span, sample_section
-from plant.energy import EnergyModel, Ledger
+from plant.energy.model import EnergyModel, Ledger
 from plant.governors import cornering_speed
 from plant.tracking.records import ClimbTotals, DrivingStyle, PathPoint, Waypoint
 from plant.tracking.speed_profile import drive_points, limit_speeds

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Int32s, Ints
-from navcore.io.files import explaining_write_errors
+from navcore.io.output.files import explaining_write_errors
 from navcore.jobs import current_job
 from navcore.kernels.jit import kernel
 from planners.road.hierarchy import dissection

@@ -11,7 +11,7 @@ from navcore.kernels.jit import inline, kernel
 from planners.road.graph.sections import RoadTables
 from planners.road.graph.turn_paths import TurnPaths
 from roadnet.geometry import lane_pose
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 _USUAL_VERTICES = 4096
 _POINTS_FETCHED = 8

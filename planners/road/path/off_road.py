@@ -10,11 +10,11 @@ from navcore.arrays import Floats, Records
 from navcore.errors import InputError, NoRouteError
 from planners.matrix import Matrix
 from planners.offroad.router import TerrainRouter
+from planners.requests.trips import Point, Trip
 from planners.road.path.routes import Stretch
 from planners.road.search.pathfinder import PathFinder
 from planners.road.search.topology import Topology
 from planners.road.snapping.nearest import LaneKind
-from planners.trips import Point, Trip
 from roadnet.runs import run_rows
 from roadnet.streets import is_motorway, places_on_lanes
 from roadnet.tables import Structure

@@ -22,8 +22,8 @@ from planners.road.path.waypoints import path_waypoints, via_distances_m
 from planners.road.search.topology import Topology
 from planners.route import FIGURES, Request, Route, StoredDetail
 from planners.stretches import TOTALS
-from plant.energy import warm_up_j
-from plant.energy_setup import warm_up_entries
+from plant.energy.model import warm_up_j
+from plant.energy.setup import warm_up_entries
 
 _LEDGER_COLUMNS = {
     name.removesuffix("_j") + "_kj": column

@@ -12,14 +12,14 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints, Records
 from navcore.errors import InputError, NoRouteError
 from planners.nearest import OnRoad
+from planners.requests.trips import Coordinates, Point, check_point
 from planners.road.search.pathfinder import PathFinder
 from planners.road.snapping.candidates import Candidate, CandidateSets
 from planners.road.snapping.nearest import LaneKind
-from planners.trips import Coordinates, Point, check_point
 from plant.vehicle import Vehicle
 from roadnet.geometry import LanePose
 from roadnet.tables import NONE
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 if TYPE_CHECKING:
     from planners.road.path.off_road import OffRoad

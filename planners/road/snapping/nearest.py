@@ -10,7 +10,7 @@ from navcore.arrays import Bools, Floats, Int8, Int32, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
 from planners.road.spans import first_span
 from roadnet.geometry import LanePlace, project_on_segment
-from roadnet.nearest import STRAY_CELLS, LaneGrid
+from roadnet.nearest import LaneGrid, cell_at, ring_distance_m, ring_entries
 from roadnet.tables import NONE
 
 _ASIDE_M = 10.0
@@ -93,18 +93,13 @@ def fill_snaps(
         snap.lane, snap.distance_m, snap.nearest_m = NONE, within_m, within_m
         if not math.isfinite(x_m + y_m):
             continue
-        column = int(min(max((x_m - grid.west_m) / grid.cell_m, 0.0), grid.columns - 1.0))
-        row = int(min(max((y_m - grid.south_m) / grid.cell_m, 0.0), grid.rows - 1.0))
+        column, row = cell_at(grid, x_m, y_m)
         for ring in range(max(grid.columns, grid.rows)):
-            if (ring - 1 - STRAY_CELLS) * grid.cell_m > min(best_m, within_m):
+            if ring_distance_m(grid, ring) > min(best_m, within_m):
                 break
             for r in range(max(row - ring, 0), min(row + ring + 1, grid.rows)):
-                stride = 1 if abs(r - row) == ring else 2 * ring
-                for c in range(column - ring, column + ring + 1, stride):
-                    if not 0 <= c < grid.columns:
-                        continue
-                    cell = r * grid.columns + c
-                    for entry in range(grid.first_entry[cell], grid.first_entry[cell + 1]):
+                for first, end in ring_entries(grid, column, ring, r, abs(r - row) == ring):
+                    for entry in range(first, end):
                         lane = grid.lane[entry]
                         if kinds[lane] == LaneKind.NO_ROAD:
                             continue

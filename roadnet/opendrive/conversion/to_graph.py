@@ -13,7 +13,7 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import InputError, warn
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from roadnet.building.builder import GraphBuilder
 from roadnet.building.right_of_way import with_right_of_way
 from roadnet.classes import ALL_CLASSES
@@ -27,8 +27,8 @@ from roadnet.opendrive.reading.reader import read_road_map
 from roadnet.opendrive.road_manager import RoadManager, new_pose
 from roadnet.opendrive.topology import LaneEnd, SectionEnd
 from roadnet.tables import NONE, EdgeKind, JunctionKind, LinkState, Structure
-from terrain.frame import Frame
-from terrain.geodesy import parse_crs
+from terrain.frames.frame import Frame
+from terrain.frames.geodesy import parse_crs
 
 _LONGEST_CHORD_M = 5.0
 _MAX_JUNCTION_LANES = 32

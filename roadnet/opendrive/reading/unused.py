@@ -1,6 +1,6 @@
 """Names what the reader has left unread in an OpenDRIVE file, unless it changes no result."""
 
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navcore.io.usage import Usage
 from navcore.io.xml_files import Element
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from navcore.io.files import check_output
+from navcore.io.output.files import check_output
 from navsim.logs.options import Conditions, TraceOptions
 from service.cli.command import Report
 from service.cli.console import pairs, table
@@ -40,7 +40,7 @@ def cycle(
     ] = None,
 ) -> Report:
     """The energy over a drive cycle or a logged trip, and where the vehicle cannot follow it."""
-    from navcore.io.table_output import write_table
+    from navcore.io.tables.writer import write_table
     from navsim.logs.cycle.driving import drive_trace
     from navsim.logs.reading import read_trace
     from plant.vehicle import load_vehicle

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from navcore.io.files import reserving
-from navcore.io.own_files import own_files
+from navcore.io.output.files import reserving
+from navcore.io.output.own_files import own_files
 from service.cli.command import Report
 from service.cli.console import table, tell
 from service.precompiling import Lookahead

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from navcore.io.yaml_files import parse_value
-from navsim.days.clock import written
 from navsim.days.options import SearchOptions
+from navsim.days.reading.clock import written
+from plant.energy.fuels import in_words
 from plant.environment import EnvironmentKeys
-from plant.fuels import in_words
 from service.cli.command import Report
 from service.cli.commands.run import assignment
 from service.cli.console import MOST_ROWS, printable, table, tell
@@ -35,8 +35,8 @@ def dispatch(
     ] = None,
 ) -> Report:
     """Plan a fleet's day: who takes which job, in what order, and where to charge."""
-    from navsim.days.day import read_day
     from navsim.days.output.folder import REPORT, day_folder, write_plan
+    from navsim.days.reading.day import read_day
     from navsim.maps.opening import open_map
 
     values = {

@@ -8,8 +8,8 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
-from navcore.io.files import check_distinct, is_stream, write_text
-from navcore.io.own_files import own_files
+from navcore.io.output.files import check_distinct, is_stream, write_text
+from navcore.io.output.own_files import own_files
 from navcore.jobs import current_job
 from navcore.limits import Limit
 from navsim.options import EpisodeOptions

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from navcore.io.files import check_distinct, check_output, is_stream, reserving
-from navcore.io.own_files import own_files
+from navcore.io.output.files import check_distinct, check_output, is_stream, reserving
+from navcore.io.output.own_files import own_files
 from navsim.logs.options import FitConditions, TraceOptions
 from service.cli.command import Report
 from service.cli.console import printable, table

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from navcore.errors import InputError
-from navcore.io.files import check_output
+from navcore.io.output.files import check_output
 from navsim.fleet.load import Load
 from plant.environment import EnvironmentKeys
 from service.cli.command import Report

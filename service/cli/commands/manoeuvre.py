@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from navcore.io.files import check_distinct, check_output
+from navcore.io.output.files import check_distinct, check_output
 from navsim.fleet.load import Load
 from navsim.manoeuvres.options import DEFAULT_PLANT, DEFAULT_VEHICLE, OWN_KEYS, ManoeuvreOptions
 from service.cli.command import Report

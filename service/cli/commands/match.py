@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from navcore.io.files import check_output
+from navcore.io.output.files import check_output
 from planners.matching.options import MatchOptions
 from service.cli.command import Report
 from service.cli.console import pairs, table
@@ -38,7 +38,7 @@ def match(
 ) -> Report:
     """The roads along which a GPS log was driven."""
     from navsim.logs.reading import match_log
-    from terrain.geojson import write_geojson
+    from terrain.frames.geojson import write_geojson
 
     if out:
         check_output(out, (".geojson", ".json"))

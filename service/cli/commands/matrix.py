@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from navcore.errors import InputError
-from navcore.io.files import check_output
+from navcore.io.output.files import check_output
 from service.cli.command import Report
 from service.cli.console import pairs, printable, table
 from service.cli.groups import MapFlags, PointFlags, QueryFlags, parse_point
@@ -34,9 +34,9 @@ def matrix(
     out: Annotated[str | None, Option(metavar="FILE", help="Write .csv or .json.")] = None,
 ) -> Report:
     """The least cost from each of many points to each of many."""
-    from planners.export import MATRIX_SUFFIXES, write_matrix
     from planners.matrix import checked_metrics
-    from planners.trips import read_points
+    from planners.output.export import MATRIX_SUFFIXES, write_matrix
+    from planners.requests.trips import read_points
 
     wanted = checked_metrics(() if metrics is None else metrics), _payloads_kg(payloads)
     starts = read_points(origins, points.coordinates)
@@ -97,7 +97,7 @@ def reach(
     ] = None,
 ) -> Report:
     """All that can be reached on an energy or time budget."""
-    from planners.export import REACH_SUFFIXES
+    from planners.output.export import REACH_SUFFIXES
     from service.exports import export_reach
 
     start = parse_point(origin, "--from")

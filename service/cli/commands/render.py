@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from navcore.io.own_files import own_files
+from navcore.io.output.own_files import own_files
 from navsim.pictures.options import RenderOptions
 from service.cli.command import Report
 from service.cli.console import printable

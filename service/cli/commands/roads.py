@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from navcore.io.files import check_output
+from navcore.io.output.files import check_output
 from navsim.maps.spec import MapSpec
 from service.cli.command import Report
 from service.cli.console import pairs

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from navcore.errors import InputError, NavsimError, errors_within
-from plant.fuels import in_words
+from plant.energy.fuels import in_words
 from service.cli.command import Report
 from service.cli.console import MOST_ROWS, pairs, printable, table, tell
 from service.cli.groups import MapFlags, PointFlags, QueryFlags, parse_point
 
 if TYPE_CHECKING:
     from navsim.maps.map import Map, Query
+    from planners.requests.trips import Trip
     from planners.route import Route
-    from planners.trips import Trip
     from service.grpc.client.maps import RemoteMap
 
 _HEADING = "Counter-clockwise from the map's x axis."
@@ -43,7 +43,7 @@ class TripFlags:
     ] = None
 
     def read(self) -> "list[Trip]":
-        from planners.trips import Trip, read_trips
+        from planners.requests.trips import Trip, read_trips
 
         headings = self.start_heading, self.goal_heading
         if self.check:
@@ -105,7 +105,7 @@ def route(
 ) -> Report:
     """Plan routes off road or on roads."""
     from navsim.maps.map import split_queries
-    from planners.export import write_stretches
+    from planners.output.export import write_stretches
     from service.exports import check_route_outputs, export_routes, query_for_outputs
 
     query, spec = query_for_outputs(asked.query(), out or ()), source.spec

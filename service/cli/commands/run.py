@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from navcore.errors import InputError
-from navcore.io.files import check_distinct, reserving
+from navcore.io.output.files import check_distinct, reserving
 from navsim.options import EpisodeOptions
 from plant.environment import EnvironmentKeys
 from service.cli.command import Report

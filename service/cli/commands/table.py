@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from navcore.io.files import check_output
+from navcore.io.output.files import check_output
 from service.cli.command import Report
 from service.cli.console import printable
 
@@ -20,7 +20,7 @@ def table(
     ] = None,
 ) -> Report:
     """Write a recording as a table, with a row for each entity in each frame."""
-    from navcore.io.table_output import write_table
+    from navcore.io.tables.writer import write_table
     from navsim.recording.reader import Recording
 
     opened = Recording(recording)

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from navcore.errors import InputError
-from navcore.io.files import check_output
+from navcore.io.output.files import check_output
 from service.cli.command import Report
 from service.cli.console import table
 
@@ -16,8 +16,8 @@ def tyre(
     out: Annotated[str | None, Option(metavar="FILE", help="Write .csv or .parquet.")] = None,
 ) -> Report:
     """A tyre's forces in pure and combined slip."""
-    from navcore.io.table_output import write_table
-    from navcore.io.tables import read_table
+    from navcore.io.tables.reader import read_table
+    from navcore.io.tables.writer import write_table
     from plant.tyres.tyre import POINT_COLUMNS, Tyre
 
     if out:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from navcore.io.files import cache_folder
+from navcore.io.output.files import cache_folder
 from service.cli.command import Report
 
 

@@ -8,8 +8,8 @@ from google.rpc.error_details_pb2 import ErrorInfo
 from grpc_status import rpc_status
 
 from navcore.errors import InputError, NavsimError, Reason, warn
-from navcore.io.files import PathLike, atomic_write
 from navcore.io.inputs import input_path
+from navcore.io.output.files import PathLike, atomic_write
 from service.addresses import is_local_target
 from service.grpc.wire.common import MESSAGE_BYTES, STATUS_CODES, WARNING_KEY
 

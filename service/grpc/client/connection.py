@@ -14,7 +14,7 @@ from pydantic_core import to_json
 
 from navcore.errors import NotFoundError
 from navcore.io.bundles import MAX_BYTES, content_digest, pieces_of
-from navcore.io.files import PathLike, check_output
+from navcore.io.output.files import PathLike, check_output
 from navsim.days.options import SearchOptions
 from navsim.loading import episode_source
 from navsim.logs.options import Conditions, FitConditions
@@ -45,8 +45,8 @@ from terrain.heights import Terrain
 from terrain.options import NO_CRS
 
 if TYPE_CHECKING:
-    from navsim.days.day import Day
     from navsim.days.plan import DayPlan
+    from navsim.days.reading.day import Day
     from navsim.logs.cycle.driving import CycleResult
     from navsim.logs.fit.fitting import Trips
     from navsim.logs.fit.result import FitResult
@@ -207,7 +207,7 @@ class Client:
         self, day: "Day | PathLike", *, values: Mapping[str, Any] | None = None, **search: Any
     ) -> "DayPlan":
         """As `navsim.dispatch`. The plan is there by `timeout_s`, if need be the best so far."""
-        from navsim.days.day import as_day, day_bundle
+        from navsim.days.reading.day import as_day, day_bundle
         from service.grpc.client.days import planned_day
 
         options, day = SearchOptions.checked(search, "dispatch"), as_day(day, values)

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
 
 from navcore.jobs import current_job
-from navsim.days.day import Day
 from navsim.days.plan import DayPlan
+from navsim.days.reading.day import Day
 from service.grpc.client.calls import Caller
 from service.grpc.generated import dispatch_pb2 as pb
 from service.grpc.generated.dispatch_pb2_grpc import DispatchStub

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from navcore.arrays import Floats
 from navcore.errors import NavsimError, NotFoundError
-from navcore.io.files import PathLike
-from navcore.io.json_values import json_ready
+from navcore.io.output.files import PathLike
+from navcore.io.output.json_values import json_ready
 from navsim.entities import Entity
 from navsim.events import Event
 from navsim.frames import LiveFrame

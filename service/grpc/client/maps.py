@@ -11,14 +11,14 @@ import numpy as np
 from navcore.errors import InputError
 from navcore.jobs import current_job
 from navsim.maps.map import Query, by_query, have_own_vehicles, split_queries
-from planners.drawn_lines import Lines, drawn_lines
 from planners.isochrone import Reach
 from planners.matching.fixes import Fixes
 from planners.matching.match import Match
 from planners.matching.options import MatchOptions
 from planners.matrix import Matrix, checked_metrics
+from planners.requests.drawn_lines import Lines, drawn_lines
+from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Route
-from planners.trips import Coordinates, Point, Trip
 from service.grpc.client.calls import Caller
 from service.grpc.client.paths import LatePaths
 from service.grpc.generated import routing_pb2 as pb

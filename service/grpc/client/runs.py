@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from navcore.io.files import atomic_write
+from navcore.io.output.files import atomic_write
 from navcore.jobs import current_job
 from navsim.entities import Entity
 from navsim.events import Event

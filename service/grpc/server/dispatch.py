@@ -67,8 +67,8 @@ class DispatchService:
         return request
 
     def _plan(self, request: pb.PlanDayRequest, search: Job) -> "DayPlan":
-        from navsim.days.day import read_day
         from navsim.days.planning import dispatch
+        from navsim.days.reading.day import read_day
         from navsim.maps.opening import open_map
 
         call = current_call()

@@ -12,7 +12,7 @@ from navsim.episode import Episode, Observer
 from navsim.loading import open_bundled
 from navsim.outputs import writing_outputs
 from navsim.recording.recorder import ticks_between_frames
-from planners.router_cache import held_bytes
+from planners.caching.router_cache import held_bytes
 from service.grpc.generated import episodes_pb2 as pb
 from service.grpc.generated.common_pb2 import FilePiece
 from service.grpc.server.calls import current_call, heavy

@@ -10,7 +10,7 @@ import numpy as np
 
 from navcore.errors import InputError, NavsimError, NotFoundError
 from navcore.io.bundles import PIECE_BYTES
-from navcore.io.json_values import json_ready
+from navcore.io.output.json_values import json_ready
 from navcore.jobs import current_job
 from navsim.episode import Episode
 from navsim.recording.recorder import Recorder

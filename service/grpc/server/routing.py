@@ -15,9 +15,9 @@ from navcore.limits import Limit
 from navsim.maps.map import Map, Query
 from navsim.maps.opening import open_map
 from navsim.maps.spec import MapSpec
-from planners.index_cache import index_owner
+from planners.caching.index_cache import index_owner
+from planners.requests.trips import MAX_TRIPS
 from planners.route import StoredDetail
-from planners.trips import MAX_TRIPS
 from service.grpc.generated import routing_pb2 as pb
 from service.grpc.server.admission import Admission
 from service.grpc.server.calls import current_call, heavy

@@ -9,8 +9,8 @@ from typing import Any
 import grpc
 
 from navcore.errors import InputError
-from navcore.io.files import PathLike
 from navcore.io.inputs import input_path
+from navcore.io.output.files import PathLike
 from navcore.io.text import read_text
 from navcore.limits import Limit
 from service.grpc.server.monitoring import Monitor

@@ -10,7 +10,7 @@ from pathlib import Path
 from navcore.errors import InputError
 from navcore.io.bundles import member_name
 from navcore.io.inputs import confined_to
-from navcore.io.json_values import json_ready
+from navcore.io.output.json_values import json_ready
 from navcore.jobs import current_job
 from navcore.limits import Limit
 from navcore.reuse import reusing

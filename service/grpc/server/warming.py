@@ -16,7 +16,7 @@ from planners.charging.legs import Legs
 from planners.charging.tour import Visit
 from planners.dispatch.problem import Group, Job, Problem
 from planners.dispatch.solver import solve
-from planners.trips import Trip
+from planners.requests.trips import Trip
 from plant.records import PLANT_KINDS
 from roadnet.formats import open_network
 from roadnet.heights.draping import drape

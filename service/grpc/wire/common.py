@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 from navcore import errors
 from navcore.knobs import Settings
 from service.grpc.generated import common_pb2
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 M = TypeVar("M", bound=Message)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, fields
 from typing import Any
 
-from navsim.days.day import Day
 from navsim.days.plan import (
     DayPlan,
     DayTour,
@@ -14,6 +13,7 @@ from navsim.days.plan import (
     TourStop,
     TrackPoint,
 )
+from navsim.days.reading.day import Day
 from service.grpc.generated import dispatch_pb2 as pb
 from service.grpc.wire.common import frame_message, read_frame
 

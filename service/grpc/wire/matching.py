@@ -10,7 +10,7 @@ from planners.matching.match import Interruption, Match, MatchedPoint
 from planners.matching.options import MatchOptions
 from service.grpc.generated import routing_pb2 as pb
 from service.grpc.wire.routing import coordinates_message, read_coordinates
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 _PLAIN_COLUMNS = ("z_m", "distance_m", "on_road", "resumes")
 

@@ -17,18 +17,18 @@ from navcore.io.inputs import confined_to
 from navcore.io.yaml_files import parse_yaml
 from navcore.limits import Limit
 from navsim.maps.map import DEFAULT_VEHICLE, Query
-from planners.drawn_lines import DrawnLine
 from planners.matrix import METRIC_FIELDS, Matrix
-from planners.options import RouteOptions
+from planners.requests.drawn_lines import DrawnLine
+from planners.requests.options import RouteOptions
+from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Request, Route, RouteDetail, StoredDetail
 from planners.stretches import TOTALS
-from planners.trips import Coordinates, Point, Trip
-from plant.fuels import Carrier
+from plant.energy.fuels import Carrier
 from plant.tracking.records import PathPoint
 from plant.vehicle import Vehicle, load_vehicle
 from service.grpc.generated import routing_pb2 as pb
 from service.grpc.wire.common import frame_message, given_fields, read_frame, settings_message
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 from terrain.grid import Grid
 
 MAX_QUERY_BYTES = Limit("query_bytes", 1 << 20, "bytes in a vehicle's description and options")

@@ -9,7 +9,7 @@ import pyproj
 import shapely
 
 from navcore.arrays import Floats
-from planners.trips import Point
+from planners.requests.trips import Point
 
 _EARTH = pyproj.Geod(ellps="WGS84")
 _OVERVIEW_PIXELS = 1000

@@ -11,7 +11,7 @@ import polyline
 
 from navcore.errors import suggest, warn
 from navcore.limits import Limit
-from planners.trips import Point
+from planners.requests.trips import Point
 from service.http.osrm.errors import OsrmError
 
 MAX_COORDINATES = Limit("http_coordinates", 1000, "coordinates in an HTTP request")

@@ -9,9 +9,9 @@ import numpy as np
 from navcore.arrays import Floats
 from navcore.errors import warn
 from navsim.maps.map import Map
+from planners.requests.trips import Trip
 from planners.route import Route
 from planners.stretches import TOTALS
-from planners.trips import Trip
 from service.http.osrm.drawing import WEIGHT_NAMES, Drawing, figures
 from service.http.osrm.errors import UNSNAPPED, OsrmError
 from service.http.osrm.geometry import Line

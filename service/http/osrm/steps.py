@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Floats
+from planners.requests.trips import Point
 from planners.route import Route
 from planners.stretches import TOTALS
-from planners.trips import Point
 from service.http.osrm.drawing import figures
 from service.http.osrm.geometry import Line, bearing_deg, distance_m, location, written
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 _OFF_ROAD = {"name": "", "ref": "", "modifier": "", "exit": 0, "mode": "off road"}
 _SUMMARY_NAMES = 2

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from navcore.errors import InputError
 from navsim.maps.map import Query
 from planners.nearest import Approach, NearPlace, OnRoad, Sector
-from planners.trips import Point
+from planners.requests.trips import Point
 from service.http.osrm.errors import UNSNAPPED, no_segment
 from service.http.osrm.geometry import ahead, distance_m, location
 from service.http.osrm.queries import Queries

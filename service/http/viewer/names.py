@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Floats, Ints
-from planners.trips import written
+from planners.requests.trips import written
 from roadnet.graph import LaneGraph
 from roadnet.osm.places import KINDS, NamedPlace
 from roadnet.streets import middle_lanes

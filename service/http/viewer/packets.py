@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from navcore.io.json_values import json_ready
+from navcore.io.output.json_values import json_ready
 
 ALIGNMENT = 8
 _LENGTH = struct.Struct("<I")

@@ -21,12 +21,12 @@ from navsim.maps.map import Map, Query
 from navsim.maps.opening import with_no_go
 from navsim.markings import outlines
 from navsim.pictures.lines import Lines
-from planners.export import write_reach, write_routes
 from planners.isochrone import Reach
-from planners.options import Objective
+from planners.output.export import write_reach, write_routes
+from planners.requests.options import Objective
+from planners.requests.trips import Point, Trip
 from planners.route import Route
-from planners.trips import Point, Trip
-from plant.fuels import KJ_PER_KWH, Carrier
+from plant.energy.fuels import KJ_PER_KWH, Carrier
 from service.http.viewer.episodes.timelines import evenly, positions
 from service.http.viewer.names import Gazetteer
 from service.http.viewer.questions import Answer, Nearby, Questions, Vehicles

@@ -15,7 +15,7 @@ from navsim.pictures.lines import Lines
 from navsim.pictures.roads import LANE_COLOURS, LIGHT_COLOURS, lane_ribbons, signal_lights
 from service.http.viewer.ground import Ground
 from service.http.viewer.questions import Place
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 from terrain.heights import Terrain
 
 OUTLINE_POINTS = 4000

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from navcore.io.files import PathLike
+from navcore.io.output.files import PathLike
 from navsim.episode import Episode, Scene
 from navsim.maps.map import Map, Query
 from navsim.markings import outlines
@@ -18,7 +18,7 @@ from service.http.viewer.episodes.feeds import Feed, LocalFeed, RemoteFeed
 from service.http.viewer.episodes.live import LiveTimeline
 from service.http.viewer.episodes.timelines import RecordedTimeline, Timeline
 from service.live.runner import Runner
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 if TYPE_CHECKING:
     from service.grpc.client.live import LiveEpisode

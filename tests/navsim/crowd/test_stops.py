@@ -14,7 +14,7 @@ from navsim.crowd import drive_routes
 from navsim.recording.recorder import Recorder
 from navsim.recording.replaying import replay
 from planners.offroad.router import TerrainRouter
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
 from terrain import Terrain
 from terrain.raster.writer import write_terrain
 from tests.navsim.crowd.scenes import Witness, flat

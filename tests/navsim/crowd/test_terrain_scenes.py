@@ -18,9 +18,9 @@ from plant.records import PLANT_KINDS, RESPONSE_LAG_S
 from plant.tracking.styles import HABITS
 from plant.vehicle import load_vehicle
 from terrain import Terrain
-from terrain.landcover import read_surface
-from terrain.polygons import Area
 from terrain.raster.writer import write_terrain
+from terrain.surfaces.landcover import read_surface
+from terrain.surfaces.polygons import Area
 from tests.navsim.crowd.scenes import flat, shaped, trail
 
 PLANTS = pytest.mark.parametrize("plant", ["kinematic", "full"])

@@ -15,7 +15,7 @@ from navsim import Query, Trip
 from navsim.days.legs import LegPlanner
 from navsim.days.matrices import leg_table
 from planners.charging.legs import DIP, RISE
-from planners.options import RouteOptions
+from planners.requests.options import RouteOptions
 from terrain import Terrain
 from terrain.raster.writer import write_terrain
 from tests.navsim.days.mountain import at, table

@@ -11,8 +11,8 @@ from scipy.integrate import quad
 
 from navcore.errors import InputError, LimitError, collect_warnings
 from navsim import Environment, load_vehicle, read_day
-from navsim.days.clock import parse_time, written
-from plant.charging import charging_steps
+from navsim.days.reading.clock import parse_time, written
+from plant.energy.charging import charging_steps
 
 HOUR = 3600
 HEAD = "name,x,y,delivery_kg,earliest,latest\n"

@@ -9,7 +9,7 @@ from navcore import InputError, NavsimWarning, NoRouteError
 from navsim import Query, Trip, open_episode, open_map
 from navsim.fleet.reading import scheduled_trips
 from navsim.fleet.schema import Group, Station
-from navsim.fleet.visits import Stations
+from navsim.fleet.stops.visits import Stations
 from terrain import Terrain, write_terrain
 
 ROOT = Path(__file__).parents[3]

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navcore import InputError
-from navsim.fleet import stop_results
-from navsim.fleet.commands import with_stop, without_stop
 from navsim.fleet.schema import Station
-from navsim.fleet.servicing import change_vehicle
-from navsim.fleet.stop_keeper import PlannedLeg, StopKeeper
-from navsim.fleet.visits import Stations, Visit, check_visits, day_of
+from navsim.fleet.stops import stop_results
+from navsim.fleet.stops.commands import with_stop, without_stop
+from navsim.fleet.stops.servicing import change_vehicle
+from navsim.fleet.stops.stop_keeper import PlannedLeg, StopKeeper
+from navsim.fleet.stops.visits import Stations, Visit, check_visits, day_of
 from plant.plants import Plants
 from plant.vehicle import load_vehicle
 

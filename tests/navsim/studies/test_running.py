@@ -19,8 +19,8 @@ from navsim.maps.map import Query
 from navsim.maps.opening import open_map
 from navsim.studies.outcome import GRADES
 from navsim.studies.running import run_study
-from planners.options import RouteOptions
-from planners.trips import read_trips
+from planners.requests.options import RouteOptions
+from planners.requests.trips import read_trips
 from plant.vehicle import load_vehicle
 from service.cli import app
 

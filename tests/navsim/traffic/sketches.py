@@ -6,7 +6,7 @@ import numpy as np
 from lxml import etree
 
 from navsim import open_episode
-from sumo_import.cosim.link import find_sumo
+from sumo_import.cosim.connection.link import find_sumo
 
 SIGNAL, PRIORITY = 'type="traffic_light"', 'type="priority"'
 

@@ -5,7 +5,7 @@ import pytest
 from lxml import etree
 
 from navsim import open_episode
-from navsim.traffic.travel_times import TravelTimes
+from navsim.traffic.routing.travel_times import TravelTimes
 from roadnet.classes import CLASS_BITS
 from tests.navsim.traffic.sketches import configure, draw, own_trips, run_tool, sumos_trips
 from tests.navsim.traffic.test_capacities import random_trips

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navcore.errors import InputError
-from navsim.traffic.fleet.multi_point_turn import MOST_MOVES, Pose, turn_between
+from navsim.traffic.fleet.turns.multi_point_turn import MOST_MOVES, Pose, turn_between
 from plant.vehicle import load_vehicle
 from tests.navsim.fleet.test_one_driver import lonlat, write_hills, write_valley_roads
 from tests.navsim.traffic.contacts import run_watched

@@ -10,11 +10,11 @@ from pyproj import Transformer
 
 from navcore.errors import InputError, LimitError, NavsimWarning
 from navsim import DrawnLine, Map, Query, Trip
-from planners.export import write_routes
 from planners.offroad.checking import faults
 from planners.offroad.limits import SlopeLimits
+from planners.output.export import write_routes
 from terrain import Terrain
-from terrain.polygons import Area
+from terrain.surfaces.polygons import Area
 
 Y, X = np.mgrid[99.5:0:-1, 0.5:200]
 EAST, NORTH = 500_000, 4_000_000

@@ -16,8 +16,8 @@ from navcore.jobs import Job
 from navcore.kernels.threads import set_threads
 from planners import RouteOptions, TerrainRouter, Trip
 from planners.offroad.search import graph as graph_module
-from plant.energy import move_energy_j
-from plant.energy_setup import energy_model, move_cost
+from plant.energy.model import move_energy_j
+from plant.energy.setup import energy_model, move_cost
 from plant.vehicle import load_vehicle
 from terrain import Terrain, read_terrain
 
@@ -142,7 +142,7 @@ def test_prepared_equals_unprepared(hills, tmp_path_factory, seed, objective, ve
     trips = [Trip(*ends) for ends in itertools.pairwise(points)]
     plain = router.routes(trips)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("planners.index_cache.cache_folder", tmp_path_factory.mktemp)
+        patch.setattr("planners.caching.index_cache.cache_folder", tmp_path_factory.mktemp)
         router.prepare()
     for before, after in zip(plain, router.routes(trips), strict=True):
         assert after.summary() == before.summary()
@@ -150,7 +150,7 @@ def test_prepared_equals_unprepared(hills, tmp_path_factory, seed, objective, ve
 
 
 def test_the_index_is_cached_by_content_and_rebuilt_if_damaged(hills, tmp_path, monkeypatch):
-    monkeypatch.setattr("planners.index_cache.cache_folder", lambda name: tmp_path)
+    monkeypatch.setattr("planners.caching.index_cache.cache_folder", lambda name: tmp_path)
     grid_router(hills(1)).prepare()
     [stored] = tmp_path.iterdir()
     whole, made = stored.read_bytes(), stored.stat().st_ino

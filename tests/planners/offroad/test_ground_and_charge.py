@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from navcore.errors import InputError, NoRouteError
 from planners import RouteOptions, TerrainRouter
 from terrain import Terrain
-from terrain.landcover import read_surface
-from terrain.polygons import Area
+from terrain.surfaces.landcover import read_surface
+from terrain.surfaces.polygons import Area
 
 ENDS = (25, 205), (375, 205)
 PATCH = shapely.box(150, 150, 250, 260)

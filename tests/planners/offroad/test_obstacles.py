@@ -14,7 +14,8 @@ from navsim.crowd import Crowd, Mission
 from planners import TerrainRouter
 from plant import Plants
 from plant.vehicle import PRESETS, Vehicle
-from terrain import Terrain, obstacles, read_terrain
+from terrain import Terrain, read_terrain
+from terrain.surfaces import obstacles
 from tests.planners.offroad.crossings import BEARINGS_DEG, CELLS_M, KINDS, obstacle_map, verdicts
 
 ACROSS = Trip((8, 12), (52, 12))

@@ -15,7 +15,7 @@ from planners import RouteOptions, TerrainRouter, Trip
 from planners.offroad.soil import soil_values
 from plant.vehicle import load_vehicle
 from terrain import Area, Terrain, read_surface
-from terrain.soils import SOILS, Soil, Tyre, rut
+from terrain.surfaces.soils import SOILS, Soil, Tyre, rut
 
 WATER, ROUGH = {"speed_limit_mps": 0}, {"rolling_coefficient": 0.08}
 

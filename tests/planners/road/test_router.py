@@ -16,8 +16,8 @@ from navsim.fleet.solo_drive import drive_routes
 from planners import RoadRouter, RouteOptions, Trip
 from planners.road import preparation
 from planners.road.path import routes as routes_module
-from plant.energy import max_accel_mps2, spend
-from plant.energy_setup import energy_model, new_ledger
+from plant.energy.model import max_accel_mps2, spend
+from plant.energy.setup import energy_model, new_ledger
 from plant.vehicle import load_vehicle
 from roadnet.heights.draping import drape
 from roadnet.tables import LinkState, Structure

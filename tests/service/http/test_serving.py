@@ -9,7 +9,7 @@ import pytest
 from navcore.errors import InputError, NotFoundError
 from navcore.jobs import current_job
 from navsim.maps.map import Query
-from planners.trips import Trip
+from planners.requests.trips import Trip
 from service import Client, Server
 from service.http.osrm import app
 from tests.service.http.asking import HIGH, MILL, ask, get, path

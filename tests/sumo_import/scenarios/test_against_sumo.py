@@ -78,7 +78,7 @@ def test_the_example_town(sumo_home, tmp_path):
 def test_each_class_has_sumos_defaults(sumo_home, tmp_path):
     import traci.constants as tc
 
-    from sumo_import.cosim import wire
+    from sumo_import.cosim.connection import wire
 
     names = [
         n

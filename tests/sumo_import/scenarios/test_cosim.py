@@ -146,14 +146,14 @@ def test_a_failed_sumo_is_recovered_exactly(number):
 
 
 def test_recovery_is_bounded():
-    from sumo_import.cosim.session import SumoLostError
+    from sumo_import.cosim.connection.session import SumoLostError
 
     with pytest.raises(SumoLostError, match="after 0 restarts"):
         disturbed_run(lambda process: process.kill(), sumo__max_recoveries=0)
 
 
 def test_a_restart_that_differs_is_noticed():
-    from sumo_import.cosim.session import SumoLostError
+    from sumo_import.cosim.connection.session import SumoLostError
 
     def kill_in_another_second(process):
         time.sleep(1.1)  # --random takes its seed from the clock

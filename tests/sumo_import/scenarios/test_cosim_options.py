@@ -74,7 +74,7 @@ def test_the_trips_are_those_of_sumo_alone(sumo_home, tmp_path, case):
 
 
 def test_every_option_that_names_a_file_has_its_role(sumo_home):
-    from sumo_import.cosim.sumo_options import Role, sumo_options
+    from sumo_import.cosim.connection.sumo_options import Role, sumo_options
 
     known = sumo_options(None)
     schema = etree.parse(sumo_home / "data/xsd/types/sumoConfigurationType.xsd")
@@ -91,7 +91,7 @@ def test_every_option_that_names_a_file_has_its_role(sumo_home):
 
 
 def test_every_attribute_that_names_a_file_is_seen_to(sumo_home):
-    from sumo_import.cosim.staging import _NAMES_FILE
+    from sumo_import.cosim.connection.staging import _NAMES_FILE
 
     names = {
         attribute.get("name") or ""
@@ -183,7 +183,7 @@ def test_a_fleet_needs_lanes(tmp_path):
 
 
 def test_a_sumo_that_is_too_old_is_refused(tmp_path, monkeypatch):
-    from sumo_import.cosim import session
+    from sumo_import.cosim.connection import session
 
     for name in ("SUMO 1.15.0", "SUMO v1_20_0+0123-abc"):
         session.check_version(name)

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import TYPE_CHECKING, Any
 
 from navcore.arrays import Floats
-from navcore.io.table_output import Columns
+from navcore.io.tables.writer import Columns
 from navsim.entities import Entity, EpisodeFrame
 from navsim.episode import Scene
 from navsim.events import Event

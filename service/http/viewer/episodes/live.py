@@ -10,7 +10,7 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import NavsimError
-from navcore.io.table_output import Columns
+from navcore.io.tables.writer import Columns
 from navcore.jobs import current_job
 from navsim.entities import Entity, EpisodeFrame
 from navsim.markings import Markings

@@ -12,7 +12,7 @@ from navcore.knobs import Settings, knob
 from navsim.entities import CHANNEL_UNITS
 from navsim.markings import Markings, Site, simplified
 from navsim.pictures.lines import Lines
-from plant.fuels import FUEL_J_PER_L, KJ_PER_KWH
+from plant.energy.fuels import FUEL_J_PER_L, KJ_PER_KWH
 from service.http.viewer.episodes.schedule import Schedule
 from service.http.viewer.episodes.timelines import Timeline, loads, positions
 from service.http.viewer.questions import Answer, Questions

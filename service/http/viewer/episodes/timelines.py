@@ -9,8 +9,8 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.errors import InputError
-from navcore.io.json_values import json_ready
-from navcore.io.table_output import Columns
+from navcore.io.output.json_values import json_ready
+from navcore.io.tables.writer import Columns
 from navsim.entities import Entity, EntityState, EpisodeFrame
 from navsim.events import Event
 from navsim.frames import LiveFrame

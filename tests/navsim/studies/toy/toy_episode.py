@@ -13,7 +13,7 @@ from navcore.knobs import Settings, knob
 from navcore.reuse import reusable
 from navsim.entities import Entity, EntityState
 from navsim.episode import Episode
-from terrain.frame import Frame
+from terrain.frames.frame import Frame
 
 NAMES = ["=cmd()", "<b>two</b>", "three"]
 

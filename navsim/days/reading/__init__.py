@@ -1,0 +1,1 @@
+"""The day file and its tables."""

@@ -1,0 +1,1 @@
+"""A fleet's stops: bays, windows, loads and charging, in any simulation."""

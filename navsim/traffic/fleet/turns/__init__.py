@@ -1,0 +1,1 @@
+"""Turning round in the road."""

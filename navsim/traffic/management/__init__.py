@@ -1,0 +1,1 @@
+"""What controls the traffic: signals, their detectors, speed signs and closures."""

@@ -1,0 +1,1 @@
+"""The routes of the traffic's cars, and what changes them under way."""

@@ -1,0 +1,1 @@
+"""What routers keep between requests, in memory and on disk."""

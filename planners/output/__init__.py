@@ -1,0 +1,1 @@
+"""Routes, matrices and isochrones as files and pictures."""

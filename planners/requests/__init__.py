@@ -1,0 +1,1 @@
+"""What a router is asked: trips, drawn lines and options."""

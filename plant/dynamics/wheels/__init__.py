@@ -1,0 +1,1 @@
+"""What happens at each wheel: its steering, spin, tyre, links and anti-lock brake."""

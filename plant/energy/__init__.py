@@ -1,0 +1,1 @@
+"""The one energy model, with the powertrains, fuels and batteries that it rests on."""

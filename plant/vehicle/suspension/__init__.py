@@ -1,0 +1,1 @@
+"""A suspension's geometry, from tables or from its hardpoints."""

@@ -1,0 +1,1 @@
+"""Starting a SUMO, and talking to it over TraCI."""

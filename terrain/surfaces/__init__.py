@@ -1,0 +1,1 @@
+"""What the ground is like: land cover, soils, areas, tracks and obstacles."""
