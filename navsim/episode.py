@@ -19,7 +19,7 @@ from navcore.errors import InputError, suggest
 from navcore.io.output.files import PathLike
 from navcore.io.output.json_values import json_ready
 from navcore.io.tables.writer import Columns
-from navcore.jobs import current_job
+from navcore.jobs import Job, current_job
 from navcore.limits import Limit
 from navsim.entities import Entity
 from navsim.events import Event
@@ -213,7 +213,7 @@ class Episode(ABC):
         self._start()
         yield self.tick
         while not self.done:
-            self.step()
+            self._tick(job, self.controllers)
             job.progress("Simulated seconds", self.tick * self.dt_s, self.duration_s)
             yield self.tick
 
@@ -353,12 +353,15 @@ class Episode(ABC):
         for _ in range(ticks):
             if self.done:
                 return
-            job.check()
-            for observer in (*self.outside_plants, *controllers):
-                observer(self)
-            self._vehicle_ticks += int(self._advance())
-            self.tick += 1
-            self._observe()
+            self._tick(job, controllers)
+
+    def _tick(self, job: Job, controllers: Sequence[Observer]) -> None:
+        job.check()
+        for observer in (*self.outside_plants, *controllers):
+            observer(self)
+        self._vehicle_ticks += int(self._advance())
+        self.tick += 1
+        self._observe()
 
     def _observe(self) -> None:
         self._current = self._states()

@@ -15,7 +15,7 @@ from navcore.io.output.files import PathLike, write_text
 from navsim.entities import Entity
 from openscenario.kernels.records import NOBODY
 from openscenario.playing.engine import Engine
-from openscenario.playing.storyboard_runner import TimelineEntry
+from openscenario.playing.timeline import TimelineEntry
 from openscenario.scenario import Scenario
 from plant.energy.fuels import Carrier, amount_columns
 from plant.energy.setup import ledger_kj
@@ -121,7 +121,7 @@ def build(
         ],
         "shortfalls": [{**asdict(each), "entity": names[each.entity]} for each in shortfalls],
         "timeline": [_entry(scenario, each, names) for each in engine.runner.timeline],
-        "timeline_entries_left_out": engine.runner.unrecorded,
+        "timeline_entries_left_out": engine.runner.timeline.left_out,
     }
 
 

@@ -12,7 +12,7 @@ from openscenario.actions.base import (
 )
 from openscenario.kernels.actions.transitions import span_at_rate
 from openscenario.kernels.records import NOBODY, Axis, DynamicsShape, Lateral, LateralKind
-from openscenario.kernels.relative_positions import lane_beside
+from openscenario.kernels.relative_positions import lane_beside, set_reference_lane
 from openscenario.playing.state import ScenarioState
 from openscenario.reading.context import Context
 from openscenario.reading.documents.nodes import Node
@@ -24,9 +24,10 @@ class _LateralAction(Action):
     lateral = True
 
     def _has_road(self, state: ScenarioState, entity: int) -> bool:
-        if state.actors[entity]["pose"]["road"] == NO_ROAD:
-            self._warn(state, entity, "there is no road network, so it stays as it is")
-        return bool(state.actors[entity]["pose"]["road"] != NO_ROAD)
+        if state.actors[entity]["pose"]["road"] != NO_ROAD:
+            return True
+        self._warn(state, entity, "there is no road network, so it stays as it is")
+        return False
 
 
 class LaneChangeAction(_LateralAction):
@@ -45,9 +46,9 @@ class LaneChangeAction(_LateralAction):
     def start(self, state: ScenarioState, entity: int, task: int) -> float:
         if not self._has_road(state, entity):
             return AT_ONCE
-        actor = state.actors[entity]
-        state.set_reference_lane(entity, self._target(state, entity))
-        actor["between_lanes"] = True
+        actor, lane = state.actors[entity], self._target(state, entity)
+        state.stop_lateral(entity)
+        state.call(set_reference_lane, state.world.roads, actor, lane)
         slot = state.start_lateral(entity, task, self._slot)
         start, target = slot["left_m"], facing(actor["pose"]["yaw_rad"]) * self._offset_m
         shape, dimension, span = self._dynamics
@@ -58,21 +59,20 @@ class LaneChangeAction(_LateralAction):
 
     def _target(self, state: ScenarioState, entity: int) -> int:
         road_manager, pose = state.context.road_manager, state.actors[entity]["pose"]
-        lane_id = road_manager.lane_id(pose["road"], self._lane)
+        roads, row = road_manager.tables, int(pose["road"])
+        lane_id = road_manager.lane_id(row, self._lane)
         if self._other != NOBODY:
             other = state.actors[self._other]
-            own_id = int(
-                road_manager.tables.lanes[lane_beside(road_manager.tables, other, 0)]["id"]
-            )
+            own_id = int(roads.lanes[state.call(lane_beside, roads, other, 0)]["id"])
             # Count as if there were no lane 0.
             number = own_id - (own_id > 0) + self._lane * int(facing(other["pose"]["yaw_rad"]))
             lane_id = number + (number >= 0)
-        road = road_manager.roads[pose["road"]]
+        road = road_manager.roads[row]
         number = road.section_holding(pose["s_m"])
         if lane_id not in road.sections[number].lanes:
             self._warn(state, entity, f"there is no lane {lane_id} there, so it keeps its own")
-            return lane_beside(road_manager.tables, state.actors[entity], 0)
-        return road_manager.section_lane_row(pose["road"], number, lane_id) or 0
+            return lane_beside(roads, state.actors[entity], 0)
+        return road_manager.section_lane_row(row, number, lane_id) or 0
 
 
 class LaneOffsetAction(_LateralAction):

@@ -7,6 +7,7 @@ from navcore.kernels.geometry import wrapped
 from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.records import Actor, RelativePosition, RelativeTo, World
 from roadnet.opendrive.kernels.coordinates import (
+    borders,
     facing,
     lane_to_world,
     nearest_lane,
@@ -35,6 +36,14 @@ def lane_beside(roads: Roads, actor: Actor, lanes: int) -> int:
 def _shifted(roads: Roads, row: int, lanes: int) -> int:
     section = roads.sections[roads.lanes[row].section]
     return min(max(row + lanes, section.lanes.first), section.lanes.stop - 1)
+
+
+@kernel
+def set_reference_lane(roads: Roads, actor: Actor, lane: int) -> None:
+    """Measure an actor's offset from another lane of its section, without moving it."""
+    inner, outer, _ = borders(roads.pieces, roads.lanes[lane], actor.pose.s_m)
+    actor.pose.lane, actor.pose.offset_m = lane, actor.pose.t_m - (inner + outer) / 2
+    actor.between_lanes = True
 
 
 @kernel

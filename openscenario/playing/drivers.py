@@ -123,7 +123,8 @@ class Drivers:
 
     def govern(self) -> None:
         if self._cruise and self._begun:
-            cruise(self._state.world, self._state.entities, self._cruise, self._scouts)
+            state = self._state
+            state.call(cruise, state.world, state.entities, self._cruise, self._scouts)
 
     def drive(self, dt_s: float) -> None:
         if self.physics:

@@ -104,32 +104,33 @@ class Engine:
             self._load_tows()
         if state.traffic or state.generated:
             state.advance_traffic()
-        world, entities = state.world, state.entities
-        speeds.change_speeds(entities, state.profiles.rows)
+        call, world, entities = state.call, state.world, state.entities
+        call(speeds.change_speeds, entities, state.profiles.rows)
         if "distances" in needs:
-            distances.keep_distances(world, entities)
+            call(distances.keep_distances, world, entities)
         if "synchronize" in needs:
-            synchronize.synchronize(world, entities)
+            call(synchronize.synchronize, world, entities)
         self.drivers.govern()
-        motion.move(world, entities)
+        call(motion.move, world, entities)
         if "trajectories" in needs:
-            trajectories.follow_trajectories(world, entities)
+            call(trajectories.follow_trajectories, world, entities)
         self.drivers.drive(dt_s)
         if "trailers" in needs:
-            end_of_tick.pull_trailers(world, entities)
+            call(end_of_tick.pull_trailers, world, entities)
         if dt_s:
-            outputs.spend_energy(entities, self._model_rows, self._models, self.ledgers)
-        end_of_tick.close_tick(world, entities, "off_road" in needs)
+            call(outputs.spend_energy, entities, self._model_rows, self._models, self.ledgers)
+        call(end_of_tick.close_tick, world, entities, "off_road" in needs)
         state.time_s = round(float(state.clock["time_s"]), 9)
         self.runner.end_tasks()
 
     def _observe(self) -> None:
         """Measure the new state and test the triggers. What they start moves in the next step."""
+        state = self.state
         if self.background:
             self.background.advance()
-        self.state.lights.advance(self.state.time_s)
+        state.lights.advance(state.time_s)
         self.monitor.update()
-        count = outputs.fill_states(self.state.entities, self.ledgers, self._states)
+        count = state.call(outputs.fill_states, state.entities, self.ledgers, self._states)
         self.states: Records = self._states[:count]
         if self.drivers.physics:
             self.drivers.physics.fill_channels(self.states)

@@ -42,7 +42,7 @@ class Monitor:
         self.collisions: list[Collision] = []
 
     def update(self) -> None:
-        count = compare_pairs(self._state.entities, self._search)
+        count = self._state.call(compare_pairs, self._state.entities, self._search)
         if count > len(self._search.contacts):
             MAX_CONTACTS.check(count, "the scenario", "place the entities apart")
             self._search = self._search._replace(contacts=np.zeros((2 * count, 2), np.int32))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from navcore.arrays import Floats, Records
+from navcore.kernels.pinning import PinnedCalls
 from openscenario.kernels.records import (
     NOBODY,
     Actor,
@@ -58,6 +59,8 @@ class ScenarioState:
     def __init__(self, context: Context, seed: int, spare_rows: int) -> None:
         self.context = context
         self.random = np.random.default_rng(seed)
+        self.call = PinnedCalls().call
+        """Calls a kernel that is called often."""
         self.time_s = 0.0
         self.friction_scale = 1.0
         self.traffic: dict[int, RunningTraffic] = {}
@@ -70,6 +73,9 @@ class ScenarioState:
         specs = context.entities.specs
         self.actors = _actors(specs, len(specs) + context.marker_count + spare_rows)
         self.longitudinal, self.lateral = Longitudinal.zeros(len(specs)), Lateral.zeros(len(specs))
+        # A column is read six times quicker than a record's field.
+        self._longitudinal_kinds = self.longitudinal["kind"]
+        self._lateral_kinds = self.lateral["kind"]
         ended = np.zeros(2 * len(specs), np.int32)
         self.clock = Clock.one()
         self.entities = Entities(self.actors, self.longitudinal, self.lateral, self.clock, ended)
@@ -101,17 +107,15 @@ class ScenarioState:
         return self.lateral[entity]
 
     def stop_longitudinal(self, entity: int) -> None:
-        slot = self.longitudinal[entity]
-        if (
-            int(slot["kind"]) != LongitudinalKind.NONE
-        ):  # NumPy compares with an enum twenty times slower
+        if self._longitudinal_kinds.item(entity) != LongitudinalKind.NONE:
+            slot = self.longitudinal[entity]
             slot["kind"] = LongitudinalKind.NONE.value
             self.on_task_stopped(int(slot["task"]))
 
     def stop_lateral(self, entity: int) -> None:
-        slot, actor = self.lateral[entity], self.actors[entity]
-        if int(slot["kind"]) == LateralKind.NONE:
+        if self._lateral_kinds.item(entity) == LateralKind.NONE:
             return
+        slot, actor = self.lateral[entity], self.actors[entity]
         slot["kind"], slot["left_mps"], slot["left_mps2"] = LateralKind.NONE.value, 0.0, 0.0
         slot["timed"], actor["trajectory"] = False, (0, 0)
         if actor["between_lanes"]:
@@ -158,20 +162,6 @@ class ScenarioState:
         self.teleport(
             entity, resolve_world(self.context.road_manager, 0.0, 0.0, math.nan, 0.0, False)
         )
-
-    def set_reference_lane(self, entity: int, lane: int) -> None:
-        """Measure an entity's offset from another lane of its section, without moving it."""
-        self.stop_lateral(entity)
-        pose, road_manager = self.actors[entity]["pose"], self.context.road_manager
-        road = road_manager.roads[pose["road"]]
-        number = (
-            road_manager.tables.lanes[lane]["section"]
-            - road_manager.tables.roads[pose["road"]]["sections"][0]
-        )
-        centre_m = (
-            road.sections[number].lanes[road_manager.tables.lanes[lane]["id"]].centre_m(pose["s_m"])
-        )
-        pose["lane"], pose["offset_m"] = lane, pose["t_m"] - centre_m
 
     def remove(self, entity: int) -> None:
         self.free_domains(entity, True, True)

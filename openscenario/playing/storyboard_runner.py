@@ -6,7 +6,6 @@ A kernel tests the triggers; this starts and ends the elements whose triggers fi
 import heapq
 import weakref
 from collections import defaultdict
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from openscenario.kernels.conditions.triggers import next_to_fire
 from openscenario.kernels.records import NOBODY, TOLERANCE, RelativePosition
 from openscenario.kernels.relative_positions import move_markers
 from openscenario.playing.state import ScenarioState
+from openscenario.playing.timeline import Timeline
 from openscenario.reading.storyboard import (
     COMPLETE,
     END,
@@ -30,13 +30,6 @@ from openscenario.reading.storyboard import (
 )
 
 MAX_HISTORY = Limit("scenario_delay_ticks", 200_000_000, "ticks in all delays of conditions")
-MAX_TIMELINE = Limit("scenario_timeline", 1_000_000, "entries kept in a scenario's timeline")
-
-
-class TimelineEntry(NamedTuple):
-    time_s: float
-    element: Element
-    transition: str
 
 
 def pack_triggers(storyboard: Storyboard, dt_s: float, ticks: float) -> TriggerTables:
@@ -80,9 +73,7 @@ class StoryboardRunner:
         )
         self._armed = self.trigger_tables.triggers["armed"]
         self._moving_markers = np.array(state.context.moving_markers, RelativePosition.dtype)
-        self.timeline: list[TimelineEntry] = []
-        self.unrecorded = 0
-        self._max_timeline = MAX_TIMELINE.value
+        self.timeline = Timeline()
         self.runs: dict[Element, int] = defaultdict(int)
         self.started: set[Element] = set()
         self._states: dict[Element, str] = {}
@@ -107,11 +98,11 @@ class StoryboardRunner:
         self._start(self._storyboard.root)
 
     def fire_triggers(self) -> None:
-        state, row = self._state, -1
+        state, tables, row = self._state, self.trigger_tables, -1
         if len(self._moving_markers):
-            move_markers(state.world, state.actors, self._moving_markers)
+            state.call(move_markers, state.world, state.actors, self._moving_markers)
         while (
-            row := next_to_fire(state.world, state.entities, self.trigger_tables, row + 1)
+            row := state.call(next_to_fire, state.world, state.entities, tables, row + 1)
         ) != NOBODY:
             element = self._storyboard.triggers[row].element
             if row == element.stop:
@@ -145,14 +136,17 @@ class StoryboardRunner:
             self._arm(element.start)
 
     def _start_by_priority(self, element: Element) -> None:
-        siblings = element.parent.children if element.parent and element.kind == "event" else []
+        if element.priority == "parallel" or not element.parent:
+            self._start(element)
+            return
+        siblings = element.parent.children
         running = [event for event in siblings if self._states.get(event) == RUNNING]
         if running and element.priority == "skip":
             self._record_transition(element, SKIP, in_timeline=element not in self._skipped)
             self._skipped.add(element)
             return
         self._skipped.discard(element)
-        for event in running if element.priority == "override" else []:
+        for event in running:
             self._end(event)
         self._start(element)
 
@@ -261,9 +255,5 @@ class StoryboardRunner:
     def _record_transition(self, element: Element, transition: str, in_timeline: bool) -> None:
         if transition in element.slots:
             self._state.values[element.slots[transition]] += 1
-        if not in_timeline:
-            return
-        if len(self.timeline) < self._max_timeline:
-            self.timeline.append(TimelineEntry(self._state.time_s, element, transition))
-        else:
-            self.unrecorded += 1
+        if in_timeline:
+            self.timeline.add(self._state.time_s, element, transition)
