@@ -4,6 +4,7 @@ esmini is not run here. It took about 1,000 and 80 steps a second on scenes of t
 """
 
 import cmath
+import statistics
 import tempfile
 import time
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from navsim.loading import open_episode
 
 DURATION_S = 30
 ESMINI_STEPS_PER_S = {100: 1000, 1000: 80}
+RUNS = {100: 27, 1000: 3}
 LANES, SPACING_M, BEND_M = 4, 60, 500
 
 
@@ -134,17 +136,20 @@ def run() -> Iterator[Figure]:
             episode.reset()
             load_s = time.process_time() - start
         hashes, times_s = set(), []
-        for _ in range(3):
+        for _ in range(RUNS[count]):
             episode.reset()
             start = time.process_time()
             hashes.add(episode.run()["hash"])
             times_s.append(time.process_time() - start)
-        rate = episode.tick / min(times_s)
+        rate = episode.tick / statistics.median(times_s)
         cost_us[count] = 1e6 / rate / count
         timeline = episode.report()["timeline"]
         events = sum(e["type"] == "event" and e["transition"] == "start" for e in timeline)
         detail = f"{events:,} events, {cost_us[count]:.2f} us an actor, loaded in {load_s:.2f} s"
-        yield Figure(f"scenario, {count} actors", rate, "steps/s", detail, at_least=5 * peer)
-        yield Figure(f"scenario, {count} actors, three runs", len(hashes), "hashes", at_most=1)
+        name, runs = f"scenario, {count} actors", f"{len(times_s)} runs"
+        yield Figure(f"{name}, median of {runs}", rate, "steps/s", detail, at_least=5 * peer)
+        slowest = episode.tick / max(times_s)
+        yield Figure(f"{name}, slowest of {runs}", slowest, "steps/s", at_least=5 * peer)
+        yield Figure(f"{name}, {runs}", len(hashes), "hashes", at_most=1)
     ratio = cost_us[1000] / cost_us[100]
     yield Figure("scenario, cost per actor at 1,000 over that at 100", ratio, "times", at_most=1.5)

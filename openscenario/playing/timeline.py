@@ -17,7 +17,7 @@ class TimelineEntry(NamedTuple):
 
 class Timeline:
     """Kept as columns. An object for each entry would set off Python's garbage collector, and a
-    full collection, over all that Numba holds, takes as long as 700 ticks."""
+    full collection, over all that Numba holds, takes as long as 600 ticks."""
 
     def __init__(self) -> None:
         self.left_out = 0

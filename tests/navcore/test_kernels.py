@@ -14,6 +14,7 @@ from navcore import CancelledError
 from navcore.jobs import Job, current_job
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import kernel
+from navcore.kernels.pinning import PinnedCalls
 from navcore.kernels.threads import map_items, run_ranges, set_threads
 
 
@@ -21,6 +22,11 @@ from navcore.kernels.threads import map_items, run_ranges, set_threads
 def spin(flag):
     while not is_cancelled(flag):
         pass
+
+
+@kernel
+def doubled(values):
+    return 2 * values[0]
 
 
 def test_the_cache_is_used_and_notices_a_constant_in_another_file(tmp_path):
@@ -51,6 +57,13 @@ def test_the_cache_is_used_and_notices_a_constant_in_another_file(tmp_path):
 def test_a_helper_refuses_a_call_from_python():
     with pytest.raises(TypeError, match="only be called from a kernel"):
         is_cancelled(Job().flag)
+
+
+def test_pinned_calls_reach_the_form_compiled_for_their_own_types():
+    first, second = PinnedCalls(), PinnedCalls()
+    assert [first.call(doubled, np.full(1, n)) for n in (1, 2)] == [2, 4]
+    assert [second.call(doubled, np.full(1, n)) for n in (0.25, 1.25)] == [0.5, 2.5]
+    assert first.call(doubled, np.full(1, 3)) == 6
 
 
 def test_cancelling_stops_a_running_kernel():
