@@ -73,10 +73,10 @@ def _source(entry: Path, loader: str, options: EpisodeOptions, files: Bundle) ->
 
 
 def episode_source(
-    path: PathLike, options: EpisodeOptions | None = None, loader: str | None = None
+    path: PathLike, options: EpisodeOptions | None = None, loader: str | None = None, **changes: Any
 ) -> Source:
     """The files behind an episode, to send elsewhere. Warnings are left to whoever opens it."""
-    with collect_warnings(), open_episode(path, options, loader=loader) as episode:
+    with collect_warnings(), open_episode(path, options, loader=loader, **changes) as episode:
         return cast(Source, episode.source)
 
 

@@ -32,7 +32,7 @@ def check_route_outputs(spec: MapSpec, paths: Sequence[str], stretches: str | No
 def query_for_outputs(query: Query, paths: Sequence[str]) -> Query:
     """SUMO's vehicles cannot turn round within an edge, so routes for them do not by default."""
     if query.options.turn_round is None and any(_ends_with(path, SUMO_ROUTES) for path in paths):
-        return Query(query.vehicle, query.options, prepare=query.prepare, turn_round=False)
+        return query.changed(query.vehicle, turn_round=False)
     return query
 
 

@@ -54,17 +54,20 @@ class ChargedRoute(Route):
     def of(cls, route: Route, stops: Sequence[TourStop]) -> "ChargedRoute":
         return cls(**{f.name: getattr(route, f.name) for f in fields(Route)}, stops=tuple(stops))
 
+    @property
+    def charging_s(self) -> float:
+        return sum(stop.depart_s - stop.arrive_s for stop in self.stops)
+
     def summary(self) -> dict[str, Any]:
-        halted_s = sum(stop.depart_s - stop.arrive_s for stop in self.stops)
         stops = [stop.summary(self.request.carrier) for stop in self.stops]
-        return super().summary() | {"charging_s": halted_s, "stops": stops}
+        return super().summary() | {"charging_s": self.charging_s, "stops": stops}
 
 
 def route_with_charging(
     map_: AnyMap,
     query: Query,
     trips: Sequence[Trip],
-    chargers: PathLike,
+    chargers: PathLike | list[ChargerRow],
     coordinates: Coordinates = "map",
 ) -> list[ChargedRoute]:
     """A route for each trip, which stops to charge where the reserve needs it.
@@ -82,8 +85,11 @@ def route_with_charging(
             "a route with chargers may turn round at each stop, so it cannot keep turn_round or be "
             "written for SUMO; leave that out"
         )
-    rows = read_chargers(chargers, coordinates, MAX_CHARGERS)
-    plan = partial(_charged_routes, map_, chargers, rows)
+    if isinstance(chargers, list):
+        source, rows = "chargers", chargers
+    else:
+        source, rows = str(chargers), read_chargers(chargers, coordinates, MAX_CHARGERS)
+    plan = partial(_charged_routes, map_, source, rows)
     return by_query(plan, *split_queries(query, trips))
 
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from navcore.errors import InputError, errors_within
 from navcore.kernels.threads import thread_count
+from navsim.fleet.load import Load
 from planners.caching.parts import Parts
 from planners.caching.router_cache import RouterCache, held_bytes
 from planners.isochrone import Reach
@@ -26,7 +27,7 @@ from planners.requests.options import RouteOptions, costs_key
 from planners.requests.trip_vehicles import TripVehicle
 from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Route
-from plant.vehicle import VehicleLike, load_vehicle
+from plant.vehicle import Vehicle, VehicleLike, load_vehicle
 from terrain.frames.frame import Frame
 
 if TYPE_CHECKING:
@@ -55,7 +56,8 @@ class Query:
     `prepare` builds, or loads from the cache, an index that speeds up many routes. `paths` tells a
     client whether the routes' paths will be read, so that it fetches them at once or leaves them,
     and `geometry` and `steps` to fetch those even without them.
-    `verify` drives each route on the `full` plant, and mends it until it arrives.
+    `verify` drives each route on the `full` plant, and mends it until it arrives. `payload_share`
+    gives the payload as a share of what the gross mass leaves, so that 1 fills any vehicle.
     """
 
     def __init__(
@@ -68,10 +70,16 @@ class Query:
         geometry: bool = False,
         steps: bool = False,
         verify: bool = False,
+        payload_share: float | None = None,
         **changes: Any,
     ) -> None:
         self.vehicle = load_vehicle(vehicle)
         self.options = (options or RouteOptions()).with_values(changes, "options")
+        self.payload_share = payload_share
+        if payload_share is not None:
+            both = {"payload_kg": self.options.payload_kg, "payload_share": payload_share}
+            payload_kg = Load.checked(both, "options").loaded(self.vehicle).payload_kg
+            self.options = self.options.with_values({"payload_kg": payload_kg})
         self.prepare, self.paths, self.verify = prepare, paths, verify
         self.geometry, self.steps = geometry, steps
         self.key = self.vehicle.model_dump_json() + self.options.model_dump_json()
@@ -83,7 +91,13 @@ class Query:
         vehicle = trip.vehicle or self.vehicle
         changes = TripVehicle(None, trip.payload_kg, trip.charge).changes
         vehicle.with_values(changes, vehicle.name)  # so that a fault is named with its trip
+        return self.changed(vehicle, **changes)
+
+    def changed(self, vehicle: Vehicle, **changes: Any) -> "Query":
+        """For another vehicle and other options. A share is then of that vehicle's payload."""
         wanted = {n: getattr(self, n) for n in ("prepare", "paths", "geometry", "steps", "verify")}
+        if self.payload_share is not None and "payload_kg" not in changes:
+            changes |= {"payload_kg": None, "payload_share": self.payload_share}
         return Query(vehicle, self.options, **wanted, **changes)
 
     def costs_key(self, with_load: bool) -> str:

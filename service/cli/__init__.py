@@ -23,6 +23,7 @@ from service.cli.commands import (
     route,
     run,
     serve,
+    shipped,
     study,
     table,
     terrain,
@@ -35,6 +36,7 @@ ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 COMMANDS = (
     demo.demo,
+    shipped.examples,
     terrain.terrain,
     roads.roads,
     route.route,
@@ -56,6 +58,7 @@ COMMANDS = (
     knobs.knobs,
     serve.serve,
     warm.warm,
+    shipped.proto,
     links.udp,
     links.fmu,
 )

@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import re
 from collections.abc import Callable
 from inspect import Parameter
 from typing import Annotated, Any, get_args, get_origin
@@ -11,10 +10,9 @@ import typer
 
 from navcore.errors import InputError
 from navcore.knobs import Knob, Settings
+from service.names import short_name
 
 Gather = Callable[[dict[str, Any]], Any]
-
-_UNIT_SUFFIX = re.compile(r"_(m|s|c|mps|kg|kw|kgpm3|px)$")
 
 
 def keyword(name: str, annotation: Any, default: Any) -> Parameter:
@@ -87,4 +85,4 @@ def _flag(knob: Knob) -> Parameter:
 
 
 def _flag_name(key: str) -> str:
-    return "--" + _UNIT_SUFFIX.sub("", key).replace("_", "-")
+    return "--" + short_name(key).replace("_", "-")

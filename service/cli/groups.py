@@ -26,6 +26,10 @@ VehicleFlag = Annotated[
         metavar="V", help="hmmwv, sedan, ev-hatch, ev-van, truck, ugv, haul-truck, or a YAML file."
     ),
 ]
+PayloadShareFlag = Annotated[
+    float | None,
+    Option(metavar="0..1", help="The load as a share of what the gross mass leaves; 1 is full."),
+]
 
 
 @dataclass(frozen=True)
@@ -134,6 +138,7 @@ class MapFlags:
 class QueryFlags:
     options: RouteOptions
     vehicle: VehicleFlag = "hmmwv"
+    payload_share: PayloadShareFlag = None
     prepare: Annotated[
         bool, Option("--prepare", help="Build or load an index that speeds up many routes.")
     ] = False
@@ -141,7 +146,9 @@ class QueryFlags:
     def query(self) -> "Query":
         from navsim.maps.map import Query
 
-        return Query(self.vehicle, self.options, prepare=self.prepare)
+        return Query(
+            self.vehicle, self.options, prepare=self.prepare, payload_share=self.payload_share
+        )
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,8 @@ def test_a_server_that_has_gone_is_named():
 )
 def test_every_option_is_on_the_wire(settings, message):
     names = {name.removesuffix("_json") for name in message.DESCRIPTOR.fields_by_name}
-    assert names == set(settings.model_fields)
+    of_the_query = {"payload_share"} if settings is RouteOptions else set()
+    assert names == set(settings.model_fields) | of_the_query
 
 
 OUTSIDE_CLIENT = """

@@ -8,7 +8,7 @@ from navcore.io.output.files import check_output
 from navsim.logs.options import Conditions, TraceOptions
 from service.cli.command import Report
 from service.cli.console import pairs, table
-from service.cli.groups import MapFlags, ServerFlags, VehicleFlag
+from service.cli.groups import MapFlags, PayloadShareFlag, ServerFlags, VehicleFlag
 from terrain.options import TerrainOptions
 
 MISSES_SHOWN = 10
@@ -25,6 +25,7 @@ def cycle(
     dem_options: TerrainOptions,
     remote: ServerFlags,
     payload: Annotated[float | None, Option(metavar="kg", help="The load carried.")] = None,
+    payload_share: PayloadShareFlag = None,
     charge: Annotated[
         float | None, Option(metavar="0..1", help="How full the battery or tank is at the start.")
     ] = None,
@@ -41,20 +42,22 @@ def cycle(
 ) -> Report:
     """The energy over a drive cycle or a logged trip, and where the vehicle cannot follow it."""
     from navcore.io.tables.writer import write_table
+    from navsim.fleet.load import Load
     from navsim.logs.cycle.driving import drive_trace
     from navsim.logs.reading import read_trace
     from plant.vehicle import load_vehicle
 
     if out:
         check_output(out, (".csv", ".parquet"))
-    driven = load_vehicle(vehicle)
+    load = Load.checked({"payload_kg": payload, "payload_share": payload_share}, "options")
+    driven = load.loaded(load_vehicle(vehicle))
+    if charge is not None:
+        driven = driven.with_values({"charge": charge}, driven.name)
     if roads:
         with MapFlags([roads], dem_options, remote, dem).opened() as map_:
             trace = read_trace(file, trace_options, roads=map_)
     else:
         trace = read_trace(file, trace_options, terrain_of(dem, dem_options))
-    load = {k: v for k, v in {"payload_kg": payload, "charge": charge}.items() if v is not None}
-    driven = driven.with_values(load, driven.name)
     if remote.server:
         with remote.connect() as client:
             result = client.drive_trace(trace, driven, conditions)

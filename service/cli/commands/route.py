@@ -10,7 +10,7 @@ from typer import Option
 from navcore.errors import InputError, NavsimError, errors_within
 from plant.energy.fuels import in_words
 from service.cli.command import Report
-from service.cli.console import MOST_ROWS, pairs, printable, table, tell
+from service.cli.console import MOST_ROWS, printable, table, tell
 from service.cli.groups import MapFlags, PointFlags, QueryFlags, parse_point
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def route(
     data: dict[str, Any] = {"routes": [found.summary() for found in routes]}
     for summary, found in zip(data["routes"], routes, strict=True) if has_steps else ():
         _add_steps(summary, found)
-    if any(each.key != query.key for each in set(queries)):
+    if query.payload_share is not None or any(each.key != query.key for each in set(queries)):
         for summary, found in zip(data["routes"], routes, strict=True):
             summary |= {"vehicle": found.request.vehicle, "payload_kg": found.request.payload_kg}
     if map_.road_report:
@@ -140,7 +140,7 @@ def route(
     if stretches:
         write_stretches(routes, stretches)
     has_failed = bool(wanted.check) and not all(found.ok for found in routes)
-    return Report(data, _text(routes, map_.road_report, steps), int(has_failed))
+    return Report(data, _text(routes, steps), int(has_failed))
 
 
 def _planned(
@@ -161,12 +161,12 @@ def _planned(
 
 def _add_steps(summary: dict[str, Any], found: "Route") -> None:
     if found.ok:
-        summary["steps"] = found.steps
+        summary |= {"steps": found.steps, "ways": list(found.ways)}
     for other in zip(summary.get("alternatives", ()), found.alternatives, strict=False):
         _add_steps(*other)
 
 
-def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None, has_steps: bool) -> str:
+def _text(routes: "Sequence[Route]", has_steps: bool) -> str:
     rows = [_row(number, found) for number, found in enumerate(routes, start=1)]
     header = list(dict.fromkeys(name for row in rows for name in row))
     lines = [table(header, [[row.get(name) for name in header] for row in rows])]
@@ -191,8 +191,6 @@ def _text(routes: "Sequence[Route]", heights: dict[str, Any] | None, has_steps: 
                     f"trip {row['trip']}: {step['from_m'] / 1000:7.2f} km  {step['instruction']}"
                 )
             )
-    if heights:
-        lines.append(pairs({"road heights": heights}))
     return "\n".join(lines)
 
 

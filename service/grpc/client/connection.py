@@ -108,12 +108,14 @@ class Client:
         outputs: Mapping[str, PathLike] | None = None,
         record_interval_s: float | None = None,
         record_dynamics: bool = False,
+        **changes: Any,
     ) -> RemoteRun:
         """Upload an episode with all that it names, for the server to run.
 
         `outputs` are as for `navsim.outputs.writing_outputs`, and are written on this machine.
+        Other keywords, such as `plant` and `values`, are those of `navsim.open_episode`.
         """
-        source = episode_source(path, options, loader)
+        source = episode_source(path, options, loader, **changes)
         paths = {name: Path(output) for name, output in (outputs or {}).items()}
         for output in paths.values():
             check_output(output, inputs=source.files.values())
@@ -135,9 +137,10 @@ class Client:
         loader: str | None = None,
         record_interval_s: float | None = None,
         record_dynamics: bool = False,
+        **changes: Any,
     ) -> LiveEpisode:
         """Open a live episode, paused at tick 0. With an interval or dynamics, it is recorded."""
-        source = episode_source(path, options, loader)
+        source = episode_source(path, options, loader, **changes)
         request = episodes_pb2.CreateEpisodeRequest(
             bundle_id=self._upload_bundle(source.files),
             recipe=recipe_message(source.recipe),

@@ -1,4 +1,5 @@
 from service.grpc.generated import common_pb2 as _common_pb2
+from service.grpc.generated import dispatch_pb2 as _dispatch_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
@@ -88,7 +89,7 @@ class Vehicle(_message.Message):
     def __init__(self, preset: _Optional[str] = ..., description: _Optional[str] = ...) -> None: ...
 
 class RouteOptions(_message.Message):
-    __slots__ = ("objective", "time_weight_kw", "limits", "grid_path", "coarse", "compare", "speed_mps", "c_rr", "payload_kg", "charge", "reserve", "grip", "tip_margin", "risk_weight", "clearance_m", "snap_m", "max_grade", "max_side_slope", "min_radius_m", "avoid", "depart", "turn_round", "temperature_c", "wind", "road_state", "battery_health", "preconditioned", "air_density_kgpm3", "driver", "alternatives")
+    __slots__ = ("objective", "time_weight_kw", "limits", "grid_path", "coarse", "compare", "speed_mps", "c_rr", "payload_kg", "payload_share", "charge", "reserve", "grip", "tip_margin", "risk_weight", "clearance_m", "snap_m", "max_grade", "max_side_slope", "min_radius_m", "avoid", "depart", "turn_round", "temperature_c", "wind", "road_state", "battery_health", "preconditioned", "air_density_kgpm3", "driver", "alternatives")
     OBJECTIVE_FIELD_NUMBER: _ClassVar[int]
     TIME_WEIGHT_KW_FIELD_NUMBER: _ClassVar[int]
     LIMITS_FIELD_NUMBER: _ClassVar[int]
@@ -98,6 +99,7 @@ class RouteOptions(_message.Message):
     SPEED_MPS_FIELD_NUMBER: _ClassVar[int]
     C_RR_FIELD_NUMBER: _ClassVar[int]
     PAYLOAD_KG_FIELD_NUMBER: _ClassVar[int]
+    PAYLOAD_SHARE_FIELD_NUMBER: _ClassVar[int]
     CHARGE_FIELD_NUMBER: _ClassVar[int]
     RESERVE_FIELD_NUMBER: _ClassVar[int]
     GRIP_FIELD_NUMBER: _ClassVar[int]
@@ -128,6 +130,7 @@ class RouteOptions(_message.Message):
     speed_mps: float
     c_rr: float
     payload_kg: float
+    payload_share: float
     charge: float
     reserve: float
     grip: float
@@ -149,7 +152,7 @@ class RouteOptions(_message.Message):
     air_density_kgpm3: float
     driver: str
     alternatives: int
-    def __init__(self, objective: _Optional[str] = ..., time_weight_kw: _Optional[float] = ..., limits: _Optional[str] = ..., grid_path: _Optional[bool] = ..., coarse: _Optional[bool] = ..., compare: _Optional[bool] = ..., speed_mps: _Optional[float] = ..., c_rr: _Optional[float] = ..., payload_kg: _Optional[float] = ..., charge: _Optional[float] = ..., reserve: _Optional[float] = ..., grip: _Optional[float] = ..., tip_margin: _Optional[float] = ..., risk_weight: _Optional[float] = ..., clearance_m: _Optional[float] = ..., snap_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., min_radius_m: _Optional[float] = ..., avoid: _Optional[_Iterable[str]] = ..., depart: _Optional[str] = ..., turn_round: _Optional[bool] = ..., temperature_c: _Optional[float] = ..., wind: _Optional[_Iterable[float]] = ..., road_state: _Optional[str] = ..., battery_health: _Optional[float] = ..., preconditioned: _Optional[bool] = ..., air_density_kgpm3: _Optional[float] = ..., driver: _Optional[str] = ..., alternatives: _Optional[int] = ...) -> None: ...
+    def __init__(self, objective: _Optional[str] = ..., time_weight_kw: _Optional[float] = ..., limits: _Optional[str] = ..., grid_path: _Optional[bool] = ..., coarse: _Optional[bool] = ..., compare: _Optional[bool] = ..., speed_mps: _Optional[float] = ..., c_rr: _Optional[float] = ..., payload_kg: _Optional[float] = ..., payload_share: _Optional[float] = ..., charge: _Optional[float] = ..., reserve: _Optional[float] = ..., grip: _Optional[float] = ..., tip_margin: _Optional[float] = ..., risk_weight: _Optional[float] = ..., clearance_m: _Optional[float] = ..., snap_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., min_radius_m: _Optional[float] = ..., avoid: _Optional[_Iterable[str]] = ..., depart: _Optional[str] = ..., turn_round: _Optional[bool] = ..., temperature_c: _Optional[float] = ..., wind: _Optional[_Iterable[float]] = ..., road_state: _Optional[str] = ..., battery_health: _Optional[float] = ..., preconditioned: _Optional[bool] = ..., air_density_kgpm3: _Optional[float] = ..., driver: _Optional[str] = ..., alternatives: _Optional[int] = ...) -> None: ...
 
 class TerrainQuery(_message.Message):
     __slots__ = ("map_id", "vehicle", "options", "prepare", "verify")
@@ -222,7 +225,7 @@ class Point(_message.Message):
     def __init__(self, x: _Optional[float] = ..., y: _Optional[float] = ...) -> None: ...
 
 class Trip(_message.Message):
-    __slots__ = ("start", "goal", "vias", "start_heading_rad", "goal_heading_rad", "name", "coordinates")
+    __slots__ = ("start", "goal", "vias", "start_heading_rad", "goal_heading_rad", "name", "coordinates", "vehicle", "payload_kg", "charge")
     START_FIELD_NUMBER: _ClassVar[int]
     GOAL_FIELD_NUMBER: _ClassVar[int]
     VIAS_FIELD_NUMBER: _ClassVar[int]
@@ -230,6 +233,9 @@ class Trip(_message.Message):
     GOAL_HEADING_RAD_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     COORDINATES_FIELD_NUMBER: _ClassVar[int]
+    VEHICLE_FIELD_NUMBER: _ClassVar[int]
+    PAYLOAD_KG_FIELD_NUMBER: _ClassVar[int]
+    CHARGE_FIELD_NUMBER: _ClassVar[int]
     start: Point
     goal: Point
     vias: _containers.RepeatedCompositeFieldContainer[Point]
@@ -237,39 +243,60 @@ class Trip(_message.Message):
     goal_heading_rad: float
     name: str
     coordinates: Coordinates
-    def __init__(self, start: _Optional[_Union[Point, _Mapping]] = ..., goal: _Optional[_Union[Point, _Mapping]] = ..., vias: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., start_heading_rad: _Optional[float] = ..., goal_heading_rad: _Optional[float] = ..., name: _Optional[str] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ...) -> None: ...
+    vehicle: Vehicle
+    payload_kg: float
+    charge: float
+    def __init__(self, start: _Optional[_Union[Point, _Mapping]] = ..., goal: _Optional[_Union[Point, _Mapping]] = ..., vias: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., start_heading_rad: _Optional[float] = ..., goal_heading_rad: _Optional[float] = ..., name: _Optional[str] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., vehicle: _Optional[_Union[Vehicle, _Mapping]] = ..., payload_kg: _Optional[float] = ..., charge: _Optional[float] = ...) -> None: ...
+
+class Charger(_message.Message):
+    __slots__ = ("point", "coordinates", "power_kw", "name", "ac")
+    POINT_FIELD_NUMBER: _ClassVar[int]
+    COORDINATES_FIELD_NUMBER: _ClassVar[int]
+    POWER_KW_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    AC_FIELD_NUMBER: _ClassVar[int]
+    point: Point
+    coordinates: Coordinates
+    power_kw: float
+    name: str
+    ac: bool
+    def __init__(self, point: _Optional[_Union[Point, _Mapping]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., power_kw: _Optional[float] = ..., name: _Optional[str] = ..., ac: _Optional[bool] = ...) -> None: ...
 
 class PlanRouteRequest(_message.Message):
-    __slots__ = ("query", "trip", "drive", "omit_path", "with_geometry", "with_steps")
+    __slots__ = ("query", "trip", "drive", "omit_path", "with_geometry", "with_steps", "chargers")
     QUERY_FIELD_NUMBER: _ClassVar[int]
     TRIP_FIELD_NUMBER: _ClassVar[int]
     DRIVE_FIELD_NUMBER: _ClassVar[int]
     OMIT_PATH_FIELD_NUMBER: _ClassVar[int]
     WITH_GEOMETRY_FIELD_NUMBER: _ClassVar[int]
     WITH_STEPS_FIELD_NUMBER: _ClassVar[int]
+    CHARGERS_FIELD_NUMBER: _ClassVar[int]
     query: TerrainQuery
     trip: Trip
     drive: str
     omit_path: bool
     with_geometry: bool
     with_steps: bool
-    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trip: _Optional[_Union[Trip, _Mapping]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ..., with_steps: _Optional[bool] = ...) -> None: ...
+    chargers: _containers.RepeatedCompositeFieldContainer[Charger]
+    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trip: _Optional[_Union[Trip, _Mapping]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ..., with_steps: _Optional[bool] = ..., chargers: _Optional[_Iterable[_Union[Charger, _Mapping]]] = ...) -> None: ...
 
 class PlanRoutesRequest(_message.Message):
-    __slots__ = ("query", "trips", "drive", "omit_path", "with_geometry", "with_steps")
+    __slots__ = ("query", "trips", "drive", "omit_path", "with_geometry", "with_steps", "chargers")
     QUERY_FIELD_NUMBER: _ClassVar[int]
     TRIPS_FIELD_NUMBER: _ClassVar[int]
     DRIVE_FIELD_NUMBER: _ClassVar[int]
     OMIT_PATH_FIELD_NUMBER: _ClassVar[int]
     WITH_GEOMETRY_FIELD_NUMBER: _ClassVar[int]
     WITH_STEPS_FIELD_NUMBER: _ClassVar[int]
+    CHARGERS_FIELD_NUMBER: _ClassVar[int]
     query: TerrainQuery
     trips: _containers.RepeatedCompositeFieldContainer[Trip]
     drive: str
     omit_path: bool
     with_geometry: bool
     with_steps: bool
-    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[Trip, _Mapping]]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ..., with_steps: _Optional[bool] = ...) -> None: ...
+    chargers: _containers.RepeatedCompositeFieldContainer[Charger]
+    def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., trips: _Optional[_Iterable[_Union[Trip, _Mapping]]] = ..., drive: _Optional[str] = ..., omit_path: _Optional[bool] = ..., with_geometry: _Optional[bool] = ..., with_steps: _Optional[bool] = ..., chargers: _Optional[_Iterable[_Union[Charger, _Mapping]]] = ...) -> None: ...
 
 class DrawnLine(_message.Message):
     __slots__ = ("x", "y", "name")
@@ -312,7 +339,7 @@ class Problem(_message.Message):
     def __init__(self, cause: _Optional[str] = ..., from_m: _Optional[float] = ..., to_m: _Optional[float] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., reason: _Optional[str] = ..., value: _Optional[float] = ..., limit: _Optional[float] = ...) -> None: ...
 
 class Route(_message.Message):
-    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "max_side_slope", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "steps", "vehicle", "payload_kg", "objective", "shortest_route", "alternatives", "geometry", "verified", "problems", "energy_kwh", "fuel_l", "co2_kg", "fuel", "fuel_j_per_l")
+    __slots__ = ("status", "reason", "name", "cost", "length_m", "climb_m", "descent_m", "max_grade", "max_side_slope", "time_s", "energy_kj", "energy_kj_per_km", "recovered_kj", "lowest_charge", "final_charge", "start_snap_m", "goal_snap_m", "approximate", "notes", "ledger_kj", "shortest", "ways", "path", "driven_json", "reason_code", "via_distances_m", "legs", "steps", "vehicle", "payload_kg", "objective", "shortest_route", "alternatives", "geometry", "verified", "problems", "energy_kwh", "fuel_l", "co2_kg", "fuel", "fuel_j_per_l", "stops", "charging_s")
     class LedgerKjEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -368,6 +395,8 @@ class Route(_message.Message):
     CO2_KG_FIELD_NUMBER: _ClassVar[int]
     FUEL_FIELD_NUMBER: _ClassVar[int]
     FUEL_J_PER_L_FIELD_NUMBER: _ClassVar[int]
+    STOPS_FIELD_NUMBER: _ClassVar[int]
+    CHARGING_S_FIELD_NUMBER: _ClassVar[int]
     status: str
     reason: str
     name: str
@@ -409,10 +438,12 @@ class Route(_message.Message):
     co2_kg: float
     fuel: str
     fuel_j_per_l: float
-    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ..., alternatives: _Optional[_Iterable[_Union[Route, _Mapping]]] = ..., geometry: _Optional[_Iterable[float]] = ..., verified: _Optional[bool] = ..., problems: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ..., fuel: _Optional[str] = ..., fuel_j_per_l: _Optional[float] = ...) -> None: ...
+    stops: _containers.RepeatedCompositeFieldContainer[_dispatch_pb2.TourStop]
+    charging_s: float
+    def __init__(self, status: _Optional[str] = ..., reason: _Optional[str] = ..., name: _Optional[str] = ..., cost: _Optional[float] = ..., length_m: _Optional[float] = ..., climb_m: _Optional[float] = ..., descent_m: _Optional[float] = ..., max_grade: _Optional[float] = ..., max_side_slope: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., energy_kj_per_km: _Optional[float] = ..., recovered_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., final_charge: _Optional[float] = ..., start_snap_m: _Optional[float] = ..., goal_snap_m: _Optional[float] = ..., approximate: _Optional[bool] = ..., notes: _Optional[_Iterable[str]] = ..., ledger_kj: _Optional[_Mapping[str, float]] = ..., shortest: _Optional[_Mapping[str, float]] = ..., ways: _Optional[_Iterable[str]] = ..., path: _Optional[_Union[Path, _Mapping]] = ..., driven_json: _Optional[str] = ..., reason_code: _Optional[str] = ..., via_distances_m: _Optional[_Iterable[float]] = ..., legs: _Optional[_Iterable[_Union[Leg, _Mapping]]] = ..., steps: _Optional[_Iterable[_Union[Step, _Mapping]]] = ..., vehicle: _Optional[str] = ..., payload_kg: _Optional[float] = ..., objective: _Optional[str] = ..., shortest_route: _Optional[_Union[Route, _Mapping]] = ..., alternatives: _Optional[_Iterable[_Union[Route, _Mapping]]] = ..., geometry: _Optional[_Iterable[float]] = ..., verified: _Optional[bool] = ..., problems: _Optional[_Iterable[_Union[Problem, _Mapping]]] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ..., fuel: _Optional[str] = ..., fuel_j_per_l: _Optional[float] = ..., stops: _Optional[_Iterable[_Union[_dispatch_pb2.TourStop, _Mapping]]] = ..., charging_s: _Optional[float] = ...) -> None: ...
 
 class Step(_message.Message):
-    __slots__ = ("name", "ref", "instruction", "length_m", "time_s", "energy_kj", "from_m", "leg", "x", "y", "type", "modifier", "exit", "mode", "bearing_before_deg", "bearing_after_deg")
+    __slots__ = ("name", "ref", "instruction", "length_m", "time_s", "energy_kj", "from_m", "leg", "x", "y", "type", "modifier", "exit", "mode", "bearing_before_deg", "bearing_after_deg", "energy_kwh", "fuel_l", "co2_kg")
     NAME_FIELD_NUMBER: _ClassVar[int]
     REF_FIELD_NUMBER: _ClassVar[int]
     INSTRUCTION_FIELD_NUMBER: _ClassVar[int]
@@ -429,6 +460,9 @@ class Step(_message.Message):
     MODE_FIELD_NUMBER: _ClassVar[int]
     BEARING_BEFORE_DEG_FIELD_NUMBER: _ClassVar[int]
     BEARING_AFTER_DEG_FIELD_NUMBER: _ClassVar[int]
+    ENERGY_KWH_FIELD_NUMBER: _ClassVar[int]
+    FUEL_L_FIELD_NUMBER: _ClassVar[int]
+    CO2_KG_FIELD_NUMBER: _ClassVar[int]
     name: str
     ref: str
     instruction: str
@@ -445,7 +479,10 @@ class Step(_message.Message):
     mode: str
     bearing_before_deg: int
     bearing_after_deg: int
-    def __init__(self, name: _Optional[str] = ..., ref: _Optional[str] = ..., instruction: _Optional[str] = ..., length_m: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., from_m: _Optional[float] = ..., leg: _Optional[int] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., type: _Optional[str] = ..., modifier: _Optional[str] = ..., exit: _Optional[int] = ..., mode: _Optional[str] = ..., bearing_before_deg: _Optional[int] = ..., bearing_after_deg: _Optional[int] = ...) -> None: ...
+    energy_kwh: float
+    fuel_l: float
+    co2_kg: float
+    def __init__(self, name: _Optional[str] = ..., ref: _Optional[str] = ..., instruction: _Optional[str] = ..., length_m: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., from_m: _Optional[float] = ..., leg: _Optional[int] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., type: _Optional[str] = ..., modifier: _Optional[str] = ..., exit: _Optional[int] = ..., mode: _Optional[str] = ..., bearing_before_deg: _Optional[int] = ..., bearing_after_deg: _Optional[int] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., co2_kg: _Optional[float] = ...) -> None: ...
 
 class Leg(_message.Message):
     __slots__ = ("energy_kwh", "fuel_l", "co2_kg", "length_m", "time_s", "energy_kj")
@@ -512,7 +549,7 @@ class MatrixRequest(_message.Message):
     def __init__(self, query: _Optional[_Union[TerrainQuery, _Mapping]] = ..., origins: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., destinations: _Optional[_Iterable[_Union[Point, _Mapping]]] = ..., coordinates: _Optional[_Union[Coordinates, str]] = ..., metrics: _Optional[_Iterable[str]] = ..., payloads_kg: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class MatrixRow(_message.Message):
-    __slots__ = ("cost", "unit", "problems", "time_s", "energy_kj", "length_m", "payloads")
+    __slots__ = ("cost", "unit", "problems", "time_s", "energy_kj", "length_m", "payloads", "energy_kwh", "fuel_l", "co2_kg")
     COST_FIELD_NUMBER: _ClassVar[int]
     UNIT_FIELD_NUMBER: _ClassVar[int]
     PROBLEMS_FIELD_NUMBER: _ClassVar[int]
@@ -520,6 +557,9 @@ class MatrixRow(_message.Message):
     ENERGY_KJ_FIELD_NUMBER: _ClassVar[int]
     LENGTH_M_FIELD_NUMBER: _ClassVar[int]
     PAYLOADS_FIELD_NUMBER: _ClassVar[int]
+    ENERGY_KWH_FIELD_NUMBER: _ClassVar[int]
+    FUEL_L_FIELD_NUMBER: _ClassVar[int]
+    CO2_KG_FIELD_NUMBER: _ClassVar[int]
     cost: _containers.RepeatedScalarFieldContainer[float]
     unit: str
     problems: _containers.RepeatedScalarFieldContainer[str]
@@ -527,7 +567,10 @@ class MatrixRow(_message.Message):
     energy_kj: _containers.RepeatedScalarFieldContainer[float]
     length_m: _containers.RepeatedScalarFieldContainer[float]
     payloads: _containers.RepeatedCompositeFieldContainer[PayloadRow]
-    def __init__(self, cost: _Optional[_Iterable[float]] = ..., unit: _Optional[str] = ..., problems: _Optional[_Iterable[str]] = ..., time_s: _Optional[_Iterable[float]] = ..., energy_kj: _Optional[_Iterable[float]] = ..., length_m: _Optional[_Iterable[float]] = ..., payloads: _Optional[_Iterable[_Union[PayloadRow, _Mapping]]] = ...) -> None: ...
+    energy_kwh: _containers.RepeatedScalarFieldContainer[float]
+    fuel_l: _containers.RepeatedScalarFieldContainer[float]
+    co2_kg: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, cost: _Optional[_Iterable[float]] = ..., unit: _Optional[str] = ..., problems: _Optional[_Iterable[str]] = ..., time_s: _Optional[_Iterable[float]] = ..., energy_kj: _Optional[_Iterable[float]] = ..., length_m: _Optional[_Iterable[float]] = ..., payloads: _Optional[_Iterable[_Union[PayloadRow, _Mapping]]] = ..., energy_kwh: _Optional[_Iterable[float]] = ..., fuel_l: _Optional[_Iterable[float]] = ..., co2_kg: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class PayloadRow(_message.Message):
     __slots__ = ("payload_kg", "energy_kj")
@@ -560,20 +603,24 @@ class ReachPart(_message.Message):
     def __init__(self, area: _Optional[_Union[ReachArea, _Mapping]] = ..., cost: _Optional[_Union[PlaneRows, _Mapping]] = ...) -> None: ...
 
 class ReachArea(_message.Message):
-    __slots__ = ("origin", "budget", "unit", "area_wkb", "lines_wkb", "grid")
+    __slots__ = ("origin", "budget", "unit", "area_wkb", "lines_wkb", "grid", "area_km2", "road_km")
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
     BUDGET_FIELD_NUMBER: _ClassVar[int]
     UNIT_FIELD_NUMBER: _ClassVar[int]
     AREA_WKB_FIELD_NUMBER: _ClassVar[int]
     LINES_WKB_FIELD_NUMBER: _ClassVar[int]
     GRID_FIELD_NUMBER: _ClassVar[int]
+    AREA_KM2_FIELD_NUMBER: _ClassVar[int]
+    ROAD_KM_FIELD_NUMBER: _ClassVar[int]
     origin: Point
     budget: float
     unit: str
     area_wkb: bytes
     lines_wkb: bytes
     grid: Grid
-    def __init__(self, origin: _Optional[_Union[Point, _Mapping]] = ..., budget: _Optional[float] = ..., unit: _Optional[str] = ..., area_wkb: _Optional[bytes] = ..., lines_wkb: _Optional[bytes] = ..., grid: _Optional[_Union[Grid, _Mapping]] = ...) -> None: ...
+    area_km2: float
+    road_km: float
+    def __init__(self, origin: _Optional[_Union[Point, _Mapping]] = ..., budget: _Optional[float] = ..., unit: _Optional[str] = ..., area_wkb: _Optional[bytes] = ..., lines_wkb: _Optional[bytes] = ..., grid: _Optional[_Union[Grid, _Mapping]] = ..., area_km2: _Optional[float] = ..., road_km: _Optional[float] = ...) -> None: ...
 
 class MatchRequest(_message.Message):
     __slots__ = ("map_id", "x", "y", "time_s", "coordinates", "resumes", "noise_m")

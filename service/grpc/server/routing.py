@@ -1,14 +1,14 @@
 """The Routing service: it translates, and asks `navsim.maps.map.Map`."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from navcore.cache import Cache
-from navcore.errors import collect_warnings, warn
+from navcore.errors import InputError, collect_warnings, warn
 from navcore.io.bundles import Piece
 from navcore.io.inputs import confined_to
 from navcore.limits import Limit
@@ -16,8 +16,8 @@ from navsim.maps.map import Map, Query
 from navsim.maps.opening import open_map
 from navsim.maps.spec import MapSpec
 from planners.caching.index_cache import index_owner
-from planners.requests.trips import MAX_TRIPS
-from planners.route import StoredDetail
+from planners.requests.trips import MAX_TRIPS, Trip
+from planners.route import Route, StoredDetail
 from service.grpc.generated import routing_pb2 as pb
 from service.grpc.server.admission import Admission
 from service.grpc.server.calls import current_call, heavy
@@ -27,6 +27,11 @@ from service.grpc.wire.matching import match_message, read_match_request
 from service.named_maps import NamedMap
 from service.storage.store import Store
 from terrain.export import PLANE_NAMES
+
+if TYPE_CHECKING:
+    from navsim.days.long_trips import ChargedRoute
+
+_RouteRequest = pb.PlanRouteRequest | pb.PlanRoutesRequest
 
 MAX_CACHED_BYTES = Limit("cached_map_bytes", 8 << 30, "bytes of maps in a server's memory")
 TRIPS_PER_BATCH = 256
@@ -96,10 +101,8 @@ class RoutingService:
     @heavy
     def PlanRoute(self, request: pb.PlanRouteRequest) -> pb.Route:
         with self._asking(request.query) as (map_, query):
-            route = map_.route(query, wire.read_trip(request.trip), request.drive)
-        return wire.route_message(
-            route, not request.omit_path, request.with_geometry, request.with_steps
-        )
+            (route,) = _planned(map_, query, [wire.read_trip(request.trip)], request)
+        return _route_message(route.check(), request)
 
     @heavy
     def PlanRoutes(self, request: pb.PlanRoutesRequest) -> Iterator[pb.Route]:
@@ -107,7 +110,7 @@ class RoutingService:
         for first in range(0, len(request.trips) or 1, TRIPS_PER_BATCH):
             trips = [wire.read_trip(t) for t in request.trips[first : first + TRIPS_PER_BATCH]]
             with self._asking(request.query) as (map_, query):
-                routes = map_.routes(query, trips, request.drive)
+                routes = _planned(map_, query, trips, request)
             del map_
             # On roads, a path that is not sent is not built either.
             built = (
@@ -115,9 +118,7 @@ class RoutingService:
             )
             current_call().held_bytes = sum(route.path.nbytes for route in built)
             for route in routes:
-                yield wire.route_message(
-                    route, not request.omit_path, request.with_geometry, request.with_steps
-                )
+                yield _route_message(route, request)
 
     @heavy
     def CheckLines(self, request: pb.CheckLinesRequest) -> Iterator[pb.Route]:
@@ -140,7 +141,7 @@ class RoutingService:
                 list(request.payloads_kg),
             )
         del map_
-        tables = 1 + len(matrix.metrics) + len(matrix.energy_by_payload_kj)
+        tables = 1 + len(matrix.metrics | matrix.amounts) + len(matrix.energy_by_payload_kj)
         current_call().held_bytes = tables * matrix.cost.nbytes
         yield from wire.matrix_messages(matrix)
 
@@ -156,6 +157,7 @@ class RoutingService:
             )
         del map_
         current_call().held_bytes = 0 if reach.cost is None else reach.cost.nbytes
+        figures = reach.summary()
         area = pb.ReachArea(
             origin=wire.point_message(reach.origin),
             budget=reach.budget,
@@ -163,6 +165,8 @@ class RoutingService:
             area_wkb=reach.area.wkb,
             lines_wkb=None if reach.lines is None else reach.lines.wkb,
             grid=None if reach.grid is None else wire.grid_message(reach.grid),
+            area_km2=figures["area_km2"],
+            road_km=figures.get("road_km"),
         )
         yield pb.ReachPart(area=area)
         if reach.cost is not None:
@@ -209,6 +213,31 @@ class RoutingService:
         finally:
             index_owner.reset(token)
             self._maps.reweigh((owner, map_id))
+
+
+def _planned(
+    map_: Map, query: Query, trips: Sequence[Trip], request: _RouteRequest
+) -> Sequence[Route]:
+    if not request.chargers:
+        return map_.routes(query, trips, request.drive)
+    # Charging's imports would add to the start of every server.
+    from navsim.days.long_trips import route_with_charging
+    from service.grpc.wire.charging import read_chargers
+
+    if request.drive:
+        raise InputError("a route with chargers has stops, which drive has not; leave one out")
+    return route_with_charging(map_, query, trips, read_chargers(request.chargers))
+
+
+def _route_message(route: Route, request: _RouteRequest) -> pb.Route:
+    message = wire.route_message(
+        route, not request.omit_path, request.with_geometry, request.with_steps
+    )
+    if request.chargers:
+        from service.grpc.wire.charging import add_stops
+
+        add_stops(message, cast("ChargedRoute", route))
+    return message
 
 
 def _open(folder: Path) -> _Opened:

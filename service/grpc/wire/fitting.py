@@ -92,6 +92,8 @@ def fit_message(fit: FitResult) -> pb.FitReply:
         confounded=[pb.ConfoundedPair(first=a, second=b) for a, b in fit.confounded],
         trips=[pb.TripFit(**asdict(trip)) for trip in fit.trips],
         median_error=fit.median_error,
+        median_error_before=fit.median_error_before,
+        is_worse=fit.is_worse,
     )
 
 

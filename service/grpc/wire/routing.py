@@ -19,7 +19,6 @@ from navcore.limits import Limit
 from navsim.maps.map import DEFAULT_VEHICLE, Query
 from planners.matrix import METRIC_FIELDS, Matrix
 from planners.requests.drawn_lines import DrawnLine
-from planners.requests.options import RouteOptions
 from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Request, Route, RouteDetail, StoredDetail
 from planners.stretches import TOTALS
@@ -37,7 +36,8 @@ PLANE_BLOCK_CELLS = 1 << 18
 
 _COORDINATES: tuple[Coordinates, ...] = ("map", "lonlat", "latlon")
 _PATH_COLUMNS = PathPoint.dtype.names or ()
-_STEP_FIELDS = list(pb.Step.DESCRIPTOR.fields_by_name)
+_AMOUNTS = "energy_kwh", "fuel_l", "co2_kg"
+_STEP_FIELDS = [name for name in pb.Step.DESCRIPTOR.fields_by_name if name not in _AMOUNTS]
 _OWN_WAY = "frame", "detail", "driven", "request", "shortest_route", "alternatives"
 _PLAIN_ROUTE_FIELDS = [f.name for f in fields(Route) if f.name not in _OWN_WAY]
 
@@ -62,8 +62,8 @@ def read_query(message: pb.TerrainQuery) -> Query:
 def _read_query(data: bytes) -> Query:
     message = pb.TerrainQuery.FromString(data)
     vehicle = read_vehicle(message.vehicle.preset, message.vehicle.description)
-    options = RouteOptions.checked(given_fields(message.options), "options")
-    return Query(vehicle, options, prepare=message.prepare, verify=message.verify)
+    options = given_fields(message.options)
+    return Query(vehicle, prepare=message.prepare, verify=message.verify, **options)
 
 
 @lru_cache(maxsize=QUERIES_KEPT)
@@ -116,7 +116,17 @@ def read_trip(message: pb.Trip) -> Trip:
         message.goal_heading_rad if message.HasField("goal_heading_rad") else None,
         message.name,
         read_coordinates(message.coordinates),
+        _own_vehicle(message.vehicle),
+        message.payload_kg if message.HasField("payload_kg") else None,
+        message.charge if message.HasField("charge") else None,
     )
+
+
+def _own_vehicle(message: pb.Vehicle) -> Vehicle | None:
+    if not message.WhichOneof("source"):
+        return None
+    MAX_QUERY_BYTES.check(message.ByteSize(), "a trip's vehicle")
+    return read_vehicle(message.preset, message.description)
 
 
 def route_message(
@@ -149,7 +159,7 @@ def route_message(
 
 
 def _step_message(step: dict[str, Any]) -> pb.Step:
-    return pb.Step(**{name: step[name] for name in _STEP_FIELDS})
+    return pb.Step(**{name: step.get(name) for name in (*_STEP_FIELDS, *_AMOUNTS)})
 
 
 def _path_message(route: Route) -> pb.Path:
@@ -230,11 +240,12 @@ def _alternative(fetch: Callable[[], Route], index: int) -> Route:
 
 
 def matrix_messages(matrix: Matrix) -> Iterator[pb.MatrixRow]:
+    tables = matrix.metrics | matrix.amounts
     for index, costs in enumerate(matrix.cost):
         row = pb.MatrixRow(
             cost=costs.tolist(), unit=matrix.unit, problems=() if index else matrix.problems
         )
-        for name, table in matrix.metrics.items():
+        for name, table in tables.items():
             getattr(row, name).extend(table[index].tolist())
         for payload_kg, table in matrix.energy_by_payload_kj.items():
             row.payloads.add(payload_kg=payload_kg, energy_kj=table[index].tolist())

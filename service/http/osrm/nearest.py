@@ -3,15 +3,14 @@
 from typing import Any
 
 from service.http.osrm.errors import OsrmError
-from service.http.osrm.queries import Queries, read_closures
-from service.http.osrm.request import Asked, number, whole
+from service.http.osrm.queries import Queries, read_access
+from service.http.osrm.request import Asked, whole
 from service.http.osrm.waypoints import Waypoints
 
 
 def nearest(asked: Asked, queries: Queries, profile: str) -> dict[str, Any]:
     waypoints, count = Waypoints(asked, queries, profile), asked.value("number", whole, 1)
-    options = read_closures(asked, queries.named)
-    options["payload_kg"] = asked.value("payload", number, None)  # roads have weight limits
+    options = read_access(asked, queries.named)
     if len(asked.points) != 1 or count < 1:
         raise OsrmError("InvalidOptions", "give one coordinate, and a number of 1 or more")
     if (any(asked.bearings) or count > 1) and not queries.map.roads:

@@ -5,19 +5,25 @@ from typing import Any
 
 from navcore.errors import InputError, suggest
 from navsim.maps.map import Query
+from planners.requests.options import RouteOptions
 from plant.vehicle import VehicleLike
 from plant.vehicle.files import PRESETS
 from service.http.osrm.errors import OsrmError
 from service.http.osrm.request import Asked, number
 from service.named_maps import NamedMap
+from service.names import short_name
 
 CAR_PROFILES = {"driving": "sedan", "car": "sedan"}
 """What OSRM's clients ask for unless they are told otherwise."""
-_NUMBERS = {
-    "payload": "payload_kg",
-    "charge": "charge",
-    "temperature": "temperature_c",
-    "battery_health": "battery_health",
+READ_APART = {
+    *("objective", "avoid", "depart", "payload_kg", "reserve", "compare"),
+    *("snap_m", "turn_round", "alternatives"),  # OSRM has words of its own for these
+}
+"""Every other field of `RouteOptions` is a parameter, named as the command's flag is."""
+_SHARED = {
+    short_name(key): (key, field.annotation is bool)
+    for key, field in RouteOptions.model_fields.items()
+    if key not in READ_APART
 }
 _QUERIES_KEPT = 256
 
@@ -39,20 +45,26 @@ def vehicle_of(named: NamedMap, profile: str) -> VehicleLike:
 def read_options(asked: Asked, named: NamedMap) -> dict[str, Any]:
     """The `RouteOptions` that `route` and `table` share."""
     options: dict[str, Any] = {
-        key: asked.value(name, number, None) for name, key in _NUMBERS.items()
+        key: (asked.flag(name) or None) if is_flag else asked.text(name)
+        for name, (key, is_flag) in _SHARED.items()
     }
     options["objective"] = asked.choice("objective", "time", "energy", "distance")
-    options["wind"] = asked.value("wind", lambda text: tuple(map(number, text.split(","))), None)
-    options["road_state"] = asked.text("road_state")
-    return options | read_closures(asked, named)
+    return options | read_access(asked, named)
 
 
-def read_closures(asked: Asked, named: NamedMap) -> dict[str, Any]:
-    closed = tuple(asked.choices("exclude", ("toll", "motorway", "ferry", "unpaved")))
-    depart = asked.text("depart")
-    if named.map.roads is None and (closed or depart):
-        raise asked.refuse("exclude" if closed else "depart", "on a raster")
-    return {"avoid": closed or None, "depart": depart}
+def read_access(asked: Asked, named: NamedMap) -> dict[str, Any]:
+    """What decides where the vehicle may go. Its load does, as roads have weight limits."""
+    for name in ("exclude", "avoid", "depart") if named.map.roads is None else ():
+        if asked.text(name):
+            raise asked.refuse(name, "on a raster")
+    kinds = asked.choices("exclude", ("toll", "motorway", "ferry", "unpaved"))
+    roads = asked.value("avoid", lambda text: text.split(";"), [])
+    return {
+        "avoid": (*kinds, *roads) or None,
+        "depart": asked.text("depart"),
+        "payload_kg": asked.value("payload", number, None),
+        "payload_share": asked.value("payload_share", number, None),
+    }
 
 
 class Queries:

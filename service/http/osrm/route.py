@@ -29,6 +29,12 @@ from service.http.osrm.steps import (
 from service.http.osrm.waypoints import Waypoint, Waypoints
 
 _MOST_ALTERNATIVES = 10
+_FIGURES = (
+    *("climb_m", "descent_m", "max_grade", "max_side_slope", "energy_kj_per_km"),
+    *("recovered_kj", "lowest_charge", "final_charge"),
+)
+"""Those of `navsim route` for which OSRM has no word."""
+_IF_ANY = ("approximate", "shortest", "verified")
 
 
 def route(asked: Asked, queries: Queries, profile: str) -> dict[str, Any]:
@@ -61,8 +67,12 @@ def _own_options(asked: Asked, map_: Map) -> dict[str, Any]:
     straight = asked.choice("continue_straight", "default", "true", "false")
     # On a raster no route turns on the spot, so both values are kept to.
     turn_round = None if straight == "default" or not map_.roads else straight == "false"
-    reserve = asked.value("reserve", number, None)
-    return {"alternatives": count or None, "turn_round": turn_round, "reserve": reserve}
+    return {
+        "alternatives": count or None,
+        "turn_round": turn_round,
+        "reserve": asked.value("reserve", number, None),
+        **{name: asked.flag(name) or None for name in ("compare", "verify")},
+    }
 
 
 def _trip(waypoints: Waypoints, options: dict[str, Any], map_: Map) -> Trip:
@@ -123,7 +133,8 @@ class _Drawn:
             **drawing.overview(line),
             "legs": legs,
             **route.amounts(),
-            **{name: getattr(route, name) for name in ("climb_m", "lowest_charge", "final_charge")},
+            **{name: getattr(route, name) for name in _FIGURES},
+            **{name: value for name in _IF_ANY if (value := getattr(route, name))},
         }
 
     def _leg(
