@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from navcore.io.files import atomic_write
-
 from navcore.errors import InputError
+from navcore.io.output.files import atomic_write
 
 _PACKAGE = Path(__file__).parent
 

@@ -19,7 +19,7 @@ from navsim.studies.plan import read_plan
 from plant.tyres.tir import read_tir
 from plant.vehicle import load_vehicle
 from roadnet.osm.reader import read_osm
-from service.cli.commands.tyre import tyre
+from service.cli.commands.vehicles.tyre import tyre
 from service.live.options import ControlOptions
 from sumo_import.config import read_config
 from sumo_import.demand.reader import read_demand

@@ -7,30 +7,10 @@ import signal
 import typer
 
 from service.cli.command import as_command, show_version
-from service.cli.commands import (
-    cycle,
-    demo,
-    dispatch,
-    fit,
-    knobs,
-    links,
-    manoeuvre,
-    match,
-    matrix,
-    render,
-    replay,
-    roads,
-    route,
-    run,
-    serve,
-    shipped,
-    study,
-    table,
-    terrain,
-    tyre,
-    view,
-    warm,
-)
+from service.cli.commands import demo, knobs, serve, shipped, warm
+from service.cli.commands.episodes import render, replay, run, study, table, view
+from service.cli.commands.maps import dispatch, match, matrix, roads, route, terrain
+from service.cli.commands.vehicles import cycle, fit, links, manoeuvre, tyre
 
 ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 

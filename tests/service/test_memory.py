@@ -14,7 +14,7 @@ from navsim import loading
 from navsim.maps.map import Map
 from navsim.options import EpisodeOptions
 from service import Client, Query, Server
-from service.grpc.server import routing
+from service.grpc.server.services import routing
 from service.grpc.server.warming import SAMPLES
 from terrain import Terrain
 from tests.service.waiting import wait_until

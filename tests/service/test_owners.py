@@ -10,8 +10,8 @@ from planners import Trip
 from planners.caching import index_cache
 from service import Client, Query, Server
 from service.grpc.generated import episodes_pb2, episodes_pb2_grpc
-from service.grpc.server import routing
 from service.grpc.server.security import Tokens
+from service.grpc.server.services import routing
 
 TOKENS = {
     "north": "north-token-for-tests",

@@ -42,7 +42,7 @@ def study(tmp_path):
 
 
 def test_a_study_gives_the_same_tables(navsim, server, study, tmp_path, monkeypatch):
-    monkeypatch.setattr("service.grpc.server.studies.BATCH_S", 0.0)
+    monkeypatch.setattr("service.grpc.server.services.studies.BATCH_S", 0.0)
     here = run_study(study, tmp_path / "here", jobs=1).folder
     found = navsim(
         "study", study, "--out", tmp_path / "there", "--server", server.address, "--json"
@@ -71,7 +71,7 @@ def test_a_run_past_its_time_limit_costs_its_own_row(client, study, tmp_path, mo
 
 
 def test_a_server_with_other_sources_is_refused(client, study, monkeypatch):
-    monkeypatch.setattr("service.grpc.server.studies.sources_digest", lambda: "other")
+    monkeypatch.setattr("service.grpc.server.services.studies.sources_digest", lambda: "other")
     with pytest.raises(InputError, match="other sources"):
         client.run_study(study)
 

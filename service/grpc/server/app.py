@@ -24,17 +24,17 @@ from service.grpc.generated import (
 )
 from service.grpc.server.admission import MAX_CALLS, Admission
 from service.grpc.server.calls import Shared, add_service
-from service.grpc.server.control import ControlService
-from service.grpc.server.dispatch import DispatchService
-from service.grpc.server.episodes import EpisodeService
-from service.grpc.server.fitting import FittingService
-from service.grpc.server.live import LiveService
 from service.grpc.server.monitoring import Monitor
 from service.grpc.server.options import ServerOptions
-from service.grpc.server.routing import RoutingService
 from service.grpc.server.security import RequireToken, Tokens, tls_credentials
-from service.grpc.server.storage import StorageService
-from service.grpc.server.studies import StudyService
+from service.grpc.server.services.control import ControlService
+from service.grpc.server.services.dispatch import DispatchService
+from service.grpc.server.services.episodes import EpisodeService
+from service.grpc.server.services.fitting import FittingService
+from service.grpc.server.services.live import LiveService
+from service.grpc.server.services.routing import RoutingService
+from service.grpc.server.services.storage import StorageService
+from service.grpc.server.services.studies import StudyService
 from service.http.hosting import HttpHost
 from service.http.osrm.app import OsrmApi
 from service.live.registry import Registry

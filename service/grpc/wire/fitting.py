@@ -93,7 +93,6 @@ def fit_message(fit: FitResult) -> pb.FitReply:
         trips=[pb.TripFit(**asdict(trip)) for trip in fit.trips],
         median_error=fit.median_error,
         median_error_before=fit.median_error_before,
-        is_worse=fit.is_worse,
     )
 
 

@@ -58,7 +58,7 @@ def read_access(asked: Asked, named: NamedMap) -> dict[str, Any]:
         if asked.text(name):
             raise asked.refuse(name, "on a raster")
     kinds = asked.choices("exclude", ("toll", "motorway", "ferry", "unpaved"))
-    roads = asked.value("avoid", lambda text: text.split(";"), [])
+    roads: list[str] = asked.value("avoid", lambda text: text.split(";"), [])
     return {
         "avoid": (*kinds, *roads) or None,
         "depart": asked.text("depart"),

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from navcore.errors import InputError
-from service.cli.commands.view import route_arguments
+from service.cli.commands.episodes.view import route_arguments
 from service.http.viewer.view import View
 from tests.service.viewer.villages import MARKUP, A, B, D
 

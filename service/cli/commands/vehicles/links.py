@@ -10,7 +10,7 @@ from navcore.io.output.files import check_output
 from navsim.fleet.load import Load
 from plant.environment import EnvironmentKeys
 from service.cli.command import Report
-from service.cli.commands.run import EpisodeFlags
+from service.cli.commands.episodes.run import EpisodeFlags
 from service.cli.console import pairs, tell
 from service.cli.groups import VehicleFlag
 from terrain.options import TerrainOptions

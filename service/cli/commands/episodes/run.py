@@ -12,7 +12,7 @@ from navcore.io.output.files import check_distinct, reserving
 from navsim.options import EpisodeOptions
 from plant.environment import EnvironmentKeys
 from service.cli.command import Report
-from service.cli.commands.distribution import has_many_runs, run_all
+from service.cli.commands.episodes.distribution import has_many_runs, run_all
 from service.cli.console import pairs
 from service.cli.groups import ServerFlags
 from terrain.options import TerrainOptions

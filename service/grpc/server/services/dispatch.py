@@ -18,7 +18,7 @@ from navsim.days.options import SearchOptions
 from service.grpc.generated import dispatch_pb2 as pb
 from service.grpc.server.admission import Admission
 from service.grpc.server.calls import current_call
-from service.grpc.server.routing import RoutingService
+from service.grpc.server.services.routing import RoutingService
 from service.grpc.wire.common import given_fields
 from service.storage.store import Store
 

@@ -12,7 +12,7 @@ from navsim.days.reading.clock import written
 from plant.energy.fuels import in_words
 from plant.environment import EnvironmentKeys
 from service.cli.command import Report
-from service.cli.commands.run import assignment
+from service.cli.commands.episodes.run import assignment
 from service.cli.console import MOST_ROWS, printable, table, tell
 from service.cli.groups import ServerFlags
 

@@ -16,7 +16,7 @@ from typer import Argument, Option
 from navcore.errors import InputError
 from navcore.io.inputs import input_path, locate
 from navsim.maps.spec import MapSpec
-from service.cli.commands.run import RunFlags
+from service.cli.commands.episodes.run import RunFlags
 from service.cli.console import tell
 from service.cli.groups import MapFlags, QueryFlags
 

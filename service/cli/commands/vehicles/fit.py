@@ -51,7 +51,7 @@ def fit(
     from navsim.logs.fit.fitting import fit_vehicle
     from navsim.logs.fit.reading import read_measured_trips
     from plant.vehicle import load_vehicle
-    from service.cli.commands.cycle import terrain_of
+    from service.cli.commands.vehicles.cycle import terrain_of
 
     guard: AbstractContextManager[None] = nullcontext()
     if out and not (plot or is_stream(out)):

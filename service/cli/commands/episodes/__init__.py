@@ -1,0 +1,1 @@
+"""The commands that run episodes, and that read their recordings."""

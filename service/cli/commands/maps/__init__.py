@@ -1,0 +1,1 @@
+"""The commands that ask a map: routes, matrices, matching and a fleet's day."""

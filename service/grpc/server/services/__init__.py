@@ -1,0 +1,1 @@
+"""A module for each `.proto` service. Each translates, and calls down."""
