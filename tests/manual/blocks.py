@@ -1,14 +1,25 @@
-"""Runs the code blocks of a page of the manual, in the working folder."""
+"""Runs or reads the code blocks of a page of the manual, in the working folder."""
 
 import re
 import shlex
+from functools import cache
 from pathlib import Path
 
 import pytest
+import typer
 from typer.testing import CliRunner
 
+from navcore.io.yaml_files import parse_value, parse_yaml
+from navsim.crowd.setup.coefficient_net import CoefficientNet
+from navsim.crowd.setup.episode_file import EpisodeFile
+from navsim.days.reading.schema import DayFile
+from navsim.fleet.schema import FleetFile
+from navsim.studies.declaration import Study
+from navsim.traffic.road_episodes.schema import RoadEpisodeFile
+from plant import Vehicle
 from service import Server
 from service.cli import app
+from service.named_maps import MapsFile
 
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 EXAMPLE = re.compile(
@@ -19,6 +30,16 @@ EXAMPLE = re.compile(
 NUMBER = re.compile(r"-?\d[\d,]*(?:\.\d+)?")
 WAITS_FOR_A_PERSON = ("serve", "view", "udp")
 SERVICE = "127.0.0.1:50051"
+COMMAND = re.compile(r"^(?:    )?(?:\w+=\S+ )?navsim (.*)", re.MULTILINE)
+FORMAT_BY_KEY = {
+    "jobs": DayFile,
+    "roads": RoadEpisodeFile,
+    "terrain": EpisodeFile,
+    "fleet": FleetFile,
+    "base": Study,
+    "layers": CoefficientNet,
+    "andorra": MapsFile,
+}
 
 
 def follow(text):
@@ -49,6 +70,34 @@ def run(command):
     print(result.output)
     assert result.exit_code == 0, command
     return result.stdout
+
+
+def commands(text):
+    """The commands of `sh` blocks, and the indented ones."""
+    shell = [block for kind, block in FENCED.findall(text) if kind == "sh"]
+    indented = re.findall(r"^    .*", FENCED.sub("", text).replace("\\\n", ""), re.MULTILINE)
+    return COMMAND.findall("\n".join([*shell, *indented]).replace("\\\n", ""))
+
+
+@cache
+def subcommands():
+    group = typer.main.get_command(app)
+    return {name: group.get_command(None, name) for name in group.list_commands(None)}
+
+
+def parse(command):
+    """The command's arguments, without running it."""
+    name, *arguments = shlex.split(command, comments=True)
+    return subcommands()[name].make_context(name, arguments).params
+
+
+def read_yaml_block(text, page):
+    """As the file that its keys show it to be, or to be a part of."""
+    if text.startswith(("controllers", "plants")):
+        text += "terrain: a.tif\nfleet: {trips: a.csv}"
+    keys = parse_value(text, page)
+    model = next((model for key, model in FORMAT_BY_KEY.items() if key in keys), Vehicle)
+    return parse_yaml(text, page, model)
 
 
 def check_output(shown, printed):

@@ -12,6 +12,9 @@ from tests.manual.blocks import FENCED
 ROOT = Path(__file__).parents[2]
 TUTORIALS = sorted((ROOT / "docs/tutorials").glob("*.md"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITHOUT_A_COMMAND = ("architecture", "limits", "performance", "reference", "validation")
+GUIDES = [page for page in PAGES if page.stem not in WITHOUT_A_COMMAND]
+OPTIONS_OF_OTHER_PROGRAMS = {"--build-arg", "--help", "--keep-after-arrival", "--memory-limit"}
 
 
 def page_name(page):
@@ -23,13 +26,52 @@ def anchors(page):
     return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES + TUTORIALS, ids=page_name)
+@pytest.mark.parametrize("page", [*PAGES, *TUTORIALS, ROOT / "CHANGELOG.md"], ids=page_name)
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\(((?!https?:)[^)]+)\)", FENCED.sub("", page.read_text())):
         name, _, anchor = target.partition("#")
         path = page.parent / name if name else page
         assert path.exists(), target
         assert not anchor or anchor in anchors(path), target
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page for page in PAGES[1:] + TUTORIALS if f"]({page_name(page)})" not in readme] == []
+
+
+@pytest.mark.parametrize("page", GUIDES, ids=page_name)
+def test_a_page_begins_with_a_command_and_its_output(page):
+    text = page.read_text()
+    opening = "".join(text.split("\n## ")[: 2 if page.stem == "README" else 1])
+    assert re.search(r"^    navsim .*^```(output|json)\n[^`]", opening, re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", GUIDES + TUTORIALS, ids=page_name)
+def test_commands_parse(page):
+    assert all(map(blocks.parse, blocks.commands(page.read_text())))
+
+
+def test_a_command_that_is_out_of_date_is_noticed():
+    (command,) = blocks.commands("```sh\nnavsim route a.tif \\\n    --no-such-option\n```")
+    with pytest.raises(Exception, match="--no-such-option"):
+        blocks.parse(command)
+
+
+def test_the_options_in_the_text_exist():
+    commands = blocks.subcommands().values()
+    known = {o for c in commands for p in c.params for o in p.opts + p.secondary_opts}
+    text = "".join(page.read_text() for page in [*GUIDES, ROOT / "CHANGELOG.md"])
+    named = set(re.findall(r"`(?:\w+ )?(--[a-z-]+)(?![\w.-])", text))
+    assert len(named) > 80
+    assert named - known <= OPTIONS_OF_OTHER_PROGRAMS
+
+
+def test_yaml_blocks_are_read():
+    found = [(p, t) for p in GUIDES for kind, t in FENCED.findall(p.read_text()) if kind == "yaml"]
+    assert len(found) > 15
+    for page, text in found:
+        assert blocks.read_yaml_block(text, page_name(page)).model_fields_set
 
 
 @pytest.fixture
@@ -47,7 +89,7 @@ def test_a_tutorial_can_be_followed(page, follow, request):
     assert follow(page) >= 5
 
 
-@pytest.mark.validate
+@pytest.mark.validate  # together they take minutes, so `make test` runs only the sample below
 @pytest.mark.parametrize("page", PAGES, ids=page_name)
 def test_examples_run(page, follow):
     follow(page)

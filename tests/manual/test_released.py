@@ -3,7 +3,6 @@
 import importlib
 import json
 import re
-import shlex
 import shutil
 import subprocess
 import sys
@@ -13,19 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import typer
 from google.protobuf import json_format
 
-from navcore.io.yaml_files import parse_yaml
-from navsim.crowd.setup.coefficient_net import CoefficientNet
-from navsim.crowd.setup.episode_file import EpisodeFile
-from navsim.fleet.schema import FleetFile, migrated_key
-from navsim.studies.declaration import Study
-from plant import Vehicle
-from service.cli import app
+from navsim.fleet.schema import migrated_key
 from service.grpc.generated import routing_pb2
 from terrain import Terrain, read_terrain, write_terrain
-from tests.manual.blocks import FENCED, follow, run
+from tests.manual.blocks import FENCED, follow, parse, read_yaml_block, run
 
 ARCHIVE = zipfile.ZipFile(Path(__file__).parent / "fixtures/manual-0.1.0.zip")
 PAGES = {
@@ -93,8 +85,7 @@ def readers_files(beside_examples):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_shell_block_runs_or_else_parses(command, readers_files, request):
     if NEEDS_ANOTHER_PROGRAM.search(command):
-        name, *arguments = shlex.split(command)
-        assert typer.main.get_command(app).commands[name].make_context(name, arguments).params
+        assert parse(command)
         return
     if "andorra" in command:
         for name in ("andorra.osm.pbf", "N42E001.hgt"):
@@ -112,12 +103,7 @@ def test_the_request_for_grpcurl_parses():
 
 @pytest.mark.parametrize(("page", "text"), fenced("yaml"), ids=[p for p, _ in fenced("yaml")])
 def test_a_yaml_block_is_read(page, text):
-    if text.startswith("controllers"):
-        text += "terrain: a.tif\nfleet: {trips: a.csv}"
-    models = {"terrain": EpisodeFile, "fleet": FleetFile, "base": Study, "layers": CoefficientNet}
-    keys = re.findall(r"^(\w+):", text, re.MULTILINE)
-    model = next((model for key, model in models.items() if key in keys), Vehicle)
-    assert parse_yaml(text, page, model).model_fields_set
+    assert read_yaml_block(text, page).model_fields_set
 
 
 def test_the_names_in_the_text_exist():
