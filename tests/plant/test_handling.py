@@ -72,7 +72,9 @@ def worst_sideslip_deg(vehicle, kind, grip, steers, **command):
 @pytest.mark.parametrize("kind", DYNAMIC)
 @pytest.mark.parametrize("grip", [0.7, 0.9])
 def test_the_sedan_takes_a_hard_step_steer_without_sliding(kind, grip):
-    assert worst_sideslip_deg("sedan", kind, grip, [0.09]) < 3
+    sideslip_deg = worst_sideslip_deg("sedan", kind, grip, [0.09])
+    print(f"step steer {kind}, grip {grip}: {sideslip_deg:.1f} degrees of sideslip")
+    assert sideslip_deg < 3
 
 
 @pytest.mark.parametrize("name", CARS)
@@ -125,8 +127,14 @@ FULL_BRAKING = [{"pedals": True, "brake": 1.0}, {"accel_mps2": -9.0}]
 def test_braking_on_split_grip_does_not_spin(kind, command, name, load, grips):
     states, _ = stop_on_split_grip(laden(name, load), kind, grips, **command)
     fast = states[states["speed_mps"] > 5]
-    assert np.degrees(np.abs(states["heading_rad"]).max()) < 20
-    assert np.degrees(np.abs(fast["side_speed_mps"] / fast["speed_mps"]).max()) < 2
+    turned_deg = np.degrees(np.abs(states["heading_rad"]).max())
+    sideslip_deg = np.degrees(np.abs(fast["side_speed_mps"] / fast["speed_mps"]).max())
+    print(
+        f"split grip {kind} {name}: stops in {states[-1]['distance_m']:.0f} m, turned by "
+        f"{turned_deg:.0f} degrees, with {sideslip_deg:.1f} of sideslip"
+    )
+    assert turned_deg < 20
+    assert sideslip_deg < 2
     assert abs(states[-1]["speed_mps"]) <= 0.05
     assert states[-1]["distance_m"] < KMH_80**2 / (2 * G * min(grips))
 
@@ -134,7 +142,9 @@ def test_braking_on_split_grip_does_not_spin(kind, command, name, load, grips):
 @pytest.mark.parametrize("kind", FOUR_WHEELED)
 def test_a_driver_who_steers_stays_in_lane_and_stops_sooner(kind):
     states, wheels = stop_on_split_grip("sedan", kind, [0.9, 0.15], True, **FULL_BRAKING[0])
-    assert np.abs(states["y_m"]).max() < 0.85
+    offset_m = np.abs(states["y_m"]).max()
+    print(f"steered {kind}: stops in {states[-1]['x_m']:.0f} m, {offset_m:.1f} m off its line")
+    assert offset_m < 0.85
     assert states[-1]["x_m"] < 0.6 * KMH_80**2 / (2 * G * 0.15)
     torques = wheels["brake_torque_nm"]
     assert torques[0, 0] < 1.5 * torques[0, 1]  # the front builds up from select-low

@@ -58,6 +58,19 @@ def test_a_matrix_predicts_routes(shared_data, raster, vehicle, options, count):
     assert within.min() >= 0.9
 
 
+@pytest.mark.validate
+def test_estimates_on_lidar_are_rough_and_say_so(shared_data, monkeypatch):
+    """A matrix too large to plan pair by pair. The bounds are what it reaches, not the aim."""
+    monkeypatch.setenv("NAVSIM_MAX_PLANNED_PAIRS", "0")
+    router = TerrainRouter(read_terrain(shared_data / "terrain" / "slovenia_lidar_1m.tif"), "hmmwv")
+    pairs = list(itertools.permutations(range(22), 2))
+    with pytest.warns(NavsimWarning, match="within only about"):
+        (time, energy, _), errors = shares_within(router, random_points(router, 22), pairs)
+    print(f"\nwithin 10%: time {time:.0%}, energy {energy:.0%}; 90th percentile: {errors.round(3)}")
+    assert time >= 0.55
+    assert energy >= 0.75
+
+
 @pytest.fixture(scope="module")
 def rolling(hills):
     return hills(7, shape=(60, 70), cell_size=40.0, relief_m=9.0, voids=0.01)

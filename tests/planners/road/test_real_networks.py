@@ -1,5 +1,7 @@
 """The router against networkx, duarouter and the plants, on real networks."""
 
+import itertools
+
 import networkx
 import numpy as np
 import pytest
@@ -201,3 +203,28 @@ def test_a_matrix_with_a_full_battery_has_the_routes_energy_in_the_mountains(sha
         for kj, route in zip(energy_kj, routes, strict=True)
     ]
     assert max(off_kj_per_km) < 50  # a level kilometre takes about 800
+
+
+@pytest.mark.validate
+@pytest.mark.filterwarnings("ignore:.*tags not used")
+@pytest.mark.parametrize(
+    ("vehicle", "options"),
+    [("ev-van", {"charge": 0.6}), ("ev-van", {"charge": 1.0}), ("truck", {"payload_kg": 4000})],
+    ids=["van", "van with a full battery", "laden truck"],
+)
+def test_a_matrix_predicts_routes_in_andorra(shared_data, vehicle, options):
+    graph = open_network(*(shared_data / name for name in ANDORRA))
+    router = RoadRouter(graph, vehicle, RouteOptions(**options))
+    points = [tuple(point) for point in random_places(router, 32)[2].tolist()]
+    matrix, apart = router.matrix(points, metrics=["time", "energy"]), ~np.eye(32, dtype=bool)
+    routes = router.routes([Trip(a, b) for a, b in itertools.permutations(points, 2)])
+    time_s, energy_kj, length_m = np.array([(r.time_s, r.energy_kj, r.length_m) for r in routes]).T
+    late = np.quantile(abs(matrix.time_s[apart] / time_s - 1), 0.95)
+    dearer = matrix.energy_kj[apart].sum() / energy_kj.sum() - 1
+    off_kj_per_km = np.quantile(1000 * abs(matrix.energy_kj[apart] - energy_kj) / length_m, 0.9)
+    print(
+        f"{len(routes)} trips: time within {late:.1%} for 19 in 20; energy {dearer:+.1%} in sum, "
+        f"and within {off_kj_per_km:.0f} kJ/km for 9 in 10"
+    )
+    assert late < 0.03
+    assert abs(dearer) < 0.02
