@@ -21,7 +21,9 @@ class EpisodeOptions(Settings):
     dem_options: TerrainOptions = TerrainOptions()
     controllers: bool = knob(True, "", "Whether a scenario's controllers take part.")
     values: dict[str, Any] = knob(
-        {}, "", "Knobs by dotted key, and a scenario's parameters by name, as text or as numbers."
+        {},
+        "",
+        "Settings by dotted key, and a scenario's parameters by name, as text or as numbers.",
     )
 
 

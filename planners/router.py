@@ -35,7 +35,7 @@ SIBLINGS_KEPT = 16
 BLEND_SHARES = (1.0, 0.25, 0.06, 0.0)
 """Time weights tried when a route breaks the reserve, as shares of the vehicle's power."""
 _TASKS_IN_A_BATCH = 8
-THRIFTIER_NOTE = "the best route breaks the reserve, so a thriftier one was taken"
+THRIFTIER_NOTE = "the best route breaks the reserve, so a more economical one was taken"
 
 
 class Router(ABC):
@@ -285,8 +285,8 @@ class Router(ABC):
         needed = math.ceil(1000 * (charge + reserve - best.lowest_charge)) / 1000
         remedy = f"start with at least {needed:.1%}" if needed <= 1 else "plan a stop to refill"
         return (
-            f"on the thriftiest route the charge falls below the reserve of {reserve:.1%} after "
-            f"{where_km:.2f} of {best.length_m / 1000:.2f} km; {remedy}"
+            f"on the most economical route the charge falls below the reserve of {reserve:.1%} "
+            f"after {where_km:.2f} of {best.length_m / 1000:.2f} km; {remedy}"
         )
 
     @property

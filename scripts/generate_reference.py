@@ -13,14 +13,16 @@ ROOT = Path(__file__).parent.parent
 TARGET = ROOT / "docs" / "reference.md"
 
 INTRO = """\
-# Reference: knobs and limits
+# Reference: settings and limits
 
-`make generate` writes this page from the declarations in the code. `navsim COMMAND --help` lists a
-command's flags, and `navsim knobs WORD` searches the knobs.
+This page lists every setting and every limit on the size of inputs. `navsim knobs WORD` searches
+the settings, and `navsim COMMAND --help` lists a command's options. `make generate` writes the page
+from the code.
 
-A knob has one dotted key, which serves the episode file, `--set KEY=VALUE`, live changes and
-studies. The `vehicle.` keys are also those of a [vehicle file](vehicles.md). The route options
-are flags of `navsim route`, without their unit: `speed_mps` is `--speed`.
+A setting has one dotted key, which works in files, with `--set KEY=VALUE`, in a running simulation
+and in studies. `N` stands for a position in a list, from 0. The `vehicle.` keys are also those of a
+[vehicle file](vehicles.md). The route settings are options of `navsim route`, without their unit:
+`speed_mps` is `--speed`.
 """
 LIMITS_INTRO = """\
 ## Limits

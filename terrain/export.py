@@ -37,7 +37,7 @@ def write_planes(planes: Planes, path: PathLike) -> None:
     elif suffix == ".png":
         _write_picture(planes, path)
     else:
-        raise InputError(f"{path}: planes cannot be written as '{suffix}'; use .tif or .png")
+        raise InputError(f"{path}: slope layers cannot be written as '{suffix}'; use .tif or .png")
 
 
 def _write_picture(planes: Planes, path: PathLike) -> None:

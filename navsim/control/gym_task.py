@@ -74,7 +74,7 @@ class Actions(Settings):
 
 class TaskOptions(Actions):
     plant: Literal["kinematic", "bicycle", "planar", "full"] = knob(
-        "kinematic", "", "What moves it."
+        "kinematic", "", "The vehicle model."
     )
     dt_s: float = knob(0.1, "s", "The length of a step.", ge=1e-3, le=1)
     duration_s: float = knob(60.0, "s", "An episode is cut off after this long.", gt=0, le=1e6)

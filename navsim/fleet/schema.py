@@ -167,7 +167,7 @@ class GroupSettings(GroupVehicle):
     """What the vehicles of a simulated group have in common."""
 
     plant: Literal["kinematic", "bicycle", "planar", "full"] = knob(
-        "kinematic", "", "What moves it."
+        "kinematic", "", "The vehicle model."
     )
     dwell_s: float = knob(0.0, "s", "At each stop; 0 drives through.", ge=0, le=LONGEST_S)
     at_stops: AtStops = knob(
@@ -175,7 +175,7 @@ class GroupSettings(GroupVehicle):
         "",
         "What draws energy at a stop: all that does in a halt, a battery's heating, or nothing.",
     )
-    direct: bool = knob(False, "", "Plan no route: let the forces steer to the goal.")
+    direct: bool = knob(False, "", "Plan no route: steer to the goal by a potential field.")
     stays: bool = knob(False, "", "Whether a vehicle stays in the scene once it has arrived.")
 
 

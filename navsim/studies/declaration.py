@@ -43,7 +43,9 @@ class Base(MapLayers):
     values: dict[str, Any] = knob({}, "", "By dotted key, what every run sets.")
 
     map: tuple[str, ...] = knob((), "", "Height rasters, or a road network.")
-    coordinates: Literal["map", "lonlat", "latlon"] = knob("map", "", "Of the trips' points.")
+    coordinates: Literal["map", "lonlat", "latlon"] = knob(
+        "map", "", "How the trips' points are written."
+    )
     vehicle: str | Vehicle | None = knob(None, "", "A preset, a vehicle file, or its keys.")
     route: RouteOptions = RouteOptions()
     drive: str | None = knob(None, "", "A plant on which each route is also driven.")

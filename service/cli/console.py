@@ -39,7 +39,7 @@ def reporting() -> Iterator[None]:
             tell(message)
 
     def compiling(name: str) -> None:
-        once("Compiling kernels for this machine. That happens once, or ahead with `navsim warm`.")
+        once("Compiling for this machine. That happens once, or ahead of time with `navsim warm`.")
         lookahead.compiling(name)
 
     with warnings.catch_warnings(), Job(progress.update, compiling).active():

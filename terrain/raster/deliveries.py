@@ -167,8 +167,8 @@ def _has_average(name: str, names: set[str]) -> bool:
     return "_MED_" in name and name.replace("_MED_", "_AVE_") in names
 
 
-_NEVER_HEIGHTS = {"picture": "pictures", "plane": "navsim's outputs and other planes"}
-_ONLY_IF_ALONE = {"bytes": "8-bit layers", "own": "navsim's outputs and other planes"}
+_NEVER_HEIGHTS = {"picture": "pictures", "plane": "navsim's outputs and other derived layers"}
+_ONLY_IF_ALONE = {"bytes": "8-bit layers", "own": "navsim's outputs and other derived layers"}
 
 
 def _kind(path: Path) -> str:

@@ -132,7 +132,7 @@ class EpisodeFile(CrowdSettings):
     )
     terrain: TerrainEntry
     surface: SurfaceEntry = SurfaceEntry()
-    net: str | None = knob(None, "", "The file of a coefficient net.")
+    net: str | None = knob(None, "", "A neural network that adjusts the navigator's gains.")
     obstacles: list[ObstacleEntry] = knob([], "", "What blocks the way, for ever or for a time.")
     stations: StationList = knob([], "", STATIONS_HELP)
     fleet: list[Group] = knob(..., "", "Groups of vehicles.")

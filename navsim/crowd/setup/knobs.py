@@ -17,28 +17,28 @@ ARRIVE_M = 2.0
 
 class Navigator(Settings):
     look_ahead_s: float = knob(
-        LOOK_AHEAD_S, "s", "How far ahead the carrot lies, at the vehicle's speed.", ge=0.1, le=5
+        LOOK_AHEAD_S, "s", "The look-ahead time of pure pursuit.", ge=0.1, le=5
     )
     goal_gain: float = knob(
         SPEED_GAIN_PER_S,
         "1/s",
-        "Beta: the goal's pull for each m/s of planned speed.",
+        "Acceleration for each m/s of planned speed.",
         ge=0.1,
         le=20,
     )
     damping: float = knob(
         SPEED_GAIN_PER_S,
         "1/s",
-        "Gamma: above beta, vehicles drive slower than planned.",
+        "Deceleration for each m/s of speed. Above goal_gain, vehicles drive slower than planned.",
         ge=0.1,
         le=100,
     )
-    barrier_gain: float = knob(0.5, "1/s²", "Alpha: the barrier of blocked cells.", ge=0, le=1e3)
-    barrier_range_m: float = knob(7.0, "m", "From the body: where the barrier ends.", ge=0.5, le=50)
+    barrier_gain: float = knob(0.5, "1/s²", "How strongly blocked cells repel.", ge=0, le=1e3)
+    barrier_range_m: float = knob(7.0, "m", "How far from the body they repel.", ge=0.5, le=50)
     grade_gain: float = knob(
         800.0,
         "m²/s²",
-        "The grade force, for each unit of grade cost gained in a metre.",
+        "How strongly slopes repel, for each unit of grade cost gained in a metre.",
         ge=0,
         le=1e5,
     )
@@ -77,7 +77,7 @@ class Avoidance(Settings):
 
 
 class Modulators(Settings):
-    tire_onset: float = knob(0.7, "", "The tyre use past which damping rises.", ge=0, le=0.99)
+    tire_onset: float = knob(0.7, "", "The tire_use past which damping rises.", ge=0, le=0.99)
     tire_gain: float = knob(0.0, "", "The share by which it has risen at a use of 1.", ge=0, le=100)
     tip_onset: float = knob(
         0.4, "", "The load transfer past which damping and the hard barrier rise.", ge=0, le=0.99
@@ -87,10 +87,10 @@ class Modulators(Settings):
 
 class Sensing(Settings):
     enabled: bool = knob(False, "", "Whether obstacles must be discovered by rays.")
-    rays: int = knob(64, "", "Rays in a sweep.", ge=1, le=4096)
+    rays: int = knob(64, "", "Rays in a scan.", ge=1, le=4096)
     field_of_view_deg: float = knob(360.0, "°", "About the heading.", gt=0, le=360)
     range_m: float = knob(40.0, "m", "The length of a ray.", ge=1, le=2000)
-    period_ticks: int = knob(5, "", "Ticks between sweeps.", ge=1, le=10_000)
+    period_ticks: int = knob(5, "", "Ticks between scans.", ge=1, le=10_000)
     hit_odds: float = knob(2.0, "", "Log-odds gained by a cell that stops a ray.", gt=0, le=100)
     miss_odds: float = knob(1.0, "", "Log-odds lost by one that lets a ray by.", ge=0, le=100)
     most_odds: float = knob(4.0, "", "The most log-odds that a cell can gain.", gt=0, le=1e3)

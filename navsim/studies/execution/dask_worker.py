@@ -64,7 +64,7 @@ def perform(task: Task, bundle: StudyBundle) -> Outcome:
     except OSError as error:  # to the client, a bare one would look like a lost connection
         raise NavsimError(
             f"the Dask worker {worker.address} cannot make a run ({error}); "
-            "mend or stop that worker, and add --resume to go on"
+            "fix or stop that worker, and add --resume to go on"
         ) from None
 
 

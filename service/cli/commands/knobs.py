@@ -15,7 +15,7 @@ def knobs(
         str, Argument(metavar="[WORD]", help="Only those that mention it.", show_default=False)
     ] = "",
 ) -> Report:
-    """List the keys for --set, episode files and studies."""
+    """List the settings for --set, episode files and studies."""
     from service.reference import knobs_by_topic
 
     topics = {
@@ -24,7 +24,7 @@ def knobs(
         if (matches := [k for k in rows if word.lower() in f"{k.key} {k.description}".lower()])
     }
     if not topics:
-        raise InputError(f"no knob mentions '{word}'; leave it out to see them all")
+        raise InputError(f"no setting mentions '{word}'; leave it out to see them all")
     text = ["\n".join([topic, *map(_described, rows)]) for topic, rows in topics.items()]
     data = {topic: [asdict(knob) for knob in rows] for topic, rows in topics.items()}
     return Report(data, "\n\n".join(text))

@@ -14,7 +14,7 @@ def warm(
         Argument(metavar="[USE]...", help="Such as route, dispatch or traffic. All, if none."),
     ] = None,
 ) -> Report:
-    """Compile the kernels of the everyday uses now, on all cores."""
+    """Compile the common features now, so that their first use is fast."""
     from service import precompiling
 
     count, folder = precompiling.warm(uses or ()), cache_folder("kernels")

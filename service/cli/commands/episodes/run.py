@@ -36,7 +36,7 @@ class RunFlags:
         Option(
             "--set",
             metavar="KEY=VALUE",
-            help="A knob (see `navsim knobs`) or a scenario's parameter; repeatable.",
+            help="A setting (see `navsim knobs`) or a scenario's parameter; repeatable.",
         ),
     ] = None
     no_controllers: Annotated[

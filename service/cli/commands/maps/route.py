@@ -39,7 +39,7 @@ class TripFlags:
     ] = None
     check: Annotated[
         str | None,
-        Option(metavar="FILE", help="Only judge the lines of a GPX or GIS file, or a table."),
+        Option(metavar="FILE", help="Check your own lines, from a GPX or GIS file or a table."),
     ] = None
 
     def read(self) -> "list[Trip]":
@@ -74,7 +74,9 @@ def route(
     ] = None,
     verify: Annotated[
         bool,
-        Option("--verify", help="Drive each route on full, and mend it until it arrives."),
+        Option(
+            "--verify", help="Drive each route on the full model, and repair it until it arrives."
+        ),
     ] = False,
     out: Annotated[
         list[str] | None,

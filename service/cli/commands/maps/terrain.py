@@ -21,7 +21,8 @@ def terrain(
     payload: Annotated[float | None, Option(metavar="kg", help="The load carried.")] = None,
     grip: Annotated[float | None, Option(metavar="VALUE", help="The friction coefficient.")] = None,
     out: Annotated[
-        list[str] | None, Option(metavar="FILE", help="The planes as .tif or .png; repeatable.")
+        list[str] | None,
+        Option(metavar="FILE", help="The slope layers as .tif or .png; repeatable."),
     ] = None,
 ) -> Report:
     """Heights, slopes, and where a vehicle cannot go."""

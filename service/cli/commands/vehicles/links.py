@@ -86,7 +86,8 @@ def fmu(
         str, Option(metavar="P", help="kinematic, bicycle, planar or full.")
     ] = "planar",
     dem: Annotated[
-        str | None, Option(metavar="FILE", help="Its ground; without, that is an input.")
+        str | None,
+        Option(metavar="FILE", help="The FMU's terrain. Without it, the ground is an input."),
     ] = None,
 ) -> Report:
     """Export a plant as an FMI 2.0 co-simulation FMU."""
