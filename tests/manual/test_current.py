@@ -14,6 +14,12 @@ TUTORIALS = sorted((ROOT / "docs/tutorials").glob("*.md"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 WITHOUT_A_COMMAND = ("architecture", "limits", "performance", "reference", "validation")
 GUIDES = [page for page in PAGES if page.stem not in WITHOUT_A_COMMAND]
+SLOW = {
+    *("controllers", "cosim", "dispatch", "episodes", "fmi", "manoeuvres", "matching"),
+    *("openscenario", "pictures", "road-fleets", "routing", "service", "stops", "studies"),
+    "traffic",
+}
+"""These pages run studies, searches or whole simulations, which together take over a minute."""
 OPTIONS_OF_OTHER_PROGRAMS = {"--build-arg", "--help", "--keep-after-arrival", "--memory-limit"}
 
 
@@ -89,15 +95,14 @@ def test_a_tutorial_can_be_followed(page, follow, request):
     assert follow(page) >= 5
 
 
-@pytest.mark.validate  # together they take minutes, so `make test` runs only the sample below
-@pytest.mark.parametrize("page", PAGES, ids=page_name)
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.validate] * (page.stem in SLOW)) for page in GUIDES],
+    ids=page_name,
+)
 def test_examples_run(page, follow):
-    follow(page)
-
-
-@pytest.mark.parametrize("name", ["terrain", "recordings"])
-def test_a_sample_of_the_examples_runs(name, follow):
-    assert follow(ROOT / f"docs/{name}.md") >= 2
+    # That page's one example is a request to a server, which the HTTP tests make.
+    assert follow(page) > 0 or page.stem == "http"
 
 
 @pytest.mark.parametrize("shown", ["ok 12.0 km", "failed 9.0 km", "time 3\nok 9.0 km"])
