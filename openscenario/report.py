@@ -22,7 +22,7 @@ from plant.energy.setup import ledger_kj
 
 VERSION = 1
 VERDICT_KEYS = (
-    *(f"first_collision_{part}" for part in ("at_s", "of", "with")),
+    *(f"first_collision_{part}" for part in ("at_s", "of", "with", "speed_mps")),
     *(f"least_time_to_collision_{part}" for part in ("s", "at_s", "of", "to")),
 )
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -44,14 +44,15 @@ def verdict(engine: Engine, names: Sequence[str]) -> dict[str, Any]:
     """When and between whom the first collision and the least time to collision were."""
     found = dict.fromkeys(VERDICT_KEYS)
     if engine.monitor.collisions:
-        time_s, first, second, *_ = engine.monitor.collisions[0]
-        found.update(zip(VERDICT_KEYS[:3], (time_s, names[first], names[second]), strict=True))
+        time_s, first, second, _, _, speed_mps = engine.monitor.collisions[0]
+        impact = (time_s, names[first], names[second], speed_mps)
+        found.update(zip(VERDICT_KEYS[:4], impact, strict=True))
     least = engine.monitor.metrics["time_to_collision"][: engine.state.context.entities.declared]
     if np.isfinite(least["value"]).any():
         row = min(range(len(least)), key=lambda row: least[row].item()[:2])
         value, time_s, other = least[row].item()
         figures = (value, round(time_s, 9), names[row], names[other])
-        found.update(zip(VERDICT_KEYS[3:], figures, strict=True))
+        found.update(zip(VERDICT_KEYS[4:], figures, strict=True))
     return found
 
 
@@ -203,9 +204,10 @@ def _suite(report: Mapping[str, Any]) -> Any:
 
 def verdict_text(summary: Mapping[str, Any]) -> str:
     """The verdict in a line."""
-    at_s, first, second, least_s, least_at_s, own, other = map(summary.get, VERDICT_KEYS)
+    at_s, first, second, _, least_s, least_at_s, own, other = map(summary.get, VERDICT_KEYS)
     if at_s is not None:
-        return f"{first} and {second} collide at {at_s:g} s"
+        impact_kmh = 3.6 * summary["first_collision_speed_mps"]
+        return f"{first} and {second} collide at {at_s:g} s and {impact_kmh:.1f} km/h"
     if least_s is None:
         return "no collision, and no collision course"
     return f"no collision; {own} is {least_s:.2f} s from {other} at {least_at_s:g} s"

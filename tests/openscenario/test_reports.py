@@ -123,13 +123,14 @@ def test_the_verdict_names_the_first_collision_everywhere(tmp_path, play):
     run = play(scenario({"C": at(50, 10), "A": at(0, 20), "B": at(25, 10)}))
     first = {key: run.report["summary"][f"first_collision_{key}"] for key in ("at_s", "of", "with")}
     assert first == {"at_s": 2, "of": "A", "with": "B"}
+    assert run.report["summary"]["first_collision_speed_mps"] == pytest.approx(10)
     table = run.episode.vehicle_stats()
     assert list(table["first_collision_at_s"]) == [4.5, 2, 2]
     assert table["first_collision_with"] == ["A", "B", "A"]
     run.episode.write_report("junit", tmp_path / "r.xml")
     suite = etree.parse(tmp_path / "r.xml").find("testsuite")
     assert suite.xpath("string(.//property[@name='verdict.first_collision_with']/@value)") == "B"
-    assert suite.findtext("system-out").startswith("A and B collide at 2 s\n")
+    assert suite.findtext("system-out").startswith("A and B collide at 2 s and 36.0 km/h\n")
 
 
 def test_the_verdict_of_a_near_miss(play):
