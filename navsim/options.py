@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any, cast
 
 from navcore.io.usage import Usage
+from navcore.io.yaml_files import parse_value
 from navcore.knobs import Settings, knob
 from navsim.maps.spec import MapLayers
 from terrain.options import TerrainOptions
@@ -30,6 +31,19 @@ class EpisodeOptions(Settings):
 def map_layers(options: EpisodeOptions) -> MapLayers:
     """For an episode on roads."""
     return MapLayers(dem=(options.dem,) if options.dem else (), terrain=options.dem_options)
+
+
+def file_values(options: EpisodeOptions, raster_key: str, groups: int) -> dict[str, Any]:
+    """What the options change in an episode file with so many fleet groups, by dotted key."""
+    values = {
+        key: parse_value(value, key) if isinstance(value, str) else value
+        for key, value in options.values.items()
+    }
+    given: dict[str, Any] = {"seed": options.seed, "dt": options.dt_s}
+    given["duration"] = options.duration_s
+    given |= {f"{raster_key}.{key}": value for key, value in options.dem_options}
+    given |= {f"fleet.{number}.plant": options.plant for number in range(groups)}
+    return values | {key: value for key, value in given.items() if value is not None}
 
 
 @contextmanager

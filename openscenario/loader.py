@@ -22,7 +22,7 @@ from openscenario.reading.documents.nodes import Node
 from openscenario.reading.documents.parameters import Scope
 from openscenario.reading.entities import EntityTable
 from openscenario.reading.lint import warn_of_broken_constraints, warn_of_dead_edges
-from openscenario.reading.networks import Network, open_network, tilted
+from openscenario.reading.networks import Network, read_road_network, tilted
 from openscenario.reading.signals import read_signals
 from openscenario.reading.storyboard import Storyboard
 from openscenario.scenario import Scenario
@@ -59,7 +59,7 @@ def load_scenario(path: Path, options: EpisodeOptions) -> ScenarioEpisode:
         remedy = suggest(name, parameters) if parameters else "it declares none"
         raise InputError(f"{path}: there is no parameter '{name}' to set; {remedy}")
 
-    network = open_network(_map_path(root, path.parent, settings), options, path)
+    network = read_road_network(_map_path(root, path.parent, settings), options, path)
     if settings.grade is not None:
         network = tilted(network, settings.grade, path)
     context, storyboard = _read_storyboard(root, path.parent, network)

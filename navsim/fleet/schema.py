@@ -25,6 +25,8 @@ from terrain.frames.frame import Bounds
 POINT = "map units"
 LONGEST_S = 1e8
 FLEET_VERSION = 2
+LEAST_SHARE_OF_EXTENT = 0.2
+"""How far apart the ends of a random trip are by default."""
 
 Place = Point | str
 """A point or, on roads, an edge's id."""

@@ -30,6 +30,7 @@ HARDEST_MPS2 = 12.0
 LONE_MPS, LONE_OVER_NEIGHBOURS_MPS = 55.0, 25.0
 """However sparse the log, one such speed is a sensor's code for none: 255 km/h, say."""
 LONGEST_DROPOUT_S = 5.0
+"""Missing speeds and powers are interpolated over this long."""
 FEWEST_ROWS = 10
 
 STEP_M, STEP_FROM_ZERO_M, STEP_GRADE = 25.0, 5.0, 0.5

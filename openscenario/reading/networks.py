@@ -45,7 +45,7 @@ class Network:
             return None
 
 
-def open_network(path: Path | None, options: EpisodeOptions, scenario: Path) -> Network:
+def read_road_network(path: Path | None, options: EpisodeOptions, scenario: Path) -> Network:
     if path is None:
         if options.dem:
             raise InputError(f"{scenario}: has no road network to drape; leave out the raster")

@@ -25,11 +25,9 @@ def plan_charging(
     battery: Battery | None,
     chargers: Sequence[Charger],
     visits: Sequence[Visit],
-    loads_kg: Sequence[float] | None = None,
     rates: Rates = _QUICKEST,
     breaks: Sequence[Break] = (),
     price: Pricer | None = None,
-    full_charges: bool = False,
     standing_kw: float = 0.0,
     warm_up_kj: float = 0.0,
 ) -> Tour | None:
@@ -37,12 +35,10 @@ def plan_charging(
 
     It may charge any amount, at any number of chargers between two visits. It is exact for a
     start at the first visit's earliest time, but may miss the best way to charge during a break,
-    or to spend a wait in which `standing_kw` is used. `loads_kg` are the loads on leaving each
-    visit. A job's `index` counts visits.
+    or to spend a wait in which `standing_kw` is used. A job's `index` counts visits.
     """
-    loads_kg = [0.0] * len(visits) if loads_kg is None else loads_kg
-    if len(visits) < 2 or len(loads_kg) != len(visits):
-        raise InputError("a tour needs two visits or more, and a load for each")
+    if len(visits) < 2:
+        raise InputError("a tour needs two visits or more")
     places = [visit.place for visit in visits] + [charger.place for charger in chargers]
     if not 0 <= min(places) <= max(places) < legs.places:
         raise InputError(f"a visit or a charger is at no place; give 0 to {legs.places - 1}")
@@ -50,7 +46,7 @@ def plan_charging(
     kind = VehicleKind(legs, battery, breaks, rates, standing_kw, warm_up_kj)
     prices = Prices(price, legs.places) if price else None
     distrust: float | None = 0.5  # the usual error, until that leaves no tour
-    search = partial(_best_tour, kind, chargers, visits, loads_kg, full_charges, prices)
+    search = partial(_best_tour, kind, chargers, visits, prices)
     while True:
         tour = map_items(search, [distrust])[0]
         if prices and prices.legs and not tour and distrust:
@@ -63,8 +59,6 @@ def _best_tour(
     kind: VehicleKind,
     chargers: Sequence[Charger],
     visits: Sequence[Visit],
-    loads_kg: Sequence[float],
-    full_charges: bool,
     prices: Prices | None,
     distrust: float | None,
 ) -> Tour | None:
@@ -75,9 +69,9 @@ def _best_tour(
         work, (vehicle,) = pack([kind], chargers, sizes)
         work = prices.applied(work, distrust) if prices else work
         waypoints, control = work.waypoints, work.control[0]
-        waypoints["place"], waypoints["load_kg"] = [visit.place for visit in visits], loads_kg
+        waypoints["place"] = [visit.place for visit in visits]
         waypoints["window"] = [window_of(visit) for visit in visits]
-        control["exact"], control["full_charges"] = True, full_charges
+        control["exact"] = True
         control["untimed"] = not kind.breaks and all(
             visit.earliest_s <= visits[0].earliest_s and visit.latest_s == math.inf
             for visit in visits

@@ -113,16 +113,14 @@ class GraphBuilder:
         from_lane: int,
         to_lane: int,
         via_lane: int = NONE,
-        turn: int = UNKNOWN_TURN,
         state: int = LinkState.MAJOR,
         signal: int = NONE,
         signal_index: int = NONE,
-        allowed: int = ALL_CLASSES,
     ) -> None:
-        """An internal `via_lane` needs a link of its own to `to_lane`. The turn is by default
-        judged from the headings."""
+        """An internal `via_lane` needs a link of its own to `to_lane`. The turn is judged from
+        the headings."""
         self._links.append(
-            (from_lane, to_lane, via_lane, turn, state, signal, signal_index, allowed)
+            (from_lane, to_lane, via_lane, UNKNOWN_TURN, state, signal, signal_index, ALL_CLASSES)
         )
 
     def add_signal(self, id: str, program: SignalProgram | None = None) -> int:

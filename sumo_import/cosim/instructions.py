@@ -7,6 +7,7 @@ import traci.constants as tc
 
 from navcore.arrays import Records
 from navsim.traffic.fleet.room.outsiders import MOST_TRACKS, Outsiders, way_along
+from navsim.traffic.routing.trip_router import CLOSED_S
 from navsim.traffic.rules.records import NONE
 from navsim.traffic.simulation import Traffic
 from sumo_import.cosim.connection import wire
@@ -16,8 +17,6 @@ from sumo_import.cosim.mirror import OURS, Mirror
 
 OWN_CHOICE = -1.0
 """As a speed, hands it back to SUMO's driver."""
-CLOSED_S = 1e6
-"""The time that a closed edge is said to take, so that it is used only for want of another."""
 
 
 class Instructions:

@@ -21,7 +21,7 @@ from navsim.fleet.schema import Group
 from navsim.fleet.stops.visits import Stations
 from navsim.maps.map import DEFAULT_VEHICLE
 from navsim.maps.opening import open_map
-from navsim.options import EpisodeOptions
+from navsim.options import EpisodeOptions, file_values
 from terrain.grid import Grid
 from terrain.surfaces.polygons import number_property, open_areas
 
@@ -76,15 +76,7 @@ def _names_roads(path: Path) -> bool:
 def _with_options(spec: EpisodeFile, options: EpisodeOptions) -> EpisodeFile:
     if options.dem is not None:
         raise InputError("--dem drapes roads; for an episode, use --set terrain.file=FILE")
-    values = {
-        key: parse_value(value, key) if isinstance(value, str) else value
-        for key, value in options.values.items()
-    }
-    given = {"seed": options.seed, "dt": options.dt_s, "duration": options.duration_s}
-    given |= {f"terrain.{key}": value for key, value in options.dem_options}
-    values.update({key: value for key, value in given.items() if value is not None})
-    if options.plant is not None:
-        values.update({f"fleet.{number}.plant": options.plant for number in range(len(spec.fleet))})
+    values = file_values(options, "terrain", len(spec.fleet))
     return spec.with_values(values) if values else spec
 
 

@@ -5,10 +5,10 @@ import numpy as np
 from navcore.arrays import Floats
 from navcore.errors import InputError
 from navsim.crowd.setup.missions import RandomTrips
+from navsim.fleet.schema import LEAST_SHARE_OF_EXTENT
 from planners.offroad.router import TerrainRouter
 from planners.requests.trips import Trip
 
-LEAST_SHARE_OF_EXTENT = 0.2
 MOST_DRAWS = 200
 
 

@@ -23,11 +23,10 @@ from navsim.logs.readers.columns import Column, Quantity
 from navsim.logs.readers.table import ambient_c, plain_numbers
 from navsim.logs.readers.units import FLOW, VOLUME
 from navsim.logs.reading import TraceReader
+from navsim.logs.screening import LONGEST_DROPOUT_S
 from navsim.logs.trace import Trace
 
 MAX_TRIPS = Limit("fit_trips", 2000, "trips in a fit")
-LONGEST_DROPOUT_S = 5.0
-"""Missing powers are interpolated over this long, or one usual step."""
 RESET_STEPS = 10
 """A counter that leaps by this many usual steps, to near 0, has been reset."""
 LEAST_SWINGS, LEAST_FALLS, MOST_PER_S = 6, 0.25, 0.05

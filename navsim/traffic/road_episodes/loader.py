@@ -4,18 +4,17 @@ import math
 from dataclasses import replace
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
 
 from navcore.errors import InputError, errors_within, warn
 from navcore.io.inputs import named_path
 from navcore.io.xml_files import stream_xml
-from navcore.io.yaml_files import parse_value, read_yaml
+from navcore.io.yaml_files import read_yaml
 from navsim.control.outside_plants import attach_entries
 from navsim.control.plugins import attach_named
 from navsim.fleet.schema import FleetFile
 from navsim.maps.opening import open_roads
 from navsim.maps.spec import MapSpec
-from navsim.options import EpisodeOptions
+from navsim.options import EpisodeOptions, file_values
 from navsim.traffic.demand import Demand
 from navsim.traffic.fleet.description import road_fleet
 from navsim.traffic.road_episodes.episode import RoadEpisode
@@ -63,18 +62,7 @@ def load_road_episode(path: Path, options: EpisodeOptions) -> RoadEpisode:
 
 
 def _with_options(spec: RoadEpisodeFile, options: EpisodeOptions) -> RoadEpisodeFile:
-    values = {
-        key: parse_value(value, key) if isinstance(value, str) else value
-        for key, value in options.values.items()
-    }
-    given: dict[str, Any] = {
-        "seed": options.seed,
-        "dt": options.dt_s,
-        "duration": options.duration_s,
-    }
-    given |= {f"dem_options.{key}": value for key, value in options.dem_options}
-    given |= {f"fleet.{number}.plant": options.plant for number in range(len(spec.fleet))}
-    values |= {key: value for key, value in given.items() if value is not None}
+    values = file_values(options, "dem_options", len(spec.fleet))
     return spec.with_values(values) if values else spec
 
 

@@ -22,6 +22,9 @@ from service.grpc.server.security import Tokens
 from service.grpc.server.statuses import DROPPED, GONE, OK, Outcome
 from service.storage.store import Store
 
+PROGRESS_INTERVAL_S = 0.25
+"""Between the messages of a stream that reports progress."""
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _current: ContextVar[OpenCall] = ContextVar("call")

@@ -7,13 +7,13 @@ import numpy as np
 from navcore.arrays import Floats, Ints
 from navcore.errors import InputError
 from navsim.fleet.reading import ScheduledTrip
+from navsim.fleet.schema import LEAST_SHARE_OF_EXTENT
 from navsim.fleet.stops.visits import day_of
 from navsim.traffic.fleet.plans.legs import LegRouter
 from planners.requests.trips import Point, Trip
 from roadnet.classes import class_mask
 from roadnet.tables import Structure
 
-LEAST_SHARE_OF_EXTENT = 0.2
 MOST_DRAWS = 50
 
 

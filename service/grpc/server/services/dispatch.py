@@ -17,7 +17,7 @@ from navcore.limits import Limit
 from navsim.days.options import SearchOptions
 from service.grpc.generated import dispatch_pb2 as pb
 from service.grpc.server.admission import Admission
-from service.grpc.server.calls import current_call
+from service.grpc.server.calls import PROGRESS_INTERVAL_S, current_call
 from service.grpc.server.services.routing import RoutingService
 from service.grpc.wire.common import given_fields
 from service.storage.store import Store
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from navsim.days.plan import DayPlan
 
 MAX_VALUES_BYTES = Limit("day_values_bytes", 1 << 20, "bytes of changes to a day file")
-PROGRESS_INTERVAL_S = 0.25
 
 
 class DispatchService:

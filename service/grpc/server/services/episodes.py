@@ -15,13 +15,11 @@ from navsim.recording.recorder import ticks_between_frames
 from planners.caching.router_cache import held_bytes
 from service.grpc.generated import episodes_pb2 as pb
 from service.grpc.generated.common_pb2 import FilePiece
-from service.grpc.server.calls import current_call, heavy
+from service.grpc.server.calls import PROGRESS_INTERVAL_S, current_call, heavy
 from service.grpc.wire import episodes as wire
 from service.live.recording import LiveRecorder
 from service.storage.recordings import StoredRecordings
 from service.storage.store import Space, Store
-
-PROGRESS_INTERVAL_S = 0.25
 
 
 class EpisodeService:
