@@ -15,7 +15,7 @@ from navsim.entities import Entity
 from navsim.episode import Episode, Scene
 from navsim.events import Event
 from openscenario import report
-from openscenario.kernels.conditions.trigger_tables import Edge
+from openscenario.kernels.conditions.trigger_tables import ConditionEdge
 from openscenario.playing.drivers import SCRIPTED
 from openscenario.playing.engine import Engine
 from openscenario.reading.conditions import ConditionSpec
@@ -183,7 +183,7 @@ class ScenarioEpisode(Episode):
             )
         waiting = ((element, spec) for element, specs in storyboard.triggers for spec in specs)
         conditions = runner.trigger_tables.conditions
-        stuck = conditions["held_from_first"] & (conditions["edge"] == Edge.RISING)
+        stuck = conditions["held_from_first"] & (conditions["edge"] == ConditionEdge.RISING)
         for (element, spec), never_rose in zip(waiting, stuck.tolist(), strict=True):
             is_late = not stopped if element is storyboard.root else element not in runner.started
             if never_rose and is_late and spec not in self._dead_edges:

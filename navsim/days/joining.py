@@ -9,7 +9,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navsim.days.legs import LegPlanner, charges_along, path_totals
-from planners.charging.tour import Stop, Tour
+from planners.charging.tour import TimedStop, Tour
 from planners.route import Route, StoredDetail
 
 
@@ -65,7 +65,7 @@ def joined_route(
     )
 
 
-def _path(planner: LegPlanner, route: Route, before: Stop, capacity_kj: float) -> Records:
+def _path(planner: LegPlanner, route: Route, before: TimedStop, capacity_kj: float) -> Records:
     path, (time_s, energy_kj) = route.path.copy(), path_totals(route)
     path["time_s"] = before.depart_s + time_s
     used_kj = planner.used_kj(time_s, energy_kj)

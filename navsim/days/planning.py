@@ -18,7 +18,7 @@ from navsim.days.reading.day import Day, as_day
 from navsim.days.results import day_plan
 from navsim.maps.map import Map
 from navsim.maps.opening import open_map
-from planners.dispatch.plan import Plan
+from planners.dispatch.plan import DispatchPlan
 from planners.dispatch.problem import Problem
 from planners.dispatch.solver import solve
 
@@ -62,7 +62,9 @@ def dispatch(
         return day_plan(placed, map_.frame, plan, shortest)
 
 
-def _searched(placed: PlacedDay, problem: Problem, options: SearchOptions, due_s: float) -> Plan:
+def _searched(
+    placed: PlacedDay, problem: Problem, options: SearchOptions, due_s: float
+) -> DispatchPlan:
     jobs, job = len(placed.day.jobs), current_job()
     routing_s = ROUTED_A_JOB * jobs * max(planner.seconds_a_leg for planner in placed.planners)
     left_s, limit_s = due_s - time.monotonic(), options.seconds_for(jobs)
@@ -79,7 +81,7 @@ def _searched(placed: PlacedDay, problem: Problem, options: SearchOptions, due_s
     return replace(plan, interrupted=plan.interrupted or (limit_s or 0.0) > spare_s)
 
 
-def _is_comparable(plan: Plan, rival: Plan) -> bool:
+def _is_comparable(plan: DispatchPlan, rival: DispatchPlan) -> bool:
     ours, theirs = ({left.job for left in each.unassigned} for each in (plan, rival))
     return ours == theirs and not rival.interrupted
 

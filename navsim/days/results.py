@@ -23,8 +23,8 @@ from navsim.days.plan import (
 from navsim.days.problem import PlacedDay, has_position
 from navsim.days.reading.tables import JobRow
 from planners.charging.legs import LegRequest
-from planners.charging.tour import Stop, Tour
-from planners.dispatch.plan import Plan
+from planners.charging.tour import TimedStop, Tour
+from planners.dispatch.plan import DispatchPlan
 from planners.requests.trips import Point
 from plant.energy.fuels import KJ_PER_KWH
 from plant.vehicle import Vehicle
@@ -35,7 +35,9 @@ MOST_TRIED_FASTEST = 20
 _FASTEST = "the fastest routes are in time, and --set route.objective=time takes them"
 
 
-def day_plan(placed: PlacedDay, frame: Frame, plan: Plan, shortest: Plan | None) -> DayPlan:
+def day_plan(
+    placed: PlacedDay, frame: Frame, plan: DispatchPlan, shortest: DispatchPlan | None
+) -> DayPlan:
     depots = placed.problem.depots
     overnight = [
         NightCharge(name, depots[depot].name, start_s, finish_s, power_kw, energy_kj / KJ_PER_KWH)
@@ -53,7 +55,12 @@ def day_plan(placed: PlacedDay, frame: Frame, plan: Plan, shortest: Plan | None)
 
 
 def tour_stop(
-    stop: Stop, name: str, point: Point, driven: DrivenLeg | None, charged_kj: float, **window: Any
+    stop: TimedStop,
+    name: str,
+    point: Point,
+    driven: DrivenLeg | None,
+    charged_kj: float,
+    **window: Any,
 ) -> TourStop:
     return TourStop(
         stop.kind,
@@ -86,7 +93,7 @@ def warming_on_the_way(stops: Sequence[TourStop], tour: Tour) -> list[TourStop]:
     ]
 
 
-def socket_kj(stop: Stop, vehicle: Vehicle) -> float:
+def socket_kj(stop: TimedStop, vehicle: Vehicle) -> float:
     """What the charger at a stop gave."""
     if stop.kind != "charge" or vehicle.battery is None:
         return 0.0
@@ -170,7 +177,7 @@ def _track(tour: Tour, legs: Sequence[DrivenLeg | None], capacity_kj: float) -> 
     return np.concatenate(parts, dtype=TrackPoint.dtype)
 
 
-def _left_jobs(placed: PlacedDay, plan: Plan) -> list[LeftJob]:
+def _left_jobs(placed: PlacedDay, plan: DispatchPlan) -> list[LeftJob]:
     """In the table's order. Both rows of a shipment are listed."""
     causes = {placed.jobs[left.job]: (left.cause, left.reason) for left in plan.unassigned}
     cut_off = [(rows, row) for rows in causes if causes[rows][0] == "unreachable" for row in rows]
@@ -190,7 +197,7 @@ def _left_jobs(placed: PlacedDay, plan: Plan) -> list[LeftJob]:
     return [LeftJob(row.site.name, *found[rows]) for rows in left for row in rows]
 
 
-def _against(placed: PlacedDay, plan: Plan, shortest: Plan) -> dict[str, float]:
+def _against(placed: PlacedDay, plan: DispatchPlan, shortest: DispatchPlan) -> dict[str, float]:
     vehicles = [group.vehicle for group in placed.day.groups]
     burning = [tour for tour in shortest.tours if not vehicles[tour.group].is_electric]
     fuel_l = sum(vehicles[tour.group].fuel_l(tour.energy_kj) for tour in burning)

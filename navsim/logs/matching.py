@@ -15,7 +15,7 @@ from planners.matching.options import MatchOptions
 from terrain.frames.frame import Frame
 
 
-class Roads(Protocol):
+class MatchingMap(Protocol):
     """A `Map` of roads, here or on a server."""
 
     @property
@@ -38,7 +38,9 @@ def fixes_of(log: Log, frame: Frame) -> Fixes:
     return Fixes(log.name, points, time_s, "map", resumes)
 
 
-def on_matched_roads(log: Log, roads: Roads, options: TraceOptions) -> tuple[Log, TraceOptions]:
+def on_matched_roads(
+    log: Log, roads: MatchingMap, options: TraceOptions
+) -> tuple[Log, TraceOptions]:
     """The log along the roads, with their heights unless it has its own; and how to smooth it."""
     match = roads.match(fixes_of(log, roads.frame))
     if doubts := [each for each in match.interruptions if each.cause != "paused"]:

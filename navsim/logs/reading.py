@@ -19,7 +19,7 @@ from navsim.logs.trace import Trace
 from planners.matching.options import MatchOptions
 
 if TYPE_CHECKING:
-    from navsim.logs.matching import Roads
+    from navsim.logs.matching import MatchingMap
     from planners.matching.match import Match
     from terrain.frames.frame import Frame
     from terrain.heights import Terrain
@@ -29,7 +29,7 @@ def read_trace(
     path: PathLike,
     options: TraceOptions | None = None,
     dem: "Terrain | PathLike | Sequence[PathLike] | None" = None,
-    roads: "Roads | None" = None,
+    roads: "MatchingMap | None" = None,
     **changes: Any,
 ) -> Trace:
     """Read a table, or a GPX, TCX, FIT, KML or NMEA log. Keywords are `TraceOptions`.
@@ -49,7 +49,7 @@ class TraceReader:
         path: PathLike,
         options: TraceOptions | None = None,
         dem: "Terrain | PathLike | Sequence[PathLike] | None" = None,
-        roads: "Roads | None" = None,
+        roads: "MatchingMap | None" = None,
         needs_load: bool = False,
         **changes: Any,
     ) -> None:
@@ -102,7 +102,7 @@ class TraceReader:
 
 def match_log(
     path: PathLike,
-    roads: "Roads",
+    roads: "MatchingMap",
     options: MatchOptions | None = None,
     time_column: str | None = None,
     track: str | None = None,

@@ -11,14 +11,14 @@ from plant.vehicle import Vehicle
 FAR_M = 1e4
 
 
-class Lane(NamedTuple):
+class ConeLane(NamedTuple):
     from_m: float
     to_m: float
     right_m: float
     left_m: float
 
 
-def lanes_of(part: int, width_m: float, side: int) -> list[Lane]:
+def lanes_of(part: int, width_m: float, side: int) -> list[ConeLane]:
     """Their widths follow from the vehicle's. The first and the last share their outer edge."""
     first_m, last_m = 1.1 * width_m + 0.25, 1.3 * width_m + 0.25
     edge_m = -first_m / 2
@@ -29,7 +29,7 @@ def lanes_of(part: int, width_m: float, side: int) -> list[Lane]:
         middle = 25.5, 36.5, edge_m + first_m + 1.0, width_m + 1.0
         given = (0.0, 12.0, edge_m, first_m), middle, (49.0, 61.0, edge_m, max(last_m, 3.0))
     return [
-        Lane(from_m, to_m, *sorted([side * near_m, side * (near_m + across_m)]))
+        ConeLane(from_m, to_m, *sorted([side * near_m, side * (near_m + across_m)]))
         for from_m, to_m, near_m, across_m in given
     ]
 
@@ -41,7 +41,7 @@ def body_ends_m(vehicle: Vehicle) -> tuple[float, float]:
 
 
 def clearance_m(
-    lanes: list[Lane], vehicle: Vehicle, x_m: Floats, y_m: Floats, heading_rad: Floats
+    lanes: list[ConeLane], vehicle: Vehicle, x_m: Floats, y_m: Floats, heading_rad: Floats
 ) -> float:
     """The least gap between the body and a line of cones; negative where it has crossed one."""
     tail_m, nose_m = body_ends_m(vehicle)

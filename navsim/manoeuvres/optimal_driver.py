@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg, optimize
 
 from navcore.arrays import Floats
-from navsim.manoeuvres.course import Lane, body_ends_m
+from navsim.manoeuvres.course import ConeLane, body_ends_m
 from plant.constants import GRAVITY_MPS2
 from plant.vehicle import Vehicle
 
@@ -33,7 +33,7 @@ class OptimalDriver:
     def __init__(
         self,
         vehicle: Vehicle,
-        lanes: list[Lane],
+        lanes: list[ConeLane],
         speed_mps: float,
         span_m: tuple[float, float],
         slips: bool,
@@ -99,7 +99,7 @@ def _responses(system: Floats, dt_s: float) -> Floats:
 
 
 def _between_cones(
-    vehicle: Vehicle, lanes: list[Lane], x_m: Floats, responses: Floats
+    vehicle: Vehicle, lanes: list[ConeLane], x_m: Floats, responses: Floats
 ) -> tuple[Floats, Floats]:
     """`rows @ inputs <= bounds`. The way in and the way out count as part of their lanes."""
     spare_m = min(lane.left_m - lane.right_m - vehicle.width_m for lane in lanes) / 2

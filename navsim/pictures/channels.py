@@ -17,7 +17,7 @@ DASHES = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (9, 3)), (0, (1, 3)
 
 
 @dataclass(frozen=True)
-class Curve:
+class TimeSeries:
     run: int
     times_s: Floats
     values: Floats
@@ -28,7 +28,7 @@ class Curve:
 @dataclass(frozen=True)
 class Chart:
     title: str
-    curves: list[Curve]
+    curves: list[TimeSeries]
     shows_zero: bool = False
 
     @property
@@ -44,7 +44,7 @@ def channel_charts(
         if not any(entities_named(run.recording, [pattern]) for run in runs):
             known = (entity.name for run in runs for entity in run.recording.entities)
             raise InputError(f"entity: none is named '{pattern[:60]}'; {suggest(pattern, known)}")
-    charts: dict[str, list[Curve]] = {name: [] for name in options.channel}
+    charts: dict[str, list[TimeSeries]] = {name: [] for name in options.channel}
     for number, run in enumerate(runs):
         recording = run.recording
         names = entities_named(recording, patterns) if patterns else _first_with_plant(run)
@@ -59,7 +59,9 @@ def channel_charts(
                 rows = shown & (table["entity"] == name)
                 own = channel.removesuffix(f"_{asked}")
                 label = [name] * (len(names) > 1) + [own] * (len(channels) > 1)
-                curves.append(Curve(number, times_s[rows], table[channel][rows], " ".join(label)))
+                curves.append(
+                    TimeSeries(number, times_s[rows], table[channel][rows], " ".join(label))
+                )
     return [_chart(runs[0], asked, curves) for asked, curves in charts.items()]
 
 
@@ -69,7 +71,7 @@ def _first_with_plant(run: RecordedRun) -> list[str]:
     return [min(entities, key=lambda entity: len(entity.absent)).name] if entities else []
 
 
-def _chart(first: RecordedRun, asked: str, curves: list[Curve]) -> Chart:
+def _chart(first: RecordedRun, asked: str, curves: list[TimeSeries]) -> Chart:
     recording = first.recording
     units = {recording.channels[name] for name in channels_named(recording, asked)} - {"1"}
     chart = Chart(asked + f" ({', '.join(sorted(units))})" * bool(units), curves)

@@ -19,7 +19,7 @@ from navcore.arrays import Floats
 from navcore.errors import InputError, suggest
 from navsim.episode import Scene
 from navsim.pictures.backdrop import MapAxes, draw_backdrop
-from navsim.pictures.channels import DASHES, Chart, Curve, channel_charts
+from navsim.pictures.channels import DASHES, Chart, TimeSeries, channel_charts
 from navsim.pictures.layers import THINNEST_PEN, LightsLayer, RunLayer, pens, plain_label
 from navsim.pictures.options import RenderOptions
 from navsim.pictures.roads import signal_lights
@@ -209,7 +209,7 @@ def _totals(all_series: Sequence[RunSeries]) -> list[Chart]:
     return [
         Chart(
             title,
-            [Curve(run, s.times_s, getattr(s, name)) for run, s in enumerate(all_series)],
+            [TimeSeries(run, s.times_s, getattr(s, name)) for run, s in enumerate(all_series)],
             shows_zero=True,
         )
         for name, title in titles.items()

@@ -148,7 +148,7 @@ class Study(Settings):
         return dict(axes)
 
 
-class Span(Settings):
+class GridRange(Settings):
     """`{from: 0, to: 1000, step: 250}`; the end is included."""
 
     start: Decimal = Field(alias="from")
@@ -166,7 +166,7 @@ def _axes(grid: dict[Any, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
     for name, given in grid.items():
         key = f"{prefix}{name}".strip()
         if isinstance(given, dict) and {"from", "step"} & given.keys():
-            given = Span.checked(given, key).values(key)
+            given = GridRange.checked(given, key).values(key)
         if isinstance(given, dict) and given:
             yield from _axes(given, f"{key}.")
         elif given in ([], {}, None):

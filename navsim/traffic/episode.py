@@ -109,9 +109,9 @@ class TrafficEpisode(Episode):
 
     def _plan_fleet(self) -> None:
         if self._fleet and self._days is None:
-            from navsim.traffic.fleet.plans.planning import Clock, plan_fleet
+            from navsim.traffic.fleet.plans.planning import EpisodeTimes, plan_fleet
 
-            clock = Clock(self.begin_s, self.dt_s, self.duration_s)
+            clock = EpisodeTimes(self.begin_s, self.dt_s, self.duration_s)
             days = plan_fleet(self._fleet, self.graph, self.options, clock, self.seed)
             if self.demand.speed_signs or self.demand.rerouters:
                 warn(

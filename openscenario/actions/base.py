@@ -35,18 +35,18 @@ class Action:
         warn(f"{self.where}: for '{state.context.entities.specs[entity].name}', {problem}")
 
 
-class Dynamics(NamedTuple):
+class DynamicsSpec(NamedTuple):
     shape: DynamicsShape
     dimension: str
     value: float
 
 
-def read_dynamics(node: Node) -> Dynamics:
+def read_dynamics(node: Node) -> DynamicsSpec:
     shape = node.choice("dynamicsShape", DYNAMICS_SHAPES)
     if shape == DynamicsShape.STEP:
-        return Dynamics(shape, "time", 0.0)
+        return DynamicsSpec(shape, "time", 0.0)
     dimension = node.keyword("dynamicsDimension", ("time", "distance", "rate"))
-    return Dynamics(shape, dimension, abs(node.number("value")))
+    return DynamicsSpec(shape, dimension, abs(node.number("value")))
 
 
 def read_limits(parent: Node) -> tuple[float, ...]:

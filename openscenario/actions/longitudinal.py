@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from openscenario.actions.base import UNTIL_DONE, Action, read_dynamics, read_gap, read_limits
-from openscenario.actions.speed_profiles import Entry, speed_profile
+from openscenario.actions.speed_profiles import ProfileEntry, speed_profile
 from openscenario.kernels.actions.transitions import span_at_rate
 from openscenario.kernels.records import NOBODY, TOLERANCE, Axis, Longitudinal, LongitudinalKind
 from openscenario.playing.state import ScenarioState
@@ -79,13 +79,15 @@ class SpeedProfileAction(_LongitudinalAction):
         reference = node.find("EntityRef")
         self._other = context.optional_entity(reference or node)
         entries = node.some("SpeedProfileEntry")
-        self._entries = [Entry(e.magnitude("time", math.nan), e.number("speed")) for e in entries]
+        self._entries = [
+            ProfileEntry(e.magnitude("time", math.nan), e.number("speed")) for e in entries
+        ]
         self._slot = Longitudinal.one(kind=LongitudinalKind.SPEED_PROFILE, other=NOBODY)
 
     def start(self, state: ScenarioState, entity: int, task: int) -> float:
         slot, actor = state.start_longitudinal(entity, task, self._slot), state.actors[entity]
         base_mps = 0.0 if self._other == NOBODY else state.actors[self._other]["speed_mps"]
-        entries = [Entry(time_s, speed + base_mps) for time_s, speed in self._entries]
+        entries = [ProfileEntry(time_s, speed + base_mps) for time_s, speed in self._entries]
         limits = list(map(min, self._limits, actor["limits"].item()))
         now = (float(actor["speed_mps"]), float(actor["accel_mps2"]))
         pieces = speed_profile(entries, *now, limits, self._smooth)

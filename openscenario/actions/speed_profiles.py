@@ -13,7 +13,7 @@ from openscenario.kernels.records import TOLERANCE
 _BISECTIONS = 60
 
 
-class Entry(NamedTuple):
+class ProfileEntry(NamedTuple):
     time_s: float
     """Since the entry before; NaN for as soon as the limits allow."""
     speed_mps: float
@@ -31,7 +31,7 @@ class _Line(NamedTuple):
 
 
 def speed_profile(
-    entries: Sequence[Entry],
+    entries: Sequence[ProfileEntry],
     speed_mps: float,
     accel_mps2: float,
     limits: Sequence[float],
@@ -53,7 +53,7 @@ def speed_profile(
 
 
 def _lines(
-    entries: Sequence[Entry], speed: float, limits: Sequence[float], smooth: bool
+    entries: Sequence[ProfileEntry], speed: float, limits: Sequence[float], smooth: bool
 ) -> list[_Line]:
     top_mps, accel, decel = limits[:3]
     lines: list[_Line] = []

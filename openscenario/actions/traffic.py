@@ -11,7 +11,7 @@ from navcore.errors import warn
 from openscenario.actions.base import AT_ONCE, UNTIL_DONE, Action
 from openscenario.kernels.records import TOLERANCE
 from openscenario.playing.generated_traffic import (
-    Place,
+    SpawnPoint,
     entrances,
     lanes_across,
     places_in,
@@ -79,7 +79,7 @@ class _Generator(_Process):
     def _free_rows(self, state: ScenarioState) -> list[int]:
         return self._rows[~state.actors["present"][self._rows]].tolist()
 
-    def _add(self, state: ScenarioState, row: int, places: list[Place]) -> bool:
+    def _add(self, state: ScenarioState, row: int, places: list[SpawnPoint]) -> bool:
         """Put a vehicle in one of these lanes that has room, if any has."""
         low, high = self._speeds_mps
         for index in state.random.permutation(len(places)):
@@ -111,7 +111,7 @@ class TrafficSourceAction(_Generator):
                 due_s = state.time_s
             yield
 
-    def _places(self, state: ScenarioState) -> list[Place]:
+    def _places(self, state: ScenarioState) -> list[SpawnPoint]:
         """The lanes within the radius at a random station, or else the nearest."""
         pose = self._position.resolve(state.view, False).pose
         centre, along_m = point_of(pose), state.random.uniform(-1, 1) * self._radius_m
@@ -206,7 +206,7 @@ class TrafficSwarmAction(_Generator):
             if failures == 3:  # the roads are full
                 return
 
-    def _places(self, state: ScenarioState, central: Any, same: bool | None) -> list[Place]:
+    def _places(self, state: ScenarioState, central: Any, same: bool | None) -> list[SpawnPoint]:
         """The lanes in which a vehicle may appear, beside a random point of the ellipse."""
         unit = cmath.rect(math.sqrt(state.random.random()), math.tau * state.random.random())
         local = complex(self._offset_m + unit.real * self._axes_m[0], unit.imag * self._axes_m[1])
@@ -251,11 +251,11 @@ class TrafficAreaAction(_Generator):
                 refill_s = state.time_s + _REFILL_S
                 self._fill(state, ways_in)
 
-    def _populate(self, state: ScenarioState, places: list[Place]) -> None:
+    def _populate(self, state: ScenarioState, places: list[SpawnPoint]) -> None:
         if not self._fill(state, places):
             warn(f"{self.where}: there was no room for all its vehicles; give it a larger area")
 
-    def _fill(self, state: ScenarioState, places: list[Place]) -> bool:
+    def _fill(self, state: ScenarioState, places: list[SpawnPoint]) -> bool:
         """Returns whether all its vehicles are now in the scene."""
         # A place without room has none for the next vehicle either, so each is tried once.
         untried = (places[index] for index in state.random.permutation(len(places)))

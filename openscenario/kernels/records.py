@@ -272,7 +272,7 @@ class RelativePosition(Record):
     """The marker that follows it, if a condition measures to it."""
 
 
-class Clock(Record):
+class ScenarioClock(Record):
     time_s: float
     dt_s: float
     """0 in the step that applies the first actions, before time passes."""
@@ -297,7 +297,7 @@ class Entities(NamedTuple):
     actors: Records
     longitudinal: Records
     lateral: Records
-    clock: Clock
+    clock: ScenarioClock
     ended: Int32s
     """The tasks that have ended in this tick. A task is one action on one entity, and tasks are
     numbered in file order."""

@@ -9,7 +9,7 @@ import numpy as np
 from navcore.arrays import Records
 from openscenario.kernels.drivers.cruise import EASY_DECEL_MPS2
 from openscenario.kernels.records import NOBODY
-from openscenario.positions.areas import SPACING_M, Area
+from openscenario.positions.areas import SPACING_M, TrafficArea
 from openscenario.positions.base import WorldView, resolve_world
 from openscenario.reading.controllers import Controller
 from roadnet.classes import admits, class_mask
@@ -24,7 +24,7 @@ _LEVEL_M = 4.0
 """What is further above or below is on a bridge or under one."""
 
 
-class Place(NamedTuple):
+class SpawnPoint(NamedTuple):
     pose: Any
     """On a lane's centre, facing the way that its traffic runs."""
     limit_mps: float
@@ -35,13 +35,13 @@ def point_of(pose: Any) -> Any:
     return pose["x_m"] + 1j * pose["y_m"]
 
 
-def lanes_across(road_manager: RoadManager, point: complex, z_m: float) -> list[Place]:
+def lanes_across(road_manager: RoadManager, point: complex, z_m: float) -> list[SpawnPoint]:
     """Each lane for cars of the road nearest to a point, level with that point."""
     nearest = resolve_world(road_manager, point.real, point.imag, z_m, 0.0, False).pose
     return _lanes_beside(road_manager, nearest)
 
 
-def places_in(area: Area, road_manager: RoadManager) -> list[Place]:
+def places_in(area: TrafficArea, road_manager: RoadManager) -> list[SpawnPoint]:
     """The lanes for cars at each station of an area, outside junctions."""
     places = [
         place
@@ -52,7 +52,7 @@ def places_in(area: Area, road_manager: RoadManager) -> list[Place]:
     return list(compress(places, area.holds(np.array([p.pose for p in places], Pose.dtype))))
 
 
-def entrances(area: Area, places: list[Place], view: WorldView) -> list[Place]:
+def entrances(area: TrafficArea, places: list[SpawnPoint], view: WorldView) -> list[SpawnPoint]:
     """Those of its places at which a lane begins, or comes into the area."""
     before = np.array([place.pose for place in places], Pose.dtype)
     leads_on = [
@@ -64,7 +64,7 @@ def entrances(area: Area, places: list[Place], view: WorldView) -> list[Place]:
     return list(compress(places, ~(np.array(leads_on, bool) & area.holds(before))))
 
 
-def _lanes_beside(road_manager: RoadManager, nearest: Any) -> list[Place]:
+def _lanes_beside(road_manager: RoadManager, nearest: Any) -> list[SpawnPoint]:
     road, s_m, places = road_manager.roads[nearest["road"]], nearest["s_m"], []
     number = road.section_holding(s_m)
     for lane in road.sections[number].lanes.values():
@@ -75,7 +75,7 @@ def _lanes_beside(road_manager: RoadManager, nearest: Any) -> list[Place]:
             pose["lane"] = road_manager.section_lane_row(nearest["road"], number, lane.id)
             pose["offset_m"], pose["yaw_rad"] = 0.0, 0.0 if lane.with_s else math.pi
             lane_to_world(road_manager.tables, pose)
-            places.append(Place(pose, road_type(driven)[1]))
+            places.append(SpawnPoint(pose, road_type(driven)[1]))
     return places
 
 

@@ -12,12 +12,12 @@ from navcore.kernels.pinning import PinnedCalls
 from openscenario.kernels.records import (
     NOBODY,
     Actor,
-    Clock,
     Entities,
     Lateral,
     LateralKind,
     Longitudinal,
     LongitudinalKind,
+    ScenarioClock,
     TrajectoryPoint,
     World,
 )
@@ -77,7 +77,7 @@ class ScenarioState:
         self._longitudinal_kinds = self.longitudinal["kind"]
         self._lateral_kinds = self.lateral["kind"]
         ended = np.zeros(2 * len(specs), np.int32)
-        self.clock = Clock.one()
+        self.clock = ScenarioClock.one()
         self.entities = Entities(self.actors, self.longitudinal, self.lateral, self.clock, ended)
         self._routes, self._points = Pool(np.int32), Pool(TrajectoryPoint.dtype)
         self.profiles = Pool(Cubic.dtype)

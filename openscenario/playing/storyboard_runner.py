@@ -16,7 +16,7 @@ from openscenario.kernels.conditions.triggers import next_to_fire
 from openscenario.kernels.records import NOBODY, TOLERANCE, RelativePosition
 from openscenario.kernels.relative_positions import move_markers
 from openscenario.playing.state import ScenarioState
-from openscenario.playing.timeline import Timeline
+from openscenario.playing.timeline import StoryboardTimeline
 from openscenario.reading.storyboard import (
     COMPLETE,
     END,
@@ -73,7 +73,7 @@ class StoryboardRunner:
         )
         self._armed = self.trigger_tables.triggers["armed"]
         self._moving_markers = np.array(state.context.moving_markers, RelativePosition.dtype)
-        self.timeline = Timeline()
+        self.timeline = StoryboardTimeline()
         self.runs: dict[Element, int] = defaultdict(int)
         self.started: set[Element] = set()
         self._states: dict[Element, str] = {}

@@ -15,7 +15,7 @@ class TimelineEntry(NamedTuple):
     transition: str
 
 
-class Timeline:
+class StoryboardTimeline:
     """Kept as columns. An object for each entry would set off Python's garbage collector, and a
     full collection, over all that Numba holds, takes as long as 600 ticks."""
 

@@ -23,7 +23,7 @@ _HALF_WIDTH_M = 30.0
 """A road whose reference line passes this near to a polygon may have lanes in it."""
 
 
-class Area(NamedTuple):
+class TrafficArea(NamedTuple):
     stations: list[tuple[int, float]]
     """The road and the s of every part of the map that may lie in it."""
     holds: Callable[[Any], Bools]
@@ -40,7 +40,7 @@ class _Stretch(NamedTuple):
 
 def read_area(
     node: Node, road_manager: RoadManager, read_position: PositionReader
-) -> Callable[[WorldView], Area]:
+) -> Callable[[WorldView], TrafficArea]:
     """An area is laid out when it is used, since a polygon's corners may be relative."""
     if polygon := node.find("Polygon"):
         corners = [read_position(corner) for corner in polygon.all("Position")]
@@ -57,7 +57,7 @@ def _stations(low_m: float, high_m: float) -> Floats:
     return low_m + (np.arange(count) + 0.5) * (high_m - low_m) / max(count, 1)
 
 
-def _polygon(corners: list[Position], view: WorldView, where: str) -> Area:
+def _polygon(corners: list[Position], view: WorldView, where: str) -> TrafficArea:
     poses = [corner.resolve(view, False).pose for corner in corners]
     outline = shapely.make_valid(shapely.Polygon([(pose["x_m"], pose["y_m"]) for pose in poses]))
     surroundings, stations = outline.buffer(_HALF_WIDTH_M), []
@@ -68,7 +68,9 @@ def _polygon(corners: list[Position], view: WorldView, where: str) -> Area:
         )
         stations += [(row, s) for s in s_m[near].tolist()]
         MAX_AREA_KM.check(len(stations) * SPACING_M / 1000, where)
-    return Area(stations, lambda poses: shapely.contains_xy(outline, poses["x_m"], poses["y_m"]))
+    return TrafficArea(
+        stations, lambda poses: shapely.contains_xy(outline, poses["x_m"], poses["y_m"])
+    )
 
 
 def _range(node: Node, road_manager: RoadManager) -> list[_Stretch]:
@@ -97,7 +99,7 @@ def _cursor(node: Node, road_manager: RoadManager) -> tuple[Any, tuple[int, ...]
     return road_manager.on_road(road, s_m, 0.0), lanes
 
 
-def _along(stretches: list[_Stretch], road_manager: RoadManager) -> Area:
+def _along(stretches: list[_Stretch], road_manager: RoadManager) -> TrafficArea:
     def holds(poses: Any) -> Bools:
         inside = np.zeros(len(poses), bool)
         ids, s_m = road_manager.tables.lanes["id"][poses["lane"]], poses["s_m"]
@@ -107,4 +109,4 @@ def _along(stretches: list[_Stretch], road_manager: RoadManager) -> Area:
         return inside
 
     stations = [(part.road, s) for part in stretches for s in _stations(*part[1:3]).tolist()]
-    return Area(stations, holds)
+    return TrafficArea(stations, holds)

@@ -16,7 +16,7 @@ _DENSE_S = 0.25
 """Vertices this close in time are a recorded motion, which needs no smoothing."""
 
 
-class Curve(NamedTuple):
+class SampledCurve(NamedTuple):
     """Columns of equal length."""
 
     s_m: Floats
@@ -41,7 +41,7 @@ def lengths(point: np.ndarray) -> Floats:
     return np.append(0.0, np.cumsum(np.abs(np.diff(point))))
 
 
-def with_turns(curve: Curve) -> Curve:
+def with_turns(curve: SampledCurve) -> SampledCurve:
     """Add a point on either side of each corner, between which the heading turns."""
     share = np.minimum(_CORNER_M / np.maximum(np.diff(curve.s_m), 1e-9), 0.5)
     corners = np.arange(len(curve.s_m))
@@ -51,10 +51,10 @@ def with_turns(curve: Curve) -> Curve:
     at_corner = (leaving + np.append(leaving[0], leaving[:-1])) / 2
     heading = np.column_stack([at_corner[:-1], leaving[:-1], leaving[:-1]]).ravel()
     s_m, time_s, point, z_m = (np.interp(rows, corners, column) for column in curve[:4])
-    return Curve(s_m, time_s, point, z_m, np.append(heading, leaving[-1]))
+    return SampledCurve(s_m, time_s, point, z_m, np.append(heading, leaving[-1]))
 
 
-def with_steady_accelerations(curve: Curve, start_mps: float) -> Curve:
+def with_steady_accelerations(curve: SampledCurve, start_mps: float) -> SampledCurve:
     """Reach each point on time at a constant acceleration, or else stop there early."""
     distances, durations = np.diff(curve.s_m), np.diff(curve.time_s)
     if durations.max() <= _DENSE_S:
@@ -76,6 +76,6 @@ def with_steady_accelerations(curve: Curve, start_mps: float) -> Curve:
     driven_s = np.minimum(elapsed_s, moving)
     rows = np.append(segment + driven_s * (rate + gain * driven_s / 2), len(distances))
     s_m, _, point, z_m, heading = (np.interp(rows, np.arange(len(curve.s_m)), c) for c in curve)
-    return Curve(
+    return SampledCurve(
         s_m, np.append(curve.time_s[segment] + elapsed_s, curve.time_s[-1]), point, z_m, heading
     )

@@ -18,7 +18,7 @@ _LAPS = 1000
 
 
 @dataclass(frozen=True)
-class Route:
+class RouteSpec:
     where: str
     waypoints: list[Position]
     strategies: list[str]
@@ -35,12 +35,12 @@ class Route:
         return roads[:-1] * _LAPS + roads[-1:] if self.closed else roads
 
 
-def read_route(holder: Node, context: Context, read_position: PositionReader) -> Route:
+def read_route(holder: Node, context: Context, read_position: PositionReader) -> RouteSpec:
     with context.catalogs.inline_or_entry(holder, "Route") as node:
         waypoints = node.all("Waypoint")
         if not waypoints:
             raise node.error("has no <Waypoint>; give it two or more")
-        route = Route(
+        route = RouteSpec(
             node.where,
             [read_position(waypoint) for waypoint in waypoints],
             [waypoint.keyword("routeStrategy", STRATEGIES, "shortest") for waypoint in waypoints],

@@ -21,7 +21,7 @@ from openscenario.positions.base import (
     resolve_world,
 )
 from openscenario.positions.polylines import (
-    Curve,
+    SampledCurve,
     bearings,
     lengths,
     with_steady_accelerations,
@@ -44,7 +44,7 @@ class Vertex(NamedTuple):
     heading_rad: float
 
 
-Layout = Callable[[WorldView, Vertex, float | None], Curve]
+Layout = Callable[[WorldView, Vertex, float | None], SampledCurve]
 """Takes where the entity is, for a shape that starts from there, and with followingMode="follow"
 its speed, which must then change smoothly."""
 
@@ -125,11 +125,11 @@ def _polyline(shape: Node, read_position: PositionReader, closed: bool) -> Traje
     oriented = np.array([position.oriented for position in positions])
     order = list(range(len(nodes))) + [0] * ((closed and not timed) or len(nodes) == 1)
 
-    def layout(view: WorldView, origin: Vertex, start_mps: float | None) -> Curve:
+    def layout(view: WorldView, origin: Vertex, start_mps: float | None) -> SampledCurve:
         x, y, z, heading = np.array([_vertex(position, view) for position in positions])[order].T
         point = x + 1j * y
         heading = np.unwrap(np.where(oriented[order], heading, bearings(point, origin.heading_rad)))
-        corners = Curve(lengths(point), times[order], point, z, heading)
+        corners = SampledCurve(lengths(point), times[order], point, z, heading)
         is_gradual = oriented.any() and start_mps is not None
         curve = corners if is_gradual else with_turns(corners)
         if start_mps is None or not timed:
@@ -179,7 +179,7 @@ def _of_segments(segments: list[_Segment], times: Floats, timed: bool, closed: b
         length_m, count = max(segment.length_m, 1e-9), min(max(count, 1), _MOST_SAMPLES)
         shapes.append(clothoid(length_m, *segment.curvatures, segment.where, count))
 
-    def layout(view: WorldView, origin: Vertex, start_mps: float | None) -> Curve:
+    def layout(view: WorldView, origin: Vertex, start_mps: float | None) -> SampledCurve:
         parts, done_m = [], 0.0
         for number, (segment, knots) in enumerate(zip(segments, shapes, strict=True)):
             origin = _vertex(segment.start, view) if segment.start else origin
@@ -192,7 +192,7 @@ def _of_segments(segments: list[_Segment], times: Floats, timed: bool, closed: b
             )
             origin = Vertex(point[-1].real, point[-1].imag, origin.z_m, heading[-1])
             done_m += segment.length_m
-        return Curve(*map(np.concatenate, zip(*parts, strict=True)))
+        return SampledCurve(*map(np.concatenate, zip(*parts, strict=True)))
 
     return Trajectory(layout, closed, timed, False)
 
@@ -213,7 +213,7 @@ def _nurbs(shape: Node, read_position: PositionReader, closed: bool) -> Trajecto
     times, timed = _times([node.number("time", math.nan) for node in nodes])
     oriented = all(position.oriented for position in positions)
 
-    def layout(view: WorldView, origin: Vertex, start_mps: float | None) -> Curve:
+    def layout(view: WorldView, origin: Vertex, start_mps: float | None) -> SampledCurve:
         from scipy.interpolate import BSpline
 
         x, y, z, heading = np.array([_vertex(position, view) for position in positions]).T
@@ -227,7 +227,7 @@ def _nurbs(shape: Node, read_position: PositionReader, closed: bool) -> Trajecto
         time_s = np.interp(along, along[np.ravel(peaks)], times)
         point = x + 1j * y
         heading = heading if oriented else np.angle(np.gradient(point))
-        return Curve(lengths(point), time_s, point, z, heading)
+        return SampledCurve(lengths(point), time_s, point, z, heading)
 
     return Trajectory(layout, closed, timed, oriented)
 

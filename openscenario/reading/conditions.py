@@ -6,7 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from navcore.errors import suggest, warn
-from openscenario.kernels.conditions.trigger_tables import Condition, ConditionKind, Edge, Rule
+from openscenario.kernels.conditions.trigger_tables import (
+    Condition,
+    ConditionEdge,
+    ConditionKind,
+    Rule,
+)
 from openscenario.kernels.records import NOBODY, Axis, CoordinateSystem
 from openscenario.positions.base import Position
 from openscenario.positions.reader import read_position
@@ -26,10 +31,10 @@ TIME_OF_DAY = "time of day"
 """The key of its two slots in `Values`."""
 
 _EDGES = {
-    "none": Edge.NONE,
-    "rising": Edge.RISING,
-    "falling": Edge.FALLING,
-    "risingOrFalling": Edge.EITHER,
+    "none": ConditionEdge.NONE,
+    "rising": ConditionEdge.RISING,
+    "falling": ConditionEdge.FALLING,
+    "risingOrFalling": ConditionEdge.EITHER,
 }
 _DIRECTIONS = {axis.name.lower(): axis for axis in Axis if axis != Axis.DIRECT}
 _DISTANCE_TYPES = {
@@ -70,7 +75,9 @@ def read_groups(trigger: Node | None, context: Context) -> list[ConditionSpec]:
 
 
 def _condition(node: Node, context: Context) -> ConditionSpec:
-    record = Condition.one(edge=node.choice("conditionEdge", _EDGES, Edge.NONE), other=NOBODY)
+    record = Condition.one(
+        edge=node.choice("conditionEdge", _EDGES, ConditionEdge.NONE), other=NOBODY
+    )
     spec = ConditionSpec(node, record, node.magnitude("delay", 0.0))
     kind = node.one("ByValueCondition", "ByEntityCondition")
     if kind.tag == "ByValueCondition":

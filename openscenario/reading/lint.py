@@ -2,7 +2,7 @@
 
 from navcore.errors import warn
 from openscenario.kernels.conditions.entity_conditions import compare
-from openscenario.kernels.conditions.trigger_tables import ConditionKind, Edge, Rule
+from openscenario.kernels.conditions.trigger_tables import ConditionEdge, ConditionKind, Rule
 from openscenario.reading.conditions import RULES, ConditionSpec
 from openscenario.reading.context import Context
 from openscenario.reading.documents.nodes import Node
@@ -16,7 +16,7 @@ def warn_of_dead_edges(storyboard: Storyboard, context: Context) -> set[Conditio
     dead = set()
     for element, conditions in storyboard.triggers:
         for spec in conditions:
-            if spec.record["edge"] != Edge.RISING:
+            if spec.record["edge"] != ConditionEdge.RISING:
                 continue
             if reason := _why_it_cannot_rise(spec, _earliest_test_s(storyboard, element), context):
                 warn(

@@ -28,7 +28,7 @@ def colour(state: str) -> str:
     return _COLOUR_OF.get(plain, plain)
 
 
-class Controller(NamedTuple):
+class TrafficSignalController(NamedTuple):
     program: SignalProgram
     states: list[dict[str, str]]
     """What each phase sets lights to."""
@@ -37,7 +37,7 @@ class Controller(NamedTuple):
 @dataclass
 class SignalPlan:
     lights: set[str] = field(default_factory=set)
-    controllers: dict[str, Controller] = field(default_factory=dict)
+    controllers: dict[str, TrafficSignalController] = field(default_factory=dict)
     links: dict[str, int] = field(default_factory=dict)
     """How many lights each of a SUMO network's signals has."""
     aliases: dict[str, str] = field(default_factory=dict)
@@ -103,7 +103,7 @@ def read_signals(
             states.append(_phase_states(plan, phase, road_map.controllers.get(name, [])))
         if phases:
             program = SignalProgram(name, tuple(phases), offset_s=_delay_s(node, nodes))
-            plan.controllers[name] = Controller(program, states)
+            plan.controllers[name] = TrafficSignalController(program, states)
             plan.from_network.discard(name)
     return plan
 
@@ -117,7 +117,7 @@ def _add_programs(plan: SignalPlan, graph: LaneGraph, begin_s: float) -> None:
         if program := signal.program:
             states = [lights_of(signal.id, phase.state) for phase in program.phases]
             shifted = replace(program, offset_s=program.offset_s - begin_s)
-            plan.controllers[signal.id] = Controller(shifted, states)
+            plan.controllers[signal.id] = TrafficSignalController(shifted, states)
             plan.links[signal.id] = len(states[0])
             plan.lights.update(states[0])
             plan.from_network.add(signal.id)

@@ -10,9 +10,9 @@ from navcore.limits import Limit
 from planners.charging.equipment import Battery, Charger
 from planners.charging.labelling import search_labels
 from planners.charging.legs import Legs, Pricer
-from planners.charging.pricing import Prices
+from planners.charging.pricing import LegPrices
 from planners.charging.timetable import lay_out, survey
-from planners.charging.tour import Break, Rates, StopKind, Tour, Visit, check_breaks
+from planners.charging.tour import Break, Rates, ServiceVisit, StopKind, Tour, check_breaks
 from planners.charging.unpacking import read_tour
 from planners.charging.workspace import Sizes, VehicleKind, pack, window_of
 
@@ -24,7 +24,7 @@ def plan_charging(
     legs: Legs,
     battery: Battery | None,
     chargers: Sequence[Charger],
-    visits: Sequence[Visit],
+    visits: Sequence[ServiceVisit],
     rates: Rates = _QUICKEST,
     breaks: Sequence[Break] = (),
     price: Pricer | None = None,
@@ -44,7 +44,7 @@ def plan_charging(
         raise InputError(f"a visit or a charger is at no place; give 0 to {legs.places - 1}")
     check_breaks("the tour", breaks)
     kind = VehicleKind(legs, battery, breaks, rates, standing_kw, warm_up_kj)
-    prices = Prices(price, legs.places) if price else None
+    prices = LegPrices(price, legs.places) if price else None
     distrust: float | None = 0.5  # the usual error, until that leaves no tour
     search = partial(_best_tour, kind, chargers, visits, prices)
     while True:
@@ -58,8 +58,8 @@ def plan_charging(
 def _best_tour(
     kind: VehicleKind,
     chargers: Sequence[Charger],
-    visits: Sequence[Visit],
-    prices: Prices | None,
+    visits: Sequence[ServiceVisit],
+    prices: LegPrices | None,
     distrust: float | None,
 ) -> Tour | None:
     count, labels = len(visits), 4096 + 64 * len(chargers)

@@ -13,7 +13,7 @@ from planners.charging.records import PricedLeg, Workspace
 from planners.charging.tour import Tour
 
 
-class Prices:
+class LegPrices:
     def __init__(self, price: Pricer, places: int) -> None:
         self.legs: dict[LegRequest, Leg | None] = {}
         self._price, self._places = price, places

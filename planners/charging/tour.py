@@ -14,7 +14,7 @@ MOST_BREAKS = 4
 
 
 @dataclass(frozen=True)
-class Visit:
+class ServiceVisit:
     """Service at a place, which begins inside the window."""
 
     place: int
@@ -71,7 +71,7 @@ class Rates:
 
 
 @dataclass(frozen=True)
-class Stop:
+class TimedStop:
     kind: StopKind
     place: int
     index: int | None
@@ -107,7 +107,7 @@ class Rest(NamedTuple):
 class Tour:
     name: str
     group: int
-    stops: tuple[Stop, ...]
+    stops: tuple[TimedStop, ...]
     rests: tuple[Rest, ...] = ()
 
     @property

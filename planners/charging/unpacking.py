@@ -7,7 +7,7 @@ from typing import Any
 from planners.charging.equipment import Battery
 from planners.charging.legs import Leg, LegRequest
 from planners.charging.records import CHARGE, REST_BEFORE, STOP, Workspace
-from planners.charging.tour import Rest, Stop, StopKind, Tour
+from planners.charging.tour import Rest, StopKind, TimedStop, Tour
 from planners.charging.workspace import VehicleKind
 
 
@@ -20,7 +20,7 @@ def read_tour(
     priced: Mapping[LegRequest, Leg | None],
 ) -> Tour:
     """`waypoints` gives each one's kind and index."""
-    stops: list[Stop] = []
+    stops: list[TimedStop] = []
     rests: list[Rest] = []
     for steps in _steps_by_stop(work):
         main = next(step for step in steps if step["kind"] in (STOP, CHARGE))
@@ -54,7 +54,7 @@ def _span(step: Any) -> tuple[float, float]:
 
 def _stop(
     work: Workspace, waypoints: Sequence[tuple[StopKind, int | None]], steps: list[Any], main: Any
-) -> Stop:
+) -> TimedStop:
     """As that of a vehicle whose range has no limit."""
     if main["kind"] == STOP:
         (kind, index), place = waypoints[main["index"]], work.waypoints[main["index"]]["place"]
@@ -62,7 +62,7 @@ def _stop(
         kind, index = "charge", int(work.events[main["index"]]["index"])
         place = work.stations[index]["place"]
     (start_s, finish_s), leg = _span(main), Leg(*steps[0]["inward"].item())
-    return Stop(
+    return TimedStop(
         kind,
         int(place),
         index,
@@ -79,13 +79,13 @@ def _stop(
     )
 
 
-def _as_start(stop: Stop, depart_s: float, warm_up_kj: float) -> Stop:
+def _as_start(stop: TimedStop, depart_s: float, warm_up_kj: float) -> TimedStop:
     begin_s = depart_s - (stop.finish_s - stop.start_s)
     stop = replace(stop, arrive_s=begin_s, start_s=begin_s, finish_s=depart_s, depart_s=depart_s)
     return replace(stop, standing_kj=warm_up_kj)
 
 
-def _with_charges(stop: Stop, battery: Battery, steps: list[Any]) -> Stop:
+def _with_charges(stop: TimedStop, battery: Battery, steps: list[Any]) -> TimedStop:
     leg, full_kj, arrive_kj = stop.leg, battery.capacity_kj, float(steps[0]["arrive_kj"])
     drop_kj = min(leg.drop_kj, leg.dip_kj + leg.rise_kj)
     lowest_kj = min(arrive_kj + stop.energy_kj - leg.dip_kj, full_kj - drop_kj)

@@ -12,8 +12,8 @@ from itertools import accumulate, pairwise
 
 from planners.charging.equipment import Battery, Charger
 from planners.charging.legs import Leg, LegRequest
-from planners.charging.tour import Stop, Tour, Visit
-from planners.dispatch.plan import Plan
+from planners.charging.tour import ServiceVisit, TimedStop, Tour
+from planners.dispatch.plan import DispatchPlan
 from planners.dispatch.problem import Group, Problem
 
 _SECONDS, _KG, _KJ = 0.01, 0.001, 0.01
@@ -21,7 +21,7 @@ _SECONDS, _KG, _KJ = 0.01, 0.001, 0.01
 Faults = Iterator[str]
 
 
-def check(problem: Problem, plan: Plan) -> list[str]:
+def check(problem: Problem, plan: DispatchPlan) -> list[str]:
     """Everything that is wrong with the plan; nothing if it can be driven as it says."""
     faults = [*_check_outline(problem, plan)] or [*_check_jobs(problem, plan)]
     if faults:
@@ -45,7 +45,7 @@ def check(problem: Problem, plan: Plan) -> list[str]:
     ]
 
 
-def _check_outline(problem: Problem, plan: Plan) -> Faults:
+def _check_outline(problem: Problem, plan: DispatchPlan) -> Faults:
     idle = {name: index for index, group in enumerate(problem.groups) for name in group.names}
     for tour in plan.tours:
         if idle.pop(tour.name, None) != tour.group:
@@ -60,7 +60,7 @@ def _check_outline(problem: Problem, plan: Plan) -> Faults:
                 yield f"{tour.name} has no such {stop.kind} at place {stop.place}"
 
 
-def _places_for(problem: Problem, group: Group, stop: Stop) -> list[int]:
+def _places_for(problem: Problem, group: Group, stop: TimedStop) -> list[int]:
     index = -1 if stop.index is None else stop.index
     if stop.kind == "job" and 0 <= index < len(problem.jobs):
         return [visit.place for visit in problem.jobs[index].visits]
@@ -69,7 +69,7 @@ def _places_for(problem: Problem, group: Group, stop: Stop) -> list[int]:
     return list(group.reload_places) if stop.kind == "reload" else []
 
 
-def _check_jobs(problem: Problem, plan: Plan) -> Faults:
+def _check_jobs(problem: Problem, plan: DispatchPlan) -> Faults:
     stops = defaultdict(list)
     for tour in plan.tours:
         for stop in tour.stops:
@@ -83,9 +83,9 @@ def _check_jobs(problem: Problem, plan: Plan) -> Faults:
             yield f"'{job.name}' is not served once by its vehicle, nor unassigned with a reason"
 
 
-def _visits(problem: Problem, tour: Tour) -> list[Visit | None]:
+def _visits(problem: Problem, tour: Tour) -> list[ServiceVisit | None]:
     """For each stop, what its job asks there."""
-    visits: list[Visit | None] = []
+    visits: list[ServiceVisit | None] = []
     seen: set[int] = set()
     for stop in tour.stops:
         visits.append(None)
@@ -114,7 +114,7 @@ def _check_loads(problem: Problem, group: Group, tour: Tour) -> Faults:
             yield f"it leaves stop {at} with {load_kg:g} kg, above its capacity"
 
 
-def _true_leg(plan: Plan, group: Group, request: LegRequest) -> Leg | None:
+def _true_leg(plan: DispatchPlan, group: Group, request: LegRequest) -> Leg | None:
     if request.origin == request.destination:
         return Leg(0, 0, 0, 0, 0)
     if plan.priced:
@@ -129,7 +129,7 @@ def _true_leg(plan: Plan, group: Group, request: LegRequest) -> Leg | None:
     return Leg(time_s, length_m, *values) if time_s < math.inf else None
 
 
-def _check_legs(plan: Plan, group: Group, tour: Tour) -> Faults:
+def _check_legs(plan: DispatchPlan, group: Group, tour: Tour) -> Faults:
     battery, first = group.battery, tour.stops[0]
     if any(first.leg[:5]) or first.energy_kj:
         yield "it drives before its start"
@@ -158,7 +158,7 @@ def _check_legs(plan: Plan, group: Group, tour: Tour) -> Faults:
             yield f"the leg to stop {at} does not take the energy or the length that it says"
 
 
-def _lowest_kj(group: Group, battery: Battery, leg: Leg, left_kj: float, stop: Stop) -> float:
+def _lowest_kj(group: Group, battery: Battery, leg: Leg, left_kj: float, stop: TimedStop) -> float:
     dip_kj, rise_kj = max(leg.dip_kj, leg.energy_kj, 0), max(leg.rise_kj, -leg.energy_kj, 0)
     queued_s = stop.start_s - stop.arrive_s if stop.kind == "charge" else 0
     return min(
@@ -168,7 +168,7 @@ def _lowest_kj(group: Group, battery: Battery, leg: Leg, left_kj: float, stop: S
     )
 
 
-def _check_times(group: Group, tour: Tour, visits: list[Visit | None]) -> Faults:
+def _check_times(group: Group, tour: Tour, visits: list[ServiceVisit | None]) -> Faults:
     opens_s, closes_s = group.shift_s
     if tour.stops[0].depart_s < opens_s - _SECONDS or tour.stops[-1].depart_s > closes_s + _SECONDS:
         yield "it works outside its shift"
@@ -258,7 +258,7 @@ def _charging_s(
     return total_s
 
 
-def _check_plugs(problem: Problem, plan: Plan) -> Faults:
+def _check_plugs(problem: Problem, plan: DispatchPlan) -> Faults:
     sessions = defaultdict(list)
     for stop in (stop for tour in plan.tours for stop in tour.stops if stop.kind == "charge"):
         sessions[stop.index].append(stop)
@@ -270,7 +270,7 @@ def _check_plugs(problem: Problem, plan: Plan) -> Faults:
                 yield f"{count} vehicles charge at '{charger.name}' at {time_s:.0f} s"
 
 
-def _check_overnight(problem: Problem, plan: Plan) -> Faults:
+def _check_overnight(problem: Problem, plan: DispatchPlan) -> Faults:
     listed = {each.vehicle: each for each in plan.overnight}
     for index, depot in enumerate(problem.depots):
         total_kw = 0.0
@@ -298,7 +298,7 @@ def _check_overnight(problem: Problem, plan: Plan) -> Faults:
             yield f"depot '{depot.name}' draws {total_kw:.1f} kW overnight, above its limit"
 
 
-def _check_cost(problem: Problem, plan: Plan) -> Faults:
+def _check_cost(problem: Problem, plan: DispatchPlan) -> Faults:
     cost = 0.0
     for tour in plan.tours:
         rates, stops = problem.groups[tour.group].rates, tour.stops

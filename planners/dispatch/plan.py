@@ -29,7 +29,7 @@ class Overnight(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class DispatchPlan:
     tours: tuple[Tour, ...]
     """Of the vehicles that are used."""
     unassigned: tuple[Unassigned, ...]
@@ -38,7 +38,7 @@ class Plan:
     overnight: tuple[Overnight, ...] = ()
     priced: Mapping[LegRequest, Leg | None] = field(default_factory=dict, repr=False)
     """What the pricer answered. With a pricer, every leg of the tours is here."""
-    baseline: "Plan | None" = field(default=None, repr=False)
+    baseline: "DispatchPlan | None" = field(default=None, repr=False)
     """For the objective `energy`: PyVRP's tours for distance, priced alike, with the charging and
     breaks that they need. None if jobs are pinned, or if those tours serve fewer jobs."""
     interrupted: bool = False

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from planners.charging.pricing import Prices
+from planners.charging.pricing import LegPrices
 from planners.dispatch.search.fleet_plan import FleetPlan
 
 _DISTRUST = (0.5, 0.75, 0.9, 0.95, 1.0)
@@ -11,7 +11,7 @@ Later rounds only drop jobs, so the rounds come to an end."""
 _MENDING_ITERATIONS = 300
 
 
-def reprice(plan: FleetPlan, prices: Prices) -> None:
+def reprice(plan: FleetPlan, prices: LegPrices) -> None:
     """Afterwards every leg of the plan is priced, and every route can be driven at those prices."""
     weight, plan.priced = plan.score[0], prices.legs
     for attempt in count():

@@ -11,13 +11,13 @@ from navcore import jobs as control
 from navcore.errors import InputError, NavsimError
 from navcore.kernels.threads import map_items
 from planners.charging.legs import Legs, Pricer
-from planners.charging.pricing import Prices
-from planners.charging.tour import Rates, Tour, Visit
+from planners.charging.pricing import LegPrices
+from planners.charging.tour import Rates, ServiceVisit, Tour
 from planners.dispatch import reasons
 from planners.dispatch.budget import Budget
 from planners.dispatch.checker import check
 from planners.dispatch.improvement import improve
-from planners.dispatch.plan import Overnight, Plan
+from planners.dispatch.plan import DispatchPlan, Overnight
 from planners.dispatch.problem import Group, Job, Problem
 from planners.dispatch.relaxation import Relaxation
 from planners.dispatch.repricing import reprice
@@ -38,7 +38,7 @@ def solve(
     seed: int = 0,
     price: Pricer | None = None,
     clock: Callable[[], float] = time.monotonic,
-) -> Plan:
+) -> DispatchPlan:
     """The best plan found within the limits, which has passed `check`.
 
     With `iterations` alone, the same seed gives the same plan. Ctrl-C, or cancelling the current
@@ -65,7 +65,7 @@ def solve(
             raise
     # The caller's job may be cancelled by now, and the plan must be priced all the same.
     with control.Job(job.on_progress, job.on_compile).active():
-        prices = Prices(price, problem.groups[0].legs.places) if price else None
+        prices = LegPrices(price, problem.groups[0].legs.places) if price else None
         best = _finish(plan, found[0], prices)
         baseline = _finish(plan, found[1], prices) if len(found) > 1 else None
     if baseline and len(baseline.unassigned) <= len(best.unassigned):
@@ -78,7 +78,7 @@ def solve(
 def _load_kernels() -> None:
     """Before the clock starts, as the first use compiles them."""
     legs = Legs([[0, 1], [1, 0]], [[0, 1], [1, 0]])
-    plan = FleetPlan(Problem([Group(["any"], legs, 0, 0)], [Job("any", Visit(1))]), 0)
+    plan = FleetPlan(Problem([Group(["any"], legs, 0, 0)], [Job("any", ServiceVisit(1))]), 0)
     plan.fill()
     plan.keep_as_best()
     plan.anneal(0, 0.0)
@@ -124,7 +124,7 @@ def _pyvrp_routes(
     return relaxation.routes(solution, plan.day)
 
 
-def _finish(plan: FleetPlan, routes: Snapshot, prices: Prices | None) -> Plan:
+def _finish(plan: FleetPlan, routes: Snapshot, prices: LegPrices | None) -> DispatchPlan:
     problem = plan.problem
     plan.restore(routes)
     if prices:
@@ -132,7 +132,7 @@ def _finish(plan: FleetPlan, routes: Snapshot, prices: Prices | None) -> Plan:
     tours, absent = plan.tours(), plan.absent_jobs()
     nodes = [plan.nodes_of(route) for route in plan.routes]
     plan.clear()
-    finished = Plan(
+    finished = DispatchPlan(
         tours,
         unassigned=tuple(reasons.explain(plan, job, nodes) for job in absent),
         cost=sum(problem.rates_of(problem.groups[tour.group]).of(tour) for tour in tours),

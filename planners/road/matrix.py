@@ -11,7 +11,7 @@ from navcore.errors import InputError
 from planners.matrix import METRIC_FIELDS, Matrix, Metric
 from planners.requests.trips import Coordinates, Point
 from planners.road.costing.gauge import Gauge
-from planners.road.search.matrices import Ends, cost_matrix, is_worth_buckets
+from planners.road.search.matrices import MatrixEnds, cost_matrix, is_worth_buckets
 from planners.road.search.network import Weights
 from planners.road.snapping.locations import Locations, Locator, SnapRule
 from plant.energy.model import warm_up_j
@@ -96,7 +96,9 @@ class MatrixJob:
         own = slice(len(rows)), slice(len(columns))
         return np.ascontiguousarray(cost[own]), totals[:, *own]
 
-    def _twofold(self, found: Locations, is_start: bool, with_stranded: bool) -> tuple[Ends, Ints]:
+    def _twofold(
+        self, found: Locations, is_start: bool, with_stranded: bool
+    ) -> tuple[MatrixEnds, Ints]:
         """The points, then the stranded ones once more; and each point's last place in them."""
         places = np.arange(len(found.xy_m))
         ends = self._ends(found, places, is_start, SnapRule.NEAREST_LANE)
@@ -105,7 +107,7 @@ class MatrixJob:
             places[stranded] = len(places) + np.arange(len(stranded))
         return ends, places
 
-    def _ends(self, found: Locations, rows: Ints, is_start: bool, rule: SnapRule) -> Ends:
+    def _ends(self, found: Locations, rows: Ints, is_start: bool, rule: SnapRule) -> MatrixEnds:
         locator = self.locator
         candidates = locator.candidates(found, rows, is_start, rule)
         extra = np.zeros((len(candidates.rows), 1 + 2 * len(self.gauge.loads)))
@@ -117,7 +119,7 @@ class MatrixJob:
                 ends_m = found.xy_m[rows[[point]]], joins_m
                 values = self._off_road(*(ends_m if is_start else ends_m[::-1]))
                 extra[own] = values.reshape(len(values), -1).T
-        return Ends(candidates, extra)
+        return MatrixEnds(candidates, extra)
 
     def _off_road(self, starts_m: Floats, goals_m: Floats) -> Floats:
         """The gauge's values, [values, starts, goals], without any road."""

@@ -16,7 +16,7 @@ from navcore.arrays import Ints
 from navcore.errors import InputError, NoRouteError
 from planners.requests.trips import Coordinates, Point, Trip
 from planners.road.graph.turn_paths import TurnPaths
-from planners.road.path.routes import RouteBuilder, Stretch
+from planners.road.path.routes import RouteBuilder, RoutePart
 from planners.road.snapping.locations import Locations, Locator, SnapRule
 from planners.route import Route
 from roadnet.runs import gather_runs
@@ -187,7 +187,7 @@ class Pipeline:
         self, builder: RouteBuilder, trip: int, on_roads: dict[int, tuple[_Found, int]]
     ) -> Route:
         """Off the roads nothing is memoised, so the figures come from the whole path."""
-        stretches: list[Stretch] = []
+        stretches: list[RoutePart] = []
         cost = 0.0
         notes: tuple[str, ...] = ()
         for leg in np.flatnonzero(self._trip == trip).tolist():
@@ -213,7 +213,7 @@ class Pipeline:
         off_road = self._locator.off_road
         return float(off_road.costs_between(stops.xy_m[[first]], stops.xy_m[[last]])[0, 0])
 
-    def _stretches(self, leg: int, road: Stretch | None) -> list[Stretch]:
+    def _stretches(self, leg: int, road: RoutePart | None) -> list[RoutePart]:
         """The leg's stretch on roads, if it has one, and those that join its ends to that."""
         stops, first, last = self._stops, self._first[leg], self._last[leg]
         leaving, arriving = (

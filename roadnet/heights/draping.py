@@ -13,7 +13,7 @@ from navcore.memory import release_freed_memory
 from roadnet.graph import LaneGraph
 from roadnet.heights.centrelines import Centrelines, build_centrelines
 from roadnet.heights.fit import ProfileFit
-from roadnet.heights.hills import Ground, find_hills
+from roadnet.heights.hills import HeightSource, find_hills
 from roadnet.heights.placement import Placement
 from roadnet.heights.report import HeightReport, SteepEdge
 from roadnet.heights.stations import Stations, station_lengths_m
@@ -202,7 +202,7 @@ def _tile_profile(
     is_evenly_steep = fit.is_evenly_steep(usual_grade)
     smooth_m, sure_grade = fit.smoothed(least_m), np.zeros(len(usual_grade))
     if source.cell_m:
-        ground = Ground(source.cell_m, lambda xy_m: source.sample(xy_m)[0])
+        ground = HeightSource(source.cell_m, lambda xy_m: source.sample(xy_m)[0])
         hills = find_hills(fit.stations, smooth_m, usual_grade, ground)
         usual_grade[hills.steps], sure_grade[hills.steps] = np.abs(hills.grade), hills.least_grade
     if is_evenly_steep:

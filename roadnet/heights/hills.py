@@ -25,7 +25,7 @@ _SCATTERS, _SIDE_DROPS = 3.0, 2.0
 """How many of each error are allowed for; chosen so that Andorra's roads on SRTM stay open."""
 
 
-class Ground(NamedTuple):
+class HeightSource(NamedTuple):
     cell_m: float
     heights_m: Callable[[Floats], Floats]
     """At rows of x and y in the network's frame."""
@@ -39,7 +39,9 @@ class Hills(NamedTuple):
     """The same, but no steeper than the mean of its hill: what can be counted on."""
 
 
-def find_hills(stations: Stations, smooth_m: Floats, usual_grade: Floats, ground: Ground) -> Hills:
+def find_hills(
+    stations: Stations, smooth_m: Floats, usual_grade: Floats, ground: HeightSource
+) -> Hills:
     """`smooth_m` is the plain spline through the stations; `usual_grade` is per step."""
     start, end = stations.step_ends.T
     grade = (smooth_m[end] - smooth_m[start]) / stations.step_m
@@ -80,7 +82,7 @@ def _stretches(stations: Stations, steps: Ints, grade: Floats) -> Ints:
     return connected_components(joined, directed=False)[1]
 
 
-def _side_drops_m(stations: Stations, start: Ints, end: Ints, ground: Ground) -> Floats:
+def _side_drops_m(stations: Stations, start: Ints, end: Ints, ground: HeightSource) -> Floats:
     """By how much the ground a cell to either side of each step differs from that under it."""
     xy_m, along_m = stations.xy_m[start], stations.xy_m[end] - stations.xy_m[start]
     left_m = along_m[:, ::-1] * (-1, 1) * ground.cell_m

@@ -131,7 +131,7 @@ class Direction(NamedTuple):
     rule: Rule | None
 
 
-class Road(NamedTuple):
+class WayTags(NamedTuple):
     kind: str
     priority: int
     forward: Direction | None
@@ -150,7 +150,7 @@ class Road(NamedTuple):
         return f"route.{self.kind}" if self.kind in FERRIES else f"highway.{self.kind}"
 
 
-class Node(NamedTuple):
+class NodeTags(NamedTuple):
     passing: int
     """The classes that may ever pass."""
     local: int
@@ -178,7 +178,7 @@ class TagReader:
     def warn_of_unused(self, source: str) -> None:
         self.usage.warn_of_unused(source, _HARMLESS, "tags not used", first=_LIMITS)
 
-    def road(self, tags: Tags, zone: str = "", count: int = 1) -> Road | None:
+    def road(self, tags: Tags, zone: str = "", count: int = 1) -> WayTags | None:
         """None for a way that vehicles do not drive."""
         kind = tags["route"] if tags.get("route") in FERRIES else tags.get("highway", "")
         if tags.get("area") == "yes" or not (kind in HIGHWAYS or kind in FERRIES):
@@ -193,7 +193,7 @@ class TagReader:
             return None
         return self._read("way", tags, zone, count, lambda posted: _WayTags(kind, posted).road())
 
-    def node(self, tags: Tags, zone: str = "", count: int = 1) -> Node:
+    def node(self, tags: Tags, zone: str = "", count: int = 1) -> NodeTags:
         # By kind, since what counts on a barrier may not on a stop sign.
         kind = "barrier" if "barrier" in tags else tags.get("highway", "node")
         return self._read(kind, tags, zone, count, _node)
@@ -232,12 +232,12 @@ class _WayTags:
             posted.unread["service"] = self.service
         self.going = self._going()
 
-    def road(self) -> Road:
+    def road(self) -> WayTags:
         tags, country = self.tags, self.posted.place.country[:2]
         is_implied = self.roundabout or self.kind == "motorway"
         forward, backward = (self.posted.one_way(sense, is_implied) for sense in (1, -1))
         by_country = country in LEFT_HAND if country else None
-        return Road(
+        return WayTags(
             self.kind,
             self.highway.priority,
             self._direction(1, forward, backward),
@@ -389,7 +389,7 @@ def _car_speed_mps(speeds: Clauses) -> float:
     return [value for classes, value, when in speeds if classes & _CAR and when == ALWAYS][-1]
 
 
-def _node(posted: Posted) -> Node:
+def _node(posted: Posted) -> NodeTags:
     tags = posted.tags
     feature, barrier = tags.get("highway", ""), tags.get("barrier", "")
     # A node belongs to no one way, so what it posts for one direction is taken for both.
@@ -412,7 +412,7 @@ def _node(posted: Posted) -> Node:
     )
     control = _control(tags, feature)
     facing = (tags.get(f"{feature}:direction") or tags.get("direction", "")) if control else ""
-    return Node(
+    return NodeTags(
         passing,
         passing & ~through,
         None if rule == NO_RULE else rule,

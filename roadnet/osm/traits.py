@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore.arrays import Float32, Floats, Int8, Int32, Ints, Record, Records
 from roadnet.osm.countries import zones_at
-from roadnet.osm.tags import Node, Road, TagReader
+from roadnet.osm.tags import NodeTags, TagReader, WayTags
 from roadnet.osm.values.modes import VEHICLES
 from roadnet.rules import Rule
 
@@ -20,7 +20,7 @@ _CONTROLS = ("", "give_way", "stop", "all_way_stop", "traffic_signals")
 
 
 class DirectionTraits(Record):
-    """One direction of a `Road`."""
+    """One direction of a `WayTags`."""
 
     allowed: int
     """0 if nobody may drive that way."""
@@ -41,7 +41,7 @@ class DirectionTraits(Record):
 
 
 class NodeTraits(Record):
-    """A `Node`."""
+    """A `NodeTags`."""
 
     passing: int
     local: int
@@ -71,7 +71,7 @@ class Traits:
     def of_nodes(self, tags: Records, lonlat: Floats) -> tuple[Ints, Records]:
         """Each node's row in a table of `NodeTraits`, whose first row is for untagged nodes."""
         row, nodes = self._distinct(self.reader.node, tags, *zones_at(*lonlat.T))
-        plain = Node(VEHICLES, 0, None, "", minor_only=False, facing=0, may_turn=False)
+        plain = NodeTags(VEHICLES, 0, None, "", minor_only=False, facing=0, may_turn=False)
         return row + 1, np.array([self._node(node) for node in (plain, *nodes)], NodeTraits.dtype)
 
     def _distinct(
@@ -84,7 +84,7 @@ class Traits:
             for key, count in zip(keys.tolist(), counts.tolist(), strict=True)
         ]
 
-    def _direction(self, road: Road | None, sense: int) -> tuple[float, ...]:
+    def _direction(self, road: WayTags | None, sense: int) -> tuple[float, ...]:
         if not (road and (own := road.forward if sense > 0 else road.backward)):
             return DirectionTraits.one().item()
         return (
@@ -102,7 +102,7 @@ class Traits:
             road.roundabout,
         )
 
-    def _node(self, node: Node) -> tuple[int, ...]:
+    def _node(self, node: NodeTags) -> tuple[int, ...]:
         control, rule = _CONTROLS.index(node.control), self._rule(node.rule)
         return node.passing, node.local, rule, control, node.facing, node.minor_only, node.may_turn
 

@@ -16,15 +16,15 @@ from navsim.traffic.demand import (
     SpeedSign,
 )
 from sumo_import.demand.attributes import flag, number, required, seconds
-from sumo_import.demand.places import Places
-from sumo_import.demand.roads import Roads
+from sumo_import.demand.places import PlaceReader
+from sumo_import.demand.roads import DemandRoads
 from sumo_import.demand.types import Types
 from sumo_import.network.vocabulary import Permissions
 
 _SPECIAL_GOALS = {"keepDestination": KEEP_GOAL, "terminateRoute": END_HERE}
 
 
-def read_speed_sign(element: Element, children: Iterable[Element], roads: Roads) -> SpeedSign:
+def read_speed_sign(element: Element, children: Iterable[Element], roads: DemandRoads) -> SpeedSign:
     lanes = tuple(map(roads.lane, required(element, "lanes").split()))
     steps = [child for child in children if child.tag == "step"]
     for step in steps:
@@ -33,7 +33,7 @@ def read_speed_sign(element: Element, children: Iterable[Element], roads: Roads)
 
 
 def read_rerouter(
-    element: Element, children: Iterable[Element], places: Places, types: Types
+    element: Element, children: Iterable[Element], places: PlaceReader, types: Types
 ) -> Rerouter:
     """One that is `off` diverts nobody, but its closures hold."""
     probability = number(element, "probability", 1.0, 0, 1)
@@ -48,7 +48,7 @@ def read_rerouter(
     )
 
 
-def _diversion(element: Element, places: Places) -> Diversion:
+def _diversion(element: Element, places: PlaceReader) -> Diversion:
     roads, permitted = places.roads, Permissions(usage_of(element).skipped)
 
     def closed(tag: str, otherwise: str | None) -> list[tuple[str, int]]:

@@ -9,15 +9,15 @@ from navsim.traffic.demand import Ends, Itinerary, Mix, Stop
 from navsim.traffic.routing.waypoints import Edges, along, start_m, waypoints_through
 from roadnet.graph import LaneGraph
 from sumo_import.demand.attributes import named, number, required, seconds, skip, weights_of
-from sumo_import.demand.roads import BadRouteError, Roads
+from sumo_import.demand.roads import BadRouteError, DemandRoads
 from sumo_import.demand.stops import Stops
 
 MAX_ROUTE_EDGES = Limit("route_edges", 1_000_000, "edges in a route, with its repeats")
 
 
-class Places:
+class PlaceReader:
     def __init__(self, graph: LaneGraph) -> None:
-        self._graph, self.roads = graph, Roads(graph)
+        self._graph, self.roads = graph, DemandRoads(graph)
         self.stops = Stops(self.roads)
         self._routes: dict[str, Mix[Itinerary] | BadRouteError] = {}
         self._chances: dict[str, float] = {}

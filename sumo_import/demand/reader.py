@@ -38,7 +38,7 @@ from sumo_import.demand.attributes import (
 )
 from sumo_import.demand.controls import read_rerouter, read_speed_sign
 from sumo_import.demand.departing import parse_ends, read_flow
-from sumo_import.demand.places import Places
+from sumo_import.demand.places import PlaceReader
 from sumo_import.demand.roads import BadRouteError
 from sumo_import.demand.stops import STOPPING_PLACES
 from sumo_import.demand.types import DEFAULT_TYPE, Types
@@ -102,7 +102,7 @@ class _Reader:
             for device in _DEVICES
         }
         """The vehicles that the options name, until they are found."""
-        self._places = Places(graph)
+        self._places = PlaceReader(graph)
         self._lane = config.values.get("default.departlane", "best_prob")
         self._speed = config.values.get("default.departspeed", "avg")
         self._names: set[tuple[str, bool]] = set()

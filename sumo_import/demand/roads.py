@@ -11,7 +11,7 @@ class BadRouteError(ValueError):
     """An error that `ignore-route-errors` turns into a skipped vehicle."""
 
 
-class Roads:
+class DemandRoads:
     def __init__(self, graph: LaneGraph) -> None:
         self.graph, kinds = graph, graph.edges["kind"]
         is_road = (kinds == EdgeKind.NORMAL) | (kinds == EdgeKind.CONNECTOR)

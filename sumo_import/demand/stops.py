@@ -10,7 +10,7 @@ from navsim.traffic.demand import ParkingArea, Stop
 from roadnet.classes import CLASS_BITS, MOTOR_VEHICLES
 from roadnet.tables import EdgeKind
 from sumo_import.demand.attributes import flag, named, number, parse_flag, required, seconds, skip
-from sumo_import.demand.roads import Roads
+from sumo_import.demand.roads import DemandRoads
 
 MAX_SPACES = Limit("parking_spaces", 100_000, "spaces in a SUMO parking area")
 STOPPING_PLACES = ("busStop", "trainStop", "containerStop", "chargingStation", "parkingArea")
@@ -23,7 +23,7 @@ _SHORTEST_PARKED_M, _MOST_PARKED = 2.0, 100
 
 
 class Stops:
-    def __init__(self, roads: Roads) -> None:
+    def __init__(self, roads: DemandRoads) -> None:
         self._roads, self._graph = roads, roads.graph
         self._places: dict[str, dict[str, Stop]] = {tag: {} for tag in STOPPING_PLACES}
         self._places["trainStop"] = self._places["busStop"]

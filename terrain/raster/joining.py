@@ -10,7 +10,7 @@ from navcore.errors import InputError
 from navcore.limits import Limit
 from terrain.frames.datums import vertical_system
 from terrain.frames.geodesy import parse_crs, unit_size
-from terrain.raster.mosaic import Block, read_mosaic
+from terrain.raster.mosaic import CellWindow, read_mosaic
 from terrain.raster.tile import Tile
 
 MAX_SPREAD = Limit("raster_spread", 25, "cells of a large mosaic for each that its tiles hold")
@@ -55,9 +55,9 @@ def _middle_x(tile: Tile) -> float:
     return float((tile.transform @ (tile.shape[1] / 2, tile.shape[0] / 2))[0])
 
 
-def check_spread(tiles: list[Tile], block: Block, factor: int, name: str) -> None:
+def check_spread(tiles: list[Tile], block: CellWindow, factor: int, name: str) -> None:
     """Small tiles far apart, or a coarse one on the grid of a fine one, make a vast mosaic."""
-    covered = sum((block & Block.whole(tile).seen_from(tile, tiles[0])).size for tile in tiles)
+    covered = sum((block & CellWindow.whole(tile).seen_from(tile, tiles[0])).size for tile in tiles)
     if (cells := max(block.size / factor**2, covered)) > SMALL_MOSAIC_CELLS:
         held = sum(math.prod(tile.shape) for tile in tiles)
         cause = "lie far apart" if 2 * covered < block.size else "differ much in cell size"
@@ -67,7 +67,7 @@ def check_spread(tiles: list[Tile], block: Block, factor: int, name: str) -> Non
 
 def check_overlaps_agree(tiles: list[Tile], cells_m: list[float]) -> None:
     """Of rasters found in a folder, two that cover one place must both be its heights."""
-    extents = [Block.whole(tile).seen_from(tile, tiles[0]) for tile in tiles]
+    extents = [CellWindow.whole(tile).seen_from(tile, tiles[0]) for tile in tiles]
     edges = np.array(
         [(e.rows.start, e.cols.start, e.rows.stop, e.cols.stop) for e in extents], float
     )
@@ -80,15 +80,15 @@ def check_overlaps_agree(tiles: list[Tile], cells_m: list[float]) -> None:
             finer_m, coarser_m = sorted((cells_m[one], cells_m[other]))
             shared = (extents[one] & extents[other]).seen_from(tiles[0], tiles[one])
             tolerance_m = SAME_GROUND_M + coarser_m * (coarser_m > 1.2 * finer_m)
-            _compare(tiles[one], tiles[other], shared & Block.whole(tiles[one]), tolerance_m)
+            _compare(tiles[one], tiles[other], shared & CellWindow.whole(tiles[one]), tolerance_m)
             if (compared := compared + 1) == MOST_COMPARED:
                 return
 
 
-def _compare(one: Tile, other: Tile, shared: Block, tolerance_m: float) -> None:
+def _compare(one: Tile, other: Tile, shared: CellWindow, tolerance_m: float) -> None:
     trims = (max(0, (side - COMPARED_CELLS) // 2) for side in shared.shape)
     spans = zip((shared.rows, shared.cols), trims, strict=True)
-    middle = Block(*(span[trim : len(span) - trim] for span, trim in spans))
+    middle = CellWindow(*(span[trim : len(span) - trim] for span, trim in spans))
     if not middle.size:
         return
     differences_m = np.abs(read_mosaic([one], middle, 1) - read_mosaic([other], middle, 1, one))

@@ -22,14 +22,14 @@ _PLAIN_METRES = "EPSG:3857"  # GDAL wants a system; with the same on both sides,
 
 
 @dataclass(frozen=True)
-class Block:
+class CellWindow:
     """A rectangle of cells; it may reach past the tile whose rows and columns it counts in."""
 
     rows: range
     cols: range
 
     @classmethod
-    def around(cls, rows: np.ndarray, cols: np.ndarray, margin: int = 0) -> "Block":
+    def around(cls, rows: np.ndarray, cols: np.ndarray, margin: int = 0) -> "CellWindow":
         """The cells that hold these positions, which count from the first cell's corner."""
 
         def span(values: np.ndarray) -> range:
@@ -42,7 +42,7 @@ class Block:
         return cls(span(rows), span(cols))
 
     @classmethod
-    def whole(cls, tile: Tile) -> "Block":
+    def whole(cls, tile: Tile) -> "CellWindow":
         return cls(range(tile.shape[0]), range(tile.shape[1]))
 
     @property
@@ -53,21 +53,21 @@ class Block:
     def size(self) -> int:
         return len(self.rows) * len(self.cols)
 
-    def __and__(self, other: "Block") -> "Block":
+    def __and__(self, other: "CellWindow") -> "CellWindow":
         rows, cols = (
             range(max(a.start, b.start), min(a.stop, b.stop))
             for a, b in ((self.rows, other.rows), (self.cols, other.cols))
         )
-        return Block(rows, cols)
+        return CellWindow(rows, cols)
 
-    def __or__(self, other: "Block") -> "Block":
+    def __or__(self, other: "CellWindow") -> "CellWindow":
         rows, cols = (
             range(min(a.start, b.start), max(a.stop, b.stop))
             for a, b in ((self.rows, other.rows), (self.cols, other.cols))
         )
-        return Block(rows, cols)
+        return CellWindow(rows, cols)
 
-    def within(self, outer: "Block") -> tuple[slice, slice]:
+    def within(self, outer: "CellWindow") -> tuple[slice, slice]:
         return (
             slice(self.rows.start - outer.rows.start, self.rows.stop - outer.rows.start),
             slice(self.cols.start - outer.cols.start, self.cols.stop - outer.cols.start),
@@ -76,7 +76,7 @@ class Block:
     def transform(self, tile: Tile) -> Affine:
         return tile.transform @ Affine.translation(self.cols.start, self.rows.start)
 
-    def seen_from(self, own: Tile, other: Tile, margin: int = 0) -> "Block":
+    def seen_from(self, own: Tile, other: Tile, margin: int = 0) -> "CellWindow":
         """The cells of `other` that cover this block of `own`."""
         edge = np.linspace(0, 1, 17)
         across, down = np.meshgrid(edge * len(self.cols), edge * len(self.rows))
@@ -88,19 +88,21 @@ class Block:
                 with np.errstate(invalid="ignore"):
                     x = x - turn * np.round((x - other.transform.c) / turn - 0.1)
         cols, rows = apply_affine(~other.transform, x, y)
-        return Block.around(rows, cols, margin)
+        return CellWindow.around(rows, cols, margin)
 
 
-def read_mosaic(tiles: list[Tile], block: Block, factor: int, base: Tile | None = None) -> Float32s:
+def read_mosaic(
+    tiles: list[Tile], block: CellWindow, factor: int, base: Tile | None = None
+) -> Float32s:
     """`block` of the grid of `base` or the first tile, averaged over `factor` by `factor` cells.
 
     Where tiles overlap, the earlier one's heights stand and the later one fills its voids.
     """
     base, job = base or tiles[0], current_job()
-    extents = [Block.whole(tile).seen_from(tile, base) for tile in tiles]
+    extents = [CellWindow.whole(tile).seen_from(tile, base) for tile in tiles]
     rows, cols = len(block.rows) // factor, len(block.cols) // factor
     heights = np.full((rows, cols), np.nan, np.float32)
-    used = Block(block.rows[: rows * factor], block.cols[: cols * factor])
+    used = CellWindow(block.rows[: rows * factor], block.cols[: cols * factor])
     for patch in _patches(used, factor):
         job.check()
         down, across = (slice(at.start // factor, at.stop // factor) for at in patch.within(used))
@@ -116,20 +118,20 @@ def read_mosaic(tiles: list[Tile], block: Block, factor: int, base: Tile | None 
     return heights
 
 
-def _patches(block: Block, factor: int) -> Iterator[Block]:
+def _patches(block: CellWindow, factor: int) -> Iterator[CellWindow]:
     """Strips across the block, or parts of one where even the thinnest strip is too large."""
     width = min(len(block.cols), factor * max(1, STRIP_CELLS // factor**2))
     height = factor * max(1, STRIP_CELLS // (width * factor))
     for row in range(0, len(block.rows), height):
         for col in range(0, len(block.cols), width):
-            yield Block(block.rows[row : row + height], block.cols[col : col + width])
+            yield CellWindow(block.rows[row : row + height], block.cols[col : col + width])
 
 
-def _read_part(tile: Tile, base: Tile, part: Block) -> Float32s:
+def _read_part(tile: Tile, base: Tile, part: CellWindow) -> Float32s:
     if _is_aligned(tile, base):
         own = part.seen_from(base, tile)
         return tile.read(own.rows, own.cols)
-    own = part.seen_from(base, tile, margin=RIM_CELLS) & Block.whole(tile)
+    own = part.seen_from(base, tile, margin=RIM_CELLS) & CellWindow.whole(tile)
     if not own.size:
         return np.full(part.shape, np.nan, np.float32)
 

@@ -22,7 +22,7 @@ from terrain.heights import MAX_CELLS, Terrain
 from terrain.options import Sea, TerrainOptions
 from terrain.raster import joining
 from terrain.raster.deliveries import read_delivery
-from terrain.raster.mosaic import Block, read_mosaic
+from terrain.raster.mosaic import CellWindow, read_mosaic
 from terrain.raster.sea import with_sea
 from terrain.raster.source import keeping_zipped_open
 from terrain.raster.tile import MAX_CELLS_AT_ONCE, Tile
@@ -51,7 +51,7 @@ def read_terrain(
     name = ", ".join(map(str, paths[:3])) + (", ..." if len(paths) > 3 else "")
     tiles = open_tiles(paths, options)
     base = tiles[0]
-    block = reduce(operator.or_, (Block.whole(tile).seen_from(tile, base) for tile in tiles))
+    block = reduce(operator.or_, (CellWindow.whole(tile).seen_from(tile, base) for tile in tiles))
     if options.window:
         block = _windowed(block, base, options.window, name)
     cell_m = _cell_m(base)
@@ -106,26 +106,26 @@ def _finest_first(tiles: list[Tile]) -> list[Tile]:
     return [tiles[index] for index in np.argsort(ranks, kind="stable")]
 
 
-def _windowed(block: Block, base: Tile, window: Bounds, name: str) -> Block:
+def _windowed(block: CellWindow, base: Tile, window: Bounds, name: str) -> CellWindow:
     west, south, east, north = window
     if base.crs and parse_crs(base.crs).is_geographic and east < block.transform(base).c - 180:
         west, east = west + 360, east + 360  # the tiles lie across the antimeridian
     cols, rows = apply_affine(~base.transform, [west, east] * 2, [south, south, north, north])
-    part = block & Block.around(rows, cols)
+    part = block & CellWindow.around(rows, cols)
     if not part.size:
         bounds = _listed(raster_bounds(block.transform(base), block.shape))
         raise InputError(f"{name}: the window misses the raster; choose one within {bounds}")
     return part
 
 
-def _what_would_fit(block: Block, base: Tile, cell_m: float) -> str:
+def _what_would_fit(block: CellWindow, base: Tile, cell_m: float) -> str:
     shrink = max(1.0, math.sqrt(block.size / max(MAX_CELLS.value, 1)))
 
     def centre_of(cells: range) -> range:
         trim = math.ceil(len(cells) * (1 - 1 / shrink) / 2) + 1
         return cells[trim:-trim]
 
-    middle = Block(centre_of(block.rows), centre_of(block.cols))
+    middle = CellWindow(centre_of(block.rows), centre_of(block.cols))
     window = _listed(raster_bounds(middle.transform(base), middle.shape))
     return (
         f"read a part such as --window {window}, use --cell-size {math.ceil(shrink) * cell_m:.6g}"

@@ -20,7 +20,7 @@ from navcore.io.inputs import locate
 from terrain.coast import Coast
 from terrain.heights import Terrain
 from terrain.raster import zipped
-from terrain.raster.mosaic import Block, read_mosaic
+from terrain.raster.mosaic import CellWindow, read_mosaic
 from terrain.raster.source import open_raster
 from terrain.raster.tile import MAX_CELLS_AT_ONCE, Tile
 
@@ -41,7 +41,7 @@ _MASK_FOLDERS = (".", "AUXFILES", "../AUXFILES")
 
 
 def with_sea(
-    terrain: Terrain, tiles: list[Tile], block: Block, factor: int, in_any_raster: bool
+    terrain: Terrain, tiles: list[Tile], block: CellWindow, factor: int, in_any_raster: bool
 ) -> Terrain:
     """The terrain that `read_mosaic` made of these tiles, as a `Coast` if it has any sea."""
     if terrain.height_range_m[0] > 0:

@@ -13,7 +13,7 @@ from navsim.crowd.avoidance.gates import GATE_M
 
 
 @dataclass
-class Place:
+class BottleneckPlace:
     """A goal, or the entrance of a gap from one side."""
 
     x_m: float
@@ -28,25 +28,27 @@ class Place:
     is_only_way: float = 0
 
 
-class Places:
+class BottleneckPlaces:
     """Numbered from 1, as in `Agent.queue`."""
 
     def __init__(self) -> None:
-        self._places = [Place(math.nan, math.nan)]
+        self._places = [BottleneckPlace(math.nan, math.nan)]
         self._by_cell: dict[tuple[int, int], list[int]] = {}
 
-    def __getitem__(self, number: int) -> Place:
+    def __getitem__(self, number: int) -> BottleneckPlace:
         return self._places[number]
 
     def goal(self, knot: Any) -> int:
-        return self._number(Place(float(knot["x_m"]), float(knot["y_m"])))
+        return self._number(BottleneckPlace(float(knot["x_m"]), float(knot["y_m"])))
 
     def gap(self, entrance: Any, way_out: Any) -> int:
         """For a path that enters at one knot and is through at the other."""
-        number = self._number(Place(*map(float, entrance[["x_m", "y_m", "cos", "sin"]].item())))
+        number = self._number(
+            BottleneckPlace(*map(float, entrance[["x_m", "y_m", "cos", "sin"]].item()))
+        )
         if not self[number].opposite:
             x_m, y_m, cos, sin = way_out[["x_m", "y_m", "cos", "sin"]].item()
-            for other in self._like(Place(x_m, y_m, -cos, -sin)):
+            for other in self._like(BottleneckPlace(x_m, y_m, -cos, -sin)):
                 if other != number and not self[other].opposite:
                     self[number].opposite, self[other].opposite = other, number
                     break
@@ -57,12 +59,12 @@ class Places:
 
     def load(self, rows: Floats) -> None:
         for row in rows[1:].tolist():
-            self._add(Place(*row))
+            self._add(BottleneckPlace(*row))
 
-    def _number(self, place: Place) -> int:
+    def _number(self, place: BottleneckPlace) -> int:
         return next(self._like(place), 0) or self._add(place)
 
-    def _like(self, place: Place) -> Iterator[int]:
+    def _like(self, place: BottleneckPlace) -> Iterator[int]:
         col, row = _cell(place)
         for cell in product((col, col - 1, col + 1), (row, row - 1, row + 1)):
             for number in self._by_cell.get(cell, ()):
@@ -72,11 +74,11 @@ class Places:
                 if is_alike and math.hypot(known.x_m - place.x_m, known.y_m - place.y_m) < GATE_M:
                     yield number
 
-    def _add(self, place: Place) -> int:
+    def _add(self, place: BottleneckPlace) -> int:
         self._by_cell.setdefault(_cell(place), []).append(len(self._places))
         self._places.append(place)
         return len(self._places) - 1
 
 
-def _cell(place: Place) -> tuple[int, int]:
+def _cell(place: BottleneckPlace) -> tuple[int, int]:
     return math.floor(place.x_m / GATE_M), math.floor(place.y_m / GATE_M)

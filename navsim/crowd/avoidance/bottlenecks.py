@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints
-from navsim.crowd.avoidance.bottleneck_places import Places
+from navsim.crowd.avoidance.bottleneck_places import BottleneckPlaces
 from navsim.crowd.avoidance.gates import find_gate
 from navsim.crowd.avoidance.queues import CLOSED_LENGTHS, WAIT_EACH_S, Jam
 from navsim.crowd.kernels.records import DRIVING, NOBODY
@@ -55,7 +55,7 @@ class _Queued(NamedTuple):
 
 class Bottlenecks:
     def __init__(self, simulation: Simulation) -> None:
-        self._sim, self.places = simulation, Places()
+        self._sim, self.places = simulation, BottleneckPlaces()
 
     def mark(self, i: int) -> None:
         """Put a vehicle in the queue of the next bottleneck on its path."""

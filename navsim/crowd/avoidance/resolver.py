@@ -7,7 +7,12 @@ import numpy as np
 
 from navcore.jobs import current_job
 from navsim.crowd.avoidance.deadlocks import QUEUE_SLACK_M
-from navsim.crowd.avoidance.manoeuvring.planner import QUICK, THOROUGH, Manoeuvre, ManoeuvrePlanner
+from navsim.crowd.avoidance.manoeuvring.planner import (
+    QUICK,
+    THOROUGH,
+    ManoeuvrePlanner,
+    PlannedManoeuvre,
+)
 from navsim.crowd.avoidance.records import (
     HEAD_ON,
     OFF_PATH,
@@ -83,7 +88,7 @@ class DeadlockResolver:
             reservation["failures"], MOST_BACKOFF
         )
 
-    def _take(self, *choices: Manoeuvre | None) -> bool:
+    def _take(self, *choices: PlannedManoeuvre | None) -> bool:
         """Carry out the cheapest, if there is one."""
         found = [choice for choice in choices if choice]
         if not found:

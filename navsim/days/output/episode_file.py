@@ -18,7 +18,7 @@ from navsim.days.reading.clock import written
 from navsim.days.reading.day import Day, FleetGroup
 from navsim.days.reading.tables import ChargerRow
 from navsim.maps.spec import MapSpec
-from navsim.traffic.fleet.turns.multi_point_turn import Pose, turn_between
+from navsim.traffic.fleet.turns.multi_point_turn import AxlePose, turn_between
 from planners.requests.options import RouteOptions
 from plant.environment import EnvironmentKeys
 from plant.vehicle import PRESETS, load_vehicle
@@ -210,7 +210,10 @@ def _turning_s(plan: DayPlan, tour: DayTour, number: int) -> float:
     if not (plan.day.map_spec.is_network and all(map(len, steps))):
         return 0.0
     vehicle = plan.group_of(tour).vehicle
-    poses = Pose(coming[-1], np.angle(steps[0][-1])), Pose(leaving[0], np.angle(steps[1][0]))
+    poses = (
+        AxlePose(coming[-1], np.angle(steps[0][-1])),
+        AxlePose(leaving[0], np.angle(steps[1][0])),
+    )
     turn = turn_between(vehicle, *poses, left_hand=False)
     return turn.time_s(vehicle) if turn else 0.0
 

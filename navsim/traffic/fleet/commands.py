@@ -8,7 +8,7 @@ from operator import is_
 from navcore.errors import InputError, errors_within
 from navsim.fleet.stops.commands import NewStop, with_stop, without_stop
 from navsim.fleet.stops.visits import Visit, payloads_kg
-from navsim.traffic.fleet.plans.legs import Place
+from navsim.traffic.fleet.plans.legs import LegStart
 from navsim.traffic.fleet.tours import Tours
 from navsim.traffic.rules.records import NONE, Status
 
@@ -56,12 +56,12 @@ def _check_legs(tours: Tours, slot: int, visits: Sequence[Visit]) -> None:
             start = tours.plan(slot, start, visit, payload_kg).end
 
 
-def _whereabouts(tours: Tours, slot: int) -> Place:
+def _whereabouts(tours: Tours, slot: int) -> LegStart:
     tour, sim = tours.tours[slot], tours.traffic.sim
     row = sim.cars[tours.car(slot)]
     if row["status"] == Status.WAITING:
         trip = tour.day.scheduled.trip
-        return Place(trip.start, trip.start_heading_rad)
+        return LegStart(trip.start, trip.start_heading_rad)
     if tours.stands_aside(slot):
         return tour.place
     track = sim.tracks[row["track"]]

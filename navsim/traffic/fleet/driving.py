@@ -23,7 +23,7 @@ from navsim.traffic.fleet.autopilot import (
 from navsim.traffic.fleet.lay_bys import LayBys
 from navsim.traffic.fleet.plans.route_plans import PlanTables, bumper_ahead_m
 from navsim.traffic.fleet.room.keeper import RoomKeeper
-from navsim.traffic.fleet.turns.multi_point_turn import ACROSS_M, Pose, turn_between
+from navsim.traffic.fleet.turns.multi_point_turn import ACROSS_M, AxlePose, turn_between
 from navsim.traffic.fleet.turns.turning import Turns
 from navsim.traffic.rules.outside import lift_car, renew_way, return_car
 from navsim.traffic.rules.records import Status
@@ -152,7 +152,7 @@ class FleetDriver:
         self._to_lay[slot] = route
         self.turns.cancel(slot)
         start = traffic.graph.pose(int(lane), max(row["pos_m"] - self._front_m(slot), 0.0))
-        onto = Pose(complex(start.x_m, start.y_m), start.heading_rad)
+        onto = AxlePose(complex(start.x_m, start.y_m), start.heading_rad)
         if turn := turn_between(
             before.type.vehicle, self.pose(slot), onto, traffic.graph.left_hand
         ):
@@ -160,9 +160,9 @@ class FleetDriver:
         else:
             traffic.rejoin(car)
 
-    def pose(self, slot: int) -> Pose:
+    def pose(self, slot: int) -> AxlePose:
         state = self.plants.states[slot]
-        return Pose(complex(state["x_m"], state["y_m"]), float(state["heading_rad"]))
+        return AxlePose(complex(state["x_m"], state["y_m"]), float(state["heading_rad"]))
 
     def halt_at(self, slot: int, place: int, lane: int, end_m: float) -> None:
         """End a driving vehicle's route on the lane of its edge with this index."""

@@ -13,11 +13,11 @@ from navsim.fleet.stops.servicing import change_vehicle
 from navsim.fleet.stops.stop_keeper import StopKeeper
 from navsim.fleet.stops.visits import Stations, Visit
 from navsim.traffic.fleet.driving import FleetDriver
-from navsim.traffic.fleet.plans.legs import SAME_PLACE_M, Place, RoadLeg, without_vias
+from navsim.traffic.fleet.plans.legs import SAME_PLACE_M, LegStart, RoadLeg, without_vias
 from navsim.traffic.fleet.plans.planning import PlannedDay, leg_ends
 from navsim.traffic.fleet.plans.route_plans import bumper_ahead_m
 from navsim.traffic.fleet.pulling_over import halting_place
-from navsim.traffic.fleet.turns.multi_point_turn import ALONG_M, Pose
+from navsim.traffic.fleet.turns.multi_point_turn import ALONG_M, AxlePose
 from navsim.traffic.rules.records import Status
 from navsim.traffic.simulation import NO_EXTERNALS, Traffic
 from plant.records import EMPTY, OK, ROLLED_OVER, STATUSES
@@ -36,7 +36,7 @@ class Tour:
 
     day: PlannedDay
     leg: RoadLeg
-    place: Place
+    place: LegStart
     """Where it stands off the road; while it drives, where it will."""
     from_m: float = 0.0
     """The plant's distance as the leg began."""
@@ -135,7 +135,7 @@ class Tours:
             self._give_up_turns()
         self._report_troubles()
 
-    def plan(self, slot: int, start: Place, visit: Visit, payload_kg: float) -> RoadLeg:
+    def plan(self, slot: int, start: LegStart, visit: Visit, payload_kg: float) -> RoadLeg:
         """A leg, with the vehicle's present charge. One may drive out of a road that is closed."""
         day = self.tours[slot].day
         trip = day.router.trip(start, visit, day.scheduled.trip.goal_heading_rad)
@@ -227,7 +227,7 @@ class Tours:
             if self.keeper.next_visit(slot):
                 self._begin_leg(slot)
 
-    def _begin_leg(self, slot: int, standing: Pose | None = None) -> None:
+    def _begin_leg(self, slot: int, standing: AxlePose | None = None) -> None:
         tour, plants = self.tours[slot], self.driver.plants
         planned = tour.day.router.planned(tour.leg, tour.running_s, standing)
         tour.held_s = tour.day.router.held_s(tour.leg)

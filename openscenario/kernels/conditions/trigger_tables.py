@@ -39,7 +39,7 @@ class Rule(IntEnum):
     LESS_OR_EQUAL = 5
 
 
-class Edge(IntEnum):
+class ConditionEdge(IntEnum):
     NONE = 0
     RISING = 1
     FALLING = 2

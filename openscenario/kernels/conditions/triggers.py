@@ -5,12 +5,12 @@ from navcore.kernels.jit import inline, kernel
 from openscenario.kernels.conditions.entity_conditions import compare, holds_for_triggering
 from openscenario.kernels.conditions.trigger_tables import (
     Condition,
+    ConditionEdge,
     ConditionKind,
-    Edge,
     Trigger,
     TriggerTables,
 )
-from openscenario.kernels.records import NOBODY, Clock, Entities, World
+from openscenario.kernels.records import NOBODY, Entities, ScenarioClock, World
 
 
 @kernel
@@ -44,14 +44,20 @@ def _apply_edge(condition: Condition, holds: bool) -> bool:
     changed = condition.tested and holds != condition.held
     condition.held_from_first = holds and (condition.held_from_first or not condition.tested)
     condition.tested, condition.held = True, holds
-    if condition.edge == Edge.NONE:
+    if condition.edge == ConditionEdge.NONE:
         return holds
-    return changed and (condition.edge == Edge.EITHER or holds == (condition.edge == Edge.RISING))
+    return changed and (
+        condition.edge == ConditionEdge.EITHER or holds == (condition.edge == ConditionEdge.RISING)
+    )
 
 
 @inline
 def _apply_delay(
-    tables: TriggerTables, trigger: Trigger, condition: Condition, clock: Clock, result: bool
+    tables: TriggerTables,
+    trigger: Trigger,
+    condition: Condition,
+    clock: ScenarioClock,
+    result: bool,
 ) -> bool:
     if condition.delay_ticks == 0:
         return result

@@ -21,7 +21,7 @@ _RIVAL_RANKS = 2
 """A road this many priorities below the one taken, or more, is not mistaken for it."""
 
 
-class Manoeuvre(NamedTuple):
+class Instruction(NamedTuple):
     row: int
     """The passage that it leads onto; for an arrival, the one that it ends."""
     type: str
@@ -45,7 +45,7 @@ def modifier(left_deg: float) -> str:
     )
 
 
-class Road(NamedTuple):
+class RoadName(NamedTuple):
     name: str = ""
     ref: str = ""
     type: str = ""
@@ -54,7 +54,7 @@ class Road(NamedTuple):
     mode: str = "off road"
 
     @classmethod
-    def of(cls, graph: LaneGraph, edge: int) -> "Road":
+    def of(cls, graph: LaneGraph, edge: int) -> "RoadName":
         if edge == NONE:
             return cls()
         row, texts = graph.edges[edge], (graph.edge_names, graph.edge_refs, graph.edge_types)
@@ -70,7 +70,7 @@ class Road(NamedTuple):
     def is_fast(self) -> bool:
         return (is_motorway(self.type) or "trunk" in self.type) and not self.is_ramp
 
-    def goes_on_as(self, other: "Road") -> bool:
+    def goes_on_as(self, other: "RoadName") -> bool:
         """By its name, or by its number where either has no name."""
         if self.name and other.name:
             return self.name == other.name
@@ -90,7 +90,7 @@ class Junctions:
 
     def __init__(self, graph: LaneGraph, turns: TurnGraph, passages: Records) -> None:
         self._passages, edges = passages, passages["edge"]
-        self.roads = [Road.of(graph, edge) for edge in edges.tolist()]
+        self.roads = [RoadName.of(graph, edge) for edge in edges.tolist()]
         self._left_deg = _left_deg(passages["end_rad"][:-1], passages["start_rad"][1:]).tolist()
 
         before = edges[:-1].astype(turns.turn_from.dtype)
@@ -112,51 +112,51 @@ class Junctions:
         for own, *option in zip(row.tolist(), *(c.tolist() for c in columns), strict=True):
             self._options[own].append(_Option(*option))
 
-    def manoeuvres(self) -> Iterator[Manoeuvre]:
+    def manoeuvres(self) -> Iterator[Instruction]:
         """Each leg begins with "depart" and ends with "arrive"."""
-        yield Manoeuvre(0, "depart")
+        yield Instruction(0, "depart")
         told = self.roads[0]
         for row in range(1, len(self.roads)):
             if self._passages["ends_leg"][row - 1]:
-                yield Manoeuvre(row - 1, "arrive")
+                yield Instruction(row - 1, "arrive")
                 turns_round = abs(self._left_deg[row - 1]) > _SHARP_DEG
-                found: Manoeuvre | None = Manoeuvre(row, "depart", "uturn" * turns_round)
+                found: Instruction | None = Instruction(row, "depart", "uturn" * turns_round)
             else:
                 found = self._onto(row, told)
             if found:
                 yield found
                 told = self.roads[row]
-        yield Manoeuvre(len(self.roads) - 1, "arrive")
+        yield Instruction(len(self.roads) - 1, "arrive")
 
-    def _onto(self, row: int, told: Road) -> Manoeuvre | None:
+    def _onto(self, row: int, told: RoadName) -> Instruction | None:
         """`told` is the road that the driver last heard of."""
         before, after, left_deg = self.roads[row - 1], self.roads[row], self._left_deg[row - 1]
         options, how = self._options[row - 1], modifier(left_deg)
         side = "slight left" if self._is_leftmost(row) else "slight right"
         if before.mode != after.mode:
-            return Manoeuvre(row, "notification", how)
+            return Instruction(row, "notification", how)
         if before.is_roundabout or after.is_roundabout:
             return self._roundabout(row, how)
         if row - 1 in self._turns_back:
-            return Manoeuvre(row, "continue", "uturn")
+            return Instruction(row, "continue", "uturn")
         if after.is_ramp and not before.is_ramp and options:
             how = side if abs(left_deg) < _SLIGHT_DEG else how
-            return Manoeuvre(row, "off ramp" if before.is_fast else "on ramp", how)
+            return Instruction(row, "off ramp" if before.is_fast else "on ramp", how)
         if before.is_ramp and after.is_fast and abs(left_deg) < _SLIGHT_DEG and not options:
-            return Manoeuvre(row, "merge", how)
+            return Instruction(row, "merge", how)
         if self._is_plain(row):
             is_new = (after.name or after.ref) and not told.goes_on_as(after)
-            return Manoeuvre(row, "new name", how) if is_new else None
+            return Instruction(row, "new name", how) if is_new else None
         ahead = [option for option in options if abs(option.left_deg) < _SLIGHT_DEG]
         if ahead and abs(left_deg) < _SLIGHT_DEG:
-            return Manoeuvre(row, "fork", side)
+            return Instruction(row, "fork", side)
         if (
             not ahead
             and abs(left_deg) >= _SLIGHT_DEG
             and any(o.left_deg * left_deg < 0 for o in options)
         ):
-            return Manoeuvre(row, "end of road", how)
-        return Manoeuvre(row, "continue" if before.goes_on_as(after) else "turn", how)
+            return Instruction(row, "end of road", how)
+        return Instruction(row, "continue" if before.goes_on_as(after) else "turn", how)
 
     def _is_plain(self, row: int) -> bool:
         """Whether a driver would take this way untold."""
@@ -176,18 +176,18 @@ class Junctions:
         others_deg = [option.left_deg for option in self._options[row - 1]]
         return self._left_deg[row - 1] > min(others_deg, key=abs, default=0.0)
 
-    def _roundabout(self, row: int, how: str) -> Manoeuvre | None:
+    def _roundabout(self, row: int, how: str) -> Instruction | None:
         roads = self.roads
         if roads[row - 1].is_roundabout:
-            return None if roads[row].is_roundabout else Manoeuvre(row, "exit roundabout", how)
+            return None if roads[row].is_roundabout else Instruction(row, "exit roundabout", how)
         passed = 0
         for last in range(row, len(roads) - 1):
             if self._passages["ends_leg"][last]:
                 break
             if not roads[last + 1].is_roundabout:
-                return Manoeuvre(row, "roundabout", how, passed + 1, last + 1)
+                return Instruction(row, "roundabout", how, passed + 1, last + 1)
             passed += any(not option.is_roundabout for option in self._options[last])
-        return Manoeuvre(row, "roundabout", how)
+        return Instruction(row, "roundabout", how)
 
 
 def bearing_deg(heading_rad: float) -> int:

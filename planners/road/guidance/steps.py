@@ -7,7 +7,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from planners.road.graph.turns import TurnGraph
-from planners.road.guidance.manoeuvres import Junctions, Manoeuvre, Road, bearing_deg
+from planners.road.guidance.manoeuvres import Instruction, Junctions, RoadName, bearing_deg
 from roadnet.graph import LaneGraph
 from roadnet.tables import NONE
 
@@ -69,7 +69,9 @@ def make_steps(
     return steps
 
 
-def _instruction(manoeuvre: Manoeuvre, road: Road, step: dict[str, Any], is_last: bool) -> str:
+def _instruction(
+    manoeuvre: Instruction, road: RoadName, step: dict[str, Any], is_last: bool
+) -> str:
     label = f"{road.name} ({road.ref})" if road.name and road.ref else road.name or road.ref
     if manoeuvre.type == "arrive":
         return "Arrive at the goal" if is_last else f"Arrive at via point {step['leg']}"
@@ -85,7 +87,7 @@ def _instruction(manoeuvre: Manoeuvre, road: Road, step: dict[str, Any], is_last
     return f"{words} {joint} {label}" if label else words
 
 
-def _at_junction(manoeuvre: Manoeuvre) -> str:
+def _at_junction(manoeuvre: Instruction) -> str:
     side, exit = manoeuvre.modifier.rpartition(" ")[2], manoeuvre.exit
     where = f" on the {side}" if side in ("left", "right") else ""
     take_exit = f"At the roundabout take the {_ORDINALS.get(exit, f'{exit}th')} exit"

@@ -11,7 +11,7 @@ from navcore.errors import InputError, NoRouteError
 from planners.matrix import Matrix
 from planners.offroad.router import TerrainRouter
 from planners.requests.trips import Point, Trip
-from planners.road.path.routes import Stretch
+from planners.road.path.routes import RoutePart
 from planners.road.search.pathfinder import PathFinder
 from planners.road.search.topology import Topology
 from planners.road.snapping.nearest import LaneKind
@@ -100,7 +100,7 @@ class OffRoad:
 
     def stretch(
         self, start: Any, goal: Any, headings_rad: tuple[float | None, float | None]
-    ) -> Stretch:
+    ) -> RoutePart:
         """Each end is a world point, or a road's `Waypoint`, whose heading and height it meets."""
         on_road = [not isinstance(end, np.ndarray) for end in (start, goal)]
         ends_m = [
@@ -133,7 +133,7 @@ class OffRoad:
             math.dist(end_m, (points["x_m"][row], points["y_m"][row]))
             for end_m, row in zip(ends_m, (0, -1), strict=True)
         )
-        return Stretch(points, start_snap_m, goal_snap_m)
+        return RoutePart(points, start_snap_m, goal_snap_m)
 
     def _on_raster(self, xy_m: Floats) -> Point:
         x, y = self.router.frame.to_map(*xy_m)

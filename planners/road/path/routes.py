@@ -32,7 +32,7 @@ _LEDGER_COLUMNS = {
 }
 
 
-class Stretch(NamedTuple):
+class RoutePart(NamedTuple):
     """A part of a route that is all on roads or all off them."""
 
     points: Records
@@ -99,14 +99,14 @@ class RouteBuilder:
             routes.append(Route(*leading, notes=own, detail=detail, **shared))  # type: ignore[misc]
         return routes
 
-    def stretch(self, paths: TurnPaths, row: int) -> Stretch:
+    def stretch(self, paths: TurnPaths, row: int) -> RoutePart:
         detail, hops = LazyDetail(self, paths, row, np.empty(0)), paths.hops(row)
         snaps_m = float(paths.starts["snap_m"][hops[0]]), float(paths.goals["snap_m"][hops[-1]])
-        return Stretch(
+        return RoutePart(
             detail.waypoints(), *snaps_m, detail.ways, detail.via_distances_m, detail.passages()
         )
 
-    def joined(self, stretches: Sequence[Stretch]) -> Route:
+    def joined(self, stretches: Sequence[RoutePart]) -> Route:
         """The route along stretches that are driven one after another, without its name or cost."""
         done_m, end, stops_m, passages = 0.0, None, [], []
         for stretch in stretches:

@@ -18,19 +18,19 @@ _SETTLED_M = 400.0
 """Ends on one edge that are nearer than this are driven together: the start affects the stop."""
 
 
-class Ends(NamedTuple):
+class MatrixEnds(NamedTuple):
     """A matrix's origins, or its destinations."""
 
     candidates: CandidateSets
     extra: Floats
     """For each candidate, the gauge's values that go with its `extra` cost."""
 
-    def followed_by(self, others: "Ends") -> "Ends":
+    def followed_by(self, others: "MatrixEnds") -> "MatrixEnds":
         (own, first), (more, more_first) = self.candidates, others.candidates
         rows = np.concatenate([own, more], dtype=own.dtype)
         rows["point"][len(own) :] += len(first) - 1
         candidates = CandidateSets(rows, np.append(first, len(own) + more_first[1:]))
-        return Ends(candidates, np.concatenate([self.extra, others.extra]))
+        return MatrixEnds(candidates, np.concatenate([self.extra, others.extra]))
 
 
 def is_worth_buckets(finder: PathFinder, pairs: int) -> bool:
@@ -41,8 +41,8 @@ def is_worth_buckets(finder: PathFinder, pairs: int) -> bool:
 def cost_matrix(
     finder: PathFinder,
     gauge: Gauge,
-    starts: Ends,
-    goals: Ends,
+    starts: MatrixEnds,
+    goals: MatrixEnds,
     exact_weights: Callable[[], Weights],
 ) -> tuple[Floats, Floats]:
     """The costs, [starts, goals], and the totals, [values, starts, goals]."""

@@ -13,7 +13,7 @@ from navsim.crowd.setup.missions import Obstacle
 from navsim.loading import open_episode
 from navsim.maps.map import Map, Query
 from planners.charging.legs import Legs
-from planners.charging.tour import Visit
+from planners.charging.tour import ServiceVisit
 from planners.dispatch.problem import Group, Job, Problem
 from planners.dispatch.solver import solve
 from planners.requests.trips import Trip
@@ -60,7 +60,7 @@ def _warm_off_road(hill: Terrain) -> None:
 
 def _warm_dispatch() -> None:
     legs = Legs([[0, 1], [1, 0]], [[0, 1], [1, 0]])
-    solve(Problem([Group(["van"], legs, 0, 0)], [Job("job", Visit(1))]), iterations=1)
+    solve(Problem([Group(["van"], legs, 0, 0)], [Job("job", ServiceVisit(1))]), iterations=1)
 
 
 def _warm_routing(map_: Map) -> None:

@@ -23,7 +23,7 @@ from service.http.osrm.geometry import Line
 from service.http.osrm.queries import Queries
 from service.http.osrm.request import Asked, whole
 from service.http.osrm.steps import Mark, marked_legs, osrm_steps, summary
-from service.http.osrm.waypoints import Waypoint, Waypoints
+from service.http.osrm.waypoints import SnappedPoint, Waypoints
 
 if TYPE_CHECKING:
     from planners.road.router import RoadRouter
@@ -69,7 +69,7 @@ def match(asked: Asked, queries: Queries, profile: str) -> dict[str, Any]:
         ends: list[int] = []
         for row, (fix, vertex) in enumerate(zip(fixes, each.vertices.tolist(), strict=True)):
             is_stop = fix in stops or row in (0, len(fixes) - 1)
-            place = Waypoint(tuple(each.line.lonlat[vertex].tolist()), each.names[row])
+            place = SnappedPoint(tuple(each.line.lonlat[vertex].tolist()), each.names[row])
             tracepoints[fix] = waypoints.describe(fix, place) | {
                 "matchings_index": len(matchings),
                 "waypoint_index": len(ends) if is_stop else None,

@@ -26,7 +26,7 @@ from service.http.osrm.steps import (
     summary,
     tell_sides,
 )
-from service.http.osrm.waypoints import Waypoint, Waypoints
+from service.http.osrm.waypoints import SnappedPoint, Waypoints
 
 _MOST_ALTERNATIVES = 10
 _FIGURES = (
@@ -108,14 +108,14 @@ class _Drawn:
         steps = route.steps
         return marked_legs(steps, route.frame, line) if steps else list(off_road_legs(route, line))
 
-    def waypoints(self, count: int) -> list[Waypoint]:
+    def waypoints(self, count: int) -> list[SnappedPoint]:
         edges = getattr(self._route.detail, "edges", None) if count == 2 else None
         if self._roads and edges is not None:
             named = [(end, self._roads.edge_names[int(edges[end])]) for end in (0, -1)]
         else:
             marks = [*(leg[0] for leg in self._legs), self._legs[-1][-1]]
             named = [(mark.vertex, mark.name) for mark in marks]
-        return [Waypoint(tuple(self._line.lonlat[at].tolist()), name) for at, name in named]
+        return [SnappedPoint(tuple(self._line.lonlat[at].tolist()), name) for at, name in named]
 
     def written(self, stops: list[int], drawing: Drawing, with_steps: bool) -> dict[str, Any]:
         route, line, weight_name = self._route, self._line, self._weight_name

@@ -17,7 +17,7 @@ WIDEST_ON_ROADS_M, WIDEST_ON_RASTERS_M = 100_000.0, 250.0
 """What "unlimited" comes to."""
 
 
-class Waypoint(NamedTuple):
+class SnappedPoint(NamedTuple):
     point: Point
     name: str
     junctions: tuple[str, str] = ("", "")
@@ -66,7 +66,7 @@ class Waypoints:
         x_m, y_m = frame.to_world(*frame.from_written([point, ahead(point, bearing[0])], "lonlat"))
         return Sector(math.atan2(y_m[1] - y_m[0], x_m[1] - x_m[0]), math.radians(bearing[1]))
 
-    def nearest(self, options: dict[str, Any], index: int, count: int = 1) -> list[Waypoint]:
+    def nearest(self, options: dict[str, Any], index: int, count: int = 1) -> list[SnappedPoint]:
         """One at the least."""
         point, approach = self._asked.points[index], self._approaches[index]
         query = self._within(options, self._radii_m[index])
@@ -78,7 +78,7 @@ class Waypoints:
 
     def snapped(
         self, options: dict[str, Any], points: Sequence[Point]
-    ) -> tuple[Query, list[Waypoint]]:
+    ) -> tuple[Query, list[SnappedPoint]]:
         """The first query under which all the `points` snap, and where to."""
         for query in self.widening(options):
             found = self._map.snap(query, points, "lonlat")
@@ -88,15 +88,15 @@ class Waypoints:
         index, error = next(each for each in enumerate(found) if isinstance(each[1], InputError))
         raise no_segment(index, error)
 
-    def _on_earth(self, places: Sequence[NearPlace]) -> list[Waypoint]:
+    def _on_earth(self, places: Sequence[NearPlace]) -> list[SnappedPoint]:
         lon, lat = self._map.frame.to_lonlat([p.x_m for p in places], [p.y_m for p in places])
         points = zip(lon.tolist(), lat.tolist(), strict=True)
         return [
-            Waypoint(xy, p.name, p.junctions, p.heading_rad)
+            SnappedPoint(xy, p.name, p.junctions, p.heading_rad)
             for xy, p in zip(points, places, strict=True)
         ]
 
-    def describe(self, index: int, waypoint: Waypoint) -> dict[str, Any]:
+    def describe(self, index: int, waypoint: SnappedPoint) -> dict[str, Any]:
         moved_m = distance_m(self._asked.points[index], waypoint.point)
         return {
             **self._hint,
@@ -105,7 +105,7 @@ class Waypoints:
             "distance": round(moved_m, 3),
         }
 
-    def checked(self, waypoints: Sequence[Waypoint]) -> list[dict[str, Any]]:
+    def checked(self, waypoints: Sequence[SnappedPoint]) -> list[dict[str, Any]]:
         """One for each coordinate, described, if all are within their radiuses."""
         described = [self.describe(*each) for each in enumerate(waypoints)]
         for index, (each, radius_m) in enumerate(zip(described, self._radii_m, strict=True)):

@@ -77,7 +77,7 @@ def samples(count: int, most: int, centre: float, radius: float, splits: int = 1
     return places
 
 
-class Ground:
+class GroundMesh:
     """Voids are holes, unless the ground only lies under roads, which cross them."""
 
     def __init__(self, terrain: Terrain, has_roads: bool = False) -> None:

@@ -15,14 +15,14 @@ Questions = dict[str, tuple[type[Settings], Callable[[Any], Answer]]]
 """By name: the model of the request, and what answers it."""
 
 
-class Place(Settings):
+class ScenePoint(Settings):
     """Relative to the scene's origin."""
 
     x_m: float = knob(..., "m", "East.", ge=-FARTHEST_M, le=FARTHEST_M)
     y_m: float = knob(..., "m", "North.", ge=-FARTHEST_M, le=FARTHEST_M)
 
 
-class Nearby(Place):
+class Nearby(ScenePoint):
     radius_m: float = knob(..., "m", "How far from it to look.", gt=0, le=FARTHEST_M)
 
 

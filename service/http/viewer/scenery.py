@@ -13,8 +13,8 @@ from navcore.arrays import Bytes, Floats
 from navsim.episode import Scene
 from navsim.pictures.lines import Lines
 from navsim.pictures.roads import LANE_COLOURS, LIGHT_COLOURS, lane_ribbons, signal_lights
-from service.http.viewer.ground import Ground
-from service.http.viewer.questions import Place
+from service.http.viewer.ground import GroundMesh
+from service.http.viewer.questions import ScenePoint
 from terrain.frames.frame import Frame
 from terrain.heights import Terrain
 
@@ -31,7 +31,7 @@ class Scenery:
         self.scene, self.frame = scene, frame
         self._ribbons = lane_ribbons(scene.roads) if scene.roads else None
         self._lights = signal_lights(scene.roads) if scene.roads else None
-        self.ground = Ground(scene.terrain, bool(scene.roads)) if scene.terrain else None
+        self.ground = GroundMesh(scene.terrain, bool(scene.roads)) if scene.terrain else None
 
         action = np.concatenate([visited_m, *map(_box, scene.routes.values())])
         land = self._ribbons.lines.points if self._ribbons else _corners(scene.terrain)
@@ -53,7 +53,7 @@ class Scenery:
             "obstacles": self.placed(self.draped(self.scene.obstacles)),
         }
 
-    def in_world(self, place: Place) -> tuple[float, float]:
+    def in_world(self, place: ScenePoint) -> tuple[float, float]:
         x_m, y_m, _ = self.origin_m.tolist()
         return x_m + place.x_m, y_m + place.y_m
 

@@ -14,7 +14,14 @@ from service.http.viewer.episodes.playback import Playback
 from service.http.viewer.ground import OVERLAYS, Focus
 from service.http.viewer.names import Gazetteer
 from service.http.viewer.planning import Planning
-from service.http.viewer.questions import FARTHEST_M, Answer, Nearby, Place, Questions, Vehicles
+from service.http.viewer.questions import (
+    FARTHEST_M,
+    Answer,
+    Nearby,
+    Questions,
+    ScenePoint,
+    Vehicles,
+)
 from service.http.viewer.scenery import Scenery
 from service.http.viewer.subjects import Subject
 
@@ -22,7 +29,7 @@ PLANES_KEPT = 2
 
 
 class GroundRequest(Settings):
-    centre: Place | None = None
+    centre: ScenePoint | None = None
     radius_m: float = knob(FARTHEST_M, "m", "How far the finest part reaches.", gt=0)
     overlay: Literal["slope", "grade_cost", "infeasible"] | None = None
     vehicle: str | None = None

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navcore.errors import InputError
-from navsim.traffic.fleet.turns.multi_point_turn import MOST_MOVES, Pose, turn_between
+from navsim.traffic.fleet.turns.multi_point_turn import MOST_MOVES, AxlePose, turn_between
 from plant.vehicle import load_vehicle
 from tests.navsim.fleet.test_one_driver import lonlat, write_hills, write_valley_roads
 from tests.navsim.traffic.contacts import run_watched
@@ -39,7 +39,7 @@ def there_and_back(stop=STOP, **keys):
 def test_the_moves_end_on_the_other_lane(name, across_m, to_left):
     """By a bicycle model, step by step."""
     vehicle, lane = load_vehicle(name), 1j * across_m * (1 if to_left else -1)
-    turn = turn_between(vehicle, Pose(0j, 0.0), Pose(lane, math.pi), False)
+    turn = turn_between(vehicle, AxlePose(0j, 0.0), AxlePose(lane, math.pi), False)
     place, heading_rad, ys_m = 0j, 0.0, []
     for move, length_m in enumerate(turn.moves_m):
         sign, step_m = (-1) ** move, length_m / 200

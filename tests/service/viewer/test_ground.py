@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from navsim.maps.map import Map
 from service import Query
-from service.http.viewer.ground import MESH_SIDE, Focus, Ground, samples
+from service.http.viewer.ground import MESH_SIDE, Focus, GroundMesh, samples
 from terrain import Terrain
 from tests.navsim.pictures.parade import ramp
 
@@ -24,7 +24,7 @@ def test_samples_span_the_axis_within_their_budget(count, centre, radius, splits
 def test_a_large_terrain_keeps_its_own_cells_around_the_focus():
     heights = np.random.default_rng(0).uniform(0, 9, (1500, 2000))
     terrain = Terrain.from_array(heights, 2.0)
-    points = Ground(terrain).mesh(ORIGIN, Focus(3000, 700, 20))["points"]
+    points = GroundMesh(terrain).mesh(ORIGIN, Focus(3000, 700, 20))["points"]
     assert max(points.shape) <= MESH_SIDE
     assert points[..., 2] == pytest.approx(terrain.heights_at(points[..., 0], points[..., 1]))
     near = (abs(points[..., :2] - (3000, 700)) < 30).all(axis=-1)
@@ -32,7 +32,7 @@ def test_a_large_terrain_keeps_its_own_cells_around_the_focus():
 
 
 def texture(terrain, overlay=None):
-    made = Ground(terrain).texture(
+    made = GroundMesh(terrain).texture(
         None, overlay, lambda name: Map(terrain).read_planes(Query(), [name])[name]
     )
     return made["pixels"].astype(int)
@@ -58,6 +58,8 @@ def test_the_infeasible_overlay_marks_the_wall_alone():
 def test_under_roads_a_void_is_grey():
     heights = np.zeros((9, 9))
     heights[2, 6] = np.nan
-    pixels = Ground(Terrain.from_array(heights), has_roads=True).texture(None, None, None)["pixels"]
+    pixels = GroundMesh(Terrain.from_array(heights), has_roads=True).texture(None, None, None)[
+        "pixels"
+    ]
     assert (pixels[..., 3] == 255).all()
     assert np.argwhere(np.ptp(pixels[..., :3], axis=-1) == 0).tolist() == [[2, 6]]

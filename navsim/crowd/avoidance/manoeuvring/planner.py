@@ -43,7 +43,7 @@ Found = tuple[Records, int, float]
 
 
 @dataclass(frozen=True)
-class Manoeuvre:
+class PlannedManoeuvre:
     vehicle: int
     kept: Records
     """What the vehicle holds of its path. The last knot is where the manoeuvre begins."""
@@ -95,7 +95,7 @@ class ManoeuvrePlanner:
 
     def detour(
         self, i: int, budget: int, rival: int = NOBODY, *, beyond_m: float = -math.inf, **how: Any
-    ) -> Manoeuvre | None:
+    ) -> PlannedManoeuvre | None:
         """Round whatever stands on the way, and back onto the path at `beyond_m` or later."""
         if (kept := self.kept(i)) is None:
             return None
@@ -104,7 +104,7 @@ class ManoeuvrePlanner:
         request = self._request(i, kept, budget, rival, **how)
         return self.join(i, kept, route, request, past_m, self._place_in_queue_m(i))
 
-    def onto(self, i: int, kept: Records, route: Records) -> Manoeuvre | None:
+    def onto(self, i: int, kept: Records, route: Records) -> PlannedManoeuvre | None:
         """Onto the start of a route; through other vehicles' places if there is no way round."""
         for range_m in (None, 0.0):
             request = self._request(i, kept, THOROUGH, NOBODY)
@@ -113,7 +113,9 @@ class ManoeuvrePlanner:
                 return found
         return None
 
-    def refuge(self, i: int, rival: int, budget: int, pushing: bool = False) -> Manoeuvre | None:
+    def refuge(
+        self, i: int, rival: int, budget: int, pushing: bool = False
+    ) -> PlannedManoeuvre | None:
         """Out of the rival's way, and from there back onto the path."""
         if (kept := self.kept(i)) is None:
             return None
@@ -130,7 +132,7 @@ class ManoeuvrePlanner:
             return None
         back.poses["halt"][0] = REFUGE
         cost_m += STOPPING_COST_S * abs(self._sim.fleet.states["speed_mps"][i])
-        return Manoeuvre(i, kept, joined([poses[:-1], back.poses]), back.tail, cost_m)
+        return PlannedManoeuvre(i, kept, joined([poses[:-1], back.poses]), back.tail, cost_m)
 
     def join(
         self,
@@ -140,7 +142,7 @@ class ManoeuvrePlanner:
         request: Any,
         past_m: float,
         until_m: float = math.inf,
-    ) -> Manoeuvre | None:
+    ) -> PlannedManoeuvre | None:
         """Onto the route, beyond all that blocks it up to `past_m`, and no later than `until_m`."""
         radius_m, around = self._agent_type(i)["turning_radius_m"], self._surroundings(request)
         near = route[: np.searchsorted(route["s_m"], route["s_m"][0] + RANGE_RADII * radius_m) + 1]
@@ -158,9 +160,9 @@ class ManoeuvrePlanner:
         if len(tail) == 1:  # any heading will do at the goal, so it arrives along an arc
             chord_rad = math.atan2(*(tail[name][0] - poses[name][-1] for name in ("y_m", "x_m")))
             tail["heading_rad"] = chord_rad + wrapped(chord_rad - float(poses["heading_rad"][-1]))
-        return Manoeuvre(i, kept, joined([poses, tail[:1]]), tail, cost_m)
+        return PlannedManoeuvre(i, kept, joined([poses, tail[:1]]), tail, cost_m)
 
-    def carry_out(self, manoeuvre: Manoeuvre) -> None:
+    def carry_out(self, manoeuvre: PlannedManoeuvre) -> None:
         i, kept = manoeuvre.vehicle, manoeuvre.kept
         curve = refined(manoeuvre.poses, PIECE_WHEELBASES * self._agent_type(i)["wheelbase_m"])
         knots = joined([kept[:-1], curve[:-1], manoeuvre.tail], kept["s_m"][0])

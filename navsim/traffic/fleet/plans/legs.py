@@ -16,8 +16,8 @@ from navsim.traffic.fleet.description import FleetGroup
 from navsim.traffic.fleet.plans.route_plans import bumper_ahead_m
 from navsim.traffic.fleet.turns.dead_ends import DeadEnd, dead_ends
 from navsim.traffic.fleet.turns.multi_point_turn import (
+    AxlePose,
     MultiPointTurn,
-    Pose,
     turn_between,
     turn_figures,
 )
@@ -35,7 +35,7 @@ SAME_PLACE_M = 1.0
 """A shorter leg is not driven."""
 
 
-class Place(NamedTuple):
+class LegStart(NamedTuple):
     """Where a leg begins."""
 
     point: Point
@@ -46,7 +46,7 @@ class Place(NamedTuple):
     """If it is known."""
 
 
-class Terms(NamedTuple):
+class LegTerms(NamedTuple):
     payload_kg: float
     charge: float
     closed: tuple[str, ...] = ()
@@ -58,11 +58,11 @@ class RoadLeg(NamedTuple):
     start_m: float
     arrival_m: float
     """Of the front bumper, on the first and on the last edge."""
-    end: Place
+    end: LegStart
     """Of the whole leg."""
     charge: float
     """What the route was planned to start with."""
-    poses: tuple[Pose, Pose]
+    poses: tuple[AxlePose, AxlePose]
     """At the route's two ends."""
     rest: "RoadLeg | None" = None
     """If the route ends short of a dead end: what follows once the vehicle has turned there."""
@@ -87,7 +87,7 @@ class LegRouter:
         self._train = self._model.train
         self._running_kw = float(standing_ledger(self._model, 1.0).source_j) / 1000
         self._turns: dict[MultiPointTurn, PlannedLeg] = {}
-        self._known: dict[tuple[Trip, Terms], Route] = {}
+        self._known: dict[tuple[Trip, LegTerms], Route] = {}
         self._class = class_mask(self.vehicle.road_class)
 
     def first_legs(self, trips: Sequence[Trip]) -> list[Route]:
@@ -96,7 +96,7 @@ class LegRouter:
         routes = dict(zip(distinct, self.router.routes(distinct), strict=True))
         return [routes[trip] for trip in trips]
 
-    def trip(self, start: Place, visit: Visit, goal_heading_rad: float | None = None) -> Trip:
+    def trip(self, start: LegStart, visit: Visit, goal_heading_rad: float | None = None) -> Trip:
         headings = start.heading_rad, goal_heading_rad if visit.is_goal else None
         coordinates = self.group.settings.coordinates
         return Trip(start.point, visit.point, visit.vias, *headings, "", coordinates)
@@ -106,17 +106,17 @@ class LegRouter:
     ) -> RoadLeg:
         """Raises if there is no route. The reserve is left to the caller."""
         charge = min(max(math.ceil(charge / CHARGE_STEP), 1) * CHARGE_STEP, 1.0)
-        terms = Terms(payload_kg, charge, closed)
+        terms = LegTerms(payload_kg, charge, closed)
         return self.as_leg(self._route(trip, terms), trip, terms)
 
-    def as_leg(self, route: Route, trip: Trip, terms: Terms) -> RoadLeg:
+    def as_leg(self, route: Route, trip: Trip, terms: LegTerms) -> RoadLeg:
         leg = self._whole(route, trip, terms)
         for dead_end in dead_ends(self.graph, np.array(leg.edges), self._class):
             if pieces := self._cut(leg, trip, terms, dead_end):
                 return pieces
         return leg
 
-    def _route(self, trip: Trip, terms: Terms) -> Route:
+    def _route(self, trip: Trip, terms: LegTerms) -> Route:
         if (key := (trip, terms)) not in self._known:
             avoid = (*self.router.options.avoid, *terms.closed)
             load = {"payload_kg": terms.payload_kg, "charge": terms.charge}
@@ -126,7 +126,7 @@ class LegRouter:
             )
         return self._known[key]
 
-    def _cut(self, leg: RoadLeg, trip: Trip, terms: Terms, dead_end: DeadEnd) -> RoadLeg | None:
+    def _cut(self, leg: RoadLeg, trip: Trip, terms: LegTerms, dead_end: DeadEnd) -> RoadLeg | None:
         """Into a dead end as far as leaves room to turn, and out again. None if it is too short."""
         place, lane_in, lane_out = dead_end
         in_m, out_m = self.graph.lanes["length_m"][[lane_in, lane_out]].tolist()
@@ -153,7 +153,7 @@ class LegRouter:
             return None
         return first._replace(end=leg.end, rest=self.as_leg(routes[1], out, terms))
 
-    def _whole(self, route: Route, trip: Trip, terms: Terms) -> RoadLeg:
+    def _whole(self, route: Route, trip: Trip, terms: LegTerms) -> RoadLeg:
         detail, front_m = route.check().detail, bumper_ahead_m(self.vehicle)
         if not isinstance(detail, LazyDetail):
             raise InputError("the route leaves the roads; move its ends to them")
@@ -167,30 +167,32 @@ class LegRouter:
         arrival_m = float(goal["s_m"]) + front_m
         return RoadLeg(route, edges, start_m, arrival_m, end, terms.charge, (first, last))
 
-    def place(self, lane: int, s_m: float) -> Place:
+    def place(self, lane: int, s_m: float) -> LegStart:
         """For a vehicle that has halted with its rear axle there."""
         place = self._facing(lane, s_m)
         return place._replace(heading_rad=None) if self.turns_round else place
 
-    def ahead_of(self, pose: Pose) -> Place:
+    def ahead_of(self, pose: AxlePose) -> LegStart:
         """For a vehicle that is to drive on the way that it faces."""
         x_m, y_m, coordinates = pose.place.real, pose.place.imag, self.group.settings.coordinates
-        return Place(self.graph.frame.as_written(x_m, y_m, coordinates), pose.heading_rad)
+        return LegStart(self.graph.frame.as_written(x_m, y_m, coordinates), pose.heading_rad)
 
-    def _facing(self, lane: int, s_m: float) -> Place:
+    def _facing(self, lane: int, s_m: float) -> LegStart:
         lanes = self.graph.lanes
         pose = self.graph.pose(lane, min(max(s_m, 0.0), float(lanes["length_m"][lane])))
         point = self.graph.frame.as_written(pose.x_m, pose.y_m, self.group.settings.coordinates)
-        return Place(point, pose.heading_rad, int(lanes["edge"][lane]))
+        return LegStart(point, pose.heading_rad, int(lanes["edge"][lane]))
 
-    def _pose(self, lane: int, s_m: float) -> Pose:
+    def _pose(self, lane: int, s_m: float) -> AxlePose:
         pose = self.graph.pose(lane, s_m)
-        return Pose(complex(pose.x_m, pose.y_m), pose.heading_rad)
+        return AxlePose(complex(pose.x_m, pose.y_m), pose.heading_rad)
 
-    def _turn(self, start: Pose, end: Pose) -> MultiPointTurn | None:
+    def _turn(self, start: AxlePose, end: AxlePose) -> MultiPointTurn | None:
         return turn_between(self.vehicle, start, end, self.graph.left_hand)
 
-    def planned(self, leg: RoadLeg, driven_s: float, standing: Pose | None = None) -> PlannedLeg:
+    def planned(
+        self, leg: RoadLeg, driven_s: float, standing: AxlePose | None = None
+    ) -> PlannedLeg:
         """For a vehicle that has been warming up for this long already, and that stands so."""
         held_s, parts = self.held_s(leg), list[tuple[float, float, float]]()
         for piece in leg.pieces:

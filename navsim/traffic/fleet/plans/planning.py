@@ -14,7 +14,7 @@ from navsim.fleet.stops.visits import Visit, payloads_kg
 from navsim.maps.map import Map
 from navsim.traffic.demand import Ends, Itinerary, Journey, Mix, Spread, VehicleType
 from navsim.traffic.fleet.description import RoadFleet
-from navsim.traffic.fleet.plans.legs import LegRouter, Place, RoadLeg, Terms
+from navsim.traffic.fleet.plans.legs import LegRouter, LegStart, LegTerms, RoadLeg
 from navsim.traffic.fleet.plans.random_trips import drawn_trips
 from navsim.traffic.options import TrafficOptions
 from navsim.traffic.rules.records import LaneRule, PlaceRule, SpeedRule
@@ -31,7 +31,7 @@ EARLY_LANE_CHOICE = 2.0
 """A plant needs road to move sideways, so it must not leave a change until the lane's end."""
 
 
-class Clock(NamedTuple):
+class EpisodeTimes(NamedTuple):
     begin_s: float
     dt_s: float
     duration_s: float
@@ -51,7 +51,7 @@ class PlannedDay:
 
 
 def plan_fleet(
-    fleet: RoadFleet, graph: LaneGraph, options: TrafficOptions, clock: Clock, seed: int
+    fleet: RoadFleet, graph: LaneGraph, options: TrafficOptions, clock: EpisodeTimes, seed: int
 ) -> list[PlannedDay]:
     """Raises for a day that cannot be driven, unless route errors are to be ignored."""
     has_shapes = fleet.map.surface is not None or len(fleet.map.obstacles) > 0
@@ -65,7 +65,7 @@ def plan_fleet(
                 trips = drawn_trips(router, np.random.default_rng((seed, 3, number)))
         types = Mix((_vehicle_type(router, clock.dt_s),))
         servicing = Servicing.of(router.vehicle, group.settings.at_stops)
-        terms = Terms(router.vehicle.payload_kg, router.vehicle.charge)
+        terms = LegTerms(router.vehicle.payload_kg, router.vehicle.charge)
         firsts = [
             router.trip(_start(each), each.visits[0], each.trip.goal_heading_rad) for each in trips
         ]
@@ -98,8 +98,8 @@ def leg_ends(leg: RoadLeg, speed_mps: float = 0.0) -> Ends:
     return Ends(*start, arrival_m=leg.arrival_m)
 
 
-def _start(scheduled: ScheduledTrip) -> Place:
-    return Place(scheduled.trip.start, scheduled.trip.start_heading_rad)
+def _start(scheduled: ScheduledTrip) -> LegStart:
+    return LegStart(scheduled.trip.start, scheduled.trip.start_heading_rad)
 
 
 def _leg_name(scheduled: ScheduledTrip, number: int) -> str:

@@ -31,7 +31,7 @@ _STEP_RAD = math.radians(1.0)
 _ROUNDED_M = 0.1
 
 
-class Pose(NamedTuple):
+class AxlePose(NamedTuple):
     """Of the rear axle."""
 
     place: complex
@@ -77,7 +77,7 @@ class MultiPointTurn(NamedTuple):
 
 
 def turn_between(
-    vehicle: Vehicle, start: Pose, end: Pose, left_hand: bool
+    vehicle: Vehicle, start: AxlePose, end: AxlePose, left_hand: bool
 ) -> MultiPointTurn | None:
     """None unless `end` faces the other way, on the same stretch of road."""
     seen = (end.place - start.place) * np.exp(-1j * start.heading_rad)

@@ -21,7 +21,7 @@ _ROUTINE = (*_BEGINS, "finished")
 
 
 @dataclass
-class Span:
+class ActivitySpan:
     activity: str
     place: str
     from_s: float
@@ -83,15 +83,15 @@ class Schedule:
         }
 
 
-def _spans(events: Sequence[Event]) -> dict[str, list[Span]]:
-    spans: dict[str, list[Span]] = {}
+def _spans(events: Sequence[Event]) -> dict[str, list[ActivitySpan]]:
+    spans: dict[str, list[ActivitySpan]] = {}
     for event in events:
         if event.kind in _BEGINS or event.kind in _ENDS:
             own = spans.setdefault(event.vehicle, [])
             if own:
                 own[-1].until_s = min(own[-1].until_s, event.time_s)
             if event.kind in _BEGINS:
-                own.append(Span(_BEGINS[event.kind], event.place, event.time_s))
+                own.append(ActivitySpan(_BEGINS[event.kind], event.place, event.time_s))
     return spans
 
 
