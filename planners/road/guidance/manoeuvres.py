@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from planners.road.graph.turns import TurnGraph
-from planners.road.guidance.passages import sighted_rad
+from planners.road.guidance.passages import sighted
 from roadnet.graph import LaneGraph
 from roadnet.runs import gather_runs
 from roadnet.streets import is_motorway
@@ -102,7 +102,7 @@ class Junctions:
         )
         self._turns_back = set(row[is_back & (other == edges[row + 1])].tolist())
         row, other = (column[~is_back & (other != edges[row + 1])] for column in (row, other))
-        other_rad = sighted_rad(graph, turns.edge_lane[other], np.zeros(len(other)), 1)
+        other_rad = sighted(graph, turns.edge_lane[other], np.zeros(len(other)), 1)[1]
         columns = (
             _left_deg(passages["end_rad"][row], other_rad),
             graph.edges["priority"][other],

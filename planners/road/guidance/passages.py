@@ -22,7 +22,11 @@ class Passage(Record):
     """NONE off the roads."""
     end_m: float
     """The route's length up to its end."""
+    start_x_m: float
+    start_y_m: float
     start_rad: float
+    end_x_m: float
+    end_y_m: float
     end_rad: float
     ends_leg: bool
 
@@ -42,30 +46,32 @@ def road_passages(
 
         leg = Passage.zeros(len(edge[kept]))
         leg["edge"], leg["end_m"] = edge[kept], end_m[kept]
-        set_headings(graph, leg, turns.edge_lane[edge[kept]], from_m[kept], to_m[kept])
+        place_ends(graph, leg, turns.edge_lane[edge[kept]], from_m[kept], to_m[kept])
         leg["end_m"][-1] = done_m = end_m[-1]
         leg["ends_leg"][-1] = True
         legs.append(leg)
     return np.concatenate(legs, dtype=Passage.dtype)
 
 
-def set_headings(
+def place_ends(
     graph: LaneGraph, passages: Records, lanes: Int32s, from_m: Floats, to_m: Floats
 ) -> None:
-    passages["start_rad"] = sighted_rad(graph, lanes, from_m, 1)
-    passages["end_rad"] = sighted_rad(graph, lanes, to_m, -1)
+    """Fill in where each passage begins and ends, and its headings there."""
+    for end, s_m, sense in (("start", from_m, 1), ("end", to_m, -1)):
+        place_m, passages[f"{end}_rad"] = sighted(graph, lanes, s_m, sense)
+        passages[f"{end}_x_m"], passages[f"{end}_y_m"] = place_m.T
 
 
 def off_road_passage(points: Records) -> Records:
     """For `Waypoint`s across the terrain."""
-    headings_rad = points["heading_rad"][[0, -1]]
-    return np.array([(NONE, points["distance_m"][-1], *headings_rad, False)], Passage.dtype)
+    start, end = points[["x_m", "y_m", "heading_rad"]][[0, -1]].tolist()
+    return np.array([(NONE, points["distance_m"][-1], *start, *end, False)], Passage.dtype)
 
 
-def sighted_rad(graph: LaneGraph, lane: Int32s, s_m: Floats, sense: int) -> Floats:
-    """The heading of the road just after places on lanes (`sense` 1), or just before."""
+def sighted(graph: LaneGraph, lane: Int32s, s_m: Floats, sense: int) -> tuple[Floats, Floats]:
+    """Places on lanes, and the heading of the road just after them (`sense` 1) or before."""
     far_m = np.clip(s_m + sense * _SIGHT_M, 0.0, graph.lanes["length_m"][lane])
     here, there = graph.poses(lane, s_m), graph.poses(lane, far_m)
     east_m, north_m = sense * (there - here)[:, :2].T
     is_sighted = np.hypot(east_m, north_m) > 0.1
-    return np.where(is_sighted, np.arctan2(north_m, east_m), here[:, 3])
+    return here[:, :2], np.where(is_sighted, np.arctan2(north_m, east_m), here[:, 3])

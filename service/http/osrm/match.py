@@ -14,7 +14,7 @@ from navsim.maps.map import Map
 from planners.matching.fixes import Fixes
 from planners.matching.match import Match
 from planners.matching.options import MatchOptions
-from planners.road.guidance.passages import Passage, set_headings
+from planners.road.guidance.passages import Passage, place_ends
 from planners.road.guidance.steps import make_steps
 from roadnet.graph import LaneGraph
 from service.http.osrm.drawing import Drawing, figures
@@ -186,7 +186,7 @@ def _passages(graph: LaneGraph, driven: Records, from_m: float, to_m: float) -> 
     passages["edge"], passages["end_m"] = own["edge"], own["start_m"] + ends_m - own["from_m"]
     passages["end_m"] = passages["end_m"].clip(from_m, to_m)
     passages["end_m"][-1], passages["ends_leg"][-1] = to_m, True
-    set_headings(graph, passages, _last_lanes(graph, own["edge"]), starts_m, ends_m)
+    place_ends(graph, passages, _last_lanes(graph, own["edge"]), starts_m, ends_m)
     return passages
 
 
