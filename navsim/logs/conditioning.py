@@ -24,6 +24,9 @@ DISTANCE_MISMATCH = 0.2
 COMPARABLE_M = 300.0
 DEM_SMOOTHING_CELLS = 2.0
 MOST_HEIGHTS_PER_FIX = 500
+LOST_UPDATES = 3
+STEEPEST_MEAN_GRADE = 0.15
+"""No road climbs and falls so much, on average, over `COMPARABLE_M` or more."""
 
 
 @dataclass(frozen=True)
@@ -173,10 +176,32 @@ def _grades_from_dem(
         )
     if covered < 1:
         warn(f"{problem}; gaps are bridged, and ends beyond it are taken as level")
-    return [
-        _grades(segment, at_m[np.isfinite(z_m)], z_m[np.isfinite(z_m)], smoothing_m)
-        for segment, (at_m, z_m) in zip(segments, samples, strict=True)
-    ]
+    grades, unseen_m = [], 0.0
+    for segment, (at_m, z_m) in zip(segments, samples, strict=True):
+        kept = np.isfinite(z_m)
+        for from_m, to_m in _tunnels(segment, at_m[kept], z_m[kept]):
+            kept &= (at_m <= from_m) | (at_m >= to_m)
+            unseen_m += to_m - from_m
+        grades.append(_grades(segment, at_m[kept], z_m[kept], smoothing_m))
+    if unseen_m:
+        warn(
+            f"{segments[0].log.name}: has no fixes for {unseen_m / 1000:.1f} km of ground that is "
+            "too steep for a road, as over a tunnel, so the height there is taken to change "
+            "evenly; --map follows the roads"
+        )
+    return grades
+
+
+def _tunnels(segment: _Segment, at_m: Floats, z_m: Floats) -> list[tuple[float, float]]:
+    """From where to where the signal was lost, and the straight line cannot have been driven."""
+    if segment.track is None or len(at_m) < 2:
+        return []
+    track, fixes_m = segment.track, segment.distance_at(segment.track.time_s)
+    up_and_down_m = np.interp(fixes_m, at_m, np.r_[0.0, np.cumsum(abs(np.diff(z_m)))])
+    run_m = np.diff(fixes_m)
+    is_lost = (np.diff(track.time_s) > LOST_UPDATES * track.update_s) & (run_m > COMPARABLE_M)
+    rows = np.flatnonzero(is_lost & (np.diff(up_and_down_m) > STEEPEST_MEAN_GRADE * run_m))
+    return list(zip(fixes_m[rows].tolist(), fixes_m[rows + 1].tolist(), strict=True))
 
 
 def _sample(segment: _Segment, dem: "Terrain", spacing_m: float) -> tuple[Floats, Floats]:

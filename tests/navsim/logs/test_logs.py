@@ -135,6 +135,23 @@ def test_a_pause_costs_nothing_but_a_tunnel_is_driven(write, truth):
     assert "switched off for 7,201 s in 1 pause" in warnings[0]
 
 
+def test_a_trip_without_fixes_in_a_tunnel_is_not_driven_over_the_mountain(write, truth):
+    seen = (TIME_S <= 60) | (TIME_S >= 130)
+    lon, lat = lonlat(X_M[seen], Y_M[seen])
+    path = write(time_s=TIME_S[seen], lon=lon, lat=lat)
+    with collect_warnings() as warnings:
+        assert_near(read_trace(path, dem=dem()), truth)
+    assert not warnings
+
+    x_m = np.arange(-95.0, 3800, 10)
+    heights_m = hill_m(x_m) + np.interp(x_m, [850, 1250, 1650], [0, 150, 0])
+    corner = (WEST - 100, SOUTH - 100)
+    mountain = Terrain.from_array(np.tile(heights_m, (340, 1)), 10, corner, crs=UTM)
+    with collect_warnings() as warnings:
+        assert_near(read_trace(path, dem=mountain), truth)
+    assert "no fixes for 1.0 km" in warnings[0]
+
+
 def test_a_dem_must_cover_the_trip(write):
     lon, lat = lonlat()
     with collect_warnings() as warnings:
