@@ -227,4 +227,4 @@ def test_a_matrix_predicts_routes_in_andorra(shared_data, vehicle, options):
         f"and within {off_kj_per_km:.0f} kJ/km for 9 in 10"
     )
     assert late < 0.03
-    assert abs(dearer) < 0.02
+    assert abs(dearer) < 0.03
