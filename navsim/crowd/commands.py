@@ -22,7 +22,7 @@ from navsim.crowd.kernels.records import (
 )
 from navsim.crowd.planning import plan_journeys
 from navsim.crowd.run import CrowdRun
-from navsim.crowd.setup.episode_file import EpisodeFile, NewVehicle, Shape
+from navsim.crowd.setup.episode_file import EpisodeFile, NewVehicle, ObstacleShape
 from navsim.crowd.setup.knobs import CrowdSettings
 from navsim.crowd.setup.missions import MAX_VEHICLES, Mission
 from navsim.events import Event
@@ -180,7 +180,7 @@ class Commands:
         return frame.as_written(float(x_m), float(y_m), coordinates)
 
     def add_obstacle(self, **values: Any) -> None:
-        asked, occupancy = Shape.checked(values, "add_obstacle"), self._run.occupancy
+        asked, occupancy = ObstacleShape.checked(values, "add_obstacle"), self._run.occupancy
         obstacle = asked.obstacle(asked.geometry(self._sim.costmaps.terrain.grid))
         if obstacle.until_s <= self._sim.time_s:
             raise InputError(f"add_obstacle: until_s has passed; it is {self._sim.time_s:g} s now")

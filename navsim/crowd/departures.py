@@ -10,9 +10,9 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, NoRouteError
-from navsim.crowd.avoidance.bottlenecks import Bottlenecks
+from navsim.crowd.avoidance.bottlenecks.jams import Jam, jams_ahead
+from navsim.crowd.avoidance.bottlenecks.metering import BottleneckMeter
 from navsim.crowd.avoidance.manoeuvring.planner import ManoeuvrePlanner
-from navsim.crowd.avoidance.queues import Jam, jams_ahead
 from navsim.crowd.avoidance.resolver import DeadlockResolver
 from navsim.crowd.kernels.records import (
     CONTROLLED,
@@ -77,7 +77,7 @@ class Departures:
         self._informed: dict[TerrainRouter, TerrainRouter] = {}
         self._round_jam = lru_cache(JAM_ROUTERS)(_avoiding_disc)
         self._manoeuvres = ManoeuvrePlanner(simulation)
-        self.bottlenecks = Bottlenecks(simulation)
+        self.bottlenecks = BottleneckMeter(simulation)
         self.effective = EffectiveVehicles(settings)
 
     def map_changed(self) -> None:

@@ -18,7 +18,7 @@ from navsim.crowd.avoidance.records import (
 )
 from navsim.crowd.avoidance.requests import request_reservations
 from navsim.crowd.avoidance.reservations import bid, grant
-from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_hash
+from navsim.crowd.avoidance.spatial_hash import BoundingBox, filled, new_hash
 from navsim.crowd.kernels.records import (
     CLEARANCE_RANGE_M,
     CONTROLLED,
@@ -79,7 +79,7 @@ class Simulation:
             Reservation.zeros(0),
             VehicleList.zeros((2, 0)),
             NearbyVehicles.zeros(0),
-            Bounds.zeros(0),
+            BoundingBox.zeros(0),
         )
 
     @property

@@ -28,7 +28,7 @@ FLEET_VERSION = 2
 LEAST_SHARE_OF_EXTENT = 0.2
 """How far apart the ends of a random trip are by default."""
 
-Place = Point | str
+PointOrStation = Point | str
 """A point or, on roads, an edge's id."""
 
 
@@ -103,12 +103,12 @@ class Stop(Plug):
 class TripEntry(Settings):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    start: Place = Field(
+    start: PointOrStation = Field(
         alias="from",
         description="The start; on roads also an edge's id.",
         json_schema_extra={"unit": POINT},
     )
-    to: Place | None = knob(None, POINT, "The goal, likewise; by default the last stop.")
+    to: PointOrStation | None = knob(None, POINT, "The goal, likewise; by default the last stop.")
     stops: list[Stop] = knob([], "", "On the way, in order.")
     repeat: int = knob(1, "", "How often the stops are driven.", ge=1)
     name: str = knob("", "", "The vehicle's name.", max_length=200)

@@ -158,7 +158,7 @@ class DeadlockResolver:
         gain_m += PASSING_LENGTHS * (mine["half_length_m"] + theirs["half_length_m"])
         ahead_m = gain_m * cruise_mps / max(cruise_mps - theirs["speed_mps"], STANDING_MPS)
         agent = sim.world.agents[i]
-        room_m = min(sim.world.knots["s_m"][agent["halt"]], agent["end_m"] - agent["gate_m"])
+        room_m = min(sim.world.knots["s_m"][agent["halt"]], agent["end_m"] - agent["entrance_m"])
         if mine["held_m"] + ahead_m >= room_m:
             return False
         found = self._manoeuvres.detour(

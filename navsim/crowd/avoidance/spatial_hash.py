@@ -13,7 +13,7 @@ ROW_STRIDE = 7919
 """Cells of a row are neighbours in the table, and rows are scattered over it."""
 
 
-class Bounds(Record):
+class BoundingBox(Record):
     """Empty where `west_m` is more than `east_m`."""
 
     west_m: float
@@ -55,14 +55,14 @@ def filled(index: SpatialHash, count: int) -> SpatialHash:
 
 
 @inline
-def set_bounds(bounds: Bounds, box: Box, margin_m: float) -> None:
+def set_bounds(bounds: BoundingBox, box: Box, margin_m: float) -> None:
     east_m, north_m = reach_m(box, 1.0, 0.0) + margin_m, reach_m(box, 0.0, 1.0) + margin_m
     bounds.west_m, bounds.east_m = box.x_m - east_m, box.x_m + east_m
     bounds.south_m, bounds.north_m = box.y_m - north_m, box.y_m + north_m
 
 
 @inline
-def clear_bounds(bounds: Bounds) -> None:
+def clear_bounds(bounds: BoundingBox) -> None:
     bounds.west_m, bounds.east_m = 1.0, -1.0
 
 

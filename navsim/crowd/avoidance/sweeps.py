@@ -15,7 +15,7 @@ PIECE_ERROR_M = 0.1
 LEAST_GAP_SHARE = 0.7
 
 
-class Stretch(NamedTuple):
+class SweptPath(NamedTuple):
     """Part of a vehicle's path, with the body that moves along it."""
 
     piece: int
@@ -29,24 +29,24 @@ class Stretch(NamedTuple):
 
 
 @inline
-def stretch_of(reservation: Reservation, from_m: float, to_m: float) -> Stretch:
+def stretch_of(reservation: Reservation, from_m: float, to_m: float) -> SweptPath:
     piece = reservation.held_piece if from_m >= reservation.held_m else reservation.from_piece
-    return Stretch(
+    return SweptPath(
         piece, reservation.last, from_m, to_m,
         reservation.centre_ahead_m, reservation.half_length_m, reservation.half_width_m,
     )  # fmt: skip
 
 
 @inline
-def part_of(stretch: Stretch, piece: int, from_m: float, to_m: float) -> Stretch:
-    return Stretch(
+def part_of(stretch: SweptPath, piece: int, from_m: float, to_m: float) -> SweptPath:
+    return SweptPath(
         piece, stretch.last, from_m, to_m,
         stretch.centre_ahead_m, stretch.half_length_m, stretch.half_width_m,
     )  # fmt: skip
 
 
 @inline
-def _shape(stretch: Stretch) -> Shape:
+def _shape(stretch: SweptPath) -> Shape:
     return Shape(stretch.centre_ahead_m, stretch.half_length_m, stretch.half_width_m)
 
 
@@ -60,14 +60,14 @@ def piece_box(knots: Records, shape: Shape, piece: int, from_m: float, to_m: flo
 
 
 @inline
-def first_box(knots: Records, stretch: Stretch) -> Box:
+def first_box(knots: Records, stretch: SweptPath) -> Box:
     """The body at the start of a stretch."""
     piece = piece_at(knots, stretch.piece, stretch.piece, stretch.last, stretch.from_m)
     return piece_box(knots, _shape(stretch), piece, stretch.from_m, stretch.from_m)
 
 
 @inline
-def next_box(knots: Records, stretch: Stretch, piece: int, s_m: float) -> tuple[Box, int, float]:
+def next_box(knots: Records, stretch: SweptPath, piece: int, s_m: float) -> tuple[Box, int, float]:
     """What the body sweeps from `s_m` to the end of that piece, the piece, and where it ends."""
     piece = piece_at(knots, piece, piece, stretch.last, s_m)
     end_m = stretch.to_m if piece + 1 >= stretch.last else min(knots[piece + 1].s_m, stretch.to_m)
@@ -88,7 +88,7 @@ def eased_gap_m(gap_m: float, apart_m: float) -> float:
 
 @stage
 def first_touch_m(
-    knots: Records, stretch: Stretch, box: Box, gap_m: float, least_m: float
+    knots: Records, stretch: SweptPath, box: Box, gap_m: float, least_m: float
 ) -> float:
     """Where along the stretch the body first comes within `gap_m` of the box; else infinity.
 
@@ -115,7 +115,7 @@ def first_touch_m(
 
 @stage
 def first_crossing_m(
-    knots: Records, mine: Stretch, theirs: Stretch, gap_m: float, least_m: float
+    knots: Records, mine: SweptPath, theirs: SweptPath, gap_m: float, least_m: float
 ) -> float:
     """Where along `mine` the body first comes within `gap_m` of what `theirs` sweeps."""
     start = first_box(knots, mine)
@@ -135,7 +135,7 @@ def first_crossing_m(
 
 
 @stage
-def enclosing(knots: Records, stretch: Stretch, body: Box) -> Box:
+def enclosing(knots: Records, stretch: SweptPath, body: Box) -> Box:
     """A box along `body` that holds it and all that the stretch sweeps."""
     back_m, ahead_m = -body.half_length_m, body.half_length_m
     right_m, left_m = -body.half_width_m, body.half_width_m
@@ -155,7 +155,7 @@ def enclosing(knots: Records, stretch: Stretch, body: Box) -> Box:
 
 
 @inline
-def runs_into(knots: Records, stretch: Stretch, start: Box, box: Box) -> bool:
+def runs_into(knots: Records, stretch: SweptPath, start: Box, box: Box) -> bool:
     """A quick test that is sure only when it says yes: whether the axle is inside the box
     after driving as far as the box's centre is from `start`, the body where the stretch begins."""
     s_m = stretch.from_m + math.sqrt((box.x_m - start.x_m) ** 2 + (box.y_m - start.y_m) ** 2)

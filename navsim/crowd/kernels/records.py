@@ -107,8 +107,8 @@ class Agent(Record):
     goal_y_m: float
     # These three distances count back from the path's end, which no manoeuvre moves.
     hold_m: float  # where it must wait its turn; 0 if nowhere
-    gate_m: float  # where its bottleneck begins
-    past_gate_m: float  # where it is through
+    entrance_m: float  # where its bottleneck begins
+    exit_m: float  # where it is through
     queue: Int32  # above 0 a bottleneck's, and below 0 a station's
     has_sought_way_round: bool  # its bottleneck
 

@@ -17,7 +17,7 @@ FARTHEST_CELLS = 64
 """Room is counted up to this, so that a change to a few cells is a local one."""
 
 
-class Gap(NamedTuple):
+class WallGap(NamedTuple):
     """From the nearest blocked cell to a footprint."""
 
     size_m: float
@@ -54,13 +54,13 @@ def open_m(room: Bytes, cells: CellMap, box: Box) -> float:
 
 
 @stage
-def gap_within(room: Bytes, cells: CellMap, box: Box, within_m: float) -> Gap:
+def gap_within(room: Bytes, cells: CellMap, box: Box, within_m: float) -> WallGap:
     """The gap between a box and the squares of the blocked cells, or `within_m` if it is more.
 
     `room` may understate the room of a free cell, which only makes the search slower.
     """
     if open_m(room, cells, box) >= within_m:
-        return Gap(within_m, 0.0, 0.0)
+        return WallGap(within_m, 0.0, 0.0)
     row, col = cell_at(cells, box.x_m, box.y_m)
     row_x, row_y, col_x, col_y = cell_rates(cells, box.x_m, box.y_m)
     per_row, per_col = math.hypot(row_x, row_y), math.hypot(col_x, col_y)
@@ -81,8 +81,8 @@ def gap_within(room: Bytes, cells: CellMap, box: Box, within_m: float) -> Gap:
                     best_m, nearest = size_m, cell
             c += max(room[r, c], 1)
     if best_m == within_m:
-        return Gap(within_m, 0.0, 0.0)
-    return Gap(best_m, *_away(nearest, box))
+        return WallGap(within_m, 0.0, 0.0)
+    return WallGap(best_m, *_away(nearest, box))
 
 
 @inline

@@ -14,7 +14,7 @@ from navsim.crowd.kernels.records import (
     Tuning,
     World,
 )
-from navsim.crowd.maps.blocked import Gap, gap_within
+from navsim.crowd.maps.blocked import WallGap, gap_within
 from plant.governors import modulation
 from plant.records import Fleet
 from plant.tracking.knots import position_at
@@ -46,7 +46,7 @@ def _sigmoid(x: float) -> float:
 
 
 @stage
-def wall_gap(maps: Maps, agent_type: AgentType, body: Box, within_m: float) -> Gap:
+def wall_gap(maps: Maps, agent_type: AgentType, body: Box, within_m: float) -> WallGap:
     """To the nearest cell that the vehicle takes for a wall."""
     ground = gap_within(maps.room[agent_type.wall_layer], maps.ground.cells, body, within_m)
     obstacle = gap_within(maps.room[KNOWN_OBSTACLES], maps.ground.cells, body, within_m)
@@ -54,7 +54,7 @@ def wall_gap(maps: Maps, agent_type: AgentType, body: Box, within_m: float) -> G
 
 
 @stage
-def _gaps(maps: Maps, agent_type: AgentType, tuning: Tuning, body: Box) -> tuple[Gap, Gap]:
+def _gaps(maps: Maps, agent_type: AgentType, tuning: Tuning, body: Box) -> tuple[WallGap, WallGap]:
     """To the walls, and to infeasible ground."""
     steep = maps.room[FIRST_GROUND_LAYER + agent_type.layer]
     return (

@@ -34,7 +34,7 @@ class NewVehicle(GroupSettings, TripEntry):
     """The arguments of the command `add_vehicle`."""
 
 
-class Shape(Settings):
+class ObstacleShape(Settings):
     """The arguments of the command `add_obstacle`."""
 
     points: list[Point] = knob(
@@ -76,7 +76,7 @@ class Shape(Settings):
         return shapely.transform(widened, frame.to_map, interleaved=False)
 
 
-class ObstacleEntry(Shape):
+class ObstacleEntry(ObstacleShape):
     file: str | None = knob(
         None, "", "A GIS file, in place of points. A feature may have its own from_s and until_s."
     )

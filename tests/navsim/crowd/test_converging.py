@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from navsim.crowd import Crowd, Mission, RandomTrips
-from navsim.crowd.avoidance import bottlenecks
+from navsim.crowd.avoidance.bottlenecks import metering
 from tests.navsim.crowd.scenes import (
     Witness,
     abreast,
@@ -67,7 +67,7 @@ def test_a_metered_crowd_goes_back_to_a_snapshot_bit_for_bit():
 
 def test_more_in_one_way_than_a_list_holds_still_give_way(monkeypatch):
     """Without metering, the first at a goal is in the way of all the others."""
-    monkeypatch.setattr(bottlenecks, "ADMITTED", 1000)
+    monkeypatch.setattr(metering, "ADMITTED", 1000)
     crowd = Crowd(flat(130, 130), [Mission(RandomTrips(90, goal=(65, 65)))], dt_s=0.1)
     crowd.step(100)
     table = crowd._run.sim.table

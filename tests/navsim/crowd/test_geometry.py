@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from navcore.kernels.jit import kernel
-from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_hash, overlapping
+from navsim.crowd.avoidance.spatial_hash import BoundingBox, filled, new_hash, overlapping
 from navsim.crowd.kernels.records import OBSTACLES
 from navsim.crowd.maps.blocked import FARTHEST_CELLS, gap_within
 from navsim.crowd.maps.costmaps import Costmaps, distance_field
@@ -71,7 +71,7 @@ def test_room_stays_the_chessboard_distance_as_cells_change(seed):
 
 @given(SEEDS, st.sampled_from([0.0, -5e6]))
 def test_the_index_finds_each_overlapping_rectangle_once(seed, origin_m):
-    random, bounds = np.random.default_rng(seed), Bounds.zeros(200)
+    random, bounds = np.random.default_rng(seed), BoundingBox.zeros(200)
     corners = origin_m + random.uniform(-300, 300, (200, 2))
     rectangles = np.c_[corners, corners + random.uniform(0, 90, (200, 2))]
     bounds[:] = list(map(tuple, rectangles))

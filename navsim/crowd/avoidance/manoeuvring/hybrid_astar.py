@@ -13,7 +13,7 @@ from navsim.crowd.avoidance.manoeuvring.motion_primitives import (
     ROOMY_M,
     STEP_RADII,
     WALL_GAP_M,
-    Node,
+    ManoeuvreNode,
     SearchProblem,
     join_target,
     make_move,
@@ -62,7 +62,7 @@ def new_workspace(budget: int) -> Workspace:
     nodes = len(MOVES) * budget + 1
     cells = 1 << (2 * nodes).bit_length()
     return Workspace(
-        Node.zeros(nodes), Entry.zeros(nodes), np.zeros(cells, np.int64), np.zeros(cells)
+        ManoeuvreNode.zeros(nodes), Entry.zeros(nodes), np.zeros(cells, np.int64), np.zeros(cells)
     )
 
 
@@ -127,7 +127,7 @@ def _begin(problem: SearchProblem, work: Workspace) -> None:
 
 
 @inline
-def _slot(problem: SearchProblem, work: Workspace, node: Node) -> int:
+def _slot(problem: SearchProblem, work: Workspace, node: ManoeuvreNode) -> int:
     per_m = 1.0 / (CELL_STEPS * STEP_RADII * problem.agent_type.turning_radius_m)
     col = math.floor((node.x_m - problem.request.x_m) * per_m) & 0xFFFF
     row = math.floor((node.y_m - problem.request.y_m) * per_m) & 0xFFFF
@@ -143,7 +143,7 @@ def _slot(problem: SearchProblem, work: Workspace, node: Node) -> int:
 
 
 @stage
-def _estimate_m(problem: SearchProblem, node: Node) -> float:
+def _estimate_m(problem: SearchProblem, node: ManoeuvreNode) -> float:
     sin, cos = sincos(node.heading_rad)
     least_m = math.inf if len(problem.targets) else 0.0
     for target in problem.targets:

@@ -37,7 +37,7 @@ FORCE_PER_COST = 400.0
 """A gain of this size makes a metre at a grade cost or a risk of 1 count double."""
 
 
-class Node(Record):
+class ManoeuvreNode(Record):
     x_m: float
     y_m: float
     heading_rad: float
@@ -63,7 +63,7 @@ class SearchProblem(NamedTuple):
 
 
 @inline
-def _arc(node: Node, curvature: float, ahead_m: float) -> tuple[float, float, float]:
+def _arc(node: ManoeuvreNode, curvature: float, ahead_m: float) -> tuple[float, float, float]:
     turn_rad = curvature * ahead_m
     sin, cos = sincos(wrapped(node.heading_rad + 0.5 * turn_rad))
     chord_m = ahead_m * (1.0 - turn_rad * turn_rad / 24.0)
@@ -81,7 +81,11 @@ def _turning_cost(problem: SearchProblem) -> float:
 
 @inline
 def make_move(
-    problem: SearchProblem, node: Node, steer: float, direction: float, child: Node
+    problem: SearchProblem,
+    node: ManoeuvreNode,
+    steer: float,
+    direction: float,
+    child: ManoeuvreNode,
 ) -> None:
     """The child's pose, and its cost on open ground."""
     radius_m = problem.agent_type.turning_radius_m
@@ -98,7 +102,7 @@ def make_move(
 
 
 @stage
-def price_move(problem: SearchProblem, node: Node, child: Node) -> float:
+def price_move(problem: SearchProblem, node: ManoeuvreNode, child: ManoeuvreNode) -> float:
     """Add what the ground and the other vehicles make a move cost, and give the sum."""
     radius_m, parts = problem.agent_type.turning_radius_m, 1 + int(2.5 * abs(child.steer) + 0.5)
     part_m = STEP_RADII * radius_m / parts * (-1.0 if child.reverse else 1.0)
@@ -147,7 +151,7 @@ def pose_fits(problem: SearchProblem, x_m: float, y_m: float, heading_rad: float
 
 
 @inline
-def move_fits(problem: SearchProblem, parent: Node, node: Node) -> bool:
+def move_fits(problem: SearchProblem, parent: ManoeuvreNode, node: ManoeuvreNode) -> bool:
     radius_m = problem.agent_type.turning_radius_m
     part_m = STEP_RADII * radius_m / GROUND_CHECKS * (-1.0 if node.reverse else 1.0)
     for part in range(GROUND_CHECKS, 0, -1):
@@ -169,7 +173,7 @@ def _is_left(problem: SearchProblem, sweep: Box) -> bool:
 
 
 @inline
-def _bend(node: Node, target: Target, radius_m: float) -> tuple[float, float, float]:
+def _bend(node: ManoeuvreNode, target: Target, radius_m: float) -> tuple[float, float, float]:
     """For a cubic to the target: its chord, its sharpest turn as a share of `USED_LOCK`, and
     the heading in which it arrives."""
     sin, cos = sincos(node.heading_rad)
@@ -188,7 +192,7 @@ def _bend(node: Node, target: Target, radius_m: float) -> tuple[float, float, fl
 
 
 @stage
-def join_target(problem: SearchProblem, node: Node, best_m: float) -> tuple[int, float]:
+def join_target(problem: SearchProblem, node: ManoeuvreNode, best_m: float) -> tuple[int, float]:
     """Try a smooth curve to the most promising target; gives it, and the whole cost."""
     radius_m, chosen, cost_m = problem.agent_type.turning_radius_m, -1, math.inf
     turning = _turning_cost(problem)
@@ -215,7 +219,7 @@ def join_target(problem: SearchProblem, node: Node, best_m: float) -> tuple[int,
 
 @inline
 def _curve_cost_m(
-    problem: SearchProblem, node: Node, curve: Curve, parts: int, most_m: float
+    problem: SearchProblem, node: ManoeuvreNode, curve: Curve, parts: int, most_m: float
 ) -> float:
     start, wall_m, extra_m = 0j, node.wall_m, 0.0
     reverse = bool(0)  # a literal would have `_extra_cost` compiled a second time

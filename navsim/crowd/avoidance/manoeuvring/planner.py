@@ -19,7 +19,7 @@ from navsim.crowd.avoidance.manoeuvring.surroundings import (
     gather,
     pick_targets,
 )
-from navsim.crowd.avoidance.spatial_hash import Bounds, filled, new_hash
+from navsim.crowd.avoidance.spatial_hash import BoundingBox, filled, new_hash
 from navsim.crowd.kernels.boxes import Shape
 from navsim.crowd.kernels.records import DRIVING, NOBODY
 from navsim.crowd.simulation import Simulation
@@ -57,7 +57,7 @@ class ManoeuvrePlanner:
     def __init__(self, simulation: Simulation) -> None:
         self._sim = simulation
         self._patches = TrafficPatch.zeros(MOST_PATCHES)
-        self._grid = new_hash(Bounds.zeros(MOST_PATCHES), PATCH_CELL_M, PATCH_BUCKETS)
+        self._grid = new_hash(BoundingBox.zeros(MOST_PATCHES), PATCH_CELL_M, PATCH_BUCKETS)
         self._workspace = cache(new_workspace)
 
     def kept(self, i: int, anywhere: bool = False) -> Records | None:

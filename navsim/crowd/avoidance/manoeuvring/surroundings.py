@@ -9,7 +9,7 @@ from navcore.kernels.jit import inline, kernel, stage
 from navsim.crowd.avoidance.records import ReservationTable
 from navsim.crowd.avoidance.spatial_hash import SpatialHash, bucket_at, overlapping, set_bounds
 from navsim.crowd.avoidance.sweeps import (
-    Stretch,
+    SweptPath,
     eased_gap_m,
     enclosing,
     next_box,
@@ -159,7 +159,7 @@ def _add(world: World, around: PatchMap, count: int, start: Box, box: Box, kind:
 
 @stage
 def _add_all(
-    world: World, around: PatchMap, count: int, start: Box, stretch: Stretch, kind: int
+    world: World, around: PatchMap, count: int, start: Box, stretch: SweptPath, kind: int
 ) -> int:
     piece, s_m = stretch.piece, stretch.from_m
     while s_m < stretch.to_m:

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints
-from navsim.crowd.avoidance.bottleneck_places import BottleneckPlaces
-from navsim.crowd.avoidance.gates import find_gate
-from navsim.crowd.avoidance.queues import CLOSED_LENGTHS, WAIT_EACH_S, Jam
+from navsim.crowd.avoidance.bottlenecks.entrances import find_entrance
+from navsim.crowd.avoidance.bottlenecks.jams import CLOSED_LENGTHS, WAIT_EACH_S, Jam
+from navsim.crowd.avoidance.bottlenecks.registry import BottleneckRegistry
 from navsim.crowd.kernels.records import DRIVING, NOBODY
 from navsim.crowd.simulation import Simulation
 from plant.tracking.knots import STOP
@@ -53,9 +53,9 @@ class _Queued(NamedTuple):
         return self.before_m < self.place_m(ranks) + self.notice_m
 
 
-class Bottlenecks:
+class BottleneckMeter:
     def __init__(self, simulation: Simulation) -> None:
-        self._sim, self.places = simulation, BottleneckPlaces()
+        self._sim, self.places = simulation, BottleneckRegistry()
 
     def mark(self, i: int) -> None:
         """Put a vehicle in the queue of the next bottleneck on its path."""
@@ -63,11 +63,11 @@ class Bottlenecks:
         agent, knots = sim.world.agents[i], sim.world.knots
         if agent["queue"] < 0:
             return
-        gate, end = find_gate(sim.world, sim.fleet, sim.maps, i), knots[agent["last"]]
-        if gate != NOBODY:
-            ahead = knots[gate : agent["last"] + 1]
-            way_out = np.searchsorted(ahead["s_m"], agent["end_m"] - agent["past_gate_m"]) - 1
-            queue = self.places.gap(knots[gate], ahead[max(way_out, 0)])
+        entrance, end = find_entrance(sim.world, sim.fleet, sim.maps, i), knots[agent["last"]]
+        if entrance != NOBODY:
+            ahead = knots[entrance : agent["last"] + 1]
+            way_out = np.searchsorted(ahead["s_m"], agent["end_m"] - agent["exit_m"]) - 1
+            queue = self.places.gap(knots[entrance], ahead[max(way_out, 0)])
         else:  # a stop has a queue of its own
             queue = 0 if end["halt"] == STOP else self.places.goal(end)
         if queue != agent["queue"]:
@@ -86,7 +86,7 @@ class Bottlenecks:
         is_new = (agents["hold_m"][queued.ids] > 0) & ~agents["has_sought_way_round"][queued.ids]
         for i, rank in zip(queued.ids[is_new].tolist(), ranks[is_new].tolist(), strict=True):
             agents["has_sought_way_round"][i], place = True, self.places[agents["queue"][i]]
-            if agents["gate_m"][i] and not place.is_only_way:
+            if agents["entrance_m"][i] and not place.is_only_way:
                 radius_m = CLOSED_LENGTHS * 2 * float(sim.table.reservations["half_length_m"][i])
                 yield i, Jam(place.x_m, place.y_m, radius_m, WAIT_EACH_S * rank)
 
@@ -99,7 +99,7 @@ class Bottlenecks:
         agents, reservations = sim.world.agents, sim.table.reservations
         ids = np.flatnonzero((agents["queue"] > 0) & (agents["phase"] == DRIVING))
         left_m = agents["end_m"][ids] - reservations["from_m"][ids]
-        for i in ids[left_m < agents["past_gate_m"][ids]].tolist():
+        for i in ids[left_m < agents["exit_m"][ids]].tolist():
             self.mark(i)
         queues = agents["queue"][ids]
         is_long = np.bincount(queues, minlength=1) > ADMITTED
@@ -111,14 +111,14 @@ class Bottlenecks:
         if not is_metered.any():
             return None
         ids, left_m, queues = ids[is_metered], left_m[is_metered], queues[is_metered]
-        gates_m = agents["gate_m"][ids]
+        entrances_m = agents["entrance_m"][ids]
         # Giving way costs a vehicle no rank.
-        ranks = _ranks(queues, np.minimum(left_m, reservations["least_left_m"][ids]) - gates_m)
+        ranks = _ranks(queues, np.minimum(left_m, reservations["least_left_m"][ids]) - entrances_m)
         spacing_m = SPACING_LENGTHS * 2 * _most_of_queue(queues, reservations["half_length_m"][ids])
         cruise_mps = sim.world.agent_types["cruise_mps"][sim.fleet.states["vehicle"][ids]]
         notice_m = reservations["wanted_m"][ids] - reservations["from_m"][ids]
         notice_m += NOTICE_HORIZONS * sim.tuning["horizon_s"] * cruise_mps
-        return _Queued(ids, queues, left_m - gates_m, ranks, spacing_m, notice_m)
+        return _Queued(ids, queues, left_m - entrances_m, ranks, spacing_m, notice_m)
 
     def _is_red(self, queued: _Queued) -> Bools:
         """Who must let the other side of its gap through first."""
@@ -152,7 +152,7 @@ class Bottlenecks:
         agents, reservations, ids = self._sim.world.agents, self._sim.table.reservations, queued.ids
         is_held = (ranks >= ADMITTED) & queued.is_near(ranks)
         is_held &= ~self._in_the_way(ids[is_held])[ids]
-        hold_m = np.where(is_held, agents["gate_m"][ids] + queued.place_m(ranks), 0.0)
+        hold_m = np.where(is_held, agents["entrance_m"][ids] + queued.place_m(ranks), 0.0)
         reservations["has_horizon"][ids[hold_m > agents["hold_m"][ids]]] = False
         agents["hold_m"][ids] = hold_m
         # Nobody gives up while the queue moves.

@@ -8,13 +8,13 @@ from navsim.crowd.maps.blocked import open_m
 from navsim.crowd.paths.fitting import is_walled
 from plant.records import Fleet
 
-GATE_M = 12.0
+BOTTLENECK_M = 12.0
 """Walls this near on both sides leave a crowd only a few lanes."""
 
 
 @kernel
-def find_gate(world: World, fleet: Fleet, maps: Maps, i: int) -> int:
-    """Set the vehicle's `gate_m` and `past_gate_m`. Gives the knot, or NOBODY without a gate."""
+def find_entrance(world: World, fleet: Fleet, maps: Maps, i: int) -> int:
+    """Set the vehicle's `entrance_m` and `exit_m`. Gives the knot, or NOBODY if there is none."""
     agent, knots, vehicle = world.agents[i], world.knots, fleet.states[i].vehicle
     agent_type, shape = world.agent_types[vehicle], shape_of(fleet.models[vehicle])
     cells, was_walled, was_narrow = maps.ground.cells, True, True
@@ -26,19 +26,19 @@ def find_gate(world: World, fleet: Fleet, maps: Maps, i: int) -> int:
             open_m(maps.room[KNOWN_OBSTACLES], cells, body),
         )
         walled = (
-            room_m < GATE_M
-            and is_walled(maps, agent_type, body, GATE_M)
-            and is_walled(maps, agent_type, body, -GATE_M)
+            room_m < BOTTLENECK_M
+            and is_walled(maps, agent_type, body, BOTTLENECK_M)
+            and is_walled(maps, agent_type, body, -BOTTLENECK_M)
         )
         narrow = knot.narrow_m > 0.0
         if (walled and not was_walled) or (narrow and not was_narrow):
             past = index
             while past < agent.last and (
-                knots[past].s_m < knot.s_m + GATE_M or knots[past].narrow_m > 0.0
+                knots[past].s_m < knot.s_m + BOTTLENECK_M or knots[past].narrow_m > 0.0
             ):
                 past += 1
-            agent.gate_m, agent.past_gate_m = agent.end_m - knot.s_m, agent.end_m - knots[past].s_m
+            agent.entrance_m, agent.exit_m = agent.end_m - knot.s_m, agent.end_m - knots[past].s_m
             return index
         was_walled, was_narrow = walled, narrow
-    agent.gate_m = agent.past_gate_m = 0.0
+    agent.entrance_m = agent.exit_m = 0.0
     return NOBODY
