@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.kernels.jit import inline, kernel
+from navcore.kernels.jit import inline, kernel, stage
 from plant.contact import (
     air_around,
     feel_ground,
@@ -41,6 +41,12 @@ SMALL_TURN_RAD = 0.2
 
 @kernel
 def step_kinematic(fleet: Fleet, ground: Ground, dt_s: float, first: int, stop: int) -> None:
+    move_kinematic(fleet, ground, dt_s, first, stop)
+
+
+@stage
+def move_kinematic(fleet: Fleet, ground: Ground, dt_s: float, first: int, stop: int) -> None:
+    """For kernels, which would compile `step_kinematic` a second time."""
     # Each stage is one long chain of dependent arithmetic. In a loop of its own, the processor
     # overlaps the chains of neighbouring vehicles; blocks keep their records in the cache.
     states = fleet.states

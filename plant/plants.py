@@ -176,11 +176,18 @@ class Plants:
         contact.place(self.fleet, self.ground, self._checked(slot), *pose)
 
     def restart(
-        self, slot: int, x_m: float, y_m: float, heading_rad: float, speed_mps: float = 0.0
+        self,
+        slot: ArrayLike,
+        x_m: ArrayLike,
+        y_m: ArrayLike,
+        heading_rad: ArrayLike,
+        speed_mps: ArrayLike = 0.0,
     ) -> None:
-        """Begin a new journey, with a clear ledger and the charge of the start."""
-        pose = _poses(x_m, y_m, heading_rad, speed_mps)[0]
-        contact.start(self.fleet, self.ground, self._checked(slot), *pose)
+        """Begin a new journey in one slot or several, with a clear ledger and the first charge."""
+        slots, poses = self._all_checked(slot).flatten(), _poses(x_m, y_m, heading_rad, speed_mps)
+        if len(poses) != len(slots):
+            raise InputError(f"there are {len(poses)} poses for {len(slots)} slots; give one each")
+        _start_all(self.fleet, self.ground, slots, poses)
 
     def remove(self, slot: int) -> None:
         """Stop stepping a vehicle, and let `add` reuse its slot."""
@@ -250,6 +257,11 @@ class Plants:
     def motion(self, slots: ArrayLike) -> Records:
         """A copy of the `Motion` of one slot or of several: yaw rate, accelerations, sideslip."""
         return read_motion(self.fleet, self._all_checked(slots))[()]
+
+    @property
+    def is_kinematic(self) -> bool:
+        """Whether `step_kinematic` is all that a step does."""
+        return self._dynamic is None and not self.outside
 
     @property
     def grain(self) -> int:

@@ -8,7 +8,6 @@ from typing import Any
 from navcore.errors import InputError, suggest
 from navcore.knobs import Settings, knob
 from navsim.control.orders import Order
-from navsim.crowd.departures import VehicleInfo
 from navsim.crowd.kernels.records import (
     CONTROLLED,
     DRIVING,
@@ -20,7 +19,8 @@ from navsim.crowd.kernels.records import (
     UNROUTED,
     WAITING,
 )
-from navsim.crowd.planning import plan_journeys
+from navsim.crowd.navigation.planning import plan_journeys
+from navsim.crowd.navigation.roster import VehicleInfo
 from navsim.crowd.run import CrowdRun
 from navsim.crowd.setup.episode_file import EpisodeFile, NewVehicle, ObstacleShape
 from navsim.crowd.setup.knobs import CrowdSettings
@@ -114,15 +114,15 @@ class Commands:
 
         name = asked.name or unique_name(f"{vehicle.name}-{len(run.entities) + 1}", run.slots)
         member = VehicleInfo(name, vehicle, asked.plant, mission.route, at_stops=asked.at_stops)
-        departures = run.departures
-        journey = mission.journey(departures.effective(vehicle))
+        roster = run.roster
+        journey = mission.journey(roster.effective(vehicle))
         if not asked.direct:
-            plan_journeys([(journey, departures.planners(member))])
+            plan_journeys([(journey, roster.planners(member))])
             journey.check()
             run.stops.prepare(member, journey)
         run.register([vehicle])
         if asked.direct:
-            plan_journeys([(journey, departures.direct_planners(member))])
+            plan_journeys([(journey, roster.direct_planners(member))])
         run.send([(member, mission, journey)])
 
     def retarget(self, entity: str, **values: Any) -> None:
@@ -136,7 +136,7 @@ class Commands:
     def add_stop(self, entity: str, **values: Any) -> None:
         asked, i = NewStop.checked(values, "add_stop"), self._slot(entity)
         self._expect(i, DRIVING, DWELLING, CONTROLLED, STRANDED, PARKED, WAITING)
-        visit = asked.visit(self._run.stops.keeper.stations, self._run.departures.vehicle(i))
+        visit = asked.visit(self._run.stops.keeper.stations, self._run.roster.vehicle(i))
         point = self._sim.costmaps.terrain.grid.locate(visit.point, asked.coordinates)
         visit = replace(visit, point=self._written(i, point))
         self._redirect(i, with_stop(self._run.stops.ahead(i), visit, asked.position))
@@ -160,7 +160,7 @@ class Commands:
         agent["phase"] = GONE if agent["phase"] == WAITING else LEAVING
         if math.isnan(stats["end_s"]):
             stats["end_s"], stats["reported_end"] = sim.time_s, True
-            self._run.departures.members[i].reason = f"it was removed at {sim.time_s:g} s"
+            self._run.roster.members[i].reason = f"it was removed at {sim.time_s:g} s"
         self._run.report(Event(sim.time_s, "removed", entity))
         self._run.stops.after_step()
         sim.hasten_round()
@@ -187,7 +187,7 @@ class Commands:
         occupancy.obstacles.append(obstacle)
         occupancy.invalidate()
         if occupancy.advance(self._sim.time_s):
-            self._run.departures.map_changed()
+            self._run.roster.map_changed()
 
     def _slot(self, entity: str) -> int:
         slots = self._run.slots

@@ -13,10 +13,11 @@ from navcore.errors import InputError
 from navcore.io.tables.writer import Columns
 from navsim.crowd import statistics
 from navsim.crowd.commands import Commands, unique_name
-from navsim.crowd.departures import VehicleInfo
 from navsim.crowd.maps.costmaps import Costmaps
 from navsim.crowd.markings import CrowdMarkings
-from navsim.crowd.planning import PlannedTrip, Planner, at_charge, plan_journeys
+from navsim.crowd.navigation.departures import PlannedVehicle
+from navsim.crowd.navigation.planning import Planner, at_charge, plan_journeys
+from navsim.crowd.navigation.roster import VehicleInfo
 from navsim.crowd.run import CrowdRun
 from navsim.crowd.setup.coefficient_net import CoefficientNet
 from navsim.crowd.setup.effective_vehicles import EffectiveVehicles
@@ -41,8 +42,6 @@ from plant.plants import Plants
 from plant.vehicle import Vehicle, load_vehicle
 from terrain.heights import Terrain
 from terrain.surfaces.surface import Surface
-
-PlannedVehicle = tuple[VehicleInfo, Mission, PlannedTrip]
 
 
 class Crowd(Episode):
@@ -141,17 +140,17 @@ class Crowd(Episode):
     def _planned(self, run: CrowdRun) -> list[PlannedVehicle]:
         mapped_at = cache(run.occupancy.mapped_at)
         routers: dict[Hashable, TerrainRouter | Planner] = {}
-        departures = run.departures
+        roster = run.roster
 
         def router(mission: Mission, payload_kg: float | None, charge: float | None) -> Any:
             obstacles = None if mission.direct else mapped_at(mission.depart_s)
-            effective = departures.effective(load_vehicle(mission.vehicle), payload_kg)
+            effective = roster.effective(load_vehicle(mission.vehicle), payload_kg)
             key = id(effective), mission.route, obstacles
             if key not in routers and obstacles is None:
-                routers[key] = departures.direct_planner(effective)
+                routers[key] = roster.direct_planner(effective)
             elif key not in routers:
                 cells = run.occupancy.cells_of(obstacles) if obstacles else ()
-                routers[key] = departures.router(effective, mission.route).avoiding(cells)
+                routers[key] = roster.router(effective, mission.route).avoiding(cells)
             found = routers[key]
             return at_charge(found, charge) if isinstance(found, TerrainRouter) else found
 
@@ -160,7 +159,7 @@ class Crowd(Episode):
             return found if mission.direct else found.routes_to
 
         def router_of(mission: Mission, leg: Route) -> TerrainRouter:
-            is_electric = departures.effective(load_vehicle(mission.vehicle)).is_electric
+            is_electric = roster.effective(load_vehicle(mission.vehicle)).is_electric
             charge = float(leg.path["charge"][0]) if is_electric else None
             return router(mission, leg.request.payload_kg, charge)
 
@@ -173,7 +172,7 @@ class Crowd(Episode):
             )
             name, plant = unique_name(name, planned_vehicles), mission.plant.lower()
             member = VehicleInfo(name, vehicle, plant, mission.route, at_stops=mission.at_stops)
-            planned_vehicles[name] = member, mission, mission.journey(departures.effective(vehicle))
+            planned_vehicles[name] = member, mission, mission.journey(roster.effective(vehicle))
         plan_journeys([(j, partial(planner, m)) for _, m, j in planned_vehicles.values()])
         for member, _, journey in planned_vehicles.values():
             if journey.failed_at and not journey.failed_at.is_goal:
@@ -196,8 +195,8 @@ class Crowd(Episode):
             if not isinstance(mission.trip, RandomTrips):
                 yield mission
                 continue
-            router = run.departures.informed_router(
-                run.departures.effective(load_vehicle(mission.vehicle)), mission.route
+            router = run.roster.informed_router(
+                run.roster.effective(load_vehicle(mission.vehicle)), mission.route
             )
             trips = draw_trips(mission.trip, router, np.random.default_rng(streams.spawn(1)[0]))
             for number, trip in enumerate(trips):
@@ -224,7 +223,7 @@ class Crowd(Episode):
     def _vehicles(self) -> Columns:
         run, ids = self._run, range(len(self._run.entities))
         stops = stop_results.vehicle_columns(run.stops.keeper, ids, self.time_s)
-        return {**statistics.vehicle_table(run.sim, run.departures.members, self._plans()), **stops}
+        return {**statistics.vehicle_table(run.sim, run.roster.members, self._plans()), **stops}
 
     def _plans(self) -> dict[str, Floats]:
         """Once a shift is over, its plan ends where the vehicles are."""

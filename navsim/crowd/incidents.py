@@ -4,8 +4,9 @@ from collections.abc import Container, Iterator, Sequence
 
 import numpy as np
 
-from navsim.crowd.departures import VehicleInfo
 from navsim.crowd.kernels.records import BREAKDOWNS
+from navsim.crowd.kernels.tick import has_unreported
+from navsim.crowd.navigation.roster import VehicleInfo
 from navsim.crowd.simulation import Simulation
 from navsim.events import Event, EventKind
 from plant.records import EMPTY, OK, ROLLED_OVER
@@ -16,6 +17,8 @@ def new_incidents(
 ) -> Iterator[Event]:
     """Since the last call. That a vehicle `with_stops` has finished is for the keeper to say."""
     stats = sim.world.vehicle_stats
+    if not has_unreported(stats):
+        return
     contacts = stats["contacts"] + stats["obstacle_contacts"]
     for i in np.flatnonzero(contacts != stats["reported_contacts"]).tolist():
         stats["reported_contacts"][i] = contacts[i]

@@ -7,16 +7,18 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError
-from navsim.crowd.departures import Departures, VehicleInfo
+from navsim.crowd.avoidance.bottlenecks.metering import BottleneckMeter
 from navsim.crowd.incidents import new_incidents
 from navsim.crowd.kernels.records import DWELLING, WAITING
 from navsim.crowd.maps.costmaps import Costmaps
 from navsim.crowd.maps.occupancy_grid import CellOdds, OccupancyGrid
-from navsim.crowd.planning import PlannedTrip
+from navsim.crowd.navigation.departures import PlannedVehicle, send
+from navsim.crowd.navigation.rerouting import Rerouter
+from navsim.crowd.navigation.roster import Roster, VehicleInfo
 from navsim.crowd.setup.coefficient_net import CoefficientNet
 from navsim.crowd.setup.effective_vehicles import EffectiveVehicles
 from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
-from navsim.crowd.setup.missions import Mission, Obstacle
+from navsim.crowd.setup.missions import Obstacle
 from navsim.crowd.simulation import Simulation
 from navsim.crowd.stops.driver import StopDriver
 from navsim.entities import Entity
@@ -48,8 +50,9 @@ class CrowdRun:
         costmaps.maps.seen[:] = 0
         self.sim = Simulation(costmaps, Plants(costmaps.maps.ground), net, dt_s)
         self.occupancy = OccupancyGrid(costmaps, obstacles, settings.sensing)
-        self.departures = Departures(self.sim, self.occupancy, settings)
-        self.stops = StopDriver(self.sim, self.departures, stations, report)
+        self.roster, self.bottlenecks = Roster(self.sim, settings), BottleneckMeter(self.sim)
+        self.rerouter = Rerouter(self.sim, self.roster, self.occupancy, self.bottlenecks)
+        self.stops = StopDriver(self.sim, self.roster, self.rerouter, stations, report)
         self.report = report
         self.entities: list[Entity] = []
         self.slots: dict[str, int] = {}
@@ -59,17 +62,17 @@ class CrowdRun:
 
     @property
     def settings(self) -> CrowdSettings:
-        return self.departures.settings
+        return self.roster.settings
 
     def register(self, vehicles: Iterable[Vehicle]) -> None:
         """Build the planes and the kernels' tables for these vehicles too."""
         for vehicle in _distinct(vehicles):
-            self.sim.plants.vehicle_index(self.departures.effective(vehicle))
+            self.sim.plants.vehicle_index(self.roster.effective(vehicle))
         self.sim.configure(self.settings)
 
-    def send(self, planned_vehicles: Sequence[tuple[VehicleInfo, Mission, PlannedTrip]]) -> None:
+    def send(self, planned_vehicles: Sequence[PlannedVehicle]) -> None:
         first = len(self.entities)
-        self.departures.send(planned_vehicles)
+        send(self.sim, self.roster, self.bottlenecks, planned_vehicles)
         for i, (_, mission, journey) in enumerate(planned_vehicles, start=first):
             self.paths[i] = [leg.path for leg in journey.distinct_legs]
             if journey.legs and journey.has_stops:
@@ -80,31 +83,32 @@ class CrowdRun:
     def _name_from(self, first: int) -> None:
         plants = self.sim.plants
         for i, index in enumerate(plants.states["vehicle"][first:].tolist(), start=first):
-            member, vehicle = self.departures.members[i], plants.vehicles[index]
+            member, vehicle = self.roster.members[i], plants.vehicles[index]
             sizes_m = vehicle.length_m, vehicle.width_m, vehicle.height_m, vehicle.centre_ahead_m
             absent = ABSENT_CHANNELS.get(member.plant, ())
             self.entities.append(Entity(member.name, vehicle.name, member.plant, *sizes_m, absent))
             self.slots[member.name] = i
 
     def advance(self, tick: int) -> int:
-        sim = self.sim
-        sim.clock["tick"] = tick
-        changed = self.occupancy.advance(sim.time_s)
-        if self.occupancy.sense(sim.world, sim.fleet, tick, sim.time_s) or changed:
-            self.departures.map_changed()
-        rounds = sim.clock["round"]
-        under_way = max(self._step() for _ in range(sim.steps_per_tick))
-        if sim.clock["round"] > rounds or not sim.unfinished:
+        sim, occupancy, time_s = self.sim, self.occupancy, self.sim.time_s
+        clock = sim.world.clock
+        clock["tick"], rounds, under_way = tick, clock["round"], 0
+        changed = occupancy.advance(time_s)
+        if occupancy.sense(sim.world, sim.plants.fleet, tick, time_s) or changed:
+            self.roster.map_changed()
+        for _ in range(sim.steps_per_tick):
+            under_way = max(self._step(), under_way)
+        if clock["round"] > rounds or not sim.unfinished:
             self.report_incidents()
         return under_way
 
     def report_incidents(self) -> None:
-        for event in new_incidents(self.sim, self.departures.members, self.stops.keeper.days):
+        for event in new_incidents(self.sim, self.roster.members, self.stops.keeper.days):
             self.report(event)
 
     def end_round(self, blocked: Sequence[int]) -> None:
         self.stops.queues.line_up()
-        self.departures.resolve(blocked)
+        self.rerouter.resolve(blocked)
 
     def _step(self) -> int:
         if not self.stops.keeper.days:
@@ -116,11 +120,11 @@ class CrowdRun:
 
     def change(self, settings: CrowdSettings) -> None:
         """Take up new settings, or raise and change nothing."""
-        sim, old, members = self.sim, self.settings, self.departures.members
+        sim, old, members = self.sim, self.settings, self.roster.members
         effective = EffectiveVehicles(settings)
         for base in _distinct(member.vehicle for member in members):
             for name in FIXED_WHILE_RUNNING:
-                if getattr(effective(base), name) != getattr(self.departures.effective(base), name):
+                if getattr(effective(base), name) != getattr(self.roster.effective(base), name):
                     raise InputError(
                         f"vehicle: {name} cannot change in a running episode; set it in the file"
                     )
@@ -130,7 +134,7 @@ class CrowdRun:
         for i, day in self.stops.keeper.days.items():
             check_visits(vehicles[i], day.visits[day.served :])
 
-        self.departures.settings, self.departures.effective = settings, effective
+        self.roster.settings, self.roster.effective = settings, effective
         self.occupancy.sensing = settings.sensing
         drives_otherwise = (settings.terrain, settings.vehicle) != (old.terrain, old.vehicle)
         drives_otherwise |= settings.environment_values() != old.environment_values()
@@ -144,17 +148,16 @@ class CrowdRun:
             self.stops.forget_legs()
         self.occupancy.invalidate()
         self.occupancy.advance(sim.time_s)
-        self.departures.map_changed()
+        self.roster.map_changed()
         sim.retune()
 
     def _refit_paths(self) -> None:
         phases = self.sim.world.agents["phase"]
         for i in np.flatnonzero((phases <= DWELLING) | (phases == WAITING)).tolist():
-            path = self.sim.path(i)
-            self.sim.fit(i, path, len(path))
+            self.sim.refit(i)
 
     def save(self) -> dict[str, np.ndarray]:
-        members, obstacles = self.departures.members, self.occupancy.obstacles
+        members, obstacles = self.roster.members, self.occupancy.obstacles
         bases = _distinct(member.vehicle for member in members)
         numbers = {id(base): number for number, base in enumerate(bases)}
         described = {
@@ -181,7 +184,7 @@ class CrowdRun:
             "evidence": self.occupancy.evidence.copy(),
             "occupancy_s": np.array(self.occupancy.updated_s),
         }
-        others = {"text": text, "bottlenecks": self.departures.bottlenecks.places.save()}
+        others = {"text": text, "bottlenecks": self.bottlenecks.places.save()}
         if self.stops.keeper.days:
             others["stops"] = np.array(self.stops.save(), object)
         return {**self.sim.save(), **plants, **occupancy, **others}
@@ -204,9 +207,9 @@ class CrowdRun:
         ]
         settings = CrowdSettings.checked(described["settings"], where)
         run = cls(costmaps, settings, obstacles, net, dt_s, stations, report)
-        run.departures.bottlenecks.places.load(arrays["bottlenecks"])
+        run.bottlenecks.places.load(arrays["bottlenecks"])
         sim, bases = run.sim, [Vehicle.checked(data, where) for data in described["bases"]]
-        run.departures.members = [
+        run.roster.members = [
             VehicleInfo(name, bases[base], plant, None if own is None else RouteKnobs(**own), *rest)
             for name, base, plant, own, *rest in described["members"]
         ]

@@ -6,18 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from navcore.arrays import Ints, Records
+from navcore.arrays import Int32s, Ints, Records
+from navcore.kernels.pinning import PinnedCalls
 from navcore.kernels.threads import run_ranges
-from navsim.crowd.avoidance.contacts import count_contacts, list_watchers
-from navsim.crowd.avoidance.deadlocks import list_blocked
+from navsim.crowd.avoidance.contacts import count_contacts
 from navsim.crowd.avoidance.records import (
     NearbyVehicles,
     Reservation,
     ReservationTable,
     VehicleList,
 )
-from navsim.crowd.avoidance.requests import request_reservations
-from navsim.crowd.avoidance.reservations import bid, grant
+from navsim.crowd.avoidance.rounds import RoundLists, begin_round, settle_round
 from navsim.crowd.avoidance.spatial_hash import BoundingBox, filled, new_hash
 from navsim.crowd.kernels.records import (
     CLEARANCE_RANGE_M,
@@ -34,15 +33,21 @@ from navsim.crowd.kernels.records import (
     VehicleStats,
     World,
 )
-from navsim.crowd.kernels.tick import command_plants, count_step, pack_shown, show_all
+from navsim.crowd.kernels.tick import (
+    Counts,
+    StepOutput,
+    command_plants,
+    count_step,
+    pack_shown,
+    show_all,
+    step_kinematic_crowd,
+)
 from navsim.crowd.maps.costmaps import Costmaps
-from navsim.crowd.maps.forces import update_forces
-from navsim.crowd.paths.adoption import adopt
-from navsim.crowd.paths.fitting import comfort_limits, find_walls, fit_ground, fit_speeds
+from navsim.crowd.paths.adoption import NewPath, adopt_paths
+from navsim.crowd.paths.fitting import comfort_limits, find_walls, fit_speeds, refit_ground
 from navsim.crowd.setup.coefficient_net import CoefficientNet
 from navsim.crowd.setup.knobs import CrowdSettings
 from navsim.entities import EntityState
-from planners.offroad.shaping.scene import PlanningScene
 from plant.constants import OFF_ROAD_GRIP
 from plant.plants import Plants
 from plant.records import Fleet, grown
@@ -64,7 +69,8 @@ class Simulation:
     ) -> None:
         self.costmaps, self.plants, self._net = costmaps, plants, net
         self.steps_per_tick = math.ceil(dt_s / LONGEST_STEP_S - 1e-9)
-        clock = Clock.one(step_s=dt_s / self.steps_per_tick)
+        self._step_s = float(dt_s / self.steps_per_tick)
+        clock = Clock.one(step_s=self._step_s)
         self.world = World(
             Tuning.one(),
             clock,
@@ -75,6 +81,7 @@ class Simulation:
         )
         self._knots_used = 2  # the path of those that have none
         self.unfinished = 0
+        self._call = PinnedCalls().call
         self._set_table(
             Reservation.zeros(0),
             VehicleList.zeros((2, 0)),
@@ -100,11 +107,11 @@ class Simulation:
 
     @property
     def time_s(self) -> float:
-        return float(self.clock["time_s"])
+        return float(self.world.clock["time_s"])
 
     def configure(self, settings: CrowdSettings) -> None:
         """Take up the settings, for the vehicle types that the plants have now."""
-        tuning, clock = self.tuning, self.clock
+        tuning, clock, self._call = self.tuning, self.clock, PinnedCalls().call
         for section in (settings.navigator, settings.avoidance, settings.modulators):
             for name in section.model_dump().keys() & set(Tuning.dtype.names or ()):
                 tuning[name] = getattr(section, name)
@@ -168,44 +175,48 @@ class Simulation:
             new_hash(bounds, max(float(cell_m), LEAST_CELL_M), 2 * count + 64),
         )
         self.found = np.zeros(count + 1, np.int32)
-        self._visits = np.zeros(2 * count, np.int32)
-        self._blocked = np.zeros(count + 1, np.int32)
-        self._watchers = np.flatnonzero(watches["count"] + watches["touching"]).astype(np.int32)
-        self._view, self._packed = EntityState.zeros(count), EntityState.zeros(count)
+        self._lists = RoundLists(self.found, np.zeros(2 * count, np.int32), self.found.copy())
+        self._output = StepOutput(EntityState.zeros(count), np.zeros(count, np.int32))
+        self._packed = EntityState.zeros(count)
         self._shown = 0
 
-    def fit(self, i: int, knots: Records, own_speeds: int = 0) -> None:
-        """Fit a path to the ground, and work out the speeds of its first `own_speeds` knots."""
-        vehicle, tuning = self.fleet.states["vehicle"][i], self.world.tuning
+    def fit_speeds(self, i: int, knots: Records, count: int) -> None:
+        """Work out the speeds of the first `count` knots of a path."""
+        if not count:
+            return
+        vehicle, speed_mps = self.fleet.states[["vehicle", "speed_mps"]][i].item()
         agent_type, model = self.world.agent_types[vehicle], self.fleet.models[vehicle]
-        fit_ground(self.maps, tuning, agent_type, model, knots)
-        if own_speeds:
-            ahead = knots[: own_speeds + LIMIT_KNOTS_AHEAD]
-            limits_mps = comfort_limits(self.scene(i), ahead, float(agent_type["cruise_mps"]))
-            own_mps, speed_mps = limits_mps[:own_speeds], abs(self.fleet.states["speed_mps"][i])
-            fit_speeds(self.maps, tuning, agent_type, model, knots, own_mps, speed_mps)
+        scene, ahead = self.costmaps.type_routers[vehicle].scene, knots[: count + LIMIT_KNOTS_AHEAD]
+        limits_mps = comfort_limits(scene, ahead, float(agent_type["cruise_mps"]))[:count]
+        fit_speeds(self.maps, self.tuning, agent_type, model, knots, limits_mps, abs(speed_mps))
 
-    def scene(self, i: int) -> PlanningScene:
-        return self.costmaps.type_routers[self.fleet.states["vehicle"][i]].scene
+    def refit(self, i: int) -> None:
+        """Fit what is left of its path to a changed vehicle, or to changed ground."""
+        path = self.path(i)
+        refit_ground(self.world, self.fleet, self.maps, i, path)
+        self.fit_speeds(i, path, len(path))
 
     def set_path(
         self, i: int, knots: Records, route_from_m: float, held_m: float = -math.inf
     ) -> None:
-        self.reserve(len(knots))
-        first, self._knots_used = self._knots_used, self._knots_used + len(knots)
-        self.world.knots[first : self._knots_used] = knots
-        self.world.agents["route_from_m"][i] = route_from_m
-        self.world.agents["top_mps"][i] = knots["speed_mps"].max()
-        adopt(
-            self.world,
-            self.fleet,
-            self.table.reservations,
-            i,
-            first,
-            self._knots_used - 1,
-            held_m,
-        )
-        find_walls(self.world, self.fleet, self.maps, i, i + 1)
+        self.set_paths(np.array([i]), [knots], route_from_m, held_m)
+
+    def set_paths(
+        self,
+        ids: Ints,
+        paths: Sequence[Records],
+        route_from_m: float = 0.0,
+        held_m: float = -math.inf,
+    ) -> None:
+        counts, new = np.array([len(knots) for knots in paths]), NewPath.zeros(len(ids))
+        self.reserve(int(counts.sum()))
+        stops = self._knots_used + np.cumsum(counts)
+        new["vehicle"], new["first"], new["last"] = ids, stops - counts, stops - 1
+        new["route_from_m"], new["held_m"] = route_from_m, held_m
+        for knots in paths:
+            first, self._knots_used = self._knots_used, self._knots_used + len(knots)
+            self.world.knots[first : self._knots_used] = knots
+        adopt_paths(self.world, self.fleet, self.maps, self.table.reservations, new)
 
     def path(self, i: int) -> Records:
         """What is left of a vehicle's path, from the piece that it is on."""
@@ -240,69 +251,80 @@ class Simulation:
             lambda first, stop: find_walls(world, fleet, maps, first, stop), len(world.agents)
         )
 
-    def renew_reservations(self) -> Ints:
+    def renew_reservations(self) -> list[int]:
         """One round. Gives the vehicles that need a search."""
         world, fleet, maps, clock = self.world, self.fleet, self.maps, self.clock
         clock["round"] += 1
         clock["next_round"] = clock["step"] + clock["round_steps"]
-        count = len(world.agents)
+        count, call, lists = len(world.agents), self._call, self._lists
 
-        def look(first: int, stop: int) -> None:
-            request_reservations(world, fleet, maps, self.table, first, stop)
+        def begin(first: int, stop: int) -> None:
             if self._net:
                 self._net.set_gains(world, fleet, maps, first, stop)
-            update_forces(world, fleet, maps, first, stop)
+            call(begin_round, world, fleet, maps, self.table, first, stop)
 
-        run_ranges(look, count, ROUND_GRAIN)
-        table = self.table = self.table._replace(grid=filled(self.table.grid, count))
-        run_ranges(
-            lambda first, stop: bid(world, table, np.empty_like(self.found), first, stop),
-            count,
-            ROUND_GRAIN,
-        )
-        grant(world, fleet, table, self.found, self._visits)
-        self._watchers = self.found[: list_watchers(table.watches, self.found)].copy()
-        return np.sort(self._blocked[: list_blocked(world, fleet, table, self._blocked)])
+        def bid(first: int, stop: int) -> None:
+            own = lists._replace(found=np.empty_like(lists.found)) if first else lists
+            call(settle_round, world, fleet, self.table, own, first, stop)
+
+        run_ranges(begin, count, ROUND_GRAIN)
+        if (grid := filled(self.table.grid, count)) is not self.table.grid:
+            self.table = self.table._replace(grid=grid)
+        run_ranges(bid, count, ROUND_GRAIN)
+        blocked = call(settle_round, world, fleet, self.table, lists, count, count)
+        return sorted(lists.blocked[:blocked].tolist())
 
     def begin(self, resolve: Callable[[Sequence[int]], None]) -> None:
         """Let those enter that are due at the start, so that the first state shows them."""
-        resolve(self.renew_reservations().tolist())
-        count_contacts(self.world, self.fleet, self.table, self._watchers)
+        resolve(self.renew_reservations())
+        self._count_contacts(np.flatnonzero(self.table.watches["count"]).astype(np.int32))
         self.recount()
 
     def step(self, resolve: Callable[[Sequence[int]], None]) -> int:
         """Gives how many vehicles were under way."""
-        clock = self.clock
-        if clock["step"] >= clock["next_round"]:
-            resolve(self.renew_reservations().tolist())
-        world, fleet, maps, step_s = self.world, self.fleet, self.maps, float(clock["step_s"])
-        counts: list[tuple[int, int, int]] = []
+        clock = self.world.clock
+        step = int(clock["step"])
+        if step >= clock["next_round"]:
+            resolve(self.renew_reservations())
+        counts: dict[int, Counts] = {}
 
         def move(first: int, stop: int) -> None:
-            command_plants(world, fleet, self.table.reservations, first, stop)
-            self.plants.step_range(step_s, first, stop)
-            counts.append(count_step(world, fleet, maps, self._view, first, stop))
+            counts[first] = self._move(first, stop)
 
-        run_ranges(move, len(world.agents), self.plants.grain)
-        if len(self._watchers):
-            count_contacts(world, fleet, self.table, self._watchers)
-        clock["step"] += 1
-        clock["time_s"] = round(int(clock["step"]) * step_s, 9)
-        under_way, self._shown, self.unfinished = map(sum, zip(*counts, strict=True))
+        run_ranges(move, len(self.world.agents), self.plants.grain)
+        under_way = self._shown = self.unfinished = 0
+        for first, (moved, shown, unfinished, deferred) in counts.items():
+            under_way, self._shown = under_way + moved, self._shown + shown
+            self.unfinished += unfinished
+            self._count_contacts(self._output.deferred[first : first + deferred])
+        clock["step"], clock["time_s"] = step + 1, round((step + 1) * self._step_s, 9)
         return under_way
+
+    def _move(self, first: int, stop: int) -> Counts:
+        world, fleet, maps, table = self.world, self.plants.fleet, self.costmaps.maps, self.table
+        call, output = self._call, self._output
+        if self.plants.is_kinematic:
+            return call(step_kinematic_crowd, world, fleet, maps, table, output, first, stop)
+        call(command_plants, world, fleet, table.reservations, first, stop)
+        self.plants.step_range(self._step_s, first, stop)
+        return call(count_step, world, fleet, maps, table, output, first, stop)
+
+    def _count_contacts(self, watchers: Int32s) -> None:
+        if len(watchers):
+            self._call(count_contacts, self.world, self.fleet, self.table.watches, watchers)
 
     def recount(self) -> None:
         """After phases were changed from outside a step."""
         phases = self.world.agents["phase"]
         self._shown = int(np.count_nonzero(phases <= LEAVING))
         self.unfinished = int(np.count_nonzero((phases <= CONTROLLED) | (phases == WAITING)))
-        show_all(self.world, self.fleet, self._view)
+        show_all(self.world, self.fleet, self._output.view)
 
     def shown(self) -> Records:
         """`EntityState` of those in the scene."""
-        if self._shown == len(self._view):
-            return self._view
-        return self._packed[: pack_shown(self._view, self._packed)]
+        if self._shown == len(self._output.view):
+            return self._output.view
+        return self._packed[: pack_shown(self._output.view, self._packed)]
 
     def save(self) -> dict[str, np.ndarray]:
         world, table = self.world, self.table

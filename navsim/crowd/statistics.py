@@ -8,7 +8,6 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.io.tables.writer import Columns
-from navsim.crowd.departures import VehicleInfo
 from navsim.crowd.kernels.records import (
     BREAKDOWNS,
     CLEARANCE_RANGE_M,
@@ -17,6 +16,7 @@ from navsim.crowd.kernels.records import (
     NOBODY,
     WAITING,
 )
+from navsim.crowd.navigation.roster import VehicleInfo
 from navsim.crowd.simulation import Simulation
 from plant.energy.fuels import amount_columns, amount_totals
 from plant.energy.model import Ledger

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO, NamedTuple, Self
 
 import numpy as np
 
@@ -33,6 +33,15 @@ FLUSH_BYTES = 4 << 20
 FLUSH_INTERVAL_S = 1.0
 """Of wall time: about the most work that a killed run loses."""
 TERRAIN_FILE = "terrain.tif"
+TICK_BYTES, ENTITY_BYTES = 24, 6
+"""What is written for every tick, and for each entity in it."""
+
+
+class _Tick(NamedTuple):
+    tick: int
+    hash: str
+    ids: np.ndarray
+    checks: np.ndarray
 
 
 def ticks_between_frames(interval_s: float, dt_s: float) -> int:
@@ -79,7 +88,8 @@ class Recorder:
         self._events_written = 0
         self._markings: list[Markings] = []
         self._marking_keys: np.ndarray | None = None
-        self._pending: list[tuple[Arrays, list[str] | None]] = []  # with a frame's signals
+        self._pending: list[tuple[Arrays, list[str]]] = []  # frames, with their signals
+        self._ticks: list[_Tick] = []
         self._flushed_at = time.monotonic()
         self._failure: BaseException | None = None
         self._is_closed, self._stack = False, ExitStack()
@@ -119,7 +129,7 @@ class Recorder:
                 self._stack.close()
         finally:
             with suppress(Exception), self._stack:
-                if self._pending or not complete:
+                if self._ticks or self._pending or not complete:
                     self.flush()
             self._is_closed = True
 
@@ -180,16 +190,9 @@ class Recorder:
 
     def _keep_tick(self) -> None:
         episode = self._episode
-        ids = episode.state()["id"]
-        self._last_tick = episode.tick
-        self._keep(
-            None,
-            ticks=np.array([episode.tick]),
-            hashes=np.array([int(episode.hash, 16)], np.uint64),
-            counts=np.array([len(ids)]),
-            id_steps=np.diff(ids, prepend=np.int32(0)),  # mostly ones, which compress to nothing
-            checks=episode.checks().copy(),
-        )
+        ids, self._last_tick = episode.state()["id"].copy(), episode.tick
+        self._ticks.append(_Tick(episode.tick, episode.hash, ids, episode.checks().copy()))
+        self._pending_bytes += TICK_BYTES + ENTITY_BYTES * len(ids)
         if self._last_frame < 0 or episode.tick - self._last_frame >= self._frame_ticks:
             self._keep_frame()
 
@@ -214,7 +217,7 @@ class Recorder:
             self._markings.append(markings)
             self._pending_bytes += sum(points.nbytes for points in markings.routes.values())
 
-    def _keep(self, signals: list[str] | None, **arrays: np.ndarray) -> None:
+    def _keep(self, signals: list[str], **arrays: np.ndarray) -> None:
         # In one step, so that Ctrl-C cannot leave the arrays with different lengths.
         self._pending.append((arrays, signals))
         self._pending_bytes += sum(array.nbytes for array in arrays.values())
@@ -229,10 +232,10 @@ class Recorder:
             "markings": [described for described, _ in markings],
             "entities": [vars(entity) for entity in entities],
             "commands": [vars(command) for command in commands],
-            "signals": [signals for _, signals in self._pending if signals is not None],
+            "signals": [signals for _, signals in self._pending],
         }
         parts = defaultdict(list)
-        for arrays, _ in self._pending:
+        for arrays in (_tick_arrays(self._ticks), *(arrays for arrays, _ in self._pending)):
             for name, array in arrays.items():
                 parts[name].append(array)
         if markings:
@@ -243,11 +246,28 @@ class Recorder:
         self._commands_written += len(commands)
         self._events_written += len(events)
         self._pending.clear()
+        self._ticks.clear()
         self._markings.clear()
         self._pending_bytes, self._flushed_at = 0, time.monotonic()
 
     def _write(self, block: Block) -> None:
         self.size_bytes += write_block(self._file, block)
+
+
+def _tick_arrays(ticks: list[_Tick]) -> Arrays:
+    if not ticks:
+        return {}
+    ids, counts = np.concatenate([t.ids for t in ticks]), np.array([len(t.ids) for t in ticks])
+    id_steps = np.diff(ids, prepend=np.int32(0))  # mostly ones, which compress to nothing
+    firsts = (np.cumsum(counts) - counts)[counts > 0]
+    id_steps[firsts] = ids[firsts]
+    return {
+        "ticks": np.array([t.tick for t in ticks]),
+        "hashes": np.array([int(t.hash, 16) for t in ticks], np.uint64),
+        "counts": counts,
+        "id_steps": id_steps,
+        "checks": np.concatenate([t.checks for t in ticks]),
+    }
 
 
 def _without_local_paths(stats: dict[str, Any], episode: Episode) -> dict[str, Any]:

@@ -18,6 +18,7 @@ class LiveRecorder:
     ) -> None:
         self.file, self._settings = file, (frame_interval_s, dynamics)
         self._recorder: Recorder | None = None
+        self._checked_bytes = 0
         self.has_ticks = False
         """Whether the present recording has more than the state that it began with."""
         self.flush_due = math.inf
@@ -35,12 +36,19 @@ class LiveRecorder:
                 raise
 
     def record(self, episode: Episode) -> None:
-        if self._recorder:
-            self.has_ticks = True
-            self.flush_due = min(self.flush_due, time.monotonic() + FLUSH_INTERVAL_S)
-            with _naming_disk_errors():
-                self._recorder(episode)
+        if not (recorder := self._recorder):
+            return
+        self.has_ticks = True
+        if self.flush_due == math.inf:
+            self.flush_due = time.monotonic() + FLUSH_INTERVAL_S
+        try:
+            recorder(episode)
+            if recorder.size_bytes != self._checked_bytes:
                 self.file.check_room()
+                self._checked_bytes = recorder.size_bytes
+        except Exception:
+            with _naming_disk_errors():  # entered only now, as that takes as long as a tick
+                raise
 
     def flush(self) -> None:
         self.flush_due = math.inf
@@ -66,7 +74,7 @@ class LiveRecorder:
 
     def _close(self, complete: bool) -> None:
         recorder, self._recorder = self._recorder, None
-        self.has_ticks, self.flush_due = False, math.inf
+        self.has_ticks, self.flush_due, self._checked_bytes = False, math.inf, 0
         if recorder:
             recorder.close(complete)
 

@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Int32s, Records
-from navcore.kernels.jit import inline, kernel
+from navcore.kernels.jit import inline, stage
 from navsim.crowd.avoidance.records import (
     HEAD_ON,
     OFF_PATH,
@@ -34,7 +34,7 @@ QUEUE_SLACK_M = 0.25
 """One that may go no farther than this has reached its place in a queue."""
 
 
-@kernel
+@stage
 def list_blocked(world: World, fleet: Fleet, table: ReservationTable, blocked: Int32s) -> int:
     """Set each vehicle's `blockage`, list those that have one, and count them."""
     reservations, graph = table.reservations, table.obstructed[world.clock.round & 1]

@@ -75,7 +75,7 @@ def has_edge(edges: VehicleList, vehicle: int) -> bool:
 
 
 class NearbyVehicles(Record):
-    """The vehicles with higher numbers that one could touch within this round."""
+    """The vehicles with lower numbers that one could touch within this round."""
 
     count: Int32
     touching: Int32

@@ -4,7 +4,7 @@ import math
 
 from navcore.arrays import Records
 from navcore.kernels.geometry import Box, grown
-from navcore.kernels.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, stage
 from navsim.crowd.avoidance.records import Reservation, ReservationTable
 from navsim.crowd.avoidance.spatial_hash import clear_bounds, set_bounds
 from navsim.crowd.avoidance.sweeps import enclosing, stretch_of
@@ -29,7 +29,7 @@ BEYOND_NARROWS = 0.75
 LONGEST_WAY_M = 600.0
 
 
-@kernel
+@stage
 def request_reservations(
     world: World, fleet: Fleet, maps: Maps, table: ReservationTable, first: int, stop: int
 ) -> None:

@@ -12,7 +12,7 @@ import math
 
 from navcore.arrays import Int32s, Records
 from navcore.kernels.geometry import Box, reach_m, separation_m
-from navcore.kernels.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, stage
 from navsim.crowd.avoidance.records import (
     MOST_OBSTRUCTED,
     MOST_WATCHED,
@@ -45,7 +45,7 @@ EASED = -math.inf
 """For sweeps: two that are too close already may keep the gap that they have."""
 
 
-@kernel
+@stage
 def bid(world: World, table: ReservationTable, found: Int32s, first: int, stop: int) -> None:
     before = table.obstructed[~world.clock.round & 1]
     after = table.obstructed[world.clock.round & 1]
@@ -73,7 +73,7 @@ def bid(world: World, table: ReservationTable, found: Int32s, first: int, stop: 
                     reservation.contested = True
 
 
-@kernel
+@stage
 def grant(
     world: World, fleet: Fleet, table: ReservationTable, found: Int32s, visits: Int32s
 ) -> None:
@@ -135,7 +135,7 @@ def _watch(world: World, table: ReservationTable, i: int, close: Int32s) -> None
         other = table.reservations[j]
         apart_m = separation_m(body, stored_box(other.body))
         closing_m = CORNER_SPEED * (reservation.speed_mps + other.speed_mps) * world.clock.round_s
-        if j > i and apart_m < closing_m + WATCH_SLACK_M:
+        if j < i and apart_m < closing_m + WATCH_SLACK_M:
             _add_watched(table.reservations, body, watch, j, apart_m)
         if (
             reservation.present

@@ -1,10 +1,12 @@
 """One step of a crowd: command the plants, and after they have moved, count."""
 
 import math
+from typing import NamedTuple
 
-from navcore.arrays import Records
+from navcore.arrays import Int32s, Records
 from navcore.kernels.jit import inline, kernel, stage
-from navsim.crowd.avoidance.records import Reservation
+from navsim.crowd.avoidance.contacts import count_own_contacts, watches_below
+from navsim.crowd.avoidance.records import Reservation, ReservationTable
 from navsim.crowd.kernels.boxes import CORNER_SPEED, footprint
 from navsim.crowd.kernels.prefetch import prefetch_path
 from navsim.crowd.kernels.records import (
@@ -30,6 +32,7 @@ from navsim.crowd.maps.blocked import gap_within, open_m
 from navsim.crowd.maps.steepness import faces_too_steep
 from navsim.entities import EntityState
 from plant.governors import modulation, scaled_by_grip, stopping_decel
+from plant.kinematic import BLOCK, move_kinematic
 from plant.records import OK, Command, Fleet, PlantModel, State
 from plant.tracking.knots import STOP, next_halt
 from plant.tracking.path_follower import (
@@ -57,10 +60,59 @@ LOST_COS = 0.7
 """Of the angle to its path beyond which a vehicle is lost."""
 
 
+class StepOutput(NamedTuple):
+    view: Records
+    """`EntityState`, for every vehicle."""
+    deferred: Int32s
+    """From the first place of each range on: those whose contacts must wait for other ranges."""
+
+
+Counts = tuple[int, int, int, int]
+"""How many were under way in a step, are in the scene, have more to do, and are deferred."""
+
+
+@kernel
+def step_kinematic_crowd(
+    world: World,
+    fleet: Fleet,
+    maps: Maps,
+    table: ReservationTable,
+    output: StepOutput,
+    first: int,
+    stop: int,
+) -> Counts:
+    """A whole step, if all plants are kinematic. A block's records are fetched only once."""
+    counts = 0, 0, 0, 0
+    for begin in range(first, stop, BLOCK):
+        end = min(begin + BLOCK, stop)
+        _command(world, fleet, table.reservations, begin, end)
+        move_kinematic(fleet, maps.ground, world.clock.step_s, begin, end)
+        counts = _count_all(world, fleet, maps, table.watches, output, first, begin, end, counts)
+    return counts
+
+
 @kernel
 def command_plants(
     world: World, fleet: Fleet, reservations: Records, first: int, stop: int
 ) -> None:
+    _command(world, fleet, reservations, first, stop)
+
+
+@kernel
+def count_step(
+    world: World,
+    fleet: Fleet,
+    maps: Maps,
+    table: ReservationTable,
+    output: StepOutput,
+    first: int,
+    stop: int,
+) -> Counts:
+    return _count_all(world, fleet, maps, table.watches, output, first, first, stop, (0, 0, 0, 0))
+
+
+@stage
+def _command(world: World, fleet: Fleet, reservations: Records, first: int, stop: int) -> None:
     for i in range(max(first, 0), stop):
         agent, state, command = world.agents[i], fleet.states[i], fleet.commands[i]
         prefetch_path(world.agents, world.knots, i)
@@ -138,15 +190,22 @@ def _next_run(knots: Records, agent: Agent) -> None:
     begin_run(agent.follower, knots, end, agent.last)
 
 
-@kernel
-def count_step(
-    world: World, fleet: Fleet, maps: Maps, view: Records, first: int, stop: int
-) -> tuple[int, int, int]:
-    """Gives how many were under way in this step, are in the scene, and have more to do."""
-    under_way = shown = unfinished = 0
-    for i in range(max(first, 0), stop):
+@stage
+def _count_all(
+    world: World,
+    fleet: Fleet,
+    maps: Maps,
+    watches: Records,
+    output: StepOutput,
+    first: int,
+    begin: int,
+    end: int,
+    counts: Counts,
+) -> Counts:
+    """For the vehicles from `begin` on, in a range that has got so far from `first`."""
+    under_way, shown, unfinished, deferred = counts
+    for i in range(max(begin, 0), end):
         agent, state, stats = world.agents[i], fleet.states[i], world.vehicle_stats[i]
-        prefetch_path(world.agents, world.knots, i)
         if agent.phase <= CONTROLLED:
             under_way += 1
             _progress(world, agent, stats, state)
@@ -155,8 +214,13 @@ def count_step(
                 _check_ground(world, fleet, maps, i)
         shown += agent.phase <= LEAVING
         unfinished += agent.phase <= CONTROLLED or agent.phase == WAITING
-        _show(world, fleet, view[i], i)
-    return under_way, shown, unfinished
+        _show(world, fleet, output.view[i], i)
+        if watches_below(watches[i], first):
+            output.deferred[first + deferred] = i
+            deferred += 1
+        elif watches[i].count + watches[i].touching:
+            count_own_contacts(world, fleet, watches[i], i)
+    return under_way, shown, unfinished, deferred
 
 
 @inline
@@ -257,3 +321,14 @@ def pack_shown(view: Records, packed: Records) -> int:
             packed[count] = view[i]
             count += 1
     return count
+
+
+@kernel
+def has_unreported(vehicle_stats: Records) -> bool:
+    """Whether a contact, or the end of a trip, has yet to become an event."""
+    is_any = False
+    for i in range(len(vehicle_stats)):
+        stats = vehicle_stats[i]
+        is_any |= stats.contacts + stats.obstacle_contacts != stats.reported_contacts
+        is_any |= not (stats.reported_end or math.isnan(stats.end_s))
+    return is_any

@@ -3,7 +3,7 @@
 import math
 
 from navcore.kernels.geometry import Box
-from navcore.kernels.jit import inline, kernel, stage
+from navcore.kernels.jit import inline, stage
 from navsim.crowd.kernels.boxes import footprint, shape_of, swept
 from navsim.crowd.kernels.records import (
     DRIVING,
@@ -118,7 +118,7 @@ def soft_force(maps: Maps, agent_type: AgentType, tuning: Tuning, body: Box) -> 
     )
 
 
-@kernel
+@stage
 def update_forces(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) -> None:
     """Update the part of the force on each vehicle that its path does not already allow for.
 

@@ -1,22 +1,45 @@
-"""Gives a vehicle a new path."""
+"""Gives vehicles new paths."""
 
 import math
 
-from navcore.arrays import Records
-from navcore.kernels.jit import kernel
-from navsim.crowd.kernels.records import World
+from navcore.arrays import Record, Records
+from navcore.kernels.jit import inline, kernel
+from navsim.crowd.avoidance.records import Reservation
+from navsim.crowd.kernels.records import Maps, World
+from navsim.crowd.paths.fitting import find_wall, fit_ground
 from plant.records import Fleet
 from plant.tracking.knots import next_halt, piece_at
 from plant.tracking.path_follower import begin_run, locate
 
 
+class NewPath(Record):
+    """One that is in `World.knots` already."""
+
+    vehicle: int
+    first: int
+    last: int
+    route_from_m: float
+    held_m: float  # the vehicle keeps its reservation up to here, so the path is its old one so far
+
+
 @kernel
-def adopt(
-    world: World, fleet: Fleet, reservations: Records, i: int, first: int, last: int, held_m: float
+def adopt_paths(
+    world: World, fleet: Fleet, maps: Maps, reservations: Records, paths: Records
 ) -> None:
-    """The path is in `World.knots` already. The vehicle keeps its reservation up to `held_m`, so
-    the path must be its old one up to there."""
-    agent, reservation, knots = world.agents[i], reservations[i], world.knots
+    for index in range(len(paths)):
+        path = paths[index]
+        fit_ground(world, fleet, maps, path.vehicle, world.knots[path.first : path.last + 1])
+        _adopt(world, fleet, reservations[path.vehicle], path)
+        find_wall(world, fleet, maps, path.vehicle)
+
+
+@inline
+def _adopt(world: World, fleet: Fleet, reservation: Reservation, path: NewPath) -> None:
+    i, first, last, held_m = path.vehicle, path.first, path.last, path.held_m
+    agent, knots = world.agents[i], world.knots
+    agent.route_from_m, agent.top_mps = path.route_from_m, knots[last].speed_mps
+    for index in range(first, last):
+        agent.top_mps = max(agent.top_mps, knots[index].speed_mps)
     follower = agent.follower
     begin_run(follower, knots, first, last)
     locate(follower, knots, fleet.states[i])

@@ -52,10 +52,15 @@ def _ground_under(
 
 
 @kernel
-def fit_ground(
-    maps: Maps, tuning: Tuning, agent_type: AgentType, model: PlantModel, knots: Records
-) -> None:
+def refit_ground(world: World, fleet: Fleet, maps: Maps, i: int, knots: Records) -> None:
+    fit_ground(world, fleet, maps, i, knots)
+
+
+@stage
+def fit_ground(world: World, fleet: Fleet, maps: Maps, i: int, knots: Records) -> None:
     """Set `brake_mps2` and `narrow_m`."""
+    vehicle, tuning = fleet.states[i].vehicle, world.tuning
+    agent_type, model = world.agent_types[vehicle], fleet.models[vehicle]
     shape, last = shape_of(model), len(knots) - 1
     aside_m = model.width_m + 2.0 * tuning.margin_m + PASSING_SLACK_M
     for index in range(last, -1, -1):
@@ -167,20 +172,24 @@ def _profile_knots(
 
 @kernel
 def find_walls(world: World, fleet: Fleet, maps: Maps, first: int, stop: int) -> None:
-    """Set each vehicle's `wall_m`, a gap short of the first wall on its path."""
     for i in range(first, stop):
-        agent, vehicle = world.agents[i], fleet.states[i].vehicle
-        if agent.phase <= DWELLING or agent.phase == WAITING:
-            follower, shape = agent.follower, shape_of(fleet.models[vehicle])
-            agent_type, piece, wall_m = world.agent_types[vehicle], follower.piece, follower.s_m
-            # A manoeuvre that begins on a wall was made to leave it.
-            if wall_m < agent.route_from_m or not _has_run_into_wall(
-                maps, agent_type, shape, world.knots, piece, wall_m
-            ):
-                wall_m = _first_wall_m(
-                    maps, agent_type, shape, world.knots, piece, agent.last, wall_m
-                )
-            agent.wall_m = wall_m - world.tuning.wall_gap_m
+        find_wall(world, fleet, maps, i)
+
+
+@stage
+def find_wall(world: World, fleet: Fleet, maps: Maps, i: int) -> None:
+    """Set the vehicle's `wall_m`, a gap short of the first wall on its path."""
+    agent, vehicle, knots = world.agents[i], fleet.states[i].vehicle, world.knots
+    if agent.phase > DWELLING and agent.phase != WAITING:
+        return
+    agent_type, shape = world.agent_types[vehicle], shape_of(fleet.models[vehicle])
+    piece, wall_m = agent.follower.piece, agent.follower.s_m
+    # A manoeuvre that begins on a wall was made to leave it.
+    if wall_m < agent.route_from_m or not _has_run_into_wall(
+        maps, agent_type, shape, knots, piece, wall_m
+    ):
+        wall_m = _first_wall_m(maps, agent_type, shape, knots, piece, agent.last, wall_m)
+    agent.wall_m = wall_m - world.tuning.wall_gap_m
 
 
 @inline

@@ -7,7 +7,7 @@ from typing import Any
 
 from navcore.errors import InputError
 from navcore.limits import Limit
-from navsim.crowd.planning import PlannedTrip
+from navsim.crowd.navigation.planning import PlannedTrip
 from navsim.crowd.setup.knobs import RouteKnobs
 from navsim.fleet.reading import ScheduledTrip, visits_along
 from navsim.fleet.schema import LONGEST_S, AtStops, GroupSettings

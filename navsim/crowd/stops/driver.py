@@ -11,7 +11,6 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.kernels.geometry import wrapped
-from navsim.crowd.departures import Departures, VehicleInfo
 from navsim.crowd.kernels.records import (
     DRIVING,
     DWELLING,
@@ -22,7 +21,10 @@ from navsim.crowd.kernels.records import (
     UNROUTED,
     WAITING,
 )
-from navsim.crowd.planning import PlannedTrip, leg_knots, plan_journeys
+from navsim.crowd.navigation.departures import expect
+from navsim.crowd.navigation.planning import PlannedTrip, leg_knots, plan_journeys
+from navsim.crowd.navigation.rerouting import Rerouter
+from navsim.crowd.navigation.roster import Roster, VehicleInfo
 from navsim.crowd.simulation import Simulation
 from navsim.crowd.stops.bay_layout import bay_points
 from navsim.crowd.stops.lanes import Lanes
@@ -69,13 +71,15 @@ class StopDriver:
     def __init__(
         self,
         simulation: Simulation,
-        departures: Departures,
+        roster: Roster,
+        rerouter: Rerouter,
         stations: Stations,
         report: Callable[[Event], None],
     ) -> None:
-        self._sim, self._departures, plants = simulation, departures, simulation.plants
-        self.keeper = StopKeeper(stations, lambda i: (plants, i), departures.change_load, report)
-        self.queues = StationQueues(simulation, departures, self.keeper)
+        self._sim, self._roster, self._rerouter = simulation, roster, rerouter
+        plants = simulation.plants
+        self.keeper = StopKeeper(stations, lambda i: (plants, i), roster.change_load, report)
+        self.queues = StationQueues(simulation, rerouter, self.keeper)
         self.lanes: Lanes | None = None
         self._legs: dict[int, _Legs] = {}
         self._ids, self._phases = np.zeros(0, int), np.zeros(0, np.int8)
@@ -94,15 +98,15 @@ class StopDriver:
 
     def enrol(self, i: int, journey: PlannedTrip, depart_s: float, at_stops: AtStops) -> None:
         """A vehicle that is lined up on the journey's first leg."""
-        name, visits = self._departures.members[i].name, self._at_places(journey)
+        name, visits = self._roster.members[i].name, self._at_places(journey)
         self.keeper.enrol(i, name, visits, depart_s, at_stops)
         self._legs[i] = _Legs(journey.trip.coordinates, journey.legs[0])
-        self.prepare(self._departures.members[i], journey)
+        self.prepare(self._roster.members[i], journey)
         self._remember(i, journey)
 
     def prepare(self, member: VehicleInfo, journey: PlannedTrip) -> None:
         """Make room at the journey's stations, or raise."""
-        vehicle = self._departures.effective(member.vehicle)
+        vehicle = self._roster.effective(member.vehicle)
         for visit, leg in dict(zip(self._at_places(journey), journey.legs, strict=True)).items():
             if visit.is_goal:
                 continue
@@ -112,7 +116,7 @@ class StopDriver:
                 queue.points = []
             if count > 1 and not queue.points:
                 pose = leg.path[["x_m", "y_m", "heading_rad"]][-1].item()
-                router = self._departures.router(vehicle, member.route)
+                router = self._roster.router(vehicle, member.route)
                 queue.points = bay_points(router, visit.station, pose, count)
             queue.longest_m = max(queue.longest_m, vehicle.length_m)
 
@@ -165,28 +169,26 @@ class StopDriver:
 
     def redirect(self, i: int, visits: Sequence[Visit], leave_now: bool = False) -> None:
         """Give a vehicle other visits in place of those ahead, or raise and change nothing."""
-        sim, keeper, departures = self._sim, self.keeper, self._departures
+        sim, keeper, roster = self._sim, self.keeper, self._roster
         stays = i in self._legs and keeper.is_halted(i) and not leave_now
         if not visits:
             keeper.replace_ahead(i, [])
             return
         before = keeper.next_visit(i) if i in self._legs and keeper.days[i].leg else None
-        journey = departures.plan_on(i, visits, self.coordinates(i), before if stays else None)
-        self.prepare(departures.members[i], journey)
+        journey = self._rerouter.plan_on(i, visits, self.coordinates(i), before if stays else None)
+        self.prepare(roster.members[i], journey)
         placed = self._at_places(journey)
         keeps_leg = stays or bool(before and replace(before, vias=placed[0].vias) == placed[0])
         keeps_leg &= not leave_now
         if not keeps_leg:
-            departures.take_leg(i, journey)
+            self._rerouter.take_leg(i, journey)
         elif not stays:
             placed[0] = before or placed[0]
-        departures.expect(i, journey)
+        expect(sim, i, journey)
         if i not in self._legs:
             if not journey.has_stops:
                 return
-            keeper.enrol(
-                i, departures.members[i].name, [], sim.time_s, departures.members[i].at_stops
-            )
+            keeper.enrol(i, roster.members[i].name, [], sim.time_s, roster.members[i].at_stops)
             self._legs[i] = _Legs("map")
         self._remember(i, journey, keeper.next_visit(i) if stays else None)
         if not keeps_leg and keeper.is_halted(i):
@@ -194,7 +196,7 @@ class StopDriver:
         keeper.replace_ahead(i, placed)
         if not keeps_leg:
             self.queues.forget(i)
-            departures.bottlenecks.mark(i)
+            self._rerouter.bottlenecks.mark(i)
             self._legs[i].upcoming = journey.legs[0]
             if sim.world.agents["phase"][i] != WAITING:
                 self._set_off(i, sim.time_s, journey.legs[0])
@@ -219,7 +221,7 @@ class StopDriver:
             keeper.drop(i, sim.time_s)
 
     def _go_on(self, i: int) -> None:
-        sim, departures = self._sim, self._departures
+        sim, roster = self._sim, self._roster
         agent, stats = sim.world.agents[i], sim.world.vehicle_stats[i]
         if (visit := self.keeper.next_visit(i)) is None:
             agent["phase"] = PARKED if agent["stays"] else LEAVING
@@ -227,16 +229,16 @@ class StopDriver:
             return
         agent["phase"] = DRIVING
         for leg in self._candidates(i, visit):
-            knots = leg_knots(leg, departures.vehicle(i).driving, not visit.is_goal)
-            if departures.begin_leg(i, knots, self._starts_here(i, leg.path[0])):
+            knots = leg_knots(leg, roster.vehicle(i).driving, not visit.is_goal)
+            if self._rerouter.begin_leg(i, knots, self._starts_here(i, leg.path[0])):
                 self._set_off(i, sim.time_s, leg)
                 return
-        departures.give_up(i, f"it found no way from its stop to '{visit.name}'")
+        self._rerouter.give_up(i, f"it found no way from its stop to '{visit.name}'")
 
     def _candidates(self, i: int, visit: Visit) -> list[Route]:
         """A leg that was planned from just this pose, or else a new one and then any other."""
         legs, state = self._legs[i], self._sim.fleet.states[i]
-        key = visit.point, visit.vias, self._departures.vehicle(i).payload_kg
+        key = visit.point, visit.vias, self._roster.vehicle(i).payload_kg
         known = legs.by_visit.setdefault(key, [])
         if fitting := [leg for leg in known if self._starts_here(i, leg.path[0])]:
             return fitting[-1:]
@@ -246,12 +248,12 @@ class StopDriver:
         )
         trip = Trip(here, visit.point, start_heading_rad=heading_rad, coordinates=legs.coordinates)
         journey = PlannedTrip(trip, [visit], may_reverse_out=True)
-        plan_journeys([(journey, self._departures.planners_of(i))])
+        plan_journeys([(journey, self._roster.planners_of(i))])
         known[:] = [*known[1 - MOST_KEPT_LEGS :], *(self._in_lane(i, leg) for leg in journey.legs)]
         return known[::-1]
 
     def _in_lane(self, i: int, leg: Route) -> Route:
-        return self.lanes.beside(self._departures.router_of(i), leg) if self.lanes else leg
+        return self.lanes.beside(self._roster.router_of(i), leg) if self.lanes else leg
 
     def _starts_here(self, i: int, point: Records) -> bool:
         state = self._sim.fleet.states[i]
@@ -278,7 +280,7 @@ class StopDriver:
     def _remember(self, i: int, journey: PlannedTrip, after: Visit | None = None) -> None:
         """`after` is the stop that it stands at, whose load the first leg carries."""
         visits = [after, *journey.visits] if after else journey.visits
-        loads_kg = list(payloads_kg(self._departures.vehicle(i), visits))[bool(after) :]
+        loads_kg = list(payloads_kg(self._roster.vehicle(i), visits))[bool(after) :]
         for visit, leg, load_kg in zip(journey.visits, journey.legs, loads_kg, strict=True):
             known = self._legs[i].by_visit.setdefault((visit.point, visit.vias, load_kg), [])
             if not any(leg is other for other in known):
@@ -299,7 +301,7 @@ class StopDriver:
     def _passes(self, i: int, via: Point) -> bool:
         frame, path = self._sim.costmaps.terrain.frame, self._sim.path(i)
         x_m, y_m = frame.to_world(*frame.from_written([via], self.coordinates(i)))
-        radius_m = self._departures.vehicle(i).turning_radius_m
+        radius_m = self._roster.vehicle(i).turning_radius_m
         return bool(np.hypot(path["x_m"] - x_m, path["y_m"] - y_m).min() < VIA_RADII * radius_m)
 
     def _written(self, i: int, x_m: float, y_m: float) -> Point:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from itertools import pairwise
 
-from navsim.crowd.planning import PlannedTrip
+from navsim.crowd.navigation.planning import PlannedTrip
 from navsim.crowd.stops.lanes import Lanes
 from planners.offroad.router import TerrainRouter
 from planners.route import Route

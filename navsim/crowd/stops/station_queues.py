@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from navsim.crowd.departures import Departures
 from navsim.crowd.kernels.records import DRIVING
+from navsim.crowd.navigation.rerouting import Rerouter
 from navsim.crowd.simulation import Simulation
 from navsim.fleet.stops.bays import Bays
 from navsim.fleet.stops.stop_keeper import StopKeeper
@@ -48,8 +48,8 @@ class _Approach:
 
 
 class StationQueues:
-    def __init__(self, simulation: Simulation, departures: Departures, keeper: StopKeeper) -> None:
-        self._sim, self._departures, self._keeper = simulation, departures, keeper
+    def __init__(self, simulation: Simulation, rerouter: Rerouter, keeper: StopKeeper) -> None:
+        self._sim, self._rerouter, self._keeper = simulation, rerouter, keeper
         self.by_station: dict[str, StationQueue] = {}
         self.approaches: dict[int, _Approach] = {}
 
@@ -99,7 +99,7 @@ class StationQueues:
         agent, reservation = sim.world.agents[i], sim.table.reservations[i]
         if bay is not None and bay != approach.bay and approach.retry_s <= sim.time_s:
             approach.retry_s = sim.time_s + RETRY_S
-            if self._departures.end_leg_at(i, approach.queue.points[bay]):
+            if self._rerouter.end_leg_at(i, approach.queue.points[bay]):
                 approach.bay = bay
         if bay == approach.bay:
             agent["hold_m"] = 0.0

@@ -9,7 +9,7 @@ import shapely
 
 from navsim import open_episode
 from navsim.crowd import Crowd, Mission
-from navsim.crowd.planning import route_through
+from navsim.crowd.navigation.planning import route_through
 from navsim.crowd.setup.knobs import RouteKnobs
 from navsim.crowd.setup.missions import Obstacle
 from planners import TerrainRouter, Trip

@@ -1,6 +1,7 @@
 """Finds where a path next enters a bottleneck."""
 
-from navcore.kernels.jit import kernel
+from navcore.arrays import Ints
+from navcore.kernels.jit import inline, kernel
 from navsim.crowd.avoidance.sweeps import piece_box
 from navsim.crowd.kernels.boxes import shape_of
 from navsim.crowd.kernels.records import KNOWN_OBSTACLES, NOBODY, Maps, World
@@ -13,8 +14,14 @@ BOTTLENECK_M = 12.0
 
 
 @kernel
-def find_entrance(world: World, fleet: Fleet, maps: Maps, i: int) -> int:
-    """Set the vehicle's `entrance_m` and `exit_m`. Gives the knot, or NOBODY if there is none."""
+def find_entrances(world: World, fleet: Fleet, maps: Maps, ids: Ints, entrances: Ints) -> None:
+    for index in range(len(ids)):
+        entrances[index] = _find_entrance(world, fleet, maps, ids[index])
+
+
+@inline
+def _find_entrance(world: World, fleet: Fleet, maps: Maps, i: int) -> int:
+    """Set `entrance_m` and `exit_m`. Gives the knot, or NOBODY if no bottleneck lies ahead."""
     agent, knots, vehicle = world.agents[i], world.knots, fleet.states[i].vehicle
     agent_type, shape = world.agent_types[vehicle], shape_of(fleet.models[vehicle])
     cells, was_walled, was_narrow = maps.ground.cells, True, True

@@ -11,9 +11,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from navcore.arrays import Bools, Floats, Ints
-from navsim.crowd.avoidance.bottlenecks.entrances import find_entrance
+from navsim.crowd.avoidance.bottlenecks.entrances import find_entrances
 from navsim.crowd.avoidance.bottlenecks.jams import CLOSED_LENGTHS, WAIT_EACH_S, Jam
 from navsim.crowd.avoidance.bottlenecks.registry import BottleneckRegistry
 from navsim.crowd.kernels.records import DRIVING, NOBODY
@@ -57,13 +58,18 @@ class BottleneckMeter:
     def __init__(self, simulation: Simulation) -> None:
         self._sim, self.places = simulation, BottleneckRegistry()
 
-    def mark(self, i: int) -> None:
-        """Put a vehicle in the queue of the next bottleneck on its path."""
-        sim = self._sim
-        agent, knots = sim.world.agents[i], sim.world.knots
-        if agent["queue"] < 0:
-            return
-        entrance, end = find_entrance(sim.world, sim.fleet, sim.maps, i), knots[agent["last"]]
+    def mark(self, vehicles: ArrayLike) -> None:
+        """Put each in the queue of the next bottleneck on its path, unless it is in a station's."""
+        sim, ids = self._sim, np.array(vehicles, np.int64, ndmin=1)
+        ids = ids[sim.world.agents["queue"][ids] >= 0]
+        entrances = np.empty_like(ids)
+        find_entrances(sim.world, sim.fleet, sim.maps, ids, entrances)
+        for i, entrance in zip(ids.tolist(), entrances.tolist(), strict=True):
+            self._join_queue(i, entrance)
+
+    def _join_queue(self, i: int, entrance: int) -> None:
+        agent, knots = self._sim.world.agents[i], self._sim.world.knots
+        end = knots[agent["last"]]
         if entrance != NOBODY:
             ahead = knots[entrance : agent["last"] + 1]
             way_out = np.searchsorted(ahead["s_m"], agent["end_m"] - agent["exit_m"]) - 1
@@ -99,8 +105,8 @@ class BottleneckMeter:
         agents, reservations = sim.world.agents, sim.table.reservations
         ids = np.flatnonzero((agents["queue"] > 0) & (agents["phase"] == DRIVING))
         left_m = agents["end_m"][ids] - reservations["from_m"][ids]
-        for i in ids[left_m < agents["exit_m"][ids]].tolist():
-            self.mark(i)
+        if len(through := ids[left_m < agents["exit_m"][ids]]):
+            self.mark(through)
         queues = agents["queue"][ids]
         is_long = np.bincount(queues, minlength=1) > ADMITTED
         is_long[0] = False

@@ -1,6 +1,7 @@
 """Searches for a manoeuvre, and splices it into a vehicle's path."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -23,6 +24,7 @@ from navsim.crowd.avoidance.spatial_hash import BoundingBox, filled, new_hash
 from navsim.crowd.kernels.boxes import Shape
 from navsim.crowd.kernels.records import DRIVING, NOBODY
 from navsim.crowd.simulation import Simulation
+from planners.offroad.shaping.scene import PlanningScene
 from plant.tracking.knots import ONWARD, REFUGE, SHORTEST_PIECE_M, Knot, joined, refined
 from plant.tracking.path_follower import STANDING_MPS
 
@@ -54,8 +56,8 @@ class PlannedManoeuvre:
 
 
 class ManoeuvrePlanner:
-    def __init__(self, simulation: Simulation) -> None:
-        self._sim = simulation
+    def __init__(self, simulation: Simulation, scene_of: Callable[[int], PlanningScene]) -> None:
+        self._sim, self._scene_of = simulation, scene_of
         self._patches = TrafficPatch.zeros(MOST_PATCHES)
         self._grid = new_hash(BoundingBox.zeros(MOST_PATCHES), PATCH_CELL_M, PATCH_BUCKETS)
         self._workspace = cache(new_workspace)
@@ -167,7 +169,7 @@ class ManoeuvrePlanner:
         curve = refined(manoeuvre.poses, PIECE_WHEELBASES * self._agent_type(i)["wheelbase_m"])
         knots = joined([kept[:-1], curve[:-1], manoeuvre.tail], kept["s_m"][0])
         own = len(kept) + len(curve) - 2
-        self._sim.fit(i, knots, own)
+        self._sim.fit_speeds(i, knots, own)
         self._sim.set_path(i, knots, knots["s_m"][own], knots["s_m"][len(kept) - 1])
 
     def _place_in_queue_m(self, i: int) -> float:
@@ -219,7 +221,7 @@ class ManoeuvrePlanner:
         sim, i, work = self._sim, request["vehicle"], self._workspace(int(request["budget"]))
         problem = SearchProblem(
             sim.maps,
-            sim.scene(i),
+            self._scene_of(i),
             sim.world.tuning,
             self._agent_type(i),
             self._shape(i),
