@@ -305,7 +305,7 @@ class Simulation:
         call, output = self._call, self._output
         if self.plants.is_kinematic:
             return call(step_kinematic_crowd, world, fleet, maps, table, output, first, stop)
-        call(command_plants, world, fleet, table.reservations, first, stop)
+        call(command_plants, world, fleet, maps, table.reservations, first, stop)
         self.plants.step_range(self._step_s, first, stop)
         return call(count_step, world, fleet, maps, table, output, first, stop)
 

@@ -8,6 +8,8 @@ from navsim.crowd.avoidance.spatial_hash import SpatialHash
 
 MOST_OBSTRUCTED = 63
 MOST_WATCHED = 10
+SPAN_SLACK_M = 0.3
+"""All round a span, for errors in tracking until it is next measured."""
 
 UNBLOCKED, HEAD_ON, PASSING, OVERTAKING, STALLED, WALL_AHEAD, OFF_PATH, TIMED_OUT = range(8)
 """Blockages, which waiting alone will not clear. A later one overrides an earlier one."""
@@ -36,6 +38,7 @@ class Reservation(Record):
     present: bool
     entering: bool
     has_horizon: bool  # the horizon and the span are those of its present path
+    is_onward: bool  # up to the horizon, its path only ever leads forwards along the span
     contested: bool  # its offer depends on what others get
     queueing: bool  # it stands, and waits for its turn
     visited: bool  # by the search for a cycle that is going on

@@ -3,12 +3,12 @@
 import math
 
 from navcore.arrays import Records
-from navcore.kernels.geometry import Box, grown
+from navcore.kernels.geometry import Box, grown, reach_m
 from navcore.kernels.jit import inline, stage
-from navsim.crowd.avoidance.records import Reservation, ReservationTable
+from navsim.crowd.avoidance.records import SPAN_SLACK_M, Reservation, ReservationTable
 from navsim.crowd.avoidance.spatial_hash import clear_bounds, set_bounds
 from navsim.crowd.avoidance.sweeps import enclosing, stretch_of
-from navsim.crowd.kernels.boxes import shape_of, store_box, swept
+from navsim.crowd.kernels.boxes import along_m, shape_of, store_box, stored_box, swept
 from navsim.crowd.kernels.prefetch import prefetch_path
 from navsim.crowd.kernels.records import DRIVING, LEAVING, WAITING, Agent, AgentType, Maps, World
 from plant.governors import stopping_decel, stopping_distance
@@ -21,7 +21,6 @@ LAGGING_BRAKE_SHARE = 0.85
 RESERVATION_SLACK_M = 0.3
 FREE_ERROR_M = 0.1
 """A reservation widens by as much as the error in tracking exceeds this."""
-SPAN_SLACK_M = 0.3
 HORIZON_STEP = 0.25
 """The horizon moves on in steps of this share of its length, which saves measuring the span."""
 BEYOND_NARROWS = 0.75
@@ -74,14 +73,39 @@ def request_reservations(
             _look_ahead(world, agent, reservation, agent_type)
             or abs(follower.offset_m) > FREE_ERROR_M
         ):
-            span = enclosing(
-                world.knots,
-                stretch_of(reservation, reservation.from_m, reservation.horizon_m),
-                body,
-            )
-            span = grown(span, SPAN_SLACK_M)
-            store_box(reservation.span, span)
-            set_bounds(table.grid.bounds[i], span, 0.0)
+            _measure_span(world.knots, reservation, body)
+        elif reservation.is_onward:
+            _trim_span(world.knots, reservation, body)
+        set_bounds(table.grid.bounds[i], stored_box(reservation.span), 0.0)
+
+
+@inline
+def _measure_span(knots: Records, reservation: Reservation, body: Box) -> None:
+    way = stretch_of(reservation, reservation.from_m, reservation.horizon_m)
+    store_box(reservation.span, grown(enclosing(knots, way, body), SPAN_SLACK_M))
+    piece, is_onward = max(reservation.from_piece, 0), True
+    while piece < way.last and knots[piece].s_m <= way.to_m:
+        knot = knots[piece]
+        is_onward &= not knot.reverse and knot.cos * body.cos + knot.sin * body.sin > 0.0
+        piece += 1
+    reservation.is_onward = is_onward
+
+
+@inline
+def _trim_span(knots: Records, reservation: Reservation, body: Box) -> None:
+    """Cut off what the vehicle has left behind, or those who follow would seem to be in its way."""
+    span = stored_box(reservation.span)
+    x_m, y_m = position_at(knots, reservation.from_piece, reservation.from_m)
+    overhang_m = reservation.half_length_m - reservation.centre_ahead_m
+    tail_swing_m = math.sqrt(overhang_m**2 + reservation.half_width_m**2)
+    back_m = min(
+        along_m(span, x_m, y_m) - tail_swing_m,
+        along_m(span, body.x_m, body.y_m) - reach_m(body, span.cos, span.sin) - SPAN_SLACK_M,
+    )
+    cut_m = 0.5 * (back_m + span.half_length_m)
+    x_m, y_m = span.x_m + cut_m * span.cos, span.y_m + cut_m * span.sin
+    trimmed = Box(x_m, y_m, span.cos, span.sin, span.half_length_m - cut_m, span.half_width_m)
+    store_box(reservation.span, trimmed)
 
 
 @inline

@@ -24,6 +24,7 @@ from navsim.crowd.avoidance.records import (
 )
 from navsim.crowd.avoidance.spatial_hash import overlapping
 from navsim.crowd.avoidance.sweeps import (
+    bars_span,
     enclosing,
     first_box,
     first_crossing_m,
@@ -32,6 +33,7 @@ from navsim.crowd.avoidance.sweeps import (
     stretch_of,
 )
 from navsim.crowd.kernels.boxes import CORNER_SPEED, stored_box
+from navsim.crowd.kernels.prefetch import prefetch_reserved
 from navsim.crowd.kernels.records import DRIVING, NOBODY, World
 from plant.governors import stopping_distance
 from plant.records import Fleet
@@ -51,6 +53,7 @@ def bid(world: World, table: ReservationTable, found: Int32s, first: int, stop: 
     after = table.obstructed[world.clock.round & 1]
     for i in range(max(first, 0), stop):
         reservation = table.reservations[i]
+        prefetch_reserved(table.reservations, world.knots, i)
         reservation.contested, reservation.offer_m = False, reservation.held_m
         reservation.waits_for = NOBODY
         after[i].count = table.watches[i].count = 0
@@ -213,7 +216,11 @@ def _box_at(knots: Records, reservation: Reservation, s_m: float) -> Box:
 @inline
 def _is_in_way(world: World, box: Box, other: Reservation) -> bool:
     gap_m = 2.0 * world.tuning.margin_m
-    if other.horizon_m <= other.held_m or separation_m(box, stored_box(other.span)) >= gap_m:
+    if other.horizon_m <= other.held_m:
+        return False
+    if bars_span(box, other):
+        return True
+    if separation_m(box, stored_box(other.span)) >= gap_m:
         return False
     if runs_into(
         world.knots, stretch_of(other, other.from_m, other.horizon_m), stored_box(other.body), box

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from navcore.arrays import Records
 from navcore.kernels.geometry import Box, radius_m, reach_m, separation_m, travel_to_m
 from navcore.kernels.jit import inline, stage
-from navsim.crowd.avoidance.records import Reservation
-from navsim.crowd.kernels.boxes import Shape, swept, swing_m
+from navsim.crowd.avoidance.records import SPAN_SLACK_M, Reservation
+from navsim.crowd.kernels.boxes import Shape, along_m, stored_box, swept, swing_m
 from plant.tracking.knots import piece_at, piece_far_at, position_at
 
 PIECE_ERROR_M = 0.1
@@ -102,6 +102,8 @@ def first_touch_m(
         far_m = math.sqrt((x_m - box.x_m) ** 2 + (y_m - box.y_m) ** 2) - near_m
         if far_m > end_m - s_m:
             s_m += far_m
+            if s_m < stretch.to_m:
+                piece = piece_far_at(knots, piece, stretch.last, s_m)
             continue
         apart_m = separation_m(sweep, box)
         if apart_m < gap_m:
@@ -143,15 +145,28 @@ def enclosing(knots: Records, stretch: SweptPath, body: Box) -> Box:
     while s_m < stretch.to_m:
         box, piece, s_m = next_box(knots, stretch, piece, s_m)
         east_m, north_m = box.x_m - body.x_m, box.y_m - body.y_m
-        along_m, long_m = east_m * cos + north_m * sin, reach_m(box, cos, sin)
+        middle_m, long_m = east_m * cos + north_m * sin, reach_m(box, cos, sin)
         across_m, wide_m = north_m * cos - east_m * sin, reach_m(box, -sin, cos)
-        back_m, ahead_m = min(back_m, along_m - long_m), max(ahead_m, along_m + long_m)
+        back_m, ahead_m = min(back_m, middle_m - long_m), max(ahead_m, middle_m + long_m)
         right_m, left_m = min(right_m, across_m - wide_m), max(left_m, across_m + wide_m)
-    along_m, across_m = 0.5 * (back_m + ahead_m), 0.5 * (right_m + left_m)
+    middle_m, across_m = 0.5 * (back_m + ahead_m), 0.5 * (right_m + left_m)
     return Box(
-        body.x_m + along_m * cos - across_m * sin, body.y_m + along_m * sin + across_m * cos,
-        cos, sin, ahead_m - along_m, left_m - across_m,
+        body.x_m + middle_m * cos - across_m * sin, body.y_m + middle_m * sin + across_m * cos,
+        cos, sin, ahead_m - middle_m, left_m - across_m,
     )  # fmt: skip
+
+
+@inline
+def bars_span(box: Box, other: Reservation) -> bool:
+    """A quick test that is sure only when it says yes, and reads no knots: whether the box lies
+    along the other's way, and leaves its body no room to pass on either side within its span."""
+    span, body = stored_box(other.span), stored_box(other.body)
+    at_m = along_m(span, box.x_m, box.y_m)
+    across_m = (box.y_m - span.y_m) * span.cos - (box.x_m - span.x_m) * span.sin
+    held_m = along_m(span, body.x_m, body.y_m) + other.half_length_m + other.held_m - other.from_m
+    end_m = span.half_length_m - SPAN_SLACK_M - other.half_length_m - other.half_width_m
+    room_m = span.half_width_m - SPAN_SLACK_M + abs(across_m) - box.half_width_m
+    return other.is_onward & (held_m < at_m) & (at_m < end_m) & (room_m < 2.0 * other.half_width_m)
 
 
 @inline

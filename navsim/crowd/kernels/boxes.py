@@ -46,6 +46,12 @@ def footprint(model: PlantModel, state: State) -> Box:
 
 
 @inline
+def along_m(box: Box, x_m: float, y_m: float) -> float:
+    """How far a point lies ahead of the box's centre."""
+    return (x_m - box.x_m) * box.cos + (y_m - box.y_m) * box.sin
+
+
+@inline
 def stored_box(fields: Floats) -> Box:
     return Box(fields[0], fields[1], fields[2], fields[3], fields[4], fields[5])
 

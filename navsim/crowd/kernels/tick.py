@@ -4,11 +4,12 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Int32s, Records
+from navcore.kernels.intrinsics import prefetch
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.crowd.avoidance.contacts import count_own_contacts, watches_below
 from navsim.crowd.avoidance.records import Reservation, ReservationTable
 from navsim.crowd.kernels.boxes import CORNER_SPEED, footprint
-from navsim.crowd.kernels.prefetch import prefetch_path
+from navsim.crowd.kernels.prefetch import VEHICLES_AHEAD, prefetch_ground, prefetch_path
 from navsim.crowd.kernels.records import (
     CONTROLLED,
     DRIVING,
@@ -85,7 +86,7 @@ def step_kinematic_crowd(
     counts = 0, 0, 0, 0
     for begin in range(first, stop, BLOCK):
         end = min(begin + BLOCK, stop)
-        _command(world, fleet, table.reservations, begin, end)
+        _command(world, fleet, maps, table.reservations, begin, end)
         move_kinematic(fleet, maps.ground, world.clock.step_s, begin, end)
         counts = _count_all(world, fleet, maps, table.watches, output, first, begin, end, counts)
     return counts
@@ -93,9 +94,9 @@ def step_kinematic_crowd(
 
 @kernel
 def command_plants(
-    world: World, fleet: Fleet, reservations: Records, first: int, stop: int
+    world: World, fleet: Fleet, maps: Maps, reservations: Records, first: int, stop: int
 ) -> None:
-    _command(world, fleet, reservations, first, stop)
+    _command(world, fleet, maps, reservations, first, stop)
 
 
 @kernel
@@ -112,11 +113,15 @@ def count_step(
 
 
 @stage
-def _command(world: World, fleet: Fleet, reservations: Records, first: int, stop: int) -> None:
+def _command(
+    world: World, fleet: Fleet, maps: Maps, reservations: Records, first: int, stop: int
+) -> None:
     for i in range(max(first, 0), stop):
         agent, state, command = world.agents[i], fleet.states[i], fleet.commands[i]
         prefetch_path(world.agents, world.knots, i)
+        prefetch(fleet.states, i + VEHICLES_AHEAD)
         if agent.phase == DRIVING:
+            prefetch_ground(maps.ground, fleet.models[state.vehicle], state)
             _drive(world, fleet, reservations[i], i)
         elif agent.phase == LEAVING:
             agent.phase, state.active = GONE, False

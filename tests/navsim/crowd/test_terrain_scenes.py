@@ -54,6 +54,25 @@ def test_a_haul_cycle_keeps_the_grade_that_is_asked_for(tmp_path):
     assert steepest({"route.max_grade": 0.1}) < 0.105 < 0.14 < steepest({})
 
 
+@pytest.mark.parametrize("limit", ["max_grade", "max_side_slope"])
+def test_a_detour_keeps_the_limits_of_its_group(limit):
+    """A parked vehicle blocks a level lane. The short way round it leads over a bank of 25%."""
+    bank = shaped(140, 60, lambda x, y: 0.25 * np.clip(28.5 - y, 0, 8))
+    parked = Mission(Trip((70, 32), (70, 32), start_heading_rad=0), stays=True)
+
+    def steepest(own, settings):
+        passing = Mission(Trip((20, 31.5), (120, 31.5)), route=own)
+        crowd = Crowd(bank, [passing, parked], settings, dt_s=0.1)
+        [angles_rad] = trail(crowd, "pitch_rad" if limit == "max_grade" else "roll_rad")
+        stats = crowd.stats()
+        assert (stats["arrived"], stats["collisions"], stats["replans"]) == (2, 0, 0)
+        assert stats["manoeuvres"]
+        return np.tan(np.abs(angles_rad)).max()
+
+    assert steepest(RouteKnobs(**{limit: 0.02}), {}) < 0.025 < 0.04 < steepest(None, {})
+    assert steepest(RouteKnobs(**{limit: None}), {f"route.{limit}": 0.02}) > 0.04
+
+
 def states_on(folder, heights_m, trip, values):
     write_terrain(Terrain.from_array(heights_m, 2), folder / "site.tif")
     spec = {"terrain": "site.tif", "dt": 0.1, "fleet": [{"vehicle": "ugv", "trips": [trip]}]}
