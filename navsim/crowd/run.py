@@ -91,7 +91,7 @@ class CrowdRun:
 
     def advance(self, tick: int) -> int:
         sim, occupancy, time_s = self.sim, self.occupancy, self.sim.time_s
-        clock = sim.world.clock
+        clock = sim.clock
         clock["tick"], rounds, under_way = tick, clock["round"], 0
         changed = occupancy.advance(time_s)
         if occupancy.sense(sim.world, sim.plants.fleet, tick, time_s) or changed:

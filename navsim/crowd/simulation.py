@@ -107,7 +107,7 @@ class Simulation:
 
     @property
     def time_s(self) -> float:
-        return float(self.world.clock["time_s"])
+        return float(self.clock["time_s"])
 
     def configure(self, settings: CrowdSettings) -> None:
         """Take up the settings, for the vehicle types that the plants have now."""
@@ -282,7 +282,7 @@ class Simulation:
 
     def step(self, resolve: Callable[[Sequence[int]], None]) -> int:
         """Gives how many vehicles were under way."""
-        clock = self.world.clock
+        clock = self.clock
         step = int(clock["step"])
         if step >= clock["next_round"]:
             resolve(self.renew_reservations())

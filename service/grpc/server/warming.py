@@ -56,6 +56,7 @@ def _warm_off_road(hill: Terrain) -> None:
     rock = Obstacle(shapely.box(38, 38, 42, 42))
     sensing = {"sensing.enabled": True}
     Crowd(hill, [Mission(TRIP), oncoming], sensing, obstacles=[rock], duration_s=40).run()
+    Crowd(hill, [TRIP, Trip((10, 43), (70, 43))], duration_s=1).run()  # all kinematic, and abreast
 
 
 def _warm_dispatch() -> None:

@@ -5,9 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from navsim.crowd import Crowd, Mission, RandomTrips
+from navsim.crowd.run import CrowdRun
 from planners import Trip
+from plant import plants
 from terrain import read_terrain
 from tests.navsim.crowd.scenes import (
+    MIXED,
     Witness,
     assert_all_arrive,
     flat,
@@ -181,3 +184,64 @@ def test_a_fleet_crosses_real_terrain(shared_data, count, plant, share):
     assert stats["arrived"] >= share * stats["routed"]
     assert (stats["collisions"], stats["infeasible_ticks"], stats["rollovers"]) == (0, 0, 0)
     assert stats["mean_time_s"] <= 1.5 * stats["mean_planned_time_s"]
+
+
+def test_contacts_and_clearances_are_the_same_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(plants, "KINEMATIC_GRAIN", 2)
+
+    def run(threads):
+        monkeypatch.setattr("navcore.kernels.threads._threads", threads)
+        crowd, witness = swap_across_circle(10, 20, **{"avoidance.enabled": False}), Witness(1)
+        assert crowd.run([witness])["collisions"] == witness.contacts > 20
+        table = crowd.vehicle_stats()
+        return table["contacts"].tolist(), table["least_clearance_m"].tolist()
+
+    assert run(1) == run(3)
+
+
+def _swept(knots, reservation, from_m, to_m):
+    s_m, path = (
+        np.linspace(from_m, to_m, 100),
+        knots[reservation["from_piece"] : reservation["last"] + 1],
+    )
+    x, y, heading = (np.interp(s_m, path["s_m"], path[k]) for k in ("x_m", "y_m", "heading_rad"))
+    sizes = reservation[["centre_ahead_m", "half_length_m", "half_width_m"]].item()
+    return shapely.multipolygons(
+        shapely.polygons(_corners(x + 1j * y, np.exp(1j * heading), *sizes))
+    )
+
+
+def _corners(origins, directions, ahead_m, half_length_m, half_width_m):
+    own = ahead_m + np.array([1, 1, -1, -1]) * half_length_m
+    own = own + np.array([1j, -1j, -1j, 1j]) * half_width_m
+    corners = np.reshape(origins, (-1, 1)) + np.outer(directions, own)
+    return np.stack([corners.real, corners.imag], axis=-1)
+
+
+def test_spans_hold_their_ways_and_the_wait_for_graph_is_true(monkeypatch):
+    """Against shapely, on the straights, bends and cusps of those who cross a circle."""
+    end_round, seen = CrowdRun.end_round, []
+
+    def checking(run, blocked):
+        sim = run.sim
+        rows, knots = sim.table.reservations, sim.world.knots
+        graph = sim.table.obstructed[sim.clock["round"] & 1]
+        driving = np.flatnonzero(rows["horizon_m"] > rows["held_m"] + 0.1)
+        driving = driving[rows["present"][driving] & (sim.clock["round"] % 3 == 0)]
+        for j in driving:
+            x_m, y_m, cos, sin, *halves_m = rows[j]["span"]
+            [span] = shapely.polygons(_corners(x_m + 1j * y_m, cos + 1j * sin, 0, *halves_m))
+            whole = _swept(knots, rows[j], rows[j]["from_m"], rows[j]["horizon_m"])
+            assert span.buffer(0.15).covers(whole.convex_hull)
+            way = _swept(knots, rows[j], rows[j]["held_m"], rows[j]["horizon_m"])
+            for i in driving[driving != j]:
+                end = _swept(knots, rows[i], rows[i]["held_m"], rows[i]["held_m"]).geoms[0]
+                seen.append((j in graph["ids"][i, : graph["count"][i]], end.distance(way)))
+        end_round(run, blocked)
+
+    monkeypatch.setattr(CrowdRun, "end_round", checking)
+    swap_across_circle(9, 25, MIXED).step(700)
+    is_listed, apart_m = np.array(seen).T
+    assert np.count_nonzero(apart_m == 0) > 50
+    assert is_listed[apart_m == 0].all()
+    assert apart_m[is_listed > 0].max() < 1.2
