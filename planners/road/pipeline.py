@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, get_args
+from typing import NamedTuple, cast, get_args
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from navcore.arrays import Ints
 from navcore.errors import InputError, NoRouteError
 from planners.requests.trips import Coordinates, Point, Trip
 from planners.road.graph.turn_paths import TurnPaths
-from planners.road.path.routes import RouteBuilder, RoutePart
+from planners.road.path.routes import LazyDetail, RouteBuilder, Stretch
+from planners.road.search.pathfinder import PathFinder
 from planners.road.snapping.locations import Locations, Locator, SnapRule
 from planners.route import Route
 from roadnet.runs import gather_runs
@@ -37,6 +38,8 @@ class _Found(NamedTuple):
     paths: TurnPaths
     notes: tuple[str, ...]
     rule: SnapRule
+    rivals: list[TurnPaths]
+    """Those legs' paths for other objectives."""
 
 
 class Pipeline:
@@ -71,19 +74,21 @@ class Pipeline:
                 result[trip] = EdgePath(cost, edges[cuts[row] : cuts[row + 1]])
         return result
 
-    def routes(self, builder: RouteBuilder, alternatives: int = 0) -> list[Route]:
+    def routes(
+        self, builder: RouteBuilder, alternatives: int = 0, rivals: Sequence[PathFinder] = ()
+    ) -> list[Route]:
+        """`rivals` search the same roads for other objectives."""
         routes: dict[int, Route] = {}
         leaves_road = self._stops.is_away[self._first] | self._stops.is_away[self._last]
         on_roads: dict[int, tuple[_Found, int]] = {}
-        for found in self._search():
+        for found in self._search(rivals):
             trips = self._trip[found.legs].tolist()
             names = [self._trips[trip].name for trip in trips]
-            routes.update(
-                zip(trips, builder.on_roads(found.paths, names, found.notes), strict=True)
-            )
+            built = builder.on_roads(found.paths, names, found.notes, found.rivals)
+            routes.update(zip(trips, built, strict=True))
             for leg, trip in zip(found.legs.tolist(), trips, strict=True) if alternatives else ():
                 if self._last[leg] - self._first[leg] == 1 and not leaves_road[leg]:
-                    others = self._alternatives(builder, leg, found, alternatives)
+                    others = self._alternatives(builder, leg, found, routes[trip], alternatives)
                     routes[trip] = replace(routes[trip], alternatives=others)
             for row in np.flatnonzero(leaves_road[found.legs]).tolist():
                 on_roads[int(found.legs[row])] = found, row
@@ -134,7 +139,7 @@ class Pipeline:
         stops = self._locator.locate(points, kinds, label, np.array(headings_rad, float))
         return stops, np.array(owners, np.int64)
 
-    def _search(self) -> Iterator[_Found]:
+    def _search(self, rivals: Sequence[PathFinder] = ()) -> Iterator[_Found]:
         """Search for all legs, and again under each looser rule for those that have no path."""
         locator, stops = self._locator, self._stops
         legs = self._without_bad_stops(np.arange(len(self._first)))
@@ -146,7 +151,8 @@ class Pipeline:
             later = locator.candidates(stops, gather_runs(first + 1, counts)[1], False, rule)
             paths, reached = locator.finder.paths(starts, later, counts)
             is_found = reached == counts
-            yield _Found(legs[is_found], paths, (rule.value,) if rule.value else (), rule)
+            others = [rival.paths(starts, later, counts)[0] for rival in rivals if is_found.any()]
+            yield _Found(legs[is_found], paths, (rule.value,) if rule.value else (), rule, others)
             last_reached = dict(zip(legs[~is_found], (first + reached)[~is_found], strict=True))
             legs = self._without_bad_stops(legs[~is_found])
         for leg in legs.tolist():
@@ -159,7 +165,7 @@ class Pipeline:
             )
 
     def _alternatives(
-        self, builder: RouteBuilder, leg: int, found: _Found, most: int
+        self, builder: RouteBuilder, leg: int, found: _Found, taken: Route, most: int
     ) -> tuple[Route, ...]:
         from planners.road.search.alternatives import alternative_paths
 
@@ -167,7 +173,8 @@ class Pipeline:
             self._locator.candidates(self._stops, stops[[leg]], is_start, found.rule).rows
             for stops, is_start in ((self._first, True), (self._last, False))
         )
-        paths = alternative_paths(self._locator.finder, starts, goals, most)
+        edges = cast(LazyDetail, taken.detail).edges
+        paths = alternative_paths(self._locator.finder, starts, goals, edges, most)
         names = [self._trips[self._trip[leg]].name] * len(paths.costs)
         return tuple(builder.on_roads(paths, names, found.notes))
 

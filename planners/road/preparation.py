@@ -13,6 +13,7 @@ the cache folder, from which the next process maps them into memory.
 
 import math
 from collections.abc import Callable, Hashable
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import TypeVar
@@ -28,11 +29,12 @@ from planners.requests.options import RouteOptions, vehicle_key
 from planners.road.access.closures import RoadAccess
 from planners.road.costing.costs import NO_LOSSES, Losses, measure_losses
 from planners.road.costing.gauge import DrivenLoad, Gauge
-from planners.road.costing.pricing import Steepness, Tariff, priced, steepness
+from planners.road.costing.pricing import PLAIN_TARIFFS, Steepness, Tariff, priced, steepness
 from planners.road.costing.workspace import Driver
 from planners.road.graph.sections import RoadTables, build_tables
 from planners.road.hierarchy.contraction import Hierarchy
 from planners.road.path.figures import Figures, Memos
+from planners.road.path.rivals import RIVALS
 from planners.road.search.bounds import (
     NODES_PER_SEARCH,
     SEARCHES_WORTH_BOUNDS,
@@ -61,17 +63,20 @@ class Preparation:
     def __init__(
         self, access: RoadAccess, parts: Parts, vehicle: Vehicle, options: RouteOptions, grip: float
     ) -> None:
-        self.graph, self.access, self._parts, self._own = access.graph, access, parts, Parts()
+        self.graph, self.access, self._parts = access.graph, access, parts
+        self._request_parts = Parts()
+        """What it shares with its rivals."""
         self._vehicle, self._options, self._grip = vehicle, options, grip
         self._is_large = len(self.graph.points) >= LARGE_MAP_POINTS
         self.terms = access.rulebook.terms(vehicle, options, grip)
-        self._tariff = Tariff.of(options, vehicle)
         self._tables_key = self.terms.key, vehicle.turning_radius_m
         self._driver_key = *self._tables_key, vehicle_key(vehicle, False), options.speed_mps, grip
-        priced_for = self._driver_key if self._tariff.is_driven else self._tables_key
-        self._weights_key = *priced_for, self._tariff
-        self._searches = parts.get(("searches", *self._weights_key), lambda: [0.0])
-        self._own_searches = 0
+        self._price_by(Tariff.of(options, vehicle))
+
+    def _price_by(self, tariff: Tariff) -> None:
+        self.tariff, self._own, self._own_searches = tariff, Parts(), 0
+        self._weights_key = *(self._driver_key if tariff.is_driven else self._tables_key), tariff
+        self._searches = self._parts.get(("searches", *self._weights_key), lambda: [0.0])
 
     @property
     def topology(self) -> Topology:
@@ -97,8 +102,12 @@ class Preparation:
 
     def prepare(self) -> None:
         """Build the bounds for the empty vehicle and for the full one, and keep them on disk."""
+        for each in (self, *self._rivals):
+            each._keep_bounds()
+
+    def _keep_bounds(self) -> None:
         self._searches[0] = math.inf
-        for payload_kg in (0.0, self._load_step_kg) if self._tariff.is_driven else (0.0,):
+        for payload_kg in (0.0, self._load_step_kg) if self.tariff.is_driven else (0.0,):
             self._bounded(payload_kg, is_kept=True)
 
     def finder(self, searches: int = 0) -> PathFinder:
@@ -107,7 +116,7 @@ class Preparation:
         if self._is_large and self._searches[0] < math.inf:
             self._searches[0] = math.inf
             if not self._vehicle.environment.environment_values():  # weather seldom comes twice
-                self.prepare()
+                self._keep_bounds()
         self._searches[0] += searches
         self._own_searches += searches
         has_bounds = self._searches[0] >= SEARCHES_WORTH_BOUNDS
@@ -115,6 +124,20 @@ class Preparation:
         if self._own_searches >= max(SEARCHES_WORTH_BOUNDS, nodes / NODES_PER_SEARCH):
             return self._own.get(("exact finder",), self._exact_finder)
         return self._plain_finder(has_bounds)
+
+    def rival_finders(self, searches: int) -> list[PathFinder]:
+        """For the objectives whose paths may drive better than this one's own."""
+        return [rival.finder(searches) for rival in self._rivals]
+
+    @property
+    def _rivals(self) -> "list[Preparation]":
+        def rival(objective: str) -> Preparation:
+            other = copy(self)
+            other._price_by(PLAIN_TARIFFS[objective])
+            return other
+
+        objectives = RIVALS.get(self._options.objective, ())
+        return self._own.get(("rivals",), lambda: list(map(rival, objectives)))
 
     def bounded_finder(self) -> PathFinder:
         """With the vehicle's bounds, whatever was asked before."""
@@ -149,16 +172,8 @@ class Preparation:
         return replace(finder, network=Network(arcs, weights, weights))
 
     def _new_finder(self, has_bounds: bool) -> PathFinder:
-        topology, tariff, (*loads_kg, share) = self.topology, self._tariff, self._priced_loads()
-        closures = self.access.closures(self.terms, topology.turns, self._vehicle, self._options)
-        steep = self._steepness
-        grounds = np.array(steep.grounds.tolist())
-        limits = np.array([self._grade_limits(*ground) for ground in grounds[:, :2].tolist()])
-        rows = None if (grounds[:, 2:] > limits).any() else 0
-        edges, turns = (
-            Barriers(_marked(closed, len(grades)), grades[:rows], limits)
-            for closed, grades in ((closures.edges, steep.edges), (closures.turns, steep.turns))
-        )
+        topology, tariff, (*loads_kg, share) = self.topology, self.tariff, self._priced_loads()
+        snapper, edges, turns = self._request_parts.get(("barriers",), self._barriers)
         light, heavy = map(self._bounded if has_bounds else self._weights, loads_kg)
         network = Network(topology.turns.arcs, light, heavy, share, edges, turns)
         less, more = (self._losses(kg) if tariff.is_driven else NO_LOSSES for kg in loads_kg)
@@ -166,10 +181,22 @@ class Preparation:
         prices = EndPrices(
             self.roads, self.graph.edges, tariff, less, more, share, edges, potential_per_m
         )
-        snapper = Snapper(self.graph, topology.snap_index, closures.spans)
         turn_round = self._options.turn_round
         may_turn = self.graph.format == "osm" if turn_round is None else turn_round
         return PathFinder(topology, snapper, network, prices, may_turn)
+
+    def _barriers(self) -> tuple[Snapper, Barriers, Barriers]:
+        """What is closed or too steep: for snapping, on edges, and on turns."""
+        topology, steep = self.topology, self._steepness
+        closures = self.access.closures(self.terms, topology.turns, self._vehicle, self._options)
+        grounds = np.array(steep.grounds.tolist())
+        limits = np.array([self._grade_limits(*ground) for ground in grounds[:, :2].tolist()])
+        rows = None if (grounds[:, 2:] > limits).any() else 0
+        edges, turns = (
+            Barriers(_marked(closed, len(grades)), grades[:rows], limits)
+            for closed, grades in ((closures.edges, steep.edges), (closures.turns, steep.turns))
+        )
+        return Snapper(self.graph, topology.snap_index, closures.spans), edges, turns
 
     def _grade_limits(self, grip: float, rolling: float) -> tuple[float, float]:
         """The steepest climb and descent on a surface. NaN stands for the request's own."""
@@ -193,7 +220,7 @@ class Preparation:
         return steps * step_kg, (steps + (share > 0)) * step_kg, share
 
     def _priced_loads(self) -> tuple[float, float, float]:
-        return self._loads_around(self._vehicle.payload_kg if self._tariff.is_driven else 0.0)
+        return self._loads_around(self._vehicle.payload_kg if self.tariff.is_driven else 0.0)
 
     def _driver(self, payload_kg: float) -> Driver:
         vehicle = self._vehicle.model_copy(update={"payload_kg": payload_kg, "charge": 0.5})
@@ -208,8 +235,8 @@ class Preparation:
 
     def _weights(self, payload_kg: float) -> Weights:
         def build() -> Weights:
-            losses = self._losses(payload_kg) if self._tariff.is_driven else NO_LOSSES
-            return priced(self.roads, losses, self._tariff)
+            losses = self._losses(payload_kg) if self.tariff.is_driven else NO_LOSSES
+            return priced(self.roads, losses, self.tariff)
 
         return self._part("weights", (*self._weights_key, payload_kg), build)
 

@@ -114,8 +114,8 @@ class RoadRouter(Router):
         return super().routes(trips, advise)
 
     def edge_paths(self, trips: Sequence[Trip]) -> list[EdgePath | None]:
-        """Only the search: each trip's optimum and edges, or None. It skips the speed profile,
-        and with it the charge check, and it stays on roads."""
+        """Only the search: each trip's optimum and edges, or None. It stays on roads, and skips
+        the speed profile: so the charge is not checked, and no other objective's path is tried."""
         finder = self._preparation.finder(len(trips))
         locator = Locator(finder, self.vehicle, self.options.snap_m, None)
         return self._in_tasks(lambda some: Pipeline(locator, some).edge_paths(), trips)
@@ -184,7 +184,8 @@ class RoadRouter(Router):
         # Alternatives are sought among the nodes that a search labels, which bounds keep few.
         preparation, alternatives = self._preparation, self.options.alternatives or 0
         finder = preparation.bounded_finder() if alternatives else preparation.finder(len(trips))
-        routes = Pipeline(self._locator(finder), trips).routes(self._builder, alternatives)
+        rivals = preparation.rival_finders(len(trips))
+        routes = Pipeline(self._locator(finder), trips).routes(self._builder, alternatives, rivals)
         if not finder.turn_round:
             self._note_detours(finder, trips, routes)
         period, rulebook = period_of(self.options), self._preparation.access.rulebook
@@ -297,8 +298,8 @@ class RoadRouter(Router):
         def build() -> RouteBuilder:
             preparation, profiler = self._preparation, self._profiler
             figures, radius_m = preparation.figures(profiler), self.vehicle.turning_radius_m
-            topology, terms = preparation.topology, preparation.terms
-            return RouteBuilder(topology, figures, profiler, radius_m, self._request, terms)
+            topology, terms = preparation.topology, (preparation.terms, preparation.tariff)
+            return RouteBuilder(topology, figures, profiler, radius_m, self._request, *terms)
 
         return self._once("builder", build)
 

@@ -26,17 +26,23 @@ class Tariff(NamedTuple):
 
     @classmethod
     def of(cls, options: RouteOptions, vehicle: Vehicle) -> "Tariff":
-        return {
-            "energy": cls(per_j=1e-3, per_s=float(options.time_weight_kw)),
-            "time": cls(per_s=1.0),
-            "distance": cls(per_m=1.0),
-            "climb": cls(per_m=1.0, per_climb_m=1 / vehicle.rolling_coefficient),
-        }[options.objective]
+        if options.objective == "climb":
+            return cls(per_m=1.0, per_climb_m=1 / vehicle.rolling_coefficient)
+        if options.objective == "energy":
+            return PLAIN_TARIFFS["energy"]._replace(per_s=float(options.time_weight_kw))
+        return PLAIN_TARIFFS[options.objective]
 
     @property
     def is_driven(self) -> bool:
         """Whether it reads `Losses`, and so depends on the load."""
         return self.per_j > 0.0 or self.per_s > 0.0
+
+
+PLAIN_TARIFFS = {
+    "energy": Tariff(per_j=1e-3),
+    "time": Tariff(per_s=1.0),
+    "distance": Tariff(per_m=1.0),
+}
 
 
 class Ground(Record):

@@ -35,12 +35,13 @@ _ROWS_PER_TURN, _MOST_ROWS = 16, 1 << 19
 _ROWS_TRIED = 8
 """Of a section's rows, the latest used. The others are mostly from near some trip's ends."""
 _NO_ROW = 0
+_END_KEYS = 2
 _SAME_PLACE_M = 1e-6
 _NOT_SAMPLED = -1
 
 
-class Visit(Record):
-    """A section as a path meets it: all that the backward pass over it depends on."""
+class Boundaries(Record):
+    """Of a section in a path: all that the backward pass over it depends on."""
 
     head_m: float
     tail_m: float
@@ -52,10 +53,11 @@ class Visit(Record):
 class Step(Record):
     """One section of the path in hand."""
 
-    visit: Visit
+    boundaries: Boundaries
     section: Section
     key: int
-    """The edge, or the turn's number after all edges; NONE for an edge that is driven in part."""
+    """The edge, or the turn's number after all edges. After those come two keys for the parts
+    of edges at a path's ends. NONE is for what is not remembered."""
     from_m: float
     to_m: float
     row: int
@@ -93,7 +95,7 @@ class Known(Record):
 
     older: int
     """The next row of the same section."""
-    visit: Visit
+    boundaries: Boundaries
     limit_mps: float
     wanted_mps: float
     """At the section's start, from the backward pass."""
@@ -107,7 +109,7 @@ class Memo(NamedTuple):
     together; when they run out, all are forgotten."""
 
     latest: Int32s
-    """By `Step.key`: the first of a list of rows. Without this table nothing is remembered."""
+    """By `Step.key`: the first of a list of rows. While it is empty nothing is remembered."""
     rows: Records
     """The first is spare. There must be two more for each step of a path."""
     last_row: Ints
@@ -118,7 +120,8 @@ def memo_rows(turns: int) -> int:
 
 
 def new_memo(sections: int, rows: int) -> Memo:
-    return Memo(np.zeros(sections, np.int32), np.empty(rows, Known.dtype), np.zeros(1, np.int64))
+    latest = np.zeros(sections and sections + _END_KEYS, np.int32)
+    return Memo(latest, np.empty(rows, Known.dtype), np.zeros(1, np.int64))
 
 
 @kernel
@@ -129,21 +132,25 @@ def drive_paths(
     memo: Memo,
     steps: Records,
     paths: TurnPaths,
-    first_row: int,
+    rows: Ints,
     totals: Records,
     marks: Records,
 ) -> None:
-    """Add up paths, from `first_row` on, in `totals`, which are zeroed `Traversal`s. For a single
+    """Add up these rows of the paths in `totals`, which are zeroed `Traversal`s. For a single
     path, `marks` may give ascending lengths to fill in. `steps` is scratch, a row per section."""
-    for row in range(len(totals)):
-        first, marked = paths.first_hop[first_row + row], 0
-        for hop in range(first, paths.first_hop[first_row + row + 1]):
+    last_start = last_goal = NONE
+    for row in range(len(rows)):
+        first, marked = paths.first_hop[rows[row]], 0
+        for hop in range(first, paths.first_hop[rows[row] + 1]):
             if not paths.halts[hop]:
                 continue
             turns = paths.turns[paths.first_turn[first] : paths.first_turn[hop + 1]]
             own, start = steps[: 2 * len(turns) + 1], paths.starts[first]
             _lay_out(roads, start.edge, start.s_m, turns, paths.goals[hop].s_m, own)
             _make_room(memo, own)
+            _forget_end(memo, len(memo.latest) - 2, paths.starts, first, last_start)
+            _forget_end(memo, len(memo.latest) - 1, paths.goals, hop, last_goal)
+            last_start, last_goal = first, hop
             _limit_steps(roads, driver, work, memo, own)
             marked += _drive_steps(roads, driver, work, memo, own, totals[row], marks[marked:])
             first = hop + 1
@@ -157,15 +164,21 @@ def _lay_out(
         prefetch(roads.turns, each)
     head_m = 0.0
     for place in range(len(steps)):
-        step, visit, is_last = steps[place], steps[place].visit, place == len(steps) - 1
+        step, boundaries, is_last = steps[place], steps[place].boundaries, place == len(steps) - 1
         if place % 2:
             turn = roads.turns[turns[place // 2]]
             step.section, edge, head_m = turn, turn.after, turn.swing_m
-            step.key, visit.head_m, visit.tail_m = len(roads.edges) + turns[place // 2], 0.0, 0.0
+            step.key, boundaries.head_m, boundaries.tail_m = (
+                len(roads.edges) + turns[place // 2],
+                0.0,
+                0.0,
+            )
         else:
             step.section = roads.edges[edge]
-            step.key, visit.head_m = NONE if place == 0 or is_last else edge, head_m
-            visit.tail_m = 0.0 if is_last else roads.turns[turns[place // 2]].swing_m
+            step.key, boundaries.head_m = edge, head_m
+            if place == 0 or is_last:
+                step.key = len(roads.edges) + len(roads.turns) + is_last if len(turns) else NONE
+            boundaries.tail_m = 0.0 if is_last else roads.turns[turns[place // 2]].swing_m
         step.from_m = from_m if place == 0 else 0.0
         step.to_m, step.first = to_m if is_last else step.section.length_m, _NOT_SAMPLED
 
@@ -184,6 +197,14 @@ def _make_room(memo: Memo, steps: Records) -> None:
 
 
 @inline
+def _forget_end(memo: Memo, key: int, ends: Records, hop: int, last_hop: int) -> None:
+    """What is known of a path's end serves only the next paths that have the same, its rivals."""
+    end, last = ends[hop], ends[max(last_hop, 0)]
+    if key >= 0 and (last_hop == NONE or end.edge != last.edge or end.s_m != last.s_m):
+        memo.latest[key] = _NO_ROW
+
+
+@inline
 def _limit_steps(
     roads: RoadTables, driver: Driver, work: ProfileWorkspace, memo: Memo, steps: Records
 ) -> None:
@@ -191,8 +212,8 @@ def _limit_steps(
     beside the rows that any one section may need."""
     ahead, free = Ahead(0.0, 0.0), roads.most_waypoints
     for place in range(len(steps) - 1, -1, -1):
-        step, visit = steps[place], steps[place].visit
-        visit.limit_mps, visit.wanted_mps = ahead
+        step, boundaries = steps[place], steps[place].boundaries
+        boundaries.limit_mps, boundaries.wanted_mps = ahead
         step.row = _recalled(memo, step, math.nan)
         if step.row == _NO_ROW:
             step.row = _new_row(memo, step)
@@ -266,15 +287,15 @@ def _traversal(
 
 @inline
 def _recalled(memo: Memo, step: Step, entry_mps: float) -> int:
-    """The row of the same visit, entered at this speed unless that is NaN."""
+    """The row with the same boundaries, entered at this speed unless that is NaN."""
     row, newer = _NO_ROW if step.key == NONE else memo.latest[step.key] + 0, _NO_ROW
     for _ in range(_ROWS_TRIED):
         if row == _NO_ROW:
             break
-        known, visit = memo.rows[row], step.visit
-        was = known.visit
-        is_alike = was.limit_mps == visit.limit_mps and was.wanted_mps == visit.wanted_mps
-        is_alike &= was.head_m == visit.head_m and was.tail_m == visit.tail_m
+        known, boundaries = memo.rows[row], step.boundaries
+        was = known.boundaries
+        is_alike = was.limit_mps == boundaries.limit_mps and was.wanted_mps == boundaries.wanted_mps
+        is_alike &= was.head_m == boundaries.head_m and was.tail_m == boundaries.tail_m
         if is_alike and (known.entry_mps == entry_mps or math.isnan(entry_mps)):
             if newer != _NO_ROW:
                 memo.rows[newer].older, known.older = known.older, memo.latest[step.key]
@@ -289,7 +310,7 @@ def _new_row(memo: Memo, step: Step) -> int:
     memo.last_row[0] += 1
     row = memo.last_row[0]
     known = memo.rows[row]
-    known.visit, known.entry_mps = step.visit, math.nan
+    known.boundaries, known.entry_mps = step.boundaries, math.nan
     if step.key != NONE:
         known.older, memo.latest[step.key] = memo.latest[step.key], row
     return row
@@ -299,9 +320,9 @@ def _new_row(memo: Memo, step: Step) -> int:
 def _sample(
     roads: RoadTables, driver: Driver, work: ProfileWorkspace, step: Step, first: int
 ) -> None:
-    visit = step.visit
-    span = Span(step.from_m, step.to_m, visit.head_m, visit.tail_m)
-    ahead = Ahead(visit.limit_mps, visit.wanted_mps)
+    boundaries = step.boundaries
+    span = Span(step.from_m, step.to_m, boundaries.head_m, boundaries.tail_m)
+    ahead = Ahead(boundaries.limit_mps, boundaries.wanted_mps)
     step.first = first
     step.end = limit_section(roads, driver, work, first, step.section, span, ahead)
 

@@ -1,8 +1,12 @@
 """Paths through the graph of turns, as searches find them."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from navcore.arrays import Bools, Floats, Ints, Records
+from roadnet.runs import gather_runs
 
 
 class TurnPath(NamedTuple):
@@ -30,6 +34,25 @@ class TurnPaths(NamedTuple):
     first_turn: Ints
     turns: Ints
 
+    @staticmethod
+    def joined(parts: "Sequence[TurnPaths]") -> "TurnPaths":
+        costs, first_hops, starts, goals, halts, first_turns, turns = zip(*parts, strict=True)
+        return TurnPaths(
+            np.concatenate(costs),
+            _joined_runs(first_hops),
+            np.concatenate(starts, dtype=starts[0].dtype),
+            np.concatenate(goals, dtype=goals[0].dtype),
+            np.concatenate(halts),
+            _joined_runs(first_turns),
+            np.concatenate(turns),
+        )
+
+    def taken(self, rows: Ints) -> "TurnPaths":
+        first_hop, hops = _taken_runs(self.first_hop, rows)
+        first_turn, turns = _taken_runs(self.first_turn, hops)
+        by_hop = self.starts[hops], self.goals[hops], self.halts[hops]
+        return TurnPaths(self.costs[rows], first_hop, *by_hop, first_turn, self.turns[turns])
+
     def hops(self, row: int) -> range:
         return range(self.first_hop[row], self.first_hop[row + 1])
 
@@ -44,3 +67,13 @@ class TurnPaths(NamedTuple):
             )
             for first, end in zip([hops.start, *ends], ends, strict=False)
         ]
+
+
+def _joined_runs(firsts: Sequence[Ints]) -> Ints:
+    return np.concatenate([firsts[0][:1], *(first[1:] - first[:-1] for first in firsts)]).cumsum()
+
+
+def _taken_runs(first: Ints, runs: Ints) -> tuple[Ints, Ints]:
+    """The `first_*` column of some runs, and their rows."""
+    counts = first[runs + 1] - first[runs]
+    return np.append(0, counts.cumsum()), gather_runs(first[runs], counts)[1]

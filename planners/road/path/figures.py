@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Records
+from navcore.arrays import Ints, Records
 from navcore.cache import Cache
 from planners.road.costing.traversal import (
     Mark,
@@ -53,17 +53,22 @@ class Figures(NamedTuple):
     load: Hashable
     """Equal for the drivers that may share a memo."""
 
-    def totals(self, paths: TurnPaths, rows: range, marks: Records = _NO_MARKS) -> Records:
-        """A `Traversal` for each of these paths. For one path, it also fills in `marks`."""
+    def totals(
+        self, paths: TurnPaths, rows: Ints, trips: int = 1, marks: Records = _NO_MARKS
+    ) -> Records:
+        """A `Traversal` for each of these paths, of which those of one trip lie together. For one
+        path, it also fills in `marks`."""
         roads, totals = self.roads, Traversal.zeros(len(rows))
-        first_turn = paths.first_turn[paths.first_hop[rows.start : rows.stop + 1]]
-        most_turns = (first_turn[1:] - first_turn[:-1]).max(initial=0)
+        first_turn, first_hop = paths.first_turn, paths.first_hop
+        most_turns = (first_turn[first_hop[rows + 1]] - first_turn[first_hop[rows]]).max(initial=0)
         steps, least_rows = np.empty(2 * most_turns + 1, Step.dtype), 4 * most_turns + 4
-        size, idle = memo_rows(len(roads.turns)), self.memos.idle(self.load, len(rows))
-        new = partial(new_memo, len(roads.edges) + len(roads.turns), size)
-        if idle is None or size < least_rows:
-            idle, new = [], partial(new_memo, 0, least_rows)
+        size, idle = memo_rows(len(roads.turns)), self.memos.idle(self.load, trips)
+        sections = len(roads.edges) + len(roads.turns)
+        if idle is None or size < least_rows:  # a trip's rivals still share most of their roads
+            idle, size, sections = [], len(rows) * least_rows, sections * (len(rows) > trips)
+            size = min(size, _PATHS_WORTH_A_MEMO * least_rows) + 1
+        new = partial(new_memo, sections, size)
         new_work = partial(new_profile_workspace, 2 * roads.most_waypoints + _WAYPOINTS_KEPT)
         with borrowed(self.memos.idle_workspaces, new_work) as work, borrowed(idle, new) as memo:
-            drive_paths(roads, self.driver, work, memo, steps, paths, rows.start, totals, marks)
+            drive_paths(roads, self.driver, work, memo, steps, paths, rows, totals, marks)
         return totals

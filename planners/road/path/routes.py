@@ -10,6 +10,7 @@ import numpy as np
 from navcore.arrays import Floats, Ints, Records
 from planners.profile import Profiler
 from planners.road.access.terms import Terms
+from planners.road.costing.pricing import Tariff
 from planners.road.costing.traversal import LEDGER_FIELDS, Mark
 from planners.road.graph.turn_paths import TurnPaths
 from planners.road.guidance.passages import off_road_passage, road_passages
@@ -17,6 +18,7 @@ from planners.road.guidance.steps import make_steps
 from planners.road.notes import LEVEL_NOTE, is_taken_as_level, path_notes
 from planners.road.path.figures import Figures
 from planners.road.path.geometry import road_line
+from planners.road.path.rivals import best_driven
 from planners.road.path.smoothing import smoothed_path
 from planners.road.path.waypoints import path_waypoints, via_distances_m
 from planners.road.search.topology import Topology
@@ -56,17 +58,23 @@ class RouteBuilder:
     turning_radius_m: float
     request: Request
     terms: Terms
+    tariff: Tariff
 
     def notes(self, paths: TurnPaths) -> dict[int, list[str]]:
         """By path, for those that have any of their own."""
         return path_notes(self.terms, self.topology.turns, paths)
 
     def on_roads(
-        self, paths: TurnPaths, names: Sequence[str], notes: tuple[str, ...]
+        self,
+        paths: TurnPaths,
+        names: Sequence[str],
+        notes: tuple[str, ...],
+        rivals: Sequence[TurnPaths] = (),
     ) -> list[Route]:
-        """A route for each path. The figures are added up section by section, and the path waits
-        until it is read."""
-        totals, model = self.figures.totals(paths, range(len(names))), self.profiler.model
+        """A route for each path, or for its rival if that drives better. The figures are added up
+        section by section, and the path waits until it is read."""
+        model = self.profiler.model
+        paths, totals = best_driven(paths, rivals, self.figures, self.tariff, model.train)
         ledger = dict(zip(LEDGER_FIELDS, totals["ledger"].T, strict=True))
         start_j, capacity_j = model.start_j, model.train.capacity_j
         ledger["stored_j"] += start_j
@@ -191,6 +199,14 @@ class LazyDetail:
         return np.concatenate([e for p in parts for e in ([p.start["edge"]], turn_to[p.turns])])
 
     @property
+    def end_poses(self) -> Floats:
+        """[2, 3]: x, y and heading in the world frame, on the lanes where it starts and ends."""
+        hops = self.paths.hops(self.row)
+        ends = self.paths.starts[hops[0]], self.paths.goals[hops[-1]]
+        poses = (self.builder.topology.graph.pose(int(e["lane"]), float(e["s_m"])) for e in ends)
+        return np.array([(pose.x_m, pose.y_m, pose.heading_rad) for pose in poses])
+
+    @property
     def ways(self) -> tuple[str, ...]:
         return tuple(map(self.builder.topology.edge_id, self.edges.tolist()))
 
@@ -227,7 +243,7 @@ class LazyDetail:
         """`Mark`s at these ascending lengths, and the same three totals of the whole."""
         marks = Mark.zeros(len(lengths_m))
         marks["length_m"] = lengths_m
-        (total,) = self.builder.figures.totals(self.paths, range(self.row, self.row + 1), marks)
+        (total,) = self.builder.figures.totals(self.paths, np.array([self.row]), 1, marks)
         train = self.builder.profiler.model.train
         marks["energy_kj"] += warm_up_j(train, marks["time_s"]) / 1000
         source_j = self.ledgers_j[self.row, LEDGER_FIELDS.index("source_j")]

@@ -28,8 +28,11 @@ LEAST_PLATEAU = 0.05
 _PLATEAUS_TRIED = 100
 
 
-def alternative_paths(finder: PathFinder, starts: Records, goals: Records, most: int) -> TurnPaths:
-    """Up to `most` beside the best path between two points' candidates, the cheapest first."""
+def alternative_paths(
+    finder: PathFinder, starts: Records, goals: Records, taken: Ints, most: int
+) -> TurnPaths:
+    """Up to `most` between two points' candidates, the cheapest first. They differ from the best
+    path, and from the route that was `taken`, which is given by its edges."""
     candidates = np.concatenate([starts, goals], dtype=starts.dtype)
     best = new_hops(*np.array([[0], [len(starts)], [len(starts)], [len(candidates)]]))
     best_turns = finder.search(candidates, best)
@@ -38,7 +41,7 @@ def alternative_paths(finder: PathFinder, starts: Records, goals: Records, most:
     best["slack"] = MOST_STRETCH * losses
 
     turn_to, length_m = finder.topology.turns.turn_to, finder.prices.roads.edges["length_m"]
-    offered, found = [turn_to[best_turns]], []
+    offered, found = [turn_to[best_turns], taken], []
     for cost, start, goal, turns in _over_plateaus(
         finder, candidates, best, LEAST_PLATEAU * losses
     ):
