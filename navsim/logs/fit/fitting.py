@@ -50,24 +50,20 @@ def fit_vehicle(trips: Trips, vehicle: VehicleLike, **conditions: Any) -> FitRes
     solution = Problem(driven, parameters, samples).solve()
     values = [rounded(each, value) for each, value in zip(parameters, solution.values, strict=True)]
     changes = written(parameters, values)
+    if not solution.kept_share:
+        values, changes = [each.prior for each in parameters], {}
     estimates = _estimates(parameters, values, solution)
     if solution.held_out_kj is None:
         warn("one total leaves nothing to hold out, so the error is not known; give more trips")
-    fit = FitResult(
-        given,
-        changes,
-        estimates,
-        _confounded(parameters, solution),
-        _trip_fits(samples, driven.with_values(changes), solution),
-    )
-    # It is not put back: so few trips as lead to this often misjudge a fit that is the better one.
-    if fit.is_worse:
+    if solution.kept_share < 1:
+        kept = f"{solution.kept_share:.0%}" if solution.kept_share else "none"
         warn(
-            f"on held-out trips the fit is worse than {given.name} as given, "
-            f"{fit.median_error:.1%} off against {fit.median_error_before:.1%}; "
-            "keep the given vehicle until a fit to more trips beats it"
+            f"the whole fit would predict held-out trips worse than {given.name} as given, so "
+            f"{kept} of its change is kept; give more trips"
         )
-    return fit
+    trip_fits = _trip_fits(samples, driven.with_values(changes), solution)
+    confounded = _confounded(parameters, solution)
+    return FitResult(given, changes, estimates, confounded, trip_fits, solution.kept_share)
 
 
 def measured_trips(trips: Trips) -> list[MeasuredTrip]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import yaml
 
+from navcore.arrays import Floats
 from navcore.io.output.files import PathLike, atomic_write, write_text
 from navcore.io.output.json_values import json_ready
 from plant.vehicle import PRESETS, Vehicle, VehicleLike
@@ -47,6 +48,9 @@ class FitResult:
     confounded: list[tuple[str, str]]
     """The pairs of parameters that the logs could not tell apart."""
     trips: list[TripFit] = field(repr=False)
+    kept_share: float = 1.0
+    """Of the change that the trips ask for. It is below 1 where all of that would predict held-out
+    trips worse than the given vehicle does; at 0 the vehicle is as it was given."""
 
     @property
     def vehicle(self) -> Vehicle:
@@ -66,11 +70,6 @@ class FitResult:
         """Likewise, of the vehicle as it was given."""
         return self._median_error("described_kj")
 
-    @property
-    def is_worse(self) -> bool:
-        """Whether the given vehicle predicts the trips better than fits that never saw them."""
-        return (self.median_error or 0.0) > (self.median_error_before or 0.0)
-
     def summary(self) -> dict[str, Any]:
         """Ready for JSON."""
         return json_ready(
@@ -79,7 +78,7 @@ class FitResult:
                 "parameters": self.parameters,
                 "median_error": self.median_error,
                 "median_error_before": self.median_error_before,
-                "is_worse": self.is_worse,
+                "kept_share": self.kept_share,
                 "median_error_fitted": self._median_error("fitted_kj"),
                 "estimates": {key: asdict(each) for key, each in self.estimates.items()},
                 "undetermined": [k for k, each in self.estimates.items() if not each.determined],
@@ -98,8 +97,6 @@ class FitResult:
                 section, _, name = key.rpartition(".")
                 (keys.setdefault(section, {}) if section else keys)[name] = value
         error = "" if self.median_error is None else f" Held out: {self.median_error:.1%} off."
-        if self.is_worse:
-            error += f" That is WORSE than the given vehicle's {self.median_error_before:.1%}."
         text = yaml.safe_dump(keys, sort_keys=False, default_flow_style=None, allow_unicode=True)
         write_text(path, f"# Written by navsim fit.{error}\n{text}")
 
@@ -136,8 +133,15 @@ class FitResult:
         return {**asdict(trip), **measured, "error": _error(trip, "held_out_kj")}
 
     def _median_error(self, name: str) -> float | None:
-        errors = [abs(error) for trip in self.trips if (error := _error(trip, name)) is not None]
-        return float(np.median(errors)) if errors else None
+        pairs = np.array([(getattr(trip, name), trip.measured_kj) for trip in self.trips], float)
+        return median_error(*pairs.T)
+
+
+def median_error(predicted_kj: Floats, measured_kj: Floats) -> float | None:
+    """As a share, over the trips that have a prediction and used anything."""
+    counts = ~np.isnan(predicted_kj) & (measured_kj != 0)
+    errors = abs(predicted_kj[counts] / measured_kj[counts] - 1)
+    return float(np.median(errors)) if len(errors) else None
 
 
 def _error(trip: TripFit, name: str) -> float | None:

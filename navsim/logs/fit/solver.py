@@ -3,6 +3,9 @@
 The unknowns are the parameters' logarithms, in units of their priors' spreads and about the priors.
 Each trip gives one residual for its total. Its windows give residuals only for what a constant
 power and a warm-up cannot explain, so a hotter cabin or a warm start does not bend the road load.
+
+A fit that predicts held-out trips worse than the given vehicle is shrunk towards that vehicle, until
+it does not.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,6 +17,7 @@ from scipy.optimize import approx_fprime, least_squares
 from navcore.arrays import Bools, Floats
 from navcore.jobs import current_job
 from navsim.logs.fit.parameters import Parameter, written
+from navsim.logs.fit.result import median_error
 from navsim.logs.fit.samples import Samples
 from plant.vehicle import Vehicle
 
@@ -28,6 +32,8 @@ WINDOWS_PER_SAMPLE = 4.0
 """The errors of neighbouring windows go together, so this many count as one measurement."""
 OUTLIER_SIGMAS = 2.385
 """Cauchy's loss is then 95% as efficient as least squares where the noise is normal."""
+KEPT_SHARES = 1.0, 0.75, 0.5, 0.25
+"""Of the change from the given vehicle, in the order in which they are tried."""
 MAD_TO_SIGMA = 1.4826
 _STEP, _TOLERANCE = 1e-3, 1e-3
 
@@ -39,6 +45,8 @@ class Solution:
     """Of the unknowns: the identity where the logs add nothing to the priors."""
     held_out_kj: Floats | None
     """Each trip's total, by a fit to the other trips."""
+    kept_share: float
+    """Of the fitted change, in `values` and `held_out_kj`."""
 
 
 class Problem:
@@ -76,18 +84,35 @@ class Problem:
         def linearised(others: Floats) -> Floats:
             return residuals + slopes @ (others - unknowns)
 
-        return Solution(self._values(unknowns), covariance, self._held_out(linearised, unknowns))
+        if len(self._samples.names) < 2:
+            return Solution(self._values(unknowns), covariance, None, 1.0)
+        share, held_out_kj = self._validated(self._folds(linearised, unknowns))
+        return Solution(self._values(share * unknowns), covariance, held_out_kj, share)
 
-    def _held_out(self, linearised: Callable[[Floats], Floats], start: Floats) -> Floats | None:
-        """Each fold is fitted on the linearised model, and predicted with the true one."""
-        samples, count = self._samples, len(self._samples.names)
-        if count < 2:
-            return None
-        predicted_kj = np.zeros(len(samples.group))
-        for fold in range(folds := min(count, MOST_FOLDS)):
+    def _folds(self, linearised: Callable[[Floats], Floats], start: Floats) -> Floats:
+        """The unknowns without each fold's trips, by the linearised model."""
+        found = []
+        for fold in range(folds := min(len(self._samples.names), MOST_FOLDS)):
             rows = self._is_informative & (self._row_group % folds != fold)
-            unknowns = self._minimum(linearised, start, self._noise(linearised(start), rows), rows)
-            held = samples.group % folds == fold
+            found.append(self._minimum(linearised, start, self._noise(linearised(start), rows), rows))
+        return np.array(found)
+
+    def _validated(self, by_fold: Floats) -> tuple[float, Floats]:
+        """The largest share of the change that does no harm to held-out trips, and their totals."""
+        samples = self._samples
+        measured_kj, described_kj = map(samples.totals, (samples.measured_kj, samples.described_kj))
+        for share in KEPT_SHARES:
+            held_out_kj = self._held_out(share * by_fold)
+            ours, given = (median_error(kj, measured_kj) for kj in (held_out_kj, described_kj))
+            if ours is None or given is None or ours <= given:
+                return share, held_out_kj
+        return 0.0, described_kj
+
+    def _held_out(self, by_fold: Floats) -> Floats:
+        samples = self._samples
+        predicted_kj = np.zeros(len(samples.group))
+        for fold, unknowns in enumerate(by_fold):
+            held = samples.group % len(by_fold) == fold
             predicted_kj[held] = samples.predicted_kj(self._with(unknowns), held)
         return samples.totals(predicted_kj)
 

@@ -212,19 +212,31 @@ def test_a_slow_counter_that_is_reset_for_each_outing_stays_a_counter(tmp_path):
     assert np.nansum(trip.used) == pytest.approx(8 * 0.8)
 
 
-def test_a_fit_that_is_worse_on_held_out_trips_says_so(tmp_path):
-    """The given vehicle is the true one, and the measurements are off either way."""
-    traces = [trace_of(logbook.trip(seed)) for seed in range(4)]
-    trips = [
+def noisy_totals(scales):
+    traces = [trace_of(logbook.trip(seed)) for seed in range(len(scales))]
+    return [
         MeasuredTrip.of_total(trace, scale * drive_trace(trace, "ev-hatch").energy_kj / 3600)
-        for trace, scale in zip(traces, (1.05, 0.95, 1.05, 0.95), strict=True)
+        for trace, scale in zip(traces, scales, strict=True)
     ]
-    with pytest.warns(NavsimWarning, match=r"worse than ev-hatch as given, .* against 5.0%"):
-        fit = fit_vehicle(trips, "ev-hatch")
+
+
+def test_a_vehicle_that_is_right_is_not_fitted_to_the_noise(tmp_path):
+    with pytest.warns(NavsimWarning, match="so none of its change is kept"):
+        fit = fit_vehicle(noisy_totals([1.05, 0.95, 1.05, 0.95]), "ev-hatch")
     fit.save(tmp_path / "car.yaml", "ev-hatch")
-    assert fit.summary()["is_worse"] is True
-    assert "WORSE than the given vehicle's 5.0%" in (tmp_path / "car.yaml").read_text()
-    assert not fit_vehicle([by_the_second(seed) for seed in range(3)], "ev-hatch").is_worse
+    trace = trace_of(logbook.trip(99))
+    saved, given = (drive_trace(trace, car).energy_kj for car in (tmp_path / "car.yaml", "ev-hatch"))
+    assert saved == given
+    assert (fit.kept_share, fit.median_error) == (0, pytest.approx(0.05, abs=1e-3))
+    assert fit_vehicle([by_the_second(seed) for seed in range(3)], "ev-hatch").kept_share == 1
+
+
+@pytest.mark.filterwarnings("ignore::navcore.NavsimWarning")
+def test_no_fit_is_worse_on_held_out_trips_than_the_given_vehicle():
+    noise = np.random.default_rng(0).normal(1.02, 0.05, (6, 4))
+    fits = [fit_vehicle(noisy_totals(scales), "ev-hatch") for scales in noise]
+    assert all(fit.median_error <= fit.median_error_before for fit in fits)
+    assert len({fit.kept_share for fit in fits}) > 2
 
 
 def test_each_trip_carries_the_load_in_its_log(tmp_path):
