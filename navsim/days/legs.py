@@ -1,13 +1,14 @@
 """One vehicle's legs between a day's places, on any map: their matrices, and their real routes.
 
 Both are for a battery that always has room, and for a vehicle that is already warm. The solver
-fills the battery and warms the vehicle, as only it knows what came before a leg.
+fills the battery and warms the vehicle, as only it knows what came before a leg. In a tour, a
+vehicle sets off the way that it faces: it turns round in the road, or off road drives a loop.
 """
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,10 +16,18 @@ import numpy as np
 from navcore.arrays import Float32s, Floats, Record, Records
 from navcore.jobs import current_job
 from navsim.maps.map import Query
+from navsim.traffic.fleet.turns.multi_point_turn import (
+    SAME_PLACE_M,
+    MultiPointTurn,
+    Pose,
+    turn_between,
+    turn_figures,
+)
 from planners.charging.legs import Leg
 from planners.matrix import Matrix
 from planners.requests.options import RouteOptions
 from planners.requests.trips import Coordinates, Point, Trip
+from planners.road.path.routes import LazyDetail
 from planners.route import Route
 from plant.energy.model import warm_up_j
 from plant.energy.setup import energy_model, standing_ledger
@@ -27,6 +36,8 @@ from terrain.frames.frame import Frame
 
 _ROOMY = {True: {"battery.capacity_kwh": 1e4}, False: {"engine.tank_l": 1e5}}
 _KEPT_EVERY_M, _KEPT_EVERY_RAD = 100.0, 0.1
+_LIKE_HEADING_RAD = 0.1
+"""Off road, a leg is planned once for all headings at its start that round to the same."""
 
 
 class AnyMap(Protocol):
@@ -65,6 +76,11 @@ class DrivenLeg(NamedTuple):
     goal_snap_m: float
     notes: tuple[str, ...]
     is_on_roads: bool
+    poses: tuple[Pose, Pose]
+    """At its two ends."""
+    starts_on_road: bool
+    turning_s: float = 0.0
+    """The part of its time in which it first turns round in the road."""
 
 
 class Figures(NamedTuple):
@@ -103,6 +119,8 @@ class LegPlanner:
         self.climate_kw = float(model.train.climate_w) / 1000
         self.warm_up_kj = float(model.train.warm_up_j) / 1000
         self.driven: dict[LegKey, DrivenLeg | None] = {}
+        self._onward: dict[tuple[LegKey, Hashable], DrivenLeg | None] = {}
+        """The legs that begin otherwise than their free routes: by the turn, or the heading."""
         self._busy_s = 0.0
 
     @property
@@ -131,11 +149,53 @@ class LegPlanner:
         """Real routes with the true load; None where there is none."""
         new = [key for key in dict.fromkeys(keys) if key not in self.driven]
         started_s = time.perf_counter()
-        for done, (key, route) in enumerate(self.routes(new), start=1):
+        for key, route in self.routes(new):
             self.driven[key] = self._driven(route) if route.ok else None
-            current_job().progress("Routing legs", done, len(new))
+            current_job().check()
         self._busy_s += time.perf_counter() - started_s
         return [self.driven[key] for key in keys]
+
+    def drive_tour(self, keys: Sequence[LegKey]) -> list[DrivenLeg | None]:
+        """As `drive`, for legs that follow one another. Each begins as the one before has ended."""
+        legs, standing = list[DrivenLeg | None](), None
+        for key, driven in zip(keys, self.drive(keys), strict=True):
+            if driven is None:
+                standing = None
+            elif driven.leg.length_m >= SAME_PLACE_M:
+                driven = self._from_pose(key, driven, standing) if standing else driven
+                standing = driven.poses[1]
+            legs.append(driven)
+        return legs
+
+    def _from_pose(self, key: LegKey, free: DrivenLeg, standing: Pose) -> DrivenLeg:
+        start: Hashable = round(standing.heading_rad / _LIKE_HEADING_RAD)
+        build: Callable[[], DrivenLeg | None] = partial(self._looping, key, standing)
+        if free.starts_on_road:
+            start = turn = turn_between(self.vehicle, standing, free.poses[0], left_hand=False)
+            if turn is None:
+                return free
+            build = partial(self._after_turn, key[2], free, turn)
+        if (key, start) not in self._onward:
+            self._onward[key, start] = build()
+        return self._onward[key, start] or free
+
+    def _after_turn(self, load_kg: float, free: DrivenLeg, turn: MultiPointTurn) -> DrivenLeg:
+        laden = self._roomy.with_payload(self._payload_kg(load_kg))
+        time_s, length_m, energy_kj = turn_figures(turn, laden, energy_model(laden))
+        points = np.concatenate([free.points[:1], free.points], dtype=free.points.dtype)
+        points["time_s"][1:] += time_s
+        points["used_kj"][1:] += energy_kj
+        leg = free.leg.after(time_s, length_m, energy_kj)
+        return free._replace(leg=leg, points=points, turning_s=time_s)
+
+    def _looping(self, key: LegKey, standing: Pose) -> DrivenLeg | None:
+        """Off road. None if there is no room to turn forwards: the vehicle then backs out."""
+        x, y = self.map.frame.to_map(standing.place.real, standing.place.imag)
+        trip = Trip((float(x), float(y)), self.points[key[1]], (), standing.heading_rad)
+        query = self._query(key[2])
+        query.paths = True
+        [route] = self.map.routes(query, [trip])
+        return self._driven(route) if route.ok else None
 
     def routes(self, keys: Sequence[LegKey], steps: bool = False) -> Iterator[tuple[LegKey, Route]]:
         """In any order. They still have their warming up, and no congestion."""
@@ -194,7 +254,17 @@ class LegPlanner:
             points[name] = path[name][is_kept]
         points["time_s"], points["used_kj"] = self._congestion * time_s[is_kept], used_kj[is_kept]
         leg = Leg.along(self._congestion * route.time_s, route.length_m, used_kj)
-        return DrivenLeg(leg, points, route.goal_snap_m, route.notes, bool(path["on_road"].all()))
+        on_road = path["on_road"] & bool(route.ways)  # a raster's tracks have no lanes
+        ends = _end_poses(route), bool(on_road[0])
+        return DrivenLeg(leg, points, route.goal_snap_m, route.notes, bool(on_road.all()), *ends)
+
+
+def _end_poses(route: Route) -> tuple[Pose, Pose]:
+    """On roads those of the lanes, from which the smoothed path may differ at a corner."""
+    ends = route.path[["x_m", "y_m", "heading_rad"]][[0, -1]]
+    ends = route.detail.end_poses if isinstance(route.detail, LazyDetail) else ends
+    first, last = (Pose(complex(x_m, y_m), heading_rad) for x_m, y_m, heading_rad in ends.tolist())
+    return first, last
 
 
 def path_totals(route: Route) -> tuple[Floats, Floats]:

@@ -51,6 +51,8 @@ class TourStop:
     """What a charger gave, at the socket."""
     earliest_s: float | None = None
     latest_s: float | None = None
+    turning_s: float = 0.0
+    """The part of the leg's time in which the vehicle first turns round in the road."""
     notes: tuple[str, ...] = ()
     """What was assumed or changed to find the leg's route."""
 

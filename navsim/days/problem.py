@@ -1,7 +1,6 @@
 """Puts a day on its map: numbers its places, measures the legs, and states the solver's problem."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -87,11 +86,9 @@ class PlacedDay:
         return [driven and driven.leg for driven in self.drive(requests)]
 
     def drive(self, requests: Sequence[LegRequest]) -> list[DrivenLeg | None]:
-        by_planner = defaultdict(list)
-        for request in requests:
-            by_planner[self.planners[request.group]].append(request[1:])
-        found = {planner: iter(planner.drive(keys)) for planner, keys in by_planner.items()}
-        return [next(found[self.planners[request.group]]) for request in requests]
+        """One tour's legs, in order."""
+        keys = [request[1:] for request in requests]
+        return self.planners[requests[0].group].drive_tour(keys) if keys else []
 
     def refusals(self, sites: Sequence[Site]) -> list[Route | None]:
         """For each site, the first group's route to it or back from it, if one of them fails."""
@@ -114,7 +111,7 @@ class PlacedDay:
     def _is_in_time(self, group: FleetGroup, planner: LegPlanner, rows: JobRows) -> bool:
         time_s, end_s = seconds_of(group.settings.shift)
         places = [self.places[site] for site in (group.start, *(r.site for r in rows), group.end)]
-        legs = planner.drive([(*pair, 0.0) for pair in pairwise(places)])
+        legs = planner.drive_tour([(*pair, 0.0) for pair in pairwise(places)])
         *there_s, back_s = (driven.leg.time_s if driven else math.inf for driven in legs)
         for row, leg_s in zip(rows, there_s, strict=True):
             if (time_s := max(time_s + leg_s, row.earliest_s)) > row.latest_s:

@@ -78,6 +78,7 @@ def tour_stop(
         stop.lowest_charge,
         driven.goal_snap_m if driven else 0.0,
         charged_kj / KJ_PER_KWH,
+        turning_s=driven.turning_s if driven else 0.0,
         notes=driven.notes if driven else (),
         **window,
     )

@@ -39,6 +39,12 @@ class Leg(NamedTuple):
         drop_kj = (used - np.minimum.accumulate(used)).max()
         return cls(time_s, length_m, *map(float, (used[-1], used.max(), -used.min(), drop_kj)))
 
+    def after(self, time_s: float, length_m: float, energy_kj: float) -> "Leg":
+        """With a manoeuvre before it that only spends, such as turning round."""
+        dip_kj, rise_kj = self.dip_kj + energy_kj, max(self.rise_kj - energy_kj, 0.0)
+        sums = self.time_s + time_s, self.length_m + length_m, self.energy_kj + energy_kj
+        return Leg(*sums, dip_kj, rise_kj, max(self.drop_kj, dip_kj))
+
 
 class LegRequest(NamedTuple):
     group: int
@@ -48,7 +54,8 @@ class LegRequest(NamedTuple):
 
 
 Pricer = Callable[[Sequence[LegRequest]], Sequence[Leg | None]]
-"""Prices legs more exactly than a matrix does, by real routes; None where there is no route."""
+"""Prices one tour's legs more exactly than a matrix does, by real routes; None where there is no
+route. They come in order, so a leg's price may depend on the way that the vehicle came."""
 
 
 class Legs:

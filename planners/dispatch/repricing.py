@@ -8,6 +8,8 @@ from planners.dispatch.search.fleet_plan import FleetPlan
 _DISTRUST = (0.5, 0.75, 0.9, 0.95, 1.0)
 """For each round that moves jobs: how far the matrices are distrusted, by their errors so far.
 Later rounds only drop jobs, so the rounds come to an end."""
+_EXACT_ROUNDS = 10
+"""After these, a leg keeps the time to turn round even if it no longer needs it."""
 _MENDING_ITERATIONS = 300
 
 
@@ -15,7 +17,7 @@ def reprice(plan: FleetPlan, prices: LegPrices) -> None:
     """Afterwards every leg of the plan is priced, and every route can be driven at those prices."""
     weight, plan.priced = plan.score[0], prices.legs
     for attempt in count():
-        if not prices.add(plan.tours()) and attempt:
+        if not prices.add(plan.tours(), may_fall=attempt < _EXACT_ROUNDS) and attempt:
             break
         plan.work = prices.applied(plan.work, _DISTRUST[min(attempt, len(_DISTRUST) - 1)])
         routes = [(route, plan.nodes_of(route)) for route in plan.routes]

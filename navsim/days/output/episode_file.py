@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 
 from navcore.errors import warn
@@ -18,7 +17,6 @@ from navsim.days.reading.clock import written
 from navsim.days.reading.day import Day, FleetGroup
 from navsim.days.reading.tables import ChargerRow
 from navsim.maps.spec import MapSpec
-from navsim.traffic.fleet.turns.multi_point_turn import AxlePose, turn_between
 from planners.requests.options import RouteOptions
 from plant.environment import EnvironmentKeys
 from plant.vehicle import PRESETS, load_vehicle
@@ -29,8 +27,6 @@ _OF_GROUPS = {"driver", *RouteKnobs.model_fields}
 SPARE_ENERGY = 0.03
 """By this share a drive may need more than its plan; see docs/validation.md."""
 _MOST_BAYS = 1000
-_STEP_M = 0.1
-"""Points of a track that are nearer than this show no direction."""
 _WAITS_S = 1.0
 """A plan that stays this much longer than its service means to wait."""
 
@@ -202,22 +198,6 @@ def _charge_to(tour: DayTour, number: int) -> float:
     return min(round(charge + SPARE_ENERGY * (charge - lowest), 6), 1.0)
 
 
-def _turning_s(plan: DayPlan, tour: DayTour, number: int) -> float:
-    """How long it takes to turn round at a stop on a road, which is part of the time there."""
-    places = tour.track["x_m"] + 1j * tour.track["y_m"]
-    coming, leaving = (places[tour.track["stop"] == stop] for stop in (number, number + 1))
-    steps = [steps[abs(steps) > _STEP_M] for steps in map(np.diff, (coming, leaving))]
-    if not (plan.day.map_spec.is_network and all(map(len, steps))):
-        return 0.0
-    vehicle = plan.group_of(tour).vehicle
-    poses = (
-        AxlePose(coming[-1], np.angle(steps[0][-1])),
-        AxlePose(leaving[0], np.angle(steps[1][0])),
-    )
-    turn = turn_between(vehicle, *poses, left_hand=False)
-    return turn.time_s(vehicle) if turn else 0.0
-
-
 def _trip(plan: DayPlan, tour: DayTour, stations: _Stations, begin_s: int) -> dict[str, Any]:
     start, *between, end = tour.stops
     return {
@@ -241,7 +221,6 @@ def _stop(
         keys["charge_to"] = _charge_to(tour, number)
     else:
         keys["payload_kg"] = _payload_kg(plan.group_of(tour), stop)
-        dwell_s = max(dwell_s - _turning_s(plan, tour, number), 0.0)
     if any(taken.start_s < stop.start_s for taken in breaks):
         earliest_s = stop.start_s
     dwell_s += sum(b.finish_s - b.start_s for b in breaks if b.start_s >= stop.start_s)

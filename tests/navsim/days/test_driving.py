@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import navsim
+from navsim.days.reading.clock import written
 from terrain.heights import Terrain
 from terrain.raster.writer import write_terrain
 
@@ -35,11 +36,29 @@ def test_loads_windows_a_break_and_charging_are_driven_as_planned(write_day, pas
     assert legs["arrive_charge"] == pytest.approx([s.arrive_charge for s in stops], abs=0.005)
 
 
-def test_turning_round_is_part_of_the_time_at_a_job(write_day, pass_map, tmp_path):
-    plan = navsim.dispatch(write_day([{"km": 0.5, "service_s": 60}]), pass_map, iterations=20)
-    stats, legs = driven(plan, tmp_path / "out", pass_map)
-    assert stats["turns_in_road"] == 1
-    assert legs["arrive_s"] == pytest.approx([s.arrive_s for s in plan.tours[0].stops[1:]], abs=5)
+def test_the_plan_has_the_time_and_energy_to_turn_round(write_day, pass_map, tmp_path):
+    """To and fro over a few hundred metres, so that the turns are a large part of the day."""
+    kms = 0.2, 0.1, 0.3, 0.4
+    jobs = [{"km": km, "service_s": 10, "vehicle": 1, "order": n} for n, km in enumerate(kms)]
+    plan = navsim.dispatch(write_day(jobs, group={"payload_kg": 900}), pass_map, iterations=20)
+    stats, legs = driven(plan, tmp_path / "out", pass_map, values={"dt": 0.2})
+    [tour] = plan.tours
+    assert [stop.turning_s > 10 for stop in tour.stops[1:]] == [False, True, True, False, True]
+    assert stats["turns_in_road"] == 3
+    assert (legs["depart_s"] - legs["start_s"])[:-1] == pytest.approx(10, abs=0.3)
+    assert legs["arrive_s"] == pytest.approx([stop.arrive_s for stop in tour.stops[1:]], abs=6)
+    assert stats["energy_kj"] == pytest.approx(tour.energy_kj, rel=0.04)
+
+
+def test_a_window_that_the_turn_would_miss_is_not_promised(write_day, pass_map):
+    def planned(**window):
+        jobs = [{"km": 0.4, "vehicle": 1, "order": 1}, {"km": 0.2, "vehicle": 1, "order": 2}]
+        day = write_day([jobs[0], jobs[1] | window])
+        return navsim.dispatch(day, pass_map, iterations=20)
+
+    stop = planned().tours[0].stops[2]
+    too_soon_s = round(stop.arrive_s - stop.turning_s / 2)
+    assert len(planned(latest=written(too_soon_s, with_seconds=True)).unassigned) == 1
 
 
 def test_congestion_is_driven(write_day, pass_map, tmp_path):
@@ -70,7 +89,7 @@ def test_a_day_on_a_raster(tmp_path):
     stats, legs = driven(plan, tmp_path / "out")
     [tour] = plan.tours
     assert (stats["arrived"], stats["delivered_t"]) == (1, pytest.approx(0.3))
-    assert stats["energy_kj"] == pytest.approx(tour.energy_kj, rel=0.1)
+    assert stats["energy_kj"] == pytest.approx(tour.energy_kj, rel=0.03)
     assert legs["arrive_charge"][-1] == pytest.approx(tour.stops[-1].arrive_charge, abs=0.01)
 
 

@@ -16,7 +16,7 @@ from navsim.traffic.fleet.description import FleetGroup
 from navsim.traffic.fleet.plans.route_plans import bumper_ahead_m
 from navsim.traffic.fleet.turns.dead_ends import DeadEnd, dead_ends
 from navsim.traffic.fleet.turns.multi_point_turn import (
-    AxlePose,
+    SAME_PLACE_M,
     MultiPointTurn,
     turn_between,
     turn_figures,
@@ -31,8 +31,6 @@ from roadnet.classes import class_mask
 
 CHARGE_STEP = 0.02
 """Legs after the first are planned for a charge rounded up to this, so that they can be shared."""
-SAME_PLACE_M = 1.0
-"""A shorter leg is not driven."""
 
 
 class LegStart(NamedTuple):
@@ -162,7 +160,7 @@ class LegRouter:
         end = self.place(int(goal["lane"]), float(goal["s_m"]))
         if not terms.closed:  # or else the stop may have moved to a road that is open
             end = end._replace(point=trip.goal)
-        first, last = (self._pose(int(at["lane"]), float(at["s_m"])) for at in (start, goal))
+        first, last = (Pose(complex(x_m, y_m), rad) for x_m, y_m, rad in detail.end_poses.tolist())
         start_m = max(float(start["s_m"]) + front_m, self.vehicle.length_m)
         arrival_m = float(goal["s_m"]) + front_m
         return RoadLeg(route, edges, start_m, arrival_m, end, terms.charge, (first, last))

@@ -27,6 +27,8 @@ OPPOSITE = -0.7
 """The cosine below which a lane runs against a vehicle."""
 ACROSS_M, ALONG_M = 20.0, 12.0
 """A lane that is farther away than this is no part of the same stretch of road."""
+SAME_PLACE_M = 1.0
+"""A shorter leg is not driven, and so nobody turns round for it."""
 _STEP_RAD = math.radians(1.0)
 _ROUNDED_M = 0.1
 
