@@ -23,8 +23,9 @@ def build_detail(vehicle: Vehicle) -> Detail | None:
         detail.formula = tyre.mounted(vehicle.weight_n / WHEELS)
         detail.has_trail_curve = all(tyre.trail_radii(n) > 0 for n in vehicle.wheel_loads_n)
     if tyres.lugre:
+        derived = {"patch_m": PATCH_RADII * tyres.radius_m, "static_ratio": tyres.lugre.usual_ratio}
         for name, value in tyres.lugre:
-            detail[name] = PATCH_RADII * tyres.radius_m if value is None else value
+            detail[name] = derived[name] if value is None else value
     if tyres.belt:
         detail.belt_x_m = tyres.belt.longitudinal_m or BELT_RADII[0] * tyres.radius_m
         detail.belt_y_m = tyres.belt.lateral_m or BELT_RADII[1] * tyres.radius_m

@@ -87,6 +87,7 @@ class Detail(Record):
 
     # As in `plant.vehicle.tyre_models.LuGre`
     patch_m: float
+    static_ratio: float
     sliding_share: float
     stribeck_mps: float
     stribeck_exponent: float

@@ -1,5 +1,6 @@
 """The tyre models that a vehicle may switch on. Their defaults are estimates for a car's tyre."""
 
+import math
 from typing import Any
 
 from pydantic import BeforeValidator
@@ -13,6 +14,9 @@ TRAIL_RADII = 0.09
 """The `.tir` files of cars and trucks have 0.06 to 0.14."""
 CAMBER_STIFFNESS = 0.9
 """Side force over load, for each radian of lean."""
+PEAK_SLIDING_MPS, PEAK_SATURATION = 6.0, 0.8
+"""Where the generic tyre's side force peaks, about 17° at 20 m/s, the contact slides this fast, and
+a patch of bristles gives this share of their friction."""
 
 _SWITCHES: dict[str, Any] = {
     **{word: {} for word in ("true", "yes", "on", "1")},
@@ -32,18 +36,32 @@ Switch = BeforeValidator(_switched)
 
 class LuGre(Settings):
     """Bristles that stick and slide. The tyre's two stiffnesses set theirs, and the ground's grip
-    is their static friction."""
+    sets their friction."""
 
     patch_m: float | None = knob(
         None, "m", "The contact patch's length; by default 0.55 of the radius.", ge=0.005, le=2
     )
-    sliding_share: float = knob(0.8, "", "Coulomb friction over static friction.", ge=0.2, le=1)
-    stribeck_mps: float = knob(
-        10.0, "m/s", "The sliding speed over which friction falls to that.", ge=0.01, le=100
+    static_ratio: float | None = knob(
+        None,
+        "",
+        "Static friction over the ground's grip; by default such that side force peaks at it.",
+        ge=0.5,
+        le=7,
     )
-    stribeck_exponent: float = knob(0.5, "", "The shape of that fall.", ge=0.2, le=2)
+    sliding_share: float = knob(0.4, "", "Coulomb friction over static friction.", ge=0.2, le=1)
+    stribeck_mps: float = knob(
+        4.0, "m/s", "The sliding speed over which friction falls to that.", ge=0.01, le=100
+    )
+    stribeck_exponent: float = knob(0.6, "", "The shape of that fall.", ge=0.2, le=2)
     damping_spm: float = knob(0.5, "s/m", "The bristles' damping, over the load.", ge=0, le=10)
     viscous_spm: float = knob(0.0, "s/m", "Viscous friction, over the load.", ge=0, le=0.02)
+
+    @property
+    def usual_ratio(self) -> float:
+        """The `static_ratio` with which it corners as hard as the generic tyre, and so as routes
+        assume. The bristles at the front of a rolling patch carry little, so it is well over 1."""
+        stribeck = math.exp(-((PEAK_SLIDING_MPS / self.stribeck_mps) ** self.stribeck_exponent))
+        return 1 / (PEAK_SATURATION * (self.sliding_share + (1 - self.sliding_share) * stribeck))
 
 
 class Belt(Settings):

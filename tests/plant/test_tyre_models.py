@@ -67,12 +67,13 @@ def patch_friction(stiffness, friction, slip_mps, sliding_mps, rim_mps, patch_m)
 )
 def test_lugre_settles_on_its_closed_form(belt, speed, brake_nm, tan_alpha):
     lugre = {"patch_m": 0.2, "sliding_share": 0.6, "stribeck_mps": 6.0, "viscous_spm": 0.002}
+    lugre |= {"static_ratio": 1.1, "stribeck_exponent": 0.5}
     vehicle = car(tyres__lugre=lugre, tyres__belt=belt, tyres__load_sensitivity=0)
     plants = rig(vehicle, speed, brake_torque_nm=[brake_nm, brake_nm, 0, 0])
     wheel = on_flat_track(plants, speed, -speed * tan_alpha, 1.5)[-1, 0]
     slips_mps = np.array([wheel["rim_mps"] - speed, speed * tan_alpha])
     sliding = np.hypot(*slips_mps)
-    friction = 0.8 * (0.6 + 0.4 * math.exp(-math.sqrt(sliding / 6.0)))
+    friction = 1.1 * 0.8 * (0.6 + 0.4 * math.exp(-math.sqrt(sliding / 6.0)))
     expected = [
         patch_friction(stiffness, friction, slip, sliding, wheel["rim_mps"], 0.2) + 0.002 * slip
         for stiffness, slip in zip((25, 9.1), slips_mps, strict=True)
@@ -82,6 +83,18 @@ def test_lugre_settles_on_its_closed_form(belt, speed, brake_nm, tan_alpha):
     print(f"lugre: {error:.1e}")
     assert error < 0.001
     assert (wheel["rim_mps"] == 0) == (brake_nm == 2400)
+
+
+@pytest.mark.parametrize("grip", [0.3, 0.9])
+@pytest.mark.parametrize("lugre", [True, {"sliding_share": 0.9}])
+def test_lugre_reaches_the_grip_that_routes_assume(grip, lugre):
+    def peak(vehicle):
+        plants = rig(vehicle, 20.0, grip=grip)
+        slips = grip * np.array([0.2, 0.35, 0.5])
+        wheels = (on_flat_track(plants, 20.0, -20.0 * slip, 0.5)[-1, 0] for slip in slips)
+        return max(wheel["force_y_n"] / wheel["load_n"] for wheel in wheels)
+
+    assert peak(car(tyres__lugre=lugre)) == pytest.approx(peak(car()), rel=0.03)
 
 
 def time_constant_s(forces, dt_s):

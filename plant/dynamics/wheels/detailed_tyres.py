@@ -114,7 +114,8 @@ def _lugre_forces(
     """A belt is a spring in series with the bristles, so their lengths add up."""
     sliding_mps = math.sqrt(wheel.slip_mps**2 + sideways_mps**2)
     stribeck = math.exp(-((sliding_mps / detail.stribeck_mps) ** detail.stribeck_exponent))
-    friction = wheel.grip * (detail.sliding_share + (1.0 - detail.sliding_share) * stribeck)
+    friction = detail.sliding_share + (1.0 - detail.sliding_share) * stribeck
+    friction *= detail.static_ratio * wheel.grip
     half_m, (along_m, across_m) = 0.5 * detail.patch_m, _belt_m(detail, corner, wheel)
     renewal_x = _renewal_mps(corner.stiffness_x * sliding_mps / friction, wheel.rim_mps)
     friction /= corner.side_weight
@@ -126,7 +127,7 @@ def _lugre_forces(
     damping_x, damping_y = damping + lead * corner.stiffness_x, damping + lead * corner.stiffness_y
     x = corner.stiffness_x * slip_x + damping_x * (slip_x - wheel.slip_x)
     y = corner.stiffness_y * slip_y + damping_y * (slip_y - wheel.slip_y)
-    # Damping alone would let the bristles hold more than their static friction for a moment.
+    # The ground's grip is the most that any tyre gets from it, also when parked or at a crawl.
     held = min(wheel.grip / math.sqrt(x * x + (corner.side_weight * y) ** 2 + 1e-30), 1.0)
     load_n = wheel.peak_n / wheel.grip
     wheel.force_x_n = load_n * (held * x + detail.viscous_spm * wheel.slip_mps)
