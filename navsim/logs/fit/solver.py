@@ -4,8 +4,8 @@ The unknowns are the parameters' logarithms, in units of their priors' spreads a
 Each trip gives one residual for its total. Its windows give residuals only for what a constant
 power and a warm-up cannot explain, so a hotter cabin or a warm start does not bend the road load.
 
-A fit that predicts held-out trips worse than the given vehicle is shrunk towards that vehicle, until
-it does not.
+A fit that predicts held-out trips worse than the given vehicle is shrunk towards that vehicle
+until it does not.
 """
 
 from collections.abc import Callable, Sequence
@@ -94,7 +94,9 @@ class Problem:
         found = []
         for fold in range(folds := min(len(self._samples.names), MOST_FOLDS)):
             rows = self._is_informative & (self._row_group % folds != fold)
-            found.append(self._minimum(linearised, start, self._noise(linearised(start), rows), rows))
+            found.append(
+                self._minimum(linearised, start, self._noise(linearised(start), rows), rows)
+            )
         return np.array(found)
 
     def _validated(self, by_fold: Floats) -> tuple[float, Floats]:

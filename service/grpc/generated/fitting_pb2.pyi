@@ -110,7 +110,7 @@ class TripFit(_message.Message):
     def __init__(self, name: _Optional[str] = ..., distance_km: _Optional[float] = ..., measured_kj: _Optional[float] = ..., described_kj: _Optional[float] = ..., fitted_kj: _Optional[float] = ..., held_out_kj: _Optional[float] = ...) -> None: ...
 
 class FitReply(_message.Message):
-    __slots__ = ("vehicle", "changes_json", "estimates", "confounded", "trips", "median_error", "median_error_before")
+    __slots__ = ("vehicle", "changes_json", "estimates", "confounded", "trips", "median_error", "median_error_before", "kept_share")
     VEHICLE_FIELD_NUMBER: _ClassVar[int]
     CHANGES_JSON_FIELD_NUMBER: _ClassVar[int]
     ESTIMATES_FIELD_NUMBER: _ClassVar[int]
@@ -118,6 +118,7 @@ class FitReply(_message.Message):
     TRIPS_FIELD_NUMBER: _ClassVar[int]
     MEDIAN_ERROR_FIELD_NUMBER: _ClassVar[int]
     MEDIAN_ERROR_BEFORE_FIELD_NUMBER: _ClassVar[int]
+    KEPT_SHARE_FIELD_NUMBER: _ClassVar[int]
     vehicle: _routing_pb2.Vehicle
     changes_json: str
     estimates: _containers.RepeatedCompositeFieldContainer[Estimate]
@@ -125,7 +126,8 @@ class FitReply(_message.Message):
     trips: _containers.RepeatedCompositeFieldContainer[TripFit]
     median_error: float
     median_error_before: float
-    def __init__(self, vehicle: _Optional[_Union[_routing_pb2.Vehicle, _Mapping]] = ..., changes_json: _Optional[str] = ..., estimates: _Optional[_Iterable[_Union[Estimate, _Mapping]]] = ..., confounded: _Optional[_Iterable[_Union[ConfoundedPair, _Mapping]]] = ..., trips: _Optional[_Iterable[_Union[TripFit, _Mapping]]] = ..., median_error: _Optional[float] = ..., median_error_before: _Optional[float] = ...) -> None: ...
+    kept_share: float
+    def __init__(self, vehicle: _Optional[_Union[_routing_pb2.Vehicle, _Mapping]] = ..., changes_json: _Optional[str] = ..., estimates: _Optional[_Iterable[_Union[Estimate, _Mapping]]] = ..., confounded: _Optional[_Iterable[_Union[ConfoundedPair, _Mapping]]] = ..., trips: _Optional[_Iterable[_Union[TripFit, _Mapping]]] = ..., median_error: _Optional[float] = ..., median_error_before: _Optional[float] = ..., kept_share: _Optional[float] = ...) -> None: ...
 
 class TraceConditions(_message.Message):
     __slots__ = ("grip", "temperature_c", "wind", "road_state", "battery_health", "preconditioned", "air_density_kgpm3", "tolerance_mps")

@@ -91,6 +91,7 @@ def fit_message(fit: FitResult) -> pb.FitReply:
         estimates=[pb.Estimate(key=key, **asdict(each)) for key, each in fit.estimates.items()],
         confounded=[pb.ConfoundedPair(first=a, second=b) for a, b in fit.confounded],
         trips=[pb.TripFit(**asdict(trip)) for trip in fit.trips],
+        kept_share=fit.kept_share,
         median_error=fit.median_error,
         median_error_before=fit.median_error_before,
     )
@@ -103,7 +104,8 @@ def read_fit(message: pb.FitReply, given: Vehicle) -> FitResult:
     ]
     estimates = {each.key: _as(Estimate, each) for each in message.estimates}
     confounded = [(pair.first, pair.second) for pair in message.confounded]
-    return FitResult(given, json.loads(message.changes_json), estimates, confounded, trips)
+    changes = json.loads(message.changes_json)
+    return FitResult(given, changes, estimates, confounded, trips, message.kept_share)
 
 
 def _as(kind: Any, message: Any, **others: Any) -> Any:

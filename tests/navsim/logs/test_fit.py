@@ -225,7 +225,9 @@ def test_a_vehicle_that_is_right_is_not_fitted_to_the_noise(tmp_path):
         fit = fit_vehicle(noisy_totals([1.05, 0.95, 1.05, 0.95]), "ev-hatch")
     fit.save(tmp_path / "car.yaml", "ev-hatch")
     trace = trace_of(logbook.trip(99))
-    saved, given = (drive_trace(trace, car).energy_kj for car in (tmp_path / "car.yaml", "ev-hatch"))
+    saved, given = (
+        drive_trace(trace, car).energy_kj for car in (tmp_path / "car.yaml", "ev-hatch")
+    )
     assert saved == given
     assert (fit.kept_share, fit.median_error) == (0, pytest.approx(0.05, abs=1e-3))
     assert fit_vehicle([by_the_second(seed) for seed in range(3)], "ev-hatch").kept_share == 1

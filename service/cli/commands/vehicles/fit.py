@@ -100,8 +100,8 @@ def _text(found: "FitResult", summary: dict[str, Any]) -> str:
             f"Median error over {len(found.trips)} trips or parts: "
             f"{found.median_error_before:.1%} as given, {found.median_error:.1%} held out."
         )
-    if found.is_worse:
-        lines.append("Held out, the fit is WORSE than the given vehicle; give it more trips.")
+    if found.kept_share < 1:
+        lines.append(f"These trips bear out {found.kept_share:.0%} of the fit, and that is kept.")
     if written := [path for path in (summary["out"], summary["plot"]) if path]:
         lines.append(printable(f"Wrote {' and '.join(written)}."))
     return "\n".join(lines)
