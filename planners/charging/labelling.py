@@ -49,7 +49,7 @@ _STOP_COST, _LEAST_PER_S = 1e-6, 1e-9
 
 @kernel
 def search_labels(work: Workspace, vehicle: VehicleModel, count: int, reach: int) -> bool:
-    """Fill `work.events` for a surveyed tour. False if none is within `control.budget`.
+    """Fill `work.events` after `bound_tour`. False if none is within `control.budget`.
 
     A `reach` above zero saves time by trying fewer legs; see `choose_legs`.
     """

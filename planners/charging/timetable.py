@@ -23,7 +23,7 @@ _ROUNDING_KJ = 1e-3
 
 
 @kernel
-def survey(work: Workspace, vehicle: VehicleModel, count: int, bound: float) -> float:
+def bound_tour(work: Workspace, vehicle: VehicleModel, count: int, bound: float) -> float:
     """Fill in the waypoints' legs and bounds.
 
     Returns a lower bound on the cost; infinite if even without charging a window is missed.
@@ -97,7 +97,7 @@ def _set_bounds(work: Workspace, vehicle: VehicleModel, count: int) -> None:
 
 @kernel
 def lay_out(work: Workspace, vehicle: VehicleModel, count: int) -> float:
-    """Fill `work.steps` from a surveyed tour and its events, and return its cost.
+    """Fill `work.steps` from the waypoints of `bound_tour` and the events; returns the cost.
 
     The tour ends as early as it can, and begins as late as that allows. The cost is infinite if
     the charge does not last.

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from planners.charging.records import NONE, TINY
-from planners.charging.timetable import survey
+from planners.charging.timetable import bound_tour
 from planners.dispatch.plan import Cause, Unassigned
 from planners.dispatch.search.fleet_plan import FleetPlan
 from planners.dispatch.search.routes import load_waypoints
@@ -60,7 +60,7 @@ def _fault(plan: FleetPlan, route: int, nodes: Sequence[int]) -> tuple[Cause, st
     index = plan.day.vehicles["group"][route]
     group, count = plan.problem.groups[index], plan.write_trial(route, nodes)
     peak_kg = load_waypoints(plan.day, plan.work.waypoints, count)
-    survey(plan.work, plan.day.models[index], count, math.inf)
+    bound_tour(plan.work, plan.day.models[index], count, math.inf)
     if math.inf in plan.work.waypoints["onward"]["time_s"][: count - 1]:
         return "unreachable", "no route leads there and back"
     if peak_kg > group.capacity_kg + TINY:

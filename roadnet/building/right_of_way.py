@@ -20,7 +20,7 @@ _SIGNED = (LinkState.MINOR, LinkState.STOP, LinkState.ALLWAY_STOP)
 _GREEN_S, _YELLOW_S, _ALL_RED_S = 30.0, 4.0, 2.0
 
 
-class Passage(Record):
+class Movement(Record):
     """An entry link, in a table that is sorted by junction."""
 
     come_rad: float
@@ -46,20 +46,20 @@ def with_right_of_way(graph: LaneGraph) -> LaneGraph:
     roads meet without signs or lights, traffic from the kerb side goes first.
     """
     links, junctions = graph.links.copy(), graph.junctions.copy()
-    passages = _passages(graph)
-    entry, junction = passages["link"], passages["junction"]
-    equal = _meeting_of_equals(graph, junction, passages["edge"], passages["rank"])
+    movements = _movements(graph)
+    entry, junction = movements["link"], movements["junction"]
+    equal = _meeting_of_equals(graph, junction, movements["edge"], movements["rank"])
     junctions["kind"][equal] = (
         JunctionKind.LEFT_BEFORE_RIGHT if graph.left_hand else JunctionKind.RIGHT_BEFORE_LEFT
     )
-    passages["side"] = equal[junction] * (-1 if graph.left_hand else 1)
+    movements["side"] = equal[junction] * (-1 if graph.left_hand else 1)
 
-    _list_conflicts(passages, links, Conflict.zeros(0))
+    _list_conflicts(movements, links, Conflict.zeros(0))
     links["first_conflict"] = run_starts(links["conflict_count"])
     conflicts = Conflict.zeros(int(links["conflict_count"].sum()))
-    _list_conflicts(passages, links, conflicts)
+    _list_conflicts(movements, links, conflicts)
 
-    state, waits, lit = links["state"][entry], passages["waits"], links["signal"][entry] != NONE
+    state, waits, lit = links["state"][entry], movements["waits"], links["signal"][entry] != NONE
     links["state"][entry] = np.select(
         [lit & waits, lit, np.isin(state, _SIGNED), waits & equal[junction], waits],
         [LinkState.OFF_BLINKING, LinkState.OFF_MAJOR, state, LinkState.EQUAL, LinkState.MINOR],
@@ -68,26 +68,28 @@ def with_right_of_way(graph: LaneGraph) -> LaneGraph:
     return replace(graph, links=links, junctions=junctions, conflicts=conflicts)
 
 
-def _passages(graph: LaneGraph) -> Records:
+def _movements(graph: LaneGraph) -> Records:
     links, edges, (first, last) = graph.links, graph.edges, lane_ends(graph)
     entry = np.flatnonzero(links["request"] != NONE)
     entry = entry[np.argsort(links["junction"][entry], kind="stable")]
-    passages = Passage.zeros(len(entry))
-    passages["link"], passages["junction"] = entry, links["junction"][entry]
-    source, passages["to_lane"] = links["from_lane"][entry], links["to_lane"][entry]
-    passages["edge"] = graph.lanes["edge"][source]
-    passages["come_rad"] = _arm_angles_rad(graph, "to_junction", last, -_ARM_M)[source]
-    passages["go_rad"] = _arm_angles_rad(graph, "from_junction", first, _ARM_M)[passages["to_lane"]]
+    movements = Movement.zeros(len(entry))
+    movements["link"], movements["junction"] = entry, links["junction"][entry]
+    source, movements["to_lane"] = links["from_lane"][entry], links["to_lane"][entry]
+    movements["edge"] = graph.lanes["edge"][source]
+    movements["come_rad"] = _arm_angles_rad(graph, "to_junction", last, -_ARM_M)[source]
+    movements["go_rad"] = _arm_angles_rad(graph, "from_junction", first, _ARM_M)[
+        movements["to_lane"]
+    ]
 
     priority = (
         np.unique(edges["priority"], return_inverse=True)[1] + len(edges) * edges["roundabout"]
     )
     unsigned = ~np.isin(links["state"][entry], _SIGNED)
-    passages["rank"] = priority[passages["edge"]] + 2 * len(edges) * unsigned
+    movements["rank"] = priority[movements["edge"]] + 2 * len(edges) * unsigned
     across = (Turn.RIGHT, Turn.SLIGHT_RIGHT) if graph.left_hand else (Turn.LEFT, Turn.SLIGHT_LEFT)
     turn = links["turn"][entry]
-    passages["turn_rank"] = (turn == Turn.STRAIGHT) + 2 * ~np.isin(turn, (*across, Turn.U_TURN))
-    return passages
+    movements["turn_rank"] = (turn == Turn.STRAIGHT) + 2 * ~np.isin(turn, (*across, Turn.U_TURN))
+    return movements
 
 
 def _arm_angles_rad(graph: LaneGraph, end: str, row: Ints, ahead_m: float) -> Floats:
@@ -100,14 +102,14 @@ def _arm_angles_rad(graph: LaneGraph, end: str, row: Ints, ahead_m: float) -> Fl
 
 
 @kernel
-def _list_conflicts(passages: Records, links: Records, conflicts: Records) -> None:
+def _list_conflicts(movements: Records, links: Records, conflicts: Records) -> None:
     """Counts each link's conflicts, and writes them too unless their table is empty."""
     first = 0
-    for row in range(len(passages)):
-        one, count = passages[row], 0
-        first = first if passages[first].junction == one.junction else row
-        for other_row in range(first, len(passages)):
-            other = passages[other_row]
+    for row in range(len(movements)):
+        one, count = movements[row], 0
+        first = first if movements[first].junction == one.junction else row
+        for other_row in range(first, len(movements)):
+            other = movements[other_row]
             if other.junction != one.junction:
                 break
             crosses = _is_between(one, other.come_rad) != _is_between(one, other.go_rad)
@@ -123,13 +125,13 @@ def _list_conflicts(passages: Records, links: Records, conflicts: Records) -> No
 
 
 @inline
-def _is_between(passage: Passage, angle_rad: float) -> bool:
-    sweep_rad = (passage.go_rad - passage.come_rad) % math.tau
-    return (angle_rad - passage.come_rad) % math.tau < sweep_rad
+def _is_between(movement: Movement, angle_rad: float) -> bool:
+    sweep_rad = (movement.go_rad - movement.come_rad) % math.tau
+    return (angle_rad - movement.come_rad) % math.tau < sweep_rad
 
 
 @inline
-def _yields(one: Passage, other: Passage) -> bool:
+def _yields(one: Movement, other: Movement) -> bool:
     if one.rank != other.rank:
         return one.rank < other.rank
     side = one.side * math.sin(other.come_rad - one.come_rad)

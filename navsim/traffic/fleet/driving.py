@@ -11,15 +11,10 @@ from navsim.control.orders import Order
 from navsim.entities import EntityState
 from navsim.traffic.demand import Ends, Itinerary, Stop
 from navsim.traffic.external_vehicles import ExternalVehicle
-from navsim.traffic.fleet.autopilot import (
-    COMMAND_PERIOD_S,
-    Autopilot,
-    Autopilots,
-    advise_speeds,
-    command_plants,
-    engage,
-    report_moves,
-)
+from navsim.traffic.fleet.autopilot.control import command_plants, engage
+from navsim.traffic.fleet.autopilot.localization import report_moves
+from navsim.traffic.fleet.autopilot.records import COMMAND_PERIOD_S, Autopilot, Autopilots
+from navsim.traffic.fleet.autopilot.speed_advice import advise_speeds
 from navsim.traffic.fleet.lay_bys import LayBys
 from navsim.traffic.fleet.plans.route_plans import PlanTables, bumper_ahead_m
 from navsim.traffic.fleet.room.keeper import RoomKeeper

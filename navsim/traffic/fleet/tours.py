@@ -13,7 +13,7 @@ from navsim.fleet.stops.servicing import change_vehicle
 from navsim.fleet.stops.stop_keeper import StopKeeper
 from navsim.fleet.stops.visits import Stations, Visit
 from navsim.traffic.fleet.driving import FleetDriver
-from navsim.traffic.fleet.plans.legs import Place, RoadLeg, without_vias
+from navsim.traffic.fleet.plans.legs import LegStart, RoadLeg, without_vias
 from navsim.traffic.fleet.plans.planning import PlannedDay, leg_ends
 from navsim.traffic.fleet.plans.route_plans import bumper_ahead_m
 from navsim.traffic.fleet.pulling_over import halting_place

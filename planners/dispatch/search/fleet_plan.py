@@ -9,7 +9,7 @@ import numpy as np
 from navcore.arrays import Records
 from planners.charging.legs import Leg, LegRequest
 from planners.charging.records import NONE
-from planners.charging.timetable import lay_out, survey
+from planners.charging.timetable import bound_tour, lay_out
 from planners.charging.tour import StopKind, Tour
 from planners.charging.unpacking import read_tour
 from planners.dispatch.problem import Problem
@@ -196,7 +196,7 @@ class FleetPlan:
         day, work, nodes = self.day, self.work, self.nodes_of(route)
         count, events = self.write_trial(route, nodes), day.routes["event_count"][route]
         load_waypoints(day, work.waypoints, count)
-        survey(work, day.models[group], count, math.inf)
+        bound_tour(work, day.models[group], count, math.inf)
         work.events[:events], work.control["event_count"] = day.events[route, :events], events
         work.control["ready_s"] = day.routes["ready_s"][route]
         lay_out(work, day.models[group], count)

@@ -6,7 +6,7 @@ from navcore.arrays import Float32s
 from navcore.kernels.jit import inline, kernel, stage
 from planners.charging.lookup import leg_cost, table_leg
 from planners.charging.records import NONE, TINY, VehicleModel, Workspace
-from planners.dispatch.search.records import Candidate, Day, JobState, Node, Position, uniform
+from planners.dispatch.search.records import Candidate, Day, JobState, Position, StopNode, uniform
 from planners.dispatch.search.routes import draft_row, evaluate, install, save
 
 _MOST_ROUTES = 12
@@ -140,7 +140,7 @@ def _scan(day: Day, table: Float32s, job: JobState, route: int) -> None:
 
 
 @inline
-def _keeps_order(here: Position, node: Node) -> bool:
+def _keeps_order(here: Position, node: StopNode) -> bool:
     return not (node.order < here.order_before or node.order > here.order_after)
 
 
@@ -196,7 +196,7 @@ def _offer_reloads(
 
 @inline
 def _visit(
-    table: Float32s, vehicle: VehicleModel, cursor: Cursor, node: Node, load_kg: float
+    table: Float32s, vehicle: VehicleModel, cursor: Cursor, node: StopNode, load_kg: float
 ) -> Cursor:
     place, time_s, shortfall_kj, cost = cursor
     leg, service_s = table_leg(table, vehicle, place, node.place, load_kg), node.window.duration_s

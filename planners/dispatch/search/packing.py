@@ -101,7 +101,7 @@ def _nodes(problem: Problem) -> tuple[Records, Records, Records]:
         stops = [(group.start, 0.0), (group.end, 0.0)]
         for place, duration_s in stops + [(place, group.reload_s) for place in group.reload_places]:
             rows.append((place, (*shift_s, duration_s), 0, 0, 0, math.nan, NONE, NONE, 0))
-    return np.array(rows, records.Node.dtype), jobs, groups
+    return np.array(rows, records.StopNode.dtype), jobs, groups
 
 
 def _neighbours(problem: Problem, places: Any) -> Int32s:

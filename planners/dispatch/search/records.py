@@ -10,7 +10,7 @@ _MODULUS, _MULTIPLIER = 2**31 - 1, 48_271
 """Park and Miller's generator. NumPy's is shared by all work on a thread."""
 
 
-class Node(Record):
+class StopNode(Record):
     """A job's visit, or a group's start, end or reload."""
 
     place: int

@@ -7,7 +7,7 @@ from navcore.kernels.jit import inline, kernel, stage
 from planners.charging.labelling import search_labels
 from planners.charging.lookup import leg_cost, store, stored, table_leg
 from planners.charging.records import CHARGE, NEVER_S, NONE, TINY, VehicleModel, Workspace
-from planners.charging.timetable import lay_out, survey
+from planners.charging.timetable import bound_tour, lay_out
 from planners.dispatch.search.records import Booking, Day, GroupModel
 
 _MOST_REACH = 4
@@ -51,7 +51,7 @@ def evaluate(day: Day, work: Workspace, route: int, count: int, bound: float) ->
     if load_waypoints(day, work.waypoints, count) > group.capacity_kg + TINY:
         return False
     control.end_kj = _least_final_charge(day, route, group)
-    cost = group.per_day + survey(work, vehicle, count, bound - group.per_day)
+    cost = group.per_day + bound_tour(work, vehicle, count, bound - group.per_day)
     if count == 2:
         cost = 0.0
         _set_idle(work, group, vehicle)

@@ -16,7 +16,7 @@ from plant.tracking.waypoints import waypoints
 
 Places = NDArray[np.complex128]
 
-_ROUNDING_S = 0.75
+ROUNDING_S = 0.75
 """Corners and lane changes are rounded twice over the distance driven in this time, either way."""
 _ROUNDING_RANGE_M = (3.5, 20.0)
 _SAME_POINT_M = 0.2
@@ -31,7 +31,7 @@ _EASING_M = 3.0
 def smoothed_path(path: Records, turning_radius_m: float) -> Records:
     """A profiled path with new positions, headings and curvatures on its roads."""
     along_m = np.ascontiguousarray(path["distance_m"])
-    reach_m = np.clip(_ROUNDING_S * path["speed_mps"], *_ROUNDING_RANGE_M) * path["on_road"]
+    reach_m = np.clip(ROUNDING_S * path["speed_mps"], *_ROUNDING_RANGE_M) * path["on_road"]
     places = _smoothed(along_m, reach_m, path["x_m"] + 1j * path["y_m"])
 
     kept = np.diff(along_m // _SAME_POINT_M, prepend=-1.0) > 0

@@ -49,7 +49,8 @@ def test_a_tour_is_its_legs_routed_singly(plan, pass_map, vehicle):
     routes = [single(pass_map, a, b, vehicle) for a, b in pairwise(tour.stops)]
     assert [stop.load_kg for stop in tour.stops] == [1200, 800, 400, 0, 0]
     assert tour.energy_kj == pytest.approx(sum(route.energy_kj for route in routes), rel=0.01)
-    assert tour.time_s == pytest.approx(sum(route.time_s for route in routes) + 1800, rel=0.002)
+    driving_s = sum(route.time_s for route in routes) + sum(s.turning_s for s in tour.stops)
+    assert tour.time_s == pytest.approx(driving_s + 1800, rel=0.002)
     assert tour.lowest_charge == pytest.approx(min(r.lowest_charge for r in routes), abs=0.002)
     assert tour.track["charge"].min() == pytest.approx(tour.lowest_charge, abs=1e-4)
     assert tour.track["charge"].max() <= 1
@@ -120,7 +121,8 @@ def test_heating_runs_at_stops_and_the_cabin_is_warmed_once(plan, pass_map):
 
 def test_congestion_slows_every_leg_and_keeps_the_accessories_running(plan):
     [free], [slow] = (plan([{"km": 8}], congestion=factor).tours for factor in (1, 1.5))
-    assert slow.time_s == pytest.approx(1.5 * free.time_s)
+    turning_s = free.stops[-1].turning_s
+    assert slow.time_s - turning_s == pytest.approx(1.5 * (free.time_s - turning_s))
     assert slow.energy_kj - free.energy_kj == pytest.approx(0.6 * 0.5 * free.time_s, rel=0.03)
 
 
@@ -165,7 +167,7 @@ def test_todays_rounds_are_priced_as_they_stand(plan):
         "north": ["km 8", "km 1", "km 2"],
         "south": ["km 5"],
     }
-    assert day.totals()["length_m"] == pytest.approx(28_000, rel=0.002)
+    assert day.totals()["length_m"] == pytest.approx(28_000 + 4 * 16, rel=0.002)  # it turns round
 
 
 def test_shipments_reloads_and_breaks(plan):
@@ -242,7 +244,8 @@ def test_a_random_day_can_be_driven_as_it_is_written(plan, pass_map, seed):
             queueing = 0.6 * (congestion - 1) * route.time_s / (67 * health * HOUR)
             assert route.lowest_charge > 0.1 - 0.003
             assert b.arrive_charge == pytest.approx(route.final_charge, abs=0.005 + queueing)
-            assert b.arrive_s - a.depart_s == pytest.approx(congestion * route.time_s, abs=2)
+            driving_s = b.arrive_s - a.depart_s - b.turning_s
+            assert driving_s == pytest.approx(congestion * route.time_s, abs=2)
             assert (b.earliest_s or 0) <= b.start_s <= (b.latest_s or np.inf) + 1e-3
     plugged = sorted(
         (s.name, s.start_s, s.finish_s) for t in day.tours for s in t.stops if s.kind == "charge"
@@ -274,7 +277,11 @@ def test_a_day_off_road(tmp_path):
         map_ = navsim.open_map(tmp_path / "hill.tif")
         written = navsim.save_plan(day, tmp_path / "out", map_)
     [tour] = day.tours
-    legs_kj = sum(single(map_, a, b, "ugv").energy_kj for a, b in pairwise(tour.stops))
+    legs_kj, heading_rad = 0.0, None
+    for a, b in pairwise(tour.stops):
+        trip = Trip((a.x, a.y), (b.x, b.y), start_heading_rad=heading_rad)
+        route = map_.route(Query("ugv", payload_kg=a.load_kg), trip)
+        legs_kj, heading_rad = legs_kj + route.energy_kj, route.path["heading_rad"][-1]
     assert tour.energy_kj == pytest.approx(legs_kj, rel=0.005)
     assert [(job.name, job.cause) for job in day.unassigned] == [("out", "off_map")]
     assert ("tours.geojson" in written, "tours.gpx" in written) == (True, False)

@@ -196,6 +196,23 @@ def test_the_figures_are_those_of_profiling_the_whole_path(vehicle, charge):
     assert (copy.summary(), copy.path.tolist()) == (route.summary(), route.path.tolist())
 
 
+OBJECTIVES = ("energy", "time", "distance")
+
+
+@pytest.mark.parametrize("load", [{}, {"payload_kg": 900, "charge": 1.0}])
+def test_no_objective_is_beaten_at_its_own_measure(load):
+    router = router_for(rolling_grid(1), **load)
+    trips = random_trips(router, 150)
+    trips += [replace(trip, vias=(trips[0].goal,)) for trip in trips[1:20]]
+    found = {name: router.with_options(objective=name).routes(trips) for name in OBJECTIVES}
+    for name, measure in zip(OBJECTIVES, ("energy_kj", "time_s", "length_m"), strict=True):
+        table = np.array([[getattr(route, measure) for route in found[o]] for o in OBJECTIVES])
+        assert table[OBJECTIVES.index(name)] == pytest.approx(table.min(axis=0), nan_ok=True)
+    ids = np.array(router.graph.edge_ids)
+    pairs = zip(found["energy"], router.edge_paths(trips), strict=True)
+    assert any(path and tuple(ids[path.edges]) != route.ways for route, path in pairs)
+
+
 def test_a_mixed_batch_gives_the_routes_of_single_trips():
     router = router_for(rolling_grid(1), compare=True)
     plain = random_trips(router, 12)
@@ -207,9 +224,10 @@ def test_a_mixed_batch_gives_the_routes_of_single_trips():
     routes = router.routes(trips)
     assert "via point 1" in routes[4].reason
     assert sum(route.ok for route in routes) >= 14
-    for route, found in zip(routes, router.edge_paths(trips), strict=True):
-        ids = tuple(np.array(router.graph.edge_ids)[found.edges]) if found else ()
-        assert ids == route.ways
+    searches = [router.with_options(objective=name).edge_paths(trips) for name in OBJECTIVES]
+    for route, *found in zip(routes, *searches, strict=True):
+        ids = [tuple(np.array(router.graph.edge_ids)[own.edges]) if own else () for own in found]
+        assert route.ways in ids
     for route, trip in zip(routes, trips, strict=True):
         [single] = router.routes([trip])
         assert (route.summary(), route.ways) == (single.summary(), single.ways)
@@ -275,7 +293,8 @@ def test_threads_index_and_matrix_change_no_cost(tmp_path, monkeypatch):
         router = router_for(graph)
         router.prepare()
         assert [route.cost for route in router.routes(trips)[:60]] == pytest.approx(plain, abs=1e-9)
-        cached, _laden = (tmp_path / "maps").iterdir()
+        cached, *others = (tmp_path / "maps").iterdir()
+        assert len(others) == 4  # empty and laden, for energy and for time; and for distance
     cut_short = cached.read_bytes()[:-200]
     cached.unlink()  # `router` has it mapped
     cached.write_bytes(cut_short)

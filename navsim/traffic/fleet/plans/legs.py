@@ -170,7 +170,7 @@ class LegRouter:
         place = self._facing(lane, s_m)
         return place._replace(heading_rad=None) if self.turns_round else place
 
-    def ahead_of(self, pose: AxlePose) -> LegStart:
+    def ahead_of(self, pose: Pose) -> LegStart:
         """For a vehicle that is to drive on the way that it faces."""
         x_m, y_m, coordinates = pose.place.real, pose.place.imag, self.group.settings.coordinates
         return LegStart(self.graph.frame.as_written(x_m, y_m, coordinates), pose.heading_rad)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from navcore.arrays import Ints
-from navsim.traffic.fleet.autopilot import Autopilot, Autopilots, Ghost
+from navsim.traffic.fleet.autopilot.records import Autopilot, Autopilots, Ghost
 from navsim.traffic.fleet.lay_bys import LayBys
 from navsim.traffic.fleet.room.reservations import AT_LIMIT_M, share_room
 from navsim.traffic.fleet.room.sweeps import MOST_OUTLINES, Sweeps

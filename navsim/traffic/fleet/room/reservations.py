@@ -11,7 +11,7 @@ from navcore.arrays import Records
 from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.external_vehicles import ExternalVehicle
-from navsim.traffic.fleet.autopilot import Autopilots
+from navsim.traffic.fleet.autopilot.records import Autopilots
 from navsim.traffic.fleet.room.overlaps import Room, find_room, least_way_m
 from navsim.traffic.fleet.room.sweeps import (
     Sweeps,

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from navcore.arrays import Records
 from navcore.kernels.geometry import Box
 from navcore.kernels.jit import inline, stage
-from navsim.traffic.fleet.autopilot import Autopilots, rehearse
+from navsim.traffic.fleet.autopilot.prediction import predict_step
+from navsim.traffic.fleet.autopilot.records import Autopilots
 from navsim.traffic.fleet.lane_path import path_place, path_pose
 from navsim.traffic.rules.places import box_of
 from navsim.traffic.rules.records import Car, Outline, Sim, Sweep, as_int
@@ -121,7 +122,7 @@ def sweep_plant(sim: Sim, autos: Autopilots, fleet: Fleet, sweeps: Sweeps, slot:
         steps = 1 if ghost.state.speed_mps > LONG_STEP_MPS else 2
         ghost.step_m = SPACING_M / steps
         for _ in range(steps):
-            rehearse(sim, autos, slot, model, ghost)
+            predict_step(sim, autos, slot, model, ghost)
         track, s_m = path_place(sim, car, auto.odometer_m)
         z_m = lane_pose(sim.tracks, sim.points, track, s_m).z_m
         set_outline(outlines[count], _plant_box(model, ghost.state), z_m, auto.odometer_m, track)
