@@ -28,6 +28,8 @@ from terrain.frames.frame import Frame
 
 MAX_LEGS = Limit("dispatch_legs", 150_000_000, "pairs of places times kinds of vehicle in a day")
 """At 32 bytes each."""
+SPARE_S = 120.0
+"""Kept in hand before a window closes: a drive is a few seconds a leg off its plan."""
 _MOST_NAMED = 5
 
 
@@ -164,6 +166,7 @@ class PlacedDay:
             overnight_kw=plug_kw,
             standing_kw=standing_kw(planner, given.at_stops),
             warm_up_kj=planner.warm_up_kj,
+            spare_s=SPARE_S,
         )
 
     def _job(self, rows: JobRows) -> Job:

@@ -66,7 +66,7 @@ def _sweep(work: Workspace, vehicle: VehicleModel, count: int, charging: bool) -
     control, label = work.control[0], work.drafts[_MOVING]
     control.queued = control.arrived = control.trail_size = 0
     first = work.queue[0]
-    first.spent = 0.0
+    first.spent, first.spare_s = 0.0, vehicle.spare_s
     first.time_s = first.cost = first.left_s = first.standing_kw = first.slack_s = 0.0
     first.low_kj = first.high_kj = first.left_kj = vehicle.start_kj
     first.curve = first.breaks = 0

@@ -81,6 +81,7 @@ def meet_window(label: Label, curves: Records, earliest_s: float, latest_s: floa
     start_s = max(label.time_s, earliest_s)
     if start_s > latest_s + TINY:
         return False
+    latest_s = max(latest_s - label.spare_s, start_s)
     if label.high_kj > label.low_kj:
         curve, used_kj = curves[label.curve], label.left_kj - label.low_kj
         most_kj = _charge_after(curve, label.left_s + latest_s - label.time_s) - used_kj

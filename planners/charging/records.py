@@ -47,6 +47,8 @@ class VehicleModel(Record):
     """After the warm-up."""
     standing_kw: float
     reserve_kj: float
+    spare_s: float
+    """Neither a later start nor a longer charge brings it closer than this to a window's end."""
     top_kw: float
     """The most that any charger gives it; zero if none does."""
     per_s: float
@@ -136,6 +138,7 @@ class Label(Record):
     depart_s: float
     slack_s: float
     """Until the first charge, how much later the tour could begin instead of waiting."""
+    spare_s: float
     breaks: int
     event: int
     hop: int

@@ -111,7 +111,8 @@ def lay_out(work: Workspace, vehicle: VehicleModel, count: int) -> float:
     end_s = spilt_kj = 0.0
     for again in range(2):
         if again:
-            control.depart_s = max(_latest_departure(work, first, end_s), control.depart_s)
+            latest_s = _latest_departure(work, first, end_s, vehicle.spare_s)
+            control.depart_s = max(latest_s, control.depart_s)
         end_s, spilt_kj = _run_steps(work, vehicle, first, not again)
     if not _keeps_charge(work, vehicle):
         return math.inf
@@ -213,11 +214,11 @@ def _keeps_charge(work: Workspace, vehicle: VehicleModel) -> bool:
 
 
 @inline
-def _latest_departure(work: Workspace, first: int, end_s: float) -> float:
+def _latest_departure(work: Workspace, first: int, end_s: float, spare_s: float) -> float:
     time_s, rest_by_s = end_s, NEVER_S
     for line in range(work.control[0].step_count - 1, first, -1):
         step = work.steps[line]
-        start_by_s = min(time_s - step.window.duration_s, step.window.latest_s, rest_by_s)
+        start_by_s = min(time_s - step.window.duration_s, step.window.latest_s - spare_s, rest_by_s)
         if step.kind == REST_CHARGING:
             rest_by_s = start_by_s
         else:

@@ -25,6 +25,7 @@ class VehicleKind(NamedTuple):
     rates: Rates
     standing_kw: float
     warm_up_kj: float
+    spare_s: float = 0.0
 
 
 class Sizes(NamedTuple):
@@ -83,7 +84,7 @@ def _describe(vehicle: Any, kind: VehicleKind) -> None:
     vehicle["load_count"], vehicle["break_count"] = len(loads_kg), len(kind.breaks)
     vehicle["loads_kg"][: len(loads_kg)] = loads_kg
     vehicle["per_span"][: len(loads_kg) - 1] = 1 / np.diff(loads_kg)
-    vehicle["capacity_kj"] = battery.capacity_kj
+    vehicle["capacity_kj"], vehicle["spare_s"] = battery.capacity_kj, kind.spare_s
     vehicle["start_kj"] = battery.charge * battery.capacity_kj - kind.warm_up_kj
     vehicle["reserve_kj"] = battery.reserve * battery.capacity_kj
     rates, vehicle["standing_kw"] = kind.rates, kind.standing_kw

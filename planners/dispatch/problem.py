@@ -70,6 +70,8 @@ class Group:
     """Used at every stop between the start and the end, as for heating."""
     warm_up_kj: float = 0.0
     """Used once, as a vehicle sets out."""
+    spare_s: float = 0.0
+    """Neither a later start nor a longer charge brings it closer than this to a window's end."""
 
     def __post_init__(self) -> None:
         where = f"the group of '{self.names[0]}'" if self.names else "a group"

@@ -35,7 +35,7 @@ MOST_AC_KW = 22.0
 _MOST_KG, _MOST_KW, _MOST_PLUGS = 1e9, 1e4, 10_000
 _OF_A_TIME = "time", "start", "arrival", "hh_mm", "hh_mm_ss"
 _JOB_ALIASES = {
-    "name": ("job", "job_name", "job_id", "stop", "customer"),
+    "name": ("job", "job_name", "job_id", "stop", "customer", "client"),
     "delivery_kg": ("deliver_kg", "demand_kg", "weight_kg"),
     "pickup_kg": ("collect_kg",),
     "service_s": ("service_time_s", "dwell_s", "duration_s"),
@@ -57,7 +57,9 @@ _CHARGER_ALIASES = {
     "plugs": ("connectors", "sockets"),
 }
 _NOTHING = {*BLANKS, "any"}
-_ABOUT_A_PLACE = f"{LABEL_COLUMNS} customer street city town postcode zip phone email operator"
+_ABOUT_A_PLACE = (
+    f"{LABEL_COLUMNS} customer client street city town postcode zip phone email operator"
+)
 
 
 @dataclass(frozen=True)

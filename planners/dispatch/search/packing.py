@@ -61,9 +61,8 @@ def pack_day(problem: Problem, seed: int) -> tuple[Day, Workspace]:
 
 def kind_of(problem: Problem, group: Group) -> VehicleKind:
     rates = problem.rates_of(group)
-    return VehicleKind(
-        group.legs, group.battery, group.breaks, rates, group.standing_kw, group.warm_up_kj
-    )
+    uses = group.standing_kw, group.warm_up_kj
+    return VehicleKind(group.legs, group.battery, group.breaks, rates, *uses, group.spare_s)
 
 
 def _nodes(problem: Problem) -> tuple[Records, Records, Records]:

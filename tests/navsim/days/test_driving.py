@@ -61,6 +61,13 @@ def test_a_window_that_the_turn_would_miss_is_not_promised(write_day, pass_map):
     assert len(planned(latest=written(too_soon_s, with_seconds=True)).unassigned) == 1
 
 
+def test_leaving_late_to_spare_a_wait_makes_no_stop_late(write_day, pass_map, tmp_path):
+    jobs = [{"km": 0.6, "latest": "08:10"}, {"km": 0.3, "earliest": "08:15"}]
+    plan = navsim.dispatch(write_day(jobs), pass_map, iterations=20)
+    assert written(plan.tours[0].stops[1].start_s) == "08:08"
+    assert driven(plan, tmp_path / "out", pass_map)[0]["late_stops"] == 0
+
+
 def test_congestion_is_driven(write_day, pass_map, tmp_path):
     jobs = [{"km": 4, "service_s": 120}, {"km": 9, "service_s": 60}]
     day = write_day(jobs, congestion=1.6, temperature_c=-10)
