@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from planners.charging.equipment import Battery, Charger
 from planners.charging.fixed_route import plan_charging
 from planners.charging.legs import Legs
-from planners.charging.tour import Rates, Service
+from planners.charging.tour import Rates, ServiceVisit
 from planners.dispatch.problem import Group, Job, Problem
 
 FEWEST_VEHICLES = Rates(per_day=10_000, per_m=1)
@@ -47,7 +47,9 @@ def fixed_routes(folder: Path) -> Iterator[tuple[float, float]]:
         tapers[kind["cs_type"]] = {"power_kw": powers_kw[0], "taper": taper}
     chargers = [Charger("", each["node_id"], **tapers[each["cs_type"]]) for each in data["css"]]
     for route in json.loads((folder / "frvcp" / "routes.json").read_text()).values():
-        visits = [Service(place, 3600 * data["process_times"][place]) for place in route["route"]]
+        visits = [
+            ServiceVisit(place, 3600 * data["process_times"][place]) for place in route["route"]
+        ]
         tour = plan_charging(legs, battery, chargers, visits)
         yield (tour.time_s / 3600 if tour else np.inf), route["obj"]
 
@@ -78,7 +80,7 @@ def uchoa(folder: Path) -> Iterator[Case]:
     for best in _table(folder / "cvrp_x" / "best_known.csv"):
         data = vrplib.read_instance(folder / "cvrp_x" / f"{best['instance']}.vrp")
         lengths = np.round(data["edge_weight"])
-        jobs = [Job(str(at), Service(at), data["demand"][at]) for at in range(1, len(lengths))]
+        jobs = [Job(str(at), ServiceVisit(at), data["demand"][at]) for at in range(1, len(lengths))]
         group = Group(_names(len(jobs)), Legs(lengths, lengths), 0, 0, data["capacity"])
         problem = Problem([group], jobs, objective="distance")
         yield Case(best["instance"], problem, None, float(best["distance"]))
@@ -104,7 +106,7 @@ def li_lim(folder: Path) -> Iterator[Case]:
         path = folder / "pdptw_lilim" / f"{best['instance']}.txt"
         (count, capacity, _), rows = np.loadtxt(path, max_rows=1), np.loadtxt(path, skiprows=1)
         lengths = cdist(rows[:, 1:3], rows[:, 1:3])
-        visits = [Service(at, row[6], row[4], row[5]) for at, row in enumerate(rows)]
+        visits = [ServiceVisit(at, row[6], row[4], row[5]) for at, row in enumerate(rows)]
         jobs = [
             Job(str(at), visits[at], pickup_kg=row[3], dropoff=visits[int(row[8])])
             for at, row in enumerate(rows)
@@ -128,7 +130,7 @@ def _windowed(data: dict, lengths: np.ndarray, scale: int) -> Problem:
 
 
 def _job(place: int, demand: float, ready: float, due: float, service: float) -> Job:
-    return Job(str(place), Service(place, float(service), ready, due), float(demand))
+    return Job(str(place), ServiceVisit(place, float(service), ready, due), float(demand))
 
 
 def _names(count: int) -> list[str]:

@@ -18,8 +18,8 @@ from navcore.jobs import current_job
 from navsim.maps.map import Query
 from navsim.traffic.fleet.turns.multi_point_turn import (
     SAME_PLACE_M,
+    AxlePose,
     MultiPointTurn,
-    Pose,
     turn_between,
     turn_figures,
 )
@@ -76,7 +76,7 @@ class DrivenLeg(NamedTuple):
     goal_snap_m: float
     notes: tuple[str, ...]
     is_on_roads: bool
-    poses: tuple[Pose, Pose]
+    poses: tuple[AxlePose, AxlePose]
     """At its two ends."""
     starts_on_road: bool
     turning_s: float = 0.0
@@ -167,7 +167,7 @@ class LegPlanner:
             legs.append(driven)
         return legs
 
-    def _from_pose(self, key: LegKey, free: DrivenLeg, standing: Pose) -> DrivenLeg:
+    def _from_pose(self, key: LegKey, free: DrivenLeg, standing: AxlePose) -> DrivenLeg:
         start: Hashable = round(standing.heading_rad / _LIKE_HEADING_RAD)
         build: Callable[[], DrivenLeg | None] = partial(self._looping, key, standing)
         if free.starts_on_road:
@@ -188,7 +188,7 @@ class LegPlanner:
         leg = free.leg.after(time_s, length_m, energy_kj)
         return free._replace(leg=leg, points=points, turning_s=time_s)
 
-    def _looping(self, key: LegKey, standing: Pose) -> DrivenLeg | None:
+    def _looping(self, key: LegKey, standing: AxlePose) -> DrivenLeg | None:
         """Off road. None if there is no room to turn forwards: the vehicle then backs out."""
         x, y = self.map.frame.to_map(standing.place.real, standing.place.imag)
         trip = Trip((float(x), float(y)), self.points[key[1]], (), standing.heading_rad)
@@ -259,11 +259,13 @@ class LegPlanner:
         return DrivenLeg(leg, points, route.goal_snap_m, route.notes, bool(on_road.all()), *ends)
 
 
-def _end_poses(route: Route) -> tuple[Pose, Pose]:
+def _end_poses(route: Route) -> tuple[AxlePose, AxlePose]:
     """On roads those of the lanes, from which the smoothed path may differ at a corner."""
-    ends = route.path[["x_m", "y_m", "heading_rad"]][[0, -1]]
+    ends: np.ndarray = route.path[["x_m", "y_m", "heading_rad"]][[0, -1]]
     ends = route.detail.end_poses if isinstance(route.detail, LazyDetail) else ends
-    first, last = (Pose(complex(x_m, y_m), heading_rad) for x_m, y_m, heading_rad in ends.tolist())
+    first, last = (
+        AxlePose(complex(x_m, y_m), heading_rad) for x_m, y_m, heading_rad in ends.tolist()
+    )
     return first, last
 
 

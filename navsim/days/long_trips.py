@@ -26,7 +26,7 @@ from navsim.fleet.stops.servicing import battery_of
 from navsim.maps.map import Query, by_query, split_queries
 from planners.charging.fixed_route import plan_charging
 from planners.charging.legs import Leg, LegRequest
-from planners.charging.tour import Rates, Service, Tour
+from planners.charging.tour import Rates, ServiceVisit, Tour
 from planners.requests.trips import Coordinates, Point, Trip
 from planners.route import Route
 from planners.router import THRIFTIER_NOTE
@@ -195,7 +195,7 @@ class _TripPlanner:
             leg_table(planner, 0.0),
             battery_of(self.vehicle, self.query.options.reserve),
             [charger_of(row, len(stops) + n, PLUG_IN_S) for n, row in enumerate(rows)],
-            [Service(place) for place in range(len(stops))],
+            [ServiceVisit(place) for place in range(len(stops))],
             rates=self._rates,
             price=price,
             standing_kw=standing_kw(planner, "heating"),

@@ -19,7 +19,7 @@ from navsim.days.reading.schema import Overnight, seconds_of
 from navsim.days.reading.tables import MOST_AC_KW, JobRow, JobRows, Site
 from navsim.fleet.stops.servicing import battery_of
 from planners.charging.legs import TIME, Leg, LegRequest, Legs
-from planners.charging.tour import Break, Rates, Service
+from planners.charging.tour import Break, Rates, ServiceVisit
 from planners.dispatch.problem import Depot, Group, Job, Problem
 from planners.requests.options import vehicle_key
 from planners.requests.trips import Point
@@ -170,9 +170,9 @@ class PlacedDay:
         )
 
     def _job(self, rows: JobRows) -> Job:
-        def visit(row: JobRow) -> Service:
+        def visit(row: JobRow) -> ServiceVisit:
             window_s = row.earliest_s, row.latest_s
-            return Service(self.places[row.site], row.service_s, *window_s, row.order)
+            return ServiceVisit(self.places[row.site], row.service_s, *window_s, row.order)
 
         first, dropoff = rows[0], visit(rows[1]) if rows[1:] else None
         loads_kg = first.delivery_kg, first.pickup_kg

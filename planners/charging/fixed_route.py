@@ -10,9 +10,9 @@ from navcore.limits import Limit
 from planners.charging.equipment import Battery, Charger
 from planners.charging.labelling import search_labels
 from planners.charging.legs import Legs, Pricer
-from planners.charging.pricing import Prices
+from planners.charging.pricing import LegPrices
 from planners.charging.timetable import bound_tour, lay_out
-from planners.charging.tour import Break, Rates, Service, StopKind, Tour, check_breaks
+from planners.charging.tour import Break, Rates, ServiceVisit, StopKind, Tour, check_breaks
 from planners.charging.unpacking import read_tour
 from planners.charging.workspace import Sizes, VehicleKind, pack, window_of
 
@@ -24,8 +24,7 @@ def plan_charging(
     legs: Legs,
     battery: Battery | None,
     chargers: Sequence[Charger],
-    visits: Sequence[Service],
-    loads_kg: Sequence[float] | None = None,
+    visits: Sequence[ServiceVisit],
     rates: Rates = _QUICKEST,
     breaks: Sequence[Break] = (),
     price: Pricer | None = None,
@@ -59,10 +58,8 @@ def plan_charging(
 def _best_tour(
     kind: VehicleKind,
     chargers: Sequence[Charger],
-    visits: Sequence[Service],
-    loads_kg: Sequence[float],
-    full_charges: bool,
-    prices: Prices | None,
+    visits: Sequence[ServiceVisit],
+    prices: LegPrices | None,
     distrust: float | None,
 ) -> Tour | None:
     count, labels = len(visits), 4096 + 64 * len(chargers)

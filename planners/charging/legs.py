@@ -54,7 +54,7 @@ class LegRequest(NamedTuple):
 
 
 Pricer = Callable[[Sequence[LegRequest]], Sequence[Leg | None]]
-"""Prices one tour's legs more exactly than a matrix does, by real routes; None where there is no
+"""LegPrices one tour's legs more exactly than a matrix does, by real routes; None where there is no
 route. They come in order, so a leg's price may depend on the way that the vehicle came."""
 
 

@@ -14,8 +14,8 @@ MOST_BREAKS = 4
 
 
 @dataclass(frozen=True)
-class Service:
-    """What is to be done at a place. It begins inside the window."""
+class ServiceVisit:
+    """Service at a place, which begins inside the window."""
 
     place: int
     service_s: float = 0.0

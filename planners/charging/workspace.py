@@ -12,7 +12,7 @@ from planners.charging import records
 from planners.charging.equipment import Battery, Charger, charge_curve
 from planners.charging.legs import Legs
 from planners.charging.records import NEVER_S, Workspace
-from planners.charging.tour import Break, Rates, Service
+from planners.charging.tour import Break, Rates, ServiceVisit
 
 _ENDLESS = Battery(capacity_kj=2e9, charge=0.5)
 """For a vehicle without a limit on its range: it is never empty, and never full."""
@@ -123,5 +123,5 @@ def _curves(kinds: Sequence[VehicleKind], chargers: Sequence[Charger]) -> tuple[
     return curves, curve_of
 
 
-def window_of(visit: Service) -> tuple[float, float, float]:
+def window_of(visit: ServiceVisit) -> tuple[float, float, float]:
     return visit.earliest_s, min(visit.latest_s, NEVER_S), visit.service_s

@@ -12,8 +12,8 @@ from itertools import accumulate, pairwise
 
 from planners.charging.equipment import Battery, Charger
 from planners.charging.legs import Leg, LegRequest
-from planners.charging.tour import Service, Stop, Tour
-from planners.dispatch.plan import Plan
+from planners.charging.tour import ServiceVisit, TimedStop, Tour
+from planners.dispatch.plan import DispatchPlan
 from planners.dispatch.problem import Group, Problem
 
 _SECONDS, _KG, _KJ = 0.01, 0.001, 0.01
@@ -83,9 +83,9 @@ def _check_jobs(problem: Problem, plan: DispatchPlan) -> Faults:
             yield f"'{job.name}' is not served once by its vehicle, nor unassigned with a reason"
 
 
-def _visits(problem: Problem, tour: Tour) -> list[Service | None]:
+def _visits(problem: Problem, tour: Tour) -> list[ServiceVisit | None]:
     """For each stop, what its job asks there."""
-    visits: list[Service | None] = []
+    visits: list[ServiceVisit | None] = []
     seen: set[int] = set()
     for stop in tour.stops:
         visits.append(None)
@@ -168,7 +168,7 @@ def _lowest_kj(group: Group, battery: Battery, leg: Leg, left_kj: float, stop: T
     )
 
 
-def _check_times(group: Group, tour: Tour, visits: list[Service | None]) -> Faults:
+def _check_times(group: Group, tour: Tour, visits: list[ServiceVisit | None]) -> Faults:
     opens_s, closes_s = group.shift_s
     if tour.stops[0].depart_s < opens_s - _SECONDS or tour.stops[-1].depart_s > closes_s + _SECONDS:
         yield "it works outside its shift"

@@ -10,7 +10,7 @@ from navcore.errors import InputError, suggest
 from navcore.limits import Limit
 from planners.charging.equipment import Battery, Charger
 from planners.charging.legs import Legs
-from planners.charging.tour import Break, Rates, Service, check_breaks
+from planners.charging.tour import Break, Rates, ServiceVisit, check_breaks
 
 Objective = Literal["energy", "time", "distance", "cost"]
 DAY_S = 86_400.0
@@ -26,10 +26,10 @@ class Job:
     or the end, or else, as a shipment, to `dropoff` on the same vehicle."""
 
     name: str
-    visit: Service
+    visit: ServiceVisit
     delivery_kg: float = 0.0
     pickup_kg: float = 0.0
-    dropoff: Service | None = None
+    dropoff: ServiceVisit | None = None
     vehicle: str | None = None
     """Pins it to the vehicle of that name."""
 
@@ -43,7 +43,7 @@ class Job:
             raise InputError(f"job '{self.name}' is dropped off before its pickup; swap the orders")
 
     @property
-    def visits(self) -> tuple[Service, ...]:
+    def visits(self) -> tuple[ServiceVisit, ...]:
         return (self.visit, self.dropoff) if self.dropoff else (self.visit,)
 
 

@@ -11,7 +11,7 @@ from pyvrp.exceptions import PenaltyBoundWarning
 
 from navcore.arrays import Floats, Ints
 from planners.charging.legs import ENERGY, LENGTH, TIME, Legs
-from planners.charging.tour import Rates, Service
+from planners.charging.tour import Rates, ServiceVisit
 from planners.dispatch.problem import Group, Problem
 from planners.dispatch.search.records import Day
 
@@ -128,7 +128,7 @@ class Relaxation:
             times[row] = np.minimum(np.ceil(self._per_s * cells[:, TIME].astype(float)), _CLOSED)
         return costs, times
 
-    def _visit(self, visit: Service) -> tuple[int, int, int, int]:
+    def _visit(self, visit: ServiceVisit) -> tuple[int, int, int, int]:
         window = self._window(visit.earliest_s, visit.latest_s)
         return self._location(visit.place), *window, _up(self._per_s * visit.service_s)
 

@@ -11,8 +11,8 @@ from navcore import jobs as control
 from navcore.errors import InputError, NavsimError
 from navcore.kernels.threads import map_items
 from planners.charging.legs import Legs, Pricer
-from planners.charging.pricing import Prices
-from planners.charging.tour import Rates, Service, Tour
+from planners.charging.pricing import LegPrices
+from planners.charging.tour import Rates, ServiceVisit, Tour
 from planners.dispatch import reasons
 from planners.dispatch.budget import Budget
 from planners.dispatch.checker import check
@@ -78,7 +78,7 @@ def solve(
 def _load_kernels() -> None:
     """Before the clock starts, as the first use compiles them."""
     legs = Legs([[0, 1], [1, 0]], [[0, 1], [1, 0]])
-    plan = FleetPlan(Problem([Group(["any"], legs, 0, 0)], [Job("any", Service(1))]), 0)
+    plan = FleetPlan(Problem([Group(["any"], legs, 0, 0)], [Job("any", ServiceVisit(1))]), 0)
     plan.fill()
     plan.keep_as_best()
     plan.anneal(0, 0.0)

@@ -16,7 +16,7 @@ from navcore.arrays import Ints
 from navcore.errors import InputError, NoRouteError
 from planners.requests.trips import Coordinates, Point, Trip
 from planners.road.graph.turn_paths import TurnPaths
-from planners.road.path.routes import LazyDetail, RouteBuilder, Stretch
+from planners.road.path.routes import LazyDetail, RouteBuilder, RoutePart
 from planners.road.search.pathfinder import PathFinder
 from planners.road.snapping.locations import Locations, Locator, SnapRule
 from planners.route import Route

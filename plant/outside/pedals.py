@@ -3,12 +3,12 @@
 from typing import Any
 
 from plant.constants import AIR_DENSITY_KGPM3
+from plant.dynamics.driver import STANDSTILL_MPS
 from plant.vehicle import Vehicle
 
 GAIN_PER_S, INTEGRAL_PER_S2 = 2.0, 1.0
 """Critically damped, and slow enough for an engine that answers within a few tenths."""
 MOST_ERROR_MPS, MOST_BIAS_MPS2 = 1.0, 3.0
-STANDSTILL_MPS = 0.05
 
 
 class PedalDriver:

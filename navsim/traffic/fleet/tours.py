@@ -17,7 +17,7 @@ from navsim.traffic.fleet.plans.legs import LegStart, RoadLeg, without_vias
 from navsim.traffic.fleet.plans.planning import PlannedDay, leg_ends
 from navsim.traffic.fleet.plans.route_plans import bumper_ahead_m
 from navsim.traffic.fleet.pulling_over import halting_place
-from navsim.traffic.fleet.turns.multi_point_turn import ALONG_M, SAME_PLACE_M, Pose
+from navsim.traffic.fleet.turns.multi_point_turn import ALONG_M, SAME_PLACE_M, AxlePose
 from navsim.traffic.rules.records import Status
 from navsim.traffic.simulation import NO_EXTERNALS, Traffic
 from plant.records import EMPTY, OK, ROLLED_OVER, STATUSES

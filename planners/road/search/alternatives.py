@@ -41,7 +41,7 @@ def alternative_paths(
     best["slack"] = MOST_STRETCH * losses
 
     turn_to, length_m = finder.topology.turns.turn_to, finder.prices.roads.edges["length_m"]
-    offered, found = [turn_to[best_turns], taken], []
+    offered, found = [turn_to[best_turns], taken.astype(turn_to.dtype)], []
     for cost, start, goal, turns in _over_plateaus(
         finder, candidates, best, LEAST_PLATEAU * losses
     ):

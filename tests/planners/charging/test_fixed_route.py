@@ -11,7 +11,7 @@ from navcore.jobs import Job as Request
 from planners.charging.equipment import Battery, Charger
 from planners.charging.fixed_route import plan_charging
 from planners.charging.legs import Leg, Legs
-from planners.charging.tour import Break, Rates, Service
+from planners.charging.tour import Break, Rates, ServiceVisit
 
 FLAT = ((1.0, 1000.0),)
 
@@ -36,7 +36,9 @@ def test_all_optima_of_frvcpy(shared_data):
 
 def test_it_takes_just_what_it_needs_above_the_reserve():
     battery = Battery(100, reserve=0.1, curve_kw=FLAT)
-    tour = plan_charging(road(0, 80, 150), battery, [Charger("", 1, 2)], [Service(0), Service(2)])
+    tour = plan_charging(
+        road(0, 80, 150), battery, [Charger("", 1, 2)], [ServiceVisit(0), ServiceVisit(2)]
+    )
     assert charges(tour) == ([0], [[20, 80]])
     assert (tour.time_s, tour.lowest_charge) == pytest.approx((150 + 60 / 2, 0.1))
 
@@ -44,14 +46,21 @@ def test_it_takes_just_what_it_needs_above_the_reserve():
 def test_it_moves_on_where_the_curve_tapers():
     battery = Battery(100, curve_kw=((0.6, 4), (1, 0.5)))
     chargers = [Charger("quick", 1, 10), Charger("slow", 2, 1)]
-    tour = plan_charging(road(0, 90, 130, 190), battery, chargers, [Service(0), Service(3)])
+    tour = plan_charging(
+        road(0, 90, 130, 190), battery, chargers, [ServiceVisit(0), ServiceVisit(3)]
+    )
     assert charges(tour) == ([0, 1], [[10, 60], [20, 60]])
     assert tour.time_s == pytest.approx(190 + 50 / 4 + 40 / 1)
 
 
 def test_an_ac_socket_gives_what_the_on_board_charger_takes_less_the_heating():
     battery = Battery(100, curve_kw=FLAT, efficiency=0.5, ac_kw=3)
-    trip = (road(0, 80, 150), battery, [Charger("", 1, 22, is_ac=True)], [Service(0), Service(2)])
+    trip = (
+        road(0, 80, 150),
+        battery,
+        [Charger("", 1, 22, is_ac=True)],
+        [ServiceVisit(0), ServiceVisit(2)],
+    )
     tour = plan_charging(*trip, standing_kw=0.5, warm_up_kj=10)
     assert tour.time_s == pytest.approx(150 + 60 / (3 * 0.5 - 0.5))
     assert tour.energy_kj == pytest.approx(150 + 10 + 60 * 0.5)
@@ -60,7 +69,7 @@ def test_an_ac_socket_gives_what_the_on_board_charger_takes_less_the_heating():
 
 def test_the_reserve_holds_on_top_of_a_pass():
     legs = road(0, 10, 30, dip_kj=[[[0, 10, 80], [10, 0, 70], [80, 70, 0]]])
-    battery, visits = Battery(100, 0.5, 0.1, FLAT), [Service(0), Service(2)]
+    battery, visits = Battery(100, 0.5, 0.1, FLAT), [ServiceVisit(0), ServiceVisit(2)]
     assert plan_charging(legs, battery, [], visits) is None
     tour = plan_charging(legs, battery, [Charger("", 1, 1)], visits)
     assert charges(tour) == ([0], [[40, 80]])
@@ -70,7 +79,7 @@ def test_the_reserve_holds_on_top_of_a_pass():
 def test_a_full_battery_recovers_nothing_on_a_descent():
     ones = np.ones((3, 3))
     legs = Legs(ones, ones, [[[0, -30, 99], [99, 0, 95], [99, 99, 0]]])
-    visits = [Service(0), Service(1), Service(2)]
+    visits = [ServiceVisit(0), ServiceVisit(1), ServiceVisit(2)]
     tour = plan_charging(legs, Battery(100, 0.9), [], visits)
     assert [stop.arrive_charge for stop in tour.stops] == pytest.approx([0.9, 1, 0.05])
     assert tour.energy_kj == pytest.approx(85)
@@ -79,7 +88,7 @@ def test_a_full_battery_recovers_nothing_on_a_descent():
 
 def test_a_wait_for_a_window_is_spent_at_the_slow_charger_before_it():
     chargers = [Charger("slow", 1, 0.1), Charger("quick", 3, 1, setup_s=20)]
-    visits = [Service(0, latest_s=0), Service(2, earliest_s=700), Service(4)]
+    visits = [ServiceVisit(0, latest_s=0), ServiceVisit(2, earliest_s=700), ServiceVisit(4)]
     tour = plan_charging(road(0, 60, 70, 80, 150), Battery(100, 1, 0, FLAT), chargers, visits)
     assert charges(tour) == ([0], [[40, 90]])
     assert tour.stops[-1].arrive_s == pytest.approx(780)
@@ -87,14 +96,21 @@ def test_a_wait_for_a_window_is_spent_at_the_slow_charger_before_it():
 
 def test_the_break_is_taken_while_charging():
     trip = (road(0, 80, 150), Battery(100, 1, 0, FLAT), [Charger("", 1, 1)])
-    tour = plan_charging(*trip, [Service(0, latest_s=0), Service(2)], breaks=[Break(45, 60, 120)])
+    tour = plan_charging(
+        *trip, [ServiceVisit(0, latest_s=0), ServiceVisit(2)], breaks=[Break(45, 60, 120)]
+    )
     assert (tour.time_s, tour.rests) == (pytest.approx(200), ((1, 80, 125),))
 
 
 def test_a_hundred_chargers_in_a_row():
     positions = np.arange(102) * 30.0
     chargers = [Charger("", place, 1 + place % 3, setup_s=5) for place in range(1, 101)]
-    trip = (road(*positions), Battery(100, 1, 0, FLAT), chargers, [Service(0), Service(101)])
+    trip = (
+        road(*positions),
+        Battery(100, 1, 0, FLAT),
+        chargers,
+        [ServiceVisit(0), ServiceVisit(101)],
+    )
     tour = plan_charging(*trip, rates=Rates(per_s=1, per_kj=0.2))
     # Each third one is the quickest, and within reach of the last.
     assert {chargers[index].power_kw for index in charges(tour)[0]} == {3}
@@ -116,7 +132,7 @@ def test_exact_prices_can_call_for_a_charge():
         road(0, 50, 95),
         Battery(100, 1, 0, FLAT),
         [Charger("", 1, 1)],
-        [Service(0), Service(2)],
+        [ServiceVisit(0), ServiceVisit(2)],
     )
     assert charges(plan_charging(*trip))[0] == []
     assert charges(plan_charging(*trip, price=price)) == ([0], [[40, 54]])
@@ -128,7 +144,7 @@ def test_the_slower_road_by_a_charger_may_need_no_charge():
         [[0, 45, 120], [45, 0, 45], [120, 45, 0]],
     )
     trip = (Legs(times, times, [energies]), Battery(100, 1, 0, FLAT), [Charger("", 1, 1)])
-    assert plan_charging(*trip, [Service(0), Service(2)]).time_s == 100
+    assert plan_charging(*trip, [ServiceVisit(0), ServiceVisit(2)]).time_s == 100
 
 
 def earliest_end_on_a_grid(lengths, paces, windows, reserve):
@@ -171,7 +187,7 @@ def test_random_tours_against_a_search_over_all_whole_charges():
             Charger("", place, 1, taper=tuple(zip([0.25, 0.5, 0.75, 1], power, strict=True)))
             for place, power in steps.items()
         ]
-        visits = [Service(place, 0, *window) for place, window in enumerate(windows)]
+        visits = [ServiceVisit(place, 0, *window) for place, window in enumerate(windows)]
         legs = Legs(lengths, lengths, [lengths])
         tour = plan_charging(legs, Battery(60, 1, 0.1, FLAT), chargers, visits)
         end_s = tour.stops[-1].start_s if tour else math.inf
@@ -195,12 +211,15 @@ def test_random_tours_against_a_search_over_all_whole_charges():
         (lambda: Battery(1, curve_kw=((0.8, 50),)), "rise to 1"),
         (lambda: Charger("a", 0, math.nan), "'a' gives nan kW"),
         (lambda: Charger("a", 0, 11, plugs=0), "0 plugs"),
-        (lambda: Service(0, service_s=-1), "service_s from 0"),
+        (lambda: ServiceVisit(0, service_s=-1), "service_s from 0"),
         (lambda: Break(60, 100, 50), "window in order"),
         (lambda: Legs([[0, -1], [1, 0]], np.ones((2, 2))), "negative time"),
         (lambda: Legs(np.ones((2, 2)), np.ones((2, 3))), "length_m has the shape"),
         (lambda: road(0, 1, loads_kg=(0, 100)), "one for each load"),
-        (lambda: plan_charging(road(0, 1), None, [], [Service(0), Service(2)]), "at no place"),
+        (
+            lambda: plan_charging(road(0, 1), None, [], [ServiceVisit(0), ServiceVisit(2)]),
+            "at no place",
+        ),
     ],
 )
 def test_bad_input_is_named(make, message):

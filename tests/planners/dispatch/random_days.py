@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from planners.charging.equipment import Battery, Charger
 from planners.charging.legs import Leg, Legs
-from planners.charging.tour import Break, Rates, Service
+from planners.charging.tour import Break, Rates, ServiceVisit
 from planners.dispatch.problem import Depot, Group, Job, Problem
 
 HOUR, KWH = 3600.0, 3600.0
@@ -96,7 +96,7 @@ def _job(rng, number, places, vehicles):
     def visit(order):
         earliest_s, width_s = rng.uniform(7, 16) * HOUR, rng.choice([0, 1, 3, 3]) * HOUR
         window = (earliest_s, earliest_s + width_s) if rng.random() < 0.4 else (0, math.inf)
-        return Service(int(rng.integers(places)), rng.choice([0, 300, 1200]), *window, order)
+        return ServiceVisit(int(rng.integers(places)), rng.choice([0, 300, 1200]), *window, order)
 
     vehicle = str(rng.choice(vehicles)) if vehicles and rng.random() < 0.4 else None
     order = int(rng.integers(10)) if vehicle and rng.random() < 0.6 else None

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from planners.charging.equipment import Battery, Charger
-from planners.charging.tour import Break, Service
+from planners.charging.tour import Break, ServiceVisit
 from planners.dispatch import checker
 from planners.dispatch.checker import check
 from planners.dispatch.problem import Depot, Group, Job, Problem
@@ -21,7 +21,7 @@ BATTERY = Battery(100, 1, 0.1, FLAT)
 def day():
     """Two like tours, each with a charge and a break."""
     vans = Group(["a", "b"], road(0, 50, 70), 0, 0, 100, (0, 400), BATTERY, [Break(20, 60, 120)])
-    jobs = [Job(name, Service(2, 10, 0, 75), 100, vehicle=name) for name in "ab"]
+    jobs = [Job(name, ServiceVisit(2, 10, 0, 75), 100, vehicle=name) for name in "ab"]
     depot = Depot("yard", 0, (1000, 1100), 2)
     problem = Problem([vans], jobs, [Charger("c", 1, 1, 2)], [depot], "time")
     plan = solve(problem, iterations=20)
@@ -59,11 +59,11 @@ def test_a_lesser_vehicle(day, change, words):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"visit": Service(2, 10, 0, 60)}, "outside its window"),
-        ({"visit": Service(2, 11)}, "shorter than its service"),
+        ({"visit": ServiceVisit(2, 10, 0, 60)}, "outside its window"),
+        ({"visit": ServiceVisit(2, 11)}, "shorter than its service"),
         ({"vehicle": "b"}, "not served once by its vehicle"),
         ({"pickup_kg": 5}, "with 5 kg"),
-        ({"dropoff": Service(1)}, "not served once"),
+        ({"dropoff": ServiceVisit(1)}, "not served once"),
     ],
 )
 def test_another_job(day, change, words):
@@ -126,6 +126,6 @@ def test_it_imports_only_the_types_of_problems_and_plans():
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
     names = [name.name for node in imports if "planners" in node.module for name in node.names]
     assert set(names) <= {
-        *("Battery", "Charger", "Leg", "LegRequest", "Stop", "Tour", "Service"),
-        *("Plan", "Group", "Problem"),
+        *("Battery", "Charger", "Leg", "LegRequest", "TimedStop", "Tour", "ServiceVisit"),
+        *("DispatchPlan", "Group", "Problem"),
     }

@@ -11,7 +11,7 @@ from navcore.errors import InputError, LimitError
 from navcore.jobs import Job as Request
 from planners.charging.equipment import Battery, Charger
 from planners.charging.legs import Leg, Legs
-from planners.charging.tour import Break, Rates, Service
+from planners.charging.tour import Break, Rates, ServiceVisit
 from planners.dispatch.problem import Depot, Group, Job, Problem
 from planners.dispatch.solver import solve
 from tests.planners.charging.test_fixed_route import FLAT, road
@@ -27,7 +27,7 @@ def places(tour):
 
 
 def jobs_at(*spots, **details):
-    return [Job(f"job {place}", Service(place), **details) for place in spots]
+    return [Job(f"job {place}", ServiceVisit(place), **details) for place in spots]
 
 
 def test_the_least_energy_with_load_is_that_of_the_best_of_all_orders():
@@ -40,7 +40,7 @@ def test_the_least_energy_with_load_is_that_of_the_best_of_all_orders():
             country.used_kj(2500 + loads_kg[list(order[at:])].sum(), leg)[1] for at, leg in legs
         )
 
-    jobs = [Job("", Service(place), loads_kg[place]) for place in range(1, 7)]
+    jobs = [Job("", ServiceVisit(place), loads_kg[place]) for place in range(1, 7)]
     plan = planned([Group(["van"], country.legs(), 0, 0)], jobs, objective="energy")
     assert plan.energy_kj == pytest.approx(min(map(energy_kj, permutations(range(1, 7)))))
     assert plan.baseline.length_m <= plan.length_m + 0.1
@@ -73,20 +73,20 @@ def test_a_vehicle_reloads_when_it_is_full():
 def test_shipments_that_do_not_fit_together_go_one_after_the_other():
     van = Group(["van"], road(0, 10, 50), 0, 0, capacity_kg=100)
     for load_kg, expected in [(50, [0, 1, 1, 2, 2, 0]), (60, [0, 1, 2, 1, 2, 0])]:
-        plan = planned([van], jobs_at(1, 1, pickup_kg=load_kg, dropoff=Service(2)))
+        plan = planned([van], jobs_at(1, 1, pickup_kg=load_kg, dropoff=ServiceVisit(2)))
         assert places(plan.tours[0]) == expected
 
 
 def test_a_tour_leaves_late_rather_than_wait_with_the_heating_on():
     van = Group(["van"], road(0, 10, 20), 0, 0, battery=Battery(100), standing_kw=1)
-    jobs = [Job("a", Service(1, 5, 0, 2000)), Job("b", Service(2, 5, 1000, 1000))]
+    jobs = [Job("a", ServiceVisit(1, 5, 0, 2000)), Job("b", ServiceVisit(2, 5, 1000, 1000))]
     (tour,) = planned([van], jobs, objective="energy").tours
     assert (tour.time_s, tour.energy_kj) == pytest.approx((50, 50))
 
 
 def test_a_break_is_taken_only_by_a_tour_that_spans_it():
     van = Group(["van"], road(0, 10, 100), 0, 0, breaks=[Break(30, 50, 150)])
-    short, long = ([Job("", Service(place, latest_s=100))] for place in (1, 2))
+    short, long = ([Job("", ServiceVisit(place, latest_s=100))] for place in (1, 2))
     assert planned([van], short).tours[0].rests == ()
     assert planned([van], long).tours[0].rests == ((1, 100, 130),)
 
@@ -110,7 +110,9 @@ def test_what_the_depot_cannot_give_overnight_is_charged_by_day():
 
 
 def test_pinned_rounds_are_priced_as_they_stand_and_at_once():
-    jobs = [Job("", Service(place, order=at), vehicle="b") for at, place in enumerate([3, 1, 2])]
+    jobs = [
+        Job("", ServiceVisit(place, order=at), vehicle="b") for at, place in enumerate([3, 1, 2])
+    ]
     problem = Problem([Group(["a", "b"], road(0, 10, 20, 30), 0, 0)], jobs, objective="distance")
     ticks = count()
     (tour,) = solve(problem, time_limit_s=1000, clock=lambda: next(ticks)).tours
@@ -127,12 +129,15 @@ def test_a_pinned_job_comes_before_two_free_ones():
 @pytest.mark.parametrize(
     ("second", "words"),
     [
-        (Job("near", Service(1, 0, 0, 120, 2), vehicle="van"), "'near' is reached at 00:19"),
-        (Job("near", Service(1, order=2), 60, vehicle="van"), "110 kg is more than the 100 kg"),
+        (Job("near", ServiceVisit(1, 0, 0, 120, 2), vehicle="van"), "'near' is reached at 00:19"),
+        (
+            Job("near", ServiceVisit(1, order=2), 60, vehicle="van"),
+            "110 kg is more than the 100 kg",
+        ),
     ],
 )
 def test_the_job_that_breaks_a_pinned_round_is_left_out_and_says_why(second, words):
-    jobs = [second, Job("far", Service(2, order=1), 50, vehicle="van")]
+    jobs = [second, Job("far", ServiceVisit(2, order=1), 50, vehicle="van")]
     (left,) = planned([Group(["van"], road(0, 60, 600), 0, 0, 100)], jobs).unassigned
     assert left.job == 0
     assert words in left.reason
@@ -141,14 +146,18 @@ def test_the_job_that_breaks_a_pinned_round_is_left_out_and_says_why(second, wor
 @pytest.mark.parametrize(
     ("job", "cause", "words"),
     [
-        (Job("", Service(3)), "unreachable", "no route"),
-        (Job("", Service(1), delivery_kg=120), "capacity", "120 kg is more than the 100 kg"),
-        (Job("", Service(1, 0, 600, 300)), "window", "closes at 00:05, before it opens at 00:10"),
-        (Job("", Service(1, latest_s=5)), "window", "reached at 00:00:10"),
-        (Job("", Service(1, 2000)), "window", "the shift ends at 00:20"),
-        (Job("", Service(1, 500, 400, 400)), "window", "break"),
-        (Job("", Service(2)), "range", "below the reserve"),
-        (Job("", Service(4)), "overnight", "overnight"),
+        (Job("", ServiceVisit(3)), "unreachable", "no route"),
+        (Job("", ServiceVisit(1), delivery_kg=120), "capacity", "120 kg is more than the 100 kg"),
+        (
+            Job("", ServiceVisit(1, 0, 600, 300)),
+            "window",
+            "closes at 00:05, before it opens at 00:10",
+        ),
+        (Job("", ServiceVisit(1, latest_s=5)), "window", "reached at 00:00:10"),
+        (Job("", ServiceVisit(1, 2000)), "window", "the shift ends at 00:20"),
+        (Job("", ServiceVisit(1, 500, 400, 400)), "window", "break"),
+        (Job("", ServiceVisit(2)), "range", "below the reserve"),
+        (Job("", ServiceVisit(4)), "overnight", "overnight"),
     ],
 )
 def test_a_job_that_cannot_be_served_says_why(job, cause, words):
@@ -166,7 +175,7 @@ def test_a_job_that_is_late_by_real_routes_moves_to_another_vehicle():
         return [Leg.along(1.5 * length, length, [length]) for length in lengths]
 
     vans = Group(["a", "b"], road(0, 10, 20), 0, 0)
-    jobs = [Job("", Service(place, 10, latest_s=32)) for place in (1, 2)]
+    jobs = [Job("", ServiceVisit(place, 10, latest_s=32)) for place in (1, 2)]
     problem = Problem([vans], jobs, objective="distance")
     plan = solve(problem, iterations=100)
     priced = solve(problem, iterations=100, price=price)
@@ -204,7 +213,7 @@ def test_the_search_ends_by_its_clock():
 def test_five_thousand_jobs_are_planned_and_one_more_is_refused():
     lengths = Country(np.random.default_rng(0), 400).length_m
     vans = Group([str(number) for number in range(260)], Legs(lengths, lengths), 0, 0, 20)
-    jobs = [Job("", Service(1 + number % 399), 1) for number in range(5000)]
+    jobs = [Job("", ServiceVisit(1 + number % 399), 1) for number in range(5000)]
     jobs[0] = replace(jobs[0], vehicle="0")
     assert solve(Problem([vans], jobs, objective="distance"), iterations=100).unassigned == ()
     with pytest.raises(LimitError, match="5,001 jobs"):

@@ -17,6 +17,7 @@ from navsim.traffic.fleet.plans.route_plans import bumper_ahead_m
 from navsim.traffic.fleet.turns.dead_ends import DeadEnd, dead_ends
 from navsim.traffic.fleet.turns.multi_point_turn import (
     SAME_PLACE_M,
+    AxlePose,
     MultiPointTurn,
     turn_between,
     turn_figures,
@@ -160,7 +161,7 @@ class LegRouter:
         end = self.place(int(goal["lane"]), float(goal["s_m"]))
         if not terms.closed:  # or else the stop may have moved to a road that is open
             end = end._replace(point=trip.goal)
-        first, last = (Pose(complex(x_m, y_m), rad) for x_m, y_m, rad in detail.end_poses.tolist())
+        first, last = (AxlePose(complex(x, y), rad) for x, y, rad in detail.end_poses.tolist())
         start_m = max(float(start["s_m"]) + front_m, self.vehicle.length_m)
         arrival_m = float(goal["s_m"]) + front_m
         return RoadLeg(route, edges, start_m, arrival_m, end, terms.charge, (first, last))
@@ -170,7 +171,7 @@ class LegRouter:
         place = self._facing(lane, s_m)
         return place._replace(heading_rad=None) if self.turns_round else place
 
-    def ahead_of(self, pose: Pose) -> LegStart:
+    def ahead_of(self, pose: AxlePose) -> LegStart:
         """For a vehicle that is to drive on the way that it faces."""
         x_m, y_m, coordinates = pose.place.real, pose.place.imag, self.group.settings.coordinates
         return LegStart(self.graph.frame.as_written(x_m, y_m, coordinates), pose.heading_rad)
