@@ -140,9 +140,10 @@ class PoseJudge:
 
             value = _threshold(fails_at, 1 / MOST_EXCESS, MOST_EXCESS)
             value /= GRADE_MARGIN if cause in ("climb", "descent") else 1.0
-        return Fault(
-            cause, int(pose[0]), words.format(value, value / excess), value, value / excess
-        )
+        limit = value / excess
+        if f"{value:.0%}" == f"{limit:.0%}":
+            words = words.replace(":.0%", ":.2%")
+        return Fault(cause, int(pose[0]), words.format(value, limit), value, limit)
 
     def _nearest_miss(self, among: Ints) -> Fault:
         limits, asked_m = self._limits_of(()), self._access.options.clearance_m

@@ -33,7 +33,8 @@ def find_problems(
             is_named[slice(*np.searchsorted(along_m, [from_m - length_m, to_m + length_m]))] = True
             x_m, y_m, heading_rad, _ = poses[fault.pose].item()
             x_m, y_m = x_m + ahead_m * math.cos(heading_rad), y_m + ahead_m * math.sin(heading_rad)
-            reason = f"after {from_m:.0f} m, at {written(frame, x_m, y_m)}: {fault.text}"
+            lasts = f" for {to_m - from_m:.0f} m, worst" if to_m - from_m > length_m else ""
+            reason = f"after {from_m:.0f} m,{lasts} at {written(frame, x_m, y_m)}: {fault.text}"
             numbers = {"value": fault.value, "limit": fault.limit}
             problems.append(
                 problem(fault.cause, (from_m, to_m), frame, (x_m, y_m), reason)

@@ -1,9 +1,10 @@
 """`navsim run` and `navsim cosim`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -16,6 +17,18 @@ from service.cli.commands.episodes.distribution import has_many_runs, run_all
 from service.cli.console import pairs
 from service.cli.groups import ServerFlags
 from terrain.options import TerrainOptions
+
+if TYPE_CHECKING:
+    from navsim.control.plugins import ControllerEntry
+
+ControllerFlag = Annotated[
+    list[str] | None,
+    Option(
+        "--controller",
+        metavar="ENTITY=FILE.py:NAME",
+        help="Drive an entity with a function or a class of your own, or a FILE.fmu; repeatable.",
+    ),
+]
 
 
 def _file(description: str) -> Any:
@@ -111,9 +124,11 @@ def run(
     episode: EpisodeFlags,
     outputs: OutputFlags,
     remote: ServerFlags,
+    controllers: ControllerFlag = None,
 ) -> Report:
     """Run a fleet, SUMO traffic or an OpenSCENARIO scenario."""
-    options, run_one = episode.options(), partial(_run, file, None, outputs, remote)
+    options = episode.options()
+    run_one = partial(_run, file, None, _controllers(controllers, remote), outputs, remote)
     if has_many_runs(file, options):
         return run_all(file, options, outputs.paths(), run_one)
     stats = run_one(options, outputs.paths())
@@ -125,15 +140,37 @@ def cosim(
     episode: EpisodeFlags,
     outputs: OutputFlags,
     remote: ServerFlags,
+    controllers: ControllerFlag = None,
 ) -> Report:
     """Run a real SUMO with our terrain, energy and vehicles."""
-    stats = _run(file, "cosim", outputs, remote, episode.options(), outputs.paths())
+    own = _controllers(controllers, remote)
+    stats = _run(file, "cosim", own, outputs, remote, episode.options(), outputs.paths())
     return Report(stats, pairs(stats))
+
+
+def _controllers(texts: Sequence[str] | None, remote: ServerFlags) -> "list[ControllerEntry]":
+    if texts and remote.server:
+        raise InputError("a server runs no code of yours; leave out --controller or --server")
+    return [_controller(text) for text in texts or ()]
+
+
+def _controller(text: str) -> "ControllerEntry":
+    from navsim.control.plugins import ControllerEntry
+    from plant.outside.fmu import names_fmu
+
+    entity, _, source = map(str.strip, text.partition("="))
+    if not (entity and source):
+        raise InputError(
+            f"--controller: '{text[:60]}' does not say who drives what; write Ego=aeb.py:Brake"
+        )
+    kind = "fmu" if names_fmu(source) else "python"
+    return ControllerEntry.checked({"entities": entity, kind: source}, "--controller")
 
 
 def _run(
     file: str,
     loader: str | None,
+    controllers: "Sequence[ControllerEntry]",
     outputs: OutputFlags,
     remote: ServerFlags,
     options: EpisodeOptions,
@@ -151,12 +188,15 @@ def _run(
                 record_interval_s=interval_s,
                 record_dynamics=dynamics,
             ).result()
+    from navsim.control.plugins import attach_named
     from navsim.loading import open_episode
     from navsim.outputs import writing_outputs
 
-    with (
-        open_episode(file, options, loader=loader) as episode,
-        reserving(paths.values()),
-        writing_outputs(episode, paths, interval_s, dynamics) as observers,
-    ):
-        return episode.run(observers)
+    with open_episode(file, options, loader=loader) as episode:
+        for entry in controllers:
+            attach_named(episode, entry, Path())
+        with (
+            reserving(paths.values()),
+            writing_outputs(episode, paths, interval_s, dynamics) as observers,
+        ):
+            return episode.run(observers)
