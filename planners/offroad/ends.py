@@ -226,7 +226,9 @@ class Ends:
         if access.blocked[place]:
             ground = access.classes[access.strictest_classes[place]]
             cause = binding_limit(access.vehicle, ground, access.options)
-            return f"ground of slope {slope:.2f}, past the vehicle's limit of {limit:.2f} ({cause})"
+            digits = ".3f" if f"{slope:.2f}" == f"{limit:.2f}" else ".2f"
+            past = f"past the vehicle's limit of {limit:{digits}} ({cause})"
+            return f"ground of slope {slope:{digits}}, {past}"
         if self._usable[place]:
             return f"ground of slope {slope:.2f}, too steep for that direction of travel"
         return "ground too close to blocked cells for the vehicle's width"

@@ -13,6 +13,9 @@ from planners.offroad.shaping.scene import Body
 
 KNOTS_PER_RADIUS = 4
 MOST_PASSES = 400
+EASING = 0.04
+"""By how much of its turning radius a vehicle cuts a slight corner: about a tyre's width."""
+EASING_POINTS = 17
 ROUNDED, TOO_TIGHT = 1.03, 1.07
 """Of the planner's tightest curvature. Its own routes reach that, and a file keeps only points of
 them, so a little more is let pass; the steering lock is at 1.11."""
@@ -23,7 +26,9 @@ def rounded_poses(body: Body, points_m: Floats) -> tuple[Records, float]:
     """The poses, and the farthest that rounding has moved the line. No corner is cut by more than
     the turning radius, so one that needs more stays too tight."""
     radius_m = 1 / float(body.max_curvature_per_m)
-    drawn = _resampled(points_m[:, 0] + 1j * points_m[:, 1], radius_m / KNOTS_PER_RADIUS)
+    spacing_m = radius_m / KNOTS_PER_RADIUS
+    eased, eased_m = _eased(points_m[:, 0] + 1j * points_m[:, 1], EASING * radius_m, spacing_m)
+    drawn = _resampled(eased, spacing_m)
     knots = drawn.copy()
     for _ in range(MOST_PASSES):
         current_job().check()
@@ -35,7 +40,28 @@ def rounded_poses(body: Body, points_m: Floats) -> tuple[Records, float]:
             break
         knots[1:-1] += moves * (after - before) / 6
     poses = spline_poses(body, np.column_stack([knots.real, knots.imag]))
-    return poses, float(abs(knots - drawn).max())
+    return poses, max(eased_m, float(abs(knots - drawn).max()))
+
+
+def _eased(points: np.ndarray, most_m: float, spacing_m: float) -> tuple[np.ndarray, float]:
+    """With a parabola for each slight corner between long legs; and the most that one cuts.
+
+    Taken as it is drawn, such a corner is a flick of the steering, for which a vehicle must crawl.
+    """
+    points = points[np.append(True, np.diff(points) != 0)]
+    lengths_m = abs(legs := np.diff(points))
+    before, after = (legs / lengths_m)[:-1], (legs / lengths_m)[1:]
+    cut_per_m = abs(after - before) / 4
+    room_m = np.minimum(lengths_m[:-1], lengths_m[1:]) / 2
+    reach_m = np.minimum(room_m, most_m / cut_per_m.clip(1e-9))
+    corners = np.flatnonzero(reach_m > spacing_m)
+    t = np.linspace(0, 1, EASING_POINTS)
+    offsets = np.outer(after[corners], t**2) - np.outer(before[corners], (1 - t) ** 2)
+    counts = np.ones(len(points), int)
+    counts[corners + 1] = EASING_POINTS
+    eased = points.repeat(counts)
+    eased[(counts > 1).repeat(counts)] += (reach_m[corners, None] * offsets).ravel()
+    return eased, float((reach_m * cut_per_m)[corners].max(initial=0))
 
 
 def turn_rates_per_m(poses: Records) -> Floats:

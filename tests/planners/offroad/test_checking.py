@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 
 import numpy as np
 import pytest
@@ -71,6 +72,12 @@ def test_a_limit_on_a_plane_is_measured(points, options, cause, value, limit):
     assert (found["value"], found["limit"]) == pytest.approx((value, limit), abs=0.01)
 
 
+def test_a_slight_excess_shows_in_the_words_and_so_does_how_long_it_lasts():
+    line = checked(0.103 * X, [(10, 50), (190, 50)], max_grade=0.1)
+    assert "after 0 m, for 180 m, worst at " in line.reason
+    assert re.search(r"a grade of 10\.3\d%, past the 10\.00% asked for", line.reason)
+
+
 def test_a_near_miss_and_a_low_charge_are_problems():
     wall, points = [Area(shapely.box(90, 52, 110, 60))], [(10, 50), (190, 50)]
     assert checked(0 * X, points, wall).ok
@@ -91,6 +98,18 @@ def test_a_corner_is_rounded_and_a_hairpin_is_too_tight():
         [found] = checked(0 * X, [(10, 50), (100, 50), back]).problems
         assert found["cause"] == "turn"
         assert found["x"] == pytest.approx(95, abs=8)
+
+
+def test_a_bend_that_is_drawn_with_few_points_is_not_crawled_round():
+    def bend(count):
+        angles = np.linspace(0.9, math.pi - 0.9, count)
+        points = np.column_stack([100 + 140 * np.cos(angles), 140 * np.sin(angles) - 70])
+        return checked(0 * X, points, drive="full", vehicle="haul-truck")
+
+    clicked, surveyed = bend(7), bend(200)
+    assert clicked.ok
+    assert clicked.time_s == pytest.approx(surveyed.time_s, rel=0.1)
+    assert clicked.driven["time_s"] == pytest.approx(clicked.time_s, rel=0.05)
 
 
 def test_verify_drives_a_line_and_does_not_mend_it():
