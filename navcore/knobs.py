@@ -17,6 +17,9 @@ from navcore.errors import InputError, newer_format, suggest
 
 Keys = Sequence[str | int]
 
+_PERCENTAGE = re.compile(r"-?[0-9]{1,6}(\.[0-9]{1,17})? ?%")
+_LARGEST_SHARE = 2
+
 
 def knob(default: Any, unit: str, description: str, **bounds: float) -> Any:
     """Declare a setting; `...` makes it required. Bounds are `gt`, `ge`, `lt` and `le`."""
@@ -51,7 +54,8 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _ignore_case(cls, data: Any) -> Any:
+    def _as_people_write(cls, data: Any) -> Any:
+        """Keys in any letter case, and shares as percentages."""
         if not isinstance(data, dict):
             return data
         known = _fields(cls)
@@ -61,6 +65,14 @@ class Settings(BaseModel):
         }
         if len(renamed) < len(data):
             raise ValueError("a key is given twice, in different letter case")
+        for key, value in renamed.items():
+            if (
+                isinstance(value, str)
+                and _PERCENTAGE.fullmatch(value)
+                and _is_share(known.get(key))
+            ):
+                # By the exponent, so that "7.3%" is the very number that 0.073 is.
+                renamed[key] = float(value.rstrip("% ") + "e-2")
         return renamed
 
     @classmethod
@@ -93,6 +105,15 @@ class Settings(BaseModel):
 
 def _fields(model: type[Settings]) -> dict[str, Any]:
     return {field.alias or name: field for name, field in model.model_fields.items()}
+
+
+def _is_share(field: Any) -> bool:
+    """A number without a unit that stays near 1, such as a charge or a grade."""
+    if field is None or field.json_schema_extra != {"unit": ""}:
+        return False
+    is_number = float in (field.annotation, *get_args(field.annotation))
+    bounds = (getattr(rule, name, None) for rule in field.metadata for name in ("le", "lt"))
+    return is_number and any(bound is not None and bound <= _LARGEST_SHARE for bound in bounds)
 
 
 def _nested_model(annotation: Any) -> type[Settings] | None:

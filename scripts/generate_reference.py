@@ -22,7 +22,7 @@ from the code.
 A setting has one dotted key, which works in files, with `--set KEY=VALUE`, in a running simulation
 and in studies. `N` stands for a position in a list, from 0. The `vehicle.` keys are also those of a
 [vehicle file](vehicles.md). The route settings are options of `navsim route`, without their unit:
-`speed_mps` is `--speed`.
+`speed_mps` is `--speed`. A share, such as a charge or a grade, may be written as `0.1` or `10%`.
 """
 LIMITS_INTRO = """\
 ## Limits

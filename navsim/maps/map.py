@@ -70,7 +70,7 @@ class Query:
         geometry: bool = False,
         steps: bool = False,
         verify: bool = False,
-        payload_share: float | None = None,
+        payload_share: float | str | None = None,
         **changes: Any,
     ) -> None:
         self.vehicle = load_vehicle(vehicle)

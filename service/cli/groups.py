@@ -27,7 +27,7 @@ VehicleFlag = Annotated[
     ),
 ]
 PayloadShareFlag = Annotated[
-    float | None,
+    str | None,
     Option(metavar="0..1", help="The load as a share of what the gross mass leaves; 1 is full."),
 ]
 

@@ -70,3 +70,17 @@ def test_yaml_pasted_from_a_page():
         parse_yaml("```yaml\nseed: 3\n```\n", "f.yaml", Fleet)
     with pytest.raises(InputError, match="forward slashes"):
         parse_yaml('body: {name: "C:\\maps"}', "f.yaml", Fleet)
+
+
+def test_only_a_share_may_be_a_percentage():
+    class Limits(Settings):
+        grade: float | None = knob(None, "", "", ge=-1, le=1)
+        noise: float = knob(0.0, "", "In the reading's unit.", le=1000)
+        gap_m: float = knob(0.0, "m", "", le=1)
+        name: str = knob("", "", "")
+
+    limits = parse_yaml("Grade: -7.3 %\nname: 50%", "f.yaml", Limits)
+    assert (limits.grade, limits.name) == (-0.073, "50%")
+    for text in ("noise: 5%", "gap_m: 5%", "grade: 150%", "grade: 7,3%"):
+        with pytest.raises(InputError, match=text.split(":")[0]):
+            parse_yaml(text, "f.yaml", Limits)

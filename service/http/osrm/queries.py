@@ -63,7 +63,7 @@ def read_access(asked: Asked, named: NamedMap) -> dict[str, Any]:
         "avoid": (*kinds, *roads) or None,
         "depart": asked.text("depart"),
         "payload_kg": asked.value("payload", number, None),
-        "payload_share": asked.value("payload_share", number, None),
+        "payload_share": asked.text("payload_share"),
     }
 
 

@@ -27,7 +27,7 @@ def cycle(
     payload: Annotated[float | None, Option(metavar="kg", help="The load carried.")] = None,
     payload_share: PayloadShareFlag = None,
     charge: Annotated[
-        float | None, Option(metavar="0..1", help="How full the battery or tank is at the start.")
+        str | None, Option(metavar="0..1", help="How full the battery or tank is at the start.")
     ] = None,
     dem: Annotated[
         list[str] | None, Option(metavar="FILE", help="Heights for a logged trip; repeatable.")
