@@ -24,7 +24,7 @@ NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,62}", re.ASCII)
 
 class MapEntry(MapLayers):
     map: tuple[str, ...] = knob(..., "", "A road network, or height rasters.")
-    vehicles: dict[str, str] = knob({}, "", "More names for URLs, each a preset or a vehicle file.")
+    vehicles: dict[str, str] = knob({}, "", "More vehicles by name: presets or vehicle files.")
 
     @model_validator(mode="before")
     @classmethod

@@ -8,11 +8,21 @@ from pathlib import Path
 import grpc
 import pytest
 
-from navsim import Query, Trip, load_vehicle, open_episode, open_map, route_with_charging
+from navsim import (
+    Query,
+    Trip,
+    attach_controller,
+    load_vehicle,
+    open_episode,
+    open_map,
+    route_with_charging,
+)
 from planners import RouteOptions
 from planners.route import FIGURES
 from service import Client, Server
+from service.grpc.generated import fitting_pb2
 from service.grpc.generated import routing_pb2 as pb
+from service.grpc.generated.fitting_pb2_grpc import FittingStub
 from service.grpc.generated.routing_pb2_grpc import RoutingStub
 from service.names import short_name
 from tests.service.http.asking import HIGH, MILL, YARD, ask, path
@@ -111,6 +121,47 @@ def test_a_share_is_of_each_trips_own_vehicle(stub, town):
     assert [r.payload_kg for r in routes] == [room_kg("ev-van"), room_kg("ev-hatch"), 10]
     alone = town.route(Query("ev-van", payload_kg=10, charge=0.5), Trip(YARD, HIGH))
     assert routes[2].final_charge == alone.final_charge
+
+
+def test_the_vehicles_of_a_named_map_serve_both_protocols(server, stub):
+    (served,) = ask(server, "route", [YARD, HIGH], "objective=energy", "courier")["routes"]
+    own = TRIP | {"vehicle": {"preset": "courier"}}
+    for request in ({"query": query("courier"), "trip": TRIP}, {"query": query(), "trip": own}):
+        assert stub.PlanRoute(pb.PlanRouteRequest(**request)).energy_kwh == served["energy_kwh"]
+
+
+def test_a_share_may_be_typed_as_a_percentage(navsim):
+    route = "route", *FILES, *ENDS, "--vehicle=ev-van", "--json"
+    shares = navsim(*route, "--payload-share=0.5", "--charge=0.8", "--max-grade=0.073")
+    assert navsim(*route, "--payload-share=50%", "--charge=80 %", "--max-grade=7.3%") == shares
+    assert "valid number" in navsim(*route, "--payload=50%", status=2).stderr
+
+
+def test_a_traces_heights_are_climbed_as_a_logs_are(navsim, server, tmp_path):
+    rows = {"time_s": range(300), "speed_mps": [10] * 300, "height_m": range(300)}
+    lines = [rows, *zip(*rows.values(), strict=True)]
+    (tmp_path / "log.csv").write_text("\n".join(",".join(map(str, line)) for line in lines))
+    printed = navsim("cycle", tmp_path / "log.csv", "--vehicle=ev-van", "--json")
+    request = fitting_pb2.DriveTraceRequest(vehicle={"preset": "ev-van"}, trace=rows)
+    with grpc.insecure_channel(server.address) as channel:
+        sent = FittingStub(channel).DriveTrace(request)
+    assert sent.height_m[-1] == pytest.approx(299, rel=0.01)
+    assert sent.energy_j[-1] / 1000 == pytest.approx(printed["energy_kj"], rel=1e-3)
+
+
+def test_the_command_attaches_a_controller_as_python_does(navsim, server, tmp_path):
+    scenario = MAPS.parents[3] / "examples/scenarios/braking.xosc"
+    (tmp_path / "own.py").write_text("def brake(seen):\n    return {'brake': 0.5}\n")
+    flag = f"--controller=Ego={tmp_path / 'own.py'}:brake"
+    episode = open_episode(scenario)
+    attach_controller(episode, lambda: lambda seen: {"brake": 0.5}, ["Ego"])
+    own = navsim("run", scenario, flag, "--json")
+    assert own["hash"] == episode.run()["hash"]
+    assert own["least_gap_m"] > 100  # as scripted, it stops 13 m short
+    assert "no code" in navsim("run", scenario, flag, "--server", server.address, status=2).stderr
+    assert "Ego=" in navsim("run", scenario, "--controller=own.py:brake", status=2).stderr
+    navsim("run", scenario, flag, "--trajectory", tmp_path / "own.py", status=2)
+    assert (tmp_path / "own.py").read_text().startswith("def brake")
 
 
 def test_the_command_says_what_a_share_comes_to(navsim):

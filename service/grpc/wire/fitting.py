@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 
 from navcore.errors import InputError
+from navsim.logs.conditioning import trace_of_log
 from navsim.logs.cycle.driving import CycleResult, Miss
 from navsim.logs.cycle.weather import cycle_rows
 from navsim.logs.fit.result import Estimate, FitResult, TripFit
 from navsim.logs.fit.trips import MeasuredTrip
+from navsim.logs.log import Log
+from navsim.logs.options import TraceOptions
 from navsim.logs.trace import Trace
 from plant.environment import COLDEST_C, HOTTEST_C
 from plant.vehicle import Vehicle
@@ -63,7 +66,15 @@ def read_speed_trace(message: pb.SpeedTrace) -> Trace:
             if len(values) != len(trace.time_s) or not low <= values.min() <= values.max() <= high:
                 raise InputError(f"{name}: give {column} for each row, from {low:g} to {high:g}")
             given[column] = values
-    return replace(trace, **given)
+    trace = replace(trace, **given)
+    return trace if message.grade or trace.height_m is None else _graded_by_heights(trace)
+
+
+def _graded_by_heights(trace: Trace) -> Trace:
+    rows, outing = np.arange(len(trace.time_s)), np.cumsum(trace.paused, dtype=np.int64)
+    log = Log(trace.name, rows, trace.time_s, trace.speed_mps, None, trace.height_m)
+    graded = trace_of_log(replace(log, outing=outing, line_word="row"), None, TraceOptions())
+    return replace(trace, grade=np.interp(trace.time_s, graded.time_s, graded.grade))
 
 
 def cycle_message(result: CycleResult) -> pb.DriveTraceReply:

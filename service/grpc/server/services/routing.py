@@ -49,6 +49,10 @@ class RoutingService:
     def __init__(self, store: Store, admission: Admission, named: Mapping[str, NamedMap]) -> None:
         self._store, self._admission = store, admission
         self._named = {name: _Opened(each.map, each.warnings) for name, each in named.items()}
+        self._named_vehicles = {
+            name: {key: vehicle.model_dump_json() for key, vehicle in each.vehicles.items()}
+            for name, each in named.items()
+        }
         self._maps: Cache[_Opened] = Cache(
             MAX_CACHED_BYTES.value, lambda opened: opened.map.weight_bytes()
         )
@@ -101,14 +105,16 @@ class RoutingService:
     @heavy
     def PlanRoute(self, request: pb.PlanRouteRequest) -> pb.Route:
         with self._asking(request.query) as (map_, query):
-            (route,) = _planned(map_, query, [wire.read_trip(request.trip)], request)
+            trip = self._trip(request.trip, request.query.map_id)
+            (route,) = _planned(map_, query, [trip], request)
         return _route_message(route.check(), request)
 
     @heavy
     def PlanRoutes(self, request: pb.PlanRoutesRequest) -> Iterator[pb.Route]:
         MAX_TRIPS.check(len(request.trips), "trips", "split the batch")
         for first in range(0, len(request.trips) or 1, TRIPS_PER_BATCH):
-            trips = [wire.read_trip(t) for t in request.trips[first : first + TRIPS_PER_BATCH]]
+            batch, map_id = request.trips[first : first + TRIPS_PER_BATCH], request.query.map_id
+            trips = [self._trip(trip, map_id) for trip in batch]
             with self._asking(request.query) as (map_, query):
                 routes = _planned(map_, query, trips, request)
             del map_
@@ -199,9 +205,19 @@ class RoutingService:
 
     @contextmanager
     def _asking(self, message: pb.TerrainQuery) -> Iterator[tuple[Map, Query]]:
+        self._describe(message.vehicle, message.map_id)
         query = wire.read_query(message)
         with self.using_map(message.map_id) as map_:
             yield map_, query
+
+    def _trip(self, message: pb.Trip, map_id: str) -> Trip:
+        self._describe(message.vehicle, map_id)
+        return wire.read_trip(message)
+
+    def _describe(self, vehicle: pb.Vehicle, map_id: str) -> None:
+        """Puts its description in place of a name that the maps file gives."""
+        if description := self._named_vehicles.get(map_id, {}).get(vehicle.preset):
+            vehicle.description = description
 
     @contextmanager
     def using_map(self, map_id: str) -> Iterator[Map]:
