@@ -88,18 +88,18 @@ def follow(tmp_path, monkeypatch):
     return lambda page: blocks.follow(page.read_text())
 
 
-@pytest.mark.parametrize("page", TUTORIALS, ids=page_name)
+def slow_ones_marked(pages, slow):
+    return [pytest.param(p, marks=[pytest.mark.validate] * (p.stem in slow)) for p in pages]
+
+
+@pytest.mark.parametrize("page", slow_ones_marked(TUTORIALS, {"haul-trucks"}), ids=page_name)
 def test_a_tutorial_can_be_followed(page, follow, request):
     if page.stem == "sumo":
         request.getfixturevalue("sumo_home")
     assert follow(page) >= 5
 
 
-@pytest.mark.parametrize(
-    "page",
-    [pytest.param(page, marks=[pytest.mark.validate] * (page.stem in SLOW)) for page in GUIDES],
-    ids=page_name,
-)
+@pytest.mark.parametrize("page", slow_ones_marked(GUIDES, SLOW), ids=page_name)
 def test_examples_run(page, follow):
     # That page's one example is a request to a server, which the HTTP tests make.
     assert follow(page) > 0 or page.stem == "http"

@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
+from navsim import Query, Trip, open_map
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -35,16 +37,19 @@ def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in files}
 
 
-def test_stubs_from_the_wheel_work_beside_navsim(python, server, client, site, tmp_path):
-    manual = (ROOT / "docs/service.md").read_text()
+def test_stubs_from_the_wheel_work_beside_navsim(python, server, tmp_path):
+    manual = (ROOT / "docs/tutorials/grpc.md").read_text()
     command, code = re.search(
         r"^    navsim (proto [^\n]*--python)$.*?```python\n(.*?)```", manual, re.M | re.S
     ).groups()
     python("-m", "service", *command.split())
     assert contents(tmp_path / "navsim_api/proto") == contents(ROOT / "proto")
-    client.open_map(site / "hill.tif")
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     ours = "import navsim, service.grpc.generated.storage_pb2\n"
-    assert "hill.tif" in python("-c", ours + code.replace("127.0.0.1:50051", server.address))
+    printed = python("-c", ours + code.replace("127.0.0.1:50051", server.address))
+    trip = Trip((-84.385, 36.60), (-84.34, 36.61))
+    route = open_map(ROOT / "examples/jacksboro.tif").route(Query("hmmwv", payload_kg=500), trip)
+    assert printed == f"planned {route.energy_kj:.0f} kJ\n"
 
 
 def test_the_wheel_has_the_examples(python, tmp_path):
