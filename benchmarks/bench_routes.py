@@ -27,7 +27,9 @@ QUERIES = {1024: 12, 4096: 4}
 SCIPY_RUNS = {1024: 12, 4096: 2}
 """It settles every cell whatever the query, so a few runs stand for all."""
 COARSE_QUERIES = 20
-PREPARED_TARGETS = {"climb": 40, "energy": 25}
+OBJECTIVES = "climb", "energy"
+TARGETS = {1024: 20, 4096: 8}
+PREPARED_TARGETS = {1024: {"climb": 200, "energy": 200}, 4096: {"climb": 40, "energy": 25}}
 HUGE_SIDE = 12_000
 
 Cell = tuple[int, int]
@@ -107,7 +109,7 @@ def exact(name: str, side: int, objective: str) -> Iterator[Figure]:
 
     sources = [row * side + col for (row, col), _ in queries]
     scipy_s = _seconds(partial(dijkstra, scipy_graph(router), True), sources[: SCIPY_RUNS[side]], 1)
-    yield _ratio(f"{label}, against SciPy", scipy_s, cold, 8)
+    yield _ratio(f"{label}, against SciPy", scipy_s, cold, TARGETS[side])
 
     weights = 1 + router.planes.slope / (math.pi * router.vehicle.rolling_coefficient)
     weights[router.blocked] = np.inf
@@ -119,7 +121,7 @@ def exact(name: str, side: int, objective: str) -> Iterator[Figure]:
     router.prepare()
     prepared = _seconds(router.route, trips, 3)
     yield _ratio(
-        f"{label}, prepared, against SciPy", scipy_s, prepared, PREPARED_TARGETS[objective]
+        f"{label}, prepared, against SciPy", scipy_s, prepared, PREPARED_TARGETS[side][objective]
     )
 
 
@@ -176,7 +178,7 @@ def memory() -> Iterator[Figure]:
 
 def run() -> Iterator[Figure]:
     set_threads(1)
-    for side, name, objective in itertools.product(QUERIES, RASTERS, PREPARED_TARGETS):
+    for side, name, objective in itertools.product(QUERIES, RASTERS, OBJECTIVES):
         yield from exact(name, side, objective)
     yield from map(shaped, RASTERS)
     yield from memory()

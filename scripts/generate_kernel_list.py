@@ -30,6 +30,8 @@ USES = {
     "grid-route": f"route {TRIP} --grid-path",
     "route": f"route {TRIP}",
     "hard-route": f"route jacksboro.tif --vehicle ev-van {HARD_TRIP}",
+    "far-route": "route jacksboro.tif --from -84.39,36.5 --to -84.11,36.7 --grid-path",
+    "prepared-route": f"route {TRIP} --grid-path --prepare",
     "drive": f"route {TRIP} --drive full",
     "graded-route": f"route {TRIP} --max-grade 0.25",
     "soil-route": f"route {TRIP} --soil lean-clay --no-go routing/no_go.geojson",

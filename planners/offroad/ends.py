@@ -11,8 +11,8 @@ from navcore.errors import InputError, NoRouteError
 from planners.offroad.access import Access
 from planners.offroad.limits import binding_limit, stalls
 from planners.offroad.obstacles import edge_between, obstacle_at
-from planners.offroad.search.graph import Place
 from planners.offroad.search.masks import label_regions, open_moves
+from planners.offroad.search.records import RowCol
 from planners.remedies import rounded
 from planners.requests.trips import Coordinates, Point, check_point, written
 from terrain.coast import sea_of
@@ -28,7 +28,7 @@ class End(NamedTuple):
     label: str
     x_m: float
     y_m: float
-    place: Place
+    place: RowCol
     asked_m: tuple[float, float]
     """Where it lay before it snapped."""
 
@@ -179,19 +179,19 @@ class Ends:
     def placed(self, obstacle: Obstacle) -> str:
         return f"at {self.named(*self._grid.to_world(*obstacle.place))}, lies {obstacle.text}"
 
-    def _obstacle_between(self, start: Place, goal: Place) -> Obstacle | None:
+    def _obstacle_between(self, start: RowCol, goal: RowCol) -> Obstacle | None:
         onward = goal[0] - start[0], goal[1] - start[1]
         return self._access.clearances and obstacle_at(
             self._access, self._barrier(start, goal), onward
         )
 
-    def _is_parted_by_sea(self, start: Place, goal: Place) -> bool:
+    def _is_parted_by_sea(self, start: RowCol, goal: RowCol) -> bool:
         if (sea := sea_of(self._access.terrain)) is None:
             return False
         lands = label_regions(open_moves(~(sea & self._access.blocked)))
         return bool(lands[start] != lands[goal])
 
-    def _barrier(self, start: Place, goal: Place) -> Place:
+    def _barrier(self, start: RowCol, goal: RowCol) -> RowCol:
         """The first blocked cell on the straight line after it last leaves the start's region."""
         count = 2 * max(abs(goal[0] - start[0]), abs(goal[1] - start[1])) + 1
         rows, cols = np.round(np.linspace(start, goal, count)).astype(int).T
@@ -202,7 +202,7 @@ class Ends:
         places = [place for pair in zip(line, beside, strict=True) for place in pair]
         return next((place for place in places if self._access.blocked[place]), places[0])
 
-    def cause(self, place: Place) -> str:
+    def cause(self, place: RowCol) -> str:
         access = self._access
         limit = access.limits["cell"][access.strictest_classes[place]]
         if math.isnan(access.terrain.heights_m[place]):

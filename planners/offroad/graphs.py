@@ -13,8 +13,8 @@ from navcore.errors import InputError
 from planners.caching.parts import Key
 from planners.offroad.access import CRAMPED, EASY, SLIDING, TIGHT, Access
 from planners.offroad.costs import cost_per_metre
-from planners.offroad.search.astar import path_cost
 from planners.offroad.search.graph import NO_HARD_MOVES, CellGraph, CellPath, move_lengths
+from planners.offroad.search.paths import path_cost
 from planners.offroad.search.rates import GRADES, Rates
 from planners.offroad.shaping.envelope import hard_moves, has_wide_cells
 from planners.profile import Profiler

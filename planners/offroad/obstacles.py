@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from planners.offroad.access import Access
-from planners.offroad.search.graph import Place
+from planners.offroad.search.records import RowCol
 from terrain.surfaces.obstacle_shapes import Obstacle, obstacle_near
 
 Spot = tuple[float, float]
 """In the world frame."""
 
 
-def obstacle_at(access: Access, place: Place, onward: tuple[float, float]) -> Obstacle | None:
+def obstacle_at(access: Access, place: RowCol, onward: tuple[float, float]) -> Obstacle | None:
     """The obstacle at a cell, if any, for a vehicle that moves by `onward` rows and columns.
 
     A high step also makes the cells round it too steep, and is still what a driver would name.

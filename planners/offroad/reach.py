@@ -10,7 +10,8 @@ from navcore.kernels.threads import map_items
 from planners.offroad.ends import End
 from planners.offroad.estimates import LENGTH, Fit
 from planners.offroad.matrix import Predictor, shortcoming, spread_sample
-from planners.offroad.search.graph import CellGraph, Place
+from planners.offroad.search.graph import CellGraph
+from planners.offroad.search.records import RowCol
 from planners.offroad.search.tree import Tree
 from terrain.grid import Grid
 
@@ -103,7 +104,7 @@ def _fitted(
     )
 
 
-def costs_within(graph: CellGraph, origin: Place, budget: float, round_trip: bool) -> Floats:
+def costs_within(graph: CellGraph, origin: RowCol, budget: float, round_trip: bool) -> Floats:
     """The least cost of each cell, and of the way back if asked; NaN out of reach.
 
     The budget must hold all along the way: what a descent would recover cannot be spent on the

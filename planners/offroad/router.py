@@ -36,10 +36,11 @@ from planners.offroad.rivals import (
     may_beat,
     rival_objectives,
 )
-from planners.offroad.search.graph import MAX_WORKSPACE_BYTES, CellPath, Place
-from planners.offroad.search.landmarks import MAX_INDEXED_CELLS, load_or_build
+from planners.offroad.search.graph import CellPath
+from planners.offroad.search.landmarks import load_or_build
 from planners.offroad.search.rates import GRADES
-from planners.offroad.search.records import LANDMARKS, Cell
+from planners.offroad.search.records import LANDMARKS, RowCol
+from planners.offroad.search.workspaces import MAX_INDEXED_CELLS, MAX_WORKSPACE_BYTES, search_bytes
 from planners.offroad.search_space import SearchSpace
 from planners.offroad.shaping.clearing import clearing_speeds
 from planners.offroad.shaping.envelope import has_wide_cells
@@ -61,7 +62,7 @@ from terrain.surfaces.surface import Surface
 
 Obstacles = Bools | Sequence[Any]
 """A plane of the terrain's shape, or `Area`s or shapely geometries in map coordinates."""
-_KnownPaths = dict[tuple[Place, Place], CellPath | None]
+_KnownPaths = dict[tuple[RowCol, RowCol], CellPath | None]
 """By start and goal."""
 
 MOST_REPLANS = 28
@@ -104,7 +105,7 @@ class TerrainRouter(Router):
         """What one costing may grow to, with its index and this many searches at once."""
         cells = terrain.heights_m.size
         index = 2 * LANDMARKS * cells if cells <= MAX_INDEXED_CELLS.value else 0
-        workspaces = min(searches * cells * Cell.dtype.itemsize, MAX_WORKSPACE_BYTES.value)
+        workspaces = min(searches * search_bytes(cells), MAX_WORKSPACE_BYTES.value)
         return _PLANE_BYTES * cells + index + workspaces
 
     @property
@@ -144,13 +145,13 @@ class TerrainRouter(Router):
         if self.options.compare:
             return self._in_tasks(lambda some: self._finished(some, self._plan(some)), trips)
         goals = Counter((*trip.goal, trip.coordinates) for trip in trips)
-        starts: dict[Place, list[Place]] = defaultdict(list)
+        starts: dict[RowCol, list[RowCol]] = defaultdict(list)
         for trip in (trip for trip in trips if goals[*trip.goal, trip.coordinates] > 1):
             with suppress(InputError, NoRouteError):  # planning it will say why
                 *_, last_stop, goal = self._stops(trip)
                 starts[goal.place].append(last_stop.place)
 
-        def search(goal: Place) -> _KnownPaths:
+        def search(goal: RowCol) -> _KnownPaths:
             with self._space.graph.flood(goal, starts[goal], backward=True) as flood:
                 return {(start, goal): flood.path(start) for start in starts[goal]}
 
@@ -338,7 +339,7 @@ class TerrainRouter(Router):
         """The waypoints, and the fields of `Route` that only planning knows."""
         stops, replans = self._stops(trip), itertools.count()
 
-        def guide(start: End, goal: End, closed: Sequence[Place] = ()) -> Any:
+        def guide(start: End, goal: End, closed: Sequence[RowCol] = ()) -> Any:
             if closed and next(replans) >= MOST_REPLANS + len(trip.vias):
                 return None
             path = None if closed else known.get((start.place, goal.place))

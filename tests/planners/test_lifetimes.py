@@ -160,7 +160,7 @@ def test_what_a_map_built_is_freed_with_it_at_once(layers, trip):
 
 def test_a_map_stays_within_its_weight(monkeypatch, builds):
     monkeypatch.setattr("navsim.maps.map.LEAST_ROUTER_BYTES", 1 << 20)
-    monkeypatch.setattr("planners.offroad.search.graph.FIRST_POOL_WORDS", 1 << 12)
+    monkeypatch.setattr("planners.offroad.search.workspaces.FIRST_POOL_WORDS", 1 << 12)
     Map(hills()).route(Query(prepare=True), ACROSS)
     tracemalloc.start()
     try:

@@ -16,7 +16,7 @@ from planners.offroad.access import Access
 from planners.offroad.checking.rounding import TOO_TIGHT, turn_rates_per_m
 from planners.offroad.limits import FIRM, with_margins
 from planners.offroad.obstacles import obstacle_at
-from planners.offroad.search.graph import Place
+from planners.offroad.search.records import RowCol
 from planners.offroad.shaping.scene import GRADE_MARGIN, PlanningScene, check_poses
 from terrain.coast import sea_of
 
@@ -68,7 +68,7 @@ class PoseJudge:
         self,
         access: Access,
         scene: PlanningScene,
-        why_blocked: Callable[[Place], str],
+        why_blocked: Callable[[RowCol], str],
         poses: Records,
     ) -> None:
         self._access, self._scene, self._why_blocked, self._poses = (
@@ -165,7 +165,7 @@ class PoseJudge:
             fails[[pose for pose, cell in cells.items() if causes[cell] == cause]] = True
             yield Test(fails, partial(self._worst_cell, cause, cells))
 
-    def _cell_cause(self, cell: Place) -> str:
+    def _cell_cause(self, cell: RowCol) -> str:
         access, sea = self._access, sea_of(self._access.terrain)
         if math.isnan(access.terrain.heights_m[cell]):
             return "void"
@@ -175,7 +175,7 @@ class PoseJudge:
             return "sea"
         return "closed" if access.limits["cell"][access.strictest_classes[cell]] < 0 else "ground"
 
-    def _worst_cell(self, cause: str, cells: dict[int, Place], among: Ints) -> Fault:
+    def _worst_cell(self, cause: str, cells: dict[int, RowCol], among: Ints) -> Fault:
         access, first = self._access, int(among[0])
         if cause != "ground":
             return Fault(cause, first, self._why_blocked(cells[first]))
@@ -192,7 +192,7 @@ class PoseJudge:
         text = f"ground of slope {slope:.2f}, past the vehicle's limit of {limit:.2f}"
         return Fault("slope", poses[cell], text, slope, limit)
 
-    def _nearest_blocked(self, pose: int) -> Place:
+    def _nearest_blocked(self, pose: int) -> RowCol:
         """To the middle of the body, with distances along it counting for less."""
         body, grid, blocked = self._scene.body, self._access.terrain.grid, self._scene.blocked
         x_m, y_m, heading_rad, _ = self._poses[pose].item()

@@ -12,7 +12,7 @@ from planners.offroad.access import Access
 from planners.offroad.checking.faults import PoseJudge
 from planners.offroad.checking.problems import blocked, find_problems, problem
 from planners.offroad.checking.rounding import rounded_poses
-from planners.offroad.search.graph import Place
+from planners.offroad.search.records import RowCol
 from planners.offroad.shaping.clearing import clearing_speeds
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
@@ -29,7 +29,7 @@ class LineChecker:
     access: Access
     scene: PlanningScene
     profiler: Profiler
-    why_blocked: Callable[[Place], str]
+    why_blocked: Callable[[RowCol], str]
 
     def route(self, line: DrawnLine) -> Route:
         """Raises `InputError` for a line that leaves the map or has no length."""

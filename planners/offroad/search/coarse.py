@@ -7,8 +7,8 @@ import numpy as np
 from navcore.arrays import Bytes
 from navcore.kernels.jit import kernel
 from planners.offroad.search import landmarks
-from planners.offroad.search.graph import CellGraph, CellPath, Corridor, Place
-from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP
+from planners.offroad.search.graph import CellGraph, CellPath, Corridor
+from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP, RowCol
 
 STRIDE = 4
 EXACT_CELLS = 1_500_000
@@ -38,7 +38,7 @@ class CoarseToFine:
         else:
             self.coarse.landmarks = landmarks.build(self.coarse, COARSE_LANDMARKS)
 
-    def path(self, start: Place, goal: Place, closed: Sequence[Place] = ()) -> CellPath | None:
+    def path(self, start: RowCol, goal: RowCol, closed: Sequence[RowCol] = ()) -> CellPath | None:
         if self.fine.regions[start] != self.fine.regions[goal]:
             return None
         ends = self._coarse_ends(start, goal)
@@ -50,7 +50,7 @@ class CoarseToFine:
                     return path
         return self.fine.path(start, goal, closed)
 
-    def _coarse_ends(self, start: Place, goal: Place) -> tuple[Place, Place] | None:
+    def _coarse_ends(self, start: RowCol, goal: RowCol) -> tuple[RowCol, RowCol] | None:
         """The nearest coarse cells that are joined to one another."""
         leaving, arriving = self._by_region(start), self._by_region(goal)
         shared = [region for region in leaving if region in arriving]
@@ -59,7 +59,7 @@ class CoarseToFine:
         best = min(shared, key=lambda region: leaving[region][0] + arriving[region][0])
         return leaving[best][1], arriving[best][1]
 
-    def _by_region(self, place: Place) -> dict[int, tuple[int, Place]]:
+    def _by_region(self, place: RowCol) -> dict[int, tuple[int, RowCol]]:
         top, left = (max(at // STRIDE - END_REACH, 0) for at in place)
         window = np.s_[top : top + 2 * END_REACH + 2, left : left + 2 * END_REACH + 2]
         rows, cols = np.nonzero(self.coarse.moves[window])
@@ -69,7 +69,7 @@ class CoarseToFine:
         farthest_first = sorted(found, reverse=True)
         return {int(self.coarse.regions[r, c]): (far, (r, c)) for far, r, c in farthest_first}
 
-    def _corridor(self, outline: CellPath, start: Place, goal: Place, reach: int) -> Corridor:
+    def _corridor(self, outline: CellPath, start: RowCol, goal: RowCol, reach: int) -> Corridor:
         rows, cols = ((count >> BLOCK_SHIFT) + 1 for count in self.fine.shape)
         centres = np.vstack([np.column_stack(outline) * STRIDE, start, goal]) >> BLOCK_SHIFT
         blocks = np.zeros((rows, cols), bool)

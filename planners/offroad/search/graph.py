@@ -2,59 +2,61 @@
 
 import hashlib
 import math
-import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from navcore.arrays import Bools, Bytes, Float32s, Floats, Ints, Records
+from navcore.arrays import Bools, Bytes, Float32s, Floats, Int32s, Ints, Records
 from navcore.jobs import current_job
-from navcore.limits import Limit
-from planners.offroad.search.astar import QUEUE_FULL, load_cells, path_cost, search, trace
+from planners.offroad.search.astar import search
+from planners.offroad.search.bidirectional import Side, search_both_ways
+from planners.offroad.search.frontier import QUEUE_FULL
 from planners.offroad.search.masks import label_regions
+from planners.offroad.search.paths import path_cost, trace
 from planners.offroad.search.rates import Rates
 from planners.offroad.search.records import (
-    BATCH,
     BINS_PER_GRADE,
-    BUCKETS,
     COL_STEP,
-    LANDMARKS,
     MOVES,
     ROW_STEP,
-    TILE_SHIFT,
-    Batch,
-    Cell,
     Costs,
     GridQuery,
+    LandmarkTable,
     Moves,
-    Offers,
     Rate,
+    RowCol,
     Workspace,
 )
+from planners.offroad.search.sweeping import (
+    QUANTA_PER_CELL,
+    SIDE,
+    SweptGraph,
+    least_prices,
+    swept_costs,
+)
 from planners.offroad.search.tree import Tree, grown
+from planners.offroad.search.workspaces import Workspaces, with_larger_pool
 
-Place = tuple[int, int]
-"""A row and a column."""
-
-MAX_WORKSPACE_BYTES = Limit("search_bytes", 6 << 30, "bytes of search space for one router")
 BUCKET_CELLS = 1.0
 """A bucket is as wide as the cost of this many level cells, ..."""
-PREPARED_BUCKET_SHARE = 0.15
-"""... and narrower with landmarks, whose bound leaves keys much closer together."""
+PREPARED_BUCKET_SHARE, SWEPT_BUCKET_SHARE = 0.15, 0.1
+"""... and narrower with landmarks or sweeps, whose bounds leave keys much closer together."""
 CORRIDOR_BUCKET_SHARE = 3.0
 """A corridor's frontier is short, and would leave the batches nearly empty."""
 TOLERANCE_CELLS = 1e-10
-FIRST_POOL_WORDS = 1 << 22
+SHORTEST_SWEPT_CELLS, LEAST_SWEPT_EXCESS = 300, 0.05
+"""Sweeping takes longer than it saves between ends that are closer than this, and where the
+straight line costs less than this share above A*'s own bound."""
 HARD_FACTOR, HARD_GRADE = 8.0, 0.1
 """A metre of a hard move costs as much more as this many metres up this grade."""
 NO_HARD_MOVES = np.zeros((0, 0), np.uint8)
 _EVERYWHERE = np.ones((1, 1), bool)
 _NO_SHIFT = 62
-_NO_LANDMARKS = np.zeros((0, LANDMARKS), np.uint16)
+_NOT_SWEPT = np.zeros((0, 0), np.int32)
 
 
 class CellPath(NamedTuple):
@@ -63,7 +65,7 @@ class CellPath(NamedTuple):
 
 
 class Landmarks(NamedTuple):
-    table: NDArray[np.uint16]
+    table: LandmarkTable
     quantum: float
 
 
@@ -108,42 +110,45 @@ class CellGraph:
         self.kinds, self.rates, self.hard = kinds, rates, hard
         self.lengths = move_lengths(steps)
         self.regions = label_regions(moves)
-        self.landmarks = Landmarks(_NO_LANDMARKS, 0.0)
+        self.landmarks: Landmarks | None = None
         self.shape = heights_m.shape
         self._blank_query = self._common_query()
-        self._idle: list[Workspace] = []
-        # On a very large raster, threads take turns rather than run out of memory.
-        fit = MAX_WORKSPACE_BYTES.value // (heights_m.size * Cell.dtype.itemsize)
-        self._slots = threading.Semaphore(max(fit, 1))
+        self._workspaces = Workspaces(heights_m, moves, hard, kinds)
 
     def path(
         self,
-        start: Place,
-        goal: Place,
-        closed: Sequence[Place] = (),
+        start: RowCol,
+        goal: RowCol,
+        closed: Sequence[RowCol] = (),
         corridor: Corridor | None = None,
     ) -> CellPath | None:
         """The cheapest path, if there is one that leaves no `closed` cell."""
         if self.regions[start] != self.regions[goal]:
             return None
         query = self._query(start)
-        query["aim_row"], query["aim_col"] = goal[0] + 1, goal[1] + 1
-        query["aim_z_m"], query["lines"] = self.heights_m[goal], self.rates.lines
-        query["first_key"] = self.rates.potential * (query["aim_z_m"] - self.heights_m[start])
-        landmarks = self.landmarks
-        query["landmark_quantum"] = landmarks.quantum
-        query["bucket_width"] *= PREPARED_BUCKET_SHARE if landmarks.quantum else 1
-        blocks, query["corridor_shift"] = corridor or (_EVERYWHERE, _NO_SHIFT)
-        query["bucket_width"] *= CORRIDOR_BUCKET_SHARE if corridor else 1
-        costs = Costs(
-            self.lengths, self.rates.table.ravel(), landmarks.table, blocks, self.index([goal])
-        )
-        with self._searched(costs, query, closed) as flood:
+        query["origin"], query["aim"] = self._point(start), self._point(goal)
+        query["lines"], rise_m = self.rates.lines, query["aim"]["z_m"] - query["origin"]["z_m"]
+        query["first_key"] = self.rates.potential * rise_m
+        if self.landmarks and not corridor:
+            return self._path_both_ways(self.landmarks, query, goal, closed)
+        swept = _NOT_SWEPT
+        if corridor:
+            query["corridor_shift"] = corridor.shift
+            query["bucket_width"] *= CORRIDOR_BUCKET_SHARE
+        elif self._is_worth_sweeping(start, goal):
+            query["bucket_width"] *= SWEPT_BUCKET_SHARE
+            swept, query["swept_key"] = swept_costs(self._swept_graph, query, start, goal)
+        costs = self._costs(self.rates, [goal], corridor.blocks if corridor else _EVERYWHERE)
+        with self._searched(costs, query, swept, closed) as flood:
             return flood.path(goal)
 
     @contextmanager
     def flood(
-        self, source: Place, targets: Sequence[Place] = (), backward: bool = False, **limits: float
+        self,
+        source: RowCol,
+        targets: Sequence[RowCol] = (),
+        backward: bool = False,
+        **limits: float,
     ) -> Iterator["Flood"]:
         """Costs from the source (or to it) until all `targets` are final, or else everywhere.
 
@@ -151,14 +156,13 @@ class CellGraph:
         """
         rates = self.rates.reversed if backward else self.rates
         query = self._query(source)
-        query["backward"], query["aim_z_m"] = backward, self.heights_m[source]
+        query["backward"], query["aim"] = backward, self._point(source)
         query["potential"] = rates.potential
         query["lines"] = np.array((0.0, rates.potential), Rate.dtype)
         for name, value in limits.items():
             query[name] = value
         joined = [place for place in targets if self.regions[place] == self.regions[source]]
-        indices = self.index(joined or ([source] if targets else []))
-        costs = Costs(self.lengths, rates.table.ravel(), _NO_LANDMARKS, _EVERYWHERE, indices)
+        costs = self._costs(rates, joined or ([source] if targets else []))
         with self._searched(costs, query) as flood:
             yield flood
 
@@ -174,7 +178,7 @@ class CellGraph:
         is_hard = (self.hard[path.rows[:-1], path.cols[:-1]] >> _moves_of(path)) & 1
         return cost + float(self._blank_query["hard_per_m"][0] * self.runs_m(path) @ is_hard)
 
-    def index(self, places: Sequence[Place]) -> Ints:
+    def index(self, places: Sequence[RowCol]) -> Ints:
         """Positions in a workspace, which has a border."""
         width = self.shape[1] + 2
         return np.array([(row + 1) * width + col + 1 for row, col in places], np.int64)
@@ -205,52 +209,72 @@ class CellGraph:
             col_m=col_m,
             diagonal_saving_m=max(row_m + col_m - diagonal_m, 0.0),
             potential=self.rates.potential,
+            quantum=cell_cost / QUANTA_PER_CELL,
         )
         return np.array([query], GridQuery.dtype)
 
-    def _query(self, source: Place) -> Any:
+    def _query(self, source: RowCol) -> Any:
         query = self._blank_query.copy()[0]
         query["source"] = self.index([source])[0]
         return query
 
+    def _point(self, cell: RowCol) -> tuple[int, int, float]:
+        return cell[0] + 1, cell[1] + 1, self.heights_m[cell]
+
+    def _costs(self, rates: Rates, targets: Sequence[RowCol], blocks: Bools = _EVERYWHERE) -> Costs:
+        return Costs(self.lengths, rates.table.ravel(), blocks, self.index(targets))
+
+    def _is_worth_sweeping(self, start: RowCol, goal: RowCol) -> bool:
+        if math.dist(start, goal) < SHORTEST_SWEPT_CELLS or min(self.shape) < SIDE:
+            return False
+        rows, cols = np.abs(np.subtract(goal, start)).tolist()
+        line = CellPath(
+            *np.linspace(start, goal, max(rows, cols) + 1, axis=1).round().astype(int, order="C")
+        )
+        if np.isnan(self.heights_m[line]).any():
+            return True
+        run_m, rise_m = self.runs_m(line).sum(), self.heights_m[goal] - self.heights_m[start]
+        least = (self.rates.lines["per_run"] * run_m + self.rates.lines["per_rise"] * rise_m).max()
+        return bool(self.cost(line) - least >= LEAST_SWEPT_EXCESS * self.rates.level * run_m)
+
+    @cached_property
+    def _swept_graph(self) -> SweptGraph:
+        cells = self.heights_m, self.moves, self.kinds, self.hard
+        return SweptGraph(*cells, least_prices(self.rates, self.lengths, self._blank_query[0]))
+
+    def _path_both_ways(
+        self, landmarks: Landmarks, ahead: Any, goal: RowCol, closed: Sequence[RowCol]
+    ) -> CellPath | None:
+        ahead["quantum"] = landmarks.quantum
+        ahead["first_key"] /= 2
+        ahead["bucket_width"] *= PREPARED_BUCKET_SHARE
+        back = ahead.copy()
+        back["source"], back["backward"] = self.index([goal])[0], True
+        costs = self._costs(self.rates, ()), self._costs(self.rates.reversed, ())
+        with self._workspaces.borrowed(2, self.index(closed)) as works:
+
+            def both(flag: Bytes) -> int:
+                forward, backward = map(Side, costs, works, (ahead, back))
+                return search_both_ways(forward, backward, landmarks.table, flag)
+
+            _run(both, works)
+            return Flood(self, costs[0], works[0], ahead).path(goal)
+
     @contextmanager
     def _searched(
-        self, costs: Costs, query: Any, closed: Sequence[Place] = ()
+        self, costs: Costs, query: Any, swept: Int32s = _NOT_SWEPT, closed: Sequence[RowCol] = ()
     ) -> Iterator["Flood"]:
-        job, shut = current_job(), self.index(closed)
-        with self._slots:
-            work = self._workspace()
-            masks = work.cells["moves"]
-            kept, masks[shut] = masks[shut], 0
-            try:
-                while search(costs, work, query, job.flag) == QUEUE_FULL:
-                    work = work._replace(pool=np.empty(4 * len(work.pool), np.uint32))
-                job.check()
-                yield Flood(self, costs, work, query)
-            finally:
-                masks[shut] = kept
-                self._idle.append(work)
+        with self._workspaces.borrowed(1, self.index(closed)) as works:
+            _run(lambda flag: search(costs, works[0], query, swept, flag), works)
+            yield Flood(self, costs, works[0], query)
 
-    def _workspace(self) -> Workspace:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            rows, cols = self.shape
-        cells = Cell.zeros((rows + 2, cols + 2))
-        load_cells(self.heights_m, self.moves, self.hard, self.kinds, cells)
-        touched = np.zeros(((rows >> TILE_SHIFT) + 2, (cols >> TILE_SHIFT) + 2), bool)
-        most = BATCH * MOVES
-        return Workspace(
-            cells.ravel(),
-            cols + 2,
-            pool=np.empty(FIRST_POOL_WORDS, np.uint32),
-            buckets=np.zeros(BUCKETS, np.uint32),
-            batch=Batch(np.zeros(BATCH, np.int32), np.zeros(BATCH, np.uint8), np.zeros(most)),
-            offers=Offers(
-                *(np.zeros(most, dtype) for dtype in ("u2", "i4", "f8", "f4", "i4", "i4"))
-            ),
-            touched=touched,
-        )
+
+def _run(search: Callable[[Bytes], int], works: list[Workspace]) -> None:
+    """Again with larger queues, for as long as they run full."""
+    job = current_job()
+    while search(job.flag) == QUEUE_FULL:
+        works[:] = map(with_larger_pool, works)
+    job.check()
 
 
 @dataclass(frozen=True)
@@ -272,7 +296,7 @@ class Flood:
         ends = (rows.astype(np.int64) + 1) * self._work.width + cols + 1
         return grown(self._costs, self._work, self._query, ends)
 
-    def path(self, end: Place) -> CellPath | None:
+    def path(self, end: RowCol) -> CellPath | None:
         """Between the source and `end`, in the direction of travel."""
         if not math.isfinite(self.costs[end]):
             return None

@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 from navcore.arrays import Bools, Bytes, Float32, Float32s, Floats, Int32s, Ints, Record, Records
 from navcore.kernels.jit import inline
 
+RowCol = tuple[int, int]
+LandmarkTable = NDArray[np.uint16]
+"""[cells, LANDMARKS]: ALT's tables, which bound the cost between any two cells."""
+
 MOVES = 8
 ROW_STEP = (-1, -1, -1, 0, 0, 1, 1, 1)
 COL_STEP = (-1, 0, 1, -1, 1, -1, 0, 1)
@@ -22,6 +26,8 @@ BUCKETS = 1 << 15
 BATCH = 128
 CHUNK = 32
 TILE_SHIFT = 4
+FAR = 1 << 30
+"""In quanta: swept costs are counted from minus this."""
 
 
 class Rate(Record):
@@ -49,8 +55,16 @@ class Cell(Record):
     hard: Annotated[int, np.uint8]  # the moves that pay `GridQuery.hard_per_m`
 
 
+class CellPoint(Record):
+    """Rows and columns count the border that surrounds the raster."""
+
+    row: float
+    col: float
+    z_m: float
+
+
 class GridQuery(Record):
-    """One search. Rows and columns count the border that surrounds the raster."""
+    """One search."""
 
     source: int
     backward: bool  # costs are those of driving to the source
@@ -63,17 +77,19 @@ class GridQuery(Record):
     hard_per_m: float  # the surcharge on a hard move
     corridor_shift: int  # a cell of `Costs.corridor` spans 2 ** this many cells a side
     # The lower bound on what is left:
-    aim_row: int
-    aim_col: int
-    aim_z_m: float
+    origin: CellPoint
+    aim: CellPoint
     row_m: float
     col_m: float
     diagonal_saving_m: float
     lines: Annotated[Records, Rate, BOUND_LINES]
-    potential: float  # per metre of rise, left out of the landmarks' tables
-    landmark_quantum: float  # 0 without landmarks
+    potential: float  # per metre of rise, left out of swept costs and the landmarks' tables
+    quantum: float  # the cost that 1 stands for in those
+    swept_key: float  # no path through a cell that the sweeps left unfinished costs less
     # Written by the search:
     expanded: int
+    offered: int
+    done_key: float  # all keys below it are expanded
     bucket: int  # the one being emptied, counted from `first_key`
     waiting: int  # cells in all buckets
     draining: int  # the top of the stack that is being drained
@@ -88,8 +104,6 @@ class Costs(NamedTuple):
     """`Moves` [rows + 2]."""
     rates: Records
     """`Rate` [kinds * GRADE_BINS], for the direction of the search."""
-    landmark_table: NDArray[np.uint16]
-    """[cells, LANDMARKS]: ALT's tables, which bound the cost between any two cells."""
     corridor: Bools
     targets: Ints
     """The search ends when all of these are final. Without any, it covers all that it can."""
@@ -113,8 +127,11 @@ class Offers(NamedTuple):
     cells: Int32s
     costs: Floats
     z_m: Float32s
-    gaps: Int32s
-    """The landmarks' bound, in quanta."""
+    before: Int32s
+    after: Int32s
+    """The landmarks' bounds on the cost from the start and to the goal, in quanta."""
+    bounds: Floats
+    """What is added to the cost to give the key."""
     slots: Int32s
     """In the ring of buckets."""
 
@@ -133,6 +150,25 @@ class Workspace(NamedTuple):
     offers: Offers
     touched: Bools
     """By tile: where `cells` must be cleared for the next search."""
+
+
+@inline
+def row_and_col(index: int, width: int) -> tuple[float, float]:
+    """Without a division of whole numbers, which has no vector form."""
+    row = np.floor((index + 0.5) * (1.0 / width))
+    return row, index - row * width
+
+
+@inline
+def least_cost(query: GridQuery, rows: float, cols: float, rise_m: float) -> float:
+    """Of any path that goes this many rows and columns on: the octile distance and the rise."""
+    rows, cols, lines = abs(rows), abs(cols), query.lines
+    run_m = rows * query.row_m + cols * query.col_m - min(rows, cols) * query.diagonal_saving_m
+    return max(
+        lines[0].per_run * run_m + lines[0].per_rise * rise_m,
+        lines[1].per_run * run_m + lines[1].per_rise * rise_m,
+        lines[2].per_run * run_m + lines[2].per_rise * rise_m,
+    )
 
 
 @inline

@@ -16,8 +16,9 @@ from planners.offroad.costs import side_drag_kj
 from planners.offroad.ends import End, Ends
 from planners.offroad.limits import CAREFUL, FIRM, with_margins
 from planners.offroad.obstacles import edge_between
-from planners.offroad.search.graph import CellGraph, CellPath, Place
+from planners.offroad.search.graph import CellGraph, CellPath
 from planners.offroad.search.rates import Rates
+from planners.offroad.search.records import RowCol
 from planners.offroad.shaping.chords import Terms, Weights
 from planners.offroad.shaping.curves import spline_poses
 from planners.offroad.shaping.elastic_band import relaxed
@@ -55,7 +56,7 @@ CHEAP_DETOURS, CHEAP_SHARE = 4, 0.01
 VIA_HEADINGS = (None, *(turn * math.tau / 8 for turn in range(8)))
 SAME_PLACE_M = 1e-3
 
-Guide = Callable[[End, End, Sequence[Place]], CellPath | None]
+Guide = Callable[[End, End, Sequence[RowCol]], CellPath | None]
 """Finds a path of cells between two ends that avoids some places."""
 
 
@@ -69,12 +70,12 @@ class _Guides:
 
     def __init__(
         self,
-        find: Callable[[Sequence[Place]], CellPath | None],
+        find: Callable[[Sequence[RowCol]], CellPath | None],
         graph: CellGraph,
-        cells_near: Callable[[CellPath, Records], list[Place]],
+        cells_near: Callable[[CellPath, Records], list[RowCol]],
     ) -> None:
         self._find, self._graph, self._cells_near = find, graph, cells_near
-        self._closed: list[Place] = []
+        self._closed: list[RowCol] = []
         self.path = self._first = find(())
         self._tries_left = CHEAP_DETOURS
 
@@ -93,7 +94,7 @@ class _Guides:
         self.path, self._closed = path, closed
         return True
 
-    def _round(self, stuck: Records) -> tuple[CellPath | None, list[Place]]:
+    def _round(self, stuck: Records) -> tuple[CellPath | None, list[RowCol]]:
         more = self._cells_near(self.path, stuck) if self.path else []
         return self._find(self._closed + more) if more else None, self._closed + more
 
@@ -244,7 +245,7 @@ class Shaper:
             knots += np.outer(shares[::inward], end - knots[at])
         return knots
 
-    def _cells_near(self, path: CellPath, poses: Records) -> list[Place]:
+    def _cells_near(self, path: CellPath, poses: Records) -> list[RowCol]:
         """The cells to keep the next guide out of, where this one could not be followed."""
         rows, cols = self._grid.to_cell(poses["x_m"], poses["y_m"])
         middle = len(poses) // 2

@@ -15,7 +15,7 @@ from navcore.errors import CancelledError, NoRouteError
 from navcore.jobs import Job
 from navcore.kernels.threads import set_threads
 from planners import RouteOptions, TerrainRouter, Trip
-from planners.offroad.search import graph as graph_module
+from planners.offroad.search import workspaces
 from plant.energy.model import move_energy_j
 from plant.energy.setup import energy_model, move_cost
 from plant.vehicle import load_vehicle
@@ -233,7 +233,7 @@ def test_results_do_not_depend_on_threads_order_or_the_queue_running_full(hills,
     set_threads(1)
     first = [route.path.tolist() for route in router.routes(trips)]
     set_threads(3)
-    monkeypatch.setattr(graph_module, "FIRST_POOL_WORDS", 256)
+    monkeypatch.setattr(workspaces, "FIRST_POOL_WORDS", 256)
     again = [route.path.tolist() for route in TerrainRouter(terrain).routes(trips[::-1])]
     assert again[::-1] == first
     assert all(first)
