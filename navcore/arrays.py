@@ -27,6 +27,9 @@ Float32 = Annotated[float, np.float32]
 Int32 = Annotated[int, np.int32]
 Int8 = Annotated[int, np.int8]
 
+CACHE_LINE_BYTES = 64
+_HUGE_PAGE_BYTES = 2 << 20
+
 
 class Record:
     """Declares a structured dtype, in a form that also annotates a kernel's arguments.
@@ -37,15 +40,20 @@ class Record:
 
     `wheels = Wheel.zeros(n)` is a plain NumPy array. Python reads `wheels["load_n"]`, and a
     kernel reads and writes `wheels[i].load_n`. A field may be another record, or a fixed-size
-    array of them: `Annotated[Records, Wheel, 4]`.
+    array of them: `Annotated[Records, Wheel, 4]`. With `whole_lines=True` among the bases, a row
+    is padded so that in `aligned_zeros` it shares no cache line with another.
     """
 
     dtype: ClassVar[np.dtype[Any]]
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, whole_lines: bool = False) -> None:
         hints = get_type_hints(cls, include_extras=True)
         fields = [(name, _dtype(hint)) for name, hint in hints.items() if name != "dtype"]
         cls.dtype = np.dtype(fields, align=True)
+        if whole_lines:
+            names, formats = zip(*fields, strict=True)
+            size = _rounded_up(cls.dtype.itemsize, CACHE_LINE_BYTES)
+            cls.dtype = np.dtype({"names": names, "formats": formats, "itemsize": size}, align=True)
 
     @classmethod
     def zeros(cls, shape: int | tuple[int, ...]) -> Records:
@@ -58,6 +66,21 @@ class Record:
         for name, value in fields.items():
             record[name] = value
         return record
+
+
+def aligned_zeros(rows: int, dtype: np.dtype[Any]) -> Records:
+    """A table to be read in no order: it begins on a cache line, and if large on a huge page.
+
+    NumPy asks Linux for such pages from 4 MB on, and they spare the processor's address cache.
+    """
+    size = rows * dtype.itemsize
+    unit = _HUGE_PAGE_BYTES if size > _HUGE_PAGE_BYTES // 2 else CACHE_LINE_BYTES
+    space = np.zeros(_rounded_up(size, unit) + unit, np.uint8)
+    return np.ndarray(rows, dtype, space, -space.ctypes.data % unit)
+
+
+def _rounded_up(size: int, unit: int) -> int:
+    return size + -size % unit
 
 
 def _dtype(hint: Any) -> np.dtype[Any]:

@@ -1,5 +1,6 @@
 """Machine operations that kernels need and Numba does not offer."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -7,10 +8,9 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from navcore.arrays import Bytes
+from navcore.arrays import CACHE_LINE_BYTES, Bytes
 from navcore.kernels.jit import inline
 
-_CACHE_LINE_BYTES = 64
 _READ, _KEEP_CLOSE, _DATA = 0, 3, 1
 
 
@@ -35,17 +35,44 @@ def prefetch(typing_context: Any, table: Any, row: Any) -> Any:
     """Ask the processor for a row ahead of its use. A hint only: any row is safe, even -1."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        size = context.get_abi_sizeof(context.get_data_type(table.dtype))
-        data = context.make_array(table)(context, builder, arguments[0]).data
-        index = context.cast(builder, arguments[1], row, types.intp)
-        start = cgutils.pointer_add(
-            builder, data, builder.mul(index, index.type(size)), cgutils.voidptr_t
-        )
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        flags = [cgutils.int32_t(flag) for flag in (_READ, _KEEP_CLOSE, _DATA)]
-        for offset in range(0, size, _CACHE_LINE_BYTES):
-            builder.call(hint, [cgutils.pointer_add(builder, start, offset), *flags])
-        return context.get_dummy_value()
+        offsets = range(0, _row_bytes(context, table), CACHE_LINE_BYTES)
+        return _hint(context, builder, signature, arguments, offsets)
 
     return types.none(table, row), generate
+
+
+@intrinsic(prefer_literal=True)
+def prefetch_fields(typing_context: Any, table: Any, row: Any, first: Any, last: Any) -> Any:
+    """Likewise for a part of a row of `aligned_zeros`, from one named field to another."""
+    if not all(isinstance(name, types.StringLiteral) for name in (first, last)):
+        return None
+    start, end = (table.dtype.offset(name.literal_value) for name in (first, last))
+    if table.dtype.size % CACHE_LINE_BYTES:  # the row may begin anywhere in a line
+        offsets = [*range(start, end, CACHE_LINE_BYTES), end]
+    else:
+        offsets = [*range(start - start % CACHE_LINE_BYTES, end + 1, CACHE_LINE_BYTES)]
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _hint(context, builder, signature, arguments, offsets)
+
+    return types.none(table, row, first, last), generate
+
+
+def _row_bytes(context: Any, table: Any) -> int:
+    return int(context.get_abi_sizeof(context.get_data_type(table.dtype)))
+
+
+def _hint(
+    context: Any, builder: Any, signature: Any, arguments: Any, offsets: Iterable[int]
+) -> Any:
+    table, row = signature.args[:2]
+    data = context.make_array(table)(context, builder, arguments[0]).data
+    index = context.cast(builder, arguments[1], row, types.intp)
+    skipped = builder.mul(index, index.type(_row_bytes(context, table)))
+    start = cgutils.pointer_add(builder, data, skipped, cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    flags = [cgutils.int32_t(flag) for flag in (_READ, _KEEP_CLOSE, _DATA)]
+    for offset in offsets:
+        builder.call(hint, [cgutils.pointer_add(builder, start, offset), *flags])
+    return context.get_dummy_value()

@@ -12,11 +12,11 @@ import numpy as np
 
 from navcore.arrays import Int32, Int32s, Record, Records
 from navcore.kernels.geometry import Box, separation_m
-from navcore.kernels.intrinsics import prefetch
+from navcore.kernels.intrinsics import prefetch, prefetch_fields
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.junctions.signals import Signals
 from navsim.traffic.rules.places import HEADROOM_M, box_of, may_meet
-from navsim.traffic.rules.prefetch import imminent_car, upcoming_car
+from navsim.traffic.rules.prefetch import FAR, NEXT, SOON, should_prefetch
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track, as_int
 from navsim.traffic.setup.tracks import CELL_M
 from roadnet.geometry import lane_pose, project_on_segment
@@ -103,10 +103,8 @@ def _find_contacts(sim: Sim, points: Records, search: ContactSearch) -> bool:
     """Returns False if the segments ran out."""
     search.counts[0], search.counts[1] = 0, 0
     for row in range(sim.run[0].active_count):
-        upcoming_car(sim, row)
-        soon = imminent_car(sim, row)
-        if soon.status == Status.DRIVING:
-            prefetch(search.cells, sim.tracks[soon.track].first_cell + int(soon.pos_m / CELL_M))
+        if should_prefetch(sim, row):
+            _fetch_ahead(sim, search, row)
         car = sim.cars[sim.active[row]]
         if car.status != Status.DRIVING or car.has_plant:
             continue
@@ -123,6 +121,15 @@ def _find_contacts(sim: Sim, points: Records, search: ContactSearch) -> bool:
     for row in range(search.counts[0]):
         search.cells[search.segments[row].cell] = NONE
     return search.counts[0] < len(search.segments)
+
+
+@inline
+def _fetch_ahead(sim: Sim, search: ContactSearch, row: int) -> None:
+    prefetch_fields(sim.cars, sim.active[row + FAR], "pos_m", "status")
+    prefetch_fields(sim.tracks, sim.cars[sim.active[row + SOON]].track, "length_m", "first_cell")
+    car = sim.cars[sim.active[row + NEXT]]
+    if car.status == Status.DRIVING:
+        prefetch(search.cells, sim.tracks[car.track].first_cell + int(car.pos_m / CELL_M))
 
 
 @inline
@@ -175,7 +182,7 @@ def _are_near(car: Car, other: Car) -> bool:
 def _are_foes(sim: Sim, passage: Track, other: int) -> bool:
     """Passages that the network does not call foes may be drawn close, or on two levels."""
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
-        if sim.zones[row].other == other:
+        if sim.zone_others[row] == other:
             return True
     return False
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, NamedTuple, TypeVar
 
 from navcore.errors import InputError
-from navsim.traffic.rules.records import NONE, LaneRule, PlaceRule, SpeedRule
+from navsim.traffic.rules.departure_modes import LaneRule, PlaceRule, SpeedRule
+from navsim.traffic.rules.records import NONE
 from plant.vehicle import Vehicle
 from roadnet.classes import CLASS_BITS
 

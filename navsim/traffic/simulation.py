@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from navcore.arrays import Records
+from navcore.arrays import Records, aligned_zeros
 from navsim.entities import Entity, EntityState
 from navsim.traffic.audit import Audit
 from navsim.traffic.demand import Demand
@@ -222,7 +222,8 @@ class Traffic:
         cars, drivers = self.sim.cars, self.sim.drivers
         added = blank_cars(len(cars), count, drivers, len(drivers) - 1)
         added["status"] = Status.PROXY
-        self.state.sim = self.sim._replace(cars=np.concatenate([cars, added], dtype=cars.dtype))
+        longer = aligned_zeros(len(cars) + count, cars.dtype)
+        self.state.sim = self.sim._replace(cars=np.concatenate([cars, added], out=longer))
 
     def _entity(self, car: int) -> Entity:
         departure = self.departures[car]

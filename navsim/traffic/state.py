@@ -4,24 +4,14 @@ import math
 
 import numpy as np
 
-from navcore.arrays import Int32s, Ints
+from navcore.arrays import Int32s, Ints, aligned_zeros
 from navcore.errors import warn
 from navsim.traffic.demand import Demand, VehicleType
 from navsim.traffic.options import TrafficOptions
-from navsim.traffic.rules.records import (
-    NONE,
-    LaneChoice,
-    Outline,
-    ParkingSpace,
-    RouteEdge,
-    RunState,
-    ScheduledStop,
-    Sim,
-    Sweep,
-    TrackTotals,
-    TripTables,
-    Visit,
-)
+from navsim.traffic.rules.lanes.choice import LaneChoice, RouteEdge
+from navsim.traffic.rules.records import NONE, RunState, Sim, TrackTotals, TripTables, Visit
+from navsim.traffic.rules.room import Outline, Sweep
+from navsim.traffic.rules.stops import ParkingSpace, ScheduledStop
 from navsim.traffic.setup.departures import draw_departures
 from navsim.traffic.setup.tables import (
     apply_options,
@@ -72,7 +62,7 @@ class TrafficState:
         """Have the conflict zones of these ready."""
         self._zones.cover(junctions)
         if self.sim.zones is not self._zones.zones:
-            self.sim = self.sim._replace(zones=self._zones.zones)
+            self.sim = self.sim._replace(zones=self._zones.zones, zone_others=self._zones.others)
 
     def bound_edges(self, car: int) -> list[int]:
         """The start of a driving car's route that it is too late to change."""
@@ -108,6 +98,7 @@ class TrafficState:
             run=run,
             tracks=roads.tracks,
             zones=self._zones.zones,
+            zone_others=self._zones.others,
             ticket_counts=np.zeros(len(roads.tracks), np.int32),
             class_speeds_mps=limits,
             drivers=drivers,
@@ -130,7 +121,7 @@ class TrafficState:
             trips=make_trips(self.departures),
             ledgers=make_ledgers(cars, types, drivers, models),
             models=models,
-            track_totals=TrackTotals.zeros(len(roads.tracks)),
+            track_totals=aligned_zeros(len(roads.tracks), TrackTotals.dtype),
             queue=np.zeros(count, np.int32),
         )
         return sim, tables

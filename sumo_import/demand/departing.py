@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from navcore.io.xml_files import Element
 from navsim.traffic.demand import Ends, Flow
-from navsim.traffic.rules.records import NONE, LaneRule, PlaceRule, SpeedRule
+from navsim.traffic.rules.departure_modes import LaneRule, PlaceRule, SpeedRule
+from navsim.traffic.rules.records import NONE
 from sumo_import.demand.attributes import number, parse_float, seconds
 
 DAY_S = 86400.0

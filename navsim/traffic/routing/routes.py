@@ -18,16 +18,11 @@ from navsim.traffic.routing.waypoints import (
     start_m,
     waypoints_through,
 )
+from navsim.traffic.rules.departure_modes import LaneRule, SpeedRule
 from navsim.traffic.rules.lanes.choice import choose_lanes
 from navsim.traffic.rules.outside import renew_way
-from navsim.traffic.rules.records import (
-    NONE,
-    STOP_MARGIN_M,
-    LaneRule,
-    ScheduledStop,
-    SpeedRule,
-    Status,
-)
+from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Status
+from navsim.traffic.rules.stops import ScheduledStop
 from navsim.traffic.setup.tables import grown
 from navsim.traffic.state import TrafficState
 from roadnet.classes import admits, class_names

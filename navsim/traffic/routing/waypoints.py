@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from navsim.traffic.demand import Ends, Stop
-from navsim.traffic.rules.records import PlaceRule
+from navsim.traffic.rules.departure_modes import PlaceRule
 from roadnet.graph import LaneGraph
 
 Edges = tuple[int, ...]

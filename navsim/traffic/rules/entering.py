@@ -3,6 +3,7 @@
 import math
 
 from navcore.kernels.jit import inline, kernel, stage
+from navsim.traffic.rules.departure_modes import LaneRule, PlaceRule, SpeedRule
 from navsim.traffic.rules.driving import following_speed, room_needed, speed_limit
 from navsim.traffic.rules.following import braking_distance, uniform_draw
 from navsim.traffic.rules.idm import accepts_gap
@@ -13,10 +14,7 @@ from navsim.traffic.rules.records import (
     NONE,
     STOP_MARGIN_M,
     Car,
-    LaneRule,
-    PlaceRule,
     Sim,
-    SpeedRule,
     Status,
     Track,
     TripInfo,

@@ -17,7 +17,7 @@ _ROUNDING_M = 1e-6
 def braking_distance(speed_mps: float, decel_mps2: float, dt_s: float) -> float:
     """What is covered after this tick by one who slows in every later tick."""
     drop = decel_mps2 * dt_s
-    ticks = float(int(speed_mps / drop))
+    ticks = np.trunc(speed_mps / drop)
     return dt_s * ticks * (speed_mps - 0.5 * drop * (ticks + 1.0))
 
 
@@ -29,7 +29,7 @@ def safe_speed(free_m: float, decel_mps2: float, reaction_s: float, dt_s: float)
     if free_m <= drop * reaction_s:
         return max(free_m, 0.0) / reaction_s
     lead = reaction_s / dt_s - 0.5
-    ticks = float(int(math.sqrt(lead * lead + 2.0 * free_m / (drop * dt_s)) - lead))
+    ticks = np.trunc(math.sqrt(lead * lead + 2.0 * free_m / (drop * dt_s)) - lead)
     return (free_m + 0.5 * dt_s * drop * ticks * (ticks + 1.0)) / (reaction_s + ticks * dt_s)
 
 
@@ -38,7 +38,7 @@ def slowing_speed(free_m: float, limit_mps: float, decel_mps2: float, dt_s: floa
     """The highest speed from which every tick above `limit_mps` ends within `free_m`."""
     drop, budget = decel_mps2 * dt_s, max(free_m, 0.0) / dt_s
     lead = limit_mps / drop + 0.5
-    ticks = float(int(math.sqrt(lead * lead + 2.0 * budget / drop) - lead))
+    ticks = np.trunc(math.sqrt(lead * lead + 2.0 * budget / drop) - lead)
     with_one_more = (budget + 0.5 * drop * ticks * (ticks + 1.0)) / (ticks + 1.0)
     return max(limit_mps + ticks * drop, with_one_more)
 

@@ -22,7 +22,7 @@ def follow_intelligently(sim: Sim, car: Car, driver: DriverModel) -> None:
     halt_m = min(car.halt_m, car.wall_m) - car.odometer_m
     most_mps = math.inf
     if track.to_lane == NONE and halt_m > track.length_m - car.pos_m:
-        ahead_m, most_mps = _hindrance(sim, car, track)
+        ahead_m, most_mps = _at_lane_end(sim, car, track)
         halt_m = min(halt_m, ahead_m)
     speed_mps = min(_speed_before(car, driver, wanted_mps, halt_m, 0.0, 0.0, dt_s), most_mps)
     if speed_mps == 0.0 and car.speed_mps == 0.0 and halt_m > 0.01:
@@ -61,7 +61,7 @@ def _wanted_speed(sim: Sim, car: Car) -> float:
 
 
 @inline
-def _hindrance(sim: Sim, car: Car, lane: Track) -> tuple[float, float]:
+def _at_lane_end(sim: Sim, car: Car, lane: Track) -> tuple[float, float]:
     """How far it is to a light or a blind junction at the lane's end, and a speed for limits."""
     ahead_m, most_mps = math.inf, math.inf
     onward = choice_of(sim.choices, sim.legs[car.leg], lane.index).passage

@@ -3,11 +3,11 @@
 import math
 
 from navcore.arrays import Int32s
-from navcore.kernels.intrinsics import prefetch
+from navcore.kernels.intrinsics import prefetch, prefetch_fields
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import last_out_tail, speed_limit
 from navsim.traffic.rules.places import apply_grade, locate
-from navsim.traffic.rules.prefetch import upcoming_car
+from navsim.traffic.rules.prefetch import FAR, NEXT, SOON, should_prefetch
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
@@ -49,10 +49,8 @@ def move_cars(sim: Sim, tables: TripTables, crossed: Int32s) -> int:
             car.odometer_m += car.moved_m
     kept, patience_s = 0, min(run.teleport_after_s, run.least_teleport_s)
     for row in range(run.active_count):
-        soon = upcoming_car(sim, row)
-        for point in range(3):  # a row spans two cache lines, and a segment has two ends
-            prefetch(tables.points, soon.segment + point)
-        prefetch(tables.track_totals, soon.track)
+        if should_prefetch(sim, row):
+            _fetch_ahead(sim, tables, row)
         car = sim.cars[sim.active[row]]
         if car.status == Status.DRIVING:
             count = _advance(sim, tables, car, crossed, count)
@@ -67,6 +65,33 @@ def move_cars(sim: Sim, tables: TripTables, crossed: Int32s) -> int:
             kept += 1
     run.active_count = kept
     return count
+
+
+@inline
+def _fetch_ahead(sim: Sim, tables: TripTables, row: int) -> None:
+    prefetch_fields(sim.cars, sim.active[row + FAR], "pos_m", "segment")
+    car = sim.cars[sim.active[row + SOON]]
+    prefetch_fields(sim.tracks, car.track, "detector_from_m", "length_m")
+    for point in range(3):  # a row spans two cache lines, and a segment has two ends
+        prefetch(tables.points, car.segment + point)
+    prefetch(tables.track_totals, car.track)
+    prefetch(tables.ledgers, car.index)
+    prefetch(sim.visits, car.oldest_visit)
+    car = sim.cars[sim.active[row + NEXT]]
+    if car.status == Status.DRIVING and car.pos_m > sim.tracks[car.track].length_m:
+        _fetch_onward(sim, tables, car)
+
+
+@inline
+def _fetch_onward(sim: Sim, tables: TripTables, car: Car) -> None:
+    track = sim.tracks[car.track]
+    onward = track.to_lane
+    if onward == NONE and car.visit != NONE:
+        onward = sim.visits[car.visit].passage
+    prefetch_fields(sim.tracks, onward, "first_point", "signal")
+    prefetch(tables.track_totals, onward)
+    prefetch_fields(sim.cars, track.last_out, "pos_m", "odometer_m")
+    prefetch_fields(sim.cars, car.behind, "pos_m", "ahead")
 
 
 @inline

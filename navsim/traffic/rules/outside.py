@@ -3,8 +3,10 @@
 import math
 
 from navcore.arrays import Records
+from navcore.kernels.intrinsics import prefetch_fields
 from navcore.kernels.jit import kernel
 from navsim.traffic.rules.places import locate
+from navsim.traffic.rules.prefetch import FAR, should_prefetch
 from navsim.traffic.rules.records import Sim, Status, TripTables
 from navsim.traffic.rules.ways import draw_tickets, forget_way, look_as_far_as, put_on, take_off
 from plant.trig import arctan
@@ -15,6 +17,10 @@ def fill_states(sim: Sim, tables: TripTables, states: Records) -> int:
     """Write an `EntityState` for each car in the scene, and return how many there are."""
     count = 0
     for row in range(sim.run[0].active_count):
+        if should_prefetch(sim, row):
+            prefetch_fields(tables.ledgers, sim.active[row + FAR], "source_j", "source_j")
+            prefetch_fields(sim.cars, sim.active[row + FAR], "speed_mps", "status")
+            prefetch_fields(sim.cars, sim.active[row + FAR], "x_m", "entity")
         car = sim.cars[sim.active[row]]
         if car.status == Status.TELEPORTING:
             continue

@@ -1,27 +1,20 @@
-"""Asks the processor for the rows that a car will need, some cars before its turn.
+"""For rules that ask the processor for what a car will need, some cars before its turn.
 
 Cars come in the order of their departure, so each reads tracks, legs and other cars from all over
-memory, which in a large network does not fit the cache.
+memory. A rule asks in three steps, each naming rows by what the one before has brought: the car's
+own row `FAR` places ahead, what that names at `SOON`, and what those name at `NEXT`.
 """
 
-from navcore.kernels.intrinsics import prefetch
 from navcore.kernels.jit import inline
-from navsim.traffic.rules.records import Car, Sim
+from navsim.traffic.rules.records import Sim
 
-CARS_AHEAD = 8
-
-
-@inline
-def upcoming_car(sim: Sim, row: int) -> Car:
-    """A car whose turn comes soon after that of `row` in `active`. Its track is asked for."""
-    last = sim.run[0].active_count - 1
-    prefetch(sim.cars, sim.active[min(row + 2 * CARS_AHEAD, last)])
-    car = sim.cars[sim.active[min(row + CARS_AHEAD, last)]]
-    prefetch(sim.tracks, car.track)
-    return car
+FAR, SOON, NEXT = 16, 8, 4
+_CARS_IN_CACHE = 1000
+"""What fewer cars read stays in the processor's cache, and asking for it only costs time."""
 
 
 @inline
-def imminent_car(sim: Sim, row: int) -> Car:
-    """One whose turn comes sooner. Its own rows have arrived, and can name further ones."""
-    return sim.cars[sim.active[min(row + CARS_AHEAD // 2, sim.run[0].active_count - 1)]]
+def should_prefetch(sim: Sim, row: int) -> bool:
+    """At this row of `active`. If so, the next `FAR` rows exist."""
+    count = sim.run[0].active_count
+    return count > _CARS_IN_CACHE and row + FAR < count

@@ -1,15 +1,16 @@
 """Whether a vehicle may appear at a place, by the true shapes of the fleet vehicles.
 
-Entering the road and changing lanes are jumps, which no sweep foretells.
+Entering the road and changing lanes are jumps, which no sweep foretells. A *sweep* is the ground
+that a body will cover along its way, as a row of *outlines*.
 """
 
 import math
 
-from navcore.arrays import Records
+from navcore.arrays import Record, Records
 from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.places import HEADROOM_M, box_of, may_meet
-from navsim.traffic.rules.records import Car, Outline, Sim, Status, Sweep, Track
+from navsim.traffic.rules.records import Car, Sim, Status, Track
 from roadnet.geometry import lane_pose
 
 MARGIN_M = 0.35
@@ -18,6 +19,33 @@ ALIGNED = 0.7
 """The cosine from which two bodies go the same way."""
 FACING = -0.3
 """And that below which they come towards each other."""
+
+
+class Outline(Record):
+    """The middle of a body, when its odometer will read `odometer_m`."""
+
+    x_m: float
+    y_m: float
+    z_m: float
+    cos: float
+    sin: float
+    odometer_m: float
+    track: int
+
+
+class Sweep(Record):
+    car: int
+    count: int
+    """Of its outlines, of which the first is the body as the tick begins."""
+    tick: int
+    from_m: float
+    """The odometer at which the others were worked out."""
+    half_length_m: float
+    half_width_m: float
+    west_m: float
+    south_m: float
+    east_m: float
+    north_m: float
 
 
 @inline

@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.kernels.intrinsics import prefetch
+from navcore.kernels.intrinsics import prefetch, prefetch_fields
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.rules.driving import (
     gentle_floor,
@@ -19,7 +19,7 @@ from navsim.traffic.rules.junctions.conflicts import avoid_conflicts
 from navsim.traffic.rules.junctions.keep_clear import LENGTHS_IN_VIEW
 from navsim.traffic.rules.junctions.right_of_way import approach_inside, approach_line
 from navsim.traffic.rules.junctions.zipper import zipper_merge
-from navsim.traffic.rules.prefetch import imminent_car, upcoming_car
+from navsim.traffic.rules.prefetch import FAR, NEXT, SOON, should_prefetch
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
@@ -53,7 +53,8 @@ def plan_speeds(sim: Sim) -> None:
     """Cars go one after another, and each sees the reservations of those before it."""
     run = sim.run[0]
     for row in range(run.active_count):
-        _fetch_ahead(sim, row)
+        if should_prefetch(sim, row):
+            _fetch_ahead(sim, row)
         car = sim.cars[sim.active[row]]
         if car.status != Status.DRIVING:
             continue
@@ -88,15 +89,14 @@ def plan_speeds(sim: Sim) -> None:
 
 @inline
 def _fetch_ahead(sim: Sim, row: int) -> None:
-    soon = upcoming_car(sim, row)
-    prefetch(sim.cars, soon.ahead)
-    prefetch(sim.visits, soon.visit)
-    prefetch(sim.legs, soon.way_leg)
-    car = imminent_car(sim, row)
+    prefetch_fields(sim.cars, sim.active[row + FAR], "pos_m", "room_m")
+    car = sim.cars[sim.active[row + SOON]]
+    prefetch_fields(sim.tracks, car.track, "length_m", "light")
+    prefetch_fields(sim.cars, car.ahead, "pos_m", "status")
+    prefetch(sim.visits, car.visit)
+    car = sim.cars[sim.active[row + NEXT]]
     if car.status == Status.DRIVING and car.visit != NONE:
-        prefetch(sim.tracks, sim.visits[car.visit].passage)
-        if car.ahead == NONE:
-            prefetch(sim.cars, sim.tracks[car.track].last_out)
+        prefetch_fields(sim.tracks, sim.visits[car.visit].passage, "length_m", "signal")
 
 
 @inline
@@ -181,8 +181,8 @@ def _look_ahead(sim: Sim, car: Car, driver: DriverModel) -> None:
         view_m = room_needed(car, driver.headway_s, car.next_speed_mps, dt_s) + driver.min_gap_m
         if line_m > view_m + passage.line_offset_m:
             return
-        for zone in range(passage.conflict_count):
-            prefetch(sim.zones, passage.first_conflict + zone)
+        prefetch(sim.zone_others, passage.first_conflict)
+        prefetch_fields(sim.tracks, passage.to_lane, "length_m", "light")
         if index != car.visit or car.track != visit.passage:
             _enter(sim, car, driver, passage, line_m)
             if approach_line(sim, car, index, leg):

@@ -2,6 +2,7 @@
 
 import math
 
+from navcore.arrays import Int32, Record
 from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.driving import gentle_floor, halt_within, room_needed, slow_to
 from navsim.traffic.rules.following import slowing_speed
@@ -14,7 +15,6 @@ from navsim.traffic.rules.records import (
     Car,
     DriverModel,
     Hold,
-    ScheduledStop,
     Sim,
     TripInfo,
     TripTables,
@@ -27,6 +27,39 @@ AT_PLACE_M = 0.5
 """And any other this near to its place at a bus stop or in a parking area."""
 SWAP_AFTER_S = 1.0
 _CLEARANCE_M = 1e-3
+
+
+class ScheduledStop(Record):
+    """A stop of one vehicle."""
+
+    start_m: float
+    end_m: float
+    duration_s: float
+    until_s: float
+    speed_mps: float
+    """Above 0 for a waypoint."""
+    jump_s: float
+    """How long it takes from here to the next edge of the route; negative if it drives there."""
+    jump_until_s: float
+    charge_w: float
+    charge_delay_s: float
+    leg: Int32
+    lane: Int32
+    next: Int32
+    """The vehicle's next stop, or for a waypoint its next waypoint; NONE after the last."""
+    first_space: Int32
+    space_count: Int32
+    """In a parking area, where `end_m` follows the `space` chosen. Elsewhere NONE."""
+    space: Int32
+    parking: bool
+    is_shared: bool
+    """A vehicle may make it behind another, as at a long bus stop."""
+    on_demand: bool
+
+
+class ParkingSpace(Record):
+    end_m: float
+    car: Int32
 
 
 @inline

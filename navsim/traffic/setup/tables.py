@@ -6,7 +6,7 @@ from dataclasses import fields
 
 import numpy as np
 
-from navcore.arrays import Floats, Records
+from navcore.arrays import Floats, Records, aligned_zeros
 from navsim.traffic.demand import Ends, VehicleType
 from navsim.traffic.options import TrafficOptions
 from navsim.traffic.rules.records import NONE, Car, DriverModel, TripInfo
@@ -28,7 +28,7 @@ _LINKS = (
 
 def grown(table: Records, rows: int) -> Records:
     """A copy with at least that many rows. The new ones are zero."""
-    longer = np.zeros(max(rows, 2 * len(table)), table.dtype)
+    longer = aligned_zeros(max(rows, 2 * len(table)), table.dtype)
     longer[: len(table)] = table
     return longer
 
@@ -80,7 +80,7 @@ def make_drivers(
 
 
 def blank_cars(first: int, count: int, drivers: Records, driver: int | list[int]) -> Records:
-    cars = Car.zeros(count)
+    cars = aligned_zeros(count, Car.dtype)
     for name in _LINKS:
         cars[name] = NONE
     cars["index"], cars["driver"] = np.arange(first, first + count), driver
@@ -118,7 +118,7 @@ def make_trips(departures: Sequence[Departure]) -> Records:
 def make_ledgers(
     cars: Records, types: Sequence[VehicleType], drivers: Records, models: Records
 ) -> Records:
-    ledgers = Ledger.zeros(len(cars))
+    ledgers = aligned_zeros(len(cars), Ledger.dtype)
     stored_j = np.array([kind.stored_j for kind in types], float)
     stored_j = np.where(np.isnan(stored_j), models["start_j"][drivers["model"]], stored_j)
     ledgers["stored_j"] = stored_j[cars["driver"]]

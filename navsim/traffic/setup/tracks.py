@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Floats, Int32s, Ints, Records
+from navcore.arrays import Floats, Int32s, Ints, Records, aligned_zeros
 from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Track
 from roadnet.classes import class_mask
 from roadnet.graph import LaneGraph
@@ -47,7 +47,7 @@ def build_tracks(graph: LaneGraph) -> TrackNetwork:
     entries = np.flatnonzero(
         is_road[links["from_lane"]] & is_road[links["to_lane"]] & (links["allowed"] != PEDESTRIAN)
     )
-    tracks = Track.zeros(len(lanes) + len(entries))
+    tracks = aligned_zeros(len(lanes) + len(entries), Track.dtype)
     for name in _LINKS:
         tracks[name] = NONE
     for name in ("red_at_s", "inside_m", "detector_from_m"):
@@ -140,7 +140,7 @@ def _join_via_lanes(graph: LaneGraph, passages: Records, owner: Ints, via: Ints)
     passages["point_count"] = np.bincount(belongs, minlength=len(passages))
     passages["first_point"] = len(points) + run_starts(passages["point_count"])
     added = np.concatenate([inner, ends], dtype=points.dtype)[np.argsort(belongs, kind="stable")]
-    return np.concatenate([points, added], dtype=points.dtype)
+    return np.concatenate([points, added], out=aligned_zeros(len(points) + len(added), added.dtype))
 
 
 def _span_junctions(graph: LaneGraph, passages: Records) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Ints, Records
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.demand import VehicleType
-from navsim.traffic.rules.records import INSIDE, LINE, NONE, ConflictType, ConflictZone, as_int
+from navsim.traffic.rules.junctions.conflicts import ConflictType, ConflictZone
+from navsim.traffic.rules.records import INSIDE, LINE, NONE, as_int
 from navsim.traffic.setup.tables import grown
 from navsim.traffic.setup.tracks import RAILS, TrackNetwork
 from roadnet.geometry import LanePose, lane_pose, project_on_lane
@@ -34,6 +35,7 @@ class ZoneTable:
         self._graph, self._roads = graph, roads
         self._widths = {(kind.vehicle_class, kind.width_m) for kind in types}
         self.zones, self._count = ConflictZone.zeros(0), 0
+        self.others = np.zeros(0, np.int32)
         self._is_covered = np.zeros(len(graph.junctions), bool)
         junction = roads.tracks["junction"][len(graph.lanes) :]
         self._by_junction = np.argsort(junction, kind="stable")
@@ -58,8 +60,8 @@ class ZoneTable:
             _set_lines_back(tracks, self._roads.points, own, zones)
         self._count += len(zones)
         if self._count > len(self.zones):
-            self.zones = grown(self.zones, self._count)
-        self.zones[first : self._count] = zones
+            self.zones, self.others = (grown(t, self._count) for t in (self.zones, self.others))
+        self.zones[first : self._count], self.others[first : self._count] = zones, zones["other"]
 
     def _find(self, passages: Records, links: Ints) -> tuple[Ints, Records]:
         """For all the passages of some junctions: each zone's own track, and the zones."""

@@ -17,7 +17,7 @@ from navsim.traffic.fleet.description import RoadFleet
 from navsim.traffic.fleet.plans.legs import LegRouter, LegStart, LegTerms, RoadLeg
 from navsim.traffic.fleet.plans.random_trips import drawn_trips
 from navsim.traffic.options import TrafficOptions
-from navsim.traffic.rules.records import LaneRule, PlaceRule, SpeedRule
+from navsim.traffic.rules.departure_modes import LaneRule, PlaceRule, SpeedRule
 from planners.route import Route
 from plant.tracking.styles import catch_up_accel_mps2
 from roadnet.classes import class_mask

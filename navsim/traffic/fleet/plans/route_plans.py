@@ -11,7 +11,8 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Record, Records
 from navcore.kernels.jit import inline, kernel
-from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Car, RouteEdge, Sim, Track
+from navsim.traffic.rules.lanes.choice import RouteEdge
+from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Car, Sim, Track
 from navsim.traffic.setup.tables import grown
 from navsim.traffic.state import TrafficState
 from plant.tracking.knots import Knot

@@ -10,7 +10,8 @@ from navsim.traffic.fleet.autopilot.records import Autopilot, Autopilots, Ghost
 from navsim.traffic.fleet.lay_bys import LayBys
 from navsim.traffic.fleet.room.reservations import AT_LIMIT_M, share_room
 from navsim.traffic.fleet.room.sweeps import MOST_OUTLINES, Sweeps
-from navsim.traffic.rules.records import HALTING_MPS, NONE, Hold, Outline, Status, Sweep
+from navsim.traffic.rules.records import HALTING_MPS, NONE, Hold, Status
+from navsim.traffic.rules.room import Outline, Sweep
 from navsim.traffic.simulation import Traffic
 from plant.plants import Plants
 

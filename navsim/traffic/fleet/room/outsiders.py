@@ -16,8 +16,8 @@ from navsim.traffic.external_vehicles import ExternalVehicle
 from navsim.traffic.fleet.room.reservations import FREE_MPS, keep_off_external, settle
 from navsim.traffic.fleet.room.sweeps import SPACING_M, Sweeps, close_sweep, set_outline, sight_m
 from navsim.traffic.rules.following import braking_distance, safe_speed
-from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Hold, Sim, Status, Sweep, as_int
-from navsim.traffic.rules.room import FACING
+from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Hold, Sim, Status, as_int
+from navsim.traffic.rules.room import FACING, Sweep
 from navsim.traffic.setup.tables import blank_cars
 from navsim.traffic.simulation import Traffic
 from roadnet.geometry import LanePose, lane_pose, project_on_lane

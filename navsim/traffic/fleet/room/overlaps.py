@@ -8,8 +8,8 @@ from navcore.kernels.jit import inline, stage
 from navsim.traffic.fleet.room.sweeps import SPACING_M, Sweeps
 from navsim.traffic.rules.following import braking_distance
 from navsim.traffic.rules.places import HEADROOM_M, may_meet
-from navsim.traffic.rules.records import NONE, Car, Outline, Sim
-from navsim.traffic.rules.room import outline_box
+from navsim.traffic.rules.records import NONE, Car, Sim
+from navsim.traffic.rules.room import Outline, outline_box
 
 CORNER_SPEED = 1.5
 """In a turn a corner of a body goes up to this much faster than the odometer."""

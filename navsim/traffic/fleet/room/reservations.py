@@ -23,17 +23,8 @@ from navsim.traffic.fleet.room.sweeps import (
 )
 from navsim.traffic.rules.driving import has_priority, room_needed
 from navsim.traffic.rules.places import HEADROOM_M
-from navsim.traffic.rules.records import (
-    HALTING_MPS,
-    NONE,
-    Car,
-    Hold,
-    Sim,
-    Status,
-    Sweep,
-    as_int,
-)
-from navsim.traffic.rules.room import ALIGNED, FACING, MARGIN_M, outline_box
+from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Hold, Sim, Status, as_int
+from navsim.traffic.rules.room import ALIGNED, FACING, MARGIN_M, Sweep, outline_box
 from plant.records import Fleet
 
 CLOSE_MARGIN_M = 0.15

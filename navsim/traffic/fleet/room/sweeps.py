@@ -14,7 +14,8 @@ from navsim.traffic.fleet.autopilot.prediction import predict_step
 from navsim.traffic.fleet.autopilot.records import Autopilots
 from navsim.traffic.fleet.lane_path import path_place, path_pose
 from navsim.traffic.rules.places import box_of
-from navsim.traffic.rules.records import Car, Outline, Sim, Sweep, as_int
+from navsim.traffic.rules.records import Car, Sim, as_int
+from navsim.traffic.rules.room import Outline, Sweep
 from navsim.traffic.rules.ways import look_as_far_as
 from plant.records import KINEMATIC, Fleet, PlantModel, State
 from roadnet.geometry import lane_pose

@@ -6,7 +6,9 @@ nothing yet, the lower ticket goes first, so that they cannot deadlock.
 """
 
 import math
+from enum import IntEnum
 
+from navcore.arrays import Int8, Int32, Record
 from navcore.kernels.jit import inline
 from navsim.traffic.rules.driving import following_speed, halt_within, halting_speed, slow_to
 from navsim.traffic.rules.records import (
@@ -16,8 +18,6 @@ from navsim.traffic.rules.records import (
     NONE,
     STOP_MARGIN_M,
     Car,
-    ConflictType,
-    ConflictZone,
     Hold,
     Sim,
     Visit,
@@ -27,13 +27,37 @@ PATIENCE_S = 4.0
 """A vehicle that has stood in a jam for this long loses its turn to those that can get through."""
 
 
+class ConflictType(IntEnum):
+    CROSS = 0
+    MERGE = 1
+    DIVERGE = 2
+
+
+class ConflictZone(Record):
+    """Where a passage meets another. Bodies can touch only between `start_m` and `end_m`."""
+
+    other: Int32
+    conflict: Int8
+    yields: bool
+    gate: Int8
+    """The last gate before the zone."""
+    other_gate: Int8
+    start_m: float
+    """Infinite where the two never come close."""
+    end_m: float
+    other_start_m: float
+    other_end_m: float
+    slack_m: float
+    """At a merge: by how much two may be nearer than their lanes' stated lengths say."""
+
+
 @inline
 def avoid_conflicts(sim: Sim, car: Car, visit: Visit) -> None:
     passage = sim.tracks[visit.passage]
     pos_m = car.odometer_m - visit.line_m
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
         zone = sim.zones[row]
-        if sim.ticket_counts[zone.other] == 0 or pos_m >= zone.end_m:
+        if sim.ticket_counts[sim.zone_others[row]] == 0 or pos_m >= zone.end_m:
             continue
         index = sim.tracks[zone.other].first_visit
         while index != NONE:

@@ -9,7 +9,7 @@ from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.driving import has_priority, is_red, is_yellow
 from navsim.traffic.rules.following import uniform_draw
 from navsim.traffic.rules.junctions.approach import Approach, estimate_approach, out_s, speed_behind
-from navsim.traffic.rules.junctions.conflicts import PATIENCE_S
+from navsim.traffic.rules.junctions.conflicts import PATIENCE_S, ConflictType
 from navsim.traffic.rules.junctions.keep_clear import room_beyond
 from navsim.traffic.rules.records import (
     HALTING_MPS,
@@ -17,7 +17,6 @@ from navsim.traffic.rules.records import (
     LINE,
     NONE,
     Car,
-    ConflictType,
     Hold,
     Sim,
     Status,
@@ -73,8 +72,8 @@ def first_in_the_way(sim: Sim, car: Car, passage: Track, line_m: float, gate: in
 def _is_occupied(sim: Sim, car: Car, passage: Track) -> bool:
     """Whether another is on its way through, so that the car cannot count on speeding up."""
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
-        zone = sim.zones[row]
-        index = sim.tracks[zone.other].first_visit if sim.ticket_counts[zone.other] else NONE
+        zone, has_tickets = sim.zones[row], sim.ticket_counts[sim.zone_others[row]] > 0
+        index = sim.tracks[zone.other].first_visit if has_tickets else NONE
         while index != NONE:
             other = sim.visits[index]
             foe, inside_m = sim.cars[other.car], sim.tracks[zone.other].inside_m
@@ -202,7 +201,7 @@ def _is_held_up(sim: Sim, foe: Car) -> bool:
 
 @inline
 def _looks_past(sim: Sim, passage: Track, line_m: float) -> bool:
-    """Whether a driver before one junction already claims its way at the next."""
+    """Whether a driver before one junction already counts on its priority at the next."""
     if has_priority(passage.light) or passage.light == LinkState.ZIPPER:
         return True
     if is_red(passage.light) or is_yellow(passage.light):

@@ -12,6 +12,7 @@ from navsim.traffic.rules.driving import (
     last_out_tail,
     speed_limit,
 )
+from navsim.traffic.rules.junctions.conflicts import ConflictType
 from navsim.traffic.rules.junctions.gap_acceptance import first_in_the_way, waves_on
 from navsim.traffic.rules.junctions.keep_clear import room_beyond
 from navsim.traffic.rules.records import (
@@ -21,7 +22,6 @@ from navsim.traffic.rules.records import (
     NONE,
     STOP_MARGIN_M,
     Car,
-    ConflictType,
     Hold,
     Sim,
     Status,

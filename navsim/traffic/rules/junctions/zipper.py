@@ -5,18 +5,9 @@ import math
 from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, slow_to, speed_limit
 from navsim.traffic.rules.junctions.approach import Approach, estimate_approach
+from navsim.traffic.rules.junctions.conflicts import ConflictType
 from navsim.traffic.rules.junctions.gap_acceptance import means_to_enter
-from navsim.traffic.rules.records import (
-    HALTING_MPS,
-    LINE,
-    NONE,
-    Car,
-    ConflictType,
-    Hold,
-    Sim,
-    Visit,
-    as_int,
-)
+from navsim.traffic.rules.records import HALTING_MPS, LINE, NONE, Car, Hold, Sim, Visit, as_int
 
 NOTICED_S = 16.0
 """One who will have left this long before the driver comes is of no concern. SUMO's figure."""

@@ -5,7 +5,7 @@ The motives and their thresholds follow Erdmann's model for SUMO (2015). A chang
 
 import math
 
-from navcore.kernels.intrinsics import prefetch
+from navcore.kernels.intrinsics import prefetch, prefetch_fields
 from navcore.kernels.jit import inline, kernel
 from navsim.traffic.rules.driving import following_speed, room_needed, speed_limit
 from navsim.traffic.rules.lanes.cooperation import MOTORWAY_MPS, ease_to, secure_gap
@@ -19,7 +19,7 @@ from navsim.traffic.rules.lanes.strategy import (
     urgent_change,
 )
 from navsim.traffic.rules.places import locate
-from navsim.traffic.rules.prefetch import imminent_car, upcoming_car
+from navsim.traffic.rules.prefetch import FAR, NEXT, SOON, should_prefetch
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
@@ -48,7 +48,8 @@ TOLERATED_LOSS_MPS = 5 / 3.6
 @kernel
 def change_lanes(sim: Sim, tables: TripTables) -> None:
     for row in range(sim.run[0].active_count):
-        _fetch_ahead(sim, row)
+        if should_prefetch(sim, row):
+            _fetch_ahead(sim, row)
         car = sim.cars[sim.active[row]]
         if car.status != Status.DRIVING:
             continue
@@ -68,12 +69,17 @@ def change_lanes(sim: Sim, tables: TripTables) -> None:
 
 @inline
 def _fetch_ahead(sim: Sim, row: int) -> None:
-    prefetch(sim.legs, upcoming_car(sim, row).leg)
-    car = imminent_car(sim, row)
-    if car.status == Status.DRIVING and not _is_resigned(sim, car):
+    prefetch_fields(sim.cars, sim.active[row + FAR], "pos_m", "neighbour")
+    car = sim.cars[sim.active[row + SOON]]
+    prefetch_fields(sim.tracks, car.track, "change_up", "light")
+    prefetch_fields(sim.legs, car.leg, "first_lane", "onward_m")
+    car = sim.cars[sim.active[row + NEXT]]
+    if car.status == Status.DRIVING:
         leg = sim.legs[car.leg]
-        prefetch(sim.cars, car.ahead)
-        prefetch(sim.tracks, car.track + (1 if car.track == leg.first_lane else -1))
+        beside = car.track + (1 if car.track == leg.first_lane else -1)
+        prefetch_fields(sim.cars, car.ahead, "pos_m", "dwell_until_s")
+        prefetch_fields(sim.cars, car.neighbour, "pos_m", "status")
+        prefetch_fields(sim.tracks, beside, "allowed", "light")
         prefetch(sim.choices, leg.first_choice)
         prefetch(sim.choices, leg.first_choice + leg.lane_count - 1)
 

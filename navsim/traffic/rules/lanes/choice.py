@@ -1,22 +1,44 @@
 """Best lanes: works out, backwards along a route, which lanes continue it and how far."""
 
-from navcore.arrays import Records
+from navcore.arrays import Int8, Int32, Record, Records
 from navcore.kernels.jit import inline, kernel
-from navsim.traffic.rules.records import (
-    EDGES_IN_VIEW,
-    FAR_M,
-    NONE,
-    STOP_MARGIN_M,
-    LaneChoice,
-    RouteEdge,
-    Track,
-    as_int,
-)
+from navsim.traffic.rules.records import EDGES_IN_VIEW, FAR_M, NONE, STOP_MARGIN_M, Track, as_int
 from roadnet.classes import admits
 from roadnet.tables import LinkState
 
 RING_IN_VIEW_M = 300.0
 """Drivers choose their lane for a roundabout from this far before its exit."""
+
+
+class RouteEdge(Record):
+    """One edge of a route. A route is consecutive rows of `Sim.legs`."""
+
+    edge: Int32
+    first_lane: Int32
+    lane_count: Int32
+    first_choice: Int32
+    goal_lane: Int32
+    """The lane of a stop or of the arrival on this edge, or NONE."""
+    last: bool
+    ring_edges: Int8
+    """Of a roundabout that it is in or near: how many the route has yet to drive, this included."""
+    goal_m: float
+    onward_m: float
+    """The length of the route's next few edges, which is all that a driver has in mind."""
+
+
+class LaneChoice(Record):
+    """How well one lane of a leg continues the route (SUMO's best lanes)."""
+
+    beyond_m: float
+    """How far the route goes on past the lane's end without a change; negative if it is barred."""
+    passage: Int32
+    next_lane: Int8
+    """The lane that the passage leads to, counted from the kerb."""
+    offset: Int8
+    """The changes to the nearest of the best lanes; positive away from the kerb."""
+    changes: Int8
+    """The lane changes that are needed where this lane no longer continues the route."""
 
 
 @kernel
@@ -98,6 +120,7 @@ def _choose_passage(
             beyond_m = 0.0  # a trap: it neither leads on nor allows a change
         if choice.passage == NONE or _is_better(beyond_m, changes, choice):
             choice.passage, choice.beyond_m, choice.changes = row, beyond_m, changes
+            choice.next_lane = place
 
 
 @inline

@@ -5,7 +5,7 @@ open a gap. The cases are those of Erdmann's model for SUMO (2015).
 from navcore.kernels.jit import inline, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, halting_speed, room_needed
 from navsim.traffic.rules.following import braking_distance, safe_speed
-from navsim.traffic.rules.lanes.gaps import first_ahead
+from navsim.traffic.rules.lanes.gaps import first_ahead, next_incoming
 from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, Car, Sim, Status, Track, as_int
 
 PASSING_MPS = 10 / 3.6
@@ -179,18 +179,13 @@ def wait_to_be_let_in(sim: Sim, car: Car, target: Track) -> None:
         if _lets_in(sim, other, car, car.pos_m - car.length_m - other.pos_m, insists):
             return
         behind = as_int(other.behind)
-    feeder = target.first_feeder if insists else NONE
-    while feeder != NONE:
-        passage = sim.tracks[feeder]
-        index = passage.first_visit
-        while index != NONE:
-            visit = sim.visits[index]
-            other = sim.cars[visit.car]
-            to_lane_m = visit.line_m + passage.length_m - other.odometer_m
-            if to_lane_m >= 0.0 and other.index != car.index:
-                _lets_in(sim, other, car, to_lane_m + car.pos_m - car.length_m, insists)
-            index = visit.after
-        feeder = passage.next_feeder
+    if not insists:
+        return
+    index, to_lane_m = next_incoming(sim, car, target, NONE)
+    while index != NONE:
+        other = sim.cars[sim.visits[index].car]
+        _lets_in(sim, other, car, to_lane_m + car.pos_m - car.length_m, insists)
+        index, to_lane_m = next_incoming(sim, car, target, index)
 
 
 @inline

@@ -13,12 +13,12 @@ from navsim.traffic.rules.driving import (
     speed_limit,
 )
 from navsim.traffic.rules.following import slowing_speed
+from navsim.traffic.rules.junctions.conflicts import ConflictType
 from navsim.traffic.rules.records import (
     LINE,
     NONE,
     STOP_MARGIN_M,
     Car,
-    ConflictType,
     Sim,
     Status,
     Track,
@@ -87,25 +87,39 @@ def tightest_follower(sim: Sim, car: Car, lane: Track, pos_m: float) -> tuple[in
     if behind != NONE:
         return as_int(behind), pos_m - car.length_m - sim.cars[behind].pos_m
     found, found_m, least_mps = as_int(NONE), math.inf, math.inf
-    feeder = lane.first_feeder
+    index, to_lane_m = next_incoming(sim, car, lane, NONE)
+    while index != NONE:
+        visit = sim.visits[index]
+        other, space_m = sim.cars[visit.car], to_lane_m + pos_m - car.length_m
+        if other.speed_mps == 0.0 and other.reach_m <= visit.line_m:
+            space_m = max(space_m, to_lane_m)  # it stands outside, clear of any tail
+        spare_mps = following_speed(sim, other, car, space_m) - other.speed_mps
+        spare_mps = spare_mps if space_m >= 0.0 else -math.inf
+        if spare_mps < least_mps and not _lets_enter(sim, other, visit, car, spare_mps):
+            found, found_m, least_mps = as_int(other.index), space_m, spare_mps
+        index, to_lane_m = next_incoming(sim, car, lane, index)
+    return found, found_m
+
+
+@inline
+def next_incoming(sim: Sim, car: Car, lane: Track, previous: int) -> tuple[int, float]:
+    """Walks the visits of others who have yet to reach a lane, from NONE to NONE.
+
+    With each it gives how far that vehicle is from the lane's start.
+    """
+    feeder = lane.first_feeder if previous == NONE else sim.visits[previous].passage
     while feeder != NONE:
         passage = sim.tracks[feeder]
-        index = passage.first_visit
+        index = passage.first_visit if previous == NONE else sim.visits[previous].after
         while index != NONE:
             visit = sim.visits[index]
             other = sim.cars[visit.car]
             to_lane_m = visit.line_m + passage.length_m - other.odometer_m
             if to_lane_m >= 0.0 and other.index != car.index and other.owner != car.index:
-                space_m = to_lane_m + pos_m - car.length_m
-                if other.speed_mps == 0.0 and other.reach_m <= visit.line_m:
-                    space_m = max(space_m, to_lane_m)  # it stands outside, clear of any tail
-                spare_mps = following_speed(sim, other, car, space_m) - other.speed_mps
-                spare_mps = spare_mps if space_m >= 0.0 else -math.inf
-                if spare_mps < least_mps and not _lets_enter(sim, other, visit, car, spare_mps):
-                    found, found_m, least_mps = as_int(other.index), space_m, spare_mps
+                return as_int(index), to_lane_m
             index = visit.after
-        feeder = passage.next_feeder
-    return found, found_m
+        feeder, previous = passage.next_feeder, NONE
+    return NONE, math.inf
 
 
 @inline

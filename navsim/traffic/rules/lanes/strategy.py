@@ -71,10 +71,11 @@ def _look_at_queues(sim: Sim, car: Car) -> None:
     lane, leg, count = sim.tracks[car.track], as_int(car.leg), 0
     best = lane.index + choice_of(sim.choices, sim.legs[leg], lane.index).offset
     for _ in range(EDGES_IN_VIEW):
-        passage = choice_of(sim.choices, sim.legs[leg], best).passage
-        if passage == NONE or (car.stop != NONE and sim.scheduled_stops[car.stop].leg == leg):
+        choice = choice_of(sim.choices, sim.legs[leg], best)
+        stops_here = car.stop != NONE and sim.scheduled_stops[car.stop].leg == leg
+        if choice.passage == NONE or stops_here:
             break
-        best, leg = as_int(sim.tracks[passage].to_lane), leg + 1
+        best, leg = sim.legs[leg + 1].first_lane + choice.next_lane, leg + 1
         count += sim.tracks[best].count
     car.queue_beyond_m = QUEUED_M * count
     car.queue_known_until_s = sim.run[0].time_s + QUEUES_SEEN_S
