@@ -35,6 +35,7 @@ def kernel(function: F) -> F:
             return unclaimed(signature)
 
     compiled.compile = compile_once
+    compiled._compilation_chain_init_hook = lambda: None  # it searches all packages for plug-ins
     return cast(F, compiled)
 
 

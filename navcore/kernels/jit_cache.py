@@ -26,7 +26,7 @@ from navcore.errors import NavsimError
 from navcore.io.cache_upkeep import one_builder
 from navcore.io.output.files import atomic_write, cache_folder
 from navcore.jobs import notify_compiling
-from navcore.kernels.pipeline import HelperLibrary
+from navcore.kernels.pipeline import HelperLibrary, LoadedLibrary
 
 _LONGEST_WAIT_S = 60
 _KEPT_S = 14 * 86_400
@@ -34,9 +34,7 @@ _ROOT = Path(__file__).parents[2]
 _UNSEEN_BY_KERNELS = re.compile(r"navcore\.(errors|limits|knobs|io|jobs|imports|cache|reuse)\b")
 """They hold no compiled code and no constant of one, so changing them compiles nothing again."""
 _PACKAGES = "navcore|terrain|plant|roadnet|planners|navsim|sumo_import|openscenario|service"
-_IMPORT = re.compile(
-    rf"^( *)(?:from|import) ((?:{_PACKAGES})\b[\w.]*)(?: import (\([^)]*\)|.*))?", re.MULTILINE
-)
+_IMPORT = re.compile(rf"\n( *)(?:from|import) ((?:{_PACKAGES})\b[\w.]*)(?: import (\([^)]*\)|.*))?")
 
 
 class KernelCache(NullCache):
@@ -44,9 +42,8 @@ class KernelCache(NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        source = Path(function.__code__.co_filename)
         # Hashed now: by the first call the file may no longer be what was imported.
-        self._sources = source_digest(source) if source.is_file() else None
+        self._sources = source_digest(function.__code__.co_filename)
 
     def has(self, sig: Any, codegen: Any) -> bool:
         return self._path(sig, codegen).exists()
@@ -90,12 +87,25 @@ class KernelCache(NullCache):
         return f"{self._function.__name__}-{self._sources!s:.8}-"
 
     def _stored(self, cres: CompileResult) -> Any:
-        return cres._reduce()
+        (name, _, code), *_, environments = cres._reduce()
+        return name, code, cres.fndesc, cres.signature, cres.environment, environments
 
     def _restored(self, stored: Any, target_context: Any) -> CompileResult:
-        # Loading needs only the runtime. Numba's full set-up would add a third of a second.
-        rtsys.initialize(target_context)
-        return CompileResult._rebuild(target_context, *stored)
+        name, (machine_code, bitcode), description, signature, environment, environments = stored
+        if b"NRT_" in machine_code:  # Numba's runtime is compiled in each process that needs it
+            rtsys.initialize(target_context)
+        library = LoadedLibrary(target_context.codegen(), name, machine_code, bitcode)
+        for each in environments:
+            library.codegen.set_env(each.env_name, each)
+        return compile_result(
+            target_context=target_context,
+            entry_point=target_context.get_executable(library, description, environment),
+            library=library,
+            fndesc=description,
+            signature=signature,
+            environment=environment,
+            objectmode=False,
+        )
 
     def _path(self, sig: Any, codegen: Any) -> Path:
         function = self._function
@@ -134,9 +144,11 @@ class HelperCache(KernelCache):
 
 
 @cache
-def source_digest(source: Path) -> str:
-    """A hash of a module and of every navsim module that it imports, directly or not."""
-    digests: dict[Path, str] = {}
+def source_digest(source: str) -> str | None:
+    """A hash of a module's file and of every navsim module that it imports, directly or not."""
+    if not Path(source).is_file():
+        return None
+    digests: dict[str, str] = {}
     waiting = [source]
     while waiting:
         path = waiting.pop()
@@ -147,18 +159,26 @@ def source_digest(source: Path) -> str:
 
 
 @cache
-def _scan(source: Path) -> tuple[str, list[Path]]:
-    text = source.read_text(encoding="utf-8")
+def _scan(source: str) -> tuple[str, list[str]]:
+    text = Path(source).read_text(encoding="utf-8")
     return hashlib.sha256(text.encode()).hexdigest(), list(_imported_files(source, text))
 
 
-def _imported_files(source: Path, text: str) -> Iterator[Path]:
-    for indent, module, names in _IMPORT.findall(text):
+def _imported_files(source: str, text: str) -> Iterator[str]:
+    for indent, module, names in _IMPORT.findall("\n" + text):
         # A kernel sees only module-level names, but a package's lazy exports are indented.
-        if indent and source.name != "__init__.py":
+        if indent and not source.endswith("__init__.py"):
             continue
-        if _UNSEEN_BY_KERNELS.match(module):
+        if _UNSEEN_BY_KERNELS.match(module) or not (file := _file_of(module)):
             continue
-        base = _ROOT.joinpath(*module.split("."))
-        for stem in (base, *(base / name for name in re.findall(r"\w+", names) if base.is_dir())):
-            yield from (p for p in (stem.with_suffix(".py"), stem / "__init__.py") if p.is_file())
+        yield file
+        if file.endswith("__init__.py"):
+            yield from filter(None, (_file_of(f"{module}.{n}") for n in re.findall(r"\w+", names)))
+
+
+@cache
+def _file_of(module: str) -> str | None:
+    stem = _ROOT.joinpath(*module.split("."))
+    return next(
+        (str(p) for p in (stem.with_suffix(".py"), stem / "__init__.py") if p.is_file()), None
+    )

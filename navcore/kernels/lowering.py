@@ -6,12 +6,12 @@ Numba copies an array or a bundle to the stack at each use, and looks each opera
 import operator
 from collections import Counter
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from numba.core import cgutils, ir, types
 from numba.core.lowering import Lower
 from numba.core.types.containers import BaseTuple
-from numba.np.arrayobj import fix_integer_index, load_item, store_item
 
 
 class KernelLower(Lower):
@@ -41,7 +41,9 @@ class KernelLower(Lower):
         array, kind = signature.args
         if not _is_element(array, kind):
             return super().lower_getitem(resty, expr, value, index, signature)
-        item = load_item(self.context, self.builder, array, self._address(value, index, signature))
+        item = _arrays().load_item(
+            self.context, self.builder, array, self._address(value, index, signature)
+        )
         return self.context.cast(self.builder, item, signature.return_type, resty)
 
     def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
@@ -49,7 +51,9 @@ class KernelLower(Lower):
         if not _is_element(array, kind) or item != array.dtype:
             return super().lower_setitem(target, index, value, signature)
         address = self._address(target, index, signature)
-        return store_item(self.context, self.builder, array, self._cast_var(value, item), address)
+        return _arrays().store_item(
+            self.context, self.builder, array, self._cast_var(value, item), address
+        )
 
     def _address(self, variable: Any, index: Any, signature: Any) -> Any:
         context, builder, (array, kind) = self.context, self.builder, signature.args[:2]
@@ -61,7 +65,7 @@ class KernelLower(Lower):
         else:
             parts = list(zip(kind, cgutils.unpack_tuple(builder, given, len(kind)), strict=True))
         indices = [
-            fix_integer_index(context, builder, *part, size)
+            _arrays().fix_integer_index(context, builder, *part, size)
             for part, size in zip(parts, shape, strict=True)
         ]
         data = model.get(builder, held, "data")
@@ -75,6 +79,11 @@ class KernelLower(Lower):
             indices,
             boundscheck=context.enable_boundscheck,
         )
+
+
+def _arrays() -> Any:
+    """Slow to import, and not needed for kernels from the cache."""
+    return import_module("numba.np.arrayobj")
 
 
 @cache

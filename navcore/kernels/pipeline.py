@@ -68,6 +68,26 @@ class KernelLibrary(Library):
         builder.getModulePassManager().run(self._final_module, builder)
 
 
+class LoadedLibrary(JITCodeLibrary):
+    """A kernel's machine code from the cache.
+
+    Its bitcode takes ten times as long to load, and waits until a kernel that calls it is compiled.
+    """
+
+    def __init__(self, codegen: Any, name: str, machine_code: bytes, bitcode: bytes) -> None:
+        super().__init__(codegen, name)
+        self._bitcode = bitcode
+        self.enable_object_caching()
+        self._set_compiled_object(machine_code)
+        self._finalize_final_module()
+
+    def _get_module_for_linking(self) -> Any:
+        return llvm.parse_bitcode(self._bitcode)
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return int(self._codegen._engine.get_function_address(name))
+
+
 class _MemoisedTyping:
     """Numba resolves `a + b` afresh among hundreds of candidates each time that it meets it."""
 

@@ -96,3 +96,25 @@ def test_a_helper_compiled_by_one_process_serves_another_kernel_in_the_next(tmp_
         return subprocess.check_output([sys.executable, "-Bc", program], cwd=tmp_path, env=env)
 
     assert [run(name).split() for name in ("one", "two")] == [[b"28", b"0"], [b"29", b"1"]]
+
+
+def test_a_kernel_from_the_cache_serves_one_that_is_compiled_later(tmp_path):
+    (tmp_path / "shapes.py").write_text(
+        "from navcore.kernels.jit import kernel\n"
+        "@kernel\ndef cube(x):\n    if x < 0:\n        raise ValueError('negative')\n"
+        "    return x**3, x\n"
+        "@kernel\ndef more(x):\n    return cube(x)[0] + 1\n"
+    )
+
+    def run(call):
+        program = (
+            f"from shapes import *\ntry: print({call})\nexcept ValueError as error: print(error)\n"
+            "print(sum(cube.stats.cache_hits.values()))"
+        )
+        env = {**os.environ, "NAVSIM_CACHE_DIR": str(tmp_path / "cache")}
+        command = [sys.executable, "-Bc", program]
+        return subprocess.check_output(command, cwd=tmp_path, env=env, text=True).split()
+
+    assert run("cube(3)[0]") == ["27", "0"]
+    assert run("cube(2)[0], more(3)") == ["8", "28", "1"]
+    assert run("more(-1)") == ["negative", "0"]
