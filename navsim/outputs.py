@@ -9,7 +9,6 @@ from navcore.io.output.files import PathLike, check_distinct, check_output
 from navcore.io.output.json_values import json_ready
 from navcore.io.tables.writer import write_table
 from navsim.episode import Episode, Observer
-from navsim.recording.recorder import Recorder
 from navsim.trajectory import trajectory_writer
 from terrain.frames.geojson import write_geojson
 
@@ -40,6 +39,8 @@ def writing_outputs(
     with ExitStack() as stack:
         observers: list[Observer] = []
         if "recording" in outputs:
+            from navsim.recording.recorder import Recorder
+
             recorder = Recorder(episode, outputs["recording"], frame_interval_s, dynamics)
             observers.append(stack.enter_context(recorder))
         if "trajectory" in outputs:

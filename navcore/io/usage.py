@@ -147,7 +147,10 @@ class Tracked(Mapping[str, V]):
 @lru_cache(maxsize=64)
 def matcher(patterns: str) -> Callable[[str], object]:
     """A test of whether a name fits one of these patterns with `*`, which stand between spaces."""
-    return re.compile("|".join(map(fnmatch.translate, patterns.split())) or "(?!)").match
+    plain = {pattern for pattern in patterns.split() if not {*"*?["} & {*pattern}}
+    wild = map(fnmatch.translate, {*patterns.split()} - plain)  # these are slow to compile
+    fits = re.compile("|".join(wild) or "(?!)").match
+    return lambda name: name in plain or fits(name)
 
 
 def printable(text: str, length: int = _MAX_NAME_LENGTH) -> str:

@@ -14,6 +14,7 @@ from navcore.arrays import Int32, Int32s, Record, Records
 from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.intrinsics import prefetch, prefetch_fields
 from navcore.kernels.jit import inline, kernel
+from navcore.kernels.pinning import PinnedCalls
 from navsim.traffic.rules.junctions.signals import Signals
 from navsim.traffic.rules.places import HEADROOM_M, box_of, may_meet
 from navsim.traffic.rules.prefetch import FAR, NEXT, SOON, should_prefetch
@@ -61,6 +62,7 @@ class Audit:
         """The pairs in contact now. An external vehicle without a car is -2 less its key."""
         self.onsets: list[tuple[int, int]] = []
         """Those of them that were not in the tick before."""
+        self._call = PinnedCalls().call
         self._search = ContactSearch(
             np.full(cell_count, NONE, np.int32),
             BodySegment.zeros(256),
@@ -69,7 +71,7 @@ class Audit:
         )
 
     def count_contacts(self, sim: Sim, points: Records, externals: Records) -> None:
-        while not _find_contacts(sim, points, self._search):
+        while not self._call(_find_contacts, sim, points, self._search):
             self._search = self._search._replace(
                 segments=BodySegment.zeros(2 * len(self._search.segments))
             )
@@ -83,7 +85,7 @@ class Audit:
             self.touching = touching
 
     def count_violations(self, signals: Signals, tracks: Records, crossed: Int32s) -> None:
-        self.red_light_violations += _count_red(signals, tracks, crossed)
+        self.red_light_violations += self._call(_count_red, signals, tracks, crossed)
 
 
 @kernel

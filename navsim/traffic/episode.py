@@ -126,9 +126,10 @@ class TrafficEpisode(Episode):
         if self.tours:
             self.tours.step()
         else:
-            self.traffic.closures.reopen(self.time_s)
+            self.traffic.closures.reopen(self.traffic.time_s)
             self.traffic.step()
-        self._report_collisions()
+        if self.traffic.audit.onsets:
+            self._report_collisions()
         return under_way
 
     def _report_collisions(self) -> None:

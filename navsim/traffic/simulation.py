@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from navcore.arrays import Records, aligned_zeros
+from navcore.kernels.pinning import PinnedCalls
 from navsim.entities import Entity, EntityState
 from navsim.traffic.audit import Audit
 from navsim.traffic.demand import Demand
@@ -22,7 +23,7 @@ from navsim.traffic.options import TrafficOptions
 from navsim.traffic.routing.rerouters import Rerouters
 from navsim.traffic.routing.routes import RouteTable
 from navsim.traffic.routing.trip_router import Routing
-from navsim.traffic.rules.entering import enter_road
+from navsim.traffic.rules.entering import enter_road, queue_due
 from navsim.traffic.rules.lanes.changes import change_lanes
 from navsim.traffic.rules.motion import move_cars
 from navsim.traffic.rules.outside import fill_states, lift_car
@@ -56,11 +57,12 @@ class Traffic:
         end_s: float = math.inf,
         externals: Records = NO_EXTERNALS,
     ) -> None:
-        options = options or TrafficOptions()
+        options, dt_s, begin_s = options or TrafficOptions(), float(dt_s), float(begin_s)
         state = self.state = TrafficState(graph, demand, options, dt_s, seed, begin_s, end_s)
         self.graph, self.roads, self.departures = graph, state.roads, state.departures
         self.tables = state.tables
         self.dt_s, self.seed, self.begin_s, self.time_s = dt_s, seed, begin_s, begin_s
+        self.tick = 0
         self.lights = Lights(graph, self.roads, begin_s, dt_s, options.signals_off)
         self.audit = Audit(self.roads.cell_count)
         self._signs = SpeedSigns(state, demand.speed_signs)
@@ -71,9 +73,9 @@ class Traffic:
         self._rerouters = Rerouters(state, self.routes, self.routing, demand.rerouters)
         self._rerouters.switch(begin_s)
         self._run = self.sim.run[0]
+        self._call = PinnedCalls().call
         self._next_due = 0
-        in_flow = np.array([item.journey.flow is not None for item in self.departures], bool)
-        self._in_flow = in_flow if in_flow.any() and not in_flow.all() else None
+        self._in_flow = np.array([item.journey.flow is not None for item in self.departures], bool)
         self.externals, self._laid_count = NO_EXTERNALS, 0
         self._crossed = np.zeros(len(self.departures) + SPARE_VISITS, np.int32)
         self._states = EntityState.zeros(len(self.departures))
@@ -89,24 +91,27 @@ class Traffic:
         self.move(externals)
 
     def plan(self) -> None:
-        self._run["tick"] += 1
+        self._run["tick"] = self.tick = self.tick + 1
         self._run["time_s"] = self.time_s = round(self.begin_s + self.tick * self.dt_s, 9)
         self._top_up_visits()
         self.lights.switch(self.time_s)
         self._signs.switch(self.time_s)
         self._rerouters.switch(self.time_s)
-        plan_speeds(self.sim)
+        self._call(plan_speeds, self.state.sim)
 
     def move(self, externals: Records = NO_EXTERNALS, reserved: Records = NO_EXTERNALS) -> None:
         """Drivers keep off the `reserved` boxes too, but to touch one is no collision."""
         bodies = externals
         if len(reserved):
             externals = np.concatenate([bodies, reserved], dtype=bodies.dtype)
-        self.place_externals(NO_EXTERNALS)
-        if count := move_cars(self.sim, self.tables, self._crossed):
-            self.audit.count_violations(self.lights.tables, self.sim.tracks, self._crossed[:count])
+        if self._laid_count:
+            self.place_externals(NO_EXTERNALS)
+        if count := self._call(move_cars, self.state.sim, self.tables, self._crossed):
+            self.audit.count_violations(
+                self.lights.tables, self.roads.tracks, self._crossed[:count]
+            )
         self.place_externals(externals)
-        change_lanes(self.sim, self.tables)
+        self._call(change_lanes, self.state.sim, self.tables)
         self._admit()
         if len(externals) and externals["has_car"].any():
             self.place_externals(externals)  # their cars may have changed lanes
@@ -130,10 +135,6 @@ class Traffic:
     @property
     def sim(self) -> Sim:
         return self.state.sim
-
-    @property
-    def tick(self) -> int:
-        return int(self._run["tick"])
 
     @property
     def finished(self) -> bool:
@@ -177,7 +178,7 @@ class Traffic:
 
     def states(self) -> Records:
         """`EntityState` of the cars in the scene, in a buffer that the next call reuses."""
-        return self._states[: fill_states(self.sim, self.tables, self._states)]
+        return self._states[: self._call(fill_states, self.state.sim, self.tables, self._states)]
 
     def entities(self) -> list[Entity]:
         """The cars that have departed, in that order."""
@@ -191,27 +192,20 @@ class Traffic:
     def _admit(self) -> None:
         """Queue the cars that have fallen due, and let on whoever fits."""
         self.routing.update(self.time_s)
-        first, due_s, now_s = self._next_due, self.state.due_s, self.time_s + TOLERANCE_S
-        if first < len(due_s) and due_s[first] <= now_s:
-            self._next_due = int(due_s.searchsorted(now_s, "right"))
-            cars = first + np.flatnonzero(
-                self.sim.cars["status"][first : self._next_due] == Status.WAITING
-            )
-            if self._in_flow is not None:  # as in SUMO, single vehicles have the first try
-                cars = cars[np.argsort(self._in_flow[cars], kind="stable")]
-            self.tables.queue[self._run["queue_count"] :][: len(cars)] = cars
-            self._run["queue_count"] += len(cars)
+        timetable = self.state.due_s, self._in_flow, self._next_due
+        self._next_due = self._call(queue_due, self.state.sim, self.tables.queue, *timetable)
         if self._run["queue_count"]:
             self._top_up_visits()
-            enter_road(self.sim, self.tables)
+            self._call(enter_road, self.state.sim, self.tables)
         self._rerouters.divert(self.time_s)
 
     def _top_up_visits(self) -> None:
         """Kernels cannot allocate. A car that found no visit free would brake for nothing."""
-        run, old = self._run, len(self.sim.visits)
+        run = self._run
         cars = run["active_count"] + run["queue_count"] + self._laid_count
         wanted = SPARE_VISITS + SPARE_VISITS_PER_CAR * cars
         if run["free_visit_count"] < wanted:
+            old = len(self.sim.visits)
             visits = grown(self.sim.visits, old + wanted)
             visits["next"][old:] = np.r_[old + 1 : len(visits), run["free_visit"]]
             run["free_visit"] = old

@@ -212,7 +212,9 @@ class _Reader:
         if (name, is_flow) in self._names:
             raise ValueError("another has the same id")
         depart_s = span_s[0] if when in ("begin", "now") else parse_time(when)
-        types = self._types_of(element, attributes, name)
+        backwards: Any = element[::-1]  # type: ignore[index]
+        children = {child.tag: child for child in backwards}  # the first of each kind
+        types = self._types_of(element, attributes, name, "param" in children)
         ends = parse_ends(
             get("departLane", self._lane).strip(),
             get("departPos", "base").strip(),
@@ -222,7 +224,7 @@ class _Reader:
             get("arrivalSpeed", "current").strip(),
         )
         vehicle_class = types.items[0].vehicle_class
-        itineraries, stops = self._itineraries(element, attributes, ends, vehicle_class)
+        itineraries, stops = self._itineraries(element, attributes, children, ends, vehicle_class)
         flow = read_flow(element, depart_s, span_s[1]) if is_flow else None
         factor = number(attributes, "speedFactor", 0.0, 0) or None
         origin = f"{path}, line {element.sourceline}"
@@ -234,10 +236,12 @@ class _Reader:
         )
 
     def _types_of(
-        self, element: Element, attributes: Mapping[str, str], name: str
+        self, element: Element, attributes: Mapping[str, str], name: str, has_params: bool
     ) -> Mix[VehicleType]:
         """With the devices and parameters that are this vehicle's own."""
         kind = attributes.get("type", DEFAULT_TYPE).strip()
+        if not (has_params or "reroute" in attributes or any(self._equipped.values())):
+            return self._types.get(kind)
         added = {f"has.{d}.device": "true" for d in _DEVICES if name in self._equipped[d]}
         if flag(attributes, "reroute", False):
             added["has.rerouting.device"] = "true"
@@ -248,12 +252,15 @@ class _Reader:
         return self._types.get(kind, own, (usage_of(element), *added, *params))
 
     def _itineraries(
-        self, element: Element, attributes: Mapping[str, str], ends: Ends, vehicle_class: int
+        self,
+        element: Element,
+        attributes: Mapping[str, str],
+        children: Mapping[str, Element],
+        ends: Ends,
+        vehicle_class: int,
     ) -> tuple[Mix[Itinerary], tuple[Stop, ...]]:
         places = self._places
         stops: tuple[Stop, ...] = ()
-        backwards: Any = element[::-1]  # type: ignore[index]
-        children = {child.tag: child for child in backwards}  # the first of each kind
         if (inner := children.get("route", children.get("routeDistribution"))) is not None:
             # Stops in a vehicle's own route are its own: by the clock, and made on one lap only.
             is_own = inner.tag == "route" and "refId" not in inner.attrib

@@ -3,16 +3,18 @@
 import math
 import re
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyproj
 from numpy.typing import ArrayLike
 
 from navcore.arrays import Floats
 from navcore.errors import InputError
 from navcore.io.inputs import is_confined
 from navcore.limits import Limit
+
+if TYPE_CHECKING:
+    import pyproj  # slow to import, and many runs convert no coordinates
 
 Pair = tuple[Floats, Floats]
 WGS84 = "EPSG:4326"
@@ -40,14 +42,16 @@ def check_names_no_file(text: str) -> None:
         )
 
 
-def parse_crs(text: str) -> pyproj.CRS:
+def parse_crs(text: str) -> "pyproj.CRS":
     """A CRS from an EPSG code, WKT or a PROJ string."""
     check_names_no_file(text)
     return _parsed(text)
 
 
 @lru_cache(maxsize=64)
-def _parsed(text: str) -> pyproj.CRS:
+def _parsed(text: str) -> "pyproj.CRS":
+    import pyproj
+
     try:
         return pyproj.CRS.from_user_input(text)
     except (pyproj.exceptions.CRSError, UnicodeError, RecursionError):
@@ -56,7 +60,7 @@ def _parsed(text: str) -> pyproj.CRS:
         ) from None
 
 
-def transformer(source: str, target: str) -> pyproj.Transformer:
+def transformer(source: str, target: str) -> "pyproj.Transformer":
     """Between two systems, taking and giving x (or longitude) first."""
     check_names_no_file(source)
     check_names_no_file(target)
@@ -64,7 +68,9 @@ def transformer(source: str, target: str) -> pyproj.Transformer:
 
 
 @lru_cache(maxsize=64)
-def _transformer(source: str, target: str) -> pyproj.Transformer:
+def _transformer(source: str, target: str) -> "pyproj.Transformer":
+    import pyproj
+
     start, end = _parsed(source), _parsed(target)
     try:
         return pyproj.Transformer.from_crs(start.to_2d(), end.to_2d(), always_xy=True)

@@ -41,6 +41,8 @@ class Closures:
 
     def reopen(self, now_s: float) -> bool:
         """Those whose time is up. Returns whether there were any."""
+        if not self._roads:
+            return False
         ended = [road for road, (_, until_s) in self._roads.items() if until_s <= now_s]
         for road in ended:
             del self._roads[road]

@@ -6,6 +6,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, warn
+from navcore.kernels.pinning import PinnedCalls
 from navsim.traffic.management.detectors import Detectors, parameter
 from navsim.traffic.rules.junctions.signals import (
     SignalController,
@@ -30,6 +31,7 @@ class Lights:
     ) -> None:
         self._roads, tracks = roads, roads.tracks
         self._graph, self._tracks, self._dt_s, self._time_s = graph, tracks, dt_s, begin_s
+        self._call = PinnedCalls().call
         self._phases: list[tuple[float, ...]] = []
         self._letters, self._shown = bytearray(), bytearray()
         self._rows: list[int] = []
@@ -53,7 +55,7 @@ class Lights:
 
     def switch(self, time_s: float) -> None:
         self._time_s = time_s
-        switch_signals(self.tables, self._tracks, time_s, self._dt_s)
+        self._call(switch_signals, self.tables, self._tracks, time_s, self._dt_s)
 
     def state(self, signal: int) -> str:
         """One letter for each of the signal's lights."""

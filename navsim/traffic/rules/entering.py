@@ -2,6 +2,7 @@
 
 import math
 
+from navcore.arrays import Bools, Floats, Int32s
 from navcore.kernels.jit import inline, kernel, stage
 from navsim.traffic.rules.departure_modes import LaneRule, PlaceRule, SpeedRule
 from navsim.traffic.rules.driving import following_speed, room_needed, speed_limit
@@ -13,6 +14,7 @@ from navsim.traffic.rules.places import apply_grade, locate
 from navsim.traffic.rules.records import (
     NONE,
     STOP_MARGIN_M,
+    TOLERANCE_S,
     Car,
     Sim,
     Status,
@@ -30,6 +32,20 @@ HOP_MPS = 1.0
 """A teleporting vehicle passes over edges that have no room for it at least this fast."""
 _DRAWS = 1 << 32
 """Separates a car's random streams for lane, place and speed from that for dawdling."""
+
+
+@kernel
+def queue_due(sim: Sim, queue: Int32s, due_s: Floats, in_flow: Bools, first: int) -> int:
+    """Queue the cars from `first` on whose time has come, and return the first that is left."""
+    run, end = sim.run[0], first
+    while end < len(due_s) and due_s[end] <= run.time_s + TOLERANCE_S:
+        end += 1
+    for of_flows in (False, True):  # as in SUMO, single vehicles have the first try
+        for car in range(first, end):
+            if in_flow[car] == of_flows and sim.cars[car].status == Status.WAITING:
+                queue[run.queue_count] = car
+                run.queue_count += 1
+    return end
 
 
 @kernel
