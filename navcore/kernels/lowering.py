@@ -64,10 +64,11 @@ class KernelLower(Lower):
             parts = [(kind, given)]
         else:
             parts = list(zip(kind, cgutils.unpack_tuple(builder, given, len(kind)), strict=True))
-        indices = [
-            _arrays().fix_integer_index(context, builder, *part, size)
-            for part, size in zip(parts, shape, strict=True)
-        ]
+        if getattr(self.func_ir.func_id.func, "indexes_from_end", True):
+            sized = zip(parts, shape, strict=True)
+            indices = [_arrays().fix_integer_index(context, builder, *p, size) for p, size in sized]
+        else:
+            indices = [context.cast(builder, value, of, types.intp) for of, value in parts]
         data = model.get(builder, held, "data")
         return cgutils.get_item_pointer2(
             context,

@@ -13,11 +13,11 @@ import numpy as np
 from navcore.arrays import Int32, Int32s, Record, Records
 from navcore.kernels.geometry import Box, separation_m
 from navcore.kernels.intrinsics import prefetch, prefetch_fields
-from navcore.kernels.jit import inline, kernel
+from navcore.kernels.linked_jit import inline, kernel
 from navcore.kernels.pinning import PinnedCalls
 from navsim.traffic.rules.junctions.signals import Signals
 from navsim.traffic.rules.places import HEADROOM_M, box_of, may_meet
-from navsim.traffic.rules.prefetch import FAR, NEXT, SOON, should_prefetch
+from navsim.traffic.rules.prefetch import FAR, NEAR, SOON, should_prefetch
 from navsim.traffic.rules.records import NONE, Car, Sim, Status, Track, as_int
 from navsim.traffic.setup.tracks import CELL_M
 from roadnet.geometry import lane_pose, project_on_segment
@@ -129,7 +129,7 @@ def _find_contacts(sim: Sim, points: Records, search: ContactSearch) -> bool:
 def _fetch_ahead(sim: Sim, search: ContactSearch, row: int) -> None:
     prefetch_fields(sim.cars, sim.active[row + FAR], "pos_m", "status")
     prefetch_fields(sim.tracks, sim.cars[sim.active[row + SOON]].track, "length_m", "first_cell")
-    car = sim.cars[sim.active[row + NEXT]]
+    car = sim.cars[sim.active[row + NEAR]]
     if car.status == Status.DRIVING:
         prefetch(search.cells, sim.tracks[car.track].first_cell + int(car.pos_m / CELL_M))
 

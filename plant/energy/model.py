@@ -310,7 +310,9 @@ def spend_on_ground(
     drag_j = drag_force_n(model, speed_mps, air) * path_m
     climb_j = model.weight_n * rise_m
     kinetic_j = 0.5 * model.inertial_mass_kg * (to_mps**2 - from_mps**2)
-    cornering_j = cornering_drag_n(model, lateral_mps2, normal_n, grip) * path_m
+    cornering_j = 0.0
+    if lateral_mps2 != 0.0:  # for `spend` the compiler leaves this out
+        cornering_j = cornering_drag_n(model, lateral_mps2, normal_n, grip) * path_m
     straight_j = rolling_j + drag_j + climb_j + kinetic_j
     work_j = straight_j + cornering_j
     book_wheel_work(ledger, work_j)

@@ -1,6 +1,6 @@
 """The speeds that one driver keeps to: on a track, behind a vehicle and before a point."""
 
-from navcore.kernels.jit import inline
+from navcore.kernels.linked_jit import inline
 from navsim.traffic.rules.following import braking_distance, safe_speed
 from navsim.traffic.rules.records import NONE, Car, DriverModel, Hold, Sim, Status, Track
 from plant.governors import stopping_distance, stopping_speed

@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Bools, Floats, Int32s
-from navcore.kernels.jit import inline, kernel, stage
+from navcore.kernels.linked_jit import inline, kernel, stage
 from navsim.traffic.rules.departure_modes import LaneRule, PlaceRule, SpeedRule
 from navsim.traffic.rules.driving import following_speed, room_needed, speed_limit
 from navsim.traffic.rules.following import braking_distance, uniform_draw

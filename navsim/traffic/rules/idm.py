@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.driving import gentle_floor, has_priority, is_red, is_yellow, speed_limit
 from navsim.traffic.rules.lanes.gaps import find_leader
 from navsim.traffic.rules.records import LINE, NONE, Car, DriverModel, Sim, Track

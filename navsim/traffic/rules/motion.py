@@ -4,10 +4,10 @@ import math
 
 from navcore.arrays import Int32s
 from navcore.kernels.intrinsics import prefetch, prefetch_fields
-from navcore.kernels.jit import inline, kernel, stage
+from navcore.kernels.linked_jit import inline, kernel, stage
 from navsim.traffic.rules.driving import last_out_tail, speed_limit
 from navsim.traffic.rules.places import apply_grade, locate
-from navsim.traffic.rules.prefetch import FAR, NEXT, SOON, should_prefetch
+from navsim.traffic.rules.prefetch import FAR, NEAR, SOON, should_prefetch
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
@@ -72,12 +72,12 @@ def _fetch_ahead(sim: Sim, tables: TripTables, row: int) -> None:
     prefetch_fields(sim.cars, sim.active[row + FAR], "pos_m", "segment")
     car = sim.cars[sim.active[row + SOON]]
     prefetch_fields(sim.tracks, car.track, "detector_from_m", "length_m")
-    for point in range(3):  # a row spans two cache lines, and a segment has two ends
+    for point in range(4):  # both ends of its segment and of the next
         prefetch(tables.points, car.segment + point)
     prefetch(tables.track_totals, car.track)
     prefetch(tables.ledgers, car.index)
     prefetch(sim.visits, car.oldest_visit)
-    car = sim.cars[sim.active[row + NEXT]]
+    car = sim.cars[sim.active[row + NEAR]]
     if car.status == Status.DRIVING and car.pos_m > sim.tracks[car.track].length_m:
         _fetch_onward(sim, tables, car)
 

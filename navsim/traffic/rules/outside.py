@@ -4,7 +4,7 @@ import math
 
 from navcore.arrays import Records
 from navcore.kernels.intrinsics import prefetch_fields
-from navcore.kernels.jit import kernel
+from navcore.kernels.linked_jit import kernel
 from navsim.traffic.rules.places import locate
 from navsim.traffic.rules.prefetch import FAR, should_prefetch
 from navsim.traffic.rules.records import Sim, Status, TripTables

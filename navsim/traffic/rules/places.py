@@ -3,7 +3,7 @@
 import math
 
 from navcore.kernels.geometry import Box
-from navcore.kernels.jit import inline
+from navcore.kernels.linked_jit import inline
 from navsim.traffic.rules.records import NONE, Car, Sim, Track, TripTables, as_int
 from plant.constants import GRAVITY_MPS2, ROAD_GRIP
 from plant.energy.model import air_towards, max_accel_mps2

@@ -1,14 +1,14 @@
 """For rules that ask the processor for what a car will need, some cars before its turn.
 
 Cars come in the order of their departure, so each reads tracks, legs and other cars from all over
-memory. A rule asks in three steps, each naming rows by what the one before has brought: the car's
-own row `FAR` places ahead, what that names at `SOON`, and what those name at `NEXT`.
+memory. A rule asks in steps, each naming rows by what the step before has brought: the car's own
+row `FAR` places ahead, what that names at `SOON`, and so on.
 """
 
-from navcore.kernels.jit import inline
+from navcore.kernels.linked_jit import inline
 from navsim.traffic.rules.records import Sim
 
-FAR, SOON, NEXT = 16, 8, 4
+FAR, SOON, NEAR, NEXT = 16, 10, 6, 3
 _CARS_IN_CACHE = 1000
 """What fewer cars read stays in the processor's cache, and asking for it only costs time."""
 

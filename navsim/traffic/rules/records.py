@@ -291,8 +291,8 @@ class Car(Record, whole_lines=True):
     """What it leaves free at the end of its lane, for one who must change the other way."""
     neighbour: Int32
     """A vehicle lately found on the next lane, where the next search begins."""
-    waits_for: Int32
-    """The car that it lets pass at a junction, while `hold` says so; or NONE."""
+    waypoint: Int32
+    """The next stop that it drives through, or NONE."""
 
     # For choosing a speed
     halt_m: float
@@ -323,8 +323,8 @@ class Car(Record, whole_lines=True):
     way_lane: Int32
     way_leg: Int32
     newest_visit: Int32
-    waypoint: Int32
-    """The next stop that it drives through, or NONE."""
+    waits_for: Int32
+    """The car that it lets pass at a junction, while `hold` says so; or NONE."""
     space: Int32
     """The parking space that it has not yet left, or NONE."""
     room_for: Int32

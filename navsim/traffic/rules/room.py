@@ -8,7 +8,7 @@ import math
 
 from navcore.arrays import Record, Records
 from navcore.kernels.geometry import Box, separation_m
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.places import HEADROOM_M, box_of, may_meet
 from navsim.traffic.rules.records import Car, Sim, Status, Track
 from roadnet.geometry import lane_pose

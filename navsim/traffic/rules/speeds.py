@@ -3,7 +3,7 @@
 import math
 
 from navcore.kernels.intrinsics import prefetch, prefetch_fields
-from navcore.kernels.jit import inline, kernel, stage
+from navcore.kernels.linked_jit import inline, kernel, stage
 from navsim.traffic.rules.driving import (
     gentle_floor,
     halt_within,
@@ -19,7 +19,7 @@ from navsim.traffic.rules.junctions.conflicts import avoid_conflicts
 from navsim.traffic.rules.junctions.keep_clear import LENGTHS_IN_VIEW
 from navsim.traffic.rules.junctions.right_of_way import approach_inside, approach_line
 from navsim.traffic.rules.junctions.zipper import zipper_merge
-from navsim.traffic.rules.prefetch import FAR, NEXT, SOON, should_prefetch
+from navsim.traffic.rules.prefetch import FAR, NEAR, NEXT, SOON, should_prefetch
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
@@ -94,9 +94,19 @@ def _fetch_ahead(sim: Sim, row: int) -> None:
     prefetch_fields(sim.tracks, car.track, "length_m", "light")
     prefetch_fields(sim.cars, car.ahead, "pos_m", "status")
     prefetch(sim.visits, car.visit)
+    prefetch_fields(sim.legs, car.way_leg, "first_lane", "last")
+    car = sim.cars[sim.active[row + NEAR]]
+    if car.status == Status.DRIVING:
+        prefetch_fields(sim.cars, sim.tracks[car.track].last_out, "pos_m", "odometer_m")
+        if car.visit == NONE:
+            prefetch(sim.choices, sim.legs[car.way_leg].first_choice)
+        else:
+            prefetch_fields(sim.tracks, sim.visits[car.visit].passage, "length_m", "signal")
     car = sim.cars[sim.active[row + NEXT]]
     if car.status == Status.DRIVING and car.visit != NONE:
-        prefetch_fields(sim.tracks, sim.visits[car.visit].passage, "length_m", "signal")
+        passage = sim.tracks[sim.visits[car.visit].passage]
+        prefetch(sim.zone_others, passage.first_conflict)
+        prefetch_fields(sim.tracks, passage.to_lane, "length_m", "light")
 
 
 @inline
@@ -181,8 +191,6 @@ def _look_ahead(sim: Sim, car: Car, driver: DriverModel) -> None:
         view_m = room_needed(car, driver.headway_s, car.next_speed_mps, dt_s) + driver.min_gap_m
         if line_m > view_m + passage.line_offset_m:
             return
-        prefetch(sim.zone_others, passage.first_conflict)
-        prefetch_fields(sim.tracks, passage.to_lane, "length_m", "light")
         if index != car.visit or car.track != visit.passage:
             _enter(sim, car, driver, passage, line_m)
             if approach_line(sim, car, index, leg):

@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Int32, Record
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.driving import gentle_floor, halt_within, room_needed, slow_to
 from navsim.traffic.rules.following import slowing_speed
 from navsim.traffic.rules.idm import approach_speed

@@ -3,7 +3,7 @@
 import math
 
 from navcore.arrays import Records
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.following import braking_distance
 from navsim.traffic.rules.lanes.choice import LaneChoice, RouteEdge
 from navsim.traffic.rules.records import INSIDE, LINE, NONE, STOP_MARGIN_M, Car, Sim, Track, Visit

@@ -7,7 +7,7 @@ pay for it.
 import math
 from typing import NamedTuple
 
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, last_out_tail, speed_limit
 from navsim.traffic.rules.following import travel_time
 from navsim.traffic.rules.records import HALTING_MPS, INSIDE, NONE, Car, Sim, Track

@@ -9,7 +9,7 @@ import math
 from enum import IntEnum
 
 from navcore.arrays import Int8, Int32, Record
-from navcore.kernels.jit import inline
+from navcore.kernels.linked_jit import inline
 from navsim.traffic.rules.driving import following_speed, halt_within, halting_speed, slow_to
 from navsim.traffic.rules.records import (
     HALTING_MPS,

@@ -5,7 +5,7 @@ The rules are SUMO's, since they set the capacity of every minor road.
 
 import math
 
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.driving import has_priority, is_red, is_yellow
 from navsim.traffic.rules.following import uniform_draw
 from navsim.traffic.rules.junctions.approach import Approach, estimate_approach, out_s, speed_behind

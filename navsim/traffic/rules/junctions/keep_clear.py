@@ -7,7 +7,7 @@ vehicles through at a time.
 
 import math
 
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.driving import has_priority, is_red, is_yellow, last_out_tail, room_needed
 from navsim.traffic.rules.records import (
     HALTING_MPS,

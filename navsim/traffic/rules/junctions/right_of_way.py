@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.driving import (
     halt_within,
     halting_speed,

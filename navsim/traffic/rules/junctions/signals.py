@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from navcore.arrays import Bytes, Int32, Int32s, Record, Records
-from navcore.kernels.jit import inline, kernel
+from navcore.kernels.linked_jit import inline, kernel
 from navsim.traffic.rules.driving import is_red, is_yellow
 from navsim.traffic.rules.records import NONE, TOLERANCE_S
 

@@ -6,7 +6,7 @@ The motives and their thresholds follow Erdmann's model for SUMO (2015). A chang
 import math
 
 from navcore.kernels.intrinsics import prefetch, prefetch_fields
-from navcore.kernels.jit import inline, kernel
+from navcore.kernels.linked_jit import inline, kernel
 from navsim.traffic.rules.driving import following_speed, room_needed, speed_limit
 from navsim.traffic.rules.lanes.cooperation import MOTORWAY_MPS, ease_to, secure_gap
 from navsim.traffic.rules.lanes.gaps import first_ahead
@@ -19,7 +19,7 @@ from navsim.traffic.rules.lanes.strategy import (
     urgent_change,
 )
 from navsim.traffic.rules.places import locate
-from navsim.traffic.rules.prefetch import FAR, NEXT, SOON, should_prefetch
+from navsim.traffic.rules.prefetch import FAR, NEAR, SOON, should_prefetch
 from navsim.traffic.rules.records import (
     HALTING_MPS,
     NONE,
@@ -73,7 +73,7 @@ def _fetch_ahead(sim: Sim, row: int) -> None:
     car = sim.cars[sim.active[row + SOON]]
     prefetch_fields(sim.tracks, car.track, "change_up", "light")
     prefetch_fields(sim.legs, car.leg, "first_lane", "onward_m")
-    car = sim.cars[sim.active[row + NEXT]]
+    car = sim.cars[sim.active[row + NEAR]]
     if car.status == Status.DRIVING:
         leg = sim.legs[car.leg]
         beside = car.track + (1 if car.track == leg.first_lane else -1)

@@ -1,7 +1,7 @@
 """Best lanes: works out, backwards along a route, which lanes continue it and how far."""
 
 from navcore.arrays import Int8, Int32, Record, Records
-from navcore.kernels.jit import inline, kernel
+from navcore.kernels.linked_jit import inline, kernel
 from navsim.traffic.rules.records import EDGES_IN_VIEW, FAR_M, NONE, STOP_MARGIN_M, Track, as_int
 from roadnet.classes import admits
 from roadnet.tables import LinkState

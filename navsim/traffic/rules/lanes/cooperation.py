@@ -2,7 +2,7 @@
 open a gap. The cases are those of Erdmann's model for SUMO (2015).
 """
 
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, halting_speed, room_needed
 from navsim.traffic.rules.following import braking_distance, safe_speed
 from navsim.traffic.rules.lanes.gaps import first_ahead, next_incoming

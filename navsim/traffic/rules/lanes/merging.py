@@ -1,6 +1,6 @@
 """Gap acceptance for a lane change, and working towards a gap when the change is urgent."""
 
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, halting_speed, room_needed
 from navsim.traffic.rules.lanes.cooperation import (
     OVERTAKES,

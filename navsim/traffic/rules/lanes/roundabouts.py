@@ -1,6 +1,6 @@
 """Draws drivers who pass an exit of a roundabout onto its inner lane, as SUMO does."""
 
-from navcore.kernels.jit import stage
+from navcore.kernels.linked_jit import stage
 from navsim.traffic.rules.records import NONE, QUEUED_M, Car, Sim, as_int
 from navsim.traffic.rules.ways import choice_of
 

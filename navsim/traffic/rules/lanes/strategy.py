@@ -2,7 +2,7 @@
 
 import math
 
-from navcore.kernels.jit import inline, stage
+from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.lanes.gaps import first_ahead
 from navsim.traffic.rules.lanes.roundabouts import inner_lane_bonus_m
 from navsim.traffic.rules.records import (
