@@ -24,7 +24,7 @@ _IN_FLEET_FILE = re.compile(r"fleet\..+")
 
 
 @dataclass(frozen=True)
-class Scenario(Generic[Options]):
+class SumoScenario(Generic[Options]):
     graph: LaneGraph
     options: Options
     vehicles: Mapping[str, Vehicle]
@@ -35,7 +35,9 @@ class Scenario(Generic[Options]):
     terrain: "Terrain | None"
 
 
-def read_scenario(config: Config, options: EpisodeOptions, defaults: Options) -> Scenario[Options]:
+def read_scenario(
+    config: Config, options: EpisodeOptions, defaults: Options
+) -> SumoScenario[Options]:
     """Keys of `options.values` that begin with `fleet.` change the fleet file, the rest knobs."""
     _pin_files(options.values, config.path.parent)
     has_fleet = bool(options.values.get("fleet"))
@@ -60,7 +62,7 @@ def read_scenario(config: Config, options: EpisodeOptions, defaults: Options) ->
     vehicles = {
         key: load_vehicle(name, config.path.parent) for key, name in settings.vehicles.items()
     }
-    return Scenario(graph, settings, vehicles, clock, fleet, terrain)
+    return SumoScenario(graph, settings, vehicles, clock, fleet, terrain)
 
 
 def _pin_files(values: dict[str, Any], folder: Path) -> None:

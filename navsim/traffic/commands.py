@@ -61,7 +61,7 @@ def signal_order(graph: LaneGraph, signal: object, state: object, phase: object)
     return graph.signal_index[signal]
 
 
-class Commands:
+class TrafficCommands:
     def __init__(self, traffic: Traffic, tours: "Tours | None") -> None:
         self.traffic, self._tours = traffic, tours
 

@@ -13,7 +13,7 @@ from navsim.entities import Entity
 from navsim.episode import Episode, Scene
 from navsim.events import Event
 from navsim.traffic import results
-from navsim.traffic.commands import Commands
+from navsim.traffic.commands import TrafficCommands
 from navsim.traffic.demand import Demand
 from navsim.traffic.markings import TrafficMarkings
 from navsim.traffic.options import TrafficOptions
@@ -53,7 +53,7 @@ class TrafficEpisode(Episode):
         self.tours: Tours | None = None
         self._fleet, self._terrain = fleet, terrain
         self._days: list[PlannedDay] | None = None
-        self._handlers: Commands
+        self._handlers: TrafficCommands
         self._has_run_empty = False
 
     @property
@@ -105,7 +105,7 @@ class TrafficEpisode(Episode):
             from navsim.traffic.fleet.tours import Tours
 
             self.tours = Tours(self.traffic, self._days, self._fleet.stations, self.events.append)
-        self._handlers = Commands(self.traffic, self.tours)
+        self._handlers = TrafficCommands(self.traffic, self.tours)
 
     def _plan_fleet(self) -> None:
         if self._fleet and self._days is None:

@@ -16,13 +16,13 @@ from navsim.traffic.external_vehicles import (
     lay_proxies,
     lift_proxies,
 )
-from navsim.traffic.management.closures import Closures
-from navsim.traffic.management.lights import Lights
+from navsim.traffic.management.closures import TimedClosures
+from navsim.traffic.management.lights import TrafficLights
 from navsim.traffic.management.speed_signs import SpeedSigns
 from navsim.traffic.options import TrafficOptions
 from navsim.traffic.routing.rerouters import Rerouters
 from navsim.traffic.routing.routes import RouteTable
-from navsim.traffic.routing.trip_router import Routing
+from navsim.traffic.routing.trip_router import TripRouter
 from navsim.traffic.rules.entering import enter_road, queue_due
 from navsim.traffic.rules.lanes.changes import change_lanes
 from navsim.traffic.rules.motion import move_cars
@@ -63,13 +63,13 @@ class Traffic:
         self.tables = state.tables
         self.dt_s, self.seed, self.begin_s, self.time_s = dt_s, seed, begin_s, begin_s
         self.tick = 0
-        self.lights = Lights(graph, self.roads, begin_s, dt_s, options.signals_off)
+        self.lights = TrafficLights(graph, self.roads, begin_s, dt_s, options.signals_off)
         self.audit = Audit(self.roads.cell_count)
         self._signs = SpeedSigns(state, demand.speed_signs)
         self._signs.switch(begin_s)
         self.routes = RouteTable(state)
-        self.routing = Routing(state, self.routes)
-        self.closures = Closures(graph, self.routing)
+        self.routing = TripRouter(state, self.routes)
+        self.closures = TimedClosures(graph, self.routing)
         self._rerouters = Rerouters(state, self.routes, self.routing, demand.rerouters)
         self._rerouters.switch(begin_s)
         self._run = self.sim.run[0]

@@ -10,7 +10,7 @@ from navsim.traffic.demand import Demand, VehicleType
 from navsim.traffic.options import TrafficOptions
 from navsim.traffic.rules.lanes.choice import LaneChoice, RouteEdge
 from navsim.traffic.rules.records import NONE, RunState, Sim, TrackTotals, TripTables, Visit
-from navsim.traffic.rules.room import Outline, Sweep
+from navsim.traffic.rules.room import BodySweep, Outline
 from navsim.traffic.rules.stops import ParkingSpace, ScheduledStop
 from navsim.traffic.setup.departures import draw_departures
 from navsim.traffic.setup.tables import (
@@ -113,7 +113,7 @@ class TrafficState:
             ),
             active=np.zeros(count, np.int32),
             points=roads.points,
-            sweeps=Sweep.zeros(0),
+            sweeps=BodySweep.zeros(0),
             outlines=Outline.zeros((0, 0)),
         )
         tables = TripTables(

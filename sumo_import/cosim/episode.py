@@ -36,7 +36,7 @@ from sumo_import.cosim.options import CosimOptions
 from sumo_import.cosim.orders import CosimCommands
 from sumo_import.cosim.remote_vehicles import RemoteVehicles
 from sumo_import.cosim.vehicle_types import VehicleTypes
-from sumo_import.scenario import Scenario
+from sumo_import.scenario import SumoScenario
 from sumo_import.tripinfo import write_tripinfo
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ class Cosimulation(TrafficEpisode):
     def __init__(
         self,
         path: Path,
-        scenario: Scenario[CosimOptions],
+        scenario: SumoScenario[CosimOptions],
         staged: StagedScenario | None,
         types: VehicleTypes,
         ends_with_scenario: bool,

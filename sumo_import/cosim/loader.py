@@ -13,7 +13,7 @@ from sumo_import.cosim.connection.staging import StagedScenario
 from sumo_import.cosim.connection.sumo_options import sumo_options
 from sumo_import.cosim.options import CosimOptions
 from sumo_import.cosim.vehicle_types import VehicleTypes
-from sumo_import.scenario import Scenario, read_scenario
+from sumo_import.scenario import SumoScenario, read_scenario
 
 if TYPE_CHECKING:
     from sumo_import.cosim.episode import Cosimulation
@@ -51,7 +51,7 @@ def load_cosim(path: Path, options: EpisodeOptions) -> "Cosimulation":
     return Cosimulation(path, scenario, staged, types, options.duration_s is None)
 
 
-def _changes(scenario: Scenario[CosimOptions], defaults: CosimOptions) -> dict[str, str]:
+def _changes(scenario: SumoScenario[CosimOptions], defaults: CosimOptions) -> dict[str, str]:
     """SUMO's options for the seed, the tick and the knobs that differ from the file's."""
     dt_s = scenario.clock["dt_s"]
     if abs(dt_s / _SUMO_TICK_S - round(dt_s / _SUMO_TICK_S)) > 1e-6:

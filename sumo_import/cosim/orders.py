@@ -7,7 +7,13 @@ from typing import Any
 import traci.constants as tc
 
 from navcore.errors import InputError, suggest
-from navsim.traffic.commands import FLEET_COMMANDS, Commands, RouteOrder, SpeedOrder, signal_order
+from navsim.traffic.commands import (
+    FLEET_COMMANDS,
+    RouteOrder,
+    SpeedOrder,
+    TrafficCommands,
+    signal_order,
+)
 from sumo_import.cosim.connection import wire
 from sumo_import.cosim.connection.session import Session
 from sumo_import.cosim.instructions import OWN_CHOICE, Instructions
@@ -15,7 +21,9 @@ from sumo_import.cosim.mirror import OURS, Mirror
 
 
 class CosimCommands:
-    def __init__(self, session: Session, own: Commands, mirror: Mirror, told: Instructions) -> None:
+    def __init__(
+        self, session: Session, own: TrafficCommands, mirror: Mirror, told: Instructions
+    ) -> None:
         self._session, self._own, self._mirror, self._told = session, own, mirror, told
         self._graph = own.traffic.graph
 

@@ -4,12 +4,16 @@ import math
 import os
 import subprocess
 import sys
+from typing import Annotated
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from navcore.arrays import Floats, Int8, Record, aligned_zeros
+from navcore.kernels import linked_jit
+from navcore.kernels.intrinsics import prefetch_fields
 from navcore.kernels.jit import formula, inline, kernel, stage
 
 NUMBERS = st.floats() | st.integers(-(2**50), 2**50)
@@ -118,3 +122,40 @@ def test_a_kernel_from_the_cache_serves_one_that_is_compiled_later(tmp_path):
     assert run("cube(3)[0]") == ["27", "0"]
     assert run("cube(2)[0], more(3)") == ["8", "28", "1"]
     assert run("more(-1)") == ["negative", "0"]
+
+
+@inline
+def element(values, row):
+    return values[row]
+
+
+@linked_jit.kernel
+def linked_and_plain(values, row):
+    return values[row], element(values, row)
+
+
+def test_only_a_linked_function_does_not_count_from_the_end():
+    assert linked_and_plain(np.arange(5.0)[2:], -1) == (1, 4)
+
+
+class Padded(Record, whole_lines=True):
+    first: float
+    middle: Annotated[Floats, 8]
+    last: Int8
+
+
+@kernel
+def sum_ends(rows):
+    total = 0.0
+    for row in range(len(rows)):
+        prefetch_fields(rows, row + 10**9, "first", "last")
+        total += rows[row].first + rows[row].last
+    return total
+
+
+@pytest.mark.parametrize("count", [0, 3, 20_000])
+def test_padded_rows_begin_on_cache_lines_and_any_row_may_be_prefetched(count):
+    rows = aligned_zeros(count, Padded.dtype)
+    assert (rows.ctypes.data % 64, rows.itemsize, len(rows)) == (0, 128, count)
+    rows["first"], rows["last"] = 0.5, 2
+    assert sum_ends(rows) == 2.5 * count

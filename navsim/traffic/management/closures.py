@@ -9,15 +9,15 @@ import numpy as np
 
 from navcore.arrays import Bools, Ints
 from navcore.errors import InputError, suggest
-from navsim.traffic.routing.trip_router import Routing
+from navsim.traffic.routing.trip_router import TripRouter
 from roadnet.graph import LaneGraph
 
 if TYPE_CHECKING:
     from planners.road.access.names import RoadNames
 
 
-class Closures:
-    def __init__(self, graph: LaneGraph, routing: Routing) -> None:
+class TimedClosures:
+    def __init__(self, graph: LaneGraph, routing: TripRouter) -> None:
         self._graph, self._routing = graph, routing
         self._roads: dict[str, tuple[Ints, float]] = {}
         """By the name that was given: the edges, and when they open again."""

@@ -23,7 +23,7 @@ LETTERS = "GgYyruOos"
 ADAPTIVE_KINDS = ("actuated", "delay_based")
 
 
-class Lights:
+class TrafficLights:
     """Signals are numbered as in the graph. A change takes effect in the next tick."""
 
     def __init__(

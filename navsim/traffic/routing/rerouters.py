@@ -8,7 +8,7 @@ import numpy as np
 
 from navsim.traffic.demand import END_HERE, KEEP_GOAL, Diversion, Itinerary, Mix, Rerouter, Stop
 from navsim.traffic.routing.routes import RouteTable
-from navsim.traffic.routing.trip_router import Routing
+from navsim.traffic.routing.trip_router import TripRouter
 from navsim.traffic.routing.waypoints import Edges
 from navsim.traffic.rules.records import NONE, STOP_MARGIN_M, TOLERANCE_S, Status
 from navsim.traffic.setup.departures import Picker
@@ -22,7 +22,7 @@ _OF_PLACE = ("lane", "start_m", "end_m", "area", "parking", "charge_w", "charge_
 
 class Rerouters:
     def __init__(
-        self, state: TrafficState, routes: RouteTable, routing: Routing, all: Sequence[Rerouter]
+        self, state: TrafficState, routes: RouteTable, routing: TripRouter, all: Sequence[Rerouter]
     ) -> None:
         self._state, self._routes, self._routing, self._all = state, routes, routing, all
         self._picker = Picker(np.random.default_rng((state.seed, 3)))

@@ -27,7 +27,7 @@ CLOSED_S = 1e6
 """Added for each closed edge, so that only a vehicle with no other way still takes one."""
 
 
-class Routing:
+class TripRouter:
     def __init__(self, state: TrafficState, routes: RouteTable) -> None:
         self._state, self._routes = state, routes
         self._is_trip = np.array([not item.itinerary.edges for item in state.departures], bool)

@@ -33,7 +33,7 @@ class Outline(Record):
     track: int
 
 
-class Sweep(Record):
+class BodySweep(Record):
     car: int
     count: int
     """Of its outlines, of which the first is the body as the tick begins."""
@@ -49,7 +49,7 @@ class Sweep(Record):
 
 
 @inline
-def outline_box(sweep: Sweep, outline: Outline) -> Box:
+def outline_box(sweep: BodySweep, outline: Outline) -> Box:
     x_m, y_m, cos, sin = outline.x_m, outline.y_m, outline.cos, outline.sin
     return Box(x_m, y_m, cos, sin, sweep.half_length_m, sweep.half_width_m)
 
@@ -105,7 +105,7 @@ def _is_on_body(sim: Sim, body: Box, z_m: float, lane: Track, other: Car, ahead_
 
 @inline
 def _is_in_sweep(
-    sim: Sim, body: Box, braking: Box, z_m: float, lane: Track, sweep: Sweep, outlines: Records
+    sim: Sim, body: Box, braking: Box, z_m: float, lane: Track, sweep: BodySweep, outlines: Records
 ) -> bool:
     """One may get in ahead of a vehicle that can stop behind it, but not across its way."""
     owner = sim.cars[sweep.car]

@@ -11,7 +11,7 @@ from navsim.traffic.fleet.lay_bys import LayBys
 from navsim.traffic.fleet.room.reservations import AT_LIMIT_M, share_room
 from navsim.traffic.fleet.room.sweeps import MOST_OUTLINES, Sweeps
 from navsim.traffic.rules.records import HALTING_MPS, NONE, Hold, Status
-from navsim.traffic.rules.room import Outline, Sweep
+from navsim.traffic.rules.room import BodySweep, Outline
 from navsim.traffic.simulation import Traffic
 from plant.plants import Plants
 
@@ -71,7 +71,7 @@ class RoomKeeper:
         self._aside.pop(car, None)
 
     def _make_sweeps(self, count: int) -> None:
-        rows, slots, state = Sweep.zeros(count), len(self._cars), self._traffic.state
+        rows, slots, state = BodySweep.zeros(count), len(self._cars), self._traffic.state
         rows["tick"], rows["car"][:slots] = NONE, self._cars
         outlines = Outline.zeros((count, MOST_OUTLINES))
         self._sweeps = Sweeps(rows, outlines, Ghost.zeros(1), Autopilot.zeros(1))

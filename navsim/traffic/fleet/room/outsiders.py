@@ -17,7 +17,7 @@ from navsim.traffic.fleet.room.reservations import FREE_MPS, keep_off_external, 
 from navsim.traffic.fleet.room.sweeps import SPACING_M, Sweeps, close_sweep, set_outline, sight_m
 from navsim.traffic.rules.following import braking_distance, safe_speed
 from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Hold, Sim, Status, as_int
-from navsim.traffic.rules.room import FACING, Sweep
+from navsim.traffic.rules.room import FACING, BodySweep
 from navsim.traffic.setup.tables import blank_cars
 from navsim.traffic.simulation import Traffic
 from roadnet.geometry import LanePose, lane_pose, project_on_lane
@@ -157,7 +157,7 @@ def _share(sim: Sim, sweeps: Sweeps, first_row: int, outsiders: Outsiders, ours:
 
 @inline
 def _sweep_way(
-    sim: Sim, car: Car, external: ExternalVehicle, way: Int32s, sweep: Sweep, outlines: Records
+    sim: Sim, car: Car, external: ExternalVehicle, way: Int32s, sweep: BodySweep, outlines: Records
 ) -> None:
     """As `sweep_car`. Behind the front bumper the way is taken to run along the body."""
     cos, sin = math.cos(external.heading_rad), math.sin(external.heading_rad)

@@ -24,7 +24,7 @@ from navsim.traffic.fleet.room.sweeps import (
 from navsim.traffic.rules.driving import has_priority, room_needed
 from navsim.traffic.rules.places import HEADROOM_M
 from navsim.traffic.rules.records import HALTING_MPS, NONE, Car, Hold, Sim, Status, as_int
-from navsim.traffic.rules.room import ALIGNED, FACING, MARGIN_M, Sweep, outline_box
+from navsim.traffic.rules.room import ALIGNED, FACING, MARGIN_M, BodySweep, outline_box
 from plant.records import Fleet
 
 CLOSE_MARGIN_M = 0.15
@@ -118,7 +118,7 @@ def _wished_reach_m(sim: Sim, car: Car) -> float:
 
 
 @inline
-def _are_apart(one: Sweep, two: Sweep) -> bool:
+def _are_apart(one: BodySweep, two: BodySweep) -> bool:
     gap_m = one.half_length_m + one.half_width_m + two.half_length_m + two.half_width_m
     if one.west_m > two.east_m + gap_m or two.west_m > one.east_m + gap_m:
         return True

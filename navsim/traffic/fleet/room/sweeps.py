@@ -15,7 +15,7 @@ from navsim.traffic.fleet.autopilot.records import Autopilots
 from navsim.traffic.fleet.lane_path import path_place, path_pose
 from navsim.traffic.rules.places import box_of
 from navsim.traffic.rules.records import Car, Sim, as_int
-from navsim.traffic.rules.room import Outline, Sweep
+from navsim.traffic.rules.room import BodySweep, Outline
 from navsim.traffic.rules.ways import look_as_far_as
 from plant.records import KINEMATIC, Fleet, PlantModel, State
 from roadnet.geometry import lane_pose
@@ -65,7 +65,7 @@ def set_outline(outline: Outline, box: Box, z_m: float, odometer_m: float, track
 
 
 @inline
-def close_sweep(sweep: Sweep, outlines: Records, count: int, body: Box) -> None:
+def close_sweep(sweep: BodySweep, outlines: Records, count: int, body: Box) -> None:
     sweep.count, sweep.from_m = count, outlines[0].odometer_m
     sweep.half_length_m, sweep.half_width_m = body.half_length_m, body.half_width_m
     sweep.west_m = sweep.south_m = math.inf
@@ -77,7 +77,7 @@ def close_sweep(sweep: Sweep, outlines: Records, count: int, body: Box) -> None:
 
 
 @stage
-def sweep_car(sim: Sim, car: Car, sweep: Sweep, outlines: Records) -> None:
+def sweep_car(sim: Sim, car: Car, sweep: BodySweep, outlines: Records) -> None:
     """Outlines lie at round readings of the odometer, so that they stay put as the car nears."""
     body, last_m = box_of(sim, car), _last_odometer_m(sim, car)
     set_outline(outlines[0], body, car.z_m, car.odometer_m, as_int(car.track))

@@ -16,7 +16,7 @@ LEAST_CROSSING_MPS = 4.5
 """A fleet vehicle judges gaps by its planned speed, but counts on reaching at least this."""
 
 
-class Approach(NamedTuple):
+class JunctionApproach(NamedTuple):
     gate_m: float
     across_m: float
     """From the gate until its tail is out."""
@@ -27,13 +27,15 @@ class Approach(NamedTuple):
 
 
 @inline
-def out_s(approach: Approach, out_mps: float) -> float:
+def out_s(approach: JunctionApproach, out_mps: float) -> float:
     mean_mps = max(0.5 * (approach.in_mps + out_mps), 0.01 * HALTING_MPS)
     return approach.in_s + approach.across_m / mean_mps
 
 
 @stage
-def estimate_approach(sim: Sim, car: Car, passage: Track, line_m: float, gate: int) -> Approach:
+def estimate_approach(
+    sim: Sim, car: Car, passage: Track, line_m: float, gate: int
+) -> JunctionApproach:
     """One who has another ahead before the gate does not count on gaining more speed."""
     driver, own = sim.drivers[car.driver], sim.tracks[car.track]
     before = passage if gate == INSIDE else sim.tracks[passage.from_lane]
@@ -56,7 +58,7 @@ def estimate_approach(sim: Sim, car: Car, passage: Track, line_m: float, gate: i
     if car.planned_mps > 0.0:
         out_mps = min(out_mps, max(car.planned_mps, LEAST_CROSSING_MPS))
     in_s = travel_time(gate_m, next_mps, driver.accel_mps2, max(in_mps, next_mps))
-    return Approach(gate_m, span_m + car.length_m, next_mps, in_s, in_mps, out_mps)
+    return JunctionApproach(gate_m, span_m + car.length_m, next_mps, in_s, in_mps, out_mps)
 
 
 @stage

@@ -8,7 +8,12 @@ import math
 from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.driving import has_priority, is_red, is_yellow
 from navsim.traffic.rules.following import uniform_draw
-from navsim.traffic.rules.junctions.approach import Approach, estimate_approach, out_s, speed_behind
+from navsim.traffic.rules.junctions.approach import (
+    JunctionApproach,
+    estimate_approach,
+    out_s,
+    speed_behind,
+)
 from navsim.traffic.rules.junctions.conflicts import PATIENCE_S, ConflictType
 from navsim.traffic.rules.junctions.keep_clear import room_beyond
 from navsim.traffic.rules.records import (
@@ -89,7 +94,13 @@ def _is_occupied(sim: Sim, car: Car, passage: Track) -> bool:
 
 @inline
 def _would_impede(
-    sim: Sim, car: Car, own: Approach, out_mps: float, foe: Car, theirs: Approach, merges: bool
+    sim: Sim,
+    car: Car,
+    own: JunctionApproach,
+    out_mps: float,
+    foe: Car,
+    theirs: JunctionApproach,
+    merges: bool,
 ) -> bool:
     """Of two who merge, the second must also be able to stop within the first's braking way."""
     gap_s, foe_out_s = sim.drivers[car.driver].time_gap_s, out_s(theirs, theirs.out_mps)
@@ -104,7 +115,7 @@ def _would_impede(
 
 @inline
 def _braked_arrival(
-    sim: Sim, car: Car, own: Approach, foe: Car, theirs: Approach
+    sim: Sim, car: Car, own: JunctionApproach, foe: Car, theirs: JunctionApproach
 ) -> tuple[float, float]:
     """When the foe comes if it brakes for the car, and the square of its speed then.
 
@@ -127,7 +138,7 @@ def _braked_arrival(
 
 
 @stage
-def means_to_enter(sim: Sim, car: Car, index: int, theirs: Approach) -> bool:
+def means_to_enter(sim: Sim, car: Car, index: int, theirs: JunctionApproach) -> bool:
     """Whether the vehicle of a visit, as the car sees it, will drive on if it finds a gap."""
     other = sim.visits[index]
     foe = sim.cars[other.car]

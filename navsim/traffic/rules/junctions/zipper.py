@@ -4,7 +4,7 @@ import math
 
 from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.driving import following_speed, gentle_floor, slow_to, speed_limit
-from navsim.traffic.rules.junctions.approach import Approach, estimate_approach
+from navsim.traffic.rules.junctions.approach import JunctionApproach, estimate_approach
 from navsim.traffic.rules.junctions.conflicts import ConflictType
 from navsim.traffic.rules.junctions.gap_acceptance import means_to_enter
 from navsim.traffic.rules.records import HALTING_MPS, LINE, NONE, Car, Hold, Sim, Visit, as_int
@@ -47,7 +47,7 @@ def _can_fall_back(car: Car, line_m: float, foe: Car, foe_line_m: float) -> bool
 
 @inline
 def _falling_in_speed(
-    sim: Sim, car: Car, own: Approach, wanted_mps: float, foe: Car, theirs: Approach
+    sim: Sim, car: Car, own: JunctionApproach, wanted_mps: float, foe: Car, theirs: JunctionApproach
 ) -> float:
     """Follow the foe as if in its lane, or just arrive a headway after it, whichever is faster."""
     dt_s, limit_mps = sim.run[0].dt_s, speed_limit(sim, foe, sim.tracks[foe.track])
