@@ -100,7 +100,7 @@ def _grid(folder: Path) -> Iterator[Figure]:
     own_mps = 1000 * (after["distance_km"] - before["distance_km"]) / updates
     detail = f"{updates / own_s:,.0f} against {sumo_rate:,.0f}; {updates // TIMED_S:,} running"
     ratio = updates / own_s / sumo_rate
-    yield Figure("Grid, vehicle updates per CPU second", ratio, "x SUMO's", detail, at_least=20)
+    yield Figure("Grid, vehicle updates per CPU second", ratio, "x SUMO's", detail, at_least=30)
     detail = f"{own_mps:.2f} against {sumo_mps:.2f} m/s; {after['collisions']} collisions"
     off = 100 * abs(own_mps / sumo_mps - 1)
     yield Figure("Grid, mean speed", off, "% from SUMO's", detail, at_most=25)
@@ -114,8 +114,9 @@ def _whole_process(folder: Path) -> Figure:
     command = [sys.executable, "-m", "service", "run", config, "--threads", "1", "--json"]
     own_s = min(_run(command, dict(os.environ)) for _ in range(3))  # the first may compile
     sumo_s = _run([SUMO, "-c", config, *QUIET])
-    detail = f"{own_s:.1f} against {sumo_s:.1f} CPU seconds"
-    return Figure("bologna_acosta, whole process", sumo_s / own_s, "x faster", detail, at_least=3)
+    floor_s = _run([sys.executable, "-c", "import numba"], dict(os.environ))
+    detail = f"{own_s:.1f} against {sumo_s:.1f} CPU seconds; importing Numba takes {floor_s:.2f}"
+    return Figure("bologna_acosta, whole process", sumo_s / own_s, "x faster", detail, at_least=10)
 
 
 def _cosim_step(folder: Path) -> Figure:

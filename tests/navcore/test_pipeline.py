@@ -6,6 +6,7 @@ import subprocess
 import sys
 from typing import Annotated
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -134,6 +135,7 @@ def linked_and_plain(values, row):
     return values[row], element(values, row)
 
 
+@pytest.mark.skipif(numba.config.BOUNDSCHECK, reason="it would raise instead")
 def test_only_a_linked_function_does_not_count_from_the_end():
     assert linked_and_plain(np.arange(5.0)[2:], -1) == (1, 4)
 
