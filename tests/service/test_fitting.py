@@ -69,10 +69,9 @@ def test_a_request_from_another_language(server, trace, trip, message):
     assert refused.value.code() == grpc.StatusCode.INVALID_ARGUMENT
 
 
-def test_a_worse_fit_is_called_so_here_and_on_a_server(navsim, shared_data, server):
+def test_a_worse_fit_is_not_kept_here_and_on_a_server(navsim, shared_data, server):
     names = "A01", "B02", "B05", "B11"
     logs = [shared_data / f"vehicles/bmw_i3/Trip{name}.csv" for name in names]
     for where in ((), ("--server", server.address)):
         said = navsim("fit", *logs, "--vehicle", "ev-hatch", *where)
-        assert "WORSE than the given vehicle" in said.stdout
-        assert "the fit is worse than ev-hatch" in said.stderr
+        assert "did worse on held-out trips, so no change is kept" in said.stdout

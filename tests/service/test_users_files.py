@@ -94,7 +94,8 @@ INTO_FOLDERS = {
     "dispatch": ["dispatch day.yaml"],
 }
 WRITE_NOTHING = {"replay", "view", "knobs", "warm"}
-TESTED_WITH_THE_SERVER = {"serve"}
+TESTED_APART = {"serve", "examples", "proto"}
+"""With the server, and in test_shipped.py."""
 INPUT_OPTIONS = {
     *("--dem", "--landcover", "--landcover-table", "--surface", "--no-go", "--tls-ca", "--trips"),
     *(
@@ -186,10 +187,10 @@ def test_every_command_and_every_file_option_is_covered():
     commands = typer.main.get_command(app).commands
     covered = {(use.command.split()[0], option) for use in USES for option in use.outputs}
     covered |= {(name, "--out") for name in INTO_FOLDERS}
-    assert set(commands) == {name for name, _ in covered} | WRITE_NOTHING | TESTED_WITH_THE_SERVER
+    assert set(commands) == {name for name, _ in covered} | WRITE_NOTHING | TESTED_APART
     covered |= {("cosim", "--report"), ("cosim", "--junit")}  # refused: only scenarios have them
     covered.add(("cosim", "--legs"))  # refused without a fleet, and written as `run` writes it
-    for name in commands.keys() - TESTED_WITH_THE_SERVER:
+    for name in commands.keys() - TESTED_APART:
         for parameter in commands[name].params:
             option = parameter.opts[0]
             names_file = option == "--out" or parameter.metavar in ("FILE", "DIR")

@@ -391,7 +391,10 @@ def test_vroom_solves_a_problem(town):
     said = subprocess.check_output([sys.executable, "-c", VROOM, given], timeout=120)
     (tour,) = json.loads(said)["routes"]
     assert [step["id"] for step in tour["steps"] if step["type"] == "job"] == [2, 1]
-    assert tour["distance"] == pytest.approx(route["distance"], abs=1)
+    # VROOM sums the table. Of two ways that tie on time, a route may take the other.
+    metres = ask(town, "table", [YARD, MILL, HIGH], "annotations=distance")["distances"]
+    assert tour["distance"] == pytest.approx(metres[0][1] + metres[1][2], abs=1)
+    assert tour["duration"] == pytest.approx(route["duration"], rel=0.02)
 
 
 def test_the_manuals_request_gets_the_answer_that_it_shows():

@@ -101,7 +101,8 @@ def _text(found: "FitResult", summary: dict[str, Any]) -> str:
             f"{found.median_error_before:.1%} as given, {found.median_error:.1%} held out."
         )
     if found.kept_share < 1:
-        lines.append(f"These trips bear out {found.kept_share:.0%} of the fit, and that is kept.")
+        kept = f"only {found.kept_share:.0%} of each change" if found.kept_share else "no change"
+        lines.append(f"The whole fit did worse on held-out trips, so {kept} is kept. Add trips.")
     if written := [path for path in (summary["out"], summary["plot"]) if path]:
         lines.append(printable(f"Wrote {' and '.join(written)}."))
     return "\n".join(lines)
