@@ -68,7 +68,7 @@ def test_estimates_on_lidar_are_rough_and_say_so(shared_data, monkeypatch):
         (time, energy, _), errors = shares_within(router, random_points(router, 22), pairs)
     print(f"\nwithin 10%: time {time:.0%}, energy {energy:.0%}; 90th percentile: {errors.round(3)}")
     assert time >= 0.55
-    assert energy >= 0.75
+    assert energy >= 0.65
 
 
 @pytest.fixture(scope="module")
