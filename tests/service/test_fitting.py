@@ -75,3 +75,4 @@ def test_a_worse_fit_is_not_kept_here_and_on_a_server(navsim, shared_data, serve
     for where in ((), ("--server", server.address)):
         said = navsim("fit", *logs, "--vehicle", "ev-hatch", *where)
         assert "did worse on held-out trips, so no change is kept" in said.stdout
+        assert "worse than ev-hatch as given" in said.stderr
