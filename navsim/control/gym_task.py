@@ -11,7 +11,7 @@ from navcore.errors import InputError
 from navcore.io.output.files import PathLike
 from navcore.knobs import Settings, knob
 from navsim.episode import Scene
-from planners.offroad.limits import vehicle_planes
+from planners.offroad.passability.limits import vehicle_planes
 from plant.plants import Plants
 from plant.records import OK, WHEELS
 from plant.vehicle import VehicleLike, load_vehicle

@@ -34,8 +34,8 @@ from navsim.fleet.stops.visits import Stations, check_visits
 from navsim.maps.map import DEFAULT_VEHICLE
 from navsim.markings import outlines
 from navsim.options import EpisodeOptions
+from planners.offroad.passability.soil import under_vehicles
 from planners.offroad.router import TerrainRouter
-from planners.offroad.soil import under_vehicles
 from planners.requests.trips import Trip
 from planners.route import Route
 from plant.plants import Plants

@@ -15,7 +15,7 @@ from navsim.crowd.maps.costmaps import heading_limits
 from navsim.crowd.setup.knobs import ARRIVE_M
 from navsim.fleet.solo_kernel import LOST_M, Hazards, SoloDrive, SoloResult, drive_alone
 from navsim.fleet.speeds import check_cruise_speed
-from planners.offroad.limits import SlopeLimits
+from planners.offroad.passability.limits import SlopeLimits
 from planners.offroad.router import TerrainRouter
 from planners.requests.trips import written
 from planners.route import Route

@@ -8,9 +8,9 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Int32s, Ints
 from navcore.errors import InputError, NoRouteError
-from planners.offroad.access import Access
-from planners.offroad.limits import binding_limit, stalls
-from planners.offroad.obstacles import edge_between, obstacle_at
+from planners.offroad.passability.access import Access
+from planners.offroad.passability.limits import binding_limit, stalls
+from planners.offroad.passability.obstacles import edge_between, obstacle_at
 from planners.offroad.search.masks import label_regions, open_moves
 from planners.offroad.search.records import RowCol
 from planners.remedies import rounded

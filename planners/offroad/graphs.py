@@ -11,10 +11,12 @@ import numpy as np
 from navcore.arrays import Bools, Bytes, Floats
 from navcore.errors import InputError
 from planners.caching.parts import Key
-from planners.offroad.access import CRAMPED, EASY, SLIDING, TIGHT, Access
 from planners.offroad.costs import cost_per_metre
+from planners.offroad.passability.access import Access
+from planners.offroad.passability.awkwardness import CRAMPED, EASY, SLIDING, awkwardness
+from planners.offroad.passability.room import TIGHT
 from planners.offroad.search.graph import NO_HARD_MOVES, CellGraph, CellPath, move_lengths
-from planners.offroad.search.paths import path_cost
+from planners.offroad.search.kernels.paths import path_cost
 from planners.offroad.search.rates import GRADES, Rates
 from planners.offroad.shaping.envelope import hard_moves, has_wide_cells
 from planners.profile import Profiler
@@ -79,7 +81,7 @@ class Pricing:
         is_wide = has_wide_cells(access)
 
         def cells() -> tuple[Bools, Bytes]:
-            kinds = (access.room == TIGHT).view(np.uint8) if is_wide else access.awkwardness()
+            kinds = (access.room == TIGHT).view(np.uint8) if is_wide else awkwardness(access)
             kinds *= len(self.order)
             kinds += self.kinds(access)
             return access.fitting, kinds

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from planners.offroad.access import Access
 from planners.offroad.ends import End, Ends
+from planners.offroad.passability.access import Access
 from planners.remedies import Trial, flags, nearest_opening, rounded
 from planners.requests.trips import Trip
 

@@ -1,18 +1,16 @@
 """Routes, matrices and reach over a height raster.
 
 A* on the grid of cells finds a guide path, which `shaping` makes drivable. Matrices and reach are
-Dijkstra floods, in `tables`. `Access` and `graphs` say which parts are shared
-between requests.
+Dijkstra `floods`. `Access` and `graphs` say which parts are shared between requests.
 """
 
-import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,36 +21,22 @@ from planners.caching.parts import Parts
 from planners.isochrone import Reach
 from planners.matrix import Matrix, Metric
 from planners.nearest import NearPlace
-from planners.offroad.access import Access
-from planners.offroad.asked_moves import steepest_side_slope
-from planners.offroad.ends import End
-from planners.offroad.graded_legs import GradedLegs
+from planners.offroad.floods.tables import Tables
+from planners.offroad.passability.access import Access
+from planners.offroad.passability.soil import under_vehicles
 from planners.offroad.remedies import off_road_remedies
-from planners.offroad.rivals import (
-    REPAIR_GAIN,
-    SHAPING_GAINS,
-    are_alike,
-    is_straight,
-    may_beat,
-    rival_objectives,
-)
-from planners.offroad.search.graph import CellPath
+from planners.offroad.rivals import Rivals
 from planners.offroad.search.landmarks import load_or_build
 from planners.offroad.search.rates import GRADES
 from planners.offroad.search.records import LANDMARKS, RowCol
 from planners.offroad.search.workspaces import MAX_INDEXED_CELLS, MAX_WORKSPACE_BYTES, search_bytes
 from planners.offroad.search_space import SearchSpace
-from planners.offroad.shaping.clearing import clearing_speeds
-from planners.offroad.shaping.envelope import has_wide_cells
-from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene
-from planners.offroad.shaping.shaper import Guide
-from planners.offroad.soil import under_vehicles
-from planners.offroad.tables import Tables
+from planners.offroad.trip_planner import KnownPaths, TripPlan, TripPlanner
 from planners.requests.drawn_lines import DrawnLine
 from planners.requests.options import ROAD_OPTIONS, RouteOptions
 from planners.requests.trips import Coordinates, Point, Trip
-from planners.route import Route, StoredDetail
+from planners.route import Route
 from planners.router import Router
 from plant.vehicle import VehicleLike
 from terrain.heights import Terrain
@@ -62,22 +46,12 @@ from terrain.surfaces.surface import Surface
 
 Obstacles = Bools | Sequence[Any]
 """A plane of the terrain's shape, or `Area`s or shapely geometries in map coordinates."""
-_KnownPaths = dict[tuple[RowCol, RowCol], CellPath | None]
-"""By start and goal."""
 
-MOST_REPLANS = 28
-"""For one trip, and one more for each via point: this bounds the time spent on a hopeless one."""
 _OWN_SLOPES = "max_grade", "max_side_slope"
 _SEARCH_OPTIONS = "grid_path", "coarse", "compare", "risk_weight", "snap_m"
 _PLANE_BYTES = 24
 """A cell's bytes in one costing's planes: masks, room, and the moves, kinds and regions of both
 graphs."""
-
-
-class _Plan(NamedTuple):
-    route: Route
-    points: Records
-    """Its `Waypoint`s."""
 
 
 class TerrainRouter(Router):
@@ -148,10 +122,10 @@ class TerrainRouter(Router):
         starts: dict[RowCol, list[RowCol]] = defaultdict(list)
         for trip in (trip for trip in trips if goals[*trip.goal, trip.coordinates] > 1):
             with suppress(InputError, NoRouteError):  # planning it will say why
-                *_, last_stop, goal = self._stops(trip)
+                *_, last_stop, goal = self._planner.stops(trip)
                 starts[goal.place].append(last_stop.place)
 
-        def search(goal: RowCol) -> _KnownPaths:
+        def search(goal: RowCol) -> KnownPaths:
             with self._space.graph.flood(goal, starts[goal], backward=True) as flood:
                 return {(start, goal): flood.path(start) for start in starts[goal]}
 
@@ -208,7 +182,7 @@ class TerrainRouter(Router):
         """A route's `Waypoint`s before profiling, to join it with other legs."""
         if self._is_graded:
             return self._graded(trip).points
-        return self._waypoints_and_fields(trip, {})[0]
+        return self._planner.waypoints_and_fields(trip, self._planner.stops(trip), {})[0]
 
     def grid_costs(self, origins: Sequence[Point], destinations: Sequence[Point]) -> Matrix:
         """The search's optimum over all free cells, to choose among many legs cheaply."""
@@ -247,162 +221,37 @@ class TerrainRouter(Router):
         )
         return router
 
-    def _plan(self, trips: Sequence[Trip], known: _KnownPaths | None = None) -> list[Route]:
+    def _plan(self, trips: Sequence[Trip], known: KnownPaths | None = None) -> list[Route]:
         def plan(trip: Trip) -> Route:
             try:
-                if known is None:
-                    return self._best(trip).route
-                return (self._straight(trip) or self._own_plan(trip, known)).route
+                return (self._best(trip) if known is None else self._own_plan(trip, known)).route
             except (InputError, NoRouteError) as error:
                 return Route.refused(error, trip.name, self.frame, self._request)
 
         return [plan(trip) for trip in trips]
 
-    def _best(self, trip: Trip) -> _Plan:
-        """By this objective's measure, of its own route and those of its `rivals`."""
+    def _best(self, trip: Trip) -> TripPlan:
         if self._is_graded:
             return self._graded(trip)
-        stops = self._stops(trip)
-        if not (objectives := rival_objectives(self.options, stops)):
-            return self._own_plan(trip, {})
-        guides = self._guides(stops)
-        best = own = self._own_plan(trip, guides)
-        least = self._measure(own.route, guides)
-        for rival in map(self._for_objective, objectives):
-            theirs = rival._guides(stops)
-            if not self.options.compare:
-                is_same = is_straight(own.route.length_m, stops) and _are_equal(guides, theirs)
-                if is_same or not self._may_gain(rival, stops, theirs, least):
-                    continue
-            with suppress(NoRouteError):
-                plan = rival._own_plan(trip, theirs)
-                if (measure := self._measure(plan.route, theirs)) < least:
-                    route = replace(plan.route, cost=own.route.cost, request=self._request)
-                    best, least = plan._replace(route=route), measure
-        return best
-
-    def _guides(self, stops: list[End]) -> _KnownPaths:
-        legs = {(start.place, goal.place) for start, goal in itertools.pairwise(stops)}
-        return {leg: self._space.finder.path(*leg) for leg in legs}
-
-    def _measure(self, route: Route, guides: _KnownPaths) -> float:
-        paths = [path for path in guides.values() if path]
-        risk = sum(
-            self._space.pricing.risk_cost(self.access, self._space.graph, path) for path in paths
+        rivals = Rivals(
+            self._planner, lambda name: self._for_objective(name)._planner, self._cost_of
         )
-        return self._cost_of(route) + risk
+        return rivals.best(trip)
 
-    def _may_gain(self, rival: Self, stops: list[End], guides: _KnownPaths, least: float) -> bool:
-        """Judged by the rival's grid path, and then by its curve before the repairs."""
-        objective, paths = self.options.objective, [path for path in guides.values() if path]
-        level = self._space.pricing.rates.level * sum(
-            self._space.graph.runs_m(path).sum() for path in paths
-        )
-        if not may_beat(least, self._space.cost(paths), level, SHAPING_GAINS[objective]):
-            return False
-        is_clear = len(paths) == 1 == len(stops) - 1 and has_wide_cells(self.access)
-        if not is_clear or are_alike(objective, rival.options.objective):
-            return True
-        poses = rival._space.shaper.draft(stops[0], stops[1], paths[0])
-        points, _ = finished(self._space.shaper.scene, poses, self._space.profiler.cruise_mps)
-        drafted = self._cost_of(self._space.profiler.route(points, self.frame))
-        return may_beat(least, drafted, level, REPAIR_GAIN)
-
-    def _straight(self, trip: Trip) -> _Plan | None:
-        has_heading = (trip.start_heading_rad, trip.goal_heading_rad) != (None, None)
-        if trip.vias or has_heading or self.options.grid_path or self._is_graded:
-            return None
-        space, (start, goal) = self._space, self._stops(trip)
-        if not (leg := space.open_ground.leg(start, goal)):
-            return None
-        points, fields = finished(space.scene, leg.poses, space.profiler.cruise_mps)
-        snaps = {"start_snap_m": round(start.moved_m, 6), "goal_snap_m": round(goal.moved_m, 6)}
-        return self._profiled(trip, points, {**fields, **snaps, "cost": leg.cost})
-
-    def _own_plan(self, trip: Trip, known: _KnownPaths) -> _Plan:
+    def _own_plan(self, trip: Trip, known: KnownPaths) -> TripPlan:
+        """With no rival tried beside it."""
         if self._is_graded:
             return self._graded(trip)
-        return self._profiled(trip, *self._waypoints_and_fields(trip, known))
+        stops = self._planner.stops(trip)
+        return self._planner.straight(trip, stops) or self._planner.plan(trip, stops, known)
 
-    def _profiled(self, trip: Trip, points: Records, fields: dict[str, Any]) -> _Plan:
-        vias_m = fields.pop("via_distances_m", ())
-        route = self._space.profiler.route(
-            points, self.frame, name=trip.name, request=self._request, **fields
-        )
-        if vias_m:
-            route = replace(route, detail=StoredDetail(route.path, route.ledger_kj, (), vias_m))
-        return _Plan(route, points)
-
-    def _waypoints_and_fields(
-        self, trip: Trip, known: _KnownPaths
-    ) -> tuple[Records, dict[str, Any]]:
-        """The waypoints, and the fields of `Route` that only planning knows."""
-        stops, replans = self._stops(trip), itertools.count()
-
-        def guide(start: End, goal: End, closed: Sequence[RowCol] = ()) -> Any:
-            if closed and next(replans) >= MOST_REPLANS + len(trip.vias):
-                return None
-            path = None if closed else known.get((start.place, goal.place))
-            path = path or self._space.finder.path(start.place, goal.place, closed)
-            if path is None and not closed:
-                raise self._space.ends.unreachable(start, goal)
-            return path
-
-        details: dict[str, Any] = {"approximate": self._space.finder is not self._space.graph}
-        if not self.options.grid_path:
-            points, shaped = self._shaped(trip, stops, guide)
-            return points, {**details, **shaped}
-        paths = [guide(start, goal) for start, goal in itertools.pairwise(stops)]
-        points = self._space.cell_centres(paths)
-        vias = itertools.accumulate(len(path.rows) - 1 for path in paths[:-1])
-        details["via_distances_m"] = tuple(float(points["distance_m"][via]) for via in vias)
-        heights, steps = self.terrain.heights_m, self.terrain.grid.steps
-        details["max_side_slope"] = max(steepest_side_slope(heights, steps, *p) for p in paths)
-        return points, {**details, "cost": self._space.cost(paths)}
-
-    def _shaped(self, trip: Trip, stops: list[End], guide: Guide) -> tuple[Records, dict[str, Any]]:
-        shaper = self._space.shaper
-        legs = shaper.legs(stops, (trip.start_heading_rad, trip.goal_heading_rad), guide)
-        points, fields = self._joined(shaper.scene, stops, [leg.poses for leg in legs])
-        return points, {**fields, "cost": self._space.cost([leg.guide for leg in legs])}
-
-    def _graded(self, trip: Trip) -> _Plan:
+    def _graded(self, trip: Trip) -> TripPlan:
         """Within the user's limits on slopes. The route without them may keep them anyway."""
         plain = self._unlimited._best(trip)
         asked = {name: getattr(self.options, name) or math.inf for name in _OWN_SLOPES}
         if all(getattr(plain.route, name) <= most for name, most in asked.items()):
             return plain
-        stops, snap_m = self._unlimited._stops(trip), self._unlimited._space.ends.snap_m
-        planner = GradedLegs(self.access, self.scene, self._space.pricing.by_class, snap_m)
-        legs = planner.legs(stops, (trip.start_heading_rad, trip.goal_heading_rad))
-        points, fields = self._joined(self.scene, stops, legs)
-        fields.update(cost=sum(map(planner.cost, legs)), approximate=True)
-        return self._profiled(trip, points, fields)
-
-    def _joined(
-        self, scene: PlanningScene, stops: list[End], legs: list[Records]
-    ) -> tuple[Records, dict[str, Any]]:
-        """The waypoints along the legs' poses, and the fields that follow from those."""
-        poses = np.concatenate([legs[0][:1], *(leg[1:] for leg in legs)])
-        clearing_mps = clearing_speeds(self.planes, self.vehicle, poses)
-        points, steepest = finished(scene, poses, self._space.profiler.cruise_mps, clearing_mps)
-        start_snap_m, goal_snap_m = (
-            math.dist(stop.asked_m, poses[index].item()[:2])
-            for index, stop in ((0, stops[0]), (-1, stops[-1]))
-        )
-        return points, {
-            **steepest,
-            "via_distances_m": tuple(itertools.accumulate(map(_length_m, legs[:-1]))),
-            "start_snap_m": round(start_snap_m, 6),
-            "goal_snap_m": round(goal_snap_m, 6),
-        }
-
-    def _stops(self, trip: Trip) -> list[End]:
-        trip.check()
-        asked = [
-            self._space.ends.asked(label, point, trip.coordinates) for label, point in trip.stops()
-        ]
-        return self._space.ends.joined(asked)
+        return self._planner.graded(trip, self._unlimited._planner)
 
     def _matrix(
         self,
@@ -460,10 +309,6 @@ class TerrainRouter(Router):
     def _space(self) -> SearchSpace:
         return self._once("space", lambda: SearchSpace(self.access, self._parts))
 
-
-def _length_m(poses: Records) -> float:
-    return float(np.hypot(np.diff(poses["x_m"]), np.diff(poses["y_m"])).sum())
-
-
-def _are_equal(ours: _KnownPaths, theirs: _KnownPaths) -> bool:
-    return all(np.array_equal(path or (), theirs[leg] or ()) for leg, path in ours.items())
+    @property
+    def _planner(self) -> TripPlanner:
+        return self._once("planner", lambda: TripPlanner(self._space, self._request))

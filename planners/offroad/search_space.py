@@ -7,16 +7,16 @@ import numpy as np
 
 from navcore.arrays import Records
 from planners.caching.parts import Parts
-from planners.offroad.access import Access
 from planners.offroad.ends import Ends
 from planners.offroad.graphs import Pricing
+from planners.offroad.passability.access import Access
 from planners.offroad.search.coarse import CoarseToFine, is_worth_coarsening
 from planners.offroad.search.graph import CellGraph, CellPath
-from planners.offroad.shaping.chords import Terms
 from planners.offroad.shaping.envelope import easy_slope
 from planners.offroad.shaping.open_ground import OpenGround
 from planners.offroad.shaping.scene import PlanningScene
 from planners.offroad.shaping.shaper import Shaper, scene_for, terms_for
+from planners.offroad.shaping.smoothing.chords import Terms
 from planners.profile import Profiler
 from planners.requests.options import vehicle_key
 from plant.tracking.waypoints import waypoints

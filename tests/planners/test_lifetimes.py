@@ -24,7 +24,7 @@ BUILDERS = {
     "planners.road.preparation": "open_roads build_tables contracted_turns measure_losses priced",
     "planners.offroad.router": "touched_cells load_or_build",
     "planners.offroad.search_space": "Pricing",
-    "planners.offroad.access": "Access._find_impassable Access._measure_room",
+    "planners.offroad.passability.access": "Access._find_impassable Access._measure_room",
     "planners.offroad.graphs": "CellGraph",
 }
 REQUESTS = [{"charge": 0.5}, {"reserve": 0.1}, {"snap_m": 7}, {"charge": 0.3, "snap_m": 9}]

@@ -8,7 +8,7 @@ from navcore.arrays import Bools, Bytes, Records
 from navsim.crowd.kernels.records import FIRST_GROUND_LAYER, OPEN, AgentType, Maps
 from navsim.crowd.maps.blocked import FARTHEST_CELLS, distance_transform
 from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
-from planners.offroad.limits import SlopeLimits
+from planners.offroad.passability.limits import SlopeLimits
 from planners.offroad.router import TerrainRouter
 from planners.profile import Profiler
 from planners.requests.options import RouteOptions

@@ -7,7 +7,7 @@ import math
 
 from navcore.arrays import Records
 from navcore.kernels.jit import inline
-from planners.offroad.limits import SlopeLimits, heading_allowed
+from planners.offroad.passability.limits import SlopeLimits, heading_allowed
 from plant.constants import GRAVITY_MPS2
 from plant.records import State
 from terrain.records import Ground

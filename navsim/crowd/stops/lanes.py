@@ -13,7 +13,7 @@ import numpy as np
 from navcore.arrays import Bools, Floats, Record, Records
 from navcore.jobs import current_job
 from navsim.crowd.navigation.planning import route_along
-from planners.offroad.limits import CAREFUL, FIRM, Margins, with_margins
+from planners.offroad.passability.limits import CAREFUL, FIRM, Margins, with_margins
 from planners.offroad.router import TerrainRouter
 from planners.offroad.shaping.scene import Pose, check_poses, with_bumps
 from planners.profile import Profiler

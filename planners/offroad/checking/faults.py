@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Ints, Records
-from planners.offroad.access import Access
 from planners.offroad.checking.rounding import TOO_TIGHT, turn_rates_per_m
-from planners.offroad.limits import FIRM, with_margins
-from planners.offroad.obstacles import obstacle_at
+from planners.offroad.passability.access import Access
+from planners.offroad.passability.limits import FIRM, with_margins
+from planners.offroad.passability.obstacles import obstacle_at
 from planners.offroad.search.records import RowCol
 from planners.offroad.shaping.scene import GRADE_MARGIN, PlanningScene, check_poses
 from terrain.coast import sea_of

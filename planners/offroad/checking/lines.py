@@ -8,10 +8,10 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.errors import errors_within
-from planners.offroad.access import Access
 from planners.offroad.checking.faults import PoseJudge
 from planners.offroad.checking.problems import blocked, find_problems, problem
 from planners.offroad.checking.rounding import rounded_poses
+from planners.offroad.passability.access import Access
 from planners.offroad.search.records import RowCol
 from planners.offroad.shaping.clearing import clearing_speeds
 from planners.offroad.shaping.finish import finished

@@ -12,11 +12,18 @@ import numpy as np
 
 from navcore.arrays import Bools, Bytes, Float32s, Floats, Int32s, Ints, Records
 from navcore.jobs import current_job
-from planners.offroad.search.astar import search
-from planners.offroad.search.bidirectional import Side, search_both_ways
-from planners.offroad.search.frontier import QUEUE_FULL
+from planners.offroad.search.kernels.astar import search
+from planners.offroad.search.kernels.bidirectional import Side, search_both_ways
+from planners.offroad.search.kernels.frontier import QUEUE_FULL
+from planners.offroad.search.kernels.paths import path_cost, trace
+from planners.offroad.search.kernels.sweeping import (
+    QUANTA_PER_CELL,
+    SIDE,
+    SweptGraph,
+    least_prices,
+    swept_costs,
+)
 from planners.offroad.search.masks import label_regions
-from planners.offroad.search.paths import path_cost, trace
 from planners.offroad.search.rates import Rates
 from planners.offroad.search.records import (
     BINS_PER_GRADE,
@@ -30,13 +37,6 @@ from planners.offroad.search.records import (
     Rate,
     RowCol,
     Workspace,
-)
-from planners.offroad.search.sweeping import (
-    QUANTA_PER_CELL,
-    SIDE,
-    SweptGraph,
-    least_prices,
-    swept_costs,
 )
 from planners.offroad.search.tree import Tree, grown
 from planners.offroad.search.workspaces import Workspaces, with_larger_pool

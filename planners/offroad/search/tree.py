@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Int32s, Ints
 from navcore.kernels.jit import kernel
-from planners.offroad.search.paths import way_back
+from planners.offroad.search.kernels.paths import way_back
 from planners.offroad.search.records import COL_STEP, ROW_STEP, Costs, GridQuery, Workspace
 
 _ROW_STEP, _COL_STEP = np.array(ROW_STEP), np.array(COL_STEP)

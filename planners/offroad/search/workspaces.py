@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore.arrays import Bytes, Float32s, Ints
 from navcore.limits import Limit
-from planners.offroad.search.frontier import load_cells
+from planners.offroad.search.kernels.frontier import load_cells
 from planners.offroad.search.records import (
     BATCH,
     BUCKETS,

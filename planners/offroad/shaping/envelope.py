@@ -10,7 +10,7 @@ import numpy as np
 
 from navcore.arrays import Bytes, Float32s, Floats, Records
 from navcore.kernels.jit import inline, kernel
-from planners.offroad.access import Access
+from planners.offroad.passability.access import Access
 from planners.offroad.search.rates import GRADES
 from planners.offroad.search.records import BINS_PER_GRADE, GRADE_BINS, MOVES
 from planners.offroad.shaping.scene import PlanningScene, holds_on_plane

@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.limits import tipping_share
+from planners.offroad.passability.limits import tipping_share
 from planners.offroad.shaping.scene import (
     PlanningScene,
     Pose,

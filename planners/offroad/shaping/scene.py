@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from navcore.arrays import Bools, Bytes, Float32s, Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.limits import SlopeLimits, heading_allowed, tipping_share
+from planners.offroad.passability.limits import SlopeLimits, heading_allowed, tipping_share
 from planners.offroad.search.records import rate_at
 from plant.axles import Axles, grip_needed, rocked_slopes
 from terrain.records import Ground

@@ -11,24 +11,28 @@ import numpy as np
 
 from navcore.arrays import Floats, Records
 from navcore.errors import NoRouteError
-from planners.offroad.access import Access
 from planners.offroad.costs import side_drag_kj
 from planners.offroad.ends import End, Ends
-from planners.offroad.limits import CAREFUL, FIRM, with_margins
-from planners.offroad.obstacles import edge_between
+from planners.offroad.passability.access import Access
+from planners.offroad.passability.limits import CAREFUL, FIRM, with_margins
+from planners.offroad.passability.obstacles import edge_between
 from planners.offroad.search.graph import CellGraph, CellPath
 from planners.offroad.search.rates import Rates
 from planners.offroad.search.records import RowCol
-from planners.offroad.shaping.chords import Terms, Weights
 from planners.offroad.shaping.curves import spline_poses
-from planners.offroad.shaping.elastic_band import relaxed
 from planners.offroad.shaping.envelope import easy_slope, has_wide_cells, slope_envelope
-from planners.offroad.shaping.hybrid_astar import HybridAStar
-from planners.offroad.shaping.lattice import refined
-from planners.offroad.shaping.repair import KNOT_RADII, LegEnd, Repair, StuckError
+from planners.offroad.shaping.manoeuvres.hybrid_astar import HybridAStar
+from planners.offroad.shaping.manoeuvres.repair import KNOT_RADII, LegEnd, Repair, StuckError
 from planners.offroad.shaping.scene import Body, PlanningScene, Pose, with_bumps
-from planners.offroad.shaping.straighten import Prices, straightened
-from planners.offroad.shaping.track_following import along_tracks, followed, shunning_closed
+from planners.offroad.shaping.smoothing.chords import Terms, Weights
+from planners.offroad.shaping.smoothing.elastic_band import relaxed
+from planners.offroad.shaping.smoothing.lattice import refined
+from planners.offroad.shaping.smoothing.straighten import Prices, straightened
+from planners.offroad.shaping.smoothing.track_following import (
+    along_tracks,
+    followed,
+    shunning_closed,
+)
 from planners.profile import Profiler
 from plant.axles import axles_of
 from terrain.surfaces.obstacle_shapes import Obstacle

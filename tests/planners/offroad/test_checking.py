@@ -12,7 +12,7 @@ from pyproj import Transformer
 from navcore.errors import InputError, LimitError, NavsimWarning
 from navsim import DrawnLine, Map, Query, Trip
 from planners.offroad.checking import faults
-from planners.offroad.limits import SlopeLimits
+from planners.offroad.passability.limits import SlopeLimits
 from planners.output.export import write_routes
 from terrain import Terrain
 from terrain.surfaces.polygons import Area

@@ -99,7 +99,7 @@ def test_a_loaded_hauler_on_rough_ground_gets_its_routes_times(shared_data):
 
 
 def test_poor_estimates_give_way_to_routes_or_are_owned_up_to(hills, monkeypatch):
-    monkeypatch.setattr("planners.offroad.matrix.SAMPLE_ROUTES", 8)
+    monkeypatch.setattr("planners.offroad.floods.matrix.SAMPLE_ROUTES", 8)
     router = TerrainRouter(hills(4, shape=(60, 60), cell_size=1.0, relief_m=0.2, voids=0))
     points = random_points(router, 5)
     pairs = list(itertools.permutations(range(5), 2))

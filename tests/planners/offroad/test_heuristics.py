@@ -11,10 +11,10 @@ from navcore.jobs import Job
 from planners.offroad.search import graph as graph_module
 from planners.offroad.search import landmarks, workspaces
 from planners.offroad.search.graph import NO_HARD_MOVES, CellGraph
+from planners.offroad.search.kernels.sweeping import swept_costs
 from planners.offroad.search.masks import open_moves
 from planners.offroad.search.rates import GRADES, Rates
 from planners.offroad.search.records import FAR
-from planners.offroad.search.sweeping import swept_costs
 from terrain import Terrain
 
 CURVES = {

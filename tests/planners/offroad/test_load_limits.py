@@ -10,7 +10,7 @@ from scipy.ndimage import gaussian_filter
 from navsim.fleet.solo_drive import drive_routes
 from planners import RouteOptions, TerrainRouter, Trip
 from planners.offroad.shaping.curves import spline_poses
-from planners.offroad.shaping.repair import fitting
+from planners.offroad.shaping.manoeuvres.repair import fitting
 from plant import Plants, load_vehicle
 from plant.records import OK, ROLLED_OVER
 from plant.vehicle import PRESETS

@@ -7,10 +7,10 @@ import pytest
 
 from benchmarks.bench_planning import MAP, random_ends
 from planners import RouteOptions, TerrainRouter, Trip
-from planners.offroad.limits import CAREFUL, with_margins
+from planners.offroad.passability.limits import CAREFUL, with_margins
 from planners.offroad.search.records import COL_STEP, ROW_STEP
-from planners.offroad.shaping import hybrid_astar
-from planners.offroad.shaping.repair import fitting
+from planners.offroad.shaping.manoeuvres import hybrid_astar
+from planners.offroad.shaping.manoeuvres.repair import fitting
 from planners.offroad.shaping.scene import Pose
 from terrain import read_terrain
 

@@ -12,7 +12,7 @@ from shapely.affinity import rotate, translate
 from navcore.errors import InputError, NavsimWarning, NoRouteError
 from navsim.fleet.solo_drive import drive_routes
 from planners import RouteOptions, TerrainRouter, Trip
-from planners.offroad.soil import soil_values
+from planners.offroad.passability.soil import soil_values
 from plant.vehicle import load_vehicle
 from terrain import Area, Terrain, read_surface
 from terrain.surfaces.soils import SOILS, Soil, Tyre, rut

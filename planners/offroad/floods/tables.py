@@ -14,12 +14,12 @@ from navcore.errors import InputError, NoRouteError
 from navcore.kernels.threads import map_items
 from planners.isochrone import Reach
 from planners.matrix import METRIC_FIELDS, Matrix, Metric
-from planners.offroad.access import Access
 from planners.offroad.ends import End, Ends
-from planners.offroad.estimates import ENERGY, LENGTH, TIME, Estimator
+from planners.offroad.floods.estimates import ENERGY, LENGTH, TIME, Estimator
+from planners.offroad.floods.matrix import Predictor, flooded_table, in_one_region
+from planners.offroad.floods.reach import costs_within, outline, predicted_within
 from planners.offroad.graphs import Pricing
-from planners.offroad.matrix import Predictor, flooded_table, in_one_region
-from planners.offroad.reach import costs_within, outline, predicted_within
+from planners.offroad.passability.access import Access
 from planners.offroad.search.graph import CellGraph, CellPath, Flood
 from planners.profile import Profiler
 from planners.requests.trips import Coordinates, Point, Trip

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from navcore.arrays import Bytes, Float32s, Int32, Ints, Record, Records
+from navcore.arrays import Bytes, Float32s, Floats, Int32, Ints, Record, Records
 from navcore.jobs import current_job
+from navcore.kernels.geometry import turn_between
 from navcore.kernels.heap import Entry, empty_size, pop, push
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import inline, kernel, stage
@@ -25,6 +26,7 @@ from planners.offroad.shaping.curves import (
     arc_steps,
     dubins_path,
 )
+from planners.offroad.shaping.manoeuvres.pose_bins import NONE, bin_number, bin_row, new_bins
 from planners.offroad.shaping.scene import (
     PlanningScene,
     Pose,
@@ -41,7 +43,6 @@ TURNS_RAD = (0.0, 0.15, -0.15, 0.45, -0.45, 1.2, -1.2, 2.4, -2.4)
 SHORTEST_STEP_RADII = 0.5
 STEPS_PER_CELL = 6
 """A longer step could not follow a contour over the creases between cells."""
-BIN_STEPS = 0.7
 BLOCK_BINS, BLOCK_HEADINGS, BLOCK_NODES = 7, 14, 10
 LATER = 1e9
 """A block is this many bins a side, and one of this many headings. Once this many of its nodes are
@@ -56,10 +57,9 @@ JOIN_STEPS, JOIN_RADII = 2.0, 3.0
 """The goal is tried from within this many steps and this many turning radii more."""
 POSES_PER_NODE = 12
 """A search also ends once it has checked this many poses for each node that it has room for."""
-NONE = -1
 
 
-class Node(Record):
+class StepNode(Record):
     """The end of a step, which is a turn and then a straight."""
 
     x_m: float
@@ -82,7 +82,7 @@ class CostToGo(NamedTuple):
     stride: int
 
 
-class Effort(NamedTuple):
+class SearchBudget(NamedTuple):
     """Of one search."""
 
     weight: float
@@ -90,20 +90,15 @@ class Effort(NamedTuple):
     nodes: int
 
 
-class Bin(Record):
-    """Poses that count as one, in an open hash table."""
-
-    number: int  # 0 for a free row
-    key: float  # the least so far; negative once it is expanded; for a block, its count
-
-
-class Search(NamedTuple):
+class TraverseSearch(NamedTuple):
     to_go: CostToGo
     potential: float
     """In level metres per metre of rise."""
     step_m: float
     weight: float
-    bins: Records
+    bins: Ints
+    keys: Floats
+    """For each bin, the least so far, or -1 once it is expanded. For a block, its count."""
     nodes: Records
     heap: Records
     arcs: Records
@@ -120,15 +115,23 @@ def traversed(
     scene: PlanningScene,
     to_go: CostToGo,
     potential: float,
-    effort: Effort,
+    budget: SearchBudget,
     starts: Records,
     goal: Pose,
 ) -> Records | None:
     """Poses from one of the `starts` to the goal, whose heading is NaN if it is free."""
-    nodes, heap = np.empty(effort.nodes, Node.dtype), np.empty(effort.nodes, Entry.dtype)
-    bins, scratch = Bin.zeros(2 << effort.nodes.bit_length()), (Arc.zeros(3), np.zeros(1, np.int64))
-    search = Search(
-        to_go, potential, step_length_m(scene), effort.weight, bins, nodes, heap, *scratch
+    nodes, heap = np.empty(budget.nodes, StepNode.dtype), np.empty(budget.nodes, Entry.dtype)
+    bins, scratch = new_bins(budget.nodes), (Arc.zeros(3), np.zeros(1, np.int64))
+    search = TraverseSearch(
+        to_go,
+        potential,
+        step_length_m(scene),
+        budget.weight,
+        bins,
+        np.zeros(len(bins)),
+        nodes,
+        heap,
+        *scratch,
     )
     job = current_job()
     chain = [_search(scene, search, starts, goal, job.flag)]
@@ -143,9 +146,11 @@ def traversed(
 
 
 @kernel
-def _search(scene: PlanningScene, search: Search, starts: Records, goal: Pose, flag: Bytes) -> int:
+def _search(
+    scene: PlanningScene, search: TraverseSearch, starts: Records, goal: Pose, flag: Bytes
+) -> int:
     """Gives the first node from which the goal can be joined."""
-    nodes, bins = search.nodes, search.bins
+    nodes, keys = search.nodes, search.keys
     count = size = empty_size()
     for pose in starts:
         node = nodes[count]
@@ -160,24 +165,24 @@ def _search(scene: PlanningScene, search: Search, starts: Records, goal: Pose, f
         index, size = pop(search.heap, nodes, size)
         node = nodes[index]
         if node.bin != NONE:
-            if bins[node.bin].key < 0.0:
+            if keys[node.bin] < 0.0:
                 continue
             if popped < LATER and _is_crowded(search, node):
                 size = push(search.heap, nodes, size, index, popped + LATER)
                 continue
-            bins[node.bin].key = -1.0
+            keys[node.bin] = -1.0
         if _aim_at(scene, search, node, goal) and _drive(scene, search, 3, node.z_m)[0] >= 0.0:
             return index
         for turn_rad in TURNS_RAD + _pegged_turns(scene, node):
             key = _try_step(scene, search, node, turn_rad, nodes[count])
             if key > 0.0:
-                nodes[count].parent, bins[nodes[count].bin].key = index, key
+                nodes[count].parent, keys[nodes[count].bin] = index, key
                 count, size = count + 1, push(search.heap, nodes, size, count, key)
     return NONE
 
 
 @stage
-def _pegged_turns(scene: PlanningScene, node: Node) -> tuple[float, float]:
+def _pegged_turns(scene: PlanningScene, node: StepNode) -> tuple[float, float]:
     """The least turns onto a heading that climbs, and that descends, at the limit; else NaN."""
     cos, sin = math.cos(node.heading_rad), math.sin(node.heading_rad)
     _, along, side = attitude(scene, node.x_m, node.y_m, cos, sin)
@@ -189,7 +194,9 @@ def _pegged_turns(scene: PlanningScene, node: Node) -> tuple[float, float]:
 
 
 @stage
-def _lay_step(scene: PlanningScene, search: Search, node: Node, turn_rad: float) -> bool:
+def _lay_step(
+    scene: PlanningScene, search: TraverseSearch, node: StepNode, turn_rad: float
+) -> bool:
     """Put the turn and the straight into `search.arcs`; false if the turn does not fit."""
     body, turn, straight = scene.body, search.arcs[0], search.arcs[1]
     is_gentle = abs(turn_rad) <= SHORTEST_STEP_RADII
@@ -204,7 +211,7 @@ def _lay_step(scene: PlanningScene, search: Search, node: Node, turn_rad: float)
 
 @stage
 def _try_step(
-    scene: PlanningScene, search: Search, node: Node, turn_rad: float, child: Node
+    scene: PlanningScene, search: TraverseSearch, node: StepNode, turn_rad: float, child: StepNode
 ) -> float:
     """Fill in `child`, and give its key if it is the best in its bin so far; else NaN."""
     if not _lay_step(scene, search, node, turn_rad):
@@ -216,7 +223,7 @@ def _try_step(
     if not (-0.5 <= row <= to_go.costs.shape[0] and -0.5 <= col <= to_go.costs.shape[1]):
         return math.nan
     number, child.bin = _bin_of(search, child, 1, HEADINGS)
-    to_beat = search.bins[child.bin].key
+    to_beat = search.keys[child.bin]
     if to_beat < 0.0:
         return math.nan
     cost, child.z_m = _drive(scene, search, 2, node.z_m)
@@ -224,34 +231,29 @@ def _try_step(
     key = child.cost + search.weight * bilinear(to_go.costs, row, col)[0]
     if not key < (to_beat or math.inf):
         return math.nan
-    search.bins[child.bin].number = number
+    search.bins[child.bin] = number
     return key
 
 
 @inline
-def _is_crowded(search: Search, node: Node) -> bool:
+def _is_crowded(search: TraverseSearch, node: StepNode) -> bool:
     """Count the node in its block."""
     number, row = _bin_of(search, node, BLOCK_BINS, BLOCK_HEADINGS)
-    block = search.bins[row]
-    block.number, block.key = number, block.key + 1.0
-    return block.key > BLOCK_NODES
+    search.bins[row], search.keys[row] = number, search.keys[row] + 1.0
+    return search.keys[row] > BLOCK_NODES
 
 
 @inline
-def _bin_of(search: Search, node: Node, side: int, headings: int) -> tuple[int, int]:
+def _bin_of(search: TraverseSearch, node: StepNode, side: int, headings: int) -> tuple[int, int]:
     """Of a bin, or of a block with this `side`: its number, and its row in the table or the row
     that it would take."""
-    per_m, bins = 1 / (side * BIN_STEPS * search.step_m), search.bins
-    east, north = math.floor(node.x_m * per_m) & 0xFFFFFF, math.floor(node.y_m * per_m) & 0xFFFFFF
-    number = side << 56 | east << 32 | north << 8 | int(node.heading_rad / math.tau % 1 * headings)
-    row = ((number ^ number >> 29) * 0x2545F4914F6CDD1D >> 32) & (len(bins) - 1)
-    while bins[row].number not in (0, number):
-        row = (row + 1) & (len(bins) - 1)
-    return number, row
+    heading = int(node.heading_rad / math.tau % 1 * headings)
+    number = bin_number(node.x_m, node.y_m, heading, search.step_m, side)
+    return number, bin_row(search.bins, number)
 
 
 @stage
-def _aim_at(scene: PlanningScene, search: Search, node: Node, goal: Pose) -> bool:
+def _aim_at(scene: PlanningScene, search: TraverseSearch, node: StepNode, goal: Pose) -> bool:
     """Put a way to a goal that is near into `search.arcs`: one arc, or a Dubins path."""
     east, north, arcs = goal.x_m - node.x_m, goal.y_m - node.y_m, search.arcs
     away_m, radius_m = math.hypot(east, north), 1 / scene.body.max_curvature_per_m
@@ -262,7 +264,7 @@ def _aim_at(scene: PlanningScene, search: Search, node: Node, goal: Pose) -> boo
     first.x_m, first.y_m, first.heading_rad = node.x_m, node.y_m, node.heading_rad
     if not math.isnan(goal.heading_rad):
         return dubins_path(first, goal, radius_m * (1 + 1e-9), SHORTEST_WORD, arcs) < 3 * near_m
-    off_rad = (math.atan2(north, east) - node.heading_rad + math.pi) % math.tau - math.pi
+    off_rad = turn_between(node.heading_rad, math.atan2(north, east))
     first.curvature_per_m = 2 * math.sin(off_rad) / max(away_m, 1e-9)
     first.length_m = away_m * off_rad / math.sin(off_rad) if abs(off_rad) > 1e-9 else away_m
     for i in range(1, 3):
@@ -272,7 +274,9 @@ def _aim_at(scene: PlanningScene, search: Search, node: Node, goal: Pose) -> boo
 
 
 @stage
-def _drive(scene: PlanningScene, search: Search, count: int, z_m: float) -> tuple[float, float]:
+def _drive(
+    scene: PlanningScene, search: TraverseSearch, count: int, z_m: float
+) -> tuple[float, float]:
     """The cost of the first `count` arcs, and the last height; NaN if any pose does not fit."""
     body, cost = scene.body, 0.0
     for i in range(count):
@@ -293,7 +297,12 @@ def _drive(scene: PlanningScene, search: Search, count: int, z_m: float) -> tupl
 
 @inline
 def _level_m(
-    scene: PlanningScene, search: Search, x_m: float, y_m: float, run_m: float, rise_m: float
+    scene: PlanningScene,
+    search: TraverseSearch,
+    x_m: float,
+    y_m: float,
+    run_m: float,
+    rise_m: float,
 ) -> float:
     cost = cost_of(scene.rates, class_at(scene.ground, x_m, y_m), run_m, rise_m)
     return max(cost * scene.body.per_level - search.potential * rise_m, 0.0) + LEAST_COST * run_m
@@ -301,7 +310,12 @@ def _level_m(
 
 @kernel
 def _lay_arcs(
-    scene: PlanningScene, search: Search, chain: Records, goal: Pose, arcs: Records, last: Records
+    scene: PlanningScene,
+    search: TraverseSearch,
+    chain: Records,
+    goal: Pose,
+    arcs: Records,
+    last: Records,
 ) -> None:
     """Two arcs for each step and three to the goal, and the pose at their end."""
     for i in range(len(chain) - 1):

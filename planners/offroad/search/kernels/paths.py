@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Bytes, Float32s, Ints, Records
 from navcore.kernels.jit import kernel, stage
-from planners.offroad.search.frontier import TIE, hard_moves_at, moves_into
+from planners.offroad.search.kernels.frontier import TIE, hard_moves_at, moves_into
 from planners.offroad.search.records import (
     COL_STEP,
     MOVES,

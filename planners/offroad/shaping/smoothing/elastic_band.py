@@ -12,7 +12,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Record, Records
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.access import ROOMY
+from planners.offroad.passability.room import ROOMY
 from planners.offroad.shaping.scene import Body, PlanningScene, class_at, cost_of, ground_at
 from terrain.sampling import cell_at, cell_rates, nearest_cell
 

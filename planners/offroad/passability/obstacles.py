@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from planners.offroad.access import Access
+from planners.offroad.passability.access import Access
 from planners.offroad.search.records import RowCol
 from terrain.surfaces.obstacle_shapes import Obstacle, obstacle_near
 

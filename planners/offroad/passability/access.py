@@ -1,6 +1,5 @@
 """Where a vehicle may go: blocked cells, allowed moves, and the room that its body needs."""
 
-import math
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -9,19 +8,14 @@ from typing import Any
 import numpy as np
 
 from navcore.arrays import Bools, Bytes, Float32s, Floats, Int32s, Ints, Records
-from navcore.kernels.jit import inline, kernel
-from navcore.kernels.threads import map_items
 from planners.caching.parts import Key, Parts
-from planners.offroad.asked_moves import keep_asked
-from planners.offroad.limits import (
-    CAREFUL,
-    CREASE_SHARE,
-    heading_allowed,
+from planners.offroad.passability.limits import (
     slope_limits,
     vehicle_planes,
 )
+from planners.offroad.passability.room import NO_ROOM, measure_room
+from planners.offroad.passability.steep_moves import keep_allowed_headings, keep_asked
 from planners.offroad.search.masks import label_regions, open_moves
-from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP
 from planners.requests.options import RouteOptions
 from plant.constants import OFF_ROAD_GRIP
 from plant.energy.model import available_force_n
@@ -30,19 +24,12 @@ from plant.tracking.speed_profile import CRAWL_MPS
 from plant.vehicle import Vehicle
 from terrain.coast import sea_of
 from terrain.heights import Terrain
-from terrain.planes import BLOCK_CELLS, Planes
-from terrain.stencils import slope_rows
+from terrain.planes import Planes
 from terrain.surfaces.cell_classes import highest_in_cells
 from terrain.surfaces.layers import LayeredSurface
 from terrain.surfaces.obstacles import Clearances, bridged, rolled_heights
-from terrain.surfaces.polygons import touched_cells
 from terrain.surfaces.surface import Surface
 from terrain.surfaces.tracks import Tracks
-
-NO_ROOM, TIGHT, ROOMY = range(3)
-EASY, CRAMPED, SLIDING = range(3)
-SPARE_WIDTHS = 0.6
-"""With less than this many vehicle widths to spare on a side, there is no room to steer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -253,44 +240,8 @@ class Access:
         return self.parts.get(("fitting", *self.room_key), lambda: self.room != NO_ROOM)
 
     def _measure_room(self) -> Bytes:
-        row_m, col_m = self.terrain.grid.cell_size_m
-        roomy_m = self.half_width_m + SPARE_WIDTHS * self.vehicle.width_m
-        gaps = (
-            np.maximum(np.arange(min(math.ceil(roomy_m / size_m) + 1, count)) - 0.5, 0) * size_m
-            for size_m, count in zip((row_m, col_m), self.blocked.shape, strict=True)
-        )
-        distance_m = np.hypot(*np.meshgrid(*gaps, indexing="ij"))
-        stamp = np.digitize(distance_m, [self.half_width_m, roomy_m]).astype(np.uint8)
-        room = np.full(self.blocked.shape, ROOMY, np.uint8)
-        _stamp_blocked(self.blocked, stamp, room)
-        if self.tracks:  # room is measured from a cell's centre, but a track is driven on its line
-            centres = touched_cells(self.terrain.grid, [line.centre for line in self.tracks.lines])
-            np.maximum(room, TIGHT, out=room, where=centres & ~self.blocked)
-        return room
-
-    def awkwardness(self) -> Bytes:
-        """EASY, CRAMPED where there is little room, or SLIDING where the ground under the wheels,
-        which Horn's slope averages, takes most of the grip."""
-        awkward = (self.room == TIGHT).view(np.uint8)
-        if self.options.limits == "none":
-            return awkward
-        total, cell = self.limits["total"], self.limits["cell"]
-        sliding = np.minimum(CAREFUL.sliding * total, CREASE_SHARE * cell)
-        self._mark(self.planes.stride, sliding, awkward)
-        if self.planes.stride != (1, 1):  # steps that one wheel can meet, beside the line driven
-            steps = np.zeros_like(awkward)
-            self._mark((1, 1), CAREFUL.wheel * total, steps)
-            for lines in (steps, steps.T):
-                lines[1:] |= lines[:-1]
-                lines[:-1] |= lines[1:]
-            np.maximum(awkward, steps, out=awkward)
-        return awkward
-
-    def _mark(self, stride: tuple[int, int], steepest: Floats, awkward: Bytes) -> None:
-        """Set SLIDING where the ground, over `stride` cells, is steeper than its class allows."""
-        row_m, col_m = np.multiply(self.terrain.grid.cell_size_m, stride).tolist()
-        heights, classes = self.terrain.filled_heights_m, self.strictest_classes
-        _mark_sliding(heights, stride, (row_m, col_m), classes, steepest, awkward)
+        widths_m = self.vehicle.width_m, self.half_width_m
+        return measure_room(self.terrain.grid, self.blocked, self.tracks, *widths_m)
 
     @property
     def on_track(self) -> Bools:
@@ -334,7 +285,8 @@ class Access:
         """The mask of moves among `free` cells that the limits allow."""
         moves = open_moves(free)
         if self.options.limits == "heading":
-            _keep_allowed(self._allowed_headings(), moves)
+            classes = self.strictest_classes
+            keep_allowed_headings(self.terrain, self.planes.stride, classes, self.limits, moves)
         if self.options.limits_slopes:
             grade, side = self.limits[["asked_grade", "asked_side"]][0].item()
             keep_asked(self.terrain.heights_m, self.terrain.grid.steps, grade, side, moves)
@@ -343,91 +295,3 @@ class Access:
         if self.tracks:
             moves &= open_moves(free & ~self.blocked_off_track) | open_moves(free & self.on_track)
         return moves
-
-    def _allowed_headings(self) -> Bytes:
-        heights, steps = self.terrain.heights_m, self.terrain.grid.steps
-        allowed, classes = np.zeros(heights.shape, np.uint8), self.strictest_classes
-        block_rows = max(1, BLOCK_CELLS // heights.shape[1])
-
-        def fill(first: int) -> None:
-            block = slice(first, first + block_rows)
-            east, north = np.empty((2, *heights[block].shape), np.float32)
-            slope_rows(heights, steps, self.planes.stride, first, east, north)
-            _allow_headings(east, north, steps[block], classes[block], self.limits, allowed[block])
-
-        map_items(fill, range(0, len(heights), block_rows))
-        return allowed
-
-
-@kernel
-def _stamp_blocked(blocked: Bools, stamp: Bytes, room: Bytes) -> None:
-    """Lower `room` around each blocked cell; `stamp` is one quadrant of the pattern."""
-    rows, cols = blocked.shape
-    for row in range(rows):
-        for col in range(cols):
-            if not blocked[row, col]:
-                continue
-            room[row, col] = NO_ROOM
-            if _is_enclosed(blocked, row, col):
-                continue
-            for r in range(max(row - len(stamp) + 1, 0), min(row + len(stamp), rows)):
-                for c in range(max(col - stamp.shape[1] + 1, 0), min(col + stamp.shape[1], cols)):
-                    room[r, c] = min(room[r, c], stamp[abs(r - row), abs(c - col)])
-
-
-@inline
-def _is_enclosed(blocked: Bools, row: int, col: int) -> bool:
-    last_row, last_col = blocked.shape[0] - 1, blocked.shape[1] - 1
-    up_and_down = blocked[max(row - 1, 0), col] and blocked[min(row + 1, last_row), col]
-    return up_and_down and blocked[row, max(col - 1, 0)] and blocked[row, min(col + 1, last_col)]
-
-
-@kernel
-def _mark_sliding(
-    heights: Float32s,
-    stride: tuple[int, int],
-    span_m: tuple[float, float],
-    classes: Bytes,
-    limits: Floats,
-    awkward: Bytes,
-) -> None:
-    rows, cols = heights.shape
-    for row in range(rows):
-        above, below = heights[max(row - stride[0], 0)], heights[min(row + stride[0], rows - 1)]
-        for col in range(cols):
-            z_m = heights[row, col]
-            left = heights[row, max(col - stride[1], 0)]
-            right = heights[row, min(col + stride[1], cols - 1)]
-            down = max(abs(above[col] - z_m), abs(below[col] - z_m)) / span_m[0]
-            across = max(abs(left - z_m), abs(right - z_m)) / span_m[1]
-            if down**2 + across**2 > limits[classes[row, col]] ** 2:
-                awkward[row, col] = SLIDING
-
-
-@kernel
-def _allow_headings(
-    east: Float32s, north: Float32s, steps: Records, classes: Bytes, limits: Records, allowed: Bytes
-) -> None:
-    """Set bit k where a vehicle in the cell may face along move k."""
-    for row in range(east.shape[0]):
-        step = steps[row]
-        for k in range(MOVES):
-            x_m = ROW_STEP[k] * step.row_x_m + COL_STEP[k] * step.col_x_m
-            y_m = ROW_STEP[k] * step.row_y_m + COL_STEP[k] * step.col_y_m
-            cos, sin = x_m / math.hypot(x_m, y_m), y_m / math.hypot(x_m, y_m)
-            for col in range(east.shape[1]):
-                along = east[row, col] * cos + north[row, col] * sin
-                side = north[row, col] * cos - east[row, col] * sin
-                allowed[row, col] |= heading_allowed(limits[classes[row, col]], along, side) << k
-
-
-@kernel
-def _keep_allowed(allowed: Bytes, moves: Bytes) -> None:
-    """Keep the moves whose heading is allowed in both of their cells."""
-    for row in range(moves.shape[0]):
-        for col in range(moves.shape[1]):
-            kept = np.int64(moves[row, col] & allowed[row, col])
-            for k in range(MOVES):
-                if (kept >> k) & 1 and not (allowed[row + ROW_STEP[k], col + COL_STEP[k]] >> k) & 1:
-                    kept ^= 1 << k
-            moves[row, col] = kept

@@ -8,14 +8,13 @@ from navcore.arrays import Bools, Float32s, Floats
 from navcore.errors import warn
 from navcore.kernels.threads import map_items
 from planners.offroad.ends import End
-from planners.offroad.estimates import LENGTH, Fit
-from planners.offroad.matrix import Predictor, shortcoming, spread_sample
+from planners.offroad.floods.estimates import LENGTH, Fit
+from planners.offroad.floods.matrix import SAMPLE_ROUTES, Predictor, shortcoming, spread_sample
 from planners.offroad.search.graph import CellGraph
 from planners.offroad.search.records import RowCol
 from planners.offroad.search.tree import Tree
 from terrain.grid import Grid
 
-SAMPLE_ROUTES = 24
 ROUGH_ERROR = 0.2
 """Users are told of estimates that are worse than this."""
 BLOCK_NODES = 1 << 16

@@ -7,8 +7,14 @@ import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats, Records
 from navcore.kernels.jit import inline, kernel, stage
-from planners.offroad.shaping.chords import Hazards, Point, Terms, chord_cost, hazards_near
 from planners.offroad.shaping.scene import PlanningScene, cost_of, ground_at, touches_blocked
+from planners.offroad.shaping.smoothing.chords import (
+    Hazards,
+    Point,
+    Terms,
+    chord_cost,
+    hazards_near,
+)
 from terrain.sampling import cell_at, nearest_cell
 
 ROUNDING = 1e-9

@@ -12,7 +12,7 @@ import numpy as np
 from navcore.arrays import Bytes
 from navcore.kernels.intrinsics import is_cancelled, prefetch
 from navcore.kernels.jit import inline, kernel
-from planners.offroad.search.frontier import (
+from planners.offroad.search.kernels.frontier import (
     DONE,
     QUEUE_FULL,
     TIE,
@@ -23,7 +23,7 @@ from planners.offroad.search.frontier import (
     has_room,
     take,
 )
-from planners.offroad.search.intrinsics import alt_bound
+from planners.offroad.search.kernels.intrinsics import alt_bound
 from planners.offroad.search.records import (
     LANDMARKS,
     TILE_SHIFT,

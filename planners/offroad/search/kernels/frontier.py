@@ -15,7 +15,7 @@ import numpy as np
 from navcore.arrays import Bytes, Float32s, Records
 from navcore.kernels.intrinsics import prefetch
 from navcore.kernels.jit import inline, kernel
-from planners.offroad.search.intrinsics import price_moves
+from planners.offroad.search.kernels.intrinsics import price_moves
 from planners.offroad.search.records import (
     BATCH,
     BUCKETS,

@@ -11,7 +11,9 @@ from typing import Annotated
 
 from navcore.arrays import Bytes, Floats, Record, Records
 from navcore.kernels.jit import inline, kernel
-from planners.offroad.shaping.chords import (
+from planners.offroad.shaping.envelope import excess_slope
+from planners.offroad.shaping.scene import PlanningScene, class_at, ground_at
+from planners.offroad.shaping.smoothing.chords import (
     BEYOND,
     PER_EXCESS,
     SHORTEST_REPAIR_M,
@@ -19,9 +21,7 @@ from planners.offroad.shaping.chords import (
     chord_cost,
     hazards_near,
 )
-from planners.offroad.shaping.elastic_band import BENDING, LOCK, LOCK_ONSET, evenly_spaced
-from planners.offroad.shaping.envelope import excess_slope
-from planners.offroad.shaping.scene import PlanningScene, class_at, ground_at
+from planners.offroad.shaping.smoothing.elastic_band import BENDING, LOCK, LOCK_ONSET, evenly_spaced
 from plant.constants import GRAVITY_MPS2
 from plant.governors import cornering_accel
 from terrain.sampling import cell_at
@@ -39,7 +39,7 @@ OFF_THE_RASTER = 1e6
 """For each cell by which a knot lies past the outer ones, where a raster continues level."""
 
 
-class Place(Record):
+class LatticePoint(Record):
     x_m: float
     y_m: float
     east_slope: float
@@ -57,7 +57,7 @@ class Chord(Record):
 
 
 class Station(Record):
-    places: Annotated[Records, Place, PLACES]
+    places: Annotated[Records, LatticePoint, PLACES]
     earlier: Annotated[Bytes, PLACES, PLACES]  # by chord: where the chord before it begins
     reach: int  # the places in use, on either side of the middle
     kind: int

@@ -22,6 +22,7 @@ from planners.offroad.shaping.curves import (
     arc_steps,
     dubins_path,
 )
+from planners.offroad.shaping.manoeuvres.pose_bins import NONE, bin_number, bin_row, new_bins
 from planners.offroad.shaping.scene import (
     PlanningScene,
     class_at,
@@ -34,7 +35,6 @@ TURN_RAD = 0.15
 TURNS = (0, 1, -1, 3, -3)
 """A step turns by one of these multiples of TURN_RAD."""
 SHORTEST_STEP_RADII = 3 * TURN_RAD
-BIN_STEPS = 0.7
 HEURISTIC_WEIGHT = 1.8
 """Weighted A*: a good path soon, rather than the best one late."""
 TURNING_RADII, STEERING_RADII = 0.5, 0.1
@@ -46,10 +46,9 @@ FAN_RADII = (4.5, 2.0, 1.0)
 the loop round downhill that a switchback needs, which the heuristic would try last."""
 AFTER_FIRST = 600
 """How many more nodes may go into bettering the first path."""
-NONE = -1
 
 
-class Node(Record):
+class ArcNode(Record):
     """The end of an arc. A seed's has no length."""
 
     arc: Arc  # from here on; `curvature_per_m` and `length_m` are those that led here
@@ -73,7 +72,7 @@ class Frontier(NamedTuple):
     nodes: Records
     heap: Records
     seen: Ints
-    """An open hash set of the bins that were expanded."""
+    """The bins that were expanded."""
     arcs: Records
     step_m: float
     gap_m: float
@@ -125,10 +124,9 @@ def _find(
     gap_m: float,
 ) -> tuple[ArcPath | None, int]:
     """Arcs from a seed to an exit, unless `most_nodes` find none; and the nodes that it took."""
-    nodes, job = np.empty(most_nodes + len(seeds.poses) + 2, Node.dtype), current_job()
+    nodes, job = np.empty(most_nodes + len(seeds.poses) + 2, ArcNode.dtype), current_job()
     heap = np.empty(len(nodes), Entry.dtype)
-    seen = np.zeros(1 << (2 * len(nodes)).bit_length(), np.int64)
-    frontier = Frontier(nodes, heap, seen, Arc.zeros(3), step_m, gap_m)
+    frontier = Frontier(nodes, heap, new_bins(len(nodes)), Arc.zeros(3), step_m, gap_m)
     last, used = _search(scene, seeds, exits, frontier, job.flag)
     job.check()
     if last == NONE:
@@ -216,21 +214,21 @@ def _try_fan(
 
 
 @inline
-def _join(exits: Endpoints, frontier: Frontier, end: Node) -> float:
+def _join(exits: Endpoints, frontier: Frontier, end: ArcNode) -> float:
     """Put the Dubins path to `end`'s exit in `frontier.arcs`; gives its length."""
     start, goal = frontier.nodes[end.parent].arc, exits.poses[end.exit]
     return dubins_path(start, goal, 1 / end.arc.curvature_per_m, end.word, frontier.arcs)
 
 
 @inline
-def _gap_m(scene: PlanningScene, seeds: Endpoints, frontier: Frontier, node: Node) -> float:
+def _gap_m(scene: PlanningScene, seeds: Endpoints, frontier: Frontier, node: ArcNode) -> float:
     seed = seeds.poses[0]
     away_m = math.hypot(node.arc.x_m - seed.x_m, node.arc.y_m - seed.y_m)
     return frontier.gap_m if away_m < 2 * scene.body.half_length_m else scene.body.clearance_m
 
 
 @stage
-def _nearest_exit(scene: PlanningScene, exits: Endpoints, node: Node) -> tuple[int, float]:
+def _nearest_exit(scene: PlanningScene, exits: Endpoints, node: ArcNode) -> tuple[int, float]:
     """The heuristic: the exit with the least estimated cost, and that cost."""
     body, ground, arc = scene.body, scene.ground, node.arc
     kind = class_at(ground, arc.x_m, arc.y_m)
@@ -267,7 +265,7 @@ def _try_step(
     arc.x_m, arc.y_m, arc.heading_rad = node.arc.x_m, node.arc.y_m, node.arc.heading_rad
     arc.curvature_per_m, arc.length_m = turn_rad / frontier.step_m, frontier.step_m
     child.arc.x_m, child.arc.y_m, child.arc.heading_rad = along_arc(arc, arc.length_m)
-    if frontier.seen[_slot(frontier, _bin(frontier, child.arc))]:
+    if frontier.seen[_bin(frontier, child.arc)[1]]:
         return False
     cost, child.z_m = _drive(scene, arc, node.z_m, gap_m)
     if arc.curvature_per_m != node.arc.curvature_per_m:
@@ -282,7 +280,7 @@ def _try_exit(
     scene: PlanningScene,
     exits: Endpoints,
     frontier: Frontier,
-    end: Node,
+    end: ArcNode,
     to_beat: float,
     gap_m: float,
 ) -> bool:
@@ -325,26 +323,15 @@ def _drive(scene: PlanningScene, arc: Arc, z_m: float, gap_m: float) -> tuple[fl
 
 
 @stage
-def _bin(frontier: Frontier, arc: Arc) -> int:
-    """A number, never 0, for the poses that count as one."""
-    per_m = 1 / (BIN_STEPS * frontier.step_m)
-    column, row = math.floor(arc.x_m * per_m) & 0xFFFFFF, math.floor(arc.y_m * per_m) & 0xFFFFFF
-    return (column << 32 | row << 8) + 1 + int(arc.heading_rad % math.tau / TURN_RAD)
-
-
-@stage
-def _slot(frontier: Frontier, number: int) -> int:
-    """Where a bin is in the hash set, or would go."""
-    seen, mask = frontier.seen, len(frontier.seen) - 1
-    slot = ((number ^ number >> 29) * 0x2545F4914F6CDD1D >> 32) & mask
-    while seen[slot] and seen[slot] != number:
-        slot = (slot + 1) & mask
-    return slot
+def _bin(frontier: Frontier, arc: Arc) -> tuple[int, int]:
+    """Its number, and its row in `seen`."""
+    heading = int(arc.heading_rad % math.tau / TURN_RAD)
+    number = bin_number(arc.x_m, arc.y_m, heading, frontier.step_m, 1)
+    return number, bin_row(frontier.seen, number)
 
 
 @inline
 def _is_new(frontier: Frontier, arc: Arc) -> bool:
-    number = _bin(frontier, arc)
-    slot = _slot(frontier, number)
-    known, frontier.seen[slot] = frontier.seen[slot], number
+    number, row = _bin(frontier, arc)
+    known, frontier.seen[row] = frontier.seen[row], number
     return known == 0

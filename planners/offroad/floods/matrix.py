@@ -14,7 +14,7 @@ from navcore.errors import InputError, NoRouteError, warn
 from navcore.kernels.threads import map_items
 from navcore.limits import Limit
 from planners.offroad.ends import End, Ends
-from planners.offroad.estimates import LENGTH, TERMS, Estimator, Fit
+from planners.offroad.floods.estimates import LENGTH, TERMS, Estimator, Fit
 from planners.offroad.search.graph import CellGraph, Flood
 from terrain.heights import Terrain
 

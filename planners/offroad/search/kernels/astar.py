@@ -9,7 +9,7 @@ import numpy as np
 from navcore.arrays import Bytes, Int32s
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import inline, kernel
-from planners.offroad.search.frontier import (
+from planners.offroad.search.kernels.frontier import (
     DONE,
     QUEUE_FULL,
     TIE,

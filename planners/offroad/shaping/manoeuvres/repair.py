@@ -8,9 +8,13 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Ints, Records
 from planners.offroad.shaping.curves import arc_poses, distances_m, spline_poses
-from planners.offroad.shaping.elastic_band import relaxed
-from planners.offroad.shaping.hybrid_astar import SHORTEST_STEP_RADII, Endpoints, HybridAStar
+from planners.offroad.shaping.manoeuvres.hybrid_astar import (
+    SHORTEST_STEP_RADII,
+    Endpoints,
+    HybridAStar,
+)
 from planners.offroad.shaping.scene import PlanningScene, Pose, check_poses, price_poses
+from planners.offroad.shaping.smoothing.elastic_band import relaxed
 
 KNOT_RADII = 0.36
 """The spacing of the finest spline, in turning radii."""

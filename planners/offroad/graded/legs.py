@@ -8,24 +8,24 @@ import numpy as np
 
 from navcore.arrays import Bools, Bytes, Floats, Records
 from navcore.errors import NoRouteError
-from planners.offroad.access import Access
 from planners.offroad.ends import End
-from planners.offroad.limits import CAREFUL, FIRM, with_margins
-from planners.offroad.search.rates import GRADES, Rates
-from planners.offroad.shaping.curves import distances_m, spline_poses
-from planners.offroad.shaping.elastic_band import GRADE_ONSET, relaxed
-from planners.offroad.shaping.scene import PlanningScene, Pose, check_poses
-from planners.offroad.traverse import (
+from planners.offroad.graded.traverse import (
     HEADINGS,
     LEAST_COST,
     PEGGED_SHARE,
     CostToGo,
-    Effort,
+    SearchBudget,
     step_length_m,
     traversed,
 )
+from planners.offroad.passability.access import Access
+from planners.offroad.passability.limits import CAREFUL, FIRM, with_margins
+from planners.offroad.search.rates import GRADES, Rates
+from planners.offroad.shaping.curves import distances_m, spline_poses
+from planners.offroad.shaping.scene import PlanningScene, Pose, check_poses
+from planners.offroad.shaping.smoothing.elastic_band import GRADE_ONSET, relaxed
 
-ATTEMPTS = ((CAREFUL, 1.0, Effort(1.4, 200_000)), (FIRM, 3.0, Effort(3.0, 1_000_000)))
+ATTEMPTS = ((CAREFUL, 1.0, SearchBudget(1.4, 200_000)), (FIRM, 3.0, SearchBudget(3.0, 1_000_000)))
 """The margins, and how far the search may stray, in lengths of the leg. The last takes 130 MB."""
 LEAST_STRAY_RADII = 20.0
 LATTICE_POINTS = 90_000
@@ -91,9 +91,9 @@ class GradedLegs:
         return poses[:0]
 
     def _leg(self, starts: Records, goal: np.void) -> Records | None:
-        for margins, stray, effort in ATTEMPTS:
+        for margins, stray, budget in ATTEMPTS:
             scene, to_go = self._scenes[margins], self._cost_to_go(starts[0], goal, stray)
-            poses = traversed(scene, to_go, self._potential, effort, starts, cast(Pose, goal))
+            poses = traversed(scene, to_go, self._potential, budget, starts, cast(Pose, goal))
             if poses is not None:
                 return self._smoothed(scene, poses, (len(starts) > 1, math.isnan(goal.item()[2])))
         return None

@@ -1,10 +1,66 @@
-"""The grade and the side slope of a move between two cells, against the user's own limits."""
+"""The moves between two cells that are too steep: for the vehicle, or for the user's own limits."""
 
 import math
 
+import numpy as np
+
 from navcore.arrays import Bytes, Float32s, Ints, Records
 from navcore.kernels.jit import inline, kernel, stage
+from navcore.kernels.threads import map_items
+from planners.offroad.passability.limits import (
+    heading_allowed,
+)
 from planners.offroad.search.records import COL_STEP, MOVES, ROW_STEP
+from terrain.heights import Terrain
+from terrain.planes import BLOCK_CELLS
+from terrain.stencils import slope_rows
+
+
+def keep_allowed_headings(
+    terrain: Terrain, stride: tuple[int, int], classes: Bytes, limits: Records, moves: Bytes
+) -> None:
+    """Clear the moves along which the vehicle may not face. `limits` are by `classes`."""
+    heights, steps = terrain.heights_m, terrain.grid.steps
+    allowed = np.zeros(heights.shape, np.uint8)
+    block_rows = max(1, BLOCK_CELLS // heights.shape[1])
+
+    def fill(first: int) -> None:
+        block = slice(first, first + block_rows)
+        east, north = np.empty((2, *heights[block].shape), np.float32)
+        slope_rows(heights, steps, stride, first, east, north)
+        _allow_headings(east, north, steps[block], classes[block], limits, allowed[block])
+
+    map_items(fill, range(0, len(heights), block_rows))
+    _keep_allowed(allowed, moves)
+
+
+@kernel
+def _allow_headings(
+    east: Float32s, north: Float32s, steps: Records, classes: Bytes, limits: Records, allowed: Bytes
+) -> None:
+    """Set bit k where a vehicle in the cell may face along move k."""
+    for row in range(east.shape[0]):
+        step = steps[row]
+        for k in range(MOVES):
+            x_m = ROW_STEP[k] * step.row_x_m + COL_STEP[k] * step.col_x_m
+            y_m = ROW_STEP[k] * step.row_y_m + COL_STEP[k] * step.col_y_m
+            cos, sin = x_m / math.hypot(x_m, y_m), y_m / math.hypot(x_m, y_m)
+            for col in range(east.shape[1]):
+                along = east[row, col] * cos + north[row, col] * sin
+                side = north[row, col] * cos - east[row, col] * sin
+                allowed[row, col] |= heading_allowed(limits[classes[row, col]], along, side) << k
+
+
+@kernel
+def _keep_allowed(allowed: Bytes, moves: Bytes) -> None:
+    """Keep the moves whose heading is allowed in both of their cells."""
+    for row in range(moves.shape[0]):
+        for col in range(moves.shape[1]):
+            kept = np.int64(moves[row, col] & allowed[row, col])
+            for k in range(MOVES):
+                if (kept >> k) & 1 and not (allowed[row + ROW_STEP[k], col + COL_STEP[k]] >> k) & 1:
+                    kept ^= 1 << k
+            moves[row, col] = kept
 
 
 @kernel

@@ -13,9 +13,9 @@ import numpy as np
 
 from navcore.arrays import Bytes, Float32s, Floats, Records
 from navcore.kernels.jit import inline, kernel
-from planners.offroad.access import Access
 from planners.offroad.costs import steady_driving
 from planners.offroad.graphs import Pricing
+from planners.offroad.passability.access import Access
 from planners.offroad.search.records import BINS_PER_GRADE, GRADE_BINS
 from planners.offroad.search.tree import Tree
 from planners.offroad.shaping.envelope import has_wide_cells

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from navcore.arrays import Bools, Floats
-from planners.offroad.access import Access
+from planners.offroad.passability.access import Access
 from planners.offroad.search.graph import CellPath
 from planners.offroad.search.rates import BINS_PER_GRADE, Rates
 from terrain.surfaces.tracks import onto_lines

@@ -1,0 +1,1 @@
+"""Answers about many places at once, from Dijkstra floods: matrices and reach."""

@@ -1,0 +1,1 @@
+"""Routes within the user's own grade and side slope."""

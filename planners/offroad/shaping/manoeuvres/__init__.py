@@ -1,0 +1,1 @@
+"""Manoeuvres in place of the stretches of a curve that cannot be driven."""

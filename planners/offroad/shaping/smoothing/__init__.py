@@ -1,0 +1,1 @@
+"""From a path of cells to the control points of a smooth and cheap curve."""
