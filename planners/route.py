@@ -15,7 +15,7 @@ from terrain.frames.frame import Frame
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from planners.output.pictures import Line
+    from planners.output.pictures import PlottedRoute
     from planners.stretches import Course
     from terrain.heights import Terrain
 
@@ -245,15 +245,15 @@ class Route:
 
         return plot_lines(self._with_path().lines(), self.frame, terrain, ax)
 
-    def lines(self, number: int = 1) -> "list[Line]":
+    def lines(self, number: int = 1) -> "list[PlottedRoute]":
         """What a picture shows of it, as the trip with this number."""
-        from planners.output.pictures import Line, caption
+        from planners.output.pictures import PlottedRoute, caption
 
         name = self.name or f"trip {number}"
         shown = [(self, name, False), (self.shortest_route, "shortest", True)]
         shown += [(r, f"alternative {n}", True) for n, r in enumerate(self.alternatives, start=1)]
         return [
-            Line(
+            PlottedRoute(
                 caption(label, route.figures()), route.map_points(), route.path["distance_m"], dash
             )
             for route, label, dash in shown

@@ -18,7 +18,7 @@ _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _WEEKLY = re.compile(r"(?:mo|tu|we|th|fr|sa|su|off|\d?\d:\d\d|[\s,;-])*", re.IGNORECASE)
 
 
-class Place(NamedTuple):
+class Jurisdiction(NamedTuple):
     """Where a road lies, as far as laws and clocks go. All is empty at sea."""
 
     zone: str = ""
@@ -32,7 +32,7 @@ class Place(NamedTuple):
 class Hours(NamedTuple):
     text: str
     """In the syntax of OpenStreetMap's `opening_hours`, such as "Mo-Fr 07:00-09:00"."""
-    place: Place
+    place: Jurisdiction
 
 
 class Period(NamedTuple):

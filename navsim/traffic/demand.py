@@ -107,7 +107,7 @@ class ParkingArea(NamedTuple):
     """
 
 
-class Stop(NamedTuple):
+class LaneStop(NamedTuple):
     lane: int
     start_m: float
     end_m: float
@@ -132,7 +132,7 @@ class Stop(NamedTuple):
     skips: int = 0
     """How often it is driven by first, on a route that comes back to it."""
 
-    def later(self, by_s: float) -> "Stop":
+    def later(self, by_s: float) -> "LaneStop":
         return self._replace(until_s=self.until_s + by_s, jump_until_s=self.jump_until_s + by_s)
 
 
@@ -142,7 +142,7 @@ class Itinerary(NamedTuple):
     edges: tuple[int, ...] = ()
     waypoints: tuple[tuple[int, ...], ...] = ()
     """Each is a set of edges, any of which will do. An empty one stands for a jump."""
-    stops: tuple[Stop, ...] = ()
+    stops: tuple[LaneStop, ...] = ()
     """Their `until_s` counts from the departure."""
     stop_places: tuple[int, ...] = ()
     """Each stop's index in `edges`. If empty, a stop is made the first time that it can be."""
@@ -150,7 +150,7 @@ class Itinerary(NamedTuple):
     """Edges that it keeps to when it looks for another route."""
 
 
-class Ends(NamedTuple):
+class JourneyEnds(NamedTuple):
     """How a journey begins and ends. Lanes count from the kerb, negative places from the end."""
 
     lane_rule: LaneRule = LaneRule.BEST_PROB
@@ -191,8 +191,8 @@ class Journey(NamedTuple):
     depart_s: float
     types: Mix[VehicleType]
     itineraries: Mix[Itinerary]
-    ends: Ends = Ends()
-    stops: tuple[Stop, ...] = ()
+    ends: JourneyEnds = JourneyEnds()
+    stops: tuple[LaneStop, ...] = ()
     """Their `until_s` is that of the first vehicle, and moves on with each later one."""
     flow: Flow | None = None
     speed_factor: float | None = None
@@ -220,7 +220,7 @@ class Diversion(NamedTuple):
     goals: Mix[int] | None = None
     """New last edges, KEEP_GOAL or END_HERE."""
     routes: Mix[Itinerary] | None = None
-    parking: tuple[tuple[Stop, bool], ...] = ()
+    parking: tuple[tuple[LaneStop, bool], ...] = ()
     """Areas that stand in for each other, and whether one sees from afar that they are full."""
 
 

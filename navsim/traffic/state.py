@@ -9,7 +9,7 @@ from navcore.errors import warn
 from navsim.traffic.demand import Demand, VehicleType
 from navsim.traffic.options import TrafficOptions
 from navsim.traffic.rules.lanes.choice import LaneChoice, RouteEdge
-from navsim.traffic.rules.records import NONE, RunState, Sim, TrackTotals, TripTables, Visit
+from navsim.traffic.rules.records import NONE, JunctionVisit, RunState, Sim, TrackTotals, TripTables
 from navsim.traffic.rules.room import BodySweep, Outline
 from navsim.traffic.rules.stops import ParkingSpace, ScheduledStop
 from navsim.traffic.setup.departures import draw_departures
@@ -103,7 +103,7 @@ class TrafficState:
             class_speeds_mps=limits,
             drivers=drivers,
             cars=cars,
-            visits=Visit.zeros(0),
+            visits=JunctionVisit.zeros(0),
             legs=RouteEdge.zeros(0),
             choices=LaneChoice.zeros(0),
             scheduled_stops=ScheduledStop.zeros(0),

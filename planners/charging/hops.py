@@ -8,10 +8,10 @@ from planners.charging.records import (
     NONE,
     SHORTLIST,
     SHORTLISTS,
+    ChargingWorkspace,
     Hop,
     Shortlist,
     VehicleModel,
-    Workspace,
 )
 
 _NEAREST = 16
@@ -21,7 +21,7 @@ _RIVALS = 3
 
 
 @inline
-def choose_legs(work: Workspace, vehicle: VehicleModel, count: int, reach: int) -> bool:
+def choose_legs(work: ChargingWorkspace, vehicle: VehicleModel, count: int, reach: int) -> bool:
     """Mark the legs on which to try chargers, besides those marked; False if there are none.
 
     They are those whose detour is within the budget, and the least within `reach` legs.
@@ -41,7 +41,7 @@ def choose_legs(work: Workspace, vehicle: VehicleModel, count: int, reach: int) 
 
 
 @inline
-def list_hops(work: Workspace, vehicle: VehicleModel, stop: int) -> int:
+def list_hops(work: ChargingWorkspace, vehicle: VehicleModel, stop: int) -> int:
     """Fill `work.hops`, and count them."""
     row = _shortlist(work, vehicle, stop)
     shortlist = work.shortlists[max(row, 0)]
@@ -54,7 +54,7 @@ def list_hops(work: Workspace, vehicle: VehicleModel, stop: int) -> int:
 
 @stage
 def _describe_hops(
-    work: Workspace, vehicle: VehicleModel, stop: int, count: int, load_kg: float
+    work: ChargingWorkspace, vehicle: VehicleModel, stop: int, count: int, load_kg: float
 ) -> None:
     here, there = work.waypoints[stop], work.waypoints[stop + 1]
     for index in range(count):
@@ -70,7 +70,7 @@ def _describe_hops(
 
 
 @inline
-def _shortlist(work: Workspace, vehicle: VehicleModel, stop: int) -> int:
+def _shortlist(work: ChargingWorkspace, vehicle: VehicleModel, stop: int) -> int:
     """Its row in the cache, or NONE if every charger is to be tried."""
     here, there = work.waypoints[stop], work.waypoints[stop + 1]
     if work.control[0].exact or need_before(vehicle, here.onward, vehicle.reserve_kj) == math.inf:
@@ -84,7 +84,9 @@ def _shortlist(work: Workspace, vehicle: VehicleModel, stop: int) -> int:
 
 
 @stage
-def _draw_up(work: Workspace, vehicle: VehicleModel, stop: int, shortlist: Shortlist) -> None:
+def _draw_up(
+    work: ChargingWorkspace, vehicle: VehicleModel, stop: int, shortlist: Shortlist
+) -> None:
     """Without load, so that it does not depend on who asked first."""
     hops, count, spare = work.hops, len(work.stations), len(work.stations)
     for index in range(count):
@@ -116,7 +118,7 @@ def _time_by(hop: Hop) -> float:
 
 
 @inline
-def _is_better(work: Workspace, one: Hop, other: Hop) -> bool:
+def _is_better(work: ChargingWorkspace, one: Hop, other: Hop) -> bool:
     """`one` is known to be no slower to pass by."""
     return (
         one.cost <= other.cost

@@ -31,16 +31,16 @@ from planners.charging.records import (
     REST_BEFORE,
     REST_CHARGING,
     TINY,
+    ChargeLabel,
+    ChargingWorkspace,
+    FixedStop,
     Hop,
-    Label,
     Slot,
     VehicleModel,
-    Waypoint,
-    Workspace,
 )
 
 _MOVING, _SERVED, _WAITING, _PLUGGED = range(4)
-"""Rows of `Workspace.drafts`."""
+"""Rows of `ChargingWorkspace.drafts`."""
 _THRIFTIER = 0.9999
 """A way by a charger that needs less than this share of the charge does so by no rounding."""
 _STOP_COST, _LEAST_PER_S = 1e-6, 1e-9
@@ -48,7 +48,7 @@ _STOP_COST, _LEAST_PER_S = 1e-6, 1e-9
 
 
 @kernel
-def search_labels(work: Workspace, vehicle: VehicleModel, count: int, reach: int) -> bool:
+def search_labels(work: ChargingWorkspace, vehicle: VehicleModel, count: int, reach: int) -> bool:
     """Fill `work.events` after `bound_tour`. False if none is within `control.budget`.
 
     A `reach` above zero saves time by trying fewer legs; see `choose_legs`.
@@ -62,7 +62,7 @@ def search_labels(work: Workspace, vehicle: VehicleModel, count: int, reach: int
 
 
 @inline
-def _sweep(work: Workspace, vehicle: VehicleModel, count: int, charging: bool) -> bool:
+def _sweep(work: ChargingWorkspace, vehicle: VehicleModel, count: int, charging: bool) -> bool:
     control, label = work.control[0], work.drafts[_MOVING]
     control.queued = control.arrived = control.trail_size = 0
     first = work.queue[0]
@@ -94,7 +94,7 @@ def _sweep(work: Workspace, vehicle: VehicleModel, count: int, charging: bool) -
 
 
 @inline
-def _move_on(work: Workspace, vehicle: VehicleModel, stop: int) -> bool:
+def _move_on(work: ChargingWorkspace, vehicle: VehicleModel, stop: int) -> bool:
     """Queue the labels that have arrived. Returns whether any of them may want to charge."""
     control, short = work.control[0], False
     for index in range(control.arrived):
@@ -114,12 +114,12 @@ def _move_on(work: Workspace, vehicle: VehicleModel, stop: int) -> bool:
 
 
 @inline
-def _is_short(vehicle: VehicleModel, label: Label, need_kj: float) -> bool:
+def _is_short(vehicle: VehicleModel, label: ChargeLabel, need_kj: float) -> bool:
     return label.low_kj < need_kj + vehicle.resting_kj[label.breaks] - TINY
 
 
 @inline
-def _arrive(work: Workspace, vehicle: VehicleModel, stop: int, last: bool) -> None:
+def _arrive(work: ChargingWorkspace, vehicle: VehicleModel, stop: int, last: bool) -> None:
     """Serve the stop, with any of the coming breaks before and after."""
     label, served, waypoint = work.drafts[_MOVING], work.drafts[_SERVED], work.waypoints[stop]
     if label.spent + waypoint.remaining_cost > work.control[0].budget:
@@ -147,7 +147,7 @@ def _arrive(work: Workspace, vehicle: VehicleModel, stop: int, last: bool) -> No
 
 
 @inline
-def _may_rest_first(vehicle: VehicleModel, label: Label, waypoint: Waypoint) -> bool:
+def _may_rest_first(vehicle: VehicleModel, label: ChargeLabel, waypoint: FixedStop) -> bool:
     """Before the service, a rest gains only if it fills a wait or cannot be put off."""
     window, rest = waypoint.window, vehicle.breaks[label.breaks]
     served_s = max(label.time_s, window.earliest_s) + window.duration_s
@@ -156,7 +156,9 @@ def _may_rest_first(vehicle: VehicleModel, label: Label, waypoint: Waypoint) -> 
 
 
 @inline
-def _serve(work: Workspace, vehicle: VehicleModel, label: Label, waypoint: Waypoint) -> bool:
+def _serve(
+    work: ChargingWorkspace, vehicle: VehicleModel, label: ChargeLabel, waypoint: FixedStop
+) -> bool:
     latest_s = min(waypoint.start_by_s, vehicle.breaks[label.breaks].latest_s)
     if not meet_window(label, work.curves, waypoint.window.earliest_s, latest_s):
         return False
@@ -167,7 +169,7 @@ def _serve(work: Workspace, vehicle: VehicleModel, label: Label, waypoint: Waypo
 
 
 @inline
-def _rest(work: Workspace, vehicle: VehicleModel, label: Label, stop: int) -> bool:
+def _rest(work: ChargingWorkspace, vehicle: VehicleModel, label: ChargeLabel, stop: int) -> bool:
     if label.breaks == vehicle.break_count:
         return False
     window = vehicle.breaks[label.breaks]
@@ -182,7 +184,7 @@ def _rest(work: Workspace, vehicle: VehicleModel, label: Label, stop: int) -> bo
 
 
 @inline
-def _add_event(work: Workspace, label: Label, stop: int, index: int) -> bool:
+def _add_event(work: ChargingWorkspace, label: ChargeLabel, stop: int, index: int) -> bool:
     control = work.control[0]
     if control.trail_size == len(work.trail):
         control.overflowed = True
@@ -195,12 +197,12 @@ def _add_event(work: Workspace, label: Label, stop: int, index: int) -> bool:
 
 
 @inline
-def _trading_rate(work: Workspace, vehicle: VehicleModel) -> float:
+def _trading_rate(work: ChargingWorkspace, vehicle: VehicleModel) -> float:
     return max(vehicle.per_s, _LEAST_PER_S) if work.control[0].untimed else 0.0
 
 
 @inline
-def _keep_arrival(work: Workspace, vehicle: VehicleModel, label: Label) -> None:
+def _keep_arrival(work: ChargingWorkspace, vehicle: VehicleModel, label: ChargeLabel) -> None:
     control, arrivals, per_s = work.control[0], work.arrivals, _trading_rate(work, vehicle)
     index = 0
     while index < control.arrived:
@@ -232,7 +234,7 @@ def _keep_arrival(work: Workspace, vehicle: VehicleModel, label: Label) -> None:
 
 @inline
 def _try_chargers(
-    work: Workspace, vehicle: VehicleModel, source: Label, stop: int, hop_count: int
+    work: ChargingWorkspace, vehicle: VehicleModel, source: ChargeLabel, stop: int, hop_count: int
 ) -> None:
     here, there, label = work.waypoints[stop], work.waypoints[stop + 1], work.drafts[_MOVING]
     last = work.hops[max(source.hop, 0)]
@@ -268,7 +270,9 @@ def _try_chargers(
 
 
 @inline
-def _may_follow(work: Workspace, vehicle: VehicleModel, label: Label, last: Hop, hop: Hop) -> bool:
+def _may_follow(
+    work: ChargingWorkspace, vehicle: VehicleModel, label: ChargeLabel, last: Hop, hop: Hop
+) -> bool:
     """Short of exactness, a second charger is nearer the stop, and the first one was of use."""
     if work.control[0].exact:
         return True
@@ -279,7 +283,12 @@ def _may_follow(work: Workspace, vehicle: VehicleModel, label: Label, last: Hop,
 
 @inline
 def _switch_charger(
-    work: Workspace, vehicle: VehicleModel, stop: int, index: int, slot: Slot, thriftier: bool
+    work: ChargingWorkspace,
+    vehicle: VehicleModel,
+    stop: int,
+    index: int,
+    slot: Slot,
+    thriftier: bool,
 ) -> None:
     """Settle the last charge: it is best ended where the new charger becomes the quicker one.
 
@@ -309,7 +318,12 @@ def _switch_charger(
 
 @inline
 def _plug_in(
-    work: Workspace, vehicle: VehicleModel, stop: int, index: int, slot: Slot, charged_s: float
+    work: ChargingWorkspace,
+    vehicle: VehicleModel,
+    stop: int,
+    index: int,
+    slot: Slot,
+    charged_s: float,
 ) -> None:
     before, label, hop = work.drafts[_WAITING], work.drafts[_PLUGGED], work.hops[index]
     work.drafts[_PLUGGED] = before
@@ -343,7 +357,9 @@ def _plug_in(
 
 
 @inline
-def _keep_plugged(work: Workspace, vehicle: VehicleModel, label: Label, hop: Hop) -> None:
+def _keep_plugged(
+    work: ChargingWorkspace, vehicle: VehicleModel, label: ChargeLabel, hop: Hop
+) -> None:
     control, queue, per_s = work.control[0], work.queue, _trading_rate(work, vehicle)
     if control.queued == len(queue):
         control.overflowed = True
@@ -367,7 +383,7 @@ def _keep_plugged(work: Workspace, vehicle: VehicleModel, label: Label, hop: Hop
 
 
 @inline
-def _trace(work: Workspace, vehicle: VehicleModel) -> bool:
+def _trace(work: ChargingWorkspace, vehicle: VehicleModel) -> bool:
     """Copy the best label's events, each charge with the level that the next one settled."""
     control, per_s = work.control[0], max(vehicle.per_s, _LEAST_PER_S)
     best = work.arrivals[0]

@@ -8,11 +8,11 @@ settle it. This is the charging function propagation of Baum, Dibbelt, Gemsa, Wa
 from navcore.arrays import Records
 from navcore.kernels.jit import inline, stage
 from planners.charging.lookup import driving_cost, leg_cost
-from planners.charging.records import TINY, Curve, Label, LegValues, VehicleModel
+from planners.charging.records import TINY, ChargeCurve, ChargeLabel, LegValues, VehicleModel
 
 
 @inline
-def segment_above(curve: Curve, charge_kj: float) -> int:
+def segment_above(curve: ChargeCurve, charge_kj: float) -> int:
     """The corner that ends the piece which runs up from this charge."""
     corner = 1
     while corner < curve.count - 1 and curve.charge_kj[corner] <= charge_kj + TINY:
@@ -21,20 +21,20 @@ def segment_above(curve: Curve, charge_kj: float) -> int:
 
 
 @inline
-def seconds_per_kj(curve: Curve, corner: int) -> float:
+def seconds_per_kj(curve: ChargeCurve, corner: int) -> float:
     span_kj = curve.charge_kj[corner] - curve.charge_kj[corner - 1]
     return (curve.time_s[corner] - curve.time_s[corner - 1]) / span_kj
 
 
 @stage
-def time_from_empty(curve: Curve, charge_kj: float) -> float:
+def time_from_empty(curve: ChargeCurve, charge_kj: float) -> float:
     corner = segment_above(curve, charge_kj)
     beyond_kj = charge_kj - curve.charge_kj[corner - 1]
     return curve.time_s[corner - 1] + beyond_kj * seconds_per_kj(curve, corner)
 
 
 @stage
-def _charge_after(curve: Curve, time_s: float) -> float:
+def _charge_after(curve: ChargeCurve, time_s: float) -> float:
     corner = 1
     while corner < curve.count - 1 and curve.time_s[corner] < time_s:
         corner += 1
@@ -43,7 +43,7 @@ def _charge_after(curve: Curve, time_s: float) -> float:
 
 
 @inline
-def charge_longer(label: Label, curves: Records, charge_kj: float) -> None:
+def charge_longer(label: ChargeLabel, curves: Records, charge_kj: float) -> None:
     """Stay at the last charger until this much is left here, or as much as can be."""
     more_kj = min(charge_kj, label.high_kj) - label.low_kj
     if more_kj > 0:
@@ -55,13 +55,13 @@ def charge_longer(label: Label, curves: Records, charge_kj: float) -> None:
 
 
 @inline
-def cap(label: Label, charge_kj: float) -> None:
+def cap(label: ChargeLabel, charge_kj: float) -> None:
     label.high_kj = min(label.high_kj, charge_kj)
     label.low_kj = min(label.low_kj, charge_kj)
 
 
 @inline
-def drive(label: Label, curves: Records, vehicle: VehicleModel, leg: LegValues) -> bool:
+def drive(label: ChargeLabel, curves: Records, vehicle: VehicleModel, leg: LegValues) -> bool:
     time_s, _, energy_kj, dip_kj, rise_kj = leg
     floor_kj, ceiling_kj = vehicle.reserve_kj + dip_kj, vehicle.capacity_kj - rise_kj
     if floor_kj > min(label.high_kj, ceiling_kj) + TINY:
@@ -77,7 +77,7 @@ def drive(label: Label, curves: Records, vehicle: VehicleModel, leg: LegValues) 
 
 
 @stage
-def meet_window(label: Label, curves: Records, earliest_s: float, latest_s: float) -> bool:
+def meet_window(label: ChargeLabel, curves: Records, earliest_s: float, latest_s: float) -> bool:
     start_s = max(label.time_s, earliest_s)
     if start_s > latest_s + TINY:
         return False
@@ -99,7 +99,7 @@ def meet_window(label: Label, curves: Records, earliest_s: float, latest_s: floa
 
 
 @inline
-def stand(label: Label, duration_s: float) -> None:
+def stand(label: ChargeLabel, duration_s: float) -> None:
     """The next leg sees to the reserve."""
     label.time_s += duration_s
     label.low_kj -= label.standing_kw * duration_s
@@ -107,7 +107,7 @@ def stand(label: Label, duration_s: float) -> None:
 
 
 @inline
-def beats(one: Label, other: Label, curves: Records, per_s: float) -> bool:
+def beats(one: ChargeLabel, other: ChargeLabel, curves: Records, per_s: float) -> bool:
     """Whether `one` is no worse for any charge. With a `per_s`, cost can make up for time."""
     if one.high_kj < other.high_kj - TINY or one.breaks < other.breaks:
         return False
@@ -121,7 +121,7 @@ def beats(one: Label, other: Label, curves: Records, per_s: float) -> bool:
 
 
 @stage
-def _never_later(one: Label, other: Label, curves: Records, lead_s: float) -> bool:
+def _never_later(one: ChargeLabel, other: ChargeLabel, curves: Records, lead_s: float) -> bool:
     """Both times are piecewise linear in the charge, so their corners decide."""
     charge_kj = max(one.low_kj, other.low_kj)
     while time_with(one, curves, charge_kj) <= time_with(other, curves, charge_kj) + lead_s:
@@ -133,7 +133,7 @@ def _never_later(one: Label, other: Label, curves: Records, lead_s: float) -> bo
 
 
 @inline
-def time_with(label: Label, curves: Records, charge_kj: float) -> float:
+def time_with(label: ChargeLabel, curves: Records, charge_kj: float) -> float:
     if charge_kj <= label.low_kj:
         return label.time_s
     left_kj = label.left_kj + charge_kj - label.low_kj
@@ -141,13 +141,13 @@ def time_with(label: Label, curves: Records, charge_kj: float) -> float:
 
 
 @inline
-def next_corner(label: Label, curves: Records, charge_kj: float) -> float:
+def next_corner(label: ChargeLabel, curves: Records, charge_kj: float) -> float:
     """The next charge here at which the last charger changes its power."""
     used_kj = label.left_kj - label.low_kj
     return corner_above(curves[label.curve], charge_kj + used_kj) - used_kj
 
 
 @inline
-def corner_above(curve: Curve, charge_kj: float) -> float:
+def corner_above(curve: ChargeCurve, charge_kj: float) -> float:
     corner = segment_above(curve, charge_kj)
     return curve.charge_kj[corner] if corner < curve.count - 1 else float("inf")

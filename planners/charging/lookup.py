@@ -10,11 +10,11 @@ from planners.charging.legs import DIP, ENERGY, LENGTH, PER_LOAD, RISE, TIME
 from planners.charging.records import (
     NEVER_S,
     NONE,
+    ChargingWorkspace,
     Control,
     LegRecord,
     LegValues,
     VehicleModel,
-    Workspace,
 )
 
 
@@ -51,7 +51,7 @@ def _at(table: Float32s, index: int) -> float:
 
 @inline
 def find_leg(
-    work: Workspace, vehicle: VehicleModel, origin: int, destination: int, load_kg: float
+    work: ChargingWorkspace, vehicle: VehicleModel, origin: int, destination: int, load_kg: float
 ) -> LegValues:
     if len(work.priced) == 0 or origin == destination:
         return table_leg(work.table, vehicle, origin, destination, load_kg)

@@ -10,7 +10,7 @@ from navcore.errors import InputError
 from navcore.jobs import current_job
 from planners.charging.legs import Leg, LegRequest, Pricer
 from planners.charging.lookup import leg_key
-from planners.charging.records import PricedLeg, Workspace
+from planners.charging.records import ChargingWorkspace, PricedLeg
 from planners.charging.tour import Tour
 
 
@@ -59,7 +59,7 @@ class LegPrices:
             dearer = (leg.energy_kj - guess.energy_kj) / guess.length_m + self._margins[1]
             self._errors.append((slower, dearer))
 
-    def applied(self, work: Workspace, distrust: float | None) -> Workspace:
+    def applied(self, work: ChargingWorkspace, distrust: float | None) -> ChargingWorkspace:
         """With these prices. Other legs get the quantile `distrust` of the errors as a margin,
         or else each would look better than a priced one until it is priced too."""
         rows = PricedLeg.zeros(len(self.legs))

@@ -35,7 +35,7 @@ class Window(Record):
 class VehicleModel(Record):
     group: int
     first_cell: int
-    """Where its legs begin in `Workspace.table`."""
+    """Where its legs begin in `ChargingWorkspace.table`."""
     places: int
     cell_size: int
     load_count: int
@@ -69,7 +69,7 @@ class PricedLeg(Record):
     leg: LegRecord
 
 
-class Curve(Record):
+class ChargeCurve(Record):
     """The corners of a charge curve: the time from empty to each charge."""
 
     count: int
@@ -78,7 +78,7 @@ class Curve(Record):
     time_s: Annotated[Floats, 25]
 
 
-class Station(Record):
+class ChargingSite(Record):
     place: int
     setup_s: float
     plugs: int
@@ -94,7 +94,7 @@ class Slot(Record):
     closes_s: float
 
 
-class Waypoint(Record):
+class FixedStop(Record):
     """A stop of the fixed order. Its bounds hold as service begins, were no charger visited."""
 
     place: int
@@ -116,7 +116,7 @@ class Waypoint(Record):
     """Chargers are tried on the next leg."""
 
 
-class Label(Record):
+class ChargeLabel(Record):
     """Ways to be somewhere, which differ only in how long the last charge lasts.
 
     With `low_kj` the vehicle can be here at `time_s`. Each further kJ up to `high_kj` takes what
@@ -149,7 +149,7 @@ class Label(Record):
     beaten: bool
 
 
-class Event(Record):
+class Halt(Record):
     """A charge or a rest, at `stop` or on the way from it."""
 
     kind: int
@@ -183,7 +183,7 @@ class Shortlist(Record):
     stations: Annotated[Int32s, SHORTLIST]
 
 
-class Step(Record):
+class TimetableRow(Record):
     """A line of the timetable."""
 
     kind: int
@@ -233,7 +233,7 @@ class Control(Record):
     step_count: int
 
 
-class Workspace(NamedTuple):
+class ChargingWorkspace(NamedTuple):
     table: Float32s
     """Every `Legs.table`, flattened."""
     priced: Records

@@ -13,17 +13,17 @@ from planners.charging.records import (
     REST_CHARGING,
     STOP,
     TINY,
-    Step,
+    ChargingWorkspace,
+    TimetableRow,
     VehicleModel,
     Window,
-    Workspace,
 )
 
 _ROUNDING_KJ = 1e-3
 
 
 @kernel
-def bound_tour(work: Workspace, vehicle: VehicleModel, count: int, bound: float) -> float:
+def bound_tour(work: ChargingWorkspace, vehicle: VehicleModel, count: int, bound: float) -> float:
     """Fill in the waypoints' legs and bounds.
 
     Returns a lower bound on the cost; infinite if even without charging a window is missed.
@@ -74,7 +74,7 @@ def _least_pause(vehicle: VehicleModel, start_s: float, end_s: float, lacking_kj
 
 
 @inline
-def _set_bounds(work: Workspace, vehicle: VehicleModel, count: int) -> None:
+def _set_bounds(work: ChargingWorkspace, vehicle: VehicleModel, count: int) -> None:
     there, top_kw = work.waypoints[count - 1], vehicle.top_kw
     there.need_kj, there.remaining_cost = max(work.control[0].end_kj, vehicle.reserve_kj), 0.0
     there.start_by_s = there.window.latest_s
@@ -96,7 +96,7 @@ def _set_bounds(work: Workspace, vehicle: VehicleModel, count: int) -> None:
 
 
 @kernel
-def lay_out(work: Workspace, vehicle: VehicleModel, count: int) -> float:
+def lay_out(work: ChargingWorkspace, vehicle: VehicleModel, count: int) -> float:
     """Fill `work.steps` from the waypoints of `bound_tour` and the events; returns the cost.
 
     The tour ends as early as it can, and begins as late as that allows. The cost is infinite if
@@ -120,7 +120,7 @@ def lay_out(work: Workspace, vehicle: VehicleModel, count: int) -> float:
 
 
 @inline
-def _list_steps(work: Workspace, vehicle: VehicleModel, count: int) -> float:
+def _list_steps(work: ChargingWorkspace, vehicle: VehicleModel, count: int) -> float:
     """Merge waypoints and events, with their legs. Returns the cost of those."""
     control, stop, row = work.control[0], 0, 0
     place, load_kg, cost = work.waypoints[0].place, 0.0, 0.0
@@ -158,7 +158,7 @@ def _copy_window(target: Window, source: Window) -> None:
 
 @inline
 def _run_steps(
-    work: Workspace, vehicle: VehicleModel, first: int, timing_charges: bool
+    work: ChargingWorkspace, vehicle: VehicleModel, first: int, timing_charges: bool
 ) -> tuple[float, float]:
     """Everything as early as it can be, if step `first` is left no sooner than `depart_s`.
 
@@ -188,7 +188,9 @@ def _run_steps(
 
 
 @inline
-def _charge(work: Workspace, vehicle: VehicleModel, step: Step, timing: bool) -> float:
+def _charge(
+    work: ChargingWorkspace, vehicle: VehicleModel, step: TimetableRow, timing: bool
+) -> float:
     """Returns when the plug is free again."""
     event, window = work.events[step.index], step.window
     step.lowest_kj = step.arrive_kj - vehicle.standing_kw * (step.start_s - step.arrive_s)
@@ -203,7 +205,7 @@ def _charge(work: Workspace, vehicle: VehicleModel, step: Step, timing: bool) ->
 
 
 @inline
-def _keeps_charge(work: Workspace, vehicle: VehicleModel) -> bool:
+def _keeps_charge(work: ChargingWorkspace, vehicle: VehicleModel) -> bool:
     """Labels count no charge beyond what they need, so with a standing drain they may be out."""
     charge_kj, spare_kj = vehicle.start_kj, work.control[0].final_kj - work.control[0].end_kj
     for line in range(work.control[0].step_count):
@@ -214,7 +216,7 @@ def _keeps_charge(work: Workspace, vehicle: VehicleModel) -> bool:
 
 
 @inline
-def _latest_departure(work: Workspace, first: int, end_s: float, spare_s: float) -> float:
+def _latest_departure(work: ChargingWorkspace, first: int, end_s: float, spare_s: float) -> float:
     time_s, rest_by_s = end_s, NEVER_S
     for line in range(work.control[0].step_count - 1, first, -1):
         step = work.steps[line]

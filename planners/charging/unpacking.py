@@ -6,13 +6,13 @@ from typing import Any
 
 from planners.charging.equipment import Battery
 from planners.charging.legs import Leg, LegRequest
-from planners.charging.records import CHARGE, REST_BEFORE, STOP, Workspace
+from planners.charging.records import CHARGE, REST_BEFORE, STOP, ChargingWorkspace
 from planners.charging.tour import Rest, StopKind, TimedStop, Tour
 from planners.charging.workspace import VehicleKind
 
 
 def read_tour(
-    work: Workspace,
+    work: ChargingWorkspace,
     name: str,
     group: int,
     kind: VehicleKind,
@@ -37,7 +37,7 @@ def read_tour(
     return Tour(name, group, tuple(stops), tuple(rests))
 
 
-def _steps_by_stop(work: Workspace) -> list[list[Any]]:
+def _steps_by_stop(work: ChargingWorkspace) -> list[list[Any]]:
     """A stop's own step, with the rests before and after it."""
     groups: list[list[Any]] = []
     for step in work.steps[: work.control[0]["step_count"]]:
@@ -53,7 +53,10 @@ def _span(step: Any) -> tuple[float, float]:
 
 
 def _stop(
-    work: Workspace, waypoints: Sequence[tuple[StopKind, int | None]], steps: list[Any], main: Any
+    work: ChargingWorkspace,
+    waypoints: Sequence[tuple[StopKind, int | None]],
+    steps: list[Any],
+    main: Any,
 ) -> TimedStop:
     """As that of a vehicle whose range has no limit."""
     if main["kind"] == STOP:

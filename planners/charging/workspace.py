@@ -11,7 +11,7 @@ from navcore.jobs import current_job
 from planners.charging import records
 from planners.charging.equipment import Battery, Charger, charge_curve
 from planners.charging.legs import Legs
-from planners.charging.records import NEVER_S, Workspace
+from planners.charging.records import NEVER_S, ChargingWorkspace
 from planners.charging.tour import Break, Rates, ServiceVisit
 
 _ENDLESS = Battery(capacity_kj=2e9, charge=0.5)
@@ -40,7 +40,7 @@ class Sizes(NamedTuple):
 
 def pack(
     kinds: Sequence[VehicleKind], chargers: Sequence[Charger], sizes: Sizes
-) -> tuple[Workspace, Records]:
+) -> tuple[ChargingWorkspace, Records]:
     """A workspace in which every plug is free, and the `VehicleModel` of each kind."""
     tables = list({id(kind.legs): kind.legs.table.ravel() for kind in kinds}.items())
     starts = np.cumsum([0, *(len(table) for _, table in tables)])
@@ -51,27 +51,27 @@ def pack(
         vehicle["group"], vehicle["first_cell"] = group, first_cells[id(kind.legs)]
         vehicle["top_kw"] = curves["top_kw"][curve_of[group]].max(initial=0)
         _describe(vehicle, kind)
-    stations = records.Station.zeros(len(chargers))
+    stations = records.ChargingSite.zeros(len(chargers))
     for index, charger in enumerate(chargers):
         stations[index] = (charger.place, charger.setup_s, charger.plugs or 0, 0, 1)
     slots = records.Slot.zeros(1 + len(chargers) + sizes.slots)
     slots[0] = (0.0, 2 * NEVER_S)
-    work = Workspace(
+    work = ChargingWorkspace(
         table=tables[0][1] if len(tables) == 1 else np.concatenate([t for _, t in tables]),
         priced=records.PricedLeg.zeros(0),
         stations=stations,
         slots=slots,
         curves=curves,
         curve_of=curve_of,
-        waypoints=records.Waypoint.zeros(sizes.waypoints),
+        waypoints=records.FixedStop.zeros(sizes.waypoints),
         hops=records.Hop.zeros(len(chargers) + 1),
         shortlists=records.Shortlist.zeros(records.SHORTLISTS if chargers else 1),
-        queue=records.Label.zeros(sizes.queue),
-        arrivals=records.Label.zeros(sizes.arrivals + 1),
-        drafts=records.Label.zeros(4),
-        trail=records.Event.zeros(sizes.trail),
-        events=records.Event.zeros(sizes.events),
-        steps=records.Step.zeros(sizes.waypoints + sizes.events),
+        queue=records.ChargeLabel.zeros(sizes.queue),
+        arrivals=records.ChargeLabel.zeros(sizes.arrivals + 1),
+        drafts=records.ChargeLabel.zeros(4),
+        trail=records.Halt.zeros(sizes.trail),
+        events=records.Halt.zeros(sizes.events),
+        steps=records.TimetableRow.zeros(sizes.waypoints + sizes.events),
         control=records.Control.zeros(1),
         cancelled=current_job().flag,
     )
@@ -115,7 +115,7 @@ def _curves(kinds: Sequence[VehicleKind], chargers: Sequence[Charger]) -> tuple[
                 rows[key] = len(corners)
                 corners.append(charge_curve(kind.battery, charger, kind.standing_kw) or corners[0])
             curve_of[group, index] = rows[key]
-    curves = records.Curve.zeros(len(corners))
+    curves = records.ChargeCurve.zeros(len(corners))
     for curve, (charges_kj, times_s) in zip(curves, corners, strict=True):
         curve["count"] = count = len(times_s)
         curve["charge_kj"][:count], curve["time_s"][:count] = charges_kj, times_s

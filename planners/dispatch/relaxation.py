@@ -13,7 +13,7 @@ from navcore.arrays import Floats, Ints
 from planners.charging.legs import ENERGY, LENGTH, TIME, Legs
 from planners.charging.tour import Rates, ServiceVisit
 from planners.dispatch.problem import Group, Problem
-from planners.dispatch.search.records import Day
+from planners.dispatch.search.records import DayArrays
 
 _LEG_UNITS = 10_000
 """PyVRP counts in integers. Each quantity is scaled by a power of ten that brings a typical leg
@@ -53,7 +53,7 @@ class Relaxation:
                 self.data, lambda cost: stop(cost < infeasible), seed % 2**32, False
             ).best
 
-    def routes(self, solution: pyvrp.Solution, day: Day) -> list[tuple[int, list[int]]]:
+    def routes(self, solution: pyvrp.Solution, day: DayArrays) -> list[tuple[int, list[int]]]:
         """Vehicles, and their nodes between the start and the end."""
         free = day.vehicles["group"].searchsorted(range(len(day.groups))).tolist()
         routes = []
@@ -65,7 +65,7 @@ class Relaxation:
             free[group] += 1
         return routes
 
-    def _node(self, activity: pyvrp.Activity, day: Day, group: int) -> int:
+    def _node(self, activity: pyvrp.Activity, day: DayArrays, group: int) -> int:
         if activity.is_depot():
             places = self._problem.groups[group].reload_places
             return int(day.groups["start"][group]) + 2 + places.index(self._depots[activity.idx][0])

@@ -13,7 +13,7 @@ MOST_CANDIDATES = 32
 _SAME_PLACE_M = 10.0
 
 
-class Candidate(Record):
+class FixCandidate(Record):
     s_m: float
     """Along the edge."""
     distance_m: float

@@ -13,15 +13,15 @@ from navcore.arrays import Bools, Floats, Ints, Records
 from navcore.errors import InputError
 from navcore.jobs import current_job
 from navcore.kernels.heap import Entry
-from planners.matching.candidates import MOST_CANDIDATES, Candidate, find_candidates
+from planners.matching.candidates import MOST_CANDIDATES, FixCandidate, find_candidates
 from planners.matching.fixes import Fixes
 from planners.matching.match import Cause, Interruption, Match, MatchedEdge
 from planners.matching.network import match_network
 from planners.matching.options import MatchOptions
 from planners.matching.path import visited_path
 from planners.matching.screening import RADIUS_M, is_spike, search_radii_m, thinned
-from planners.matching.transitions import Label, Search
-from planners.matching.viterbi import Model, Visit, choose_states, list_visits, score_states
+from planners.matching.transitions import TransitionLabel, TransitionSearch
+from planners.matching.viterbi import MatchedPart, Model, choose_states, list_visits, score_states
 from roadnet.graph import LaneGraph
 from roadnet.tables import NONE, Structure
 
@@ -46,7 +46,7 @@ class _Decoded(NamedTuple):
     """Those that the model saw."""
     model: Model
     states: Records
-    """The `Candidate` chosen for each."""
+    """The `FixCandidate` chosen for each."""
 
 
 class Matcher:
@@ -128,7 +128,7 @@ class Matcher:
         model = Model(
             xy_m[fixes],
             time_s[fixes],
-            np.empty(len(fixes) * MOST_CANDIDATES, Candidate.dtype),
+            np.empty(len(fixes) * MOST_CANDIDATES, FixCandidate.dtype),
             np.empty(len(fixes) + 1, np.int64),
             noise_m,
             search_radii_m(xy_m[fixes], noise_m),
@@ -146,14 +146,14 @@ class Matcher:
         """And the one in which each fix lies."""
         visit_of, count, room = np.empty(len(states), np.int64), NONE, 4 * len(states) + 1024
         while count == NONE:
-            visits, room = Visit.zeros(room), 4 * room
+            visits, room = MatchedPart.zeros(room), 4 * room
             count = list_visits(self._network, model, states, self._new_search(), visits, visit_of)
         return visits[:count], visit_of
 
-    def _new_search(self) -> Search:
+    def _new_search(self) -> TransitionSearch:
         """Untouched memory costs nothing, so a short log on a large map is quick."""
         count = len(self.graph.edges)
-        return Search(Label.zeros(count), np.empty(count, Entry.dtype), 0)
+        return TransitionSearch(TransitionLabel.zeros(count), np.empty(count, Entry.dtype), 0)
 
 
 def _runs(marked: Bools) -> Iterator[tuple[int, int]]:

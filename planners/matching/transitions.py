@@ -12,7 +12,7 @@ from typing import NamedTuple
 from navcore.arrays import Int32, Record, Records
 from navcore.kernels.heap import NOT_QUEUED, empty_size, pop, push_or_decrease
 from navcore.kernels.jit import inline, stage
-from planners.matching.candidates import Candidate
+from planners.matching.candidates import FixCandidate
 from planners.matching.network import MatchNetwork
 from roadnet.tables import NONE, Turn
 
@@ -25,7 +25,7 @@ BEAM = 25.0
 """A candidate that is this far behind the best of its fix does not catch up."""
 
 
-class Step(NamedTuple):
+class FixStep(NamedTuple):
     """From one fix to the next."""
 
     x_m: float
@@ -37,7 +37,7 @@ class Step(NamedTuple):
     longest_m: float
 
 
-class Label(Record):
+class TransitionLabel(Record):
     """The best way to the start of an edge."""
 
     cost: float
@@ -54,7 +54,7 @@ class Label(Record):
     """The source lies on the edge before, or on its twin."""
 
 
-class Search(NamedTuple):
+class TransitionSearch(NamedTuple):
     labels: Records
     heap: Records
     number: int
@@ -62,7 +62,11 @@ class Search(NamedTuple):
 
 @stage
 def connect(
-    network: MatchNetwork, search: Search, step: Step, sources: Records, targets: Records
+    network: MatchNetwork,
+    search: TransitionSearch,
+    step: FixStep,
+    sources: Records,
+    targets: Records,
 ) -> None:
     """Lower each target's score where a way by road from a source is better."""
     best, size = math.inf, empty_size()
@@ -107,7 +111,7 @@ def mirrored(network: MatchNetwork, edge: int, s_m: float) -> float:
 
 
 @inline
-def _cost_per_m(network: MatchNetwork, step: Step, edge: int) -> float:
+def _cost_per_m(network: MatchNetwork, step: FixStep, edge: int) -> float:
     speed_mps = min(network.lanes[network.edge_lane[edge]].speed_mps, FASTEST_MPS)
     return step.cost_per_m + 1.0 / (speed_mps * SECONDS_PER_UNIT)
 
@@ -123,7 +127,7 @@ def _bound(targets: Records) -> float:
 
 
 @inline
-def _offer(target: Candidate, score: float, source: int, directly: bool) -> None:
+def _offer(target: FixCandidate, score: float, source: int, directly: bool) -> None:
     if score < target.score:
         target.score, target.before = score, source
         target.by_road, target.directly = True, directly
@@ -132,8 +136,8 @@ def _offer(target: Candidate, score: float, source: int, directly: bool) -> None
 @inline
 def _depart(
     network: MatchNetwork,
-    search: Search,
-    step: Step,
+    search: TransitionSearch,
+    step: FixStep,
     size: int,
     source: int,
     edge: int,
@@ -165,8 +169,8 @@ def _depart(
 @stage
 def _turn(
     network: MatchNetwork,
-    search: Search,
-    step: Step,
+    search: TransitionSearch,
+    step: FixStep,
     size: int,
     source: int,
     edge: int,

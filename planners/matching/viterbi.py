@@ -11,13 +11,13 @@ from typing import NamedTuple
 from navcore.arrays import Bytes, Floats, Int32, Ints, Record, Records
 from navcore.kernels.intrinsics import is_cancelled
 from navcore.kernels.jit import inline, kernel, stage
-from planners.matching.candidates import Candidate
+from planners.matching.candidates import FixCandidate
 from planners.matching.network import MatchNetwork
 from planners.matching.transitions import (
     FASTEST_MPS,
     SECONDS_PER_UNIT,
-    Search,
-    Step,
+    FixStep,
+    TransitionSearch,
     connect,
     mirrored,
 )
@@ -48,7 +48,7 @@ class Model(NamedTuple):
     """A fix that lies further from a road is more likely off it."""
 
 
-class Visit(Record):
+class MatchedPart(Record):
     """A part of one edge that is driven; or, if the edge is NONE, a fix off the roads."""
 
     from_m: float
@@ -73,7 +73,7 @@ def score_states(
         else:
             sources, step = model.candidates[_rows(model, fix - 1)], _step(model, fix)
             _jump(sources, targets, _straight_m(model, fix), step)
-            connect(network, Search(labels, heap, fix), step, sources, targets)
+            connect(network, TransitionSearch(labels, heap, fix), step, sources, targets)
         for target in targets:
             off_m = model.off_road_m if target.edge == NONE else target.distance_m
             spread = (off_m / model.noise_m) ** 2 / DEGREES_OF_FREEDOM
@@ -97,7 +97,7 @@ def list_visits(
     network: MatchNetwork,
     model: Model,
     states: Records,
-    search: Search,
+    search: TransitionSearch,
     visits: Records,
     visit_of: Ints,
 ) -> int:
@@ -110,7 +110,7 @@ def list_visits(
             return NONE
         if state.by_road:
             states[fix - 1].score, state.score, state.by_road = 0.0, math.inf, False
-            own = Search(search.labels, search.heap, search.number + fix)
+            own = TransitionSearch(search.labels, search.heap, search.number + fix)
             connect(network, own, _step(model, fix), states[fix - 1 : fix], states[fix : fix + 1])
         if state.by_road:
             count = _drive(network, search.labels, state, visits, count)
@@ -125,7 +125,7 @@ def list_visits(
 
 @stage
 def _drive(
-    network: MatchNetwork, labels: Records, state: Candidate, visits: Records, count: int
+    network: MatchNetwork, labels: Records, state: FixCandidate, visits: Records, count: int
 ) -> int:
     """Add the way to `state` that the search has just found."""
     entered, edge = 0, state.edge + 0
@@ -152,7 +152,7 @@ def _drive(
 
 
 @inline
-def _write(visit: Visit, edge: int, from_m: float, to_m: float, link: int) -> None:
+def _write(visit: MatchedPart, edge: int, from_m: float, to_m: float, link: int) -> None:
     visit.edge, visit.from_m, visit.to_m, visit.link = edge, from_m, to_m, link
 
 
@@ -168,7 +168,7 @@ def _straight_m(model: Model, fix: int) -> float:
 
 
 @inline
-def _step(model: Model, fix: int) -> Step:
+def _step(model: Model, fix: int) -> FixStep:
     """The one that ends at this fix."""
     passed_s = model.time_s[fix] - model.time_s[fix - 1]
     detour_m = DETOUR_M + DETOUR_MPS * min(passed_s, LONGEST_STEP_S)
@@ -177,11 +177,11 @@ def _step(model: Model, fix: int) -> Step:
     longest_m = max(FASTEST_MPS * passed_s, WINDING * _straight_m(model, fix))
     longest_m += model.radius_m[fix - 1] + model.radius_m[fix]
     x_m, y_m = model.xy_m[fix, 0], model.xy_m[fix, 1]
-    return Step(x_m, y_m, model.radius_m[fix], model.noise_m, 1.0 / detour_m, longest_m)
+    return FixStep(x_m, y_m, model.radius_m[fix], model.noise_m, 1.0 / detour_m, longest_m)
 
 
 @inline
-def _jump(sources: Records, targets: Records, straight_m: float, step: Step) -> None:
+def _jump(sources: Records, targets: Records, straight_m: float, step: FixStep) -> None:
     """Give each target the score of getting there in a straight line."""
     per_m = step.cost_per_m + 1.0 / (OFF_ROAD_MPS * SECONDS_PER_UNIT)
     for target in targets:

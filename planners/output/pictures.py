@@ -25,7 +25,7 @@ MARGIN = 0.12
 LEAST_SPAN_M = 50.0
 
 
-class Line(NamedTuple):
+class PlottedRoute(NamedTuple):
     label: str
     points: Floats
     """[points, 3]: map coordinates and heights."""
@@ -36,7 +36,7 @@ class Line(NamedTuple):
 
 def draw_routes(
     path: PathLike,
-    lines: Sequence[Line],
+    lines: Sequence[PlottedRoute],
     frame: Frame,
     terrain: Terrain | None,
     roads: Sequence[Floats] = (),
@@ -52,7 +52,7 @@ def draw_routes(
 
 
 def plot_lines(
-    lines: Sequence[Line], frame: Frame, terrain: Terrain | None, axes: Axes | None
+    lines: Sequence[PlottedRoute], frame: Frame, terrain: Terrain | None, axes: Axes | None
 ) -> Axes:
     if axes is None:
         from matplotlib import pyplot
@@ -67,7 +67,7 @@ def plot_lines(
 
 
 def _map_and_profile(
-    figure: Figure, lines: Sequence[Line], frame: Frame, terrain: Terrain | None
+    figure: Figure, lines: Sequence[PlottedRoute], frame: Frame, terrain: Terrain | None
 ) -> Axes:
     map_axes, profile = figure.subplots(2, 1, height_ratios=(4, 1))
     _draw_ground(map_axes, frame, terrain, np.concatenate([line.points[:, :2] for line in lines]))
@@ -77,7 +77,9 @@ def _map_and_profile(
     return map_axes
 
 
-def _draw_lines(axes: Axes, profile: Axes | None, lines: Sequence[Line], drawn: int) -> None:
+def _draw_lines(
+    axes: Axes, profile: Axes | None, lines: Sequence[PlottedRoute], drawn: int
+) -> None:
     """`drawn` counts the routes that have their colours already."""
     few = drawn + sum(not line.is_comparison for line in lines) <= len(COLOURS)
     width = 2.0 if few else 0.8

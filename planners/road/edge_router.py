@@ -14,7 +14,7 @@ from navcore.jobs import current_job
 from navcore.kernels.jit import kernel
 from planners.road.graph.turns import build_turn_graph
 from planners.road.hierarchy.contraction import Hierarchy
-from planners.road.search.astar import Endpoint, Workspace, new_workspace, search, trace
+from planners.road.search.astar import Endpoint, RoadWorkspace, new_workspace, search, trace
 from planners.road.search.bounds import SEARCHES_WORTH_BOUNDS, contracted_turns, with_bounds
 from planners.road.search.network import Network, Weights
 from roadnet.graph import LaneGraph
@@ -95,7 +95,7 @@ class EdgeRouter:
 
 
 @kernel
-def _find_turns(network: Network, space: Workspace, ends: Records, turns: Ints) -> int:
+def _find_turns(network: Network, space: RoadWorkspace, ends: Records, turns: Ints) -> int:
     if ends[0].edge == ends[1].edge:
         return 0
     found = search(network, space, ends[:1], ends[1:], math.inf, 0.0)

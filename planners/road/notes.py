@@ -4,7 +4,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from planners.road.access.terms import Terms
+from planners.road.access.terms import AccessTerms
 from planners.road.graph.turn_paths import TurnPaths
 from planners.road.graph.turns import TurnGraph
 from roadnet.graph import LaneGraph
@@ -22,7 +22,7 @@ def is_taken_as_level(graph: LaneGraph) -> bool:
     return not graph.has_heights and graph.height_report is None
 
 
-def path_notes(terms: Terms, turns: TurnGraph, paths: TurnPaths) -> dict[int, list[str]]:
+def path_notes(terms: AccessTerms, turns: TurnGraph, paths: TurnPaths) -> dict[int, list[str]]:
     """By path, for those that have any."""
     notes: defaultdict[int, list[str]] = defaultdict(list)
     if len(paths.halts) > len(paths.costs):  # there are via points

@@ -27,7 +27,7 @@ from plant.vehicle.suspension.geometry import Geometry, axle_curves
 BRAKING_RESERVE = 0.03
 """The braking, as a share of the load, that must be left on the steepest descent."""
 STEEPEST_GRADE = 10.0
-HEAVY_KG = 5000.0
+RETARDER_ABOVE_KG = 5000.0
 """Above this, fully laden, a vehicle is taken to need a retarder. The largest vans stay below."""
 OFF_HIGHWAY_KG = 60_000.0
 RETARDER_SHARE, OFF_HIGHWAY_RETARDER_SHARE = 0.6, 1.2
@@ -258,7 +258,7 @@ class VehicleFields(Settings):
     def retarder_w(self) -> float | None:
         """None for a light vehicle without one, whose friction brakes hold it on any descent."""
         laden_kg = self.gross_mass_kg or self.mass_kg
-        if self.brakes.retarder_w is not None or laden_kg <= HEAVY_KG:
+        if self.brakes.retarder_w is not None or laden_kg <= RETARDER_ABOVE_KG:
             return self.brakes.retarder_w
         share = OFF_HIGHWAY_RETARDER_SHARE if laden_kg > OFF_HIGHWAY_KG else RETARDER_SHARE
         return share * self.power_w

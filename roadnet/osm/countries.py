@@ -12,7 +12,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints
 from navcore.imports import require_extra
-from roadnet.hours import Place
+from roadnet.hours import Jurisdiction
 
 LEFT_HAND = frozenset("""
     AG AI AU BB BD BM BN BS BT BW CC CK CX CY DM FJ FK GB GD GG GS GY HK ID IE IM IN JE JM JP KE KI
@@ -43,17 +43,17 @@ def _in_its_country(zone: str, lon: float, lat: float) -> str:
     return "Asia/Ho_Chi_Minh" if zone == "Asia/Bangkok" and is_vietnam else zone
 
 
-def place_of(zone: str) -> Place:
-    return _places().get(zone, Place())
+def place_of(zone: str) -> Jurisdiction:
+    return _places().get(zone, Jurisdiction())
 
 
 @cache
-def _places() -> dict[str, Place]:
+def _places() -> dict[str, Jurisdiction]:
     places = {}
     for line in (files("tzdata") / "zoneinfo" / "zone.tab").read_text("utf-8").splitlines():
         if not line.startswith("#"):
             country, position, zone = line.split("\t")[:3]
             parts = _ISO_6709.findall(position)[0]
             lat, lon = (int(d) + int(d[0] + m) / 60 for d, m in (parts[:2], parts[2:]))
-            places[zone] = Place(zone, country, (lat, lon))
+            places[zone] = Jurisdiction(zone, country, (lat, lon))
     return places

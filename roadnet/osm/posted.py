@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 
-from roadnet.hours import Place
+from roadnet.hours import Jurisdiction
 from roadnet.osm.values import amounts
 from roadnet.osm.values.conditions import TRAITS, Key, conditionals, parse_key
 from roadnet.osm.values.modes import MODES, VEHICLES, grants
@@ -27,7 +27,7 @@ class Posted:
     """Each method gives its clauses from the general to the particular, for driving forwards
     (`sense` 1) or backwards (-1). A value that is not understood goes into `unread`."""
 
-    def __init__(self, tags: Tags, place: Place) -> None:
+    def __init__(self, tags: Tags, place: Jurisdiction) -> None:
         self.tags, self.place = tags, place
         self.unread: dict[str, str] = {}
         self._keys: defaultdict[str, list[tuple[Key, str]]] = defaultdict(list)

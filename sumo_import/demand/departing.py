@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from navcore.io.xml_files import Element
-from navsim.traffic.demand import Ends, Flow
+from navsim.traffic.demand import Flow, JourneyEnds
 from navsim.traffic.rules.departure_modes import LaneRule, PlaceRule, SpeedRule
 from navsim.traffic.rules.records import NONE
 from sumo_import.demand.attributes import number, parse_float, seconds
@@ -25,8 +25,8 @@ _POISSON = re.compile(r"\s*exp\((.*)\)\s*")
 @lru_cache(maxsize=1024)
 def parse_ends(
     lane: str, place: str, speed: str, arrival_lane: str, arrival_place: str, arrival_speed: str
-) -> Ends:
-    return Ends(
+) -> JourneyEnds:
+    return JourneyEnds(
         _LANES.get(lane, LaneRule.GIVEN),
         0 if lane in _LANES else int(_given("departLane", lane, _LANES, 0)),
         _PLACES.get(place, PlaceRule.GIVEN),

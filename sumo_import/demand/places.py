@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from navcore.io.xml_files import Element
 from navcore.limits import Limit
-from navsim.traffic.demand import Ends, Itinerary, Mix, Stop
+from navsim.traffic.demand import Itinerary, JourneyEnds, LaneStop, Mix
 from navsim.traffic.routing.waypoints import Edges, along, start_m, waypoints_through
 from roadnet.graph import LaneGraph
 from sumo_import.demand.attributes import named, number, required, seconds, skip, weights_of
@@ -83,7 +83,11 @@ class PlaceReader:
         self._zones[required(element, "id")] = ends[0], ends[1]
 
     def trip(
-        self, trip: Mapping[str, str], stops: tuple[Stop, ...], ends: Ends, vehicle_class: int
+        self,
+        trip: Mapping[str, str],
+        stops: tuple[LaneStop, ...],
+        ends: JourneyEnds,
+        vehicle_class: int,
     ) -> Itinerary:
         """Its stops stand in for a missing `via`, `from` or `to`."""
         roads, graph = self.roads, self._graph

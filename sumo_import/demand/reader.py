@@ -12,13 +12,13 @@ from navcore.io.usage import Usage
 from navcore.io.xml_files import Element, attributes_of, mark_used, usage_of
 from navsim.traffic.demand import (
     Demand,
-    Ends,
     Itinerary,
     Journey,
+    JourneyEnds,
+    LaneStop,
     Mix,
     Rerouter,
     SpeedSign,
-    Stop,
     VehicleType,
 )
 from navsim.traffic.setup.departures import MAX_VEHICLES
@@ -256,11 +256,11 @@ class _Reader:
         element: Element,
         attributes: Mapping[str, str],
         children: Mapping[str, Element],
-        ends: Ends,
+        ends: JourneyEnds,
         vehicle_class: int,
-    ) -> tuple[Mix[Itinerary], tuple[Stop, ...]]:
+    ) -> tuple[Mix[Itinerary], tuple[LaneStop, ...]]:
         places = self._places
-        stops: tuple[Stop, ...] = ()
+        stops: tuple[LaneStop, ...] = ()
         if (inner := children.get("route", children.get("routeDistribution"))) is not None:
             # Stops in a vehicle's own route are its own: by the clock, and made on one lap only.
             is_own = inner.tag == "route" and "refId" not in inner.attrib

@@ -1,6 +1,6 @@
 """Finds the edges and lanes that a demand names: by their ids, at junctions or near points."""
 
-from navsim.traffic.demand import Stop
+from navsim.traffic.demand import LaneStop
 from navsim.traffic.routing.waypoints import Edges
 from roadnet.graph import LaneGraph
 from roadnet.tables import EdgeKind
@@ -32,7 +32,7 @@ class DemandRoads:
             raise ValueError(f"'{name[:80]}' is not one edge")
         return edges[0]
 
-    def edge_of(self, stop: Stop) -> int:
+    def edge_of(self, stop: LaneStop) -> int:
         return int(self.graph.lanes["edge"][stop.lane])
 
     def lane(self, name: str) -> int:

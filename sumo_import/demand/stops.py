@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from navcore.io.xml_files import Element
 from navcore.limits import Limit
-from navsim.traffic.demand import ParkingArea, Stop
+from navsim.traffic.demand import LaneStop, ParkingArea
 from roadnet.classes import CLASS_BITS, MOTOR_VEHICLES
 from roadnet.tables import EdgeKind
 from sumo_import.demand.attributes import flag, named, number, parse_flag, required, seconds, skip
@@ -25,12 +25,12 @@ _SHORTEST_PARKED_M, _MOST_PARKED = 2.0, 100
 class Stops:
     def __init__(self, roads: DemandRoads) -> None:
         self._roads, self._graph = roads, roads.graph
-        self._places: dict[str, dict[str, Stop]] = {tag: {} for tag in STOPPING_PLACES}
+        self._places: dict[str, dict[str, LaneStop]] = {tag: {} for tag in STOPPING_PLACES}
         self._places["trainStop"] = self._places["busStop"]
-        self._chargers: defaultdict[int, list[Stop]] = defaultdict(list)
+        self._chargers: defaultdict[int, list[LaneStop]] = defaultdict(list)
         """By lane."""
 
-    def place(self, tag: str, name: str) -> Stop:
+    def place(self, tag: str, name: str) -> LaneStop:
         return self._with_charger(named(self._places[tag], name, tag))
 
     def add_place(self, element: Element) -> None:
@@ -48,9 +48,9 @@ class Stops:
             self._add_charger(element, place)
         self._places[tag][name] = place
 
-    def read(self, owner: Element, edges: Sequence[int] = ()) -> tuple[Stop, ...]:
+    def read(self, owner: Element, edges: Sequence[int] = ()) -> tuple[LaneStop, ...]:
         """Those of a vehicle or a route, in the order in which they are made on these edges."""
-        stops: list[Stop] = []
+        stops: list[LaneStop] = []
         for element in owner.iterchildren("stop"):
             if (stop := self._stop(element)) is None:
                 continue
@@ -65,11 +65,11 @@ class Stops:
                 stops.insert(place, stop._replace(skips=max(place - len(stops), 0)))
         return tuple(stops)
 
-    def _order(self, stop: Stop, edges: Sequence[int]) -> tuple[float, float]:
+    def _order(self, stop: LaneStop, edges: Sequence[int]) -> tuple[float, float]:
         edge = self._roads.edge_of(stop)
         return edges.index(edge) if edge in edges else math.inf, stop.end_m
 
-    def _add_charger(self, element: Element, place: Stop) -> None:
+    def _add_charger(self, element: Element, place: LaneStop) -> None:
         if name := element.get("parkingArea"):
             place = named(self._places["parkingArea"], name, "parkingArea")
         if flag(element, "chargeInTransit", False):
@@ -84,7 +84,7 @@ class Stops:
                 place._replace(charge_w=power_w, charge_delay_s=delay_s)
             )
 
-    def _with_charger(self, stop: Stop) -> Stop:
+    def _with_charger(self, stop: LaneStop) -> LaneStop:
         """Whoever stops at a charging station charges, by whatever name the stop is given."""
         for station in self._chargers.get(stop.lane, ()):
             if station.start_m <= stop.end_m <= station.end_m:
@@ -93,7 +93,7 @@ class Stops:
                 )
         return stop
 
-    def _stop(self, element: Element) -> Stop | None:
+    def _stop(self, element: Element) -> LaneStop | None:
         stop = self._where(element)
         if self._graph.lane_kinds[stop.lane] != EdgeKind.NORMAL:
             skip(element, "stops inside junctions")
@@ -110,7 +110,9 @@ class Stops:
             speed_mps = speed_mps or _ANY_SPEED_MPS * (jump_s < 0 and until_s < 0)
         until_s = until_s if until_s >= 0 else -math.inf
         if speed_mps > 0 and jump_s < 0:
-            return Stop(stop.lane, stop.start_m, stop.end_m, until_s=until_s, speed_mps=speed_mps)
+            return LaneStop(
+                stop.lane, stop.start_m, stop.end_m, until_s=until_s, speed_mps=speed_mps
+            )
         if speed_mps > 0:
             skip(element, "the speed of waypoints that end in a jump")
         is_parking = parking == "opportunistic" or parse_flag(parking)
@@ -127,7 +129,7 @@ class Stops:
             jump_until_s=jump_until_s if jump_until_s >= 0 else -math.inf,
         )
 
-    def _where(self, element: Element) -> Stop:
+    def _where(self, element: Element) -> LaneStop:
         if tag := next((tag for tag in reversed(STOPPING_PLACES) if tag in element.attrib), None):
             for other in ("lane", "edge", "startPos", "endPos", *STOPPING_PLACES):
                 element.get(other)  # the place overrides them
@@ -156,7 +158,7 @@ class Stops:
                     return lane
         return lanes[0]
 
-    def _stretch(self, element: Element, lane: int, from_start: bool) -> Stop:
+    def _stretch(self, element: Element, lane: int, from_start: bool) -> LaneStop:
         """Negative places count from the lane's end, and those beyond it are moved onto it."""
         length_m = float(self._graph.lanes["length_m"][lane])
 
@@ -166,10 +168,10 @@ class Stops:
 
         end_m = place("endPos", length_m)
         start_m = place("startPos", 0.0 if from_start else max(end_m - _SHORTEST_STOP_M, 0.0))
-        return Stop(lane, min(start_m, end_m), end_m)
+        return LaneStop(lane, min(start_m, end_m), end_m)
 
 
-def _spaces_m(element: Element, place: Stop) -> tuple[float, ...]:
+def _spaces_m(element: Element, place: LaneStop) -> tuple[float, ...]:
     """Those by the road share its length. One that is drawn elsewhere is reached from the end."""
     drawn = len(element.findall("space"))
     count = int(number(element, "roadsideCapacity", 0 if drawn else 1, 0))

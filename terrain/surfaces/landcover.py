@@ -22,7 +22,7 @@ from terrain.surfaces.layers import LayeredSurface, SurfaceArea
 from terrain.surfaces.polygons import Area, burn, number_property, open_areas
 from terrain.surfaces.soils import soil_name
 from terrain.surfaces.surface import Surface, plain_classes
-from terrain.surfaces.tracks import Line, Tracks, track_line, widened_line
+from terrain.surfaces.tracks import TrackLine, Tracks, track_line, widened_line
 from terrain.surfaces.worldcover import WORLDCOVER, worldcover_classes
 
 MAX_CLASSES = 85
@@ -58,7 +58,7 @@ Sources = PathLike | Sequence[Area | PathLike] | None
 class _Patch(NamedTuple):
     geometry: Any
     values: Values
-    line: Line | None
+    line: TrackLine | None
 
 
 def read_surface(
@@ -140,7 +140,7 @@ class _Layer:
     classes: list[Values]
     factor: int
     """Its cells along one of the terrain's."""
-    lines: list[tuple[Line, Ints]] = field(default_factory=list)
+    lines: list[tuple[TrackLine, Ints]] = field(default_factory=list)
     """The narrow tracks, each with the flat indices of its cells."""
 
     @classmethod

@@ -68,7 +68,7 @@ class Probe(Record):
     nose: int
 
 
-class Block(NamedTuple):
+class RowBand(NamedTuple):
     """Some rows of a raster, with a margin all round. Heights are NaN beyond the raster."""
 
     heights_m: Float32s
@@ -106,7 +106,7 @@ def mark_obstacles(
         heights, wheels = (np.pad(z, pad, constant_values=np.nan) for z in (heights, wheels))
         marks = np.zeros(heights.shape, np.uint8)
         shut, used = np.pad(closed[top:bottom], pad), np.zeros(heights.size, np.float32)
-        block = Block(heights, wheels, heights.ravel(), wheels.ravel(), shut, marks, margin)
+        block = RowBand(heights, wheels, heights.ravel(), wheels.ravel(), shut, marks, margin)
         _rate_cells(block, probes, *harmless, used)
         failing = np.flatnonzero(used > 1)
         _mark_cells(block, probes, failing[np.argsort(-used[failing], kind="stable")])
@@ -228,7 +228,7 @@ def _harmless_rises_m(clearances: Clearances, sizes_m: tuple[float, float]) -> t
 
 @kernel
 def _rate_cells(
-    block: Block, probes: Records, rise_m: float, bend_m: float, used: Float32s
+    block: RowBand, probes: Records, rise_m: float, bend_m: float, used: Float32s
 ) -> None:
     """The largest share of a probe's allowance that each cell of the flattened block takes."""
     margin, (rows, width) = block.margin, block.marks.shape
@@ -244,7 +244,7 @@ def _rate_cells(
 
 @stage
 def _is_even(
-    block: Block, top: int, bottom: int, left: int, right: int, rise_m: float, bend_m: float
+    block: RowBand, top: int, bottom: int, left: int, right: int, rise_m: float, bend_m: float
 ) -> bool:
     reach = block.margin - 2
     count = right - left + 2 * reach
@@ -265,7 +265,7 @@ def _is_even(
 
 
 @inline
-def _rate_run(block: Block, probe: Probe, start: int, count: int, used: Float32s) -> None:
+def _rate_run(block: RowBand, probe: Probe, start: int, count: int, used: Float32s) -> None:
     """Along a row. Unsigned indices and a local copy of the probe let it vectorise."""
     t, w, first = probe.taps, probe.weights, np.uint64(start)
     at = (
@@ -283,7 +283,7 @@ def _rate_run(block: Block, probe: Probe, start: int, count: int, used: Float32s
 
 
 @kernel
-def _mark_cells(block: Block, probes: Records, cells: Ints) -> None:
+def _mark_cells(block: RowBand, probes: Records, cells: Ints) -> None:
     """For the cells that fail some probe, the worst first."""
     heights, wheels = block.flat_heights_m, block.flat_wheels_m
     for cell in cells:
@@ -304,7 +304,7 @@ def _cell_along(probe: Probe, row: int, col: int, step: int) -> tuple[int, int]:
 
 
 @inline
-def _is_open(block: Block, probe: Probe, row: int, col: int) -> bool:
+def _is_open(block: RowBand, probe: Probe, row: int, col: int) -> bool:
     """Whether a vehicle could stand there."""
     for step in range(probe.tail, probe.nose + 1):
         cell = _cell_along(probe, row, col, step)
@@ -314,7 +314,7 @@ def _is_open(block: Block, probe: Probe, row: int, col: int) -> bool:
 
 
 @inline
-def _sharpest(block: Block, probe: Probe, row: int, col: int) -> tuple[int, int]:
+def _sharpest(block: RowBand, probe: Probe, row: int, col: int) -> tuple[int, int]:
     """The cell with the sharpest bend, among the wheels and the point that hits."""
     sharpest_m, found = -1.0, 0
     before_m = _height_along(block, probe, row, col, probe.first - 1)
@@ -328,5 +328,5 @@ def _sharpest(block: Block, probe: Probe, row: int, col: int) -> tuple[int, int]
 
 
 @inline
-def _height_along(block: Block, probe: Probe, row: int, col: int, step: int) -> float:
+def _height_along(block: RowBand, probe: Probe, row: int, col: int, step: int) -> float:
     return bilinear(block.wheels_m, row + step * probe.per_row, col + step * probe.per_col)[0]

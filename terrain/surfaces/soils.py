@@ -43,7 +43,7 @@ def soil_name(text: str) -> str:
     return name
 
 
-class Tyre(NamedTuple):
+class TyreSize(NamedTuple):
     diameter_m: float
     width_m: float
     pressure_kpa: float
@@ -58,7 +58,7 @@ class Rut(NamedTuple):
     """At which the soil under the tyre shears (Mohr and Coulomb)."""
 
 
-def rut(soil: Soil, tyre: Tyre, load_kn: float) -> Rut:
+def rut(soil: Soil, tyre: TyreSize, load_kn: float) -> Rut:
     """Of one wheel in fresh soil. It sinks as a rigid wheel does, unless the tyre flattens first,
     which it does where the soil would press on it harder than its own pressure (Wong)."""
     n, stiffness = soil.n, soil.kc / tyre.width_m + soil.kphi

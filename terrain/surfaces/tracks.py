@@ -19,7 +19,7 @@ _CORE_SHARE = 0.1
 _METRES = re.compile(r"\s*(\d{1,3}(?:\.\d+)?)\s*m?\s*")
 
 
-class Line(NamedTuple):
+class TrackLine(NamedTuple):
     """Geometries are in map coordinates."""
 
     centre: Any
@@ -34,7 +34,7 @@ class Line(NamedTuple):
 class Tracks:
     """The arrays have a row for each surface class that each track has in each cell."""
 
-    lines: list[Line]
+    lines: list[TrackLine]
     cells: Ints
     """Flat indices in the terrain."""
     classes: Bytes
@@ -46,7 +46,7 @@ class Tracks:
         return Tracks(lines, *rows) if kept.any() else None
 
 
-def widened_line(area: Area, grid: Grid) -> Line | None:
+def widened_line(area: Area, grid: Grid) -> TrackLine | None:
     """The line of a feature that its `radius_m` has widened, if it was one."""
     radius_m = number_property(area, "radius_m", 0, 1e6)
     if not radius_m:
@@ -56,10 +56,10 @@ def widened_line(area: Area, grid: Grid) -> Line | None:
     core = strip.buffer((_CORE_SHARE - 1) * radius_m)
     if core.length < radius_m or core.area > 1.5 * _CORE_SHARE * strip.area:
         return None
-    return Line(_on_map(core, grid), 2 * radius_m, area.geometry)
+    return TrackLine(_on_map(core, grid), 2 * radius_m, area.geometry)
 
 
-def track_line(area: Area, grid: Grid) -> Line | None:
+def track_line(area: Area, grid: Grid) -> TrackLine | None:
     """A feature of a file of tracks, if it is a line."""
     if area.geometry.area or not area.geometry.length:
         return widened_line(area, grid)
@@ -68,7 +68,7 @@ def track_line(area: Area, grid: Grid) -> Line | None:
     width_m = number_property(area, "width_m", 0.1, 1000) or (tagged and float(tagged[1]))
     width_m = width_m or DEFAULT_WIDTH_M
     strip = _in_world(area.geometry, grid).buffer(width_m / 2)
-    return Line(area.geometry, width_m, _on_map(strip, grid))
+    return TrackLine(area.geometry, width_m, _on_map(strip, grid))
 
 
 def onto_lines(points_m: Floats, centres: Any, grid: Grid) -> Floats:

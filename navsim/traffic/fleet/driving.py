@@ -9,7 +9,7 @@ from navcore.arrays import Ints, Records
 from navcore.errors import InputError
 from navsim.control.orders import Order
 from navsim.entities import EntityState
-from navsim.traffic.demand import Ends, Itinerary, Stop
+from navsim.traffic.demand import Itinerary, JourneyEnds, LaneStop
 from navsim.traffic.external_vehicles import ExternalVehicle
 from navsim.traffic.fleet.autopilot.control import command_plants, engage
 from navsim.traffic.fleet.autopilot.localization import report_moves
@@ -133,7 +133,7 @@ class FleetDriver:
         self.plants.states["active"][slot] = True
         return lane, float(row["pos_m"])
 
-    def send(self, slot: int, route: Route, edges: tuple[int, ...], ends: Ends) -> None:
+    def send(self, slot: int, route: Route, edges: tuple[int, ...], ends: JourneyEnds) -> None:
         """Have a parked vehicle get onto the road for its next leg, turning round if it must."""
         traffic, car = self.traffic, int(self.cars[slot])
         before = traffic.departures[car]
@@ -167,7 +167,7 @@ class FleetDriver:
         ends = before.journey.ends._replace(arrival_m=max(end_m - AT_STOP_M, 0.0))
         traffic.departures[car] = before._replace(journey=before.journey._replace(ends=ends))
         edges = traffic.routes.edges_left(car)[: place + 1]
-        traffic.routes.assign(car, edges, [Stop(lane, end_m, end_m)], [place])
+        traffic.routes.assign(car, edges, [LaneStop(lane, end_m, end_m)], [place])
         traffic.sim.cars["dwell_until_s"][car] = -math.inf
         renew_way(traffic.sim, car)
         self._autopilots.rows["leg_row"][slot] += first_leg - traffic.sim.cars["leg"][car]
@@ -368,7 +368,9 @@ class FleetDriver:
         plants.states["active"] = is_driving | (status == Status.STEERED) | is_idling
 
 
-def _stops_ahead(graph: LaneGraph, stops: list[Stop], edges: list[int], s_m: float) -> list[Stop]:
+def _stops_ahead(
+    graph: LaneGraph, stops: list[LaneStop], edges: list[int], s_m: float
+) -> list[LaneStop]:
     """Without those that a vehicle has passed, which is `s_m` along the first of these edges."""
     for index, stop in enumerate(stops):
         edge = graph.lanes["edge"][stop.lane]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from navsim.traffic.demand import END_HERE, KEEP_GOAL, Diversion, Itinerary, Mix, Rerouter, Stop
+from navsim.traffic.demand import END_HERE, KEEP_GOAL, Diversion, Itinerary, LaneStop, Mix, Rerouter
 from navsim.traffic.routing.routes import RouteTable
 from navsim.traffic.routing.trip_router import TripRouter
 from navsim.traffic.routing.waypoints import Edges
@@ -166,7 +166,7 @@ class Rerouters:
         is_there = rows["leg"][row["stop"]] == row["leg"]
         return bool(is_seen) and (is_there or (is_seen[0] and not is_done)) and self._is_full(stop)
 
-    def _is_full(self, stop: Stop) -> bool:
+    def _is_full(self, stop: LaneStop) -> bool:
         """One who is only waiting to pull out does not count."""
         assert stop.area
         cars = self._routes.spaces(stop.area)["car"]

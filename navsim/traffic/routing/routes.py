@@ -9,7 +9,7 @@ import numpy as np
 
 from navcore.arrays import Records
 from navcore.errors import InputError, warn
-from navsim.traffic.demand import ParkingArea, Stop
+from navsim.traffic.demand import LaneStop, ParkingArea
 from navsim.traffic.routing.waypoints import (
     Edges,
     along,
@@ -28,7 +28,7 @@ from navsim.traffic.state import TrafficState
 from roadnet.classes import admits, class_names
 from roadnet.runs import run_starts
 
-_KERNEL_FIELDS = [name for name in Stop._fields if name in ScheduledStop.__annotations__]
+_KERNEL_FIELDS = [name for name in LaneStop._fields if name in ScheduledStop.__annotations__]
 
 
 class _Layout(NamedTuple):
@@ -50,7 +50,7 @@ class RouteTable:
         self._state, self._graph = state, state.graph
         self._laid: dict[_Layout, tuple[int, int]] = {}
         self._leg_count = self._choice_count = 0
-        self._stops: list[Stop] = []
+        self._stops: list[LaneStop] = []
         """By row of the scheduled stops."""
         self._first_spaces: dict[str, int] = {}
         self._restricted: Mapping[int, int] = {}
@@ -74,7 +74,7 @@ class RouteTable:
             self._hasten(car, edges[0], ends.speed_mps)
 
     def assign(
-        self, car: int, edges: Sequence[int], stops: Sequence[Stop], places: Sequence[int] = ()
+        self, car: int, edges: Sequence[int], stops: Sequence[LaneStop], places: Sequence[int] = ()
     ) -> None:
         """Raises before it changes the car."""
         state, departure = self._state, self._state.departures[car]
@@ -100,14 +100,16 @@ class RouteTable:
             arrival_m = share * along(self._graph, edges[-1], math.inf)
         row["arrival_m"] = along(self._graph, edges[-1], arrival_m) - STOP_MARGIN_M
 
-    def change(self, car: int, edges: Sequence[int], stops: Sequence[Stop] | None = None) -> None:
+    def change(
+        self, car: int, edges: Sequence[int], stops: Sequence[LaneStop] | None = None
+    ) -> None:
         """Give a driving car a route that begins with its `bound_edges`, and perhaps new stops."""
         stops = [s._replace(skips=0) for s in (self.stops_left(car) if stops is None else stops)]
         self.assign(car, edges, stops, self._stop_places(car, edges, stops, self._passed_m(car)))
         self._state.tables.trips["reroutes"][car] += 1
         renew_way(self._state.sim, car)
 
-    def onward(self, car: int, goal: int, stops: Sequence[Stop] | None = None) -> list[Edges]:
+    def onward(self, car: int, goal: int, stops: Sequence[LaneStop] | None = None) -> list[Edges]:
         """The waypoints of a driving car: the edges that it is bound to, its stops, and a goal.
 
         On the way to its own goal, and with its own stops, it keeps to its vias too.
@@ -115,7 +117,7 @@ class RouteTable:
         state, edges = self._state, self.edges_left(car)
         row, (*bound, start) = state.sim.cars[car], state.bound_edges(car)
         is_own = goal == edges[-1] and stops is None
-        marks: list[tuple[int, Stop | Edges]] = [(len(bound), stop) for stop in stops or ()]
+        marks: list[tuple[int, LaneStop | Edges]] = [(len(bound), stop) for stop in stops or ()]
         if stops is None:
             legs = state.sim.scheduled_stops["leg"]
             marks = [(legs[n] - row["leg"], self._stops[n]) for n in self._rows_left(car)]
@@ -149,15 +151,17 @@ class RouteTable:
             last += 1
         return legs["edge"][first : last + 1].tolist()
 
-    def stop(self, row: int) -> Stop:
+    def stop(self, row: int) -> LaneStop:
         return self._stops[row]
 
-    def stops_left(self, car: int) -> list[Stop]:
+    def stops_left(self, car: int) -> list[LaneStop]:
         return [self._stops[row] for row in self._rows_left(car)]
 
-    def on_the_way(self, car: int, edges: Sequence[int], stops: Sequence[Stop]) -> list[Stop]:
+    def on_the_way(
+        self, car: int, edges: Sequence[int], stops: Sequence[LaneStop]
+    ) -> list[LaneStop]:
         """Those of the stops that a driving car can make in their order, on these edges."""
-        kept: list[Stop] = []
+        kept: list[LaneStop] = []
         owes_lap = False
         for stop in stops:
             stop = stop._replace(begins_lap=stop.begins_lap or owes_lap)
@@ -297,7 +301,7 @@ class RouteTable:
         ]
 
     def _stop_places(
-        self, car: int, edges: Sequence[int], stops: Sequence[Stop], passed_m: float
+        self, car: int, edges: Sequence[int], stops: Sequence[LaneStop], passed_m: float
     ) -> tuple[int, ...]:
         places = self._find_places(edges, stops, passed_m)
         if len(places) < len(stops):
@@ -309,7 +313,7 @@ class RouteTable:
         return tuple(places)
 
     def _find_places(
-        self, edges: Sequence[int], stops: Sequence[Stop], passed_m: float
+        self, edges: Sequence[int], stops: Sequence[LaneStop], passed_m: float
     ) -> list[int]:
         """Each stop's index in the edges, as far as the route reaches them."""
         places: list[int] = []
@@ -376,7 +380,7 @@ class RouteTable:
         return self._first_spaces[area.name]
 
     def _add_stops(
-        self, first_leg: int, places: Sequence[int], stops: Sequence[Stop]
+        self, first_leg: int, places: Sequence[int], stops: Sequence[LaneStop]
     ) -> tuple[int, int]:
         """Returns the rows of the first stop and of the first waypoint."""
         if not stops:
@@ -400,9 +404,9 @@ class RouteTable:
         return following[0], following[1]
 
 
-def _places_of(vias: Edges, edges: Sequence[int]) -> list[tuple[int, Stop | Edges]]:
+def _places_of(vias: Edges, edges: Sequence[int]) -> list[tuple[int, LaneStop | Edges]]:
     """Those of a route's vias that lie on the rest of it, with their places there."""
-    found: list[tuple[int, Stop | Edges]] = []
+    found: list[tuple[int, LaneStop | Edges]] = []
     place = len(edges)
     for via in reversed(vias):
         if (place := next((n for n in reversed(range(place)) if edges[n] == via), NONE)) == NONE:

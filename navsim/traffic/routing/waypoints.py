@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from navsim.traffic.demand import Ends, Stop
+from navsim.traffic.demand import JourneyEnds, LaneStop
 from navsim.traffic.rules.departure_modes import PlaceRule
 from roadnet.graph import LaneGraph
 
@@ -14,7 +14,7 @@ JUMP: Edges = ()
 def waypoints_through(
     graph: LaneGraph,
     start: Edges,
-    marks: Sequence[Stop | Edges],
+    marks: Sequence[LaneStop | Edges],
     goal: Edges,
     start_m: float = 0.0,
     goal_m: float = math.inf,
@@ -25,9 +25,9 @@ def waypoints_through(
     """
     found, at_m, is_first = [start] if start else [], start_m, True
     for mark in marks:
-        edges = (int(graph.lanes["edge"][mark.lane]),) if isinstance(mark, Stop) else mark
+        edges = (int(graph.lanes["edge"][mark.lane]),) if isinstance(mark, LaneStop) else mark
         is_same = len(edges) == 1 and found[-1:] == [edges]
-        if isinstance(mark, Stop):
+        if isinstance(mark, LaneStop):
             found += [_successors(graph, edges[0])] * (is_same and is_behind(mark, at_m, is_first))
             # From any later edge SUMO routes on, and the jump ends on the next edge of that way.
             skips_way = mark.jump_s >= 0 and is_first and {*found} <= {edges}
@@ -43,17 +43,17 @@ def waypoints_through(
     return tuple(found[:-1] if found[-1:] == [JUMP] else found)
 
 
-def is_behind(stop: Stop, at_m: float, is_first: bool) -> bool:
+def is_behind(stop: LaneStop, at_m: float, is_first: bool) -> bool:
     """Whether a vehicle this far along the stop's edge must come by again to make it."""
     return stop.end_m < at_m or (stop.begins_lap and not is_first)
 
 
-def left_at_m(stop: Stop) -> float:
+def left_at_m(stop: LaneStop) -> float:
     """The first place for a further stop. One may lie within a waypoint."""
     return stop.start_m if stop.speed_mps > 0 else stop.end_m
 
 
-def start_m(graph: LaneGraph, ends: Ends, edge: int) -> float:
+def start_m(graph: LaneGraph, ends: JourneyEnds, edge: int) -> float:
     """Where on its first edge a vehicle departs, as far as that is known beforehand."""
     return along(graph, edge, ends.place_m) if ends.place_rule == PlaceRule.GIVEN else 0.0
 

@@ -354,7 +354,7 @@ class Car(Record, whole_lines=True):
     """Until it moves off, once it could."""
 
 
-class Visit(Record, whole_lines=True):
+class JunctionVisit(Record, whole_lines=True):
     line_m: float
     """The car's odometer at the passage's start."""
     ticket: Annotated[Int32s, 2]

@@ -6,7 +6,16 @@ from navcore.arrays import Records
 from navcore.kernels.linked_jit import inline, stage
 from navsim.traffic.rules.following import braking_distance
 from navsim.traffic.rules.lanes.choice import LaneChoice, RouteEdge
-from navsim.traffic.rules.records import INSIDE, LINE, NONE, STOP_MARGIN_M, Car, Sim, Track, Visit
+from navsim.traffic.rules.records import (
+    INSIDE,
+    LINE,
+    NONE,
+    STOP_MARGIN_M,
+    Car,
+    JunctionVisit,
+    Sim,
+    Track,
+)
 
 
 @inline
@@ -148,7 +157,7 @@ def look_as_far_as(sim: Sim, car: Car, view_m: float) -> None:
 
 
 @inline
-def _hold_ticket(sim: Sim, visit: Visit, gate: int, is_due: bool) -> None:
+def _hold_ticket(sim: Sim, visit: JunctionVisit, gate: int, is_due: bool) -> None:
     if is_due != (visit.ticket[gate] != 0):
         sim.run[0].tickets += is_due
         visit.ticket[gate] = sim.run[0].tickets if is_due else 0

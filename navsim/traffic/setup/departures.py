@@ -9,7 +9,16 @@ import numpy as np
 
 from navcore.arrays import Floats
 from navcore.limits import Limit
-from navsim.traffic.demand import Demand, Flow, Itinerary, Journey, Mix, Spread, Stop, VehicleType
+from navsim.traffic.demand import (
+    Demand,
+    Flow,
+    Itinerary,
+    Journey,
+    LaneStop,
+    Mix,
+    Spread,
+    VehicleType,
+)
 from navsim.traffic.rules.records import TOLERANCE_S
 
 T = TypeVar("T")
@@ -30,7 +39,7 @@ class Departure(NamedTuple):
     journey: Journey
 
     @property
-    def stops(self) -> list[Stop]:
+    def stops(self) -> list[LaneStop]:
         """All of them, with times by the clock."""
         flow = self.journey.flow
         later_s = (self.due_s - self.journey.depart_s) * (flow.crowding if flow else 1.0)

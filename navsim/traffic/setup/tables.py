@@ -7,7 +7,7 @@ from dataclasses import fields
 import numpy as np
 
 from navcore.arrays import Floats, Records, aligned_zeros
-from navsim.traffic.demand import Ends, VehicleType
+from navsim.traffic.demand import JourneyEnds, VehicleType
 from navsim.traffic.options import TrafficOptions
 from navsim.traffic.rules.records import NONE, Car, DriverModel, TripInfo
 from navsim.traffic.setup.departures import Departure
@@ -106,7 +106,9 @@ def make_cars(
 def make_trips(departures: Sequence[Departure]) -> Records:
     trips = TripInfo.zeros(len(departures))
     ends = np.array([item.journey.ends for item in departures], float)
-    column = dict(zip(Ends._fields, ends.reshape(-1, len(Ends._fields)).T, strict=True))
+    column = dict(
+        zip(JourneyEnds._fields, ends.reshape(-1, len(JourneyEnds._fields)).T, strict=True)
+    )
     for name in ("lane_rule", "place_rule", "speed_rule"):
         trips[name] = column[name]
     trips["depart_pos_m"], trips["depart_speed_mps"] = column["place_m"], column["speed_mps"]

@@ -3,9 +3,9 @@
 import math
 
 from navcore.kernels.jit import inline, kernel
-from planners.charging.records import Workspace
+from planners.charging.records import ChargingWorkspace
 from planners.dispatch.search.insertion import insert_job
-from planners.dispatch.search.records import Day, below, uniform
+from planners.dispatch.search.records import DayArrays, below, uniform
 from planners.dispatch.search.routes import copy_row, install
 from planners.dispatch.search.ruin import close_gaps, mark_absent, rearrange, remove_strings
 
@@ -16,7 +16,7 @@ _MOST_RETRIED = 10
 
 
 @kernel
-def anneal(day: Day, work: Workspace, iterations: int, temperature: float) -> None:
+def anneal(day: DayArrays, work: ChargingWorkspace, iterations: int, temperature: float) -> None:
     state = day.state[0]
     for _ in range(iterations):
         state.iteration += 1
@@ -39,7 +39,7 @@ def anneal(day: Day, work: Workspace, iterations: int, temperature: float) -> No
 
 
 @inline
-def _ruin_and_recreate(day: Day, work: Workspace, limit: float) -> bool:
+def _ruin_and_recreate(day: DayArrays, work: ChargingWorkspace, limit: float) -> bool:
     state = day.state[0]
     retried = _retry_some(day)
     seed = below(state, len(day.neighbours))
@@ -76,7 +76,7 @@ def _ruin_and_recreate(day: Day, work: Workspace, limit: float) -> bool:
 
 
 @inline
-def _retry_some(day: Day) -> int:
+def _retry_some(day: DayArrays) -> int:
     """Move some absent jobs to the end of their list, and add them to those removed."""
     state, absent = day.state[0], day.absent
     state.removed_count = min(state.absent_count, _MOST_RETRIED)
@@ -89,7 +89,7 @@ def _retry_some(day: Day) -> int:
 
 
 @inline
-def _absence(day: Day, count: int) -> tuple[int, int]:
+def _absence(day: DayArrays, count: int) -> tuple[int, int]:
     """The weight of the first removed jobs, and how often they have been absent."""
     weight = absences = 0
     for index in range(count):
@@ -99,7 +99,7 @@ def _absence(day: Day, count: int) -> tuple[int, int]:
 
 
 @inline
-def _compare(day: Day, old: tuple[int, int], new: tuple[int, int]) -> int:
+def _compare(day: DayArrays, old: tuple[int, int], new: tuple[int, int]) -> int:
     """Negative if the new absences are the better ones, and positive if they are worse."""
     if day.state[0].squeezing and new[0] >= old[0]:
         return new[1] - old[1]
@@ -107,7 +107,7 @@ def _compare(day: Day, old: tuple[int, int], new: tuple[int, int]) -> int:
 
 
 @inline
-def _sort_removed(day: Day) -> None:
+def _sort_removed(day: DayArrays) -> None:
     """At random, or the largest, the remotest, the nearest or the most urgent first."""
     state = day.state[0]
     rule = below(state, 13)
@@ -128,7 +128,7 @@ def _sort_removed(day: Day) -> None:
 
 
 @kernel
-def keep_if_best(day: Day) -> None:
+def keep_if_best(day: DayArrays) -> None:
     state, count = day.state[0], len(day.vehicles)
     cheaper = state.cost < state.best_cost - 1e-10 * abs(state.cost)
     if state.absent_weight < state.best_weight + cheaper:

@@ -5,8 +5,15 @@ import math
 from navcore.arrays import Float32s
 from navcore.kernels.jit import inline, kernel, stage
 from planners.charging.lookup import leg_cost, table_leg
-from planners.charging.records import NONE, TINY, VehicleModel, Workspace
-from planners.dispatch.search.records import Candidate, Day, JobState, Position, StopNode, uniform
+from planners.charging.records import NONE, TINY, ChargingWorkspace, VehicleModel
+from planners.dispatch.search.records import (
+    DayArrays,
+    Insertion,
+    JobState,
+    Position,
+    StopNode,
+    uniform,
+)
 from planners.dispatch.search.routes import draft_row, evaluate, install, save
 
 _MOST_ROUTES = 12
@@ -17,7 +24,9 @@ Cursor = tuple[int, float, float, float]
 
 
 @kernel
-def insert_job(day: Day, work: Workspace, index: int, limit: float, blink: float) -> bool:
+def insert_job(
+    day: DayArrays, work: ChargingWorkspace, index: int, limit: float, blink: float
+) -> bool:
     """False if it fits nowhere for less than `limit`. A share `blink` of places is passed over."""
     state, job = day.state[0], day.jobs[index]
     state.insertion += 1
@@ -38,7 +47,7 @@ def insert_job(day: Day, work: Workspace, index: int, limit: float, blink: float
 
 
 @inline
-def _best_candidate(day: Day, work: Workspace, limit: float, blink: float) -> int:
+def _best_candidate(day: DayArrays, work: ChargingWorkspace, limit: float, blink: float) -> int:
     """Its route, which is left in the draft."""
     state, winner, long_shots, failures = day.state[0], NONE, 0, 0
     while True:
@@ -74,7 +83,7 @@ def _best_candidate(day: Day, work: Workspace, limit: float, blink: float) -> in
 
 
 @inline
-def _write_trial(day: Day, candidate: Candidate) -> int:
+def _write_trial(day: DayArrays, candidate: Insertion) -> int:
     count = 0
     for index in range(day.routes[candidate.route].count):
         day.trial[count], count = day.positions[candidate.route, index].node, count + 1
@@ -86,7 +95,7 @@ def _write_trial(day: Day, candidate: Candidate) -> int:
 
 
 @stage
-def _list_candidates(day: Day, table: Float32s, job: JobState, near: bool) -> None:
+def _list_candidates(day: DayArrays, table: Float32s, job: JobState, near: bool) -> None:
     """On routes near the job and in one empty vehicle of each group, or else on the others."""
     state = day.state[0]
     state.candidate_count = 0
@@ -106,7 +115,7 @@ def _list_candidates(day: Day, table: Float32s, job: JobState, near: bool) -> No
 
 
 @inline
-def _scan(day: Day, table: Float32s, job: JobState, route: int) -> None:
+def _scan(day: DayArrays, table: Float32s, job: JobState, route: int) -> None:
     node, index = day.nodes[job.node], day.vehicles[route].group
     group, vehicle, count = day.groups[index], day.models[index], day.routes[route].count
     capacity_kg, taken_kg = group.capacity_kg + TINY, node.pickup_kg + node.shipped_kg
@@ -146,7 +155,7 @@ def _keeps_order(here: Position, node: StopNode) -> bool:
 
 @inline
 def _offer_dropoff(
-    day: Day, table: Float32s, job: JobState, route: int, first: int, cursor: Cursor
+    day: DayArrays, table: Float32s, job: JobState, route: int, first: int, cursor: Cursor
 ) -> None:
     """The best one after this pickup."""
     dropoff, index = day.nodes[job.dropoff], day.vehicles[route].group
@@ -172,7 +181,7 @@ def _offer_dropoff(
 
 @inline
 def _offer_reloads(
-    day: Day, table: Float32s, job: JobState, route: int, at: int, start: Cursor
+    day: DayArrays, table: Float32s, job: JobState, route: int, at: int, start: Cursor
 ) -> None:
     """The job as the first of a new trip, and as the last of one that is cut short."""
     if job.dropoff != NONE:
@@ -228,7 +237,7 @@ def _rejoin(
 
 @inline
 def _offer(
-    day: Day, estimate: float, route: int, first: tuple[int, int], second: tuple[int, int]
+    day: DayArrays, estimate: float, route: int, first: tuple[int, int], second: tuple[int, int]
 ) -> None:
     """Each pair is a position, and the node to put after it."""
     state = day.state[0]

@@ -7,11 +7,11 @@ import numpy as np
 
 from navcore.arrays import Int32s, Records
 from planners.charging.legs import TIME
-from planners.charging.records import NEVER_S, NONE, Event, Workspace
+from planners.charging.records import NEVER_S, NONE, ChargingWorkspace, Halt
 from planners.charging.workspace import Sizes, VehicleKind, pack, window_of
 from planners.dispatch.problem import Group, Problem
 from planners.dispatch.search import records
-from planners.dispatch.search.records import Day
+from planners.dispatch.search.records import DayArrays
 
 MOST_EVENTS = 32
 """The charges and breaks of one tour."""
@@ -22,7 +22,7 @@ _LABELS = 12
 """Kept at each stop. Half as many were little faster, and made worse plans."""
 
 
-def pack_day(problem: Problem, seed: int) -> tuple[Day, Workspace]:
+def pack_day(problem: Problem, seed: int) -> tuple[DayArrays, ChargingWorkspace]:
     nodes, jobs, groups = _nodes(problem)
     visits, count = int((nodes["job"] != NONE).sum()), len(problem.vehicles)
     reloading = any(group.reload_places for group in problem.groups)
@@ -32,28 +32,28 @@ def pack_day(problem: Problem, seed: int) -> tuple[Day, Workspace]:
     sizes = Sizes(2 * longest + 4, MOST_EVENTS, _LABELS, queue, 64 * queue, count * MOST_EVENTS)
     work, models = pack(kinds, problem.chargers, sizes)
     work.control["full_charges"] = problem.full_charges
-    vehicles = records.Vehicle.zeros(count)
+    vehicles = records.VehicleState.zeros(count)
     vehicles["group"] = [group for _, group in problem.vehicles]
     state = records.State.zeros(1)
     state["seed"] = np.random.default_rng(abs(seed)).integers(1, 2**31 - 1)
     state["limited_plugs"] = any(charger.plugs for charger in problem.chargers)
     rows = 3 * count + 1
-    day = Day(
+    day = DayArrays(
         nodes=nodes,
         jobs=jobs,
         groups=groups,
         models=models,
         vehicles=vehicles,
         neighbours=_neighbours(problem, nodes["place"][:visits]),
-        routes=records.Route.zeros(rows),
+        routes=records.RouteState.zeros(rows),
         positions=records.Position.zeros((rows, longest)),
-        events=Event.zeros((rows, MOST_EVENTS)),
+        events=Halt.zeros((rows, MOST_EVENTS)),
         bookings=records.Booking.zeros(2 * count * MOST_EVENTS + 1),
         trial=np.zeros(sizes.waypoints, np.int64),
         absent=np.zeros(len(jobs), np.int64),
         removed=np.zeros(len(jobs), np.int64),
         saved=np.zeros(count, np.int64),
-        candidates=records.Candidate.zeros(4 * (visits + count)),
+        candidates=records.Insertion.zeros(4 * (visits + count)),
         state=state,
     )
     return day, work

@@ -62,7 +62,7 @@ class GroupModel(Record):
     """The last insertion that was offered an empty vehicle of this group."""
 
 
-class Route(Record):
+class RouteState(Record):
     count: int
     """Of its positions, start and end included: 2 if it is empty."""
     event_count: int
@@ -77,7 +77,7 @@ class Route(Record):
     shipping: bool
 
 
-class Vehicle(Record):
+class VehicleState(Record):
     group: int
     saved: int
     """The last iteration that changed its route, and saved it first."""
@@ -119,7 +119,7 @@ class Position(Record):
     """On board."""
 
 
-class Candidate(Record):
+class Insertion(Record):
     """Up to two nodes to insert, each after a position."""
 
     estimate: float
@@ -168,7 +168,7 @@ class State(Record):
     longest_string: float
 
 
-class Day(NamedTuple):
+class DayArrays(NamedTuple):
     """Routes have rows: the current ones, then their saved copies, the best, and a draft."""
 
     nodes: Records

@@ -6,20 +6,20 @@ from navcore.arrays import Records
 from navcore.kernels.jit import inline, kernel, stage
 from planners.charging.labelling import search_labels
 from planners.charging.lookup import leg_cost, store, stored, table_leg
-from planners.charging.records import CHARGE, NEVER_S, NONE, TINY, VehicleModel, Workspace
+from planners.charging.records import CHARGE, NEVER_S, NONE, TINY, ChargingWorkspace, VehicleModel
 from planners.charging.timetable import bound_tour, lay_out
-from planners.dispatch.search.records import Booking, Day, GroupModel
+from planners.dispatch.search.records import Booking, DayArrays, GroupModel
 
 _MOST_REACH = 4
 
 
 @inline
-def draft_row(day: Day) -> int:
+def draft_row(day: DayArrays) -> int:
     return len(day.routes) - 1
 
 
 @kernel
-def load_waypoints(day: Day, waypoints: Records, count: int) -> float:
+def load_waypoints(day: DayArrays, waypoints: Records, count: int) -> float:
     """Make waypoints of `day.trial`. Returns the most that is on board."""
     load_kg = shipped_kg = peak_kg = 0.0
     for index in range(count):
@@ -39,7 +39,7 @@ def load_waypoints(day: Day, waypoints: Records, count: int) -> float:
 
 
 @kernel
-def evaluate(day: Day, work: Workspace, route: int, count: int, bound: float) -> bool:
+def evaluate(day: DayArrays, work: ChargingWorkspace, route: int, count: int, bound: float) -> bool:
     """Whether this vehicle can drive `day.trial` for less than `bound`; if so, draft that route.
 
     The plugs and the overnight power that the other routes have taken stay theirs.
@@ -74,7 +74,7 @@ def evaluate(day: Day, work: Workspace, route: int, count: int, bound: float) ->
 
 
 @inline
-def _set_idle(work: Workspace, group: GroupModel, vehicle: VehicleModel) -> None:
+def _set_idle(work: ChargingWorkspace, group: GroupModel, vehicle: VehicleModel) -> None:
     """An idle vehicle stays where it is, even if it could not reach its end."""
     control, start, end = work.control[0], work.waypoints[0], work.waypoints[1]
     control.final_kj, control.event_count, control.busy_cost = group.morning_kj, 0, -group.per_day
@@ -84,7 +84,7 @@ def _set_idle(work: Workspace, group: GroupModel, vehicle: VehicleModel) -> None
 
 
 @inline
-def _least_final_charge(day: Day, route: int, group: GroupModel) -> float:
+def _least_final_charge(day: DayArrays, route: int, group: GroupModel) -> float:
     if group.depot == NONE:
         return 0.0
     free_kw = group.depot_kw
@@ -96,7 +96,7 @@ def _least_final_charge(day: Day, route: int, group: GroupModel) -> float:
 
 
 @inline
-def _keep_chargers(day: Day, work: Workspace, route: int, count: int) -> int:
+def _keep_chargers(day: DayArrays, work: ChargingWorkspace, route: int, count: int) -> int:
     """Have chargers tried where the route has them now. Returns the reach for the other legs."""
     for row in range(day.routes[route].event_count):
         event = day.events[route, row]
@@ -109,7 +109,7 @@ def _keep_chargers(day: Day, work: Workspace, route: int, count: int) -> int:
 
 
 @inline
-def _find_free_slots(day: Day, work: Workspace, route: int) -> None:
+def _find_free_slots(day: DayArrays, work: ChargingWorkspace, route: int) -> None:
     state, row, count = day.state[0], 0, 1
     if not state.limited_plugs:
         return
@@ -131,7 +131,9 @@ def _find_free_slots(day: Day, work: Workspace, route: int) -> None:
 
 
 @inline
-def _draft_positions(day: Day, work: Workspace, vehicle: VehicleModel, count: int) -> None:
+def _draft_positions(
+    day: DayArrays, work: ChargingWorkspace, vehicle: VehicleModel, count: int
+) -> None:
     draft, positions = day.routes[draft_row(day)], day.positions[draft_row(day)]
     draft.pinned = draft.shipping = False
     time_s, shortfall_kj, order, shipments = 0.0, -vehicle.start_kj, -math.inf, 0
@@ -173,7 +175,7 @@ def _draft_positions(day: Day, work: Workspace, vehicle: VehicleModel, count: in
 
 
 @inline
-def _look_back(day: Day, positions: Records, count: int) -> None:
+def _look_back(day: DayArrays, positions: Records, count: int) -> None:
     """`per_kg_after` comes in as the next leg's own."""
     peak_kg = undelivered_kg = per_kg = 0.0
     order = math.inf
@@ -197,7 +199,7 @@ def copy_row(routes: Records, positions: Records, events: Records, source: int, 
 
 
 @inline
-def save(day: Day, route: int) -> None:
+def save(day: DayArrays, route: int) -> None:
     """Before an iteration first changes a route."""
     state, vehicle = day.state[0], day.vehicles[route]
     if vehicle.saved != state.iteration:
@@ -207,7 +209,7 @@ def save(day: Day, route: int) -> None:
 
 
 @kernel
-def install(day: Day, stations: Records, route: int, source: int) -> None:
+def install(day: DayArrays, stations: Records, route: int, source: int) -> None:
     """Make a row this vehicle's route. Nodes that leave it are the caller's to mark."""
     state, old, new = day.state[0], day.routes[route], day.routes[source]
     state.cost += new.cost - old.cost
@@ -223,7 +225,7 @@ def install(day: Day, stations: Records, route: int, source: int) -> None:
 
 
 @inline
-def _rebook(day: Day, stations: Records, route: int) -> None:
+def _rebook(day: DayArrays, stations: Records, route: int) -> None:
     bookings, count = day.bookings, 0
     for row in range(day.state[0].booking_count):
         if bookings[row].route != route:

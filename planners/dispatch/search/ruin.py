@@ -6,8 +6,8 @@ The removal is that of SISR, by Christiaens and Vanden Berghe (2020).
 import math
 
 from navcore.kernels.jit import inline
-from planners.charging.records import NONE, TINY, Workspace
-from planners.dispatch.search.records import Day, below, uniform
+from planners.charging.records import NONE, TINY, ChargingWorkspace
+from planners.dispatch.search.records import DayArrays, below, uniform
 from planners.dispatch.search.routes import draft_row, evaluate, install, save
 
 _SPLIT_SHARE, _SPLIT_END = 0.5, 0.1
@@ -18,7 +18,7 @@ _CLOSEST = 10
 
 
 @inline
-def remove_strings(day: Day, seed: int) -> None:
+def remove_strings(day: DayArrays, seed: int) -> None:
     """Mark the jobs round the visit `seed` as absent, and save their routes."""
     state = day.state[0]
     longest = min(state.longest_string, len(day.neighbours) / max(state.used, 1))
@@ -50,7 +50,7 @@ def remove_strings(day: Day, seed: int) -> None:
 
 
 @inline
-def _remove(day: Day, index: int) -> None:
+def _remove(day: DayArrays, index: int) -> None:
     state = day.state[0]
     if index != NONE and day.nodes[day.jobs[index].node].route != NONE:
         mark_absent(day, index)
@@ -59,13 +59,13 @@ def _remove(day: Day, index: int) -> None:
 
 
 @inline
-def mark_absent(day: Day, index: int) -> None:
+def mark_absent(day: DayArrays, index: int) -> None:
     job = day.jobs[index]
     day.nodes[job.node].route = day.nodes[max(job.node, job.dropoff)].route = NONE
 
 
 @inline
-def close_gaps(day: Day, work: Workspace, route: int) -> bool:
+def close_gaps(day: DayArrays, work: ChargingWorkspace, route: int) -> bool:
     """Drop the route's absent jobs, and then each reload that it is better without.
 
     False if what is left cannot be driven, as when a load no longer pays for a descent.
@@ -93,12 +93,12 @@ def close_gaps(day: Day, work: Workspace, route: int) -> bool:
 
 
 @inline
-def _is_job(day: Day, route: int, position: int) -> bool:
+def _is_job(day: DayArrays, route: int, position: int) -> bool:
     return day.nodes[day.positions[route, position].node].job != NONE
 
 
 @inline
-def rearrange(day: Day, work: Workspace, limit: float) -> bool:
+def rearrange(day: DayArrays, work: ChargingWorkspace, limit: float) -> bool:
     """Reverse part of a route, or exchange the tails of two. False if that costs over `limit`.
 
     Strings cannot do this in one step, and with load or a mixed fleet it matters which way round
@@ -138,7 +138,7 @@ def rearrange(day: Day, work: Workspace, limit: float) -> bool:
 
 
 @inline
-def _reverse(day: Day, route: int, cuts: tuple[int, int]) -> int:
+def _reverse(day: DayArrays, route: int, cuts: tuple[int, int]) -> int:
     first, last = min(cuts) + 1, max(cuts[0], cuts[1] + (cuts[0] > 0))
     for index in range(day.routes[route].count):
         source = first + last - index if first <= index <= last else index
@@ -147,7 +147,7 @@ def _reverse(day: Day, route: int, cuts: tuple[int, int]) -> int:
 
 
 @inline
-def _join(day: Day, routes: tuple[int, int], cuts: tuple[int, int], side: int) -> int:
+def _join(day: DayArrays, routes: tuple[int, int], cuts: tuple[int, int], side: int) -> int:
     """One saved route's head and the other's tail, with reloads that this group can make."""
     group = day.groups[day.vehicles[routes[side]].group]
     head, tail = len(day.vehicles) + routes[side], len(day.vehicles) + routes[1 - side]

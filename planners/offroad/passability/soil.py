@@ -9,7 +9,7 @@ import numpy as np
 from plant.constants import OFF_ROAD_GRIP
 from plant.vehicle import Vehicle
 from terrain.surfaces.layers import LayeredSurface
-from terrain.surfaces.soils import SOILS, Soil, Tyre, rut
+from terrain.surfaces.soils import SOILS, Soil, TyreSize, rut
 from terrain.surfaces.surface import Surface
 
 WIDTH_PER_DIAMETER = 1 / 3
@@ -24,7 +24,7 @@ def soil_values(soil: Soil, vehicle: Vehicle) -> tuple[float, float]:
     width_m = WIDTH_PER_DIAMETER * diameter_m
     # A torus that is pressed in by d stands on an ellipse of area π d √(width · diameter).
     pressure_pa = vehicle.tyres.vertical_rate_npm / (math.pi * math.sqrt(width_m * diameter_m))
-    tyre, side_kn = Tyre(diameter_m, width_m, pressure_pa / 1000), vehicle.weight_n / 2000
+    tyre, side_kn = TyreSize(diameter_m, width_m, pressure_pa / 1000), vehicle.weight_n / 2000
     shares = vehicle.rear_load_share, 1 - vehicle.rear_load_share
     ruts = [rut(soil, tyre, share * side_kn) for share in shares]
     rolling = vehicle.rolling + sum(r.resistance_kn for r in ruts) / side_kn

@@ -1,4 +1,4 @@
-"""What one request closes beyond its vehicle's `Terms`: by its load, its hour and its own wish."""
+"""What one request closes beyond its `AccessTerms`: by its load, its hour and its own wish."""
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
@@ -12,7 +12,7 @@ from navcore.errors import InputError, suggest
 from planners.requests.options import RouteOptions
 from planners.road.access.areas import merged, surface_patches, touched_spans, whole_edges
 from planners.road.access.names import RoadNames
-from planners.road.access.terms import Rulebook, Terms, Verdicts, period_of, traits_of
+from planners.road.access.terms import AccessTerms, Rulebook, Verdicts, period_of, traits_of
 from planners.road.graph.turns import TurnGraph
 from planners.road.spans import EdgeSpan, Patch
 from plant.vehicle import Vehicle
@@ -68,7 +68,7 @@ class RoadAccess:
         self._kept: Cache[Closures] = Cache(_KEPT_BYTES, _weight_bytes)
 
     def closures(
-        self, terms: Terms, turns: TurnGraph, vehicle: Vehicle, options: RouteOptions
+        self, terms: AccessTerms, turns: TurnGraph, vehicle: Vehicle, options: RouteOptions
     ) -> Closures:
         """`turns` were built for `terms`. Each cause is worked out once, and kept."""
         laden = self.rulebook.verdicts(traits_of(vehicle), period_of(options))
@@ -88,7 +88,9 @@ class RoadAccess:
         key = tuple(part.key for part in parts)
         return self._kept.get(key, partial(_joined, key, parts))
 
-    def _by_signs(self, terms: Terms, turns: TurnGraph, laden: Verdicts, key: Hashable) -> Closures:
+    def _by_signs(
+        self, terms: AccessTerms, turns: TurnGraph, laden: Verdicts, key: Hashable
+    ) -> Closures:
         return self._with_rules(turns, (laden.access == Access.CLOSED) & ~terms.is_closed, key)
 
     def _with_rules(self, turns: TurnGraph, is_closed: Bools, key: Hashable) -> Closures:
@@ -109,7 +111,7 @@ class RoadAccess:
         barred = owner[np.isin(graph.lanes["edge"][via], spans["edge"][~is_road])]
         return Closures.of(key, spans[is_road], np.unique(barred))
 
-    def _avoided(self, terms: Terms, turns: TurnGraph, text: str, key: Hashable) -> Closures:
+    def _avoided(self, terms: AccessTerms, turns: TurnGraph, text: str, key: Hashable) -> Closures:
         graph, kind = self.graph, _kind(text)
         if kind == "toll":
             return self._with_rules(

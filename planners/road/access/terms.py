@@ -62,7 +62,7 @@ class Verdicts(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Terms:
+class AccessTerms:
     """The fields are small tables with a row for each rule. Arrays over the network are made from
     them only when they are read."""
 
@@ -168,7 +168,7 @@ class Rulebook:
         conditions += [speed.when for rule in self.rules for speed in rule.speeds]
         self.has_hours = self.is_timed.any() or any(when.hours for when in conditions)
         self._verdicts: Cache[Verdicts] = Cache(_KEPT)
-        self._terms: Cache[Terms] = Cache(_KEPT)
+        self._terms: Cache[AccessTerms] = Cache(_KEPT)
 
     def verdicts(self, traits: Traits, period: Period | None) -> Verdicts:
         period, weights_kg = period if self.has_hours else None, self._weights_kg
@@ -177,17 +177,17 @@ class Rulebook:
         key = traits._replace(rating_kg=0, weight_kg=0, axle_load_kg=0), *bracket, period
         return self._verdicts.get(key, partial(self._judged, key, traits, period))
 
-    def terms(self, vehicle: Vehicle, options: RouteOptions, grip: float) -> Terms:
+    def terms(self, vehicle: Vehicle, options: RouteOptions, grip: float) -> AccessTerms:
         period, traits = period_of(options), traits_of(vehicle)
         empty = self.verdicts(traits_of(vehicle, is_laden=False), period)
         laden = self.verdicts(traits, period)
 
-        def build() -> Terms:
+        def build() -> AccessTerms:
             is_closed = (empty.access == Access.CLOSED) & (laden.access == Access.CLOSED)
             if period:  # what the hour closes is the request's, so that another builds nothing
                 is_closed &= ~self.is_timed
             rolling, grips, tracks = (self.column(name) for name in ("rolling", "grip", "track"))
-            return Terms(
+            return AccessTerms(
                 self.graph,
                 traits.vehicle_class,
                 is_closed,

@@ -30,7 +30,7 @@ from planners.road.costing.workspace import (
     limit_section,
     new_profile_workspace,
 )
-from planners.road.graph.sections import RoadTables, Section, Span, whole
+from planners.road.graph.sections import DrivenSpan, RoadTables, Section, whole
 from plant.energy.model import Ledger, max_accel_mps2, spend
 from plant.tracking.records import PathPoint
 from plant.tracking.speed_profile import CRAWL_MPS, held_speed_mps, usual_accel
@@ -260,7 +260,7 @@ def _approach(
     edge, lane = roads.edges[turn.before], roads.section_lanes[turn.before] + 0
     coasting_m = roads.speeds_mps[lane] ** 2 / (2.0 * driver.styles[0].lift_off_mps2)
     since = segment_at(roads.lanes, roads.points, lane, edge.length_m - turn.swing_m - coasting_m)
-    span = Span(roads.points[since].s_m, edge.length_m, 0.0, turn.swing_m)
+    span = DrivenSpan(roads.points[since].s_m, edge.length_m, 0.0, turn.swing_m)
     end = limit_section(roads, driver, work, first, edge, span, ahead)
     grades = _end_grades(roads, turn.before)
     loss_j, time_s = _drive_between(driver, work, first, end, driven_mps[since] + 0.0, 0.0, grades)
@@ -300,7 +300,7 @@ def _drive_parts(
         if until < last:
             end_m, going_mps = roads.points[until].s_m, 0.0
             ahead = Ahead(math.inf, _priced_speed_mps(roads, priced, until))
-        span = Span(start_m, end_m, 0.0, 0.0)
+        span = DrivenSpan(start_m, end_m, 0.0, 0.0)
         end = limit_section(roads, driver, work, empty_size(), section, span, ahead)
         if since > first:
             coming_mps = min(_priced_speed_mps(roads, priced, since - 1), work.points[0].wanted_mps)

@@ -45,7 +45,7 @@ PLAIN_TARIFFS = {
 }
 
 
-class Ground(Record):
+class SurfaceKind(Record):
     """One kind of road surface, and the steepest of all that have it."""
 
     grip: float
@@ -80,7 +80,7 @@ def steepness(roads: RoadTables, graph_edges: Records) -> Steepness:
     special = np.flatnonzero(~(np.isnan(grip) & np.isnan(rolling)))
     pairs = np.nan_to_num(np.column_stack([grip[special], rolling[special]]), nan=-1.0)
     pairs, which = np.unique(pairs, axis=0, return_inverse=True)
-    edges["ground"][special], grounds = 1 + which.ravel(), Ground.zeros(1 + len(pairs))
+    edges["ground"][special], grounds = 1 + which.ravel(), SurfaceKind.zeros(1 + len(pairs))
     values = np.vstack([[-1.0, -1.0], pairs])
     grounds["grip"], grounds["rolling"] = np.where(values < 0, np.nan, values).T
     for name in ("climb", "descent"):

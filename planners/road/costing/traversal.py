@@ -22,7 +22,7 @@ from planners.road.costing.workspace import (
     entry_speeds,
     limit_section,
 )
-from planners.road.graph.sections import RoadTables, Section, Span
+from planners.road.graph.sections import DrivenSpan, RoadTables, Section
 from planners.road.graph.turn_paths import TurnPaths
 from plant.energy.model import Ledger
 from roadnet.tables import NONE
@@ -50,7 +50,7 @@ class Boundaries(Record):
     """What lies `Ahead`."""
 
 
-class Step(Record):
+class SectionStep(Record):
     """One section of the path in hand."""
 
     boundaries: Boundaries
@@ -109,7 +109,7 @@ class Memo(NamedTuple):
     together; when they run out, all are forgotten."""
 
     latest: Int32s
-    """By `Step.key`: the first of a list of rows. While it is empty nothing is remembered."""
+    """By `SectionStep.key`: the first of a list of rows. While empty, nothing is remembered."""
     rows: Records
     """The first is spare. There must be two more for each step of a path."""
     last_row: Ints
@@ -268,7 +268,7 @@ def _traversal(
     driver: Driver,
     work: ProfileWorkspace,
     memo: Memo,
-    step: Step,
+    step: SectionStep,
     entry_mps: float,
 ) -> Traversal:
     limited = memo.rows[step.row]
@@ -286,7 +286,7 @@ def _traversal(
 
 
 @inline
-def _recalled(memo: Memo, step: Step, entry_mps: float) -> int:
+def _recalled(memo: Memo, step: SectionStep, entry_mps: float) -> int:
     """The row with the same boundaries, entered at this speed unless that is NaN."""
     row, newer = _NO_ROW if step.key == NONE else memo.latest[step.key] + 0, _NO_ROW
     for _ in range(_ROWS_TRIED):
@@ -306,7 +306,7 @@ def _recalled(memo: Memo, step: Step, entry_mps: float) -> int:
 
 
 @inline
-def _new_row(memo: Memo, step: Step) -> int:
+def _new_row(memo: Memo, step: SectionStep) -> int:
     memo.last_row[0] += 1
     row = memo.last_row[0]
     known = memo.rows[row]
@@ -318,10 +318,10 @@ def _new_row(memo: Memo, step: Step) -> int:
 
 @inline
 def _sample(
-    roads: RoadTables, driver: Driver, work: ProfileWorkspace, step: Step, first: int
+    roads: RoadTables, driver: Driver, work: ProfileWorkspace, step: SectionStep, first: int
 ) -> None:
     boundaries = step.boundaries
-    span = Span(step.from_m, step.to_m, boundaries.head_m, boundaries.tail_m)
+    span = DrivenSpan(step.from_m, step.to_m, boundaries.head_m, boundaries.tail_m)
     ahead = Ahead(boundaries.limit_mps, boundaries.wanted_mps)
     step.first = first
     step.end = limit_section(roads, driver, work, first, step.section, span, ahead)
@@ -332,7 +332,7 @@ def _measure(
     roads: RoadTables,
     driver: Driver,
     work: ProfileWorkspace,
-    step: Step,
+    step: SectionStep,
     entry_mps: float,
     stored_j: float,
     traversal: Traversal,

@@ -7,7 +7,7 @@ import numpy as np
 from navcore.arrays import Floats, Records
 from navcore.kernels.jit import inline, stage
 from planners.profile import Profiler
-from planners.road.graph.sections import RoadTables, Section, Span, sample_section
+from planners.road.graph.sections import DrivenSpan, RoadTables, Section, sample_section
 from plant.energy.model import EnergyModel, Ledger
 from plant.governors import cornering_speed
 from plant.tracking.records import ClimbTotals, DrivingStyle, PathPoint, Waypoint
@@ -62,7 +62,7 @@ def limit_section(
     work: ProfileWorkspace,
     first: int,
     section: Section,
-    span: Span,
+    span: DrivenSpan,
     ahead: Ahead,
 ) -> int:
     """Sample a section into the rows from `first` on, and run the backward pass. Returns the row

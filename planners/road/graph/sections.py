@@ -8,7 +8,7 @@ import numpy as np
 
 from navcore.arrays import Float32, Float32s, Floats, Int32, Int32s, Ints, Record, Records
 from navcore.kernels.jit import inline, stage
-from planners.road.access.terms import Terms
+from planners.road.access.terms import AccessTerms
 from planners.road.graph.curvature import Bends, lane_curvature, measure_bends, turn_curvatures
 from planners.road.graph.turns import TurnGraph
 from planners.road.spans import first_span
@@ -50,7 +50,7 @@ class Section(Record):
     is_ferry: bool
 
 
-class Span(NamedTuple):
+class DrivenSpan(NamedTuple):
     """The part of a section that is driven, and how much at its ends belongs to a turn's swing."""
 
     from_m: float
@@ -79,7 +79,7 @@ class RoadTables(NamedTuple):
 
 
 def build_tables(
-    graph: LaneGraph, turns: TurnGraph, terms: Terms, turning_radius_m: float
+    graph: LaneGraph, turns: TurnGraph, terms: AccessTerms, turning_radius_m: float
 ) -> RoadTables:
     speeds_mps, bends = terms.lane_speeds_mps, measure_bends(graph, turning_radius_m)
     edges = Section.zeros(len(graph.edges))
@@ -165,13 +165,13 @@ def most_waypoints(roads: RoadTables, sections: Records) -> Ints:
 
 
 @inline
-def whole(section: Section) -> Span:
-    return Span(0.0, section.length_m, 0.0, 0.0)
+def whole(section: Section) -> DrivenSpan:
+    return DrivenSpan(0.0, section.length_m, 0.0, 0.0)
 
 
 @stage
 def sample_section(
-    roads: RoadTables, section: Section, span: Span, swing_mps: float, points: Records
+    roads: RoadTables, section: Section, span: DrivenSpan, swing_mps: float, points: Records
 ) -> int:
     """Write the `Waypoint`s of a section, or of part of an edge. Returns their number."""
     count, done_m = 0, 0.0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from navcore.arrays import Bools, Int32, Int32s, Ints, Record, Records
-from planners.road.access.terms import Terms
+from planners.road.access.terms import AccessTerms
 from planners.road.graph.connectivity import find_enclaves
 from roadnet.classes import IGNORING, admits
 from roadnet.graph import LaneGraph
@@ -51,7 +51,9 @@ class TurnGraph(NamedTuple):
     arcs: Arcs
 
 
-def build_turn_graph(graph: LaneGraph, vehicle_class: int, terms: Terms | None = None) -> TurnGraph:
+def build_turn_graph(
+    graph: LaneGraph, vehicle_class: int, terms: AccessTerms | None = None
+) -> TurnGraph:
     """Without `terms`, only the classes count that lanes, links and restrictions admit."""
     lanes, links = graph.lanes, graph.links
     speeds_mps = graph.lane_speeds_mps(vehicle_class)

@@ -11,7 +11,7 @@ from navcore.cache import Cache
 from planners.road.costing.traversal import (
     Mark,
     Memo,
-    Step,
+    SectionStep,
     Traversal,
     drive_paths,
     memo_rows,
@@ -61,7 +61,7 @@ class Figures(NamedTuple):
         roads, totals = self.roads, Traversal.zeros(len(rows))
         first_turn, first_hop = paths.first_turn, paths.first_hop
         most_turns = (first_turn[first_hop[rows + 1]] - first_turn[first_hop[rows]]).max(initial=0)
-        steps, least_rows = np.empty(2 * most_turns + 1, Step.dtype), 4 * most_turns + 4
+        steps, least_rows = np.empty(2 * most_turns + 1, SectionStep.dtype), 4 * most_turns + 4
         size, idle = memo_rows(len(roads.turns)), self.memos.idle(self.load, trips)
         sections = len(roads.edges) + len(roads.turns)
         if idle is None or size < least_rows:  # a trip's rivals still share most of their roads

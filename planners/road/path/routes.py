@@ -9,7 +9,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Records
 from planners.profile import Profiler
-from planners.road.access.terms import Terms
+from planners.road.access.terms import AccessTerms
 from planners.road.costing.pricing import Tariff
 from planners.road.costing.traversal import LEDGER_FIELDS, Mark
 from planners.road.graph.turn_paths import TurnPaths
@@ -57,7 +57,7 @@ class RouteBuilder:
     profiler: Profiler
     turning_radius_m: float
     request: Request
-    terms: Terms
+    terms: AccessTerms
     tariff: Tariff
 
     def notes(self, paths: TurnPaths) -> dict[int, list[str]]:

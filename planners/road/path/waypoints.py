@@ -4,7 +4,7 @@ import numpy as np
 
 from navcore.arrays import Floats, Ints, Record, Records
 from navcore.kernels.jit import kernel
-from planners.road.graph.sections import RoadTables, Span, most_waypoints, sample_section
+from planners.road.graph.sections import DrivenSpan, RoadTables, most_waypoints, sample_section
 from planners.road.graph.turn_paths import TurnPath, TurnPaths
 from plant.tracking.records import Waypoint
 from roadnet.geometry import lane_pose
@@ -66,7 +66,11 @@ def _sample_path(
         head_m = sections[row - 1].swing_m if row > 0 else 0.0
         tail_m = sections[row + 1].swing_m if row < len(sections) - 1 else 0.0
         added = sample_section(
-            roads, section, Span(part.from_m, part.to_m, head_m, tail_m), swing_mps, points[count:]
+            roads,
+            section,
+            DrivenSpan(part.from_m, part.to_m, head_m, tail_m),
+            swing_mps,
+            points[count:],
         )
         for point in points[count : count + added]:
             if row % 2 == 0:

@@ -52,7 +52,7 @@ class Label(Record):
     target: Int32
 
 
-class Workspace(NamedTuple):
+class RoadWorkspace(NamedTuple):
     """One thread's scratch space."""
 
     labels: Records
@@ -70,15 +70,15 @@ class Found(NamedTuple):
     node: int
 
 
-def new_workspace(nodes: int) -> Workspace:
+def new_workspace(nodes: int) -> RoadWorkspace:
     potentials = new_potentials(nodes), new_potentials(nodes)
-    return Workspace(Label.zeros(nodes), Entry.zeros(nodes), np.zeros(1, np.int64), *potentials)
+    return RoadWorkspace(Label.zeros(nodes), Entry.zeros(nodes), np.zeros(1, np.int64), *potentials)
 
 
 @stage
 def search(
     network: Network,
-    space: Workspace,
+    space: RoadWorkspace,
     sources: Records,
     targets: Records,
     limit: float,
@@ -138,7 +138,7 @@ def _aim(bounds: Shortcuts, potentials: Potentials, arcs: Arcs, targets: Records
 
 
 @inline
-def _mark_targets(network: Network, space: Workspace, targets: Records) -> None:
+def _mark_targets(network: Network, space: RoadWorkspace, targets: Records) -> None:
     for target in range(len(targets)):
         run = network.arcs.edge_nodes[targets[target].edge]
         for node in range(run.first, run.first + run.count):
@@ -148,7 +148,7 @@ def _mark_targets(network: Network, space: Workspace, targets: Records) -> None:
 
 
 @inline
-def _label(network: Network, space: Workspace, node: int) -> Label:
+def _label(network: Network, space: RoadWorkspace, node: int) -> Label:
     label = space.labels[node]
     if label.search != space.searches[0]:
         label.search, label.cost, label.bound = space.searches[0], math.inf, 0.0
@@ -167,7 +167,7 @@ def _label(network: Network, space: Workspace, node: int) -> Label:
 
 @inline
 def _relax_arcs(
-    network: Network, space: Workspace, size: int, node: int, at_end: float, parent: int
+    network: Network, space: RoadWorkspace, size: int, node: int, at_end: float, parent: int
 ) -> int:
     """Offer the ways on from the end of a node's edge. Returns the heap's new size."""
     arcs = network.arcs

@@ -13,7 +13,7 @@ from navcore.jobs import current_job
 from planners.road.graph.connectivity import largest_component, reached
 from planners.road.graph.turn_paths import TurnPaths
 from planners.road.scratch import borrowed
-from planners.road.search.astar import Endpoint, Workspace, new_workspace
+from planners.road.search.astar import Endpoint, RoadWorkspace, new_workspace
 from planners.road.search.network import Network, arc_costs, arc_matrix, section_costs
 from planners.road.search.queries import (
     EndPrices,
@@ -112,7 +112,7 @@ class PathFinder:
         with self.workspace() as space:
             return self.search_in(space, candidates, hops)
 
-    def search_in(self, space: Workspace, candidates: Records, hops: Records) -> Ints:
+    def search_in(self, space: RoadWorkspace, candidates: Records, hops: Records) -> Ints:
         """As `search`. The last hop's labels stay in `space`."""
         job, done, found = current_job(), 0, [np.empty(0, np.int64)]
         work = QueryWorkspace(space, *np.empty((2, len(candidates)), Endpoint.dtype))
@@ -126,7 +126,7 @@ class PathFinder:
         return np.concatenate(found)
 
     @contextmanager
-    def workspace(self) -> Iterator[Workspace]:
+    def workspace(self) -> Iterator[RoadWorkspace]:
         nodes = len(self.network.arcs.node_edge)
         with borrowed(self.topology.idle_workspaces, lambda: new_workspace(nodes)) as space:
             yield space

@@ -9,7 +9,7 @@ from navcore.kernels.jit import inline, kernel, stage
 from planners.road.costing.costs import Losses
 from planners.road.costing.pricing import Tariff, lane_cost, lane_grades
 from planners.road.graph.sections import RoadTables
-from planners.road.search.astar import Workspace, search, trace
+from planners.road.search.astar import RoadWorkspace, search, trace
 from planners.road.search.network import Barriers, Network, is_too_steep
 from planners.road.snapping.candidates import Candidate
 from roadnet.tables import NONE
@@ -51,7 +51,7 @@ class Hop(Record):
 class QueryWorkspace(NamedTuple):
     """One thread's scratch space."""
 
-    space: Workspace
+    space: RoadWorkspace
     sources: Records
     targets: Records
     """`Endpoint`s, for the most candidates that a point has."""

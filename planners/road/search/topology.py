@@ -3,9 +3,9 @@
 from functools import lru_cache
 
 from navcore.errors import InputError
-from planners.road.access.terms import Terms
+from planners.road.access.terms import AccessTerms
 from planners.road.graph.turns import TurnGraph, build_turn_graph
-from planners.road.search.astar import Workspace
+from planners.road.search.astar import RoadWorkspace
 from planners.road.snapping.candidates import SnapIndex, build_snap_index
 from plant.vehicle import Vehicle
 from roadnet.graph import LaneGraph
@@ -14,7 +14,9 @@ from roadnet.streets import twin_edges
 _IDS_KEPT = 1 << 16
 
 
-def open_roads(graph: LaneGraph, terms: Terms, vehicle: Vehicle) -> tuple[TurnGraph, SnapIndex]:
+def open_roads(
+    graph: LaneGraph, terms: AccessTerms, vehicle: Vehicle
+) -> tuple[TurnGraph, SnapIndex]:
     turns = build_turn_graph(graph, terms.vehicle_class, terms)
     if not len(turns.arcs.node_edge):
         raise InputError(
@@ -31,4 +33,4 @@ class Topology:
         self.graph, self.turns, self.snap_index = graph, turns, snap_index
         self.edge_id = lru_cache(_IDS_KEPT)(graph.edge_ids.__getitem__)
         """Ids are packed, and routes keep to the same main roads."""
-        self.idle_workspaces: list[Workspace] = []
+        self.idle_workspaces: list[RoadWorkspace] = []

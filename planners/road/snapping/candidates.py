@@ -6,7 +6,7 @@ import numpy as np
 
 from navcore.arrays import Bools, Floats, Int32, Int32s, Ints, Record, Records
 from navcore.kernels.jit import inline, kernel
-from planners.road.access.terms import Terms
+from planners.road.access.terms import AccessTerms
 from planners.road.graph.turns import TurnGraph
 from planners.road.snapping.nearest import LaneKind, LaneKinds, Snap, clear_shares, fill_snaps
 from roadnet.classes import MOTOR_VEHICLES, admits
@@ -73,7 +73,9 @@ class SnapIndex(NamedTuple):
     leaving: Arms
 
 
-def build_snap_index(graph: LaneGraph, turns: TurnGraph, twins: Ints, terms: Terms) -> SnapIndex:
+def build_snap_index(
+    graph: LaneGraph, turns: TurnGraph, twins: Ints, terms: AccessTerms
+) -> SnapIndex:
     edges, is_open = graph.edges, turns.edge_lane != NONE
     structure, edge = edges["structure"], graph.lanes["edge"]
     by_edge = np.select(

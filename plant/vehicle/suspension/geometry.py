@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 from navcore.arrays import Floats
 from navcore.knobs import Settings, knob
 from plant.vehicle.suspension.hardpoints import DoubleWishbone, Hardpoints, MacPherson
-from plant.vehicle.suspension.linkage import UP, Linkage, Pose
+from plant.vehicle.suspension.linkage import UP, Linkage, UprightPose
 
 TRAVEL_POINTS = 65
 """From one stop to the other; odd, so that rest is among them."""
@@ -157,7 +157,7 @@ def _of_linkage(
     return Curves(travels_m, np.degrees(cambers), np.degrees(toes), heights_m, scrubs_m)
 
 
-def _wheel(pose: Pose, axle: Floats, radius_m: float) -> tuple[float, float, float, float]:
+def _wheel(pose: UprightPose, axle: Floats, radius_m: float) -> tuple[float, float, float, float]:
     """Its camber and toe, and how far out and up its lowest point is.
 
     `axle` points outwards along the wheel's own axis, at rest.

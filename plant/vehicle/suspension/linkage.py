@@ -21,7 +21,7 @@ NEWTON_STEPS, TOLERANCE_M = 12, 1e-11
 UP = np.array([0.0, 0.0, 1.0])
 
 
-class Pose(NamedTuple):
+class UprightPose(NamedTuple):
     """Of the upright."""
 
     centre_m: Floats
@@ -63,7 +63,7 @@ class Linkage:
                 "from its pivots, and that z points up"
             )
 
-    def poses(self, travels_m: Floats) -> list[Pose]:
+    def poses(self, travels_m: Floats) -> list[UprightPose]:
         """At travels that lead away from rest in small steps."""
         centre_m, rotation, poses = np.zeros(3), np.eye(3), []
         branch = np.sign(np.linalg.det(self._constraints(centre_m, rotation, 0.0)[1]))
@@ -81,7 +81,7 @@ class Linkage:
                     f"{'bump' if travel_m > 0 else 'rebound'}, within suspension.travel_m; "
                     "check the lengths of its arms and its tie rod, or give less travel"
                 )
-            poses.append(Pose(centre_m, rotation))
+            poses.append(UprightPose(centre_m, rotation))
         return poses
 
     def _constraints(

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from roadnet.hours import Hours, Place, are_hours
+from roadnet.hours import Hours, Jurisdiction, are_hours
 from roadnet.osm.values.amounts import limit
 from roadnet.osm.values.modes import MODES, VEHICLES
 from roadnet.rules import Bound, Condition
@@ -74,7 +74,7 @@ def parse_key(key: str) -> Key | None:
     )
 
 
-def conditionals(text: str, place: Place) -> Iterator[tuple[str, int, Condition]]:
+def conditionals(text: str, place: Jurisdiction) -> Iterator[tuple[str, int, Condition]]:
     """Each value that may ever hold, with the classes that its condition leaves, in order."""
     for entry in _entries(text):
         value, _, when = entry.partition("@")
@@ -94,7 +94,7 @@ def _entries(text: str) -> list[str]:
     return entries
 
 
-def _condition(text: str, place: Place) -> tuple[int, Condition]:
+def _condition(text: str, place: Jurisdiction) -> tuple[int, Condition]:
     classes, bounds, hours, at_destination, is_unknown = VEHICLES, [], [], False, False
     states: list[set[str]] = []
     for written in re.split(r"\s+and\s+", re.sub("[()]", " ", text), flags=re.IGNORECASE):

@@ -15,7 +15,7 @@ from planners import RouteOptions, TerrainRouter, Trip
 from planners.offroad.passability.soil import soil_values
 from plant.vehicle import load_vehicle
 from terrain import Area, Terrain, read_surface
-from terrain.surfaces.soils import SOILS, Soil, Tyre, rut
+from terrain.surfaces.soils import SOILS, Soil, TyreSize, rut
 
 WATER, ROUGH = {"speed_limit_mps": 0}, {"rolling_coefficient": 0.08}
 
@@ -105,7 +105,7 @@ def test_tracks_that_cannot_matter_or_are_not_lines_are_named():
 
 @pytest.mark.parametrize("name", SOILS)
 def test_a_rigid_wheel_is_borne_and_held_back_by_the_pressure_on_its_rim(name):
-    soil, tyre = SOILS[name], Tyre(0.9, 0.3, 1e9)
+    soil, tyre = SOILS[name], TyreSize(0.9, 0.3, 1e9)
     depth_m, resistance_kn, _ = rut(soil, tyre, 4.0)
 
     def per_metre_kn(z_m):
@@ -118,7 +118,9 @@ def test_a_rigid_wheel_is_borne_and_held_back_by_the_pressure_on_its_rim(name):
 
 def test_a_soft_tyre_sinks_as_a_plate_does():
     # 50 kPa on 1000 kPa/m is 5 cm, and 10 kN at 50 kPa stand on 0.2 m².
-    assert rut(Soil(1, 0, 1000, 5, 45), Tyre(1.0, 0.4, 50), 10.0) == pytest.approx((0.05, 0.5, 11))
+    assert rut(Soil(1, 0, 1000, 5, 45), TyreSize(1.0, 0.4, 50), 10.0) == pytest.approx(
+        (0.05, 0.5, 11)
+    )
 
 
 def test_a_soil_is_worked_out_for_the_load_and_spares_the_tracks():

@@ -50,7 +50,7 @@ UNFIT_RADII = 3.0
 """How far a vehicle may drive to get off ground that it should not be on."""
 
 
-class Workspace(NamedTuple):
+class ManoeuvreWorkspace(NamedTuple):
     nodes: Records
     heap: Records
     keys: Ints
@@ -58,16 +58,16 @@ class Workspace(NamedTuple):
     costs_m: Floats
 
 
-def new_workspace(budget: int) -> Workspace:
+def new_workspace(budget: int) -> ManoeuvreWorkspace:
     nodes = len(MOVES) * budget + 1
     cells = 1 << (2 * nodes).bit_length()
-    return Workspace(
+    return ManoeuvreWorkspace(
         ManoeuvreNode.zeros(nodes), Entry.zeros(nodes), np.zeros(cells, np.int64), np.zeros(cells)
     )
 
 
 @kernel
-def search(problem: SearchProblem, work: Workspace) -> tuple[int, int, float]:
+def search(problem: SearchProblem, work: ManoeuvreWorkspace) -> tuple[int, int, float]:
     """The last node, the target that it joins, and the cost beyond that of a straight line.
 
     The node is -1 if the budget ran out first. Without targets, the node is a refuge.
@@ -110,7 +110,7 @@ def search(problem: SearchProblem, work: Workspace) -> tuple[int, int, float]:
 
 
 @stage
-def _begin(problem: SearchProblem, work: Workspace) -> None:
+def _begin(problem: SearchProblem, work: ManoeuvreWorkspace) -> None:
     request, start = problem.request, work.nodes[0]
     for slot in range(len(work.keys)):
         work.keys[slot] = 0
@@ -127,7 +127,7 @@ def _begin(problem: SearchProblem, work: Workspace) -> None:
 
 
 @inline
-def _slot(problem: SearchProblem, work: Workspace, node: ManoeuvreNode) -> int:
+def _slot(problem: SearchProblem, work: ManoeuvreWorkspace, node: ManoeuvreNode) -> int:
     per_m = 1.0 / (CELL_STEPS * STEP_RADII * problem.agent_type.turning_radius_m)
     col = math.floor((node.x_m - problem.request.x_m) * per_m) & 0xFFFF
     row = math.floor((node.y_m - problem.request.y_m) * per_m) & 0xFFFF

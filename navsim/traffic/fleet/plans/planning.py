@@ -12,7 +12,7 @@ from navsim.fleet.reading import ScheduledTrip
 from navsim.fleet.stops.servicing import Forecast, Servicing
 from navsim.fleet.stops.visits import Visit, payloads_kg
 from navsim.maps.map import Map
-from navsim.traffic.demand import Ends, Itinerary, Journey, Mix, Spread, VehicleType
+from navsim.traffic.demand import Itinerary, Journey, JourneyEnds, Mix, Spread, VehicleType
 from navsim.traffic.fleet.description import RoadFleet
 from navsim.traffic.fleet.plans.legs import LegRouter, LegStart, LegTerms, RoadLeg
 from navsim.traffic.fleet.plans.random_trips import drawn_trips
@@ -93,9 +93,9 @@ def plan_fleet(
     return days
 
 
-def leg_ends(leg: RoadLeg, speed_mps: float = 0.0) -> Ends:
+def leg_ends(leg: RoadLeg, speed_mps: float = 0.0) -> JourneyEnds:
     start = LaneRule.BEST, 0, PlaceRule.GIVEN, leg.start_m, SpeedRule.GIVEN, speed_mps
-    return Ends(*start, arrival_m=leg.arrival_m)
+    return JourneyEnds(*start, arrival_m=leg.arrival_m)
 
 
 def _start(scheduled: ScheduledTrip) -> LegStart:

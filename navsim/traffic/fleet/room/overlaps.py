@@ -30,7 +30,7 @@ class Room(NamedTuple):
     """Between the two bodies, where they would first touch."""
 
 
-class Stretch(NamedTuple):
+class SweptStretch(NamedTuple):
     """The part of a sweep to keep clear of, by the odometer of its vehicle."""
 
     row: int
@@ -54,7 +54,7 @@ def find_room(
     if sweeps.rows[other].car != NONE:
         car, leader = sim.cars[sweeps.rows[own].car], sim.cars[sweeps.rows[other].car]
         bound_m += least_way_m(sim, car, leader.speed_mps, sim.drivers[leader.driver].decel_mps2)
-    stretch, spare_m = Stretch(other, other_until_m, bound_m), 0.0
+    stretch, spare_m = SweptStretch(other, other_until_m, bound_m), 0.0
     for index in range(sweeps.rows[own].count):
         clear_m = outlines[index - 1].odometer_m if index else -math.inf
         if clear_m > until_m:
@@ -74,7 +74,7 @@ def least_way_m(sim: Sim, car: Car, leader_mps: float, decel_mps2: float) -> flo
 
 @inline
 def _overlap(
-    sim: Sim, sweeps: Sweeps, own: int, index: int, stretch: Stretch, margin_m: float
+    sim: Sim, sweeps: Sweeps, own: int, index: int, stretch: SweptStretch, margin_m: float
 ) -> tuple[float, float]:
     """The least cosine at which one of our outlines touches the other's, or infinity. Then the
     room to spare, if it touches none.

@@ -19,8 +19,8 @@ from navsim.traffic.rules.records import (
     STOP_MARGIN_M,
     Car,
     Hold,
+    JunctionVisit,
     Sim,
-    Visit,
 )
 
 PATIENCE_S = 4.0
@@ -52,7 +52,7 @@ class ConflictZone(Record):
 
 
 @inline
-def avoid_conflicts(sim: Sim, car: Car, visit: Visit) -> None:
+def avoid_conflicts(sim: Sim, car: Car, visit: JunctionVisit) -> None:
     passage = sim.tracks[visit.passage]
     pos_m = car.odometer_m - visit.line_m
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
@@ -69,7 +69,9 @@ def avoid_conflicts(sim: Sim, car: Car, visit: Visit) -> None:
 
 
 @inline
-def _avoid(sim: Sim, car: Car, visit: Visit, zone: ConflictZone, foe: Car, other: Visit) -> None:
+def _avoid(
+    sim: Sim, car: Car, visit: JunctionVisit, zone: ConflictZone, foe: Car, other: JunctionVisit
+) -> None:
     pos_m, foe_pos_m = car.odometer_m - visit.line_m, foe.odometer_m - other.line_m
     if foe_pos_m - foe.length_m >= zone.other_end_m:
         return
@@ -106,7 +108,7 @@ def _avoid(sim: Sim, car: Car, visit: Visit, zone: ConflictZone, foe: Car, other
 
 @inline
 def _waiting_place_m(
-    sim: Sim, car: Car, visit: Visit, zone: ConflictZone, foe: Car, other: Visit
+    sim: Sim, car: Car, visit: JunctionVisit, zone: ConflictZone, foe: Car, other: JunctionVisit
 ) -> float:
     """Where on its passage the car lets the foe pass.
 

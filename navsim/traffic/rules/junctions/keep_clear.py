@@ -14,10 +14,10 @@ from navsim.traffic.rules.records import (
     NONE,
     Car,
     Hold,
+    JunctionVisit,
     Sim,
     Status,
     Track,
-    Visit,
     as_int,
 )
 from navsim.traffic.rules.ways import choice_of
@@ -28,7 +28,7 @@ LENGTHS_IN_VIEW = 5.0
 
 
 @stage
-def room_beyond(sim: Sim, car: Car, visit: Visit, leg: int) -> tuple[bool, int, float]:
+def room_beyond(sim: Sim, car: Car, visit: JunctionVisit, leg: int) -> tuple[bool, int, float]:
     """Whether the car's tail would clear the junction at the end of `leg`.
 
     If that depends on a gap at a later junction, this also gives the passage and its distance.
@@ -69,7 +69,7 @@ def _queued_length(sim: Sim, car: Car) -> float:
 
 
 @inline
-def _length_ahead(sim: Sim, car: Car, visit: Visit) -> float:
+def _length_ahead(sim: Sim, car: Car, visit: JunctionVisit) -> float:
     """Of those ahead on the same way who have yet to reach the lane beyond."""
     passage, taken_m = sim.tracks[visit.passage], 0.0
     index = passage.first_visit

@@ -23,10 +23,10 @@ from navsim.traffic.rules.records import (
     STOP_MARGIN_M,
     Car,
     Hold,
+    JunctionVisit,
     Sim,
     Status,
     Track,
-    Visit,
     as_int,
 )
 from navsim.traffic.rules.ways import choice_of
@@ -102,7 +102,7 @@ def _would_run_red(sim: Sim, car: Car, passage: Track, line_m: float) -> bool:
 
 
 @inline
-def _can_clear(sim: Sim, car: Car, visit: Visit, leg: int) -> bool:
+def _can_clear(sim: Sim, car: Car, visit: JunctionVisit, leg: int) -> bool:
     fits, doubtful, line_m = room_beyond(sim, car, visit, leg)
     if not fits or doubtful == NONE:
         return fits
@@ -114,7 +114,7 @@ def _can_clear(sim: Sim, car: Car, visit: Visit, leg: int) -> bool:
 
 
 @inline
-def _gives_way_at_line(sim: Sim, car: Car, visit: Visit, line_m: float) -> bool:
+def _gives_way_at_line(sim: Sim, car: Car, visit: JunctionVisit, line_m: float) -> bool:
     passage = sim.tracks[visit.passage]
     light = passage.light
     if has_priority(light) or light == LinkState.ZIPPER:
@@ -141,7 +141,7 @@ def _has_view(car: Car, passage: Track, gate_m: float) -> bool:
 
 
 @inline
-def _came_first(sim: Sim, car: Car, visit: Visit) -> bool:
+def _came_first(sim: Sim, car: Car, visit: JunctionVisit) -> bool:
     passage = sim.tracks[visit.passage]
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):
         zone = sim.zones[row]

@@ -7,14 +7,23 @@ from navsim.traffic.rules.driving import following_speed, gentle_floor, slow_to,
 from navsim.traffic.rules.junctions.approach import JunctionApproach, estimate_approach
 from navsim.traffic.rules.junctions.conflicts import ConflictType
 from navsim.traffic.rules.junctions.gap_acceptance import means_to_enter
-from navsim.traffic.rules.records import HALTING_MPS, LINE, NONE, Car, Hold, Sim, Visit, as_int
+from navsim.traffic.rules.records import (
+    HALTING_MPS,
+    LINE,
+    NONE,
+    Car,
+    Hold,
+    JunctionVisit,
+    Sim,
+    as_int,
+)
 
 NOTICED_S = 16.0
 """One who will have left this long before the driver comes is of no concern. SUMO's figure."""
 
 
 @stage
-def zipper_merge(sim: Sim, car: Car, visit: Visit) -> None:
+def zipper_merge(sim: Sim, car: Car, visit: JunctionVisit) -> None:
     passage, wanted_mps = sim.tracks[visit.passage], car.next_speed_mps
     own = estimate_approach(sim, car, passage, visit.line_m - car.odometer_m, as_int(LINE))
     for row in range(passage.first_conflict, passage.first_conflict + passage.conflict_count):

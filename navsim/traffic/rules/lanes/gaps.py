@@ -19,10 +19,10 @@ from navsim.traffic.rules.records import (
     NONE,
     STOP_MARGIN_M,
     Car,
+    JunctionVisit,
     Sim,
     Status,
     Track,
-    Visit,
     as_int,
 )
 from navsim.traffic.rules.ways import choice_of
@@ -123,7 +123,7 @@ def next_incoming(sim: Sim, car: Car, lane: Track, previous: int) -> tuple[int, 
 
 
 @inline
-def _lets_enter(sim: Sim, other: Car, visit: Visit, car: Car, spare_mps: float) -> bool:
+def _lets_enter(sim: Sim, other: Car, visit: JunctionVisit, car: Car, spare_mps: float) -> bool:
     """One who has yet to give way at the junction brakes for a car that enters the road beyond."""
     if car.status == Status.DRIVING or other.status == Status.PROXY or other.has_plant:
         return False
