@@ -7,8 +7,9 @@
 | `Losses` | another vehicle, driver or weather |
 | `Weights` and their bounds | any of those, or another objective |
 
-Another payload, charge, closure or grade limit builds none of them. On a large map they are kept in
-the cache folder, from which the next process maps them into memory.
+A request also needs the weights of its objective's `RIVALS`. Another payload, charge, closure or
+grade limit builds nothing. On a large map the parts are kept in the cache folder, from which the
+next process maps them into memory.
 """
 
 import math

@@ -81,16 +81,17 @@ def test_on_roads_each_change_builds_only_what_depends_on_it(builds):
         builds()
         return built
 
-    vehicle = {"measure_losses": 2, "priced": 2}  # empty, and full
-    assert built_for() == {"open_roads": 1, "build_tables": 1, "contracted_turns": 1, **vehicle}
+    vehicle = {"measure_losses": 2, "priced": 4}  # empty and full, priced for energy and for time
+    first = {"open_roads": 1, "build_tables": 1, "contracted_turns": 1, "priced": 5}  # and distance
+    assert built_for() == vehicle | first
     loads = [{"payload_kg": kg} for kg in (300, 600, 700)]
     requests = [*REQUESTS, *loads, {"avoid": ["BC"]}, {"max_grade": 0.5}]
     assert [built_for(**request) for request in requests] == [{}] * len(requests)
     assert built_for(load_vehicle("ev-van").with_values({"charge": 0.2, "payload_kg": 50})) == {}
     assert "BC" in site.route(Query("ev-van", payload_kg=300), STREET).ways
     assert "BC" not in site.route(Query("ev-van", payload_kg=700), STREET).ways
-    assert built_for(objective="time") == {"priced": 2}
-    assert built_for(payload_kg=400, objective="distance") == {"priced": 1}
+    assert built_for(objective="time") == built_for(payload_kg=400, objective="distance") == {}
+    assert built_for(objective="climb") == {"priced": 1}
     assert built_for(speed_mps=9) == vehicle
     assert built_for(temperature_c=-5) == vehicle
     assert built_for(compare=True) == {}
