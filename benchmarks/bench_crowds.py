@@ -1,7 +1,11 @@
 """The whole tick of a dense crowd, beside the collision avoidance of RVO2 alone."""
 
 import math
+import os
+import subprocess
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +26,19 @@ WARM_UP_TICKS, TICKS = 200, 48
 The timed ticks are a whole number of rounds of reservations."""
 ROUNDS = 15
 MOVING_MPS = 0.5
+_PLANNING_TIMER = """
+import sys, time, numpy, navcore
+from navsim.crowd import Crowd
+from planners import Trip
+from terrain import Terrain
+navcore.set_threads(1)
+scene = numpy.load(sys.argv[1])
+for count in (4, None):  # the first loads the kernels
+    trips = [Trip(*map(tuple, ends)) for ends in scene["ends"][:count].tolist()]
+    crowd, start_s = Crowd(Terrain.from_array(scene["heights"]), trips), time.process_time()
+    crowd.reset()
+print(time.process_time() - start_s)
+"""
 
 
 def starts(count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -57,14 +74,26 @@ def one_way_starts(count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return x - TRIP_M, y, np.abs(direction)
 
 
-def one_way_crowd(count: int) -> Crowd:
-    """The same lattice and ground, with all on planned routes to the east. They are planned when
-    the crowd is first stepped."""
+def one_way_scene(count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The same lattice and ground, with all going east: the heights, and each trip's two ends."""
     x, y, _ = one_way_starts(count)
     east, north = np.meshgrid(np.arange(x.max() + PLANNED_TRIP_M + 20), np.arange(y.max() + 20))
-    terrain = Terrain.from_array(np.sin(east / 40) + np.cos(north / 55))
-    starts_m = zip(x.tolist(), y.tolist(), strict=True)
-    return Crowd(terrain, [Trip((x_m, y_m), (x_m + PLANNED_TRIP_M, y_m)) for x_m, y_m in starts_m])
+    ends = np.column_stack([x, y, x + PLANNED_TRIP_M, y]).reshape(-1, 2, 2)
+    return np.sin(east / 40) + np.cos(north / 55), ends
+
+
+def one_way_crowd(count: int) -> Crowd:
+    """Its routes are planned when it is first stepped."""
+    heights, ends = one_way_scene(count)
+    return Crowd(Terrain.from_array(heights), [Trip(*map(tuple, each)) for each in ends.tolist()])
+
+
+def earlier_planning_seconds(python: str, count: int) -> float:
+    heights, ends = one_way_scene(count)
+    with tempfile.TemporaryDirectory() as folder:
+        np.savez(scene := Path(folder, "scene.npz"), heights=heights, ends=ends)
+        # With -P, the earlier Python does not import this checkout from the working folder.
+        return float(subprocess.check_output([python, "-P", "-c", _PLANNING_TIMER, scene]))
 
 
 def tick_ns(crowd: Crowd, timer: Any = cpu_seconds, repeats: int = 3) -> float:
@@ -104,7 +133,13 @@ def one_way_figures() -> Iterator[Figure]:
     one_way_crowd(4).step(WARM_UP_TICKS)  # loads the kernels
     crowd = one_way_crowd(10_000)
     planning_s = cpu_seconds(crowd.reset, 1)
-    yield Figure("Planning a crowd of 10,000 routes of 300 m", planning_s, "s")
+    name = "Planning a crowd of 10,000 routes of 300 m, up to its first tick"
+    if earlier := os.environ.get("NAVSIM_EARLIER_PYTHON"):
+        earlier_s = earlier_planning_seconds(earlier, 10_000)
+        detail = f"{planning_s:.1f} s against {earlier_s:.1f} s"
+        yield Figure(name, earlier_s / planning_s, "times as fast as 0.1", detail, at_least=5)
+    else:
+        yield Figure(name, planning_s, "s", at_most=5.4)
     crowd.step(WARM_UP_TICKS)
     moment, rounds = crowd.snapshot(), []
     for _ in range(ROUNDS // 3):
@@ -138,7 +173,7 @@ def run() -> Iterator[Figure]:
     ours_ns, theirs_ns, one_ns, two_ns = np.min(rounds, axis=0).tolist()
     detail = f"{ours_ns:.0f} ns a vehicle against {theirs_ns:.0f}; {described(crowd)}"
     yield Figure(
-        "Crowd tick against pyrvo's step", theirs_ns / ours_ns, "times", detail, at_least=3
+        "Crowd tick against pyrvo's step", theirs_ns / ours_ns, "times", detail, at_least=4
     )
     yield Figure("Crowd tick on two threads", one_ns / two_ns, "times one", at_least=1.6)
 

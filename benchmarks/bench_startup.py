@@ -25,22 +25,27 @@ def run() -> Iterator[Figure]:
     yield Figure(
         "a small route", route_s / peer_s, "x importing Numba and rasterio", detail, at_most=3
     )
-    yield first_time("The first route", ROUTE)
-    yield first_time("The demo", ["-m", "service", "demo"])
+    cores = os.sched_getaffinity(0)
+    for name, arguments in (("The first route", ROUTE), ("The demo", ["-m", "service", "demo"])):
+        yield first_time(f"{name}, with an empty cache", arguments, cores)
+        yield first_time(f"{name}, with an empty cache, on one core", arguments, {min(cores)})
 
 
-def first_time(name: str, arguments: list[str]) -> Figure:
-    """On all cores, as a newcomer runs it, and beside the Python in NAVSIM_EARLIER_PYTHON."""
+def first_time(name: str, arguments: list[str], cores: set[int]) -> Figure:
+    """As a newcomer runs it, and beside the Python in NAVSIM_EARLIER_PYTHON."""
 
     def seconds(python: str) -> float:
         with tempfile.TemporaryDirectory() as empty:
-            env = {**os.environ, "NAVSIM_CACHE_DIR": empty}
+            env, pin = (
+                {**os.environ, "NAVSIM_CACHE_DIR": empty},
+                partial(os.sched_setaffinity, 0, cores),
+            )
             run = partial(subprocess.run, cwd=empty, env=env, check=True, capture_output=True)
-            return wall_seconds(partial(run, [python, *arguments]), 1)
+            return wall_seconds(partial(run, [python, *arguments], preexec_fn=pin), 1)
 
     ours_s, earlier = seconds(sys.executable), os.environ.get("NAVSIM_EARLIER_PYTHON")
     if not earlier:
-        return Figure(f"{name}, with an empty cache", ours_s, "s")
+        return Figure(name, ours_s, "s")
     theirs_s = seconds(earlier)
     detail = f"{ours_s:.1f} s against {theirs_s:.1f} s"
-    return Figure(f"{name}, with an empty cache", ours_s / theirs_s, "x 0.1's", detail, at_most=0.5)
+    return Figure(name, ours_s / theirs_s, "x 0.1's", detail, at_most=0.5)

@@ -126,7 +126,7 @@ class Crowd(Episode):
         run = self._run = CrowdRun(
             self._costmaps, self._settings, self._obstacles, *self._run_arguments()
         )
-        run.register(load_vehicle(mission.vehicle) for mission in self._missions)
+        run.register(_vehicle_of(mission) for mission in self._missions)
         if self.seed not in self._planned_vehicles:
             self._planned_vehicles = {self.seed: self._planned(run)}
         run.stops.lanes = self._lanes
@@ -144,7 +144,7 @@ class Crowd(Episode):
 
         def router(mission: Mission, payload_kg: float | None, charge: float | None) -> Any:
             obstacles = None if mission.direct else mapped_at(mission.depart_s)
-            effective = roster.effective(load_vehicle(mission.vehicle), payload_kg)
+            effective = roster.effective(_vehicle_of(mission), payload_kg)
             key = id(effective), mission.route, obstacles
             if key not in routers and obstacles is None:
                 routers[key] = roster.direct_planner(effective)
@@ -159,14 +159,14 @@ class Crowd(Episode):
             return found if mission.direct else found.routes_to
 
         def router_of(mission: Mission, leg: Route) -> TerrainRouter:
-            is_electric = roster.effective(load_vehicle(mission.vehicle)).is_electric
+            is_electric = roster.effective(_vehicle_of(mission)).is_electric
             charge = float(leg.path["charge"][0]) if is_electric else None
             return router(mission, leg.request.payload_kg, charge)
 
         planned_vehicles: dict[str, PlannedVehicle] = {}
         for mission in self._each_mission(run):
             assert not isinstance(mission.trip, RandomTrips)
-            vehicle = load_vehicle(mission.vehicle)
+            vehicle = _vehicle_of(mission)
             name = (
                 mission.name or mission.trip.name or f"{vehicle.name}-{len(planned_vehicles) + 1}"
             )
@@ -196,7 +196,7 @@ class Crowd(Episode):
                 yield mission
                 continue
             router = run.roster.informed_router(
-                run.roster.effective(load_vehicle(mission.vehicle)), mission.route
+                run.roster.effective(_vehicle_of(mission)), mission.route
             )
             trips = draw_trips(mission.trip, router, np.random.default_rng(streams.spawn(1)[0]))
             for number, trip in enumerate(trips):
@@ -266,7 +266,7 @@ def _laden(missions: Sequence[Mission], settings: CrowdSettings) -> list[Vehicle
     effective, laden = EffectiveVehicles(settings), {}
     with_stops = (m for m in missions if m.visits and not m.visits[0].is_goal)
     for mission in {(id(m.vehicle), id(m.visits)): m for m in with_stops}.values():
-        vehicle = load_vehicle(mission.vehicle)
+        vehicle = _vehicle_of(mission)
         check_visits(effective(vehicle), mission.visits)
         for payload_kg in {visit.payload_kg for visit in mission.visits}:
             laden[id(vehicle), payload_kg] = effective(vehicle, payload_kg)
@@ -274,6 +274,10 @@ def _laden(missions: Sequence[Mission], settings: CrowdSettings) -> list[Vehicle
 
 
 def _with_vehicle(mission: Mission) -> Mission:
-    if isinstance(mission.vehicle, Vehicle):
-        return mission
-    return replace(mission, vehicle=load_vehicle(mission.vehicle))
+    vehicle = _vehicle_of(mission)
+    return mission if vehicle is mission.vehicle else replace(mission, vehicle=vehicle)
+
+
+def _vehicle_of(mission: Mission) -> Vehicle:
+    vehicle = mission.vehicle
+    return vehicle if isinstance(vehicle, Vehicle) else load_vehicle(vehicle)

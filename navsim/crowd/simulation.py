@@ -61,6 +61,8 @@ LEAST_CELL_M = 8.0
 ROUND_GRAIN = 256
 LIMIT_KNOTS_AHEAD = 8
 """A knot's limit of speed depends on the next few."""
+_KNOT_BYTES = np.dtype((np.void, Knot.dtype.itemsize))
+"""NumPy copies records a field at a time, which takes several times as long."""
 
 
 class Simulation:
@@ -213,9 +215,10 @@ class Simulation:
         stops = self._knots_used + np.cumsum(counts)
         new["vehicle"], new["first"], new["last"] = ids, stops - counts, stops - 1
         new["route_from_m"], new["held_m"] = route_from_m, held_m
+        pool = self.world.knots.view(_KNOT_BYTES)
         for knots in paths:
             first, self._knots_used = self._knots_used, self._knots_used + len(knots)
-            self.world.knots[first : self._knots_used] = knots
+            pool[first : self._knots_used] = knots.view(_KNOT_BYTES)
         adopt_paths(self.world, self.fleet, self.maps, self.table.reservations, new)
 
     def path(self, i: int) -> Records:
@@ -277,7 +280,8 @@ class Simulation:
     def begin(self, resolve: Callable[[Sequence[int]], None]) -> None:
         """Let those enter that are due at the start, so that the first state shows them."""
         resolve(self.renew_reservations())
-        self._count_contacts(np.flatnonzero(self.table.watches["count"]).astype(np.int32))
+        if len(watchers := np.flatnonzero(self.table.watches["count"])):
+            self._count_contacts(watchers.astype(np.int32))
         self.recount()
 
     def step(self, resolve: Callable[[Sequence[int]], None]) -> int:
@@ -296,7 +300,8 @@ class Simulation:
         for first, (moved, shown, unfinished, deferred) in counts.items():
             under_way, self._shown = under_way + moved, self._shown + shown
             self.unfinished += unfinished
-            self._count_contacts(self._output.deferred[first : first + deferred])
+            if deferred:
+                self._count_contacts(self._output.deferred[first : first + deferred])
         clock["step"], clock["time_s"] = step + 1, round((step + 1) * self._step_s, 9)
         return under_way
 
@@ -310,8 +315,7 @@ class Simulation:
         return call(count_step, world, fleet, maps, table, output, first, stop)
 
     def _count_contacts(self, watchers: Int32s) -> None:
-        if len(watchers):
-            self._call(count_contacts, self.world, self.fleet, self.table.watches, watchers)
+        self._call(count_contacts, self.world, self.fleet, self.table.watches, watchers)
 
     def recount(self) -> None:
         """After phases were changed from outside a step."""

@@ -24,6 +24,7 @@ from navsim.crowd.setup.missions import Mission
 from navsim.crowd.simulation import Simulation
 from planners.requests.trips import Trip
 from plant.energy.model import warm_up_j
+from plant.tracking.knots import LONGEST_PIECE_M
 from plant.vehicle import Vehicle
 
 PlannedVehicle = tuple[VehicleInfo, Mission, PlannedTrip]
@@ -58,7 +59,8 @@ def send(
             _note_ends(sim, i, mission)
         else:
             departures.append(Departure(i, journey, mission.speed_mps))
-    sim.reserve(2 * sum(len(each.journey.legs[0].path) for each in departures))
+    legs = [each.journey.legs[0] for each in departures]
+    sim.reserve(2 * int(sum(len(leg.path) + leg.length_m / LONGEST_PIECE_M for leg in legs)))
     for first in range(0, len(departures), LINED_UP_AT_ONCE):
         line_up(sim, bottlenecks, departures[first : first + LINED_UP_AT_ONCE])
 

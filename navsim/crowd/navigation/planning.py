@@ -138,10 +138,10 @@ def plan_journeys(journeys: Sequence[tuple[PlannedTrip, Planners]]) -> None:
     """Fill in the legs, or the reason. Those with the same planner are planned in batches."""
     while journeys:
         batches: dict[Planner, list[tuple[PlannedTrip, Trip]]] = defaultdict(list)
-        journeys = [(journey, planners) for journey, planners in journeys if journey.next_trip()]
-        for journey, planners in journeys:
-            forecast, trip = journey.forecast, journey.next_trip()
-            assert trip is not None
+        going_on = [(each, trip) for each in journeys if (trip := each[0].next_trip())]
+        journeys = [each for each, _ in going_on]
+        for (journey, planners), trip in going_on:
+            forecast = journey.forecast
             load = (forecast.payload_kg, forecast.charge) if forecast else (None, None)
             batches[planners(*load)].append((journey, trip))
         for planner, batch in batches.items():

@@ -57,12 +57,14 @@ class _Queued(NamedTuple):
 class BottleneckMeter:
     def __init__(self, simulation: Simulation) -> None:
         self._sim, self.places = simulation, BottleneckRegistry()
+        self._is_idle = False
+        """Nothing can need metering until a vehicle is marked."""
 
     def mark(self, vehicles: ArrayLike) -> None:
         """Put each in the queue of the next bottleneck on its path, unless it is in a station's."""
         sim, ids = self._sim, np.array(vehicles, np.int64, ndmin=1)
         ids = ids[sim.world.agents["queue"][ids] >= 0]
-        entrances = np.empty_like(ids)
+        entrances, self._is_idle = np.empty_like(ids), False
         find_entrances(sim.world, sim.fleet, sim.maps, ids, entrances)
         for i, entrance in zip(ids.tolist(), entrances.tolist(), strict=True):
             self._join_queue(i, entrance)
@@ -83,9 +85,12 @@ class BottleneckMeter:
         """Give each vehicle its place. Yields those that may be better off with another gap."""
         sim = self._sim
         agents = sim.world.agents
-        if sim.clock["round"] % CHECK_ROUNDS or len(agents) <= ADMITTED:
+        if self._is_idle or sim.clock["round"] % CHECK_ROUNDS or len(agents) <= ADMITTED:
             return
         if (queued := self._queued()) is None:
+            longest = np.bincount(np.maximum(agents["queue"], 0))[1:].max(initial=0)
+            has_plans = agents["exit_m"].any() or agents["hold_m"].any()
+            self._is_idle = longest <= ADMITTED and not has_plans
             return
         ranks = np.where(self._is_red(queued), queued.ranks + ADMITTED, queued.ranks)
         self._hold(queued, ranks)
