@@ -12,13 +12,8 @@ import numpy as np
 from navcore.arrays import Records
 from navcore.errors import InputError
 from navsim.crowd.avoidance.bottlenecks.metering import BottleneckMeter
-from navsim.crowd.kernels.records import (
-    WAITING,
-)
-from navsim.crowd.navigation.planning import (
-    PlannedTrip,
-    leg_knots,
-)
+from navsim.crowd.kernels.records import WAITING
+from navsim.crowd.navigation.planning import PlannedTrip, leg_knots
 from navsim.crowd.navigation.roster import Roster, VehicleInfo
 from navsim.crowd.setup.missions import Mission
 from navsim.crowd.simulation import Simulation

@@ -13,21 +13,10 @@ from navsim.crowd.avoidance.bottlenecks.jams import Jam, jams_ahead
 from navsim.crowd.avoidance.bottlenecks.metering import BottleneckMeter
 from navsim.crowd.avoidance.manoeuvring.planner import ManoeuvrePlanner
 from navsim.crowd.avoidance.resolver import DeadlockResolver
-from navsim.crowd.kernels.records import (
-    CONTROLLED,
-    DRIVING,
-    STRANDED,
-    UNROUTED,
-    WAITING,
-)
+from navsim.crowd.kernels.records import CONTROLLED, DRIVING, STRANDED, UNROUTED, WAITING
 from navsim.crowd.maps.occupancy_grid import OccupancyGrid
 from navsim.crowd.navigation.departures import Departure, first_knots, line_up
-from navsim.crowd.navigation.planning import (
-    PlannedTrip,
-    at_charge,
-    leg_knots,
-    plan_journeys,
-)
+from navsim.crowd.navigation.planning import PlannedTrip, at_charge, leg_knots, plan_journeys
 from navsim.crowd.navigation.roster import Roster
 from navsim.crowd.simulation import Simulation
 from navsim.fleet.stops.servicing import Forecast, Servicing

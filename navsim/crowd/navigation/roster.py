@@ -4,15 +4,8 @@ import math
 from dataclasses import dataclass
 from functools import partial
 
-from navsim.crowd.kernels.records import (
-    KNOWN_OBSTACLES,
-)
-from navsim.crowd.navigation.planning import (
-    DirectPlanner,
-    Planner,
-    Planners,
-    at_charge,
-)
+from navsim.crowd.kernels.records import KNOWN_OBSTACLES
+from navsim.crowd.navigation.planning import DirectPlanner, Planner, Planners, at_charge
 from navsim.crowd.setup.effective_vehicles import EffectiveVehicles
 from navsim.crowd.setup.knobs import CrowdSettings, RouteKnobs
 from navsim.crowd.simulation import Simulation
