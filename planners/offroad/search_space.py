@@ -33,9 +33,11 @@ class SearchSpace:
 
     @property
     def profiler(self) -> Profiler:
-        vehicle, grip = self.access.vehicle, self.access.grip
-        cruise_mps = vehicle.driving.cruise_speed_mps
-        return self._once("profiler", lambda: Profiler(vehicle, cruise_mps, grip))
+        def build() -> Profiler:
+            vehicle = self.access.vehicle
+            return Profiler(vehicle, vehicle.driving.cruise_speed_mps, self.access.grip)
+
+        return self._once("profiler", build)
 
     @property
     def pricing(self) -> Pricing:

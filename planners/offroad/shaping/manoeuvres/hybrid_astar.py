@@ -68,7 +68,19 @@ class Endpoints(NamedTuple):
     costs: Floats
 
 
+class Aim(Record):
+    """What the heuristic needs of an exit."""
+
+    x_m: float
+    y_m: float
+    z_m: float
+    cos: float
+    sin: float
+    cost: float
+
+
 class Frontier(NamedTuple):
+    aims: Records
     nodes: Records
     heap: Records
     seen: Ints
@@ -126,7 +138,9 @@ def _find(
     """Arcs from a seed to an exit, unless `most_nodes` find none; and the nodes that it took."""
     nodes, job = np.empty(most_nodes + len(seeds.poses) + 2, ArcNode.dtype), current_job()
     heap = np.empty(len(nodes), Entry.dtype)
-    frontier = Frontier(nodes, heap, new_bins(len(nodes)), Arc.zeros(3), step_m, gap_m)
+    frontier = Frontier(
+        Aim.zeros(len(exits.poses)), nodes, heap, new_bins(len(nodes)), Arc.zeros(3), step_m, gap_m
+    )
     last, used = _search(scene, seeds, exits, frontier, job.flag)
     job.check()
     if last == NONE:
@@ -149,14 +163,15 @@ def _search(
 ) -> tuple[int, int]:
     """Gives the node that reached an exit and the number of nodes. That node's Dubins path is left
     in `frontier.arcs`."""
-    nodes = frontier.nodes
+    nodes, aims = frontier.nodes, frontier.aims
+    _aim(scene, exits, aims)
     count = size = empty_size()
     for i in range(len(seeds.poses)):
         pose, node = seeds.poses[i], nodes[count]
         node.arc.x_m, node.arc.y_m, node.arc.heading_rad = pose.x_m, pose.y_m, pose.heading_rad
         node.arc.curvature_per_m, node.arc.length_m = 0.0, 0.0
         node.z_m, node.cost = ground_at(scene.ground, pose.x_m, pose.y_m)[0], seeds.costs[i]
-        node.key = node.cost + _nearest_exit(scene, exits, node)[1]
+        node.key = node.cost + _nearest_exit(scene, aims, node)[1]
         node.parent, node.exit = -1 - i, NONE
         count, size = count + 1, push(frontier.heap, nodes, size, count, node.key)
 
@@ -173,7 +188,7 @@ def _search(
             continue
         gap_m = _gap_m(scene, seeds, frontier, node)
         # The most promising exit may be out of reach, so the others get their turns too.
-        for way_out in (_nearest_exit(scene, exits, node)[0], index % len(exits.poses)):
+        for way_out in (_nearest_exit(scene, aims, node)[0], index % len(exits.poses)):
             end = nodes[count]
             goal = exits.poses[way_out]
             away_m = math.hypot(goal.x_m - node.arc.x_m, goal.y_m - node.arc.y_m)
@@ -188,7 +203,7 @@ def _search(
         for turn in TURNS:
             if _try_step(scene, frontier, index, count, turn * TURN_RAD, gap_m):
                 child = nodes[count]
-                child.key = child.cost + _nearest_exit(scene, exits, child)[1]
+                child.key = child.cost + _nearest_exit(scene, aims, child)[1]
                 count, size = count + 1, push(frontier.heap, nodes, size, count, child.key)
     if best != NONE:
         _join(exits, frontier, nodes[best])
@@ -227,29 +242,35 @@ def _gap_m(scene: PlanningScene, seeds: Endpoints, frontier: Frontier, node: Arc
     return frontier.gap_m if away_m < 2 * scene.body.half_length_m else scene.body.clearance_m
 
 
+@inline
+def _aim(scene: PlanningScene, exits: Endpoints, aims: Records) -> None:
+    for i in range(len(aims)):
+        aim, pose = aims[i], exits.poses[i]
+        aim.x_m, aim.y_m, aim.cost = pose.x_m, pose.y_m, exits.costs[i]
+        aim.z_m = ground_at(scene.ground, pose.x_m, pose.y_m)[0]
+        aim.cos, aim.sin = math.cos(pose.heading_rad), math.sin(pose.heading_rad)
+
+
 @stage
-def _nearest_exit(scene: PlanningScene, exits: Endpoints, node: ArcNode) -> tuple[int, float]:
+def _nearest_exit(scene: PlanningScene, aims: Records, node: ArcNode) -> tuple[int, float]:
     """The heuristic: the exit with the least estimated cost, and that cost."""
-    body, ground, arc = scene.body, scene.ground, node.arc
-    kind = class_at(ground, arc.x_m, arc.y_m)
+    body, arc = scene.body, node.arc
+    kind = class_at(scene.ground, arc.x_m, arc.y_m)
     limits, cos, sin = scene.limits[kind], math.cos(arc.heading_rad), math.sin(arc.heading_rad)
     best, least = 0, math.inf
-    for i in range(len(exits.poses)):
-        pose = exits.poses[i]
-        east, north = pose.x_m - arc.x_m, pose.y_m - arc.y_m
-        rise_m = ground_at(ground, pose.x_m, pose.y_m)[0] - node.z_m
+    for i in range(len(aims)):
+        aim = aims[i]
+        east, north, rise_m = aim.x_m - arc.x_m, aim.y_m - arc.y_m, aim.z_m - node.z_m
         direct_m = max(math.sqrt(east**2 + north**2), 1e-6)
         run_m = max(direct_m, rise_m / max(limits.climb, 0.01), -rise_m / max(limits.descent, 0.01))
         # Both ends should face along the way between them.
-        facing = east * (cos + math.cos(pose.heading_rad)) + north * (
-            sin + math.sin(pose.heading_rad)
-        )
+        facing = east * (cos + aim.cos) + north * (sin + aim.sin)
         turning_m = (2 - facing / direct_m) / body.max_curvature_per_m
         left = (
             manoeuvre_cost(scene, kind, run_m, rise_m)
             + (HEURISTIC_WEIGHT - 1) * run_m
             + turning_m
-            + exits.costs[i]
+            + aim.cost
         )
         if left < least:
             best, least = i, left
