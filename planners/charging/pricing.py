@@ -43,14 +43,22 @@ class LegPrices:
         self.legs |= changes
         return bool(changes)
 
+    def add_trial(self, requests: Sequence[LegRequest]) -> None:
+        """Price the legs of a tour that is not in the plan."""
+        self.legs |= dict(self._asked(requests))
+
     def _priced(self, tour: Tour) -> Iterator[tuple[LegRequest, Leg | None]]:
         moves = [(a, b) for a, b in pairwise(tour.stops) if a.place != b.place]
         requests = [LegRequest(tour.group, a.place, b.place, a.load_kg) for a, b in moves]
-        for (_, stop), request, leg in zip(moves, requests, self._price(requests), strict=True):
-            if leg and not (all(map(math.isfinite, leg[:5])) and min(leg[:2]) >= 0):
-                raise InputError(f"{request} was priced as {leg}; give finite numbers, or None")
+        for (_, stop), (request, leg) in zip(moves, self._asked(requests), strict=True):
             if leg and request not in self.legs:
                 self._note_error(stop.leg, leg)
+            yield request, leg
+
+    def _asked(self, requests: Sequence[LegRequest]) -> Iterator[tuple[LegRequest, Leg | None]]:
+        for request, leg in zip(requests, self._price(requests), strict=True):
+            if leg and not (all(map(math.isfinite, leg[:5])) and min(leg[:2]) >= 0):
+                raise InputError(f"{request} was priced as {leg}; give finite numbers, or None")
             yield request, leg
 
     def _note_error(self, guess: Leg, leg: Leg) -> None:

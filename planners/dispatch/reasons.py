@@ -16,20 +16,20 @@ _NO_ROOM = "it could be served alone, but no vehicle has the time, room or charg
 
 def can_be_served(plan: FleetPlan, job: int) -> bool:
     """By some vehicle that does nothing else. `plan` must be empty."""
-    return any(plan.can_drive(route, _nodes(plan, job)) for route in _vehicles(plan, job))
+    return any(plan.can_drive(route, job_nodes(plan, job)) for route in vehicles_for(plan, job))
 
 
 def explain(plan: FleetPlan, job: int, routes: Sequence[Sequence[int]]) -> Unassigned:
     """`plan` must be empty; `routes` are the nodes that each vehicle was given."""
-    nodes = _nodes(plan, job)
-    faults = [_fault(plan, route, nodes) for route in _vehicles(plan, job)]
+    nodes = job_nodes(plan, job)
+    faults = [_fault(plan, route, nodes) for route in vehicles_for(plan, job)]
     if all(faults):
         found = [fault for fault in faults if fault]
         return Unassigned(job, *min(found, key=lambda fault: _NEAREST_MISS.index(fault[0])))
     pinned = plan.problem.jobs[job]
     if pinned.vehicle is None:
         return Unassigned(job, "no_room", f"{_NO_ROOM}; add a vehicle or lengthen a shift")
-    (route,), orders = _vehicles(plan, job), plan.day.nodes["order"]
+    (route,), orders = vehicles_for(plan, job), plan.day.nodes["order"]
     if all(visit.order is not None for visit in pinned.visits):
         trial = list(routes[route])
         for node in nodes:
@@ -42,12 +42,12 @@ def explain(plan: FleetPlan, job: int, routes: Sequence[Sequence[int]]) -> Unass
     return Unassigned(job, "no_room", f"{pinned.vehicle} has no time, room or charge left for it")
 
 
-def _nodes(plan: FleetPlan, job: int) -> list[int]:
+def job_nodes(plan: FleetPlan, job: int) -> list[int]:
     state = plan.day.jobs[job]
     return [int(node) for node in (state["node"], state["dropoff"]) if node != NONE]
 
 
-def _vehicles(plan: FleetPlan, job: int) -> list[int]:
+def vehicles_for(plan: FleetPlan, job: int) -> list[int]:
     """The one that it is pinned to, or else the first of each group."""
     if (pin := int(plan.day.jobs["vehicle"][job])) != NONE:
         return [pin]

@@ -20,7 +20,7 @@ from planners.dispatch.improvement import improve
 from planners.dispatch.plan import DispatchPlan, Overnight
 from planners.dispatch.problem import Group, Job, Problem
 from planners.dispatch.relaxation import Relaxation
-from planners.dispatch.repricing import reprice
+from planners.dispatch.repricing import reprice, retry
 from planners.dispatch.search.fleet_plan import FleetPlan, Snapshot
 
 DEFAULT_TIME_LIMIT_S = 10.0
@@ -66,8 +66,9 @@ def solve(
     # The caller's job may be cancelled by now, and the plan must be priced all the same.
     with control.Job(job.on_progress, job.on_compile).active():
         prices = LegPrices(price, problem.groups[0].legs.places) if price else None
-        best = _finish(plan, found[0], prices)
-        baseline = _finish(plan, found[1], prices) if len(found) > 1 else None
+        ruled_out = np.flatnonzero(plan.hopeless).tolist()
+        best = _finish(plan, found[0], prices, ruled_out)
+        baseline = _finish(plan, found[1], prices, ruled_out) if len(found) > 1 else None
     if baseline and len(baseline.unassigned) <= len(best.unassigned):
         better = min(best, baseline, key=lambda each: (len(each.unassigned), each.cost))
         best = replace(better, baseline=baseline)
@@ -124,10 +125,13 @@ def _pyvrp_routes(
     return relaxation.routes(solution, plan.day)
 
 
-def _finish(plan: FleetPlan, routes: Snapshot, prices: LegPrices | None) -> DispatchPlan:
+def _finish(
+    plan: FleetPlan, routes: Snapshot, prices: LegPrices | None, ruled_out: list[int]
+) -> DispatchPlan:
     problem = plan.problem
     plan.restore(routes)
     if prices:
+        retry(plan, prices, ruled_out)
         reprice(plan, prices)
     tours, absent = plan.tours(), plan.absent_jobs()
     nodes = [plan.nodes_of(route) for route in plan.routes]

@@ -102,7 +102,7 @@ def test_a_day_on_a_raster(tmp_path):
 
 @pytest.mark.validate
 @pytest.mark.filterwarnings("ignore::navcore.errors.NavsimWarning")
-@pytest.mark.parametrize(("plant", "share"), [("kinematic", 0.03), ("full", 0.05)])
+@pytest.mark.parametrize(("plant", "share"), [("kinematic", 0.02), ("full", 0.03)])
 @pytest.mark.parametrize("values", [{}, {"temperature_c": -5, "fleet.0.charge": 0.45}])
 def test_a_day_in_andorra(shared_data, tmp_path, plant, share, values):
     from benchmarks.bench_days import write_day
@@ -116,5 +116,5 @@ def test_a_day_in_andorra(shared_data, tmp_path, plant, share, values):
     print({key: stats[key] for key in ("vehicles", "late_stops", "lowest_charge", "turns_in_road")})
     assert (stats["arrived"], stats["collisions"], stats["teleports"]) == (len(plan.tours), 0, 0)
     assert stats["lowest_charge"] >= 0.1
-    assert stats["late_stops"] <= 0.02 * 200
+    assert stats["late_stops"] <= 1
     assert stats["energy_kj"] == pytest.approx(planned_kj, rel=share)

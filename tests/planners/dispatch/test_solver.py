@@ -183,6 +183,19 @@ def test_a_job_that_is_late_by_real_routes_moves_to_another_vehicle():
     assert priced.time_s == pytest.approx(1.5 * 60 + 20)
 
 
+def test_a_job_that_only_the_matrix_makes_late_is_served():
+    def price(requests):
+        lengths = [10.0 * abs(each.origin - each.destination) for each in requests]
+        return [Leg.along(0.8 * length, length, [length]) for length in lengths]
+
+    vans = Group(["a", "b"], road(0, 10, 20), 0, 0)
+    jobs = [Job("", ServiceVisit(2, latest_s=latest_s)) for latest_s in (17, 15)]
+    plan = solve(Problem([vans], jobs, objective="distance"), iterations=10, price=price)
+    assert [stop.arrive_s for stop in plan.tours[0].stops] == [0, 16, 32]
+    [left] = plan.unassigned
+    assert (left.job, "at 00:00:16 at the earliest" in left.reason) == (1, True)
+
+
 @pytest.mark.parametrize("by", ["cancel", "ctrl-c"])
 def test_an_interrupted_search_returns_its_best_plan(by):
     shares = []

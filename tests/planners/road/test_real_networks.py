@@ -226,5 +226,5 @@ def test_a_matrix_predicts_routes_in_andorra(shared_data, vehicle, options):
         f"{len(routes)} trips: time within {late:.1%} for 19 in 20; energy {dearer:+.1%} in sum, "
         f"and within {off_kj_per_km:.0f} kJ/km for 9 in 10"
     )
-    assert late < 0.03
+    assert late < 0.04  # some routes take another objective's path, which the matrix lacks
     assert abs(dearer) < 0.03
