@@ -16,6 +16,17 @@ RUN_KEYS = (
 )
 
 
+def test_a_command_imports_no_other_and_a_slip_is_held_against_all():
+    def output(*arguments):
+        command = [sys.executable, "-v", "-m", "service", *arguments]
+        return subprocess.run(command, capture_output=True, text=True).stderr
+
+    imported = output("tyre", "--help")
+    assert "import 'service.cli.commands.vehicles.tyre'" in imported
+    assert "import 'service.cli.commands.maps.route'" not in imported
+    assert "'route'" in output("rout").partition("No such command")[2].splitlines()[0]
+
+
 def test_help_loads_neither_numba_nor_gdal():
     command = [sys.executable, "-X", "importtime", "-m", "service", "--help"]
     result = subprocess.run(command, capture_output=True, text=True, check=True)
