@@ -17,8 +17,8 @@ from sumo_import.network.output import element
 SUMO_AIR_KGPM3 = 1.2041
 TYPICAL_MPS = 15.0
 """SUMO's rolling resistance does not grow with speed, so it is that of this speed."""
-RADIAL_DRAG = 0.01
-"""SUMO's loss over the side force. It is a tyre's slip angle at a usual 1.5 m/s²."""
+TYPICAL_LATERAL_G = 0.15
+"""SUMO's drag in a bend is a fixed share of the side force: the tyres' slip angle at this."""
 _PROFILE_POINTS = 12
 _LEAST_ACCEL_MPS2 = 0.05
 _FITTED_MPS = (3.0, 6.0, 10.0, 14.0, 18.0, 22.0, 27.0)
@@ -62,7 +62,7 @@ def vehicle_type(id: str, vehicle: Vehicle, cruise_mps: float = math.inf) -> Ele
         "frontSurfaceArea": vehicle.frontal_area_m2,
         "airDragCoefficient": drag,
         "rollDragCoefficient": _rolling(model),
-        "radialDragCoefficient": RADIAL_DRAG,
+        "radialDragCoefficient": TYPICAL_LATERAL_G / model.cornering_stiffness,
         "rotatingMass": model.inertial_mass_kg - model.mass_kg,
         "maximumPower": vehicle.power_w,
         **(_electric(vehicle, model) if vehicle.is_electric else {}),

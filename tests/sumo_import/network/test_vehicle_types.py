@@ -84,6 +84,13 @@ def test_sumo_spends_what_was_planned(sumo_home, tmp_path, name, options, share)
     assert fuel_mg.any() != load_vehicle(name).is_electric
 
 
+def test_the_drag_in_bends_is_the_slip_angle_of_the_vehicles_tyres():
+    tyres = {"tyres.cornering_stiffness": 12, "tyres.rear_stiffness_ratio": 1}
+    kind = vehicle_type("van", load_vehicle("ev-van").with_values(tyres))
+    drag = kind.find("param[@key='radialDragCoefficient']").get("value")
+    assert float(drag) == pytest.approx(0.15 / 12)
+
+
 def test_the_battery_is_the_vehicles_in_sumo_and_in_our_traffic(sumo_home, tmp_path):
     town, query = open_map(TOWN / "town.net.xml"), Query("ev-van", charge=0.4, battery_health=0.8)
     exported(tmp_path, town, query, [Trip((20, -1.6), (620, -1.6))])
@@ -146,4 +153,8 @@ def test_exported_trips_in_monaco(sumo_home, shared_data, tmp_path, name, share)
     )
     print(f"\n{name}: of the planned energy SUMO takes {along_kj / planned_kj:.3f}", end=" ")
     print(f"at the planned speeds, and {driven_by_sumo(sumo_home, tmp_path)[0] / planned_kj:.3f}")
-    assert along_kj == pytest.approx(planned_kj, rel=share)
+    # A driving cycle has no bends, so its like is a plan whose tyres lose next to nothing in them.
+    stiff = load_vehicle(name).with_values({"tyres.cornering_stiffness": 80})
+    bendless_kj = sum(route.energy_kj for route in map_.routes(Query(stiff), trips))
+    print(f"bends take {1 - bendless_kj / planned_kj:.1%} of the plan")
+    assert along_kj == pytest.approx(bendless_kj, rel=share)
