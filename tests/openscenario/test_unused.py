@@ -125,11 +125,11 @@ def test_a_distribution_names_an_attribute_and_refuses_an_element(tmp_path):
         read_distribution(path)
 
 
-@pytest.mark.validate
-def test_real_scenarios_leave_only_these_unused(shared_data):
+@pytest.mark.parametrize("every", [16, pytest.param(1, marks=pytest.mark.validate)])
+def test_real_scenarios_leave_only_these_unused(shared_data, every):
     folder, named = shared_data / "openscenario", set()
     with (folder / "manifest.csv").open(encoding="utf-8") as file:
-        for case in csv.DictReader(file):
+        for case in list(csv.DictReader(file))[::every]:
             values = json.loads(case["parameter_overrides"] or "{}")
             with collect_warnings() as warnings:
                 open_episode(folder / case["scenario"], values=values)
@@ -137,4 +137,5 @@ def test_real_scenarios_leave_only_these_unused(shared_data):
                 named.update(part.split(" of ")[-1].split(" (")[0] for part in listed.split("; "))
     # Steering by a controller, pitch, wind and air, and speed limit signs.
     known = {"<ActivateControllerAction>", "<WorldPosition>", "<Weather>", "<Wind>"}
-    assert named == known | {"<signal>", ""}
+    known |= {"<signal>", ""}
+    assert named == known if every == 1 else named <= known

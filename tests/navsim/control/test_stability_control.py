@@ -10,6 +10,7 @@ EXAMPLE = Path(__file__).parents[3] / "examples/stability_control.py"
 
 def test_stability_control_keeps_the_sedan_in_the_lane_that_it_leaves_without(tmp_path):
     room_m = runpy.run_path(str(EXAMPLE))["compare"](tmp_path)
+    print("room to the lane's edge:", {name: f"{m:.2f} m" for name, m in room_m.items()})
     assert room_m["without"] < -0.4
     assert room_m["with"] > 0.1
     table = Recording(tmp_path / "with.navrec").table()

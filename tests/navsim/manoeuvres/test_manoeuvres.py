@@ -41,10 +41,10 @@ def test_the_circles_gradients_are_the_linear_models(ratio, direction):
     front = SEDAN.tyres.cornering_stiffness
     found = figures("steady-circle", with_ratio(ratio), "bicycle", direction=direction)
     gradient = 1 / front - 1 / (front * ratio)
-    assert found["understeer_deg_per_g"] == pytest.approx(math.degrees(gradient), rel=0.05)
-    assert found["sideslip_deg_per_g"] == pytest.approx(
-        -math.degrees(1 / (front * ratio)), rel=0.05
-    )
+    gradients = np.array([found["understeer_deg_per_g"], found["sideslip_deg_per_g"]])
+    expected = np.degrees([gradient, -1 / (front * ratio)])
+    print(f"circle: gradients within {abs(gradients / expected - 1).max():.1%}")
+    assert gradients == pytest.approx(expected, rel=0.05)
     speed_mps = found["characteristic_speed_mps" if ratio > 1 else "critical_speed_mps"]
     assert speed_mps == pytest.approx(math.sqrt(SEDAN.wheelbase_m * G / abs(gradient)), rel=0.03)
     assert found["limit"] == ("understeer" if ratio > 1 else "oversteer")
@@ -103,10 +103,11 @@ def test_a_small_step_has_the_linear_models_response():
     for name, shares in zip(("yaw", "lateral"), responses / responses[:, -1:], strict=True):
         expected = times[np.argmax(shares > 0.9)] - half_s, times[shares.argmax()] - half_s
         times_s = found[f"{name}_response_time_s"], found[f"{name}_peak_time_s"]
-        assert times_s == pytest.approx(expected, abs=0.02)
-        assert found[f"{name}_overshoot_percent"] == pytest.approx(
-            100 * shares.max() - 100, abs=1.5
-        )
+        late_s = abs(np.subtract(times_s, expected)).max()
+        over = abs(found[f"{name}_overshoot_percent"] - (100 * shares.max() - 100))
+        print(f"step, {name}: times within {late_s:.3f} s, overshoot within {over:.1f} points")
+        assert late_s <= 0.02
+        assert over <= 1.5
 
 
 def test_a_vehicle_that_spins_has_no_steady_figures():

@@ -218,8 +218,9 @@ def test_planner_and_plant_agree_on_obstacles():
     assert len(too_shy) < 0.1 * len(cases)
 
 
-@pytest.mark.validate
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize(
+    "preset", [pytest.param(p, marks=[pytest.mark.validate] * (p != "hmmwv")) for p in PRESETS]
+)
 def test_obstacles_leave_real_lidar_open(preset, shared_data):
     router = TerrainRouter(read_terrain(shared_data / "terrain" / "slovenia_lidar_1m.tif"), preset)
     steep, closed = replace(router.planes, clearances=None).infeasible, router.planes.infeasible
