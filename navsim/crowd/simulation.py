@@ -188,8 +188,9 @@ class Simulation:
             return
         vehicle, speed_mps = self.fleet.states[["vehicle", "speed_mps"]][i].item()
         agent_type, model = self.world.agent_types[vehicle], self.fleet.models[vehicle]
-        scene, ahead = self.costmaps.type_routers[vehicle].scene, knots[: count + LIMIT_KNOTS_AHEAD]
-        limits_mps = comfort_limits(scene, ahead, float(agent_type["cruise_mps"]))[:count]
+        router, ahead = self.costmaps.type_routers[vehicle], knots[: count + LIMIT_KNOTS_AHEAD]
+        own = router.scene, router.planes, router.vehicle
+        limits_mps = comfort_limits(*own, ahead, float(agent_type["cruise_mps"]))[:count]
         fit_speeds(self.maps, self.tuning, agent_type, model, knots, limits_mps, abs(speed_mps))
 
     def refit(self, i: int) -> None:

@@ -22,6 +22,7 @@ from navsim.crowd.kernels.records import (
 from navsim.crowd.maps.blocked import open_m
 from navsim.crowd.maps.forces import wall_gap
 from navsim.crowd.maps.steepness import slopes_under
+from planners.offroad.shaping.clearing import clearing_speeds
 from planners.offroad.shaping.finish import finished
 from planners.offroad.shaping.scene import PlanningScene, Pose
 from plant.governors import gravity_on_slope, scaled_by_grip, stopping_decel
@@ -30,6 +31,8 @@ from plant.tracking.knots import SHORTEST_PIECE_M, curvature_of, piece_at
 from plant.tracking.records import DrivingStyle, PathPoint, Waypoint
 from plant.tracking.speed_profile import limit_speeds
 from plant.tracking.waypoints import set_unlimited
+from plant.vehicle import Vehicle
+from terrain.planes import Planes
 from terrain.sampling import given_or, surface_at
 
 SURE_GRIP_SHARE = 0.6
@@ -90,18 +93,24 @@ def is_walled(maps: Maps, agent_type: AgentType, body: Box, left_m: float) -> bo
     return wall_gap(maps, agent_type, beside, 0.0).size_m < 0.0
 
 
-def comfort_limits(scene: PlanningScene, knots: Records, cruise_mps: float) -> Floats:
-    """What the planner allows at each knot for the steering, and for crests and ditches."""
+def poses_of(knots: Records) -> Records:
     poses = Pose.zeros(len(knots))
     for name in ("x_m", "y_m", "heading_rad"):
         poses[name] = knots[name]
+    return poses
+
+
+def comfort_limits(
+    scene: PlanningScene, planes: Planes, vehicle: Vehicle, knots: Records, cruise_mps: float
+) -> Floats:
+    """What the planner allows at each knot for the steering, and for crests, ditches and the
+    ground clearance."""
+    poses = poses_of(knots)
     poses["curvature_per_m"][:-1] = np.diff(knots["heading_rad"]) * knots["per_m"][:-1]
     poses["curvature_per_m"] *= np.where(knots["reverse"], -1, 1)
     poses["curvature_per_m"][-1] = poses["curvature_per_m"][-2]
-    points, limits_mps = (
-        finished(scene, poses, cruise_mps)[0][1:-1],
-        np.full(len(knots), cruise_mps),
-    )
+    points = finished(scene, poses, cruise_mps, clearing_speeds(planes, vehicle, poses))[0][1:-1]
+    limits_mps = np.full(len(knots), cruise_mps)
     places = np.searchsorted(
         knots["s_m"] - knots["s_m"][0], points["distance_m"] - SHORTEST_PIECE_M
     )

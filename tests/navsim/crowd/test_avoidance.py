@@ -183,6 +183,7 @@ def test_a_fleet_crosses_real_terrain(shared_data, count, plant, share):
     assert stats["routed"] >= 0.95 * count
     assert stats["arrived"] >= share * stats["routed"]
     assert (stats["collisions"], stats["infeasible_ticks"], stats["rollovers"]) == (0, 0, 0)
+    assert stats["grounded"] == 0
     assert stats["mean_time_s"] <= 1.5 * stats["mean_planned_time_s"]
 
 

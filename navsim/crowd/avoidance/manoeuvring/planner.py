@@ -23,7 +23,9 @@ from navsim.crowd.avoidance.manoeuvring.surroundings import (
 from navsim.crowd.avoidance.spatial_hash import BoundingBox, filled, new_hash
 from navsim.crowd.kernels.boxes import Shape
 from navsim.crowd.kernels.records import DRIVING, NOBODY
+from navsim.crowd.paths.fitting import poses_of
 from navsim.crowd.simulation import Simulation
+from planners.offroad.shaping.clearing import clearing_speeds
 from planners.offroad.shaping.scene import PlanningScene
 from plant.tracking.knots import ONWARD, REFUGE, SHORTEST_PIECE_M, Knot, joined, refined
 from plant.tracking.path_follower import STANDING_MPS
@@ -104,7 +106,8 @@ class ManoeuvrePlanner:
         route = self.route_ahead(i, max(kept["s_m"][-1], beyond_m))
         past_m = self._sim.table.reservations["horizon_m"][i]
         request = self._request(i, kept, budget, rival, **how)
-        return self.join(i, kept, route, request, past_m, self._place_in_queue_m(i))
+        found = self.join(i, kept, route, request, past_m, self._place_in_queue_m(i))
+        return found and self._unless_scraping(found, budget)
 
     def onto(self, i: int, kept: Records, route: Records) -> PlannedManoeuvre | None:
         """Onto the start of a route; through other vehicles' places if there is no way round."""
@@ -134,7 +137,8 @@ class ManoeuvrePlanner:
             return None
         back.poses["halt"][0] = REFUGE
         cost_m += STOPPING_COST_S * abs(self._sim.fleet.states["speed_mps"][i])
-        return PlannedManoeuvre(i, kept, joined([poses[:-1], back.poses]), back.tail, cost_m)
+        found = PlannedManoeuvre(i, kept, joined([poses[:-1], back.poses]), back.tail, cost_m)
+        return self._unless_scraping(found, budget)
 
     def join(
         self,
@@ -166,11 +170,24 @@ class ManoeuvrePlanner:
 
     def carry_out(self, manoeuvre: PlannedManoeuvre) -> None:
         i, kept = manoeuvre.vehicle, manoeuvre.kept
-        curve = refined(manoeuvre.poses, PIECE_WHEELBASES * self._agent_type(i)["wheelbase_m"])
+        curve = self._curve(manoeuvre)
         knots = joined([kept[:-1], curve[:-1], manoeuvre.tail], kept["s_m"][0])
         own = len(kept) + len(curve) - 2
         self._sim.fit_speeds(i, knots, own)
         self._sim.set_path(i, knots, knots["s_m"][own], knots["s_m"][len(kept) - 1])
+
+    def _curve(self, manoeuvre: PlannedManoeuvre) -> Records:
+        wheelbase_m = self._agent_type(manoeuvre.vehicle)["wheelbase_m"]
+        return refined(manoeuvre.poses, PIECE_WHEELBASES * wheelbase_m)
+
+    def _unless_scraping(self, found: PlannedManoeuvre, budget: int) -> PlannedManoeuvre | None:
+        """Ground that takes all the clearance is crossed only as a last resort, and at a crawl."""
+        if budget == THOROUGH:
+            return found
+        router = self._sim.costmaps.type_routers[self._sim.fleet.states["vehicle"][found.vehicle]]
+        speeds_mps = clearing_speeds(router.planes, router.vehicle, poses_of(self._curve(found)))
+        is_clear = speeds_mps > 0
+        return found if is_clear[np.argmax(is_clear) :].all() else None  # it may leave such ground
 
     def _place_in_queue_m(self, i: int) -> float:
         """No manoeuvre may jump a queue."""
