@@ -100,7 +100,7 @@ class Position(Record):
     depart_s: float
     start_by_s: float
     shortfall_kj: float
-    """On leaving, the least of what `Waypoint.shortfall_by_kj` bounds."""
+    """On leaving, the least of what `FixedStop.shortfall_by_kj` bounds."""
     shortfall_by_kj: float
     load_kg: float
     peak_before_kg: float
