@@ -17,11 +17,17 @@ from navcore.jobs import current_job
 from navcore.kernels.heap import empty_size
 from navcore.kernels.jit import inline, kernel
 from navcore.kernels.threads import map_items
-from planners.road.hierarchy.customization import DOWN, UP, Shortcuts, arc_to, rounded_down
+from planners.road.hierarchy.customization import (
+    DOWN,
+    NO_WAY,
+    UP,
+    Shortcuts,
+    arcs_of,
+    shortcut_between,
+)
 from planners.road.hierarchy.potentials import (
     Potentials,
     add_target,
-    arcs_of,
     forget_targets,
     new_potentials,
 )
@@ -81,19 +87,11 @@ class _Climber:
         return _Reached(*(column[:count] for column in self._found))  # type: ignore[arg-type]
 
 
-def shortcut_sums(
-    shortcuts: Shortcuts,
-    tails: Int32s,
-    heads: Int32s,
-    weights: Floats,
-    values: Floats,
-    least_of: Ints = _ONLY_SUMS,
-) -> Sums:
+def shortcut_sums(shortcuts: Shortcuts, values: Floats, least_of: Ints = _ONLY_SUMS) -> Sums:
     """For each shortcut, the sum of the rows of `values` for the given arcs that it stands for."""
-    sums = Sums(np.empty((len(shortcuts.heads), values.shape[1])), least_of)
+    sums = Sums(np.zeros((len(shortcuts.heads), values.shape[1])), least_of)
     if values.shape[1]:
-        is_set = np.zeros(len(sums.values), np.bool_)
-        _sum_values(shortcuts, tails, heads, rounded_down(weights), values, sums, is_set)
+        _sum_values(shortcuts, values, sums)
     return sums
 
 
@@ -132,31 +130,19 @@ def _buckets(climber: _Climber, nodes: int, targets: Seeds, columns: range) -> _
 
 
 @kernel
-def _sum_values(
-    shortcuts: Shortcuts,
-    tails: Int32s,
-    heads: Int32s,
-    weights: Floats,
-    values: Floats,
-    sums: Sums,
-    is_set: np.ndarray,
-) -> None:
-    """A shortcut is a given arc of its weight, or two shortcuts through a lower node that weigh as
-    much. Being parts of a shortest path, those two were kept."""
-    for arc in range(len(tails)):
-        own = _shortcut(shortcuts, shortcuts.rank[tails[arc]], shortcuts.rank[heads[arc]])
-        if own >= 0 and shortcuts.weights[own] == weights[arc]:
-            is_set[own] = True
-            for column in range(values.shape[1]):
-                sums.values[own, column] = values[arc, column]
-    for node in range(len(shortcuts.rank)):
-        for down in arcs_of(shortcuts, node, DOWN):
-            for up in arcs_of(shortcuts, node, UP):
-                own = _shortcut(shortcuts, shortcuts.heads[down], shortcuts.heads[up])
-                weight = shortcuts.weights[down] + shortcuts.weights[up]
-                if own >= 0 and shortcuts.weights[own] == weight and not is_set[own]:
-                    is_set[own] = True
-                    _chain(sums.values[down], sums.values[up], sums.least_of, sums.values[own])
+def _sum_values(shortcuts: Shortcuts, values: Floats, sums: Sums) -> None:
+    """From the lowest node up, as a shortcut's two halves belong to its middle."""
+    for run in range(len(shortcuts.first) - 1):
+        for own in arcs_of(shortcuts, run // 2, run % 2):
+            middle, lower, upper = shortcuts.middles[own], run // 2, shortcuts.heads[own] + 0
+            if middle >= 0:
+                tail, head = (lower, upper) if run % 2 == UP else (upper, lower)
+                first = sums.values[shortcut_between(shortcuts, tail, middle)]
+                second = sums.values[shortcut_between(shortcuts, middle, head)]
+                _chain(first, second, sums.least_of, sums.values[own])
+            elif middle != NO_WAY:
+                for column in range(values.shape[1]):
+                    sums.values[own, column] = values[~middle, column]
 
 
 @inline
@@ -167,15 +153,6 @@ def _chain(first: Floats, second: Floats, least_of: Ints, both: Floats) -> None:
         both[k] = first[k] + second[k]
     for k in range(summed, len(both)):
         both[k] = min(first[k], first[least_of[k - summed]] + second[k])
-
-
-@inline
-def _shortcut(shortcuts: Shortcuts, tail: int, head: int) -> int:
-    """The one between two ranks, or -1."""
-    run, upper = 2 * min(tail, head) + (UP if tail < head else DOWN), max(tail, head)
-    end = shortcuts.first[run + 1]
-    arc = arc_to(shortcuts.heads, shortcuts.first[run], end, upper)
-    return arc if arc < end and shortcuts.heads[arc] == upper else -1
 
 
 @kernel

@@ -12,15 +12,17 @@ import numpy as np
 from navcore.arrays import Floats, Int32s, Ints
 from navcore.kernels.jit import inline, stage
 from planners.road.hierarchy.contraction import ROOT
-from planners.road.hierarchy.customization import DOWN, UP, Shortcuts
+from planners.road.hierarchy.customization import DOWN, UP, Shortcuts, arcs_of
 
 
 class Potentials(NamedTuple):
-    """One thread's scratch space. The first two are by rank."""
+    """One thread's scratch space. The first three are by rank."""
 
     distances: Floats
     stamps: Ints
     """`epoch` where the distance is that of a way straight down, one more where it is final."""
+    came_from: Int32s
+    """For `shortest_path`."""
     stack: Int32s
     epoch: Ints
     """One even number, which every new set of targets raises."""
@@ -28,7 +30,8 @@ class Potentials(NamedTuple):
 
 def new_potentials(nodes: int) -> Potentials:
     stamps, epoch = np.zeros(nodes, np.int64), np.zeros(1, np.int64)
-    return Potentials(np.empty(nodes), stamps, np.empty(nodes, np.int32), epoch)
+    came_from, stack = np.empty((2, nodes), np.int32)
+    return Potentials(np.empty(nodes), stamps, came_from, stack, epoch)
 
 
 @inline
@@ -80,10 +83,3 @@ def distance_from(shortcuts: Shortcuts, space: Potentials, node: int) -> float:
             least = min(least, shortcuts.weights[arc] + distances[np.uint32(shortcuts.heads[arc])])
         distances[at], space.stamps[at] = least, final
     return distances[rank]
-
-
-@inline
-def arcs_of(shortcuts: Shortcuts, rank: int, way: int) -> range:
-    """Unsigned, so that Numba does not check the indices for wrapping round."""
-    run = 2 * rank + way
-    return range(np.uint64(shortcuts.first[run]), np.uint64(shortcuts.first[run + 1]))

@@ -38,7 +38,7 @@ def alternative_paths(
     best_turns = finder.search(candidates, best)
     lift_m = candidates["z_m"][best["goal"][0]] - candidates["z_m"][best["start"][0]]
     losses = best["cost"][0] - finder.prices.potential_per_m * lift_m
-    best["slack"] = MOST_STRETCH * losses
+    best["leaves_labels"], best["slack"] = True, MOST_STRETCH * losses
 
     turn_to, length_m = finder.topology.turns.turn_to, finder.prices.roads.edges["length_m"]
     offered, found = [turn_to[best_turns], taken.astype(turn_to.dtype)], []

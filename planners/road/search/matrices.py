@@ -76,8 +76,8 @@ def _by_buckets(
     arcs, everything = finder.network.arcs, slice(None)
     turn_values = gauge.of_turns(everything)
     values = arc_costs(arcs, gauge.of_edges(everything), turn_values)
-    given = arc_costs(arcs, *weights[:2]), gauge.with_least(values, arcs.node_edge[arcs.tails])
-    sums = shortcut_sums(weights.bounds, arcs.tails, arcs.heads, *given, gauge.energy_columns)
+    values = gauge.with_least(values, arcs.node_edge[arcs.tails])
+    sums = shortcut_sums(weights.bounds, values, gauge.energy_columns)
 
     node = arcs.edge_nodes["start"][starts.rows["edge"]]
     owner, arc = gather_runs(arcs.first[node], arcs.first[node + 1] - arcs.first[node])

@@ -113,7 +113,7 @@ class PathFinder:
             return self.search_in(space, candidates, hops)
 
     def search_in(self, space: RoadWorkspace, candidates: Records, hops: Records) -> Ints:
-        """As `search`. The last hop's labels stay in `space`."""
+        """As `search`. The last hop's labels stay in `space`, if it `leaves_labels`."""
         job, done, found = current_job(), 0, [np.empty(0, np.int64)]
         work = QueryWorkspace(space, *np.empty((2, len(candidates)), Endpoint.dtype))
         while done < len(hops):

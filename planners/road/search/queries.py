@@ -9,8 +9,10 @@ from navcore.kernels.jit import inline, kernel, stage
 from planners.road.costing.costs import Losses
 from planners.road.costing.pricing import Tariff, lane_cost, lane_grades
 from planners.road.graph.sections import RoadTables
+from planners.road.hierarchy.shortest_path import GAVE_UP
 from planners.road.search.astar import RoadWorkspace, search, trace
 from planners.road.search.network import Barriers, Network, is_too_steep
+from planners.road.search.shortcut_search import search_shortcuts
 from planners.road.snapping.candidates import Candidate
 from roadnet.tables import NONE
 
@@ -37,8 +39,9 @@ class Hop(Record):
     end_start: int
     first_goal: int
     end_goal: int
+    leaves_labels: bool
     slack: float
-    """Ways that cost up to this much more than the best are labelled too."""
+    """With `leaves_labels`, ways that cost up to this much more than the best are labelled too."""
     cost: float
     """Infinite if there is no way."""
     start: int
@@ -128,6 +131,12 @@ def _search_hop(
     for start in range(len(starts)):
         sources[start].edge = starts[start].edge
         sources[start].cost = _leaving_cost(prices, starts[start])
+    if not hop.leaves_labels:
+        cost, start, goal, count = search_shortcuts(network, work.space, sources, targets, turns)
+        if count != GAVE_UP:
+            if cost < hop.cost - least:
+                hop.cost, hop.start, hop.goal, hop.turn_count = cost + least, start, goal, count
+            return
     found = search(network, work.space, sources, targets, hop.cost - least, hop.slack)
     if found.target != NONE:
         hop.cost, hop.goal = found.cost + least, found.target

@@ -49,7 +49,7 @@ def test_many_to_many_equals_dijkstra_and_sums_along_its_paths(seed, nodes):
     tails, heads, weights = random_graph(random, nodes)
     shortcuts = customized(contracted(nodes, tails, heads), tails, heads, weights)
     values = np.column_stack([weights, np.zeros_like(weights)])
-    sums = shortcut_sums(shortcuts, tails, heads, weights, values)
+    sums = shortcut_sums(shortcuts, values)
     sources, targets = random_seeds(random, nodes, 9), random_seeds(random, nodes, 12)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(buckets, "_COLUMNS_AT_ONCE", 5)
