@@ -6,7 +6,7 @@ import pytest
 from navsim.fleet.solo_drive import drive_routes
 from planners import TerrainRouter, Trip
 from terrain import Terrain, read_terrain
-from tests.planners.offroad.promise import RASTERS, largest_region, plan_and_drive
+from tests.planners.offroad.promise import RASTERS, check_routed, largest_region, plan_and_drive
 
 
 def check_promise(path, vehicle, count):
@@ -14,9 +14,7 @@ def check_promise(path, vehicle, count):
     assert outcome.arrived >= 0.97
     assert outcome.rollovers == 0
     assert outcome.kept >= 0.9
-    if (path.name, vehicle) == (RASTERS[2], "ev-van") and 0.94 <= outcome.routed < 0.95:
-        pytest.xfail(f"{outcome.routed:.0%} are routed, not 95%: see docs/validation.md")
-    assert outcome.routed >= 0.95
+    check_routed(outcome, path, vehicle)
 
 
 @pytest.mark.validate

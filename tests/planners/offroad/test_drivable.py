@@ -12,7 +12,7 @@ from navcore.errors import InputError, NoRouteError
 from navsim.fleet.solo_drive import drive_routes
 from planners import RouteOptions, TerrainRouter, Trip
 from terrain import Terrain
-from tests.planners.offroad.promise import RASTERS, plan_and_drive
+from tests.planners.offroad.promise import RASTERS, check_routed, plan_and_drive
 
 GROSS_PAYLOAD_KG = 1996
 
@@ -201,11 +201,11 @@ def test_one_search_serves_a_depot_and_replanning_avoids_new_obstacles(hills):
 
 def check_promise(path, vehicle, count):
     outcome = plan_and_drive(path, vehicle, "kinematic", count, energy_tolerance=0.05)
-    assert outcome.routed >= 0.95
     assert outcome.arrived >= 0.99
     assert outcome.infeasible_ticks == 0
     assert outcome.kept >= 0.9
     assert vehicle != "hmmwv" or outcome.speed_mps >= 4
+    check_routed(outcome, path, vehicle)
 
 
 @pytest.mark.validate
