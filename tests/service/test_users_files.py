@@ -184,7 +184,8 @@ def some_name_for(file, suffix, generator):
 
 
 def test_every_command_and_every_file_option_is_covered():
-    commands = typer.main.get_command(app).commands
+    group = typer.main.get_command(app)
+    commands = {name: group.get_command(None, name) for name in group.list_commands(None)}
     covered = {(use.command.split()[0], option) for use in USES for option in use.outputs}
     covered |= {(name, "--out") for name in INTO_FOLDERS}
     assert set(commands) == {name for name, _ in covered} | WRITE_NOTHING | TESTED_APART
