@@ -90,15 +90,17 @@ def planned(day: Path, *options: str) -> tuple[dict[str, Any], float, float]:
     return plan, cpu_clock_s() - started_s, int(peak.read_text()) / 1e6
 
 
-def energy_errors(map_: navsim.Map, plan: dict[str, Any]) -> list[float]:
-    """Each tour against its legs as `navsim route` gives them, with their load and charge."""
+def energy_errors(map_: navsim.Map, plan: dict[str, Any]) -> list[tuple[float, float]]:
+    """Each tour against its legs as `navsim route` gives them, with their load and charge: as a
+    whole, and without its turns in the road, which single routes do not have."""
     errors = []
     for tour in plan["tours"]:
         legs_kj = 0.0
         for a, b in pairwise(tour["stops"]):
             query = navsim.Query("ev-van", payload_kg=a["load_kg"], charge=a["depart_charge"])
             legs_kj += map_.route(query, navsim.Trip((a["x"], a["y"]), (b["x"], b["y"]))).energy_kj
-        errors.append(abs(tour["energy_kj"] / legs_kj - 1))
+        onward_kj = tour["energy_kj"] - sum(stop["turning_kj"] for stop in tour["stops"])
+        errors.append((abs(tour["energy_kj"] / legs_kj - 1), abs(onward_kj / legs_kj - 1)))
     return errors
 
 
@@ -155,8 +157,9 @@ def run() -> Iterator[Figure]:
             )
             most_s = 60 if jobs <= 200 else None
             yield Figure(f"{name}: files to report", elapsed_s, "s", detail, at_most=most_s)
-            error = 100 * max(energy_errors(map_, plan))
-            yield Figure(f"{name}: worst tour against its legs", error, "%", at_most=2)
+            whole, onward = 100 * np.max(energy_errors(map_, plan), axis=0)
+            yield Figure(f"{name}: worst tour against its legs", whole, "%", at_most=2)
+            yield Figure(f"{name}: the same without its turns", onward, "%", at_most=2)
             other = shortest_tours(map_, day, SearchOptions().seconds_for(jobs) or 0).summary()
             saved = 100 * (1 - plan["energy_kj"] / other["energy_kj"])
             detail = f"they serve {other['served']} jobs in {other['length_m'] / 1000:.0f} km"

@@ -80,7 +80,8 @@ class DrivenLeg(NamedTuple):
     """At its two ends."""
     starts_on_road: bool
     turning_s: float = 0.0
-    """The part of its time in which it first turns round in the road."""
+    turning_kj: float = 0.0
+    """The parts of its time and energy with which it first turns round in the road."""
 
 
 class Figures(NamedTuple):
@@ -186,7 +187,7 @@ class LegPlanner:
         points["time_s"][1:] += time_s
         points["used_kj"][1:] += energy_kj
         leg = free.leg.after(time_s, length_m, energy_kj)
-        return free._replace(leg=leg, points=points, turning_s=time_s)
+        return free._replace(leg=leg, points=points, turning_s=time_s, turning_kj=energy_kj)
 
     def _looping(self, key: LegKey, standing: AxlePose) -> DrivenLeg | None:
         """Off road. None if there is no room to turn forwards: the vehicle then backs out."""

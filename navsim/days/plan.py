@@ -52,7 +52,8 @@ class TourStop:
     earliest_s: float | None = None
     latest_s: float | None = None
     turning_s: float = 0.0
-    """The part of the leg's time in which the vehicle first turns round in the road."""
+    turning_kj: float = 0.0
+    """The parts of the leg's time and energy with which it first turns round in the road."""
     notes: tuple[str, ...] = ()
     """What was assumed or changed to find the leg's route."""
 

@@ -79,6 +79,7 @@ def tour_stop(
         driven.goal_snap_m if driven else 0.0,
         charged_kj / KJ_PER_KWH,
         turning_s=driven.turning_s if driven else 0.0,
+        turning_kj=driven.turning_kj if driven else 0.0,
         notes=driven.notes if driven else (),
         **window,
     )

@@ -17,6 +17,7 @@ _TIMES = ("arrive", "start", "depart", "earliest", "latest")
 _FIGURES = (
     "load_kg", "arrive_charge", "depart_charge", "charged_kwh", "length_m", "energy_kj", "snap_m",
     "turning_s",
+    "turning_kj",
 )  # fmt: skip
 _STOP_COLUMNS = ("vehicle", "stop", "kind", "name", "x", "y", *_TIMES, *_FIGURES, "notes")
 _TOUR_COLUMNS = ("name", "vehicle", "jobs", "start", "end", *SUMMED, "lowest_charge")

@@ -98,7 +98,7 @@ class DayTour(_message.Message):
     def __init__(self, name: _Optional[str] = ..., group: _Optional[int] = ..., length_m: _Optional[float] = ..., time_s: _Optional[float] = ..., energy_kj: _Optional[float] = ..., standing_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., energy_kwh: _Optional[float] = ..., fuel_l: _Optional[float] = ..., grid_kwh: _Optional[float] = ..., cost: _Optional[float] = ..., co2_kg: _Optional[float] = ..., stops: _Optional[_Iterable[_Union[TourStop, _Mapping]]] = ..., breaks: _Optional[_Iterable[_Union[TakenBreak, _Mapping]]] = ..., track: _Optional[_Union[TourTrack, _Mapping]] = ...) -> None: ...
 
 class TourStop(_message.Message):
-    __slots__ = ("kind", "name", "x", "y", "arrive_s", "start_s", "finish_s", "depart_s", "load_kg", "arrive_charge", "depart_charge", "length_m", "energy_kj", "lowest_charge", "snap_m", "charged_kwh", "earliest_s", "latest_s", "notes", "turning_s")
+    __slots__ = ("kind", "name", "x", "y", "arrive_s", "start_s", "finish_s", "depart_s", "load_kg", "arrive_charge", "depart_charge", "length_m", "energy_kj", "lowest_charge", "snap_m", "charged_kwh", "earliest_s", "latest_s", "notes", "turning_s", "turning_kj")
     KIND_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
     X_FIELD_NUMBER: _ClassVar[int]
@@ -119,6 +119,7 @@ class TourStop(_message.Message):
     LATEST_S_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     TURNING_S_FIELD_NUMBER: _ClassVar[int]
+    TURNING_KJ_FIELD_NUMBER: _ClassVar[int]
     kind: str
     name: str
     x: float
@@ -139,7 +140,8 @@ class TourStop(_message.Message):
     latest_s: float
     notes: _containers.RepeatedScalarFieldContainer[str]
     turning_s: float
-    def __init__(self, kind: _Optional[str] = ..., name: _Optional[str] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., arrive_s: _Optional[float] = ..., start_s: _Optional[float] = ..., finish_s: _Optional[float] = ..., depart_s: _Optional[float] = ..., load_kg: _Optional[float] = ..., arrive_charge: _Optional[float] = ..., depart_charge: _Optional[float] = ..., length_m: _Optional[float] = ..., energy_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., snap_m: _Optional[float] = ..., charged_kwh: _Optional[float] = ..., earliest_s: _Optional[float] = ..., latest_s: _Optional[float] = ..., notes: _Optional[_Iterable[str]] = ..., turning_s: _Optional[float] = ...) -> None: ...
+    turning_kj: float
+    def __init__(self, kind: _Optional[str] = ..., name: _Optional[str] = ..., x: _Optional[float] = ..., y: _Optional[float] = ..., arrive_s: _Optional[float] = ..., start_s: _Optional[float] = ..., finish_s: _Optional[float] = ..., depart_s: _Optional[float] = ..., load_kg: _Optional[float] = ..., arrive_charge: _Optional[float] = ..., depart_charge: _Optional[float] = ..., length_m: _Optional[float] = ..., energy_kj: _Optional[float] = ..., lowest_charge: _Optional[float] = ..., snap_m: _Optional[float] = ..., charged_kwh: _Optional[float] = ..., earliest_s: _Optional[float] = ..., latest_s: _Optional[float] = ..., notes: _Optional[_Iterable[str]] = ..., turning_s: _Optional[float] = ..., turning_kj: _Optional[float] = ...) -> None: ...
 
 class TakenBreak(_message.Message):
     __slots__ = ("stop", "start_s", "finish_s")

@@ -44,6 +44,7 @@ def test_the_plan_has_the_time_and_energy_to_turn_round(write_day, pass_map, tmp
     stats, legs = driven(plan, tmp_path / "out", pass_map, values={"dt": 0.2})
     [tour] = plan.tours
     assert [stop.turning_s > 10 for stop in tour.stops[1:]] == [False, True, True, False, True]
+    assert [stop.turning_kj > 1 for stop in tour.stops[1:]] == [False, True, True, False, True]
     assert stats["turns_in_road"] == 3
     assert (legs["depart_s"] - legs["start_s"])[:-1] == pytest.approx(10, abs=0.3)
     assert legs["arrive_s"] == pytest.approx([stop.arrive_s for stop in tour.stops[1:]], abs=6)

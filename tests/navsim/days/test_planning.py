@@ -48,7 +48,8 @@ def test_a_tour_is_its_legs_routed_singly(plan, pass_map, vehicle):
     [tour] = plan(jobs, group={"vehicle": vehicle, "start": at(18), "charge": 1.0}).tours
     routes = [single(pass_map, a, b, vehicle) for a, b in pairwise(tour.stops)]
     assert [stop.load_kg for stop in tour.stops] == [1200, 800, 400, 0, 0]
-    assert tour.energy_kj == pytest.approx(sum(route.energy_kj for route in routes), rel=0.01)
+    driving_kj = sum(route.energy_kj for route in routes) + sum(s.turning_kj for s in tour.stops)
+    assert tour.energy_kj == pytest.approx(driving_kj, rel=0.01)
     driving_s = sum(route.time_s for route in routes) + sum(s.turning_s for s in tour.stops)
     assert tour.time_s == pytest.approx(driving_s + 1800, rel=0.002)
     assert tour.lowest_charge == pytest.approx(min(r.lowest_charge for r in routes), abs=0.002)
